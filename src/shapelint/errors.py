@@ -1,0 +1,21 @@
+"""The exceptions that shapelint raises. A faulty *graph* raises none: it gives a report."""
+
+
+class ShapelintError(Exception):
+    """The base of every exception below."""
+
+
+class LoadError(ShapelintError):
+    """A file that cannot be read, or a graph that is damaged."""
+
+
+class NotAGraphError(LoadError):
+    """A file that is something else altogether, empty, or a Git LFS pointer."""
+
+
+class UsageError(ShapelintError, ValueError):
+    """A request that makes no sense for this graph, such as a shape for an input that it lacks."""
+
+
+class DeclarationError(ShapelintError, ValueError):
+    """An op declaration that is malformed or contradicts itself."""

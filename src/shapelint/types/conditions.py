@@ -1,0 +1,179 @@
+"""Comparisons of dims, which answer yes, no or "only if".
+
+Each function returns a `Truth`: ``True`` or ``False`` where that is provable, and otherwise the `Condition` under
+which the comparison holds. Test one with ``is True`` or ``is False``: a condition refuses to act as a ``bool``.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Mapping
+from functools import lru_cache
+from typing import Literal, TypeAlias
+
+from attrs import frozen
+
+from shapelint.types.dims import UNKNOWN, Dim, Expr, bounds, positive_part, substitute
+
+Truth: TypeAlias = "bool | Condition"
+_Relation: TypeAlias = Literal["==", "!=", ">="]
+_MAX_COMPARISONS = 32
+
+
+class Condition:
+    """A statement about sizes that holds for some and not for others, as far as can be told."""
+
+    __slots__ = ()
+
+    @property
+    def symbols(self) -> frozenset[str]:
+        return frozenset()
+
+    @property
+    def size(self) -> int:
+        """The number of comparisons."""
+        return 1
+
+    def negated(self) -> Truth:
+        return self
+
+    def substitute(self, sizes: Mapping[str, Dim]) -> Truth:
+        return self
+
+    def __bool__(self) -> bool:
+        raise TypeError(f"'{self}' is undecided: test it with 'is True' or 'is False'")
+
+    def __repr__(self) -> str:
+        return "?"
+
+
+MAYBE = Condition()
+"""A condition that cannot be stated, since it involves an unknown dim."""
+
+
+@frozen(repr=False)
+class Comparison(Condition):
+    """``difference <relation> 0``."""
+
+    difference: Expr
+    relation: _Relation
+
+    @property
+    def symbols(self) -> frozenset[str]:
+        return self.difference.symbols
+
+    def negated(self) -> Truth:
+        if self.relation == ">=":
+            return lt(self.difference, 0)
+        return Comparison(self.difference, "!=" if self.relation == "==" else "==")
+
+    def substitute(self, sizes: Mapping[str, Dim]) -> Truth:
+        return {"==": eq, "!=": ne, ">=": ge}[self.relation](substitute(self.difference, sizes), 0)
+
+    def __repr__(self) -> str:
+        remainder = self.difference - self.difference.constant
+        left = remainder if "%" in str(remainder) else positive_part(self.difference)
+        if left == 0:
+            return f"{-remainder} {self.relation.replace('>', '<')} {self.difference.constant}"
+        return f"{left} {self.relation} {left - self.difference}"
+
+
+@frozen(repr=False)
+class Junction(Condition):
+    """All of ``parts``, or any of them."""
+
+    word: Literal["and", "or"]
+    parts: tuple[Condition, ...]
+
+    @property
+    def symbols(self) -> frozenset[str]:
+        return frozenset().union(*(part.symbols for part in self.parts))
+
+    @property
+    def size(self) -> int:
+        return sum(part.size for part in self.parts)
+
+    def negated(self) -> Truth:
+        return (any_of if self.word == "and" else all_of)(*(part.negated() for part in self.parts))
+
+    def substitute(self, sizes: Mapping[str, Dim]) -> Truth:
+        return _join(self.word, (part.substitute(sizes) for part in self.parts))
+
+    def __repr__(self) -> str:
+        return f" {self.word} ".join(f"({part})" if isinstance(part, Junction) else str(part) for part in self.parts)
+
+
+@lru_cache(maxsize=8192)
+def _compare(difference: Dim, relation: Literal["==", ">="]) -> Truth:
+    if isinstance(difference, int):
+        return difference == 0 if relation == "==" else difference >= 0
+    if difference is UNKNOWN:
+        return MAYBE
+    low, high = bounds(difference)
+    common = math.gcd(*(coefficient for _, coefficient in difference.terms))
+    if high < 0 or (relation == "==" and (low > 0 or difference.constant % common)):
+        return False
+    if low >= 0 and (relation == ">=" or high == 0):
+        return True
+    if common > 1:
+        return _compare(difference // common, relation)
+    if relation == "==" and difference.terms[0][1] < 0:
+        return _compare(-difference, relation)
+    return Comparison(difference, relation)
+
+
+def eq(a: Dim, b: Dim) -> Truth:
+    if isinstance(a, int) and isinstance(b, int):
+        return a == b
+    return True if a is b is not UNKNOWN else _compare(a - b, "==")
+
+
+def ne(a: Dim, b: Dim) -> Truth:
+    return negation(eq(a, b))
+
+
+def ge(a: Dim, b: Dim) -> Truth:
+    return a >= b if isinstance(a, int) and isinstance(b, int) else _compare(a - b, ">=")
+
+
+def gt(a: Dim, b: Dim) -> Truth:
+    return ge(a, b + 1)
+
+
+def le(a: Dim, b: Dim) -> Truth:
+    return ge(b, a)
+
+
+def lt(a: Dim, b: Dim) -> Truth:
+    return ge(b, a + 1)
+
+
+def divides(divisor: Dim, dim: Dim) -> Truth:
+    """Whether ``dim`` is a whole multiple of ``divisor``. Only 0 is a multiple of 0."""
+    return any_of(all_of(eq(divisor, 0), eq(dim, 0)), divisor != 0 and all_of(ne(divisor, 0), eq(dim % divisor, 0)))
+
+
+def negation(truth: Truth) -> Truth:
+    return not truth if isinstance(truth, bool) else truth.negated()
+
+
+def all_of(*truths: Truth) -> Truth:
+    return _join("and", truths)
+
+
+def any_of(*truths: Truth) -> Truth:
+    return _join("or", truths)
+
+
+def _join(word: Literal["and", "or"], truths: Iterable[Truth]) -> Truth:
+    decisive = word == "or"
+    parts: dict[Condition, None] = {}
+    for truth in truths:
+        if truth is decisive:
+            return decisive
+        if isinstance(truth, Condition):
+            parts.update(dict.fromkeys(truth.parts if isinstance(truth, Junction) and truth.word == word else (truth,)))
+    if len(parts) < 2:
+        return next(iter(parts), not decisive)
+    junction = Junction(word, tuple(parts))
+    return MAYBE if MAYBE in parts or junction.size > _MAX_COMPARISONS else junction

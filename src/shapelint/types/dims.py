@@ -1,0 +1,448 @@
+"""Sizes as exact integer expressions.
+
+A `Dim` is a plain ``int`` wherever it can be. Otherwise it is an `Expr`: a polynomial with integer coefficients
+over *atoms*, which are symbols (sizes, so never negative), floor divisions, minima, maxima and broadcasts.
+Expressions are canonical and interned, so ``==`` means "written alike". To ask whether two dims have the same
+*value*, use `shapelint.types.conditions`.
+
+`UNKNOWN` absorbs every operation. It has no identity: two unknown dims need not be equal.
+"""
+
+from __future__ import annotations
+
+import math
+import threading
+from collections.abc import Callable, Iterable, Mapping
+from fractions import Fraction
+from functools import lru_cache, reduce
+from operator import attrgetter
+from typing import Literal, TypeAlias, TypeVar
+from weakref import WeakValueDictionary
+
+MAX_WEIGHT = 256
+"""An expression with more atoms than this, counting nested ones, becomes `UNKNOWN`."""
+MAX_INT = 2**63 - 1
+_MAX_CASE_SPLITS = 3
+
+Dim: TypeAlias = "int | Expr"
+Bounds: TypeAlias = tuple[float, float]
+"""The least and greatest value: integers, or infinite."""
+_Operator: TypeAlias = Literal["symbol", "//", "min", "max", "broadcast"]
+_Monomial: TypeAlias = "tuple[Atom, ...]"
+_Terms: TypeAlias = "dict[_Monomial, int]"
+
+
+class Atom:
+    """A factor that polynomial arithmetic cannot take apart."""
+
+    __slots__ = ("__weakref__", "args", "operator", "splits", "symbols", "text", "weight")
+
+    def __init__(self, operator: _Operator, args: tuple[Dim, ...], text: str) -> None:
+        inner = [arg for arg in args if isinstance(arg, Expr)]
+        self.operator = operator
+        self.args = args
+        self.text = text
+        self.weight: int = 1 + sum(arg.weight for arg in inner)
+        self.splits: int = (len(args) - 1 if operator in ("min", "max") else 0) + sum(arg.splits for arg in inner)
+        self.symbols: frozenset[str] = frozenset().union(*(arg.symbols for arg in inner)) if args else frozenset([text])
+
+
+class Expr:
+    """A dim that is not a known number. Make one with `symbol` and arithmetic."""
+
+    __slots__ = ("__weakref__", "_bounds", "_text", "constant", "splits", "symbols", "terms", "weight")
+
+    def __init__(self, terms: tuple[tuple[_Monomial, int], ...], constant: int) -> None:
+        atoms = [atom for monomial, _ in terms for atom in monomial]
+        self.terms = terms
+        self.constant = constant
+        self.weight: int = sum([atom.weight for atom in atoms])
+        self.splits: int = sum([atom.splits for atom in atoms])
+        self.symbols: frozenset[str] = frozenset().union(*[atom.symbols for atom in atoms])
+        self._bounds: Bounds | None = None if terms else (-math.inf, math.inf)
+        self._text = "" if terms else "?"
+
+    @property
+    def atom(self) -> Atom | None:
+        """The atom that this expression consists of, if it is nothing more."""
+        match self.terms:
+            case (((atom,), 1),) if not self.constant:
+                return atom
+        return None
+
+    def __add__(self, other: Dim) -> Dim:
+        return _add(self, other, 1)
+
+    __radd__ = __add__
+
+    def __sub__(self, other: Dim) -> Dim:
+        return _add(self, other, -1)
+
+    def __rsub__(self, other: Dim) -> Dim:
+        return _add(other, self, -1)
+
+    def __neg__(self) -> Dim:
+        return _add(0, self, -1)
+
+    def __mul__(self, other: Dim) -> Dim:
+        return _multiply(self, other)
+
+    __rmul__ = __mul__
+
+    def __floordiv__(self, other: Dim) -> Dim:
+        return floor_div(self, other)
+
+    def __rfloordiv__(self, other: Dim) -> Dim:
+        return floor_div(other, self)
+
+    def __mod__(self, other: Dim) -> Dim:
+        return self - other * floor_div(self, other)
+
+    def __rmod__(self, other: Dim) -> Dim:
+        return other - self * floor_div(other, self)
+
+    def __repr__(self) -> str:
+        self._text = self._text or _spell(self)
+        return self._text
+
+
+UNKNOWN = Expr((), 0)
+
+
+# Construction
+
+_T = TypeVar("_T", Atom, Expr)
+_ATOMS: WeakValueDictionary[object, Atom] = WeakValueDictionary()
+_EXPRS: WeakValueDictionary[object, Expr] = WeakValueDictionary()
+_INTERNING = threading.Lock()
+_text_of = attrgetter("text")
+
+
+def _intern(table: WeakValueDictionary[object, _T], key: object, candidate: _T) -> _T:
+    with _INTERNING:
+        return table.setdefault(key, candidate)
+
+
+def _term_order(term: tuple[_Monomial, int]) -> tuple[int, list[str]]:
+    """Graded lexicographic order, leading term first."""
+    return -len(term[0]), [atom.text for atom in term[0]]
+
+
+def _terms(dim: Dim) -> _Terms:
+    return {(): dim} if isinstance(dim, int) else dict((*dim.terms, ((), dim.constant)))
+
+
+def _polynomial(terms: _Terms) -> Dim:
+    """The canonical dim with these coefficients; the constant's monomial is ``()``."""
+    constant = terms.get((), 0)
+    varying = [term for term in terms.items() if term[0] and term[1]]
+    if not varying:
+        return constant
+    if len(varying) > 1:
+        varying.sort(key=_term_order)
+    key = (tuple(varying), constant)
+    if (known := _EXPRS.get(key)) is not None:
+        return known
+    expr = Expr(*key)
+    if expr.weight > MAX_WEIGHT or max(map(abs, terms.values())) > MAX_INT:
+        return UNKNOWN
+    return _intern(_EXPRS, key, expr)
+
+
+def _apply(operator: _Operator, args: tuple[Dim, ...], text: str = "") -> Dim:
+    if not text:
+        text = " // ".join(map(_operand, args)) if operator == "//" else f"{operator}({', '.join(map(str, args))})"
+    atom = _ATOMS.get(text) or _intern(_ATOMS, text, Atom(operator, args, text))
+    return _polynomial({(atom,): 1})
+
+
+def symbol(name: str) -> Dim:
+    """The size called ``name``: some integer that is at least 0."""
+    return _apply("symbol", (), name)
+
+
+# Arithmetic
+
+
+@lru_cache(maxsize=8192)
+def _add(a: Dim, b: Dim, factor: int) -> Dim:
+    """``a + factor * b``."""
+    if a is UNKNOWN or b is UNKNOWN:
+        return UNKNOWN
+    terms = _terms(a)
+    for monomial, coefficient in _terms(b).items():
+        terms[monomial] = terms.get(monomial, 0) + factor * coefficient
+    return _polynomial(terms)
+
+
+@lru_cache(maxsize=8192)
+def _multiply(a: Expr, b: Dim) -> Dim:
+    if isinstance(b, int):
+        return _add(0, a, b) if b else 0
+    if a is UNKNOWN or b is UNKNOWN or len(a.terms) * len(b.terms) > MAX_WEIGHT:
+        return UNKNOWN
+    terms: _Terms = {}
+    for left, x in _terms(a).items():
+        for right, y in _terms(b).items():
+            monomial = tuple(sorted(left + right, key=_text_of))
+            terms[monomial] = terms.get(monomial, 0) + x * y
+    return _polynomial(terms)
+
+
+def product(dims: Iterable[Dim]) -> Dim:
+    """The product of ``dims``; 1 if there are none."""
+    number, rest = 1, []
+    for dim in dims:
+        if isinstance(dim, int):
+            number *= dim
+        else:
+            rest.append(dim)
+    result: Dim = number
+    for dim in rest:
+        result = dim * result
+    return result
+
+
+def total(dims: Iterable[Dim]) -> Dim:
+    """The sum of ``dims``; 0 if there are none."""
+    result: Dim = 0
+    for dim in dims:
+        result = result + dim
+    return result
+
+
+@lru_cache(maxsize=8192)
+def floor_div(a: Dim, b: Dim) -> Dim:
+    """``a // b`` wherever ``b`` is not 0. Division by a literal 0 is `UNKNOWN`."""
+    if a is UNKNOWN or b is UNKNOWN or b == 0:
+        return UNKNOWN
+    if isinstance(b, int):
+        if isinstance(a, int):
+            return a // b
+        return _divide_by_number(a, b) if b > 0 else floor_div(-a, -b)
+    content = math.gcd(*_terms(b).values())
+    quotient = _exact_quotient(a, floor_div(b, content) if content > 1 else b)
+    return _apply("//", (a, b)) if quotient is None else floor_div(quotient, content)
+
+
+def ceil_div(a: Dim, b: Dim) -> Dim:
+    """``a / b`` rounded up, for a positive ``b``."""
+    return floor_div(a + b - 1, b)
+
+
+def _divide_by_number(a: Expr, k: int) -> Dim:
+    """Take whole multiples of ``k`` out, so that what stays under the division has coefficients in ``[0, k)``."""
+    terms = _terms(a)
+    whole = _polynomial({monomial: coefficient // k for monomial, coefficient in terms.items()})
+    common = math.gcd(k, *(coefficient for _, coefficient in a.terms))
+    rest = _polynomial({monomial: coefficient % k // common for monomial, coefficient in terms.items()})
+    k //= common
+    if isinstance(rest, int):
+        return whole
+    for monomial, coefficient in rest.terms:
+        if coefficient == 1 and (inner := _as_division(monomial)):  # (x // m + y) // k == (x + m*y) // (m*k)
+            x, m = inner
+            return whole + floor_div(x + m * (rest - _polynomial({monomial: 1})), m * k)
+    low, high = bounds(rest)
+    if math.isfinite(low) and math.isfinite(high) and low // k == high // k:
+        return whole + int(low // k)
+    return whole + _apply("//", (rest, k)) if k <= MAX_INT else UNKNOWN
+
+
+def _as_division(monomial: _Monomial) -> tuple[Dim, int] | None:
+    """The numerator and divisor of a monomial that is one division by a number."""
+    match monomial:
+        case (Atom(operator="//", args=(numerator, int(divisor))),):
+            return numerator, divisor
+    return None
+
+
+def _exact_quotient(a: Dim, b: Dim) -> Dim | None:
+    """The polynomial ``q`` with ``a == q * b``, by long division."""
+    assert isinstance(b, Expr)
+    leading, divisor = b.terms[0]
+    quotient: Dim = 0
+    while isinstance(a, Expr) and a is not UNKNOWN:
+        monomial, coefficient = a.terms[0]
+        factors = list(monomial)
+        for atom in leading:
+            if atom not in factors:
+                return None
+            factors.remove(atom)
+        if coefficient % divisor:
+            return None
+        step = _polynomial({tuple(factors): coefficient // divisor})
+        quotient, a = quotient + step, a - step * b
+    return quotient if a == 0 else None
+
+
+def _operands(operator: _Operator, dims: Iterable[Dim]) -> list[Dim]:
+    """The distinct operands of an associative operator, flattened and in canonical order."""
+    flat: set[Dim] = set()
+    for dim in dims:
+        atom = dim.atom if isinstance(dim, Expr) else None
+        flat.update(atom.args if atom and atom.operator == operator else (dim,))
+    return sorted(flat, key=lambda dim: (isinstance(dim, int), str(dim)))
+
+
+def _extreme(operator: _Operator, sign: int, dims: tuple[Dim, ...]) -> Dim:
+    if UNKNOWN in dims:
+        return UNKNOWN
+    kept: list[Dim] = []
+    for dim in _operands(operator, dims):
+        if not any(bounds(sign * (other - dim))[0] >= 0 for other in kept):
+            kept = [other for other in kept if bounds(sign * (dim - other))[0] < 0] + [dim]
+    return kept[0] if len(kept) == 1 else _apply(operator, tuple(kept))
+
+
+def minimum(a: Dim, b: Dim) -> Dim:
+    return min(a, b) if isinstance(a, int) and isinstance(b, int) else _extreme("min", -1, (a, b))
+
+
+def maximum(a: Dim, b: Dim) -> Dim:
+    return max(a, b) if isinstance(a, int) and isinstance(b, int) else _extreme("max", 1, (a, b))
+
+
+def broadcast(a: Dim, b: Dim) -> Dim:
+    """The size that ``a`` and ``b`` broadcast to, provided that they do. It is not their maximum: 0 beats 1."""
+    if a is b or b == 1:
+        return a
+    if a == 1:
+        return b
+    if isinstance(a, int) or isinstance(b, int):
+        return a if isinstance(a, int) else b
+    for dim in (a, b):
+        if bounds(dim)[0] > 1:
+            return dim
+    return UNKNOWN if UNKNOWN in (a, b) else _apply("broadcast", tuple(_operands("broadcast", (a, b))))
+
+
+_OPERATORS: dict[str, Callable[[Dim, Dim], Dim]] = {
+    "//": floor_div,
+    "min": minimum,
+    "max": maximum,
+    "broadcast": broadcast,
+}
+
+
+def substitute(dim: Dim, sizes: Mapping[str, Dim]) -> Dim:
+    """``dim`` with symbols replaced; an ``int`` if ``sizes`` gives numbers for all of them."""
+    if isinstance(dim, int) or dim.symbols.isdisjoint(sizes):
+        return dim
+
+    def replace(atom: Atom) -> Dim:
+        if atom.operator == "symbol":
+            return sizes[atom.text] if atom.text in sizes else symbol(atom.text)
+        return reduce(_OPERATORS[atom.operator], [substitute(arg, sizes) for arg in atom.args])
+
+    return dim.constant + total(factor * product(map(replace, monomial)) for monomial, factor in dim.terms)
+
+
+# Bounds
+
+
+def bounds(dim: Dim) -> Bounds:
+    """An interval that holds every value of ``dim``."""
+    if isinstance(dim, int):
+        return dim, dim
+    if dim._bounds is None:
+        estimates = [_sum_bounds(dict(dim.terms), dim.constant, dim.constant)]
+        if len(dim.terms) > 1:  # terms may be correlated, which plain intervals cannot see
+            estimates += [_bounds_without_rounding(dim), _bounds_by_cases(dim)]
+        dim._bounds = max(low for low, _ in estimates), min(high for _, high in estimates)
+    return dim._bounds
+
+
+def _times(a: Bounds, b: Bounds) -> Bounds:
+    corners = [x * y if x and y else 0 for x in a for y in b]
+    low, high = min(corners), max(corners)
+    return -math.inf if low < -MAX_INT else min(low, MAX_INT), math.inf if high > MAX_INT else max(high, -MAX_INT)
+
+
+def _sum_bounds(terms: _Terms, low: float, high: float) -> Bounds:
+    for monomial, coefficient in terms.items():
+        least, most = reduce(_times, map(_atom_bounds, monomial), bounds(coefficient))
+        low, high = low + least, high + most
+    return low, high
+
+
+def _floor(value: float, divisor: int) -> float:
+    return value // divisor if math.isfinite(value) else value
+
+
+def _atom_bounds(atom: Atom) -> Bounds:
+    if atom.operator == "symbol":
+        return 0, math.inf
+    lows, highs = zip(*map(bounds, atom.args))
+    if atom.operator == "min":
+        return min(lows), min(highs)
+    if atom.operator == "max":
+        return max(lows), max(highs)
+    if atom.operator == "broadcast":
+        return max(min(lows), 0), max(highs)
+    if isinstance(divisor := atom.args[1], int):
+        return _floor(lows[0], divisor), _floor(highs[0], divisor)
+    return (0, highs[0]) if min(lows) >= 0 else (-math.inf, math.inf)
+
+
+def _bounds_without_rounding(expr: Expr) -> Bounds:
+    """Read ``x // k`` as ``(x - r) / k`` with ``r`` in ``[0, k)``, so that it can cancel against ``x``."""
+    linear: dict[_Monomial, Fraction] = {}
+    low = high = Fraction()
+    pending = [(monomial, Fraction(coefficient)) for monomial, coefficient in _terms(expr).items()]
+    while pending:
+        monomial, factor = pending.pop()
+        if division := _as_division(monomial):
+            numerator, k = division
+            pending += [(inner, factor * coefficient / k) for inner, coefficient in _terms(numerator).items()]
+            rounding = -factor * (k - 1) / k
+            low, high = low + min(rounding, Fraction()), high + max(rounding, Fraction())
+        else:
+            linear[monomial] = linear.get(monomial, 0) + factor
+    scale = math.lcm(low.denominator, high.denominator, *(factor.denominator for factor in linear.values()))
+    scaled = {monomial: int(factor * scale) for monomial, factor in linear.items()}
+    least, most = _sum_bounds(scaled, int(low * scale), int(high * scale))
+    return -_floor(-least, scale), _floor(most, scale)
+
+
+def _bounds_by_cases(expr: Expr) -> Bounds:
+    """A minimum or maximum is one of its operands: bound the whole expression for each."""
+    if expr.splits <= _MAX_CASE_SPLITS:
+        for monomial, factor in expr.terms:
+            if len(monomial) == 1 and monomial[0].operator in ("min", "max"):
+                rest = expr - _polynomial({monomial: factor})
+                lows, highs = zip(*(bounds(rest + factor * arg) for arg in monomial[0].args))
+                pick = max if (monomial[0].operator == "max") == (factor > 0) else min
+                return pick(lows), pick(highs)
+    return -math.inf, math.inf
+
+
+# Spelling, as Python
+
+
+def _operand(dim: Dim) -> str:
+    plain = isinstance(dim, int) or (dim.atom is not None and dim.atom.operator != "//")
+    return str(dim) if plain else f"({dim})"
+
+
+def _spell(expr: Expr) -> str:
+    for monomial, coefficient in expr.terms:
+        if (division := _as_division(monomial)) and coefficient == -division[1]:
+            numerator, k = division
+            if isinstance(offset := expr - numerator % k, int):
+                return f"{_operand(numerator)} % {k}" + (f" {'+-'[offset < 0]} {abs(offset)}" if offset else "")
+    text = ""
+    for monomial, coefficient in sorted(_terms(expr).items(), key=lambda term: term[1] < 0):
+        if not coefficient:
+            continue
+        scale = [str(abs(coefficient))] if abs(coefficient) != 1 or not monomial else []
+        bare = len(scale) + len(monomial) == 1 and bool(text or coefficient > 0)
+        factors = [atom.text if bare or atom.operator != "//" else f"({atom.text})" for atom in monomial]
+        sign = f" {'+-'[coefficient < 0]} " if text else "-" * (coefficient < 0)
+        text += sign + " * ".join(scale + factors)
+    return text
+
+
+def positive_part(expr: Expr) -> Dim:
+    """The terms of ``expr`` that are added rather than subtracted, without the constant."""
+    return _polynomial({monomial: coefficient for monomial, coefficient in expr.terms if coefficient > 0})

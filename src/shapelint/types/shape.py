@@ -1,0 +1,175 @@
+"""Shapes, of known rank or not."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, SupportsIndex, overload
+
+from shapelint.types.conditions import eq
+from shapelint.types.dims import UNKNOWN, Dim, Expr, product, substitute
+
+
+class Undetermined(Exception):
+    """Raised by counting or listing the dims of a shape of unknown rank.
+
+    A shape function need not catch it: its outputs are then unknown, which is always sound.
+    """
+
+
+class Shape(tuple["int | Expr", ...]):
+    """A tuple of dims, such as ``Shape(batch, 3)``, or `UNKNOWN_SHAPE`.
+
+    Indexing, slicing, ``+`` and the methods below work at unknown rank too, and give unknown results.
+    """
+
+    __slots__ = ()
+
+    def __new__(cls, *dims: Dim) -> Shape:
+        return tuple.__new__(cls, dims)
+
+    @staticmethod
+    def of(dims: Iterable[Dim]) -> Shape:
+        return tuple.__new__(Shape, dims)
+
+    @staticmethod
+    def unknown(rank: int | None) -> Shape:
+        """The shape of which only ``rank`` is known, if that."""
+        return UNKNOWN_SHAPE if rank is None or rank > MAX_RANK else Shape.of((UNKNOWN,) * rank)
+
+    @property
+    def rank(self) -> int | None:
+        return len(self)
+
+    @property
+    def size(self) -> Dim:
+        """The number of elements."""
+        return product(self)
+
+    @property
+    def static(self) -> tuple[int, ...] | None:
+        """The dims, if all of them are numbers."""
+        numbers = tuple([dim for dim in self if isinstance(dim, int)])
+        return numbers if len(numbers) == len(self) else None
+
+    @property
+    def symbols(self) -> frozenset[str]:
+        return frozenset().union(*[dim.symbols for dim in tuple.__iter__(self) if isinstance(dim, Expr)])
+
+    @overload
+    def __getitem__(self, index: SupportsIndex, /) -> Dim: ...
+    @overload
+    def __getitem__(self, index: slice, /) -> Shape: ...
+    def __getitem__(self, index: Any, /) -> Dim | Shape:
+        item: Any = tuple.__getitem__(self, index)
+        return tuple.__new__(Shape, item) if type(item) is tuple else item
+
+    def __add__(self, other: tuple[Dim, ...]) -> Shape:  # type: ignore[override]
+        return UNKNOWN_SHAPE if other is UNKNOWN_SHAPE else Shape.of(tuple.__add__(self, other))
+
+    def replaced(self, axis: int, dim: Dim) -> Shape:
+        dims = list(self)
+        dims[axis] = dim
+        return Shape.of(dims)
+
+    def inserted(self, axis: int, dim: Dim) -> Shape:
+        """This shape with ``dim`` at ``axis`` of the result, which may count from the end."""
+        at = axis if axis >= 0 else axis + len(self) + 1
+        return Shape(*self[:at], dim, *self[at:])
+
+    def without(self, *axes: int) -> Shape:
+        dropped = {axis + len(self) if axis < 0 else axis for axis in axes}
+        return Shape.of([dim for axis, dim in enumerate(self) if axis not in dropped])
+
+    def transposed(self, really: bool = True) -> Shape:
+        """This shape with its last two dims swapped."""
+        return Shape(*self[:-2], self[-1], self[-2]) if really else self
+
+    def substitute(self, sizes: Mapping[str, Dim]) -> Shape:
+        """This shape with symbols replaced, as by concrete sizes."""
+        return Shape.of([substitute(dim, sizes) for dim in self])
+
+    def merge(self, other: Shape) -> Shape | None:
+        """What two descriptions of one tensor say together; ``None`` if they contradict each other."""
+        if other is UNKNOWN_SHAPE or self == other:
+            return self
+        if len(self) != len(other) or any(eq(a, b) is False for a, b in zip(self, other)):
+            return None
+        return Shape.of(map(simpler, self, other))
+
+    def relax(self, other: Shape) -> Shape:
+        """The most exact shape that covers both possibilities."""
+        if self == other:
+            return self
+        if other is UNKNOWN_SHAPE or len(self) != len(other):
+            return UNKNOWN_SHAPE
+        return Shape.of([a if a == b else UNKNOWN for a, b in zip(self, other)])
+
+    def __getnewargs__(self) -> tuple[Dim, ...]:
+        return tuple(self)
+
+    def __repr__(self) -> str:
+        return f"[{', '.join(map(str, self))}]"
+
+
+class _UnknownRank(Shape):
+    __slots__ = ()
+
+    def __len__(self) -> int:
+        raise Undetermined("the rank is unknown")
+
+    def __iter__(self) -> Iterator[Dim]:
+        raise Undetermined("the rank is unknown")
+
+    def __bool__(self) -> bool:
+        return True
+
+    def __getitem__(self, index: Any, /) -> Any:
+        if isinstance(index, slice):
+            return SCALAR if index.stop == 0 else self
+        return UNKNOWN
+
+    def _stay_unknown(self, *_: Any, **__: Any) -> Shape:
+        return self
+
+    __add__ = replaced = inserted = without = transposed = substitute = relax = _stay_unknown
+
+    @property
+    def rank(self) -> None:
+        return None
+
+    @property
+    def size(self) -> Dim:
+        return UNKNOWN
+
+    @property
+    def static(self) -> None:
+        return None
+
+    def merge(self, other: Shape) -> Shape:
+        return other
+
+    def __reduce__(self) -> str:
+        return "UNKNOWN_SHAPE"
+
+    def __repr__(self) -> str:
+        return "[...]"
+
+
+MAX_RANK = 254
+"""The highest rank that TensorFlow can represent."""
+SCALAR = Shape()
+UNKNOWN_SHAPE: Shape = tuple.__new__(_UnknownRank, (...,))
+
+
+def simpler(a: Dim, b: Dim) -> Dim:
+    """The more useful spelling of two dims that are equal: a number, else a short formula over input sizes."""
+    if a is b or isinstance(a, int) or b is UNKNOWN:
+        return a
+    if isinstance(b, int) or a is UNKNOWN:
+        return b
+    return min(a, b, key=lambda dim: (any(map(is_made_up, dim.symbols)), dim.weight, str(dim)))
+
+
+def is_made_up(name: str) -> bool:
+    """Whether a symbol stands for a size that depends on data, as ``_3`` does, rather than for an input's."""
+    return name[0] == "_" and name[1:].isdigit()

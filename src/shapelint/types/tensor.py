@@ -1,0 +1,159 @@
+"""Everything that is known about one tensor."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple, TypeAlias
+
+from shapelint.types.conditions import MAYBE, Condition
+from shapelint.types.dims import UNKNOWN, Dim, Expr, substitute
+from shapelint.types.dtypes import DType
+from shapelint.types.shape import UNKNOWN_SHAPE, Shape, simpler
+
+MAX_VALUE_SIZE = 1024
+"""The most elements of one tensor that are tracked."""
+
+Element: TypeAlias = Any
+"""One element of a value, according to the tensor's dtype: a `Dim` for integers, a `Truth` for booleans, ``bytes``
+for strings, and for floats a ``float`` or an `Expr` that it equals. Any of them may be `UNKNOWN`."""
+Value: TypeAlias = tuple[Element, ...]
+"""A tensor's elements in row-major order."""
+
+
+class Handle(NamedTuple):
+    """What a resource, a variant or a reference stands for."""
+
+    kind: str
+    """``"variable"``, ``"list"``, ``"queue"``, ``"dataset"`` and so on."""
+    parts: tuple[TensorType, ...] = ()
+    """The types of what it holds: a variable's value, a list's elements, the components of a queue's."""
+    declared: tuple[Shape, ...] = ()
+    """For each part, the shape that the kernels hold writes to, if they do."""
+    length: Dim = UNKNOWN
+    empty: bool = False
+    """Nothing has been put in, so ``parts`` says only what was declared."""
+    resources: frozenset[str] = frozenset()
+    """The mutable resources that this may refer to; none if that is unknown, or if it is a plain value."""
+
+    def relax(self, other: Handle) -> Handle | None:
+        if self.kind != other.kind:
+            return None
+        if self.empty != other.empty:
+            parts = other.parts if self.empty else self.parts
+        elif len(self.parts) == len(other.parts):
+            parts = relax_all(self.parts, other.parts)
+        else:
+            return None
+        return Handle(
+            self.kind,
+            parts,
+            tuple(a.relax(b) for a, b in zip(self.declared, other.declared)),
+            self.length if self.length == other.length else UNKNOWN,
+            self.empty and other.empty,
+            self.resources | other.resources if self.resources and other.resources else frozenset(),
+        )
+
+    def merge(self, other: Handle) -> Handle | None:
+        if self.kind != other.kind or len(self.parts) != len(other.parts):
+            return None
+        parts = [merged for a, b in zip(self.parts, other.parts) if (merged := a.merge(b)) is not None]
+        if len(parts) != len(self.parts):
+            return None
+        return self._replace(
+            parts=tuple(parts), length=simpler(self.length, other.length), resources=self.resources or other.resources
+        )
+
+
+class TensorType(NamedTuple):
+    """The abstract value of a tensor. ``None`` in a field means that it is unknown."""
+
+    dtype: DType | None = None
+    shape: Shape = UNKNOWN_SHAPE
+    value: Value | None = None
+    """The content of a small tensor, whose shape is then static."""
+    handle: Handle | None = None
+    dead: bool = False
+    """No run computes this tensor: it lies on a branch that is never taken."""
+
+    def relax(self, other: TensorType) -> TensorType:
+        """The most exact type that covers both possibilities. A dead tensor is no possibility."""
+        if self == other or (other.dead and not self.dead):
+            return self
+        if self.dead and not other.dead:
+            return other
+        value = None
+        if self.value is not None and other.value is not None and self.shape == other.shape:
+            value = known_value([a if a == b else UNKNOWN for a, b in zip(self.value, other.value)])
+        return TensorType(
+            self.dtype if self.dtype is other.dtype else None,
+            self.shape.relax(other.shape),
+            value,
+            self.handle.relax(other.handle) if self.handle and other.handle else None,
+            self.dead,
+        )
+
+    def merge(self, other: TensorType) -> TensorType | None:
+        """What two descriptions of one tensor say together; ``None`` if they contradict each other."""
+        shape = self.shape.merge(other.shape)
+        if shape is None or (self.dtype and other.dtype and self.dtype is not other.dtype):
+            return None
+        value, handle = other.value if self.value is None else self.value, self.handle or other.handle
+        if self.value and other.value:
+            pairs = list(zip(self.value, other.value))
+            if any(a != b and not isinstance(a, _SYMBOLIC) and not isinstance(b, _SYMBOLIC) for a, b in pairs):
+                return None
+            value = tuple(min(pair, key=lambda x: (x is UNKNOWN, isinstance(x, _SYMBOLIC), str(x))) for pair in pairs)
+        if self.handle and other.handle and (handle := self.handle.merge(other.handle)) is None:
+            return None
+        return TensorType(self.dtype or other.dtype, shape, value, handle, self.dead or other.dead)
+
+    @property
+    def symbols(self) -> frozenset[str]:
+        """The names of the sizes that this type mentions."""
+        found = [self.shape.symbols, *(x.symbols for x in self.value or () if isinstance(x, _SYMBOLIC))]
+        if handle := self.handle:
+            found += [part.symbols for part in handle.parts]
+            found += [shape.symbols for shape in (*handle.declared, Shape(handle.length))]
+        return frozenset().union(*found)
+
+    def substitute(self, sizes: Mapping[str, Dim]) -> TensorType:
+        """This type with symbols replaced, as by concrete sizes."""
+        value = self.value and known_value([_substitute_element(element, sizes) for element in self.value])
+        handle = self.handle and self.handle._replace(
+            parts=tuple(part.substitute(sizes) for part in self.handle.parts),
+            declared=tuple(shape.substitute(sizes) for shape in self.handle.declared),
+            length=substitute(self.handle.length, sizes),
+        )
+        return TensorType(self.dtype, self.shape.substitute(sizes), value, handle, self.dead)
+
+    def __repr__(self) -> str:
+        held = ""
+        if self.handle and self.handle.parts and not (self.dtype and self.dtype.is_ref):
+            held = f"<{', '.join(map(repr, self.handle.parts))}>"
+        return f"{self.dtype or '?'}{self.shape}{held}"
+
+
+_SYMBOLIC = (Expr, Condition)
+
+
+def _substitute_element(element: Element, sizes: Mapping[str, Dim]) -> Element:
+    if isinstance(element, Condition):
+        return element.substitute(sizes)
+    return substitute(element, sizes) if isinstance(element, Expr) else element
+
+
+def known_value(elements: Sequence[Element]) -> Value | None:
+    """``elements`` as a value, or ``None`` if there are too many or they say nothing."""
+    if len(elements) > MAX_VALUE_SIZE:
+        return None
+    value = tuple([UNKNOWN if element is MAYBE else element for element in elements])
+    return None if value and value.count(UNKNOWN) == len(value) else value
+
+
+def valued(shape: Shape, elements: Sequence[Element] | None) -> TensorType:
+    """A shape function's result that has content. Its dtype is filled in from the op's declaration."""
+    return TensorType(None, shape, None if elements is None else known_value(elements))
+
+
+def relax_all(these: Iterable[TensorType], those: Iterable[TensorType]) -> tuple[TensorType, ...]:
+    return tuple(map(TensorType.relax, these, those))
