@@ -1,0 +1,78 @@
+"""Constant tensors, whose elements are decoded only on request."""
+
+from __future__ import annotations
+
+import struct
+from collections.abc import Callable
+
+from shapelint.proto import Message
+from shapelint.types import MAX_VALUE_SIZE, UNKNOWN, UNKNOWN_SHAPE, DType, Element, Shape, Value, dtypes
+
+ELIDED = -1
+"""The ``version_number`` that a reader gives to a tensor whose elements it skipped or could not find."""
+
+
+def _half(bits: int) -> float:
+    return float(struct.unpack("<e", struct.pack("<H", bits & 0xFFFF))[0])
+
+
+def _bfloat(bits: int) -> float:
+    return float(struct.unpack("<f", struct.pack("<I", (bits & 0xFFFF) << 16))[0])
+
+
+# The field that lists a type's elements, their struct code when packed, and how to read a stored number.
+_ENCODINGS: dict[DType | None, tuple[str, str, Callable[[int], Element] | None]] = {
+    dtypes.INT32: ("int_val", "i", None),
+    dtypes.INT64: ("int64_val", "q", None),
+    dtypes.INT16: ("int_val", "h", dtypes.INT16.wrap),
+    dtypes.INT8: ("int_val", "b", dtypes.INT8.wrap),
+    dtypes.UINT8: ("int_val", "B", dtypes.UINT8.wrap),
+    dtypes.UINT16: ("int_val", "H", dtypes.UINT16.wrap),
+    dtypes.UINT32: ("uint32_val", "I", None),
+    dtypes.UINT64: ("uint64_val", "Q", None),
+    dtypes.BOOL: ("bool_val", "?", None),
+    dtypes.FLOAT32: ("float_val", "f", None),
+    dtypes.FLOAT64: ("double_val", "d", None),
+    dtypes.FLOAT16: ("half_val", "H", _half),
+    dtypes.BFLOAT16: ("half_val", "H", _bfloat),
+    dtypes.STRING: ("string_val", "", None),
+}
+
+
+def decode_shape(proto: Message) -> Shape:
+    if proto.unknown_rank:
+        return UNKNOWN_SHAPE
+    return Shape.of([size if (size := dim.size) >= 0 else UNKNOWN for dim in proto.dim])
+
+
+class Constant:
+    """The value of a ``tensor`` attr."""
+
+    __slots__ = ("dtype", "proto", "shape")
+
+    def __init__(self, proto: Message) -> None:
+        self.proto = proto
+        self.dtype = dtypes.BY_NUMBER.get(proto.dtype)
+        self.shape = decode_shape(proto.tensor_shape)
+
+    def elements(self, limit: int = MAX_VALUE_SIZE) -> Value | None:
+        """The elements, unless there are more than ``limit`` or they cannot be read."""
+        count, encoding = self.shape.size, _ENCODINGS.get(self.dtype)
+        if not isinstance(count, int) or count > limit or not encoding or self.proto.version_number == ELIDED:
+            return None
+        field, code, convert = encoding
+        if packed := self.proto.tensor_content:
+            if not code or len(packed) != count * struct.calcsize(f"<{code}"):
+                return None
+            elements = struct.unpack(f"<{count}{code}", packed)
+        else:
+            listed = getattr(self.proto, field)[:count] or [struct.unpack(f"<{code}", _zero(code))[0] if code else b""]
+            elements = (*listed, *listed[-1:] * (count - len(listed)))[:count]
+        return tuple(map(convert, elements)) if convert else elements
+
+    def __repr__(self) -> str:
+        return f"{self.dtype}{self.shape}"
+
+
+def _zero(code: str) -> bytes:
+    return bytes(struct.calcsize(f"<{code}"))

@@ -1,0 +1,120 @@
+"""Graphs, functions, nodes and edges, as a file states them. Nothing here judges whether they are valid."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from attrs import Factory, define
+
+from shapelint.graph.attrs import Attr, decode_attrs
+from shapelint.proto import Message
+
+CONTROL = -1
+"""The port at both ends of a control edge."""
+
+
+class Position(NamedTuple):
+    """A place in a text file, counted from 1."""
+
+    line: int
+    column: int
+
+
+@define(eq=False)
+class Node:
+    name: str
+    op: str
+    inputs: tuple[str, ...] = ()
+    """As written: ``node``, ``node:1`` or ``^node``, and in a function ``arg`` or ``node:out:0``."""
+    device: str = ""
+    encoded_attrs: tuple[bytes, ...] = ()
+    encoded_origins: bytes = b""
+    """The node's ``experimental_debug_info``."""
+    position: Position | None = None
+
+    @property
+    def attrs(self) -> dict[str, Attr]:
+        return decode_attrs(self.encoded_attrs)
+
+
+class Edge(NamedTuple):
+    src: str
+    src_output: int
+    dst: str
+    dst_input: int
+
+
+def split_tensor_name(name: str) -> tuple[str, int]:
+    """The node and port that ``node``, ``node:1`` or ``^node`` refers to."""
+    if name.startswith("^"):
+        return name[1:], CONTROL
+    node, _, port = name.rpartition(":")
+    return (node, int(port)) if node and port.isascii() and port.isdigit() and len(port) < 19 else (name, 0)
+
+
+def read_nodes(views: Iterable[Message]) -> list[Node]:
+    """The nodes of some ``NodeView`` messages."""
+    return [
+        Node(view.name, view.op, tuple(view.input[:]), view.device, tuple(view.attr[:]), view.experimental_debug_info)
+        for view in views
+    ]
+
+
+@define(eq=False)
+class Function:
+    name: str
+    signature: Message
+    """An ``OpDef`` message."""
+    nodes: list[Node]
+    returns: dict[str, str]
+    """The tensor that each output returns."""
+    control_returns: dict[str, str]
+    encoded_attrs: tuple[bytes, ...]
+    encoded_arg_attrs: dict[int, tuple[bytes, ...]]
+
+    @classmethod
+    def from_view(cls, view: Message) -> Function:
+        return cls(
+            view.signature.name,
+            view.signature,
+            read_nodes(view.node_def),
+            dict(view.ret),
+            dict(view.control_ret),
+            tuple(view.attr),
+            {index: tuple(entry.attr) for index, entry in view.arg_attr.items()},
+        )
+
+
+class Versions(NamedTuple):
+    producer: int = 0
+    min_consumer: int = 0
+    bad_consumers: tuple[int, ...] = ()
+
+
+@define(eq=False)
+class Graph:
+    nodes: list[Node] = Factory(list)
+    """In the file's order, which need not be topological."""
+    functions: list[Function] = Factory(list)
+    versions: Versions = Factory(Versions)
+    encoded_debug_info: bytes = b""
+    """A ``GraphDebugInfo`` message."""
+
+    @classmethod
+    def from_view(cls, view: Message) -> Graph:
+        """The graph in a ``GraphView`` message."""
+        versions = view.versions
+        return cls(
+            read_nodes(view.node),
+            [Function.from_view(function) for function in view.library.function],
+            Versions(versions.producer, versions.min_consumer, tuple(versions.bad_consumers)),
+            view.debug_info,
+        )
+
+    def edges(self) -> Iterator[Edge]:
+        """The edges between top-level nodes."""
+        for node in self.nodes:
+            for index, name in enumerate(node.inputs):
+                src, port = split_tensor_name(name)
+                yield Edge(src, port, node.name, CONTROL if port == CONTROL else index)

@@ -1,0 +1,29 @@
+"""A graph together with what its file says about using it."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Literal
+
+from attrs import define
+
+from shapelint.graph.graph import Graph
+from shapelint.proto import Message
+
+Format = Literal["graph_def", "meta_graph", "saved_model", "tfjs"]
+
+
+@define(eq=False)
+class Model:
+    """One GraphDef or MetaGraphDef. A SavedModel holds one or more."""
+
+    graph: Graph
+    format: Format
+    meta: Message
+    """A ``MetaGraphView`` message, for tags, signatures, saver, collections and assets. Blank for a bare graph."""
+    path: Path | None = None
+    """The file that it was read from, if any."""
+
+    @property
+    def tags(self) -> tuple[str, ...]:
+        return tuple(self.meta.meta_info_def.tags)

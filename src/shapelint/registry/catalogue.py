@@ -1,0 +1,59 @@
+"""The signatures of TensorFlow's own ops, as recorded by ``tools/record_ops.py``.
+
+The file has a line for each op: its name, then tab-separated fields that each start with ``in``, ``out``, ``attr``,
+``stateful`` or ``removed``. A line is parsed when its op is first used.
+"""
+
+from __future__ import annotations
+
+from functools import cache
+from pathlib import Path
+
+from shapelint.registry.op_def import OpDef
+from shapelint.registry.spec import parse_arg, parse_attr, spell_arg, spell_attr
+
+DATA = Path(__file__).with_name("data")
+
+GRAPH_DEF_VERSION = 2474
+"""The GraphDef version of the release that the catalogue was recorded from."""
+
+
+def format_line(op: OpDef) -> str:
+    fields = [
+        op.name,
+        *(f"in {spell_arg(arg)}" for arg in op.inputs),
+        *(f"out {spell_arg(arg)}" for arg in op.outputs),
+        *(f"attr {spell_attr(attr)}" for attr in op.attrs),
+        *["stateful"] * op.is_stateful,
+        *[f"removed {op.removed_in}"] * (op.removed_in is not None),
+    ]
+    return "\t".join(fields)
+
+
+@cache
+def parse_line(line: str) -> OpDef:
+    name, *fields = line.split("\t")
+    specs: dict[str, list[str]] = {"in": [], "out": [], "attr": [], "stateful": [], "removed": []}
+    for field in fields:
+        kind, _, spec = field.partition(" ")
+        specs[kind].append(spec)
+    attrs = {attr.name: attr for attr in map(parse_attr, specs["attr"])}
+    return OpDef(
+        name,
+        tuple(parse_arg(spec, attrs) for spec in specs["in"]),
+        tuple(parse_arg(spec, attrs) for spec in specs["out"]),
+        tuple(attrs.values()),
+        bool(specs["stateful"]),
+        int(specs["removed"][0]) if specs["removed"] else None,
+    )
+
+
+@cache
+def lines() -> dict[str, str]:
+    """Each op's line, by name."""
+    return {line.partition("\t")[0]: line for line in (DATA / "ops.tsv").read_text("utf-8").splitlines()}
+
+
+def lookup(name: str) -> OpDef | None:
+    line = lines().get(name)
+    return parse_line(line) if line else None

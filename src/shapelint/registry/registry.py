@@ -1,0 +1,52 @@
+"""The ops that an analysis knows."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from shapelint.errors import DeclarationError
+from shapelint.registry import catalogue
+from shapelint.registry.builder import OpBuilder
+from shapelint.registry.op_def import OpDef
+from shapelint.registry.rules import BUILT_IN, F, Rule, RuleTable
+
+
+class Registry:
+    """TensorFlow's ops with shapelint's shape functions, and any that are added. Registries share nothing."""
+
+    def __init__(self) -> None:
+        self._declared: dict[str, OpBuilder | OpDef] = {}
+        self._rules = RuleTable()
+
+    def op(self, name: str) -> OpBuilder:
+        """Begin the declaration of a custom op."""
+        if name in self:
+            raise DeclarationError(f"op {name} is already declared")
+        builder = self._declared[name] = OpBuilder(name)
+        return builder
+
+    def shape_fn(self, *ops: str) -> Callable[[F], F]:
+        """A decorator that makes a function the shape function of ``ops``, in place of any built-in one."""
+        return self._rules.shape_fn(*ops)
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._declared or name in catalogue.lines()
+
+    def names(self) -> list[str]:
+        return sorted({*self._declared, *catalogue.lines()})
+
+    def lookup(self, name: str) -> OpDef | None:
+        declared = self._declared.get(name) or catalogue.lookup(name)
+        return declared.build() if isinstance(declared, OpBuilder) else declared
+
+    def rule(self, name: str) -> Rule | None:
+        return self._rules.get(name) or BUILT_IN.get(name)
+
+    def extended(self, *ops: OpDef) -> Registry:
+        """A copy that also has ``ops``, in place of any of the same names. Raises if a declaration is faulty."""
+        copy = Registry()
+        copy._rules.update(self._rules)
+        for name, declared in self._declared.items():
+            copy._declared[name] = declared.build() if isinstance(declared, OpBuilder) else declared
+        copy._declared.update((op.name, op) for op in ops)
+        return copy

@@ -1,0 +1,66 @@
+"""Shape functions, and the table that shapelint's own register in."""
+
+from __future__ import annotations
+
+import enum
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple, TypeAlias, TypeVar
+
+from shapelint.errors import DeclarationError
+from shapelint.types import Handle, Shape, TensorType
+
+Output: TypeAlias = Shape | TensorType | Handle
+"""One output of a shape function. A `Handle` stands for the scalar that holds it; dtypes come from the declaration."""
+Outputs: TypeAlias = Output | Sequence[Output] | None
+"""One `Output` for each of the op's, or a single one that describes them all. ``None`` says nothing of any."""
+ShapeFunction: TypeAlias = Callable[[Any], Outputs]
+F = TypeVar("F", bound=ShapeFunction)
+
+
+class Role(enum.Enum):
+    """The part that an op plays in dataflow control. The refiner knows these, and no op by name."""
+
+    SWITCH = enum.auto()
+    """Kills the outputs that its last input does not select."""
+    MERGE = enum.auto()
+    """Runs if any input is alive, and may close a cycle."""
+    TRIGGER = enum.auto()
+    """Runs even if its control inputs are dead."""
+    ENTER = enum.auto()
+    EXIT = enum.auto()
+    NEXT_ITERATION = enum.auto()
+    LOOP_CONDITION = enum.auto()
+
+
+class Rule(NamedTuple):
+    function: ShapeFunction | None
+    """``None`` for an op whose outputs cannot be known from the graph."""
+    role: Role | None = None
+
+
+class RuleTable(dict[str, Rule]):
+    def shape_fn(self, *ops: str, role: Role | None = None) -> Callable[[F], F]:
+        """A decorator that makes a function the shape function of ``ops``."""
+
+        def register(function: F) -> F:
+            self._add(ops, Rule(function, role))
+            return function
+
+        return register
+
+    def opaque(self, *ops: str) -> None:
+        """Declare that the shapes of what ``ops`` give cannot be known. Recorded shapes are believed for these."""
+        self._add(ops, Rule(None))
+
+    def _add(self, ops: Sequence[str], rule: Rule) -> None:
+        if not ops or not all(isinstance(op, str) for op in ops):
+            raise DeclarationError('a shape function needs the names of its ops, as in @shape_fn("MyOp")')
+        for op in ops:
+            if op in self:
+                raise DeclarationError(f"op {op} already has a shape function")
+            self[op] = rule
+
+
+BUILT_IN = RuleTable()
+shape_fn = BUILT_IN.shape_fn
+opaque = BUILT_IN.opaque
