@@ -1,0 +1,31 @@
+"""What a check is given, and what it gives."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from shapelint.diagnostics import Fault
+from shapelint.graph import Model, Node
+from shapelint.options import Options
+from shapelint.refiner import Inference, Site
+
+
+class Subject(NamedTuple):
+    """A model whose types have been inferred."""
+
+    model: Model
+    inference: Inference
+    options: Options
+    needed: set[str] | None
+    """The top-level nodes that the requested outputs need; ``None`` for the whole graph."""
+
+
+class Finding(NamedTuple):
+    """A fault in its place."""
+
+    fault: Fault
+    node: Node | str | None = None
+    """A node, a signature's key, or ``None`` for the graph or function as a whole."""
+    function: str | None = None
+    site: Site | None = None
+    """How the node was reached, for a fault that depends on its input types."""

@@ -1,0 +1,71 @@
+"""The kinds of finding. A code's spelling is part of the interface, and never changes."""
+
+from __future__ import annotations
+
+import enum
+
+
+class _Spelt(str, enum.Enum):
+    def __str__(self) -> str:
+        return str(self.value)
+
+
+class Severity(_Spelt):
+    ERROR = "error"
+    WARNING = "warning"
+    NOTE = "note"
+
+
+class Code(_Spelt):
+    # The graph's structure
+    INVALID_NAME = "invalid-name"
+    DUPLICATE_NAME = "duplicate-name"
+    MISSING_INPUT = "missing-input"
+    INVALID_PORT = "invalid-port"
+    INPUT_ORDER = "input-order"
+    CYCLE = "cycle"
+    FRAME_MISMATCH = "frame-mismatch"
+    INVALID_COLOCATION = "invalid-colocation"
+    INVALID_DEVICE = "invalid-device"
+    GRAPH_VERSION = "graph-version"
+    MISSING_FUNCTION = "missing-function"
+    FUNCTION_MISMATCH = "function-mismatch"
+
+    # A node against its op's signature
+    UNKNOWN_OP = "unknown-op"
+    REMOVED_OP = "removed-op"
+    INPUT_COUNT = "input-count"
+    MISSING_ATTR = "missing-attr"
+    INVALID_ATTR = "invalid-attr"
+    UNKNOWN_ATTR = "unknown-attr"
+    DTYPE_MISMATCH = "dtype-mismatch"
+
+    # Shapes, values and handles
+    RANK_MISMATCH = "rank-mismatch"
+    SHAPE_MISMATCH = "shape-mismatch"
+    INVALID_ARGUMENT = "invalid-argument"
+    FAILED_ASSERTION = "failed-assertion"
+    HANDLE_MISMATCH = "handle-mismatch"
+    VARIABLE_RESHAPED = "variable-reshaped"
+    UNINITIALIZED_TABLE = "uninitialized-table"
+    RECORDED_SHAPE = "recorded-shape"
+
+    # Input sizes
+    INPUT_OVERRIDE = "input-override"
+    FIXED_SIZE = "fixed-size"
+    UNSATISFIABLE = "unsatisfiable"
+
+    # The model's files, and where it is going
+    SIGNATURE_MISMATCH = "signature-mismatch"
+    UNFED_INPUT = "unfed-input"
+    CHECKPOINT_MISMATCH = "checkpoint-mismatch"
+    MISSING_FILE = "missing-file"
+    DAMAGED_FILE = "damaged-file"
+    UNSUPPORTED_RELEASE = "unsupported-release"
+    NO_KERNEL = "no-kernel"
+    UNAVAILABLE_DEVICE = "unavailable-device"
+    PYTHON_CALLBACK = "python-callback"
+
+    # shapelint itself
+    LIMIT_EXCEEDED = "limit-exceeded"
+    INTERNAL_ERROR = "internal-error"

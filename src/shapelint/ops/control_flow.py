@@ -1,0 +1,81 @@
+"""Dataflow (v1) control: tensors that are dead or alive, and loops made of frames."""
+
+from functools import reduce
+
+from shapelint.diagnostics import Code
+from shapelint.refiner import InferenceContext
+from shapelint.registry import Outputs, Role, shape_fn
+from shapelint.types import SCALAR, UNKNOWN, Condition, TensorType, valued
+
+
+def _route(data: TensorType, chosen: int | None, count: int) -> Outputs:
+    return [data if chosen in (None, port) else data._replace(dead=True) for port in range(count)]
+
+
+@shape_fn("Switch", "RefSwitch", role=Role.SWITCH)
+def switch(c: InferenceContext) -> Outputs:
+    predicate = c.scalar("pred")
+    return _route(c.tensor("data"), predicate if isinstance(predicate, bool) else None, 2)
+
+
+@shape_fn("_SwitchN", role=Role.SWITCH)
+def switch_n(c: InferenceContext) -> Outputs:
+    """An index out of range selects the last output."""
+    c.scalars("output_index")
+    index, count = c.constant("output_index"), c.attr("num_outs")
+    return _route(c.tensor("data"), index if index is None or 0 <= index < count else count - 1, count)
+
+
+@shape_fn("Merge", "RefMerge", "_XlaMerge", role=Role.MERGE)
+def merge(c: InferenceContext) -> Outputs:
+    alive = [port for port, tensor in enumerate(c.arguments) if not tensor.dead]
+    index = valued(SCALAR, [alive[0] if len(alive) == 1 else UNKNOWN])
+    return [reduce(TensorType.relax, c.arguments), index][: c.output_count]
+
+
+def forward(c: InferenceContext) -> TensorType:
+    return c.tensor(0)
+
+
+shape_fn("Enter", "RefEnter", role=Role.ENTER)(forward)
+shape_fn("Exit", "RefExit", role=Role.EXIT)(forward)
+shape_fn("NextIteration", "RefNextIteration", role=Role.NEXT_ITERATION)(forward)
+
+
+@shape_fn("LoopCond", role=Role.LOOP_CONDITION)
+def loop_condition(c: InferenceContext) -> TensorType:
+    return valued(SCALAR, [c.scalar("input")])
+
+
+@shape_fn("ControlTrigger", role=Role.TRIGGER)
+def control_trigger(c: InferenceContext) -> None:
+    return None
+
+
+@shape_fn("RefSelect")
+def ref_select(c: InferenceContext) -> TensorType:
+    c.scalars("index")
+    index, choices = c.constant("index"), c.tensors("inputs")
+    if index is None:
+        return reduce(TensorType.relax, choices)
+    c.require(0 <= index < len(choices), "index {} is out of range for {} inputs", index, len(choices))
+    return choices[index]
+
+
+@shape_fn("Assert")
+def assert_(c: InferenceContext) -> None:
+    holds = c.element("condition")
+    if c.input("condition", max_rank=1).rank == 1:
+        c.same(c.input("condition")[0], 1, "the condition's length and that of a single truth value")
+    if isinstance(holds, bool | Condition):
+        said = [
+            x.decode(errors="replace") for data in c.tensors("data") for x in data.value or () if isinstance(x, bytes)
+        ]
+        c.require(
+            holds, "the assertion is false{}", f": {' '.join(said)[:200]}" if said else "", code=Code.FAILED_ASSERTION
+        )
+
+
+@shape_fn("Abort")
+def abort(c: InferenceContext) -> None:
+    return None

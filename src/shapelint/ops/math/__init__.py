@@ -1,0 +1,1 @@
+"""Arithmetic: element by element, along axes, and on matrices."""

@@ -1,0 +1,82 @@
+"""Where tensors come from, and ops that pass them on untouched."""
+
+from shapelint.diagnostics import Code
+from shapelint.graph import Constant
+from shapelint.refiner import InferenceContext
+from shapelint.registry import Outputs, shape_fn
+from shapelint.types import SCALAR, UNKNOWN, UNKNOWN_SHAPE, DType, Handle, Shape, TensorType, dtypes
+
+_MAX_FLOATS_TRACKED = 16
+"""Floats rarely decide a shape, and weights with distinct values would keep like nodes from sharing an outcome."""
+_LAST_VERSION_WITHOUT_SCALAR_PLACEHOLDERS = 21
+
+
+@shape_fn("Const", "HostConst")
+def const(c: InferenceContext) -> TensorType:
+    tensor: Constant = c.attr("value")
+    dtype: DType = c.attr("dtype")
+    if tensor.shape.static is None:
+        c.fail("attr 'value' has the shape {}, which is not fully known", tensor.shape, code=Code.INVALID_ATTR)
+    if tensor.dtype is not dtype:
+        c.fail("attr 'value' holds {}, but attr 'dtype' says {}", tensor.dtype, dtype, code=Code.DTYPE_MISMATCH)
+    value = tensor.elements(_MAX_FLOATS_TRACKED) if dtype.kind == "float" else tensor.elements()
+    return TensorType(dtype, tensor.shape, value)
+
+
+def _fed(c: InferenceContext, declared: Shape) -> TensorType:
+    """A tensor from outside: each size that it leaves open gets a name."""
+    if declared.rank is not None:
+        declared = Shape.of([c.effects.input_size(i) if dim is UNKNOWN else dim for i, dim in enumerate(declared)])
+    held_dtypes, held_shapes = c.op.extra("_handle_dtypes", "list(type)"), c.op.extra("_handle_shapes", "list(shape)")
+    if held_dtypes and held_shapes and c.attr("T", None) is dtypes.RESOURCE:
+        return TensorType(None, SCALAR, handle=Handle("variable", (TensorType(held_dtypes[0], held_shapes[0]),)))
+    return TensorType(None, declared)
+
+
+@shape_fn("Placeholder")
+def placeholder(c: InferenceContext) -> TensorType:
+    shape = c.attr("shape")
+    is_ambiguous = shape == SCALAR and c.effects.producer <= _LAST_VERSION_WITHOUT_SCALAR_PLACEHOLDERS
+    return _fed(c, UNKNOWN_SHAPE if is_ambiguous else shape)
+
+
+@shape_fn("PlaceholderV2")
+def placeholder_v2(c: InferenceContext) -> TensorType:
+    return _fed(c, c.attr("shape"))
+
+
+@shape_fn("PlaceholderWithDefault")
+def placeholder_with_default(c: InferenceContext) -> TensorType:
+    """The default must fit the declaration, but says nothing of what may be fed instead."""
+    if c.input("input").merge(c.attr("shape")) is None:
+        c.merge(c.input("input"), c.attr("shape"), "the default's shape and attr 'shape'")
+    return _fed(c, c.attr("shape"))
+
+
+@shape_fn("_Arg", "_DeviceArg")
+def argument(c: InferenceContext) -> TensorType:
+    """A parameter of a function that was dumped as a graph. Its recorded shape is its only declaration."""
+    shapes = c.op.extra("_output_shapes", "list(shape)")
+    return _fed(c, shapes[0] if shapes else UNKNOWN_SHAPE)
+
+
+@shape_fn("_Retval", "_DeviceRetval", "NoOp")
+def no_outputs(c: InferenceContext) -> None:
+    return None
+
+
+@shape_fn(
+    "Identity", "IdentityN", "RefIdentity", "Snapshot", "StopGradient", "PreventGradient", "GuaranteeConst", "DeepCopy",
+    "CopyOp", "_EagerConst", "_ArrayToList", "_ListToArray",
+)  # fmt: skip
+def identity(c: InferenceContext) -> Outputs:
+    c.require(
+        len(c.arguments) == c.output_count, "the node has {} inputs but {} outputs", len(c.arguments), c.output_count
+    )
+    return c.arguments
+
+
+@shape_fn("EnsureShape")
+def ensure_shape(c: InferenceContext) -> TensorType:
+    shape = c.merge(c.input("input"), c.attr("shape"), "the input's shape and attr 'shape'")
+    return c.tensor("input")._replace(shape=shape)

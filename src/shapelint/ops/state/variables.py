@@ -1,0 +1,139 @@
+"""Making, reading and assigning variables, whether they are passed by reference or as resources."""
+
+from shapelint.diagnostics import Code
+from shapelint.refiner import InferenceContext, Key
+from shapelint.registry import Outputs, shape_fn
+from shapelint.types import SCALAR, UNKNOWN_SHAPE, DType, Handle, Shape, TensorType, valued
+
+
+def variable(c: InferenceContext, key: Key, dtype: DType | None = None) -> Shape:
+    """The shape of the variable that an input refers to, by reference or by handle. It must hold ``dtype``."""
+    tensor = c.tensor(key)
+    if tensor.dtype and tensor.dtype.is_ref:
+        return tensor.shape
+    if tensor.handle is None:
+        return UNKNOWN_SHAPE
+    if tensor.handle.kind != "variable":
+        c.fail(
+            "input '{}' must be a variable, but is a {}", c.label(key), tensor.handle.kind, code=Code.HANDLE_MISMATCH
+        )
+    held = tensor.handle.parts[0]
+    if dtype and held.dtype and held.dtype is not dtype:
+        message = "the variable in input '{}' holds {}, but the node uses it as {}"
+        c.fail(message, c.label(key), held.dtype, dtype, code=Code.HANDLE_MISMATCH)
+    return held.shape
+
+
+def _declare(c: InferenceContext, dtype: DType, shape: Shape, shared_name: str) -> Handle:
+    """A variable has its declared shape, relaxed to cover any other that the graph provably assigns to it."""
+    handle = Handle("variable", resources=c.effects.resource(shared_name and f"{c.attr('container')}/{shared_name}"))
+    if (assigned := c.effects.read(handle)) and assigned.parts:
+        shape = shape.relax(assigned.parts[0].shape)
+    return handle._replace(parts=(TensorType(dtype, shape),))
+
+
+def _reference(handle: Handle) -> TensorType:
+    return TensorType(None, handle.parts[0].shape, handle=handle)
+
+
+@shape_fn("VarHandleOp")
+def var_handle(c: InferenceContext) -> Handle:
+    return _declare(c, c.attr("dtype"), c.attr("shape"), c.attr("shared_name"))
+
+
+@shape_fn("_VarHandlesOp")
+def var_handles(c: InferenceContext) -> Outputs:
+    columns = [c.attr_list(name, c.attr("N")) for name in ("dtypes", "shapes")]
+    return [Handle("variable", (TensorType(dtype, shape),)) for dtype, shape in zip(*columns)]
+
+
+@shape_fn("_XlaAotOnlyVarHandleOp")
+def aot_var_handle(c: InferenceContext) -> Handle:
+    return Handle("variable", (TensorType(c.attr("dtype"), c.attr("shape")),))
+
+
+@shape_fn("VariableV2")
+def variable_v2(c: InferenceContext) -> TensorType:
+    return _reference(_declare(c, c.attr("dtype"), c.attr("shape"), c.attr("shared_name")))
+
+
+@shape_fn("Variable")
+def variable_v1(c: InferenceContext) -> TensorType:
+    """This op dates from when a scalar's shape and an unknown one were written alike."""
+    shape = UNKNOWN_SHAPE if c.attr("shape") == SCALAR else c.attr("shape")
+    return _reference(_declare(c, c.attr("dtype"), shape, c.attr("shared_name")))
+
+
+@shape_fn("TemporaryVariable")
+def temporary_variable(c: InferenceContext) -> TensorType:
+    return _reference(_declare(c, c.attr("dtype"), c.attr("shape"), ""))
+
+
+@shape_fn("DestroyTemporaryVariable")
+def destroy_temporary_variable(c: InferenceContext) -> Shape:
+    return c.input("ref")
+
+
+@shape_fn("ReadVariableOp")
+def read_variable(c: InferenceContext) -> Shape:
+    return variable(c, "resource", c.attr("dtype"))
+
+
+@shape_fn("_ReadVariablesOp")
+def read_variables(c: InferenceContext) -> Outputs:
+    return [variable(c, port, dtype) for port, dtype in zip(c.ports("resources"), c.attr_list("dtypes", c.attr("N")))]
+
+
+@shape_fn("VariableShape")
+def variable_shape(c: InferenceContext) -> TensorType | Shape:
+    shape = variable(c, "input")
+    return Shape.unknown(1) if shape.rank is None else valued(Shape(shape.rank), shape)
+
+
+@shape_fn("VarIsInitializedOp", "IsVariableInitialized")
+def is_initialized(c: InferenceContext) -> Shape:
+    return SCALAR
+
+
+@shape_fn("DisableCopyOnRead", "DestroyResourceOp")
+def manage(c: InferenceContext) -> None:
+    return None
+
+
+def _assign(c: InferenceContext, held: Shape) -> Shape:
+    """The variable's shape after it takes the node's value."""
+    value, handle = c.input("value"), c.tensor(0).handle
+    if c.attr("validate_shape"):
+        return c.merge(held, value, "the shapes of the variable and of its new value")
+    if held.merge(value) is None:
+        c.warn(
+            "this changes the variable's shape from {} to {}",
+            held,
+            value,
+            code=Code.VARIABLE_RESHAPED,
+            hint="if that is meant, declare the variable with the sizes that vary left unknown",
+        )
+        if handle and handle.resources:
+            c.effects.write(handle, Handle("variable", (TensorType(None, value),)))
+    return value
+
+
+@shape_fn("Assign")
+def assign(c: InferenceContext) -> TensorType:
+    return c.tensor("ref")._replace(shape=_assign(c, c.input("ref")))
+
+
+@shape_fn("AssignVariableOp")
+def assign_variable(c: InferenceContext) -> None:
+    _assign(c, variable(c, "resource", c.attr("dtype")))
+
+
+@shape_fn("AssignAdd", "AssignSub", "AssignAddVariableOp", "AssignSubVariableOp")
+def assign_update(c: InferenceContext) -> TensorType:
+    held = variable(c, 0, c.attr("dtype", None))
+    return c.tensor(0)._replace(shape=c.merge(held, c.input("value"), "the shapes of the variable and of its update"))
+
+
+@shape_fn("CountUpTo", "ResourceCountUpTo")
+def count_up_to(c: InferenceContext) -> Shape:
+    return c.ranked(variable(c, 0, c.attr("T")), "the counter", 0)

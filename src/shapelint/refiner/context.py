@@ -1,0 +1,246 @@
+"""What a shape function sees of its node, and the checks that it makes."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import zip_longest
+from typing import TYPE_CHECKING, Any, NoReturn, TypeAlias
+
+from shapelint.diagnostics import Code, Fault, Severity
+from shapelint.registry import REQUIRED
+from shapelint.types import (
+    MAX_RANK,
+    MAX_VALUE_SIZE,
+    MAYBE,
+    UNKNOWN,
+    UNKNOWN_SHAPE,
+    Condition,
+    Dim,
+    Element,
+    Shape,
+    TensorType,
+    Truth,
+    Value,
+    any_of,
+    broadcast,
+    eq,
+    ge,
+    simpler,
+)
+
+if TYPE_CHECKING:
+    from shapelint.refiner.binding import BoundOp
+    from shapelint.refiner.effects import Effects
+
+Key: TypeAlias = str | int
+"""An input's name in the op's declaration, or its position among the node's inputs."""
+
+
+class RuleFailure(Exception):
+    """Ends a shape function that has found its node to be faulty."""
+
+    def __init__(self, fault: Fault) -> None:
+        self.fault = fault
+
+
+class InferenceContext:
+    """The argument of a shape function.
+
+    Its checks have three results. What provably holds is passed over; what provably fails ends the shape function
+    with an error; anything else becomes a *requirement* on the graph's input sizes. Messages are templates for
+    ``str.format``, filled in only on failure.
+    """
+
+    __slots__ = ("arguments", "effects", "op", "requirements", "warnings")
+
+    def __init__(self, op: BoundOp, arguments: tuple[TensorType, ...], effects: Effects) -> None:
+        self.op = op
+        self.arguments = arguments
+        """The types of all the inputs, in order."""
+        self.effects = effects
+        """The way to everything beyond this node: functions, resources and new names."""
+        self.requirements: tuple[Condition, ...] = ()
+        self.warnings: tuple[Fault, ...] = ()
+
+    # Attrs
+
+    def attr(self, name: str, default: Any = REQUIRED) -> Any:
+        """An attr's value. ``default`` serves a function shared by ops of which only some declare the attr."""
+        return self.op.attrs[name] if default is REQUIRED else self.op.attrs.get(name, default)
+
+    def attr_list(self, name: str, length: int) -> tuple[Any, ...]:
+        """A list attr, which must have ``length`` elements."""
+        items: tuple[Any, ...] = self.op.attrs[name]
+        if len(items) != length:
+            self.fail("attr '{}' must have {} elements, but has {}", name, length, len(items), code=Code.INVALID_ATTR)
+        return items
+
+    # Inputs
+
+    def has_input(self, name: str) -> bool:
+        return self.op.inputs is not None and name in self.op.inputs.spans
+
+    def ports(self, name: str) -> range:
+        """The positions of the tensors of a list input."""
+        assert self.op.inputs is not None
+        return range(*self.op.inputs.spans[name])
+
+    def label(self, key: Key) -> str:
+        """An input's name, for a message."""
+        assert self.op.inputs is not None
+        return key if isinstance(key, str) else self.op.inputs.name(key % len(self.arguments))
+
+    def tensor(self, key: Key) -> TensorType:
+        return self.arguments[self.op.inputs.spans[key][0] if isinstance(key, str) else key]  # type: ignore[union-attr]
+
+    def tensors(self, name: str) -> tuple[TensorType, ...]:
+        return tuple([self.arguments[port] for port in self.ports(name)])
+
+    def input(self, key: Key, rank: int | None = None, *, min_rank: int = 0, max_rank: int = MAX_RANK) -> Shape:
+        """An input's shape. With ``rank`` the result always has that rank; with bounds alone it may have none."""
+        shape = self.tensor(key).shape
+        if shape is UNKNOWN_SHAPE:
+            return Shape.unknown(rank)
+        if rank is not None:
+            min_rank = max_rank = rank
+        if not min_rank <= len(shape) <= max_rank:
+            self.ranked(shape, f"input '{self.label(key)}'", min_rank=min_rank, max_rank=max_rank)
+        return shape
+
+    def inputs(self, name: str, rank: int | None = None, *, min_rank: int = 0) -> list[Shape]:
+        """The shapes of a list input."""
+        return [self.input(port, rank, min_rank=min_rank) for port in self.ports(name)]
+
+    def scalars(self, *keys: Key) -> None:
+        """Check that each of these inputs has rank 0."""
+        for key in keys:
+            self.input(key, 0)
+
+    @property
+    def output_count(self) -> int:
+        assert self.op.outputs is not None
+        return len(self.op.outputs.dtypes)
+
+    # The content of inputs
+
+    def value(self, key: Key) -> Value | None:
+        """An input's elements, if their number is known and small. Any of them may be symbolic or `UNKNOWN`."""
+        tensor = self.tensor(key)
+        if tensor.value is None and isinstance(count := tensor.shape.size, int) and count <= MAX_VALUE_SIZE:
+            return (UNKNOWN,) * count
+        return tensor.value
+
+    def element(self, key: Key) -> Element:
+        """The only element of an input, or `UNKNOWN`. This checks no rank."""
+        value = self.tensor(key).value
+        return value[0] if value is not None and len(value) == 1 else UNKNOWN
+
+    def scalar(self, key: Key) -> Element:
+        """The element of an input that must have rank 0, or `UNKNOWN`."""
+        self.input(key, 0)
+        return self.element(key)
+
+    def constant(self, key: Key) -> int | None:
+        """The only element of an integer input, if it is a known number. This checks no rank."""
+        element = self.element(key)
+        return element if isinstance(element, int) else None
+
+    def constants(self, key: Key) -> tuple[int, ...] | None:
+        """The elements of an integer input, if all are known numbers. This checks no rank."""
+        value = self.value(key)
+        return value if value is not None and all(isinstance(element, int) for element in value) else None
+
+    def shape_from(self, key: Key, *, min_rank: int = 1) -> Shape:
+        """The shape that a vector of sizes spells. With ``min_rank=0``, a scalar counts as a vector of one."""
+        self.input(key, min_rank=min_rank, max_rank=1)
+        sizes = self.value(key)
+        if sizes is None or len(sizes) > MAX_RANK:
+            return UNKNOWN_SHAPE
+        for size in sizes:
+            self.require(ge(size, 0), "input '{}' holds the negative size {}", self.label(key), size)
+        return Shape.of(sizes)
+
+    # Checks
+
+    def fail(self, message: str, *args: object, code: Code = Code.INVALID_ARGUMENT, hint: str = "") -> NoReturn:
+        """Report that the node fails whenever it runs."""
+        raise RuleFailure(Fault(code, message.format(*args), hint=hint))
+
+    def warn(self, message: str, *args: object, code: Code, hint: str = "") -> None:
+        self.warnings += (Fault(code, message.format(*args), Severity.WARNING, hint=hint),)
+
+    def require(self, truth: Truth, message: str, *args: object, code: Code = Code.INVALID_ARGUMENT) -> None:
+        """Check something without which the node fails."""
+        if not self.demand(truth):
+            self.fail(message, *args, code=code)
+
+    def demand(self, truth: Truth) -> bool:
+        """Record a requirement, and say whether it can hold at all. The caller must fail if it cannot."""
+        if isinstance(truth, Condition) and truth is not MAYBE:
+            self.requirements += (truth,)
+        return truth is not False
+
+    def ranked(
+        self, shape: Shape, what: str, rank: int | None = None, *, min_rank: int = 0, max_rank: int = MAX_RANK
+    ) -> Shape:
+        """``shape``, checked as `input` checks an input's. ``what`` is a singular noun phrase."""
+        if shape is UNKNOWN_SHAPE:
+            return Shape.unknown(rank)
+        low, high = (min_rank, max_rank) if rank is None else (rank, rank)
+        if not low <= len(shape) <= high:
+            wanted = f"{low}" if low == high else f"{low} or more" if len(shape) < low else f"{high} or less"
+            self.fail("{} must have rank {}, but has shape {}", what, wanted, shape, code=Code.RANK_MISMATCH)
+        return shape
+
+    def same(self, a: Dim, b: Dim, what: str) -> Dim:
+        """Check that two sizes are equal, and give the better known. ``what`` is a plural noun phrase."""
+        if a is not b and not self.demand(eq(a, b)):
+            self._mismatch(f"{what} differ: {a} against {b}", a, b)
+        return simpler(a, b)
+
+    def merge(self, a: Shape, b: Shape, what: str) -> Shape:
+        """Check that two shapes are equal, and give what they say together. ``what`` is a plural noun phrase."""
+        if a is UNKNOWN_SHAPE or b is UNKNOWN_SHAPE or a == b:
+            return b if a is UNKNOWN_SHAPE else a
+        if len(a) != len(b):
+            self.fail("{} differ in rank: {} against {}", what, a, b, code=Code.RANK_MISMATCH)
+        for x, y in zip(a, b):
+            if not self.demand(eq(x, y)):
+                self._mismatch(f"{what} differ: {a} against {b}", x, y)
+        return Shape.of(map(simpler, a, b))
+
+    def merge_all(self, shapes: Sequence[Shape], what: str) -> Shape:
+        merged = UNKNOWN_SHAPE
+        for shape in shapes:
+            merged = self.merge(merged, shape, what)
+        return merged
+
+    def broadcast(self, a: Shape, b: Shape, what: str = "shapes") -> Shape:
+        """Check that two shapes broadcast together, and give the result."""
+        if a is UNKNOWN_SHAPE or b is UNKNOWN_SHAPE:
+            return UNKNOWN_SHAPE
+        if a == b or not b:
+            return a
+        dims = []
+        for x, y in zip_longest(tuple(a)[::-1], tuple(b)[::-1], fillvalue=1):
+            if x != y and x != 1 and y != 1 and not self.demand(any_of(eq(x, y), eq(x, 1), eq(y, 1))):
+                self._mismatch(f"{what} {a} and {b} do not broadcast: {x} against {y}", x, y)
+            dims.append(broadcast(x, y))
+        return Shape.of(dims[::-1])
+
+    def axis(self, axis: int, rank: int | None, what: str = "axis") -> int:
+        """Check an axis that may count from the end, and count it from the start. At unknown rank it is unchanged."""
+        if rank is None:
+            return axis
+        if not -rank <= axis < rank:
+            self.fail("{} is {}, which is out of range for rank {}", what, axis, rank)
+        return axis % rank
+
+    def _mismatch(self, message: str, *sides: Dim) -> NoReturn:
+        raise RuleFailure(Fault(Code.SHAPE_MISMATCH, message, sides=sides))
+
+    # Results
+
+    def fresh(self) -> Dim:
+        """A new size that depends on the data. Use the one result in every output that shares that size."""
+        return self.effects.fresh()

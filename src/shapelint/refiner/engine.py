@@ -1,0 +1,75 @@
+"""The walk: one body after another, one step after another."""
+
+from __future__ import annotations
+
+from shapelint.refiner.calls import Calls
+from shapelint.refiner.dataflow import DataflowLoops
+from shapelint.refiner.effects import Effects
+from shapelint.refiner.library import Library
+from shapelint.refiner.loops import Budget
+from shapelint.refiner.outcome import Activation, Outcome
+from shapelint.refiner.plan import ARGUMENTS, NOWHERE, Plan, Step
+from shapelint.refiner.rule_call import infer_node
+from shapelint.refiner.schedule import Loop
+from shapelint.refiner.store import Store
+from shapelint.refiner.symbols import Symbols
+from shapelint.registry import Role
+from shapelint.types import TensorType
+
+_NOTHING_KNOWN = Outcome((), (TensorType(),))
+
+
+class Engine:
+    """The state of one analysis."""
+
+    def __init__(self, library: Library, symbols: Symbols, node_count: int, trust_records: bool = True) -> None:
+        self.library = library
+        self.symbols = symbols
+        self.trust_records = trust_records
+        self.store = Store()
+        self._node_count = node_count
+        self.begin_walk()
+
+    def begin_walk(self) -> None:
+        """Forget all that depends on the store. What pure shape functions gave stays memoised."""
+        self.symbols.count = 0
+        self.budget = Budget(self._node_count)
+        self.calls = Calls(self)
+        self._loops = DataflowLoops(self)
+
+    def activate(self, plan: Plan, arguments: tuple[TensorType, ...] = ()) -> Activation:
+        """Infer a whole body."""
+        activation = Activation(plan, {ARGUMENTS: Outcome((), arguments), NOWHERE[0]: _NOTHING_KNOWN})
+        self.run(plan.schedule, activation)
+        return activation
+
+    def run(self, schedule: list[Step | Loop], activation: Activation) -> None:
+        outcomes = activation.outcomes
+        self.budget.spent += len(schedule)
+        for step in schedule:
+            if isinstance(step, Loop):
+                self._loops.run(step, activation)
+                continue
+            inputs = tuple([outcomes[name].outputs[port] for name, port in step.sources])
+            outcome = step.memo.get(inputs) or self.infer(step, inputs, activation.plan)
+            if step.controls and step.op.role not in (Role.MERGE, Role.TRIGGER):
+                for name in step.controls:
+                    if outcomes[name].dead:
+                        outcome = outcome.killed()
+                        break
+            outcomes[step.name] = outcome
+
+    def infer(self, step: Step, inputs: tuple[TensorType, ...], plan: Plan) -> Outcome:
+        """The outcome of a step whose inputs have these types, memoised where it depends on nothing else."""
+        dead = [tensor.dead for tensor in inputs]
+        is_dead = True in dead and (step.op.role is not Role.MERGE or False not in dead)
+        arguments = tuple([tensor._replace(dead=False) for tensor in inputs]) if is_dead else inputs
+        effects = Effects(self, plan, step)
+        outcome = infer_node(step, arguments, effects, self.trust_records)
+        if is_dead:
+            outcome = outcome.killed()
+        for override in step.overrides:
+            outcome = override(outcome)
+        if not effects.used and step.op.outputs:
+            step.memo[inputs] = outcome
+        return outcome

@@ -1,0 +1,48 @@
+"""Tensors that the user feeds, and the shapes that they are given."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from shapelint.diagnostics import Code, Fault, Severity
+from shapelint.refiner.outcome import Outcome
+from shapelint.refiner.symbols import Symbols
+from shapelint.types import UNKNOWN, UNKNOWN_SHAPE, Dim, Shape, TensorType
+
+
+class Feed(NamedTuple):
+    node: str
+    port: int
+    shape: Shape = UNKNOWN_SHAPE
+    """Whatever this leaves unknown stays as the graph has it."""
+
+    def apply(self, outcome: Outcome, symbols: Symbols) -> Outcome:
+        """``outcome`` with this tensor replaced by one from outside, whose value and origin are unknown."""
+        if self.port >= len(outcome.outputs):
+            return outcome
+        declared = outcome.outputs[self.port]
+        shape = self.shape if self.shape.rank is not None else declared.shape
+        if shape.rank is not None:
+            kept = declared.shape if declared.shape.rank == shape.rank else Shape.unknown(shape.rank)
+            dims = [had if dim is UNKNOWN else dim for dim, had in zip(shape, kept)]
+            shape = Shape.of([self._named(dim, axis, symbols) for axis, dim in enumerate(dims)])
+        faults = outcome.faults
+        if self.contradicts(declared.shape):
+            shown = Shape.of([dim if isinstance(dim, int) else UNKNOWN for dim in declared.shape])
+            message = f"the shape {shape} that was asked for overrides {shown}, which the graph declares"
+            faults += (Fault(Code.INPUT_OVERRIDE, message, Severity.NOTE),)
+        outputs = list(outcome.outputs)
+        outputs[self.port] = TensorType(declared.dtype, shape, None, declared.handle)
+        return outcome._replace(outputs=tuple(outputs), faults=faults)
+
+    def contradicts(self, declared: Shape) -> bool:
+        if self.shape.rank is None or declared.rank is None:
+            return False
+        pairs = zip(self.shape, declared)
+        return self.shape.rank != declared.rank or any(isinstance(b, int) and a not in (b, UNKNOWN) for a, b in pairs)
+
+    def _named(self, dim: Dim, axis: int, symbols: Symbols) -> Dim:
+        """A fed tensor's size is its own: it has nothing to do with the sizes upstream."""
+        if isinstance(dim, int) or self.shape[axis] is not UNKNOWN:
+            return dim
+        return symbols.input_size(f"{self.node}:{self.port}" if self.port else self.node, axis)

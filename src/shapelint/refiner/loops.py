@@ -1,0 +1,99 @@
+"""The types of a loop's variables, for functional loops and dataflow loops alike.
+
+The first iterations are followed one by one, as far as that teaches something. They give the faults that only some
+iteration has, and the exact result of a short loop. The rest are covered together, by relaxing the state until the
+body no longer changes it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Generic, TypeVar
+
+from attrs import frozen
+
+from shapelint.refiner.outcome import Reach
+from shapelint.types import TensorType, relax_all
+
+MAX_UNROLLED = 128
+"""The most iterations of one loop that are followed one by one."""
+
+State = tuple[TensorType, ...]
+_Trace = TypeVar("_Trace")
+
+
+class Budget:
+    """Counts the steps inferred. Past a multiple of the graph's size, loops and calls settle for less precision."""
+
+    def __init__(self, node_count: int) -> None:
+        self.spent = 0
+        self._limit = 50_000 + 20 * node_count
+
+    @property
+    def is_spent(self) -> bool:
+        return self.spent > self._limit
+
+    @property
+    def allows_unrolling(self) -> bool:
+        return self.spent < self._limit // 2
+
+
+@frozen
+class Iteration(Generic[_Trace]):
+    """One test of the condition and one run of the body, from some state."""
+
+    proceeds: bool | None
+    """What the condition gives, if that is decided."""
+    following: State
+    results: State
+    """What the loop gives if it ends here."""
+    trace: _Trace
+
+
+@frozen
+class Solution(Generic[_Trace]):
+    results: State
+    cover: State
+    """A state that covers the start of every iteration."""
+    last: State
+    """The state that the body was last inferred from."""
+    iterations: list[tuple[Iteration[_Trace], Reach]]
+    """Those to report on, each with how sure it is that its condition is tested."""
+
+
+def solve_loop(entry: State, iterate: Callable[[State], Iteration[_Trace]], budget: Budget) -> Solution[_Trace]:
+    state = cover = entry
+    iterations: list[tuple[Iteration[_Trace], Reach]] = []
+    reach = Reach.ALWAYS
+    while True:
+        iteration = iterate(state)
+        iterations.append((iteration, reach))
+        if iteration.proceeds is False:
+            return Solution(_results(iterations), cover, state, iterations)
+        if iteration.proceeds is None:
+            reach = Reach.MAYBE
+        limit = MAX_UNROLLED if reach is Reach.ALWAYS and budget.allows_unrolling else 1 if budget.is_spent else 2
+        if len(iterations) >= limit or _outline(iteration.following) == _outline(state):
+            break
+        state = iteration.following
+        cover = relax_all(cover, state)
+
+    while (wider := relax_all(state, iteration.following)) != state:
+        state = wider
+        iteration = iterate(state)
+    iterations.append((iteration, Reach.MAYBE))
+    return Solution(_results(iterations), relax_all(cover, state), state, iterations)
+
+
+def _outline(state: State) -> list[object]:
+    """A state less the values of its tensors, such as counters, which change without changing any shape."""
+    return [(tensor.shape, tensor.handle) for tensor in state]
+
+
+def _results(iterations: list[tuple[Iteration[_Trace], Reach]]) -> State:
+    """All that the loop may end with. The last iteration stands in for one that never ends."""
+    results = iterations[-1][0].results
+    for iteration, _ in iterations[:-1]:
+        if iteration.proceeds is not True:
+            results = relax_all(results, iteration.results)
+    return results
