@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from shapelint.refiner.engine import Engine
     from shapelint.refiner.plan import Plan, Step
 
+_MAX_ANCESTORS = 32
+
 
 class Effects:
     """One node's dealings with the rest of the analysis. An outcome that needed none can be shared by like nodes."""
@@ -37,6 +39,34 @@ class Effects:
     def producer(self) -> int:
         """The GraphDef version of whatever wrote the graph."""
         return self._engine.library.producer
+
+    @property
+    def trusts_records(self) -> bool:
+        """Whether the shapes that were recorded in the graph still describe it, with the inputs that it is given."""
+        return self.engine.trust_records
+
+    def is_plain_to_importer(self) -> bool:
+        """Whether TensorFlow's importer knows this node's input shapes as well as we do.
+
+        It does where they follow from what the top level declares, with no feed, call or control flow on the way.
+        """
+        self.used = True
+        steps, pending, seen = self._plan.steps, [self._step], {self._step.name}
+        while pending and len(seen) <= _MAX_ANCESTORS:
+            step = pending.pop()
+            if (
+                step.overrides
+                or step.op.role
+                or len(step.op.functions()) > 1
+                or step.op.name in self._engine.library.functions
+            ):
+                return False
+            sources = {name for name, _ in step.sources} - seen
+            if not sources <= steps.keys():
+                return False
+            seen |= sources
+            pending += [steps[name] for name in sources]
+        return not pending and self._plan.function is None
 
     # Names
 

@@ -5,6 +5,8 @@ from shapelint.refiner import InferenceContext, Key
 from shapelint.registry import Outputs, shape_fn
 from shapelint.types import SCALAR, UNKNOWN_SHAPE, DType, Handle, Shape, TensorType, valued
 
+_ASSIGNED = "the shapes of the variable and of its new value"
+
 
 def variable(c: InferenceContext, key: Key, dtype: DType | None = None) -> Shape:
     """The shape of the variable that an input refers to, by reference or by handle. It must hold ``dtype``."""
@@ -104,7 +106,7 @@ def _assign(c: InferenceContext, held: Shape) -> Shape:
     """The variable's shape after it takes the node's value."""
     value, handle = c.input("value"), c.tensor(0).handle
     if c.attr("validate_shape"):
-        return c.merge(held, value, "the shapes of the variable and of its new value")
+        return c.merge(held, value, _ASSIGNED)
     if held.merge(value) is None:
         c.warn(
             "this changes the variable's shape from {} to {}",
@@ -125,7 +127,11 @@ def assign(c: InferenceContext) -> TensorType:
 
 @shape_fn("AssignVariableOp")
 def assign_variable(c: InferenceContext) -> None:
-    _assign(c, variable(c, "resource", c.attr("dtype")))
+    """The importer refuses a value of another shape if it can tell, although the kernel may accept it."""
+    held = variable(c, "resource", c.attr("dtype"))
+    if held.merge(c.input("value")) is None and c.effects.is_plain_to_importer():
+        c.merge(held, c.input("value"), _ASSIGNED)
+    _assign(c, held)
 
 
 @shape_fn("AssignAdd", "AssignSub", "AssignAddVariableOp", "AssignSubVariableOp")

@@ -1,0 +1,75 @@
+"""Ops that run one of several functions."""
+
+from collections.abc import Sequence
+from functools import reduce
+
+from shapelint.graph import FunctionRef
+from shapelint.ops.functional.results import Types, run, with_recorded_shapes
+from shapelint.refiner import InferenceContext, Reach
+from shapelint.registry import Outputs, shape_fn
+from shapelint.types import SCALAR, UNKNOWN, Condition, Expr, Shape, TensorType, Truth, ne, relax_all, valued
+
+
+def truth_of(tensor: TensorType) -> Truth:
+    """A tensor as a condition: a scalar is true unless it is zero or empty, anything else unless it has no elements."""
+    if tensor.shape != SCALAR:
+        return ne(tensor.shape.size, 0)
+    element = tensor.value[0] if tensor.value else UNKNOWN
+    if isinstance(element, Condition):
+        return element
+    return ne(element, 0) if isinstance(element, Expr) else bool(element)
+
+
+@shape_fn("ToBool")
+def to_bool(c: InferenceContext) -> TensorType:
+    return valued(SCALAR, [truth_of(c.tensor("input"))])
+
+
+def _choose(c: InferenceContext, branches: Sequence[tuple[FunctionRef, Types]], chosen: int | None) -> Outputs:
+    """The results of the chosen branch, or of any if that is undecided. The others are checked as dead code."""
+    taken = []
+    for index, (function, arguments) in enumerate(branches):
+        reach = Reach.MAYBE if chosen is None else Reach.ALWAYS if index == chosen else Reach.NEVER
+        results = run(c, function, arguments, reach)
+        if reach is not Reach.NEVER:
+            taken.append(results)
+    return with_recorded_shapes(c, reduce(relax_all, taken), taken)
+
+
+def _branch_of(condition: TensorType) -> int | None:
+    truth = truth_of(condition)
+    return int(not truth) if isinstance(truth, bool) else None
+
+
+@shape_fn("If", "StatelessIf", "_If", "XlaIf")
+def if_(c: InferenceContext) -> Outputs:
+    condition, arguments = c.arguments[0], c.arguments[1:]
+    return _choose(c, [(c.attr(name), arguments) for name in ("then_branch", "else_branch")], _branch_of(condition))
+
+
+@shape_fn("RiscCondition")
+def risc_condition(c: InferenceContext) -> Outputs:
+    branches = [(c.attr(f"func_{side}"), (c.tensor(f"input_{side}"),)) for side in ("true", "false")]
+    return _choose(c, branches, _branch_of(c.tensor("pred")))
+
+
+@shape_fn("Case", "StatelessCase")
+def case(c: InferenceContext) -> Outputs:
+    """An index out of range selects the last branch."""
+    c.scalars("branch_index")
+    branches, index = c.attr("branches"), c.constant("branch_index")
+    if len(branches) == 1 or (index is not None and not 0 <= index < len(branches)):
+        index = len(branches) - 1
+    return _choose(c, [(function, c.tensors("input")) for function in branches], index)
+
+
+@shape_fn("DeviceIndex")
+def device_index(c: InferenceContext) -> Shape:
+    return SCALAR
+
+
+@shape_fn("FakeParam")
+def fake_param(c: InferenceContext) -> Shape:
+    """What one branch returns in place of an intermediate of the other. Its kernel leaves unknown sizes at 0."""
+    shape: Shape = c.attr("shape")
+    return shape

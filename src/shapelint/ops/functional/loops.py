@@ -1,0 +1,72 @@
+"""Ops that run a function again and again."""
+
+from shapelint.diagnostics import Code, counted
+from shapelint.ops.functional.branches import truth_of
+from shapelint.ops.functional.results import Types, returned, with_recorded_shapes
+from shapelint.refiner import Activation, InferenceContext, Reach
+from shapelint.refiner.loops import Iteration, Solution, solve_loop
+from shapelint.registry import Outputs, shape_fn
+from shapelint.types import SCALAR, UNKNOWN, Dim, TensorType, Truth, all_of, any_of, dtypes, eq, gt, known_value, lt
+
+_Trace = tuple[Activation | None, Activation]
+"""One iteration's condition and body."""
+
+
+def _report(c: InferenceContext, solution: Solution[_Trace]) -> None:
+    """The body is taken to run once. A later iteration's faults are certain only if it provably comes."""
+    for index, (iteration, reach) in enumerate(solution.iterations):
+        condition, body = iteration.trace
+        if condition:
+            c.effects.attach(condition, reach)
+        if iteration.proceeds is None:
+            reach = Reach.MAYBE if index else Reach.LOOP
+        c.effects.attach(body, Reach.NEVER if iteration.proceeds is False else reach)
+
+
+def _decided(truth: Truth) -> bool | None:
+    return truth if isinstance(truth, bool) else None
+
+
+@shape_fn("While", "StatelessWhile", "_While", "XlaWhile", "RiscWhile")
+def while_(c: InferenceContext) -> Outputs:
+    def iterate(state: Types) -> Iteration[_Trace]:
+        condition, verdict = c.effects.try_call(c.attr("cond"), state)
+        if len(verdict) != 1:
+            message = "the condition '{}' must return one tensor, but returns {}"
+            c.fail(message, c.attr("cond").name, counted(len(verdict), "tensor"), code=Code.FUNCTION_MISMATCH)
+        body, results = c.effects.try_call(c.attr("body"), state)
+        following = returned(c, c.attr("body"), results)
+        return Iteration(_decided(truth_of(verdict[0])), following, state, (condition, body))
+
+    solution = solve_loop(tuple(map(_dereferenced, c.arguments)), iterate, c.effects.engine.budget)
+    _report(c, solution)
+    seen = [state for iteration, _ in solution.iterations for state in (iteration.results, iteration.following)]
+    return with_recorded_shapes(c, solution.results, seen)
+
+
+def _dereferenced(tensor: TensorType) -> TensorType:
+    return TensorType(tensor.dtype.base, tensor.shape) if tensor.dtype and tensor.dtype.is_ref else tensor
+
+
+@shape_fn("For")
+def for_(c: InferenceContext) -> Outputs:
+    """The body takes a counter, which goes from ``start`` to ``limit`` as a range does, and then the state."""
+    start, limit, delta = (c.scalar(name) for name in ("start", "limit", "delta"))
+    arrives = any_of(eq(start, limit), all_of(gt(delta, 0), lt(start, limit)), all_of(lt(delta, 0), gt(start, limit)))
+    c.require(arrives, "steps of {} do not lead from {} to {}", delta, start, limit)
+
+    def iterate(state: Types) -> Iteration[_Trace]:
+        index = state[0].value[0] if state[0].value else UNKNOWN
+        body, results = c.effects.try_call(c.attr("body"), state)
+        proceeds = any_of(all_of(gt(delta, 0), lt(index, limit)), all_of(lt(delta, 0), gt(index, limit)))
+        following = (_counter(index + delta), *returned(c, c.attr("body"), results))
+        return Iteration(_decided(proceeds), following, state[1:], (None, body))
+
+    entry = (_counter(start), *map(_dereferenced, c.tensors("input")))
+    solution = solve_loop(entry, iterate, c.effects.engine.budget)
+    _report(c, solution)
+    return solution.results
+
+
+def _counter(index: Dim) -> TensorType:
+    return TensorType(dtypes.INT32, SCALAR, known_value([index]))
