@@ -4,16 +4,22 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
 from typing import Any, TypeAlias
 
+from shapelint.checks.finding import listed
 from shapelint.errors import UsageError
-from shapelint.graph import Model, split_tensor_name
-from shapelint.refiner import Feed
+from shapelint.graph import CONTROL, Model, split_tensor_name
+from shapelint.refiner import Feed, Plan
+from shapelint.refiner.plan import Port
 from shapelint.refiner.symbols import is_valid_name
+from shapelint.signatures import DEFAULT, Entry, read_signatures
 from shapelint.types import MAX_INT, UNKNOWN, UNKNOWN_SHAPE, Dim, Expr, Shape, symbol
 
 ShapeSpec: TypeAlias = Iterable[int | str | Expr | None] | None
 """A shape as a user writes it: numbers, names of sizes, and ``None`` for what the graph should decide."""
+
+_MAX_LISTED = 20
 
 
 def to_shape(spec: ShapeSpec) -> Shape:
@@ -36,26 +42,81 @@ def _to_dim(spec: Any) -> Dim:
     return UNKNOWN if size == -1 else size
 
 
-def resolve_feeds(model: Model, inputs: Mapping[str, ShapeSpec]) -> list[Feed]:
-    return [
-        Feed(*split_tensor_name(tensor), to_shape(spec))
-        for name, spec in inputs.items()
-        for tensor in _find(model, name, "inputs")
-    ]
+class Names:
+    """What a user may call the tensors of one model.
+
+    A name in a signature comes before a node of the same name, which stays within reach as ``name:0``.
+    """
+
+    def __init__(self, model: Model, signature: str | None) -> None:
+        self._model = model
+        self.signatures = read_signatures(model, signature)
+
+    @cached_property
+    def _nodes(self) -> set[str]:
+        return {node.name for node in self._model.graph.nodes}
+
+    def feeds(self, inputs: Mapping[str, ShapeSpec]) -> list[Feed]:
+        """The tensors that ``inputs`` gives shapes to."""
+        if not isinstance(inputs, Mapping):
+            raise UsageError("inputs must map names to shapes, as in {'image': ['batch', 224, 224, 3]}")
+        feeds: dict[Port, Feed] = {}
+        for name, spec in inputs.items():
+            shape = to_shape(spec)
+            for port in self._find(name, "input"):
+                if feeds.setdefault(port, Feed(*port, shape)).shape != shape:
+                    raise UsageError(f"'{port[0]}:{port[1]}' is given two different shapes")
+        return list(feeds.values())
+
+    def with_signature_feeds(self, feeds: Sequence[Feed]) -> list[Feed]:
+        """``feeds``, and the tensors that signatures feed: whatever the graph computes for those may not hold."""
+        given = {(feed.node, feed.port): feed for feed in feeds}
+        entries = [entry for signature in self.signatures.values() for entry in signature.inputs]
+        fed = {entry.port: Feed(*entry.port) for entry in entries if entry.port[0] in self._nodes}
+        return [feed for feed in (fed | given).values() if feed.port != CONTROL]
+
+    def fetches(self, outputs: Sequence[str]) -> list[Port]:
+        """The tensors that ``outputs`` name. A bare node, which may have no outputs, has the port `CONTROL`."""
+        return [port for name in outputs for port in self._find(name, "output")]
+
+    def _find(self, name: str, side: str) -> list[Port]:
+        if not isinstance(name, str):
+            raise UsageError(f"an {side} is named by a string, not by {name!r}")
+        found = {
+            key: [entry.port for entry in entries if name == entry.label or (name == entry.key and side == "output")]
+            for key, entries in self._entries(side).items()
+        }
+        ports = found.get(DEFAULT) or [port for ports in found.values() for port in ports]
+        if ports := [port for port in dict.fromkeys(ports) if port[0] in self._nodes and port[1] != CONTROL]:
+            return ports
+        if name in self._nodes:
+            return [(name, 0 if side == "input" else CONTROL)]
+        if (port := split_tensor_name(name))[0] in self._nodes and (side == "output" or port[1] != CONTROL):
+            return [port]
+        raise UsageError(f"the graph has no {side} called '{name}'{self._choices(name, side)}")
+
+    def _entries(self, side: str) -> dict[str, list[Entry]]:
+        return {key: each.inputs if side == "input" else each.outputs for key, each in self.signatures.items()}
+
+    def _choices(self, name: str, side: str) -> str:
+        from difflib import get_close_matches
+
+        graph = self._model.graph
+        usual = [entry.label for entries in self._entries(side).values() for entry in entries]
+        if not usual and side == "input":
+            usual = [node.name for node in graph.nodes if node.op.startswith(("Placeholder", "_Arg"))]
+        elif not usual:
+            used = {edge.src for edge in graph.edges()}
+            usual = [node.name for node in graph.nodes if node.name not in used]
+        close = get_close_matches(name, usual, 1) or get_close_matches(name, self._nodes, 1, 0.85)
+        guess = f" (did you mean '{close[0]}'?)" if close else ""
+        return f"{guess}; its {side}s are {listed(usual, _MAX_LISTED)}" if usual else guess
 
 
-def resolve_outputs(model: Model, outputs: Sequence[str]) -> list[str]:
-    """The nodes that compute ``outputs``."""
-    return [split_tensor_name(tensor)[0] for name in outputs for tensor in _find(model, name, "outputs")]
-
-
-def _find(model: Model, name: str, side: str) -> list[str]:
-    """The tensors that ``name`` stands for: its own, or else those that have that name in signatures."""
-    nodes = {node.name for node in model.graph.nodes}
-    if split_tensor_name(name)[0] in nodes:
-        return [name]
-    sides = [getattr(signature, side) for signature in model.meta.signature_def.values()]
-    found = [entries[name].name for entries in sides if name in entries]
-    if found := [tensor for tensor in dict.fromkeys(found) if split_tensor_name(tensor)[0] in nodes]:
-        return found
-    raise UsageError(f"the graph has no {side[:-1]} called '{name}'")
+def require_ports(ports: Iterable[Port], plan: Plan) -> None:
+    """Refuse a port that its node lacks, which shows only once the node is bound to its op."""
+    for node, port in ports:
+        op = plan.steps[node].op
+        if op.outputs and port >= (count := len(op.outputs.dtypes)):
+            has = listed([f"{node}:{index}" for index in range(count)], _MAX_LISTED) if count else "no outputs"
+            raise UsageError(f"the graph has no tensor '{node}:{port}': that {op.name} node has {has}")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from shapelint.diagnostics import Fault
@@ -29,3 +30,11 @@ class Finding(NamedTuple):
     function: str | None = None
     site: Site | None = None
     """How the node was reached, for a fault that depends on its input types."""
+
+
+def listed(names: Iterable[str], limit: int = 3) -> str:
+    """``'a', 'b' and 'c'``, or past the limit, ``'a', 'b', 'c' and 9 more``."""
+    quoted = [f"'{name}'" for name in dict.fromkeys(names)]
+    if len(quoted) > limit:
+        quoted[limit:] = [f"{len(quoted) - limit} more"]
+    return " and ".join(filter(None, [", ".join(quoted[:-1]), *quoted[-1:]]))

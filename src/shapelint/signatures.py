@@ -1,0 +1,82 @@
+"""A model's signatures as flat lists of tensors, and the nodes that loading it runs."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from shapelint.graph import Model, decode_shape, split_tensor_name
+from shapelint.proto import Message
+from shapelint.types import UNKNOWN_SHAPE, DType, Shape, dtypes
+
+DEFAULT = "serving_default"
+INIT_OP = "__saved_model_init_op"
+_OP_SIGNATURES = (INIT_OP, "__saved_model_train_op")
+"""These name a node to run, and are not called by clients."""
+_INIT_COLLECTIONS = ("saved_model_main_op", "legacy_init_op")
+
+
+class Entry(NamedTuple):
+    """One tensor of a signature, as the signature describes it."""
+
+    key: str
+    part: str
+    """Which tensor of a sparse or composite value this is, such as ``.indices`` or ``.1``; empty for a dense one."""
+    tensor: str
+    dtype: DType | None
+    shape: Shape
+
+    @property
+    def label(self) -> str:
+        return self.key + self.part
+
+    @property
+    def port(self) -> tuple[str, int]:
+        return split_tensor_name(self.tensor)
+
+
+class Signature(NamedTuple):
+    inputs: list[Entry]
+    outputs: list[Entry]
+
+
+def read_signatures(model: Model, only: str | None = None) -> dict[str, Signature]:
+    """The signatures that clients can call, or ``only`` that one, with the default one first."""
+    protos = model.meta.signature_def
+    keys = [key for key in protos if key not in _OP_SIGNATURES and only in (None, key)]
+    return {
+        key: Signature(_entries(protos[key].inputs), _entries(protos[key].outputs))
+        for key in sorted(keys, key=lambda key: (key != DEFAULT, key))
+    }
+
+
+def _entries(infos: Message) -> list[Entry]:
+    return [entry for key in sorted(infos) for entry in _flatten(key, "", infos[key])]
+
+
+def _flatten(key: str, part: str, info: Message) -> Iterator[Entry]:
+    dtype = dtypes.BY_NUMBER.get(info.dtype)
+    shape = decode_shape(info.tensor_shape) if info.HasField("tensor_shape") else UNKNOWN_SHAPE
+    if info.HasField("composite_tensor"):
+        for index, component in enumerate(info.composite_tensor.components):
+            yield from _flatten(key, f"{part}.{index}", component)
+    elif info.HasField("coo_sparse"):
+        names, vector = info.coo_sparse, Shape.unknown(1)
+        axes = vector if shape.rank is None else Shape(shape.rank)
+        yield Entry(key, f"{part}.indices", names.indices_tensor_name, dtypes.INT64, vector + axes)
+        yield Entry(key, f"{part}.values", names.values_tensor_name, dtype, vector)
+        yield Entry(key, f"{part}.dense_shape", names.dense_shape_tensor_name, dtypes.INT64, axes)
+    else:
+        yield Entry(key, part, info.name, dtype, shape)
+
+
+def loading_nodes(model: Model) -> dict[str, str]:
+    """The nodes that run when the model is loaded, by what each is for."""
+    meta = model.meta
+    if INIT_OP in meta.signature_def:
+        initializers = [info.name for info in meta.signature_def[INIT_OP].outputs.values()]
+    else:
+        collections = [meta.collection_def[key] for key in _INIT_COLLECTIONS if key in meta.collection_def]
+        initializers = [name for collection in collections for name in collection.node_list.value]
+    names = {"restore op": meta.saver_def.restore_op_name, "init op": next(iter(initializers), "")}
+    return {purpose: split_tensor_name(name)[0] for purpose, name in names.items() if name}
