@@ -1,0 +1,38 @@
+"""Conversions between dtypes."""
+
+from shapelint.ops.math import floats
+from shapelint.ops.math.elements import as_float, as_integer
+from shapelint.ops.math.folding import operation
+from shapelint.ops.math.integers import truncated_quotient
+from shapelint.ops.math.select import choose
+from shapelint.refiner import InferenceContext
+from shapelint.registry import Output, shape_fn
+from shapelint.types import UNKNOWN, DType, Element, valued
+
+
+@shape_fn("Cast", "_HostCast")
+def cast(c: InferenceContext) -> Output:
+    x, source, target = c.arguments[0], c.attr("SrcT"), c.attr("DstT")
+    if source is target:
+        return x
+    if x.value is None or (c.attr("Truncate") and target.kind == "float"):
+        return x.shape
+    return valued(x.shape, [_convert(element, source, target) for element in x.value])
+
+
+def _convert(element: Element, source: DType, target: DType) -> Element:
+    if source.kind == "bool":
+        element = choose(element, 1, 0)
+    elif not source.is_integer and source.kind != "float":
+        return UNKNOWN
+    if target.kind == "bool":
+        differs = operation("NotEqual", source)
+        return differs(element, 0) if differs else UNKNOWN
+    if target.kind == "float":
+        return as_float(element, target) if isinstance(element, float) else floats.stored(floats.exact(element), target)
+    if not target.is_integer:
+        return UNKNOWN
+    if source.kind != "float":
+        return as_integer(element, target)
+    whole = truncated_quotient(*floats.exact(element))
+    return whole if as_integer(whole, target) == whole else UNKNOWN  # a float out of range does not wrap

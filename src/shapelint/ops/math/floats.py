@@ -1,0 +1,124 @@
+"""What element-wise ops make of floats.
+
+Numbers go only through operations that IEEE 754 defines to the last bit. A formula is followed only while no
+step rounds, which holds for small coefficients on the assumption that sizes stay well within the significand.
+"""
+
+import math
+import operator
+from collections.abc import Callable
+from typing import NamedTuple
+
+from shapelint.ops.math import integers
+from shapelint.ops.math.elements import as_float, largest_coefficient
+from shapelint.types import UNKNOWN, Dim, DType, Element, Expr, ceil_div, dtypes, floor_div, maximum, minimum
+
+_MAX_COEFFICIENT = {dtypes.FLOAT32: 1 << 8, dtypes.FLOAT64: 1 << 20}
+
+
+class Exact(NamedTuple):
+    """The value of a float as a fraction, whose denominator is a power of two."""
+
+    numerator: Dim
+    denominator: int = 1
+
+
+def exact(element: Element) -> Exact:
+    if isinstance(element, float):
+        return Exact(*element.as_integer_ratio()) if math.isfinite(element) else Exact(UNKNOWN)
+    return Exact(element)
+
+
+def aligned(x: Exact, y: Exact) -> tuple[Dim, Dim, int]:
+    """Two numerators over one denominator."""
+    common = max(x.denominator, y.denominator)
+    return x.numerator * (common // x.denominator), y.numerator * (common // y.denominator), common
+
+
+def stored(fraction: Exact, dtype: DType) -> Element:
+    """The element of ``dtype`` that equals ``fraction``, or `UNKNOWN` if it might be rounded."""
+    numerator, denominator = fraction
+    if isinstance(numerator, int):
+        return as_float(numerator / denominator, dtype) if abs(numerator) <= 1 << 53 else UNKNOWN
+    if numerator is UNKNOWN or dtype not in _MAX_COEFFICIENT:
+        return UNKNOWN
+    common = math.gcd(denominator, numerator.constant, *(coefficient for _, coefficient in numerator.terms))
+    numerator, denominator = numerator // common, denominator // common
+    assert isinstance(numerator, Expr)
+    if max(largest_coefficient(numerator), denominator) > _MAX_COEFFICIENT[dtype]:
+        return UNKNOWN
+    if dtype is dtypes.FLOAT32 and len(numerator.terms[0][0]) > 1:  # a product of sizes soon outgrows 24 bits
+        return UNKNOWN
+    return numerator if denominator == 1 else UNKNOWN
+
+
+def _over_one_denominator(combine: Callable[[Dim, Dim], Dim]) -> Callable[[Exact, Exact], Exact]:
+    def apply(x: Exact, y: Exact) -> Exact:
+        a, b, denominator = aligned(x, y)
+        return Exact(combine(a, b), denominator)
+
+    return apply
+
+
+def _times(x: Exact, y: Exact) -> Exact:
+    if x.numerator is UNKNOWN or y.numerator is UNKNOWN:  # even times 0, since it may be infinite
+        return Exact(UNKNOWN)
+    return Exact(x.numerator * y.numerator, x.denominator * y.denominator)
+
+
+def _divided(x: Exact, y: Exact) -> Exact:
+    if not isinstance(y.numerator, int) or y.numerator.bit_count() != 1:
+        return Exact(UNKNOWN)
+    return _times(x, Exact(y.denominator if y.numerator > 0 else -y.denominator, abs(y.numerator)))
+
+
+def _floor(x: Exact) -> Exact:
+    return Exact(floor_div(*x))
+
+
+def _nearest_even(x: Exact) -> Exact:
+    """Round half down, and add one for a tie that then lands on an odd number."""
+    n, d = x
+    if d == 1:
+        return x
+    return Exact(ceil_div(n - d // 2, d) + (n + d // 2) // (2 * d) - (n + d // 2 - 1) // (2 * d))
+
+
+class _Operation(NamedTuple):
+    on_numbers: Callable[..., float]
+    on_formulas: Callable[..., Exact] | None = None
+
+
+_ADD = _Operation(operator.add, _over_one_denominator(operator.add))
+_DIVIDE = _Operation(operator.truediv, _divided)
+_ROUND = _Operation(round, _nearest_even)
+OPERATIONS = {
+    "Abs": _Operation(abs, lambda x: Exact(integers.absolute(x.numerator), x.denominator)),
+    "Add": _ADD,
+    "AddV2": _ADD,
+    "Ceil": _Operation(math.ceil, lambda x: Exact(ceil_div(*x))),
+    "Div": _DIVIDE,
+    "Floor": _Operation(math.floor, _floor),
+    "Maximum": _Operation(max, _over_one_denominator(maximum)),
+    "Minimum": _Operation(min, _over_one_denominator(minimum)),
+    "Mul": _Operation(operator.mul, _times),
+    "Neg": _Operation(operator.neg, lambda x: Exact(-x.numerator, x.denominator)),
+    "RealDiv": _DIVIDE,
+    "Rint": _ROUND,
+    "Round": _ROUND,
+    "Square": _Operation(lambda x: x * x, lambda x: _times(x, x)),
+    "Sub": _Operation(operator.sub, _over_one_denominator(operator.sub)),
+}
+
+
+def apply(op: str, dtype: DType, *operands: Element) -> Element:
+    on_numbers, on_formulas = OPERATIONS[op]
+    if all(isinstance(operand, (int, float)) for operand in operands):
+        numbers = [as_float(operand, dtype) for operand in operands]
+        if UNKNOWN in numbers or (on_numbers is operator.truediv and not numbers[1]):
+            return UNKNOWN
+        return as_float(on_numbers(*numbers), dtype)
+    fractions = list(map(exact, operands))
+    if on_formulas is None or any(fraction.numerator is UNKNOWN for fraction in fractions):
+        return UNKNOWN
+    return stored(on_formulas(*fractions), dtype)

@@ -1,0 +1,76 @@
+"""The values that element-wise ops compute, for each kind of dtype."""
+
+from collections.abc import Callable
+from functools import cache, partial
+from typing import TypeAlias
+
+from shapelint.ops.math import floats, integers
+from shapelint.ops.math.elements import as_float, as_integer, as_truth, is_small, spread
+from shapelint.types import (
+    UNKNOWN,
+    Dim,
+    DType,
+    Element,
+    Shape,
+    TensorType,
+    Truth,
+    all_of,
+    any_of,
+    eq,
+    ge,
+    gt,
+    le,
+    lt,
+    ne,
+    negation,
+    valued,
+)
+
+Operation: TypeAlias = Callable[..., Element]
+
+COMPARISONS: dict[str, Callable[[Dim, Dim], Truth]] = {
+    "Equal": eq, "NotEqual": ne, "Greater": gt, "GreaterEqual": ge, "Less": lt, "LessEqual": le,
+}  # fmt: skip
+_LOGIC: dict[str, Callable[..., Truth]] = {
+    "LogicalAnd": all_of,
+    "LogicalOr": any_of,
+    "LogicalNot": negation,
+    "Equal": lambda x, y: any_of(all_of(x, y), all_of(negation(x), negation(y))),
+    "NotEqual": lambda x, y: any_of(all_of(x, negation(y)), all_of(negation(x), y)),
+}
+
+
+@cache
+def operation(op: str, dtype: DType | None) -> Operation | None:
+    """What ``op`` computes from single elements of ``dtype``, if that is followed."""
+    if dtype is None:
+        return None
+    dtype = dtype.base
+    if dtype.is_integer:
+        if on_integers := integers.OPERATIONS.get(op):
+            return lambda *operands: as_integer(on_integers(*operands), dtype)
+        return COMPARISONS.get(op)
+    if dtype.kind == "float":
+        if op in COMPARISONS:
+            return partial(_compare_floats, COMPARISONS[op], dtype)
+        return partial(floats.apply, op, dtype) if op in floats.OPERATIONS else None
+    if dtype.kind == "bool" and op in _LOGIC:
+        return lambda *operands: _LOGIC[op](*map(as_truth, operands))
+    if dtype.kind == "string" and op in ("Equal", "NotEqual"):
+        return lambda x, y: UNKNOWN if UNKNOWN in (x, y) else (x == y) == (op == "Equal")
+    return None
+
+
+def _compare_floats(compare: Callable[[Dim, Dim], Truth], dtype: DType, *operands: Element) -> Element:
+    x, y = (floats.exact(as_float(each, dtype) if isinstance(each, float) else each) for each in operands)
+    return compare(*floats.aligned(x, y)[:2])
+
+
+def folded(op: str, shape: Shape, *operands: TensorType) -> Shape | TensorType:
+    """The result of an element-wise op of which some operand has a value."""
+    dtype = operands[0].dtype
+    if dtype and dtype.kind == "float" and any(operand.value is None for operand in operands):
+        return shape
+    if (compute := operation(op, dtype)) is None or not is_small(shape):
+        return shape
+    return valued(shape, list(map(compute, *(spread(operand, shape) for operand in operands))))
