@@ -1,0 +1,58 @@
+"""Convolutions: dense, grouped and depthwise."""
+
+from __future__ import annotations
+
+from shapelint.ops.nn.layout import Layout
+from shapelint.ops.nn.onednn import and_scratch, with_twins
+from shapelint.ops.nn.window import Window
+from shapelint.refiner import InferenceContext
+from shapelint.registry import shape_fn
+from shapelint.types import Dim, Shape, divides, simpler
+
+
+def window_of(c: InferenceContext) -> Window:
+    return Window.of(c, 3 if "3D" in c.op.name else 2)
+
+
+def filter_of(c: InferenceContext, window: Window) -> Shape:
+    """The input ``filter`` as its spatial dims, its input channels and its output channels, however it is stored."""
+    stored = c.attr("filter_format", "HWIO")
+    if stored == "HWIO":
+        return c.input("filter", window.rank + 2)
+    packed = stored == "OIHW_VECT_I"
+    outputs, inputs, height, width, *pack = c.input("filter", 4 + packed)
+    return Shape(height, width, inputs * Shape(*pack).size, outputs)
+
+
+def output_channels(c: InferenceContext, layout: Layout, images: Shape, filter_shape: Shape) -> Dim:
+    """Check the channels of an input against a filter, and give those of the result."""
+    inputs, outputs = filter_shape[-2:]
+    if "Depthwise" in c.op.name:
+        layout.fit_channels(c, images, inputs, "the filter")
+        return simpler(layout.channels(images), inputs) * outputs
+    # A filter with fewer channels than the input makes a grouped convolution.
+    c.require(inputs != 0, "the filter {} has no input channels", filter_shape)
+    layout.fit_channels(c, images, inputs, "the filter", divides)
+    groups = layout.channels(images) // inputs
+    if isinstance(groups, int) and groups > 1 and not c.demand(divides(groups, outputs)):
+        layout.fit_channels(c, images, inputs, f"the filter, whose {outputs} outputs cannot form {groups} groups,")
+    return outputs
+
+
+def convolve(
+    c: InferenceContext, window: Window, images: Shape, filter_shape: Shape, *, must_fit: bool = True
+) -> Shape:
+    """The result of sliding a filter over ``images``. The op's name says whether it is depthwise."""
+    channels = output_channels(c, window.layout, images, filter_shape)
+    return window.layout.like(c, images, window.positions(c, images, filter_shape, must_fit=must_fit), channels)
+
+
+def convolution(c: InferenceContext) -> Shape:
+    """The result of any op that convolves its inputs ``input`` and ``filter`` as its attrs say."""
+    window = window_of(c)
+    return convolve(c, window, window.input(c, "input"), filter_of(c, window))
+
+
+@shape_fn(*with_twins("Conv2D", "Conv3D", "DepthwiseConv2dNative"))
+def plain_convolution(c: InferenceContext) -> list[Shape]:
+    return and_scratch(c, convolution(c))

@@ -1,0 +1,63 @@
+"""The gradients of convolutions. That of the input also serves as the transposed convolution."""
+
+from __future__ import annotations
+
+from shapelint.ops.nn.convolution import convolve, window_of
+from shapelint.ops.nn.onednn import and_scratch, with_twins
+from shapelint.ops.nn.window import Window
+from shapelint.refiner import InferenceContext
+from shapelint.registry import shape_fn
+from shapelint.types import UNKNOWN, Shape, simpler
+
+
+def _operand(c: InferenceContext, window: Window, name: str) -> Shape:
+    """The shape of the forward op's ``input`` or ``filter``, which comes either as the tensor or as its sizes."""
+    if c.has_input(name):
+        return c.input(name, window.rank + 2)
+    return c.ranked(c.shape_from(f"{name}_sizes"), f"the shape in '{name}_sizes'", window.rank + 2)
+
+
+def _check_backprop(c: InferenceContext, window: Window, images: Shape, filter_shape: Shape) -> Shape:
+    """Check that ``out_backprop`` has the shape of the forward result, and give it."""
+    if "Depthwise" in c.op.name and any(slide.dilation > 1 for slide in window.slides):
+        # XLA dilates the filter and the other kernels don't, so either size may be right.
+        filter_shape = Shape(UNKNOWN, UNKNOWN) + filter_shape[2:]
+    forward = convolve(c, window, images, filter_shape, must_fit=False)
+    return c.merge(window.input(c, "out_backprop"), forward, "the shapes of 'out_backprop' and of the forward result")
+
+
+@shape_fn(
+    *with_twins("Conv2DBackpropInput", "Conv3DBackpropInputV2", "DepthwiseConv2dNativeBackpropInput"),
+    "Conv2DBackpropInputV2",
+    "Conv3DBackpropInput",
+)
+def input_gradient(c: InferenceContext) -> list[Shape]:
+    window = window_of(c)
+    filter_shape = _operand(c, window, "filter")
+    if c.op.name.endswith("Conv2DBackpropInput") and (sizes := c.shape_from("input_sizes")).rank == 2:
+        images = window.layout.images(UNKNOWN, sizes, filter_shape[-2])
+    else:
+        images = _operand(c, window, "input")
+    backprop = _check_backprop(c, window, images, filter_shape)
+    if "Depthwise" in c.op.name:
+        axis = window.layout.channel_axis
+        images = images.replaced(axis, simpler(images[axis], filter_shape[-2]))
+    return and_scratch(c, images.replaced(0, backprop[0]))
+
+
+@shape_fn(
+    *with_twins("Conv2DBackpropFilter", "Conv3DBackpropFilterV2", "DepthwiseConv2dNativeBackpropFilter"),
+    "Conv2DBackpropFilterV2",
+    "Conv3DBackpropFilter",
+    "_MklConv2DBackpropFilterWithBias",
+    "_MklNativeConv2DBackpropFilterWithBias",
+    "__MklDummyConv2DBackpropFilterWithBias",
+)
+def filter_gradient(c: InferenceContext) -> list[Shape]:
+    window = window_of(c)
+    images, filter_shape = _operand(c, window, "input"), _operand(c, window, "filter")
+    channels = window.layout.channels(_check_backprop(c, window, images, filter_shape))
+    if "Depthwise" in c.op.name:
+        return and_scratch(c, filter_shape.replaced(-2, simpler(filter_shape[-2], window.layout.channels(images))))
+    bias = [Shape(channels)] * c.op.name.endswith("WithBias")
+    return and_scratch(c, filter_shape.replaced(-1, channels), *bias)

@@ -1,0 +1,81 @@
+"""Data formats: where a batch of images keeps its channels."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from shapelint.diagnostics import Code, Fault
+from shapelint.refiner import InferenceContext
+from shapelint.refiner.context import Key, RuleFailure
+from shapelint.types import UNKNOWN, Dim, Shape, Truth, divides, eq, simpler
+
+
+class Layout(NamedTuple):
+    """A data format. Its methods take shapes of any rank, and of none."""
+
+    name: str = "NHWC"
+
+    @staticmethod
+    def of(c: InferenceContext) -> Layout:
+        return Layout(c.attr("data_format", "NHWC"))
+
+    @property
+    def channels_first(self) -> bool:
+        return self.name.startswith(("NC", "CHANNELS_FIRST"))
+
+    @property
+    def vectorized(self) -> bool:
+        """Whether the channels come in packs, whose members lie along one more axis at the end."""
+        return self.name == "NCHW_VECT_C"
+
+    @property
+    def channel_axis(self) -> int:
+        return 1 if self.channels_first else -1
+
+    def channels(self, images: Shape) -> Dim:
+        return images[1] * images[-1] if self.vectorized else images[self.channel_axis]
+
+    def space(self, spatial_rank: int) -> slice:
+        """The spatial axes."""
+        start = 1 + self.channels_first
+        return slice(start, start + spatial_rank)
+
+    def input(self, c: InferenceContext, key: Key, spatial_rank: int) -> Shape:
+        """An input that is a batch of images."""
+        return c.input(key, spatial_rank + 2 + self.vectorized)
+
+    def images(self, batch: Dim, space: Shape, channels: Dim) -> Shape:
+        return Shape(batch, channels, *space) if self.channels_first else Shape(batch, *space, channels)
+
+    def like(self, c: InferenceContext, images: Shape, space: Shape, channels: Dim) -> Shape:
+        """A batch as large as ``images``, and packed as it is."""
+        if not self.vectorized:
+            return self.images(images[0], space, channels)
+        pack = images[-1]
+        c.require(divides(pack, channels), "{} channels do not fill packs of {}", channels, pack)
+        return Shape(*self.images(images[0], space, channels // pack if pack != 0 else UNKNOWN), pack)
+
+    def fit_channels(
+        self, c: InferenceContext, images: Shape, wanted: Dim, what: str, fits: Callable[[Dim, Dim], Truth] = eq
+    ) -> None:
+        """Check ``fits(wanted, channels)``, and suggest the other data format if that is the cure."""
+        channels = self.channels(images)
+        if c.demand(fits(wanted, channels)):
+            return
+        hint = ""
+        if not self.vectorized and images[-1 if self.channels_first else 1] == wanted:
+            where = "last" if self.channels_first else "first"
+            hint = f"the shape {images} would fit with its channels {where}, but the data format is {self.name}"
+        message = f"the channels of the input and of {what} differ: {channels} against {wanted}"
+        raise RuleFailure(Fault(Code.SHAPE_MISMATCH, message, sides=(channels, wanted), hint=hint))
+
+    def per_channel(self, c: InferenceContext, images: Shape, *names: str) -> tuple[Shape, Shape]:
+        """Check that these inputs are vectors with an element for each channel. Gives ``images`` and such a vector."""
+        channels = self.channels(images)
+        for name in names:
+            (length,) = c.input(name, 1)
+            self.fit_channels(c, images, length, f"'{name}'")
+            channels = simpler(channels, length)
+            images = images.replaced(self.channel_axis, channels)
+        return images, Shape(channels)

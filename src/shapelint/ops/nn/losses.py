@@ -1,0 +1,35 @@
+"""Softmax, and the losses."""
+
+from __future__ import annotations
+
+from shapelint.ops.nn.onednn import and_scratch
+from shapelint.refiner import InferenceContext
+from shapelint.registry import shape_fn
+from shapelint.types import SCALAR, UNKNOWN_SHAPE, Shape, gt
+
+
+@shape_fn("Softmax", "LogSoftmax", "_MklSoftmax")
+def softmax(c: InferenceContext) -> list[Shape]:
+    return and_scratch(c, c.input("logits", min_rank=1))
+
+
+@shape_fn("SoftmaxCrossEntropyWithLogits")
+def cross_entropy(c: InferenceContext) -> tuple[Shape, Shape]:
+    # An operand of unknown rank is at most a matrix, and broadcasts as a matrix of unknown sizes does.
+    operands = [c.input(name, max_rank=2) for name in ("features", "labels")]
+    features, labels = (Shape.unknown(2) if shape is UNKNOWN_SHAPE else shape for shape in operands)
+    logits = c.ranked(c.broadcast(features, labels, "the logits and labels"), "the broadcast of logits and labels", 2)
+    return logits[:1], logits
+
+
+@shape_fn("SparseSoftmaxCrossEntropyWithLogits")
+def sparse_cross_entropy(c: InferenceContext) -> tuple[Shape, Shape]:
+    batch, classes = c.input("features", 2)
+    batch = c.same(batch, c.input("labels", 1)[0], "the batch sizes of the logits and the labels")
+    c.require(gt(classes, 0), "the logits have no classes")
+    return Shape(batch), Shape(batch, classes)
+
+
+@shape_fn("L2Loss")
+def l2_loss(c: InferenceContext) -> Shape:
+    return SCALAR

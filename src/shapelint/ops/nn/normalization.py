@@ -1,0 +1,62 @@
+"""Normalisation over the batch, the layer, the instance or neighbouring channels."""
+
+from __future__ import annotations
+
+from shapelint.ops.nn.layout import Layout
+from shapelint.ops.nn.onednn import and_scratch, with_twins
+from shapelint.refiner import InferenceContext
+from shapelint.registry import shape_fn
+from shapelint.types import Shape
+
+
+@shape_fn(*with_twins("FusedBatchNorm", "FusedBatchNormV2", "FusedBatchNormV3", "_FusedBatchNormEx"))
+def fused_batch_norm(c: InferenceContext) -> list[Shape]:
+    layout = Layout.of(c)
+    x = c.input("x", len(layout.name))
+    if c.has_input("side_input"):
+        x = c.merge_all([x, *c.inputs("side_input")], "the shapes of 'x' and 'side_input'")
+    c.input("mean", 1)
+    c.input("variance", 1)
+    reads_moments = not c.attr("is_training") or c.attr("exponential_avg_factor") != 1
+    y, vector = layout.per_channel(c, x, "scale", "offset", *("mean", "variance") * reads_moments)
+    return and_scratch(c, y, vector, vector, vector, vector)
+
+
+@shape_fn(*with_twins("FusedBatchNormGrad", "FusedBatchNormGradV2", "FusedBatchNormGradV3"), "_FusedBatchNormGradEx")
+def fused_batch_norm_grad(c: InferenceContext) -> list[Shape]:
+    layout = Layout.of(c)
+    x = c.merge(c.input("y_backprop", len(layout.name)), c.input("x"), "the shapes of 'y_backprop' and 'x'")
+    x, vector = layout.per_channel(c, x, "scale", "reserve_space_1", "reserve_space_2")
+    return and_scratch(c, x, vector, vector, Shape(0), Shape(0), *[x] * c.attr("num_side_inputs", 0))
+
+
+@shape_fn("BatchNormWithGlobalNormalization")
+def global_batch_norm(c: InferenceContext) -> Shape:
+    return Layout().per_channel(c, c.input("t", 4), "m", "v", "beta", "gamma")[0]
+
+
+@shape_fn("BatchNormWithGlobalNormalizationGrad")
+def global_batch_norm_grad(c: InferenceContext) -> list[Shape]:
+    c.input("backprop", 4)
+    t, vector = Layout().per_channel(c, c.input("t", 4), "m", "v", "gamma")
+    return [t, vector, vector, vector, vector]
+
+
+@shape_fn("_MklLayerNorm")
+def layer_norm(c: InferenceContext) -> Shape:
+    return Layout().per_channel(c, c.input("x", min_rank=2), "scale", "offset")[0]
+
+
+@shape_fn("_MklFusedInstanceNorm")
+def instance_norm(c: InferenceContext) -> Shape:
+    return c.input("x")
+
+
+@shape_fn("LRN")
+def local_response_norm(c: InferenceContext) -> Shape:
+    return c.input("input", 4)
+
+
+@shape_fn("LRNGrad")
+def local_response_norm_grad(c: InferenceContext) -> Shape:
+    return c.merge_all([c.input(port, 4) for port in range(3)], "the shapes of the gradient and the images")

@@ -1,0 +1,14 @@
+"""What oneDNN's rewritten ops have in common: their names, and outputs that only their own kernels read."""
+
+from shapelint.refiner import InferenceContext
+from shapelint.types import UNKNOWN_SHAPE, Shape
+
+
+def with_twins(*ops: str) -> list[str]:
+    """``ops``, each with both of its oneDNN forms: for oneDNN's own memory layout, and for TensorFlow's."""
+    return [prefix + op.lstrip("_") if prefix else op for op in ops for prefix in ("", "_Mkl", "_MklNative")]
+
+
+def and_scratch(c: InferenceContext, *outputs: Shape) -> list[Shape]:
+    """``outputs``, then whatever workspaces and layout records the op adds. Their sizes are the device's business."""
+    return [*outputs, *[UNKNOWN_SHAPE] * (c.output_count - len(outputs))]

@@ -1,0 +1,45 @@
+"""Picking elements by their order."""
+
+from __future__ import annotations
+
+from shapelint.refiner import InferenceContext
+from shapelint.registry import shape_fn
+from shapelint.types import UNKNOWN, Dim, Shape, ge, gt
+
+
+def _top(c: InferenceContext, shape: Shape, k: Dim, axis: int = -1) -> Shape:
+    c.require(ge(k, 0), "k must not be negative, but is {}", k)
+    c.require(ge(shape[axis], k), "cannot take the top {} of {} elements", k, shape[axis])
+    return shape.replaced(axis, k)
+
+
+@shape_fn("TopK")
+def top_k(c: InferenceContext) -> Shape:
+    return _top(c, c.input("input", min_rank=1), c.attr("k"))
+
+
+@shape_fn("TopKV2")
+def top_k_v2(c: InferenceContext) -> Shape:
+    k = c.scalar("k")
+    return _top(c, c.input("input", min_rank=1), c.fresh() if k is UNKNOWN else k)
+
+
+@shape_fn("InTopK", "InTopKV2")
+def in_top_k(c: InferenceContext) -> Shape:
+    if c.has_input("k"):
+        c.scalars("k")
+    batch = c.input("predictions", 2)[0]
+    return Shape(c.same(batch, c.input("targets", 1)[0], "the batch sizes of the predictions and the targets"))
+
+
+@shape_fn("NthElement")
+def nth_element(c: InferenceContext) -> Shape:
+    shape, n = c.input("input", min_rank=1), c.scalar("n")
+    c.require(ge(n, 0), "n must not be negative, but is {}", n)
+    c.require(gt(shape[-1], n), "there is no element {} among {}", n, shape[-1])
+    return shape[:-1]
+
+
+@shape_fn("IsotonicRegression")
+def isotonic_regression(c: InferenceContext) -> Shape:
+    return c.input("input")

@@ -1,0 +1,137 @@
+"""The geometry of a window that slides over images, shared by convolution, pooling, dilation and patches."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from shapelint.diagnostics import Code
+from shapelint.ops.nn.layout import Layout
+from shapelint.refiner import InferenceContext
+from shapelint.types import Dim, Expr, Shape, Truth, ceil_div, ge, maximum
+
+
+class Slide(NamedTuple):
+    """How a window moves along one axis."""
+
+    stride: Dim = 1
+    dilation: int = 1
+    padding: Dim | None = 0
+    """The cells added at both ends together. ``None`` is SAME: as many as it takes."""
+
+    def positions(self, c: InferenceContext, size: Dim, window: Dim, *, must_fit: bool = True) -> Dim:
+        """The number of places that a window of ``window`` cells takes on an axis of ``size``.
+
+        The kernels round that number towards zero and refuse only a negative one, so an input that is short by less
+        than two strides gives an empty output. For most ops the importer, which sees only numbers, refuses an input
+        that is short at all: that is ``must_fit``.
+        """
+        if (unclamped := _without_clamp(size)) is not None and isinstance(window, int):
+            # The count is monotonic, so the clamp can move outside. Stacked layers then never nest their maxima.
+            if self._accepts(0, window) is not False:
+                return maximum(self._count(unclamped, window), maximum(self._count(0, window), 0))
+            size, must_fit = unclamped, False
+        if self.padding is None:
+            return self._count(size, window)
+        slack = self._slack(size, window)
+        c.require(
+            slack >= 0 if must_fit and isinstance(slack, int) else self._accepts(size, window),
+            "the window spans {} cells, but the input has only {}",
+            self._span(window),
+            size + self.padding,
+            code=Code.SHAPE_MISMATCH,
+        )
+        count = self._count(size, window)
+        return count if self.stride == 1 else maximum(count, 0)
+
+    def _span(self, window: Dim) -> Dim:
+        return (window - 1) * self.dilation + 1
+
+    def _slack(self, size: Dim, window: Dim) -> Dim:
+        assert self.padding is not None
+        return size + self.padding - self._span(window)
+
+    def _accepts(self, size: Dim, window: Dim) -> Truth:
+        return self.padding is None or ge(self._slack(size, window), 1 - 2 * self.stride)
+
+    def _count(self, size: Dim, window: Dim) -> Dim:
+        return ceil_div(size, self.stride) if self.padding is None else self._slack(size, window) // self.stride + 1
+
+
+def _without_clamp(size: Dim) -> Dim | None:
+    """``x``, if ``size`` is ``max(x, 0)``."""
+    atom = size.atom if isinstance(size, Expr) else None
+    return atom.args[0] if atom and atom.operator == "max" and atom.args[1:] == (0,) else None
+
+
+class Window(NamedTuple):
+    """How a window moves over the spatial axes of a data format."""
+
+    layout: Layout
+    slides: tuple[Slide, ...]
+
+    @staticmethod
+    def of(c: InferenceContext, spatial_rank: int, dilations: str | None = "dilations") -> Window:
+        """The window that a node's attrs describe. ``dilations`` names the attr for them, which the op may lack."""
+        layout = Layout.of(c)
+        strides = spatial_attr(c, "strides", layout, spatial_rank)
+        rates = (1,) * spatial_rank
+        if dilations and c.attr(dilations, None) is not None:
+            rates = spatial_attr(c, dilations, layout, spatial_rank)
+        return Window(layout, tuple(map(Slide, strides, rates, paddings(c, layout, spatial_rank))))
+
+    @property
+    def rank(self) -> int:
+        """The number of spatial axes."""
+        return len(self.slides)
+
+    def input(self, c: InferenceContext, name: str) -> Shape:
+        return self.layout.input(c, name, self.rank)
+
+    def space(self, images: Shape) -> Shape:
+        return images[self.layout.space(self.rank)]
+
+    def positions(self, c: InferenceContext, images: Shape, sizes: Sequence[Dim], *, must_fit: bool = True) -> Shape:
+        """The spatial dims of the result of sliding a window of ``sizes`` over ``images``."""
+        axes = zip(self.slides, self.space(images), sizes)
+        return Shape.of([slide.positions(c, size, window, must_fit=must_fit) for slide, size, window in axes])
+
+
+def positive_attr(c: InferenceContext, name: str, length: int) -> tuple[int, ...]:
+    """A list attr of ``length`` positive numbers."""
+    numbers = c.attr_list(name, length)
+    c.require(min(numbers) > 0, "attr '{}' must be positive, but is {}", name, list(numbers), code=Code.INVALID_ATTR)
+    return numbers
+
+
+def spatial_attr(c: InferenceContext, name: str, layout: Layout, spatial_rank: int) -> tuple[int, ...]:
+    """The spatial part of an attr that has a positive number for every axis, and 1 for the batch and the channels."""
+    numbers = positive_attr(c, name, spatial_rank + 2)
+    if numbers[0] != 1 or numbers[layout.channel_axis] != 1:
+        message = "attr '{}' must be 1 on the batch and channel axes of {}, but is {}"
+        c.fail(message, name, layout.name, list(numbers), code=Code.INVALID_ATTR)
+    return numbers[layout.space(spatial_rank)]
+
+
+def paddings(c: InferenceContext, layout: Layout, spatial_rank: int) -> tuple[Dim | None, ...]:
+    """`Slide.padding` for each spatial axis."""
+    mode = c.attr("padding")
+    if mode == "EXPLICIT":
+        name = "explicit_paddings"
+    elif c.attr("explicit_paddings", ()):
+        c.fail("attr 'explicit_paddings' must be empty when the padding is {}", mode, code=Code.INVALID_ATTR)
+    elif c.attr("padding_list", ()):  # how oneDNN's fusions keep a Pad that they absorbed
+        name = "padding_list"
+    else:
+        return (None if mode == "SAME" else 0,) * spatial_rank
+    ends = c.attr_list(name, 2 * (spatial_rank + 2))
+    c.require(min(ends) >= 0, "attr '{}' must not be negative, but is {}", name, list(ends), code=Code.INVALID_ATTR)
+    sums = pair_sums(ends)
+    if sums[0] != 0 or sums[layout.channel_axis] != 0:
+        c.fail("attr '{}' must not pad the batch or the channels, but is {}", name, list(ends), code=Code.INVALID_ATTR)
+    return sums[layout.space(spatial_rank)]
+
+
+def pair_sums(ends: Sequence[Dim]) -> tuple[Dim, ...]:
+    """What each axis gains from paddings that are listed as before, after, before, after and so on."""
+    return tuple([before + after for before, after in zip(ends[::2], ends[1::2])])
