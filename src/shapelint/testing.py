@@ -37,6 +37,7 @@ from shapelint.types import (
     UNKNOWN,
     UNKNOWN_SHAPE,
     DType,
+    Ratio,
     Shape,
     TensorType,
     broadcast,
@@ -186,7 +187,7 @@ def _parse_elements(text: str) -> list[Any]:
 
 _OPERATORS: dict[object, Any] = {
     ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: operator.mul, ast.FloorDiv: operator.floordiv,
-    ast.Mod: operator.mod, "min": minimum, "max": maximum, "broadcast": broadcast,
+    ast.Mod: operator.mod, ast.Div: Ratio, "min": minimum, "max": maximum, "broadcast": broadcast,
 }  # fmt: skip
 
 

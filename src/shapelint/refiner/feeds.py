@@ -15,6 +15,12 @@ class Feed(NamedTuple):
     port: int
     shape: Shape = UNKNOWN_SHAPE
     """Whatever this leaves unknown stays as the graph has it."""
+    label: str = ""
+    """What the tensor's unnamed sizes are called after, if not its node."""
+
+    @property
+    def tensor(self) -> str:
+        return f"{self.node}:{self.port}" if self.port else self.node
 
     def apply(self, outcome: Outcome, symbols: Symbols) -> Outcome:
         """``outcome`` with this tensor replaced by one from outside, whose value and origin are unknown."""
@@ -45,4 +51,4 @@ class Feed(NamedTuple):
         """A fed tensor's size is its own: it has nothing to do with the sizes upstream."""
         if isinstance(dim, int) or self.shape[axis] is not UNKNOWN:
             return dim
-        return symbols.input_size(f"{self.node}:{self.port}" if self.port else self.node, axis)
+        return symbols.input_size(self.tensor, axis)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -14,7 +14,7 @@ from shapelint.refiner.feeds import Feed
 from shapelint.refiner.guards import guarded_nodes
 from shapelint.refiner.library import Library
 from shapelint.refiner.outcome import Activation, Outcome, Reach
-from shapelint.refiner.plan import Plan, Step
+from shapelint.refiner.plan import Plan, Port, Step
 from shapelint.refiner.symbols import Symbols
 from shapelint.registry import Registry
 from shapelint.types import UNKNOWN_SHAPE, TensorType
@@ -38,7 +38,8 @@ class Inference:
         self.feeds = feeds
         self.library = Library(graph, registry)
         self.plan = self.library.plan(graph.nodes)
-        self.symbols = Symbols(name for feed in feeds for name in feed.shape.symbols)
+        named = [name for feed in feeds for name in feed.shape.symbols]
+        self.symbols = Symbols(named, {feed.tensor: feed.label for feed in feeds})
         for feed in feeds:
             self.plan.steps[feed.node].override(partial(feed.apply, symbols=self.symbols))
         node_count = len(graph.nodes) + sum(len(function.nodes) for function in graph.functions)
@@ -97,9 +98,9 @@ class Inference:
         """The top-level plan, then each function's for each set of its attrs."""
         return [self.plan, *self.library.function_plans()]
 
-    def needed_by(self, nodes: Iterable[str]) -> set[str]:
-        """The top-level nodes that a run must compute or be fed to fetch ``nodes``."""
-        fed = {(feed.node, feed.port) for feed in self.feeds}
+    def needed_by(self, nodes: Iterable[str], fed: Collection[Port] | None = None) -> set[str]:
+        """The top-level nodes that a run must compute or be fed to fetch ``nodes``, given ``fed`` or the feeds."""
+        fed = {(feed.node, feed.port) for feed in self.feeds} if fed is None else fed
         needed: set[str] = set()
         boundary: set[str] = set()
         pending = list(nodes)

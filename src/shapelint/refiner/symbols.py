@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import keyword
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from shapelint.types import Dim, is_made_up, symbol
 
@@ -17,7 +17,8 @@ def is_valid_name(name: str) -> bool:
 
 
 class Symbols:
-    def __init__(self, reserved: Iterable[str] = ()) -> None:
+    def __init__(self, reserved: Iterable[str] = (), labels: Mapping[str, str] | None = None) -> None:
+        self._labels = labels or {}
         self._taken = set(reserved)
         self.input_sizes: dict[tuple[str, int], str] = {}
         """The name of each unnamed input size, by tensor and axis."""
@@ -27,7 +28,7 @@ class Symbols:
     def input_size(self, tensor: str, axis: int) -> Dim:
         """The size that an input has along ``axis``, such as ``image_0``."""
         if (tensor, axis) not in self.input_sizes:
-            stem = re.sub(r"\W+", "_", tensor, flags=re.ASCII).strip("_")
+            stem = re.sub(r"\W+", "_", self._labels.get(tensor) or tensor, flags=re.ASCII).strip("_")
             name = f"{stem if stem[:1].isalpha() else 'input_' + stem}_{axis}"
             unique, copies = name, 1
             while unique in self._taken:

@@ -34,11 +34,21 @@ from shapelint.types.dims import (
 )
 from shapelint.types.dtypes import DType
 from shapelint.types.shape import MAX_RANK, SCALAR, UNKNOWN_SHAPE, Shape, Undetermined, is_made_up, simpler
-from shapelint.types.tensor import MAX_VALUE_SIZE, Element, Handle, TensorType, Value, known_value, relax_all, valued
+from shapelint.types.tensor import (
+    MAX_VALUE_SIZE,
+    Element,
+    Handle,
+    Ratio,
+    TensorType,
+    Value,
+    known_value,
+    relax_all,
+    valued,
+)
 
 __all__ = [
     "MAX_INT", "MAX_RANK", "MAX_VALUE_SIZE", "MAYBE", "SCALAR", "UNKNOWN", "UNKNOWN_SHAPE", "Condition", "DType", "Dim",
-    "Element", "Expr", "Handle", "Shape", "TensorType", "Truth", "Undetermined", "Value", "all_of", "any_of", "bounds",
+    "Element", "Expr", "Handle", "Ratio", "Shape", "TensorType", "Truth", "Undetermined", "Value", "all_of", "any_of", "bounds",
     "broadcast", "ceil_div", "divides", "dtypes", "eq", "floor_div", "ge", "gt", "is_made_up", "known_value", "le",
     "lt", "maximum", "minimum", "ne", "negation", "product", "relax_all", "simpler", "substitute", "symbol", "total",
     "valued",

@@ -181,6 +181,9 @@ def _multiply(a: Expr, b: Dim) -> Dim:
         return _add(0, a, b) if b else 0
     if a is UNKNOWN or b is UNKNOWN or len(a.terms) * len(b.terms) > MAX_WEIGHT:
         return UNKNOWN
+    for size, factor in ((a, b), (b, a)):
+        if factor.splits > size.splits and bounds(size)[0] >= 0 and factor is minimum(size, 1):
+            return size
     terms: _Terms = {}
     for left, x in _terms(a).items():
         for right, y in _terms(b).items():
@@ -220,6 +223,8 @@ def floor_div(a: Dim, b: Dim) -> Dim:
         if isinstance(a, int):
             return a // b
         return _divide_by_number(a, b) if b > 0 else floor_div(-a, -b)
+    if b.splits and bounds(a)[0] >= 0 and b is maximum(a, 1):  # as in the gradient of a sum
+        return minimum(a, 1)
     content = math.gcd(*_terms(b).values())
     quotient = _exact_quotient(a, floor_div(b, content) if content > 1 else b)
     return _apply("//", (a, b)) if quotient is None else floor_div(quotient, content)

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
+from attrs import frozen
+
 from shapelint.types.conditions import MAYBE, Condition
 from shapelint.types.dims import UNKNOWN, Dim, Expr, substitute
 from shapelint.types.dtypes import DType
@@ -15,9 +17,30 @@ MAX_VALUE_SIZE = 1024
 
 Element: TypeAlias = Any
 """One element of a value, according to the tensor's dtype: a `Dim` for integers, a `Truth` for booleans, ``bytes``
-for strings, and for floats a ``float`` or an `Expr` that it equals. Any of them may be `UNKNOWN`."""
+for strings, and for floats a ``float``, or an `Expr` or `Ratio` that it equals. Any may be `UNKNOWN`."""
 Value: TypeAlias = tuple[Element, ...]
 """A tensor's elements in row-major order."""
+
+
+@frozen(repr=False)
+class Ratio:
+    """A float that is exactly a symbolic integer over a power of two, such as half of a size."""
+
+    numerator: Expr
+    denominator: int
+
+    @property
+    def symbols(self) -> frozenset[str]:
+        return self.numerator.symbols
+
+    def substitute(self, sizes: Mapping[str, Dim]) -> Element:
+        numerator = substitute(self.numerator, sizes)
+        if isinstance(numerator, int):
+            return numerator / self.denominator
+        return UNKNOWN if numerator is UNKNOWN else Ratio(numerator, self.denominator)
+
+    def __repr__(self) -> str:
+        return f"({self.numerator}) / {self.denominator}"
 
 
 class Handle(NamedTuple):
@@ -34,6 +57,8 @@ class Handle(NamedTuple):
     """Nothing has been put in, so ``parts`` says only what was declared."""
     resources: frozenset[str] = frozenset()
     """The mutable resources that this may refer to; none if that is unknown, or if it is a plain value."""
+    facts: tuple[Dim, ...] = ()
+    """Further numbers, which only the shape functions for this kind interpret."""
 
     def relax(self, other: Handle) -> Handle | None:
         if self.kind != other.kind:
@@ -51,6 +76,7 @@ class Handle(NamedTuple):
             self.length if self.length == other.length else UNKNOWN,
             self.empty and other.empty,
             self.resources | other.resources if self.resources and other.resources else frozenset(),
+            tuple(a if a == b else UNKNOWN for a, b in zip(self.facts, other.facts)),
         )
 
     def merge(self, other: Handle) -> Handle | None:
@@ -113,7 +139,7 @@ class TensorType(NamedTuple):
         found = [self.shape.symbols, *(x.symbols for x in self.value or () if isinstance(x, _SYMBOLIC))]
         if handle := self.handle:
             found += [part.symbols for part in handle.parts]
-            found += [shape.symbols for shape in (*handle.declared, Shape(handle.length))]
+            found += [shape.symbols for shape in (*handle.declared, Shape(handle.length, *handle.facts))]
         return frozenset().union(*found)
 
     def substitute(self, sizes: Mapping[str, Dim]) -> TensorType:
@@ -123,6 +149,7 @@ class TensorType(NamedTuple):
             parts=tuple(part.substitute(sizes) for part in self.handle.parts),
             declared=tuple(shape.substitute(sizes) for shape in self.handle.declared),
             length=substitute(self.handle.length, sizes),
+            facts=tuple(substitute(fact, sizes) for fact in self.handle.facts),
         )
         return TensorType(self.dtype, self.shape.substitute(sizes), value, handle, self.dead)
 
@@ -133,11 +160,11 @@ class TensorType(NamedTuple):
         return f"{self.dtype or '?'}{self.shape}{held}"
 
 
-_SYMBOLIC = (Expr, Condition)
+_SYMBOLIC = (Expr, Condition, Ratio)
 
 
 def _substitute_element(element: Element, sizes: Mapping[str, Dim]) -> Element:
-    if isinstance(element, Condition):
+    if isinstance(element, Condition | Ratio):
         return element.substitute(sizes)
     return substitute(element, sizes) if isinstance(element, Expr) else element
 

@@ -1,0 +1,162 @@
+"""TensorArray ops, in all their versions. An array is a resource that lasts for one run."""
+
+from shapelint.diagnostics import Code
+from shapelint.ops.containers.handles import check_handle_shape, container, handle_tensor, held_to
+from shapelint.refiner import InferenceContext
+from shapelint.registry import Outputs, shape_fn
+from shapelint.types import (
+    SCALAR,
+    UNKNOWN,
+    UNKNOWN_SHAPE,
+    Handle,
+    Shape,
+    TensorType,
+    all_of,
+    ge,
+    lt,
+    total,
+    valued,
+)  # fmt: skip
+
+_KIND = "tensor array"
+
+
+def _versions(*names: str) -> list[str]:
+    return [f"TensorArray{name}{version}" for name in names for version in ("", "V2", "V3")]
+
+
+def _array(c: InferenceContext) -> Handle:
+    """The array in input ``handle``. Its only part is what it was declared to hold; the store has the rest."""
+    handle = container(c, "handle", _KIND) or Handle(_KIND, (TensorType(),))
+    check_handle_shape(c)
+    held, used = handle.parts[0].dtype, c.attr("dtype", None) or c.attr("T", None)
+    if held and used and held is not used:
+        c.fail("the array holds {}, but the node uses it as {}", held, used, code=Code.HANDLE_MISMATCH)
+    return handle
+
+
+def _accessed(c: InferenceContext) -> Handle:
+    """The array that a read or write acts on. The first version of these ops takes a flow of any shape."""
+    if c.tensor("handle").dtype is not dtypes.STRING.ref:
+        c.scalars("flow_in")
+    return _array(c)
+
+
+def _element(c: InferenceContext, array: Handle, reader: Shape = UNKNOWN_SHAPE) -> Shape:
+    """An element's shape. One that was never written reads as zeros, but only if the declarations fix its shape."""
+    declared = held_to(c, array.parts[0].shape, reader, "the array's element shape and the node's")
+    content = None if declared.static is not None else c.effects.read(array)
+    return declared.merge(content.parts[0].shape) or declared if content and content.parts else declared
+
+
+def _write(c: InferenceContext, array: Handle, shape: Shape) -> None:
+    shape = held_to(c, array.parts[0].shape, shape, "the shapes of the array's elements and of the new one")
+    c.effects.write(array, Handle(_KIND, (TensorType(None, shape),)), outlives_run=False)
+
+
+def _check_indices(c: InferenceContext, array: Handle, name: str) -> None:
+    for index in c.value(name) or ():
+        in_range = all_of(ge(index, 0), lt(index, array.length))
+        c.require(in_range, "index {} is out of range for an array of size {}", index, array.length)
+
+
+def _made(c: InferenceContext, array: Handle) -> Outputs:
+    return [handle_tensor(c, array), SCALAR][: c.output_count]
+
+
+@shape_fn(*_versions(""))
+def tensor_array(c: InferenceContext) -> Outputs:
+    size = c.scalar("size")
+    c.require(ge(size, 0), "input 'size' is {}, and cannot be negative", size)
+    element = TensorType(c.attr("dtype"), c.attr("element_shape"))
+    length = UNKNOWN if c.attr("dynamic_size") else size
+    return _made(c, Handle(_KIND, (element,), length=length, resources=c.effects.resource()))
+
+
+@shape_fn(*_versions("Grad"), "TensorArrayGradWithShape")
+def gradient_array(c: InferenceContext) -> Outputs:
+    """An array of its own for each ``source``, which starts as zeros shaped like the forward array's elements."""
+    forward = _array(c)
+    prefix = c.shape_from("shape_to_prepend") if c.has_input("shape_to_prepend") else SCALAR
+    gradient = forward._replace(
+        parts=(forward.parts[0]._replace(shape=prefix + forward.parts[0].shape),),
+        resources=frozenset(f"{resource}@{c.attr('source')}" for resource in forward.resources),
+    )
+    if c.effects.read(forward):
+        _write(c, gradient, prefix + _element(c, forward))
+    return _made(c, gradient)
+
+
+@shape_fn(*_versions("Write"))
+def write(c: InferenceContext) -> Shape:
+    array = _accessed(c)
+    c.scalars("index")
+    _check_indices(c, array, "index")
+    _write(c, array, c.input("value"))
+    return SCALAR
+
+
+@shape_fn(*_versions("Scatter"), "TensorArrayUnpack")
+def scatter(c: InferenceContext) -> Shape:
+    array, value = _accessed(c), c.input("value", min_rank=1)
+    if c.has_input("indices"):
+        rows = c.same(c.input("indices", rank=1)[0], value[0], "the numbers of indices and of rows")
+        _check_indices(c, array, "indices")
+    else:
+        rows = c.same(array.length, value[0], "the array's size and the number of rows")
+    if ge(rows, 1) is True:
+        _write(c, array, value[1:])
+    elif rows != 0 and (fitting := array.parts[0].shape.merge(value[1:])) is not None:  # no rows, no check
+        c.effects.write(array, Handle(_KIND, (TensorType(None, fitting),)), outlives_run=False)
+    return SCALAR
+
+
+@shape_fn(*_versions("Split"))
+def split(c: InferenceContext) -> Shape:
+    array, value, lengths = _accessed(c), c.input("value", min_rank=1), c.value("lengths")
+    c.same(c.input("lengths", rank=1)[0], array.length, "the number of lengths and the array's size")
+    if lengths is not None:
+        c.same(total(lengths), value[0], "the sum of the lengths and the number of rows")
+    for length in dict.fromkeys((UNKNOWN,) if lengths is None else lengths):
+        c.require(ge(length, 0), "input 'lengths' holds the negative length {}", length)
+        _write(c, array, value.replaced(0, length))
+    return SCALAR
+
+
+@shape_fn(*_versions("Read"))
+def read(c: InferenceContext) -> Shape:
+    array = _accessed(c)
+    c.scalars("index")
+    _check_indices(c, array, "index")
+    return _element(c, array)
+
+
+@shape_fn(*_versions("Gather"), "TensorArrayPack")
+def gather(c: InferenceContext) -> Shape:
+    array = _accessed(c)
+    count = array.length
+    if c.has_input("indices"):
+        count = c.input("indices", rank=1)[0]
+        _check_indices(c, array, "indices")
+    return Shape(count) + _element(c, array, c.attr("element_shape"))
+
+
+@shape_fn(*_versions("Concat"))
+def concat(c: InferenceContext) -> Outputs:
+    """An empty array gives the declared inner shape, which need not be that of the elements it never got."""
+    array, inner = _accessed(c), c.attr("element_shape_except0")
+    if array.length == 0 or (inner.static is not None and ge(array.length, 1) is not True):
+        return Shape(0 if array.length == 0 else UNKNOWN) + inner, Shape(array.length)
+    element = c.ranked(_element(c, array), "each element", min_rank=1)
+    inner = held_to(c, element[1:], inner, "the elements' shapes past the first size and attr 'element_shape_except0'")
+    return Shape(array.length * element[0]) + inner, Shape(array.length)
+
+
+@shape_fn(*_versions("Size"))
+def size(c: InferenceContext) -> TensorType:
+    return valued(SCALAR, [_array(c).length])
+
+
+@shape_fn(*_versions("Close"))
+def close(c: InferenceContext) -> None:
+    _array(c)

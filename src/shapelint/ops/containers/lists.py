@@ -1,0 +1,223 @@
+"""TensorList ops."""
+
+from shapelint.diagnostics import Code
+from shapelint.ops.containers.handles import held_to
+from shapelint.ops.containers.list_state import OPEN, Declaration, ListState
+from shapelint.refiner import InferenceContext
+from shapelint.registry import Outputs, shape_fn
+from shapelint.types import (
+    SCALAR,
+    UNKNOWN,
+    Dim,
+    Handle,
+    Shape,
+    TensorType,
+    all_of,
+    any_of,
+    ge,
+    lt,
+    maximum,
+    total,
+    valued,
+)  # fmt: skip
+
+
+def _size(c: InferenceContext, name: str) -> Dim:
+    size: Dim = c.scalar(name)
+    c.require(ge(size, 0), "input '{}' is {}, and cannot be negative", name, size)
+    return size
+
+
+def _check_index(c: InferenceContext, index: Dim, length: Dim) -> None:
+    c.require(
+        all_of(ge(index, 0), lt(index, length)), "index {} is out of range for a list of length {}", index, length
+    )
+
+
+def _rows(c: InferenceContext) -> tuple[Dim, TensorType]:
+    """How many slices input ``tensor`` has along its first axis, and the type of each."""
+    shape = c.input("tensor", min_rank=1)
+    return shape[0], TensorType(c.attr("element_dtype"), shape[1:])
+
+
+# Making lists
+
+
+@shape_fn("EmptyTensorList")
+def empty_list(c: InferenceContext) -> Handle:
+    return ListState.new(c, 0)._replace(capacity=c.scalar("max_num_elements")).handle
+
+
+@shape_fn("TensorListReserve")
+def reserve(c: InferenceContext) -> Handle:
+    return ListState.new(c, _size(c, "num_elements")).handle
+
+
+@shape_fn("TensorListFromTensor")
+def from_tensor(c: InferenceContext) -> Handle:
+    count, row = _rows(c)
+    return ListState.new(c, count)._replace(is_unwritten=True, is_dense=True).written(c, row).handle
+
+
+def _scatter(c: InferenceContext, into: ListState) -> Handle:
+    count, row = _rows(c)
+    count = c.same(count, c.input("indices").size, "the numbers of rows and of indices")
+    indices = c.constants("indices")
+    if indices is None:
+        return into.written(c, row)._replace(length=UNKNOWN, is_dense=False).handle
+    c.require(min(indices, default=0) >= 0, "index {} is negative", min(indices, default=0))
+    length = maximum(into.length, max(indices, default=-1) + 1)
+    is_dense = length == len(set(indices)) or (into.is_dense and length == into.length)
+    return into.written(c, row)._replace(length=length, is_dense=is_dense).handle
+
+
+@shape_fn("TensorListScatter")
+def scatter(c: InferenceContext) -> Handle:
+    return _scatter(c, ListState.new(c, 0))
+
+
+@shape_fn("TensorListScatterV2")
+def scatter_v2(c: InferenceContext) -> Handle:
+    least = c.scalar("num_elements")
+    c.require(ge(least, -1), "input 'num_elements' is {}, but must be -1 or more", least)
+    return _scatter(c, ListState.new(c, maximum(least, 0)))
+
+
+@shape_fn("TensorListSplit")
+def split(c: InferenceContext) -> Handle:
+    rows, row = _rows(c)
+    state = ListState.new(c, c.input("lengths", rank=1)[0])._replace(is_unwritten=True, is_dense=True)
+    declared = c.ranked(state.declaration.shape, "the element shape", min_rank=1)
+    inner = held_to(c, declared[1:], row.shape, "the shapes of the tensor's rows and of the elements' rows")
+    lengths = c.value("lengths")
+    for length in lengths or ():
+        c.require(ge(length, 0), "input 'lengths' holds the negative length {}", length)
+    if lengths is not None:
+        c.same(total(lengths), rows, "the sum of the lengths and the number of rows")
+    leading = lengths[0] if lengths and len(set(lengths)) == 1 else UNKNOWN
+    return state._replace(element=row._replace(shape=Shape(leading) + inner), is_unwritten=False).handle
+
+
+# Changing them
+
+
+@shape_fn("TensorListScatterIntoExistingList")
+def scatter_into(c: InferenceContext) -> Handle:
+    c.input("indices", rank=1)
+    return _scatter(c, ListState.of(c))
+
+
+def _pushed(c: InferenceContext, state: ListState, item: TensorType) -> ListState:
+    has_room = any_of(lt(state.capacity, 0), lt(state.length, state.capacity))
+    c.require(has_room, "the list is full: it may hold {} elements", state.capacity)
+    return state.written(c, item)._replace(length=state.length + 1)
+
+
+@shape_fn("TensorListPushBack")
+def push_back(c: InferenceContext) -> Handle:
+    return _pushed(c, ListState.of(c), c.tensor("tensor")).handle
+
+
+@shape_fn("TensorListPushBackBatch")
+def push_back_batch(c: InferenceContext) -> TensorType:
+    count, row = _rows(c)
+    count = c.same(c.input("input_handles", rank=1)[0], count, "the numbers of lists and of rows")
+    return TensorType(None, Shape(count), handle=_pushed(c, ListState.of(c, "input_handles"), row).handle)
+
+
+@shape_fn("TensorListPopBack")
+def pop_back(c: InferenceContext) -> Outputs:
+    state = ListState.of(c)
+    c.require(ge(state.length, 1), "the list is empty", code=Code.HANDLE_MISMATCH)
+    return state._replace(length=state.length - 1).handle, state.item(c)
+
+
+@shape_fn("TensorListSetItem")
+def set_item(c: InferenceContext) -> Handle:
+    state, index = ListState.of(c), c.scalar("index")
+    if c.attr("resize_if_index_out_of_bounds"):
+        _check_index(c, index, UNKNOWN)
+        is_dense = state.is_dense and ge(state.length, index) is True
+        state = state._replace(length=maximum(state.length, index + 1), is_dense=is_dense)
+    else:
+        _check_index(c, index, state.length)
+    if state.length == 1:  # the new element is then the only one
+        state = state._replace(is_unwritten=True, is_dense=True)
+    return state.written(c, c.tensor("item")).handle
+
+
+@shape_fn("TensorListResize")
+def resize(c: InferenceContext) -> Handle:
+    state, size = ListState.of(c), _size(c, "size")
+    return state._replace(length=size, is_dense=state.is_dense and ge(state.length, size) is True).handle
+
+
+@shape_fn("TensorListConcatLists")
+def concat_lists(c: InferenceContext) -> TensorType:
+    shape = c.merge(c.input("input_a"), c.input("input_b"), "the shapes of the two tensors of lists")
+    a, b = ListState.of(c, "input_a"), ListState.of(c, "input_b")
+    held_to(c, a.declaration.shape, b.declaration.shape, "the two lists' element shapes")
+    both = a.handle.relax(b.handle)
+    return TensorType(None, shape, handle=both and both._replace(length=a.length + b.length))
+
+
+# Reading them
+
+
+@shape_fn("TensorListLength")
+def length(c: InferenceContext) -> TensorType:
+    return valued(SCALAR, [ListState.of(c).length])
+
+
+@shape_fn("TensorListElementShape")
+def element_shape(c: InferenceContext) -> TensorType:
+    return ListState.of(c).declaration.as_tensor()
+
+
+@shape_fn("TensorListGetItem")
+def get_item(c: InferenceContext) -> TensorType:
+    state = ListState.of(c)
+    _check_index(c, c.element("index"), state.length)
+    declared, reader = state.declaration.shape, Declaration.read(c).shape
+    if declared.merge(reader) is None and c.effects.is_plain_to_importer():
+        held_to(c, declared, reader, "the list's element shape and the node's")
+    return state.item(c)
+
+
+@shape_fn("TensorListStack")
+def stack(c: InferenceContext) -> Shape:
+    state = ListState.of(c)
+    count = state.length
+    if c.attr("num_elements") != OPEN:
+        count = c.same(count, c.attr("num_elements"), "the list's length and attr 'num_elements'")
+    return Shape(count) + state.common_shape(c, Declaration.read(c))
+
+
+@shape_fn("TensorListGather")
+def gather(c: InferenceContext) -> Shape:
+    state, count = ListState.of(c), c.input("indices").size
+    for index in c.value("indices") or ():
+        _check_index(c, index, state.length)
+    return Shape(count) + state._replace(length=count).common_shape(c, Declaration.read(c))
+
+
+def _concatenate(c: InferenceContext, declared: Shape) -> Outputs:
+    """The elements may differ in their first size, and unset ones take theirs from ``leading_dims``."""
+    state = ListState.of(c)
+    inner = c.ranked(declared, "the element shape", min_rank=1)[1:]
+    own = c.ranked(state.declaration.shape, "each element", min_rank=1)[1:]
+    inner = held_to(c, own, inner, "the list's element shape and the node's, past the first size,")
+    if inner.static is None and not state.is_unwritten:
+        inner = inner.merge(c.ranked(state.element.shape, "each element", min_rank=1)[1:]) or inner
+    rows = state.element.shape[0] if state.is_dense else state.declaration.shape[0]
+    return Shape(state.length * rows) + inner, Shape(state.length)
+
+
+@shape_fn("TensorListConcat")
+def concat(c: InferenceContext) -> Outputs:
+    return _concatenate(c, c.attr("element_shape"))
+
+
+@shape_fn("TensorListConcatV2")
+def concat_v2(c: InferenceContext) -> Outputs:
+    return _concatenate(c, Declaration.read(c).shape)

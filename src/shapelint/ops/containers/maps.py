@@ -1,0 +1,61 @@
+"""TensorMap ops. A map is a value, whose two parts cover its keys and its values."""
+
+from shapelint.diagnostics import Code
+from shapelint.ops.containers.handles import container
+from shapelint.refiner import InferenceContext
+from shapelint.registry import shape_fn
+from shapelint.types import SCALAR, UNKNOWN, Handle, Shape, TensorType, relax_all, valued
+
+_KIND = "map"
+
+
+def _map(c: InferenceContext) -> Handle:
+    return container(c, "input_handle", _KIND) or Handle(_KIND, (TensorType(), TensorType()))
+
+
+def _filled_map(c: InferenceContext) -> Handle:
+    handle = _map(c)
+    c.require(not handle.empty, "the map is empty", code=Code.HANDLE_MISMATCH)
+    return handle
+
+
+@shape_fn("EmptyTensorMap")
+def empty_map(c: InferenceContext) -> Handle:
+    return Handle(_KIND, length=0, empty=True)
+
+
+@shape_fn("TensorMapInsert")
+def insert(c: InferenceContext) -> Handle:
+    handle = _map(c)
+    entry = tuple(TensorType(c.attr(f"{name}_dtype"), c.input(name)) for name in ("key", "value"))
+    return Handle(_KIND, entry, length=1) if handle.empty else Handle(_KIND, relax_all(handle.parts, entry))
+
+
+@shape_fn("TensorMapErase")
+def erase(c: InferenceContext) -> Handle:
+    handle = _filled_map(c)
+    return handle._replace(length=handle.length - 1)
+
+
+@shape_fn("TensorMapLookup")
+def lookup(c: InferenceContext) -> Shape:
+    return _filled_map(c).parts[1].shape
+
+
+@shape_fn("TensorMapHasKey")
+def has_key(c: InferenceContext) -> Shape:
+    _map(c)
+    return SCALAR
+
+
+@shape_fn("TensorMapSize")
+def size(c: InferenceContext) -> TensorType:
+    return valued(SCALAR, [_map(c).length])
+
+
+@shape_fn("TensorMapStackKeys")
+def stack_keys(c: InferenceContext) -> Shape:
+    """Only the keys of the node's dtype are stacked."""
+    handle = _filled_map(c)
+    keys = handle.parts[0]
+    return Shape(handle.length if keys.dtype is c.attr("key_dtype") else UNKNOWN) + keys.shape
