@@ -1,0 +1,70 @@
+"""Accumulators, which average the gradients of several workers."""
+
+from shapelint.ops.state.resources import carrier, check_dtypes, contents, fitted, held, identity, named, put
+from shapelint.refiner import InferenceContext
+from shapelint.registry import Outputs, shape_fn
+from shapelint.types import SCALAR, UNKNOWN, Handle, Shape, TensorType, gt
+
+_DENSE, _SPARSE = "accumulator", "sparse accumulator"
+
+
+@shape_fn("ConditionalAccumulator", "ResourceConditionalAccumulator")
+def accumulator(c: InferenceContext) -> TensorType:
+    return carrier(c, Handle(_DENSE, (TensorType(c.attr("dtype"), c.attr("shape")),), resources=identity(c)))
+
+
+@shape_fn("SparseConditionalAccumulator")
+def sparse_accumulator(c: InferenceContext) -> TensorType:
+    """Its part is one row of a gradient. Attr 'shape' may be a mere prefix of theirs, so it does not give the rank."""
+    return carrier(c, Handle(_SPARSE, (TensorType(c.attr("dtype")),), resources=identity(c)))
+
+
+def _accumulator(c: InferenceContext, kind: str) -> Handle:
+    handle = held(c, "handle", kind)
+    check_dtypes(c, handle.parts, [c.attr("dtype")], "the accumulator")
+    return handle
+
+
+@shape_fn("AccumulatorApplyGradient", "ResourceAccumulatorApplyGradient")
+def apply_gradient(c: InferenceContext) -> None:
+    c.scalars("local_step")
+    handle, shape = _accumulator(c, _DENSE), c.input("gradient")
+    if handle.parts:
+        shape = fitted(c, shape, handle.parts[0].shape, "the gradient")
+    put(c, handle, [TensorType(None, shape)])
+
+
+@shape_fn("SparseAccumulatorApplyGradient")
+def apply_sparse_gradient(c: InferenceContext) -> None:
+    c.scalars("local_step")
+    values = c.input("gradient_values", min_rank=1)
+    c.same(c.input("gradient_indices", 1)[0], values[0], "the numbers of indices and of gradient rows")
+    put(c, _accumulator(c, _SPARSE), [TensorType(None, values[1:])])
+
+
+def _take(c: InferenceContext, kind: str) -> Shape:
+    count = c.scalar("num_required")
+    c.require(gt(count, 0), "input 'num_required' must be positive, but is {}", count)
+    return named(c, contents(c, _accumulator(c, kind), 1)[0]).shape
+
+
+@shape_fn("AccumulatorTakeGradient", "ResourceAccumulatorTakeGradient")
+def take_gradient(c: InferenceContext) -> Shape:
+    return _take(c, _DENSE)
+
+
+@shape_fn("SparseAccumulatorTakeGradient")
+def take_sparse_gradient(c: InferenceContext) -> Outputs:
+    rows = Shape(c.fresh())
+    values = rows + _take(c, _SPARSE)
+    return rows, values, Shape(UNKNOWN if values.rank is None else values.rank)
+
+
+@shape_fn(
+    "AccumulatorNumAccumulated", "ResourceAccumulatorNumAccumulated",
+    "AccumulatorSetGlobalStep", "ResourceAccumulatorSetGlobalStep",
+)  # fmt: skip
+def manage(c: InferenceContext) -> Shape:
+    held(c, "handle", _DENSE, _SPARSE)
+    c.scalars(*range(1, len(c.arguments)))
+    return SCALAR

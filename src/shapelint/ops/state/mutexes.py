@@ -1,0 +1,22 @@
+"""Mutexes, which make critical sections."""
+
+from shapelint.ops.state.resources import held
+from shapelint.refiner import InferenceContext
+from shapelint.registry import shape_fn
+from shapelint.types import SCALAR, Handle, Shape
+
+
+@shape_fn("MutexV2")
+def mutex(c: InferenceContext) -> Handle:
+    return Handle("mutex")
+
+
+@shape_fn("MutexLock")
+def lock(c: InferenceContext) -> Shape:
+    held(c, "mutex", "mutex")
+    return SCALAR
+
+
+@shape_fn("ConsumeMutexLock")
+def consume_lock(c: InferenceContext) -> None:
+    c.scalars("mutex_lock")

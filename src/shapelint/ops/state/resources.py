@@ -1,0 +1,92 @@
+"""What queues, tables, iterators and other resources have in common."""
+
+from collections.abc import Sequence
+
+from shapelint.diagnostics import Code, counted
+from shapelint.refiner import InferenceContext, Key
+from shapelint.types import SCALAR, UNKNOWN, DType, Handle, Shape, TensorType
+
+_BY_NAME = Shape(2)
+"""The older ops pass a resource as a reference to two strings: its container and its name."""
+
+
+def identity(c: InferenceContext, *, named_after_node: bool = False) -> frozenset[str]:
+    """The resource that a node makes, which every node with the same container and shared name refers to."""
+    name = c.attr("shared_name", "")
+    if not name and named_after_node:
+        (own,) = c.effects.resource()
+        name = own.partition("@")[0]
+    return c.effects.resource(name and f"{c.attr('container')}/{name}")
+
+
+def carrier(c: InferenceContext, handle: Handle) -> TensorType:
+    """The node's first output, standing for ``handle``."""
+    assert c.op.outputs is not None
+    dtype = c.op.outputs.dtypes[0]
+    return TensorType(None, _BY_NAME if dtype and dtype.is_ref else SCALAR, handle=handle)
+
+
+def _is_by_name(c: InferenceContext, key: Key) -> bool:
+    dtype = c.tensor(key).dtype
+    return dtype is not None and dtype.is_ref
+
+
+def held(c: InferenceContext, key: Key, *kinds: str) -> Handle:
+    """The handle in an input, which must be of one of ``kinds``. An unknown one has the first kind, and no parts."""
+    handle = c.tensor(key).handle
+    if _is_by_name(c, key):
+        c.merge(c.input(key), _BY_NAME, f"the shapes of input '{c.label(key)}' and of a resource's name")
+        if handle and handle.kind == "variable":  # its strings may name anything
+            handle = None
+    if handle and handle.kind not in kinds:
+        message = "input '{}' holds a handle of kind '{}', but the node needs '{}'"
+        c.fail(message, c.label(key), handle.kind, kinds[0], code=Code.HANDLE_MISMATCH)
+    return handle or Handle(kinds[0])
+
+
+def single(c: InferenceContext, key: Key, *kinds: str) -> Handle:
+    """Like `held`, for an op that insists on a scalar. Most take the first handle of a tensor of any shape."""
+    if not _is_by_name(c, key):
+        c.scalars(key)
+    return held(c, key, *kinds)
+
+
+def check_dtypes(c: InferenceContext, parts: Sequence[TensorType], used: Sequence[DType | None], what: str) -> None:
+    """Check that the components of ``what``, if they are known, have the dtypes that the node uses."""
+    if parts and len(parts) != len(used):
+        message = "{} has {}, but the node uses {}"
+        c.fail(message, what, counted(len(parts), "component"), len(used), code=Code.HANDLE_MISMATCH)
+    for index, (part, dtype) in enumerate(zip(parts, used)):
+        if part.dtype and dtype and part.dtype.base is not dtype.base:
+            where = what if len(parts) == 1 else f"component {index} of {what}"
+            c.fail("{} holds {}, but the node uses {}", where, part.dtype, dtype.base, code=Code.HANDLE_MISMATCH)
+
+
+def fitted(c: InferenceContext, shape: Shape, declared: Shape, what: str) -> Shape:
+    """``shape``, which is that of ``what`` and must fit what its resource declares."""
+    if shape.merge(declared) is None:
+        c.fail("{} has shape {}, but is declared as {}", what, shape, declared, code=Code.HANDLE_MISMATCH)
+    return c.merge(shape, declared, "the shapes")
+
+
+def put(c: InferenceContext, handle: Handle, parts: Sequence[TensorType]) -> None:
+    """Record that the node stores these components. Their values are forgotten, since producers are often fed."""
+    c.effects.write(handle, Handle(handle.kind, tuple(part._replace(value=None) for part in parts)))
+
+
+def contents(c: InferenceContext, handle: Handle, count: int) -> list[TensorType]:
+    """The ``count`` components of what a resource holds, from its declaration and from all that is `put` in it."""
+    declared = list(handle.parts) if len(handle.parts) == count else [TensorType()] * count
+    if all(part.shape.static is not None for part in declared):
+        return declared
+    written = c.effects.read(handle)
+    if written is None or len(written.parts) != count:
+        return declared
+    return [part.merge(known) or part for part, known in zip(declared, written.parts)]
+
+
+def named(c: InferenceContext, tensor: TensorType) -> TensorType:
+    """A tensor as it is taken out of a resource: each unknown size gets a name, so that its uses stay related."""
+    if tensor.shape.rank is None:
+        return tensor
+    return tensor._replace(shape=Shape.of([c.fresh() if dim is UNKNOWN else dim for dim in tensor.shape]))

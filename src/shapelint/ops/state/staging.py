@@ -1,0 +1,70 @@
+"""Staging areas. They have no handle: the nodes that use one name it in their attrs."""
+
+from itertools import pairwise
+
+from shapelint.diagnostics import counted
+from shapelint.ops.state.resources import check_dtypes, contents, identity, named, put
+from shapelint.refiner import InferenceContext
+from shapelint.registry import Outputs, shape_fn
+from shapelint.types import SCALAR, Handle, Shape, TensorType, gt
+
+
+def _maps(*actions: str) -> list[str]:
+    return [f"{kind}{action}" for kind in ("Map", "OrderedMap") for action in actions]
+
+
+def _area(c: InferenceContext, slot: object = "all") -> Handle:
+    """A staging area, or one slot of a map, whose components are put in and taken out separately."""
+    return Handle(f"staged {slot}", resources=identity(c, named_after_node=True))
+
+
+@shape_fn("Stage")
+def stage(c: InferenceContext) -> None:
+    put(c, _area(c), [part._replace(dtype=dtype) for part, dtype in zip(c.arguments, c.attr("dtypes"))])
+
+
+@shape_fn("Unstage", "StagePeek")
+def unstage(c: InferenceContext) -> Outputs:
+    if c.has_input("index"):
+        c.scalars("index")
+    if staged := c.effects.read(_area(c)):
+        check_dtypes(c, staged.parts, c.attr("dtypes"), "the staging area")
+    return [named(c, part) for part in contents(c, _area(c), c.output_count)]
+
+
+def _indices(c: InferenceContext, count: int) -> tuple[int, ...] | None:
+    """The slots that a node's ``count`` tensors go to or come from, if they are known."""
+    c.same(c.input("indices").size, count, "the numbers of indices and of components")
+    indices = c.constants("indices")
+    if indices and (indices[0] < 0 or any(a >= b for a, b in pairwise(indices))):
+        c.fail("input 'indices' must rise from 0 or more, but is {}", list(indices))
+    return indices
+
+
+@shape_fn(*_maps("Stage"))
+def map_stage(c: InferenceContext) -> None:
+    values, slots = c.tensors("values"), len(c.attr("dtypes"))
+    c.require(gt(c.input("key").size, 0), "input 'key' is empty")
+    put(c, _area(c, "key"), [TensorType(None, c.input("key"))])
+    indices = _indices(c, len(values))
+    if indices:
+        c.require(indices[-1] < slots, "index {} is beyond the map's {}", indices[-1], counted(slots, "component"))
+    for slot, value in zip(indices, values) if indices else dict.fromkeys(range(slots), TensorType()).items():
+        put(c, _area(c, slot), [value])
+
+
+def _take(c: InferenceContext, slot: object) -> TensorType:
+    return named(c, contents(c, _area(c, slot), 1)[0])
+
+
+@shape_fn(*_maps("Peek", "Unstage", "UnstageNoKey"))
+def map_unstage(c: InferenceContext) -> Outputs:
+    count = len(c.attr("dtypes"))
+    indices = _indices(c, count)
+    values = [_take(c, slot) for slot in indices] if indices else [TensorType()] * count
+    return values if c.has_input("key") else [_take(c, "key"), *values]
+
+
+@shape_fn("StageSize", "StageClear", *_maps("Size", "IncompleteSize", "Clear"))
+def manage(c: InferenceContext) -> Shape:
+    return SCALAR

@@ -1,0 +1,186 @@
+"""Lookup tables. A table's parts are one key and one value."""
+
+from shapelint.diagnostics import Code
+from shapelint.ops.state.resources import carrier, held, identity, single
+from shapelint.refiner import InferenceContext
+from shapelint.registry import Outputs, shape_fn
+from shapelint.types import SCALAR, UNKNOWN, UNKNOWN_SHAPE, DType, Handle, Shape, TensorType, dtypes, eq
+
+_IMMUTABLE, _MUTABLE, _DENSE = _KINDS = "table", "mutable table", "dense table"
+
+_LINE_NUMBER, _WHOLE_LINE = -1, -2
+"""The columns of a vocabulary file that are not columns."""
+
+
+def _declare(c: InferenceContext, kind: str, key: Shape = SCALAR, value: Shape = SCALAR) -> TensorType:
+    parts = TensorType(c.attr("key_dtype"), key), TensorType(c.attr("value_dtype"), value)
+    resources = identity(c, named_after_node=c.attr("use_node_name_sharing", False))
+    return carrier(c, Handle(kind, parts, resources=resources))
+
+
+@shape_fn("HashTable", "HashTableV2", "AnonymousHashTable")
+def hash_table(c: InferenceContext) -> TensorType:
+    return _declare(c, _IMMUTABLE)
+
+
+@shape_fn("MutableHashTable", "MutableHashTableV2", "AnonymousMutableHashTable")
+def mutable_table(c: InferenceContext) -> TensorType:
+    return _declare(c, _MUTABLE)
+
+
+def _value_shape(c: InferenceContext, min_rank: int) -> Shape:
+    shape: Shape = c.attr("value_shape")
+    c.require(
+        shape.static is not None, "attr 'value_shape' is {}, which is not fully known", shape, code=Code.INVALID_ATTR
+    )
+    return c.ranked(shape, "attr 'value_shape'", min_rank=min_rank, max_rank=1)
+
+
+@shape_fn("MutableHashTableOfTensors", "MutableHashTableOfTensorsV2", "AnonymousMutableHashTableOfTensors")
+def mutable_table_of_tensors(c: InferenceContext) -> TensorType:
+    return _declare(c, _MUTABLE, value=_value_shape(c, 1))
+
+
+@shape_fn("MutableDenseHashTable", "MutableDenseHashTableV2", "AnonymousMutableDenseHashTable")
+def dense_table(c: InferenceContext) -> TensorType:
+    buckets, load = c.attr("initial_num_buckets"), c.attr("max_load_factor")
+    message = "attr 'initial_num_buckets' must be a power of 2 and at least 4, but is {}"
+    c.require(buckets >= 4 and buckets.bit_count() == 1, message, buckets, code=Code.INVALID_ATTR)
+    c.require(0 < load < 1, "attr 'max_load_factor' must lie between 0 and 1, but is {}", load, code=Code.INVALID_ATTR)
+    key = c.input("empty_key", max_rank=1)
+    if c.has_input("deleted_key"):
+        key = c.merge(key, c.input("deleted_key", max_rank=1), "the shapes of the empty and the deleted key")
+        empty = c.tensor("empty_key").value
+        if empty and UNKNOWN not in empty and empty == c.tensor("deleted_key").value:
+            c.fail("the empty key and the deleted key are the same")
+    return _declare(c, _DENSE, key, _value_shape(c, 0))
+
+
+def _table(c: InferenceContext, key: DType | None = None, value: DType | None = None) -> Handle:
+    """The table in the first input, which must map ``key`` to ``value``."""
+    table = single(c, 0, *_KINDS)
+    for what, part, used in zip(("keys", "values"), table.parts, (key, value)):
+        if used and part.dtype and part.dtype is not used:
+            c.fail("the table's {} are {}, but the node uses {}", what, part.dtype, used, code=Code.HANDLE_MISMATCH)
+    return table
+
+
+def _values_for_keys(c: InferenceContext, table: Handle) -> Shape:
+    """The shape of the values that go with input 'keys', whose last sizes must be those of one key."""
+    keys = c.input("keys")
+    if not table.parts or (rank := table.parts[0].shape.rank) is None:
+        return UNKNOWN_SHAPE
+    key, value = (part.shape for part in table.parts)
+    c.ranked(keys, "input 'keys'", min_rank=rank)
+    if rank and keys.rank:
+        c.merge(keys[-rank:], key, "the shapes of the given keys and of the table's")
+    if table.kind == _DENSE and keys.rank:
+        message = "a dense table takes a vector of keys of shape {}, but input 'keys' has shape {}"
+        c.require(eq(keys.size, keys[0] * key.size), message, key, keys, code=Code.HANDLE_MISMATCH)
+    return (keys[:-rank] if rank else keys) + value
+
+
+def _check_values(c: InferenceContext, table: Handle) -> None:
+    c.merge(c.input("values"), _values_for_keys(c, table), "the shapes of input 'values' and of the keys' values")
+
+
+def _require_initializer(c: InferenceContext, table: Handle) -> None:
+    if table.kind == _IMMUTABLE and c.effects.read(table) is None:
+        hint = "keep the table's initializer when freezing or pruning the graph, and run it before the first lookup"
+        c.fail("no node of the graph can initialize this table", code=Code.UNINITIALIZED_TABLE, hint=hint)
+
+
+def _initialize(c: InferenceContext, table: Handle) -> None:
+    if table.kind == _IMMUTABLE:
+        c.effects.write(table, Handle(_IMMUTABLE))
+
+
+def _require_mutable(c: InferenceContext, table: Handle) -> None:
+    if table.parts and table.kind == _IMMUTABLE:
+        c.fail("the table is immutable: it can only be initialized as a whole", code=Code.HANDLE_MISMATCH)
+
+
+@shape_fn("LookupTableFind", "LookupTableFindV2")
+def find(c: InferenceContext) -> Shape:
+    table = _table(c, c.attr("Tin"), c.attr("Tout"))
+    values, default = _values_for_keys(c, table), c.input("default_value")
+    if c.op.name == "LookupTableFind":
+        c.input("default_value", max_rank=1)
+    if table.parts and default.merge(one := table.parts[1].shape) is None and default.merge(values) is None:
+        message = "the default has shape {}, but must be one value, {}, or one for each key, {}"
+        c.fail(message, default, one, values, code=Code.HANDLE_MISMATCH)
+    _require_initializer(c, table)
+    return values
+
+
+@shape_fn("LookupTableInsert", "LookupTableInsertV2")
+def insert(c: InferenceContext) -> None:
+    table = _table(c, c.attr("Tin"), c.attr("Tout"))
+    _require_mutable(c, table)
+    _check_values(c, table)
+
+
+@shape_fn("LookupTableRemoveV2")
+def remove(c: InferenceContext) -> None:
+    c.input("keys", min_rank=1)
+    table = _table(c, c.attr("Tin"))
+    _require_mutable(c, table)
+    _values_for_keys(c, table)
+
+
+@shape_fn("LookupTableSize", "LookupTableSizeV2")
+def size(c: InferenceContext) -> Shape:
+    _table(c)
+    return SCALAR
+
+
+@shape_fn("LookupTableExport", "LookupTableExportV2")
+def export(c: InferenceContext) -> Outputs:
+    """A dense table gives all its buckets, used or not, as matrices."""
+    table, rows = _table(c, c.attr("Tkeys"), c.attr("Tvalues")), Shape(c.fresh())
+    _require_initializer(c, table)
+    if not table.parts:
+        return (rows, rows + UNKNOWN_SHAPE) if c.op.name == "LookupTableExport" else None
+    return [rows + (Shape(part.shape.size) if table.kind == _DENSE else part.shape) for part in table.parts]
+
+
+@shape_fn("LookupTableImport", "LookupTableImportV2")
+def import_(c: InferenceContext) -> None:
+    table = _table(c, c.attr("Tin"), c.attr("Tout"))
+    _initialize(c, table)
+    if c.op.name == "LookupTableImportV2":
+        c.same(c.input("keys", min_rank=1)[0], c.input("values", min_rank=1)[0], "the numbers of keys and of values")
+    if table.kind != _DENSE:
+        _check_values(c, table)
+
+
+def _initialized(c: InferenceContext, key: DType | None = None, value: DType | None = None) -> Handle:
+    _initialize(c, held(c, "table_handle", _IMMUTABLE))
+    return _table(c, key, value)
+
+
+@shape_fn("InitializeTable", "InitializeTableV2")
+def initialize(c: InferenceContext) -> None:
+    _initialized(c, c.attr("Tkey"), c.attr("Tval"))
+    c.merge(c.input("keys", 1), c.input("values"), "the shapes of the keys and of the values")
+
+
+@shape_fn("InitializeTableFromTextFile", "InitializeTableFromTextFileV2")
+def initialize_from_text_file(c: InferenceContext) -> None:
+    table = _initialized(c)
+    c.scalars("filename")
+    for name, part in zip(("key_index", "value_index"), table.parts):
+        if dtype := part.dtype:
+            suits = {_LINE_NUMBER: dtype is dtypes.INT64, _WHOLE_LINE: dtype is dtypes.STRING or dtype.is_integer}
+            message = "attr '{}' is {}, which cannot give the {} that the table holds"
+            c.require(suits.get(c.attr(name), True), message, name, c.attr(name), dtype, code=Code.HANDLE_MISMATCH)
+
+
+@shape_fn("InitializeTableFromDataset")
+def initialize_from_dataset(c: InferenceContext) -> None:
+    parts = single(c, "dataset", "dataset").parts
+    if len(parts) not in (0, 2):
+        c.fail("the dataset must give a key and a value, not {} components", len(parts), code=Code.HANDLE_MISMATCH)
+    _initialized(c, *[part.dtype for part in parts])
+    for part in parts:
+        c.ranked(part.shape, "each component of the dataset", 0)
