@@ -1,0 +1,1 @@
+"""Images: their formats, colours and geometry, and boxes on them."""

@@ -1,0 +1,28 @@
+"""Changes to the colours of images."""
+
+from shapelint.ops.operands import exactly
+from shapelint.refiner import InferenceContext
+from shapelint.registry import shape_fn
+from shapelint.types import Shape
+
+
+def _three_channels(c: InferenceContext, images: Shape) -> Shape:
+    exactly(c, images[-1], 3, "the number of channels")
+    return images.replaced(-1, 3)
+
+
+@shape_fn("RGBToHSV", "HSVToRGB")
+def convert(c: InferenceContext) -> Shape:
+    return _three_channels(c, c.input("images", min_rank=1))
+
+
+@shape_fn("AdjustContrast", "AdjustContrastv2")
+def adjust_contrast(c: InferenceContext) -> Shape:
+    c.scalars(*range(1, len(c.arguments)))
+    return c.input("images", min_rank=3)
+
+
+@shape_fn("AdjustHue", "AdjustSaturation")
+def adjust_color(c: InferenceContext) -> Shape:
+    c.scalars(1)
+    return _three_channels(c, c.input("images", min_rank=3))

@@ -1,0 +1,39 @@
+"""Checks of small operands and attrs that many families make alike."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from shapelint.diagnostics import Code
+from shapelint.refiner import InferenceContext, Key
+from shapelint.types import UNKNOWN, Dim, Value, eq, ge
+
+
+def attr_choice(c: InferenceContext, name: str, choices: Sequence[object], *, any_case: bool = False) -> Any:
+    """An attr whose kernel, unlike its declaration, allows only ``choices``."""
+    value = c.attr(name).lower() if any_case else c.attr(name)
+    if value not in choices:
+        listed = ", ".join(map(repr, choices))
+        c.fail("attr '{}' must be one of {}, but is {!r}", name, listed, c.attr(name), code=Code.INVALID_ATTR)
+    return value
+
+
+def attr_between(c: InferenceContext, name: str, low: float, high: float) -> None:
+    if not low <= c.attr(name) <= high:
+        c.fail("attr '{}' must be from {} to {}, but is {}", name, low, high, c.attr(name), code=Code.INVALID_ATTR)
+
+
+def exactly(c: InferenceContext, size: Dim, wanted: Dim, what: str) -> None:
+    """Check a size that the op fixes. ``what`` is a singular noun phrase."""
+    c.require(eq(size, wanted), "{} must be {}, but is {}", what, wanted, size, code=Code.SHAPE_MISMATCH)
+
+
+def at_least(c: InferenceContext, size: Dim, least: int, what: str) -> Dim:
+    """``size``, which must be ``least`` or more. ``what`` is a singular noun phrase."""
+    c.require(ge(size, least), "{} must be at least {}, but is {}", what, least, size)
+    return size
+
+
+def fixed_vector(c: InferenceContext, key: Key, length: int) -> Value:
+    """The elements of an input that must be a vector of ``length``."""
+    exactly(c, c.input(key, 1)[0], length, f"the length of input '{c.label(key)}'")
+    return c.value(key) or (UNKNOWN,) * length

@@ -1,0 +1,1 @@
+"""Turning serialised records into tensors, and back."""

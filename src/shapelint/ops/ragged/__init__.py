@@ -1,0 +1,1 @@
+"""Ragged tensors: flat values with nested partitions into rows."""

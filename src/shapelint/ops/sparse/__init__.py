@@ -1,0 +1,1 @@
+"""Sparse tensors, as coordinates with values or as compressed rows."""

@@ -1,0 +1,111 @@
+"""Strings: converting, matching, joining and splitting them, as bytes or as Unicode."""
+
+from shapelint.diagnostics import Code
+from shapelint.ops.operands import at_least, attr_choice
+from shapelint.ops.ragged.partitions import row_count
+from shapelint.ops.sparse.coo import sparse_result
+from shapelint.refiner import InferenceContext
+from shapelint.registry import Outputs, shape_fn
+from shapelint.types import SCALAR, UNKNOWN_SHAPE, Shape
+
+
+@shape_fn(
+    "DecodeBase64", "DecodeJSONExample", "EncodeBase64", "RegexFullMatch", "RegexReplace", "StaticRegexFullMatch",
+    "StaticRegexReplace", "StringLength", "StringStrip", "StringToHashBucket", "StringToHashBucketFast",
+    "StringToNumber", "UnicodeScript", "UnicodeTranscode", "_TensorToHashBucketFast",
+)  # fmt: skip
+def each_string(c: InferenceContext) -> Shape:
+    """Any input after the first is a pattern or its replacement."""
+    c.scalars(*range(1, len(c.arguments)))
+    return c.input(0)
+
+
+@shape_fn("StringLower", "StringUpper")
+def change_case(c: InferenceContext) -> Shape:
+    attr_choice(c, "encoding", ("", "utf-8"))
+    return c.input("input")
+
+
+@shape_fn("StringToHashBucketStrong")
+def keyed_hash(c: InferenceContext) -> Shape:
+    c.attr_list("key", 2)
+    return c.input("input")
+
+
+@shape_fn("AsString")
+def as_string(c: InferenceContext) -> Shape:
+    if c.attr("T").kind == "string":  # Only padded: the other options are not looked at.
+        return c.input("input")
+    if c.attr("scientific") and c.attr("shortest"):
+        c.fail("attrs 'scientific' and 'shortest' cannot both be set", code=Code.INVALID_ATTR)
+    fractional = c.attr("scientific") or c.attr("shortest") or c.attr("precision") >= 0
+    if fractional and c.attr("T").kind not in ("float", "complex"):
+        c.fail("a precision or notation is set, but {} has no fraction", c.attr("T"), code=Code.INVALID_ATTR)
+    if len(c.attr("fill")) > 1:
+        c.fail("attr 'fill' must be one character or none, but is {!r}", c.attr("fill"), code=Code.INVALID_ATTR)
+    return c.input("input")
+
+
+@shape_fn("StringFormat")
+def string_format(c: InferenceContext) -> Shape:
+    template, placeholder = c.attr("template"), c.attr("placeholder")
+    if placeholder and (places := template.count(placeholder)) != len(c.arguments):
+        c.fail("the template has {} placeholders, but there are {} inputs", places, len(c.arguments))
+    return SCALAR
+
+
+@shape_fn("StringJoin")
+def string_join(c: InferenceContext) -> Shape:
+    """Scalars go with any shape, and so may an input of unknown rank."""
+    arrays = [shape for shape in c.inputs("inputs") if shape.rank != 0]
+    return c.merge_all(arrays, "the shapes of the strings to join") if arrays else SCALAR
+
+
+@shape_fn("ReduceJoin")
+def reduce_join(c: InferenceContext) -> Shape:
+    strings, keep = c.input("inputs"), c.attr("keep_dims")
+    count, axes = c.input("reduction_indices", max_rank=1).size, c.constants("reduction_indices")
+    if strings is UNKNOWN_SHAPE:
+        return strings
+    if isinstance(count, int) and count > len(strings):
+        c.fail("there are {} axes to join along, but the strings have shape {}", count, strings)
+    if axes is None:
+        return Shape.unknown(len(strings) if keep else len(strings) - count if isinstance(count, int) else None)
+    joined = {c.axis(axis, len(strings)) for axis in axes}
+    if len(joined) < len(axes):
+        c.fail("the axes {} name one dim twice", list(axes))
+    return (
+        Shape.of(1 if axis in joined else dim for axis, dim in enumerate(strings)) if keep else strings.without(*joined)
+    )
+
+
+@shape_fn("Substr")
+def substr(c: InferenceContext) -> Shape:
+    ranges = c.merge(c.input("pos"), c.input("len"), "the shapes of the positions and lengths")
+    return c.broadcast(c.input("input"), ranges)
+
+
+@shape_fn("StringSplit", "StringSplitV2")
+def string_split(c: InferenceContext) -> Outputs:
+    c.scalars(1)
+    return sparse_result(c.fresh(), Shape(c.input("input", 1)[0], c.fresh()))
+
+
+@shape_fn("StringNGrams")
+def string_ngrams(c: InferenceContext) -> Outputs:
+    for width in c.attr("ngram_widths"):
+        at_least(c, width, 1, "the width of an n-gram")
+    c.input("data", 1)
+    for split in c.constants("data_splits") or ():
+        at_least(c, split, 0, "a split")
+    return Shape(c.fresh()), c.input("data_splits", 1)
+
+
+@shape_fn("UnicodeDecode", "UnicodeDecodeWithOffsets")
+def unicode_decode(c: InferenceContext) -> Outputs:
+    return [Shape(c.input("input").size + 1), *[Shape(c.fresh())] * (c.output_count - 1)]
+
+
+@shape_fn("UnicodeEncode")
+def unicode_encode(c: InferenceContext) -> Shape:
+    return Shape(row_count(c, "input_splits", c.input("input_values", 1)[0]))
