@@ -1,0 +1,1 @@
+"""Ops that measure, rearrange, select and fill tensors without computing on their elements."""

@@ -1,0 +1,108 @@
+"""Moving the elements of small tensors, which are held in row-major order."""
+
+import math
+from collections.abc import Iterable, Sequence
+
+from shapelint.types import MAX_VALUE_SIZE, UNKNOWN, Dim, Element, Shape, TensorType, valued
+
+_MAX_FLOATS_FILLED = 16
+"""Floats rarely decide a shape, and each one that is tracked costs time in every op downstream."""
+
+
+def tracked(shape: Shape) -> tuple[int, ...] | None:
+    """The dims of a tensor that has elements, and few enough of them to track."""
+    count = shape.size
+    return shape.static if isinstance(count, int) and 0 < count <= MAX_VALUE_SIZE else None
+
+
+def steps(dims: Sequence[int]) -> list[int]:
+    """For each axis, how far apart neighbours along it are."""
+    result = [1] * len(dims)
+    for axis in range(len(dims) - 1, 0, -1):
+        result[axis - 1] = result[axis] * dims[axis]
+    return result
+
+
+def _offsets(walks: Iterable[tuple[Iterable[int], int]]) -> list[int]:
+    offsets = [0]
+    for indices, step in walks:
+        offsets = [offset + index * step for offset in offsets for index in indices]
+    return offsets
+
+
+def picked(source: TensorType, picks: Iterable[Iterable[int]], shape: Shape) -> TensorType | Shape:
+    """A result of ``shape`` that holds each combination of the indices that ``picks`` lists for the axes of ``source``.
+
+    ``picks`` is consumed only if there is something to pick, so pass a generator where it is costly to make.
+    """
+    if not source.value or (dims := source.shape.static) is None or not tracked(shape):
+        return shape
+    return valued(shape, [source.value[offset] for offset in _offsets(zip(picks, steps(dims)))])
+
+
+def picked_along(source: TensorType, axis: int, indices: Iterable[int], shape: Shape) -> TensorType | Shape:
+    """Like `picked`, keeping all of every axis but one."""
+    if not source.value or (dims := source.shape.static) is None:
+        return shape
+    return picked(source, (indices if i == axis else range(dim) for i, dim in enumerate(dims)), shape)
+
+
+def repeated(source: TensorType, shape: Shape) -> TensorType | Shape:
+    """``source`` laid side by side with itself until it fills ``shape``, which may have more leading axes."""
+    if not source.value or (dims := source.shape.static) is None or not (target := tracked(shape)):
+        return shape
+    dims = (1,) * (len(target) - len(dims)) + dims
+    picks = ([index % dim for index in range(size)] for dim, size in zip(dims, target))
+    return picked(source._replace(shape=Shape.of(dims)), picks, shape)
+
+
+def permuted(source: TensorType, order: Sequence[int]) -> TensorType | Shape:
+    """``source`` with its axes in another order."""
+    shape = Shape.of([source.shape[axis] for axis in order])
+    if not source.value or (dims := source.shape.static) is None:
+        return shape
+    step = steps(dims)
+    return valued(shape, [source.value[at] for at in _offsets((range(dims[axis]), step[axis]) for axis in order)])
+
+
+def joined(sources: Sequence[TensorType], axis: int, shape: Shape) -> TensorType | Shape:
+    """A result of ``shape`` in which, for each index before ``axis``, the sources follow one another."""
+    if not any(source.value for source in sources) or not (dims := tracked(shape)):
+        return shape
+    rows = math.prod(dims[:axis])
+    values = []
+    for source in sources:
+        if not isinstance(count := source.shape.size, int) or count > MAX_VALUE_SIZE:
+            return shape
+        values.append(source.value or (UNKNOWN,) * count)
+    elements: list[Element] = []
+    for row in range(rows):
+        for value in values:
+            elements += value[row * len(value) // rows : (row + 1) * len(value) // rows]
+    return valued(shape, elements)
+
+
+def filled(shape: Shape, element: Element) -> TensorType | Shape:
+    """A result of ``shape`` whose elements are all alike."""
+    count = shape.size
+    limit = _MAX_FLOATS_FILLED if isinstance(element, float) else MAX_VALUE_SIZE
+    return (
+        valued(shape, (element,) * count)
+        if isinstance(count, int) and count <= limit and shape.static is not None
+        else shape
+    )
+
+
+def reshaped(source: TensorType, shape: Shape) -> TensorType | Shape:
+    """The same elements in the same order, under another shape."""
+    return shape if source.value is None or shape.static is None else TensorType(None, shape, source.value)
+
+
+def embedded(source: TensorType, corner: Sequence[Dim], filler: Element, shape: Shape) -> TensorType | Shape:
+    """A result of ``shape`` that holds ``source`` from the index ``corner`` on, and ``filler`` around it."""
+    dims, starts = source.shape.static, Shape.of(corner).static
+    if not source.value or dims is None or starts is None or not (target := tracked(shape)):
+        return shape
+    spans = (range(start, start + dim) for start, dim in zip(starts, dims))
+    placed = dict(zip(_offsets(zip(spans, steps(target))), source.value))
+    return valued(shape, [placed.get(offset, filler) for offset in range(math.prod(target))])

@@ -1,0 +1,52 @@
+"""Ops that read a tensor at given indices."""
+
+from shapelint.diagnostics import Code
+from shapelint.ops.array.elements import picked_along
+from shapelint.ops.array.operands import axis_from
+from shapelint.ops.state.variables import variable
+from shapelint.refiner import InferenceContext
+from shapelint.registry import Output, shape_fn
+from shapelint.types import UNKNOWN_SHAPE, Shape, TensorType
+
+
+def _params(c: InferenceContext) -> TensorType:
+    source = c.tensor("params") if c.has_input("params") else TensorType(None, variable(c, 0, c.attr("dtype")))
+    c.ranked(source.shape, "the tensor that is gathered from", min_rank=1)
+    return source
+
+
+def _batch_dims(c: InferenceContext, indices: Shape) -> int:
+    count: int = c.attr("batch_dims", 0)
+    if count and not -len(indices) <= count <= len(indices):
+        c.fail("attr 'batch_dims' is {}, which is out of range for indices of shape {}", count, indices)
+    return count + len(indices) if count < 0 else count
+
+
+@shape_fn("Gather", "GatherV2", "ResourceGather")
+def gather(c: InferenceContext) -> Output:
+    source, indices = _params(c), c.input("indices")
+    params = source.shape
+    if c.has_input("axis"):
+        c.scalars("axis")
+    batch_dims = _batch_dims(c, indices)
+    axis = axis_from(c, "axis", params.rank) if c.has_input("axis") else batch_dims
+    c.ranked(params, "the tensor that is gathered from", min_rank=batch_dims + 1)
+    batch = c.merge(params[:batch_dims], indices[:batch_dims], "the batch sizes of the tensor and of its indices")
+    if axis is None:
+        return batch + Shape.unknown(len(params) + len(indices) - 1 - 2 * batch_dims)
+    c.require(axis >= batch_dims, "axis {} is one of the {} batch axes", axis, batch_dims)
+    shape = batch + params[batch_dims:axis] + indices[batch_dims:] + params[axis + 1 :]
+    chosen, size = c.constants("indices") if source.value else None, params[axis]
+    if batch_dims or chosen is None or not isinstance(size, int) or not all(0 <= index < size for index in chosen):
+        return shape
+    return picked_along(source, axis, chosen, shape)
+
+
+@shape_fn("GatherNd", "ResourceGatherNd")
+def gather_nd(c: InferenceContext) -> Output:
+    params, indices = _params(c).shape, c.input("indices", min_rank=1)
+    if not isinstance(depth := indices[-1], int):
+        return UNKNOWN_SHAPE
+    message = "the indices address {} axes of {}"
+    c.require(depth <= len(params), message, depth, params, code=Code.RANK_MISMATCH)
+    return indices[:-1] + params[depth:]

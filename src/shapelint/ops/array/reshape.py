@@ -1,0 +1,125 @@
+"""Ops that give the same elements another shape."""
+
+from collections.abc import Sequence
+
+from shapelint.diagnostics import Code
+from shapelint.ops.array.elements import reshaped
+from shapelint.ops.array.operands import is_size
+from shapelint.refiner import InferenceContext
+from shapelint.registry import Output, shape_fn
+from shapelint.types import (
+    MAX_RANK,
+    UNKNOWN,
+    UNKNOWN_SHAPE,
+    Dim,
+    DType,
+    Shape,
+    divides,
+    eq,
+    gt,
+    product,
+)
+
+
+@shape_fn("Reshape")
+def reshape(c: InferenceContext) -> Output:
+    source = c.tensor("tensor")
+    c.input("shape", 1)
+    sizes = c.value("shape")
+    if sizes is None or len(sizes) > MAX_RANK:
+        return UNKNOWN_SHAPE
+    target = Shape.of(sizes)
+    for size in sizes:
+        if isinstance(size, int) and size < -1:
+            c.fail("the new shape {} holds the negative size {}", target, size)
+    if sizes.count(-1) > 1:
+        c.fail("the new shape {} holds -1 more than once", target)
+    if -1 in sizes:
+        axis = sizes.index(-1)
+        return reshaped(source, target.replaced(axis, _missing_size(c, source.shape, target, axis)))
+    return reshaped(source, _as_spelt(c, source.shape, target))
+
+
+def _as_spelt(c: InferenceContext, old: Shape, new: Shape) -> Shape:
+    """The result for a new shape without a literal -1, in which an element of unknown sign may yet be -1."""
+    agree = eq(old.size, new.size)
+    if agree is True:
+        return new
+    doubtful = [axis for axis, size in enumerate(new) if not is_size(size, old) and eq(size, -1) is not False]
+    if not doubtful:
+        message = "cannot reshape {} to {}: {} elements against {}"
+        c.require(agree, message, old, new, old.size, new.size, code=Code.SHAPE_MISMATCH)
+        return new
+    if len(doubtful) == 1 and gt(new.without(*doubtful).size, 0) is True:
+        return new.replaced(doubtful[0], _missing_size(c, old, new, doubtful[0]))
+    return Shape.of([UNKNOWN if axis in doubtful else size for axis, size in enumerate(new)])
+
+
+def _missing_size(c: InferenceContext, old: Shape, new: Shape, axis: int) -> Dim:
+    """The size at ``axis`` that gives ``new`` as many elements as ``old``, if its symbolic sizes are not 0."""
+    others = new.without(axis)
+    if old.rank is None:
+        return UNKNOWN
+    if 0 in others:
+        message = "cannot reshape {} to {}, which has no elements"
+        c.require(eq(old.size, 0), message, old, new, code=Code.SHAPE_MISMATCH)
+        if old.static is None or others.static is None:
+            return UNKNOWN
+        return product(filter(None, old)) // product(filter(None, others))  # the kernel leaves out the zeros
+    count, divisor = _cancelled(old, others)
+    if divisor == 1 or count == 0:
+        return count
+    message = "cannot reshape {} to {}: {} elements are not a multiple of {}"
+    c.require(divides(divisor, count), message, old, new, old.size, others.size, code=Code.SHAPE_MISMATCH)
+    return count // divisor
+
+
+def _cancelled(above: Sequence[Dim], below: Sequence[Dim]) -> tuple[Dim, Dim]:
+    """The products of two lists of factors, without those that they share."""
+    kept, unmatched = list(above), []
+    for factor in below:
+        if factor is not UNKNOWN and factor in kept:
+            kept.remove(factor)
+        else:
+            unmatched.append(factor)
+    return product(kept), product(unmatched)
+
+
+@shape_fn("ExpandDims")
+def expand_dims(c: InferenceContext) -> Output:
+    source, count = c.tensor("input"), c.input("dim").size
+    c.require(eq(count, 1), "input 'dim' must hold one element, but has shape {}", c.input("dim"))
+    rank = len(source.shape) + 1
+    if (axis := c.constant("dim")) is None:  # each size stays where it is, moves up by one, or is the new 1
+        return Shape.of([1 if a == b == 1 else UNKNOWN for a, b in zip((1, *source.shape), (*source.shape, 1))])
+    return reshaped(source, source.shape.inserted(c.axis(axis, rank, "input 'dim'"), 1))
+
+
+@shape_fn("Squeeze")
+def squeeze(c: InferenceContext) -> Output:
+    source = c.tensor("input")
+    shape = source.shape
+    axes = [c.axis(axis, len(shape), "an axis in attr 'squeeze_dims'") for axis in c.attr("squeeze_dims")]
+    for axis in axes:
+        message = "cannot squeeze axis {} of {}, whose size is not 1"
+        c.require(eq(shape[axis], 1), message, axis, shape, code=Code.SHAPE_MISMATCH)
+    if not axes:
+        if any(not isinstance(eq(dim, 1), bool) for dim in shape):
+            return UNKNOWN_SHAPE
+        axes = [axis for axis, dim in enumerate(shape) if eq(dim, 1)]
+    return reshaped(source, shape.without(*axes))
+
+
+@shape_fn("Bitcast")
+def bitcast(c: InferenceContext) -> Shape:
+    """A wider element is spread over a new last axis; narrower ones are gathered from theirs."""
+    shape = c.input("input")
+    old, new = _bytes(c.attr("T")), _bytes(c.attr("type"))
+    if old >= new:
+        return shape if old == new else shape + Shape(old // new)
+    c.same(c.input("input", min_rank=1)[-1], new // old, "the last size and the ratio of the types' widths")
+    return shape[:-1]
+
+
+def _bytes(dtype: DType) -> int:
+    return max(dtype.bits // 8, 1)
