@@ -1,48 +1,136 @@
-"""Finding a source's bytes, and telling from their content what they are."""
+"""From any kind of source to its models, going by content and never by extension."""
 
 from __future__ import annotations
 
 import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 from google.protobuf.message import DecodeError
 
-from shapelint.errors import LoadError, NotAGraphError
+from shapelint.errors import LoadError, NotAGraphError, UsageError
+from shapelint.formats import binary
+from shapelint.formats.content import opened, unwrap
+from shapelint.formats.foreign import LFS_POINTER
+from shapelint.formats.paths import SAVED_MODEL_FILES, graph_file, inside
 from shapelint.graph import Graph, Model
-from shapelint.proto import message_class
-from shapelint.proto.text import TextError, parse_text
+from shapelint.graph.model import FileProblem
+from shapelint.proto import Message, message_class
+from shapelint.proto.wire import Buffer
 
 Source: TypeAlias = Any
-"""A path, bytes, or a GraphDef, MetaGraphDef or SavedModel message of any pool."""
+"""A path, bytes, a GraphDef, MetaGraphDef or SavedModel message of any pool, a ``tf.Graph`` or a concrete function."""
 
-_KINDS = (("GraphDef", "GraphView"), ("MetaGraphDef", "MetaGraphView"), ("SavedModel", "SavedModelView"))
+_DEBUG_INFO = "debug/saved_model_debug_info.pb"
+_CONTROL_CHARACTER = re.compile(rb"[\0-\x08\x0e-\x1f]")
 
 
 def load(source: Source) -> list[Model]:
     """The models in ``source``: one, or one for each MetaGraph of a SavedModel."""
-    path = None
     if isinstance(source, str | os.PathLike):
-        path = Path(source)
-        if path.is_dir():
-            path = next(iter(sorted(path.glob("saved_model.pb*"))), path)
-        try:
-            source = path.read_bytes()
-        except OSError as error:
-            raise LoadError(f"{path}: {error.strerror}") from None
-    data = source if isinstance(source, bytes) else source.SerializeToString()
-    for name, view in _KINDS:
-        try:
-            binary = data if b"\x12" in data[:4096] else parse_text(data.decode(), name).SerializeToString()
-            message = message_class(view).FromString(binary)
-        except (DecodeError, TextError, UnicodeDecodeError):
-            continue
-        if name == "GraphDef":
-            models = [Model(Graph.from_view(message), "graph_def", message_class("MetaGraphView")(), path)]
-        elif name == "MetaGraphDef":
-            models = [Model(Graph.from_view(message.graph_def), "meta_graph", message, path)]
-        else:
-            models = [Model(Graph.from_view(meta.graph_def), "saved_model", meta, path) for meta in message.meta_graphs]
-        if models and (nodes := models[0].graph.nodes) and all(node.op.isprintable() and node.op for node in nodes):
-            return models
-    raise NotAGraphError("not a TensorFlow graph")
+        with naming(Path(source)):
+            path = graph_file(Path(source))
+        with naming(path), opened(path) as data:
+            return _read(unwrap(data).data, path)
+    if isinstance(source, bytes | bytearray | memoryview):
+        return _read(unwrap(bytes(source)).data, None)
+    message = _message_of(source)
+    kind = message.DESCRIPTOR.name
+    if kind not in binary.VIEWS:
+        raise NotAGraphError(f"not a TensorFlow graph: it is a {message.DESCRIPTOR.full_name} message")
+    return _models(kind, binary.decode(message.SerializeToString(), kind), None)
+
+
+@contextmanager
+def naming(path: Path) -> Iterator[None]:
+    """Put ``path`` before the message of whatever goes wrong."""
+    try:
+        if "\0" in str(path):
+            raise LoadError("no file can have this name")
+        yield
+    except LoadError as error:
+        raise type(error)(f"{path}: {error}") from None
+    except OSError as error:
+        raise LoadError(f"{path}: {(error.strerror or str(error)).lower()}") from None
+
+
+def _message_of(source: Any) -> Message:
+    if hasattr(source, "DESCRIPTOR") and hasattr(source, "SerializeToString"):
+        return source
+    graph = source if hasattr(source, "as_graph_def") else getattr(source, "graph", None)
+    if hasattr(graph, "as_graph_def") and (graph is source or hasattr(source, "structured_outputs")):
+        return graph.as_graph_def()
+    if hasattr(source, "get_concrete_function"):
+        raise UsageError("a tf.function has no graph until it is traced: pass its get_concrete_function(...)")
+    raise UsageError(f"a source is a path, bytes, a graph message or a tf.Graph, not a {type(source).__name__}")
+
+
+def detect(data: Buffer) -> tuple[Literal["binary", "text", "json"], str | None]:
+    """How ``data`` is encoded and, for a binary graph, which message it is."""
+    if _CONTROL_CHARACTER.search(data, 0, 4096):
+        if kind := binary.binary_kind(data):
+            return "binary", kind
+        # Text stays text in spite of a stray control character, or the zeros that a failed copy leaves.
+        if not re.match(rb"[\t-\r -~]{16}", data):
+            return "binary", None
+    return "json" if re.match(rb"\s*\{", data) else "text", None
+
+
+def _read(data: Buffer, path: Path | None) -> list[Model]:
+    encoding, kind = detect(data)
+    if kind:
+        return _models(kind, binary.decode(data, kind), path)
+    if encoding == "binary":
+        raise binary.refusal(data, must_be_graph=path is not None and path.name == SAVED_MODEL_FILES[0])
+    if encoding == "json":
+        from shapelint.formats.tfjs import read_tfjs
+
+        return [read_tfjs(data, path)]
+    from shapelint.formats.text import read_text
+
+    kind, view, parser = read_text(data)
+    models = _models(kind, view, path)
+    top_level = (node for model in models for node in model.graph.nodes)
+    in_functions = (node for model in models for function in model.graph.functions for node in function.nodes)
+    for nodes, spans in ((top_level, parser.node_spans), (in_functions, parser.function_node_spans)):
+        for node, position in zip(nodes, parser.positions(spans)):
+            node.position = position
+    return models
+
+
+def _models(kind: str, view: Message, path: Path | None) -> list[Model]:
+    if kind == "GraphDef":
+        return [Model(Graph.from_view(view), "graph_def", message_class("MetaGraphView")(), path)]
+    if kind == "MetaGraphDef":
+        return [Model(Graph.from_view(view.graph_def), "meta_graph", view, path)]
+    if not view.meta_graphs:
+        raise LoadError("the SavedModel holds no MetaGraph")
+    models = [Model(Graph.from_view(meta.graph_def), "saved_model", meta, path) for meta in view.meta_graphs]
+    if path:
+        _attach_debug_info(models, path.parent)
+    return models
+
+
+def _attach_debug_info(models: list[Model], folder: Path) -> None:
+    """The side file replaces what a graph embeds: each numbers its source files in its own way."""
+    path = inside(folder, _DEBUG_INFO)
+    if not path or not os.path.isfile(path):
+        return
+    try:
+        encoded = path.read_bytes()
+        if not encoded or encoded.startswith(LFS_POINTER):
+            return
+        message_class("GraphDebugInfo").FromString(encoded)
+    except OSError as error:
+        problem = FileProblem("missing", _DEBUG_INFO, f"{_DEBUG_INFO} cannot be read: {str(error.strerror).lower()}")
+    except (DecodeError, UnicodeDecodeError):
+        problem = FileProblem("damaged", _DEBUG_INFO, f"{_DEBUG_INFO} is damaged: it is not a GraphDebugInfo message")
+    else:
+        for model in models:
+            model.graph.encoded_debug_info = encoded
+        return
+    for model in models:
+        model.file_problems.append(problem)

@@ -3,14 +3,22 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
-from attrs import define
+from attrs import Factory, define
 
 from shapelint.graph.graph import Graph
 from shapelint.proto import Message
 
 Format = Literal["graph_def", "meta_graph", "saved_model", "tfjs"]
+
+
+class FileProblem(NamedTuple):
+    """A side file, such as a weight shard, that the reader had to do without."""
+
+    kind: Literal["missing", "damaged"]
+    name: str
+    message: str
 
 
 @define(eq=False)
@@ -23,6 +31,7 @@ class Model:
     """A ``MetaGraphView`` message, for tags, signatures, saver, collections and assets. Blank for a bare graph."""
     path: Path | None = None
     """The file that it was read from, if any."""
+    file_problems: list[FileProblem] = Factory(list)
 
     @property
     def tags(self) -> tuple[str, ...]:

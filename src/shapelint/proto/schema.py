@@ -4,7 +4,9 @@ from functools import cache
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
+from google.protobuf import descriptor_pool, message_factory
+
+from shapelint.proto import wire
 
 Message: TypeAlias = Any
 """An instance of a class that is made at run time, whose fields a type checker cannot see."""
@@ -12,16 +14,20 @@ Message: TypeAlias = Any
 
 def _load_pool() -> descriptor_pool.DescriptorPool:
     pool = descriptor_pool.DescriptorPool()
-    compiled = Path(__file__).with_name("descriptors.bin").read_bytes()
-    for file in descriptor_pb2.FileDescriptorSet.FromString(compiled).file:
-        pool.AddSerializedFile(file.SerializeToString())
+    files = Path(__file__).with_name("descriptors.bin").read_bytes()  # a FileDescriptorSet
+    for *_, start, end in wire.fields(files, 0, len(files)):
+        pool.AddSerializedFile(files[start:end])
     return pool
 
 
 _POOL = _load_pool()
 
 
+def descriptor_of(name: str) -> Any:
+    """The descriptor of the message that ``protos/`` calls ``name``, such as ``"GraphDef"``."""
+    return _POOL.FindMessageTypeByName(f"shapelint.{name}")
+
+
 @cache
 def message_class(name: str) -> type[Message]:
-    """The class of the message that ``protos/`` calls ``name``, such as ``"GraphDef"``."""
-    return message_factory.GetMessageClass(_POOL.FindMessageTypeByName(f"shapelint.{name}"))
+    return message_factory.GetMessageClass(descriptor_of(name))

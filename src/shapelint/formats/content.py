@@ -1,0 +1,94 @@
+"""A file's bytes, freed of compression and of any encoding but UTF-8."""
+
+from __future__ import annotations
+
+import io
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+from shapelint.errors import LoadError
+from shapelint.proto.wire import Buffer
+
+LARGE = 1 << 22
+"""From this size on a file is mapped rather than read, and its weights are passed over."""
+MAX_STREAM_BYTES = 1 << 29
+"""The most that is taken from a pipe or from gzip, whose size is not known beforehand."""
+MAX_GZIP_RATIO = 200
+ALWAYS_UNPACKED = 1 << 24
+
+_MARKS = {b"\xef\xbb\xbf": "utf-8", b"\xff\xfe\0\0": "utf-32-le", b"\xff\xfe": "utf-16-le", b"\xfe\xff": "utf-16-be"}
+_UNMARKED_UTF16 = re.compile(rb"(\0)?(?:[\t-~]\0){8}")
+
+
+class Content(NamedTuple):
+    data: Buffer
+    gzipped: bool = False
+    mark: bytes = b""
+    """The byte order mark."""
+    encoding: str = "utf-8"
+
+    def rewrap(self, data: bytes) -> bytes:
+        """Other data, stored as this was."""
+        if self.encoding != "utf-8":
+            data = data.decode().encode(self.encoding)
+        data = self.mark + data
+        if self.gzipped:
+            import gzip
+
+            return gzip.compress(data, 6, mtime=0)
+        return data
+
+
+@contextmanager
+def opened(path: Path) -> Iterator[Buffer]:
+    with path.open("rb") as file:
+        size = os.fstat(file.fileno()).st_size
+        if size < LARGE:
+            yield file.read() if size else _drain(file, MAX_STREAM_BYTES, "the stream holds")
+            return
+        import mmap
+
+        with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as mapped:
+            yield mapped
+
+
+def _drain(stream: io.BufferedIOBase, limit: int, what: str) -> bytes:
+    taken = io.BytesIO()
+    while chunk := stream.read(1 << 20):
+        if taken.tell() + len(chunk) > limit:
+            raise LoadError(f"{what} more than {limit >> 20} MB, the limit for it; if it is a graph, give a plain file")
+        taken.write(chunk)
+    return taken.getvalue()
+
+
+def unwrap(data: Buffer) -> Content:
+    if gzipped := data[:2] == b"\x1f\x8b":
+        data = _gunzip(data)
+    head = data[:32]
+    mark = next((mark for mark in _MARKS if head.startswith(mark)), b"")
+    if mark:
+        encoding = _MARKS[mark]
+    elif unmarked := _UNMARKED_UTF16.match(head):
+        encoding = "utf-16-be" if unmarked[1] else "utf-16-le"
+    else:
+        return Content(data, gzipped)
+    data = data[len(mark) :]
+    return Content(data if encoding == "utf-8" else data.decode(encoding, "replace").encode(), gzipped, mark, encoding)
+
+
+def _gunzip(data: Buffer) -> bytes:
+    import gzip
+    import zlib
+
+    limit = min(max(MAX_GZIP_RATIO * len(data), ALWAYS_UNPACKED), MAX_STREAM_BYTES)
+    try:
+        with gzip.GzipFile(fileobj=io.BytesIO(data)) as stream:
+            return _drain(stream, limit, "the gzip data unpacks to")
+    except EOFError:
+        raise LoadError(f"the gzip data is truncated: it ends at byte {len(data)}") from None
+    except (OSError, zlib.error) as error:
+        raise LoadError(f"the gzip data is damaged: {error}") from None

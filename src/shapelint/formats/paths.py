@@ -1,0 +1,93 @@
+"""Which files make up a model, going by names and folders alone."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+
+from shapelint.errors import LoadError, NotAGraphError
+
+SAVED_MODEL_FILES = ("saved_model.pb", "saved_model.pbtxt")
+_SAVED_MODEL_FOLDERS = ("variables", "assets", "assets.extra", "debug")
+_SAVED_MODEL_PARTS = (*SAVED_MODEL_FILES, *_SAVED_MODEL_FOLDERS, "fingerprint.pb", "keras_metadata.pb")
+_TFJS_FILE = "model.json"
+_GRAPH_SUFFIXES = (".pb", ".pbtxt", ".pbtext", ".meta", ".graphdef", ".textproto", ".txtpb")
+_NEVER_SEARCHED = ("node_modules", "site-packages", "__pycache__")
+
+
+def graph_file(path: Path) -> Path:
+    """The file that holds the graph of the model at ``path``."""
+    if not path.is_dir():
+        return path
+    if found := _own_graph_file(path) or _newest_version(path):
+        return found
+    if (path / "saved_model.cpb").exists():
+        raise LoadError("this SavedModel is split into chunks (saved_model.cpb), which shapelint cannot read")
+    if (path / "variables" / "variables.index").exists():
+        raise LoadError("this SavedModel has lost its saved_model.pb")
+    raise NotAGraphError("not a TensorFlow graph: the folder has no saved_model.pb, model.json or numbered versions")
+
+
+def _own_graph_file(folder: Path, names: tuple[str, ...] = (*SAVED_MODEL_FILES, _TFJS_FILE)) -> Path | None:
+    return next((folder / name for name in names if os.path.lexists(folder / name)), None)
+
+
+def _versions(folder: Path) -> list[Path]:
+    """The models in a serving folder, oldest first."""
+    numbered = sorted((int(name), name) for name in os.listdir(folder) if name.isdecimal())
+    return [folder / name for _, name in numbered if _own_graph_file(folder / name)]
+
+
+def _newest_version(folder: Path) -> Path | None:
+    versions = _versions(folder)
+    return _own_graph_file(versions[-1]) if versions else None
+
+
+def inside(folder: Path, name: str) -> Path | None:
+    """The path that a model calls ``name``, unless it leads out of ``folder``, be it through a link."""
+    try:
+        root = folder.resolve()
+        # Resolving a Windows network path would already contact its host, so the spelling is judged first.
+        if Path(os.path.normpath(root / name)).is_relative_to(root):
+            path = (root / name).resolve()
+            return path if path.is_relative_to(root) else None
+    except (OSError, RuntimeError, ValueError):  # a loop of links, or a name that no file can have
+        pass
+    return None
+
+
+def owner_of(path: Path) -> Path:
+    """The model that ``path`` is part of: a SavedModel's folder, a TF.js model's JSON file, or else ``path`` itself."""
+    for part in (path, *path.parents):
+        if part.name in _SAVED_MODEL_PARTS and _own_graph_file(part.parent, SAVED_MODEL_FILES):
+            is_twin = part.name in SAVED_MODEL_FILES and _own_graph_file(part.parent, SAVED_MODEL_FILES) != part
+            return path if is_twin else part.parent
+    stem, _, suffix = path.name.rpartition(".")
+    owners: tuple[str, ...] = ()
+    if suffix == "bin":
+        owners = (f"{stem}.json", _TFJS_FILE)
+    elif path.name.startswith("group") and "-shard" in path.name:
+        owners = (_TFJS_FILE,)
+    elif suffix == "index" or suffix.startswith("data-"):
+        owners = (f"{stem}.meta",)
+    return _own_graph_file(path.parent, owners) or path
+
+
+def find_graphs(folder: Path) -> list[Path]:
+    """The models under ``folder``, and the files that are named like graphs. Hidden folders are left out."""
+    found = []
+    for parent, folders, files in os.walk(folder, onerror=lambda error: found.append(Path(error.filename))):
+        here = Path(parent)
+        ignored = [*_NEVER_SEARCHED, *(version.name for version in _versions(here)[:-1])]
+        if any(name in files for name in SAVED_MODEL_FILES):
+            found.append(here)
+            ignored += _SAVED_MODEL_PARTS
+        folders[:] = [name for name in folders if name not in ignored and not name.startswith(".")]
+        found += [here / name for name in files if name not in ignored and _is_named_like_graph(name, files)]
+    return sorted(found)
+
+
+def _is_named_like_graph(name: str, siblings: list[str]) -> bool:
+    if name.endswith(".json"):
+        return name == _TFJS_FILE or f"{name.removesuffix('.json')}.bin" in siblings
+    return name.lower().removesuffix(".gz").endswith(_GRAPH_SUFFIXES)

@@ -1,0 +1,68 @@
+"""Leaving out the elements of large tensors, which no shape depends on."""
+
+from __future__ import annotations
+
+from functools import cache
+
+from shapelint.graph.constant import ELIDED
+from shapelint.proto import wire
+from shapelint.proto.layout import Field, Layout, layout_of
+from shapelint.proto.wire import Buffer, WireError
+from shapelint.types import MAX_VALUE_SIZE
+
+MAX_KEPT_BYTES = 10 * MAX_VALUE_SIZE
+"""Room for the largest value that inference tracks, in the longest encoding of an integer."""
+MAX_KEPT_STRING_BYTES = 1 << 24
+"""Room for the names of all the variables that a graph restores."""
+ELIDED_MARK = wire.tag(3, wire.VARINT) + wire.varint(ELIDED)
+"""At the end of a ``TensorProto``, this overrides its ``version_number``."""
+
+_RELEASE_EVERY = 1 << 24
+_MAX_DEPTH = 16
+"""A constant in a function of a SavedModel lies at half this depth."""
+
+
+@cache
+def payload_fields() -> frozenset[Field]:
+    """The fields that hold a tensor's elements, unless those are strings or messages."""
+    fields = layout_of("TensorProto").by_name.values()
+    names = ("tensor_content", "float8_val")
+    return frozenset(f for f in fields if f.name in names or (f.repeated and f.wire_type != wire.DELIMITED))
+
+
+def without_weights(data: Buffer, name: str) -> bytes:
+    """The binary message of type ``name``, less its large payloads, which are not so much as read."""
+    return _Slimmer(data).message(layout_of(name), 0, len(data), 0)
+
+
+class _Slimmer:
+    def __init__(self, data: Buffer) -> None:
+        self._data = data
+        self._released = 0
+
+    def message(self, layout: Layout, start: int, end: int, depth: int) -> bytes:
+        data, parts, kept_from, mark = self._data, [], start, b""
+        for number, wire_type, head, content, stop in wire.fields(data, start, end):
+            if stop > end:
+                raise WireError(head)
+            if stop - content > MAX_KEPT_BYTES and (field := layout.by_number.get(number)):
+                if field in payload_fields() or (field.name == "string_val" and end - start > MAX_KEPT_STRING_BYTES):
+                    parts.append(data[kept_from:head])
+                    kept_from, mark = stop, ELIDED_MARK
+                elif field.type == "message" and wire_type == wire.DELIMITED and depth < _MAX_DEPTH:
+                    parts.append(data[kept_from:head])
+                    is_opaque = not field.message.by_number
+                    slim = b"" if is_opaque else self.message(field.message, content, stop, depth + 1)
+                    parts.append(wire.delimited(field.tag, slim))
+                    kept_from = stop
+            if stop - self._released > _RELEASE_EVERY:
+                self._release(stop)
+        return b"".join([*parts, data[kept_from:end], mark])
+
+    def _release(self, reached: int) -> None:
+        """Unmap the pages read so far. The system maps their neighbours too, which would add up to the whole file."""
+        import mmap
+
+        self._released = reached
+        if isinstance(self._data, mmap.mmap) and hasattr(mmap, "MADV_DONTNEED"):
+            self._data.madvise(mmap.MADV_DONTNEED)
