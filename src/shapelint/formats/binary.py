@@ -45,7 +45,11 @@ def binary_kind(data: Buffer) -> str | None:
         if any(_is_meta_info(data, *span) for span in _follow(data, path)):
             return kind
     # A graph without nodes has only its versions, after an empty library at most.
-    return "GraphDef" if re.fullmatch(rb'(?s)(?:\x12\0)?"(?:\x02\x08.|\x03\x08..|\x04\x08.\x10.|\x05\x08..\x10.)', data[:16]) else None
+    return (
+        "GraphDef"
+        if re.fullmatch(rb'(?s)(?:\x12\0)?"(?:\x02\x08.|\x03\x08..|\x04\x08.\x10.|\x05\x08..\x10.)', data[:16])
+        else None
+    )
 
 
 def _sample(data: Buffer, start: int, end: int) -> list[tuple[int, int, int, int]]:
@@ -102,7 +106,9 @@ def _is_attr(data: Buffer, start: int, end: int) -> bool:
     match _sample(data, start, end):
         case [(1, wire.DELIMITED, first, last), (2, wire.DELIMITED, content, stop)] if stop == end:
             known = layout_of("AttrValue").by_number
-            values = [(known.get(number), wire_type, last) for number, wire_type, _, last in _sample(data, content, stop)]
+            values = [
+                (known.get(number), wire_type, last) for number, wire_type, _, last in _sample(data, content, stop)
+            ]
             fits = [field and field.wire_type == wire_type and last == stop for field, wire_type, last in values]
             return fits == [True] and data[first:last].isascii() and data[first:last].decode().isidentifier()
     return False
@@ -111,7 +117,7 @@ def _is_attr(data: Buffer, start: int, end: int) -> bool:
 def _is_meta_info(data: Buffer, start: int, end: int) -> bool:
     """Whether it lists ops, or names a release of TensorFlow."""
     for first, last in islice(_follow(data, (2, 1, 1), start, end), 1):
-        return bool(_OP.fullmatch(data, first, last)) and data[last : last + 1] in b"\x12\x1a\"\x88"
+        return bool(_OP.fullmatch(data, first, last)) and data[last : last + 1] in b'\x12\x1a"\x88'
     has_tags = any(_follow(data, (4,), start, end))
     return has_tags and any(re.match(rb"[12]\.\d+\.\d", data[at:stop]) for at, stop in _follow(data, (5,), start, end))
 

@@ -24,7 +24,8 @@ _CONTAINERS = {
     rb"\x93NUMPY": "a NumPy array",
 }
 _OTHERS = {
-    rb"\x08[\x01-\x20](?:\x12[\0-\x40][ -~]*[\x1a\"(2:]|[\x1a\"(2:].*\n.*\".[A-Z][a-z]+)|\s*ir_version:": "an ONNX model",
+    rb"\x08[\x01-\x20](?:\x12[\0-\x40][ -~]*[\x1a\"(2:]|[\x1a\"(2:].*\n.*\".[A-Z][a-z]+)": "an ONNX model",
+    rb"\s*ir_version:": "an ONNX model",
     rb'\s*\{.*"(?:layers-model|modelTopology)"': "a TF.js layers model; only TF.js graph models hold a graph",
     rb'\s*\{.*"class_name"': f"a Keras model's configuration; {_AS_SAVED_MODEL}",
     rb'\s*[{\[]\s*["{\[\]}]': "JSON, but not a TF.js graph model",

@@ -75,8 +75,9 @@ def owner_of(path: Path) -> Path:
 
 def find_graphs(folder: Path) -> list[Path]:
     """The models under ``folder``, and the files that are named like graphs. Hidden folders are left out."""
-    found = []
-    for parent, folders, files in os.walk(folder, onerror=lambda error: found.append(Path(error.filename))):
+    found: list[Path] = []
+    unreadable: list[OSError] = []  # listed too, so that loading them says why
+    for parent, folders, files in os.walk(folder, onerror=unreadable.append):
         here = Path(parent)
         ignored = [*_NEVER_SEARCHED, *(version.name for version in _versions(here)[:-1])]
         if any(name in files for name in SAVED_MODEL_FILES):
@@ -84,7 +85,7 @@ def find_graphs(folder: Path) -> list[Path]:
             ignored += _SAVED_MODEL_PARTS
         folders[:] = [name for name in folders if name not in ignored and not name.startswith(".")]
         found += [here / name for name in files if name not in ignored and _is_named_like_graph(name, files)]
-    return sorted(found)
+    return sorted(found + [Path(error.filename) for error in unreadable])
 
 
 def _is_named_like_graph(name: str, siblings: list[str]) -> bool:

@@ -10,9 +10,9 @@ from typing import NamedTuple
 from shapelint.errors import LoadError
 from shapelint.formats.binary import decode
 from shapelint.formats.foreign import not_a_graph
-from shapelint.proto import Message
 from shapelint.formats.weights import ELIDED_MARK, MAX_KEPT_BYTES, payload_fields
 from shapelint.graph import Position
+from shapelint.proto import Message
 from shapelint.proto.layout import Field, Layout, layout_of
 from shapelint.proto.text import BLANK, PLAIN, ForeignFieldError, Parser, TextError
 from shapelint.proto.wire import Buffer, delimited
@@ -27,9 +27,7 @@ def _balanced(depth: int) -> bytes:
     return rb"[^{}]*(?:\{%b\}[^{}]*)*" % _balanced(depth - 1) if depth else rb"[^{}]*"
 
 
-_NODE_HEAD = re.compile(
-    rb"""\s*name: %b\s*op: %b((?:\s*input: %b)*)(?:\s*device: %b)?(?=\s*[\w}])""" % ((PLAIN,) * 4)
-)
+_NODE_HEAD = re.compile(rb"""\s*name: %b\s*op: %b((?:\s*input: %b)*)(?:\s*device: %b)?(?=\s*[\w}])""" % ((PLAIN,) * 4))
 _ATTR = re.compile(rb"\s*attr \{(%b\})" % _balanced(5))
 _NODE_NAME = re.compile(rb"node(?:_def)?\s*:?\s*.\Z")
 
