@@ -3,12 +3,15 @@
 from collections.abc import Callable, Iterable
 
 from shapelint.checks.finding import Finding, Subject
-from shapelint.checks.inferred import check_links, check_nodes
+from shapelint.checks.inferred import check_links
+from shapelint.checks.nearest_sizes import check_nodes_at_given_sizes
+from shapelint.checks.requirements import check_requirements
 from shapelint.checks.side_files import check_side_files
 
 CHECKS: tuple[Callable[[Subject], Iterable[Finding]], ...] = (
     check_links,
-    check_nodes,
+    check_nodes_at_given_sizes,
+    check_requirements,
     check_side_files,
 )
 

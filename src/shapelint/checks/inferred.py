@@ -33,6 +33,11 @@ def check_nodes(subject: Subject) -> Iterator[Finding]:
             yield Finding(fault, site.step.node, site.activation.plan.function_name, site)
 
 
+def is_failure(finding: Finding) -> bool:
+    """Whether a node fails when it runs, which other input sizes may cure."""
+    return finding.fault.severity is Severity.ERROR and not finding.fault.at_load
+
+
 def is_needed(site: Site, subject: Subject) -> bool:
     """Whether the requested outputs depend on ``site``."""
     if subject.needed is None:

@@ -70,6 +70,11 @@ class Effects:
 
     # Names
 
+    @property
+    def node_name(self) -> str:
+        self.used = True
+        return self._step.name
+
     def fresh(self) -> Dim:
         return self.engine.symbols.fresh()
 

@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-
 from shapelint.refiner.outcome import Activation
 from shapelint.refiner.plan import Port, Step
-from shapelint.refiner.schedule import Loop
+from shapelint.refiner.schedule import in_order
 from shapelint.registry import Role
 
 _Guards = frozenset[Port]
@@ -28,7 +26,7 @@ def guarded_nodes(activation: Activation) -> set[str]:
     if not undecided:
         return set()
     guards: dict[str, _Guards] = {}
-    for step in _in_order(plan.schedule):
+    for step in in_order(plan.schedule):
         arriving = [
             guards.get(name, _UNGUARDED) | {(name, port)} if name in undecided else guards.get(name, _UNGUARDED)
             for name, port in step.sources
@@ -55,12 +53,3 @@ def _merged(arriving: list[_Guards]) -> _Guards:
 
 def _is_loop_condition(step: Step | None) -> bool:
     return step is not None and step.op.role is Role.LOOP_CONDITION
-
-
-def _in_order(schedule: list[Step | Loop]) -> Iterator[Step]:
-    for unit in schedule:
-        if isinstance(unit, Loop):
-            yield from (head for head, _, _ in unit.heads)
-            yield from _in_order(unit.schedule)
-        else:
-            yield unit

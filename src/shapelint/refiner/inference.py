@@ -36,6 +36,7 @@ class Inference:
     def __init__(self, graph: Graph, registry: Registry, feeds: Sequence[Feed] = ()) -> None:
         self.graph = graph
         self.feeds = feeds
+        self.fed = {(feed.node, feed.port) for feed in feeds}
         self.library = Library(graph, registry)
         self.plan = self.library.plan(graph.nodes)
         named = [name for feed in feeds for name in feed.shape.symbols]
@@ -100,7 +101,7 @@ class Inference:
 
     def needed_by(self, nodes: Iterable[str], fed: Collection[Port] | None = None) -> set[str]:
         """The top-level nodes that a run must compute or be fed to fetch ``nodes``, given ``fed`` or the feeds."""
-        fed = {(feed.node, feed.port) for feed in self.feeds} if fed is None else fed
+        fed = self.fed if fed is None else fed
         needed: set[str] = set()
         boundary: set[str] = set()
         pending = list(nodes)

@@ -63,6 +63,16 @@ def schedule(plan: Plan) -> None:
         plan.looped = {step.name for step, frame in frames.items() if frame.parent} if frames else set(steps)
 
 
+def in_order(schedule: list[Step | Loop]) -> Iterator[Step]:
+    """Every step of a schedule, each after those that it needs but for the back edges of loops."""
+    for unit in schedule:
+        if isinstance(unit, Loop):
+            yield from (head for head, _, _ in unit.heads)
+            yield from in_order(unit.schedule)
+        else:
+            yield unit
+
+
 def _sources_with_role(step: Step, role: Role, plan: Plan) -> list[Port]:
     return [port for port in step.sources if (producer := plan.steps.get(port[0])) and producer.op.role is role]
 

@@ -9,11 +9,11 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
-from typing import Literal, TypeAlias
+from typing import Literal, SupportsIndex, TypeAlias
 
 from attrs import frozen
 
-from shapelint.types.dims import UNKNOWN, Dim, Expr, bounds, positive_part, substitute
+from shapelint.types.dims import UNKNOWN, Dim, Expr, as_division, bounds, positive_part, substitute
 
 Truth: TypeAlias = "bool | Condition"
 _Relation: TypeAlias = Literal["==", "!=", ">="]
@@ -42,6 +42,9 @@ class Condition:
 
     def __bool__(self) -> bool:
         raise TypeError(f"'{self}' is undecided: test it with 'is True' or 'is False'")
+
+    def __reduce_ex__(self, protocol: SupportsIndex) -> str | tuple[object, ...]:
+        return "MAYBE" if self is MAYBE else super().__reduce_ex__(protocol)
 
     def __repr__(self) -> str:
         return "?"
@@ -117,6 +120,9 @@ def _compare(difference: Dim, relation: Literal["==", ">="]) -> Truth:
         return True
     if common > 1:
         return _compare(difference // common, relation)
+    if relation == ">=" and len(difference.terms) == 1 and (division := as_division(difference.terms[0][0])):
+        (numerator, k), constant = division, difference.constant
+        return ge(numerator, -constant * k) if difference.terms[0][1] > 0 else lt(numerator, (constant + 1) * k)
     if relation == "==" and difference.terms[0][1] < 0:
         return _compare(-difference, relation)
     return Comparison(difference, relation)

@@ -46,6 +46,9 @@ class Atom:
         self.splits: int = (len(args) - 1 if operator in ("min", "max") else 0) + sum(arg.splits for arg in inner)
         self.symbols: frozenset[str] = frozenset().union(*(arg.symbols for arg in inner)) if args else frozenset([text])
 
+    def __reduce__(self) -> tuple[object, ...]:
+        return _atom, (self.operator, self.args, self.text)
+
 
 class Expr:
     """A dim that is not a known number. Make one with `symbol` and arithmetic."""
@@ -101,6 +104,9 @@ class Expr:
     def __rmod__(self, other: Dim) -> Dim:
         return other - self * floor_div(other, self)
 
+    def __reduce__(self) -> str | tuple[object, ...]:
+        return "UNKNOWN" if self is UNKNOWN else (_polynomial, (_terms(self),))
+
     def __repr__(self) -> str:
         self._text = self._text or _spell(self)
         return self._text
@@ -152,8 +158,11 @@ def _polynomial(terms: _Terms) -> Dim:
 def _apply(operator: _Operator, args: tuple[Dim, ...], text: str = "") -> Dim:
     if not text:
         text = " // ".join(map(_operand, args)) if operator == "//" else f"{operator}({', '.join(map(str, args))})"
-    atom = _ATOMS.get(text) or _intern(_ATOMS, text, Atom(operator, args, text))
-    return _polynomial({(atom,): 1})
+    return _polynomial({(_atom(operator, args, text),): 1})
+
+
+def _atom(operator: _Operator, args: tuple[Dim, ...], text: str) -> Atom:
+    return _ATOMS.get(text) or _intern(_ATOMS, text, Atom(operator, args, text))
 
 
 def symbol(name: str) -> Dim:
@@ -245,7 +254,7 @@ def _divide_by_number(a: Expr, k: int) -> Dim:
     if isinstance(rest, int):
         return whole
     for monomial, coefficient in rest.terms:
-        if coefficient == 1 and (inner := _as_division(monomial)):  # (x // m + y) // k == (x + m*y) // (m*k)
+        if coefficient == 1 and (inner := as_division(monomial)):  # (x // m + y) // k == (x + m*y) // (m*k)
             x, m = inner
             return whole + floor_div(x + m * (rest - _polynomial({monomial: 1})), m * k)
     low, high = bounds(rest)
@@ -254,7 +263,7 @@ def _divide_by_number(a: Expr, k: int) -> Dim:
     return whole + _apply("//", (rest, k)) if k <= MAX_INT else UNKNOWN
 
 
-def _as_division(monomial: _Monomial) -> tuple[Dim, int] | None:
+def as_division(monomial: _Monomial) -> tuple[Dim, int] | None:
     """The numerator and divisor of a monomial that is one division by a number."""
     match monomial:
         case (Atom(operator="//", args=(numerator, int(divisor))),):
@@ -397,7 +406,7 @@ def _bounds_without_rounding(expr: Expr) -> Bounds:
     pending = [(monomial, Fraction(coefficient)) for monomial, coefficient in _terms(expr).items()]
     while pending:
         monomial, factor = pending.pop()
-        if division := _as_division(monomial):
+        if division := as_division(monomial):
             numerator, k = division
             pending += [(inner, factor * coefficient / k) for inner, coefficient in _terms(numerator).items()]
             rounding = -factor * (k - 1) / k
@@ -432,7 +441,7 @@ def _operand(dim: Dim) -> str:
 
 def _spell(expr: Expr) -> str:
     for monomial, coefficient in expr.terms:
-        if (division := _as_division(monomial)) and coefficient == -division[1]:
+        if (division := as_division(monomial)) and coefficient == -division[1]:
             numerator, k = division
             if isinstance(offset := expr - numerator % k, int):
                 return f"{_operand(numerator)} % {k}" + (f" {'+-'[offset < 0]} {abs(offset)}" if offset else "")

@@ -59,6 +59,8 @@ class Handle(NamedTuple):
     """The mutable resources that this may refer to; none if that is unknown, or if it is a plain value."""
     facts: tuple[Dim, ...] = ()
     """Further numbers, which only the shape functions for this kind interpret."""
+    ties: tuple[Shape, ...] = ()
+    """For each part, numbers that mark its unknown dims: those with equal marks are equal within one element."""
 
     def relax(self, other: Handle) -> Handle | None:
         if self.kind != other.kind:
@@ -77,6 +79,7 @@ class Handle(NamedTuple):
             self.empty and other.empty,
             self.resources | other.resources if self.resources and other.resources else frozenset(),
             tuple(a if a == b else UNKNOWN for a, b in zip(self.facts, other.facts)),
+            tuple(a.relax(b) for a, b in zip(self.ties, other.ties)),
         )
 
     def merge(self, other: Handle) -> Handle | None:

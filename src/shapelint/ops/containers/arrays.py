@@ -12,6 +12,7 @@ from shapelint.types import (
     Shape,
     TensorType,
     all_of,
+    dtypes,
     ge,
     lt,
     total,

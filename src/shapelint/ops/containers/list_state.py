@@ -25,12 +25,13 @@ class Declaration(NamedTuple):
     rank: Dim = UNKNOWN
 
     @classmethod
-    def read(cls, c: InferenceContext, key: Key = "element_shape") -> Declaration:
+    def read(cls, c: InferenceContext, is_checked_on_import: bool = True) -> Declaration:
+        key = "element_shape"
         rank, sizes = c.input(key, max_rank=1).rank, c.value(key)
         if rank == 0:
             message = "a scalar element shape must be -1, for an unknown rank, but is {}"
             c.require(c.constant(key) in (None, OPEN), message, c.element(key))
-            if c.element(key) is UNKNOWN and c.effects.is_plain_to_importer():
+            if c.element(key) is UNKNOWN and is_checked_on_import and c.effects.is_plain_to_importer():
                 c.fail("a scalar element shape must be the constant -1, but its value is not known")
             return cls(UNKNOWN_SHAPE, OPEN)
         if sizes is None or len(sizes) > MAX_RANK:
@@ -108,7 +109,7 @@ class ListState(NamedTuple):
         """One element. The reader's declaration matters only for an unset slot."""
         if self.is_dense and not self.is_unwritten:
             return self.element
-        reader = Declaration.read(c)
+        reader = Declaration.read(c, is_checked_on_import=False)
         if self.is_unwritten:
             return TensorType(None, self.common_shape(c, reader))
         zeros = self._zeros(reader)

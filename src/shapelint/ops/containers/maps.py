@@ -19,6 +19,15 @@ def _filled_map(c: InferenceContext) -> Handle:
     return handle
 
 
+def _map_with_key(c: InferenceContext) -> Handle:
+    handle = _filled_map(c)
+    keys, key = handle.parts[0], TensorType(c.attr("key_dtype"), c.input("key"), c.tensor("key").value)
+    c.require(
+        keys.merge(key) is not None, "the key is not in the map, whose keys are {}", keys, code=Code.HANDLE_MISMATCH
+    )
+    return handle
+
+
 @shape_fn("EmptyTensorMap")
 def empty_map(c: InferenceContext) -> Handle:
     return Handle(_KIND, length=0, empty=True)
@@ -27,19 +36,19 @@ def empty_map(c: InferenceContext) -> Handle:
 @shape_fn("TensorMapInsert")
 def insert(c: InferenceContext) -> Handle:
     handle = _map(c)
-    entry = tuple(TensorType(c.attr(f"{name}_dtype"), c.input(name)) for name in ("key", "value"))
+    entry = tuple(TensorType(c.attr(f"{x}_dtype"), c.input(x), c.tensor(x).value) for x in ("key", "value"))
     return Handle(_KIND, entry, length=1) if handle.empty else Handle(_KIND, relax_all(handle.parts, entry))
 
 
 @shape_fn("TensorMapErase")
 def erase(c: InferenceContext) -> Handle:
-    handle = _filled_map(c)
+    handle = _map_with_key(c)
     return handle._replace(length=handle.length - 1)
 
 
 @shape_fn("TensorMapLookup")
 def lookup(c: InferenceContext) -> Shape:
-    return _filled_map(c).parts[1].shape
+    return _map_with_key(c).parts[1].shape
 
 
 @shape_fn("TensorMapHasKey")
