@@ -106,3 +106,8 @@ def embedded(source: TensorType, corner: Sequence[Dim], filler: Element, shape: 
     spans = (range(start, start + dim) for start, dim in zip(starts, dims))
     placed = dict(zip(_offsets(zip(spans, steps(target))), source.value))
     return valued(shape, [placed.get(offset, filler) for offset in range(math.prod(target))])
+
+
+def coordinates(offset: int, dims: Sequence[int]) -> list[int]:
+    """The index along each axis of the element at ``offset``."""
+    return [offset // step % dim for step, dim in zip(steps(dims), dims)]

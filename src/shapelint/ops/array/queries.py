@@ -10,8 +10,11 @@ from shapelint.types import (
     Dim,
     Shape,
     eq,
+    gt,
+    lt,
     maximum,
     minimum,
+    product,
     total,
     valued,
 )
@@ -86,3 +89,15 @@ def _is_one(size: Dim) -> Dim:
     """1 where ``size`` is 1, and 0 where it is any other size."""
     truth = eq(size, 1)
     return int(truth) if isinstance(truth, bool) else minimum(size, maximum(2 - size, 0))
+
+
+@shape_fn("UnravelIndex")
+def unravel_index(c: InferenceContext) -> Shape:
+    indices, count = c.input("indices", max_rank=1), c.input("dims", 1)[0]
+    c.require(gt(indices.size, 0), "input 'indices' has no elements")
+    dims = c.value("dims") or (UNKNOWN,)
+    for dim in dims:
+        c.require(gt(dim, 0), "input 'dims' holds {}, which is not positive", dim)
+    for index in c.tensor("indices").value or ():
+        c.require(lt(index, product(dims)), "index {} is out of range for shape {}", index, Shape.of(dims))
+    return Shape(count) + indices

@@ -1,0 +1,37 @@
+"""Ops that examine a tensor's content: checks, fingerprints and distances."""
+
+from shapelint.refiner import InferenceContext
+from shapelint.registry import shape_fn
+from shapelint.types import UNKNOWN, Shape, maximum
+
+
+@shape_fn("CheckNumerics", "CheckNumericsV2")
+def check_numerics(c: InferenceContext) -> Shape:
+    return c.input("tensor")
+
+
+@shape_fn("Fingerprint")
+def fingerprint(c: InferenceContext) -> Shape:
+    """There is only one method, so an unknown one is that or a failure."""
+    rows, method = c.input("data", min_rank=1)[0], c.scalar("method")
+    if method not in (UNKNOWN, b"farmhash64"):
+        c.fail("the only method is 'farmhash64', but input 'method' is '{}'", method.decode(errors="replace"))
+    return Shape(rows, 8)
+
+
+def _dense_shape(c: InferenceContext, side: str) -> Shape:
+    indices = c.input(f"{side}_indices", 2)
+    c.same(indices[0], c.input(f"{side}_values", 1)[0], f"the numbers of indices and of values in the {side}")
+    rank = c.same(indices[1], c.input(f"{side}_shape", 1)[0], f"the width of the {side}'s indices and its rank")
+    shape = c.shape_from(f"{side}_shape")
+    shape = Shape.unknown(rank) if shape.rank is None and isinstance(rank, int) else shape
+    return c.ranked(shape, f"the {side}", min_rank=2)
+
+
+@shape_fn("EditDistance")
+def edit_distance(c: InferenceContext) -> Shape:
+    """A distance for each sequence that either sparse tensor has room for."""
+    hypothesis, truth = _dense_shape(c, "hypothesis"), _dense_shape(c, "truth")
+    rank = truth.rank if hypothesis.rank is None else hypothesis.rank
+    truth = c.ranked(truth, "the truth", rank)
+    return Shape.of([maximum(hypothesis[axis], truth[axis]) for axis in range(len(truth) - 1)])

@@ -1,0 +1,69 @@
+"""Ops that write to a tensor or a variable at given indices."""
+
+from shapelint.diagnostics import Code
+from shapelint.ops.state.variables import variable
+from shapelint.refiner import InferenceContext
+from shapelint.registry import Output, shape_fn
+from shapelint.types import SCALAR, Shape, any_of, eq, gt
+
+_ND_UPDATES = ("Update", "Add", "Sub", "Min", "Max")
+_UPDATES = (*_ND_UPDATES, "Mul", "Div")
+
+
+@shape_fn(*(f"{prefix}Scatter{update}" for prefix in ("", "Resource") for update in _UPDATES))
+def scatter(c: InferenceContext) -> Output:
+    """The updates are a row for each index, or one scalar for them all."""
+    shape = c.ranked(variable(c, 0, c.attr("dtype", None)), "the variable", min_rank=1)
+    indices, updates = c.input("indices"), c.input("updates")
+    if updates != SCALAR:
+        c.merge(updates, indices + shape[1:], "the shapes of the updates and of the rows that they replace")
+    return c.tensor(0)._replace(shape=shape)
+
+
+def _checked(c: InferenceContext, shape: Shape) -> Shape:
+    """The last axis of the indices addresses the leading axes of ``shape``, and the updates are what lies there."""
+    c.ranked(shape, "the tensor that is written to", min_rank=1)
+    indices, updates = c.input("indices", min_rank=1), c.input("updates", min_rank=1)
+    for name in ("indices", "updates"):
+        message = "input '{}' has shape {}, but a tensor of shape {} has no elements to write to"
+        c.require(any_of(gt(shape.size, 0), eq(c.input(name).size, 0)), message, name, c.input(name), shape)
+    if indices.rank is None:
+        return shape
+    outer, depth = len(indices) - 1, indices[-1]
+    if not outer:  # the kernels also read a vector as that many indices of one axis
+        c.same(updates[0], depth, "the numbers of updates and of indices")
+        depth, outer = 1, 1
+    c.merge(updates[:outer], indices[:outer], "the leading sizes of the updates and of the indices")
+    if shape.rank is None:
+        return shape
+    if not isinstance(depth, int):
+        if updates.rank is None:
+            return shape
+        depth = len(shape) + outer - len(updates)
+        c.same(indices[-1], depth, "the width of the indices and the number of axes that the updates leave")
+    message = "the indices address {} axes of {}"
+    c.require(0 <= depth <= len(shape), message, depth, shape, code=Code.RANK_MISMATCH)
+    c.merge(updates[outer:], shape[depth:], "the shapes of each update and of the slice that it replaces")
+    return shape
+
+
+@shape_fn("ScatterNd")
+def scatter_nd(c: InferenceContext) -> Shape:
+    return _checked(c, c.shape_from("shape"))
+
+
+@shape_fn("ScatterNdNonAliasingAdd", *(f"TensorScatter{update}" for update in _ND_UPDATES))
+def tensor_scatter(c: InferenceContext) -> Shape:
+    return _checked(c, c.input(0))
+
+
+@shape_fn(*(f"{prefix}ScatterNd{update}" for prefix in ("", "Resource") for update in _ND_UPDATES))
+def variable_scatter_nd(c: InferenceContext) -> Output:
+    return c.tensor("ref")._replace(shape=_checked(c, variable(c, "ref", c.attr("T"))))
+
+
+@shape_fn("InplaceUpdate", "InplaceAdd", "InplaceSub")
+def inplace_update(c: InferenceContext) -> Shape:
+    shape, rows = c.input("x", min_rank=1), c.input("v", min_rank=1)
+    c.same(c.input("i", 1)[0], rows[0], "the numbers of indices and of rows")
+    return Shape(shape[0]) + c.merge(shape[1:], rows[1:], "the shapes of the old rows and of the new")
