@@ -1,0 +1,130 @@
+"""The type of a dataset's elements.
+
+A dataset is a plain value. Its handle has a part for each component of an element, or none if they are unknown. A size
+that may differ from one element to the next is `UNKNOWN` there. A rule works on one `element`, in which such sizes
+have names, and hands its result to `dataset`, which forgets the names but remembers which were the same.
+"""
+
+from collections.abc import Sequence
+from functools import reduce
+
+from shapelint.diagnostics import Code
+from shapelint.ops.state.resources import check_dtypes, single
+from shapelint.refiner import InferenceContext, Key
+from shapelint.types import UNKNOWN, Dim, DType, Handle, Shape, TensorType, is_made_up
+
+KIND = "dataset"
+Element = tuple[TensorType, ...]
+
+_TIED_AXES = 4
+"""A handle has one fact for each of this many leading axes of each part. Equal numbers mark equal varying sizes."""
+
+
+def source(c: InferenceContext, key: Key = 0) -> Handle:
+    """The dataset in an input."""
+    return single(c, key, KIND)
+
+
+def element(c: InferenceContext, data: Handle) -> Element:
+    """One element of ``data``."""
+    names: dict[Dim, Dim] = {}
+
+    def name(index: int, axis: int) -> Dim:
+        ties = data.facts[index * _TIED_AXES : (index + 1) * _TIED_AXES]
+        if axis >= len(ties) or ties[axis] is UNKNOWN:
+            return c.fresh()
+        if ties[axis] not in names:
+            names[ties[axis]] = c.fresh()
+        return names[ties[axis]]
+
+    def component(index: int, part: TensorType) -> TensorType:
+        if part.shape.rank is None:
+            return part
+        dims = [name(index, axis) if dim is UNKNOWN else dim for axis, dim in enumerate(part.shape)]
+        return part._replace(shape=Shape.of(dims))
+
+    return tuple(component(index, part) for index, part in enumerate(data.parts))
+
+
+def lasting(c: InferenceContext, tensors: Sequence[TensorType]) -> Element:
+    """``tensors`` without the sizes that hold for one element only: those that were made up within this node."""
+    names = {name for tensor in tensors for name in tensor.symbols if is_made_up(name)}
+    if names:
+        names.difference_update(*[argument.symbols for argument in c.arguments])
+    passing = dict.fromkeys(names, UNKNOWN)
+    return tuple(tensor.substitute(passing) if passing else tensor for tensor in tensors)
+
+
+def lasting_size(c: InferenceContext, size: Dim) -> Dim:
+    return lasting(c, [TensorType(None, Shape(size))])[0].shape[0]
+
+
+def dataset(c: InferenceContext, components: Sequence[TensorType], length: Dim = UNKNOWN) -> Handle:
+    """The dataset of which ``components`` are any one element. Without them, the node's record stands in."""
+    components = components or recorded(c)
+    parts = lasting(c, components)
+    numbers: dict[Dim, int] = {}
+    ties: list[Dim] = [UNKNOWN] * (_TIED_AXES * len(parts))
+    for index, (component, part) in enumerate(zip(components, parts)):
+        for axis in range(min(part.shape.rank or 0, _TIED_AXES)):
+            if part.shape[axis] is UNKNOWN and (dim := component.shape[axis]) is not UNKNOWN:
+                ties[index * _TIED_AXES + axis] = numbers.setdefault(dim, len(numbers))
+    return Handle(KIND, parts, length=length, facts=tuple(ties))
+
+
+def resized(c: InferenceContext, data: Handle, length: Dim) -> Handle:
+    """A dataset of ``length`` elements like those of ``data``."""
+    return data._replace(length=length) if data.parts else dataset(c, (), length)
+
+
+def either(c: InferenceContext, choices: Sequence[Handle], length: Dim = UNKNOWN) -> Handle:
+    """A dataset whose elements come from any of ``choices``, which must agree in their dtypes."""
+    known = [data for data in choices if data.parts]
+    for data in known[1:]:
+        check_dtypes(c, data.parts, [part.dtype for part in known[0].parts], "one of the datasets")
+    if len(known) < len(choices):
+        return dataset(c, (), length)
+    return reduce(lambda a, b: a.relax(b) or Handle(KIND), choices)._replace(length=length)
+
+
+def output_types(c: InferenceContext) -> tuple[DType, ...]:
+    types: tuple[DType, ...] = c.attr("output_types", c.attr("Toutput_types", ()))
+    return types
+
+
+def declared(c: InferenceContext) -> Element:
+    """The element that the node's attrs declare, for ops whose kernels enforce them."""
+    types = output_types(c)
+    return tuple(map(TensorType, types, c.attr_list("output_shapes", len(types))))
+
+
+def recorded(c: InferenceContext, inferred: Sequence[TensorType] = ()) -> Element:
+    """``inferred``, with what it leaves open taken from the node's attrs, which may be the only trace of a hint."""
+    types, shapes = output_types(c), c.attr("output_shapes", ())
+    inferred = inferred or [TensorType(dtype) for dtype in types]
+    if len(shapes) != len(inferred) or not c.effects.trusts_records:
+        return tuple(inferred)
+    return tuple(
+        part._replace(shape=_filled(part.shape, certain.shape, record))
+        for part, certain, record in zip(inferred, lasting(c, inferred), shapes)
+    )
+
+
+def _filled(shape: Shape, certain: Shape, record: Shape) -> Shape:
+    if shape.rank is None or shape.rank != record.rank:
+        return record if shape.rank is None else shape
+    return Shape.of(
+        [r if known is UNKNOWN and r is not UNKNOWN else dim for dim, known, r in zip(shape, certain, record)]
+    )
+
+
+def conforming(c: InferenceContext, components: Element, declaration: Element, what: str) -> Element:
+    """What is known of an element of ``what``, which must fit ``declaration``."""
+    check_dtypes(c, components, [part.dtype for part in declaration], what)
+    merged = []
+    for index, (component, part) in enumerate(zip(components, declaration)):
+        if (shape := component.shape.merge(part.shape)) is None:
+            message = "component {} of {} has shape {}, but is declared as {}"
+            c.fail(message, index, what, component.shape, part.shape, code=Code.HANDLE_MISMATCH)
+        merged.append(component._replace(dtype=part.dtype, shape=shape))
+    return tuple(merged) or declaration

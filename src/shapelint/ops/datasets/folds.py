@@ -1,0 +1,64 @@
+"""Dataset ops that carry a state from one element to the next, as a loop does."""
+
+from functools import reduce
+
+from shapelint.diagnostics import Code
+from shapelint.ops.datasets.elements import Element, conforming, dataset, declared, lasting, recorded, source
+from shapelint.ops.datasets.functions import KEY, arguments_from, call_on, mapped_length, reach_of, scalar_result
+from shapelint.ops.datasets.lengths import ENDLESS, never_ends
+from shapelint.ops.datasets.settings import dataset_fn, experimental
+from shapelint.refiner import Activation, InferenceContext, Reach
+from shapelint.refiner.loops import Iteration, Solution, State, solve_loop
+from shapelint.registry import Outputs
+from shapelint.types import SCALAR, UNKNOWN, Handle, TensorType, dtypes, lt, relax_all, valued
+
+_Step = tuple[Activation, Element]
+"""One call of the function, and what it gives besides the next state."""
+
+
+def _fold(c: InferenceContext, data: Handle, initial: State, attr: str, captured: str) -> Solution[_Step]:
+    """Follow the state through the function in ``attr``. A count of the elements so far goes before it."""
+    function, extra, width = c.attr(attr), c.tensors(captured), len(initial)
+
+    def iterate(counted: State) -> Iteration[_Step]:
+        position, state = (counted[0].value or [UNKNOWN])[0], counted[1:]
+        arguments = (*state, *arguments_from(c, data, function, width + len(extra)), *extra)
+        body, results = c.effects.try_call(function, arguments)
+        if len(results) < width or any(a.dtype and b.dtype and a.dtype is not b.dtype for a, b in zip(state, results)):
+            message = "the function in attr '{}' must give a state like {}, but gives {}"
+            c.fail(message, attr, list(state), list(results), code=Code.FUNCTION_MISMATCH)
+        proceeds = (data.length == ENDLESS or None) if never_ends(data.length) else lt(position, data.length)
+        following = (valued(SCALAR, [position + 1]), *lasting(c, results[:width]))
+        return Iteration(proceeds if isinstance(proceeds, bool) else None, following, state, (body, results[width:]))
+
+    solution = solve_loop((valued(SCALAR, [0]), *initial), iterate, c.effects.engine.budget)
+    for iteration, reach in solution.iterations:
+        c.effects.attach(iteration.trace[0], Reach.NEVER if iteration.proceeds is False else max(reach, Reach.LOOP))
+    return solution
+
+
+@dataset_fn("ReduceDataset")
+def reduce_(c: InferenceContext) -> Outputs:
+    state = _fold(c, source(c), c.tensors("initial_state"), "f", "other_arguments").results
+    return conforming(c, state, declared(c), "the final state")
+
+
+@dataset_fn(*experimental("ScanDataset"))
+def scan(c: InferenceContext) -> Handle:
+    data = source(c)
+    iterations = [each for each, _ in _fold(c, data, c.tensors("initial_state"), "f", "other_arguments").iterations]
+    steps = [each.trace for each in iterations if each.proceeds is not False] or [iterations[0].trace]
+    outputs = reduce(relax_all, [output for _, output in steps])
+    return dataset(c, recorded(c, outputs), mapped_length(c, data, steps[0][0]))
+
+
+@dataset_fn(*experimental("GroupByReducerDataset"))
+def group_by_reducer(c: InferenceContext) -> Handle:
+    def call(name: str, *arguments: TensorType) -> Element:
+        return c.effects.call(c.attr(name), (*arguments, *c.tensors(f"{name}_other_arguments")), reach_of(data))
+
+    data = source(c)
+    scalar_result(c, call_on(c, data, "key_func", "key_func_other_arguments")[1], dtypes.INT64, "key_func")
+    group = data if data.length == 0 else data._replace(length=UNKNOWN)
+    state = _fold(c, group, call("init_func", KEY), "reduce_func", "reduce_func_other_arguments").results
+    return dataset(c, recorded(c, call("finalize_func", *state)))

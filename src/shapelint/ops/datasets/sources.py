@@ -1,0 +1,105 @@
+"""Datasets that are made from tensors, counters and files."""
+
+from functools import reduce
+
+from shapelint.diagnostics import counted
+from shapelint.ops.datasets.elements import conforming, dataset, declared, output_types
+from shapelint.ops.datasets.lengths import ENDLESS
+from shapelint.ops.datasets.settings import dataset_fn, experimental
+from shapelint.refiner import InferenceContext
+from shapelint.types import (
+    MAX_INT,
+    SCALAR,
+    UNKNOWN,
+    Handle,
+    Shape,
+    TensorType,
+    ceil_div,
+    dtypes,
+    ge,
+    le,
+    maximum,
+    ne,
+    relax_all,
+)
+
+
+@dataset_fn("TensorDataset")
+def from_tensors(c: InferenceContext) -> Handle:
+    return dataset(c, conforming(c, c.arguments, declared(c), "the dataset"), 1)
+
+
+@dataset_fn("TensorSliceDataset")
+def from_tensor_slices(c: InferenceContext) -> Handle:
+    shapes = c.inputs("components", min_rank=1)
+    rows = c.merge_all([Shape(shape[0]) for shape in shapes], "the components' numbers of rows")
+    slices = tuple(TensorType(None, shape[1:]) for shape in shapes)
+    return dataset(c, conforming(c, slices, declared(c), "the dataset"), rows[0])
+
+
+@dataset_fn("SparseTensorSliceDataset")
+def from_sparse_slices(c: InferenceContext) -> Handle:
+    indices, dense = c.input("indices", 2), c.value("dense_shape")
+    c.same(indices[0], c.input("values", 1)[0], "the numbers of indices and of values")
+    rank = c.same(indices[1], c.input("dense_shape", 1)[0], "the ranks in the indices and in the dense shape")
+    c.require(ge(rank, 1), "the sparse tensor is a scalar, which has no rows")
+    entries, length = c.fresh(), dense[0] if dense else UNKNOWN
+    shapes = Shape(entries, rank - 1), Shape(entries), Shape(rank - 1)
+    parts = list(map(TensorType, (dtypes.INT64, c.attr("Tvalues"), dtypes.INT64), shapes))
+    return dataset(c, parts, length if ge(length, 0) is True else UNKNOWN)
+
+
+@dataset_fn("ListDataset")
+def from_list(c: InferenceContext) -> Handle:
+    """The inputs are the components of one element after another."""
+    width, tensors = len(output_types(c)), c.arguments
+    message = "{} cannot make elements of {}"
+    c.require(len(tensors) % width == 0, message, counted(len(tensors), "tensor"), counted(width, "component"))
+    elements = [tensors[start : start + width] for start in range(0, len(tensors), width)]
+    return dataset(c, reduce(relax_all, elements), len(elements))
+
+
+def _scalars(c: InferenceContext) -> list[TensorType]:
+    return [TensorType(dtype, SCALAR) for dtype in output_types(c) or [dtypes.STRING]]
+
+
+@dataset_fn("RangeDataset")
+def range_(c: InferenceContext) -> Handle:
+    start, stop, step = c.element("start"), c.element("stop"), c.element("step")
+    c.require(ne(step, 0), "input 'step' is 0")
+    length = UNKNOWN
+    if isinstance(step, int):
+        span = stop - start if step > 0 else start - stop
+        length = ENDLESS if stop == MAX_INT and step > 0 else maximum(ceil_div(span, abs(step)), 0)
+    return dataset(c, _scalars(c)[:1], length)
+
+
+@dataset_fn(*experimental("RandomDataset"), "RandomDatasetV2")
+def random(c: InferenceContext) -> Handle:
+    return dataset(c, [TensorType(dtypes.INT64, SCALAR)], ENDLESS)
+
+
+@dataset_fn(
+    *experimental("LMDBDataset", "MatchingFilesDataset", "SqlDataset"),
+    "FixedLengthRecordDataset", "FixedLengthRecordDatasetV2", "ListSnapshotChunksDataset", "TFRecordDataset",
+    "TFRecordDatasetV2", "TextLineDataset",
+)  # fmt: skip
+def records(c: InferenceContext) -> Handle:
+    return dataset(c, _scalars(c), c.fresh())
+
+
+@dataset_fn(*experimental("CSVDataset"), "CSVDatasetV2")
+def csv(c: InferenceContext) -> Handle:
+    for port in c.ports("record_defaults"):
+        count = c.input(port, max_rank=1).size
+        c.require(le(count, 1), "input '{}' must hold at most one default, but holds {}", c.label(port), count)
+    return dataset(c, _scalars(c), c.fresh())
+
+
+@dataset_fn(
+    "DataServiceDataset", "DataServiceDatasetV2", "DataServiceDatasetV3", "DataServiceDatasetV4", "DatasetFromGraph",
+    "LoadDataset", "SnapshotChunkDataset", "SnapshotDatasetReader", "SnapshotNestedDatasetReader", "WindowOp",
+)  # fmt: skip
+def from_elsewhere(c: InferenceContext) -> Handle:
+    """Only the node's record tells what these give."""
+    return dataset(c, ())
