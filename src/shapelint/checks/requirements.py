@@ -83,7 +83,7 @@ class Conjunction:
             return False
         if not any(after.classes):
             self.contradiction = self.contradiction or demand
-        elif after.count < before.count:
+        elif after.cardinality < before.cardinality:
             self.sets[name] = after
             self.sources.setdefault(name, []).append((demand, after))
         return True

@@ -168,9 +168,6 @@ class Plan:
                 found = [NOWHERE] * (stop - start)
             results += found
         self.results = tuple(results)
-        for name in self.function.control_returns.values():
-            if name not in self.steps:
-                self.faults.append(refusal(Code.MISSING_INPUT, f"control output '{name}' names no node", name))
 
 
 def _select(name: str, node: str, span: tuple[int, int], index: str) -> list[Port] | Fault:

@@ -31,7 +31,7 @@ class SizeSet(NamedTuple):
         return len(self.classes)
 
     @property
-    def count(self) -> int:
+    def cardinality(self) -> int:
         return sum((high - low) // self.period + 1 for spans in self.classes for low, high in spans)
 
     def intersection(self, other: SizeSet) -> SizeSet:
@@ -69,14 +69,18 @@ class SizeSet(NamedTuple):
         period = next(p for p in range(1, self.period + 1) if residues == residues[:p] * (self.period // p))
         pattern = SizeSet(tuple(((0, MAX_INT),) * present for present in residues[:period]))
         cycle = _describe_residues(name, residues[:period])
-        if len(members) == 2 or cycle is None or pattern.intersection(_between(first, last)).count != self.count:
+        if (
+            len(members) == 2
+            or cycle is None
+            or pattern.intersection(_between(first, last)).cardinality != self.cardinality
+        ):
             return [" or ".join(f"{name} == {member}" for member in members)] if members else None
         low = [f"{name} >= {first}"] if first != pattern.at_least(0) else []
         high = [f"{name} <= {last}"] if last < MAX_INT - self.period else []
         return low + high + cycle
 
     def _few_members(self) -> list[int]:
-        if self.count > _MAX_ALTERNATIVES:
+        if self.cardinality > _MAX_ALTERNATIVES:
             return []
         return sorted(
             size for spans in self.classes for low, high in spans for size in range(low, high + 1, self.period)

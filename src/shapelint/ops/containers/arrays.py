@@ -62,7 +62,7 @@ def _check_indices(c: InferenceContext, array: Handle, name: str) -> None:
 
 
 def _made(c: InferenceContext, array: Handle) -> Outputs:
-    return [handle_tensor(c, array), SCALAR][: c.output_count]
+    return (handle_tensor(c, array), SCALAR)[: c.output_count]
 
 
 @shape_fn(*_versions(""))
