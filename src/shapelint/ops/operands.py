@@ -5,7 +5,7 @@ from typing import Any
 
 from shapelint.diagnostics import Code
 from shapelint.refiner import InferenceContext, Key
-from shapelint.types import UNKNOWN, Dim, Value, eq, ge
+from shapelint.types import UNKNOWN, Dim, Value, eq, ge, lt
 
 
 def attr_choice(c: InferenceContext, name: str, choices: Sequence[object], *, any_case: bool = False) -> Any:
@@ -37,3 +37,11 @@ def fixed_vector(c: InferenceContext, key: Key, length: int) -> Value:
     """The elements of an input that must be a vector of ``length``."""
     exactly(c, c.input(key, 1)[0], length, f"the length of input '{c.label(key)}'")
     return c.value(key) or (UNKNOWN,) * length
+
+
+def check_positions(c: InferenceContext, key: Key, size: Dim) -> None:
+    """Check that an input's elements, if they are constants, are positions along a dim of ``size``."""
+    if positions := c.constants(key):
+        for position in (min(positions), max(positions)):
+            message = "input '{}' holds {}, which is out of range for size {}"
+            c.require(position >= 0 and lt(position, size), message, c.label(key), position, size)

@@ -1,10 +1,11 @@
 """The three tensors that make a sparse one: indices, values and dense shape."""
 
+from itertools import pairwise
 from typing import NamedTuple
 
 from shapelint.refiner import InferenceContext, Key
 from shapelint.registry import Output
-from shapelint.types import MAX_RANK, UNKNOWN, UNKNOWN_SHAPE, Dim, Shape, any_of, eq, ge, valued
+from shapelint.types import MAX_RANK, UNKNOWN, UNKNOWN_SHAPE, Dim, Shape, any_of, eq, ge, lt, valued
 
 
 class Sparse(NamedTuple):
@@ -51,3 +52,18 @@ def sparse_result(entries: Dim, shape: Shape, rank: Dim = UNKNOWN) -> tuple[Outp
     if shape is UNKNOWN_SHAPE:
         return Shape(entries, rank), Shape(entries), Shape(rank)
     return Shape(entries, len(shape)), Shape(entries), valued(Shape(len(shape)), shape)
+
+
+def check_indices(c: InferenceContext, key: Key, shape: Shape, *, ordered: bool = False) -> None:
+    """Check that an input's indices lie within ``shape`` and, if ``ordered``, that they strictly increase."""
+    check_room(c, c.input(key)[0], shape)
+    if not shape.rank or not (flat := c.constants(key)):
+        return
+    indices = [list(flat[start : start + len(shape)]) for start in range(0, len(flat), len(shape))]
+    for size, column in zip(shape, zip(*indices)):
+        for extreme in (min(column), max(column)):
+            index = indices[column.index(extreme)]
+            c.require(extreme >= 0 and lt(extreme, size), "the index {} is outside the dense shape {}", index, shape)
+    for before, after in pairwise(indices if ordered else ()):
+        if before >= after:
+            c.fail("the indices must increase, but {} follows {}", after, before, hint="SparseReorder sorts them")

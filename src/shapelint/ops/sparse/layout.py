@@ -1,7 +1,7 @@
 """Moving the entries of sparse tensors: reshaping, slicing, joining, filling and making them dense."""
 
 from shapelint.diagnostics import Code
-from shapelint.ops.operands import at_least
+from shapelint.ops.operands import at_least, check_positions
 from shapelint.ops.sparse.coo import check_room, sparse_input, sparse_inputs, sparse_result, spelt_shape
 from shapelint.refiner import InferenceContext
 from shapelint.registry import Outputs, shape_fn
@@ -132,5 +132,6 @@ def sparse_fill_empty_rows(c: InferenceContext) -> Outputs:
 
 @shape_fn("SparseFillEmptyRowsGrad", "RaggedFillEmptyRowsGrad")
 def fill_empty_rows_grad(c: InferenceContext) -> Outputs:
-    c.input("grad_values", 1)
+    (filled,) = c.input("grad_values", 1)
+    check_positions(c, "reverse_index_map", filled)
     return c.input("reverse_index_map", 1), SCALAR

@@ -1,0 +1,148 @@
+"""Matrices, or batches of them, in compressed sparse rows. Each is a scalar variant whose handle has the dense type."""
+
+from shapelint.diagnostics import Code
+from shapelint.ops.containers.handles import container
+from shapelint.ops.math.matmul import matrix_product
+from shapelint.ops.operands import exactly
+from shapelint.ops.sparse.coo import check_indices, sparse_input, sparse_result
+from shapelint.refiner import InferenceContext, Key
+from shapelint.registry import Outputs, shape_fn
+from shapelint.types import UNKNOWN, UNKNOWN_SHAPE, Dim, DType, Handle, Shape, TensorType, all_of, ge, lt
+
+_KIND = "sparse matrix"
+
+
+def _dtype(c: InferenceContext) -> DType | None:
+    dtype: DType | None = c.attr("T", None) or c.attr("type", None)
+    return dtype
+
+
+def _compressed(c: InferenceContext, shape: Shape, entries: Dim = UNKNOWN) -> Handle:
+    dense = c.ranked(shape, "a sparse matrix", min_rank=2, max_rank=3)
+    return Handle(_KIND, (TensorType(_dtype(c), dense),), length=entries)
+
+
+def _matrix(c: InferenceContext, key: Key) -> Shape:
+    """The dense shape of the sparse matrix in an input."""
+    c.scalars(key)
+    if (handle := container(c, key, _KIND)) is None:
+        return UNKNOWN_SHAPE
+    held, dtype = handle.parts[0], _dtype(c)
+    if dtype and held.dtype and held.dtype is not dtype:
+        message = "the sparse matrix in input '{}' holds {}, but the node uses it as {}"
+        c.fail(message, c.label(key), held.dtype, dtype, code=Code.HANDLE_MISMATCH)
+    return held.shape
+
+
+def _entries(c: InferenceContext, key: Key) -> Dim:
+    handle = c.tensor(key).handle
+    return c.fresh() if handle is None or handle.length is UNKNOWN else handle.length
+
+
+def _operand(c: InferenceContext, name: str, shape: Shape) -> Shape:
+    transpose, adjoint = c.attr(f"transpose_{name}"), c.attr(f"adjoint_{name}")
+    if transpose and adjoint:
+        c.fail("attrs 'transpose_{0}' and 'adjoint_{0}' cannot both be set", name, code=Code.INVALID_ATTR)
+    return shape.transposed(transpose or adjoint)
+
+
+def _square(c: InferenceContext, key: Key) -> Shape:
+    shape = _matrix(c, key)
+    size = c.same(shape[-2], shape[-1], "the rows and columns of the matrix")
+    return shape[:-2] + Shape(size, size)
+
+
+@shape_fn("SparseTensorToCSRSparseMatrix")
+def from_sparse_tensor(c: InferenceContext) -> Handle:
+    sparse = sparse_input(c, "indices", "values", "dense_shape")
+    check_indices(c, "indices", sparse.checked_shape(c))
+    return _compressed(c, sparse.shape, sparse.entries)
+
+
+@shape_fn("DenseToCSRSparseMatrix")
+def from_dense(c: InferenceContext) -> Handle:
+    dense, (entries, rank) = c.input("dense_input"), c.input("indices", 2)
+    dense = c.ranked(dense, "input 'dense_input'", rank if isinstance(rank, int) else None)
+    if dense.rank:
+        exactly(c, rank, len(dense), "the length of an index")
+    check_indices(c, "indices", dense)
+    return _compressed(c, dense, entries)
+
+
+@shape_fn("SparseMatrixZeros")
+def zeros(c: InferenceContext) -> Handle:
+    return _compressed(c, c.shape_from("dense_shape"), 0)
+
+
+@shape_fn("CSRSparseMatrixToDense")
+def to_dense(c: InferenceContext) -> Shape:
+    return _matrix(c, 0)
+
+
+@shape_fn("CSRSparseMatrixToSparseTensor")
+def to_sparse_tensor(c: InferenceContext) -> Outputs:
+    shape = _matrix(c, 0)
+    return sparse_result(_entries(c, 0), shape)
+
+
+@shape_fn("CSRSparseMatrixComponents")
+def components(c: InferenceContext) -> Outputs:
+    shape, index = _matrix(c, 0), c.scalar("index")
+    count = shape[:-2].size
+    c.require(all_of(ge(index, 0), lt(index, count)), "the index is {}, but there are {} matrices", index, count)
+    entries = Shape(_entries(c, 0) if count == 1 else c.fresh())
+    return Shape(shape[-2] + 1), entries, entries
+
+
+@shape_fn("SparseMatrixNNZ")
+def count_entries(c: InferenceContext) -> Shape:
+    return _matrix(c, 0)[:-2]
+
+
+@shape_fn("SparseMatrixAdd", "SparseMatrixSoftmaxGrad")
+def combine(c: InferenceContext) -> Handle:
+    c.scalars(*range(2, len(c.arguments)))
+    return _compressed(c, c.merge(_matrix(c, 0), _matrix(c, 1), "the shapes of the sparse matrices"))
+
+
+@shape_fn("SparseMatrixMul")
+def scale(c: InferenceContext) -> Handle:
+    """The factor is one number, or one for each matrix of a batch."""
+    shape, factor = _matrix(c, "a"), c.input("b", max_rank=3)
+    if factor.rank:
+        c.merge(factor, c.ranked(shape, "a sparse matrix with many factors", 3)[:1] + Shape(1, 1), "the factors' sizes")
+    return _compressed(c, shape, _entries(c, "a"))
+
+
+@shape_fn("SparseMatrixSoftmax")
+def softmax(c: InferenceContext) -> Handle:
+    return _compressed(c, _matrix(c, 0), _entries(c, 0))
+
+
+@shape_fn("SparseMatrixTranspose")
+def transpose(c: InferenceContext) -> Handle:
+    return _compressed(c, _matrix(c, 0).transposed(), _entries(c, 0))
+
+
+@shape_fn("SparseMatrixMatMul")
+def times_dense(c: InferenceContext) -> Shape:
+    a, b = _operand(c, "a", _matrix(c, "a")), _operand(c, "b", c.input("b", min_rank=2, max_rank=3))
+    return (c.merge(a[:-2], b[:-2], "batch shapes") + matrix_product(c, a, b)).transposed(c.attr("transpose_output"))
+
+
+@shape_fn("SparseMatrixSparseMatMul")
+def times_sparse(c: InferenceContext) -> Handle:
+    a, b = _operand(c, "a", _matrix(c, "a")), _operand(c, "b", _matrix(c, "b"))
+    return _compressed(c, c.broadcast(a[:-2], b[:-2], "batch shapes") + matrix_product(c, a, b))
+
+
+@shape_fn("SparseMatrixOrderingAMD")
+def ordering(c: InferenceContext) -> Shape:
+    return _square(c, "input")[:-1]
+
+
+@shape_fn("SparseMatrixSparseCholesky")
+def cholesky(c: InferenceContext) -> Handle:
+    permutation = c.input("permutation", min_rank=1, max_rank=2)
+    rows = c.merge(_square(c, "input")[:-1], permutation, "the shapes of the matrix's rows and of their permutation")
+    return _compressed(c, rows + rows[-1:])

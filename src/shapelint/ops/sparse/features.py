@@ -1,0 +1,81 @@
+"""Making sparse or ragged features from batches of others, by crossing or counting their values."""
+
+from shapelint.diagnostics import Code
+from shapelint.ops.operands import at_least, exactly, fixed_vector
+from shapelint.ops.ragged.partitions import check_ends, row_count
+from shapelint.ops.sparse.coo import sparse_input, sparse_inputs, sparse_result
+from shapelint.refiner import InferenceContext
+from shapelint.registry import Outputs, shape_fn
+from shapelint.types import UNKNOWN_SHAPE, Dim, Shape, all_of, any_of, eq, product
+
+
+def _batch_size(c: InferenceContext, columns: list[Shape]) -> Dim:
+    return c.merge_all([column[:1] for column in columns], "the batch sizes of the features")[0] if columns else 0
+
+
+@shape_fn("SparseCross", "SparseCrossHashed", "SparseCrossV2")
+def sparse_cross(c: InferenceContext) -> Outputs:
+    """Each row has an entry for every way to pick one of its values from each feature."""
+    if c.has_input("sep"):
+        c.scalars("sep")
+    if c.has_input("salt"):
+        c.scalars("num_buckets", "strong_hash")
+        fixed_vector(c, "salt", 2)
+    sparse, dense = sparse_inputs(c, "indices", "values", "shapes"), c.inputs("dense_inputs", 2)
+    for feature in sparse:
+        exactly(c, feature.rank, 2, "the rank of a sparse feature")
+    batch = _batch_size(c, [feature.shape for feature in sparse] + dense)
+    if sparse or not dense:
+        return sparse_result(c.fresh(), Shape(batch, c.fresh()))
+    width = product(feature[1] for feature in dense)
+    return sparse_result(batch * width, Shape(batch, c.fresh()))
+
+
+@shape_fn("RaggedCross")
+def ragged_cross(c: InferenceContext) -> Outputs:
+    values, splits = c.inputs("ragged_values", 1), c.ports("ragged_row_splits")
+    if len(values) != len(splits):
+        c.fail("there are {} ragged features, but splits for {}", len(values), len(splits))
+    ragged = [Shape(row_count(c, port, count)) for port, (count,) in zip(splits, values)]
+    sparse = [Shape.of(fixed_vector(c, port, 2)) for port in c.ports("sparse_shape")]
+    if len(c.inputs("sparse_indices", 2)) != (given := len(c.inputs("sparse_values", 1))):
+        c.fail("there are {} sparse features, but values for {}", len(sparse), given)
+    dense, order = c.inputs("dense_inputs", 2), c.attr("input_order")
+    if sorted(order) != sorted(letters := "R" * len(ragged) + "S" * len(sparse) + "D" * len(dense)):
+        c.fail("attr 'input_order' is {!r}, but the features are {!r}", order, letters, code=Code.INVALID_ATTR)
+    batch = _batch_size(c, ragged + sparse + dense)
+    count = c.fresh() if ragged or sparse else batch * product(feature[1] for feature in dense)
+    return Shape(count), Shape(batch + 1)
+
+
+def _counts(c: InferenceContext, batch: Shape, values: Shape) -> Outputs:
+    """For each row of ``batch``, a bin for every value up to the greatest."""
+    weights = c.input("weights")
+    if UNKNOWN_SHAPE not in (weights, values):
+        fits = any_of(eq(weights.size, 0), len(weights) == len(values) and all_of(*map(eq, weights, values)))
+        message = "the weights must be empty or have the values' shape {}, but have shape {}"
+        c.require(fits, message, values, weights, code=Code.SHAPE_MISMATCH)
+    at_least(c, min(c.constants("values") or [0]), 0, "a value to count")
+    return sparse_result(c.fresh(), batch + Shape(c.attr("maxlength") if c.attr("maxlength") > 0 else c.fresh()))
+
+
+@shape_fn("DenseCountSparseOutput")
+def count_dense(c: InferenceContext) -> Outputs:
+    values = c.input("values", min_rank=1, max_rank=2)
+    return _counts(c, values[:-1], values)
+
+
+@shape_fn("SparseCountSparseOutput")
+def count_sparse(c: InferenceContext) -> Outputs:
+    """All dims after the first are counted together."""
+    sparse = sparse_input(c, "indices", "values", "dense_shape")
+    at_least(c, sparse.rank, 1, "the rank of the sparse tensor")
+    return _counts(c, sparse.shape[:-1][:1], Shape(sparse.entries))
+
+
+@shape_fn("RaggedCountSparseOutput")
+def count_ragged(c: InferenceContext) -> Outputs:
+    """The kernel reads the splits flat, and checks only their ends."""
+    values = c.input("values")
+    check_ends(c, "splits", values.size)
+    return _counts(c, Shape(at_least(c, c.input("splits").size - 1, 1, "the number of rows")), values)
