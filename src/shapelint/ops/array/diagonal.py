@@ -1,9 +1,26 @@
 """Diagonals and bands of matrices."""
 
+from typing import NamedTuple
+
 from shapelint.diagnostics import Code
 from shapelint.refiner import InferenceContext
 from shapelint.registry import shape_fn
-from shapelint.types import UNKNOWN, UNKNOWN_SHAPE, Dim, Shape, all_of, any_of, eq, ge, gt, le, lt, maximum, minimum
+from shapelint.types import (
+    SCALAR,
+    UNKNOWN,
+    UNKNOWN_SHAPE,
+    Dim,
+    Shape,
+    all_of,
+    any_of,
+    eq,
+    ge,
+    gt,
+    le,
+    lt,
+    maximum,
+    minimum,
+)
 
 
 @shape_fn("Diag")
@@ -20,26 +37,34 @@ def diag_part(c: InferenceContext) -> Shape:
     return c.merge(shape[:half], shape[half:], "the two halves of the input's shape")
 
 
-def _band(c: InferenceContext) -> tuple[int, int] | None:
-    """The lowest and highest of the diagonals that the node deals with; 0 is the main one."""
+class _Band(NamedTuple):
+    """The diagonals that a node deals with. The main one is 0, and those above it are positive."""
+
+    low: Dim
+    high: Dim
+    stack: Shape
+    """The axis that lists the diagonals, which a single one goes without."""
+
+
+def _band(c: InferenceContext) -> _Band:
     if not c.has_input("k"):
-        return 0, 0
+        return _Band(0, 0, SCALAR)
     count = c.input("k", max_rank=1).size
     c.require(all_of(ge(count, 1), le(count, 2)), "input 'k' must hold one or two elements, but holds {}", count)
-    if not (k := c.constants("k")):
-        return None
-    c.require(k[0] <= k[-1], "the lowest diagonal, {}, is above the highest, {}", k[0], k[-1])
-    return k[0], k[-1]
+    k = c.tensor("k").value or (UNKNOWN,)
+    low, high = k[0], k[-1]
+    c.require(le(low, high), "the lowest diagonal, {}, is above the highest, {}", low, high)
+    single = count == 1 or eq(low, high)
+    return _Band(low, high, SCALAR if single is True else Shape(high - low + 1) if single is False else UNKNOWN_SHAPE)
 
 
-def _packed(c: InferenceContext, matrices: Shape, low: int, high: int) -> Shape:
-    """The shape that holds a band of ``matrices``: a row for each diagonal, if several, as long as the longest."""
+def _longest(c: InferenceContext, matrices: Shape, band: _Band) -> Dim:
+    """The length of the longest diagonal in the band. The main one exists even where it is empty."""
     rows, columns = matrices[-2], matrices[-1]
-    for k in {low, high} - {0}:
-        inside = lt(k, columns) if k > 0 else gt(k, -rows)
+    for k in (band.low, band.high):
+        inside = lt(k, columns) if gt(k, 0) is True else gt(k, -rows) if lt(k, 0) is True else True
         c.require(inside, "matrices of shape {} have no diagonal {}", Shape(rows, columns), k)
-    longest = minimum(rows + min(high, 0), columns - max(low, 0))
-    return matrices[:-2] + (Shape(longest) if low == high else Shape(high - low + 1, longest))
+    return minimum(rows + minimum(band.high, 0), columns - maximum(band.low, 0))
 
 
 @shape_fn("MatrixDiagPart", "MatrixDiagPartV2", "MatrixDiagPartV3", "BatchMatrixDiagPart")
@@ -47,17 +72,26 @@ def matrix_diag_part(c: InferenceContext) -> Shape:
     matrices, band = c.input("input", min_rank=2), _band(c)
     if c.has_input("padding_value"):
         c.scalars("padding_value")
-    return UNKNOWN_SHAPE if band is None else _packed(c, matrices, *band)
+    return matrices[:-2] + band.stack + Shape(_longest(c, matrices, band))
+
+
+def _batch_of_diagonals(c: InferenceContext, band: _Band) -> Shape:
+    own_rank = len(band.stack) + 1
+    diagonals = c.input("diagonal", min_rank=own_rank)
+    c.merge(diagonals[-own_rank:-1], band.stack, "the numbers of diagonals given and in the band")
+    return diagonals[:-own_rank]
 
 
 @shape_fn("MatrixSetDiag", "MatrixSetDiagV2", "MatrixSetDiagV3", "BatchMatrixSetDiag")
 def matrix_set_diag(c: InferenceContext) -> Shape:
     matrices, diagonals, band = c.input("input", min_rank=2), c.input("diagonal", min_rank=1), _band(c)
-    if band is None:
-        return matrices
-    own_axes = 1 if band[0] == band[1] else 2
-    merged = c.merge(_packed(c, matrices, *band), diagonals, "the shapes of the band and of its new diagonals")
-    return c.ranked(merged, "input 'diagonal'", min_rank=own_axes)[:-own_axes] + Shape(matrices[-2], matrices[-1])
+    c.same(diagonals[-1], _longest(c, matrices, band), "the lengths of the new diagonals and of the longest old one")
+    if band.stack.rank is not None:
+        batch = _batch_of_diagonals(c, band)
+    else:
+        rank = len(matrices)
+        batch = c.input("diagonal", min_rank=rank - 1, max_rank=rank)[: rank - 2]
+    return c.merge(matrices[:-2], batch, "batch shapes") + Shape(matrices[-2], matrices[-1])
 
 
 @shape_fn("MatrixDiag", "BatchMatrixDiag")
@@ -72,14 +106,8 @@ def banded_matrix(c: InferenceContext) -> Shape:
     diagonals, band = c.input("diagonal", min_rank=1), _band(c)
     rows, columns = c.scalar("num_rows"), c.scalar("num_cols")
     c.scalars("padding_value")
-    if band is None:
-        return UNKNOWN_SHAPE
-    low, high = band
-    batch = diagonals[:-1]
-    if low < high:
-        c.same(c.input("diagonal", min_rank=2)[-2], high - low + 1, "the numbers of diagonals given and in the band")
-        batch = diagonals[:-2]
-    least_rows, least_columns = diagonals[-1] - min(high, 0), diagonals[-1] + max(low, 0)
+    batch = _batch_of_diagonals(c, band)
+    least_rows, least_columns = diagonals[-1] - minimum(band.high, 0), diagonals[-1] + maximum(band.low, 0)
     if rows == columns == -1:
         side = maximum(least_rows, least_columns)
         return batch + Shape(side, side)

@@ -2,11 +2,11 @@
 
 from shapelint.diagnostics import Code
 from shapelint.ops.array.elements import picked_along
-from shapelint.ops.array.operands import axis_from
+from shapelint.ops.array.operands import axis_from, check_indices
 from shapelint.ops.state.variables import variable
 from shapelint.refiner import InferenceContext
 from shapelint.registry import Output, shape_fn
-from shapelint.types import UNKNOWN_SHAPE, Shape, TensorType
+from shapelint.types import UNKNOWN_SHAPE, Shape, TensorType, any_of, eq, gt
 
 
 def _params(c: InferenceContext) -> TensorType:
@@ -17,6 +17,8 @@ def _params(c: InferenceContext) -> TensorType:
 
 def _batch_dims(c: InferenceContext, indices: Shape) -> int:
     count: int = c.attr("batch_dims", 0)
+    if count < 0 and c.has_input("resource"):
+        c.fail("attr 'batch_dims' is {}, which is negative", count, code=Code.INVALID_ATTR)
     if count and not -len(indices) <= count <= len(indices):
         c.fail("attr 'batch_dims' is {}, which is out of range for indices of shape {}", count, indices)
     return count + len(indices) if count < 0 else count
@@ -36,6 +38,7 @@ def gather(c: InferenceContext) -> Output:
         return batch + Shape.unknown(len(params) + len(indices) - 1 - 2 * batch_dims)
     c.require(axis >= batch_dims, "axis {} is one of the {} batch axes", axis, batch_dims)
     shape = batch + params[batch_dims:axis] + indices[batch_dims:] + params[axis + 1 :]
+    check_indices(c, "indices", [params[axis]])
     chosen, size = c.constants("indices") if source.value else None, params[axis]
     if batch_dims or chosen is None or not isinstance(size, int) or not all(0 <= index < size for index in chosen):
         return shape
@@ -44,9 +47,12 @@ def gather(c: InferenceContext) -> Output:
 
 @shape_fn("GatherNd", "ResourceGatherNd")
 def gather_nd(c: InferenceContext) -> Output:
-    params, indices = _params(c).shape, c.input("indices", min_rank=1)
+    source, indices = _params(c), c.input("indices", min_rank=1)
+    params = source.shape
     if not isinstance(depth := indices[-1], int):
         return UNKNOWN_SHAPE
-    message = "the indices address {} axes of {}"
-    c.require(depth <= len(params), message, depth, params, code=Code.RANK_MISMATCH)
+    c.require(depth <= len(params), "the indices address {} axes of {}", depth, params, code=Code.RANK_MISMATCH)
+    has_source = any_of(gt(params.size, 0), eq(indices[:-1].size, 0))
+    c.require(has_source is not False, "there is nothing to gather from a tensor of shape {}", params)
+    check_indices(c, "indices", params[:depth])
     return indices[:-1] + params[depth:]

@@ -1,11 +1,26 @@
 """Ops that make one tensor of several."""
 
+from functools import reduce
+
 from shapelint.diagnostics import Code
 from shapelint.ops.array.elements import joined, tracked
-from shapelint.ops.array.operands import axis_from, entries
+from shapelint.ops.array.operands import axis_from, check_static, entries
 from shapelint.refiner import InferenceContext
 from shapelint.registry import Output, Outputs, shape_fn
-from shapelint.types import UNKNOWN, UNKNOWN_SHAPE, Dim, Element, Shape, eq, ge, maximum, total, valued
+from shapelint.types import (
+    UNKNOWN,
+    UNKNOWN_SHAPE,
+    Dim,
+    Element,
+    Shape,
+    TensorType,
+    dtypes,
+    eq,
+    ge,
+    maximum,
+    total,
+    valued,
+)
 
 
 @shape_fn("Pack")
@@ -13,10 +28,13 @@ def pack(c: InferenceContext) -> Output:
     sources = c.arguments
     shape = c.merge_all([source.shape for source in sources], "the shapes of the stacked tensors")
     axis = c.axis(c.attr("axis"), len(shape) + 1, "attr 'axis'")
-    return joined(sources, axis, shape.inserted(axis, len(sources)))
+    shape = shape.inserted(axis, len(sources))
+    if c.attr("T") is dtypes.VARIANT:  # one handle describes every element
+        return reduce(TensorType.relax, sources)._replace(shape=shape)
+    return joined(sources, axis, shape)
 
 
-def concatenated(c: InferenceContext, shapes: list[Shape], axis_input: str) -> tuple[Shape, int | None]:
+def _concatenated(c: InferenceContext, shapes: list[Shape], axis_input: str) -> tuple[Shape, int | None]:
     """The shape of tensors laid end to end, and the axis along which they lie, if that is known."""
     c.scalars(axis_input)
     ranked = [shape for shape in shapes if shape.rank is not None]
@@ -35,7 +53,7 @@ def concatenated(c: InferenceContext, shapes: list[Shape], axis_input: str) -> t
         for i, dim in enumerate(shape):
             if i != axis and dim != dims[i]:
                 dims[i] = c.same(
-                    dims[i], dim, f"the sizes of axis {i} in {first} and {shape}, joined along axis {axis},"
+                    dims[i], dim, f"tensors joined along axis {axis} must agree along axis {i}, but its sizes"
                 )
     dims[axis] = total(shape[axis] for shape in shapes)
     return Shape.of(dims), axis
@@ -43,7 +61,7 @@ def concatenated(c: InferenceContext, shapes: list[Shape], axis_input: str) -> t
 
 @shape_fn("Concat", "ConcatV2")
 def concat(c: InferenceContext) -> Output:
-    shape, axis = concatenated(c, c.inputs("values", min_rank=1), "axis" if c.has_input("axis") else "concat_dim")
+    shape, axis = _concatenated(c, c.inputs("values", min_rank=1), "axis" if c.has_input("axis") else "concat_dim")
     return shape if axis is None else joined(c.tensors("values"), axis, shape)
 
 
@@ -54,7 +72,7 @@ def concat_offset(c: InferenceContext) -> Outputs:
     if not (dims := tracked(vector)):
         return vector
     shapes = [Shape.of(entries(c, port, dims[0])) for port in c.ports("shape")]
-    if (axis := concatenated(c, shapes, "concat_dim")[1]) is None:
+    if (axis := _concatenated(c, shapes, "concat_dim")[1]) is None:
         return vector
     offsets, origin = [], Shape.of((0,) * dims[0])
     for shape in shapes:
@@ -105,8 +123,9 @@ def _declared(c: InferenceContext) -> Shape:
 @shape_fn("ParallelConcat")
 def parallel_concat(c: InferenceContext) -> Shape:
     shape = c.ranked(_declared(c), "attr 'shape'", min_rank=1)
-    for piece in c.inputs("values"):
-        c.merge(piece, shape.replaced(0, 1), "the shapes of an input and of one row of attr 'shape'")
+    for port in c.ports("values"):
+        check_static(c, port)
+        c.merge(c.input(port), shape.replaced(0, 1), "the shapes of an input and of one row of attr 'shape'")
     return shape
 
 

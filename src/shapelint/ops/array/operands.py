@@ -1,5 +1,8 @@
 """Reading the inputs that say where and how much: axes, per-axis vectors and paddings."""
 
+from collections.abc import Sequence
+from itertools import cycle
+
 from shapelint.diagnostics import Code
 from shapelint.refiner import InferenceContext, Key
 from shapelint.types import UNKNOWN, Dim, Shape, eq, ge
@@ -53,3 +56,24 @@ def is_size(element: Dim, shape: Shape) -> bool:
     if isinstance(element, int):
         return element >= 0
     return ge(element, 0) is True or (shape.rank is not None and any(ge(element, dim) is True for dim in shape))
+
+
+def check_indices(c: InferenceContext, key: Key, limits: Sequence[Dim]) -> None:
+    """Warn of an index outside its axis. The elements of the input address the axes of ``limits`` in turn.
+
+    It is no error, since only the CPU kernels refuse it: others read zeros there, and skip writes.
+    """
+    if c.attr("bad_indices_policy", "") == "IGNORE":
+        return
+    for index, limit in zip(c.tensor(key).value or (), cycle(limits)):
+        if ge(index, 0) is False or ge(index, limit) is True:
+            message = "input '{}' holds {}, which is out of range for a size of {}"
+            hint = "the node fails on a CPU, and passes over the index on a GPU"
+            c.warn(message, c.label(key), index, limit, code=Code.INVALID_ARGUMENT, hint=hint)
+            return
+
+
+def check_static(c: InferenceContext, key: Key) -> None:
+    """For the ops that TensorFlow refuses to build unless it knows an input's shape, which it cannot if that varies."""
+    shape = c.input(key)
+    c.require(not shape.symbols, "input '{}' must have a fixed shape, but has shape {}", c.label(key), shape)

@@ -9,7 +9,9 @@ from shapelint.types import (
     UNKNOWN,
     Dim,
     Shape,
+    all_of,
     eq,
+    ge,
     gt,
     lt,
     maximum,
@@ -95,9 +97,11 @@ def _is_one(size: Dim) -> Dim:
 def unravel_index(c: InferenceContext) -> Shape:
     indices, count = c.input("indices", max_rank=1), c.input("dims", 1)[0]
     c.require(gt(indices.size, 0), "input 'indices' has no elements")
-    dims = c.value("dims") or (UNKNOWN,)
+    if (dims := c.value("dims")) is None:
+        dims = (UNKNOWN,)
     for dim in dims:
         c.require(gt(dim, 0), "input 'dims' holds {}, which is not positive", dim)
     for index in c.tensor("indices").value or ():
-        c.require(lt(index, product(dims)), "index {} is out of range for shape {}", index, Shape.of(dims))
+        inside = all_of(ge(index, 0), lt(index, product(dims)))
+        c.require(inside, "index {} is out of range for shape {}", index, Shape.of(dims))
     return Shape(count) + indices

@@ -1,6 +1,7 @@
 """Ops that write to a tensor or a variable at given indices."""
 
 from shapelint.diagnostics import Code
+from shapelint.ops.array.operands import check_indices
 from shapelint.ops.state.variables import variable
 from shapelint.refiner import InferenceContext
 from shapelint.registry import Output, shape_fn
@@ -17,6 +18,7 @@ def scatter(c: InferenceContext) -> Output:
     indices, updates = c.input("indices"), c.input("updates")
     if updates != SCALAR:
         c.merge(updates, indices + shape[1:], "the shapes of the updates and of the rows that they replace")
+    check_indices(c, "indices", [shape[0]])
     return c.tensor(0)._replace(shape=shape)
 
 
@@ -30,9 +32,8 @@ def _checked(c: InferenceContext, shape: Shape) -> Shape:
     if indices.rank is None:
         return shape
     outer, depth = len(indices) - 1, indices[-1]
-    if not outer:  # the kernels also read a vector as that many indices of one axis
-        c.same(updates[0], depth, "the numbers of updates and of indices")
-        depth, outer = 1, 1
+    if not outer and not (isinstance(depth, int) and depth and shape.rank and updates.rank):
+        outer = depth = 1  # the kernels read a vector as indices of one axis, if the importer lets it through
     c.merge(updates[:outer], indices[:outer], "the leading sizes of the updates and of the indices")
     if shape.rank is None:
         return shape
@@ -43,6 +44,7 @@ def _checked(c: InferenceContext, shape: Shape) -> Shape:
         c.same(indices[-1], depth, "the width of the indices and the number of axes that the updates leave")
     message = "the indices address {} axes of {}"
     c.require(0 <= depth <= len(shape), message, depth, shape, code=Code.RANK_MISMATCH)
+    check_indices(c, "indices", shape[:depth])
     c.merge(updates[outer:], shape[depth:], "the shapes of each update and of the slice that it replaces")
     return shape
 

@@ -4,10 +4,10 @@ from itertools import accumulate
 
 from shapelint.diagnostics import Code
 from shapelint.ops.array.elements import picked, picked_along
-from shapelint.ops.array.operands import axis_from, entries, is_size, per_axis
+from shapelint.ops.array.operands import axis_from, check_indices, entries, is_size, per_axis
 from shapelint.refiner import InferenceContext
 from shapelint.registry import Output, Outputs, shape_fn
-from shapelint.types import UNKNOWN, Dim, Shape, TensorType, divides, eq, ge, le, total
+from shapelint.types import UNKNOWN, Dim, Shape, TensorType, divides, dtypes, eq, ge, le, total
 
 
 @shape_fn("Slice")
@@ -97,6 +97,8 @@ def unpack(c: InferenceContext) -> Outputs:
     axis = c.axis(c.attr("axis"), len(source.shape), "attr 'axis'")
     c.same(source.shape[axis], count, f"the size of axis {axis} and attr 'num'")
     shape = source.shape.without(axis)
+    if source.handle and source.dtype is dtypes.VARIANT:
+        return source._replace(shape=shape)
     return [picked_along(source, axis, (index,), shape) for index in range(count)] if source.value else shape
 
 
@@ -105,6 +107,7 @@ def dynamic_partition(c: InferenceContext) -> Outputs:
     data, partitions, count = c.input("data"), c.input("partitions"), c.attr("num_partitions")
     if partitions.rank is not None:
         c.merge(data[: len(partitions)], partitions, "the leading sizes of the data and the shape of the partitions")
+    check_indices(c, "partitions", [count])
     rest = data[len(partitions) :]
     if (chosen := c.constants("partitions")) is not None and all(0 <= index < count for index in chosen):
         return [Shape(chosen.count(index)) + rest for index in range(count)]
