@@ -6,11 +6,15 @@ from shapelint.registry import shape_fn
 from shapelint.types import Shape
 
 
+def _images(c: InferenceContext) -> Shape:
+    return c.input(0, min_rank=3 if Layout.of(c).channels_first else 2)
+
+
 @shape_fn("BiasAdd", "BiasAddV1")
 def bias_add(c: InferenceContext) -> Shape:
-    return Layout.of(c).per_channel(c, c.input(0, min_rank=2), "bias")[0]
+    return Layout.of(c).per_channel(c, _images(c), "bias")[0]
 
 
 @shape_fn("BiasAddGrad")
 def bias_add_grad(c: InferenceContext) -> Shape:
-    return Shape(Layout.of(c).channels(c.input("out_backprop", min_rank=2)))
+    return Shape(Layout.of(c).channels(_images(c)))

@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
+from shapelint.diagnostics import Code
 from shapelint.ops.nn.layout import Layout
 from shapelint.ops.nn.onednn import and_scratch, with_twins
 from shapelint.ops.nn.window import Window
 from shapelint.refiner import InferenceContext
 from shapelint.registry import shape_fn
-from shapelint.types import Dim, Shape, divides, simpler
+from shapelint.types import MAX_RANK, UNKNOWN, Dim, Shape, divides, eq, simpler
 
 
 def window_of(c: InferenceContext) -> Window:
     return Window.of(c, 3 if "3D" in c.op.name else 2)
+
+
+def is_depthwise(c: InferenceContext) -> bool:
+    return "Depthwise" in c.op.name
 
 
 def filter_of(c: InferenceContext, window: Window) -> Shape:
@@ -27,7 +32,7 @@ def filter_of(c: InferenceContext, window: Window) -> Shape:
 def output_channels(c: InferenceContext, layout: Layout, images: Shape, filter_shape: Shape) -> Dim:
     """Check the channels of an input against a filter, and give those of the result."""
     inputs, outputs = filter_shape[-2:]
-    if "Depthwise" in c.op.name:
+    if is_depthwise(c):
         layout.fit_channels(c, images, inputs, "the filter")
         return simpler(layout.channels(images), inputs) * outputs
     # A filter with fewer channels than the input makes a grouped convolution.
@@ -44,7 +49,12 @@ def convolve(
 ) -> Shape:
     """The result of sliding a filter over ``images``. The op's name says whether it is depthwise."""
     channels = output_channels(c, window.layout, images, filter_shape)
-    return window.layout.like(c, images, window.positions(c, images, filter_shape, must_fit=must_fit), channels)
+    result = window.layout.like(c, images, window.positions(c, images, filter_shape, must_fit=must_fit), channels)
+    if must_fit and not is_depthwise(c):
+        c.require(window.layout.channels(images) != 0, "the input has no channels", code=Code.SHAPE_MISMATCH)
+        if 0 in filter_shape[:-2]:
+            c.require(eq(images.size * result.size, 0), "the filter {} is empty", filter_shape)
+    return result
 
 
 def convolution(c: InferenceContext) -> Shape:
@@ -56,3 +66,18 @@ def convolution(c: InferenceContext) -> Shape:
 @shape_fn(*with_twins("Conv2D", "Conv3D", "DepthwiseConv2dNative"))
 def plain_convolution(c: InferenceContext) -> list[Shape]:
     return and_scratch(c, convolution(c))
+
+
+@shape_fn("Conv")
+def general_convolution(c: InferenceContext) -> Shape:
+    batch_dims, groups, layout = c.attr("batch_dims"), c.attr("groups"), Layout.of(c)
+    c.require(batch_dims >= 0, "attr 'batch_dims' must not be negative, but is {}", batch_dims, code=Code.INVALID_ATTR)
+    c.require(groups > 0, "attr 'groups' must be positive, but is {}", groups, code=Code.INVALID_ATTR)
+    filter_shape = c.input("filter", min_rank=4, max_rank=5)
+    window = Window.of(c, 3 if (filter_shape.rank or len(c.attr("strides"))) == 5 else 2)
+    if batch_dims > MAX_RANK - window.rank - 1:
+        c.fail("attr 'batch_dims' is {}, more than any tensor has", batch_dims, code=Code.INVALID_ATTR)
+    shape, filter_shape = c.input("input", batch_dims + window.rank + 1), filter_of(c, window)
+    images = Shape(UNKNOWN, *shape[batch_dims:])
+    layout.fit_channels(c, images, groups * filter_shape[-2], "the filter's groups")
+    return shape[:batch_dims] + convolve(c, window, images, filter_shape)[1:]

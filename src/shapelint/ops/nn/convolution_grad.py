@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
-from shapelint.ops.nn.convolution import convolve, window_of
+from shapelint.ops.nn.convolution import convolve, is_depthwise, window_of
 from shapelint.ops.nn.onednn import and_scratch, with_twins
 from shapelint.ops.nn.window import Window
 from shapelint.refiner import InferenceContext
 from shapelint.registry import shape_fn
 from shapelint.types import UNKNOWN, Shape, simpler
+
+
+def _window(c: InferenceContext) -> Window:
+    return Window.of(c, 2, dilations=None) if is_depthwise(c) else window_of(c)
 
 
 def _operand(c: InferenceContext, window: Window, name: str) -> Shape:
@@ -19,7 +23,7 @@ def _operand(c: InferenceContext, window: Window, name: str) -> Shape:
 
 def _check_backprop(c: InferenceContext, window: Window, images: Shape, filter_shape: Shape) -> Shape:
     """Check that ``out_backprop`` has the shape of the forward result, and give it."""
-    if "Depthwise" in c.op.name and any(slide.dilation > 1 for slide in window.slides):
+    if is_depthwise(c) and any(rate != 1 for rate in c.attr("dilations")):
         # XLA dilates the filter and the other kernels don't, so either size may be right.
         filter_shape = Shape(UNKNOWN, UNKNOWN) + filter_shape[2:]
     forward = convolve(c, window, images, filter_shape, must_fit=False)
@@ -32,14 +36,14 @@ def _check_backprop(c: InferenceContext, window: Window, images: Shape, filter_s
     "Conv3DBackpropInput",
 )
 def input_gradient(c: InferenceContext) -> list[Shape]:
-    window = window_of(c)
+    window = _window(c)
     filter_shape = _operand(c, window, "filter")
     if c.op.name.endswith("Conv2DBackpropInput") and (sizes := c.shape_from("input_sizes")).rank == 2:
         images = window.layout.images(UNKNOWN, sizes, filter_shape[-2])
     else:
         images = _operand(c, window, "input")
     backprop = _check_backprop(c, window, images, filter_shape)
-    if "Depthwise" in c.op.name:
+    if is_depthwise(c):
         axis = window.layout.channel_axis
         images = images.replaced(axis, simpler(images[axis], filter_shape[-2]))
     return and_scratch(c, images.replaced(0, backprop[0]))
@@ -54,10 +58,10 @@ def input_gradient(c: InferenceContext) -> list[Shape]:
     "__MklDummyConv2DBackpropFilterWithBias",
 )
 def filter_gradient(c: InferenceContext) -> list[Shape]:
-    window = window_of(c)
+    window = _window(c)
     images, filter_shape = _operand(c, window, "input"), _operand(c, window, "filter")
     channels = window.layout.channels(_check_backprop(c, window, images, filter_shape))
-    if "Depthwise" in c.op.name:
+    if is_depthwise(c):
         return and_scratch(c, filter_shape.replaced(-2, simpler(filter_shape[-2], window.layout.channels(images))))
     bias = [Shape(channels)] * c.op.name.endswith("WithBias")
     return and_scratch(c, filter_shape.replaced(-1, channels), *bias)

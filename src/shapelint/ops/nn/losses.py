@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from shapelint.diagnostics import Code
 from shapelint.ops.nn.onednn import and_scratch
 from shapelint.refiner import InferenceContext
 from shapelint.registry import shape_fn
-from shapelint.types import SCALAR, UNKNOWN_SHAPE, Shape, gt
+from shapelint.types import SCALAR, UNKNOWN_SHAPE, Shape, ge, gt
 
 
 @shape_fn("Softmax", "LogSoftmax", "_MklSoftmax")
@@ -27,6 +28,9 @@ def sparse_cross_entropy(c: InferenceContext) -> tuple[Shape, Shape]:
     batch, classes = c.input("features", 2)
     batch = c.same(batch, c.input("labels", 1)[0], "the batch sizes of the logits and the labels")
     c.require(gt(classes, 0), "the logits have no classes")
+    if strays := [label for label in c.constants("labels") or () if label < 0 or ge(label, classes) is True]:
+        message = "the label {} is out of range for {} classes: a CPU fails, and other devices give NaN"
+        c.warn(message, strays[0], classes, code=Code.INVALID_ARGUMENT)
     return Shape(batch), Shape(batch, classes)
 
 

@@ -6,7 +6,7 @@ from shapelint.ops.nn.layout import Layout
 from shapelint.ops.nn.onednn import and_scratch, with_twins
 from shapelint.refiner import InferenceContext
 from shapelint.registry import shape_fn
-from shapelint.types import Shape
+from shapelint.types import Shape, divides
 
 
 @shape_fn(*with_twins("FusedBatchNorm", "FusedBatchNormV2", "FusedBatchNormV3", "_FusedBatchNormEx"))
@@ -19,6 +19,8 @@ def fused_batch_norm(c: InferenceContext) -> list[Shape]:
     c.input("variance", 1)
     reads_moments = not c.attr("is_training") or c.attr("exponential_avg_factor") != 1
     y, vector = layout.per_channel(c, x, "scale", "offset", *("mean", "variance") * reads_moments)
+    if c.op.name == "_FusedBatchNormEx" and c.attr("is_training"):
+        c.require(divides(4, vector[0]), "in training the channels must be a multiple of 4, but are {}", vector[0])
     return and_scratch(c, y, vector, vector, vector, vector)
 
 
@@ -37,8 +39,8 @@ def global_batch_norm(c: InferenceContext) -> Shape:
 
 @shape_fn("BatchNormWithGlobalNormalizationGrad")
 def global_batch_norm_grad(c: InferenceContext) -> list[Shape]:
-    c.input("backprop", 4)
-    t, vector = Layout().per_channel(c, c.input("t", 4), "m", "v", "gamma")
+    t = c.merge(c.input("t", 4), c.input("backprop"), "the shapes of 't' and 'backprop'")
+    t, vector = Layout().per_channel(c, t, "m", "v", "gamma")
     return [t, vector, vector, vector, vector]
 
 

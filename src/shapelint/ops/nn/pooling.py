@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from shapelint.diagnostics import Code
 from shapelint.ops.nn.layout import Layout
 from shapelint.ops.nn.onednn import and_scratch, with_twins
-from shapelint.ops.nn.window import Slide, Window, paddings
+from shapelint.ops.nn.window import Slide, Window, check_padding_mode, paddings
 from shapelint.refiner import InferenceContext
 from shapelint.registry import shape_fn
-from shapelint.types import UNKNOWN, Dim, Shape, eq, gt
+from shapelint.types import UNKNOWN, Dim, Shape, all_of, eq, gt, ne
 
 
 def _spatial_rank(c: InferenceContext) -> int:
@@ -23,16 +23,30 @@ def _images(c: InferenceContext, key: str | int) -> Shape:
 
 def _per_axis(c: InferenceContext, name: str) -> Sequence[Dim]:
     """``ksize`` or ``strides``, which is an attr or, for the V2 ops, an input."""
-    rank, code = _spatial_rank(c) + 2, Code.INVALID_ATTR
+    rank, code = _spatial_rank(c), Code.INVALID_ATTR
     if c.has_input(name):
-        c.same(c.input(name, 1)[0], rank, f"the length of '{name}' and the number of axes")
-        numbers, code = c.value(name) or (UNKNOWN,) * rank, Code.INVALID_ARGUMENT
+        shape = c.input(name) if c.op.name == "MaxPoolGradV2" else c.input(name, 1)
+        c.same(shape.size, rank + 2, f"the length of '{name}' and the number of axes")
+        numbers, code = c.value(name) or (UNKNOWN,) * (rank + 2), Code.INVALID_ARGUMENT
     else:
-        numbers = c.attr_list(name, rank)
-    for number in numbers:
+        numbers = c.attr_list(name, rank + 2)
+    for number in numbers if name == "ksize" else (numbers[0], *numbers[Layout.of(c).space(rank)]):
         c.require(gt(number, 0), "'{}' must be positive, but is {}", name, list(numbers), code=code)
-    c.require(eq(numbers[0], 1), "'{}' must be 1 on the batch axis, but is {}", name, list(numbers), code=code)
     return numbers
+
+
+def _only_on_xla(c: InferenceContext, what: str) -> None:
+    """Report a form of pooling that no ordinary kernel has."""
+    if not c.op.name.startswith(("Avg", "Max")) or c.op.name.endswith("WithArgmax"):
+        c.fail("the op cannot pool {}", what, code=Code.INVALID_ATTR)
+    hint = f"'ksize' and 'strides' list their axes in the order {Layout.of(c).name}"
+    c.warn("only XLA can pool {}", what, code=Code.INVALID_ATTR, hint=hint)
+
+
+def _check_explicit_padding(c: InferenceContext, sizes: Sequence[Dim]) -> None:
+    ends = c.attr("explicit_paddings")
+    for size, widest in zip(sizes, map(max, ends[::2], ends[1::2])):
+        c.require(gt(size, widest), "a padding of {} fills a whole window of {}", widest, size, code=Code.INVALID_ATTR)
 
 
 def pool(c: InferenceContext, images: Shape, *, must_fit: bool = True) -> Shape:
@@ -40,16 +54,33 @@ def pool(c: InferenceContext, images: Shape, *, must_fit: bool = True) -> Shape:
     layout, rank = Layout.of(c), _spatial_rank(c)
     sizes, strides, space = _per_axis(c, "ksize"), _per_axis(c, "strides"), layout.space(rank)
     slides = [Slide(stride, 1, padding) for stride, padding in zip(strides[space], paddings(c, layout, rank))]
-    window = Window(layout, tuple(slides))
-    across_channels = Slide(strides[layout.channel_axis], 1, None if c.attr("padding") == "SAME" else 0)
-    channels = layout.channels(images)
-    if (depth := sizes[layout.channel_axis]) != 1:
-        channels = across_channels.positions(c, channels, depth)
-    return layout.like(c, images, window.positions(c, images, sizes[space], must_fit=must_fit), channels)
+    if c.attr("padding") == "EXPLICIT":
+        _check_explicit_padding(c, sizes)
+    positions = Window(layout, tuple(slides)).positions(c, images, sizes[space], must_fit=must_fit)
+
+    def across(axis: int, size: Dim) -> Dim:
+        c.require(gt(strides[axis], 0), "'strides' must be positive, but is {}", list(strides))
+        return Slide(strides[axis], 1, None if c.attr("padding") == "SAME" else 0).positions(c, size, sizes[axis])
+
+    if any(ne(number, 1) is True for number in (sizes[0], strides[0])):
+        _only_on_xla(c, "across the batch")
+        images = images.replaced(0, across(0, images[0]))
+    channels, depth = layout.channels(images), sizes[layout.channel_axis]
+    if depth != 1:
+        # A max pool may instead take whole groups of channels from each single cell. It then ignores spatial strides.
+        by_groups = all_of(eq(depth, strides[layout.channel_axis]), *[eq(size, 1) for size in sizes[space]])
+        if by_groups is not False and "MaxPool" in c.op.name and rank == 2 and strides[layout.channel_axis] != 1:
+            positions = images[space] if by_groups is True else positions.relax(images[space])
+        elif isinstance(depth, int):
+            _only_on_xla(c, "across channels in this way")
+        if not c.op.name.endswith("WithArgmax"):
+            channels = across(layout.channel_axis, channels)
+    return layout.like(c, images, positions, channels)
 
 
 def pooling(c: InferenceContext) -> Shape:
     """The result of any op that pools its first input."""
+    check_padding_mode(c)
     return pool(c, _images(c, 0))
 
 
@@ -64,7 +95,11 @@ shape_fn("MaxPoolWithArgmax")(pooling)
 @shape_fn(*with_twins("AvgPoolGrad", "AvgPool3DGrad"))
 def average_gradient(c: InferenceContext) -> list[Shape]:
     images = c.ranked(c.shape_from("orig_input_shape"), "the shape in 'orig_input_shape'", _spatial_rank(c) + 2)
-    _images(c, "grad")  # the kernel spreads a gradient of any size
+    grad = _images(c, "grad")  # the kernels spread a gradient of any size
+    if _spatial_rank(c) == 3:
+        for axis in (0, Layout.of(c).channel_axis):
+            size = c.same(images[axis], grad[axis], "the batch or channel sizes of the input and of 'grad'")
+            images = images.replaced(axis, size)
     _per_axis(c, "ksize")
     _per_axis(c, "strides")
     return and_scratch(c, images)

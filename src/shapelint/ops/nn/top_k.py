@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from shapelint.diagnostics import Code
 from shapelint.refiner import InferenceContext
 from shapelint.registry import shape_fn
 from shapelint.types import UNKNOWN, Dim, Shape, ge, gt
@@ -43,3 +44,19 @@ def nth_element(c: InferenceContext) -> Shape:
 @shape_fn("IsotonicRegression")
 def isotonic_regression(c: InferenceContext) -> Shape:
     return c.input("input")
+
+
+@shape_fn("TopKUnique", "TopKWithUnique")
+def top_k_unique(c: InferenceContext) -> Shape:
+    c.require(c.attr("k") >= 0, "attr 'k' must not be negative, but is {}", c.attr("k"), code=Code.INVALID_ATTR)
+    return c.input("input", 2).replaced(1, c.attr("k"))
+
+
+@shape_fn("ApproxTopK")
+def approximate_top_k(c: InferenceContext) -> Shape:
+    shape, recall = c.input("input", min_rank=1), c.attr("recall_target")
+    c.require(0 < recall <= 1, "attr 'recall_target' must be in (0, 1], but is {:g}", recall, code=Code.INVALID_ATTR)
+    axis = c.axis(c.attr("reduction_dimension"), shape.rank, "attr 'reduction_dimension'")
+    top = _top(c, shape, c.attr("k"), axis)
+    # Unless it must aggregate them, a device keeps as many candidates as suits it.
+    return top if c.attr("aggregate_to_topk") else top.replaced(axis, c.fresh())

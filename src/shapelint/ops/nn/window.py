@@ -8,6 +8,7 @@ from typing import NamedTuple
 from shapelint.diagnostics import Code
 from shapelint.ops.nn.layout import Layout
 from shapelint.refiner import InferenceContext
+from shapelint.refiner.context import Key
 from shapelint.types import Dim, Expr, Shape, Truth, ceil_div, ge, maximum
 
 
@@ -76,8 +77,9 @@ class Window(NamedTuple):
         layout = Layout.of(c)
         strides = spatial_attr(c, "strides", layout, spatial_rank)
         rates = (1,) * spatial_rank
-        if dilations and c.attr(dilations, None) is not None:
+        if dilations and c.attr(dilations, None) not in (None, ()):
             rates = spatial_attr(c, dilations, layout, spatial_rank)
+        check_padding_mode(c)
         return Window(layout, tuple(map(Slide, strides, rates, paddings(c, layout, spatial_rank))))
 
     @property
@@ -85,8 +87,8 @@ class Window(NamedTuple):
         """The number of spatial axes."""
         return len(self.slides)
 
-    def input(self, c: InferenceContext, name: str) -> Shape:
-        return self.layout.input(c, name, self.rank)
+    def input(self, c: InferenceContext, key: Key) -> Shape:
+        return self.layout.input(c, key, self.rank)
 
     def space(self, images: Shape) -> Shape:
         return images[self.layout.space(self.rank)]
@@ -113,13 +115,16 @@ def spatial_attr(c: InferenceContext, name: str, layout: Layout, spatial_rank: i
     return numbers[layout.space(spatial_rank)]
 
 
+def check_padding_mode(c: InferenceContext) -> None:
+    if c.attr("explicit_paddings", ()) and (mode := c.attr("padding")) != "EXPLICIT":
+        c.fail("attr 'explicit_paddings' must be empty when the padding is {}", mode, code=Code.INVALID_ATTR)
+
+
 def paddings(c: InferenceContext, layout: Layout, spatial_rank: int) -> tuple[Dim | None, ...]:
     """`Slide.padding` for each spatial axis."""
     mode = c.attr("padding")
     if mode == "EXPLICIT":
         name = "explicit_paddings"
-    elif c.attr("explicit_paddings", ()):
-        c.fail("attr 'explicit_paddings' must be empty when the padding is {}", mode, code=Code.INVALID_ATTR)
     elif c.attr("padding_list", ()):  # how oneDNN's fusions keep a Pad that they absorbed
         name = "padding_list"
     else:

@@ -1,0 +1,1 @@
+"""Quantized tensors: converting to and from them, and computing on them."""

@@ -1,0 +1,109 @@
+"""The quantized forms of arithmetic and of layers. Each has the shapes of its float form, and ranges besides."""
+
+from __future__ import annotations
+
+from shapelint.ops.math.matmul import matmul, matrix_product
+from shapelint.ops.nn.convolution import convolution, convolve, window_of
+from shapelint.ops.nn.layout import Layout
+from shapelint.ops.nn.onednn import and_scratch
+from shapelint.ops.nn.pooling import pooling
+from shapelint.ops.quantized.ranges import scalars_from, with_range
+from shapelint.refiner import InferenceContext
+from shapelint.registry import shape_fn
+from shapelint.types import SCALAR, Shape
+
+_CONVOLUTIONS = [
+    *[f"Conv2D{tail}" for tail in ("", "PerChannel", "AndRelu", "AndRequantize", "AndReluAndRequantize")],
+    *[f"Conv2DWithBias{tail}" for tail in ("AndRequantize", "SumAndRelu")],
+    *[f"Conv2DWithBias{tail}AndReluAndRequantize" for tail in ("Sum", "SignedSum")],
+    *[
+        f"{op}WithBias{tail}"
+        for op in ("Conv2D", "DepthwiseConv2D")
+        for tail in ("", "AndRelu", "AndReluAndRequantize")
+    ],
+    "DepthwiseConv2D",
+]
+_PRODUCTS = [
+    f"MatMulWithBias{tail}" for tail in ("", "AndRelu", "AndRequantize", "AndReluAndRequantize", "AndDequantize")
+]
+
+
+def _both_forms(*ops: str) -> list[str]:
+    return [prefix + op for op in ops for prefix in ("Quantized", "_MklQuantized")]
+
+
+@shape_fn("QuantizedAdd", "QuantizedMul")
+def arithmetic(c: InferenceContext) -> list[Shape]:
+    scalars_from(c, "min_x")
+    return with_range(c.broadcast(c.input("x"), c.input("y")))
+
+
+@shape_fn("QuantizedRelu", "QuantizedRelu6", "QuantizedReluX")
+def activation(c: InferenceContext) -> list[Shape]:
+    scalars_from(c, "max_value" if c.has_input("max_value") else "min_features")
+    return with_range(c.input("features"))
+
+
+@shape_fn("QuantizedBiasAdd")
+def bias_add(c: InferenceContext) -> list[Shape]:
+    scalars_from(c, "min_input")
+    return with_range(Layout().per_channel(c, c.input("input", min_rank=2), "bias")[0])
+
+
+@shape_fn(*_both_forms("AvgPool", "MaxPool"), "_QuantizedMaxPool3D")
+def pool(c: InferenceContext) -> list[Shape]:
+    c.scalars("min_input", "max_input")
+    return and_scratch(c, *with_range(pooling(c)))
+
+
+@shape_fn("QuantizedBatchNormWithGlobalNormalization")
+def batch_norm(c: InferenceContext) -> list[Shape]:
+    return with_range(Layout().per_channel(c, c.input("t", 4), "m", "v", "beta", "gamma")[0])
+
+
+@shape_fn("QuantizedInstanceNorm")
+def instance_norm(c: InferenceContext) -> list[Shape]:
+    scalars_from(c, "x_min")
+    return with_range(c.input("x", 4))
+
+
+def _accumulated(c: InferenceContext, result: Shape, operand: str, weights: str) -> list[Shape]:
+    """The outputs of a product or a convolution. A fused convolution may have a range for each channel."""
+    if c.has_input("bias"):
+        c.input("bias", 1)
+    c.scalars(f"min_{operand}", f"max_{operand}")
+    plain = weights == "b" or c.op.name.endswith("QuantizedConv2D")
+    c.input(f"min_{weights}", max_rank=0 if plain else 1)
+    limits = c.input(f"max_{weights}", 0) if plain else c.input(f"max_{weights}", max_rank=1)
+    if c.has_input("min_freezed_output"):
+        c.scalars("min_freezed_output", "max_freezed_output")
+        limits = SCALAR
+    return and_scratch(c, *with_range(result, limits)[: c.output_count])
+
+
+@shape_fn(*_both_forms(*_CONVOLUTIONS))
+def quantized_convolution(c: InferenceContext) -> list[Shape]:
+    return _accumulated(c, convolution(c), "input", "filter")
+
+
+@shape_fn("QuantizedMatMul", *_both_forms(*_PRODUCTS))
+def quantized_matmul(c: InferenceContext) -> list[Shape]:
+    return _accumulated(c, matmul(c), "a", "b")
+
+
+def _operands(c: InferenceContext, rank: int) -> tuple[Shape, Shape]:
+    """The first two inputs of a fusion that lists all of its own by device."""
+    c.require(len(c.arguments) >= 2, "the op needs two operands, but has {}", len(c.arguments))
+    return c.input(0, rank), c.input(1, rank)
+
+
+@shape_fn("_FusedQuantizedConv2D", "_FusedQuantizedDepthwiseConv2D")
+def fused_convolution(c: InferenceContext) -> list[Shape]:
+    return and_scratch(c, convolve(c, window_of(c), *_operands(c, 4)))[: c.output_count]
+
+
+@shape_fn("_QuantizedMatMul")
+def fused_matmul(c: InferenceContext) -> list[Shape]:
+    a, b = _operands(c, 2)
+    product = matrix_product(c, a.transposed(c.attr("transpose_a")), b.transposed(c.attr("transpose_b")))
+    return and_scratch(c, product)[: c.output_count]

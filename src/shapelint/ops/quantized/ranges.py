@@ -1,0 +1,37 @@
+"""The ranges that travel with a quantized tensor and say which real numbers it stands for."""
+
+from __future__ import annotations
+
+from shapelint.diagnostics import Code
+from shapelint.refiner import InferenceContext
+from shapelint.types import SCALAR, Shape
+
+
+def with_range(shape: Shape, limits: Shape = SCALAR) -> list[Shape]:
+    """A result, and the least and greatest real numbers that it can stand for."""
+    return [shape, limits, limits]
+
+
+def scalars_from(c: InferenceContext, first: str) -> None:
+    """Check that the input ``first`` and all that follow it are scalars, as the limits of whole tensors are."""
+    c.scalars(*range(c.ports(first).start, len(c.arguments)))
+
+
+def along_axis(c: InferenceContext, shape: Shape, axis: int, *names: str) -> Shape:
+    """Check inputs that hold a number for each slice of ``shape`` along ``axis``, or just one if that is -1.
+
+    Gives their shape.
+    """
+    if axis == -1:
+        c.scalars(*names)
+        return SCALAR
+    c.require(axis >= 0, "the quantization axis must be -1 or more, but is {}", axis, code=Code.INVALID_ATTR)
+    slices = shape[c.axis(axis, shape.rank, "the quantization axis")]
+    for name in names:
+        slices = c.same(c.input(name, 1)[0], slices, f"the length of '{name}' and the size of axis {axis}")
+    return Shape(slices)
+
+
+def sliced(shape: Shape, axis: int, limits: Shape) -> Shape:
+    """``shape``, with what the result of `along_axis` tells of it."""
+    return shape if axis == -1 else shape.replaced(axis, limits[0])
