@@ -1,7 +1,12 @@
 """What oneDNN's rewritten ops have in common: their names, and outputs that only their own kernels read."""
 
+from typing import TypeVar
+
 from shapelint.refiner import InferenceContext
+from shapelint.registry import Output
 from shapelint.types import UNKNOWN_SHAPE, Shape
+
+_Output = TypeVar("_Output", bound=Output)
 
 
 def with_twins(*ops: str) -> list[str]:
@@ -9,6 +14,6 @@ def with_twins(*ops: str) -> list[str]:
     return [prefix + op.lstrip("_") if prefix else op for op in ops for prefix in ("", "_Mkl", "_MklNative")]
 
 
-def and_scratch(c: InferenceContext, *outputs: Shape) -> list[Shape]:
+def and_scratch(c: InferenceContext, *outputs: _Output) -> list[_Output | Shape]:
     """``outputs``, then whatever workspaces and layout records the op adds. Their sizes are the device's business."""
     return [*outputs, *[UNKNOWN_SHAPE] * (c.output_count - len(outputs))]

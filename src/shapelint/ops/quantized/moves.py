@@ -1,0 +1,28 @@
+"""Quantized ops that only move or resample elements."""
+
+from shapelint.ops.array.join import concat
+from shapelint.ops.array.reshape import reshape
+from shapelint.ops.image.resize import resize
+from shapelint.ops.nn.onednn import and_scratch
+from shapelint.ops.quantized.ranges import scalars_from, with_range
+from shapelint.refiner import InferenceContext
+from shapelint.registry import Output, shape_fn
+from shapelint.types import SCALAR, Shape
+
+
+@shape_fn("QuantizedConcat", "QuantizedConcatV2", "_MklQuantizedConcatV2")
+def quantized_concat(c: InferenceContext) -> list[Output]:
+    c.scalars(*c.ports("input_mins"), *c.ports("input_maxes"))
+    return and_scratch(c, concat(c), SCALAR, SCALAR)
+
+
+@shape_fn("QuantizedReshape")
+def quantized_reshape(c: InferenceContext) -> list[Output]:
+    scalars_from(c, "input_min")
+    return [reshape(c), SCALAR, SCALAR]
+
+
+@shape_fn("QuantizedResizeBilinear")
+def quantized_resize(c: InferenceContext) -> list[Shape]:
+    scalars_from(c, "min")
+    return with_range(resize(c))
