@@ -35,7 +35,7 @@ def picked(source: TensorType, picks: Iterable[Iterable[int]], shape: Shape) -> 
 
     ``picks`` is consumed only if there is something to pick, so pass a generator where it is costly to make.
     """
-    if not source.value or (dims := source.shape.static) is None or not tracked(shape):
+    if not source.value or (dims := source.shape.static) is None or tracked(shape) is None:
         return shape
     return valued(shape, [source.value[offset] for offset in _offsets(zip(picks, steps(dims)))])
 
@@ -49,7 +49,7 @@ def picked_along(source: TensorType, axis: int, indices: Iterable[int], shape: S
 
 def repeated(source: TensorType, shape: Shape) -> TensorType | Shape:
     """``source`` laid side by side with itself until it fills ``shape``, which may have more leading axes."""
-    if not source.value or (dims := source.shape.static) is None or not (target := tracked(shape)):
+    if not source.value or (dims := source.shape.static) is None or (target := tracked(shape)) is None:
         return shape
     dims = (1,) * (len(target) - len(dims)) + dims
     picks = ([index % dim for index in range(size)] for dim, size in zip(dims, target))
@@ -67,7 +67,7 @@ def permuted(source: TensorType, order: Sequence[int]) -> TensorType | Shape:
 
 def joined(sources: Sequence[TensorType], axis: int, shape: Shape) -> TensorType | Shape:
     """A result of ``shape`` in which, for each index before ``axis``, the sources follow one another."""
-    if not any(source.value for source in sources) or not (dims := tracked(shape)):
+    if not any(source.value for source in sources) or (dims := tracked(shape)) is None:
         return shape
     rows = math.prod(dims[:axis])
     values = []
@@ -101,7 +101,7 @@ def reshaped(source: TensorType, shape: Shape) -> TensorType | Shape:
 def embedded(source: TensorType, corner: Sequence[Dim], filler: Element, shape: Shape) -> TensorType | Shape:
     """A result of ``shape`` that holds ``source`` from the index ``corner`` on, and ``filler`` around it."""
     dims, starts = source.shape.static, Shape.of(corner).static
-    if not source.value or dims is None or starts is None or not (target := tracked(shape)):
+    if not source.value or dims is None or starts is None or (target := tracked(shape)) is None:
         return shape
     spans = (range(start, start + dim) for start, dim in zip(starts, dims))
     placed = dict(zip(_offsets(zip(spans, steps(target))), source.value))

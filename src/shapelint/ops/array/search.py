@@ -14,7 +14,7 @@ def _numbers(c: InferenceContext, key: Key) -> tuple[int, ...] | None:
 
 @shape_fn("Where")
 def where(c: InferenceContext) -> Output:
-    shape = c.input("input")
+    shape = c.input("input", min_rank=1)
     if (flags := _numbers(c, "input")) is not None and (dims := shape.static) is not None:
         found = [coordinates(offset, dims) for offset, flag in enumerate(flags) if flag]
         return valued(Shape(len(found), len(dims)), [index for row in found for index in row])
