@@ -1,7 +1,7 @@
 """Findings as data."""
 
 from shapelint.diagnostics.codes import Code, Severity
-from shapelint.diagnostics.diagnostic import Diagnostic
+from shapelint.diagnostics.diagnostic import Diagnostic, Operand, Place, Side
 from shapelint.diagnostics.fault import Fault, counted, refusal
 
-__all__ = ["Code", "Diagnostic", "Fault", "Severity", "counted", "refusal"]
+__all__ = ["Code", "Diagnostic", "Fault", "Operand", "Place", "Severity", "Side", "counted", "refusal"]

@@ -2,47 +2,99 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from functools import cached_property
 from typing import Any
 
 from shapelint.checks import Finding, Subject
 from shapelint.checks.inferred import is_needed
-from shapelint.diagnostics import Diagnostic, Severity
-from shapelint.graph import Node, split_tensor_name
+from shapelint.diagnostics import Diagnostic, Severity, counted
+from shapelint.diagnostics.spelling import Spelling
+from shapelint.graph import split_tensor_name
 from shapelint.refiner import Reach
-from shapelint.types import UNKNOWN, Dim, TensorType, is_made_up
+from shapelint.report import interface
+from shapelint.report.interface import Signature, plain_types
+from shapelint.types import TensorType, is_made_up
 
 SCHEMA = 1
 
 
 class Report:
+    """The types of a graph's tensors, and what is wrong with it. Each part is worked out when it is first read."""
+
     def __init__(self, subject: Subject, findings: Iterable[Finding]) -> None:
         self._subject = subject
-        distinct: dict[object, Diagnostic] = {}
-        for fault, node, function, _ in sorted(findings, key=lambda found: found.fault.severity is not Severity.ERROR):
-            name, op = (node.name, node.op) if isinstance(node, Node) else (node, None)
-            diagnostic = Diagnostic(fault.code, fault.severity, fault.message, name, function, op)
-            distinct.setdefault((function, name, fault.code, fault.subject), diagnostic)
-        self.diagnostics = tuple(distinct.values())
+        self._findings = list(findings)
 
     @property
     def ok(self) -> bool:
         """Whether there are no errors."""
-        return all(diagnostic.severity is not Severity.ERROR for diagnostic in self.diagnostics)
+        return all(finding.fault.severity is not Severity.ERROR for finding in self._findings)
+
+    @cached_property
+    def diagnostics(self) -> tuple[Diagnostic, ...]:
+        """Errors, then warnings, then notes; each in the order of the file."""
+        if not self._findings:
+            return ()
+        from shapelint.report.diagnose import diagnose
+
+        return diagnose(self._subject, self._findings)
 
     def __getitem__(self, tensor: str) -> TensorType:
-        node, port = split_tensor_name(tensor)
-        return self._subject.inference.main.outcomes[node].outputs[port]
+        """The type of a top-level tensor: ``node:1``, or ``node`` for its first output."""
+        inference, needed = self._subject.inference, self._subject.needed
+        steps = inference.plan.steps
+        node, port = (tensor, 0) if tensor in steps else split_tensor_name(tensor)
+        if node not in steps or port < 0:
+            meant = Spelling(steps).nearest(node)
+            raise KeyError(f"the graph has no tensor '{tensor}'" + (f"; did you mean '{meant}'?" if meant else ""))
+        if needed is not None and node not in needed:
+            raise KeyError(f"'{tensor}' was left out, since the requested outputs do not need it")
+        outputs = inference.main.outcomes[node].outputs
+        if port >= len(outputs):
+            raise KeyError(f"the graph has no tensor '{tensor}': '{node}' has {counted(len(outputs), 'output')}")
+        return outputs[port]
+
+    __iter__ = None  # or Python would iterate by indexing
+
+    @cached_property
+    def tensors(self) -> Mapping[str, TensorType]:
+        """Every output of every top-level node, as ``node:index``."""
+        outcomes = self._subject.inference.main.outcomes
+        return {
+            f"{step.name}:{port}": tensor
+            for step in interface.needed_steps(self._subject)
+            for port, tensor in enumerate(outcomes[step.name].outputs)
+        }
+
+    @cached_property
+    def functions(self) -> Mapping[str, Mapping[str, TensorType]]:
+        """For each function, the types that its arguments and tensors have in every call."""
+        from shapelint.report.bodies import function_tensors
+
+        return function_tensors(self._subject)
+
+    @cached_property
+    def inputs(self) -> Mapping[str, TensorType]:
+        """The tensors that are fed: by the signatures or else as placeholders, and by the ``inputs`` argument."""
+        return interface.graph_inputs(self._subject)
+
+    @cached_property
+    def outputs(self) -> Mapping[str, TensorType]:
+        """The tensors that the signatures give, or else those of the nodes that nothing uses."""
+        return interface.graph_outputs(self._subject)
+
+    @cached_property
+    def signatures(self) -> Mapping[str, Signature]:
+        return interface.signatures(self._subject)
 
     def to_dict(self) -> dict[str, Any]:
-        inference = self._subject.inference
+        """The whole report as plain data, in the form that ``docs/json.md`` describes."""
         return {
             "schema": SCHEMA,
-            "tensors": {
-                f"{name}:{port}": _tensor(tensor)
-                for name in inference.plan.steps
-                for port, tensor in enumerate(inference.main.outcomes[name].outputs)
-            },
+            "inputs": plain_types(self.inputs),
+            "outputs": plain_types(self.outputs),
+            "signatures": {key: signature.to_dict() for key, signature in self.signatures.items()},
             "requirements": [
                 {
                     "condition": str(condition),
@@ -50,24 +102,17 @@ class Report:
                     "function": site.activation.plan.function_name,
                     "conditional": site.reach is not Reach.ALWAYS,
                 }
-                for site in inference.sites()
+                for site in self._subject.inference.sites()
                 if site.reach is not Reach.NEVER and is_needed(site, self._subject)
                 for condition in site.outcome.requirements
                 if not any(map(is_made_up, condition.symbols))
             ],
             "diagnostics": [diagnostic.to_dict() for diagnostic in self.diagnostics],
+            "tensors": plain_types(self.tensors),
+            "functions": {name: plain_types(tensors) for name, tensors in self.functions.items()},
         }
 
 
-def _dim(dim: Dim) -> int | str | None:
-    return dim if isinstance(dim, int) else None if dim is UNKNOWN else str(dim)
-
-
-def _tensor(tensor: TensorType) -> dict[str, Any]:
-    shape = None if tensor.shape.rank is None else list(map(_dim, tensor.shape))
-    entry: dict[str, Any] = {"dtype": tensor.dtype and tensor.dtype.name, "shape": shape}
-    if tensor.handle and tensor.handle.parts and tensor.dtype and tensor.dtype.kind == "handle":
-        entry["handle"] = list(map(_tensor, tensor.handle.parts))
-    if tensor.dead:
-        entry["dead"] = True
-    return entry
+def subject_of(report: Report) -> Subject:
+    """What lies behind a report, for the commands that show more than the public interface does."""
+    return report._subject

@@ -1,0 +1,24 @@
+"""Types as the plain data that JSON can hold."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from shapelint.types import UNKNOWN, UNKNOWN_SHAPE, Dim, TensorType
+
+
+def plain_dim(dim: Dim) -> int | str | None:
+    return dim if isinstance(dim, int) else None if dim is UNKNOWN else str(dim)
+
+
+def plain_type(tensor: TensorType) -> dict[str, Any]:
+    dtype, shape, _, handle, dead = tensor
+    entry: dict[str, Any] = {
+        "dtype": dtype and dtype.name,
+        "shape": None if shape is UNKNOWN_SHAPE else list(map(plain_dim, shape)),
+    }
+    if handle and handle.parts and dtype and dtype.kind == "handle":
+        entry["handle"] = list(map(plain_type, handle.parts))
+    if dead:
+        entry["dead"] = True
+    return entry

@@ -1,0 +1,78 @@
+"""Where nodes came from: the nodes that rewrites made them of, and the code that made those.
+
+None of this affects what a graph means, so whatever is damaged here is passed over.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from itertools import zip_longest
+from typing import NamedTuple
+
+from google.protobuf.message import DecodeError
+
+from shapelint.graph.graph import Node
+from shapelint.proto import Message, message_class
+
+_FRAMEWORK = r"""(?x)
+    ^< | __autograph_generated_file
+    | (^|/) (tensorflow(_core|_estimator)?/(python|core|compiler|lite|contrib) | (tf_)?keras/(src|engine|layers)) /
+    | -packages/ (tensorflow(_core|_estimator)? | (tf_)?keras | absl | IPython | ipykernel | _pytest) /
+    | /(lib/python\d[^/]* | Python\d+/Lib) / (?!(site|dist)-packages/)
+"""
+_INSTALLED = r"(^|/)(site|dist)-packages/"
+
+
+class SourceLine(NamedTuple):
+    """A line of the program that built a graph. ``file`` is as the graph states it, and need not exist here."""
+
+    file: str
+    line: int
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}"
+
+
+def original_nodes(node: Node, function: str | None) -> list[tuple[str, str | None]]:
+    """The name and function of each node that was fused or inlined into ``node``, which lies in ``function``."""
+    info = _parse("NodeDef.ExperimentalDebugInfo", node.encoded_origins)
+    pairs = zip_longest(info.original_node_names, info.original_func_names)
+    return list(dict.fromkeys((name, owner or function) for name, owner in pairs if name))
+
+
+class StackTraces:
+    """A ``GraphDebugInfo`` message, in either of its encodings."""
+
+    def __init__(self, encoded: bytes) -> None:
+        self._info = _parse("GraphDebugInfo", encoded)
+
+    def source(self, node: str, function: str | None) -> SourceLine | None:
+        """The innermost frame of the user's own code; failing that, of a library other than the framework."""
+        keys = [f"{node}@{function}"] if function else [f"{node}@", node]
+        frames = [frame for key in keys for frame in self._frames(key) if not _matches(_FRAMEWORK, frame)]
+        frames = [frame for frame in frames if not _matches(_INSTALLED, frame)] or frames
+        return frames[-1] if frames else None
+
+    def _frames(self, key: str) -> Iterator[SourceLine]:
+        info = self._info
+        trace = info.traces.get(key)
+        if trace is None and key in info.name_to_trace_id:
+            trace = info.traces_by_id.get(info.name_to_trace_id[key])
+        if trace is None:
+            return
+        for frame in trace.file_line_cols or map(info.frames_by_id.get, trace.frame_id):
+            if frame is not None and 0 <= frame.file_index < len(info.files) and frame.line > 0:
+                file = info.files[frame.file_index]  # proto2 lets through what is not UTF-8, as bytes
+                yield SourceLine(file if isinstance(file, str) else file.decode(errors="replace"), frame.line)
+
+
+def _matches(pattern: str, frame: SourceLine) -> bool:
+    return re.search(pattern, frame.file.replace("\\", "/")) is not None
+
+
+def _parse(name: str, encoded: bytes) -> Message:
+    try:
+        return message_class(name).FromString(encoded)
+    except (DecodeError, UnicodeDecodeError):
+        return message_class(name)()

@@ -1,0 +1,180 @@
+"""Recognising the usual causes of a fault. Where a remedy can be tried on the node, it is offered only if it works."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from shapelint.checks import Finding
+from shapelint.diagnostics import Code
+from shapelint.diagnostics.spelling import Spelling
+from shapelint.graph import Node, split_tensor_name
+from shapelint.refiner import Inference, Site, Step
+from shapelint.report.origins import Spot
+from shapelint.report.places import input_name, tensor_name
+from shapelint.report.probe import InputSlot, Probe, Slot
+from shapelint.types import Shape, TensorType, dtypes
+
+_TRANSPOSING_ATTRS = (("transpose_a", "adj_x", "adjoint_a"), ("transpose_b", "adj_y", "adjoint_b"))
+"""For each operand of a product, the attrs that transpose it."""
+_FORWARDERS = ("Identity", "Enter", "RefEnter", "Switch", "RefSwitch")
+_MAX_FORWARDERS = 8
+_NAMING_A_NODE = (Code.MISSING_INPUT, Code.INVALID_COLOCATION, Code.SIGNATURE_MISMATCH)
+
+
+class Conflict(NamedTuple):
+    """The input sizes for which a node fails."""
+
+    step: Step
+    probe: Probe
+    origins: dict[InputSlot, Spot | None]
+
+    def is_solved_by(self, port: int, tensor: TensorType) -> bool:
+        return not self.probe.with_input(port, tensor).faults
+
+    def is_solved_by_order(self, port: int, axes: Sequence[int]) -> bool:
+        """Whether putting one input's axes in another order brings the other side's size to the place of conflict."""
+        inputs = self.probe.inputs
+        moved = TensorType(inputs[port].dtype, Shape.of([inputs[port].shape[axis] for axis in axes]))
+        here = [each.slot.read(moved) for each in self.origins if each.port == port]
+        there = [each.read(inputs) for each in self.origins if each.port != port]
+        return any(size in there for size in here) and self.is_solved_by(port, moved)
+
+
+class Hints:
+    def __init__(self, inference: Inference) -> None:
+        self._inference = inference
+        self._spellings: dict[object, Spelling] = {}
+
+    def of(self, finding: Finding, conflict: Conflict | None) -> Iterator[str]:
+        fault, site = finding.fault, finding.site
+        if fault.hint:
+            yield fault.hint
+        elif fault.subject and (suggestion := self._suggestion(finding)):
+            yield suggestion
+        if conflict and (cause := _fixed_batch(conflict) or _transposed(conflict) or _other_layout(conflict)):
+            yield cause
+        if site and fault.code is Code.DTYPE_MISMATCH and (cause := _wrong_dtype(site, fault.subject)):
+            yield cause
+
+    def _suggestion(self, finding: Finding) -> str | None:
+        code, word, library = finding.fault.code, finding.fault.subject, self._inference.library
+        meant = None
+        if code is Code.UNKNOWN_OP:
+            meant = self._nearest(code, word, lambda: [*library.registry.names(), *library.functions])
+        elif code is Code.MISSING_FUNCTION:
+            meant = self._nearest(code, word, lambda: library.functions)
+        elif code in _NAMING_A_NODE:
+            names = self._node_names
+            if split_tensor_name(word)[0] not in self._inference.plan.steps or finding.function:
+                meant = self._nearest((Node, finding.function), word, lambda: names(finding.function))
+            if isinstance(finding.node, Node) and meant == finding.node.name:
+                meant = None
+        elif isinstance(node := finding.node, Node) and (op_def := library.registry.lookup(node.op)):
+            declared, stated = {attr.name for attr in op_def.attrs}, node.attrs.keys()
+            if code is Code.UNKNOWN_ATTR:
+                meant = Spelling(declared - stated).nearest(word)
+            elif code is Code.MISSING_ATTR and (slip := Spelling(stated - declared).nearest(word)):
+                return f"the node has an attr '{slip}': did you mean '{word}'?"
+        return meant and f"did you mean '{meant}'?"
+
+    def _nearest(self, kind: object, word: str, names: Callable[[], Iterable[str]]) -> str | None:
+        if kind not in self._spellings:
+            self._spellings[kind] = Spelling(names())
+        return self._spellings[kind].nearest(word)
+
+    def _node_names(self, function: str | None) -> Iterable[str]:
+        if function is None:
+            return self._inference.plan.steps
+        body = self._inference.library.functions[function]
+        return [each.name for each in (*body.nodes, *body.signature.input_arg)]
+
+
+def _fixed_batch(conflict: Conflict) -> str | None:
+    """The first dim of an input of the graph meets a number that was written into the graph."""
+    inputs = conflict.probe.inputs
+    for port, tensor in enumerate(inputs):
+        if port and tensor.shape.rank == 1 and tensor.value and isinstance(first := tensor.value[0], int) and first > 0:
+            data = inputs[0].shape
+            if data.rank and data[0] != first and conflict.is_solved_by(port, _starting_with(tensor, data[0])):
+                return (
+                    f"input '{input_name(conflict.step, port)}' hard-codes a batch of {first}, and the batch is "
+                    f"{data[0]}: take it from the input's shape, or use -1 in a reshape"
+                )
+    origins = [origin for each, origin in conflict.origins.items() if origin and each.slot == Slot("dim", 0)]
+    if len(origins) == 2:
+        for batch, fixed in (origins, origins[::-1]):
+            if _is_input_batch(batch) and fixed.step and fixed.step.op.name == "Const" and not fixed.slot.at:
+                return f"'{fixed.step.name}' hard-codes a batch of {fixed.size}: take it from the input's shape"
+    return None
+
+
+def _starting_with(tensor: TensorType, first: object) -> TensorType:
+    return tensor._replace(value=(first, *(tensor.value or ())[1:]))
+
+
+def _is_input_batch(spot: Spot) -> bool:
+    return spot.slot == Slot("dim", 0) and spot.step is not None and spot.step.op.name.startswith("Placeholder")
+
+
+def _transposed(conflict: Conflict) -> str | None:
+    attrs = conflict.step.op.attrs
+    for port, tensor in reversed(list(enumerate(conflict.probe.inputs[:2]))):
+        rank = tensor.shape.rank or 0
+        attr = next((name for name in _TRANSPOSING_ATTRS[port] if name in attrs), None)
+        if (rank == 2 or (attr and rank > 2)) and conflict.is_solved_by_order(
+            port, [*range(rank - 2), rank - 1, rank - 2]
+        ):
+            remedy = f": set {attr} to {not attrs[attr]}, or transpose it" if attr else ""
+            return f"input '{input_name(conflict.step, port)}' would fit if it were transposed{remedy}"
+    return None
+
+
+def _other_layout(conflict: Conflict) -> str | None:
+    stated = conflict.step.op.attrs.get("data_format")
+    for port, tensor in enumerate(conflict.probe.inputs[: 1 if stated else 2]):
+        if (rank := tensor.shape.rank) not in (4, 5):
+            continue
+        first, last = ("NCHW", "NHWC") if rank == 4 else ("NCDHW", "NDHWC")
+        for has, wanted, axes in (
+            (first, last, [0, *range(2, rank), 1]),
+            (last, first, [0, rank - 1, *range(1, rank - 1)]),
+        ):
+            if stated != has and conflict.is_solved_by_order(port, axes):
+                remedy = f"transpose it by {axes}" + (f", or set data_format to {has}" if stated else "")
+                name = input_name(conflict.step, port)
+                return f"input '{name}' looks like {has}, and would fit as {wanted}: {remedy}"
+    return None
+
+
+def _wrong_dtype(site: Site, name: str) -> str | None:
+    step = site.step
+    port = next((port for port in range(len(step.sources)) if input_name(step, port) == name), None)
+    if port is None or step.op.inputs is None or step.op.op_def is None:
+        return None
+    wanted, given = step.op.inputs.dtypes[port], site.outcome.inputs[port].dtype
+    if wanted is None or given is None:
+        return None
+    if wanted.is_ref or wanted is dtypes.RESOURCE:
+        if (constant := _constant_behind(site, port)) is None:
+            return None
+        if "Read" in step.op.name or "Gather" in step.op.name:
+            remedy = "use the constant in place of the read (Identity for ReadVariableOp, GatherV2 for ResourceGather)"
+        else:
+            remedy = "export the model in inference mode, or remove the nodes that update it, before freezing"
+        return f"'{constant}' looks like a variable that was frozen into a constant: {remedy}"
+    if {wanted.kind, given.kind} & {"handle", "string"}:
+        return None
+    arg = next(arg for arg in step.op.op_def.inputs if arg.name == name.partition("[")[0])
+    reason = f"attr '{arg.type_attr}' is {wanted}: " if arg.type_attr else ""
+    return f"{reason}cast '{tensor_name(site.activation.plan, step.sources[port])}' to {wanted}"
+
+
+def _constant_behind(site: Site, port: int) -> str | None:
+    """The constant that reaches an input unchanged, if one does."""
+    steps = site.activation.plan.steps
+    producer = steps.get(site.step.sources[port][0])
+    for _ in range(_MAX_FORWARDERS):
+        if producer and producer.op.name in _FORWARDERS and producer.sources:
+            producer = steps.get(producer.sources[0][0])
+    return producer.name if producer and producer.op.name == "Const" else None

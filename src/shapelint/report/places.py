@@ -1,0 +1,46 @@
+"""Naming nodes and tensors as the user knows them."""
+
+from __future__ import annotations
+
+from shapelint.diagnostics import Place
+from shapelint.graph import Graph, Node
+from shapelint.graph.debug_info import StackTraces, original_nodes
+from shapelint.refiner import Plan, Step
+from shapelint.refiner.plan import ARGUMENTS, Port
+from shapelint.report.origins import Spot
+
+
+class Places:
+    def __init__(self, graph: Graph) -> None:
+        self._traces = StackTraces(graph.encoded_debug_info)
+
+    def of(self, node: Node, function: str | None) -> Place:
+        sources = (each.source for each in self.originals(node, function) if each.source)
+        source = next(sources, None) or self._traces.source(node.name, function)
+        return Place(node=node.name, function=function, op=node.op, position=node.position, source=source)
+
+    def originals(self, node: Node, function: str | None) -> tuple[Place, ...]:
+        pairs = original_nodes(node, function) if node.encoded_origins else []
+        if pairs == [(node.name, function)]:
+            return ()
+        return tuple(Place(node=name, function=owner, source=self._traces.source(name, owner)) for name, owner in pairs)
+
+    def of_spot(self, spot: Spot) -> Place:
+        """The node that gives a spot's tensor. An argument counts as a node without an op."""
+        plan = spot.frame.activation.plan
+        if step := spot.step:
+            return self.of(step.node, plan.function_name)
+        return Place(node=tensor_name(plan, spot.port), function=plan.function_name)
+
+
+def tensor_name(plan: Plan, port: Port) -> str:
+    """``node:index``, an argument's name, or ``?`` for the far end of a broken edge."""
+    if port[0] == ARGUMENTS and plan.arguments:
+        return plan.arguments.name(port[1])
+    return f"{port[0]}:{port[1]}" if port[0] in plan.steps else "?"
+
+
+def input_name(step: Step, port: int) -> str:
+    """What a node's op calls one of its inputs, or else that input's position."""
+    ports = step.op.inputs
+    return ports.name(port) if ports and len(ports.dtypes) == len(step.sources) else str(port)

@@ -1,0 +1,174 @@
+"""Learning how a node treats its inputs by running its shape function on others.
+
+Sizes carry no record of where they came from, which keeps inference fast. Afterwards, each size in a node's inputs is
+replaced by a symbol of its own, and the symbols that show up in an output or a requirement tell what depends on what.
+This works for every op, a user's own included.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import Literal, NamedTuple, NoReturn
+
+from shapelint.refiner import Inference, Outcome, Plan, Step
+from shapelint.refiner.effects import Effects
+from shapelint.refiner.rule_call import infer_node
+from shapelint.types import UNKNOWN, Dim, Expr, Handle, Shape, TensorType, Undetermined, symbol
+
+_MAX_ELEMENTS = 16
+"""Longer integer tensors are data rather than sizes."""
+_MAX_INPUTS_VARIED = 8
+
+
+class Slot(NamedTuple):
+    """A place for one number in a tensor's type."""
+
+    kind: Literal["dim", "element", "rank"]
+    at: int = 0
+    part: int | None = None
+    """The part of the tensor's handle that is meant, in place of the tensor itself."""
+
+    def read(self, tensor: TensorType) -> Dim:
+        if self.part is not None:
+            parts = tensor.handle.parts if tensor.handle else ()
+            tensor = parts[self.part] if self.part < len(parts) else TensorType()
+        if self.kind == "element":
+            numbers: Sequence[Dim] = tensor.value or ()
+        elif (rank := tensor.shape.rank) is None:
+            return UNKNOWN
+        else:
+            numbers = tensor.shape if self.kind == "dim" else (rank,)
+        return numbers[self.at] if self.at < len(numbers) else UNKNOWN
+
+    def __str__(self) -> str:
+        text = "rank" if self.kind == "rank" else f"{self.kind} {self.at}"
+        return text if self.part is None else f"{text} of the content"
+
+
+class InputSlot(NamedTuple):
+    port: int
+    slot: Slot
+
+    def read(self, inputs: Sequence[TensorType]) -> Dim:
+        return self.slot.read(inputs[self.port])
+
+
+def shape_slots(tensor: TensorType) -> list[Slot]:
+    """The dims of a tensor and of what it holds; where those are not known, the rank."""
+    holds = tensor.handle.parts if tensor.handle and not (tensor.dtype and tensor.dtype.is_ref) else ()
+    slots = []
+    for part, each in [(None, tensor), *enumerate(holds)]:
+        rank = each.shape.rank
+        slots += [Slot("rank", 0, part)] if rank is None else [Slot("dim", axis, part) for axis in range(rank)]
+    return slots
+
+
+def element_slots(tensor: TensorType) -> list[Slot]:
+    """The elements of a tensor that may hold sizes."""
+    count = tensor.shape.size
+    if tensor.dtype and tensor.dtype.is_integer and isinstance(count, int) and count <= _MAX_ELEMENTS:
+        return [Slot("element", index) for index in range(count)]
+    return []
+
+
+def input_slots(inputs: Sequence[TensorType]) -> list[InputSlot]:
+    return [
+        InputSlot(port, slot) for port, each in enumerate(inputs) for slot in shape_slots(each) + element_slots(each)
+    ]
+
+
+class _NoEffects(Effects):
+    """Leaves the finished analysis as it is. A shape function that needs more of it gives unknown outputs."""
+
+    @property
+    def engine(self) -> NoReturn:
+        raise Undetermined("the analysis is over")
+
+    def fresh(self) -> Dim:
+        return UNKNOWN
+
+    def write(self, handle: Handle, content: Handle, *, outlives_run: bool = True) -> None:
+        pass
+
+
+class Trial(NamedTuple):
+    """A node's outcome with some of its input sizes replaced by symbols."""
+
+    outcome: Outcome
+    replaced: dict[str, InputSlot]
+
+    def slots_in(self, symbols: frozenset[str]) -> list[InputSlot]:
+        return [slot for name, slot in self.replaced.items() if name in symbols]
+
+
+class Probe:
+    """Runs one node's shape function on variations of its inputs."""
+
+    def __init__(self, inference: Inference, plan: Plan, step: Step, inputs: tuple[TensorType, ...]) -> None:
+        self._effects = _NoEffects(inference.engine, plan, step)
+        self._step = step
+        self.inputs = tuple(tensor._replace(dead=False) for tensor in inputs)
+        self._trials: dict[int | None, Trial] = {}
+
+    def with_input(self, port: int, tensor: TensorType) -> Outcome:
+        return self._run((*self.inputs[:port], tensor, *self.inputs[port + 1 :]))
+
+    def dependencies(self, port: int, slot: Slot) -> list[InputSlot] | None:
+        """The input sizes that one output size is computed from; ``None`` if the shape function does not tell."""
+        found: list[InputSlot] = []
+        is_constant = False
+        for trial in self._each_trial():
+            outputs = trial.outcome.outputs
+            size = slot.read(outputs[port]) if port < len(outputs) else UNKNOWN
+            is_constant |= size is not UNKNOWN and trial is self._trials[None]
+            if isinstance(size, Expr):
+                found += trial.slots_in(size.symbols)
+            if found and trial is self._trials[None]:  # the sizes decide it, and the values only say how
+                break
+        return found if found or is_constant else None
+
+    def culprits(self) -> list[InputSlot]:
+        """The input sizes in the first requirement that the real inputs break."""
+        for trial in self._each_trial():
+            actual = {name: slot.read(self.inputs) for name, slot in trial.replaced.items()}
+            for condition in trial.outcome.requirements:
+                if condition.substitute(actual) is False:
+                    return trial.slots_in(condition.symbols)
+        return []
+
+    def _each_trial(self) -> Iterator[Trial]:
+        """All shapes varied at once, then one input's values at a time, since an axis must stay a number."""
+        valued = [port for port, tensor in enumerate(self.inputs) if element_slots(tensor)]
+        for port in [None, *valued[:_MAX_INPUTS_VARIED]]:
+            if port not in self._trials:
+                self._trials[port] = self._vary_shapes() if port is None else self._vary_values(port)
+            yield self._trials[port]
+
+    def _vary_shapes(self) -> Trial:
+        replaced: dict[str, InputSlot] = {}
+
+        def varied(tensor: TensorType, port: int, part: int | None) -> TensorType:
+            if tensor.shape.rank is None or (part is None and element_slots(tensor) and tensor.value):
+                return tensor
+            dims = [_stand_in(InputSlot(port, Slot("dim", axis, part)), replaced) for axis in range(len(tensor.shape))]
+            handle = tensor.handle
+            if handle and part is None and not (tensor.dtype and tensor.dtype.is_ref):
+                handle = handle._replace(parts=tuple(varied(each, port, i) for i, each in enumerate(handle.parts)))
+            return TensorType(tensor.dtype, Shape.of(dims), None if dims else tensor.value, handle)
+
+        return Trial(self._run(tuple(varied(each, port, None) for port, each in enumerate(self.inputs))), replaced)
+
+    def _vary_values(self, port: int) -> Trial:
+        replaced: dict[str, InputSlot] = {}
+        tensor = self.inputs[port]
+        value = tuple(_stand_in(InputSlot(port, slot), replaced) for slot in element_slots(tensor))
+        return Trial(self.with_input(port, tensor._replace(value=value)), replaced)
+
+    def _run(self, inputs: tuple[TensorType, ...]) -> Outcome:
+        return infer_node(self._step, inputs, self._effects, trust_records=False)
+
+
+def _stand_in(slot: InputSlot, replaced: dict[str, InputSlot]) -> Dim:
+    name = f"probe@{len(replaced)}"  # no size of the user's can have this name
+    replaced[name] = slot
+    return symbol(name)
