@@ -6,18 +6,15 @@ have names, and hands its result to `dataset`, which forgets the names but remem
 """
 
 from collections.abc import Sequence
-from functools import reduce
+from functools import cache, reduce
 
 from shapelint.diagnostics import Code
-from shapelint.ops.state.resources import check_dtypes, single
+from shapelint.ops.state.resources import check_dtypes, named, single
 from shapelint.refiner import InferenceContext, Key
 from shapelint.types import UNKNOWN, Dim, DType, Handle, Shape, TensorType, is_made_up
 
 KIND = "dataset"
 Element = tuple[TensorType, ...]
-
-_TIED_AXES = 4
-"""A handle has one fact for each of this many leading axes of each part. Equal numbers mark equal varying sizes."""
 
 
 def source(c: InferenceContext, key: Key = 0) -> Handle:
@@ -27,23 +24,13 @@ def source(c: InferenceContext, key: Key = 0) -> Handle:
 
 def element(c: InferenceContext, data: Handle) -> Element:
     """One element of ``data``."""
-    names: dict[Dim, Dim] = {}
-
-    def name(index: int, axis: int) -> Dim:
-        ties = data.facts[index * _TIED_AXES : (index + 1) * _TIED_AXES]
-        if axis >= len(ties) or ties[axis] is UNKNOWN:
-            return c.fresh()
-        if ties[axis] not in names:
-            names[ties[axis]] = c.fresh()
-        return names[ties[axis]]
-
-    def component(index: int, part: TensorType) -> TensorType:
-        if part.shape.rank is None:
-            return part
-        dims = [name(index, axis) if dim is UNKNOWN else dim for axis, dim in enumerate(part.shape)]
-        return part._replace(shape=Shape.of(dims))
-
-    return tuple(component(index, part) for index, part in enumerate(data.parts))
+    name = cache(lambda mark: c.fresh())
+    components = list(data.parts)
+    for index, (part, marks) in enumerate(zip(data.parts, data.ties)):
+        if part.shape.rank and marks.rank:
+            dims = [dim if mark is UNKNOWN else name(mark) for dim, mark in zip(part.shape, marks)]
+            components[index] = part._replace(shape=Shape.of(dims))
+    return tuple(named(c, component) for component in components)
 
 
 def lasting(c: InferenceContext, tensors: Sequence[TensorType]) -> Element:
@@ -64,12 +51,15 @@ def dataset(c: InferenceContext, components: Sequence[TensorType], length: Dim =
     components = components or recorded(c)
     parts = lasting(c, components)
     numbers: dict[Dim, int] = {}
-    ties: list[Dim] = [UNKNOWN] * (_TIED_AXES * len(parts))
-    for index, (component, part) in enumerate(zip(components, parts)):
-        for axis in range(min(part.shape.rank or 0, _TIED_AXES)):
-            if part.shape[axis] is UNKNOWN and (dim := component.shape[axis]) is not UNKNOWN:
-                ties[index * _TIED_AXES + axis] = numbers.setdefault(dim, len(numbers))
-    return Handle(KIND, parts, length=length, facts=tuple(ties))
+
+    def mark(dim: Dim, kept: Dim) -> Dim:
+        return numbers.setdefault(dim, len(numbers)) if kept is UNKNOWN and dim is not UNKNOWN else UNKNOWN
+
+    ties = [
+        Shape.of(map(mark, component.shape, part.shape)) if part.shape.rank else part.shape
+        for component, part in zip(components, parts)
+    ]
+    return Handle(KIND, parts, length=length, ties=tuple(ties))
 
 
 def resized(c: InferenceContext, data: Handle, length: Dim) -> Handle:

@@ -50,6 +50,7 @@ def shuffle(c: InferenceContext) -> Handle:
         any_of(gt(buffer, 0), eq(buffer, _WHOLE_DATASET)), "input 'buffer_size' must be positive, but is {}", buffer
     )
     count = c.element("count") if c.has_input("count") else 1
+    c.require(any_of(gt(count, 0), eq(count, -1)), "input 'count' must be positive or -1, but is {}", count)
     return resized(c, data, lengths.repeated(data.length, count))
 
 

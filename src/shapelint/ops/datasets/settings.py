@@ -15,9 +15,9 @@ _POSITIVE = frozenset([
     "window_shift", "window_size", "window_stride",
 ])  # fmt: skip
 _POSITIVE_OR_AUTOMATIC = frozenset(["cycle_length", "num_parallel_calls", "num_shards"])
-_SCALAR_OR_VECTOR = frozenset(["filenames", "patterns"])
+_SCALAR_OR_VECTOR = frozenset(["batch_sizes", "filenames", "patterns"])
 _VECTORS = frozenset([
-    "batch_sizes", "dense_shape", "exclude_cols", "optimizations", "optimizations_default", "optimizations_disabled",
+    "dense_shape", "exclude_cols", "optimizations", "optimizations_default", "optimizations_disabled",
     "optimizations_enabled", "row_shape", "select_cols", "transformations", "values",
 ])  # fmt: skip
 _ANY_SHAPE = frozenset(["byte_offsets", "indices", "iteration_counter", "stats_aggregator", "thread_pool"])

@@ -1,6 +1,7 @@
 """Accumulators, which average the gradients of several workers."""
 
-from shapelint.ops.state.resources import carrier, check_dtypes, contents, fitted, held, identity, named, put
+from shapelint.ops.containers.handles import handle_tensor, held_to
+from shapelint.ops.state.resources import check_dtypes, contents, held, identity, named, put
 from shapelint.refiner import InferenceContext
 from shapelint.registry import Outputs, shape_fn
 from shapelint.types import SCALAR, UNKNOWN, Handle, Shape, TensorType, gt
@@ -10,13 +11,13 @@ _DENSE, _SPARSE = "accumulator", "sparse accumulator"
 
 @shape_fn("ConditionalAccumulator", "ResourceConditionalAccumulator")
 def accumulator(c: InferenceContext) -> TensorType:
-    return carrier(c, Handle(_DENSE, (TensorType(c.attr("dtype"), c.attr("shape")),), resources=identity(c)))
+    return handle_tensor(c, Handle(_DENSE, (TensorType(c.attr("dtype"), c.attr("shape")),), resources=identity(c)))
 
 
 @shape_fn("SparseConditionalAccumulator")
 def sparse_accumulator(c: InferenceContext) -> TensorType:
     """Its part is one row of a gradient. Attr 'shape' may be a mere prefix of theirs, so it does not give the rank."""
-    return carrier(c, Handle(_SPARSE, (TensorType(c.attr("dtype")),), resources=identity(c)))
+    return handle_tensor(c, Handle(_SPARSE, (TensorType(c.attr("dtype")),), resources=identity(c)))
 
 
 def _accumulator(c: InferenceContext, kind: str) -> Handle:
@@ -30,7 +31,7 @@ def apply_gradient(c: InferenceContext) -> None:
     c.scalars("local_step")
     handle, shape = _accumulator(c, _DENSE), c.input("gradient")
     if handle.parts:
-        shape = fitted(c, shape, handle.parts[0].shape, "the gradient")
+        shape = held_to(c, handle.parts[0].shape, shape, "the shapes of the accumulator and of the gradient")
     put(c, handle, [TensorType(None, shape)])
 
 

@@ -16,13 +16,14 @@ _DENSE = (*_SPARSE, "AdaMax", "Adam", "AddSign", "GradientDescent", "PowerSign")
 _SIGNS = {"positive": operator.gt, "0 or more": operator.ge, "0 or less": operator.le}
 _REGULARISED = {"lr": "positive", "l1": "0 or more", "l2": "0 or more"}
 _FTRL = {**_REGULARISED, "l2_shrinkage": "0 or more", "lr_power": "0 or less"}
-_CHECKED_SIGNS = {"ProximalAdagrad": _REGULARISED, "Ftrl": _FTRL, "FtrlV2": _FTRL}
+_CHECKED_SIGNS = {
+    "ApplyProximalAdagrad": _REGULARISED,
+    "SparseApplyProximalAdagrad": _REGULARISED,
+    "SparseApplyFtrl": _FTRL,
+    "SparseApplyFtrlV2": _FTRL,
+}
 
-_ACCEPTS_EMPTY_ROWS = ("Adadelta", "CenteredRMSProp", "KerasMomentum", "Momentum", "RMSProp")
-
-
-def _algorithm(c: InferenceContext) -> str:
-    return c.op.name.partition("Apply")[2]
+_ACCEPT_EMPTY_ROWS = ("Adadelta", "Momentum", "RMSProp")
 
 
 def _state(c: InferenceContext) -> Shape:
@@ -39,7 +40,7 @@ def _state(c: InferenceContext) -> Shape:
 
 
 def _check_hyperparameter(c: InferenceContext, name: str) -> None:
-    value, sign = c.scalar(name), _CHECKED_SIGNS.get(_algorithm(c), {}).get(name)
+    value, sign = c.scalar(name), _CHECKED_SIGNS.get(c.op.name.removeprefix("Resource"), {}).get(name)
     if sign == "positive" and c.attr("multiply_linear_by_lr", False):
         sign = "0 or more"
     if sign and isinstance(value, float):
@@ -64,7 +65,7 @@ def apply_sparse(c: InferenceContext) -> TensorType:
     shape, gradient = c.ranked(_state(c), "the variable", min_rank=1), c.input("grad", min_rank=1)
     c.same(gradient[0], c.input("indices", 1)[0], "the numbers of gradient rows and of indices")
     row = c.merge(shape[1:], gradient[1:], "the rows of the variable and of its gradient")
-    if _algorithm(c) not in _ACCEPTS_EMPTY_ROWS:
+    if not c.op.name.endswith(_ACCEPT_EMPTY_ROWS):
         c.require(gt(row.size, 0), "the variable's rows have the shape {}, which is empty", row)
     if indices := c.constants("indices"):
         c.require(ge(min(indices), 0), "index {} is negative", min(indices))

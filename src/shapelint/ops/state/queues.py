@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 from shapelint.diagnostics import Code, counted
-from shapelint.ops.state.resources import carrier, check_dtypes, contents, fitted, held, identity, named, put
+from shapelint.ops.containers.handles import handle_tensor, held_to
+from shapelint.ops.state.resources import check_dtypes, check_static, contents, held, identity, named, put
 from shapelint.refiner import InferenceContext
 from shapelint.registry import Outputs, shape_fn
 from shapelint.types import (
@@ -26,15 +27,13 @@ def _declare(c: InferenceContext, kind: str, types: Sequence[DType], shapes: Seq
         message = "attr 'shapes' has {}, but there are {}"
         c.fail(message, counted(len(shapes), "shape"), counted(len(types), "component"), code=Code.INVALID_ATTR)
     parts = tuple(map(TensorType, types, shapes or [UNKNOWN_SHAPE] * len(types)))
-    return carrier(c, Handle(kind, parts, tuple(shapes), resources=identity(c)))
+    return handle_tensor(c, Handle(kind, parts, tuple(shapes), resources=identity(c)))
 
 
 def _static_shapes(c: InferenceContext) -> tuple[Shape, ...]:
     shapes: tuple[Shape, ...] = c.attr("shapes")
     for shape in shapes:
-        c.require(
-            shape.static is not None, "attr 'shapes' holds {}, which is not fully known", shape, code=Code.INVALID_ATTR
-        )
+        check_static(c, shape, "shapes")
     return shapes
 
 
@@ -68,14 +67,17 @@ def priority_queue(c: InferenceContext) -> TensorType:
 
 @shape_fn("FakeQueue")
 def fake_queue(c: InferenceContext) -> TensorType:
-    return carrier(c, c.tensor("resource").handle or Handle("queue"))
+    return handle_tensor(c, c.tensor("resource").handle or Handle("queue"))
 
 
 def _enqueue(c: InferenceContext, components: Sequence[TensorType]) -> None:
     queue = held(c, "handle", "queue")
     check_dtypes(c, queue.parts, c.attr("Tcomponents"), "the queue")
     declared = queue.declared or [UNKNOWN_SHAPE] * len(components)
-    shapes = [fitted(c, part.shape, declared[i], f"component {i}") for i, part in enumerate(components)]
+    shapes = [
+        held_to(c, declared[index], part.shape, f"the queue's shape for component {index} and the enqueued one")
+        for index, part in enumerate(components)
+    ]
     put(c, queue, [part._replace(shape=shape) for part, shape in zip(components, shapes)])
 
 
@@ -146,7 +148,7 @@ def barrier_insert(c: InferenceContext) -> None:
         message = "attr 'component_index' is {}, but the barrier has {}"
         c.require(0 <= index < len(parts), message, index, counted(len(parts), "component"), code=Code.HANDLE_MISMATCH)
         check_dtypes(c, [parts[index]], [c.attr("T")], f"component {index} of the barrier")
-        fitted(c, values[1:], parts[index].shape, f"component {index}")
+        held_to(c, parts[index].shape, values[1:], f"the barrier's shape for component {index} and the inserted one")
 
 
 @shape_fn("BarrierTakeMany")

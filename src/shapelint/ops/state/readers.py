@@ -1,7 +1,8 @@
 """Readers, which take file names from a queue and give the files' records."""
 
 from shapelint.diagnostics import Code
-from shapelint.ops.state.resources import carrier, check_dtypes, single
+from shapelint.ops.containers.handles import handle_tensor
+from shapelint.ops.state.resources import check_dtypes, single
 from shapelint.refiner import InferenceContext
 from shapelint.registry import shape_fn
 from shapelint.types import SCALAR, Handle, Shape, TensorType, dtypes
@@ -18,7 +19,7 @@ def _with_v2(*ops: str) -> list[str]:
 def reader(c: InferenceContext) -> TensorType:
     for name in ("header_bytes", "record_bytes", "footer_bytes", "hop_bytes", "skip_header_lines"):
         c.require(c.attr(name, 0) >= 0, "attr '{}' is negative: {}", name, c.attr(name, 0), code=Code.INVALID_ATTR)
-    return carrier(c, Handle("reader"))
+    return handle_tensor(c, Handle("reader"))
 
 
 @shape_fn(*_with_v2("ReaderRead", "ReaderReadUpTo"))

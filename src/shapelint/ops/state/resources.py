@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 
 from shapelint.diagnostics import Code, counted
+from shapelint.ops.containers.handles import container
 from shapelint.refiner import InferenceContext, Key
-from shapelint.types import SCALAR, UNKNOWN, DType, Handle, Shape, TensorType
+from shapelint.types import UNKNOWN, DType, Handle, Shape, TensorType
 
 _BY_NAME = Shape(2)
 """The older ops pass a resource as a reference to two strings: its container and its name."""
@@ -12,18 +13,8 @@ _BY_NAME = Shape(2)
 
 def identity(c: InferenceContext, *, named_after_node: bool = False) -> frozenset[str]:
     """The resource that a node makes, which every node with the same container and shared name refers to."""
-    name = c.attr("shared_name", "")
-    if not name and named_after_node:
-        (own,) = c.effects.resource()
-        name = own.partition("@")[0]
+    name = c.attr("shared_name", "") or (c.effects.node_name if named_after_node else "")
     return c.effects.resource(name and f"{c.attr('container')}/{name}")
-
-
-def carrier(c: InferenceContext, handle: Handle) -> TensorType:
-    """The node's first output, standing for ``handle``."""
-    assert c.op.outputs is not None
-    dtype = c.op.outputs.dtypes[0]
-    return TensorType(None, _BY_NAME if dtype and dtype.is_ref else SCALAR, handle=handle)
 
 
 def _is_by_name(c: InferenceContext, key: Key) -> bool:
@@ -33,15 +24,10 @@ def _is_by_name(c: InferenceContext, key: Key) -> bool:
 
 def held(c: InferenceContext, key: Key, *kinds: str) -> Handle:
     """The handle in an input, which must be of one of ``kinds``. An unknown one has the first kind, and no parts."""
-    handle = c.tensor(key).handle
     if _is_by_name(c, key):
         c.merge(c.input(key), _BY_NAME, f"the shapes of input '{c.label(key)}' and of a resource's name")
-        if handle and handle.kind == "variable":  # its strings may name anything
-            handle = None
-    if handle and handle.kind not in kinds:
-        message = "input '{}' holds a handle of kind '{}', but the node needs '{}'"
-        c.fail(message, c.label(key), handle.kind, kinds[0], code=Code.HANDLE_MISMATCH)
-    return handle or Handle(kinds[0])
+    handle = c.tensor(key).handle
+    return container(c, key, handle.kind if handle and handle.kind in kinds else kinds[0]) or Handle(kinds[0])
 
 
 def single(c: InferenceContext, key: Key, *kinds: str) -> Handle:
@@ -62,11 +48,10 @@ def check_dtypes(c: InferenceContext, parts: Sequence[TensorType], used: Sequenc
             c.fail("{} holds {}, but the node uses {}", where, part.dtype, dtype.base, code=Code.HANDLE_MISMATCH)
 
 
-def fitted(c: InferenceContext, shape: Shape, declared: Shape, what: str) -> Shape:
-    """``shape``, which is that of ``what`` and must fit what its resource declares."""
-    if shape.merge(declared) is None:
-        c.fail("{} has shape {}, but is declared as {}", what, shape, declared, code=Code.HANDLE_MISMATCH)
-    return c.merge(shape, declared, "the shapes")
+def check_static(c: InferenceContext, shape: Shape, attr: str) -> None:
+    """Check a shape that the kernel cannot leave open. An unknown rank slips through."""
+    if shape.rank is not None and shape.static is None:
+        c.fail("attr '{}' holds {}, which is not fully known", attr, shape, code=Code.INVALID_ATTR)
 
 
 def put(c: InferenceContext, handle: Handle, parts: Sequence[TensorType]) -> None:

@@ -1,12 +1,16 @@
 """Lookup tables. A table's parts are one key and one value."""
 
-from shapelint.diagnostics import Code
-from shapelint.ops.state.resources import carrier, held, identity, single
+from shapelint.diagnostics import Code, Fault
+from shapelint.ops.containers.handles import handle_tensor
+from shapelint.ops.state.resources import check_static, held, identity, single
 from shapelint.refiner import InferenceContext
 from shapelint.registry import Outputs, shape_fn
 from shapelint.types import SCALAR, UNKNOWN, UNKNOWN_SHAPE, DType, Handle, Shape, TensorType, dtypes, eq
 
 _IMMUTABLE, _MUTABLE, _DENSE = _KINDS = "table", "mutable table", "dense table"
+
+_MARKS_OF_A_FRAGMENT = frozenset(["_Arg", "_Retval", "_Send", "_Recv", "_HostSend", "_HostRecv"])
+"""A graph with these ops is what the runtime made for one step. Its tables were initialized by another."""
 
 _LINE_NUMBER, _WHOLE_LINE = -1, -2
 """The columns of a vocabulary file that are not columns."""
@@ -15,7 +19,7 @@ _LINE_NUMBER, _WHOLE_LINE = -1, -2
 def _declare(c: InferenceContext, kind: str, key: Shape = SCALAR, value: Shape = SCALAR) -> TensorType:
     parts = TensorType(c.attr("key_dtype"), key), TensorType(c.attr("value_dtype"), value)
     resources = identity(c, named_after_node=c.attr("use_node_name_sharing", False))
-    return carrier(c, Handle(kind, parts, resources=resources))
+    return handle_tensor(c, Handle(kind, parts, resources=resources))
 
 
 @shape_fn("HashTable", "HashTableV2", "AnonymousHashTable")
@@ -29,11 +33,8 @@ def mutable_table(c: InferenceContext) -> TensorType:
 
 
 def _value_shape(c: InferenceContext, min_rank: int) -> Shape:
-    shape: Shape = c.attr("value_shape")
-    c.require(
-        shape.static is not None, "attr 'value_shape' is {}, which is not fully known", shape, code=Code.INVALID_ATTR
-    )
-    return c.ranked(shape, "attr 'value_shape'", min_rank=min_rank, max_rank=1)
+    check_static(c, c.attr("value_shape"), "value_shape")
+    return c.ranked(c.attr("value_shape"), "attr 'value_shape'", min_rank=min_rank, max_rank=1)
 
 
 @shape_fn("MutableHashTableOfTensors", "MutableHashTableOfTensorsV2", "AnonymousMutableHashTableOfTensors")
@@ -85,9 +86,12 @@ def _check_values(c: InferenceContext, table: Handle) -> None:
 
 
 def _require_initializer(c: InferenceContext, table: Handle) -> None:
-    if table.kind == _IMMUTABLE and c.effects.read(table) is None:
+    """This does not end the rule: a node that fails is taken to write to its handles, which would undo the finding."""
+    if table.kind != _IMMUTABLE or c.effects.read(table) is not None:
+        return
+    if not any(op.name in _MARKS_OF_A_FRAGMENT for op in c.effects.engine.library.bound.values()):
         hint = "keep the table's initializer when freezing or pruning the graph, and run it before the first lookup"
-        c.fail("no node of the graph can initialize this table", code=Code.UNINITIALIZED_TABLE, hint=hint)
+        c.warnings += (Fault(Code.UNINITIALIZED_TABLE, "no node of the graph can initialize this table", hint=hint),)
 
 
 def _initialize(c: InferenceContext, table: Handle) -> None:
