@@ -60,9 +60,10 @@ def naming(path: Path) -> Iterator[None]:
 def _message_of(source: Any) -> Message:
     if hasattr(source, "DESCRIPTOR") and hasattr(source, "SerializeToString"):
         return source
-    graph = source if hasattr(source, "as_graph_def") else getattr(source, "graph", None)
-    if hasattr(graph, "as_graph_def") and (graph is source or hasattr(source, "structured_outputs")):
-        return graph.as_graph_def()
+    if hasattr(source, "as_graph_def"):
+        return source.as_graph_def()
+    if hasattr(source, "structured_outputs") and hasattr(source, "graph"):
+        return source.graph.as_graph_def()
     if hasattr(source, "get_concrete_function"):
         raise UsageError("a tf.function has no graph until it is traced: pass its get_concrete_function(...)")
     raise UsageError(f"a source is a path, bytes, a graph message or a tf.Graph, not a {type(source).__name__}")
@@ -89,10 +90,10 @@ def _read(data: Buffer, path: Path | None) -> list[Model]:
         from shapelint.formats.tfjs import read_tfjs
 
         return [read_tfjs(data, path)]
-    from shapelint.formats.text import read_text
+    from shapelint.formats.text import GraphParser, read_text
 
-    kind, view, parser = read_text(data)
-    models = _models(kind, view, path)
+    parser = GraphParser(data)
+    models = _models(*read_text(parser), path)
     top_level = (node for model in models for node in model.graph.nodes)
     in_functions = (node for model in models for function in model.graph.functions for node in function.nodes)
     for nodes, spans in ((top_level, parser.node_spans), (in_functions, parser.function_node_spans)):

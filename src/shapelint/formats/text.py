@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from functools import cache
-from typing import NamedTuple
 
 from shapelint.errors import LoadError
 from shapelint.formats.binary import decode
@@ -42,33 +41,28 @@ _NODE_WITH_OP = rb"""\bnode(?:_def)?[\s:\[]{0,9}[{<][^{}]{0,999}?\b(?:op\s*:\s*[
 _CONFLICT = rb"(?m)^(?:<{7}|={7}|>{7})(?!\S)"
 
 
-class TextGraph(NamedTuple):
-    kind: str
-    view: Message
-    parser: GraphParser
-
-
-def read_text(data: Buffer, parser_class: type[GraphParser] | None = None) -> TextGraph:
+def read_text(parser: GraphParser) -> tuple[str, Message]:
+    """The name of the message that the parser's text spells, and its view."""
+    data = parser.data
     first = re.match(BLANK + _ROOT, data)
     root = first or re.search(rb"(?m)^" + _ROOT, data)
     if not root and not re.search(_NODE_WITH_OP, data):
         raise not_a_graph(data, "text of some other kind")
     kind = _ROOTS[root[1]] if root else "GraphDef"
-    parser = (parser_class or GraphParser)(data)
     try:
         view = decode(parser.parse(kind), kind)
     except TextError as error:
         evidence = re.search(_NODE_WITH_OP, data)
-        if evidence or (root and kind != "GraphDef"):
+        if evidence or kind != "GraphDef":
             refuse_conflict(data)
+        # Other formats have a field called 'node' too, and source code may quote a graph.
         if (root and evidence) or (first and not isinstance(error, ForeignFieldError)):
             raise LoadError(str(error)) from None
         raise not_a_graph(data, "text of some other kind") from None
-    # What has a GraphDef's field names and others too is a graph only if it has a real node.
     has_nodes = parser.node_spans or parser.function_node_spans
     if (parser.passed_over or not root) and not (has_nodes and re.search(_NODE_WITH_OP, data)):
         raise not_a_graph(data, "some other protobuf message")
-    return TextGraph(kind, view, parser)
+    return kind, view
 
 
 def refuse_conflict(data: Buffer) -> None:
@@ -93,7 +87,7 @@ class GraphParser(Parser):
     def block(self, layout: Layout, at: int, closer: bytes, depth: int) -> tuple[bytes, int]:
         if layout is self._node:
             self.strict = True
-            content, end = self._read_node(at, closer, depth)
+            content, end = self.read_node(at, closer, depth)
             self.strict = False
             self._spans.append((at, end - 1))
             return content, end
@@ -106,7 +100,7 @@ class GraphParser(Parser):
             content, self._elided = content + ELIDED_MARK, False
         return content, end
 
-    def _read_node(self, at: int, closer: bytes, depth: int) -> tuple[bytes, int]:
+    def read_node(self, at: int, closer: bytes, depth: int) -> tuple[bytes, int]:
         """Take what has TensorFlow's own spelling in large bites, and leave the rest to the general parser."""
         data, attrs = self.data, self._attrs
         if not (head := _NODE_HEAD.match(data, at)):

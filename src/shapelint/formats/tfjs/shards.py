@@ -115,13 +115,15 @@ class _Shards:
             is_known = entry.stored_as in _CODES or (entry.stored_as == "string" and count <= MAX_VALUE_SIZE)
             if not is_known:  # nor, then, is where the next one begins
                 break
-            elements = self._strings(count) if entry.stored_as == "string" else self._numbers(entry, count)
+            if entry.stored_as == "string":
+                self._skip_strings(count)
+            elements = self._numbers(entry, count) if entry.stored_as in _CODES else None
             if self._at > self.size:
                 raise EOFError(entry.name)
             weights.append(entry.weight._replace(elements=elements))
         return weights + [entry.weight for entry in entries[len(weights) :]]
 
-    def _strings(self, count: int) -> None:
+    def _skip_strings(self, count: int) -> None:
         for _ in range(count):
             length = int.from_bytes(self._take(4), "little")
             self._at += length

@@ -1,0 +1,84 @@
+import json
+import struct
+
+import pytest
+
+from shapelint import LoadError, NotAGraphError, analyze
+from shapelint.formats import load
+from shapelint.types import Shape
+from tests.formats.samples import tfjs_model, write
+
+WEIGHTS = bytes(36) + struct.pack("<4i", 1, 8, 8, 2) + bytes([0, 5])
+
+
+@pytest.fixture
+def folder(tmp_path):
+    write(tmp_path / "web" / "a.bin", WEIGHTS[:42])  # the border falls inside an element
+    write(tmp_path / "web" / "b.bin", WEIGHTS[42:])
+    return write(tmp_path / "web" / "model.json", json.dumps(tfjs_model())).parent
+
+
+def constants(source):
+    return {node.name: node.attrs["value"].value.elements() for node in load(source)[0].graph.nodes if node.op == "Const"}
+
+
+def findings(source):
+    return [(str(diagnostic.code), str(diagnostic.severity)) for diagnostic in analyze(source).diagnostics]
+
+
+def test_shapes_come_through_the_dialect(folder):
+    report = analyze(folder)
+    assert not report.diagnostics
+    assert (report["prelu:0"].shape, report["y:0"].shape) == (Shape(1, 4, 4, 2), Shape(1, 2, 2, 1))
+
+
+def test_small_constants_are_read_and_no_others_are_made_up(folder):
+    assert constants(folder) == {"filter": None, "sizes": (1, 8, 8, 2), "bias": (-1.0, 1.5), "one": None}
+    assert set(constants(json.dumps(tfjs_model()).encode()).values()) == {None}
+
+
+def test_outputs_are_held_against_the_signature(folder):
+    model = tfjs_model()
+    model["signature"]["outputs"]["out"]["tensorShape"] = {"dim": [{"size": size} for size in "1227"]}
+    write(folder / "model.json", json.dumps(model))
+    assert findings(folder) == [("signature-mismatch", "error")]
+
+
+def test_a_missing_shard_is_a_warning_and_a_short_one_an_error(folder):
+    write(folder / "b.bin", WEIGHTS[42:-1])
+    assert findings(folder) == [("damaged-file", "error")]
+    write(folder / "b.bin", "version https://git-lfs.github.com/spec/v1\n")
+    assert findings(folder) == [("missing-file", "warning")]
+    (folder / "b.bin").unlink()
+    assert findings(folder) == [("missing-file", "warning")]
+    assert constants(folder)["sizes"] is None
+
+
+@pytest.mark.parametrize("how", ["relative", "absolute", "link"])
+def test_shards_outside_the_folder_are_not_read(folder, how):
+    outside, model = write(folder.parent / "outside.bin", WEIGHTS), tfjs_model()
+    if how == "link":
+        try:
+            (folder / "link.bin").symlink_to(outside)
+        except OSError:
+            pytest.skip("no symbolic links here")
+    model["weightsManifest"][0]["paths"] = [{"relative": "../outside.bin", "absolute": str(outside), "link": "link.bin"}[how]]
+    write(folder / "model.json", json.dumps(model))
+    assert constants(folder)["sizes"] is None
+    assert "outside the model's folder" in load(folder)[0].file_problems[0].message
+
+
+@pytest.mark.parametrize(
+    ("spoil", "problem"),
+    [
+        (lambda text: text[:300], "truncated"),
+        (lambda text: text.replace('"op": "Prelu"', '"op": 3'), "3 is not a value for 'op'"),
+        (lambda text: text.replace('"paths"', '"path"'), "weightsManifest"),
+        (lambda text: text.replace('"signature"', '\n<<<<<<< HEAD\n"signature"'), "line 2: a merge conflict"),
+        (lambda text: text.replace("175", "[" * 50_000), "nested|truncated|damaged"),
+    ],
+)
+def test_damaged_json(spoil, problem):
+    with pytest.raises(LoadError, match=problem) as raised:
+        load(spoil(json.dumps(tfjs_model())).encode())
+    assert not isinstance(raised.value, NotAGraphError)
