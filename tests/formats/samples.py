@@ -25,7 +25,9 @@ library {
 }
 versions { producer: 27 }
 """
-META_GRAPH = f'meta_info_def {{ stripped_op_list {{ op {{ name: "Relu" }} }} tags: "serve" }}\ngraph_def {{\n{GRAPH}}}\n'
+META_GRAPH = (
+    f'meta_info_def {{ stripped_op_list {{ op {{ name: "Relu" }} }} tags: "serve" }}\ngraph_def {{\n{GRAPH}}}\n'
+)
 SAVED_MODEL = f"saved_model_schema_version: 1\nmeta_graphs {{\n{META_GRAPH}}}\n"
 TEXTS = {"GraphDef": GRAPH, "MetaGraphDef": META_GRAPH, "SavedModel": SAVED_MODEL}
 
@@ -59,7 +61,7 @@ def tfjs_model():
     window = {"T": {"type": 1}, "strides": {"list": {"i": ["1", 2, 2, 1]}}, "padding": {"s": list(b"SAME")}}
     fused = {**window, "num_args": {"i": "1"}, "fused_ops": {"list": {"s": ["Qmlhc0FkZA=="]}}}
     nodes = [
-        {"name": "x", "op": "Placeholder", "attr": {"dtype": {"type": "DT_FLOAT"}, "shape": {"shape": {"unknownRank": True}}}},
+        {"name": "x", "op": "Placeholder", "attr": {"dtype": {"type": 1}, "shape": {"shape": {"unknownRank": True}}}},
         const("filter", "DT_FLOAT", 3, 3, 2, 1),
         const("sizes", "DT_INT32", 4),
         const("bias", "DT_FLOAT", 2),

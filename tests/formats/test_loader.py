@@ -59,7 +59,12 @@ def test_tensorflow_objects():
 
 @pytest.mark.parametrize(
     "text",
-    ["versions { producer: 1882 }", 'node { name: "a" op: "NoOp" }', GRAPH[GRAPH.index("library") :], GRAPH.replace("Relu", "relu")],
+    [
+        "versions { producer: 1882 }",
+        'node { name: "a" op: "NoOp" }',
+        GRAPH[GRAPH.index("library") :],
+        GRAPH.replace("Relu", "relu"),
+    ],
 )
 def test_odd_graphs_are_graphs(text):
     assert summary(load(encoded(text=text))[0]) == summary(load(text.encode())[0])

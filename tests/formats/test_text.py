@@ -20,7 +20,7 @@ from tests.formats.samples import GRAPH, SAVED_MODEL, constant, message
         ("b: t", "b: true"),
         ("b: 0", "b: false"),
         ("type: 3", "type: DT_INT32"),
-        ("s: 'a\"' # }\n \"b#\"", r's: "a\"b#"'),
+        ('s: \'a"\' # }\n "b#"', r's: "a\"b#"'),
         (r's: "\x4\x41\7\?\a\\x"', r's: "\004A\007?\007\\x"'),
         (r's: "\u00e9\U0001F600\ud83d\ude00"', 's: "é😀😀"'),
         (r's: "é\\"', r's: "\303\251\134"'),

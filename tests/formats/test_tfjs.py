@@ -19,7 +19,9 @@ def folder(tmp_path):
 
 
 def constants(source):
-    return {node.name: node.attrs["value"].value.elements() for node in load(source)[0].graph.nodes if node.op == "Const"}
+    return {
+        node.name: node.attrs["value"].value.elements() for node in load(source)[0].graph.nodes if node.op == "Const"
+    }
 
 
 def findings(source):
@@ -62,7 +64,9 @@ def test_shards_outside_the_folder_are_not_read(folder, how):
             (folder / "link.bin").symlink_to(outside)
         except OSError:
             pytest.skip("no symbolic links here")
-    model["weightsManifest"][0]["paths"] = [{"relative": "../outside.bin", "absolute": str(outside), "link": "link.bin"}[how]]
+    model["weightsManifest"][0]["paths"] = [
+        {"relative": "../outside.bin", "absolute": str(outside), "link": "link.bin"}[how]
+    ]
     write(folder / "model.json", json.dumps(model))
     assert constants(folder)["sizes"] is None
     assert "outside the model's folder" in load(folder)[0].file_problems[0].message

@@ -97,13 +97,13 @@ class Parser:
                 at -= bool(closed)
                 break
             if not (field := known.get(name)):
-                self._admit_unknown(layout, name, match.start(1))
+                self._admit_unknown(layout, name, match.start(2))
             elif seen & field.bit:
                 if field.once:
-                    raise self.error(match.start(1), f"'{field.name}' would overwrite a value given before it")
+                    raise self.error(match.start(2), f"'{field.name}' would overwrite a value given before it")
             else:
                 seen |= field.bit
-                if field in self.bulky and (end := self.skip_bulk(field, match.start(1))):
+                if field in self.bulky and (end := self.skip_bulk(field, match.start(2))):
                     at = end
                     continue
             if opener := opener or late_opener:

@@ -24,7 +24,8 @@ from shapelint.types import DType, dtypes
 # The converter narrows every constant to one of three types, and leaves the node's dtype as it was.
 _ELEMENT_FIELDS: dict[tuple[str, DType | None], str] = {
     ("int32", dtypes.INT32): "int_val", ("int32", dtypes.INT64): "int64_val", ("int32", dtypes.UINT8): "int_val",
-    ("float32", dtypes.FLOAT32): "float_val", ("float32", dtypes.FLOAT64): "double_val", ("bool", dtypes.BOOL): "bool_val",
+    ("float32", dtypes.FLOAT32): "float_val", ("float32", dtypes.FLOAT64): "double_val",
+    ("bool", dtypes.BOOL): "bool_val",
 }  # fmt: skip
 
 
