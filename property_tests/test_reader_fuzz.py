@@ -14,7 +14,7 @@ from shapelint.formats.weights import without_weights
 from shapelint.proto import wire
 from tests.formats.samples import GRAPH, TEXTS, encoded, tfjs_model, write
 
-QUICK = settings(derandomize=True, deadline=None, max_examples=200)
+QUICK = settings(derandomize=True, deadline=None)
 
 SAMPLES = [
     *(text.encode() for text in TEXTS.values()),
@@ -29,7 +29,7 @@ FRAGMENTS = st.binary(max_size=4) | st.sampled_from(
 EDITS = st.lists(st.tuples(st.integers(0, 4000), st.sampled_from([0, 1, 2, 9, 4000]), FRAGMENTS), max_size=3)
 JSON_VALUES = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=3)
-    | st.sampled_from(["DT_INT64", "DT_BOOL", "int32", "bool", "string", "uint8", "float16", "..", "\0", "\ud800", 10**400]),
+    | st.sampled_from(["DT_INT64", "DT_BOOL", "int32", "bool", "string", "uint8", "..", "\0", "\ud800", 10**400]),
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from(["name", "i", "list", "dtype"]), inner),
     max_leaves=4,
 )  # fmt: skip

@@ -11,7 +11,7 @@ from shapelint.formats.text import GraphParser
 from shapelint.proto import message_class
 from shapelint.proto.layout import layout_of
 
-QUICK = settings(derandomize=True, deadline=None, max_examples=100)
+QUICK = settings(derandomize=True, deadline=None)
 
 AWKWARD = "\"'\\{}<>#[]:,;\n\r\t\0\x7fé😀 ab/_0"
 SCALARS = {
