@@ -30,6 +30,11 @@ class Spelling:
         others = [name for name in near if self._names[name] != word]
         return next((self._names[name] for name in get_close_matches(key, others, 1, _MIN_SIMILARITY)), None)
 
+    def suggestion(self, word: str) -> str:
+        """The end of a message about ``word``: a question that offers the nearest name, or nothing."""
+        meant = self.nearest(word)
+        return f"; did you mean '{meant}'?" if meant else ""
+
 
 def _around(ordered: list[str], key: str) -> list[str]:
     index = bisect_left(ordered, key)

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from attrs import asdict
 
 from shapelint.checks import Finding, Subject
-from shapelint.diagnostics import Code, Diagnostic, Operand, Place, Severity, Side
+from shapelint.diagnostics import Code, Diagnostic, Fault, Operand, Place, Severity, Side
 from shapelint.graph import Node
 from shapelint.refiner import Reach, Site
 from shapelint.report.hints import Conflict, Hints
@@ -17,8 +17,8 @@ from shapelint.report.probe import InputSlot, Probe, input_slots
 from shapelint.types import Dim
 
 _SEVERITIES = list(Severity)
-_ABOUT_SIZES = (Code.SHAPE_MISMATCH, Code.INVALID_ARGUMENT, Code.HANDLE_MISMATCH)
-_MAX_SIDES = 4
+_ABOUT_SIZES = (Code.SHAPE_MISMATCH, Code.RANK_MISMATCH, Code.INVALID_ARGUMENT, Code.HANDLE_MISMATCH)
+_MAX_SIDES = 12
 
 
 def diagnose(subject: Subject, findings: Sequence[Finding]) -> tuple[Diagnostic, ...]:
@@ -50,7 +50,7 @@ class _Diagnoser:
     def diagnostic(self, finding: Finding) -> Diagnostic:
         fault, node, function, site = finding
         place = asdict(self._places.of(node, function), recurse=False) if isinstance(node, Node) else None
-        conflict = self._conflict(site, fault.sides) if site and (fault.sides or fault.code in _ABOUT_SIZES) else None
+        conflict = self._conflict(site, fault) if site and (fault.sides or fault.code in _ABOUT_SIZES) else None
         return Diagnostic(
             code=fault.code,
             severity=fault.severity,
@@ -73,15 +73,15 @@ class _Diagnoser:
             return ()
         return (*self._call_path(call.caller), self._places.of(call.step.node, call.activation.plan.function_name))
 
-    def _conflict(self, site: Site, sizes: tuple[Dim, ...]) -> Conflict:
+    def _conflict(self, site: Site, fault: Fault) -> Conflict:
         frame = self._tracer.frame(site)
         probe = self._tracer.probe(frame, site.step, site.outcome.inputs)
         origins = {}
-        for each in _disagreeing(probe, sizes):
+        for each in probe.rank_culprits() if fault.code is Code.RANK_MISMATCH else _disagreeing(probe, fault.sides):
             spot = Spot(frame, site.step.sources[each.port], each.slot)
             # In a dataflow loop, a frame's types cover every iteration, and may not have the faulty one's size.
             origins[each] = self._tracer.origin(spot) if spot.size == each.read(probe.inputs) else spot
-        return Conflict(site.step, probe, origins)
+        return Conflict(site.step, probe, origins, frame)
 
     def _sides(self, conflict: Conflict) -> Iterator[Side]:
         for each, origin in conflict.origins.items():
@@ -97,17 +97,17 @@ class _Diagnoser:
 def _disagreeing(probe: Probe, sizes: tuple[Dim, ...]) -> list[InputSlot]:
     """Where in a node's inputs the sizes of its fault are. One that comes from an attr is nowhere."""
     culprits = probe.culprits()
-    if not sizes:
-        return culprits if len(culprits) <= _MAX_SIDES else []
     others = [each for each in input_slots(probe.inputs) if each.slot.kind != "rank"]
+    if culprits:  # the other side is then an attr, or what a resource was declared to hold
+        others = [each for each in others if each.slot.part is not None]
     found = []
     for size in sizes:
         matches = [each for each in culprits if each.read(probe.inputs) == size]
-        if not matches and len(culprits) != 1:
+        if not matches:
             matches = [each for each in others if each.read(probe.inputs) == size]
             matches *= len(matches) == 1  # to pick among several would be to guess
         found += matches[:1]
-    return found
+    return found or culprits[:_MAX_SIDES]
 
 
 def _operands(site: Site | None) -> Iterator[Operand]:

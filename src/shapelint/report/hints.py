@@ -10,7 +10,7 @@ from shapelint.diagnostics import Code
 from shapelint.diagnostics.spelling import Spelling
 from shapelint.graph import Node, split_tensor_name
 from shapelint.refiner import Inference, Site, Step
-from shapelint.report.origins import Spot
+from shapelint.report.origins import Frame, Spot, is_loop
 from shapelint.report.places import input_name, tensor_name
 from shapelint.report.probe import InputSlot, Probe, Slot
 from shapelint.types import Shape, TensorType, dtypes
@@ -28,6 +28,7 @@ class Conflict(NamedTuple):
     step: Step
     probe: Probe
     origins: dict[InputSlot, Spot | None]
+    frame: Frame
 
     def is_solved_by(self, port: int, tensor: TensorType) -> bool:
         return not self.probe.with_input(port, tensor).faults
@@ -36,7 +37,7 @@ class Conflict(NamedTuple):
         """Whether putting one input's axes in another order brings the other side's size to the place of conflict."""
         inputs = self.probe.inputs
         moved = TensorType(inputs[port].dtype, Shape.of([inputs[port].shape[axis] for axis in axes]))
-        here = [each.slot.read(moved) for each in self.origins if each.port == port]
+        here = [each.slot.read(moved) for each in self.origins if each.port == port and each.slot.kind == "dim"]
         there = [each.read(inputs) for each in self.origins if each.port != port]
         return any(size in there for size in here) and self.is_solved_by(port, moved)
 
@@ -48,14 +49,14 @@ class Hints:
 
     def of(self, finding: Finding, conflict: Conflict | None) -> Iterator[str]:
         fault, site = finding.fault, finding.site
+        if conflict and (cause := next(filter(None, (recognise(conflict) for recognise in _CAUSES)), None)):
+            yield cause
+        if site and fault.code is Code.DTYPE_MISMATCH and (cause := _wrong_dtype(site, fault.subject)):
+            yield cause
         if fault.hint:
             yield fault.hint
         elif fault.subject and (suggestion := self._suggestion(finding)):
             yield suggestion
-        if conflict and (cause := _fixed_batch(conflict) or _transposed(conflict) or _other_layout(conflict)):
-            yield cause
-        if site and fault.code is Code.DTYPE_MISMATCH and (cause := _wrong_dtype(site, fault.subject)):
-            yield cause
 
     def _suggestion(self, finding: Finding) -> str | None:
         code, word, library = finding.fault.code, finding.fault.subject, self._inference.library
@@ -76,6 +77,8 @@ class Hints:
                 meant = Spelling(declared - stated).nearest(word)
             elif code is Code.MISSING_ATTR and (slip := Spelling(stated - declared).nearest(word)):
                 return f"the node has an attr '{slip}': did you mean '{word}'?"
+        if meant is None and code is Code.MISSING_INPUT:
+            return f"if '{word}' was removed or renamed, use the node that took its place"
         return meant and f"did you mean '{meant}'?"
 
     def _nearest(self, kind: object, word: str, names: Callable[[], Iterable[str]]) -> str | None:
@@ -88,6 +91,19 @@ class Hints:
             return self._inference.plan.steps
         body = self._inference.library.functions[function]
         return [each.name for each in (*body.nodes, *body.signature.input_arg)]
+
+
+def _earlier_iteration(conflict: Conflict) -> str | None:
+    """A size was made by the same loop body as has the fault, but in another run of it."""
+    caller, loop = conflict.frame.caller, conflict.frame.call
+    if caller and loop and is_loop(caller.activation.outcomes[loop.name]):
+        for origin in filter(None, conflict.origins.values()):
+            if origin.frame is not conflict.frame and origin.frame.call is loop:
+                return (
+                    f"the {origin.size} comes from an earlier iteration: the body of '{loop.name}' "
+                    "gives a loop variable back in another shape than it got it in"
+                )
+    return None
 
 
 def _fixed_batch(conflict: Conflict) -> str | None:
@@ -145,6 +161,9 @@ def _other_layout(conflict: Conflict) -> str | None:
                 name = input_name(conflict.step, port)
                 return f"input '{name}' looks like {has}, and would fit as {wanted}: {remedy}"
     return None
+
+
+_CAUSES = (_earlier_iteration, _fixed_batch, _transposed, _other_layout)
 
 
 def _wrong_dtype(site: Site, name: str) -> str | None:

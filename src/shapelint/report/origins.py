@@ -131,6 +131,9 @@ class Tracer:
 
 def _likely_sources(spot: Spot, inputs: tuple[TensorType, ...], is_constant: bool) -> list[InputSlot]:
     """Where a size may come from, best guess first, if probing does not show it."""
+    if spot.slot.kind == "rank" and spot.size is not UNKNOWN:
+        live = [port for port, tensor in enumerate(inputs) if not tensor.dead]
+        return [] if is_constant else [InputSlot(port, spot.slot) for port in live]
     slots = input_slots(inputs)
     if is_constant:  # the shapes of tensors with values were not varied
         return [
@@ -172,7 +175,23 @@ def _argument_source(spot: Spot) -> Spot | None:
     caller, call = spot.frame.caller, spot.frame.call
     if caller is None or call is None:
         return None
-    return _passed_in(spot, caller, call, len(call.sources) - len(spot.outcome.outputs) + spot.port[1])
+    index = spot.port[1]
+    passed = _passed_in(spot, caller, call, len(call.sources) - len(spot.outcome.outputs) + index)
+    return passed or _earlier_iteration(spot, caller, call)
+
+
+def _earlier_iteration(spot: Spot, caller: Frame, call: Step) -> Spot | None:
+    """The result of a loop's body that became this argument."""
+    outcome, index = caller.activation.outcomes[call.name], spot.port[1]
+    for body, _ in outcome.calls if spot.size is not UNKNOWN and is_loop(outcome) else ():
+        if _same_dtypes(body.results, outcome.outputs) and spot.slot.read(body.results[index]) == spot.size:
+            return Spot(caller.enter(call, body), body.plan.results[index], spot.slot)
+    return None
+
+
+def is_loop(outcome: Outcome) -> bool:
+    """Whether a node calls a condition and a body, to turn its inputs into outputs of the same dtypes."""
+    return len(outcome.calls) > 1 and _same_dtypes(outcome.inputs, outcome.outputs)
 
 
 def _call_source(spot: Spot, call: Step) -> Spot | None:
@@ -190,8 +209,7 @@ def _call_source(spot: Spot, call: Step) -> Spot | None:
             continue
         if inner.size == spot.size and not (inner.size is UNKNOWN and _is_lost_on_entry(inner)):
             return inner
-    is_loop = _same_dtypes(spot.outcome.inputs, spot.outcome.outputs)
-    return _passed_in(spot, spot.frame, call, port) if is_loop else None
+    return _passed_in(spot, spot.frame, call, port) if is_loop(spot.outcome) else None
 
 
 def _same_dtypes(these: tuple[TensorType, ...], those: tuple[TensorType, ...]) -> bool:

@@ -115,6 +115,8 @@ class Probe:
 
     def dependencies(self, port: int, slot: Slot) -> list[InputSlot] | None:
         """The input sizes that one output size is computed from; ``None`` if the shape function does not tell."""
+        if slot.kind == "rank":
+            return self._rank_dependencies(port, slot)
         found: list[InputSlot] = []
         is_constant = False
         for trial in self._each_trial():
@@ -129,12 +131,25 @@ class Probe:
 
     def culprits(self) -> list[InputSlot]:
         """The input sizes in the first requirement that the real inputs break."""
+        found = []
         for trial in self._each_trial():
             actual = {name: slot.read(self.inputs) for name, slot in trial.replaced.items()}
-            for condition in trial.outcome.requirements:
-                if condition.substitute(actual) is False:
-                    return trial.slots_in(condition.symbols)
-        return []
+            broken = (each for each in trial.outcome.requirements if each.substitute(actual) is False)
+            found += next((trial.slots_in(condition.symbols) for condition in broken), [])
+        return found
+
+    def rank_culprits(self) -> list[InputSlot]:
+        """The ranks without any one of which there would be no fault."""
+        return [each for each, outcome in self._without_each_rank() if not outcome.faults]
+
+    def _rank_dependencies(self, port: int, slot: Slot) -> list[InputSlot] | None:
+        if slot.part is not None or slot.read(self._run(self.inputs).outputs[port]) is UNKNOWN:
+            return None
+        return [each for each, outcome in self._without_each_rank() if slot.read(outcome.outputs[port]) is UNKNOWN]
+
+    def _without_each_rank(self) -> Iterator[tuple[InputSlot, Outcome]]:
+        for port, tensor in enumerate(self.inputs[:_MAX_INPUTS_VARIED]):
+            yield InputSlot(port, Slot("rank")), self.with_input(port, TensorType(tensor.dtype, handle=tensor.handle))
 
     def _each_trial(self) -> Iterator[Trial]:
         """All shapes varied at once, then one input's values at a time, since an axis must stay a number."""

@@ -6,15 +6,16 @@ from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import Any
 
+from attrs import asdict
+
 from shapelint.checks import Finding, Subject
-from shapelint.checks.inferred import is_needed
+from shapelint.checks.requirements import Requirement, accepted_sizes
 from shapelint.diagnostics import Diagnostic, Severity, counted
 from shapelint.diagnostics.spelling import Spelling
 from shapelint.graph import split_tensor_name
-from shapelint.refiner import Reach
 from shapelint.report import interface
 from shapelint.report.interface import Signature, plain_types
-from shapelint.types import TensorType, is_made_up
+from shapelint.types import TensorType
 
 SCHEMA = 1
 
@@ -46,8 +47,7 @@ class Report:
         steps = inference.plan.steps
         node, port = (tensor, 0) if tensor in steps else split_tensor_name(tensor)
         if node not in steps or port < 0:
-            meant = Spelling(steps).nearest(node)
-            raise KeyError(f"the graph has no tensor '{tensor}'" + (f"; did you mean '{meant}'?" if meant else ""))
+            raise KeyError(f"the graph has no tensor '{tensor}'{Spelling(steps).suggestion(node)}")
         if needed is not None and node not in needed:
             raise KeyError(f"'{tensor}' was left out, since the requested outputs do not need it")
         outputs = inference.main.outcomes[node].outputs
@@ -88,6 +88,11 @@ class Report:
     def signatures(self) -> Mapping[str, Signature]:
         return interface.signatures(self._subject)
 
+    @cached_property
+    def requirements(self) -> tuple[Requirement, ...]:
+        """What must be true of the input sizes, simplified and without repeats."""
+        return tuple(accepted_sizes(self._subject))
+
     def to_dict(self) -> dict[str, Any]:
         """The whole report as plain data, in the form that ``docs/json.md`` describes."""
         return {
@@ -95,18 +100,7 @@ class Report:
             "inputs": plain_types(self.inputs),
             "outputs": plain_types(self.outputs),
             "signatures": {key: signature.to_dict() for key, signature in self.signatures.items()},
-            "requirements": [
-                {
-                    "condition": str(condition),
-                    "node": site.step.name,
-                    "function": site.activation.plan.function_name,
-                    "conditional": site.reach is not Reach.ALWAYS,
-                }
-                for site in self._subject.inference.sites()
-                if site.reach is not Reach.NEVER and is_needed(site, self._subject)
-                for condition in site.outcome.requirements
-                if not any(map(is_made_up, condition.symbols))
-            ],
+            "requirements": list(map(asdict, self.requirements)),
             "diagnostics": [diagnostic.to_dict() for diagnostic in self.diagnostics],
             "tensors": plain_types(self.tensors),
             "functions": {name: plain_types(tensors) for name, tensors in self.functions.items()},

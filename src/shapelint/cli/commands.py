@@ -1,0 +1,99 @@
+"""The commands. Each takes the parsed arguments and gives an exit status."""
+
+from __future__ import annotations
+
+import gc
+import sys
+from argparse import Namespace
+from collections.abc import Sequence
+
+from shapelint.cli.settings import Settings
+from shapelint.diagnostics.spelling import Spelling
+from shapelint.errors import UsageError
+from shapelint.render import FileResult, Page, render
+from shapelint.report.report import subject_of
+
+CLEAN, FAULTY, UNUSABLE = 0, 1, 2
+
+
+def complain(message: str) -> None:
+    page = Page()
+    page.line(("error", "bold red"), f": {message}")
+    page.write(sys.stderr)
+
+
+def _show(output: Page | str) -> None:
+    if isinstance(output, Page):
+        output.write(sys.stdout)
+    else:
+        sys.stdout.write(output)
+
+
+def _settings(arguments: Namespace) -> Settings:
+    given = {name: value for name, value in vars(arguments).items() if name in Settings._fields and value is not None}
+    return Settings(**{name: tuple(value) if isinstance(value, list) else value for name, value in given.items()})
+
+
+def _status(results: Sequence[FileResult]) -> int:
+    if any(result.failure is not None for result in results):
+        return UNUSABLE
+    return FAULTY if any(result.has_errors for result in results) else CLEAN
+
+
+def check(arguments: Namespace) -> int:
+    settings = _settings(arguments)
+    _ = settings.registry  # a faulty plugin is one error, and not one for each file
+    results: list[FileResult] = []
+    for path in dict.fromkeys(arguments.paths):
+        if results:
+            gc.collect(0)  # all that the last analysis made is in the youngest generation
+        results.append(result := settings.check(path))
+        if result.failure is not None:
+            complain(result.failure)
+    _show(render(arguments.format, results))
+    return _status(results)
+
+
+def infer(arguments: Namespace) -> int:
+    from shapelint.render import json, listing, text
+
+    settings, filters, functions = _settings(arguments), arguments.filter or (), arguments.function or ()
+    report = settings.analyze(arguments.path)
+    result = settings.result(arguments.path, report)
+    for pattern in functions:
+        if not listing.matching(report.functions, [pattern]):
+            raise UsageError(f"no function matches '{pattern}'{Spelling(report.functions).suggestion(pattern)}")
+    if arguments.format == "json":
+        document = report.to_dict() | {"diagnostics": [each.to_dict() for each in result.diagnostics]}
+        bodies = listing.matching(document["functions"], functions)
+        document["functions"] = {name: listing.matching(document["functions"][name], filters) for name in bodies}
+        document["tensors"] = listing.matching(document["tensors"], filters)
+        _show(json.dump(document))
+    else:
+        page = Page()
+        listing.add_listing(page, report, filters, functions)
+        _show(page)
+        _show(text.render([result]))
+    return _status([result])
+
+
+def explain(arguments: Namespace) -> int:
+    from shapelint.render import explanation
+    from shapelint.report.explain import explain
+
+    subject = subject_of(_settings(arguments).analyze(arguments.path))
+    _show(explanation.render(explain(subject, arguments.tensor, arguments.function)))
+    return CLEAN
+
+
+def ops(arguments: Namespace) -> int:
+    from shapelint.render.ops import render_all, render_one
+
+    registry, name = _settings(arguments).registry, arguments.name
+    if name is None:
+        _show(render_all(registry, arguments.missing))
+    elif op := registry.lookup(name):
+        _show(render_one(op, registry))
+    else:
+        raise UsageError(f"op '{name}' is not registered{Spelling(registry.names()).suggestion(name)}")
+    return CLEAN

@@ -1,0 +1,131 @@
+"""The command line's grammar."""
+
+from __future__ import annotations
+
+from argparse import ArgumentParser, ArgumentTypeError, Namespace, RawDescriptionHelpFormatter
+from collections.abc import Callable
+from pathlib import Path
+
+from shapelint.cli import commands
+from shapelint.cli.shapes import Sizes, parse_input
+from shapelint.diagnostics import Code
+from shapelint.diagnostics.spelling import Spelling
+from shapelint.errors import UsageError
+from shapelint.render import FORMATS
+from shapelint.version import __version__
+
+_PATH = "a GraphDef, MetaGraphDef, SavedModel or TF.js model; - for standard input"
+_EXAMPLES = {
+    "check": ["saved_model/ frozen.pb", "model.pb --input image=1,224,224,3 --tf-version 2.8 --device CPU"],
+    "infer": ["model.pb --input image=batch,h,w,3", "saved_model/ --function serve --filter conv"],
+    "explain": ["model.pb logits:0"],
+    "annotate": ["model.pb -o with_shapes.pb"],
+    "ops": ["Conv2D"],
+}
+_STATUSES = "exit status: 0 no errors, 1 errors found, 2 unreadable input or wrong usage"
+
+
+def build_parser() -> ArgumentParser:
+    parser = ArgumentParser(
+        "shapelint",
+        description="Infer every tensor's shape in a TensorFlow graph, and find what would fail, without running it.",
+        epilog=f"{_examples(*_EXAMPLES)}\n\n{_STATUSES}",
+        formatter_class=RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+    )
+    parser.add_argument("--version", action="version", version=f"shapelint {__version__}")
+    subparsers = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+
+    def command(run: Callable[[Namespace], int], summary: str) -> ArgumentParser:
+        subparser = subparsers.add_parser(
+            run.__name__,
+            help=summary,
+            description=f"{summary[0].upper()}{summary[1:]}.",
+            epilog=_examples(run.__name__),
+            formatter_class=RawDescriptionHelpFormatter,
+            allow_abbrev=False,
+        )
+        subparser.set_defaults(run=run)
+        return subparser
+
+    check = command(commands.check, "report what would fail")
+    check.add_argument("paths", nargs="+", metavar="PATH", help=_PATH)
+    check.add_argument("--format", choices=FORMATS, default="text", help="how to print the findings (default: text)")
+    check.add_argument("--skip-unrecognized", action="store_true", help="pass over files that are not graphs")
+
+    infer = command(commands.infer, "list every tensor's type, and the input sizes that the graph accepts")
+    infer.add_argument("path", metavar="PATH", help=_PATH)
+    infer.add_argument("--format", choices=("text", "json"), default="text", help="(default: text)")
+    infer.add_argument("--filter", action="append", metavar="TEXT", help="list only tensors with this in their name")
+    infer.add_argument("--function", action="append", metavar="TEXT", help="look inside functions with this in theirs")
+
+    explain = command(commands.explain, "show where each dim of a tensor came from, or why it is unknown")
+    explain.add_argument("path", metavar="PATH", help=_PATH)
+    explain.add_argument("tensor", metavar="TENSOR", help="node, node:1, or a name in a signature")
+    explain.add_argument("--function", metavar="NAME", help="the function that has the tensor")
+
+    ops = command(commands.ops, "list the registered ops, or show one's signature")
+    ops.add_argument("name", nargs="?", metavar="NAME")
+    ops.add_argument("--missing", action="store_true", help="list only the ops that have no shape function")
+
+    for each in (check, infer, explain):
+        _add_model_flags(each)
+    for each in (check, infer):
+        _add_finding_flags(each)
+    for each in (check, infer, explain, ops):
+        _add_registry_flags(each)
+    return parser
+
+
+def _examples(*names: str) -> str:
+    return "\n".join(["examples:", *(f"  shapelint {name} {rest}" for name in names for rest in _EXAMPLES[name])])
+
+
+def _add_model_flags(parser: ArgumentParser) -> None:
+    add = parser.add_argument_group("how the model is used").add_argument
+    add("--input", action="append", type=_input, metavar="NAME=SHAPE", help="a fed tensor, as in image=batch,224,?,3")
+    add("--output", action="append", metavar="NAME", help="analyse only what this tensor needs")
+    add("--signature", metavar="KEY", help="analyse only what this signature needs")
+    add("--tags", action="extend", type=_words, metavar="TAG,...", help="analyse only the MetaGraph with these tags")
+    add("--tf-version", metavar="X.Y", help="the TensorFlow release that is to load it")
+    add("--device", metavar="CPU|GPU", help="what it is to run on")
+    add("--checkpoint", type=Path, metavar="PATH", help="the checkpoint that it is to restore")
+
+
+def _add_finding_flags(parser: ArgumentParser) -> None:
+    add = parser.add_argument_group("what is reported").add_argument
+    add("--select", action="extend", type=_codes, metavar="CODE,...", help="report only these codes")
+    add("--ignore", action="extend", type=_codes, metavar="CODE,...", help="leave out these codes")
+    add("--source-root", type=_folder, metavar="DIR", help="where the code that built the graph is")
+
+
+def _add_registry_flags(parser: ArgumentParser) -> None:
+    add = parser.add_argument_group("custom ops").add_argument
+    add("--ops", action="append", metavar="FILE", help="an OpList with their signatures, text or binary")
+    add("--plugin", action="append", metavar="MODULE", help="a module whose register(registry) declares them")
+
+
+def _input(text: str) -> tuple[str, Sizes]:
+    try:
+        return parse_input(text)
+    except UsageError as error:
+        raise ArgumentTypeError(str(error)) from None
+
+
+def _words(text: str) -> list[str]:
+    return [word.strip() for word in text.split(",") if word.strip()]
+
+
+def _codes(text: str) -> list[Code]:
+    known = {code.value: code for code in Code}
+    for word in _words(text):
+        if word not in known:
+            advice = Spelling(known).suggestion(word) or f"; the codes are {', '.join(sorted(known))}"
+            raise ArgumentTypeError(f"there is no code '{word}'{advice}")
+    return [known[word] for word in _words(text)]
+
+
+def _folder(text: str) -> Path:
+    if not Path(text).is_dir():
+        raise ArgumentTypeError(f"'{text}' is not a folder")
+    return Path(text)

@@ -1,0 +1,49 @@
+"""The command as a process: its streams, its exit status, and the ways that it may be cut short."""
+
+from __future__ import annotations
+
+import gc
+import io
+import os
+import sys
+from collections.abc import Sequence
+
+from shapelint.cli.commands import UNUSABLE, complain
+from shapelint.cli.parser import build_parser
+from shapelint.cli.settings import describe_failure
+
+_INTERRUPTED, _PIPE_CLOSED = 130, 141
+"""What a shell reports for a process that those signals end."""
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run a command line, and give its exit status."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    was_collecting = gc.isenabled()
+    gc.disable()  # an analysis makes many objects and keeps nearly all of them
+    try:
+        status = _run(argv)
+        sys.stdout.flush()
+        return status
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python's last flush would fail aloud
+        return _PIPE_CLOSED
+    except Exception as error:
+        complain(describe_failure(error))
+        return UNUSABLE
+    finally:
+        if was_collecting:
+            gc.enable()
+
+
+def _run(argv: Sequence[str] | None) -> int:
+    try:
+        arguments = build_parser().parse_args(argv)
+    except SystemExit as exit:  # after --help, --version or wrong usage
+        return UNUSABLE if exit.code else 0
+    status: int = arguments.run(arguments)
+    return status

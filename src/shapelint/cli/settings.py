@@ -1,0 +1,101 @@
+"""How one path is to be checked, and checking it."""
+
+from __future__ import annotations
+
+import os
+import sys
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from shapelint.api import analyze
+from shapelint.cli.shapes import Sizes
+from shapelint.diagnostics import Code
+from shapelint.errors import LoadError, NotAGraphError, ShapelintError
+from shapelint.registry import Registry
+from shapelint.render import FileResult
+from shapelint.report import Report
+from shapelint.report.report import subject_of
+
+STDIN = "-"
+
+
+class Settings(NamedTuple):
+    """Each field has the name and the meaning of its flag."""
+
+    input: tuple[tuple[str, Sizes], ...] = ()
+    output: tuple[str, ...] = ()
+    tf_version: str | None = None
+    device: str | None = None
+    tags: tuple[str, ...] = ()
+    signature: str | None = None
+    checkpoint: Path | None = None
+    source_root: Path | None = None
+    ops: tuple[str, ...] = ()
+    plugin: tuple[str, ...] = ()
+    select: tuple[Code, ...] = ()
+    ignore: tuple[Code, ...] = ()
+    skip_unrecognized: bool = False
+
+    @property
+    def registry(self) -> Registry:
+        return _registry(self.ops, self.plugin)
+
+    def analyze(self, path: str) -> Report:
+        return analyze(
+            sys.stdin.buffer.read() if path == STDIN else path,
+            inputs=dict(self.input),
+            outputs=self.output,
+            tf_version=self.tf_version,
+            device=self.device,
+            tags=self.tags,
+            signature=self.signature,
+            checkpoint=self.checkpoint,
+            registry=self.registry,
+        )
+
+    def result(self, path: str, report: Report) -> FileResult:
+        """What is to be shown of a report's diagnostics."""
+        codes = set(self.select or Code).difference(self.ignore)
+        diagnostics = tuple(each for each in report.diagnostics if each.code in codes)
+        file = subject_of(report).model.path
+        name = os.fspath(file) if file and file != Path(path) else _display(path)
+        if not diagnostics:
+            return FileResult(name)
+        from shapelint.render.sources import find_excerpts
+
+        return FileResult(name, diagnostics, find_excerpts(diagnostics, self.source_root))
+
+    def check(self, path: str) -> FileResult:
+        """Whatever goes wrong with this file is part of its result, so that the others are still checked."""
+        name = _display(path)
+        try:
+            return self.result(path, self.analyze(path))
+        except Exception as error:
+            if self.skip_unrecognized and isinstance(error, NotAGraphError):
+                return FileResult(name, skipped=True)
+            names_file = isinstance(error, LoadError) and path != STDIN
+            return FileResult(name, failure=("" if names_file else f"{name}: ") + describe_failure(error))
+
+
+def describe_failure(error: Exception) -> str:
+    if isinstance(error, ShapelintError | OSError):
+        return str(error)
+    if isinstance(error, MemoryError):
+        return "out of memory"
+    return f"internal error, which is a bug in shapelint: {type(error).__name__}: {error}"
+
+
+def _display(path: str) -> str:
+    return "<stdin>" if path == STDIN else path
+
+
+@cache
+def _registry(op_files: tuple[str, ...], plugins: tuple[str, ...]) -> Registry:
+    if not op_files and not plugins:
+        return Registry()
+    from shapelint.registry.plugins import custom_registry
+
+    if plugins and os.getcwd() not in sys.path:
+        sys.path.append(os.getcwd())  # last, so that nothing there can stand in for an installed module
+    return custom_registry(op_files, plugins)

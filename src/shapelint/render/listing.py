@@ -1,0 +1,77 @@
+"""What ``infer`` prints: a graph's interface, and then its tensors."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from fnmatch import fnmatchcase
+from typing import TypeVar
+
+from shapelint.diagnostics import counted
+from shapelint.render.page import Page
+from shapelint.report import Report
+from shapelint.types import TensorType
+
+_T = TypeVar("_T")
+
+_MAX_ELEMENTS_SHOWN = 8
+_MAX_IN_INTERFACE = 20
+
+
+def matching(entries: Mapping[str, _T], patterns: Sequence[str]) -> dict[str, _T]:
+    """Those with one of ``patterns`` in their name, where ``*`` and ``?`` are wildcards; all, if there are none."""
+    globs = [f"*{pattern.replace('[', '[[]')}*" for pattern in patterns]
+    return {name: each for name, each in entries.items() if not globs or any(fnmatchcase(name, g) for g in globs)}
+
+
+def add_listing(page: Page, report: Report, filters: Sequence[str], functions: Sequence[str]) -> None:
+    """With ``functions``, those functions' tensors take the place of the top level's."""
+    _add_interface(page, report)
+    bodies = {"tensors": report.tensors}
+    if functions:
+        bodies = {f"function {name}": tensors for name, tensors in matching(report.functions, functions).items()}
+    for title, tensors in bodies.items():
+        names = matching(tensors, filters)
+        if filters:
+            title += f" ({len(names)} of {len(tensors)})"
+        if names or len(bodies) == 1:
+            _add_section(page, title, [(name, _spell(tensors[name])) for name in names] or [("none",)])
+    if not functions and report.functions:
+        rows = [(name, counted(len(tensors), "tensor")) for name, tensors in report.functions.items()]
+        _add_section(page, "functions (--function NAME looks inside)", _shortened(rows))
+
+
+def _add_interface(page: Page, report: Report) -> None:
+    for title, tensors in (("inputs", report.inputs), ("outputs", report.outputs)):
+        _add_section(page, title, _shortened([(name, str(tensor)) for name, tensor in tensors.items()]))
+    for key, signature in report.signatures.items():
+        sides = (("takes", signature.inputs), ("gives", signature.outputs))
+        rows = [(verb, name, str(tensor)) for verb, tensors in sides for name, tensor in tensors.items()]
+        _add_section(page, f"signature {key}", rows)
+    demands = []
+    for each in report.requirements:
+        owner = f" in function '{each.function}'" if each.function else ""
+        demands.append((str(each.condition), f"for '{each.node}'{owner}{', if it runs' * each.conditional}"))
+    _add_section(page, "requirements", demands)
+
+
+def _add_section(page: Page, title: str, rows: Sequence[Sequence[str]]) -> None:
+    if rows:
+        page.line((title, "bold"))
+        page.table(rows)
+        page.line()
+
+
+def _shortened(rows: list[tuple[str, str]]) -> list[tuple[str, str]]:
+    hidden = len(rows) - _MAX_IN_INTERFACE
+    return rows if hidden <= 1 else [*rows[:_MAX_IN_INTERFACE], (f"and {hidden} more", "")]
+
+
+def _spell(tensor: TensorType) -> str:
+    """A type, with the content of a tensor that may hold sizes."""
+    text, value = str(tensor), tensor.value
+    if value and len(value) <= _MAX_ELEMENTS_SHOWN and tensor.dtype and tensor.dtype.is_integer:
+        if tensor.shape.rank == 0:
+            text += f" = {value[0]}"
+        elif tensor.shape.rank == 1:
+            text += f" = {list(value)}"
+    return text + " (never computed)" * tensor.dead

@@ -1,0 +1,49 @@
+"""What checking one file gave, as data that can pass between processes."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from shapelint.diagnostics import Diagnostic, Severity, counted
+from shapelint.graph import SourceLine
+
+
+class Excerpt(NamedTuple):
+    """A line of the user's code, as it was found on this machine."""
+
+    path: str
+    line: int
+    text: str
+
+
+class FileResult(NamedTuple):
+    path: str
+    diagnostics: tuple[Diagnostic, ...] = ()
+    excerpts: Mapping[SourceLine, Excerpt] = {}
+    failure: str | None = None
+    """Why the file could not be checked, in a sentence that names it."""
+    skipped: bool = False
+    """It is no graph, and the user asked to pass over such files."""
+
+    @property
+    def has_errors(self) -> bool:
+        return any(diagnostic.severity is Severity.ERROR for diagnostic in self.diagnostics)
+
+    def excerpt(self, diagnostic: Diagnostic) -> Excerpt | None:
+        return self.excerpts.get(diagnostic.source) if diagnostic.source else None
+
+    def locate(self, diagnostic: Diagnostic) -> str:
+        """``path``, or in a text graph ``path:line:column``."""
+        return ":".join(map(str, (self.path, *(diagnostic.position or ()))))
+
+
+def summary(results: Sequence[FileResult]) -> str:
+    severities = [diagnostic.severity for result in results for diagnostic in result.diagnostics]
+    found = [counted(severities.count(each), each.value) for each in Severity if each in severities]
+    failed, skipped = sum(result.failure is not None for result in results), sum(result.skipped for result in results)
+    checked = len(results) - failed - skipped
+    parts = [f"{', '.join(found) or 'no problems'} in {counted(checked, 'graph')}"] * bool(checked or not results)
+    parts += [f"{counted(failed, 'file')} could not be checked"] * bool(failed)
+    parts += [f"{counted(skipped, 'file')} skipped"] * bool(skipped)
+    return "; ".join(parts)
