@@ -2,7 +2,7 @@
 
 from shapelint.diagnostics import Code
 from shapelint.ops.operands import at_least, attr_choice
-from shapelint.ops.ragged.partitions import row_count
+from shapelint.ops.ragged.partitions import check_ends, check_splits_within, row_count
 from shapelint.ops.sparse.coo import sparse_result
 from shapelint.refiner import InferenceContext
 from shapelint.registry import Outputs, shape_fn
@@ -95,9 +95,9 @@ def string_split(c: InferenceContext) -> Outputs:
 def string_ngrams(c: InferenceContext) -> Outputs:
     for width in c.attr("ngram_widths"):
         at_least(c, width, 1, "the width of an n-gram")
-    c.input("data", 1)
-    for split in c.constants("data_splits") or ():
-        at_least(c, split, 0, "a split")
+    (tokens,) = c.input("data", 1)
+    check_ends(c, "data_splits", tokens)
+    check_splits_within(c, "data_splits", tokens)
     return Shape(c.fresh()), c.input("data_splits", 1)
 
 

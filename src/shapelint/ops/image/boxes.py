@@ -98,7 +98,8 @@ def sample_box(c: InferenceContext) -> Outputs:
     _check_not_negative(c, c.scalar(covered) if c.has_input(covered) else c.attr(covered), covered)
     if c.has_input("seed"):
         fixed_vector(c, "seed", 2)
-    fixed_vector(c, "image_size", 3)
+    for side in fixed_vector(c, "image_size", 3)[:2]:
+        at_least(c, side, 0, "a side of the image")
     boxes = c.input("bounding_boxes", 3)
     if isinstance(boxes[2], int) or eq(boxes.size, 0) is False:
         _boxes(c, "bounding_boxes", 3)

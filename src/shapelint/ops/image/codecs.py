@@ -14,7 +14,7 @@ def check_channels(c: InferenceContext, channels: Dim, choices: tuple[int, ...])
 
 
 def _decoded_channels(c: InferenceContext, choices: tuple[int, ...] = (0, 1, 3, 4)) -> Dim:
-    """Every decoder reads every format, so most take the same choices. With 0, the file decides."""
+    """Most decoders read other formats than their own, so they take the same choices. With 0, the file decides."""
     c.scalars("contents")
     return attr_choice(c, "channels", choices) or c.fresh()
 
@@ -42,7 +42,7 @@ def decode_and_crop_jpeg(c: InferenceContext) -> Shape:
     at_least(c, top, 0, "the crop's top")
     at_least(c, left, 0, "the crop's left")
     size = at_least(c, height, 1, "the crop's height"), at_least(c, width, 1, "the crop's width")
-    return Shape(*size, _decoded_channels(c))
+    return Shape(*size, _decoded_channels(c, (0, 1, 3)))
 
 
 @shape_fn("DecodeImage")
@@ -60,7 +60,9 @@ def decode_gif(c: InferenceContext) -> Shape:
 
 @shape_fn("DecodeWebP")
 def decode_webp(c: InferenceContext) -> Shape:
-    return Shape(c.fresh(), c.fresh(), c.fresh(), _decoded_channels(c, (0, 3, 4)))
+    """A WebP file gives a dim of frames, but the kernel also reads the other formats, and then gives none."""
+    _decoded_channels(c)
+    return UNKNOWN_SHAPE
 
 
 @shape_fn("ExtractJpegShape")
@@ -69,16 +71,21 @@ def extract_jpeg_shape(c: InferenceContext) -> TensorType:
     return valued(Shape(3), (c.fresh(), c.fresh(), c.fresh()))
 
 
+def _check_encodable(c: InferenceContext, images: Shape, channels: tuple[int, ...]) -> None:
+    check_channels(c, images[-1], channels)
+    at_least(c, images[-3] * images[-2], 1, "the number of pixels")
+
+
 @shape_fn("EncodeJpeg")
 def encode_jpeg(c: InferenceContext) -> Shape:
     attr_between(c, "quality", 0, 100)
-    check_channels(c, c.input("image", 3)[2], _JPEG_CHANNELS[c.attr("format")])
+    _check_encodable(c, c.input("image", 3), _JPEG_CHANNELS[c.attr("format")])
     return SCALAR
 
 
 @shape_fn("EncodeJpegVariableQuality")
 def encode_jpeg_variable_quality(c: InferenceContext) -> Shape:
-    check_channels(c, c.input("images", 3)[2], _JPEG_CHANNELS[""])
+    _check_encodable(c, c.input("images", 3), _JPEG_CHANNELS[""])
     if isinstance(quality := c.scalar("quality"), int) and not 0 <= quality <= 100:
         c.fail("input 'quality' must be from 0 to 100, but is {}", quality)
     return SCALAR
@@ -88,6 +95,5 @@ def encode_jpeg_variable_quality(c: InferenceContext) -> Shape:
 def encode_png(c: InferenceContext) -> Shape:
     attr_between(c, "compression", -1, 9)
     images = c.input("image", min_rank=3)
-    check_channels(c, images[-1], (1, 2, 3, 4))
-    at_least(c, images[-3] * images[-2], 1, "the number of pixels")
+    _check_encodable(c, images, (1, 2, 3, 4))
     return images[:-3]

@@ -1,7 +1,7 @@
 """Resampling batches of images: resizing, cropping and warping, with their gradients."""
 
 from shapelint.diagnostics import Code
-from shapelint.ops.operands import at_least, attr_choice, exactly, fixed_vector
+from shapelint.ops.operands import at_least, attr_choice, check_positions, exactly, fixed_vector
 from shapelint.refiner import InferenceContext
 from shapelint.registry import shape_fn
 from shapelint.types import Dim, Shape, any_of, eq, le
@@ -81,32 +81,34 @@ def projective_transform(c: InferenceContext) -> Shape:
     return Shape(batch, *_new_size(c, "output_shape"), channels)
 
 
-def _box_count(c: InferenceContext) -> Dim:
+def _box_count(c: InferenceContext, batch: Dim) -> Dim:
     """The number of boxes to crop. Where there are none, the kernels do not count their coordinates."""
     boxes, coordinates = c.input("boxes", 2)
     count = c.same(boxes, c.input("box_ind", 1)[0], "the numbers of boxes and of their indices")
     if isinstance(coordinates, int) or eq(count, 0) is False:
         exactly(c, coordinates, 4, "the number of coordinates of a box")
+    check_positions(c, "box_ind", batch)
     return count
 
 
 @shape_fn("CropAndResize")
 def crop_and_resize(c: InferenceContext) -> Shape:
-    return Shape(_box_count(c), *_new_size(c, "crop_size"), _images(c, "image")[3])
+    batch, _, _, channels = _images(c, "image")
+    return Shape(_box_count(c, batch), *_new_size(c, "crop_size"), channels)
 
 
-def _crop_gradients(c: InferenceContext, channels: Dim) -> tuple[Dim, Dim]:
+def _crop_gradients(c: InferenceContext, images: Shape) -> tuple[Dim, Dim]:
     """The numbers of boxes and of channels, which the gradients of the crops must agree with."""
     grads = _images(c, "grads")
     return (
-        c.same(grads[0], _box_count(c), "the numbers of gradients and of boxes"),
-        c.same(grads[3], channels, "the channels of the gradients and of the image"),
+        c.same(grads[0], _box_count(c, images[0]), "the numbers of gradients and of boxes"),
+        c.same(grads[3], images[3], "the channels of the gradients and of the image"),
     )
 
 
 @shape_fn("CropAndResizeGradBoxes")
 def crop_and_resize_grad_boxes(c: InferenceContext) -> Shape:
-    boxes, _ = _crop_gradients(c, _images(c, "image")[3])
+    boxes, _ = _crop_gradients(c, _images(c, "image"))
     return Shape(boxes, 4)
 
 
@@ -117,7 +119,7 @@ def crop_and_resize_grad_image(c: InferenceContext) -> Shape:
         at_least(c, batch, 0, "the batch size"),
         at_least(c, height, 1, "the image's height"),
         at_least(c, width, 1, "the image's width"),
-        _crop_gradients(c, channels)[1],
+        _crop_gradients(c, Shape(batch, height, width, channels))[1],
     )
 
 

@@ -21,9 +21,10 @@ def _count(c: InferenceContext, types: str, keys: str, *counts: str) -> int:
     if not c.has_input(keys):
         c.attr_list(keys, count)
     elif c.op.name.endswith("V2"):
-        exactly(c, c.input(keys, max_rank=1).size, count, f"the number of keys in input '{keys}'")
+        exactly(c, c.input(keys).size, count, f"the number of keys in input '{keys}'")
     else:
-        c.scalars(*c.ports(keys))
+        for port in c.ports(keys):
+            exactly(c, c.input(port).size, 1, f"the number of keys in input '{c.label(port)}'")
     return count
 
 
@@ -104,11 +105,16 @@ def parse_single_example(c: InferenceContext) -> Outputs:
     return [*_sparse(c, "", SCALAR), *_dense(c, "", SCALAR)]
 
 
+def _splits(batch: Shape) -> Shape:
+    """The splits of a ragged feature among SequenceExamples. For a lone one, the kernel gives a meaningless scalar."""
+    return Shape(batch[0] + 1) if batch.rank else batch
+
+
 def _sequence_features(c: InferenceContext, batch: Shape) -> list[Output]:
     return [
         *_sparse(c, "context_", batch),
         *_dense(c, "context_", batch),
-        *_ragged(c, "context_", Shape(batch.size + 1)),
+        *_ragged(c, "context_", _splits(batch)),
         *_sparse(c, "feature_list_", batch, steps=True),
         *_dense_lists(c, batch),
     ]
@@ -122,12 +128,12 @@ def parse_sequence_example(c: InferenceContext) -> Outputs:
     return [
         *_sequence_features(c, batch),
         *[batch] * dense_lists,
-        *_ragged(c, "feature_list_", Shape(batch.size + 1), steps=True),
+        *_ragged(c, "feature_list_", _splits(batch), steps=True),
     ]
 
 
 @shape_fn("ParseSingleSequenceExample")
 def parse_single_sequence_example(c: InferenceContext) -> Outputs:
-    c.scalars("serialized")
+    c.scalars("serialized", "debug_name")
     c.input("feature_list_dense_missing_assumed_empty", 1)
     return _sequence_features(c, SCALAR)

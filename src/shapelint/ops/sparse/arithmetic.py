@@ -28,6 +28,8 @@ def sparse_add(c: InferenceContext) -> Outputs:
 @shape_fn("SparseSparseMaximum", "SparseSparseMinimum")
 def sparse_extreme(c: InferenceContext) -> Outputs:
     result = _union(c)
+    check_indices(c, "a_indices", result.shape)
+    check_indices(c, "b_indices", result.shape)
     return Shape(result.entries, result.rank), Shape(result.entries)
 
 
@@ -45,7 +47,7 @@ def sparse_with_dense(c: InferenceContext) -> Shape:
     sparse, dense = sparse_input(c, 0, 1, 2), c.input("dense")
     at_least(c, sparse.rank, 1, "the rank of the sparse tensor")
     if UNKNOWN_SHAPE not in (sparse.shape, dense):
-        c.broadcast(sparse.shape, dense)
+        c.broadcast(sparse.checked_shape(c), dense)
         message = "the dense operand's shape {} does not broadcast to {}"
         for fits in (len(dense) <= len(sparse.shape), *map(le, dense[::-1], sparse.shape[::-1])):
             c.require(fits, message, dense, sparse.shape, code=Code.SHAPE_MISMATCH)

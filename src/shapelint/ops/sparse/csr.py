@@ -52,9 +52,15 @@ def _square(c: InferenceContext, key: Key) -> Shape:
     return shape[:-2] + Shape(size, size)
 
 
+def _check_ranked(c: InferenceContext, dense: Shape) -> None:
+    if dense is UNKNOWN_SHAPE and c.effects.is_plain_to_importer():
+        c.fail("the rank of the dense shape must be known when the graph is loaded", code=Code.RANK_MISMATCH)
+
+
 @shape_fn("SparseTensorToCSRSparseMatrix")
 def from_sparse_tensor(c: InferenceContext) -> Handle:
     sparse = sparse_input(c, "indices", "values", "dense_shape")
+    _check_ranked(c, sparse.shape)
     check_indices(c, "indices", sparse.checked_shape(c))
     return _compressed(c, sparse.shape, sparse.entries)
 
@@ -62,6 +68,7 @@ def from_sparse_tensor(c: InferenceContext) -> Handle:
 @shape_fn("DenseToCSRSparseMatrix")
 def from_dense(c: InferenceContext) -> Handle:
     dense, (entries, rank) = c.input("dense_input"), c.input("indices", 2)
+    _check_ranked(c, dense)
     dense = c.ranked(dense, "input 'dense_input'", rank if isinstance(rank, int) else None)
     if dense.rank:
         exactly(c, rank, len(dense), "the length of an index")

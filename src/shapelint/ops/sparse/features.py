@@ -3,7 +3,7 @@
 from shapelint.diagnostics import Code
 from shapelint.ops.operands import at_least, exactly, fixed_vector
 from shapelint.ops.ragged.partitions import check_ends, row_count
-from shapelint.ops.sparse.coo import sparse_input, sparse_inputs, sparse_result
+from shapelint.ops.sparse.coo import check_indices, sparse_input, sparse_inputs, sparse_result
 from shapelint.refiner import InferenceContext
 from shapelint.registry import Outputs, shape_fn
 from shapelint.types import UNKNOWN_SHAPE, Dim, Shape, all_of, any_of, eq, product
@@ -19,8 +19,8 @@ def sparse_cross(c: InferenceContext) -> Outputs:
     if c.has_input("sep"):
         c.scalars("sep")
     if c.has_input("salt"):
-        c.scalars("num_buckets", "strong_hash")
-        fixed_vector(c, "salt", 2)
+        for key, size in (("num_buckets", 1), ("strong_hash", 1), ("salt", 2)):
+            exactly(c, c.input(key).size, size, f"the size of input '{key}'")
     sparse, dense = sparse_inputs(c, "indices", "values", "shapes"), c.inputs("dense_inputs", 2)
     for feature in sparse:
         exactly(c, feature.rank, 2, "the rank of a sparse feature")
@@ -70,6 +70,7 @@ def count_sparse(c: InferenceContext) -> Outputs:
     """All dims after the first are counted together."""
     sparse = sparse_input(c, "indices", "values", "dense_shape")
     at_least(c, sparse.rank, 1, "the rank of the sparse tensor")
+    check_indices(c, "indices", sparse.shape)
     return _counts(c, sparse.shape[:-1][:1], Shape(sparse.entries))
 
 

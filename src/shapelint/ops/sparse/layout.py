@@ -2,7 +2,7 @@
 
 from shapelint.diagnostics import Code
 from shapelint.ops.operands import at_least, check_positions
-from shapelint.ops.sparse.coo import check_room, sparse_input, sparse_inputs, sparse_result, spelt_shape
+from shapelint.ops.sparse.coo import check_indices, check_room, sparse_input, sparse_inputs, sparse_result, spelt_shape
 from shapelint.refiner import InferenceContext
 from shapelint.registry import Outputs, shape_fn
 from shapelint.types import (
@@ -88,6 +88,7 @@ def sparse_split(c: InferenceContext) -> Outputs:
     """Where the size does not divide evenly, the first pieces take one more."""
     sparse, count = sparse_input(c, "indices", "values", "shape"), c.attr("num_split")
     shape, axis = sparse.checked_shape(c), c.scalar("split_dim")
+    check_indices(c, "indices", shape)
     shapes = [Shape.unknown(shape.rank)] * count
     if isinstance(axis, int):
         size = at_least(c, shape[c.axis(axis, shape.rank)], count, "the size to split")
@@ -115,6 +116,7 @@ def sparse_slice(c: InferenceContext) -> Outputs:
 def sparse_slice_grad(c: InferenceContext) -> Shape:
     (entries, rank), sliced = c.input("input_indices", 2), c.input("output_indices", 2)
     c.same(c.input("backprop_val_grad", 1)[0], sliced[0], "the numbers of gradients and of the slice's indices")
+    c.require(ge(entries, sliced[0]), "the slice has {} entries, but the whole has only {}", sliced[0], entries)
     rank = c.same(rank, sliced[1], "the ranks of the sparse tensor and of its slice")
     c.same(rank, c.input("input_start", 1)[0], "the lengths of an index and of the slice's start")
     return Shape(entries)

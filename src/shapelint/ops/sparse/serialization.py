@@ -1,7 +1,7 @@
 """Packing sparse tensors into strings, variants or handles, and unpacking batches of those."""
 
 from shapelint.ops.operands import at_least, exactly
-from shapelint.ops.sparse.coo import sparse_input, sparse_result
+from shapelint.ops.sparse.coo import check_indices, sparse_input, sparse_result
 from shapelint.refiner import InferenceContext
 from shapelint.registry import Outputs, shape_fn
 from shapelint.types import SCALAR, UNKNOWN_SHAPE, Shape
@@ -30,7 +30,8 @@ def add_to_map(c: InferenceContext) -> Shape:
 def add_rows_to_map(c: InferenceContext) -> Shape:
     sparse = sparse_input(c, 0, 1, 2)
     at_least(c, sparse.rank, 2, "the rank of a batch of sparse tensors")
-    return Shape(sparse.checked_shape(c)[0])
+    check_indices(c, 0, sparse.checked_shape(c), ordered=True)
+    return Shape(sparse.shape[0])
 
 
 @shape_fn("SerializeManySparse")
