@@ -6,8 +6,10 @@ import gc
 import sys
 from argparse import Namespace
 from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
 
-from shapelint.cli.settings import Settings
+from shapelint.cli.settings import STDIN, Settings
 from shapelint.diagnostics.spelling import Spelling
 from shapelint.errors import UsageError
 from shapelint.render import FileResult, Page, render
@@ -30,8 +32,12 @@ def _show(output: Page | str) -> None:
 
 
 def _settings(arguments: Namespace) -> Settings:
-    given = {name: value for name, value in vars(arguments).items() if name in Settings._fields and value is not None}
-    return Settings(**{name: tuple(value) if isinstance(value, list) else value for name, value in given.items()})
+    given: dict[str, Any] = {
+        name: tuple(value) if isinstance(value, list) else value
+        for name, value in vars(arguments).items()
+        if name in Settings._fields and value is not None
+    }
+    return Settings(**given)
 
 
 def _status(results: Sequence[FileResult]) -> int:
@@ -64,7 +70,8 @@ def infer(arguments: Namespace) -> int:
         if not listing.matching(report.functions, [pattern]):
             raise UsageError(f"no function matches '{pattern}'{Spelling(report.functions).suggestion(pattern)}")
     if arguments.format == "json":
-        document = report.to_dict() | {"diagnostics": [each.to_dict() for each in result.diagnostics]}
+        document = report.to_dict()
+        document["diagnostics"] = [each.to_dict() for each in result.diagnostics]
         bodies = listing.matching(document["functions"], functions)
         document["functions"] = {name: listing.matching(document["functions"][name], filters) for name in bodies}
         document["tensors"] = listing.matching(document["tensors"], filters)
@@ -84,6 +91,27 @@ def explain(arguments: Namespace) -> int:
     subject = subject_of(_settings(arguments).analyze(arguments.path))
     _show(explanation.render(explain(subject, arguments.tensor, arguments.function)))
     return CLEAN
+
+
+def annotate(arguments: Namespace) -> int:
+    """The copy is written even if the graph has errors, since the shapes up to them help to find the cause."""
+    from shapelint.formats import load
+    from shapelint.formats.annotate import annotate
+    from shapelint.report.recording import shapes_to_record
+
+    if arguments.path == STDIN:
+        raise UsageError("annotate copies a file, and cannot read standard input")
+    settings, source = _settings(arguments), Path(arguments.path)
+    report = settings.analyze(arguments.path)
+    index = [model.tags for model in load(source)].index(subject_of(report).model.tags)
+    annotate(source, arguments.destination, shapes_to_record(report), meta_graph=index)
+    result = settings.result(arguments.path, report)
+    page = Page()
+    page.line(f"wrote {arguments.destination}")
+    if result.diagnostics:
+        _show(render("text", [result]))
+    _show(page)
+    return _status([result])
 
 
 def ops(arguments: Namespace) -> int:

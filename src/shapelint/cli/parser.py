@@ -64,15 +64,19 @@ def build_parser() -> ArgumentParser:
     explain.add_argument("tensor", metavar="TENSOR", help="node, node:1, or a name in a signature")
     explain.add_argument("--function", metavar="NAME", help="the function that has the tensor")
 
+    annotate = command(commands.annotate, "write a copy with the inferred shapes in _output_shapes")
+    annotate.add_argument("path", metavar="PATH", help="a GraphDef, MetaGraphDef or SavedModel")
+    annotate.add_argument("-o", dest="destination", type=Path, required=True, metavar="OUT", help="where to write it")
+
     ops = command(commands.ops, "list the registered ops, or show one's signature")
     ops.add_argument("name", nargs="?", metavar="NAME")
     ops.add_argument("--missing", action="store_true", help="list only the ops that have no shape function")
 
-    for each in (check, infer, explain):
-        _add_model_flags(each)
+    for each in (check, infer, explain, annotate):
+        _add_model_flags(each, may_prune=each is not annotate)
     for each in (check, infer):
         _add_finding_flags(each)
-    for each in (check, infer, explain, ops):
+    for each in (check, infer, explain, annotate, ops):
         _add_registry_flags(each)
     return parser
 
@@ -81,11 +85,12 @@ def _examples(*names: str) -> str:
     return "\n".join(["examples:", *(f"  shapelint {name} {rest}" for name in names for rest in _EXAMPLES[name])])
 
 
-def _add_model_flags(parser: ArgumentParser) -> None:
+def _add_model_flags(parser: ArgumentParser, may_prune: bool) -> None:
     add = parser.add_argument_group("how the model is used").add_argument
     add("--input", action="append", type=_input, metavar="NAME=SHAPE", help="a fed tensor, as in image=batch,224,?,3")
-    add("--output", action="append", metavar="NAME", help="analyse only what this tensor needs")
-    add("--signature", metavar="KEY", help="analyse only what this signature needs")
+    if may_prune:
+        add("--output", action="append", metavar="NAME", help="analyse only what this tensor needs")
+        add("--signature", metavar="KEY", help="analyse only what this signature needs")
     add("--tags", action="extend", type=_words, metavar="TAG,...", help="analyse only the MetaGraph with these tags")
     add("--tf-version", metavar="X.Y", help="the TensorFlow release that is to load it")
     add("--device", metavar="CPU|GPU", help="what it is to run on")

@@ -168,7 +168,10 @@ class Probe:
             dims = [_stand_in(InputSlot(port, Slot("dim", axis, part)), replaced) for axis in range(len(tensor.shape))]
             handle = tensor.handle
             if handle and part is None and not (tensor.dtype and tensor.dtype.is_ref):
-                handle = handle._replace(parts=tuple(varied(each, port, i) for i, each in enumerate(handle.parts)))
+                parts = tuple(varied(each, port, index) for index, each in enumerate(handle.parts))
+                shapes = zip(handle.declared, handle.parts, parts)
+                declared = tuple(new.shape if shape == old.shape else shape for shape, old, new in shapes)
+                handle = handle._replace(parts=parts, declared=declared + handle.declared[len(parts) :])
             return TensorType(tensor.dtype, Shape.of(dims), None if dims else tensor.value, handle)
 
         return Trial(self._run(tuple(varied(each, port, None) for port, each in enumerate(self.inputs))), replaced)
