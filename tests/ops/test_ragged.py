@@ -1,6 +1,7 @@
 import pytest
 
 from shapelint.testing import assert_fails, assert_infers
+from tests.graphs import Graph, findings, shape
 
 
 @pytest.mark.parametrize(
@@ -86,3 +87,25 @@ def test_infers(op, inputs, outputs, attrs):
 )
 def test_fails(op, inputs, message, attrs):
     assert_fails(op, inputs, message, **attrs)
+
+
+def round_trip(splits, *, batched, dtype="float32"):
+    g = Graph()
+    parts = [g.placeholder("splits", [splits], "int64")], g.placeholder("values", [None, 4])
+    packed = g.op("RaggedTensorToVariant", *parts, batched_input=batched)
+    g.op("RaggedTensorFromVariant", packed, input_ragged_rank=-1, output_ragged_rank=1, Tvalues=dtype, name="y")
+    return g.analyze()
+
+
+def test_one_variant_gives_back_what_went_in():
+    report = round_trip(None, batched=False)
+    assert (shape(report, "y:0"), shape(report, "y:1")) == ("[splits_0]", "[values_0, 4]")
+
+
+def test_a_batch_of_variants_keeps_its_inner_sizes_unless_it_may_be_empty():
+    assert round_trip(3, batched=True)["y:1"].shape[1] == 4
+    assert shape(round_trip(None, batched=True), "y:1") == "[...]"
+
+
+def test_variants_must_be_read_as_what_they_hold():
+    assert findings(round_trip(3, batched=True, dtype="int32")) == [("error", "handle-mismatch", "y")]

@@ -1,12 +1,13 @@
 """Strings: converting, matching, joining and splitting them, as bytes or as Unicode."""
 
 from shapelint.diagnostics import Code
+from shapelint.ops.math.reductions import reduction
 from shapelint.ops.operands import at_least, attr_choice
 from shapelint.ops.ragged.partitions import check_ends, check_splits_within, row_count
 from shapelint.ops.sparse.coo import sparse_result
 from shapelint.refiner import InferenceContext
 from shapelint.registry import Outputs, shape_fn
-from shapelint.types import SCALAR, UNKNOWN_SHAPE, Shape
+from shapelint.types import SCALAR, Shape
 
 
 @shape_fn(
@@ -62,21 +63,8 @@ def string_join(c: InferenceContext) -> Shape:
 
 
 @shape_fn("ReduceJoin")
-def reduce_join(c: InferenceContext) -> Shape:
-    strings, keep = c.input("inputs"), c.attr("keep_dims")
-    count, axes = c.input("reduction_indices", max_rank=1).size, c.constants("reduction_indices")
-    if strings is UNKNOWN_SHAPE:
-        return strings
-    if isinstance(count, int) and count > len(strings):
-        c.fail("there are {} axes to join along, but the strings have shape {}", count, strings)
-    if axes is None:
-        return Shape.unknown(len(strings) if keep else len(strings) - count if isinstance(count, int) else None)
-    joined = {c.axis(axis, len(strings)) for axis in axes}
-    if len(joined) < len(axes):
-        c.fail("the axes {} name one dim twice", list(axes))
-    return (
-        Shape.of(1 if axis in joined else dim for axis, dim in enumerate(strings)) if keep else strings.without(*joined)
-    )
+def reduce_join(c: InferenceContext) -> Outputs:
+    return reduction(c)
 
 
 @shape_fn("Substr")
