@@ -19,7 +19,7 @@ from shapelint.formats.foreign import container, not_a_graph
 from shapelint.formats.weights import without_weights
 from shapelint.proto import Message, message_class, wire
 from shapelint.proto.layout import Layout, layout_of
-from shapelint.proto.wire import Buffer, WireError
+from shapelint.proto.wire import MAX_DEPTH, Buffer, WireError
 
 VIEWS = {"GraphDef": "GraphView", "MetaGraphDef": "MetaGraphView", "SavedModel": "SavedModelView"}
 
@@ -28,7 +28,7 @@ _GRAPH_PATHS = {"GraphDef": (), "SavedModel": (2, 2), "MetaGraphDef": (2,)}
 _INFO_PATHS = {"SavedModel": (2, 1), "MetaGraphDef": (1,)}
 _SAMPLE = 32
 """How many of a message's fields, and of a graph's nodes, are looked at."""
-_MAX_DEPTH = 100
+_MAX_WALKED = 100_000
 
 _OP = re.compile(rb"_*[A-Z][\w>]*")
 _TEXT = re.compile(rb"[^\0-\x1f]*")
@@ -52,30 +52,26 @@ def binary_kind(data: Buffer) -> str | None:
     )
 
 
-def _sample(data: Buffer, start: int, end: int) -> list[tuple[int, int, int, int]]:
+def _sample(data: Buffer, start: int, end: int) -> Iterator[tuple[int, int, int, int]]:
     """The number, wire type and span of a message's first fields, as far as they can be read."""
-    found = []
     with suppress(WireError):
         for number, wire_type, _, content, stop in islice(wire.fields(data, start, min(end, len(data))), _SAMPLE):
-            found.append((number, wire_type, content, stop))
-    return found
+            yield number, wire_type, content, stop
 
 
-def _follow(data: Buffer, path: tuple[int, ...], start: int = 0, end: int | None = None) -> Iterator[tuple[int, int]]:
-    if not path:
-        yield start, len(data) if end is None else end
-        return
-    with suppress(WireError):
-        stop_at = len(data) if end is None else min(end, len(data))
-        for number, wire_type, _, content, stop in islice(wire.fields(data, start, stop_at), _SAMPLE):
-            if number == path[0] and wire_type == wire.DELIMITED:
-                yield from _follow(data, path[1:], content, stop)
+def _follow(data: Buffer, path: tuple[int, ...], start: int = 0, end: int | None = None) -> list[tuple[int, int]]:
+    """The spans of the first fields that the numbers in ``path`` lead to."""
+    spans = [(start, len(data) if end is None else end)]
+    for wanted in path:
+        fields = (field for span in spans for field in _sample(data, *span))
+        spans = list(islice((field[2:] for field in fields if field[:2] == (wanted, wire.DELIMITED)), _SAMPLE))
+    return spans
 
 
 def _holds_nodes(data: Buffer, graph: tuple[int, ...]) -> bool:
     ops = []
     for path in ((*graph, 1), (*graph, 2, 1, 3)):
-        for start, end in islice(_follow(data, path), _SAMPLE):
+        for start, end in _follow(data, path):
             op = _op_of(data, start, end)
             if op is not None and any(_is_attr(data, *span) for span in _follow(data, (5,), start, end)):
                 return True
@@ -103,7 +99,7 @@ def _op_of(data: Buffer, start: int, end: int) -> bytes | None:
 
 
 def _is_attr(data: Buffer, start: int, end: int) -> bool:
-    match _sample(data, start, end):
+    match list(_sample(data, start, end)):
         case [(1, wire.DELIMITED, first, last), (2, wire.DELIMITED, content, stop)] if stop == end:
             known = layout_of("AttrValue").by_number
             values = [
@@ -116,9 +112,9 @@ def _is_attr(data: Buffer, start: int, end: int) -> bool:
 
 def _is_meta_info(data: Buffer, start: int, end: int) -> bool:
     """Whether it lists ops, or names a release of TensorFlow."""
-    for first, last in islice(_follow(data, (2, 1, 1), start, end), 1):
+    for first, last in _follow(data, (2, 1, 1), start, end)[:1]:
         return bool(_OP.fullmatch(data, first, last)) and data[last : last + 1] in b'\x12\x1a"\x88'
-    has_tags = any(_follow(data, (4,), start, end))
+    has_tags = bool(_follow(data, (4,), start, end))
     return has_tags and any(re.match(rb"[12]\.\d+\.\d", data[at:stop]) for at, stop in _follow(data, (5,), start, end))
 
 
@@ -138,9 +134,8 @@ def _damaged(data: Buffer, kind: str) -> LoadError:
 
 
 def _find_damage(data: Buffer, layout: Layout, start: int, end: int, depth: int) -> str | None:
-    if depth > _MAX_DEPTH:
-        return f"nested more than {_MAX_DEPTH} deep at byte {start}, which is the limit"
-    head = start
+    if depth > MAX_DEPTH:
+        return f"nested more than {MAX_DEPTH} deep at byte {start}, which is the limit"
     try:
         for number, wire_type, head, content, stop in wire.fields(data, start, end):
             field = layout.by_number.get(number)
@@ -173,18 +168,30 @@ def _decodes(data: Buffer, layout: Layout, start: int, end: int) -> bool:
 
 def refusal(data: Buffer, must_be_graph: bool) -> LoadError:
     """What to say of bytes in which `binary_kind` found no graph."""
-    if _is_message(data):
-        return not_a_graph(data, "some other protobuf message")
+    is_message = _is_message(data, 0, len(data))
     if not container(data):
-        if data[:3] == b"\x08\x01\x12" and (len(data) < 4 or data[3] > 0x40):
-            return _damaged(data, "SavedModel")
-        if must_be_graph or re.search(_TYPE_ATTR, data[: 16 * LARGE]):
-            return _damaged(data, "SavedModel" if must_be_graph or data[:2] == b"\x08\x01" else "GraphDef")
-    return not_a_graph(data, "binary data of some other kind")
+        attr = re.compile(_TYPE_ATTR).search(data, 0, 16 * LARGE)
+        is_saved_model = must_be_graph or data[:3] == b"\x08\x01\x12"
+        if (attr and not _is_nested_field(data, attr.start())) or (is_saved_model and not is_message):
+            return _damaged(data, "SavedModel" if is_saved_model else "GraphDef")
+    return not_a_graph(data, "some other protobuf message" if is_message else "binary data of some other kind")
 
 
-def _is_message(data: Buffer) -> bool:
+def _is_message(data: Buffer, start: int, end: int) -> bool:
     try:
-        return all(stop <= len(data) for *_, stop in islice(wire.fields(data, 0, len(data)), 100_000))
+        return all(stop <= end for *_, stop in islice(wire.fields(data, start, end), _MAX_WALKED))
     except WireError:
         return False
+
+
+def _is_nested_field(data: Buffer, at: int) -> bool:
+    """Whether intact messages lead to the attr at ``at``, as in another message that has a graph in it."""
+    start, end = 0, len(data)
+    for depth in range(MAX_DEPTH):
+        if not _is_message(data, start, end):
+            break
+        spans = islice(wire.fields(data, start, end), _MAX_WALKED)
+        _, _, head, start, end = next((span for span in spans if span[-1] > at), (0, 0, -1, 0, 0))
+        if start > at:
+            return head == at and depth > 1
+    return False

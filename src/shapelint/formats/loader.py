@@ -14,7 +14,7 @@ from google.protobuf.message import DecodeError
 from shapelint.errors import LoadError, NotAGraphError, UsageError
 from shapelint.formats import binary
 from shapelint.formats.content import opened, unwrap
-from shapelint.formats.foreign import LFS_POINTER
+from shapelint.formats.foreign import LFS_POINTER, container
 from shapelint.formats.paths import SAVED_MODEL_FILES, graph_file, inside
 from shapelint.graph import Graph, Model
 from shapelint.graph.model import FileProblem
@@ -25,7 +25,7 @@ Source: TypeAlias = Any
 """A path, bytes, a GraphDef, MetaGraphDef or SavedModel message of any pool, a ``tf.Graph`` or a concrete function."""
 
 _DEBUG_INFO = "debug/saved_model_debug_info.pb"
-_CONTROL_CHARACTER = re.compile(rb"[\0-\x08\x0e-\x1f]")
+_CONTROL_CHARACTERS = bytes([*range(9), *range(14, 32)])
 
 
 def load(source: Source) -> list[Model]:
@@ -71,11 +71,12 @@ def _message_of(source: Any) -> Message:
 
 def detect(data: Buffer) -> tuple[Literal["binary", "text", "json"], str | None]:
     """How ``data`` is encoded and, for a binary graph, which message it is."""
-    if _CONTROL_CHARACTER.search(data, 0, 4096):
+    head = data[:4096]
+    if control_characters := len(head) - len(head.translate(None, _CONTROL_CHARACTERS)):
         if kind := binary.binary_kind(data):
             return "binary", kind
         # Text stays text in spite of a stray control character, or the zeros that a failed copy leaves.
-        if not re.match(rb"[\t-\r -~]{16}", data):
+        if container(head) or (control_characters > len(head) // 100 and not re.match(rb"[\t-\r -~]{16}", head)):
             return "binary", None
     return "json" if re.match(rb"\s*\{", data) else "text", None
 

@@ -8,15 +8,17 @@ from shapelint.graph.constant import ELIDED
 from shapelint.proto import wire
 from shapelint.proto.layout import Field, Layout, layout_of
 from shapelint.proto.wire import Buffer, WireError
-from shapelint.types import MAX_VALUE_SIZE
+from shapelint.types import MAX_VALUE_SIZE, dtypes
 
 MAX_KEPT_BYTES = 10 * MAX_VALUE_SIZE
 """Room for the largest value that inference tracks, in the longest encoding of an integer."""
-MAX_KEPT_STRING_BYTES = 1 << 24
-"""Room for the names of all the variables that a graph restores."""
+_MAX_KEPT_STRING_BYTES = 1 << 20
+"""The longest single string that is kept."""
 ELIDED_MARK = wire.tag(3, wire.VARINT) + wire.varint(ELIDED)
 """At the end of a ``TensorProto``, this overrides its ``version_number``."""
 
+_SMALL = 1024
+"""What is no longer than this is copied without a look inside."""
 _RELEASE_EVERY = 1 << 24
 _MAX_DEPTH = 16
 """A constant in a function of a SavedModel lies at half this depth."""
@@ -35,6 +37,13 @@ def without_weights(data: Buffer, name: str) -> bytes:
     return _Slimmer(data).message(layout_of(name), 0, len(data), 0)
 
 
+def _most_kept(dtype_number: int) -> int:
+    dtype = dtypes.BY_NUMBER.get(dtype_number)
+    if dtype is dtypes.STRING:
+        return _MAX_KEPT_STRING_BYTES
+    return MAX_KEPT_BYTES if dtype and dtype.kind in ("int", "bool") else _SMALL
+
+
 class _Slimmer:
     def __init__(self, data: Buffer) -> None:
         self._data = data
@@ -42,19 +51,21 @@ class _Slimmer:
 
     def message(self, layout: Layout, start: int, end: int, depth: int) -> bytes:
         data, parts, kept_from, mark = self._data, [], start, b""
+        most_kept = _MAX_KEPT_STRING_BYTES
         for number, wire_type, head, content, stop in wire.fields(data, start, end):
             if stop > end:
                 raise WireError(head)
-            if stop - content > MAX_KEPT_BYTES and (field := layout.by_number.get(number)):
-                if field in payload_fields() or (field.name == "string_val" and end - start > MAX_KEPT_STRING_BYTES):
-                    parts.append(data[kept_from:head])
-                    kept_from, mark = stop, ELIDED_MARK
-                elif field.type == "message" and wire_type == wire.DELIMITED and depth < _MAX_DEPTH:
-                    parts.append(data[kept_from:head])
+            if wire_type == wire.VARINT and number == 1 and layout.name == "TensorProto":
+                most_kept = _most_kept(data[content])
+            elif stop - content > _SMALL and (field := layout.by_number.get(number)):
+                if field.type == "message" and depth < _MAX_DEPTH:
                     is_opaque = not field.message.by_number
                     slim = b"" if is_opaque else self.message(field.message, content, stop, depth + 1)
-                    parts.append(wire.delimited(field.tag, slim))
+                    parts += [data[kept_from:head], wire.delimited(field.tag, slim)]
                     kept_from = stop
+                elif stop - content > most_kept and (field in payload_fields() or field.name == "string_val"):
+                    parts.append(data[kept_from:head])
+                    kept_from, mark = stop, ELIDED_MARK
             if stop - self._released > _RELEASE_EVERY:
                 self._release(stop)
         return b"".join([*parts, data[kept_from:end], mark])

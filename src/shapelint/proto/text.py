@@ -14,10 +14,7 @@ from google.protobuf.message import DecodeError
 from shapelint.proto.layout import Field, Layout, layout_of
 from shapelint.proto.literals import encode_word, unescape
 from shapelint.proto.schema import Message, message_class
-from shapelint.proto.wire import Buffer, delimited
-
-MAX_DEPTH = 100
-"""How deep messages may nest, as in protobuf's binary readers."""
+from shapelint.proto.wire import MAX_DEPTH, Buffer, delimited
 
 # The lookahead keeps a failing match from trying every way to end a comment early.
 BLANK = rb"\s*(?:[#].*(?!.)\s*)*"

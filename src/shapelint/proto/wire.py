@@ -10,6 +10,9 @@ if TYPE_CHECKING:
 
 Buffer: TypeAlias = "bytes | mmap"
 
+MAX_DEPTH = 100
+"""How deep messages may nest, as in protobuf's own binary readers."""
+
 VARINT, FIXED64, DELIMITED, FIXED32 = 0, 1, 2, 5
 _WIDTHS = {FIXED64: 8, FIXED32: 4}
 
