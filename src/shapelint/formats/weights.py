@@ -41,7 +41,7 @@ def _most_kept(dtype_number: int) -> int:
     dtype = dtypes.BY_NUMBER.get(dtype_number)
     if dtype is dtypes.STRING:
         return _MAX_KEPT_STRING_BYTES
-    return MAX_KEPT_BYTES if dtype and dtype.kind in ("int", "bool") else _SMALL
+    return MAX_KEPT_BYTES if dtype and (dtype.is_integer or dtype is dtypes.BOOL) else _SMALL
 
 
 class _Slimmer:
