@@ -1,6 +1,7 @@
 """Moving the elements of small tensors, which are held in row-major order."""
 
 import math
+import operator
 from collections.abc import Iterable, Sequence
 
 from shapelint.types import MAX_VALUE_SIZE, UNKNOWN, Dim, Element, Shape, TensorType, valued
@@ -84,13 +85,10 @@ def joined(sources: Sequence[TensorType], axis: int, shape: Shape) -> TensorType
 
 def filled(shape: Shape, element: Element) -> TensorType | Shape:
     """A result of ``shape`` whose elements are all alike."""
-    count = shape.size
     limit = _MAX_FLOATS_FILLED if isinstance(element, float) else MAX_VALUE_SIZE
-    return (
-        valued(shape, (element,) * count)
-        if isinstance(count, int) and count <= limit and shape.static is not None
-        else shape
-    )
+    if (dims := shape.static) is None or (count := math.prod(dims)) > limit:
+        return shape
+    return valued(shape, (element,) * count)
 
 
 def reshaped(source: TensorType, shape: Shape) -> TensorType | Shape:
@@ -111,3 +109,17 @@ def embedded(source: TensorType, corner: Sequence[Dim], filler: Element, shape: 
 def coordinates(offset: int, dims: Sequence[int]) -> list[int]:
     """The index along each axis of the element at ``offset``."""
     return [offset // step % dim for step, dim in zip(steps(dims), dims)]
+
+
+def addressed(indices: TensorType, shape: Shape) -> list[int] | None:
+    """Where the elements lie that ``indices`` selects, each of its rows addressing the leading axes of ``shape``."""
+    dims, depth = tracked(shape), indices.shape[-1]
+    listed = Shape.of(indices.value).static if indices.value else None
+    if dims is None or listed is None or not isinstance(depth, int):
+        return None
+    rows = [listed[start : start + depth] for start in range(0, len(listed), depth)]
+    width, step = math.prod(dims[depth:]), steps(dims)
+    if len(rows) * width > MAX_VALUE_SIZE or any(not 0 <= i < dim for row in rows for i, dim in zip(row, dims)):
+        return None
+    starts = [sum(map(operator.mul, row, step)) for row in rows]
+    return [start + offset for start in starts for offset in range(width)]

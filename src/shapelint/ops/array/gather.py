@@ -1,12 +1,12 @@
 """Ops that read a tensor at given indices."""
 
 from shapelint.diagnostics import Code
-from shapelint.ops.array.elements import picked_along
+from shapelint.ops.array.elements import addressed, picked_along
 from shapelint.ops.array.operands import axis_from, check_indices
 from shapelint.ops.state.variables import variable
 from shapelint.refiner import InferenceContext
 from shapelint.registry import Output, shape_fn
-from shapelint.types import UNKNOWN_SHAPE, Shape, TensorType, any_of, eq, gt
+from shapelint.types import UNKNOWN_SHAPE, Shape, TensorType, any_of, eq, gt, valued
 
 
 def _params(c: InferenceContext) -> TensorType:
@@ -55,4 +55,7 @@ def gather_nd(c: InferenceContext) -> Output:
     has_source = any_of(gt(params.size, 0), eq(indices[:-1].size, 0))
     c.require(has_source is not False, "there is nothing to gather from a tensor of shape {}", params)
     check_indices(c, "indices", params[:depth])
-    return indices[:-1] + params[depth:]
+    shape = indices[:-1] + params[depth:]
+    if not source.value or (offsets := addressed(c.tensor("indices"), params)) is None:
+        return shape
+    return valued(shape, [source.value[offset] for offset in offsets])

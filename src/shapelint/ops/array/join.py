@@ -8,6 +8,7 @@ from shapelint.ops.array.operands import axis_from, check_static, entries
 from shapelint.refiner import InferenceContext
 from shapelint.registry import Output, Outputs, shape_fn
 from shapelint.types import (
+    MAX_RANK,
     UNKNOWN,
     UNKNOWN_SHAPE,
     Dim,
@@ -52,9 +53,7 @@ def _concatenated(c: InferenceContext, shapes: list[Shape], axis_input: str) -> 
     for shape in ranked[1:]:
         for i, dim in enumerate(shape):
             if i != axis and dim != dims[i]:
-                dims[i] = c.same(
-                    dims[i], dim, f"tensors joined along axis {axis} must agree along axis {i}, but its sizes"
-                )
+                dims[i] = c.same(dims[i], dim, f"the sizes along axis {i} of the tensors joined along axis {axis}")
     dims[axis] = total(shape[axis] for shape in shapes)
     return Shape.of(dims), axis
 
@@ -69,12 +68,12 @@ def concat(c: InferenceContext) -> Output:
 def concat_offset(c: InferenceContext) -> Outputs:
     vector = c.merge_all(c.inputs("shape", 1), "the lengths of the shapes")
     c.scalars("concat_dim")
-    if not (dims := tracked(vector)):
+    if not isinstance(rank := vector[0], int) or rank > MAX_RANK:
         return vector
-    shapes = [Shape.of(entries(c, port, dims[0])) for port in c.ports("shape")]
+    shapes = [Shape.of(entries(c, port, rank)) for port in c.ports("shape")]
     if (axis := _concatenated(c, shapes, "concat_dim")[1]) is None:
         return vector
-    offsets, origin = [], Shape.of((0,) * dims[0])
+    offsets, origin = [], Shape.of((0,) * rank)
     for shape in shapes:
         offsets.append(valued(vector, origin))
         origin = origin.replaced(axis, origin[axis] + shape[axis])

@@ -74,6 +74,6 @@ def check_indices(c: InferenceContext, key: Key, limits: Sequence[Dim]) -> None:
 
 
 def check_static(c: InferenceContext, key: Key) -> None:
-    """For the ops that TensorFlow refuses to build unless it knows an input's shape, which it cannot if that varies."""
+    """Some nodes are refused unless TensorFlow knows an input's shape, which it cannot if that varies."""
     shape = c.input(key)
     c.require(not shape.symbols, "input '{}' must have a fixed shape, but has shape {}", c.label(key), shape)

@@ -1,11 +1,12 @@
 """Ops that write to a tensor or a variable at given indices."""
 
 from shapelint.diagnostics import Code
+from shapelint.ops.array.elements import addressed
 from shapelint.ops.array.operands import check_indices
 from shapelint.ops.state.variables import variable
 from shapelint.refiner import InferenceContext
 from shapelint.registry import Output, shape_fn
-from shapelint.types import SCALAR, Shape, any_of, eq, gt
+from shapelint.types import SCALAR, Shape, any_of, eq, gt, valued
 
 _ND_UPDATES = ("Update", "Add", "Sub", "Min", "Max")
 _UPDATES = (*_ND_UPDATES, "Mul", "Div")
@@ -16,10 +17,17 @@ def scatter(c: InferenceContext) -> Output:
     """The updates are a row for each index, or one scalar for them all."""
     shape = c.ranked(variable(c, 0, c.attr("dtype", None)), "the variable", min_rank=1)
     indices, updates = c.input("indices"), c.input("updates")
-    if updates != SCALAR:
-        c.merge(updates, indices + shape[1:], "the shapes of the updates and of the rows that they replace")
+    rows = indices + shape[1:]
+    if updates != SCALAR and not _is_forgiven(c, updates, rows):
+        c.merge(updates, rows, "the shapes of the updates and of the rows that they replace")
     check_indices(c, "indices", [shape[0]])
     return c.tensor(0)._replace(shape=shape)
+
+
+def _is_forgiven(c: InferenceContext, updates: Shape, rows: Shape) -> bool:
+    """Without indices the resource kernels do not compare rows, so only the importer can object."""
+    may_be_idle = c.has_input("resource") and eq(c.input("indices").size, 0) is not False
+    return may_be_idle and updates.merge(rows) is not None
 
 
 def _checked(c: InferenceContext, shape: Shape) -> Shape:
@@ -32,8 +40,8 @@ def _checked(c: InferenceContext, shape: Shape) -> Shape:
     if indices.rank is None:
         return shape
     outer, depth = len(indices) - 1, indices[-1]
-    if not outer and not (isinstance(depth, int) and depth and shape.rank and updates.rank):
-        outer = depth = 1  # the kernels read a vector as indices of one axis, if the importer lets it through
+    if not outer and not (isinstance(depth, int) and shape.rank and updates.rank):
+        return shape  # the importer reads a vector as one index, but what it lets through may be read as many
     c.merge(updates[:outer], indices[:outer], "the leading sizes of the updates and of the indices")
     if shape.rank is None:
         return shape
@@ -55,8 +63,15 @@ def scatter_nd(c: InferenceContext) -> Shape:
 
 
 @shape_fn("ScatterNdNonAliasingAdd", *(f"TensorScatter{update}" for update in _ND_UPDATES))
-def tensor_scatter(c: InferenceContext) -> Shape:
-    return _checked(c, c.input(0))
+def tensor_scatter(c: InferenceContext) -> Output:
+    shape = _checked(c, c.input(0))
+    if c.op.name != "TensorScatterUpdate" or (old := c.tensor("tensor").value) is None:
+        return shape
+    offsets, new = addressed(c.tensor("indices"), shape), c.value("updates")
+    if offsets is None or new is None or len(set(offsets)) != len(new):  # which of two writes wins is undefined
+        return shape
+    written = dict(zip(offsets, new))
+    return valued(shape, [written.get(offset, element) for offset, element in enumerate(old)])
 
 
 @shape_fn(*(f"{prefix}ScatterNd{update}" for prefix in ("", "Resource") for update in _ND_UPDATES))

@@ -1,0 +1,48 @@
+import pytest
+
+import shapelint
+from shapelint.testing import assert_fails, assert_infers
+
+
+@pytest.mark.parametrize(
+    ("op", "inputs", "outputs", "attrs"),
+    [
+        ("Gather", "[v,d]; [b,n]", "[b,n,d]", {}),
+        ("GatherV2", "={b,h,w}; ={2,0}; =0", "={w,b}", {}),
+        ("GatherV2", "={b,h,w}; =1; =0", "=h", {}),
+        ("GatherV2", "[?,v,d]; [b,n]; =1", "[b,n,d]", {"batch_dims": 1}),
+        ("GatherV2", "[v,d]; [n]; int32[]", "[?,?]", {}),
+        ("GatherNd", "[a,b,d]; [n,2]", "[n,d]", {}),
+        ("GatherNd", "[2,2]={a,b,c,d}; [2,2]={1,0,0,1}", "={c,b}", {}),
+        ("GatherNd", "[a,b]; [n,k]", "[...]", {}),
+    ],
+)
+def test_infers(op, inputs, outputs, attrs):
+    assert_infers(op, inputs, outputs, **attrs)
+
+
+@pytest.mark.parametrize(
+    ("op", "inputs", "message", "attrs"),
+    [
+        ("Gather", "[]; [2]", "rank 1 or more", {}),
+        ("GatherV2", "[2,3]; [3,1]; =1", "batch sizes", {"batch_dims": 1}),
+        ("GatherV2", "[2,3]; [2,1]; =0", "one of the 1 batch axes", {"batch_dims": 1}),
+        ("GatherNd", "[2]; [n,2]", "address 2 axes", {}),
+        ("GatherNd", "[3,0]; [1,1]", "nothing to gather", {}),
+    ],
+)
+def test_fails(op, inputs, message, attrs):
+    assert_fails(op, inputs, message, **attrs)
+
+
+@pytest.mark.parametrize(("index", "severities"), [(2, []), (3, ["warning"]), (-1, ["warning"])])
+def test_an_index_out_of_range_is_a_warning_since_a_gpu_accepts_it(index, severities):
+    graph = f"""
+    node {{ name: "x" op: "Placeholder" attr {{ key: "dtype" value {{ type: DT_FLOAT }} }}
+            attr {{ key: "shape" value {{ shape {{ dim {{ size: 3 }} }} }} }} }}
+    node {{ name: "i" op: "Const" attr {{ key: "dtype" value {{ type: DT_INT32 }} }}
+            attr {{ key: "value" value {{ tensor {{ dtype: DT_INT32 tensor_shape {{}} int_val: {index} }} }} }} }}
+    node {{ name: "y" op: "Gather" input: "x" input: "i" attr {{ key: "Tparams" value {{ type: DT_FLOAT }} }}
+            attr {{ key: "Tindices" value {{ type: DT_INT32 }} }} }}
+    """
+    assert [found.severity for found in shapelint.analyze(graph.encode()).diagnostics] == severities
