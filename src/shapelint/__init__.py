@@ -5,16 +5,45 @@ The names in ``__all__``, and `shapelint.testing`, are the public interface. All
 
 import shapelint.ops  # noqa: F401  (registers the built-in shape functions)
 from shapelint.api import analyze
-from shapelint.diagnostics import Code, Diagnostic, Severity
+from shapelint.checks.requirements import Requirement
+from shapelint.diagnostics import Code, Diagnostic, Operand, Place, Severity, Side
 from shapelint.errors import DeclarationError, LoadError, NotAGraphError, ShapelintError, UsageError
+from shapelint.graph import Edge, Position, SourceLine
 from shapelint.refiner import InferenceContext
 from shapelint.registry import Registry
-from shapelint.report import Report
+from shapelint.report import Report, Signature
+from shapelint.shape_refiner import ShapeRefiner
 from shapelint.types import UNKNOWN, UNKNOWN_SHAPE, Dim, DType, Handle, Shape, TensorType
 from shapelint.version import __version__
 
 __all__ = [
-    "UNKNOWN", "UNKNOWN_SHAPE", "Code", "DType", "DeclarationError", "Diagnostic", "Dim", "Handle", "InferenceContext",
-    "LoadError", "NotAGraphError", "Registry", "Report", "Severity", "Shape", "ShapelintError", "TensorType",
-    "UsageError", "__version__", "analyze",
+    "UNKNOWN",
+    "UNKNOWN_SHAPE",
+    "Code",
+    "DType",
+    "DeclarationError",
+    "Diagnostic",
+    "Dim",
+    "Edge",
+    "Handle",
+    "InferenceContext",
+    "LoadError",
+    "NotAGraphError",
+    "Operand",
+    "Place",
+    "Position",
+    "Registry",
+    "Report",
+    "Requirement",
+    "Severity",
+    "Shape",
+    "ShapeRefiner",
+    "ShapelintError",
+    "Side",
+    "Signature",
+    "SourceLine",
+    "TensorType",
+    "UsageError",
+    "__version__",
+    "analyze",
 ]  # fmt: skip

@@ -37,6 +37,7 @@ class Calls:
         if arguments not in known:
             arguments = self._within_bounds(plan, arguments)
         if activation := known.get(arguments):
+            self._engine.store.write_count += activation.writes
             renamed = {name: self._engine.symbols.fresh() for name in activation.made_up}
             return activation, tuple(
                 r.substitute(renamed) for r in activation.results

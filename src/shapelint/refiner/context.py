@@ -166,8 +166,13 @@ class InferenceContext:
         """Report that the node fails whenever it runs."""
         raise RuleFailure(Fault(code, message.format(*args), hint=hint))
 
-    def warn(self, message: str, *args: object, code: Code, hint: str = "") -> None:
+    def warn(self, message: str, *args: object, code: Code = Code.INVALID_ARGUMENT, hint: str = "") -> None:
+        """Report something that is likely a mistake, and carry on."""
         self.warnings += (Fault(code, message.format(*args), Severity.WARNING, hint=hint),)
+
+    def error(self, message: str, *args: object, code: Code = Code.INVALID_ARGUMENT, hint: str = "") -> None:
+        """Report an error that casts no doubt on the outputs' shapes, and carry on."""
+        self.warnings += (Fault(code, message.format(*args), hint=hint),)
 
     def require(self, truth: Truth, message: str, *args: object, code: Code = Code.INVALID_ARGUMENT) -> None:
         """Check something without which the node fails."""

@@ -40,7 +40,9 @@ class Engine:
     def activate(self, plan: Plan, arguments: tuple[TensorType, ...] = ()) -> Activation:
         """Infer a whole body."""
         activation = Activation(plan, {ARGUMENTS: Outcome((), arguments), NOWHERE[0]: _NOTHING_KNOWN})
+        writes_before = self.store.write_count
         self.run(plan.schedule, activation)
+        activation.writes = self.store.write_count > writes_before
         return activation
 
     def run(self, schedule: list[Step | Loop], activation: Activation) -> None:
@@ -52,20 +54,25 @@ class Engine:
                 continue
             inputs = tuple([outcomes[name].outputs[port] for name, port in step.sources])
             outcome = step.memo.get(inputs) or self.infer(step, inputs, activation.plan)
-            if step.controls and step.op.role not in (Role.MERGE, Role.TRIGGER):
-                for name in step.controls:
-                    if outcomes[name].dead:
-                        outcome = outcome.killed()
-                        break
-            outcomes[step.name] = outcome
+            outcomes[step.name] = self.controlled(step, outcome, outcomes) if step.controls else outcome
+
+    @staticmethod
+    def controlled(step: Step, outcome: Outcome, outcomes: dict[str, Outcome]) -> Outcome:
+        """``outcome``, dead if one of the step's control inputs is."""
+        for name in step.controls:
+            if outcomes[name].dead and step.op.role not in (Role.MERGE, Role.TRIGGER):
+                return outcome.killed()
+        return outcome
 
     def infer(self, step: Step, inputs: tuple[TensorType, ...], plan: Plan) -> Outcome:
         """The outcome of a step whose inputs have these types, memoised where it depends on nothing else."""
         dead = [tensor.dead for tensor in inputs]
         is_dead = True in dead and (step.op.role is not Role.MERGE or False not in dead)
         arguments = tuple([tensor._replace(dead=False) for tensor in inputs]) if is_dead else inputs
-        effects = Effects(self, plan, step)
+        effects, writes_before = Effects(self, plan, step), self.store.write_count
         outcome = infer_node(step, arguments, effects, self.trust_records)
+        if self.store.write_count > writes_before:
+            outcome = outcome._replace(writes=True)
         if is_dead:
             outcome = outcome.killed()
         for override in step.overrides:

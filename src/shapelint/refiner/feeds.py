@@ -1,4 +1,4 @@
-"""Tensors that the user feeds, and the shapes that they are given."""
+"""What the user says of a graph's tensors: that one is fed, or that one has a certain shape."""
 
 from __future__ import annotations
 
@@ -37,9 +37,8 @@ class Feed(NamedTuple):
             shown = Shape.of([dim if isinstance(dim, int) else UNKNOWN for dim in declared.shape])
             message = f"the shape {shape} that was asked for overrides {shown}, which the graph declares"
             faults += (Fault(Code.INPUT_OVERRIDE, message, Severity.NOTE),)
-        outputs = list(outcome.outputs)
-        outputs[self.port] = TensorType(declared.dtype, shape, None, declared.handle)
-        return outcome._replace(outputs=tuple(outputs), faults=faults)
+        fed = TensorType(declared.dtype, shape, None, declared.handle)
+        return _with_output(outcome, self.port, fed)._replace(faults=faults)
 
     def contradicts(self, declared: Shape) -> bool:
         if self.shape.rank is None or declared.rank is None:
@@ -52,3 +51,27 @@ class Feed(NamedTuple):
         if isinstance(dim, int) or self.shape[axis] is not UNKNOWN:
             return dim
         return symbols.input_size(self.tensor, axis)
+
+
+class Pin(NamedTuple):
+    """A shape that a tensor is known to have, from outside the graph."""
+
+    node: str
+    port: int
+    shape: Shape
+
+    def apply(self, outcome: Outcome, symbols: Symbols) -> Outcome:
+        """``outcome`` with this shape merged in. The sizes that the user names take the place of other formulas."""
+        if self.port >= len(outcome.outputs):
+            return outcome
+        tensor = outcome.outputs[self.port]
+        if (shape := tensor.shape.merge(self.shape)) is None:
+            message = f"output {self.port} has the shape {tensor.shape}, but was set to {self.shape}"
+            return outcome._replace(faults=(*outcome.faults, Fault(Code.SHAPE_MISMATCH, message)))
+        if self.shape.rank is not None:
+            shape = Shape.of(a if isinstance(a, int) or b is UNKNOWN else b for a, b in zip(shape, self.shape))
+        return _with_output(outcome, self.port, tensor._replace(shape=shape))
+
+
+def _with_output(outcome: Outcome, port: int, tensor: TensorType) -> Outcome:
+    return outcome._replace(outputs=(*outcome.outputs[:port], tensor, *outcome.outputs[port + 1 :]))

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from shapelint.diagnostics import Code
 from shapelint.graph import Function, FunctionRef, Graph, decode_attrs
 from shapelint.refiner.engine import Engine
-from shapelint.refiner.feeds import Feed
+from shapelint.refiner.feeds import Feed, Pin
 from shapelint.refiner.guards import guarded_nodes
 from shapelint.refiner.library import Library
 from shapelint.refiner.outcome import Activation, Outcome, Reach
@@ -33,16 +33,17 @@ class Site(NamedTuple):
 class Inference:
     """The types of one graph's tensors, in its functions too."""
 
-    def __init__(self, graph: Graph, registry: Registry, feeds: Sequence[Feed] = ()) -> None:
+    def __init__(self, graph: Graph, registry: Registry, feeds: Sequence[Feed] = (), pins: Sequence[Pin] = ()) -> None:
         self.graph = graph
         self.feeds = feeds
         self.fed = {(feed.node, feed.port) for feed in feeds}
         self.library = Library(graph, registry)
         self.plan = self.library.plan(graph.nodes)
-        named = [name for feed in feeds for name in feed.shape.symbols]
+        overrides: list[Feed | Pin] = [*feeds, *pins]
+        named = [name for override in overrides for name in override.shape.symbols]
         self.symbols = Symbols(named, {feed.tensor: feed.label for feed in feeds})
-        for feed in feeds:
-            self.plan.steps[feed.node].override(partial(feed.apply, symbols=self.symbols))
+        for override in overrides:
+            self.plan.steps[override.node].override(partial(override.apply, symbols=self.symbols))
         node_count = len(graph.nodes) + sum(len(function.nodes) for function in graph.functions)
         self.engine = Engine(self.library, self.symbols, node_count)
         self._walk()

@@ -34,6 +34,8 @@ class Outcome(NamedTuple):
     """What must hold for the node to succeed."""
     calls: tuple[tuple[Activation, Reach], ...] = ()
     dead: bool = False
+    writes: bool = False
+    """The node, or a function that it runs, puts something in a resource."""
 
     def killed(self) -> Outcome:
         """This outcome for a node that never runs. Its outputs keep their types."""
@@ -43,7 +45,7 @@ class Outcome(NamedTuple):
 class Activation:
     """One body, inferred for one tuple of arguments."""
 
-    __slots__ = ("earlier", "made_up", "outcomes", "plan", "results")
+    __slots__ = ("earlier", "made_up", "outcomes", "plan", "results", "writes")
 
     def __init__(self, plan: Plan, outcomes: dict[str, Outcome]) -> None:
         self.plan = plan
@@ -54,3 +56,4 @@ class Activation:
         self.results: tuple[TensorType, ...] = ()
         self.made_up: tuple[str, ...] = ()
         """The data-dependent sizes in ``results``, which each call has anew."""
+        self.writes = False

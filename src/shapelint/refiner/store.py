@@ -24,6 +24,7 @@ def _join(a: Handle | None, b: Handle | None) -> Handle | None:
 
 class Store:
     def __init__(self) -> None:
+        self.write_count = 0
         self._walks = 1
         self._is_blind = False
         self._assumed: dict[_Cell, Handle] = {}
@@ -32,6 +33,7 @@ class Store:
 
     def write(self, handle: Handle, content: Handle) -> None:
         """Record a write through ``handle``, which may reach any resource of its kind if it names none."""
+        self.write_count += 1
         for resource in handle.resources or (_ANY,):
             cell = (handle.kind, resource)
             self._written[cell] = _join(self._written.get(cell), content) or content

@@ -25,6 +25,9 @@ class Symbols:
         self.count = 0
         """How many data-dependent sizes there are so far."""
 
+    def reserve(self, names: Iterable[str]) -> None:
+        self._taken.update(names)
+
     def input_size(self, tensor: str, axis: int) -> Dim:
         """The size that an input has along ``axis``, such as ``image_0``."""
         if (tensor, axis) not in self.input_sizes:
