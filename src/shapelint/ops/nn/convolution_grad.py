@@ -2,23 +2,36 @@
 
 from __future__ import annotations
 
+from shapelint.diagnostics import Code
 from shapelint.ops.nn.convolution import convolve, is_depthwise, window_of
 from shapelint.ops.nn.onednn import and_scratch, with_twins
 from shapelint.ops.nn.window import Window
 from shapelint.refiner import InferenceContext
 from shapelint.registry import shape_fn
-from shapelint.types import UNKNOWN, Shape, simpler
+from shapelint.types import UNKNOWN, Shape, ge, gt, simpler
 
 
 def _window(c: InferenceContext) -> Window:
     return Window.of(c, 2, dilations=None) if is_depthwise(c) else window_of(c)
 
 
+def _sizes(c: InferenceContext, name: str) -> Shape:
+    c.input(name, 1)
+    sizes = c.value(name) or ()
+    if name != "input_sizes" or len(sizes) <= 2 or sizes[0] != -1:
+        return c.shape_from(name)
+    hint = "pass the batch size itself, such as tf.shape(x)[0]"
+    c.warn("only oneDNN's kernel takes -1 as the batch size in '{}'", name, code=Code.INVALID_ARGUMENT, hint=hint)
+    for size in sizes[1:]:
+        c.require(ge(size, 0), "input '{}' holds the negative size {}", name, size)
+    return Shape(UNKNOWN, *sizes[1:])
+
+
 def _operand(c: InferenceContext, window: Window, name: str) -> Shape:
     """The shape of the forward op's ``input`` or ``filter``, which comes either as the tensor or as its sizes."""
     if c.has_input(name):
         return c.input(name, window.rank + 2)
-    return c.ranked(c.shape_from(f"{name}_sizes"), f"the shape in '{name}_sizes'", window.rank + 2)
+    return c.ranked(_sizes(c, f"{name}_sizes"), f"the shape in '{name}_sizes'", window.rank + 2)
 
 
 def _check_backprop(c: InferenceContext, window: Window, images: Shape, filter_shape: Shape) -> Shape:
@@ -38,8 +51,8 @@ def _check_backprop(c: InferenceContext, window: Window, images: Shape, filter_s
 def input_gradient(c: InferenceContext) -> list[Shape]:
     window = _window(c)
     filter_shape = _operand(c, window, "filter")
-    if c.op.name.endswith("Conv2DBackpropInput") and (sizes := c.shape_from("input_sizes")).rank == 2:
-        images = window.layout.images(UNKNOWN, sizes, filter_shape[-2])
+    if c.op.name.endswith("Conv2DBackpropInput") and c.input("input_sizes") == (2,):
+        images = window.layout.images(UNKNOWN, c.shape_from("input_sizes"), filter_shape[-2])
     else:
         images = _operand(c, window, "input")
     backprop = _check_backprop(c, window, images, filter_shape)
@@ -62,6 +75,9 @@ def filter_gradient(c: InferenceContext) -> list[Shape]:
     images, filter_shape = _operand(c, window, "input"), _operand(c, window, "filter")
     channels = window.layout.channels(_check_backprop(c, window, images, filter_shape))
     if is_depthwise(c):
-        return and_scratch(c, filter_shape.replaced(-2, simpler(filter_shape[-2], window.layout.channels(images))))
+        inputs, multiplier = simpler(filter_shape[-2], window.layout.channels(images)), filter_shape[-1]
+        if gt(inputs, 0) is True:
+            multiplier = simpler(multiplier, channels // inputs)
+        return and_scratch(c, Shape(*filter_shape[:-2], inputs, multiplier))
     bias = [Shape(channels)] * c.op.name.endswith("WithBias")
     return and_scratch(c, filter_shape.replaced(-1, channels), *bias)

@@ -10,6 +10,8 @@ from shapelint.refiner import InferenceContext
 from shapelint.refiner.context import Key, RuleFailure
 from shapelint.types import UNKNOWN, Dim, Shape, Truth, divides, eq, simpler
 
+_NAMES = frozenset(["NHWC", "NCHW", "NDHWC", "NCDHW", "NCHW_VECT_C", "CHANNELS_FIRST", "CHANNELS_LAST"])
+
 
 class Layout(NamedTuple):
     """A data format. Its methods take shapes of any rank, and of none."""
@@ -18,7 +20,9 @@ class Layout(NamedTuple):
 
     @staticmethod
     def of(c: InferenceContext) -> Layout:
-        return Layout(c.attr("data_format", "NHWC"))
+        name = c.attr("data_format", "NHWC")
+        c.require(name in _NAMES, "attr 'data_format' is '{}', which is no data format", name, code=Code.INVALID_ATTR)
+        return Layout(name)
 
     @property
     def channels_first(self) -> bool:

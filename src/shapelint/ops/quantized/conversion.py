@@ -101,5 +101,6 @@ def fake_quantize(c: InferenceContext) -> list[Shape]:
 
 @shape_fn("FakeQuantWithMinMaxVarsPerChannel", "FakeQuantWithMinMaxVarsPerChannelGradient")
 def fake_quantize_per_channel(c: InferenceContext) -> list[Shape]:
-    c.input(0, min_rank=1, max_rank=4 if c.has_input("gradients") else MAX_RANK)
-    return with_range(*Layout().per_channel(c, _fake_quantized(c), "min", "max"))[: c.output_count]
+    highest = 4 if c.has_input("gradients") else MAX_RANK
+    shape = c.ranked(_fake_quantized(c), "input 'inputs'", min_rank=1, max_rank=highest)
+    return with_range(*Layout().per_channel(c, shape, "min", "max"))[: c.output_count]

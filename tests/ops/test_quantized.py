@@ -1,0 +1,81 @@
+import pytest
+
+from shapelint.testing import assert_fails, assert_infers
+
+QINT8 = {"T": "qint8"}
+WINDOW = {"strides": [1, 1, 1, 1], "padding": "VALID"}
+LIMITS = {"quantization_min_val": -128, "quantization_max_val": 127}
+HYBRID = {"Trhs": "qint8", "rhs_quantization_min_val": -128, "rhs_quantization_max_val": 127}
+CONVOLUTION = HYBRID | {"padding": "VALID"}
+# Batch, rows, columns and features for the input and the output; rows, columns, inputs and outputs for the kernel.
+CHANNELS_LAST = {"dimension_numbers": bytes.fromhex("1003 1a020102 2002 2803 32020001 4003 4a020102").decode()}
+
+
+@pytest.mark.parametrize(
+    ("op", "inputs", "outputs", "attrs"),
+    [
+        ("QuantizeV2", "[b,n]; []; []", "[b,n]; []; []", QINT8),
+        ("QuantizeV2", "[b,?]; [4]; [?]", "[b,4]; [4]; [4]", QINT8 | {"axis": 1}),
+        ("Dequantize", "[b,n]; []; []", "[b,n]", {}),
+        ("QuantizeAndDequantizeV4Grad", "[b,?]; [?,n]; [n]; [n]", "[b,n]; [n]; [n]", {"axis": 1}),
+        ("Requantize", "[b]; []; []; []; []", "[b]; []; []", {}),
+        ("RequantizationRangePerChannel", "[b,h,w,4]; [4]; [4]", "[]; []", {"clip_value_max": 6}),
+        ("FakeQuantWithMinMaxArgs", "[b,n]", "[b,n]", {}),
+        ("FakeQuantWithMinMaxVarsGradient", "[b,?]; [?,n]; []; []", "[b,n]; []; []", {}),
+        ("FakeQuantWithMinMaxVarsPerChannel", "[b,?]; [4]; [4]", "[b,4]", {}),
+        ("QuantizedAdd", "[b,1]; [n]; []; []; []; []", "[b,n]; []; []", {}),
+        ("QuantizedMatMul", "[m,k]; [k,n]; []; []; []; []", "[m,n]; []; []", {}),
+        ("QuantizedMaxPool", "[b,h,w,c]; []; []", "[b,h-1,w,c]; []; []", WINDOW | {"ksize": [1, 2, 1, 1]}),
+        ("QuantizedConv2DPerChannel", "[b,h,w,3]; [3,3,3,8]; []; []; [8]; [8]", "[b,h-2,w-2,8]; [8]; [8]", WINDOW),
+        (
+            "QuantizedConv2DAndRelu",
+            "[b,h,w,3]; [3,3,3,8]; []; []; []; []",
+            "[b,h,w-2,8]; []; []",
+            WINDOW | {"padding_list": [0, 0, 1, 1, 0, 0, 0, 0]},
+        ),
+        ("QuantizedDepthwiseConv2D", "[b,h,w,3]; [1,1,3,2]; []; []; []; []", "[b,h,w,6]; []; []", WINDOW),
+        ("QuantizedConcat", "=0; [a,2]; [b,2]; []; []; []; []", "[a+b,2]; []; []", {"N": 2}),
+        ("QuantizedReshape", "[b,6]; ={b,2,3}; []; []", "[b,2,3]; []; []", {}),
+        ("QuantizedResizeBilinear", "[b,h,w,3]; ={2*h,8}; []; []", "[b,2*h,8,3]; []; []", {}),
+        ("UniformQuantize", "[b,?]; [4]; [4]", "[b,4]", LIMITS | {"quantization_axis": 1}),
+        ("UniformQuantizedDotHybrid", "[m,k]; [k,n]; []; []", "[m,n]", HYBRID),
+        (
+            "UniformQuantizedConvolutionHybrid",
+            "[b,3,9]; [8,3,3]; []; []",
+            "[b,8,15]",
+            CONVOLUTION | {"lhs_dilation": [2]},
+        ),
+        (
+            "UniformQuantizedConvolutionHybrid",
+            "[b,h,w,3]; [3,1,3,8]; []; []",
+            "[b,h-2,w,8]",
+            CONVOLUTION | CHANNELS_LAST,
+        ),
+    ],
+)
+def test_infers(op, inputs, outputs, attrs):
+    assert_infers(op, inputs, outputs, **attrs)
+
+
+@pytest.mark.parametrize(
+    ("op", "inputs", "message", "attrs"),
+    [
+        ("QuantizeV2", "[b,3]; [4]; [4]", "4 against 3", QINT8 | {"axis": 1}),
+        ("Dequantize", "[b,3]; [3]; [3]", "out of range", {"axis": 2}),
+        ("QuantizeAndDequantizeV2", "[b]; =2.0; =1.0", "is empty", {"range_given": True}),
+        ("FakeQuantWithMinMaxArgs", "[b]", "from 2 to 16", {"num_bits": 17}),
+        ("FakeQuantWithMinMaxArgs", "[b]", "is empty", {"min": 1, "max": 1}),
+        ("QuantizedRelu", "[b]; [1]; []", "input 'min_features' must have rank 0", {}),
+        ("UniformQuantize", "[b,4]; [4]; [4]", "input 'scales' must have rank 0", LIMITS),
+        ("UniformQuantizedConvolutionHybrid", "[b,4,9]; [8,3,3]; []; []", "4 against 3", CONVOLUTION),
+        ("UniformQuantizedConvolutionHybrid", "[b,9,3]; [3,3,8]; []; []", "3 axes once", CONVOLUTION | CHANNELS_LAST),
+        (
+            "UniformQuantizedConvolutionHybrid",
+            "[b,3,9]; [8,3,3]; []; []",
+            "cannot be decoded",
+            CONVOLUTION | {"dimension_numbers": "z"},
+        ),
+    ],
+)
+def test_fails(op, inputs, message, attrs):
+    assert_fails(op, inputs, message, **attrs)
