@@ -24,7 +24,7 @@ def test_only_ops() -> set[str]:
 def main() -> None:
     ops, skipped = registered_ops(), test_only_ops()
     lines = [catalogue.format_line(ops[name]) for name in sorted(ops.keys() - skipped)]
-    (catalogue.DATA / "ops.tsv").write_text("\n".join(lines) + "\n", "utf-8")
+    catalogue.write_lines("ops.tsv", lines)
     print(f"{len(lines)} ops of TensorFlow {tf.__version__}, GraphDef version {tf.version.GRAPH_DEF_VERSION}")
 
 

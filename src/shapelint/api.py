@@ -6,15 +6,18 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
-from shapelint.checks import CHECKS, Finding, Subject
+from attrs import evolve
+
+from shapelint.checks import Finding, Subject, run_checks
 from shapelint.checks.finding import listed
+from shapelint.declarations import registry_for
 from shapelint.errors import UsageError
 from shapelint.formats import Source, load
-from shapelint.graph import Model
+from shapelint.graph import CONTROL, Model
 from shapelint.inputs import Names, ShapeSpec, require_ports
 from shapelint.options import Options
 from shapelint.refiner import Inference
-from shapelint.registry import Registry
+from shapelint.registry import Registry, kernels, releases
 from shapelint.report import Report
 from shapelint.signatures import loading_nodes, read_signatures
 
@@ -30,7 +33,6 @@ def analyze(
     signature: str | None = None,
     checkpoint: str | os.PathLike[str] | None = None,
     registry: Registry | None = None,
-    source_root: str | os.PathLike[str] | None = None,
 ) -> Report:
     """Infer the type of every tensor in a graph, and report what would fail.
 
@@ -44,32 +46,32 @@ def analyze(
         signature: Limits the analysis to what this signature needs.
         checkpoint: The checkpoint to hold the variables against, instead of the one beside the model.
         registry: Custom ops and their shape functions.
-        source_root: The folder with the source files that the model's debug info names.
 
     Raises:
         LoadError: The source cannot be read. A graph that is merely faulty gives a report.
         UsageError: An argument does not fit the model.
     """
-    options = Options(tf_version, device, signature, _path(checkpoint), _path(source_root))
+    options = Options(
+        release=None if tf_version is None else releases.named(tf_version),
+        device=None if device is None else kernels.device_named(device),
+        signature=signature,
+        checkpoint=None if checkpoint is None else Path(checkpoint),
+    )
     registry, fetched = registry or Registry(), _strings(outputs)
-    chosen, *others = _select(load(source), _strings(tags), signature)
-    subject = _infer(chosen, registry, options, inputs or {}, fetched)
-    findings = _check(subject)
+    chosen, *others = select_models(load(source), _strings(tags), signature)
+    subject = infer_model(chosen, registry, options, inputs or {}, fetched)
+    findings = run_checks(subject)
     if not (fetched or signature or checkpoint):
         for model in others:
-            findings += [_tagged(found, model) for found in _check(_infer(model, registry, options, {}, []))]
+            findings += [_tagged(found, model) for found in run_checks(infer_model(model, registry, options, {}, []))]
     return Report(subject, findings)
-
-
-def _path(given: str | os.PathLike[str] | None) -> Path | None:
-    return None if given is None else Path(given)
 
 
 def _strings(given: Iterable[str] | None) -> list[str]:
     return [given] if isinstance(given, str) else list(given or ())
 
 
-def _select(models: list[Model], tags: Sequence[str], signature: str | None) -> list[Model]:
+def select_models(models: list[Model], tags: Sequence[str], signature: str | None) -> list[Model]:
     """The models that fit, with the one that a server would load first."""
     fitting = [model for model in models if not tags or set(model.tags) == set(tags)]
     if not fitting:
@@ -83,12 +85,13 @@ def _select(models: list[Model], tags: Sequence[str], signature: str | None) -> 
     return sorted(fitting, key=lambda model: (model.tags != ("serve",), "serve" not in model.tags))
 
 
-def _infer(
+def infer_model(
     model: Model, registry: Registry, options: Options, inputs: Mapping[str, ShapeSpec], outputs: Sequence[str]
 ) -> Subject:
     names = Names(model, options.signature)
     feeds, fetches = names.feeds(inputs), names.fetches(outputs)
-    inference = Inference(model.graph, registry.extended(), names.with_signature_feeds(feeds))
+    registry, borrowed = registry_for(model, registry, options.release)
+    inference = Inference(model.graph, registry, names.with_signature_feeds(feeds))
     fed = [(feed.node, feed.port) for feed in feeds]
     require_ports(fed + fetches, inference.plan)
     roots = [node for node, _ in fetches]
@@ -96,14 +99,14 @@ def _infer(
         signature = names.signatures[options.signature]
         fed += [entry.port for entry in signature.inputs]
         roots = roots or [*(entry.port[0] for entry in signature.outputs), *loading_nodes(model).values()]
-    return Subject(model, inference, options, inference.needed_by(roots) if roots else None)
-
-
-def _check(subject: Subject) -> list[Finding]:
-    return [finding for check in CHECKS for finding in check(subject)]
+    options = evolve(options, outputs=tuple(node if port == CONTROL else f"{node}:{port}" for node, port in fetches))
+    return Subject(model, inference, options, inference.needed_by(roots, set(fed)) if roots else None, borrowed)
 
 
 def _tagged(finding: Finding, model: Model) -> Finding:
     """A finding in another MetaGraph than the one whose tensors the report has."""
     message = f"{finding.fault.message} (in the MetaGraph tagged '{','.join(model.tags)}')"
     return finding._replace(fault=finding.fault._replace(message=message))
+
+
+_check, _infer, _select = run_checks, infer_model, select_models  # as shape_refiner.py imports them

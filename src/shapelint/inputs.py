@@ -72,8 +72,12 @@ class Names:
         """``feeds``, and the tensors that signatures feed: whatever the graph computes for those may not hold."""
         given = {(feed.node, feed.port): feed for feed in feeds}
         entries = [entry for signature in self.signatures.values() for entry in signature.inputs]
-        fed = {entry.port: Feed(*entry.port) for entry in entries if entry.port[0] in self._nodes}
-        return [feed for feed in (fed | given).values() if feed.port != CONTROL]
+        labels = {entry.port: entry.label for entry in reversed(entries) if entry.port[0] in self._nodes}
+        return [
+            given.get(port, Feed(*port))._replace(label=labels.get(port, ""))
+            for port in dict.fromkeys([*reversed(labels), *given])
+            if port[1] != CONTROL
+        ]
 
     def fetches(self, outputs: Sequence[str]) -> list[Port]:
         """The tensors that ``outputs`` name. A bare node, which may have no outputs, has the port `CONTROL`."""

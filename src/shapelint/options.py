@@ -6,16 +6,17 @@ from pathlib import Path
 
 from attrs import frozen
 
+from shapelint.registry.releases import Release
+
 
 @frozen
 class Options:
-    tf_version: str | None = None
-    """A release that the catalogue knows, such as ``2.8``."""
+    release: Release | None = None
     device: str | None = None
     """``CPU``, or ``GPU`` for a machine that has both."""
+    outputs: tuple[str, ...] = ()
+    """The tensors or nodes that were asked for, by the graph's own names."""
     signature: str | None = None
     """The one signature to check; all of them by default."""
     checkpoint: Path | None = None
     """A checkpoint to use instead of the one beside the model."""
-    source_root: Path | None = None
-    """Where to look for the source files that the model's debug info names."""

@@ -10,8 +10,9 @@ from shapelint.proto import Message
 from shapelint.types import UNKNOWN_SHAPE, DType, Shape, dtypes
 
 DEFAULT = "serving_default"
-INIT_OP = "__saved_model_init_op"
-_OP_SIGNATURES = (INIT_OP, "__saved_model_train_op")
+RESTORE_OP = "restore op"
+_INIT_KEY = "__saved_model_init_op"
+_OP_SIGNATURES = (_INIT_KEY, "__saved_model_train_op")
 """These name a node to run, and are not called by clients."""
 _INIT_COLLECTIONS = ("saved_model_main_op", "legacy_init_op")
 
@@ -73,10 +74,10 @@ def _flatten(key: str, part: str, info: Message) -> Iterator[Entry]:
 def loading_nodes(model: Model) -> dict[str, str]:
     """The nodes that run when the model is loaded, by what each is for."""
     meta = model.meta
-    if INIT_OP in meta.signature_def:
-        initializers = [info.name for info in meta.signature_def[INIT_OP].outputs.values()]
+    if _INIT_KEY in meta.signature_def:
+        initializers = [info.name for info in meta.signature_def[_INIT_KEY].outputs.values()]
     else:
         collections = [meta.collection_def[key] for key in _INIT_COLLECTIONS if key in meta.collection_def]
         initializers = [name for collection in collections for name in collection.node_list.value]
-    names = {"restore op": meta.saver_def.restore_op_name, "init op": next(iter(initializers), "")}
+    names = {RESTORE_OP: meta.saver_def.restore_op_name, "init op": next(iter(initializers), "")}
     return {purpose: split_tensor_name(name)[0] for purpose, name in names.items() if name}

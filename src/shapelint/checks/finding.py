@@ -19,6 +19,8 @@ class Subject(NamedTuple):
     options: Options
     needed: set[str] | None
     """The top-level nodes that the requested outputs need; ``None`` for the whole graph."""
+    borrowed_ops: frozenset[str] = frozenset()
+    """The ops whose signatures come from the model itself or from an old release, not from the registry."""
 
 
 class Finding(NamedTuple):

@@ -6,6 +6,7 @@ The file has a line for each op: its name, then tab-separated fields that each s
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 
@@ -48,10 +49,18 @@ def parse_line(line: str) -> OpDef:
     )
 
 
+def read_lines(file: str) -> list[str]:
+    return (DATA / file).read_text("utf-8").splitlines()
+
+
+def write_lines(file: str, lines: Iterable[str]) -> None:
+    (DATA / file).write_text("".join(f"{line}\n" for line in lines), "utf-8", newline="\n")
+
+
 @cache
 def lines() -> dict[str, str]:
     """Each op's line, by name."""
-    return {line.partition("\t")[0]: line for line in (DATA / "ops.tsv").read_text("utf-8").splitlines()}
+    return {line.partition("\t")[0]: line for line in read_lines("ops.tsv")}
 
 
 def lookup(name: str) -> OpDef | None:

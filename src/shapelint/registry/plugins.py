@@ -9,6 +9,7 @@ from __future__ import annotations
 import importlib
 import os
 from collections.abc import Iterable
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -32,6 +33,7 @@ def custom_registry(op_files: Iterable[str | os.PathLike[str]] = (), plugins: It
     return registry.extended(*(op for path in op_files for op in read_op_list(Path(path)) if op.name not in registry))
 
 
+@cache
 def installed_plugins() -> Registry:
     """The ops of the plugins that are installed. Finding those takes longer than most analyses do."""
     from importlib.metadata import entry_points

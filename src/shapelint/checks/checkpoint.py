@@ -1,0 +1,133 @@
+"""A model's variables against its checkpoint, and the files that loading it reads."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from google.protobuf.message import DecodeError
+
+from shapelint.checks.finding import Finding, Subject, listed
+from shapelint.checks.restores import Restore, restores
+from shapelint.diagnostics import Code, Fault, Severity, counted, refusal
+from shapelint.errors import LoadError, UsageError
+from shapelint.formats.checkpoint import Index, find_prefix, index_path, read_index
+from shapelint.formats.foreign import LFS_POINTER
+from shapelint.formats.paths import inside
+from shapelint.graph import Model
+from shapelint.proto import message_class
+
+_MAX_MISMATCHES = 10
+
+
+def check_checkpoint(subject: Subject) -> Iterator[Finding]:
+    if (location := _locate(subject)) is None:
+        return
+    folder, prefix = location
+    name = f"{prefix}.index"
+    if (path := _present(folder, name)) is None:
+        if subject.model.format == "saved_model" and not _has_old_format(folder) and (wanted := restores(subject)):
+            message = f"'{name}' is missing, so {counted(len(wanted), 'tensor')} cannot be restored"
+            yield Finding(Fault(Code.MISSING_FILE, message, Severity.WARNING, subject=name))
+        return
+    try:
+        index = read_index(path.read_bytes())
+    except (LoadError, OSError) as error:
+        yield Finding(refusal(Code.DAMAGED_FILE, f"'{name}' is damaged: {error}", name))
+    else:
+        yield from _check_shards(index, folder, prefix)
+        yield from _check_variables(index, restores(subject))
+
+
+def _locate(subject: Subject) -> tuple[Path, str] | None:
+    """The folder that the checkpoint's files must be in, and how their names begin."""
+    model = subject.model
+    if given := subject.options.checkpoint:
+        prefix = find_prefix(given)
+        if _present(prefix.parent, index_path(prefix).name) is None:
+            raise UsageError(f"there is no checkpoint at '{given}': '{index_path(prefix)}' is missing")
+        return prefix.parent, prefix.name
+    if model.path and model.format == "saved_model" and model.meta.HasField("saver_def"):
+        return model.path.parent, "variables/variables"
+    if model.path and model.format == "meta_graph" and model.path.suffix == ".meta":
+        return model.path.parent, model.path.stem
+    return None
+
+
+def _present(folder: Path, name: str) -> Path | None:
+    """The file called ``name`` in ``folder``, unless it is absent or only a pointer to its content."""
+    try:
+        if (path := inside(folder, name)) and path.is_file():
+            with path.open("rb") as file:
+                return None if file.read(len(LFS_POINTER)) == LFS_POINTER else path
+    except OSError:
+        pass
+    return None
+
+
+def _has_old_format(folder: Path) -> bool:
+    """Whether a SavedModel's variables are in the format of 2016, which has no index."""
+    return (folder / "variables" / "variables").is_file() or any(folder.glob("variables/variables-*-of-*"))
+
+
+def _check_shards(index: Index, folder: Path, prefix: str) -> Iterator[Finding]:
+    missing = []
+    for shard, needed in sorted(index.shard_sizes.items()):
+        name = prefix + index.shard_suffix(shard)
+        if (path := _present(folder, name)) is None:
+            missing.append(name)
+        elif (size := path.stat().st_size) < needed:
+            message = f"'{name}' is cut short: it has {counted(size, 'byte')}, and its index needs {needed}"
+            yield Finding(refusal(Code.DAMAGED_FILE, message, name))
+    if missing:
+        message = f"the values of variables are missing: there is no {listed(missing)}"
+        yield Finding(Fault(Code.MISSING_FILE, message, Severity.WARNING, subject=missing[0]))
+
+
+def _check_variables(index: Index, wanted: list[Restore]) -> Iterator[Finding]:
+    by_key = {restore.key: restore for restore in reversed(wanted)}  # the parts of a partitioned variable share a key
+    wanted = list(reversed(by_key.values()))
+    if absent := [restore for restore in wanted if restore.key not in index.tensors]:
+        unused = [key for key in index.tensors if key not in by_key]
+        message = f"the checkpoint lacks {listed(restore.key for restore in absent)}"
+        yield _mismatch(absent[0], message, f"it has {listed(unused)}, which the graph does not restore" * bool(unused))
+    differing = [
+        (restore, stored)
+        for restore in wanted
+        if (stored := index.tensors.get(restore.key))
+        and (stored.dtype is not restore.dtype or stored.shape.merge(restore.shape) is None)
+    ]
+    for count, (restore, stored) in enumerate(differing[:_MAX_MISMATCHES], 1):
+        message = f"'{restore.key}' is {restore.dtype}{restore.shape} in the graph"
+        message += f", but {stored.dtype}{stored.shape} in the checkpoint"
+        if count == _MAX_MISMATCHES < len(differing):
+            message += f" (and {len(differing) - count} more differ)"
+        yield _mismatch(restore, message)
+
+
+def _mismatch(restore: Restore, message: str, hint: str = "") -> Finding:
+    fault = refusal(Code.CHECKPOINT_MISMATCH, message, restore.key)
+    return Finding(fault._replace(hint=hint), restore.node, restore.function)
+
+
+def check_assets(subject: Subject) -> Iterator[Finding]:
+    model = subject.model
+    if model.path is None or model.format != "saved_model":
+        return
+    paths = {name: inside(model.path.parent, f"assets/{name}") for name in _asset_names(model)}
+    if outside := [name for name, path in paths.items() if path is None]:
+        message = f"the model names assets outside its own folder, which are not looked for: {listed(outside)}"
+        yield Finding(Fault(Code.MISSING_FILE, message, Severity.WARNING, subject=outside[0]))
+    if missing := [f"assets/{name}" for name, path in paths.items() if path and not os.path.exists(path)]:
+        message = f"{counted(len(missing), 'asset')} cannot be found: {listed(missing)}"
+        yield Finding(Fault(Code.MISSING_FILE, message, Severity.WARNING, subject=missing[0]))
+
+
+def _asset_names(model: Model) -> Iterator[str]:
+    yield from (asset.filename for asset in model.meta.asset_file_def)
+    if collection := model.meta.collection_def.get("saved_model_assets"):  # where TensorFlow 1 lists them
+        for packed in collection.any_list.value:
+            with suppress(DecodeError):
+                yield message_class("AssetFileDef").FromString(packed.value).filename

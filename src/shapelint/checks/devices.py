@@ -1,0 +1,153 @@
+"""Whether each node can be placed and run where the model is going."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import cache
+
+from shapelint.checks.finding import Finding, Subject
+from shapelint.checks.locating import folded, nodes_with, steps_in_use
+from shapelint.diagnostics import Code, Fault, Severity
+from shapelint.graph import Function, decode_attrs
+from shapelint.graph.devices import Placement, parse_device
+from shapelint.refiner import Step
+from shapelint.refiner.binding import BoundOp
+from shapelint.registry import catalogue, kernels, releases
+from shapelint.types import dtypes
+
+_CALLBACKS = frozenset(["EagerPyFunc", "PyFunc", "PyFuncStateless"])
+_REWRITTEN = ("AccumulateNV2", "CopyToMesh", "DTensor", "Relayout", "XlaClusterOutput")
+"""How the names begin of ops that need no kernel, because a pass replaces them before the graph is placed."""
+_COMPILING_OPS = frozenset(["TPUPartitionedCall", "XlaLaunch", "XlaLaunchV2", "_TPUReplicate", "_XlaCompile"])
+_COMPILING_ATTRS = ("_XlaMustCompile", "_XlaCompile", "_tpu_replicate", "_xla_compile_id", "_xla_compile_device_type")
+
+_CHANNELS_FIRST = ("NCHW", "NCDHW", "NCHW_VECT_C", "CHANNELS_FIRST")
+_CHANNELS_LAST_UNLESS_ONEDNN = frozenset([
+    "AvgPool", "AvgPool3D", "AvgPool3DGrad", "AvgPoolGrad", "Conv2D", "Conv2DBackpropFilter", "Conv2DBackpropInput",
+    "Conv3D", "Conv3DBackpropFilterV2", "Conv3DBackpropInputV2", "DepthwiseConv2dNative",
+    "DepthwiseConv2dNativeBackpropFilter", "DepthwiseConv2dNativeBackpropInput", "MaxPool", "MaxPool3D",
+    "MaxPool3DGrad", "MaxPoolGrad", "_FusedConv2D",
+])  # fmt: skip
+_CHANNELS_LAST = frozenset([
+    "Conv", "DepthToSpace", "MaxPool3DGradGrad", "MaxPoolGradGrad", "MaxPoolGradGradV2", "MaxPoolGradV2", "MaxPoolV2",
+    "SpaceToDepth",
+])  # fmt: skip
+_ONEDNN_DTYPES = (dtypes.FLOAT32, dtypes.FLOAT16, dtypes.BFLOAT16)
+_ONEDNN_BY_DEFAULT_SINCE = "2.9"
+
+
+def check_callbacks(subject: Subject) -> Iterator[Finding]:
+    """A graph in memory may still be in the process that has the Python function. A saved one is not."""
+    is_saved = subject.model.path is not None or subject.model.format == "saved_model"
+    message = "the node calls a Python function, which existed only in the process that built the graph"
+    hint = "rewrite the tf.py_function or tf.numpy_function with TensorFlow's ops, or move it out of the model"
+    faults = {
+        op: [Fault(Code.PYTHON_CALLBACK, message, hint=hint)]
+        for op in subject.inference.library.bound.values()
+        if op.name in _CALLBACKS and is_saved
+    }
+    return nodes_with(faults, steps_in_use(subject, subject.needed))
+
+
+def check_placement(subject: Subject) -> Iterator[Finding]:
+    if subject.options.device is None:
+        return iter(())
+    target = _Target(subject, subject.options.device)
+    judge = cache(target.faults)
+    steps = steps_in_use(subject, subject.needed, target.passes_over)
+    return folded(
+        Finding(fault, step.node, function)
+        for function, step in steps
+        for fault in judge(step.op, step.node.device, function is not None)
+    )
+
+
+class _Target:
+    """A machine that has a CPU, and maybe a GPU."""
+
+    def __init__(self, subject: Subject, device: str) -> None:
+        self._device = device
+        self._devices = sorted({"CPU", device})
+        self._release = subject.options.release or releases.known()[-1]
+        self._elsewhere = {
+            name for name, each in subject.inference.library.functions.items() if self._is_elsewhere(each)
+        }
+        self._passed_over = set(filter(self._needs_no_kernels, subject.inference.library.bound.values()))
+
+    def _is_elsewhere(self, function: Function) -> bool:
+        """Whether XLA compiles a function, or it is one of several implementations and meant for another device."""
+        attrs = {name: attr.value for name, attr in decode_attrs(function.encoded_attrs).items()}
+        return any(map(attrs.get, _COMPILING_ATTRS)) or attrs.get("api_preferred_device", "CPU") not in self._devices
+
+    def _needs_no_kernels(self, op: BoundOp) -> bool:
+        is_compiled = any(name in op.stated and op.stated[name].value for name in _COMPILING_ATTRS)
+        return is_compiled or op.name in _COMPILING_OPS or not self._elsewhere.isdisjoint(op.functions())
+
+    def passes_over(self, step: Step) -> bool:
+        return step.op in self._passed_over
+
+    def faults(self, op: BoundOp, device: str, is_in_function: bool) -> list[Fault]:
+        """TensorFlow 2 calls functions with soft placement, so there a pin is only a wish; a Session does not."""
+        placement = parse_device(device) or Placement()
+        pin = self._missing_device(device, placement) or self._misplaced(op, device, placement.type)
+        if pin and is_in_function:
+            pin = pin._replace(severity=Severity.WARNING)
+        if placement.type.startswith(("XLA_", "TPU")):
+            return [pin] if pin else []
+        own = self._missing_kernel(op)
+        if own is None and (self._device == "CPU" or placement.type == "CPU"):
+            own = self._wrong_layout(op)
+        return [fault for fault in (pin, own) if fault]
+
+    def _missing_device(self, device: str, placement: Placement) -> Fault | None:
+        hint = "clear the devices when exporting, or run with allow_soft_placement"
+        if placement.type.removeprefix("XLA_") not in ("", *self._devices):
+            message = f"the node is pinned to '{device}', and the target has no {placement.type}"
+            return Fault(Code.UNAVAILABLE_DEVICE, message, hint=hint)
+        if placement.job not in ("", "localhost"):
+            message = f"the node is pinned to job '{placement.job}', which only a cluster has"
+            return Fault(Code.UNAVAILABLE_DEVICE, message, Severity.WARNING, hint=hint)
+        return None
+
+    def _misplaced(self, op: BoundOp, device: str, pinned: str) -> Fault | None:
+        """A pin to the one of two devices that has no kernel."""
+        able = [each for each in self._devices if kernels.exists(op.name, op.attrs, each)]
+        if pinned in self._devices and able and pinned not in able and self._is_on_record(op):
+            message = f"the node is pinned to '{device}', but {_lack(op, [pinned])}"
+            return Fault(Code.UNAVAILABLE_DEVICE, message, hint="unpin it, or run with allow_soft_placement")
+        return None
+
+    def _is_on_record(self, op: BoundOp) -> bool:
+        """Whether the recorded kernels, which are the newest release's, decide if ``op`` has one."""
+        if op.name not in catalogue.lines() or op.faults or "_kernel" in op.stated or op.name.startswith(_REWRITTEN):
+            return False
+        return self._release == releases.known()[-1] or any(kernels.groups(op.name, each) for each in kernels.DEVICES)
+
+    def _missing_kernel(self, op: BoundOp) -> Fault | None:
+        if not self._is_on_record(op) or any(kernels.exists(op.name, op.attrs, each) for each in self._devices):
+            return None
+        hint = "it has a GPU kernel" if kernels.exists(op.name, op.attrs, "GPU") else ""
+        return Fault(Code.NO_KERNEL, _lack(op, self._devices), hint=hint)
+
+    def _wrong_layout(self, op: BoundOp) -> Fault | None:
+        layout, may_use_onednn = op.attrs.get("data_format"), op.name in _CHANNELS_LAST_UNLESS_ONEDNN
+        if layout not in _CHANNELS_FIRST or not (may_use_onednn or op.name in _CHANNELS_LAST):
+            return None
+        message = f"the CPU kernel of {op.name} cannot run the layout {layout}"
+        fault = Fault(Code.NO_KERNEL, message, hint="export the model with channels last")
+        if not may_use_onednn or op.attrs.get("T") not in _ONEDNN_DTYPES or layout == "NCHW_VECT_C":
+            return fault
+        if self._release < releases.named(_ONEDNN_BY_DEFAULT_SINCE):
+            return fault._replace(message=f"{message}, and {self._release} does not use oneDNN's by default")
+        message += "; oneDNN's can, but it is on by default only for some x86 processors"
+        return fault._replace(message=message, severity=Severity.WARNING)
+
+
+def _lack(op: BoundOp, devices: list[str]) -> str:
+    """Which kernel is missing, by the attrs that keep the nearest ones from fitting."""
+    lack = f"{op.name} has no {' or '.join(devices)} kernel"
+    groups = [group for device in devices for group in kernels.groups(op.name, device)]
+    if not groups:
+        return lack
+    attrs = min((kernels.misfits(group, op.attrs) for group in groups), key=len)
+    return f"{lack} for " + " and ".join(f"{attr}={','.join(kernels.dtype_names(op.attrs[attr]))}" for attr in attrs)

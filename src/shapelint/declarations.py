@@ -1,0 +1,75 @@
+"""Finding a signature for each op of one model."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+from shapelint.checks.locating import all_nodes
+from shapelint.errors import DeclarationError
+from shapelint.graph import Model
+from shapelint.refiner.binding import BoundOp
+from shapelint.registry import REQUIRED, OpDef, Registry, releases
+from shapelint.registry.plugins import checked_op, installed_plugins
+from shapelint.registry.releases import Release
+
+
+def registry_for(model: Model, given: Registry, release: Release | None) -> tuple[Registry, frozenset[str]]:
+    """``given``, with the ops that it lacks from installed plugins, or else *borrowed*; and which those last are.
+
+    A borrowed signature comes from an old release or from the model's ``stripped_op_list``.
+    """
+    used = {node.op for node in all_nodes(model.graph)} - {function.name for function in model.graph.functions}
+    registry = given.extended()
+    if release:
+        registry = _as_in_release(registry, model, used, release)
+    lacking = {op for op in used if op not in registry}
+    if not lacking:
+        return registry, frozenset()
+    if model.format != "tfjs":
+        registry = _with_installed(registry, lacking)
+    lacking = {op for op in lacking if op not in registry}
+    borrowed = {op.name: op for op in _stripped_ops(model, lacking)}
+    for name in lacking:
+        if former := releases.former_signature(name, release) or releases.former_signature(name):
+            borrowed[name] = former
+    return registry.extended(*borrowed.values()), frozenset(borrowed)
+
+
+def _with_installed(registry: Registry, lacking: set[str]) -> Registry:
+    installed = installed_plugins()
+    found = [op for name in lacking if (op := installed.lookup(name))]
+    registry = registry.extended(*found)
+    for op in found:
+        if (rule := installed.rule(op.name)) and rule.function and not registry.rule(op.name):
+            registry.shape_fn(op.name)(rule.function)
+    return registry
+
+
+def _stripped_ops(model: Model, wanted: set[str]) -> Iterator[OpDef]:
+    for proto in model.meta.meta_info_def.stripped_op_list.op:
+        if proto.name in wanted:
+            with suppress(DeclarationError):  # then the op is reported as unknown
+                yield checked_op(proto)
+
+
+def _as_in_release(registry: Registry, model: Model, used: set[str], release: Release) -> Registry:
+    """``registry`` with the old signature of each op that has changed so as to refuse one of the model's nodes."""
+    for name in used:
+        if (old := releases.former_signature(name, release)) and (new := registry.lookup(name)):
+            nodes = (node for node in all_nodes(model.graph) if node.op == name)
+            if any(BoundOp(name, new, None, node.attrs).faults for node in nodes):
+                registry = _reverted(registry, old, new)
+    return registry
+
+
+def _reverted(registry: Registry, old: OpDef, new: OpDef) -> Registry:
+    """The shape function is written for the new signature: it gets the new attrs' defaults, or cannot be used."""
+    had = {attr.name for attr in old.attrs}
+    added = [attr for attr in new.attrs if attr.name not in had]
+    optional = [attr for attr in added if attr.default is not REQUIRED]
+    registry = registry.extended(old._replace(attrs=(*old.attrs, *optional)))
+    if added != optional:
+        with suppress(DeclarationError):  # the user has given it one
+            registry.shape_fn(old.name)(lambda _: None)
+    return registry

@@ -1,0 +1,151 @@
+"""Reading a checkpoint's index, which has each tensor's dtype and shape but none of its elements.
+
+The index is a table of sorted keys in blocks. A footer locates one block whose values locate all the others.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from google.protobuf.message import DecodeError
+
+from shapelint.errors import LoadError
+from shapelint.formats import snappy
+from shapelint.graph import decode_shape
+from shapelint.proto import message_class
+from shapelint.proto.wire import read_varint
+from shapelint.types import DType, Shape, dtypes
+
+MAGIC = (0xDB4775248B80FB57).to_bytes(8, "little")
+FOOTER_SIZE = 48
+_TRAILER_SIZE = 5
+"""Each block is followed by how it is compressed, in a byte, and by its checksum."""
+_PLAIN, _SNAPPY = 0, 1
+_MAX_KEY_GROWTH = 64
+"""Keys share prefixes, but TensorFlow spells out every 16th, so together they are not much longer than their block."""
+
+
+class Stored(NamedTuple):
+    dtype: DType | None
+    shape: Shape
+    """Of the whole tensor, even if it is stored in slices."""
+
+
+class Index(NamedTuple):
+    tensors: dict[str, Stored]
+    shard_count: int
+    shard_sizes: dict[int, int]
+    """The least size in bytes of each shard that holds anything."""
+
+    def shard_suffix(self, shard: int) -> str:
+        return f".data-{shard:05}-of-{self.shard_count:05}"
+
+
+def find_prefix(path: Path) -> Path:
+    """The checkpoint that a user means by a prefix, one of its files, a SavedModel or a training folder."""
+    if not path.is_dir():
+        return path if index_path(path).exists() else Path(re.sub(r"\.(index|meta|data-\d+-of-\d+)$", "", str(path)))
+    if (state := path / "checkpoint").is_file():
+        latest = re.search(rb'^model_checkpoint_path: *"(?:.*[/\\])?(.+)"', state.read_bytes(), re.MULTILINE)
+        if latest:  # the folder may have moved since, so only the name counts
+            return path / latest[1].decode(errors="replace")
+    indexes = [*path.glob("*.index"), *path.glob("variables/variables.index")]
+    return indexes[0].with_suffix("") if len(indexes) == 1 else path
+
+
+def index_path(prefix: Path) -> Path:
+    return Path(f"{prefix}.index")
+
+
+def read_index(data: bytes) -> Index:
+    """Raises `LoadError` with the cause if ``data`` is not a sound index."""
+    try:
+        return _read_entries(_table(data))
+    except (ValueError, DecodeError):
+        raise LoadError("an entry cannot be decoded") from None
+
+
+def _read_entries(table: Iterator[tuple[bytes, bytes]]) -> Index:
+    key, value = next(table, (None, b""))
+    if key != b"":
+        raise LoadError("it has no header")
+    index = Index({}, message_class("BundleHeaderProto").FromString(value).num_shards, {})
+    decode = message_class("BundleEntryProto").FromString
+    for key, value in table:
+        entry = decode(value)
+        if not key.startswith(b"\0"):  # those are the slices of a partitioned tensor, which has its own entry too
+            stored = Stored(dtypes.BY_NUMBER.get(entry.dtype), decode_shape(entry.shape))
+            index.tensors[key.decode(errors="replace")] = stored
+        if not entry.slices:
+            if not 0 <= entry.shard_id < index.shard_count:
+                raise LoadError(f"an entry is in shard {entry.shard_id}, but there are {index.shard_count}")
+            index.shard_sizes[entry.shard_id] = max(index.shard_sizes.get(entry.shard_id, 0), entry.offset + entry.size)
+    return index
+
+
+def _table(data: bytes) -> Iterator[tuple[bytes, bytes]]:
+    if len(data) < FOOTER_SIZE or not data.endswith(MAGIC):
+        raise LoadError("it is cut short, or is no checkpoint index")
+    footer = data[-FOOTER_SIZE:]
+    *_, offset, size = _varints(footer, 0, 4)[0]
+    end = 0
+    for _, location in _pairs(_block(data, offset, size)):
+        offset, size = _varints(location, 0, 2)[0]
+        if offset < end:
+            raise LoadError(f"its blocks overlap at byte {offset}")
+        end = offset + size
+        yield from _pairs(_block(data, offset, size))
+
+
+def _varints(data: bytes, at: int, count: int) -> tuple[list[int], int]:
+    numbers = []
+    for _ in range(count):
+        number, at = read_varint(data, at)
+        numbers.append(number)
+    return numbers, at
+
+
+def _block(data: bytes, offset: int, size: int) -> bytes:
+    end = offset + size
+    if end + _TRAILER_SIZE > len(data):
+        raise LoadError(f"the block at byte {offset} runs past the end of the file")
+    if checksum(data[offset : end + 1]) != data[end + 1 : end + _TRAILER_SIZE]:
+        raise LoadError(f"the block at byte {offset} fails its checksum")
+    if data[end] not in (_PLAIN, _SNAPPY):
+        raise LoadError(f"the block at byte {offset} is compressed in an unknown way")
+    return snappy.decompress(data[offset:end]) if data[end] == _SNAPPY else data[offset:end]
+
+
+def _pairs(block: bytes) -> Iterator[tuple[bytes, bytes]]:
+    """A block's keys and values. After them come some offsets for searching, and the number of those."""
+    end = len(block) - 4 * (int.from_bytes(block[-4:], "little") + 1)
+    at, key, allowance = 0, b"", _MAX_KEY_GROWTH * len(block)
+    while at != end:
+        (shared, unshared, size), start = _varints(block, at, 3)
+        at = start + unshared + size
+        allowance -= shared
+        if at > end or shared > len(key) or allowance < 0:
+            raise LoadError("an entry does not fit in its block")
+        key = key[:shared] + block[start : start + unshared]
+        yield key, block[at - size : at]
+
+
+def checksum(data: bytes) -> bytes:
+    """CRC-32C, rotated and offset as the table format has it. The standard library has only the other CRC-32."""
+    table, crc = _crc_table(), 0xFFFFFFFF
+    for byte in data:
+        crc = table[(crc ^ byte) & 0xFF] ^ crc >> 8
+    crc ^= 0xFFFFFFFF
+    return (((crc >> 15 | crc << 17) + 0xA282EAD8) & 0xFFFFFFFF).to_bytes(4, "little")
+
+
+@cache
+def _crc_table() -> list[int]:
+    table = list(range(256))
+    for _ in range(8):
+        table = [crc >> 1 ^ 0x82F63B78 * (crc & 1) for crc in table]
+    return table
