@@ -39,7 +39,7 @@ def _words(body: str) -> list[str]:
     if "," in body:
         return body.removesuffix(",").split(",")
     words = re.split(_TIMES, body)
-    if not all(words) or (body.isidentifier() and not any(map(_is_number, words))):
+    if not all(words) or (body.isidentifier() and not any(map(_is_number, words)) and max(map(len, words)) > 1):
         return body.split()  # one name, such as max_length
     for a, b in pairwise(words):
         if not (_is_number(a) or _is_number(b) or len(a) == len(b) == 1) and f"{a}x{b}" in body:

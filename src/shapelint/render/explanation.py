@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from itertools import groupby
+
 from shapelint.render import wording
 from shapelint.render.page import Page
 from shapelint.report.explain import Explanation, Link
@@ -16,9 +18,9 @@ def render(explanation: Explanation) -> Page:
     page.line((explanation.tensor, "bold"), f" is {tensor}, from {wording.locate(explanation.place)}")
     if tensor.dead:
         page.line("it is never computed, since it lies on a branch that is never taken")
-    for slot, size, links in explanation.sizes:
+    for links, alike in groupby(explanation.sizes, lambda entry: entry[2]):
         page.line()
-        page.line((f"{slot} is {'unknown' if size is UNKNOWN else size}", "bold"))
+        page.line((", ".join(f"{slot} is {'unknown' if size is UNKNOWN else size}" for slot, size, _ in alike), "bold"))
         roots = sorted((link for link in links if link.is_root), key=lambda link: link.place.op == "Const")
         for group in ([link for link in links if not link.is_root], roots):
             for link in group[:_MAX_LINKS_SHOWN]:

@@ -131,7 +131,7 @@ class _Explainer:
         step, place = origin.step, self.places.of_spot(origin)
         if step is None:
             if origin.frame.caller:
-                return Link("it is lost on entering", place, ", which has no one size", _ENSURE_SHAPE)
+                return Link("it is lost at the argument", place, ", which varies from call to call", _ENSURE_SHAPE)
             return Link("nothing calls the function that takes", place, ", and no shape is recorded for it")
         cause, remedy = self._cause(origin, step)
         return Link("it is lost at", place, f": {cause}", remedy)
@@ -143,22 +143,24 @@ class _Explainer:
         if errors := [fault for fault in (*step.faults, *origin.outcome.faults) if fault.severity is Severity.ERROR]:
             return errors[0].message, "fix that error"
         if origin.slot.kind == "element":
-            remedy = "make it a constant, or compute it from shapes"
+            remedy = _ENSURE_SHAPE if step.sources else "make it a constant, or compute it from shapes"
             return f"its {origin.slot} decides the size, and is known only at run time", remedy
         feed = f"--input {step.name if not origin.port[1] else tensor_name(origin.frame.activation.plan, origin.port)}"
         can_feed = origin.frame.activation is self._inference.main and origin.slot.part is None
         state = f"state the shape with {feed}=SHAPE" if can_feed else _ENSURE_SHAPE
-        if op.rule is None or op.rule.function is None:
+        if op.rule is None:
+            return "the op has no shape function", f"give it one in a --plugin, or {state}"
+        if op.rule.function is None:
             return "the graph does not tell what this op gives", state
         if len(sizes := _meeting_sizes(origin, step)) > 1:
-            cause = f"its branches or iterations give different values for the {origin.slot}"
-            return f"{cause}, {_joined(list(map(str, sizes)))}", f"make them agree, or {_ENSURE_SHAPE}"
+            seen = ", ".join(str(size) for size in sizes if size is not UNKNOWN)
+            return f"its {origin.slot} differs between branches or iterations ({seen})", f"make them agree, or {state}"
         if not step.sources or self._tracer.is_fed(origin):
             return f"it does not declare its {origin.slot}", state if can_feed else "declare the shape in its attrs"
         return f"its {origin.slot} does not follow from the types of its inputs", _ENSURE_SHAPE
 
 
-_ENSURE_SHAPE = "if you know the size, state it there with tf.ensure_shape"
+_ENSURE_SHAPE = "state the shape with tf.ensure_shape, if you know it"
 
 
 def _meeting_sizes(origin: Spot, step: Step) -> list[Dim]:
