@@ -22,6 +22,7 @@ from shapelint.types import (
     le,
     lt,
     minimum,
+    simpler,
 )
 
 
@@ -100,7 +101,11 @@ def _rows(c: InferenceContext, data: Handle) -> tuple[Dim, Element]:
     """The number of rows in one element of ``data``, and one of them."""
     components = element(c, data)
     shapes = [c.ranked(part.shape, f"component {i} of the dataset", min_rank=1) for i, part in enumerate(components)]
-    count = c.merge_all([Shape(shape[0]) for shape in shapes], "the components' numbers of rows")[0]
+    count: Dim = UNKNOWN
+    for shape in shapes:
+        if eq(count, shape[0]) is False:  # otherwise nothing is required, since no element need ever be taken
+            c.same(count, shape[0], "the components' numbers of rows")
+        count = simpler(count, shape[0])
     return lasting_size(c, count), tuple(TensorType(part.dtype, part.shape[1:]) for part in components)
 
 
@@ -135,7 +140,7 @@ def _windows(length: Dim, size: Dim, shift: Dim, stride: Dim, drops: object) -> 
 def window(c: InferenceContext) -> Handle:
     """Each component becomes a dataset of its own."""
     data = source(c)
-    count, size = _windows(data.length, *map(c.element, ("size", "shift", "stride")), _drops_remainder(c))
+    count, size = _windows(data.length, c.element("size"), c.element("shift"), c.element("stride"), _drops_remainder(c))
     windows = [TensorType(dtypes.VARIANT, Shape(), handle=Handle(KIND, (part,), length=size)) for part in data.parts]
     return dataset(c, windows, count)
 

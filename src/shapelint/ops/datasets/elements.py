@@ -16,6 +16,9 @@ from shapelint.types import UNKNOWN, Dim, DType, Handle, Shape, TensorType, is_m
 KIND = "dataset"
 Element = tuple[TensorType, ...]
 
+STEADY = (1,)
+"""The facts of a dataset of which every pass gives the same elements, in some order."""
+
 
 def source(c: InferenceContext, key: Key = 0) -> Handle:
     """The dataset in an input."""
@@ -64,7 +67,9 @@ def dataset(c: InferenceContext, components: Sequence[TensorType], length: Dim =
 
 def resized(c: InferenceContext, data: Handle, length: Dim) -> Handle:
     """A dataset of ``length`` elements like those of ``data``."""
-    return data._replace(length=length) if data.parts else dataset(c, (), length)
+    if not data.parts:
+        return dataset(c, (), length)
+    return data if length == data.length else data._replace(length=length, facts=())
 
 
 def either(c: InferenceContext, choices: Sequence[Handle], length: Dim = UNKNOWN) -> Handle:
@@ -74,7 +79,8 @@ def either(c: InferenceContext, choices: Sequence[Handle], length: Dim = UNKNOWN
         check_dtypes(c, data.parts, [part.dtype for part in known[0].parts], "one of the datasets")
     if len(known) < len(choices):
         return dataset(c, (), length)
-    return reduce(lambda a, b: a.relax(b) or Handle(KIND), choices)._replace(length=length)
+    givers = [data for data in choices if data.length != 0] or choices
+    return reduce(lambda a, b: a.relax(b) or Handle(KIND), givers)._replace(length=length)
 
 
 def output_types(c: InferenceContext) -> tuple[DType, ...]:
@@ -108,13 +114,21 @@ def _filled(shape: Shape, certain: Shape, record: Shape) -> Shape:
     )
 
 
-def conforming(c: InferenceContext, components: Element, declaration: Element, what: str) -> Element:
-    """What is known of an element of ``what``, which must fit ``declaration``."""
+def conforming(
+    c: InferenceContext, components: Element, declaration: Element, what: str, *, carry_on: bool = False
+) -> Element:
+    """What is known of an element of ``what``, which must fit ``declaration``.
+
+    A rule that read the element from the store must ``carry_on`` after a misfit: a node that fails is taken to write
+    to its handles, which would undo the finding.
+    """
     check_dtypes(c, components, [part.dtype for part in declaration], what)
     merged = []
     for index, (component, part) in enumerate(zip(components, declaration)):
         if (shape := component.shape.merge(part.shape)) is None:
             message = "component {} of {} has shape {}, but is declared as {}"
-            c.fail(message, index, what, component.shape, part.shape, code=Code.HANDLE_MISMATCH)
+            report = c.error if carry_on else c.fail
+            report(message, index, what, component.shape, part.shape, code=Code.HANDLE_MISMATCH)
+            return tuple(TensorType(each.dtype) for each in declaration)
         merged.append(component._replace(dtype=part.dtype, shape=shape))
     return tuple(merged) or declaration

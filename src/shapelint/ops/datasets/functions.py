@@ -8,6 +8,7 @@ from shapelint.ops.datasets import lengths
 from shapelint.ops.datasets.batching import batched
 from shapelint.ops.datasets.elements import (
     KIND,
+    STEADY,
     Element,
     dataset,
     either,
@@ -22,6 +23,12 @@ from shapelint.refiner import Activation, InferenceContext, Reach
 from shapelint.types import SCALAR, UNKNOWN, Dim, DType, Handle, TensorType, dtypes
 
 KEY = TensorType(dtypes.INT64, SCALAR)
+
+_PURE_SOURCES = frozenset([
+    "CSVDataset", "CSVDatasetV2", "FixedLengthRecordDataset", "FixedLengthRecordDatasetV2", "RangeDataset",
+    "TFRecordDataset", "TFRecordDatasetV2", "TensorDataset", "TensorSliceDataset", "TextLineDataset",
+])  # fmt: skip
+"""These are marked as stateful only so that TensorFlow does not fold them."""
 
 
 def arguments_from(c: InferenceContext, data: Handle, function: FunctionRef, others: int) -> Element:
@@ -60,10 +67,14 @@ def _dataset_result(c: InferenceContext, results: Sequence[TensorType], attr: st
     return handle
 
 
+def _is_pure(body: Activation) -> bool:
+    ops = [step.op for step in body.plan.steps.values()]
+    return all(op.op_def and (not op.op_def.is_stateful or op.name in _PURE_SOURCES) for op in ops)
+
+
 def mapped_length(c: InferenceContext, data: Handle, body: Activation) -> Dim:
     """A function may end the dataset early by running out of something itself, unless the node forbids that."""
-    is_pure = all(step.op.op_def and not step.op.op_def.is_stateful for step in body.plan.steps.values())
-    return data.length if is_pure or c.attr("preserve_cardinality") else UNKNOWN
+    return data.length if c.attr("preserve_cardinality") or _is_pure(body) else UNKNOWN
 
 
 @dataset_fn(*experimental("MapDataset"), "ParallelMapDataset", "ParallelMapDatasetV2")
@@ -95,8 +106,12 @@ def filter_(c: InferenceContext) -> Handle:
 )  # fmt: skip
 def flat_map(c: InferenceContext) -> Handle:
     data = source(c)
-    inner = _dataset_result(c, call_on(c, data, "f", "other_arguments")[1], "f")
-    return dataset(c, recorded(c, element(c, inner)), lengths.flattened(data.length, lasting_size(c, inner.length)))
+    body, results = call_on(c, data, "f", "other_arguments")
+    inner = _dataset_result(c, results, "f")
+    length = lengths.flattened(data.length, lasting_size(c, inner.length))
+    if length is UNKNOWN and UNKNOWN not in (data.length, inner.length) and data.facts == STEADY and _is_pure(body):
+        length = c.fresh()  # as when files are read in turn: whatever the sum of their lengths, every pass has it
+    return dataset(c, recorded(c, element(c, inner)), length)
 
 
 @dataset_fn(*experimental("GroupByWindowDataset"))

@@ -59,7 +59,8 @@ def _next(c: InferenceContext) -> Element:
     bound = c.effects.read(handle)
     components = element(c, bound) if bound and not bound.empty else ()
     check_dtypes(c, handle.parts, [part.dtype for part in declaration], "the iterator")
-    return tuple(named(c, part) for part in conforming(c, components, declaration, "the iterator's dataset"))
+    components = conforming(c, components, declaration, "the iterator's dataset", carry_on=True)
+    return tuple(named(c, component) for component in components)
 
 
 @shape_fn("IteratorGetNext", "IteratorGetNextSync")

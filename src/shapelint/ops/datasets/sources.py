@@ -3,7 +3,7 @@
 from functools import reduce
 
 from shapelint.diagnostics import counted
-from shapelint.ops.datasets.elements import conforming, dataset, declared, output_types
+from shapelint.ops.datasets.elements import STEADY, conforming, dataset, declared, output_types
 from shapelint.ops.datasets.lengths import ENDLESS
 from shapelint.ops.datasets.settings import dataset_fn, experimental
 from shapelint.refiner import InferenceContext
@@ -11,6 +11,7 @@ from shapelint.types import (
     MAX_INT,
     SCALAR,
     UNKNOWN,
+    Dim,
     Handle,
     Shape,
     TensorType,
@@ -26,7 +27,7 @@ from shapelint.types import (
 
 @dataset_fn("TensorDataset")
 def from_tensors(c: InferenceContext) -> Handle:
-    return dataset(c, conforming(c, c.arguments, declared(c), "the dataset"), 1)
+    return dataset(c, conforming(c, c.arguments, declared(c), "the dataset"), 1)._replace(facts=STEADY)
 
 
 @dataset_fn("TensorSliceDataset")
@@ -34,7 +35,7 @@ def from_tensor_slices(c: InferenceContext) -> Handle:
     shapes = c.inputs("components", min_rank=1)
     rows = c.merge_all([Shape(shape[0]) for shape in shapes], "the components' numbers of rows")
     slices = tuple(TensorType(None, shape[1:]) for shape in shapes)
-    return dataset(c, conforming(c, slices, declared(c), "the dataset"), rows[0])
+    return dataset(c, conforming(c, slices, declared(c), "the dataset"), rows[0])._replace(facts=STEADY)
 
 
 @dataset_fn("SparseTensorSliceDataset")
@@ -67,7 +68,7 @@ def _scalars(c: InferenceContext) -> list[TensorType]:
 def range_(c: InferenceContext) -> Handle:
     start, stop, step = c.element("start"), c.element("stop"), c.element("step")
     c.require(ne(step, 0), "input 'step' is 0")
-    length = UNKNOWN
+    length: Dim = UNKNOWN
     if isinstance(step, int):
         span = stop - start if step > 0 else start - stop
         length = ENDLESS if stop == MAX_INT and step > 0 else maximum(ceil_div(span, abs(step)), 0)

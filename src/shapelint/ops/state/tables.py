@@ -1,11 +1,11 @@
-"""Lookup tables. A table's parts are one key and one value."""
+"""Lookup tables. A table's parts are one key and one value, and its facts are the keys that it reserves."""
 
-from shapelint.diagnostics import Code, Fault
+from shapelint.diagnostics import Code
 from shapelint.ops.containers.handles import handle_tensor
 from shapelint.ops.state.resources import check_static, held, identity, single
 from shapelint.refiner import InferenceContext
 from shapelint.registry import Outputs, shape_fn
-from shapelint.types import SCALAR, UNKNOWN, UNKNOWN_SHAPE, DType, Handle, Shape, TensorType, dtypes, eq
+from shapelint.types import SCALAR, UNKNOWN, UNKNOWN_SHAPE, Dim, DType, Handle, Shape, TensorType, dtypes, eq
 
 _IMMUTABLE, _MUTABLE, _DENSE = _KINDS = "table", "mutable table", "dense table"
 
@@ -16,10 +16,12 @@ _LINE_NUMBER, _WHOLE_LINE = -1, -2
 """The columns of a vocabulary file that are not columns."""
 
 
-def _declare(c: InferenceContext, kind: str, key: Shape = SCALAR, value: Shape = SCALAR) -> TensorType:
+def _declare(
+    c: InferenceContext, kind: str, key: Shape = SCALAR, value: Shape = SCALAR, reserved: tuple[Dim, ...] = ()
+) -> TensorType:
     parts = TensorType(c.attr("key_dtype"), key), TensorType(c.attr("value_dtype"), value)
     resources = identity(c, named_after_node=c.attr("use_node_name_sharing", False))
-    return handle_tensor(c, Handle(kind, parts, resources=resources))
+    return handle_tensor(c, Handle(kind, parts, resources=resources, facts=reserved))
 
 
 @shape_fn("HashTable", "HashTableV2", "AnonymousHashTable")
@@ -54,7 +56,8 @@ def dense_table(c: InferenceContext) -> TensorType:
         empty = c.tensor("empty_key").value
         if empty and UNKNOWN not in empty and empty == c.tensor("deleted_key").value:
             c.fail("the empty key and the deleted key are the same")
-    return _declare(c, _DENSE, key, _value_shape(c, 0))
+    reserved = tuple(UNKNOWN if (number := c.constant(port)) is None else number for port in range(len(c.arguments)))
+    return _declare(c, _DENSE, key, _value_shape(c, 0), reserved)
 
 
 def _table(c: InferenceContext, key: DType | None = None, value: DType | None = None) -> Handle:
@@ -78,6 +81,8 @@ def _values_for_keys(c: InferenceContext, table: Handle) -> Shape:
     if table.kind == _DENSE and keys.rank:
         message = "a dense table takes a vector of keys of shape {}, but input 'keys' has shape {}"
         c.require(eq(keys.size, keys[0] * key.size), message, key, keys, code=Code.HANDLE_MISMATCH)
+    if table.facts and (clashes := set(table.facts).intersection(c.constants("keys") or ())):
+        c.fail("input 'keys' holds {}, which marks the table's empty or deleted buckets", clashes.pop())
     return (keys[:-rank] if rank else keys) + value
 
 
@@ -91,7 +96,7 @@ def _require_initializer(c: InferenceContext, table: Handle) -> None:
         return
     if not any(op.name in _MARKS_OF_A_FRAGMENT for op in c.effects.engine.library.bound.values()):
         hint = "keep the table's initializer when freezing or pruning the graph, and run it before the first lookup"
-        c.warnings += (Fault(Code.UNINITIALIZED_TABLE, "no node of the graph can initialize this table", hint=hint),)
+        c.error("no node of the graph can initialize this table", code=Code.UNINITIALIZED_TABLE, hint=hint)
 
 
 def _initialize(c: InferenceContext, table: Handle) -> None:
