@@ -125,6 +125,7 @@ class IncrementalInference:
 
     def propagate(self) -> list[str]:
         """Bring every node up to date, and give those whose outputs changed since the last time."""
+        self._settle()
         queue = sorted((self._levels[name], name) for name in self._dirty)
         self._inference.engine.budget.spent = 0
         while queue and not self._must_restart:
