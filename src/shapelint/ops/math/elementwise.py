@@ -4,6 +4,7 @@ from itertools import pairwise
 
 from shapelint.diagnostics import Code
 from shapelint.ops.math.folding import folded
+from shapelint.ops.math.operands import merge_unless_scalar
 from shapelint.refiner import InferenceContext
 from shapelint.registry import Output, Outputs, shape_fn
 from shapelint.types import SCALAR, UNKNOWN_SHAPE, Shape, Truth, Value, all_of, any_of, eq, ge, ne, valued
@@ -102,10 +103,7 @@ def gradient_with_layout(c: InferenceContext) -> Outputs:
 
 @shape_fn("Betainc")
 def betainc(c: InferenceContext) -> Shape:
-    shapes = [tensor.shape for tensor in c.arguments]
-    if shaped := [shape for shape in shapes if shape.rank]:
-        return c.merge_all(shaped, "the shapes of the inputs that are not scalars")
-    return UNKNOWN_SHAPE if UNKNOWN_SHAPE in shapes else SCALAR
+    return merge_unless_scalar(c, [tensor.shape for tensor in c.arguments], "the shapes of the inputs that have axes")
 
 
 @shape_fn("ClipByValue")

@@ -11,9 +11,10 @@ from typing import NamedTuple
 
 from shapelint.ops.math import integers
 from shapelint.ops.math.elements import as_float, largest_coefficient
-from shapelint.types import UNKNOWN, Dim, DType, Element, Expr, ceil_div, dtypes, floor_div, maximum, minimum
+from shapelint.types import UNKNOWN, Dim, DType, Element, Expr, Ratio, ceil_div, dtypes, floor_div, maximum, minimum
 
 _MAX_COEFFICIENT = {dtypes.FLOAT32: 1 << 8, dtypes.FLOAT64: 1 << 20}
+_GREATEST_EXACT_DOUBLE = 1 << 53
 
 
 class Exact(NamedTuple):
@@ -26,7 +27,7 @@ class Exact(NamedTuple):
 def exact(element: Element) -> Exact:
     if isinstance(element, float):
         return Exact(*element.as_integer_ratio()) if math.isfinite(element) else Exact(UNKNOWN)
-    return Exact(element)
+    return Exact(element.numerator, element.denominator) if isinstance(element, Ratio) else Exact(element)
 
 
 def aligned(x: Exact, y: Exact) -> tuple[Dim, Dim, int]:
@@ -36,10 +37,10 @@ def aligned(x: Exact, y: Exact) -> tuple[Dim, Dim, int]:
 
 
 def stored(fraction: Exact, dtype: DType) -> Element:
-    """The element of ``dtype`` that equals ``fraction``, or `UNKNOWN` if it might be rounded."""
+    """``fraction`` as an element of ``dtype``. A formula that might be rounded is `UNKNOWN`."""
     numerator, denominator = fraction
     if isinstance(numerator, int):
-        return as_float(numerator / denominator, dtype) if abs(numerator) <= 1 << 53 else UNKNOWN
+        return as_float(numerator / denominator, dtype) if abs(numerator) <= _GREATEST_EXACT_DOUBLE else UNKNOWN
     if numerator is UNKNOWN or dtype not in _MAX_COEFFICIENT:
         return UNKNOWN
     common = math.gcd(denominator, numerator.constant, *(coefficient for _, coefficient in numerator.terms))
@@ -49,7 +50,7 @@ def stored(fraction: Exact, dtype: DType) -> Element:
         return UNKNOWN
     if dtype is dtypes.FLOAT32 and len(numerator.terms[0][0]) > 1:  # a product of sizes soon outgrows 24 bits
         return UNKNOWN
-    return numerator if denominator == 1 else UNKNOWN
+    return numerator if denominator == 1 else Ratio(numerator, denominator)
 
 
 def _over_one_denominator(combine: Callable[[Dim, Dim], Dim]) -> Callable[[Exact, Exact], Exact]:
@@ -61,8 +62,6 @@ def _over_one_denominator(combine: Callable[[Dim, Dim], Dim]) -> Callable[[Exact
 
 
 def _times(x: Exact, y: Exact) -> Exact:
-    if x.numerator is UNKNOWN or y.numerator is UNKNOWN:  # even times 0, since it may be infinite
-        return Exact(UNKNOWN)
     return Exact(x.numerator * y.numerator, x.denominator * y.denominator)
 
 
@@ -86,7 +85,7 @@ def _nearest_even(x: Exact) -> Exact:
 
 class _Operation(NamedTuple):
     on_numbers: Callable[..., float]
-    on_formulas: Callable[..., Exact] | None = None
+    on_formulas: Callable[..., Exact]
 
 
 _ADD = _Operation(operator.add, _over_one_denominator(operator.add))
@@ -119,6 +118,6 @@ def apply(op: str, dtype: DType, *operands: Element) -> Element:
             return UNKNOWN
         return as_float(on_numbers(*numbers), dtype)
     fractions = list(map(exact, operands))
-    if on_formulas is None or any(fraction.numerator is UNKNOWN for fraction in fractions):
+    if any(fraction.numerator is UNKNOWN for fraction in fractions):
         return UNKNOWN
     return stored(on_formulas(*fractions), dtype)

@@ -1,9 +1,8 @@
 """Evenly spaced sequences."""
 
-import math
-
 from shapelint.ops.math import floats
 from shapelint.ops.math.integers import absolute
+from shapelint.ops.math.operands import size_from
 from shapelint.refiner import InferenceContext
 from shapelint.registry import Output, shape_fn
 from shapelint.types import MAX_VALUE_SIZE, UNKNOWN, Dim, DType, Element, Shape, ceil_div, ge, le, ne, valued
@@ -23,7 +22,7 @@ def range_(c: InferenceContext) -> Output:
         c.require(ge(span, 0), "the range from {} to {} runs against its step of {}", *given)
     else:
         span, step = absolute(span), absolute(step)
-    count = ceil_div(span, step) if dtype.is_integer else _rounded_count(given, span, step, dtype)
+    count = ceil_div(span, step) if dtype.is_integer else _rounded_count(dtype, *given)
     if count is UNKNOWN:
         return Shape(c.fresh())
     if dtype.is_integer and isinstance(count, int) and count <= MAX_VALUE_SIZE:
@@ -31,19 +30,14 @@ def range_(c: InferenceContext) -> Output:
     return Shape(count)
 
 
-def _rounded_count(given: tuple[Element, ...], span: Dim, step: Dim, dtype: DType) -> Dim:
+def _rounded_count(dtype: DType, start: Element, limit: Element, delta: Element) -> Dim:
     """The length of a range of floats, which is worked out in their own precision."""
-    start, limit, delta = given
-    if not all(isinstance(element, (int, float)) for element in given):
-        steps = floats.apply("RealDiv", dtype, floats.apply("Sub", dtype, limit, start), delta)
-        return UNKNOWN if steps is UNKNOWN else ceil_div(span, step)
     steps = floats.apply("RealDiv", dtype, floats.apply("Sub", dtype, limit, start), delta)
-    return UNKNOWN if steps is UNKNOWN else math.ceil(abs(steps))
+    numerator, denominator = floats.exact(steps)
+    return ceil_div(numerator, denominator)
 
 
 @shape_fn("LinSpace")
 def lin_space(c: InferenceContext) -> Shape:
     c.scalars("start", "stop")
-    count = c.scalar("num")
-    c.require(ge(count, 1), "input 'num' must be positive, but is {}", count)
-    return Shape(count)
+    return Shape(size_from(c, "num", least=1))

@@ -1,38 +1,39 @@
 """Sums of any number of tensors."""
 
 from functools import reduce
+from itertools import pairwise
 
-from shapelint.ops.math.elements import spread
+from shapelint.ops.containers.handles import held_to
 from shapelint.ops.math.folding import operation
 from shapelint.refiner import InferenceContext
 from shapelint.registry import Output, shape_fn
-from shapelint.types import Handle, Shape, TensorType, valued
+from shapelint.types import TensorType, dtypes, valued
 
 
-@shape_fn("AddN")
+@shape_fn("AccumulateNV2", "AddN")
 def add_n(c: InferenceContext) -> Output:
-    terms = c.arguments
+    """No kernel holds the sum to the attr ``shape`` of AccumulateNV2."""
+    terms, dtype = c.arguments, c.attr("T")
     if len(terms) == 1:
         return terms[0]
     shape = c.merge_all([term.shape for term in terms], "the inputs' shapes")
-    if terms[0].handle:
+    if dtype is dtypes.VARIANT:
+        _check_lists(c)
         return TensorType(None, shape, handle=_without_values(reduce(TensorType.relax, terms)).handle)
-    add = operation("Add", dtype := c.attr("T"))
-    if add is None or not dtype.is_integer or any(term.value is None for term in terms):  # floats depend on the order
-        return shape
-    return valued(shape, [reduce(add, column) for column in zip(*(spread(term, shape) for term in terms))])
+    if dtype.is_integer and all(term.value is not None for term in terms) and (add := operation("Add", dtype)):
+        return valued(shape, [reduce(add, column) for column in zip(*(term.value or () for term in terms))])
+    return shape  # a sum of floats depends on the order of its terms
+
+
+def _check_lists(c: InferenceContext) -> None:
+    lists = [term.handle for term in c.arguments if term.handle and term.handle.kind == "list"]
+    for a, b in pairwise(lists):
+        c.same(a.length, b.length, "the lengths of the lists")
+        for x, y in zip(a.declared, b.declared):
+            held_to(c, x, y, "the element shapes of the lists")
 
 
 def _without_values(tensor: TensorType) -> TensorType:
-    """Lists and optionals are added part by part, so what their parts had in common is no longer their content."""
-    handle: Handle | None = tensor.handle
-    return tensor._replace(
-        value=None, handle=handle and handle._replace(parts=tuple(map(_without_values, handle.parts)))
-    )
-
-
-@shape_fn("AccumulateNV2")
-def accumulate_n(c: InferenceContext) -> Shape:
-    return c.merge(
-        c.merge_all(c.inputs("inputs"), "the inputs' shapes"), c.attr("shape"), "the inputs' shape and attr 'shape'"
-    )
+    """Lists and optionals are added part by part, so a value that their parts share is not that of the sum."""
+    handle = tensor.handle and tensor.handle._replace(parts=tuple(map(_without_values, tensor.handle.parts)))
+    return tensor._replace(value=None, handle=handle)

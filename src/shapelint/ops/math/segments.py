@@ -1,0 +1,99 @@
+"""Reductions over segments: the rows of a tensor that share an id."""
+
+from itertools import pairwise
+
+from shapelint.diagnostics import Code
+from shapelint.ops.array.operands import check_indices
+from shapelint.ops.math.operands import require_below, size_from
+from shapelint.refiner import InferenceContext
+from shapelint.registry import Outputs, shape_fn
+from shapelint.types import UNKNOWN, UNKNOWN_SHAPE, Dim, Shape, ge, minimum
+
+
+def _check_sorted(c: InferenceContext, count: Dim) -> None:
+    """As with indices out of range, only the CPU kernels look, so these are warnings."""
+    for earlier, later in pairwise(c.tensor("segment_ids").value or ()):
+        if ge(later, earlier) is False:
+            message, hint = "the segment ids must be sorted, but {} follows {}", "the node fails on a CPU"
+            c.warn(message, later, earlier, code=Code.INVALID_ARGUMENT, hint=hint)
+            return
+    check_indices(c, "segment_ids", [count])
+
+
+def _count_from_ids(c: InferenceContext) -> Dim:
+    """The ids are sorted, so the last one tells how many segments there are."""
+    ids = c.value("segment_ids")
+    if ids == ():
+        return 0
+    if ids is None or ids[-1] is UNKNOWN:
+        return c.fresh()
+    c.require(ge(ids[-1], 0), "the last segment id must not be negative, but is {}", ids[-1])
+    count: Dim = ids[-1] + 1
+    _check_sorted(c, count)
+    return count
+
+
+@shape_fn("SegmentMax", "SegmentMean", "SegmentMin", "SegmentProd", "SegmentSum")
+def sorted_segments(c: InferenceContext) -> Shape:
+    data = c.input("data", min_rank=1)
+    c.same(data[0], c.input("segment_ids", rank=1)[0], "the numbers of rows and of segment ids")
+    return Shape(_count_from_ids(c)) + data[1:]
+
+
+@shape_fn(
+    "SegmentMaxV2", "SegmentMinV2", "SegmentProdV2", "SegmentSumV2", "UnsortedSegmentMax", "UnsortedSegmentMin",
+    "UnsortedSegmentProd", "UnsortedSegmentSum",
+)  # fmt: skip
+def counted_segments(c: InferenceContext) -> Shape:
+    ids, count = c.input("segment_ids"), size_from(c, "num_segments")
+    if ids is UNKNOWN_SHAPE:
+        return UNKNOWN_SHAPE
+    data = c.input(0, min_rank=len(ids))
+    c.merge(data[: len(ids)], ids, "the leading sizes of the data and the shape of the segment ids")
+    if all(ge(each, 0) is not False for each in c.tensor("segment_ids").value or ()):  # negative ids drop their rows
+        check_indices(c, "segment_ids", [count])
+    return Shape(count) + data[len(ids) :]
+
+
+@shape_fn("UnsortedSegmentJoin")
+def join_segments(c: InferenceContext) -> Shape:
+    c.input("segment_ids", min_rank=1)
+    require_below(c, "segment_ids", c.scalar("num_segments"))
+    return counted_segments(c)
+
+
+def _selected_row(c: InferenceContext) -> Shape:
+    """The shape of one row of a sparse segment op's first input."""
+    c.same(c.input("indices", rank=1)[0], c.input("segment_ids", rank=1)[0], "the numbers of indices and segment ids")
+    return c.input(0, min_rank=1)[1:]
+
+
+@shape_fn(
+    "SparseSegmentMean", "SparseSegmentMeanWithNumSegments", "SparseSegmentSqrtN", "SparseSegmentSqrtNWithNumSegments",
+    "SparseSegmentSum", "SparseSegmentSumWithNumSegments",
+)  # fmt: skip
+def sparse_segments(c: InferenceContext) -> Shape:
+    row = _selected_row(c)
+    check_indices(c, "indices", [c.input("data")[0]])
+    if not c.has_input("num_segments"):
+        return Shape(_count_from_ids(c)) + row
+    count = size_from(c, "num_segments")
+    _check_sorted(c, count)
+    return Shape(count) + row
+
+
+@shape_fn("SparseSegmentMeanGrad", "SparseSegmentSqrtNGrad", "SparseSegmentSumGrad")
+def dense_gradient(c: InferenceContext) -> Shape:
+    row, rows = _selected_row(c), size_from(c, 3)
+    if rows != 0:
+        check_indices(c, "indices", [rows])
+        check_indices(c, "segment_ids", [c.input("grad")[0]])
+    return Shape(rows) + row
+
+
+@shape_fn("SparseSegmentMeanGradV2", "SparseSegmentSqrtNGradV2", "SparseSegmentSumGradV2")
+def sparse_gradient(c: InferenceContext) -> Outputs:
+    """There is a row for each distinct index, unless the dense gradient has none."""
+    dense, indices = dense_gradient(c), c.constants("indices")
+    distinct = Shape(c.fresh() if indices is None else len(set(indices)) * minimum(dense[0], 1))
+    return distinct + dense[1:], distinct
