@@ -3,6 +3,7 @@ import pytest
 from shapelint.testing import assert_fails, assert_infers
 
 QINT8 = {"T": "qint8"}
+PACKED = {"min_range": 0, "max_range": 1, "mode": "MIN_COMBINED"}
 WINDOW = {"strides": [1, 1, 1, 1], "padding": "VALID"}
 LIMITS = {"quantization_min_val": -128, "quantization_max_val": 127}
 HYBRID = {"Trhs": "qint8", "rhs_quantization_min_val": -128, "rhs_quantization_max_val": 127}
@@ -17,6 +18,7 @@ CHANNELS_LAST = {"dimension_numbers": bytes.fromhex("1003 1a020102 2002 2803 320
         ("QuantizeV2", "[b,n]; []; []", "[b,n]; []; []", QINT8),
         ("QuantizeV2", "[b,?]; [4]; [?]", "[b,4]; [4]; [4]", QINT8 | {"axis": 1}),
         ("Dequantize", "[b,n]; []; []", "[b,n]", {}),
+        ("XlaDequantize", "[a,b,n]", "[4*n,b,a]", PACKED | {"transpose_output": True}),
         ("QuantizeAndDequantizeV4Grad", "[b,?]; [?,n]; [n]; [n]", "[b,n]; [n]; [n]", {"axis": 1}),
         ("Requantize", "[b]; []; []; []; []", "[b]; []; []", {}),
         ("RequantizationRangePerChannel", "[b,h,w,4]; [4]; [4]", "[]; []", {"clip_value_max": 6}),

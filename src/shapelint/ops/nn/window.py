@@ -31,7 +31,7 @@ class Slide(NamedTuple):
             # The count is monotonic, so the clamp can move outside. Stacked layers then never nest their maxima.
             if self._accepts(0, window) is not False:
                 return maximum(self._count(unclamped, window), maximum(self._count(0, window), 0))
-            size, must_fit = unclamped, False
+            size = unclamped  # a size of 0 is refused, so the clamp has no effect
         if self.padding is None:
             return self._count(size, window)
         slack = self._slack(size, window)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from shapelint.diagnostics import Code
 from shapelint.ops.nn.layout import Layout
 from shapelint.ops.nn.onednn import and_scratch
 from shapelint.ops.quantized.ranges import along_axis, scalars_from, sliced, with_range
@@ -35,6 +36,16 @@ def quantize(c: InferenceContext) -> list[Shape]:
 @shape_fn("Dequantize", "_MklDequantize")
 def dequantize(c: InferenceContext) -> list[Shape]:
     return and_scratch(c, _ranged_input(c, "min_range", "max_range")[0])
+
+
+@shape_fn("XlaDequantize")
+def unpack_and_dequantize(c: InferenceContext) -> Shape:
+    """Each element of the input packs four quantized ones."""
+    mode = c.attr("mode")
+    c.require(mode == "MIN_COMBINED", "attr 'mode' must be MIN_COMBINED, but is '{}'", mode, code=Code.INVALID_ATTR)
+    packed = c.input("input", min_rank=1)
+    unpacked = packed.replaced(-1, 4 * packed[-1])
+    return unpacked[::-1] if c.attr("transpose_output") else unpacked
 
 
 @shape_fn("QuantizeAndDequantize", "QuantizeAndDequantizeV2", "QuantizeAndDequantizeV3", "QuantizeAndDequantizeV4")
