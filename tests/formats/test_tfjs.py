@@ -86,3 +86,16 @@ def test_damaged_json(spoil, problem):
     with pytest.raises(LoadError, match=problem) as raised:
         load(spoil(json.dumps(tfjs_model())).encode())
     assert not isinstance(raised.value, NotAGraphError)
+
+
+def test_the_initializer_fills_the_tables():
+    def node(name, op, *inputs, **dtypes):
+        return {"name": name, "op": op, "input": inputs, "attr": {key: {"type": n} for key, n in dtypes.items()}}
+
+    table, keys = node("table", "HashTableV2", key_dtype=3, value_dtype=3), node("keys", "Placeholder", dtype=3)
+    find = node("find", "LookupTableFindV2", "table", "keys", "keys", Tin=3, Tout=3)
+    fill = node("fill", "LookupTableImportV2", "table", "keys", "keys:0", Tin=3, Tout=3)
+    model = {"modelTopology": {"node": [table, keys, find]}, "modelInitializer": {"node": [table, keys, fill]}}
+    source = json.dumps(model).encode()
+    assert load(source)[0].graph.nodes[-1].inputs == ("table", "modelInitializer/keys", "modelInitializer/keys:0")
+    assert findings(source) == []

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from shapelint.graph import split_tensor_name
 from shapelint.proto import Message
 from shapelint.proto.text import parse_text
 
@@ -30,6 +31,7 @@ op {
   attr { name: "leakyrelu_alpha" type: "float" default_value { f: 0.2 } }
 }
 """
+_INITIALIZER_SCOPE = "modelInitializer/"
 _FUSED_OPS = ("_FusedConv2D", "_FusedMatMul", "FusedDepthwiseConv2dNative")
 
 
@@ -46,6 +48,21 @@ def translate(node: Message) -> None:
         del node.attr[name]
     if node.op in _FUSED_OPS:
         _count_fused_operands(node)
+
+
+def join_initializer(graph: Message, initializer: Message) -> None:
+    """Add the graph that fills a model's tables, which the two know by the same node names. No other name is shared."""
+    tables = {node.name for node in graph.node if "HashTable" in node.op}
+    if tables.isdisjoint(node.name for node in initializer.node):
+        return
+    for node in initializer.node:
+        if node.name not in tables:
+            node.name = f"{_INITIALIZER_SCOPE}{node.name}"
+            for index, name in enumerate(node.input):
+                source = split_tensor_name(name)[0]
+                if source not in tables:
+                    node.input[index] = name.replace(source, f"{_INITIALIZER_SCOPE}{source}", 1)
+            graph.node.append(node)
 
 
 def _count_fused_operands(node: Message) -> None:

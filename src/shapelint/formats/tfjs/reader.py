@@ -11,7 +11,7 @@ from shapelint.errors import LoadError
 from shapelint.formats.binary import decode
 from shapelint.formats.foreign import not_a_graph
 from shapelint.formats.text import refuse_conflict
-from shapelint.formats.tfjs.dialect import own_ops, translate
+from shapelint.formats.tfjs.dialect import join_initializer, own_ops, translate
 from shapelint.formats.tfjs.shards import Weight, read_weights
 from shapelint.graph import Graph, Model, split_tensor_name
 from shapelint.graph.constant import ELIDED
@@ -36,19 +36,24 @@ def read_tfjs(data: Buffer, path: Path | None) -> Model:
         raise not_a_graph(data, "JSON, but not a TF.js graph model")
     meta = message_class("MetaGraphView")()
     try:
-        graph = message_class("GraphDef").FromString(encode_json(topology, layout_of("GraphDef")))
+        graph, initializer = _graph_def(topology), _graph_def(document.get("modelInitializer") or {})
         weights, problems = read_weights(document.get("weightsManifest"), path and path.parent)
         _read_signature(document, meta)
     except JsonError as error:
         raise LoadError(f"the TF.js model is damaged: {error}") from None
-    nodes = [*graph.node, *(node for function in graph.library.function for node in function.node_def)]
+    nodes = [*graph.node, *initializer.node, *(node for function in graph.library.function for node in function.node_def)]
     for node in nodes:
         if node.op == "Const" and "value" in node.attr and node.attr["value"].HasField("tensor"):
             _fill(node.attr["value"].tensor, weights.get(node.name, []))
         translate(node)
+    join_initializer(graph, initializer)
     meta.meta_info_def.stripped_op_list.CopyFrom(own_ops())
     view = decode(graph.SerializeToString(deterministic=True), "GraphDef")
     return Model(Graph.from_view(view), "tfjs", meta, path, problems)
+
+
+def _graph_def(value: Any) -> Message:
+    return message_class("GraphDef").FromString(encode_json(value, layout_of("GraphDef")))
 
 
 def _parse(data: Buffer) -> dict[str, Any]:
