@@ -4,7 +4,7 @@ from shapelint import LoadError, NotAGraphError
 from shapelint.formats import load
 from shapelint.proto.text import TextError, parse_text
 from shapelint.types import MAX_VALUE_SIZE
-from tests.formats.samples import GRAPH, SAVED_MODEL, constant, message
+from tests.formats.samples import GRAPH, META_GRAPH, SAVED_MODEL, constant, encoded, message
 
 
 @pytest.mark.parametrize(
@@ -85,6 +85,13 @@ def test_positions():
     assert graph.functions[0].nodes[0].position == (20, 5)
     one_line = load(b'node: <name: "a" op: "NoOp"> node [{name: "b"}]')[0].graph
     assert [node.position for node in one_line.nodes] == [(1, 1), (1, 36)]
+
+
+def test_assets_are_packed_again():
+    asset = '[type.googleapis.com/tensorflow.AssetFileDef] { filename: "words.txt" }'
+    text = f'{META_GRAPH} collection_def {{ key: "assets" value {{ any_list {{ value {{ {asset} }} }} }} }}'
+    (packed,) = load(text.encode())[0].meta.collection_def["assets"].any_list.value
+    assert packed.value == encoded("AssetFileDef", 'filename: "words.txt"')
 
 
 def test_braces_in_strings_do_not_mislead_the_memo():

@@ -76,6 +76,7 @@ def test_shards_outside_the_folder_are_not_read(folder, how):
     ("spoil", "problem"),
     [
         (lambda text: text[:300], "truncated"),
+        (lambda text: f"// a comment\n{text}", "line 1, column 1: the JSON is damaged"),
         (lambda text: text.replace('"op": "Prelu"', '"op": 3'), "3 is not a value for 'op'"),
         (lambda text: text.replace('"paths"', '"path"'), "weightsManifest"),
         (lambda text: text.replace('"signature"', '\n<<<<<<< HEAD\n"signature"'), "line 2: a merge conflict"),

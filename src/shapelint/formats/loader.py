@@ -25,6 +25,7 @@ Source: TypeAlias = Any
 """A path, bytes, a GraphDef, MetaGraphDef or SavedModel message of any pool, a ``tf.Graph`` or a concrete function."""
 
 _DEBUG_INFO = "debug/saved_model_debug_info.pb"
+_TFJS_START = rb'(?m)^\{\s*"(?:format|modelTopology|weightsManifest)"'
 _CONTROL_CHARACTERS = bytes([*range(9), *range(14, 32)])
 
 
@@ -78,7 +79,7 @@ def detect(data: Buffer) -> tuple[Literal["binary", "text", "json"], str | None]
         # Text stays text in spite of a stray control character, or the zeros that a failed copy leaves.
         if container(head) or (control_characters > len(head) // 100 and not re.match(rb"[\t-\r -~]{16}", head)):
             return "binary", None
-    return "json" if re.match(rb"\s*\{", data) else "text", None
+    return "json" if re.match(rb"\s*\{", data) or re.search(_TFJS_START, head) else "text", None
 
 
 def _read(data: Buffer, path: Path | None) -> list[Model]:

@@ -93,12 +93,23 @@ class GraphParser(Parser):
             return content, end
         if layout is self._function:
             self._spans = self.function_node_spans
-        content, end = self.fields(layout, at, closer, depth, [])
-        if layout is self._function:
+            read = self.fields(layout, at, closer, depth, [])
             self._spans = self.node_spans
-        elif self._elided and layout is self._tensor:
+            return read
+        if layout.name == "CollectionDef.Packed":
+            return self._read_any(layout, at, closer, depth)
+        content, end = self.fields(layout, at, closer, depth, [])
+        if self._elided and layout is self._tensor:
             content, self._elided = content + ELIDED_MARK, False
         return content, end
+
+    def _read_any(self, layout: Layout, at: int, closer: bytes, depth: int) -> tuple[bytes, int]:
+        """Text spells out the message that an ``Any`` holds. Of those, only assets matter."""
+        parts = []
+        if asset := re.compile(rb"\s*\[([\w.]+/tensorflow\.AssetFileDef)\][\s:]*\{").match(self.data, at):
+            content, at = self.fields(layout_of("AssetFileDef"), asset.end(), b"}", depth + 1, [])
+            parts = [delimited(layout["type_url"].tag, asset[1]), delimited(layout["value"].tag, content)]
+        return self.fields(layout, at, closer, depth, parts)
 
     def read_node(self, at: int, closer: bytes, depth: int) -> tuple[bytes, int]:
         """Take what has TensorFlow's own spelling in large bites, and leave the rest to the general parser."""

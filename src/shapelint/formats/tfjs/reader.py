@@ -41,7 +41,11 @@ def read_tfjs(data: Buffer, path: Path | None) -> Model:
         _read_signature(document, meta)
     except JsonError as error:
         raise LoadError(f"the TF.js model is damaged: {error}") from None
-    nodes = [*graph.node, *initializer.node, *(node for function in graph.library.function for node in function.node_def)]
+    nodes = [
+        *graph.node,
+        *initializer.node,
+        *(node for function in graph.library.function for node in function.node_def),
+    ]
     for node in nodes:
         if node.op == "Const" and "value" in node.attr and node.attr["value"].HasField("tensor"):
             _fill(node.attr["value"].tensor, weights.get(node.name, []))
