@@ -1,6 +1,7 @@
 import pytest
 
 from shapelint.testing import assert_fails, assert_infers
+from tests.graphs import Graph, shape
 
 
 @pytest.mark.parametrize(
@@ -37,3 +38,10 @@ def test_infers(op, inputs, outputs, attrs):
 )
 def test_fails(op, inputs, message, attrs):
     assert_fails(op, inputs, message, **attrs)
+
+
+def test_a_zeroed_list_keeps_its_length_and_element_shape():
+    g = Graph()
+    items = g.op("TensorListFromTensor", g.placeholder("x", [None, 3]), g.const([3]))
+    stacked = g.op("TensorListStack", g.op("ZerosLike", items), g.const(-1), element_dtype="float32")
+    assert shape(g.analyze(), stacked) == "[x_0, 3]"

@@ -1,7 +1,7 @@
 import pytest
 
-import shapelint
 from shapelint.testing import assert_fails, assert_infers
+from tests.graphs import Graph, findings, shape
 
 
 @pytest.mark.parametrize(
@@ -37,12 +37,13 @@ def test_fails(op, inputs, message, attrs):
 
 @pytest.mark.parametrize(("index", "severities"), [(2, []), (3, ["warning"]), (-1, ["warning"])])
 def test_an_index_out_of_range_is_a_warning_since_a_gpu_accepts_it(index, severities):
-    graph = f"""
-    node {{ name: "x" op: "Placeholder" attr {{ key: "dtype" value {{ type: DT_FLOAT }} }}
-            attr {{ key: "shape" value {{ shape {{ dim {{ size: 3 }} }} }} }} }}
-    node {{ name: "i" op: "Const" attr {{ key: "dtype" value {{ type: DT_INT32 }} }}
-            attr {{ key: "value" value {{ tensor {{ dtype: DT_INT32 tensor_shape {{}} int_val: {index} }} }} }} }}
-    node {{ name: "y" op: "Gather" input: "x" input: "i" attr {{ key: "Tparams" value {{ type: DT_FLOAT }} }}
-            attr {{ key: "Tindices" value {{ type: DT_INT32 }} }} }}
-    """
-    assert [found.severity for found in shapelint.analyze(graph.encode()).diagnostics] == severities
+    g = Graph()
+    g.op("Gather", g.placeholder("x", [3]), g.const(index))
+    assert [severity for severity, _, _ in findings(g.analyze())] == severities
+
+
+def test_gathers_from_a_resource_variable():
+    g = Graph()
+    table = g.op("VarHandleOp", dtype="float32", shape=[10, 4])
+    rows = g.op("ResourceGather", table, g.placeholder("ids", [None], "int32"), dtype="float32")
+    assert shape(g.analyze(), rows) == "[ids_0, 4]"

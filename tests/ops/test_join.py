@@ -1,6 +1,9 @@
+import re
+
 import pytest
 
 from shapelint.testing import assert_fails, assert_infers
+from tests.graphs import Graph, shape
 
 
 @pytest.mark.parametrize(
@@ -40,3 +43,11 @@ def test_infers(op, inputs, outputs, attrs):
 )
 def test_fails(op, inputs, message, attrs):
     assert_fails(op, inputs, message, **attrs)
+
+
+def test_stacked_lists_keep_only_what_is_true_of_them_all():
+    g = Graph()
+    lists = [g.op("TensorListFromTensor", g.placeholder(f"x{n}", [2, n]), g.const(-1)) for n in (3, 4)]
+    first, _ = g.op("Unpack", g.op("Pack", lists), num=2)
+    stacked = g.op("TensorListStack", first, g.const(-1), element_dtype="float32")
+    assert re.fullmatch(r"\[2, (\?|_\d+)\]", shape(g.analyze(), stacked))

@@ -1,6 +1,7 @@
 import pytest
 
 from shapelint.testing import assert_fails, assert_infers, assert_requires
+from tests.graphs import Graph, findings
 
 
 @pytest.mark.parametrize(
@@ -36,3 +37,12 @@ def test_fails(op, inputs, message, attrs):
 
 def test_the_width_of_the_indices_follows_from_the_ranks():
     assert_requires("TensorScatterAdd", "[5,3]; [n,k]; [n,3]", "k == 1")
+
+
+def test_updates_must_fit_a_resource_variable():
+    g = Graph()
+    table = g.op("VarHandleOp", dtype="float32", shape=[10, 4])
+    g.op(
+        "ResourceScatterAdd", table, g.placeholder("ids", [None], "int32"), g.placeholder("rows", [None, 5]), name="add"
+    )
+    assert findings(g.analyze()) == [("error", "shape-mismatch", "add")]
