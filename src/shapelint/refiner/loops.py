@@ -87,7 +87,7 @@ def solve_loop(entry: State, iterate: Callable[[State], Iteration[_Trace]], budg
 
 def _outline(state: State) -> list[object]:
     """A state less the values of its tensors, such as counters, which change without changing any shape."""
-    return [(tensor.shape, tensor.handle) for tensor in state]
+    return [(tensor.shape, tensor.handle and tensor.handle._replace(slots=None)) for tensor in state]
 
 
 def _results(iterations: list[tuple[Iteration[_Trace], Reach]]) -> State:

@@ -96,6 +96,11 @@ class Shape(tuple["int | Expr", ...]):
             return None
         return Shape.of(map(simpler, self, other))
 
+    def refined(self, other: Shape) -> Shape:
+        """This shape with what ``other`` adds to it, unless the two contradict each other."""
+        merged = self.merge(other)
+        return self if merged is None else merged
+
     def relax(self, other: Shape) -> Shape:
         """The most exact shape that covers both possibilities."""
         if self == other:

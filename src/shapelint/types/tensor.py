@@ -61,6 +61,8 @@ class Handle(NamedTuple):
     """Further numbers, which only the shape functions for this kind interpret."""
     ties: tuple[Shape, ...] = ()
     """For each part, numbers that mark its unknown dims: those with equal marks are equal within one element."""
+    slots: tuple[Shape | None, ...] | None = None
+    """For a short list, the shape of each element, or ``None`` where it is not set."""
 
     def relax(self, other: Handle) -> Handle | None:
         if self.kind != other.kind:
@@ -80,6 +82,7 @@ class Handle(NamedTuple):
             self.resources | other.resources if self.resources and other.resources else frozenset(),
             tuple(a if a == b else UNKNOWN for a, b in zip(self.facts, other.facts)),
             tuple(a.relax(b) for a, b in zip(self.ties, other.ties)),
+            _relax_slots(self.slots, other.slots),
         )
 
     def merge(self, other: Handle) -> Handle | None:
@@ -91,6 +94,15 @@ class Handle(NamedTuple):
         return self._replace(
             parts=tuple(parts), length=simpler(self.length, other.length), resources=self.resources or other.resources
         )
+
+
+_Slots: TypeAlias = tuple[Shape | None, ...] | None
+
+
+def _relax_slots(these: _Slots, those: _Slots) -> _Slots:
+    if these is None or those is None or [a is None for a in these] != [b is None for b in those]:
+        return None
+    return tuple(None if a is None or b is None else a.relax(b) for a, b in zip(these, those))
 
 
 class TensorType(NamedTuple):
@@ -143,6 +155,7 @@ class TensorType(NamedTuple):
         if handle := self.handle:
             found += [part.symbols for part in handle.parts]
             found += [shape.symbols for shape in (*handle.declared, Shape(handle.length, *handle.facts))]
+            found += [slot.symbols for slot in handle.slots or () if slot]
         return frozenset().union(*found)
 
     def substitute(self, sizes: Mapping[str, Dim]) -> TensorType:
@@ -153,6 +166,7 @@ class TensorType(NamedTuple):
             declared=tuple(shape.substitute(sizes) for shape in self.handle.declared),
             length=substitute(self.handle.length, sizes),
             facts=tuple(substitute(fact, sizes) for fact in self.handle.facts),
+            slots=self.handle.slots and tuple(slot and slot.substitute(sizes) for slot in self.handle.slots),
         )
         return TensorType(self.dtype, self.shape.substitute(sizes), value, handle, self.dead)
 

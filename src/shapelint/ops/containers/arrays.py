@@ -47,7 +47,7 @@ def _element(c: InferenceContext, array: Handle, reader: Shape = UNKNOWN_SHAPE) 
     """An element's shape. One that was never written reads as zeros, but only if the declarations fix its shape."""
     declared = held_to(c, array.parts[0].shape, reader, "the array's element shape and the node's")
     content = None if declared.static is not None else c.effects.read(array)
-    return declared.merge(content.parts[0].shape) or declared if content and content.parts else declared
+    return declared.refined(content.parts[0].shape) if content and content.parts else declared
 
 
 def _write(c: InferenceContext, array: Handle, shape: Shape) -> None:

@@ -7,6 +7,7 @@ declaration, the reader's and failing that the other elements supply.
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from shapelint.diagnostics import Code
@@ -16,6 +17,9 @@ from shapelint.types import MAX_RANK, SCALAR, UNKNOWN, UNKNOWN_SHAPE, Dim, DType
 
 OPEN = -1
 """A size, or a rank, that a declaration leaves open. That is more than `UNKNOWN` says, which may be any declaration."""
+
+MAX_SLOTS = 32
+"""The longest list whose elements are told apart."""
 
 
 class Declaration(NamedTuple):
@@ -66,12 +70,13 @@ class ListState(NamedTuple):
     is_dense: bool = False
     """Every slot is set."""
     capacity: Dim = UNKNOWN
+    slots: tuple[Shape | None, ...] | None = None
 
     @classmethod
     def new(cls, c: InferenceContext, length: Dim) -> ListState:
         declaration = Declaration.read(c)
         element = TensorType(c.attr("element_dtype"), declaration.shape)
-        return cls(element, declaration, length, is_unwritten=declaration.is_known, is_dense=length == 0)
+        return cls(element, declaration, 0, is_unwritten=declaration.is_known, is_dense=True, slots=()).resized(length)
 
     @classmethod
     def of(cls, c: InferenceContext, key: Key = "input_handle") -> ListState:
@@ -85,18 +90,35 @@ class ListState(NamedTuple):
             c.fail("the list holds {}, but the node uses it as {}", element.dtype, dtype, code=Code.HANDLE_MISMATCH)
         rank, dense, capacity = handle.facts or (UNKNOWN,) * 3
         declaration = Declaration(handle.declared[0] if handle.declared else UNKNOWN_SHAPE, rank)
-        return cls(element, declaration, handle.length, handle.empty, dense == 1, capacity)
+        return cls(element, declaration, handle.length, handle.empty, dense == 1, capacity, handle.slots)
 
     @property
     def handle(self) -> Handle:
         facts = (self.declaration.rank, int(self.is_dense), self.capacity)
-        return Handle("list", (self.element,), (self.declaration.sizes,), self.length, self.is_unwritten, facts=facts)
+        declared = (self.declaration.sizes,)
+        return Handle("list", (self.element,), declared, self.length, self.is_unwritten, facts=facts, slots=self.slots)
 
-    def written(self, c: InferenceContext, item: TensorType) -> ListState:
-        """The list with one more element like ``item``, of a shape that the declaration must allow."""
+    def resized(self, length: Dim) -> ListState:
+        """The list cut to ``length``, or padded to it with unset slots."""
+        slots = None
+        if self.slots is not None and isinstance(length, int) and 0 <= length <= MAX_SLOTS:
+            slots = (*self.slots, *[None] * length)[:length]
+        return self._replace(length=length, slots=slots, is_dense=self.is_dense and ge(self.length, length) is True)
+
+    def written(self, c: InferenceContext, item: TensorType, indices: Sequence[Dim]) -> ListState:
+        """The list with slots set to something like ``item``, of a shape that the declaration must allow."""
         shape = held_to(c, self.declaration.shape, item.shape, "the shapes of the list's elements and of the new one")
         item = item._replace(dtype=item.dtype and item.dtype.base, shape=shape)
-        return self._replace(element=item if self.is_unwritten else self.element.relax(item), is_unwritten=False)
+        element = item if self.is_unwritten or (self.length == 1 and len(indices) == 1) else self.element.relax(item)
+        if self.slots is None or not all(isinstance(index, int) for index in indices):
+            return self._replace(element=element, is_unwritten=False, slots=None)
+        slots = tuple(shape if index in indices else slot for index, slot in enumerate(self.slots))
+        return self._replace(element=element, is_unwritten=False, slots=slots, is_dense=None not in slots)
+
+    def filled(self, c: InferenceContext, item: TensorType) -> ListState:
+        """The list with every slot set to something like ``item``."""
+        indices = range(len(self.slots or ()))
+        return self._replace(is_unwritten=True).written(c, item, indices)._replace(is_dense=True)
 
     def _zeros(self, reader: Declaration) -> Shape | None:
         """The shape that an unset slot gets without the help of other elements, unless it cannot get one."""
@@ -105,23 +127,31 @@ class ListState(NamedTuple):
             return None if shape is None or reader.rank == OPEN else shape
         return None if any(n is UNKNOWN and reader.leaves_open(axis) for axis, n in enumerate(shape)) else shape
 
-    def item(self, c: InferenceContext) -> TensorType:
+    def item(self, c: InferenceContext, index: Dim) -> TensorType:
         """One element. The reader's declaration matters only for an unset slot."""
+        if self.slots is not None and isinstance(index, int) and (slot := self.slots[index]) is not None:
+            return self.element._replace(shape=slot)
         if self.is_dense and not self.is_unwritten:
             return self.element
         reader = Declaration.read(c, is_checked_on_import=False)
         if self.is_unwritten:
-            return TensorType(None, self.common_shape(c, reader))
+            return TensorType(None, self.common_shape(c, reader, None))
         zeros = self._zeros(reader)
+        if zeros is not None and self.slots is not None and isinstance(index, int):
+            return TensorType(None, zeros)
         return TensorType(None, self.element.shape if zeros is None else self.element.shape.relax(zeros))
 
-    def common_shape(self, c: InferenceContext, reader: Declaration) -> Shape:
+    def common_shape(self, c: InferenceContext, reader: Declaration, indices: Sequence[Dim] | None) -> Shape:
         """The one shape of the elements that a node takes together, which both declarations must allow."""
-        declared = held_to(c, self.declaration.shape, reader.shape, "the list's element shape and the node's")
-        if self._zeros(reader) is None:
-            if self.is_unwritten:
-                message = "the list has no element that is set, and the declared shape {} is not fully known"
-                c.fail(message, declared, code=Code.HANDLE_MISMATCH)
-        elif not (self.is_dense and ge(self.length, 1) is True):
-            return declared
-        return declared.merge(self.element.shape) or declared
+        shape = held_to(c, self.declaration.shape, reader.shape, "the list's element shape and the node's")
+        taken = None
+        if self.slots is not None and indices is not None and all(isinstance(index, int) for index in indices):
+            taken = [slot for index, slot in enumerate(self.slots) if index in indices and slot is not None]
+            for slot in taken:
+                shape = held_to(c, shape, slot, "the shapes of the elements that the node takes")
+        if self._zeros(reader) is None and (self.is_unwritten or taken == []):
+            message = "the node takes no element that is set, and the declared shape {} is not fully known"
+            c.fail(message, shape, code=Code.HANDLE_MISMATCH)
+        count = self.length if indices is None else len(indices)
+        takes_one = self._zeros(reader) is None or (self.is_dense and ge(count, 1) is True)
+        return shape.refined(self.element.shape) if takes_one else shape

@@ -56,7 +56,7 @@ def reserve(c: InferenceContext) -> Handle:
 @shape_fn("TensorListFromTensor")
 def from_tensor(c: InferenceContext) -> Handle:
     count, row = _rows(c)
-    return ListState.new(c, count)._replace(is_unwritten=True, is_dense=True).written(c, row).handle
+    return ListState.new(c, count).filled(c, row).handle
 
 
 def _scatter(c: InferenceContext, into: ListState) -> Handle:
@@ -64,11 +64,9 @@ def _scatter(c: InferenceContext, into: ListState) -> Handle:
     count = c.same(count, c.input("indices").size, "the numbers of rows and of indices")
     indices = c.constants("indices")
     if indices is None:
-        return into.written(c, row)._replace(length=UNKNOWN, is_dense=False).handle
+        return into.resized(UNKNOWN).written(c, row, [UNKNOWN]).handle
     c.require(min(indices, default=0) >= 0, "index {} is negative", min(indices, default=0))
-    length = maximum(into.length, max(indices, default=-1) + 1)
-    is_dense = length == len(set(indices)) or (into.is_dense and length == into.length)
-    return into.written(c, row)._replace(length=length, is_dense=is_dense).handle
+    return into.resized(maximum(into.length, max(indices, default=-1) + 1)).written(c, row, indices).handle
 
 
 @shape_fn("TensorListScatter")
@@ -95,7 +93,8 @@ def split(c: InferenceContext) -> Handle:
     if lengths is not None:
         c.same(total(lengths), rows, "the sum of the lengths and the number of rows")
     leading = lengths[0] if lengths and len(set(lengths)) == 1 else UNKNOWN
-    return state._replace(element=row._replace(shape=Shape(leading) + inner), is_unwritten=False).handle
+    slots = None if state.slots is None or lengths is None else tuple(Shape(length) + inner for length in lengths)
+    return state._replace(element=row._replace(shape=Shape(leading) + inner), is_unwritten=False, slots=slots).handle
 
 
 # Changing them
@@ -110,7 +109,8 @@ def scatter_into(c: InferenceContext) -> Handle:
 def _pushed(c: InferenceContext, state: ListState, item: TensorType) -> ListState:
     has_room = any_of(lt(state.capacity, 0), lt(state.length, state.capacity))
     c.require(has_room, "the list is full: it may hold {} elements", state.capacity)
-    return state.written(c, item)._replace(length=state.length + 1)
+    pushed = state.resized(state.length + 1).written(c, item, [state.length])
+    return pushed._replace(is_dense=state.is_dense)
 
 
 @shape_fn("TensorListPushBack")
@@ -129,7 +129,7 @@ def push_back_batch(c: InferenceContext) -> TensorType:
 def pop_back(c: InferenceContext) -> Outputs:
     state = ListState.of(c)
     c.require(ge(state.length, 1), "the list is empty", code=Code.HANDLE_MISMATCH)
-    return state._replace(length=state.length - 1).handle, state.item(c)
+    return state.resized(state.length - 1).handle, state.item(c, state.length - 1)
 
 
 @shape_fn("TensorListSetItem")
@@ -137,19 +137,15 @@ def set_item(c: InferenceContext) -> Handle:
     state, index = ListState.of(c), c.scalar("index")
     if c.attr("resize_if_index_out_of_bounds"):
         _check_index(c, index, UNKNOWN)
-        is_dense = state.is_dense and ge(state.length, index) is True
-        state = state._replace(length=maximum(state.length, index + 1), is_dense=is_dense)
-    else:
-        _check_index(c, index, state.length)
-    if state.length == 1:  # the new element is then the only one
-        state = state._replace(is_unwritten=True, is_dense=True)
-    return state.written(c, c.tensor("item")).handle
+        grown = state.resized(maximum(state.length, index + 1)).written(c, c.tensor("item"), [index])
+        return grown._replace(is_dense=grown.is_dense or (state.is_dense and ge(state.length, index) is True)).handle
+    _check_index(c, index, state.length)
+    return state.written(c, c.tensor("item"), [index]).handle
 
 
 @shape_fn("TensorListResize")
 def resize(c: InferenceContext) -> Handle:
-    state, size = ListState.of(c), _size(c, "size")
-    return state._replace(length=size, is_dense=state.is_dense and ge(state.length, size) is True).handle
+    return ListState.of(c).resized(_size(c, "size")).handle
 
 
 @shape_fn("TensorListConcatLists")
@@ -158,7 +154,7 @@ def concat_lists(c: InferenceContext) -> TensorType:
     a, b = ListState.of(c, "input_a"), ListState.of(c, "input_b")
     held_to(c, a.declaration.shape, b.declaration.shape, "the two lists' element shapes")
     both = a.handle.relax(b.handle)
-    return TensorType(None, shape, handle=both and both._replace(length=a.length + b.length))
+    return TensorType(None, shape, handle=both and both._replace(length=a.length + b.length, slots=None))
 
 
 # Reading them
@@ -181,7 +177,7 @@ def get_item(c: InferenceContext) -> TensorType:
     declared, reader = state.declaration.shape, Declaration.read(c).shape
     if declared.merge(reader) is None and c.effects.is_plain_to_importer():
         held_to(c, declared, reader, "the list's element shape and the node's")
-    return state.item(c)
+    return state.item(c, c.element("index"))
 
 
 @shape_fn("TensorListStack")
@@ -190,7 +186,8 @@ def stack(c: InferenceContext) -> Shape:
     count = state.length
     if c.attr("num_elements") != OPEN:
         count = c.same(count, c.attr("num_elements"), "the list's length and attr 'num_elements'")
-    return Shape(count) + state.common_shape(c, Declaration.read(c))
+    every = None if state.slots is None else range(len(state.slots))
+    return Shape(count) + state.common_shape(c, Declaration.read(c), every)
 
 
 @shape_fn("TensorListGather")
@@ -198,7 +195,7 @@ def gather(c: InferenceContext) -> Shape:
     state, count = ListState.of(c), c.input("indices").size
     for index in c.value("indices") or ():
         _check_index(c, index, state.length)
-    return Shape(count) + state._replace(length=count).common_shape(c, Declaration.read(c))
+    return Shape(count) + state._replace(length=count).common_shape(c, Declaration.read(c), c.value("indices"))
 
 
 def _concatenate(c: InferenceContext, declared: Shape) -> Outputs:
@@ -207,10 +204,29 @@ def _concatenate(c: InferenceContext, declared: Shape) -> Outputs:
     inner = c.ranked(declared, "the element shape", min_rank=1)[1:]
     own = c.ranked(state.declaration.shape, "each element", min_rank=1)[1:]
     inner = held_to(c, own, inner, "the list's element shape and the node's, past the first size,")
+    if state.slots is not None:
+        for slot in (slot for slot in state.slots if slot is not None):
+            tail = c.ranked(slot, "each element", min_rank=1)[1:]
+            inner = held_to(c, inner, tail, "the shapes of the elements past the first size")
+        lengths = [
+            _unset_rows(c, state, declared, i) if slot is None else slot[0] for i, slot in enumerate(state.slots)
+        ]
+        return Shape(total(lengths)) + inner, valued(Shape(len(lengths)), lengths)
     if inner.static is None and not state.is_unwritten:
-        inner = inner.merge(c.ranked(state.element.shape, "each element", min_rank=1)[1:]) or inner
+        inner = inner.refined(c.ranked(state.element.shape, "each element", min_rank=1)[1:])
     rows = state.element.shape[0] if state.is_dense else state.declaration.shape[0]
     return Shape(state.length * rows) + inner, Shape(state.length)
+
+
+def _unset_rows(c: InferenceContext, state: ListState, declared: Shape, index: int) -> Dim:
+    """The first size of an unset element, where the declarations or else ``leading_dims`` give it beyond doubt."""
+    own = state.declaration.shape[0]
+    if own is not UNKNOWN:
+        return own
+    others = {slot[0] for slot in state.slots or () if slot is not None}
+    given = c.value("leading_dims") if c.has_input("leading_dims") else ()
+    choices = {*others, *(given or ())[index : index + 1], *{declared[0]} - {UNKNOWN}}
+    return choices.pop() if len(choices) == 1 and state.declaration.is_known and given is not None else UNKNOWN
 
 
 @shape_fn("TensorListConcat")

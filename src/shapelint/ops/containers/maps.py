@@ -4,7 +4,7 @@ from shapelint.diagnostics import Code
 from shapelint.ops.containers.handles import container
 from shapelint.refiner import InferenceContext
 from shapelint.registry import shape_fn
-from shapelint.types import SCALAR, UNKNOWN, Handle, Shape, TensorType, relax_all, valued
+from shapelint.types import MAYBE, SCALAR, UNKNOWN, Handle, Shape, TensorType, Truth, relax_all, valued
 
 _KIND = "map"
 
@@ -13,19 +13,14 @@ def _map(c: InferenceContext) -> Handle:
     return container(c, "input_handle", _KIND) or Handle(_KIND, (TensorType(), TensorType()))
 
 
-def _filled_map(c: InferenceContext) -> Handle:
-    handle = _map(c)
-    c.require(not handle.empty, "the map is empty", code=Code.HANDLE_MISMATCH)
-    return handle
+def _has_key(c: InferenceContext) -> Truth:
+    handle, key = _map(c), TensorType(c.attr("key_dtype"), c.input("key"), c.tensor("key").value)
+    return False if handle.empty or handle.parts[0].merge(key) is None else MAYBE
 
 
 def _map_with_key(c: InferenceContext) -> Handle:
-    handle = _filled_map(c)
-    keys, key = handle.parts[0], TensorType(c.attr("key_dtype"), c.input("key"), c.tensor("key").value)
-    c.require(
-        keys.merge(key) is not None, "the key is not in the map, whose keys are {}", keys, code=Code.HANDLE_MISMATCH
-    )
-    return handle
+    c.require(_has_key(c), "the key is not in the map", code=Code.HANDLE_MISMATCH)
+    return _map(c)
 
 
 @shape_fn("EmptyTensorMap")
@@ -52,9 +47,8 @@ def lookup(c: InferenceContext) -> Shape:
 
 
 @shape_fn("TensorMapHasKey")
-def has_key(c: InferenceContext) -> Shape:
-    _map(c)
-    return SCALAR
+def has_key(c: InferenceContext) -> TensorType:
+    return valued(SCALAR, [_has_key(c)])
 
 
 @shape_fn("TensorMapSize")
@@ -65,6 +59,7 @@ def size(c: InferenceContext) -> TensorType:
 @shape_fn("TensorMapStackKeys")
 def stack_keys(c: InferenceContext) -> Shape:
     """Only the keys of the node's dtype are stacked."""
-    handle = _filled_map(c)
+    handle = _map(c)
+    c.require(not handle.empty, "the map is empty", code=Code.HANDLE_MISMATCH)
     keys = handle.parts[0]
     return Shape(handle.length if keys.dtype is c.attr("key_dtype") else UNKNOWN) + keys.shape
