@@ -91,7 +91,7 @@ def test_an_initializer_of_an_unknown_table_may_be_this_ones():
 
 def test_a_graph_that_the_runtime_made_for_one_step_needs_no_initializer():
     g = Graph()
-    g.op("_Retval", find(g, g.op("HashTableV2", **TYPES)), index=0)
+    g.op("_Retval", find(g, g.op("HashTableV2", **TYPES)), index=0, name="result")
     assert findings(g.analyze()) == []
 
 
