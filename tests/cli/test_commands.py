@@ -37,7 +37,7 @@ def run(tmp_path, monkeypatch, capsys):
         ("infer good.pbtxt --function head --filter dense", 0, "head (1 of 3)\n  dense:0  float32[image_0, 64]"),
         ("explain good.pbtxt logits", 0, "64 is dim 1 of 'kernel' (Const) in function 'head'"),
         ("ops MatMul", 0, "transpose_a: bool = false"),
-        ("ops", 0, "have no shape function"),
+        ("ops", 0, "with no shape function"),
         ("--help", 0, "examples:"),
         ("check --help", 0, "shapelint check "),
         ("--version", 0, shapelint.__version__),

@@ -115,13 +115,15 @@ def annotate(arguments: Namespace) -> int:
 
 
 def ops(arguments: Namespace) -> int:
+    from shapelint.registry.plugins import installed_plugins
     from shapelint.render.ops import render_all, render_one
 
-    registry, name = _settings(arguments).registry, arguments.name
+    registries = (installed_plugins(), _settings(arguments).registry)
+    owners, name = {name: registry for registry in registries for name in registry.names()}, arguments.name
     if name is None:
-        _show(render_all(registry, arguments.missing))
-    elif op := registry.lookup(name):
-        _show(render_one(op, registry))
+        _show(render_all(owners, arguments.missing))
+    elif name in owners and (op := owners[name].lookup(name)):
+        _show(render_one(op, owners[name]))
     else:
-        raise UsageError(f"op '{name}' is not registered{Spelling(registry.names()).suggestion(name)}")
+        raise UsageError(f"op '{name}' is not registered{Spelling(owners).suggestion(name)}")
     return CLEAN

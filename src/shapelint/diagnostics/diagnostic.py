@@ -33,9 +33,9 @@ class Operand:
     name: str
     """What the op calls it: ``filter``, or ``values[1]``."""
     tensor: str
-    """What feeds it: ``node:index``, or a function's argument."""
+    """What feeds it: ``node:index``, a function's argument, or ``?`` if the edge is broken."""
     op: str | None
-    """The op that computes it; ``None`` for an argument."""
+    """The op that computes it; ``None`` if no node does."""
     type: TensorType
 
     def to_dict(self) -> dict[str, Any]:

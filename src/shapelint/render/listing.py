@@ -52,6 +52,8 @@ def _add_interface(page: Page, report: Report) -> None:
         owner = f" in function '{each.function}'" if each.function else ""
         demands.append((str(each.condition), f"for '{each.node}'{owner}{', if it runs' * each.conditional}"))
     _add_section(page, "requirements", demands)
+    if release := report.oldest_release:
+        _add_section(page, "oldest release that loads it", [(f"TensorFlow {release}",)])
 
 
 def _add_section(page: Page, title: str, rows: Sequence[Sequence[str]]) -> None:

@@ -33,7 +33,8 @@ def picture(diagnostic: Diagnostic) -> Markup:
         if side:
             shapes += _box(0, top, side.origin.node, side.origin.op or "argument", "plain")
             shapes += _edge(_WIDTH, left, top, str(side.size), side.part, "blamed distant")
-        shapes += _box(left, top, operand.tensor.removesuffix(":0"), operand.op or "argument", "plain")
+        kind = operand.op or ("missing" if operand.tensor == "?" else "argument")
+        shapes += _box(left, top, operand.tensor.removesuffix(":0"), kind, "plain")
         shapes += _edge(left + _WIDTH, right, top, str(operand.type), operand.name, mood)
     width = right + _WIDTH + 2
     label = f"the inputs of {diagnostic.node}"

@@ -77,7 +77,7 @@ class Hints:
                 meant = Spelling(declared - stated).nearest(word)
             elif code is Code.MISSING_ATTR and (slip := Spelling(stated - declared).nearest(word)):
                 return f"the node has an attr '{slip}': did you mean '{word}'?"
-        if meant is None and code is Code.MISSING_INPUT:
+        if meant is None and code in (Code.MISSING_INPUT, Code.INVALID_COLOCATION):
             return f"if '{word}' was removed or renamed, use the node that took its place"
         return meant and f"did you mean '{meant}'?"
 

@@ -9,6 +9,7 @@ from attrs import frozen
 
 from shapelint.checks import Subject
 from shapelint.diagnostics.plain import plain_type
+from shapelint.graph import split_tensor_name
 from shapelint.refiner import Step
 from shapelint.refiner.plan import Port
 from shapelint.signatures import Entry, read_signatures
@@ -56,7 +57,9 @@ def graph_inputs(subject: Subject) -> dict[str, TensorType]:
 
 
 def graph_outputs(subject: Subject) -> dict[str, TensorType]:
-    """What the signatures give, or without any, the results of the nodes that nothing uses."""
+    """What the user asked for; else what the signatures give; else the results of the nodes that nothing uses."""
+    if subject.options.outputs:
+        return _types_at(subject, map(split_tensor_name, subject.options.outputs))
     declared = read_signatures(subject.model, subject.options.signature).values()
     if promised := _types_at(subject, [entry.port for signature in declared for entry in signature.outputs]):
         return promised
@@ -67,7 +70,7 @@ def graph_outputs(subject: Subject) -> dict[str, TensorType]:
     for step in steps:
         if step.op.name in _RESULT_OPS:
             ports += step.sources
-        elif step.name not in used and (step.sources or subject.needed is not None):
+        elif step.name not in used and step.sources:
             ports += [(step.name, port) for port in range(len(outcomes[step.name].outputs))]
     return _types_at(subject, ports)
 

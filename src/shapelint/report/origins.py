@@ -163,10 +163,11 @@ def _passed_in(spot: Spot, frame: Frame, call: Step, preferred: int) -> Spot | N
     inputs = frame.inputs(call)
     if 0 <= preferred < len(inputs) and spot.slot.read(inputs[preferred]) == spot.size:
         return Spot(frame, call.sources[preferred], spot.slot)
-    held = [each for each in input_slots(inputs) if each.slot.part is not None]  # as a dataset holds its elements
-    for port, slot in _alike_first(spot, held, inputs):
-        if slot.read(inputs[port]) == spot.size and slot.kind == spot.slot.kind:
-            return Spot(frame, call.sources[port], slot)
+    for port, tensor in enumerate(inputs):
+        if tensor.handle and spot.port[1] < len(tensor.handle.parts) and spot.slot.part is None:
+            slot = spot.slot._replace(part=spot.port[1])  # a dataset's components are the first arguments
+            if slot.read(tensor) == spot.size:
+                return Spot(frame, call.sources[port], slot)
     return None
 
 

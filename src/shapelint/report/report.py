@@ -9,6 +9,7 @@ from typing import Any
 from attrs import asdict
 
 from shapelint.checks import Finding, Subject
+from shapelint.checks.releases import oldest_release
 from shapelint.checks.requirements import Requirement, accepted_sizes
 from shapelint.diagnostics import Diagnostic, Severity, counted
 from shapelint.diagnostics.spelling import Spelling
@@ -81,7 +82,7 @@ class Report:
 
     @cached_property
     def outputs(self) -> Mapping[str, TensorType]:
-        """The tensors that the signatures give, or else those of the nodes that nothing uses."""
+        """The tensors that were asked for; else those that the signatures give; else those that nothing uses."""
         return interface.graph_outputs(self._subject)
 
     @cached_property
@@ -93,6 +94,11 @@ class Report:
         """What must be true of the input sizes, simplified and without repeats."""
         return tuple(accepted_sizes(self._subject))
 
+    @cached_property
+    def oldest_release(self) -> str | None:
+        """The oldest known TensorFlow release that loads the graph, such as ``"2.3"``; ``None`` if none does."""
+        return oldest_release(self._subject)
+
     def to_dict(self) -> dict[str, Any]:
         """The whole report as plain data, in the form that ``docs/json.md`` describes."""
         return {
@@ -101,6 +107,7 @@ class Report:
             "outputs": plain_types(self.outputs),
             "signatures": {key: signature.to_dict() for key, signature in self.signatures.items()},
             "requirements": list(map(asdict, self.requirements)),
+            "oldest_release": self.oldest_release,
             "diagnostics": [diagnostic.to_dict() for diagnostic in self.diagnostics],
             "tensors": plain_types(self.tensors),
             "functions": {name: plain_types(tensors) for name, tensors in self.functions.items()},
