@@ -149,7 +149,7 @@ class ListState(NamedTuple):
             taken = [slot for index, slot in enumerate(self.slots) if index in indices and slot is not None]
             for slot in taken:
                 shape = held_to(c, shape, slot, "the shapes of the elements that the node takes")
-        if self._zeros(reader) is None and (self.is_unwritten or taken == []):
+        if self._zeros(reader) is None and self.declaration.is_known and (self.is_unwritten or taken == []):
             message = "the node takes no element that is set, and the declared shape {} is not fully known"
             c.fail(message, shape, code=Code.HANDLE_MISMATCH)
         count = self.length if indices is None else len(indices)
