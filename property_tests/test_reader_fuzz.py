@@ -5,7 +5,7 @@ import json
 from contextlib import suppress
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from shapelint import LoadError, NotAGraphError
@@ -13,8 +13,6 @@ from shapelint.formats import load
 from shapelint.formats.weights import without_weights
 from shapelint.proto import wire
 from tests.formats.samples import GRAPH, TEXTS, encoded, tfjs_model, write
-
-QUICK = settings(derandomize=True, deadline=None)
 
 SAMPLES = [
     *(text.encode() for text in TEXTS.values()),
@@ -48,7 +46,6 @@ def places(value):
         yield from places(value[key])
 
 
-@QUICK
 @given(st.sampled_from(SAMPLES), EDITS)
 def test_edited_files(data, edits):
     for at, removed, inserted in edits:
@@ -59,7 +56,6 @@ def test_edited_files(data, edits):
         assert without_weights(data, "GraphDef") == data
 
 
-@QUICK
 @given(st.lists(FRAGMENTS).map(b"".join))
 def test_noise(data):
     read(data)
@@ -72,7 +68,6 @@ def folder(tmp_path_factory):
     return write(folder / "b.bin", bytes(range(99))).parent
 
 
-@QUICK
 @given(st.lists(st.tuples(st.booleans(), st.integers(0, 400), JSON_VALUES), min_size=1, max_size=2))
 def test_edited_tfjs_models(folder, edits):
     model = tfjs_model()

@@ -4,14 +4,12 @@ import random
 import re
 
 from google.protobuf import text_format
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from shapelint.formats.text import GraphParser
 from shapelint.proto import message_class
 from shapelint.proto.layout import layout_of
-
-QUICK = settings(derandomize=True, deadline=None)
 
 AWKWARD = "\"'\\{}<>#[]:,;\n\r\t\0\x7fé😀 ab/_0"
 SCALARS = {
@@ -68,7 +66,6 @@ def respell(text, r):
     return "".join(line + r.choice(["\n", " ", "\r\n\t", ' # " {\n']) for line in lines)
 
 
-@QUICK
 @given(st.sampled_from(["GraphDef", "GraphDef", "MetaGraphDef", "SavedModel"]), st.integers())
 def test_the_two_parsers_agree(kind, seed):
     r = random.Random(seed)

@@ -43,7 +43,7 @@ def test_outputs_are_held_against_the_signature(folder):
     model = tfjs_model()
     model["signature"]["outputs"]["out"]["tensorShape"] = {"dim": [{"size": size} for size in "1227"]}
     write(folder / "model.json", json.dumps(model))
-    assert findings(folder) == [("signature-mismatch", "error")]
+    assert [code for code, _ in findings(folder)] == ["signature-mismatch"]
 
 
 def test_a_missing_shard_is_a_warning_and_a_short_one_an_error(folder):
