@@ -4,27 +4,27 @@ from shapelint.diagnostics import Code
 from shapelint.ops.math.operands import size_from
 from shapelint.refiner import InferenceContext
 from shapelint.registry import shape_fn
-from shapelint.types import UNKNOWN_SHAPE, Shape, all_of, any_of, eq, ge
+from shapelint.types import UNKNOWN_SHAPE, Shape, Truth, all_of, any_of, eq, ge
 
 
-def _weighted_bins(c: InferenceContext, values: str) -> Shape:
-    """The shape of one row of counts. There is a weight for each value, or none at all."""
+def _weighted_bins(c: InferenceContext, values: str, alike: Truth) -> Shape:
+    """The shape of one row of counts. The weights are ``alike`` to the values, or there are none."""
     shape, weights = c.input(values), c.input("weights")
-    if shape is not UNKNOWN_SHAPE and weights is not UNKNOWN_SHAPE:
-        alike = len(shape) == len(weights) and all_of(*map(eq, shape, weights))
-        message = "input 'weights' must be empty or have the shape {} of input '{}', but has shape {}"
-        c.require(any_of(alike, eq(weights.size, 0)), message, shape, values, weights, code=Code.SHAPE_MISMATCH)
+    message = "input 'weights' must be empty or match the shape {} of input '{}', but has shape {}"
+    c.require(any_of(alike, eq(weights.size, 0)), message, shape, values, weights, code=Code.SHAPE_MISMATCH)
     return Shape(size_from(c, "size"))
 
 
 @shape_fn("Bincount")
 def bincount(c: InferenceContext) -> Shape:
-    return _weighted_bins(c, "arr")
+    return _weighted_bins(c, "arr", eq(c.input("arr").size, c.input("weights").size))
 
 
 @shape_fn("DenseBincount")
 def dense_bincount(c: InferenceContext) -> Shape:
-    return c.input("input", max_rank=2)[:-1] + _weighted_bins(c, "input")
+    shape, weights = c.input("input", max_rank=2), c.input("weights")
+    alike = UNKNOWN_SHAPE in (shape, weights) or (len(shape) == len(weights) and all_of(*map(eq, shape, weights)))
+    return shape[:-1] + _weighted_bins(c, "input", alike)
 
 
 @shape_fn("SparseBincount")

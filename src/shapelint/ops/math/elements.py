@@ -11,7 +11,6 @@ from shapelint.types import (
     Dim,
     DType,
     Element,
-    Expr,
     Shape,
     TensorType,
     Truth,
@@ -19,15 +18,25 @@ from shapelint.types import (
     bounds,
     dtypes,
 )
+from shapelint.types.dims import Atom
 
 _HEADROOM_BITS = 8
-"""A formula is taken not to overflow only if its coefficients leave this much room for the sizes in it."""
+"""A formula is taken not to overflow only if its numbers leave this much room for the sizes in it."""
 _LEAST_NORMAL = {dtypes.FLOAT32: 2.0**-126, dtypes.FLOAT64: 2.0**-1022}
 _GREATEST_FLOAT32 = (2 - 2.0**-23) * 2.0**127
 
 
-def largest_coefficient(formula: Expr) -> int:
-    return max([abs(formula.constant), *(abs(coefficient) for _, coefficient in formula.terms)])
+def magnitude(dim: Dim, size: int) -> int:
+    """A bound on the absolute value of ``dim`` while no symbol in it exceeds ``size``."""
+    if isinstance(dim, int):
+        return abs(dim)
+
+    def of_atom(atom: Atom) -> int:
+        if atom.operator == "//" and isinstance(divisor := atom.args[1], int):
+            return magnitude(atom.args[0], size) // divisor + 1
+        return max((magnitude(arg, size) for arg in atom.args), default=size)
+
+    return abs(dim.constant) + sum(abs(factor) * math.prod(map(of_atom, atoms)) for atoms, factor in dim.terms)
 
 
 def as_integer(number: Dim, dtype: DType) -> Dim:
@@ -35,7 +44,7 @@ def as_integer(number: Dim, dtype: DType) -> Dim:
     if isinstance(number, int):
         return dtype.wrap(number)
     if dtype.bits >= 32:
-        has_room = largest_coefficient(number) < 1 << (dtype.bits - _HEADROOM_BITS)
+        has_room = magnitude(number, 1) < 1 << (dtype.bits - _HEADROOM_BITS)
         fits = has_room and (dtype.kind == "int" or bounds(number)[0] >= 0)
     else:
         fits = all(math.isfinite(end) and dtype.wrap(int(end)) == end for end in bounds(number))

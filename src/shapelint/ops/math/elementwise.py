@@ -27,8 +27,8 @@ def unary(c: InferenceContext) -> Output:
 @shape_fn(
     "Add", "AddV2", "Atan2", "BitwiseAnd", "BitwiseOr", "BitwiseXor", "Complex", "DivNoNan", "Greater", "GreaterEqual",
     "Igamma", "IgammaGradA", "Igammac", "LeftShift", "Less", "LessEqual", "LogicalAnd", "LogicalOr", "Maximum",
-    "Minimum", "Mul", "MulNoNan", "NextAfter", "Polygamma", "RandomGammaGrad", "RightShift", "SquaredDifference", "Sub",
-    "Xdivy", "Xlog1py", "Xlogy", "Zeta",
+    "Minimum", "Mul", "MulNoNan", "NextAfter", "Polygamma", "RandomGammaGrad", "RealDiv", "RightShift",
+    "SquaredDifference", "Sub", "Xdivy", "Xlog1py", "Xlogy", "Zeta",
 )  # fmt: skip
 def binary(c: InferenceContext) -> Output:
     x, y = c.arguments
@@ -36,7 +36,7 @@ def binary(c: InferenceContext) -> Output:
     return shape if x.value is None and y.value is None else folded(c.op.name, shape, x, y)
 
 
-@shape_fn("Div", "FloorDiv", "FloorMod", "Mod", "RealDiv", "TruncateDiv", "TruncateMod")
+@shape_fn("Div", "FloorDiv", "FloorMod", "Mod", "TruncateDiv", "TruncateMod")
 def division(c: InferenceContext) -> Output:
     for divisor in _second_integers(c):
         _require_unless_empty(c, ne(divisor, 0), "an integer is divided by zero")

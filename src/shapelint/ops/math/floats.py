@@ -1,7 +1,7 @@
 """What element-wise ops make of floats.
 
-Numbers go only through operations that IEEE 754 defines to the last bit. A formula is followed only while no
-step rounds, which holds for small coefficients on the assumption that sizes stay well within the significand.
+Numbers go only through operations that IEEE 754 defines to the last bit. A formula is followed only if no
+step would round it for sizes up to `_LARGE_SIZE`.
 """
 
 import math
@@ -10,11 +10,11 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from shapelint.ops.math import integers
-from shapelint.ops.math.elements import as_float, largest_coefficient
+from shapelint.ops.math.elements import as_float, magnitude
 from shapelint.types import UNKNOWN, Dim, DType, Element, Expr, Ratio, ceil_div, dtypes, floor_div, maximum, minimum
 
-_MAX_COEFFICIENT = {dtypes.FLOAT32: 1 << 8, dtypes.FLOAT64: 1 << 20}
-_GREATEST_EXACT_DOUBLE = 1 << 53
+_LARGE_SIZE = 1 << 16
+_GREATEST_EXACT = {dtypes.FLOAT32: 1 << 24, dtypes.FLOAT64: 1 << 53}
 
 
 class Exact(NamedTuple):
@@ -40,15 +40,14 @@ def stored(fraction: Exact, dtype: DType) -> Element:
     """``fraction`` as an element of ``dtype``. A formula that might be rounded is `UNKNOWN`."""
     numerator, denominator = fraction
     if isinstance(numerator, int):
-        return as_float(numerator / denominator, dtype) if abs(numerator) <= _GREATEST_EXACT_DOUBLE else UNKNOWN
-    if numerator is UNKNOWN or dtype not in _MAX_COEFFICIENT:
+        is_rounded_once = abs(numerator) <= _GREATEST_EXACT[dtypes.FLOAT64]
+        return as_float(numerator / denominator, dtype) if is_rounded_once else UNKNOWN
+    if numerator is UNKNOWN or dtype not in _GREATEST_EXACT:
         return UNKNOWN
     common = math.gcd(denominator, numerator.constant, *(coefficient for _, coefficient in numerator.terms))
     numerator, denominator = numerator // common, denominator // common
     assert isinstance(numerator, Expr)
-    if max(largest_coefficient(numerator), denominator) > _MAX_COEFFICIENT[dtype]:
-        return UNKNOWN
-    if dtype is dtypes.FLOAT32 and len(numerator.terms[0][0]) > 1:  # a product of sizes soon outgrows 24 bits
+    if max(magnitude(numerator, _LARGE_SIZE), denominator) > _GREATEST_EXACT[dtype]:
         return UNKNOWN
     return numerator if denominator == 1 else Ratio(numerator, denominator)
 
@@ -69,10 +68,6 @@ def _divided(x: Exact, y: Exact) -> Exact:
     if not isinstance(y.numerator, int) or y.numerator.bit_count() != 1:
         return Exact(UNKNOWN)
     return _times(x, Exact(y.denominator if y.numerator > 0 else -y.denominator, abs(y.numerator)))
-
-
-def _floor(x: Exact) -> Exact:
-    return Exact(floor_div(*x))
 
 
 def _nearest_even(x: Exact) -> Exact:
@@ -97,7 +92,7 @@ OPERATIONS = {
     "AddV2": _ADD,
     "Ceil": _Operation(math.ceil, lambda x: Exact(ceil_div(*x))),
     "Div": _DIVIDE,
-    "Floor": _Operation(math.floor, _floor),
+    "Floor": _Operation(math.floor, lambda x: Exact(floor_div(*x))),
     "Maximum": _Operation(max, _over_one_denominator(maximum)),
     "Minimum": _Operation(min, _over_one_denominator(minimum)),
     "Mul": _Operation(operator.mul, _times),

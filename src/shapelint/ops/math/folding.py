@@ -28,7 +28,7 @@ from shapelint.types import (
 
 Operation: TypeAlias = Callable[..., Element]
 
-COMPARISONS: dict[str, Callable[[Dim, Dim], Truth]] = {
+_COMPARISONS: dict[str, Callable[[Dim, Dim], Truth]] = {
     "Equal": eq, "NotEqual": ne, "Greater": gt, "GreaterEqual": ge, "Less": lt, "LessEqual": le,
 }  # fmt: skip
 _LOGIC: dict[str, Callable[..., Truth]] = {
@@ -49,10 +49,10 @@ def operation(op: str, dtype: DType | None) -> Operation | None:
     if dtype.is_integer:
         if on_integers := integers.OPERATIONS.get(op):
             return lambda *operands: as_integer(on_integers(*operands), dtype)
-        return COMPARISONS.get(op)
+        return _COMPARISONS.get(op)
     if dtype.kind == "float":
-        if op in COMPARISONS:
-            return partial(_compare_floats, COMPARISONS[op], dtype)
+        if op in _COMPARISONS:
+            return partial(_compare_floats, _COMPARISONS[op], dtype)
         return partial(floats.apply, op, dtype) if op in floats.OPERATIONS else None
     if dtype.kind == "bool" and op in _LOGIC:
         return lambda *operands: _LOGIC[op](*map(as_truth, operands))

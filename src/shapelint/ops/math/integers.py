@@ -10,7 +10,7 @@ _MODULUS = 1 << 64
 """Every integer type wraps at a divisor of this."""
 
 
-def sign(x: Dim) -> Dim:
+def _sign(x: Dim) -> Dim:
     return minimum(maximum(x, -1), 1)
 
 
@@ -41,10 +41,6 @@ def _on_numbers(function: Callable[[int, int], int]) -> Callable[[Dim, Dim], Dim
     return lambda x, y: function(x, y) if isinstance(x, int) and isinstance(y, int) else UNKNOWN
 
 
-def _unchanged(x: Dim) -> Dim:
-    return x
-
-
 OPERATIONS: dict[str, Callable[..., Dim]] = {
     "Abs": absolute,
     "Add": operator.add,
@@ -64,8 +60,8 @@ OPERATIONS: dict[str, Callable[..., Dim]] = {
     "Neg": operator.neg,
     "Pow": _power,
     "Relu": lambda x: maximum(x, 0),
-    "Round": _unchanged,
-    "Sign": sign,
+    "Round": lambda x: x,
+    "Sign": _sign,
     "Square": lambda x: x * x,
     "SquaredDifference": lambda x, y: (x - y) * (x - y),
     "Sub": operator.sub,

@@ -3,11 +3,11 @@
 from functools import reduce
 from itertools import accumulate
 
-from shapelint.ops.math.elements import groups, is_small
+from shapelint.ops.math.elements import groups, is_small, spread
 from shapelint.ops.math.folding import Operation, operation
 from shapelint.refiner import InferenceContext
 from shapelint.registry import Output, shape_fn
-from shapelint.types import UNKNOWN, UNKNOWN_SHAPE, Element, Shape, ge, le, valued
+from shapelint.types import SCALAR, UNKNOWN, UNKNOWN_SHAPE, Element, Shape, ge, le, valued
 
 _LAST_VERSION_WITH_AXES_OF_ANY_RANK = 20
 
@@ -52,7 +52,7 @@ def reduction(c: InferenceContext) -> Output:
     if (x.value is None and 0 not in x.shape) or not is_small(shape) or (step := _step(c)) is None:
         return shape
     if not x.value:
-        return valued(shape, [_STEPS[c.op.name][1]] * shape.size)
+        return valued(shape, spread(valued(SCALAR, [_STEPS[c.op.name][1]]), shape))
     return valued(shape, [reduce(step, [x.value[i] for i in group]) for group in groups(x.shape, axes)])
 
 

@@ -1,11 +1,12 @@
 """Choosing between two tensors, element by element."""
 
 from shapelint.ops.math.elements import is_small, spread
+from shapelint.ops.math.integers import absolute
 from shapelint.refiner import InferenceContext
 from shapelint.registry import Output, shape_fn
 from shapelint.types import (
     UNKNOWN,
-    Condition,
+    Dim,
     Element,
     Expr,
     Shape,
@@ -18,20 +19,30 @@ from shapelint.types import (
     ne,
     valued,
 )
+from shapelint.types.conditions import Comparison
 
 
 def choose(condition: Element, t: Element, e: Element) -> Element:
-    """``t if condition else e``. An undecided condition that compares the two still gives a formula."""
+    """``t if condition else e``. Between integers, a comparison that is undecided still gives a formula."""
     if isinstance(condition, bool) or t == e:
         return e if condition is False else t
-    if isinstance(condition, Condition) and type(t) in (int, Expr) and type(e) in (int, Expr):
-        if condition in (ge(t, e), gt(t, e)):
-            return maximum(t, e)
-        if condition in (ge(e, t), gt(e, t)):
-            return minimum(t, e)
-        if condition in (eq(t, e), ne(t, e)):
-            return e if condition == eq(t, e) else t
-    return UNKNOWN
+    if not (isinstance(condition, Comparison) and type(t) in (int, Expr) and type(e) in (int, Expr)):
+        return UNKNOWN
+    if condition in (ge(t, e), gt(t, e)):
+        return maximum(t, e)
+    if condition in (ge(e, t), gt(e, t)):
+        return minimum(t, e)
+    if condition in (eq(t, e), ne(t, e)):
+        return e if condition == eq(t, e) else t
+    return e + (t - e) * _indicator(condition)
+
+
+def _indicator(condition: Comparison) -> Dim:
+    """1 where ``condition`` holds, and 0 elsewhere."""
+    if condition.relation == ">=":
+        return minimum(maximum(condition.difference + 1, 0), 1)
+    differs = minimum(absolute(condition.difference), 1)
+    return differs if condition.relation == "!=" else 1 - differs
 
 
 def _selected(c: InferenceContext, condition: TensorType, shape: Shape) -> Output:
