@@ -1,0 +1,18 @@
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+ROOT = Path(__file__).parent.parent
+
+
+def test_the_wheel_has_the_whole_package_and_its_licence(tmp_path):
+    build = [sys.executable, "-m", "hatchling", "build", "--target", "wheel", "--directory", tmp_path]
+    subprocess.run(build, cwd=ROOT, check=True, capture_output=True)
+    with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
+        names = set(wheel.namelist())
+    metadata = {name for name in names if ".dist-info/" in name}
+    sources = [path for path in (ROOT / "src" / "shapelint").rglob("[!.]*") if path.is_file() and path.suffix != ".pyc"]
+    assert names - metadata == {path.relative_to(ROOT / "src").as_posix() for path in sources}
+    assert "shapelint/py.typed" in names
+    assert {"LICENSE", "NOTICE", "entry_points.txt"} <= {name.rpartition("/")[2] for name in metadata}
