@@ -10,6 +10,7 @@ from attrs import evolve
 
 from shapelint.checks import Finding, Subject, run_checks
 from shapelint.checks.finding import listed
+from shapelint.collector import collector_paused
 from shapelint.declarations import registry_for
 from shapelint.errors import UsageError
 from shapelint.formats import Source, load
@@ -22,6 +23,7 @@ from shapelint.report import Report
 from shapelint.signatures import loading_nodes, read_signatures
 
 
+@collector_paused()
 def analyze(
     source: Source,
     *,
@@ -107,6 +109,3 @@ def _tagged(finding: Finding, model: Model) -> Finding:
     """A finding in another MetaGraph than the one whose tensors the report has."""
     message = f"{finding.fault.message} (in the MetaGraph tagged '{','.join(model.tags)}')"
     return finding._replace(fault=finding.fault._replace(message=message))
-
-
-_check, _infer, _select = run_checks, infer_model, select_models  # as shape_refiner.py imports them

@@ -7,8 +7,8 @@ from typing import Any
 
 from attrs import evolve
 
-from shapelint.api import _check, _infer, _select
-from shapelint.checks import Subject
+from shapelint.api import infer_model, select_models
+from shapelint.checks import Subject, run_checks
 from shapelint.errors import UsageError
 from shapelint.formats import Source, load
 from shapelint.graph import Edge, Graph, Model, Node, Versions, split_tensor_name
@@ -46,8 +46,8 @@ class ShapeRefiner:
             graph = Graph(versions=Versions(GRAPH_DEF_VERSION))
             self._model = Model(graph, "graph_def", message_class("MetaGraphView")())
         else:
-            self._model = _select(load(source), (), None)[0]
-        subject = _infer(self._model, registry or Registry(), Options(), inputs or {}, ())
+            self._model = select_models(load(source), (), None)[0]
+        subject = infer_model(self._model, registry or Registry(), Options(), inputs or {}, ())
         self._state = IncrementalInference(subject.inference)
 
     # Reading
@@ -84,7 +84,7 @@ class ShapeRefiner:
         """A full analysis of the graph as it now stands: its faults, its requirements and its functions' tensors."""
         inference = self._state.infer_afresh()
         subject = Subject(evolve(self._model, graph=inference.graph), inference, Options(), None)
-        return Report(subject, _check(subject))
+        return Report(subject, run_checks(subject))
 
     # Editing
 

@@ -27,7 +27,7 @@ from shapelint.diagnostics import Severity
 from shapelint.graph import Attr, Graph, Node, Versions
 from shapelint.inputs import to_shape
 from shapelint.refiner import Outcome, Plan
-from shapelint.refiner.binding import BoundOp
+from shapelint.refiner.binding import BoundOp, Op
 from shapelint.refiner.engine import Engine
 from shapelint.refiner.library import Library
 from shapelint.refiner.symbols import Symbols
@@ -101,7 +101,7 @@ def _infer(op: str, inputs: str, registry: Registry | None, given: dict[str, Any
     if op_def is None or rule is None:
         raise AssertionError(f"op {op} has no {'shape function' if op_def else 'declaration'}")
     tensors = _parse_tensors(inputs)
-    bound = BoundOp(op, op_def, rule, _complete_attrs(op_def, tensors, given))
+    bound = BoundOp(Op(op, op_def, rule), _complete_attrs(op_def, tensors, given))
     wanted = bound.inputs.dtypes if bound.inputs else ()
     typed = tuple(_with_dtype(tensor, dtype) for tensor, dtype in zip(tensors, (*wanted, *[None] * len(tensors))))
     plan = Plan([Node("node", op)], lambda _: bound)

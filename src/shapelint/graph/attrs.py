@@ -103,5 +103,8 @@ _decode_small_entry = lru_cache(maxsize=4096)(_decode_entry)
 
 def decode_attrs(entries: Iterable[bytes]) -> dict[str, Attr]:
     """The attrs in a node's encoded map entries, by name."""
-    attrs = [(_decode_entry if len(raw) > _MAX_CACHED_BYTES else _decode_small_entry)(raw) for raw in entries]
-    return {attr.name: attr for attr in attrs}
+    attrs = {}
+    for raw in entries:
+        attr = _decode_entry(raw) if len(raw) > _MAX_CACHED_BYTES else _decode_small_entry(raw)
+        attrs[attr[0]] = attr
+    return attrs

@@ -37,6 +37,7 @@ _ENCODINGS: dict[DType | None, tuple[str, str, Callable[[int], Element] | None]]
     dtypes.BFLOAT16: ("half_val", "H", _bfloat),
     dtypes.STRING: ("string_val", "", None),
 }
+_ZEROS: dict[str, Element] = {"": b"", "?": False, "f": 0.0, "d": 0.0}
 
 
 def decode_shape(proto: Message) -> Shape:
@@ -66,13 +67,9 @@ class Constant:
                 return None
             elements = struct.unpack(f"<{count}{code}", packed)
         else:
-            listed = getattr(self.proto, field)[:count] or [struct.unpack(f"<{code}", _zero(code))[0] if code else b""]
-            elements = (*listed, *listed[-1:] * (count - len(listed)))[:count]
+            listed = getattr(self.proto, field)[:count] or [_ZEROS.get(code, 0)]
+            elements = tuple(listed if len(listed) == count else (listed + listed[-1:] * count)[:count])
         return tuple(map(convert, elements)) if convert else elements
 
     def __repr__(self) -> str:
         return f"{self.dtype}{self.shape}"
-
-
-def _zero(code: str) -> bytes:
-    return bytes(struct.calcsize(f"<{code}"))

@@ -2,20 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 from shapelint.diagnostics import Code, Fault, counted, refusal
 from shapelint.graph import Attr
 from shapelint.graph.attrs import PLACEHOLDER
-from shapelint.registry import REQUIRED, ArgDef, OpDef, Rule
+from shapelint.registry import REQUIRED, ArgDef, AttrDef, OpDef, Rule
 from shapelint.types import DType, TensorType
+from shapelint.types.dtypes import BY_NUMBER
 
 if TYPE_CHECKING:
     from shapelint.refiner.outcome import Outcome
 
 MAX_ARITY = 65_536
 """The most tensors in one list of inputs or outputs."""
+_MAX_LAYOUTS = 64
+_VALUE_DTYPES = frozenset(dtype.base for dtype in BY_NUMBER.values())
 
 
 class Ports:
@@ -51,35 +55,86 @@ def lay_out(args: tuple[ArgDef, ...], attrs: Mapping[str, Any]) -> Ports | None:
     return Ports(tuple(dtypes), spans)
 
 
-class BoundOp:
-    """An op together with one set of attr values."""
+class _Template:
+    """What binding needs of a signature, worked out once for all its nodes."""
 
-    __slots__ = ("attrs", "faults", "inputs", "memo", "name", "op_def", "outputs", "role", "rule", "stated")
+    def __init__(self, op_def: OpDef) -> None:
+        args = (*op_def.inputs, *op_def.outputs)
+        self.op_def = op_def
+        self.declared = {attr.name: attr for attr in op_def.attrs}
+        self.defaults = {attr.name: attr.default for attr in op_def.attrs if attr.default is not REQUIRED}
+        self.lengths = {arg.number_attr for arg in args}
+        self.plain = {attr.name: _plain_values(attr) for attr in op_def.attrs if attr.name not in self.lengths}
+        """For most attrs, the type and the values that are valid without further ado."""
+        self._deciding = tuple(
+            {name for arg in args for name in (arg.type_attr, arg.number_attr, arg.type_list_attr)} - {""}
+        )
+        self._layouts: dict[tuple[Any, ...], tuple[Ports | None, Ports | None]] = {}
 
-    def __init__(self, name: str, op_def: OpDef | None, rule: Rule | None, stated: dict[str, Attr]) -> None:
+    def lay_out(self, attrs: dict[str, Any]) -> tuple[Ports | None, Ports | None]:
+        key = tuple(map(attrs.get, self._deciding))
+        layout = self._layouts.get(key)
+        if layout is None:
+            layout = lay_out(self.op_def.inputs, attrs), lay_out(self.op_def.outputs, attrs)
+            if len(self._layouts) < _MAX_LAYOUTS:
+                self._layouts[key] = layout
+        return layout
+
+
+_template_of = lru_cache(maxsize=2048)(_Template)
+
+
+def _plain_values(attr: AttrDef) -> tuple[str, Container[Any] | None] | None:
+    if attr.minimum is not None or attr.type == "list(type)" or (attr.allowed and attr.type.startswith("list")):
+        return None
+    return attr.type, frozenset(attr.allowed) or (_VALUE_DTYPES if attr.type == "type" else None)
+
+
+class Op:
+    """An op as one graph knows it."""
+
+    __slots__ = ("faults", "name", "op_def", "role", "rule", "template")
+
+    def __init__(self, name: str, op_def: OpDef | None, rule: Rule | None, faults: tuple[Fault, ...] = ()) -> None:
         self.name = name
         self.op_def = op_def
         self.rule = rule
         self.role = rule.role if rule else None
+        self.faults = faults
+        self.template = op_def and _template_of(op_def)
+
+
+class BoundOp:
+    """An op together with one set of attr values."""
+
+    __slots__ = (
+        "attrs",
+        "faults",
+        "inputs",
+        "is_complete",
+        "memo",
+        "name",
+        "op_def",
+        "outputs",
+        "role",
+        "rule",
+        "stated",
+    )
+
+    def __init__(self, op: Op, stated: dict[str, Attr]) -> None:
+        self.name = op.name
+        self.op_def = op.op_def
+        self.rule = op.rule
+        self.role = op.role
+        self.faults = op.faults
         self.stated = stated
         """The attrs that the node itself gives, declared or not."""
-        self.attrs: dict[str, Any] = {}
-        """The valid values of the declared attrs, defaults included."""
-        self.faults: tuple[Fault, ...] = ()
-        self.inputs: Ports | None = None
-        self.outputs: Ports | None = None
         self.memo: dict[tuple[TensorType, ...], Outcome] = {}
-        if op_def is None:
-            self.faults = (refusal(Code.UNKNOWN_OP, f"op '{name}' is not registered", name),)
-        else:
-            self._check_attrs(op_def)
-            self.inputs = lay_out(op_def.inputs, self.attrs)
-            self.outputs = lay_out(op_def.outputs, self.attrs)
-
-    @property
-    def is_complete(self) -> bool:
-        """Whether every attr has a valid value, so that the shape function can run."""
-        return self.op_def is not None and len(self.attrs) == len(self.op_def.attrs)
+        self.attrs: dict[str, Any] = self._check_attrs(op.template) if op.template else {}
+        """The valid values of the declared attrs, defaults included."""
+        self.is_complete = op.op_def is not None and len(self.attrs) == len(op.op_def.attrs)
+        """Every attr has a valid value, so the shape function can run."""
+        self.inputs, self.outputs = op.template.lay_out(self.attrs) if op.template else (None, None)
 
     def extra(self, name: str, type: str) -> Any:
         """The value of an undeclared attr such as ``_output_shapes``, if the node has one of that type."""
@@ -97,24 +152,32 @@ class BoundOp:
         names = [arg.name for arg in self.op_def.inputs] if self.op_def else []
         return Ports((None,) * len(names), {name: (port, port + 1) for port, name in enumerate(names)})
 
-    def _check_attrs(self, op_def: OpDef) -> None:
-        for declared in op_def.attrs:
-            name, stated = declared.name, self.stated.get(declared.name)
-            if stated is None:
-                if declared.default is REQUIRED:
+    def _check_attrs(self, template: _Template) -> dict[str, Any]:
+        attrs, plain = template.defaults.copy(), template.plain
+        for name, type_name, value in self.stated.values():
+            quick = plain.get(name)
+            if quick and type_name == quick[0] and (quick[1] is None or value in quick[1]):
+                attrs[name] = value
+            elif name in template.declared:
+                attrs.pop(name, None)
+                if type_name != PLACEHOLDER and self._is_valid(self.stated[name], template):
+                    attrs[name] = () if value is None else value
+        if len(attrs) < len(template.declared):
+            for name, declared in template.declared.items():
+                if name not in attrs and name not in self.stated:
                     message = f"attr '{name}' ({declared.type}) is missing, and {self.name} has no default for it"
                     self.faults += (refusal(Code.MISSING_ATTR, message, name),)
-                else:
-                    self.attrs[name] = declared.default
-            elif stated.type == PLACEHOLDER:
-                continue
-            elif problem := declared.problem_with(stated):
-                self.faults += (refusal(Code.INVALID_ATTR, f"attr '{name}' {problem}", name),)
-            elif stated.type == "int" and not 0 <= stated.value <= MAX_ARITY and _is_length(name, op_def):
-                message = f"attr '{name}' asks for {stated.value} tensors, outside the limit of 0 to {MAX_ARITY}"
-                self.faults += (refusal(Code.LIMIT_EXCEEDED, message, name),)
-            else:
-                self.attrs[name] = () if stated.value is None else stated.value
+        return attrs
+
+    def _is_valid(self, attr: Attr, template: _Template) -> bool:
+        if problem := template.declared[attr.name].problem_with(attr):
+            self.faults += (refusal(Code.INVALID_ATTR, f"attr '{attr.name}' {problem}", attr.name),)
+        elif attr.name in template.lengths and not (attr.type == "int" and 0 <= attr.value <= MAX_ARITY):
+            message = f"attr '{attr.name}' asks for {attr.value} tensors, outside the limit of 0 to {MAX_ARITY}"
+            self.faults += (refusal(Code.LIMIT_EXCEEDED, message, attr.name),)
+        else:
+            return True
+        return False
 
     def input_faults(self, inputs: tuple[TensorType, ...]) -> tuple[Fault, ...]:
         """How ``inputs`` fail to fit the signature, in number or in dtype."""
@@ -131,7 +194,3 @@ class BoundOp:
                 name = ports.name(port)
                 return (refusal(Code.DTYPE_MISMATCH, f"input '{name}' must be {wanted}, but is {given}", name),)
         return ()
-
-
-def _is_length(name: str, op_def: OpDef) -> bool:
-    return any(arg.number_attr == name for arg in (*op_def.inputs, *op_def.outputs))

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from operator import attrgetter
+
 from shapelint.refiner.calls import Calls
 from shapelint.refiner.dataflow import DataflowLoops
 from shapelint.refiner.effects import Effects
@@ -17,6 +19,7 @@ from shapelint.registry import Role
 from shapelint.types import TensorType
 
 _NOTHING_KNOWN = Outcome((), (TensorType(),))
+_is_dead = attrgetter("dead")
 
 
 class Engine:
@@ -52,7 +55,7 @@ class Engine:
             if isinstance(step, Loop):
                 self._loops.run(step, activation)
                 continue
-            inputs = tuple([outcomes[name].outputs[port] for name, port in step.sources])
+            inputs = tuple([outcomes[name].outputs[port] for name, port in step.sources]) if step.sources else ()
             outcome = step.memo.get(inputs) or self.infer(step, inputs, activation.plan)
             outcomes[step.name] = self.controlled(step, outcome, outcomes) if step.controls else outcome
 
@@ -66,8 +69,7 @@ class Engine:
 
     def infer(self, step: Step, inputs: tuple[TensorType, ...], plan: Plan) -> Outcome:
         """The outcome of a step whose inputs have these types, memoised where it depends on nothing else."""
-        dead = [tensor.dead for tensor in inputs]
-        is_dead = True in dead and (step.op.role is not Role.MERGE or False not in dead)
+        is_dead = any(map(_is_dead, inputs)) and (step.op.role is not Role.MERGE or all(map(_is_dead, inputs)))
         arguments = tuple([tensor._replace(dead=False) for tensor in inputs]) if is_dead else inputs
         effects, writes_before = Effects(self, plan, step), self.store.write_count
         outcome = infer_node(step, arguments, effects, self.trust_records)

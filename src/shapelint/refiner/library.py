@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 
 from shapelint.diagnostics import Code, refusal
 from shapelint.graph import Attr, Function, FunctionRef, Graph, Node, decode_attrs
-from shapelint.refiner.binding import BoundOp
+from shapelint.refiner.binding import BoundOp, Op
 from shapelint.refiner.context import InferenceContext
 from shapelint.refiner.plan import Plan
 from shapelint.refiner.schedule import schedule
@@ -26,11 +26,15 @@ class Library:
         self.functions: dict[str, Function] = {function.name: function for function in graph.functions}
         self.bound: dict[object, BoundOp] = {}
         """Every distinct pair of an op and its attrs so far."""
+        self._ops: dict[str, Op] = {}
         self._plans: dict[FunctionRef, tuple[Plan, BoundOp]] = {}
 
     def bind(self, node: Node) -> BoundOp:
         key = (node.op, node.encoded_attrs)
-        return self.bound.get(key) or self.bound.setdefault(key, self._bind(node.op, node.attrs))
+        op = self.bound.get(key)
+        if op is None:
+            op = self.bound[key] = self._bind(node.op, decode_attrs(node.encoded_attrs))
+        return op
 
     def _binder(self, bindings: dict[str, Attr]) -> Callable[[Node], BoundOp]:
         """Like `bind`, inside a function whose attrs have these values."""
@@ -43,14 +47,18 @@ class Library:
         return bind if bindings else self.bind
 
     def _bind(self, name: str, attrs: dict[str, Attr]) -> BoundOp:
+        return BoundOp(self._ops.get(name) or self._ops.setdefault(name, self._look_up(name)), attrs)
+
+    def _look_up(self, name: str) -> Op:
         if function := self.functions.get(name):
-            return BoundOp(name, OpDef.from_proto(function.signature), Rule(_call_op), attrs)
+            return Op(name, OpDef.from_proto(function.signature), Rule(_call_op))
         op_def = self.registry.lookup(name)
-        op = BoundOp(name, op_def, op_def and self.registry.rule(name), attrs)
-        if op_def and op_def.removed_in is not None and self.producer >= op_def.removed_in:
-            message = f"{name} was removed in GraphDef version {op_def.removed_in}, and this is version {self.producer}"
-            op.faults += (refusal(Code.REMOVED_OP, message, name),)
-        return op
+        if op_def is None:
+            return Op(name, None, None, (refusal(Code.UNKNOWN_OP, f"op '{name}' is not registered", name),))
+        if op_def.removed_in is None or self.producer < op_def.removed_in:
+            return Op(name, op_def, self.registry.rule(name))
+        message = f"{name} was removed in GraphDef version {op_def.removed_in}, and this is version {self.producer}"
+        return Op(name, op_def, self.registry.rule(name), (refusal(Code.REMOVED_OP, message, name),))
 
     def plan(self, nodes: Iterable[Node]) -> Plan:
         """The plan of a top-level graph."""

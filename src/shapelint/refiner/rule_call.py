@@ -66,6 +66,8 @@ def _typed(result: Outputs, output_dtypes: tuple[DType | None, ...]) -> tuple[Te
     if result is None:
         return tuple(map(TensorType, output_dtypes))
     if isinstance(result, (Shape, TensorType, Handle)):
+        if len(output_dtypes) == 1:
+            return (_with_dtype(result, output_dtypes[0]),)
         return tuple([_with_dtype(result, dtype) for dtype in output_dtypes])
     if len(result) != len(output_dtypes):
         raise TypeError(f"it returned {len(result)} outputs, and the op has {len(output_dtypes)}")

@@ -25,6 +25,9 @@ def _join(a: Handle | None, b: Handle | None) -> Handle | None:
 class Store:
     def __init__(self) -> None:
         self.write_count = 0
+        self.tracks_variables = False
+        """Variables are told apart only once one is seen to change shape. Until then, like variables share outcomes."""
+        self._must_track = False
         self._walks = 1
         self._is_blind = False
         self._assumed: dict[_Cell, Handle] = {}
@@ -50,6 +53,10 @@ class Store:
             content = _join(content, answer)
         return content
 
+    def track_variables(self) -> None:
+        self.write_count += 1
+        self._must_track = True
+
     def give_up(self) -> None:
         """Tell nothing from now on, because some writes may have gone unseen."""
         self._is_blind = True
@@ -57,6 +64,8 @@ class Store:
     @property
     def is_consistent(self) -> bool:
         """Whether every answer of this walk covers all that was written during it."""
+        if self._must_track and not self.tracks_variables:
+            return False
         if self._is_blind:
             return not self._answers
         return all(_join(answer, self._written.get(cell)) == answer for cell, answer in self._answers)
@@ -64,6 +73,7 @@ class Store:
     def restart(self) -> None:
         """Prepare for another walk. The last one allowed reads nothing from the store, so it is consistent."""
         self._walks += 1
+        self.tracks_variables = self._must_track
         if self._walks >= _MAX_WALKS:
             self.give_up()
         self._assumed, self._written, self._answers = self._written, {}, set()

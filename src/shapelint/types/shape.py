@@ -43,13 +43,13 @@ class Shape(tuple["int | Expr", ...]):
     @property
     def size(self) -> Dim:
         """The number of elements."""
-        return product(self)
+        return product(self) if self else 1
 
     @property
     def static(self) -> tuple[int, ...] | None:
         """The dims, if all of them are numbers."""
-        numbers = tuple([dim for dim in self if isinstance(dim, int)])
-        return numbers if len(numbers) == len(self) else None
+        dims: tuple[Any, ...] = tuple(self)
+        return None if Expr in map(type, dims) else dims
 
     @property
     def symbols(self) -> frozenset[str]:

@@ -28,6 +28,8 @@ def variable(c: InferenceContext, key: Key, dtype: DType | None = None) -> Shape
 
 def _declare(c: InferenceContext, dtype: DType, shape: Shape, shared_name: str) -> Handle:
     """A variable has its declared shape, relaxed to cover any other that the graph provably assigns to it."""
+    if not c.effects.engine.store.tracks_variables:
+        return Handle("variable", (TensorType(dtype, shape),))
     handle = Handle("variable", resources=c.effects.resource(shared_name and f"{c.attr('container')}/{shared_name}"))
     if (assigned := c.effects.read(handle)) and assigned.parts:
         shape = shape.relax(assigned.parts[0].shape)
@@ -115,6 +117,7 @@ def _assign(c: InferenceContext, held: Shape) -> Shape:
             code=Code.VARIABLE_RESHAPED,
             hint="if that is meant, declare the variable with the sizes that vary left unknown",
         )
+        c.effects.engine.store.track_variables()
         if handle and handle.resources:
             c.effects.write(handle, Handle("variable", (TensorType(None, value),)))
     return value
