@@ -37,6 +37,7 @@ def test_infers(op, inputs, outputs, attrs):
     ("op", "inputs", "message", "attrs"),
     [
         ("RandomUniform", "={2,-1}", "negative size", {}),
+        ("NonDeterministicInts", "={2.0}", "must hold integers", {}),
         ("RandomUniformInt", "={2}; =1; =1", "no integer", {}),
         ("StatelessRandomUniform", "={2}; [3]", "seeds", {}),
         ("StatelessRandomUniformV2", "={2}; [1]; [1]; =1", "at least 2 elements", {}),

@@ -1,6 +1,7 @@
 import pytest
 
 from shapelint.testing import assert_fails, assert_infers
+from tests.graphs import Graph
 
 
 @pytest.mark.parametrize(
@@ -43,3 +44,12 @@ def test_infers(op, inputs, outputs, attrs):
 )
 def test_fails(op, inputs, message, attrs):
     assert_fails(op, inputs, message, **attrs)
+
+
+@pytest.mark.parametrize(("ids", "message"), [([1, 0, 1], "must be sorted"), ([-1, 0, 1], "out of range")])
+def test_ids_that_only_the_cpu_refuses_get_a_warning(ids, message):
+    g = Graph()
+    g.op("SegmentSum", g.placeholder("x", [3]), g.const(ids))
+    report = g.analyze()
+    assert report.ok
+    assert [message in diagnostic.message for diagnostic in report.diagnostics] == [True]

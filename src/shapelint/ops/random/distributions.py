@@ -10,6 +10,13 @@ from shapelint.types import SCALAR, UNKNOWN_SHAPE, Shape, all_of, any_of, eq, ge
 _MAX_SOBOL_DIMENSION = 21_200
 
 
+def _require_integers(c: InferenceContext, name: str) -> None:
+    """Some signatures allow any dtype where every kernel wants integers."""
+    dtype = c.tensor(name).dtype
+    if dtype and not dtype.is_integer:
+        c.fail("input '{}' must hold integers, but holds {}", name, dtype, code=Code.DTYPE_MISMATCH)
+
+
 @shape_fn(
     "NonDeterministicInts", "RandomStandardNormal", "RandomUniform", "StatefulStandardNormal",
     "StatefulStandardNormalV2", "StatefulTruncatedNormal", "StatefulUniform", "StatefulUniformFullInt",
@@ -19,11 +26,13 @@ _MAX_SOBOL_DIMENSION = 21_200
 )  # fmt: skip
 def samples(c: InferenceContext) -> Shape:
     check_generator(c)
+    _require_integers(c, "shape")
     return c.shape_from("shape")
 
 
 @shape_fn("RandomUniformInt", "StatefulUniformInt", "StatelessRandomUniformInt", "StatelessRandomUniformIntV2")
 def bounded_integers(c: InferenceContext) -> Shape:
+    _require_integers(c, "minval")
     shape, low, high = samples(c), c.scalar("minval"), c.scalar("maxval")
     c.require(any_of(lt(low, high), eq(shape.size, 0)), "no integer is at least {} and less than {}", low, high)
     return shape
