@@ -34,6 +34,13 @@ def test_records_are_judged_against_the_graph_as_saved():
     assert not chain([128, 3], [128, 4]).analyze(inputs={"x": [128, "width"]}).ok
 
 
+def test_a_wrong_shape_that_tensorflow_itself_records_is_let_pass():
+    g = Graph()
+    u = g.op("Svd", g.placeholder("x", [3, 3]), compute_uv=False, **recorded([3], [0], [0]))[1]
+    g.op("Neg", u, **recorded([0]))
+    assert findings(g.analyze()) == []
+
+
 def test_a_contradiction_that_tensorflow_cannot_see_is_no_error():
     g = Graph()
     f = g.function("f", "float32")

@@ -98,6 +98,10 @@ def test_one_signature_can_be_checked_alone(g):
     assert not analyze(model, signature="bad").ok
 
 
+def test_asking_for_outputs_sets_the_signatures_aside(g):
+    assert analyze(serving(g, y="gone:0"), outputs=["y"]).ok
+
+
 def test_every_meta_graph_is_checked_and_the_serving_one_is_shown(g):
     training = Graph()
     training.const(1, name="y", device="/gpu0")

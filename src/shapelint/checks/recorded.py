@@ -17,8 +17,11 @@ from shapelint.types import UNKNOWN, UNKNOWN_SHAPE, Condition, Expr, Shape, Tens
 
 _ATTR = "_output_shapes"
 _HINT = f"records go stale when a graph is edited: remove the '{_ATTR}' attrs, or renew them with `shapelint annotate`"
-_MISJUDGED = frozenset(["ExtractVolumePatches", "FractionalAvgPool", "FractionalMaxPool", "Svd"])
-"""TensorFlow's own static shapes for these can be wrong, and those are what it records and accepts."""
+_MISJUDGED = frozenset([
+    "AccumulateNV2", "ApproxTopK", "Eig", "ExtractVolumePatches", "FractionalAvgPool", "FractionalMaxPool",
+    "MatrixDiagV2", "MatrixDiagV3", "QuantizedMaxPool", "SelfAdjointEigV2", "SoftmaxCrossEntropyWithLogits", "Svd",
+    "TensorListGather", "TensorListGetItem",
+])  # fmt: skip
 
 
 def check_recorded_shapes(subject: Subject) -> Iterator[Finding]:
@@ -72,11 +75,16 @@ def _judge_as_importer(inference: Inference) -> Iterator[Finding]:
                 fault = fault and fault._replace(severity=Severity.NOTE)
             padded = (*record, *[UNKNOWN_SHAPE] * len(outputs))
             outputs = tuple(map(_believing, padded, outputs))
-        if fault and step.op.name not in _MISJUDGED:
+        if fault and not _is_misjudged(step.op):
             yield Finding(fault._replace(hint=_HINT), step.node)
         if fault or follows_stale:
             stale.add(name)
         seen[name] = outputs
+
+
+def _is_misjudged(op: BoundOp) -> bool:
+    """Whether TensorFlow's own static shapes for ``op`` can be wrong. Those are what it records and accepts."""
+    return op.name in _MISJUDGED or (op.name == "GatherV2" and op.attrs.get("batch_dims", 0) < 0)
 
 
 def _contradiction(record: tuple[Shape, ...], outputs: tuple[TensorType, ...]) -> Fault | None:

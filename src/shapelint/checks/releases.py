@@ -36,9 +36,15 @@ class _Need(NamedTuple):
 def oldest_release(subject: Subject) -> str | None:
     """The oldest release that has all the ops, attrs and dtypes that the model uses, custom ops aside."""
     able = {each for each in releases.known() if admits(subject.model.graph.versions, each.graph_def_version)}
-    for op in subject.inference.library.bound.values():
+    for op in {_features(op): op for op in subject.inference.library.bound.values()}.values():
         able.intersection_update(*[need.met_by for need in _needs(op, subject) if need.severity is Severity.ERROR])
     return min(able).name if able and subject.model.format != "tfjs" else None
+
+
+def _features(op: BoundOp) -> tuple[object, ...]:
+    """All that decides which releases load ``op``. Many differ only in a constant or a recorded shape."""
+    attrs = [attr for name, attr in op.stated.items() if name[:1] != "_"]
+    return op.name, *[attr.name if attr.type in ("tensor", "shape") else attr for attr in attrs]
 
 
 def check_release(subject: Subject) -> Iterator[Finding]:

@@ -15,6 +15,8 @@ _MUST_BE_FED = ("Placeholder", "PlaceholderV2")
 def check_signatures(subject: Subject) -> Iterator[Finding]:
     """TensorFlow.js takes only names from a signature, and feeds the placeholders that it leaves out by itself."""
     inference, is_binding = subject.inference, subject.model.format != "tfjs"
+    if subject.options.outputs and subject.options.signature is None:  # those are wanted instead
+        return
     for key, signature in read_signatures(subject.model, subject.options.signature).items():
         faults = [_entry_fault(entry, "input", inference, is_binding) for entry in signature.inputs]
         faults += [_entry_fault(entry, "output", inference, False) for entry in signature.outputs]
@@ -42,7 +44,7 @@ def _entry_fault(entry: Entry, side: str, inference: Inference, is_binding: bool
         if step.op.outputs is None or (side == "output" and entry.tensor.lstrip("^") == node):  # a node to run
             return None
         message = f"{what} is '{entry.tensor}', but {step.op.name} has {counted(len(outputs), 'output')}"
-        return Fault(Code.SIGNATURE_MISMATCH, message, subject=what)
+        return Fault(Code.SIGNATURE_MISMATCH, message)
     tensor = outputs[port]
     if entry.dtype and tensor.dtype and entry.dtype.base is not tensor.dtype.base:
         declared, actual, fails = str(entry.dtype), str(tensor.dtype), is_binding
@@ -51,7 +53,7 @@ def _entry_fault(entry: Entry, side: str, inference: Inference, is_binding: bool
     else:
         return None
     message = f"{what} is declared {declared}, but '{entry.tensor}' is {actual}"
-    return Fault(Code.SIGNATURE_MISMATCH, message, Severity.ERROR if fails else Severity.WARNING, subject=what)
+    return Fault(Code.SIGNATURE_MISMATCH, message, Severity.ERROR if fails else Severity.WARNING)
 
 
 def _is_reshaped(entry: Entry, inference: Inference) -> bool:

@@ -8,12 +8,13 @@ from collections.abc import Iterator
 from shapelint.checks.finding import Finding, Subject, listed
 from shapelint.checks.locating import all_nodes, folded, nodes_with, steps_in_use
 from shapelint.diagnostics import Code, Fault, Severity, refusal
-from shapelint.graph import Function, Versions, decode_attrs
+from shapelint.graph import Function, FunctionRef, Versions, decode_attrs
 from shapelint.graph.devices import parse_device
 from shapelint.refiner.binding import BoundOp
 from shapelint.registry import catalogue
 
 _NAME = r"[A-Za-z0-9.][A-Za-z0-9_./-]*"
+_NAME_CHARACTERS = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_./-"
 _VALID_NAME = rf"{_NAME}(?:>{_NAME})*"
 _RUNTIME_NAME = r"[\w.][\w./>:-]*"
 """TensorFlow's runtime gives such names to the nodes that it adds, and they show in the graphs that it dumps."""
@@ -45,9 +46,8 @@ def check_names(subject: Subject) -> Iterator[Finding]:
 def _are_plain(names: list[str]) -> bool:
     """Whether all of ``names`` are valid and of the usual kind, found without a look at each."""
     text = "\n".join(["", *names, ""])
-    return text.count("\n") == len(names) + 1 and not (
-        re.search(r"[^A-Za-z0-9_./\n-]", text) or re.search(r"\n[^A-Za-z0-9.]", text)
-    )
+    others = text.encode(errors="replace").translate(None, _NAME_CHARACTERS)
+    return len(others) == len(names) + 1 and not re.search(r"\n[^A-Za-z0-9.]", text)
 
 
 def check_colocation(subject: Subject) -> Iterator[Finding]:
@@ -122,11 +122,13 @@ def check_function_attrs(subject: Subject) -> Iterator[Finding]:
     """Functions that a kernel looks up when it is made, whether or not it comes to call them."""
     library = subject.inference.library
     faults: dict[BoundOp, list[Fault]] = {}
+    op_defs = {op.name: op.op_def for op in library.bound.values() if op.name not in subject.borrowed_ops}
+    declared = {name: [a for a in op_def.attrs if "func" in a.type] for name, op_def in op_defs.items() if op_def}
     for op in library.bound.values():
-        for key, (_, type_name, value) in op.stated.items():
-            if "func" in type_name and key in op.attrs and op.name not in subject.borrowed_ops:
-                for name, _ in [value] if type_name == "func" else value:
-                    if name and name not in library.functions and name not in library.registry:
-                        message = f"function '{name}' is not in the graph's library"
-                        faults.setdefault(op, []).append(refusal(Code.MISSING_FUNCTION, message, name))
+        for attr in declared.get(op.name, ()):
+            value = op.attrs.get(attr.name)
+            for name, _ in [value] if isinstance(value, FunctionRef) else value or ():
+                if name and name not in library.functions and name not in library.registry:
+                    message = f"function '{name}' is not in the graph's library"
+                    faults.setdefault(op, []).append(refusal(Code.MISSING_FUNCTION, message, name))
     return nodes_with(faults, steps_in_use(subject, subject.needed))
