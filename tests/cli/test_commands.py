@@ -34,7 +34,7 @@ def run(tmp_path, monkeypatch, capsys):
         ("check bad.pbtxt --output image", 0, "no problems"),
         ("check empty.pb good.pbtxt --skip-unrecognized", 0, "1 file skipped"),
         ("infer bad.pbtxt", 1, "shape-mismatch"),
-        ("infer good.pbtxt --function head --filter dense", 0, "head (1 of 3)\n  dense:0  float32[image_0, 64]"),
+        ("infer good.pbtxt --function head --filter Den?e", 0, "head (1 of 3)\n  dense:0  float32[image_0, 64]"),
         ("explain good.pbtxt logits", 0, "64 is dim 1 of 'kernel' (Const) in function 'head'"),
         ("ops MatMul", 0, "transpose_a: bool = false"),
         ("ops", 0, "with no shape function"),

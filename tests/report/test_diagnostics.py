@@ -114,6 +114,12 @@ def test_tracing_gives_up_in_exponentially_many_calls(monkeypatch):
     assert all(side.origin.node in ("x", "w") for side in only(g).sides)
 
 
+def test_a_node_with_very_many_inputs_is_traced_without_probing():
+    g = Graph()
+    g.op("ConcatV2", [g.placeholder("x", [2, 3])] * 500 + [g.placeholder("y", [2, 9])], g.const(0))
+    assert sides(only(g)) == [("9", "values[500]", "dim 1", "y")]
+
+
 def convolution(g, shape, **attrs):
     g.op("Conv2D", g.placeholder("x", shape), weights(g, 1, 1, 3, 8), strides=[1] * 4, padding="SAME", **attrs)
 

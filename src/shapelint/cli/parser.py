@@ -30,7 +30,7 @@ def build_parser() -> ArgumentParser:
         "shapelint",
         description="Infer every tensor's shape in a TensorFlow graph, and find what would fail, without running it.",
         epilog=f"{_examples(*_EXAMPLES)}\n\n{_STATUSES}",
-        formatter_class=RawDescriptionHelpFormatter,
+        formatter_class=_formatter,
         allow_abbrev=False,
     )
     parser.add_argument("--version", action="version", version=f"shapelint {__version__}")
@@ -42,7 +42,7 @@ def build_parser() -> ArgumentParser:
             help=summary,
             description=f"{summary[0].upper()}{summary[1:]}.",
             epilog=_examples(run.__name__),
-            formatter_class=RawDescriptionHelpFormatter,
+            formatter_class=_formatter,
             allow_abbrev=False,
         )
         subparser.set_defaults(run=run)
@@ -79,6 +79,11 @@ def build_parser() -> ArgumentParser:
     for each in (check, infer, explain, annotate, ops):
         _add_registry_flags(each)
     return parser
+
+
+def _formatter(prog: str) -> RawDescriptionHelpFormatter:
+    """Of a fixed width: to ask the terminal for its own, argparse would import compression libraries on every run."""
+    return RawDescriptionHelpFormatter(prog, max_help_position=26, width=100)
 
 
 def _examples(*names: str) -> str:

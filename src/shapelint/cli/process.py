@@ -36,6 +36,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         complain(describe_failure(error))
         return UNUSABLE
     finally:
+        if argv is None:  # the process is about to end, and need not look for garbage on its way out
+            gc.freeze()
         if was_collecting:
             gc.enable()
 

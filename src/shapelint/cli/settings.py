@@ -43,7 +43,7 @@ class Settings(NamedTuple):
 
     def analyze(self, path: str) -> Report:
         return analyze(
-            sys.stdin.buffer.read() if path == STDIN else path,
+            _read_stdin() if path == STDIN else path,
             inputs=dict(self.input),
             outputs=self.output,
             tf_version=self.tf_version,
@@ -84,6 +84,10 @@ def describe_failure(error: Exception) -> str:
     if isinstance(error, MemoryError):
         return "out of memory"
     return f"internal error, which is a bug in shapelint: {type(error).__name__}: {error}"
+
+
+def _read_stdin() -> bytes:
+    return sys.stdin.buffer.read() if sys.stdin else b""  # it is None if the shell has closed it
 
 
 def _display(path: str) -> str:

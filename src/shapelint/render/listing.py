@@ -18,9 +18,11 @@ _MAX_IN_INTERFACE = 20
 
 
 def matching(entries: Mapping[str, _T], patterns: Sequence[str]) -> dict[str, _T]:
-    """Those with one of ``patterns`` in their name, where ``*`` and ``?`` are wildcards; all, if there are none."""
-    globs = [f"*{pattern.replace('[', '[[]')}*" for pattern in patterns]
-    return {name: each for name, each in entries.items() if not globs or any(fnmatchcase(name, g) for g in globs)}
+    """Those with one of ``patterns`` in their name, in either case and with wildcards; all, if there are none."""
+    globs = [f"*{pattern.lower().replace('[', '[[]')}*" for pattern in patterns]
+    return {
+        name: each for name, each in entries.items() if not globs or any(fnmatchcase(name.lower(), g) for g in globs)
+    }
 
 
 def add_listing(page: Page, report: Report, filters: Sequence[str], functions: Sequence[str]) -> None:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from shapelint.checks import Finding
 from shapelint.diagnostics import Code
 from shapelint.diagnostics.spelling import Spelling
-from shapelint.graph import Node, split_tensor_name
+from shapelint.graph import Node
 from shapelint.refiner import Inference, Site, Step
 from shapelint.report.origins import Frame, Spot, is_loop
 from shapelint.report.places import input_name, tensor_name
@@ -19,7 +19,6 @@ _TRANSPOSING_ATTRS = (("transpose_a", "adj_x", "adjoint_a"), ("transpose_b", "ad
 """For each operand of a product, the attrs that transpose it."""
 _FORWARDERS = ("Identity", "Enter", "RefEnter", "Switch", "RefSwitch")
 _MAX_FORWARDERS = 8
-_NAMING_A_NODE = (Code.MISSING_INPUT, Code.INVALID_COLOCATION, Code.SIGNATURE_MISMATCH)
 
 
 class Conflict(NamedTuple):
@@ -60,37 +59,40 @@ class Hints:
 
     def _suggestion(self, finding: Finding) -> str | None:
         code, word, library = finding.fault.code, finding.fault.subject, self._inference.library
-        meant = None
         if code is Code.UNKNOWN_OP:
-            meant = self._nearest(code, word, lambda: [*library.registry.names(), *library.functions])
-        elif code is Code.MISSING_FUNCTION:
-            meant = self._nearest(code, word, lambda: library.functions)
-        elif code in _NAMING_A_NODE:
-            names = self._node_names
-            if split_tensor_name(word)[0] not in self._inference.plan.steps or finding.function:
-                meant = self._nearest((Node, finding.function), word, lambda: names(finding.function))
-            if isinstance(finding.node, Node) and meant == finding.node.name:
-                meant = None
-        elif isinstance(node := finding.node, Node) and (op_def := library.registry.lookup(node.op)):
+            return _ask(self._nearest(code, word, lambda: [*library.registry.names(), *library.functions]))
+        if code is Code.MISSING_FUNCTION:
+            return _ask(self._nearest(code, word, lambda: library.functions))
+        if code in (Code.MISSING_INPUT, Code.INVALID_COLOCATION):
+            advice = f"if '{word}' was removed or renamed, use the node that took its place"
+            return _ask(self._nearest_node(finding)) or advice
+        if code is Code.SIGNATURE_MISMATCH and " " not in word:  # the subject is a node, and not an entry
+            return _ask(self._nearest_node(finding))
+        if isinstance(node := finding.node, Node) and (op_def := library.registry.lookup(node.op)):
             declared, stated = {attr.name for attr in op_def.attrs}, node.attrs.keys()
             if code is Code.UNKNOWN_ATTR:
-                meant = Spelling(declared - stated).nearest(word)
-            elif code is Code.MISSING_ATTR and (slip := Spelling(stated - declared).nearest(word)):
-                return f"the node has an attr '{slip}': did you mean '{word}'?"
-        if meant is None and code in (Code.MISSING_INPUT, Code.INVALID_COLOCATION):
-            return f"if '{word}' was removed or renamed, use the node that took its place"
-        return meant and f"did you mean '{meant}'?"
+                return _ask(Spelling(declared - stated).nearest(word))
+            if code is Code.MISSING_ATTR and (slip := Spelling(stated - declared).nearest(word)):
+                return f"the node has an attr '{slip}': {_ask(word)}"
+        return None
+
+    def _nearest_node(self, finding: Finding) -> str | None:
+        def names() -> Iterable[str]:
+            body = self._inference.library.functions.get(finding.function or "")
+            named = (*body.nodes, *body.signature.input_arg) if body else self._inference.graph.nodes
+            return [each.name for each in named]
+
+        meant = self._nearest((Node, finding.function), finding.fault.subject, names)
+        return None if isinstance(finding.node, Node) and meant == finding.node.name else meant
 
     def _nearest(self, kind: object, word: str, names: Callable[[], Iterable[str]]) -> str | None:
         if kind not in self._spellings:
             self._spellings[kind] = Spelling(names())
         return self._spellings[kind].nearest(word)
 
-    def _node_names(self, function: str | None) -> Iterable[str]:
-        if function is None:
-            return self._inference.plan.steps
-        body = self._inference.library.functions[function]
-        return [each.name for each in (*body.nodes, *body.signature.input_arg)]
+
+def _ask(meant: str | None) -> str | None:
+    return meant and f"did you mean '{meant}'?"
 
 
 def _earlier_iteration(conflict: Conflict) -> str | None:
@@ -109,7 +111,7 @@ def _earlier_iteration(conflict: Conflict) -> str | None:
 def _fixed_batch(conflict: Conflict) -> str | None:
     """The first dim of an input of the graph meets a number that was written into the graph."""
     inputs = conflict.probe.inputs
-    for port, tensor in enumerate(inputs):
+    for port, tensor in enumerate(inputs[:2]):
         if port and tensor.shape.rank == 1 and tensor.value and isinstance(first := tensor.value[0], int) and first > 0:
             data = inputs[0].shape
             if data.rank and data[0] != first and conflict.is_solved_by(port, _starting_with(tensor, data[0])):

@@ -17,6 +17,8 @@ from shapelint.types import UNKNOWN, Dim, Expr, Handle, Shape, TensorType, Undet
 
 _MAX_ELEMENTS = 16
 """Longer integer tensors are data rather than sizes."""
+_MAX_INPUTS = 128
+"""A node with more is not probed: sums of that many symbols take quadratic time."""
 _MAX_INPUTS_VARIED = 8
 
 
@@ -153,6 +155,8 @@ class Probe:
 
     def _each_trial(self) -> Iterator[Trial]:
         """All shapes varied at once, then one input's values at a time, since an axis must stay a number."""
+        if len(self.inputs) > _MAX_INPUTS:
+            return
         valued = [port for port, tensor in enumerate(self.inputs) if element_slots(tensor)]
         for port in [None, *valued[:_MAX_INPUTS_VARIED]]:
             if port not in self._trials:
