@@ -1,6 +1,7 @@
 import pytest
 
 import shapelint
+from tests.checks.models import meta_graph, saved_model
 from tests.graphs import Graph, findings
 
 
@@ -35,6 +36,16 @@ def test_a_function_needs_kernels_unless_xla_compiles_it(attrs, expected):
     f.returns(mod(f, f.args[0]))
     g.op("PartitionedCall", [g.placeholder("x", [2], "float16")], f=f, Tout=["float16"], **attrs)
     assert findings(g.analyze(device="CPU")) == expected
+
+
+def test_a_pin_in_a_saved_models_function_is_only_a_wish():
+    g = Graph()
+    f = g.function("f", "int32")
+    f.returns(mod(f, f.args[0], device="/gpu:0"))
+    g.op("PartitionedCall", [g.const(1)], f=f, Tout=["int32"])
+    assert findings(g.analyze(device="CPU")) == [("error", "unavailable-device", "mod")]
+    saved = shapelint.analyze(saved_model(meta_graph(g)), device="CPU")
+    assert findings(saved) == [("warning", "unavailable-device", "mod")]
 
 
 def test_an_op_that_is_rewritten_needs_no_kernel():

@@ -67,6 +67,7 @@ class _Target:
 
     def __init__(self, subject: Subject, device: str) -> None:
         self._device = device
+        self._is_saved_model = subject.model.format == "saved_model"
         self._devices = sorted({"CPU", device})
         self._release = subject.options.release or releases.known()[-1]
         self._elsewhere = {
@@ -87,10 +88,10 @@ class _Target:
         return step.op in self._passed_over
 
     def faults(self, op: BoundOp, device: str, is_in_function: bool) -> list[Fault]:
-        """TensorFlow 2 calls functions with soft placement, so there a pin is only a wish; a Session does not."""
+        """A Session obeys every pin, but TensorFlow 2 calls a SavedModel's functions with soft placement."""
         placement = parse_device(device) or Placement()
         pin = self._missing_device(device, placement) or self._misplaced(op, device, placement.type)
-        if pin and is_in_function:
+        if pin and is_in_function and self._is_saved_model:
             pin = pin._replace(severity=Severity.WARNING)
         if placement.type.startswith(("XLA_", "TPU")):
             return [pin] if pin else []
