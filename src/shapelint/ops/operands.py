@@ -5,7 +5,7 @@ from typing import Any
 
 from shapelint.diagnostics import Code
 from shapelint.refiner import InferenceContext, Key
-from shapelint.types import UNKNOWN, Dim, Value, eq, ge, lt
+from shapelint.types import UNKNOWN, Dim, Shape, Value, eq, ge, lt
 
 
 def attr_choice(c: InferenceContext, name: str, choices: Sequence[object], *, any_case: bool = False) -> Any:
@@ -31,6 +31,12 @@ def at_least(c: InferenceContext, size: Dim, least: int, what: str) -> Dim:
     """``size``, which must be ``least`` or more. ``what`` is a singular noun phrase."""
     c.require(ge(size, least), "{} must be at least {}, but is {}", what, least, size)
     return size
+
+
+def agreed_numbers(c: InferenceContext, shapes: Sequence[Shape], what: str) -> Shape:
+    """Merge shapes that only the importer holds against each other. It compares the sizes that are numbers."""
+    ranked = (shape for shape in shapes if shape.rank is not None)
+    return c.merge_all([Shape.of([d if isinstance(d, int) else UNKNOWN for d in shape]) for shape in ranked], what)
 
 
 def fixed_vector(c: InferenceContext, key: Key, length: int) -> Value:

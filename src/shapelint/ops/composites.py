@@ -1,0 +1,19 @@
+"""Extension types, packed into a variant."""
+
+from shapelint.refiner import InferenceContext
+from shapelint.registry import Outputs, shape_fn
+from shapelint.types import Handle
+
+_KIND = "composite"
+
+
+@shape_fn("CompositeTensorVariantFromComponents")
+def pack(c: InferenceContext) -> Handle:
+    return Handle(_KIND, c.arguments)
+
+
+@shape_fn("CompositeTensorVariantToComponents")
+def unpack(c: InferenceContext) -> Outputs:
+    handle = c.tensor("encoded").handle
+    is_known = handle and handle.kind == _KIND and tuple(part.dtype for part in handle.parts) == c.attr("Tcomponents")
+    return handle.parts if handle and is_known else None

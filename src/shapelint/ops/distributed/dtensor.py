@@ -1,0 +1,36 @@
+"""DTensor: tensors that are laid out over a mesh of devices."""
+
+import re
+
+from shapelint.ops.distributed.collectives import share
+from shapelint.ops.patterns import patterned
+from shapelint.refiner import InferenceContext
+from shapelint.registry import shape_fn
+from shapelint.types import Shape
+
+patterned({
+    "CopyToMesh CopyToMeshGrad Relayout RelayoutLike": "-> input",
+    "DTensorSetGlobalTPUArray": "topology[]",
+})  # fmt: skip
+
+
+def _shards(layout: str) -> list[int] | None:
+    """Into how many parts each axis is cut by a layout such as ``sharding_specs:x,unsharded, mesh:|x=2,y=4|...``."""
+    match = re.match(r"\w+:(\S*) mesh:[^|]*\|([^|]*)", layout)
+    if not match:
+        return None
+    mesh = {"unsharded": "1", **dict(re.findall(r"([^,=]+)=([1-9]\d{0,9})", match[2]))}
+    specs = [spec for spec in match[1].split(",") if spec]
+    return [int(mesh[spec]) for spec in specs] if mesh.keys() >= set(specs) else None
+
+
+@shape_fn("DTensorAllGather", "DTensorAllScatter", "DTensorAllToAll")
+def change_layout(c: InferenceContext) -> Shape:
+    """From one device's part of a tensor under one layout, to its part under another."""
+    before, after = _shards(c.attr("input_layout")), _shards(c.attr("output_layout"))
+    if before is None or after is None or len(before) != len(after):
+        return Shape.unknown(c.input("input").rank)
+    shape = Shape.of([dim * parts for dim, parts in zip(c.input("input", len(before)), before)])
+    for axis, parts in enumerate(after):
+        shape = share(c, shape, axis, parts)
+    return shape

@@ -1,0 +1,14 @@
+"""Sending tensors to other devices and processes."""
+
+from shapelint.ops.patterns import patterned
+from shapelint.registry import opaque
+
+# The other end is in another graph. It decides what arrives, and may do anything with a resource that it is sent.
+opaque("Send", "_Send", "_HostSend", "Recv", "_Recv", "_HostRecv", "RpcCall", "RpcGetValue", "RpcServerRegister")
+
+patterned({
+    "RpcClient": "*[] -> [] [?]",
+    "RpcServer": "server_address[] -> []",
+    "RpcCheckStatus": "-> []",
+    "RpcServerStart DeleteRpcFutureResource SyncDevice": "",
+})  # fmt: skip

@@ -1,0 +1,1 @@
+"""The special-purpose ops of ready-made estimators."""

@@ -1,0 +1,23 @@
+"""K-means clustering."""
+
+from shapelint.ops.operands import at_least
+from shapelint.ops.patterns import Sizes, patterned
+from shapelint.refiner import InferenceContext
+from shapelint.registry import shape_fn
+from shapelint.types import Shape, le, minimum
+
+patterned({"KMC2ChainInitialization": "distances[?] seed[] -> []"})
+
+
+@shape_fn("KmeansPlusPlusInitialization")
+def kmeans_plus_plus(c: InferenceContext) -> Shape:
+    sizes = Sizes(c, "points[n,d] *[]")
+    count = at_least(c, c.element("num_to_sample"), 1, "input 'num_to_sample'")
+    c.require(le(count, sizes["n"]), "cannot sample {} of {} points", count, sizes["n"])
+    return Shape(count, sizes["d"])
+
+
+@shape_fn("NearestNeighbors")
+def nearest_neighbors(c: InferenceContext) -> Shape:
+    sizes = Sizes(c, "points[n,d] centers[m,d] k[]")
+    return Shape(sizes["n"], minimum(sizes["m"], at_least(c, c.element("k"), 0, "input 'k'")))

@@ -1,0 +1,79 @@
+"""The borders of a computation that is replicated over cores, or partitioned among them."""
+
+from collections.abc import Callable
+from functools import reduce
+
+from shapelint.diagnostics import Code
+from shapelint.ops.distributed.collectives import share
+from shapelint.ops.operands import agreed_numbers
+from shapelint.refiner import InferenceContext
+from shapelint.registry import shape_fn
+from shapelint.types import Shape, TensorType, product
+
+
+def _any_input(c: InferenceContext) -> TensorType:
+    """What holds of each replica's input. Sizes that are numbers must agree; others may differ, and are padded."""
+    common, relaxed = (
+        agreed_numbers(c, c.inputs("inputs"), "the replicas' shapes"),
+        reduce(TensorType.relax, c.arguments),
+    )
+    return relaxed._replace(shape=c.merge(common, relaxed.shape, "the replicas' shapes"))
+
+
+@shape_fn("TPUReplicatedInput")
+def replicated_input(c: InferenceContext) -> TensorType:
+    return _any_input(c)
+
+
+@shape_fn("TPUReplicatedOutput")
+def replicated_output(c: InferenceContext) -> Shape:
+    return c.input("input")
+
+
+def _cuts(c: InferenceContext, shape: Shape, count: int) -> dict[int, int]:
+    """Into how many parts each axis of ``shape`` is cut, for ``count`` cores. With no cuts, every core has all."""
+    if (axis := c.attr("partition_dim", None)) is not None:
+        fits = axis == -1 or 0 <= axis < (shape.rank if shape.rank is not None else axis + 1)
+        c.require(fits, "attr 'partition_dim' is {}, which is not an axis of {}", axis, shape, code=Code.INVALID_ATTR)
+        return {} if axis == -1 else {axis: count}
+    parts = c.attr("partition_dims")
+    if parts:
+        c.ranked(shape, "the partitioned tensor", min_rank=len(parts))
+        message = "attr 'partition_dims' is {}, which does not describe {} parts"
+        fits = min(parts) > 0 and (c.attr("is_packed", False) or product(parts) == count)
+        c.require(fits, message, list(parts), count, code=Code.INVALID_ATTR)
+    return dict(enumerate(parts))
+
+
+def _resized(tensor: TensorType, resize: Callable[[Shape], Shape]) -> TensorType:
+    """A tensor of another size. Of a variable's handle, it is the variable that is partitioned."""
+    handle = tensor.handle
+    if handle and handle.kind == "variable":
+        held = handle.parts[0]
+        return tensor._replace(handle=handle._replace(parts=(TensorType(held.dtype, resize(held.shape)),)))
+    return TensorType(None, tensor.shape if tensor.dtype and tensor.dtype.kind == "handle" else resize(tensor.shape))
+
+
+@shape_fn("TPUPartitionedInput", "TPUPartitionedInputV2")
+def partitioned_input(c: InferenceContext) -> TensorType:
+    count = len(c.arguments)
+    c.require(
+        count == 1 or not c.attr("is_packed", False), "a packed input must be one tensor, but there are {}", count
+    )
+
+    def whole(shape: Shape) -> Shape:
+        for axis, parts in _cuts(c, shape, count).items():
+            shape = shape.replaced(axis, shape[axis] * parts)
+        return shape
+
+    return _resized(_any_input(c), whole)
+
+
+@shape_fn("TPUPartitionedOutput", "TPUPartitionedOutputV2")
+def partitioned_output(c: InferenceContext) -> TensorType:
+    def part(shape: Shape) -> Shape:
+        for axis, parts in _cuts(c, shape, c.output_count).items():
+            shape = share(c, shape, axis, parts)
+        return shape
+
+    return _resized(c.tensor("inputs"), part)

@@ -1,0 +1,1 @@
+"""Ops that only the XLA compiler implements."""

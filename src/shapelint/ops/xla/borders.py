@@ -1,0 +1,34 @@
+"""Where compiled code meets other code: clusters, the host, other computations and custom calls."""
+
+from shapelint.ops.patterns import patterned
+from shapelint.ops.sources import identity
+from shapelint.refiner import InferenceContext
+from shapelint.registry import Outputs, opaque, shape_fn
+from shapelint.types import Shape
+
+shape_fn("XlaClusterOutput", "XlaOptimizationBarrier", "XlaSharding")(identity)
+
+patterned({"XlaReplicaId": "-> []"})
+
+# What these send or receive is dealt with in another graph.
+opaque(
+    "XlaSend", "XlaSendToHost", "_XlaSendFromHost", "_XlaSendFromHostV2", "_XlaRecvAtHost", "_XlaRecvAtHostV2",
+    "_XlaHostComputeMlir",
+)  # fmt: skip
+
+
+@shape_fn("XlaRecv", "XlaRecvFromHost", "XlaCustomCall")
+def declared_result(c: InferenceContext) -> Shape:
+    declared: Shape = c.attr("shape")
+    return declared
+
+
+@shape_fn("XlaCallModule", "XlaCustomCallV2")
+def declared_results(c: InferenceContext) -> Outputs:
+    return c.attr_list("Sout" if "Sout" in c.op.attrs else "result_shapes", c.output_count)
+
+
+@shape_fn("XlaHostCompute")
+def host_compute(c: InferenceContext) -> Outputs:
+    """Where a graph is named to work the shapes out, the attr that lists them is ignored."""
+    return None if c.attr("shape_inference_graph").name else c.attr_list("shapes", c.output_count)

@@ -1,0 +1,65 @@
+"""Convolution and pooling in their most general form, with every parameter an input."""
+
+from collections.abc import Sequence
+
+from shapelint.ops.array.operands import entries, per_axis
+from shapelint.ops.nn.general_convolution import Axes, convolved
+from shapelint.ops.nn.window import pair_sums
+from shapelint.ops.operands import at_least, fixed_vector
+from shapelint.ops.serialized import decoded_attr
+from shapelint.refiner import InferenceContext
+from shapelint.registry import shape_fn
+from shapelint.types import Dim, Shape, maximum
+
+
+def _factors(c: InferenceContext, name: str, count: int) -> Sequence[Dim]:
+    """Strides or dilations: a positive number for each axis, or none for all ones."""
+    if not c.has_input(name) or c.input(name) == Shape(0):
+        return (1,) * count
+    if not isinstance(c.input(name, 1)[0], int):
+        return Shape.unknown(count)
+    return [at_least(c, factor, 1, f"each element of input '{name}'") for factor in fixed_vector(c, name, count)]
+
+
+def _dilated(c: InferenceContext, sizes: Sequence[Dim], name: str) -> list[Dim]:
+    return [maximum((size - 1) * rate + 1, 0) for size, rate in zip(sizes, _factors(c, name, len(sizes)))]
+
+
+def _positions(c: InferenceContext, space: Sequence[Dim], window: Sequence[Dim]) -> Shape:
+    """Padding may be negative, and a window that does not fit has no positions."""
+    count = len(space)
+    c.merge(c.input("padding", 2), Shape(count, 2), "the shape of input 'padding' and the one that it needs")
+    axes = zip(space, pair_sums(entries(c, "padding", 2 * count)), window, _factors(c, "window_strides", count))
+    return Shape.of([maximum((size + padding - span) // stride + 1, 0) for size, padding, span, stride in axes])
+
+
+@shape_fn("XlaConv", "XlaConvV2")
+def convolution(c: InferenceContext) -> Shape:
+    numbers = decoded_attr(c, "dimension_numbers", "ConvolutionDimensionNumbers")
+    rank = len(numbers.input_spatial_dimensions) + 2
+
+    def positions(space: list[Dim], window: list[Dim]) -> Shape:
+        return _positions(c, _dilated(c, space, "lhs_dilation"), _dilated(c, window, "rhs_dilation"))
+
+    lhs, rhs, groups = c.input("lhs", rank), c.input("rhs", rank), c.scalar("feature_group_count")
+    return convolved(c, lhs, rhs, Axes.of(c, numbers, rank), groups, positions)
+
+
+def _pooled(c: InferenceContext) -> tuple[Shape, Shape]:
+    """The shape of the first input, and of the positions that the window takes on it."""
+    c.scalars("init_value")
+    shape = per_axis(c, c.input(0), "window_dimensions")
+    window = _dilated(c, entries(c, "window_dimensions", len(shape)), "window_dilations")
+    return shape, _positions(c, _dilated(c, shape, "base_dilations"), window)
+
+
+@shape_fn("XlaReduceWindow")
+def reduce_window(c: InferenceContext) -> Shape:
+    return _pooled(c)[1]
+
+
+@shape_fn("XlaSelectAndScatter")
+def select_and_scatter(c: InferenceContext) -> Shape:
+    shape, positions = _pooled(c)
+    c.merge(c.input("source"), positions, "the shapes of input 'source' and of the window's positions")
+    return shape
