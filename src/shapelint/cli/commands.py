@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import gc
 import sys
 from argparse import Namespace
-from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
+from shapelint.cli.batch import check_all
+from shapelint.cli.configuration import configure
 from shapelint.cli.settings import STDIN, Settings
 from shapelint.diagnostics.spelling import Spelling
 from shapelint.errors import UsageError
@@ -32,32 +31,20 @@ def _show(output: Page | str) -> None:
 
 
 def _settings(arguments: Namespace) -> Settings:
-    given: dict[str, Any] = {
-        name: tuple(value) if isinstance(value, list) else value
-        for name, value in vars(arguments).items()
-        if name in Settings._fields and value is not None
-    }
-    return Settings(**given)
+    return configure(arguments).settings(getattr(arguments, "path", None))
 
 
-def _status(results: Sequence[FileResult]) -> int:
-    if any(result.failure is not None for result in results):
-        return UNUSABLE
-    return FAULTY if any(result.has_errors for result in results) else CLEAN
+def _status(settings: Settings, result: FileResult) -> int:
+    return UNUSABLE if result.failure is not None else FAULTY if settings.fails(result) else CLEAN
 
 
 def check(arguments: Namespace) -> int:
-    settings = _settings(arguments)
-    _ = settings.registry  # a faulty plugin is one error, and not one for each file
-    results: list[FileResult] = []
-    for path in dict.fromkeys(arguments.paths):
-        if results:
-            gc.collect(0)  # all that the last analysis made is in the youngest generation
-        results.append(result := settings.check(path))
+    checked = check_all(arguments.paths, configure(arguments), arguments.jobs, arguments.force_exclude)
+    for _, result in checked:
         if result.failure is not None:
             complain(result.failure)
-    _show(render(arguments.format, results))
-    return _status(results)
+    _show(render(arguments.format, [result for _, result in checked]))
+    return max((_status(job.settings, result) for job, result in checked), default=CLEAN)
 
 
 def infer(arguments: Namespace) -> int:
@@ -81,7 +68,7 @@ def infer(arguments: Namespace) -> int:
         listing.add_listing(page, report, filters, functions)
         _show(page)
         _show(text.render([result]))
-    return _status([result])
+    return _status(settings, result)
 
 
 def explain(arguments: Namespace) -> int:
@@ -101,7 +88,8 @@ def annotate(arguments: Namespace) -> int:
 
     if arguments.path == STDIN:
         raise UsageError("annotate copies a file, and cannot read standard input")
-    settings, source = _settings(arguments), Path(arguments.path)
+    settings = _settings(arguments)._replace(output=(), signature=None)  # the copy has the whole graph
+    source = Path(arguments.path)
     report = settings.analyze(arguments.path)
     index = [model.tags for model in load(source)].index(subject_of(report).model.tags)
     annotate(source, arguments.destination, shapes_to_record(report), meta_graph=index)
@@ -111,7 +99,7 @@ def annotate(arguments: Namespace) -> int:
     if result.diagnostics:
         _show(render("text", [result]))
     _show(page)
-    return _status([result])
+    return _status(settings, result)
 
 
 def ops(arguments: Namespace) -> int:

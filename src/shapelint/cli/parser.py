@@ -7,9 +7,9 @@ from collections.abc import Callable
 from pathlib import Path
 
 from shapelint.cli import commands
+from shapelint.cli.filters import Filter, parse_filter
+from shapelint.cli.settings import FAILING
 from shapelint.cli.shapes import Sizes, parse_input
-from shapelint.diagnostics import Code
-from shapelint.diagnostics.spelling import Spelling
 from shapelint.errors import UsageError
 from shapelint.render import FORMATS
 from shapelint.version import __version__
@@ -49,9 +49,11 @@ def build_parser() -> ArgumentParser:
         return subparser
 
     check = command(commands.check, "report what would fail")
-    check.add_argument("paths", nargs="+", metavar="PATH", help=_PATH)
+    check.add_argument("paths", nargs="+", metavar="PATH", help=f"{_PATH}; or a folder to search")
     check.add_argument("--format", choices=FORMATS, default="text", help="how to print the findings (default: text)")
     check.add_argument("--skip-unrecognized", action="store_true", help="pass over files that are not graphs")
+    check.add_argument("--force-exclude", action="store_true", help="apply the configured excludes to PATH too")
+    check.add_argument("--jobs", "-j", type=_count, metavar="N", help="processes to use (default: up to one per core)")
 
     infer = command(commands.infer, "list every tensor's type, and the input sizes that the graph accepts")
     infer.add_argument("path", metavar="PATH", help=_PATH)
@@ -78,6 +80,7 @@ def build_parser() -> ArgumentParser:
         _add_finding_flags(each)
     for each in (check, infer, explain, annotate, ops):
         _add_registry_flags(each)
+        _add_configuration_flags(each)
     return parser
 
 
@@ -104,8 +107,9 @@ def _add_model_flags(parser: ArgumentParser, may_prune: bool) -> None:
 
 def _add_finding_flags(parser: ArgumentParser) -> None:
     add = parser.add_argument_group("what is reported").add_argument
-    add("--select", action="extend", type=_codes, metavar="CODE,...", help="report only these codes")
-    add("--ignore", action="extend", type=_codes, metavar="CODE,...", help="leave out these codes")
+    add("--select", action="extend", type=_filters, metavar="CODE[:NODES],...", help="report only these codes")
+    add("--ignore", action="extend", type=_filters, metavar="CODE[:NODES],...", help="leave out these codes")
+    add("--fail-on", choices=FAILING, help="the least severity that gives exit status 1 (default: error)")
     add("--source-root", type=_folder, metavar="DIR", help="where the code that built the graph is")
 
 
@@ -113,6 +117,12 @@ def _add_registry_flags(parser: ArgumentParser) -> None:
     add = parser.add_argument_group("custom ops").add_argument
     add("--ops", action="append", metavar="FILE", help="an OpList with their signatures, text or binary")
     add("--plugin", action="append", metavar="MODULE", help="a module whose register(registry) declares them")
+
+
+def _add_configuration_flags(parser: ArgumentParser) -> None:
+    add = parser.add_argument_group("configuration").add_mutually_exclusive_group().add_argument
+    add("--config", type=Path, metavar="FILE", help="instead of the nearest shapelint.toml or pyproject.toml")
+    add("--no-config", action="store_true", help="read no configuration file")
 
 
 def _input(text: str) -> tuple[str, Sizes]:
@@ -126,13 +136,17 @@ def _words(text: str) -> list[str]:
     return [word.strip() for word in text.split(",") if word.strip()]
 
 
-def _codes(text: str) -> list[Code]:
-    known = {code.value: code for code in Code}
-    for word in _words(text):
-        if word not in known:
-            advice = Spelling(known).suggestion(word) or f"; the codes are {', '.join(sorted(known))}"
-            raise ArgumentTypeError(f"there is no code '{word}'{advice}")
-    return [known[word] for word in _words(text)]
+def _filters(text: str) -> list[Filter]:
+    try:
+        return list(map(parse_filter, _words(text)))
+    except UsageError as error:
+        raise ArgumentTypeError(str(error)) from None
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal() or not int(text):
+        raise ArgumentTypeError(f"'{text}' is not a positive number")
+    return int(text)
 
 
 def _folder(text: str) -> Path:

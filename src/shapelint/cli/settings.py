@@ -9,8 +9,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from shapelint.api import analyze
+from shapelint.cli.filters import Filter
 from shapelint.cli.shapes import Sizes
-from shapelint.diagnostics import Code
+from shapelint.diagnostics import Diagnostic, Severity
 from shapelint.errors import LoadError, NotAGraphError, ShapelintError
 from shapelint.registry import Registry
 from shapelint.render import FileResult
@@ -18,6 +19,8 @@ from shapelint.report import Report
 from shapelint.report.report import subject_of
 
 STDIN = "-"
+FAILING = {"error": (Severity.ERROR,), "warning": (Severity.ERROR, Severity.WARNING)}
+"""What makes the exit status 1, for each value of ``--fail-on``."""
 
 
 class Settings(NamedTuple):
@@ -33,8 +36,9 @@ class Settings(NamedTuple):
     source_root: Path | None = None
     ops: tuple[str, ...] = ()
     plugin: tuple[str, ...] = ()
-    select: tuple[Code, ...] = ()
-    ignore: tuple[Code, ...] = ()
+    select: tuple[Filter, ...] = ()
+    ignore: tuple[Filter, ...] = ()
+    fail_on: str = "error"
     skip_unrecognized: bool = False
 
     @property
@@ -56,8 +60,7 @@ class Settings(NamedTuple):
 
     def result(self, path: str, report: Report) -> FileResult:
         """What is to be shown of a report's diagnostics."""
-        codes = set(self.select or Code).difference(self.ignore)
-        diagnostics = tuple(each for each in report.diagnostics if each.code in codes)
+        diagnostics = tuple(filter(self._reports, report.diagnostics))
         file = subject_of(report).model.path
         name = os.fspath(file) if file and file != Path(path) else _display(path)
         if not diagnostics:
@@ -65,6 +68,13 @@ class Settings(NamedTuple):
         from shapelint.render.sources import find_excerpts
 
         return FileResult(name, diagnostics, find_excerpts(diagnostics, self.source_root))
+
+    def _reports(self, diagnostic: Diagnostic) -> bool:
+        is_selected = not self.select or any(each.matches(diagnostic) for each in self.select)
+        return is_selected and not any(each.matches(diagnostic) for each in self.ignore)
+
+    def fails(self, result: FileResult) -> bool:
+        return any(diagnostic.severity in FAILING[self.fail_on] for diagnostic in result.diagnostics)
 
     def check(self, path: str) -> FileResult:
         """Whatever goes wrong with this file is part of its result, so that the others are still checked."""
@@ -76,6 +86,16 @@ class Settings(NamedTuple):
                 return FileResult(name, skipped=True)
             names_file = isinstance(error, LoadError) and path != STDIN
             return FileResult(name, failure=("" if names_file else f"{name}: ") + describe_failure(error))
+
+
+class Job(NamedTuple):
+    """A model to check, as data that can pass between processes."""
+
+    path: str
+    settings: Settings
+
+    def run(self) -> FileResult:
+        return self.settings.check(self.path)
 
 
 def describe_failure(error: Exception) -> str:

@@ -1,0 +1,14 @@
+- id: shapelint
+  name: shapelint
+  description: Check the shapes and types in TensorFlow graphs, without TensorFlow
+  entry: shapelint check --skip-unrecognized --force-exclude
+  language: python
+  # Graphs, and the files that belong to one. Each of those stands for its model.
+  files: |-
+    (?xi)
+      \.(pb|pbtxt|pbtext|meta|graphdef|textproto|txtpb)(\.gz)?$
+    | \.(index|data-\d+-of-\d+)$
+    | (^|/)(variables|assets|assets\.extra)/
+    | (^|/)(model\.json|group\d+-shard\d+of\d+(\.bin)?)$
+  # One process sees all the names, so it checks each model once. It uses all cores itself.
+  require_serial: true

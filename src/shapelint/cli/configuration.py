@@ -1,0 +1,65 @@
+"""The settings of each model, from the configuration file and the flags."""
+
+from __future__ import annotations
+
+import os
+import re
+from argparse import Namespace
+from collections.abc import Mapping
+from functools import reduce
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from shapelint.cli.settings import STDIN, Settings
+
+if TYPE_CHECKING:
+    from shapelint.cli.config_file import ConfigFile
+
+_MAY_HAVE_TABLE = rb"""\.[ \t"']*shapelint|shapelint[ \t"']*(\.|=[^=])"""
+"""Every way to spell a key in TOML but with escapes, and few ways to spell a dependency."""
+
+
+class Configuration(NamedTuple):
+    flags: Mapping[str, Any]
+    file: ConfigFile | None
+
+    def settings(self, path: str | None = None) -> Settings:
+        """For the model at ``path``, or those that hold for all."""
+        layers = self.file.layers(None if path is None or path == STDIN else Path(path)) if self.file else []
+        return reduce(_overlay, [*layers, self.flags], Settings())
+
+
+def configure(arguments: Namespace) -> Configuration:
+    flags = {
+        name: tuple(value) if isinstance(value, list) else value
+        for name, value in vars(arguments).items()
+        if name in Settings._fields and value is not None
+    }
+    return Configuration(flags, None if arguments.no_config else _load(arguments.config))
+
+
+def _load(named: Path | None) -> ConfigFile | None:
+    for path in [named] if named else _candidates(Path.cwd()):
+        from shapelint.cli.config_file import read_config_file
+
+        if file := read_config_file(path, required=path is named):
+            return file
+    return None
+
+
+def _candidates(start: Path) -> list[Path]:
+    """Nearest first. Other tools' files are sifted out unparsed, since a TOML parser is slow to import."""
+    paths = [folder / name for folder in (start, *start.parents) for name in ("shapelint.toml", "pyproject.toml")]
+    return [path for path in paths if os.path.isfile(path) and (path.stem == "shapelint" or _may_have_table(path))]
+
+
+def _may_have_table(path: Path) -> bool:
+    data = path.read_bytes() if os.access(path, os.R_OK) else b""
+    return b"shapelint" in data and re.search(_MAY_HAVE_TABLE, data) is not None
+
+
+def _overlay(settings: Settings, layer: Mapping[str, Any]) -> Settings:
+    if "select" in layer:  # or what it asks for might still be hidden
+        settings = settings._replace(ignore=())
+    added = {name: getattr(settings, name) + layer.get(name, ()) for name in ("input", "ignore", "ops", "plugin")}
+    return settings._replace(**{**layer, **added})
