@@ -21,14 +21,14 @@ _MAX_ANCESTORS = 32
 class Effects:
     """One node's dealings with the rest of the analysis. An outcome that needed none can be shared by like nodes."""
 
-    __slots__ = ("_engine", "_plan", "_step", "calls", "used")
+    __slots__ = ("_engine", "_plan", "_step", "calls", "has_read", "used")
 
     def __init__(self, engine: Engine, plan: Plan, step: Step) -> None:
         self._engine = engine
         self._plan = plan
         self._step = step
         self.calls: tuple[tuple[Activation, Reach], ...] = ()
-        self.used = False
+        self.used = self.has_read = False
 
     @property
     def engine(self) -> Engine:
@@ -98,6 +98,7 @@ class Effects:
 
         ``None`` if none does, and a handle without parts if nothing can be said.
         """
+        self.has_read = True
         return self.engine.store.read(handle)
 
     def write(self, handle: Handle, content: Handle, *, outlives_run: bool = True) -> None:

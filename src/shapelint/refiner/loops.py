@@ -27,7 +27,7 @@ class Budget:
 
     def __init__(self, node_count: int) -> None:
         self.spent = 0
-        self._limit = 50_000 + 20 * node_count
+        self._limit = 20_000 + 20 * node_count
 
     @property
     def is_spent(self) -> bool:

@@ -51,7 +51,8 @@ def infer_node(step: Step, inputs: tuple[TensorType, ...], effects: Effects, tru
     except Exception as error:
         message = f"the shape function of {op.name} failed: {type(error).__name__}: {error}"
         faults, context.requirements = (Fault(Code.INTERNAL_ERROR, message, at_load=True),), ()
-    _let_handles_escape(inputs, effects)
+    if not (faults and effects.has_read):  # or a reader's fault would wipe out the content that proves it
+        _let_handles_escape(inputs, effects)
     return Outcome(inputs, tuple(map(TensorType, output_dtypes)), faults, context.requirements, effects.calls)
 
 

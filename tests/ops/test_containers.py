@@ -1,0 +1,123 @@
+"""Variables, lists, arrays, stacks, maps and optionals, whose ops make sense only together."""
+
+import pytest
+
+from tests.graphs import Graph, findings, shape
+
+FLOAT = {"element_dtype": "float32"}
+
+
+def test_a_variable_is_read_through_a_call():
+    g = Graph()
+    f = g.function("f", "resource")
+    f.returns(f.op("ReadVariableOp", f.args[0], dtype="float32"))
+    read = g.op("f", g.op("VarHandleOp", dtype="float32", shape=[3, 4]))
+    assert shape(g.analyze(), read) == "[3, 4]"
+
+
+def test_an_assign_of_another_shape_widens_that_variable_for_earlier_reads_too():
+    g = Graph()
+    a, alias, other = (g.op("VarHandleOp", dtype="float32", shape=[2, 4], shared_name=name) for name in "aab")
+    reads = [g.op("ReadVariableOp", handle, dtype="float32") for handle in (alias, other)]
+    g.op("AssignVariableOp", a, g.placeholder("x"), name="assign")
+    report = g.analyze(inputs={"x": [3, 4]})
+    assert [shape(report, read) for read in reads] == ["[?, 4]", "[2, 4]"]
+    assert findings(report) == [("warning", "variable-reshaped", "assign")]
+
+
+@pytest.mark.parametrize(("validate", "found"), [(True, ("error", "shape-mismatch")), (False, ("warning", "variable-reshaped"))])
+def test_assigning_another_shape_by_reference(validate, found):
+    g = Graph()
+    g.op("Assign", g.op("VariableV2", dtype="float32", shape=[2]), g.placeholder("x", [5]), validate_shape=validate, name="a")
+    assert findings(g.analyze()) == [(*found, "a")]
+
+
+def test_the_importer_refuses_a_plain_resource_assign_of_another_shape():
+    g = Graph()
+    g.op("AssignVariableOp", g.op("VarHandleOp", dtype="float32", shape=[2]), g.placeholder("x", [5]), name="a")
+    assert findings(g.analyze()) == [("error", "shape-mismatch", "a")]
+
+
+def filled_list(g, declared, length, *item_shapes):
+    items = g.op("TensorListReserve", g.const(declared), length, **FLOAT)
+    for index, dims in enumerate(item_shapes):
+        items = g.op("TensorListSetItem", items, g.const(index), g.placeholder(f"x{index}", dims), name=f"set{index}")
+    return items
+
+
+def test_a_list_learns_its_element_shape_and_keeps_its_length():
+    g = Graph()
+    items = filled_list(g, [-1, 8], g.op("Size", g.placeholder("seq", [None])), [None, 8])
+    stacked = g.op("TensorListStack", items, g.const([-1, 8]), **FLOAT)
+    assert shape(g.analyze(), stacked) == "[seq_0, x0_0, 8]"
+
+
+def test_a_short_list_tells_its_elements_apart():
+    g = Graph()
+    items, any_rank = filled_list(g, -1, g.const(3), [3, 2], [4, 2]), g.const(-1)
+    reads = [g.op("TensorListGetItem", items, g.const(index), g.const([9]), **FLOAT) for index in range(3)]
+    two = g.op("TensorListResize", items, g.const(2))
+    joined, _ = g.op("TensorListConcatV2", two, any_rank, g.const([], "int64"), **FLOAT)
+    g.op("TensorListStack", two, any_rank, **FLOAT, name="stack")
+    report = g.analyze()
+    assert [shape(report, tensor) for tensor in (*reads, joined)] == ["[3, 2]", "[4, 2]", "[9]", "[7, 2]"]
+    assert findings(report) == [("error", "handle-mismatch", "stack")]
+
+
+def test_a_read_at_an_unknown_index_may_find_an_unset_slot():
+    g = Graph()
+    items = filled_list(g, -1, g.const(2), [3, 2])
+    read = g.op("TensorListGetItem", items, g.placeholder("i", [], "int32"), g.const([5, 2]), **FLOAT)
+    assert shape(g.analyze(), read) == "[?, 2]"
+
+
+def test_list_faults():
+    g = Graph()
+    items = filled_list(g, [1, 2], g.const(1), [3, 2])
+    fine = g.op("TensorListFromTensor", g.placeholder("x", [2, 3]), g.const(-1))
+    g.op("TensorListGetItem", fine, g.const(2), g.const(-1), **FLOAT, name="range")
+    g.op("TensorListStack", fine, g.const(-1), element_dtype="int32", name="dtype")
+    g.op("TensorListPopBack", g.op("EmptyTensorList", g.const(-1), g.const(-1), **FLOAT), g.const(-1), **FLOAT, name="pop")
+    g.op("TensorListLength", items)
+    assert [node for _, _, node in findings(g.analyze())] == ["set0", "range", "dtype", "pop"]
+
+
+@pytest.mark.parametrize(("written", "expected"), [([[]], "[]"), ([[None, 3]], "[x0_0, 3]"), ([[2, 3], [4, 3]], "[?, 3]")])
+def test_an_array_and_its_gradient_hold_all_that_is_written(written, expected):
+    g = Graph()
+    array, flow = g.op("TensorArrayV3", g.const(2), dtype="float32")
+    gradient, _ = g.op("TensorArrayGradV3", array, flow, source="gradients")
+    reads = [g.op("TensorArrayReadV3", handle, g.const(0), flow, dtype="float32") for handle in (array, gradient)]
+    for index, dims in enumerate(written):
+        g.op("TensorArrayWriteV3", array, g.const(index), g.placeholder(f"x{index}", dims), flow)
+    report = g.analyze()
+    assert [shape(report, read) for read in reads] == [expected] * 2
+
+
+def test_an_op_that_is_not_understood_may_write_anything():
+    g = Graph()
+    g.registry.op("Mystery").input("handle: resource")
+    stack = g.op("StackV2", g.const(-1), elem_type="int32")
+    g.op("StackPushV2", stack, g.op("Shape", g.placeholder("x", [None, 3])))
+    filled = g.op("Fill", g.op("StackPopV2", stack, elem_type="int32"), g.const(0.0))
+    assert shape(g.analyze(), filled) == "[x_0, 3]"
+    g.op("Mystery", stack)
+    assert shape(g.analyze(), filled) == "[...]"
+
+
+def test_a_map_gives_back_its_values():
+    g = Graph()
+    entries = g.op("TensorMapInsert", g.op("EmptyTensorMap"), g.const(1), g.placeholder("x", [None, 2]))
+    found = g.op("TensorMapLookup", entries, g.const(1), value_dtype="float32")
+    g.op("TensorMapLookup", entries, g.const(2), value_dtype="float32", name="absent")
+    report = g.analyze()
+    assert (shape(report, found), findings(report)) == ("[x_0, 2]", [("error", "handle-mismatch", "absent")])
+
+
+def test_an_optional_gives_back_its_value():
+    g = Graph()
+    spec = {"output_types": ["float32"], "output_shapes": [None]}
+    (value,) = g.op("OptionalGetValue", g.op("OptionalFromValue", [g.placeholder("x", [None, 2])]), **spec)
+    g.op("OptionalGetValue", g.op("OptionalNone"), **spec, name="none")
+    report = g.analyze()
+    assert (shape(report, value), findings(report)) == ("[x_0, 2]", [("error", "handle-mismatch", "none")])
