@@ -9,7 +9,12 @@ from shapelint import DeclarationError, Registry
 from shapelint.registry.spec import parse_attr, spell_attr
 
 BASES = ["int", "float", "bool", "string", "type", "shape", "tensor", "func", "numbertype", "{float, half}", "{'a'}"]
-WORDS = [*BASES, *"x N T Ref list DT_FLOAT true -1 2 1e99 nan 'a' dim size name é".split(), *":*(){}[],=>'\"\\# ", ">="]
+WORDS = [
+    *BASES,
+    *["x", "N", "T", "Ref", "list", "DT_FLOAT", "true", "-1", "2", "1e99", "nan", "'a'", "dim", "size", "name", "é"],
+    *":*(){}[],=>'\"\\# ",
+    ">=",
+]
 NOISE = st.lists(st.sampled_from(WORDS), max_size=7).map(" ".join)
 ATTRS = NOISE | st.builds(
     "{}: {} {}".format,

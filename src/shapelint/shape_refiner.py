@@ -8,7 +8,7 @@ from typing import Any
 from attrs import evolve
 
 from shapelint.api import infer_model, select_models
-from shapelint.checks import Subject, run_checks
+from shapelint.checks import run_checks
 from shapelint.errors import UsageError
 from shapelint.formats import Source, load
 from shapelint.graph import Edge, Graph, Model, Node, Versions, split_tensor_name
@@ -44,11 +44,11 @@ class ShapeRefiner:
     ) -> None:
         if source is None:
             graph = Graph(versions=Versions(GRAPH_DEF_VERSION))
-            self._model = Model(graph, "graph_def", message_class("MetaGraphView")())
+            model = Model(graph, "graph_def", message_class("MetaGraphView")())
         else:
-            self._model = select_models(load(source), (), None)[0]
-        subject = infer_model(self._model, registry or Registry(), Options(), inputs or {}, ())
-        self._state = IncrementalInference(subject.inference)
+            model = select_models(load(source), (), None)[0]
+        self._subject = infer_model(model, registry or Registry(), Options(), inputs or {}, ())
+        self._state = IncrementalInference(self._subject.inference)
 
     # Reading
 
@@ -83,7 +83,7 @@ class ShapeRefiner:
     def report(self) -> Report:
         """A full analysis of the graph as it now stands: its faults, its requirements and its functions' tensors."""
         inference = self._state.infer_afresh()
-        subject = Subject(evolve(self._model, graph=inference.graph), inference, Options(), None)
+        subject = self._subject._replace(model=evolve(self._subject.model, graph=inference.graph), inference=inference)
         return Report(subject, run_checks(subject))
 
     # Editing

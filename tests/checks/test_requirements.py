@@ -14,7 +14,9 @@ def skip_connections(levels):
         images.append(g.op("MaxPool", images[-1], **window))
     x = images.pop()
     while images:
-        x = g.op("ConcatV2", [g.op("Tile", x, g.const([1, 2, 1, 1])), images.pop()], g.const(3), name=f"join{len(images)}")
+        x = g.op(
+            "ConcatV2", [g.op("Tile", x, g.const([1, 2, 1, 1])), images.pop()], g.const(3), name=f"join{len(images)}"
+        )
     return g
 
 
@@ -26,7 +28,7 @@ def test_the_demands_of_many_nodes_come_to_one():
 
 def test_a_failing_size_gets_the_nearest_that_work():
     (diagnostic,) = skip_connections(3).analyze(inputs={"image": [1, 21, 1, 1]}).diagnostics[:1]
-    assert "16 or 24 for axis 1 of 'image' (now 21)" in str(diagnostic.to_dict())
+    assert "16 or 24 for dim 1 of 'image' (now 21)" in str(diagnostic.to_dict())
 
 
 def test_only_the_strongest_bound_is_stated():

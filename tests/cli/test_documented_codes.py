@@ -52,8 +52,7 @@ def test_every_code_has_an_entry():
 
 
 @pytest.mark.parametrize("code", EXAMPLES)
-def test_the_example_has_its_fault_and_no_other(code, folder, capsys, request):
-    request.applymarker(pytest.mark.xfail(code == "variable-reshaped", reason="the second walk loses the warning"))
+def test_the_example_has_its_fault_and_no_other(code, folder, capsys):
     assert codes_of(EXAMPLES[code], "+", folder, capsys) == {code}
 
 

@@ -30,7 +30,7 @@ def test_infers(op, inputs, outputs, attrs):
     [
         ("Fill", "={-1}; []", "negative size", {}),
         ("OneHot", "[b]; =-1; []; []", "negative", {}),
-        ("Tile", "[2,3]; ={2}", "an entry for each axis", {}),
+        ("Tile", "[2,3]; ={2}", "one for each dim", {}),
         ("Tile", "[2]; ={-1}", "negative", {}),
         ("BroadcastTo", "[3]; ={1}", "cannot broadcast", {}),
         ("BroadcastTo", "[1,1]; ={1}", "cannot broadcast", {}),

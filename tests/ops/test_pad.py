@@ -22,7 +22,7 @@ def test_infers(op, inputs, outputs, attrs):
     ("op", "inputs", "message", "attrs"),
     [
         ("Pad", "[2]; [1,2]={-1,0}", "negative", {}),
-        ("Pad", "[2,2]; [1,2]={0,0}", "an entry for each axis", {}),
+        ("Pad", "[2,2]; [1,2]={0,0}", "one for each dim", {}),
         ("Pad", "[2]; int32[1,3]", "3 against 2", {}),
         ("MirrorPad", "[3]; [1,2]={3,0}", "too short to mirror", {"mode": "REFLECT"}),
     ],

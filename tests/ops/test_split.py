@@ -33,7 +33,7 @@ def test_infers(op, inputs, outputs, attrs):
         ("Slice", "[4]; ={2}; ={3}", "does not fit", {}),
         ("Slice", "[4]; ={5}; ={-1}", "past the end", {}),
         ("Slice", "[4]; ={-1}; ={1}", "negative", {}),
-        ("Slice", "[4,4]; ={0}; ={1}", "an entry for each axis", {}),
+        ("Slice", "[4,4]; ={0}; ={1}", "one for each dim", {}),
         ("Split", "=0; [5]", "does not split into 2", {"num_split": 2}),
         ("SplitV", "[5]; ={2,2}; =0", "add up to 4", {"num_split": 2}),
         ("SplitV", "[5]; ={-1,-1}; =0", "more than once", {"num_split": 2}),

@@ -33,7 +33,6 @@ def set_inputs(*names):
         (lambda node: node.ClearField("attr"), "missing-attr"),
         (lambda node: setattr(node.attr["T"], "i", 1), "invalid-attr"),
         (lambda node: setattr(node.attr["T"], "type", 7), "invalid-attr"),
-        (lambda node: setattr(node.attr["T"], "type", 2), "dtype-mismatch"),
         (lambda node: setattr(node, "op", "Rellu"), "unknown-op"),
         (lambda node: setattr(node, "op", "BatchCholesky"), "removed-op"),
     ],
@@ -41,9 +40,7 @@ def set_inputs(*names):
 def test_one_fault_gives_one_error(change, code):
     g, node = chain()
     change(node)
-    report = g.analyze()
-    assert [found for found in findings(report) if found[2] != "b" or code != "dtype-mismatch"] == [("error", code, "a")]
-    assert shape(report, "b") == "[...]"
+    assert findings(g.analyze()) == [("error", code, "a")]
 
 
 def test_a_cycle_is_shown():

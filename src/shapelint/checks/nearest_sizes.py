@@ -46,7 +46,7 @@ def _nearest_sizes(subject: Subject) -> str:
                 name = f"_given_{len(given)}"
                 given[name], places[name], dims[axis] = (
                     size,
-                    f"axis {axis} of '{feed.label or feed.tensor}'",
+                    f"dim {axis} of '{feed.label or feed.tensor}'",
                     symbol(name),
                 )
         feeds.append(feed._replace(shape=Shape.of(dims)))
@@ -54,14 +54,14 @@ def _nearest_sizes(subject: Subject) -> str:
         return ""
 
     demands, sizes, advice = certain(demands_of(general)), dict(given), []
-    for name in reversed(given):  # a trailing size is likelier to be wrong than a batch
+    for name in given:
         if choices := _alternatives(name, sizes, demands):
             sizes[name] = min(choices, key=lambda size: abs(size - given[name]))
             advice.append(f"{' or '.join(map(str, choices))} for {places[name]} (now {given[name]})")
     suggested = [feed._replace(shape=feed.shape.substitute(sizes)) for feed in feeds]
     if not advice or _fails(_with_feeds(subject, suggested)):
         return ""
-    return f"the nearest input sizes that work are {', and '.join(reversed(advice))}"
+    return f"the nearest input sizes that work are {', and '.join(advice)}"
 
 
 def _inputs(inference: Inference) -> list[Feed]:

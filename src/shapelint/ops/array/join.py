@@ -53,7 +53,7 @@ def _concatenated(c: InferenceContext, shapes: list[Shape], axis_input: str) -> 
     for shape in ranked[1:]:
         for i, dim in enumerate(shape):
             if i != axis and dim != dims[i]:
-                dims[i] = c.same(dims[i], dim, f"the sizes along axis {i} of the tensors joined along axis {axis}")
+                dims[i] = c.same(dims[i], dim, f"only dim {axis} may vary, but the sizes of dim {i}")
     dims[axis] = total(shape[axis] for shape in shapes)
     return Shape.of(dims), axis
 

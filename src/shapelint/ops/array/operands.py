@@ -23,9 +23,9 @@ def with_entry_per_axis(c: InferenceContext, shape: Shape, key: Key) -> Shape:
     rows = c.input(key)[0]
     if shape.rank is None:
         return Shape.unknown(rows if isinstance(rows, int) else None)
-    message = "input '{}' must have an entry for each axis of {}, but has {}"
+    message = "input '{}' has {} entries, but must have one for each dim of the shape {}"
     if rows != shape.rank:
-        c.require(eq(rows, shape.rank), message, c.label(key), shape, rows, code=Code.RANK_MISMATCH)
+        c.require(eq(rows, shape.rank), message, c.label(key), rows, shape, code=Code.RANK_MISMATCH)
     return shape
 
 

@@ -96,7 +96,8 @@ def _require_initializer(c: InferenceContext, table: Handle) -> None:
         return
     if not any(op.name in _MARKS_OF_A_FRAGMENT for op in c.effects.engine.library.bound.values()):
         hint = "keep the table's initializer when freezing or pruning the graph, and run it before the first lookup"
-        c.error("no node of the graph can initialize this table", code=Code.UNINITIALIZED_TABLE, hint=hint)
+        name = min(table.resources).rpartition("/")[2]
+        c.error("no node of the graph can initialize the table '{}'", name, code=Code.UNINITIALIZED_TABLE, hint=hint)
 
 
 def _initialize(c: InferenceContext, table: Handle) -> None:

@@ -30,7 +30,8 @@ def _declare(c: InferenceContext, dtype: DType, shape: Shape, shared_name: str) 
     """A variable has its declared shape, relaxed to cover any other that the graph provably assigns to it."""
     if not c.effects.engine.store.tracks_variables:
         return Handle("variable", (TensorType(dtype, shape),))
-    handle = Handle("variable", resources=c.effects.resource(shared_name and f"{c.attr('container')}/{shared_name}"))
+    resources = c.effects.resource(shared_name and f"{c.attr('container')}/{shared_name}")
+    handle = Handle("variable", declared=(shape,), resources=resources)
     if (assigned := c.effects.read(handle)) and assigned.parts:
         shape = shape.relax(assigned.parts[0].shape)
     return handle._replace(parts=(TensorType(dtype, shape),))
@@ -104,15 +105,22 @@ def manage(c: InferenceContext) -> None:
     return None
 
 
+def _declared(c: InferenceContext, held: Shape) -> Shape:
+    """The shape of the variable in the first input, before any assign widened it to ``held``."""
+    handle = c.tensor(0).handle
+    return handle.declared[0] if handle and handle.declared else held
+
+
 def _assign(c: InferenceContext, held: Shape) -> Shape:
     """The variable's shape after it takes the node's value."""
     value, handle = c.input("value"), c.tensor(0).handle
     if c.attr("validate_shape"):
         return c.merge(held, value, _ASSIGNED)
-    if held.merge(value) is None:
+    declared = _declared(c, held)
+    if declared.merge(value) is None:
         c.warn(
             "this changes the variable's shape from {} to {}",
-            held,
+            declared,
             value,
             code=Code.VARIABLE_RESHAPED,
             hint="if that is meant, declare the variable with the sizes that vary left unknown",
@@ -132,8 +140,8 @@ def assign(c: InferenceContext) -> TensorType:
 def assign_variable(c: InferenceContext) -> None:
     """The importer refuses a value of another shape if it can tell, although the kernel may accept it."""
     held = variable(c, "resource", c.attr("dtype"))
-    if held.merge(c.input("value")) is None and c.effects.is_plain_to_importer():
-        c.merge(held, c.input("value"), _ASSIGNED)
+    if _declared(c, held).merge(c.input("value")) is None and c.effects.is_plain_to_importer():
+        c.merge(_declared(c, held), c.input("value"), _ASSIGNED)
     _assign(c, held)
 
 
