@@ -1,0 +1,7 @@
+"""A seeded differential run of shapelint's shape functions against TensorFlow's kernels.
+
+Small nodes are made up, run in TensorFlow, and then analysed with their inputs blurred in several ways. Whatever
+shapelint says must be true of the run. From the repository's root, with the extras ``test`` and ``tensorflow``:
+
+    python -m tools.differential --cases 40 --seed 1 --only '^Conv'
+"""
