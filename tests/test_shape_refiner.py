@@ -30,7 +30,7 @@ def refiner():
 
 def test_a_node_is_inferred_when_it_is_added(refiner):
     assert shape(refiner, "b") == "[x_0, 3]"
-    assert refiner.edges() == [("x", 0, "a", 0), ("a", 0, "b", 0)]
+    assert refiner.edges("a") == [("x", 0, "a", 0), ("a", 0, "b", 0)]
 
 
 def test_set_shape_reaches_consumers_on_propagation(refiner):

@@ -13,7 +13,23 @@ from shapelint.refiner import InferenceContext
 from shapelint.registry import Registry
 from shapelint.report import Report, Signature
 from shapelint.shape_refiner import ShapeRefiner
-from shapelint.types import UNKNOWN, UNKNOWN_SHAPE, Dim, DType, Handle, Shape, TensorType
+from shapelint.types import (
+    UNKNOWN,
+    UNKNOWN_SHAPE,
+    Dim,
+    DType,
+    Handle,
+    Shape,
+    TensorType,
+    any_of,
+    ceil_div,
+    divides,
+    eq,
+    ge,
+    le,
+    maximum,
+    minimum,
+)
 from shapelint.version import __version__
 
 __all__ = [
@@ -45,5 +61,5 @@ __all__ = [
     "TensorType",
     "UsageError",
     "__version__",
-    "analyze",
+    "analyze", "any_of", "ceil_div", "divides", "eq", "ge", "le", "maximum", "minimum",
 ]  # fmt: skip

@@ -76,9 +76,10 @@ class ShapeRefiner:
         )  # fmt: skip
         return message_class("NodeDef").FromString(view.SerializeToString())
 
-    def edges(self) -> list[Edge]:
-        """Every edge, as ``(src, src_output, dst, dst_input)``. Both ports of a control edge are -1."""
-        return list(Graph(list(self._state.nodes.values())).edges())
+    def edges(self, name: str) -> list[Edge]:
+        """The edges into and out of a node, as ``(src, src_output, dst, dst_input)``. A control edge's ports are -1."""
+        nodes = [self._state.nodes[each] for each in sorted({self._existing(name).name, *self._state.readers(name)})]
+        return [edge for edge in Graph(nodes).edges() if name in (edge.src, edge.dst)]
 
     def report(self) -> Report:
         """A full analysis of the graph as it now stands: its faults, its requirements and its functions' tensors."""

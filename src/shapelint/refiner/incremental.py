@@ -40,6 +40,9 @@ class IncrementalInference:
         for node in graph.nodes:
             self.nodes.setdefault(node.name, node)
         self._duplicates = [node for node in graph.nodes if self.nodes[node.name] is not node]
+        self._readers: defaultdict[str, set[str]] = defaultdict(set)
+        for node in self.nodes.values():
+            self._index(None, node)
         self._changed: set[str] = set()
         self._adopt(inference)
 
@@ -56,10 +59,6 @@ class IncrementalInference:
         self._inference = inference
         self._plan, self._outcomes = self._inference.plan, self._inference.main.outcomes
         self._levels = {step.name: index * _LEVEL_GAP for index, step in enumerate(in_order(self._plan.schedule))}
-        self._readers: defaultdict[str, set[str]] = defaultdict(set)
-        for node in self.nodes.values():
-            for name in _mentioned(node):
-                self._readers[name].add(node.name)
         self._is_tangled = any(fault.code in _STRUCTURAL for step in self._plan.steps.values() for fault in step.faults)
         self._dirty: set[str] = set()
         self._must_restart = False
@@ -73,6 +72,9 @@ class IncrementalInference:
         self._settle()
         return self._outcomes[name]
 
+    def readers(self, name: str) -> set[str]:
+        return self._readers.get(name, set())
+
     def current_inputs(self, name: str) -> tuple[TensorType, ...]:
         """What the producers of a node give now, which may not be what it was last inferred from."""
         self._settle()
@@ -84,7 +86,7 @@ class IncrementalInference:
         """Add a node, or replace the one of its name, and infer it."""
         old = self.nodes.get(node.name)
         self.nodes[node.name] = node
-        self._changed.add(node.name)
+        self._index(old, node)
         step = Step(node, self._inference.library.bind(node))
         if self._gives_up_on(node.name) or step.op.role in _LOOP_ROLES:
             self._must_restart = True
@@ -100,6 +102,7 @@ class IncrementalInference:
 
     def remove(self, name: str) -> None:
         old = self.nodes.pop(name)
+        self._index(old, None)
         self.pins.pop(name, None)
         self._changed.discard(name)
         kept = [feed for feed in self.feeds if feed.node != name]
@@ -147,16 +150,22 @@ class IncrementalInference:
         writes = outcome is not None and outcome.writes
         return self._must_restart or self._is_tangled or bool(self._duplicates) or is_in_loop or writes
 
+    def _index(self, old: Node | None, new: Node | None) -> None:
+        if old:
+            for source in _mentioned(old):
+                self._readers[source].discard(old.name)
+        if new:
+            for source in _mentioned(new):
+                self._readers[source].add(new.name)
+
     def _reconnect(self, name: str, old: Node | None, new: Node | None) -> list[str]:
         """Link a node and its readers, and give its producers that are unknown ops: their outputs are those read."""
         sources = _mentioned(old) | _mentioned(new)
-        for source in sources:
-            (self._readers[source].add if source in _mentioned(new) else self._readers[source].discard)(name)
         steps = self._plan.steps
         elastic = [source for source in sources if source in steps and steps[source].op.outputs is None]
         for source in elastic:
             steps[source].width = 0
-        for each in {name}.union(*(self._readers.get(source, ()) for source in (name, *elastic))) & steps.keys():
+        for each in {name}.union(*(self.readers(source) for source in (name, *elastic))) & steps.keys():
             steps[each].faults = ()
             self._plan.link(steps[each])
             self._dirty.add(each)
@@ -175,7 +184,7 @@ class IncrementalInference:
         queue = [(levels[step.name], step.name)]
         while queue:
             name = heapq.heappop(queue)[1]
-            for reader in self._readers.get(name, ()):
+            for reader in self.readers(name):
                 if levels[reader] <= levels[name]:
                     if reader == step.name or reader in self._plan.looped:
                         return False
@@ -200,7 +209,7 @@ class IncrementalInference:
         if before is not None and (before.outputs, before.dead) == (outcome.outputs, outcome.dead):
             return ()
         self._changed.add(name)
-        newly = self._readers.get(name, set()) - self._dirty
+        newly = self.readers(name) - self._dirty
         self._dirty |= newly
         return newly
 
