@@ -30,9 +30,10 @@ MIN_NODES = 500
 
 _TENSORFLOW_IMPORT = """
 import tensorflow as tf
+from tensorflow.core.framework.graph_pb2 import GraphDef
 from tensorflow.core.protobuf.saved_model_pb2 import SavedModel
 def work(data, is_saved_model):
-    graph = SavedModel.FromString(data).meta_graphs[0].graph_def if is_saved_model else tf.compat.v1.GraphDef.FromString(data)
+    graph = SavedModel.FromString(data).meta_graphs[0].graph_def if is_saved_model else GraphDef.FromString(data)
     with tf.Graph().as_default():
         tf.import_graph_def(graph, name="")
 """
@@ -80,7 +81,7 @@ def check(*arguments: object, repeats: int = 1) -> Run:
 
 
 def written(folder: Path, generator: str) -> Path:
-    """A file made by an expression over `synthetic`, in another process, since a child inherits its parent's peak memory."""
+    """A file made by an expression over `synthetic`, in another process: a child inherits its parent's peak memory."""
     script = f"from synthetic import *; import sys; open(sys.argv[1], 'wb').writelines({generator})"
     subprocess.run([sys.executable, "-c", script, folder / "graph.pb"], cwd=Path(__file__).parent, check=True)
     return folder / "graph.pb"

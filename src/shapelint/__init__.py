@@ -3,63 +3,24 @@
 The names in ``__all__``, and `shapelint.testing`, are the public interface. All else is internal.
 """
 
-import shapelint.ops  # noqa: F401  (registers the built-in shape functions)
-from shapelint.api import analyze
-from shapelint.checks.requirements import Requirement
-from shapelint.diagnostics import Code, Diagnostic, Operand, Place, Severity, Side
-from shapelint.errors import DeclarationError, LoadError, NotAGraphError, ShapelintError, UsageError
-from shapelint.graph import Edge, Position, SourceLine
-from shapelint.refiner import InferenceContext
-from shapelint.registry import Registry
-from shapelint.report import Report, Signature
-from shapelint.shape_refiner import ShapeRefiner
-from shapelint.types import (
-    UNKNOWN,
-    UNKNOWN_SHAPE,
-    Dim,
-    DType,
-    Handle,
-    Shape,
-    TensorType,
-    any_of,
-    ceil_div,
-    divides,
-    eq,
-    ge,
-    le,
-    maximum,
-    minimum,
-)
-from shapelint.version import __version__
+from importlib import import_module
+from typing import TYPE_CHECKING
 
-__all__ = [
-    "UNKNOWN",
-    "UNKNOWN_SHAPE",
-    "Code",
-    "DType",
-    "DeclarationError",
-    "Diagnostic",
-    "Dim",
-    "Edge",
-    "Handle",
-    "InferenceContext",
-    "LoadError",
-    "NotAGraphError",
-    "Operand",
-    "Place",
-    "Position",
-    "Registry",
-    "Report",
-    "Requirement",
-    "Severity",
-    "Shape",
-    "ShapeRefiner",
-    "ShapelintError",
-    "Side",
-    "Signature",
-    "SourceLine",
-    "TensorType",
-    "UsageError",
-    "__version__",
-    "analyze", "any_of", "ceil_div", "divides", "eq", "ge", "le", "maximum", "minimum",
-]  # fmt: skip
+if TYPE_CHECKING:
+    from shapelint.public import *  # noqa: F403
+else:
+
+    def __getattr__(name: str) -> object:
+        """Load the library when it is first used, and all of it, so that no analysis has to wait for an import.
+
+        The command line never gets here. It starts sooner by loading only what its graphs need.
+        """
+        public = import_module("shapelint.public")
+        if name != "__all__" and name not in public.__all__:
+            raise AttributeError(f"module 'shapelint' has no attribute '{name}'")
+        import_module("shapelint.registry.rules").load_all()
+        globals().update({each: getattr(public, each) for each in public.__all__}, __all__=public.__all__)
+        return globals()[name]
+
+    def __dir__() -> list[str]:
+        return __getattr__("__all__")

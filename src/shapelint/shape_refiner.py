@@ -68,7 +68,7 @@ class ShapeRefiner:
         return name in self._state.nodes
 
     def node(self, name: str) -> Any:
-        """A copy of a node as a ``NodeDef`` message, to change and give to `replace_node`. Large weights are left out."""
+        """A copy of a node as a ``NodeDef`` message, to change and give to `replace_node`. It may lack its weights."""
         node = self._existing(name)
         view = message_class("NodeView")(
             name=node.name, op=node.op, input=node.inputs, device=node.device, attr=node.encoded_attrs,

@@ -64,3 +64,11 @@ def test_demands_contradict_each_other_only_on_the_way_to_one_output():
     assert findings(report) == [("error", "unsatisfiable", "both")]
     assert "'to3' needs x_0 == 3, and 'to4' needs x_0 == 4" in report.diagnostics[0].message
     assert g.analyze(outputs=["to3"]).ok
+
+
+def test_a_square_image_gets_the_nearest_square():
+    g = Graph()
+    flat = g.op("Reshape", g.placeholder("image", [1, 32, 32, 3]), g.const([1, -1]))
+    g.op("MatMul", flat, g.const(0.0, shape=[28 * 28 * 3, 10]))
+    (diagnostic,) = g.analyze().diagnostics
+    assert "the nearest input sizes that work are 28 for dims 1 and 2 of 'image' (now 32)" in diagnostic.hints

@@ -25,10 +25,18 @@ def test_an_assign_of_another_shape_widens_that_variable_for_earlier_reads_too()
     assert findings(report) == [("warning", "variable-reshaped", "assign")]
 
 
-@pytest.mark.parametrize(("validate", "found"), [(True, ("error", "shape-mismatch")), (False, ("warning", "variable-reshaped"))])
+@pytest.mark.parametrize(
+    ("validate", "found"), [(True, ("error", "shape-mismatch")), (False, ("warning", "variable-reshaped"))]
+)
 def test_assigning_another_shape_by_reference(validate, found):
     g = Graph()
-    g.op("Assign", g.op("VariableV2", dtype="float32", shape=[2]), g.placeholder("x", [5]), validate_shape=validate, name="a")
+    g.op(
+        "Assign",
+        g.op("VariableV2", dtype="float32", shape=[2]),
+        g.placeholder("x", [5]),
+        validate_shape=validate,
+        name="a",
+    )
     assert findings(g.analyze()) == [(*found, "a")]
 
 
@@ -77,12 +85,20 @@ def test_list_faults():
     fine = g.op("TensorListFromTensor", g.placeholder("x", [2, 3]), g.const(-1))
     g.op("TensorListGetItem", fine, g.const(2), g.const(-1), **FLOAT, name="range")
     g.op("TensorListStack", fine, g.const(-1), element_dtype="int32", name="dtype")
-    g.op("TensorListPopBack", g.op("EmptyTensorList", g.const(-1), g.const(-1), **FLOAT), g.const(-1), **FLOAT, name="pop")
+    g.op(
+        "TensorListPopBack",
+        g.op("EmptyTensorList", g.const(-1), g.const(-1), **FLOAT),
+        g.const(-1),
+        **FLOAT,
+        name="pop",
+    )
     g.op("TensorListLength", items)
     assert [node for _, _, node in findings(g.analyze())] == ["set0", "range", "dtype", "pop"]
 
 
-@pytest.mark.parametrize(("written", "expected"), [([[]], "[]"), ([[None, 3]], "[x0_0, 3]"), ([[2, 3], [4, 3]], "[?, 3]")])
+@pytest.mark.parametrize(
+    ("written", "expected"), [([[]], "[]"), ([[None, 3]], "[x0_0, 3]"), ([[2, 3], [4, 3]], "[?, 3]")]
+)
 def test_an_array_and_its_gradient_hold_all_that_is_written(written, expected):
     g = Graph()
     array, flow = g.op("TensorArrayV3", g.const(2), dtype="float32")

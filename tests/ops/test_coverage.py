@@ -6,7 +6,9 @@ from shapelint import Registry
 from shapelint.formats.tfjs import dialect
 from shapelint.ops import patterns
 from shapelint.registry import catalogue
-from shapelint.registry.rules import BUILT_IN
+from shapelint.registry.rules import BUILT_IN, load_all
+
+load_all()
 
 PATTERNED = {
     name: rule.function.args[0]

@@ -67,7 +67,10 @@ def test_a_function_that_nothing_calls_is_still_checked():
     f = g.function("f", "int32")
     f.op("Relu", f.args[0], T="float32", name="ill_typed")
     f.op("AddV2", f.const([1, 2]), f.const([1, 2, 3]), name="ill_shaped")
-    assert findings(g.analyze()) == [("error", "dtype-mismatch", "ill_typed"), ("warning", "shape-mismatch", "ill_shaped")]
+    assert findings(g.analyze()) == [
+        ("error", "dtype-mismatch", "ill_typed"),
+        ("warning", "shape-mismatch", "ill_shaped"),
+    ]
 
 
 def test_recursion_keeps_what_every_level_agrees_on():
@@ -173,7 +176,9 @@ def test_case_falls_back_on_its_last_branch(index, expected):
     same, twice = g.function("same", "float32"), g.function("twice", "float32")
     branches = [same.returns(same.args[0]), twice.returns(doubled(twice, twice.args[0]))]
     selector = g.placeholder("i", [], "int32") if index is None else g.const(index)
-    (result,) = g.op("Case", selector, [g.placeholder("x", [3])], branches=branches, Tout=["float32"], output_shapes=[[3]])
+    (result,) = g.op(
+        "Case", selector, [g.placeholder("x", [3])], branches=branches, Tout=["float32"], output_shapes=[[3]]
+    )
     assert shape(g.analyze(), result) == expected
 
 

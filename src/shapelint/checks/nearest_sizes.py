@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from itertools import pairwise
 
 from shapelint.checks.finding import Finding, Subject
 from shapelint.checks.inferred import check_nodes, is_failure
-from shapelint.checks.requirements import Conjunction, Demand, certain, demands_of
+from shapelint.checks.requirements import Demand, certain, demands_of
 from shapelint.refiner import Feed, Inference
 from shapelint.types import Condition, Dim, Shape, symbol
+from shapelint.types.size_set import SizeSet, solve
 
 _MAX_SIZES = 64
+_MAX_CANDIDATES = 512
 
 
 def check_nodes_at_given_sizes(subject: Subject) -> Iterator[Finding]:
@@ -37,7 +40,8 @@ def _nearest_sizes(subject: Subject) -> str:
     numbers break say which must change, and to what. A last inference confirms the suggestion.
     """
     given: dict[str, int] = {}
-    places: dict[str, str] = {}
+    places: dict[str, tuple[str, int]] = {}
+    squares: list[list[str]] = []
     feeds = []
     for feed in _inputs(subject.inference):
         dims: list[Dim] = list(feed.shape)
@@ -46,18 +50,23 @@ def _nearest_sizes(subject: Subject) -> str:
                 name = f"_given_{len(given)}"
                 given[name], places[name], dims[axis] = (
                     size,
-                    f"dim {axis} of '{feed.label or feed.tensor}'",
+                    (feed.label or feed.tensor, axis),
                     symbol(name),
                 )
+        pairs = zip(pairwise(feed.shape), pairwise(dims))
+        squares += [list(map(str, names)) for (a, b), names in pairs if isinstance(a, int) and a == b]
         feeds.append(feed._replace(shape=Shape.of(dims)))
     if not 0 < len(given) <= _MAX_SIZES or _fails(general := _with_feeds(subject, feeds)):
         return ""
 
     demands, sizes, advice = certain(demands_of(general)), dict(given), []
-    for name in given:
-        if choices := _alternatives(name, sizes, demands):
-            sizes[name] = min(choices, key=lambda size: abs(size - given[name]))
-            advice.append(f"{' or '.join(map(str, choices))} for {places[name]} (now {given[name]})")
+    for names in (*([name] for name in given), *squares):
+        if choices := _alternatives(names, sizes, demands):
+            old = given[names[0]]
+            sizes.update(dict.fromkeys(names, min(choices, key=lambda size: abs(size - old))))
+            tensor, axes = places[names[0]][0], " and ".join(str(places[name][1]) for name in names)
+            where = f"dim{'s' * (len(names) > 1)} {axes} of '{tensor}'"
+            advice.append(f"{' or '.join(map(str, choices))} for {where} (now {old})")
     suggested = [feed._replace(shape=feed.shape.substitute(sizes)) for feed in feeds]
     if not advice or _fails(_with_feeds(subject, suggested)):
         return ""
@@ -82,16 +91,29 @@ def _with_feeds(subject: Subject, feeds: list[Feed]) -> Subject:
     return subject._replace(inference=Inference(inference.graph, inference.library.registry, feeds))
 
 
-def _alternatives(name: str, sizes: Mapping[str, int], demands: list[Demand]) -> list[int]:
-    """The values next below and above that one size could have while the others stay, if its own is not allowed."""
-    others = {other: size for other, size in sizes.items() if other != name}
-    own = [
-        demand._replace(condition=condition)
-        for demand in demands
-        if name in demand.condition.symbols and isinstance(condition := demand.condition.substitute(others), Condition)
+def _alternatives(names: list[str], sizes: Mapping[str, int], demands: list[Demand]) -> list[int]:
+    """The values next below and above that some equal sizes could have while the others stay, if theirs is wrong."""
+    name, size = names[0], sizes[names[0]]
+    fixed: dict[str, Dim] = {**sizes, **dict.fromkeys(names, symbol(name))}
+    truths = [
+        demand.condition.substitute(fixed) for demand in demands if not demand.condition.symbols.isdisjoint(names)
     ]
-    together = Conjunction(own)
-    allowed = together.sets.get(name)
-    if together.contradiction or allowed is None or allowed.at_least(sizes[name]) == sizes[name]:
+    conditions = [truth for truth in truths if isinstance(truth, Condition) and truth.symbols == {name}]
+    if any(truth is False for truth in truths) or not any(
+        each.substitute({name: size}) is False for each in conditions
+    ):
         return []
-    return [size for size in (allowed.at_most(sizes[name]), allowed.at_least(sizes[name])) if size]
+    allowed = SizeSet()
+    for solutions in filter(None, map(solve, conditions)):
+        allowed = allowed.intersection(solutions)
+
+    def search(step: Callable[[int], int | None], direction: int) -> int | None:
+        """The conditions that could not be solved, such as those on an area, are tried on each candidate."""
+        candidate: int | None = size
+        for _ in range(_MAX_CANDIDATES):
+            candidate = candidate and step(candidate + direction)
+            if not candidate or all(each.substitute({name: candidate}) is True for each in conditions):
+                return candidate
+        return None
+
+    return [found for found in (search(allowed.at_most, -1), search(allowed.at_least, 1)) if found]

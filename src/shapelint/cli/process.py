@@ -8,10 +8,6 @@ import os
 import sys
 from collections.abc import Sequence
 
-from shapelint.cli.commands import UNUSABLE, complain
-from shapelint.cli.parser import build_parser
-from shapelint.cli.settings import describe_failure
-
 _INTERRUPTED, _PIPE_CLOSED = 130, 141
 """What a shell reports for a process that those signals end."""
 
@@ -24,17 +20,12 @@ def main(argv: Sequence[str] | None = None) -> int:
     was_collecting = gc.isenabled()
     gc.disable()  # an analysis makes many objects and keeps nearly all of them
     try:
-        status = _run(argv)
-        sys.stdout.flush()
-        return status
+        return _run(argv)
     except KeyboardInterrupt:
         return _INTERRUPTED
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python's last flush would fail aloud
         return _PIPE_CLOSED
-    except Exception as error:
-        complain(describe_failure(error))
-        return UNUSABLE
     finally:
         if argv is None:  # the process is about to end, and need not look for garbage on its way out
             gc.freeze()
@@ -43,9 +34,21 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _run(argv: Sequence[str] | None) -> int:
+    """The imports take most of a short run, so they come after the collector is off and Ctrl-C is provided for."""
+    from shapelint.cli.commands import UNUSABLE, complain
+    from shapelint.cli.parser import build_parser
+    from shapelint.cli.settings import describe_failure
+
     try:
         arguments = build_parser().parse_args(argv)
+        status: int = arguments.run(arguments)
+        sys.stdout.flush()
     except SystemExit as exit:  # after --help, --version or wrong usage
+        sys.stdout.flush()
         return UNUSABLE if exit.code else 0
-    status: int = arguments.run(arguments)
+    except BrokenPipeError:
+        raise
+    except Exception as error:
+        complain(describe_failure(error))
+        return UNUSABLE
     return status

@@ -8,7 +8,7 @@ from shapelint.errors import DeclarationError
 from shapelint.registry import catalogue
 from shapelint.registry.builder import OpBuilder
 from shapelint.registry.op_def import OpDef
-from shapelint.registry.rules import BUILT_IN, F, Rule, RuleTable
+from shapelint.registry.rules import F, Rule, RuleTable, built_in
 
 
 class Registry:
@@ -40,7 +40,7 @@ class Registry:
         return declared.build() if isinstance(declared, OpBuilder) else declared
 
     def rule(self, name: str) -> Rule | None:
-        return self._rules.get(name) or BUILT_IN.get(name)
+        return self._rules.get(name) or built_in(name)
 
     def extended(self, *ops: OpDef) -> Registry:
         """A copy that also has ``ops``, in place of any of the same names. Raises if a declaration is faulty."""

@@ -4,9 +4,13 @@ from __future__ import annotations
 
 import enum
 from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import cache
+from importlib import import_module
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 from shapelint.errors import DeclarationError
+from shapelint.registry.catalogue import DATA
 from shapelint.types import Handle, Shape, TensorType
 
 Output: TypeAlias = Shape | TensorType | Handle
@@ -64,3 +68,35 @@ class RuleTable(dict[str, Rule]):
 BUILT_IN = RuleTable()
 shape_fn = BUILT_IN.shape_fn
 opaque = BUILT_IN.opaque
+
+INDEX = DATA / "rule_modules.tsv"
+"""A line for each module of shape functions: its name, then its ops. ``tools/index_rules.py`` writes it."""
+
+
+def built_in(op: str) -> Rule | None:
+    """shapelint's own rule for an op. An index that is out of date only costs time."""
+    if op not in BUILT_IN and op in _modules_by_op():
+        with suppress(ModuleNotFoundError):
+            import_module(_modules_by_op()[op])
+    if op not in BUILT_IN:
+        load_all()
+    return BUILT_IN.get(op)
+
+
+@cache
+def _modules_by_op() -> dict[str, str]:
+    rows = (line.split() for line in INDEX.read_text("utf-8").splitlines())
+    return {op: module for module, *ops in rows for op in ops}
+
+
+def rule_modules() -> list[str]:
+    from pkgutil import walk_packages
+
+    package = import_module("shapelint.ops")
+    return [module.name for module in walk_packages(package.__path__, f"{package.__name__}.")]
+
+
+@cache
+def load_all() -> None:
+    for module in rule_modules():
+        import_module(module)

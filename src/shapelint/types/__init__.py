@@ -48,8 +48,8 @@ from shapelint.types.tensor import (
 
 __all__ = [
     "MAX_INT", "MAX_RANK", "MAX_VALUE_SIZE", "MAYBE", "SCALAR", "UNKNOWN", "UNKNOWN_SHAPE", "Condition", "DType", "Dim",
-    "Element", "Expr", "Handle", "Ratio", "Shape", "TensorType", "Truth", "Undetermined", "Value", "all_of", "any_of", "bounds",
-    "broadcast", "ceil_div", "divides", "dtypes", "eq", "floor_div", "ge", "gt", "is_made_up", "known_value", "le",
-    "lt", "maximum", "minimum", "ne", "negation", "product", "relax_all", "simpler", "substitute", "symbol", "total",
-    "valued",
+    "Element", "Expr", "Handle", "Ratio", "Shape", "TensorType", "Truth", "Undetermined", "Value", "all_of", "any_of",
+    "bounds", "broadcast", "ceil_div", "divides", "dtypes", "eq", "floor_div", "ge", "gt", "is_made_up", "known_value",
+    "le", "lt", "maximum", "minimum", "ne", "negation", "product", "relax_all", "simpler", "substitute", "symbol",
+    "total", "valued",
 ]  # fmt: skip

@@ -13,7 +13,6 @@ from __future__ import annotations
 import math
 import threading
 from collections.abc import Callable, Iterable, Mapping
-from fractions import Fraction
 from functools import lru_cache, reduce
 from operator import attrgetter
 from typing import Literal, TypeAlias, TypeVar
@@ -401,21 +400,23 @@ def _atom_bounds(atom: Atom) -> Bounds:
 
 def _bounds_without_rounding(expr: Expr) -> Bounds:
     """Read ``x // k`` as ``(x - r) / k`` with ``r`` in ``[0, k)``, so that it can cancel against ``x``."""
-    linear: dict[_Monomial, Fraction] = {}
-    low = high = Fraction()
-    pending = [(monomial, Fraction(coefficient)) for monomial, coefficient in _terms(expr).items()]
+    linear: list[tuple[_Monomial, int, int]] = []  # each with its coefficient as a numerator and a denominator
+    roundings: list[tuple[int, int]] = []
+    pending = [(monomial, coefficient, 1) for monomial, coefficient in _terms(expr).items()]
     while pending:
-        monomial, factor = pending.pop()
+        monomial, factor, denominator = term = pending.pop()
         if division := as_division(monomial):
-            numerator, k = division
-            pending += [(inner, factor * coefficient / k) for inner, coefficient in _terms(numerator).items()]
-            rounding = -factor * (k - 1) / k
-            low, high = low + min(rounding, Fraction()), high + max(rounding, Fraction())
+            x, k = division
+            pending += [(inner, factor * coefficient, denominator * k) for inner, coefficient in _terms(x).items()]
+            roundings.append((-factor * (k - 1), denominator * k))
         else:
-            linear[monomial] = linear.get(monomial, 0) + factor
-    scale = math.lcm(low.denominator, high.denominator, *(factor.denominator for factor in linear.values()))
-    scaled = {monomial: int(factor * scale) for monomial, factor in linear.items()}
-    least, most = _sum_bounds(scaled, int(low * scale), int(high * scale))
+            linear.append(term)
+    scale = math.lcm(*(denominator for _, _, denominator in linear))
+    scaled: _Terms = {}
+    for monomial, factor, denominator in linear:
+        scaled[monomial] = scaled.get(monomial, 0) + factor * scale // denominator
+    errors = [error * scale // denominator for error, denominator in roundings]
+    least, most = _sum_bounds(scaled, sum(min(error, 0) for error in errors), sum(max(error, 0) for error in errors))
     return -_floor(-least, scale), _floor(most, scale)
 
 

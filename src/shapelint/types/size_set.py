@@ -114,7 +114,7 @@ def _describe_residues(name: str, present: list[bool]) -> list[str] | None:
 
 @lru_cache(maxsize=1024)
 def solve(condition: Condition) -> SizeSet | None:
-    """The values of its only symbol for which ``condition`` holds; ``None`` if it is not of the kind described above."""
+    """The values of its only symbol for which ``condition`` holds; ``None`` if it is not piecewise linear."""
     (name,) = condition.symbols
     differences = list(_differences(condition))
     period = math.lcm(*map(_period, differences))

@@ -1,0 +1,37 @@
+"""The names that the package exports."""
+
+from shapelint.api import analyze
+from shapelint.checks.requirements import Requirement
+from shapelint.diagnostics import Code, Diagnostic, Operand, Place, Severity, Side
+from shapelint.errors import DeclarationError, LoadError, NotAGraphError, ShapelintError, UsageError
+from shapelint.graph import Edge, Position, SourceLine
+from shapelint.refiner import InferenceContext
+from shapelint.registry import Registry
+from shapelint.report import Report, Signature
+from shapelint.shape_refiner import ShapeRefiner
+from shapelint.types import (
+    UNKNOWN,
+    UNKNOWN_SHAPE,
+    Dim,
+    DType,
+    Handle,
+    Shape,
+    TensorType,
+    any_of,
+    ceil_div,
+    divides,
+    eq,
+    ge,
+    le,
+    maximum,
+    minimum,
+)
+from shapelint.version import __version__
+
+__all__ = [
+    "UNKNOWN", "UNKNOWN_SHAPE", "Code", "DType", "DeclarationError", "Diagnostic", "Dim", "Edge", "Handle",
+    "InferenceContext", "LoadError", "NotAGraphError", "Operand", "Place", "Position", "Registry", "Report",
+    "Requirement", "Severity", "Shape", "ShapeRefiner", "ShapelintError", "Side", "Signature", "SourceLine",
+    "TensorType", "UsageError", "__version__", "analyze", "any_of", "ceil_div", "divides", "eq", "ge", "le", "maximum",
+    "minimum",
+]  # fmt: skip
