@@ -94,7 +94,7 @@ def test_work_follows_what_changes():
     refiner.add_node(unary("inserted", "Neg", "n999"))
     refiner.replace_node(unary("n1000", "Relu", "inserted"))
     refiner.set_shape("n1990", [4, 8])
-    assert len(refiner.propagate()) == 12
+    assert refiner.propagate() == ["inserted", *(f"n{index}" for index in range(1990, 2000))]
     assert len(calls) <= 12
 
 
