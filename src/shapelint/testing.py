@@ -47,6 +47,7 @@ from shapelint.types import (
     minimum,
     symbol,
 )
+from shapelint.types.conditions import Advice
 
 __all__ = ["assert_fails", "assert_infers", "assert_requires"]
 
@@ -79,7 +80,9 @@ def assert_requires(
     op: str, inputs: str, conditions: str, /, *, registry: Registry | None = None, **attrs: Any
 ) -> None:
     """Assert what ``op`` requires of the sizes in ``inputs``: conditions as it words them, separated by ``;``."""
-    got = sorted(set(map(str, _succeed(op, inputs, registry, attrs).requirements)))
+    got = sorted(
+        {str(each) for each in _succeed(op, inputs, registry, attrs).requirements if not isinstance(each, Advice)}
+    )
     if got != sorted(condition.strip() for condition in conditions.split(";") if condition.strip()):
         raise AssertionError(f"{op}({inputs}) requires {'; '.join(got) or 'nothing'}, not {conditions}")
 

@@ -72,3 +72,15 @@ def test_a_square_image_gets_the_nearest_square():
     g.op("MatMul", flat, g.const(0.0, shape=[28 * 28 * 3, 10]))
     (diagnostic,) = g.analyze().diagnostics
     assert "the nearest input sizes that work are 28 for dims 1 and 2 of 'image' (now 32)" in diagnostic.hints
+
+
+def test_a_window_that_must_fit_is_advice_beside_the_bound_of_every_kernel():
+    g = Graph()
+    x = g.placeholder("image", [1, None, 1, 1])
+    for _ in range(3):
+        x = g.op("MaxPool", x, ksize=[1, 5, 1, 1], strides=[1, 2, 1, 1], padding="VALID")
+    report = g.analyze(inputs={"image": [1, "h", 1, 1]})
+    stated = [(each.condition, each.conditional, each.advisory) for each in report.requirements]
+    assert stated == [("h >= 17", False, False), ("h >= 29", True, True)]
+    (diagnostic,) = g.analyze(inputs={"image": [1, 28, 1, 1]}).diagnostics
+    assert "29 for dim 1" in diagnostic.hints[0]

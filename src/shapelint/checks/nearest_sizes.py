@@ -7,8 +7,8 @@ from itertools import pairwise
 
 from shapelint.checks.finding import Finding, Subject
 from shapelint.checks.inferred import check_nodes, is_failure
-from shapelint.checks.requirements import Demand, certain, demands_of
-from shapelint.refiner import Feed, Inference
+from shapelint.checks.requirements import Demand, demands_of
+from shapelint.refiner import Feed, Inference, Reach
 from shapelint.types import Condition, Dim, Shape, symbol
 from shapelint.types.size_set import SizeSet, solve
 
@@ -59,7 +59,8 @@ def _nearest_sizes(subject: Subject) -> str:
     if not 0 < len(given) <= _MAX_SIZES or _fails(general := _with_feeds(subject, feeds)):
         return ""
 
-    demands, sizes, advice = certain(demands_of(general)), dict(given), []
+    demands = [demand for demand in demands_of(general) if demand.site.reach < Reach.MAYBE]
+    sizes, advice = dict(given), []
     for names in (*([name] for name in given), *squares):
         if choices := _alternatives(names, sizes, demands):
             old = given[names[0]]

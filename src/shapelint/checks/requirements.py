@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -13,7 +14,7 @@ from shapelint.diagnostics import Code, Fault, Severity
 from shapelint.refiner import Reach, Site
 from shapelint.refiner.schedule import in_order
 from shapelint.types import Condition, Dim, Expr, is_made_up, simpler, symbol
-from shapelint.types.conditions import Comparison, Junction
+from shapelint.types.conditions import Advice, Comparison, Junction
 from shapelint.types.size_set import MAX_PERIOD, SizeSet, solve
 
 _MAX_COMBINATIONS = 200
@@ -29,18 +30,23 @@ class Requirement:
     node: str
     function: str | None
     conditional: bool
-    """The node may be skipped: it is on a branch, or in a loop that may not run."""
+    """The node may be skipped: it is on a branch, or in a loop that may not run. Or this is advisory."""
+    advisory: bool
+    """Only some kernels insist on it. The others give an empty result, as from a window larger than its input."""
 
 
 class Demand(NamedTuple):
     condition: Condition
     site: Site
+    is_advice: bool = False
+
+    @property
+    def is_certain(self) -> bool:
+        return self.site.reach is Reach.ALWAYS and not self.is_advice
 
     def stated(self, condition: object) -> Requirement:
-        site = self.site
-        return Requirement(
-            str(condition), site.step.name, site.activation.plan.function_name, site.reach > Reach.ALWAYS
-        )
+        node, function = self.site.step.name, self.site.activation.plan.function_name
+        return Requirement(str(condition), node, function, not self.is_certain, self.is_advice)
 
 
 class Conjunction:
@@ -111,13 +117,20 @@ class Conjunction:
 def demands_of(subject: Subject) -> list[Demand]:
     """What each node that may run asks of the input sizes, in the order of the walk."""
     return [
-        Demand(part, site)
+        demand
         for site in subject.inference.sites()
         if site.outcome.requirements and site.reach is not Reach.NEVER and is_needed(site, subject)
-        for whole in site.outcome.requirements
-        for part in (whole.parts if isinstance(whole, Junction) and whole.word == "and" else (whole,))
-        if not any(map(is_made_up, part.symbols))
+        for condition in site.outcome.requirements
+        for demand in _split(condition, site)
+        if not any(map(is_made_up, demand.condition.symbols))
     ]
+
+
+def _split(condition: Condition, site: Site) -> list[Demand]:
+    if isinstance(condition, Advice):
+        return [Demand(condition.condition, site, is_advice=True)]
+    parts = condition.parts if isinstance(condition, Junction) and condition.word == "and" else (condition,)
+    return [Demand(part, site) for part in parts]
 
 
 def _distinct(demands: Iterable[Demand]) -> list[Demand]:
@@ -129,30 +142,44 @@ def _distinct(demands: Iterable[Demand]) -> list[Demand]:
 
 def certain(demands: list[Demand]) -> list[Demand]:
     """The first of each distinct demand that is made on every run."""
-    return _distinct(demand for demand in demands if demand.site.reach is Reach.ALWAYS)
+    return _distinct(demand for demand in demands if demand.is_certain)
 
 
 def accepted_sizes(subject: Subject) -> list[Requirement]:
     """The graph's requirements, simplified and without repeats."""
     demands = demands_of(subject)
-    together = Conjunction(certain(demands))
-    if together.contradiction:  # different outputs accept different sizes, so nothing may be combined
-        found, apart, together = [], certain(demands), Conjunction([])
-    else:
-        found, apart = list(together.requirements()), []
-    apart += [demand for demand in demands if demand.site.reach is not Reach.ALWAYS]
-    for demand in _distinct(apart):
-        if not together.decide(demand.condition):
-            alone = Conjunction([demand])
-            found += [demand.stated(demand.condition)] if alone.contradiction else alone.requirements()
+    always, groups = certain(demands), defaultdict[object, list[Demand]](list)
+    together = Conjunction(always)
+    for demand in demands:
+        if not demand.is_certain and (together.contradiction or not together.decide(demand.condition)):
+            groups[_company(demand)].append(demand)
+    found = [requirement for group in (always, *groups.values()) for requirement in _simplified(_distinct(group))]
     distinct: dict[str, Requirement] = {}
     for requirement in found:
         distinct.setdefault(requirement.condition, requirement)
     return list(distinct.values())
 
 
+def _company(demand: Demand) -> object:
+    """A key that is the same for demands that are made, or not made, together."""
+    site = demand.site
+    is_own_branch = site.reach is Reach.MAYBE and (site.caller is None or site.activation.plan.has_switches)
+    return site.activation if site.reach else None, site.reach, demand.is_advice, site.step if is_own_branch else None
+
+
+def _simplified(demands: list[Demand]) -> Iterator[Requirement]:
+    together = Conjunction(demands)
+    if not together.contradiction:
+        yield from together.requirements()
+    elif len(demands) == 1:
+        yield demands[0].stated(demands[0].condition)
+    else:  # different outputs accept different sizes, so nothing may be combined
+        for demand in demands:
+            yield from _simplified([demand])
+
+
 def check_requirements(subject: Subject) -> Iterator[Finding]:
-    demands = [demand for demand in demands_of(subject) if demand.site.reach is Reach.ALWAYS]
+    demands = [demand for demand in demands_of(subject) if demand.is_certain]
     if all(_is_lower_bound(demand.condition) for demand in demands):
         return
     together = Conjunction(certain(demands))

@@ -27,6 +27,7 @@ from shapelint.types import (
     ge,
     simpler,
 )
+from shapelint.types.conditions import Advice
 
 if TYPE_CHECKING:
     from shapelint.refiner.binding import BoundOp
@@ -184,6 +185,11 @@ class InferenceContext:
         if isinstance(truth, Condition) and truth is not MAYBE:
             self.requirements += (truth,)
         return truth is not False
+
+    def advise(self, truth: Truth) -> None:
+        """Record a requirement without which some kernels fail, and the others give nothing of use."""
+        if isinstance(truth, Condition) and truth is not MAYBE:
+            self.requirements += (Advice(truth),)
 
     def ranked(
         self, shape: Shape, what: str, rank: int | None = None, *, min_rank: int = 0, max_rank: int = MAX_RANK

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
+from functools import cached_property
 from typing import TYPE_CHECKING, TypeAlias
 
 from shapelint.diagnostics import Code, Fault, counted, refusal
 from shapelint.graph import Function, Node, split_tensor_name
 from shapelint.refiner.binding import MAX_ARITY, BoundOp, Ports
 from shapelint.refiner.outcome import Outcome
+from shapelint.registry import Role
 
 if TYPE_CHECKING:
     from shapelint.refiner.schedule import Loop
@@ -82,6 +84,10 @@ class Plan:
     @property
     def function_name(self) -> str | None:
         return self.function.name if self.function else None
+
+    @cached_property
+    def has_switches(self) -> bool:
+        return any(step.op.role is Role.SWITCH for step in self.steps.values())
 
     def link(self, step: Step) -> None:
         """Resolve the inputs of ``step``. One that is broken comes from `NOWHERE`, and is a fault."""

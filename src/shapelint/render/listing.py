@@ -52,7 +52,8 @@ def _add_interface(page: Page, report: Report) -> None:
     demands = []
     for each in report.requirements:
         owner = f" in function '{each.function}'" if each.function else ""
-        demands.append((str(each.condition), f"for '{each.node}'{owner}{', if it runs' * each.conditional}"))
+        proviso = ", or its result is empty or refused" if each.advisory else ", if it runs" * each.conditional
+        demands.append((each.condition, f"for '{each.node}'{owner}{proviso}"))
     _add_section(page, "requirements", demands)
     if release := report.oldest_release:
         _add_section(page, "oldest release that loads it", [(f"TensorFlow {release}",)])

@@ -106,6 +106,13 @@ class Junction(Condition):
         return f" {self.word} ".join(f"({part})" if isinstance(part, Junction) else str(part) for part in self.parts)
 
 
+@frozen(repr=False)
+class Advice(Condition):
+    """Marks a requirement that only some of an op's kernels make. It decides nothing."""
+
+    condition: Condition
+
+
 @lru_cache(maxsize=8192)
 def _compare(difference: Dim, relation: Literal["==", ">="]) -> Truth:
     if isinstance(difference, int):

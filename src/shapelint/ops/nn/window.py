@@ -25,9 +25,12 @@ class Slide(NamedTuple):
 
         The kernels round that number towards zero and refuse only a negative one, so an input that is short by less
         than two strides gives an empty output. For most ops the importer, which sees only numbers, refuses an input
-        that is short at all: that is ``must_fit``.
+        that is short at all: that is ``must_fit``. So do some of oneDNN's kernels.
         """
-        if (unclamped := _without_clamp(size)) is not None and isinstance(window, int):
+        unclamped = _without_clamp(size)
+        if must_fit and self.padding is not None and ge(self._slack(0, window), 0) is False:
+            c.advise(ge(self._slack(size if unclamped is None else unclamped, window), 0))
+        if unclamped is not None and isinstance(window, int):
             # The count is monotonic, so the clamp can move outside. Stacked layers then never nest their maxima.
             if self._accepts(0, window) is not False:
                 return maximum(self._count(unclamped, window), maximum(self._count(0, window), 0))
