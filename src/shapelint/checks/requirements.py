@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from attrs import frozen
@@ -13,12 +14,13 @@ from shapelint.checks.inferred import is_needed
 from shapelint.diagnostics import Code, Fault, Severity
 from shapelint.refiner import Reach, Site
 from shapelint.refiner.schedule import in_order
-from shapelint.types import Condition, Dim, Expr, is_made_up, simpler, symbol
+from shapelint.types import Condition, Dim, is_made_up, simpler, symbol
 from shapelint.types.conditions import Advice, Comparison, Junction
 from shapelint.types.size_set import MAX_PERIOD, SizeSet, solve
 
 _MAX_COMBINATIONS = 200
 """How many distinct sets of demands are tried, in search of one that contradicts itself."""
+_USUAL_SIZES = (960, 1920, 64, 32, 2, 1)
 
 
 @frozen
@@ -180,7 +182,7 @@ def _simplified(demands: list[Demand]) -> Iterator[Requirement]:
 
 def check_requirements(subject: Subject) -> Iterator[Finding]:
     demands = [demand for demand in demands_of(subject) if demand.is_certain]
-    if all(_is_lower_bound(demand.condition) for demand in demands):
+    if _leaves_room({demand.condition for demand in demands}):
         return
     together = Conjunction(certain(demands))
     if together.contradiction:
@@ -194,12 +196,12 @@ def check_requirements(subject: Subject) -> Iterator[Finding]:
             yield _at(together.sources[name][-1][0].site, Fault(Code.FIXED_SIZE, message, Severity.WARNING, hint=hint))
 
 
-def _is_lower_bound(condition: Condition) -> bool:
-    """Conditions of this commonest kind can neither fix a size nor contradict each other."""
-    if not isinstance(condition, Comparison) or condition.relation != ">=":
-        return False
-    size = condition.difference - condition.difference.constant
-    return isinstance(size, Expr) and size.atom is not None and size.atom.operator == "symbol"
+def _leaves_room(conditions: set[Condition]) -> bool:
+    """Whether two usual sizes each satisfy everything. Then there is no fault, and nothing has to be solved."""
+    names = {name for condition in conditions for name in condition.symbols}
+    trials = (dict.fromkeys(names, size) for size in _USUAL_SIZES)
+    successes = (sizes for sizes in trials if all(condition.substitute(sizes) is True for condition in conditions))
+    return len(list(islice(successes, 2))) == 2
 
 
 def _contradictions(subject: Subject, demands: list[Demand]) -> Iterator[Finding]:

@@ -48,7 +48,7 @@ def opened(path: Path) -> Iterator[Buffer]:
     with path.open("rb") as file:
         size = os.fstat(file.fileno()).st_size
         if size < LARGE:
-            yield file.read() if size else _drain(file, MAX_STREAM_BYTES, "the stream holds")
+            yield file.read() if size else b"".join(_chunks(file, MAX_STREAM_BYTES, "the stream holds"))
             return
         import mmap
 
@@ -56,13 +56,12 @@ def opened(path: Path) -> Iterator[Buffer]:
             yield mapped
 
 
-def _drain(stream: io.BufferedIOBase, limit: int, what: str) -> bytes:
-    taken = io.BytesIO()
-    while chunk := stream.read(1 << 20):
-        if taken.tell() + len(chunk) > limit:
+def _chunks(stream: io.BufferedIOBase, limit: int, what: str) -> Iterator[bytes]:
+    taken = 0
+    while chunk := stream.read(1 << 18):
+        if (taken := taken + len(chunk)) > limit:
             raise LoadError(f"{what} more than {limit >> 20} MB, the limit for it; if it is a graph, give a plain file")
-        taken.write(chunk)
-    return taken.getvalue()
+        yield chunk
 
 
 def unwrap(data: Buffer) -> Content:
@@ -87,7 +86,9 @@ def _gunzip(data: Buffer) -> bytes:
     limit = min(max(MAX_GZIP_RATIO * len(data), ALWAYS_UNPACKED), MAX_STREAM_BYTES)
     try:
         with gzip.GzipFile(fileobj=io.BytesIO(data)) as stream:
-            return _drain(stream, limit, "the gzip data unpacks to")
+            size = sum(map(len, _chunks(stream, limit, "the gzip data unpacks to")))  # a bomb is never held
+            stream.seek(0)
+            return stream.read(size)
     except EOFError:
         raise LoadError(f"the gzip data is truncated: it ends at byte {len(data)}") from None
     except (OSError, zlib.error) as error:

@@ -343,12 +343,16 @@ def substitute(dim: Dim, sizes: Mapping[str, Dim]) -> Dim:
     if isinstance(dim, int) or dim.symbols.isdisjoint(sizes):
         return dim
 
-    def replace(atom: Atom) -> Dim:
-        if atom.operator == "symbol":
-            return sizes[atom.text] if atom.text in sizes else symbol(atom.text)
-        return reduce(_OPERATORS[atom.operator], [substitute(arg, sizes) for arg in atom.args])
-
-    return dim.constant + total(factor * product(map(replace, monomial)) for monomial, factor in dim.terms)
+    result: Dim = dim.constant
+    for monomial, coefficient in dim.terms:
+        term: Dim = coefficient
+        for atom in monomial:
+            if atom.args:
+                term *= reduce(_OPERATORS[atom.operator], [substitute(arg, sizes) for arg in atom.args])
+            else:
+                term *= sizes[atom.text] if atom.text in sizes else symbol(atom.text)
+        result += term
+    return result
 
 
 # Bounds
