@@ -7,8 +7,8 @@
   files: |-
     (?xi)
       \.(pb|pbtxt|pbtext|meta|graphdef|textproto|txtpb)(\.gz)?$
-    | \.(index|data-\d+-of-\d+)$
+    | \.(bin|index|data-\d+-of-\d+)$
     | (^|/)(variables|assets|assets\.extra)/
-    | (^|/)(model\.json|group\d+-shard\d+of\d+(\.bin)?)$
+    | (^|/)(model\.json|group\d+-shard\d+of\d+)$
   # One process sees all the names, so it checks each model once. It uses all cores itself.
   require_serial: true

@@ -1,5 +1,4 @@
 import sys
-from pathlib import Path
 
 import pytest
 
@@ -13,5 +12,5 @@ def command(tmp_path, monkeypatch, capsys):
     monkeypatch.setattr(sys, "path", sys.path.copy())
     yield lambda line: (main(line.split()), *capsys.readouterr())
     settings._registry.cache_clear()
-    for plugin in Path(tmp_path).rglob("*.py"):
+    for plugin in tmp_path.rglob("*.py"):
         sys.modules.pop(plugin.stem, None)

@@ -10,7 +10,7 @@ import pytest
 
 from shapelint.cli import progress
 from tests.cli.trees import BAD, CUSTOM, GOOD, LABEL_MAP, PLUGIN, lay, saved_model
-from tests.formats.samples import tfjs_model
+from tests.formats.samples import encoded, tfjs_model
 
 TROUBLE = """
 import os, time
@@ -65,6 +65,11 @@ def test_each_model_is_checked_once(command):
     out = command(f"check {' '.join(parts)} s ./s/ w . w/../s --format json")[1]
     assert [path for path, _ in statuses(out)] == ["s/saved_model.pbtxt", "w/model.json"]
     assert command("check s/assets/absent.txt")[0] == 2
+
+
+def test_a_graph_that_is_named_like_a_shard_stands_for_itself(command):
+    lay({"frozen.bin": encoded(), "frozen.json": '{"accuracy": 0.9}'})
+    assert command("check frozen.bin") == (0, "no problems in 1 graph\n", "")
 
 
 @pytest.mark.parametrize("method", [None, "spawn"])

@@ -5,7 +5,7 @@ from __future__ import annotations
 import gc
 import os
 from collections.abc import Generator, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,6 +14,8 @@ from shapelint.cli.globs import Globs
 from shapelint.cli.progress import progress_bar
 from shapelint.cli.settings import STDIN, Job
 from shapelint.formats import find_graphs, owner_of
+from shapelint.formats.binary import binary_kind
+from shapelint.formats.content import opened
 from shapelint.render import FileResult
 
 _MODELS_PER_WORKER = 4
@@ -66,7 +68,15 @@ def _source(path: str, exclude: Globs, force_exclude: bool) -> _Source:
 
 def _owner(path: str) -> str:
     owner = owner_of(Path(path)) if path != STDIN and os.path.lexists(path) else Path(path)
-    return path if owner == Path(path) else os.fspath(owner)
+    return path if owner == Path(path) or _is_graph_named_like_shard(Path(path)) else os.fspath(owner)
+
+
+def _is_graph_named_like_shard(path: Path) -> bool:
+    with suppress(OSError):
+        if path.suffix == ".bin" and path.is_file():
+            with opened(path) as data:
+                return binary_kind(data) is not None
+    return False
 
 
 def _identity(path: str) -> str:

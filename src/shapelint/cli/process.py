@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import gc
 import io
 import os
@@ -49,6 +50,8 @@ def _run(argv: Sequence[str] | None) -> int:
     except BrokenPipeError:
         raise
     except Exception as error:
+        if os.name == "nt" and isinstance(error, OSError) and error.errno == errno.EINVAL and not error.filename:
+            raise BrokenPipeError from error  # as Windows reports it
         complain(describe_failure(error))
         return UNUSABLE
     return status

@@ -53,8 +53,10 @@ def run_in_workers(jobs: Sequence[Job], count: int) -> Iterator[tuple[Job, FileR
 
 @contextmanager
 def _worker() -> Iterator[_Pipe]:
-    ours, theirs = multiprocessing.Pipe()
-    process = multiprocessing.Process(target=_serve, args=(theirs,), daemon=True)
+    # A fork server would save nothing, and is so slow to start that a Ctrl-C could be missed.
+    context: Any = multiprocessing.get_context("fork" if multiprocessing.get_start_method() == "fork" else "spawn")
+    ours, theirs = context.Pipe()
+    process = context.Process(target=_serve, args=(theirs,), daemon=True)
     with ours:
         with theirs, _interrupts_ignored():
             process.start()

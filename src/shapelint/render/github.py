@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterable, Sequence
 
 from shapelint.diagnostics import Severity
@@ -15,10 +16,11 @@ _COMMANDS = {Severity.ERROR: "error", Severity.WARNING: "warning", Severity.NOTE
 def render(results: Sequence[FileResult]) -> str:
     commands = []
     for result in results:
+        file = result.path.replace(os.sep, "/")  # as the repository spells it
         if result.failure is not None:
-            commands.append(_command("error", {"file": result.path, "title": "shapelint"}, [result.failure]))
+            commands.append(_command("error", {"file": file, "title": "shapelint"}, [result.failure]))
         for diagnostic in result.diagnostics:
-            properties: dict[str, object] = {"file": result.path}
+            properties: dict[str, object] = {"file": file}
             if excerpt := result.excerpt(diagnostic):
                 properties = {"file": excerpt.path, "line": excerpt.line}
             elif position := diagnostic.position:
