@@ -61,7 +61,7 @@ class Body:
         types = {attr.name: attr.type for attr in op_def.attrs}
         values = {attr.name: attr.default for attr in op_def.attrs if attr.default is not REQUIRED}
         for key, value in attrs.items():
-            values[key] = _set_attr(node.attr[key], *((types[key], value) if key in types else value))
+            values[key] = set_attr(node.attr[key], *((types[key], value) if key in types else value))
         ports = lay_out(op_def.outputs, values)
         outputs = [
             Tensor(self._tensor_name(node.name, output, port - start, port), ports.dtypes[port])
@@ -145,7 +145,7 @@ def _set_shape(proto, dims):
         proto.dim.add(size=-1 if size is None else size)
 
 
-def _set_attr(proto, type_name, value):
+def set_attr(proto, type_name, value):
     """Encode ``value``, and give it back with dtype names resolved."""
     is_list = type_name.startswith("list")
     base = type_name[5:-1] if is_list else type_name
