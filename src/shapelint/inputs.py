@@ -73,8 +73,13 @@ class Names:
         given = {(feed.node, feed.port): feed for feed in feeds}
         entries = [entry for signature in self.signatures.values() for entry in signature.inputs]
         labels = {entry.port: entry.label for entry in reversed(entries) if entry.port[0] in self._nodes}
+        promised: dict[Port, Shape] = {}
+        for entry in entries:
+            promised[entry.port] = promised.get(entry.port, entry.shape).relax(entry.shape)
         return [
-            given.get(port, Feed(*port))._replace(label=labels.get(port, ""))
+            given.get(port, Feed(*port))._replace(
+                label=labels.get(port, ""), promised=promised.get(port, UNKNOWN_SHAPE)
+            )
             for port in dict.fromkeys([*reversed(labels), *given])
             if port[1] != CONTROL
         ]

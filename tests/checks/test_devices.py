@@ -62,7 +62,7 @@ def test_an_op_that_is_rewritten_needs_no_kernel():
         ("float32", "", "GPU", None),
         ("float32", "/gpu:0", "GPU", "error"),
         ("float32", "/job:localhost/cpu:0", "GPU", None),
-        ("float32", "/job:ps/task:0", "CPU", "warning"),
+        ("float32", "/job:ps/task:0", "CPU", "error"),
     ],
 )
 def test_pins(dtype, pin, device, severity):

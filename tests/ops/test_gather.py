@@ -35,8 +35,8 @@ def test_fails(op, inputs, message, attrs):
     assert_fails(op, inputs, message, **attrs)
 
 
-@pytest.mark.parametrize(("index", "severities"), [(2, []), (3, ["warning"]), (-1, ["warning"])])
-def test_an_index_out_of_range_is_a_warning_since_a_gpu_accepts_it(index, severities):
+@pytest.mark.parametrize(("index", "severities"), [(2, []), (3, ["error"]), (-1, ["error"])])
+def test_an_index_must_be_in_range(index, severities):
     g = Graph()
     g.op("Gather", g.placeholder("x", [3]), g.const(index))
     assert [severity for severity, _, _ in findings(g.analyze())] == severities

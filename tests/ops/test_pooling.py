@@ -17,7 +17,6 @@ RATIO = {"pooling_ratio": [1, 1.5, 1.44, 1]}
         ("AvgPool", "[b,c,h,w]", "[b,c,h//2,w//2]", NCHW),
         ("MaxPool", "[b,c,h,w,4]", "[b,c,h//2,w//2,4]", NCHW | {"data_format": "NCHW_VECT_C"}),
         ("MaxPool", "[b,h,w,6]", "[b,h,w,3]", DEPTH),
-        ("MaxPool", "[4,h,w,c]", "[3,h//2,w//2,c]", BATCH),
         (
             "MaxPool",
             "[b,h,w,c]",

@@ -47,9 +47,10 @@ def test_fails(op, inputs, message, attrs):
 
 
 @pytest.mark.parametrize(("ids", "message"), [([1, 0, 1], "must be sorted"), ([-1, 0, 1], "out of range")])
-def test_ids_that_only_the_cpu_refuses_get_a_warning(ids, message):
+def test_ids_that_only_the_cpu_refuses(ids, message):
     g = Graph()
     g.op("SegmentSum", g.placeholder("x", [3]), g.const(ids))
     report = g.analyze()
-    assert report.ok
+    assert not report.ok
+    assert g.analyze(device="GPU").ok
     assert [message in diagnostic.message for diagnostic in report.diagnostics] == [True]

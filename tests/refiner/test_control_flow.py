@@ -68,7 +68,7 @@ def test_a_function_that_nothing_calls_is_still_checked():
     f.op("Relu", f.args[0], T="float32", name="ill_typed")
     f.op("AddV2", f.const([1, 2]), f.const([1, 2, 3]), name="ill_shaped")
     assert findings(g.analyze()) == [
-        ("error", "dtype-mismatch", "ill_typed"),
+        ("warning", "dtype-mismatch", "ill_typed"),
         ("warning", "shape-mismatch", "ill_shaped"),
     ]
 
@@ -120,8 +120,9 @@ def test_a_branch_is_picked_or_both_are_covered(form, selector, expected):
 @pytest.mark.parametrize(("selector", "severities"), [(0, ["error"]), ("random", ["warning"]), (3, [])])
 def test_a_fault_is_as_severe_as_its_branch_is_certain(form, selector, severities):
     c = Construct()
-    c.branch(c.start([2, 4], [3, 4]), form, selector, first, product, first)
-    assert findings(c.graph.analyze()) == [(severity, "shape-mismatch", "product") for severity in severities]
+    c.branch(c.start([2, None], [3, 4]), form, selector, first, product, first)
+    report = c.graph.analyze(inputs={"x": [2, 4]})
+    assert findings(report) == [(severity, "shape-mismatch", "product") for severity in severities]
 
 
 @FORMS

@@ -7,6 +7,7 @@ from functools import cache
 
 from shapelint.checks.finding import Finding, Subject
 from shapelint.checks.locating import folded, nodes_with, steps_in_use
+from shapelint.checks.runtimes import asks_for_compilation, is_compiled
 from shapelint.diagnostics import Code, Fault, Severity
 from shapelint.graph import Function, decode_attrs
 from shapelint.graph.devices import Placement, parse_device
@@ -18,8 +19,6 @@ from shapelint.types import dtypes
 _CALLBACKS = frozenset(["EagerPyFunc", "PyFunc", "PyFuncStateless"])
 _REWRITTEN = ("AccumulateNV2", "CopyToMesh", "DTensor", "Relayout", "XlaClusterOutput")
 """How the names begin of ops that need no kernel, because a pass replaces them before the graph is placed."""
-_COMPILING_OPS = frozenset(["TPUPartitionedCall", "XlaLaunch", "XlaLaunchV2", "_TPUReplicate", "_XlaCompile"])
-_COMPILING_ATTRS = ("_XlaMustCompile", "_XlaCompile", "_tpu_replicate", "_xla_compile_id", "_xla_compile_device_type")
 
 _CHANNELS_FIRST = ("NCHW", "NCDHW", "NCHW_VECT_C", "CHANNELS_FIRST")
 _CHANNELS_LAST_UNLESS_ONEDNN = frozenset([
@@ -31,6 +30,9 @@ _CHANNELS_LAST_UNLESS_ONEDNN = frozenset([
 _CHANNELS_LAST = frozenset([
     "Conv", "DepthToSpace", "MaxPool3DGradGrad", "MaxPoolGradGrad", "MaxPoolGradGradV2", "MaxPoolGradV2", "MaxPoolV2",
     "SpaceToDepth",
+])  # fmt: skip
+_UNDILATED_UNLESS_ONEDNN = frozenset([
+    "Conv2DBackpropFilter", "Conv2DBackpropInput", "Conv3D", "Conv3DBackpropFilterV2", "Conv3DBackpropInputV2",
 ])  # fmt: skip
 _ONEDNN_DTYPES = (dtypes.FLOAT32, dtypes.FLOAT16, dtypes.BFLOAT16)
 _ONEDNN_BY_DEFAULT_SINCE = "2.9"
@@ -78,11 +80,10 @@ class _Target:
     def _is_elsewhere(self, function: Function) -> bool:
         """Whether XLA compiles a function, or it is one of several implementations and meant for another device."""
         attrs = {name: attr.value for name, attr in decode_attrs(function.encoded_attrs).items()}
-        return any(map(attrs.get, _COMPILING_ATTRS)) or attrs.get("api_preferred_device", "CPU") not in self._devices
+        return asks_for_compilation(function) or attrs.get("api_preferred_device", "CPU") not in self._devices
 
     def _needs_no_kernels(self, op: BoundOp) -> bool:
-        is_compiled = any(name in op.stated and op.stated[name].value for name in _COMPILING_ATTRS)
-        return is_compiled or op.name in _COMPILING_OPS or not self._elsewhere.isdisjoint(op.functions())
+        return is_compiled(op) or not self._elsewhere.isdisjoint(op.functions())
 
     def passes_over(self, step: Step) -> bool:
         return step.op in self._passed_over
@@ -97,7 +98,7 @@ class _Target:
             return [pin] if pin else []
         own = self._missing_kernel(op)
         if own is None and (self._device == "CPU" or placement.type == "CPU"):
-            own = self._wrong_layout(op)
+            own = self._wrong_layout(op) or self._dilated(op)
         return [fault for fault in (pin, own) if fault]
 
     def _missing_device(self, device: str, placement: Placement) -> Fault | None:
@@ -107,7 +108,7 @@ class _Target:
             return Fault(Code.UNAVAILABLE_DEVICE, message, hint=hint)
         if placement.job not in ("", "localhost"):
             message = f"the node is pinned to job '{placement.job}', which only a cluster has"
-            return Fault(Code.UNAVAILABLE_DEVICE, message, Severity.WARNING, hint=hint)
+            return Fault(Code.UNAVAILABLE_DEVICE, message, hint=hint)
         return None
 
     def _misplaced(self, op: BoundOp, device: str, pinned: str) -> Fault | None:
@@ -136,8 +137,17 @@ class _Target:
             return None
         message = f"the CPU kernel of {op.name} cannot run the layout {layout}"
         fault = Fault(Code.NO_KERNEL, message, hint="export the model with channels last")
-        if not may_use_onednn or op.attrs.get("T") not in _ONEDNN_DTYPES or layout == "NCHW_VECT_C":
+        return self._unless_onednn(op, fault) if may_use_onednn and layout != "NCHW_VECT_C" else fault
+
+    def _dilated(self, op: BoundOp) -> Fault | None:
+        if op.name not in _UNDILATED_UNLESS_ONEDNN or max(op.attrs.get("dilations", ()), default=1) <= 1:
+            return None
+        return self._unless_onednn(op, Fault(Code.NO_KERNEL, f"the CPU kernel of {op.name} cannot dilate its filter"))
+
+    def _unless_onednn(self, op: BoundOp, fault: Fault) -> Fault:
+        if op.attrs.get("T") not in _ONEDNN_DTYPES:
             return fault
+        message = fault.message
         if self._release < releases.named(_ONEDNN_BY_DEFAULT_SINCE):
             return fault._replace(message=f"{message}, and {self._release} does not use oneDNN's by default")
         message += "; oneDNN's can, but it is on by default only for some x86 processors"

@@ -6,6 +6,7 @@ Checks judge each distinct op or string once, and come here only when one is at 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import cache
 from itertools import chain
 
 from shapelint.checks.finding import Finding, Subject
@@ -51,17 +52,19 @@ def nodes_with(
 
 
 def refusals_at_load(subject: Subject, faults: Mapping[BoundOp, Sequence[Fault]]) -> Iterator[Finding]:
-    """Like `nodes_with` for the whole library.
-
-    Loading a SavedModel in Python imports every function. Importing a graph looks only at those in use, so a fault in
-    any other is no error.
-    """
-    if not faults:
-        return
-    in_use = {function for function, _ in steps_in_use(subject)}
+    """Like `nodes_with` for the whole library."""
     steps = ((plan.function_name, step) for plan in subject.inference.plans() for step in plan.steps.values())
-    for found in nodes_with(faults, steps):
-        is_loaded = found.function in in_use or subject.model.format == "saved_model"
+    return as_loaded(subject, nodes_with(faults, steps))
+
+
+def as_loaded(subject: Subject, findings: Iterable[Finding]) -> Iterator[Finding]:
+    """Loading a SavedModel in Python imports every function.
+
+    Importing a graph looks only at those in use, so a fault in any other is no error.
+    """
+    in_use = cache(lambda: {function for function, _ in steps_in_use(subject)})
+    for found in findings:
+        is_loaded = found.function is None or subject.model.format == "saved_model" or found.function in in_use()
         if is_loaded or found.fault.severity is not Severity.ERROR:
             yield found
         else:

@@ -114,10 +114,10 @@ def _as_importer_infers(
         outcome = step.memo.get(inputs) or inference.engine.infer(step, inputs, inference.plan)
     elif step.sources:
         return tuple(TensorType(tensor.dtype) for tensor in outcome.outputs)
-    return tuple(map(_without_symbols, outcome.outputs))
+    return tuple(map(without_symbols, outcome.outputs))
 
 
-def _without_symbols(tensor: TensorType) -> TensorType:
+def without_symbols(tensor: TensorType) -> TensorType:
     shape = tensor.shape
     if shape.symbols:
         shape = Shape.of([dim if isinstance(dim, int) else UNKNOWN for dim in shape])

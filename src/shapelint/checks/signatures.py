@@ -6,10 +6,13 @@ from collections.abc import Iterator
 
 from shapelint.checks.finding import Finding, Subject, listed
 from shapelint.diagnostics import Code, Fault, Severity, counted, refusal
+from shapelint.graph import split_tensor_name
+from shapelint.proto import wire
 from shapelint.refiner import Inference
 from shapelint.signatures import Entry, Signature, loading_nodes, read_signatures
 
 _MUST_BE_FED = ("Placeholder", "PlaceholderV2")
+_VARIABLE_COLLECTIONS = ("variables", "trainable_variables", "local_variables")
 
 
 def check_signatures(subject: Subject) -> Iterator[Finding]:
@@ -31,6 +34,33 @@ def check_loading_nodes(subject: Subject) -> Iterator[Finding]:
         for purpose, name in loading_nodes(subject.model).items():
             if name not in subject.inference.plan.steps:
                 yield Finding(refusal(Code.MISSING_INPUT, f"the model's {purpose} '{name}' names no node", name))
+        name = split_tensor_name(subject.model.meta.saver_def.filename_tensor_name)[0]
+        if name and name not in subject.inference.plan.steps:
+            yield Finding(refusal(Code.MISSING_INPUT, f"the saver's filename tensor '{name}' names no node", name))
+
+
+def check_collections(subject: Subject) -> Iterator[Finding]:
+    """Python looks up each member of a collection when it imports a MetaGraph."""
+    steps, loading = subject.inference.plan.steps, loading_nodes(subject.model).values()
+    reported = loading if subject.model.format == "saved_model" else ()
+    for key, collection in sorted(subject.model.meta.collection_def.items()):
+        members = list(collection.node_list.value)
+        if key in _VARIABLE_COLLECTIONS:
+            members += [name for encoded in collection.bytes_list.value for name in _names_of_variable(encoded)]
+        nodes = [split_tensor_name(member)[0] for member in members]
+        if missing := [name for name in nodes if name not in steps and name not in reported]:
+            message = f"collection '{key}' lists {listed(missing)}, which the graph lacks"
+            hint = "when nodes are removed or renamed, the MetaGraph's collections must follow"
+            yield Finding(refusal(Code.MISSING_INPUT, message, missing[0])._replace(hint=hint))
+
+
+def _names_of_variable(encoded: bytes) -> list[str]:
+    """The first two fields of a ``VariableDef``, which name the variable's node and its initializer."""
+    try:
+        spans = [(start, stop) for number, _, _, start, stop in wire.fields(encoded, 0, len(encoded)) if number <= 2]
+    except wire.WireError:
+        return []
+    return [encoded[start:stop].decode(errors="replace") for start, stop in spans if stop > start]
 
 
 def _entry_fault(entry: Entry, side: str, inference: Inference, is_binding: bool) -> Fault | None:

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 
 from shapelint.checks.finding import Finding, Subject, listed
-from shapelint.checks.locating import all_nodes, folded, nodes_with, steps_in_use
+from shapelint.checks.locating import all_nodes, as_loaded, folded, nodes_with, steps_in_use
 from shapelint.diagnostics import Code, Fault, Severity, refusal
 from shapelint.graph import Function, FunctionRef, Versions, decode_attrs
 from shapelint.graph.devices import parse_device
@@ -100,6 +101,18 @@ def check_library(subject: Subject) -> Iterator[Finding]:
             yield Finding(refusal(Code.DUPLICATE_NAME, f"function '{name}' has the name of an op"), None, name)
         elif first.setdefault(name, function) is not function and _content(first[name]) != _content(function):
             yield Finding(refusal(Code.DUPLICATE_NAME, f"two different functions are called '{name}'"), None, name)
+
+
+def check_argument_names(subject: Subject) -> Iterator[Finding]:
+    """A function's arguments and its nodes share one space of names."""
+    found = []
+    for plan in subject.inference.library.function_plans():
+        assert plan.function is not None
+        for name, count in Counter(arg.name for arg in plan.function.signature.input_arg).items():
+            if (step := plan.steps.get(name)) or count > 1:
+                fault = refusal(Code.DUPLICATE_NAME, f"an argument is already called '{name}'")
+                found.append(Finding(fault, step.node if step else None, plan.function_name))
+    return as_loaded(subject, found)
 
 
 def _content(function: Function) -> object:

@@ -2,10 +2,19 @@
 
 from __future__ import annotations
 
+import enum
 from typing import NamedTuple
 
 from shapelint.diagnostics.codes import Code, Severity
 from shapelint.types import Dim
+
+
+class Runtime(enum.IntEnum):
+    """Whose kernels run a node. Each accepts what those before it do, as far as shape functions are concerned."""
+
+    CPU = 0
+    GPU = 1
+    XLA = 2
 
 
 class Fault(NamedTuple):
@@ -21,6 +30,8 @@ class Fault(NamedTuple):
     subject: str = ""
     """The op, attr, input or function that the message is about, for suggesting the one that was meant."""
     hint: str = ""
+    accepted_by: Runtime | None = None
+    """The first runtime that lets this pass. There, it is only a warning."""
 
 
 def refusal(code: Code, message: str, subject: str = "") -> Fault:

@@ -71,5 +71,14 @@ class Constant:
             elements = tuple(listed if len(listed) == count else (listed + listed[-1:] * count)[:count])
         return tuple(map(convert, elements)) if convert else elements
 
+    def byte_counts(self) -> tuple[int, int] | None:
+        """How many bytes of packed content there are and how many the shape needs, where both can be told."""
+        count, encoding = self.shape.size, _ENCODINGS.get(self.dtype)
+        if not (isinstance(count, int) and encoding and encoding[1]) or self.proto.version_number == ELIDED:
+            return None
+        packed = self.proto.tensor_content
+        is_stripped = not packed or packed.startswith(b"<stripped")  # as for display in TensorBoard
+        return None if is_stripped else (len(packed), count * struct.calcsize(f"<{encoding[1]}"))
+
     def __repr__(self) -> str:
         return f"{self.dtype}{self.shape}"

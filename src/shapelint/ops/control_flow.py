@@ -37,7 +37,15 @@ def forward(c: InferenceContext) -> TensorType:
     return c.tensor(0)
 
 
-shape_fn("Enter", "RefEnter", role=Role.ENTER)(forward)
+@shape_fn("Enter", "RefEnter", role=Role.ENTER)
+def enter(c: InferenceContext) -> TensorType:
+    if not c.attr("frame_name"):
+        c.error("attr 'frame_name' must name the loop, but is empty", code=Code.INVALID_ATTR)
+    if (count := c.attr("parallel_iterations")) < 1:
+        c.error("attr 'parallel_iterations' must be positive, but is {}", count, code=Code.INVALID_ATTR)
+    return c.tensor(0)
+
+
 shape_fn("Exit", "RefExit", role=Role.EXIT)(forward)
 shape_fn("NextIteration", "RefNextIteration", role=Role.NEXT_ITERATION)(forward)
 

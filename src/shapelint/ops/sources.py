@@ -20,6 +20,8 @@ def const(c: InferenceContext) -> TensorType:
     if tensor.dtype is not dtype:
         c.fail("attr 'value' holds {}, but attr 'dtype' says {}", tensor.dtype, dtype, code=Code.DTYPE_MISMATCH)
     value = tensor.elements(_MAX_FLOATS_TRACKED) if dtype.kind == "float" else tensor.elements()
+    if value is None and (counts := tensor.byte_counts()) and counts[0] != counts[1]:
+        c.error("attr 'value' holds {} bytes, but {} needs {}", counts[0], tensor, counts[1], code=Code.INVALID_ATTR)
     return TensorType(dtype, tensor.shape, value)
 
 
@@ -35,6 +37,9 @@ def _fed(c: InferenceContext, declared: Shape) -> TensorType:
 
 @shape_fn("Placeholder")
 def placeholder(c: InferenceContext) -> TensorType:
+    if c.effects.leads_to_result:
+        hint = "pass the tensor to the function as an argument"
+        c.error("a placeholder inside a function cannot be fed", code=Code.UNFED_INPUT, hint=hint)
     shape = c.attr("shape")
     is_ambiguous = shape == SCALAR and c.effects.producer <= _LAST_VERSION_WITHOUT_SCALAR_PLACEHOLDERS
     return _fed(c, UNKNOWN_SHAPE if is_ambiguous else shape)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from itertools import zip_longest
 from typing import TYPE_CHECKING, Any, NoReturn, TypeAlias
 
-from shapelint.diagnostics import Code, Fault, Severity
+from shapelint.diagnostics import Code, Fault, Runtime, Severity
 from shapelint.registry import REQUIRED
 from shapelint.types import (
     MAX_RANK,
@@ -174,6 +174,12 @@ class InferenceContext:
     def error(self, message: str, *args: object, code: Code = Code.INVALID_ARGUMENT, hint: str = "") -> None:
         """Report an error that casts no doubt on the outputs' shapes, and carry on."""
         self.warnings += (Fault(code, message.format(*args), hint=hint),)
+
+    def error_unless(
+        self, runtime: Runtime, message: str, *args: object, code: Code = Code.INVALID_ARGUMENT, hint: str = ""
+    ) -> None:
+        """Report something that the CPU's kernel refuses and ``runtime`` lets pass, and carry on."""
+        self.warnings += (Fault(code, message.format(*args), hint=hint, accepted_by=runtime),)
 
     def require(self, truth: Truth, message: str, *args: object, code: Code = Code.INVALID_ARGUMENT) -> None:
         """Check something without which the node fails."""

@@ -68,6 +68,12 @@ class Effects:
             pending += [steps[name] for name in sources]
         return not pending and self._plan.function is None
 
+    @property
+    def leads_to_result(self) -> bool:
+        """Whether this node is in a function, and needed for what that returns."""
+        self.used = True
+        return self._step.name in self._plan.returned
+
     # Names
 
     @property

@@ -17,6 +17,8 @@ class Feed(NamedTuple):
     """Whatever this leaves unknown stays as the graph has it."""
     label: str = ""
     """What the tensor's unnamed sizes are called after, if not its node."""
+    promised: Shape = UNKNOWN_SHAPE
+    """What a signature lets its clients feed. A computed size that this leaves open is not kept."""
 
     @property
     def tensor(self) -> str:
@@ -27,6 +29,9 @@ class Feed(NamedTuple):
         if self.port >= len(outcome.outputs):
             return outcome
         declared = outcome.outputs[self.port]
+        if outcome.inputs and self.promised.rank is not None and self.promised.rank == declared.shape.rank:
+            opened = [UNKNOWN if given is UNKNOWN else had for given, had in zip(self.promised, declared.shape)]
+            declared = declared._replace(shape=Shape.of(opened))
         shape = self.shape if self.shape.rank is not None else declared.shape
         if shape.rank is not None:
             kept = declared.shape if declared.shape.rank == shape.rank else Shape.unknown(shape.rank)

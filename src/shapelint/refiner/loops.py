@@ -17,6 +17,9 @@ from shapelint.types import TensorType, relax_all
 
 MAX_UNROLLED = 128
 """The most iterations of one loop that are followed one by one."""
+_SMALL_BODY = 48
+_COUNTING_STEPS = 800
+"""Iterations in which only counters change are followed in bodies of a few steps, for this many steps in all."""
 
 State = tuple[TensorType, ...]
 _Trace = TypeVar("_Trace")
@@ -27,6 +30,7 @@ class Budget:
 
     def __init__(self, node_count: int) -> None:
         self.spent = 0
+        self._counting = 0
         self._limit = 20_000 + 20 * node_count
 
     @property
@@ -36,6 +40,11 @@ class Budget:
     @property
     def allows_unrolling(self) -> bool:
         return self.spent < self._limit // 2
+
+    def allows_counting(self, cost: int) -> bool:
+        """Whether to follow an iteration that changes no shape, in case a counter runs past the end of something."""
+        self._counting += cost * (cost <= _SMALL_BODY)
+        return cost <= _SMALL_BODY and self._counting <= _COUNTING_STEPS
 
 
 @frozen
@@ -66,6 +75,7 @@ def solve_loop(entry: State, iterate: Callable[[State], Iteration[_Trace]], budg
     iterations: list[tuple[Iteration[_Trace], Reach]] = []
     reach = Reach.ALWAYS
     while True:
+        spent_before = budget.spent
         iteration = iterate(state)
         iterations.append((iteration, reach))
         if iteration.proceeds is False:
@@ -73,7 +83,10 @@ def solve_loop(entry: State, iterate: Callable[[State], Iteration[_Trace]], budg
         if iteration.proceeds is None:
             reach = Reach.MAYBE
         limit = MAX_UNROLLED if reach is Reach.ALWAYS and budget.allows_unrolling else 1 if budget.is_spent else 2
-        if len(iterations) >= limit or _outline(iteration.following) == _outline(state):
+        if len(iterations) >= limit or iteration.following == state:
+            break
+        is_steady = _outline(iteration.following) == _outline(state)
+        if is_steady and not (reach is Reach.ALWAYS and budget.allows_counting(budget.spent - spent_before)):
             break
         state = iteration.following
         cover = relax_all(cover, state)

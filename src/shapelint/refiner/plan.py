@@ -89,6 +89,17 @@ class Plan:
     def has_switches(self) -> bool:
         return any(step.op.role is Role.SWITCH for step in self.steps.values())
 
+    @cached_property
+    def returned(self) -> set[str]:
+        """The nodes that a function's results are computed from."""
+        needed: set[str] = set()
+        pending = [name for name, _ in self.results]
+        while pending:
+            if (name := pending.pop()) not in needed and (step := self.steps.get(name)):
+                needed.add(name)
+                pending += [*(source for source, _ in step.sources), *step.controls]
+        return needed
+
     def link(self, step: Step) -> None:
         """Resolve the inputs of ``step``. One that is broken comes from `NOWHERE`, and is a fault."""
         steps, top_level = self.steps, self.function is None

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import cycle
 
-from shapelint.diagnostics import Code
+from shapelint.diagnostics import Code, Runtime
 from shapelint.refiner import InferenceContext, Key
 from shapelint.types import UNKNOWN, Dim, Shape, eq, ge
 
@@ -59,9 +59,9 @@ def is_size(element: Dim, shape: Shape) -> bool:
 
 
 def check_indices(c: InferenceContext, key: Key, limits: Sequence[Dim]) -> None:
-    """Warn of an index outside its axis. The elements of the input address the axes of ``limits`` in turn.
+    """Report an index outside its axis. The elements of the input address the axes of ``limits`` in turn.
 
-    It is no error, since only the CPU kernels refuse it: others read zeros there, and skip writes.
+    Only the CPU kernels refuse it: others read zeros there, and skip writes.
     """
     if c.attr("bad_indices_policy", "") == "IGNORE":
         return
@@ -69,7 +69,7 @@ def check_indices(c: InferenceContext, key: Key, limits: Sequence[Dim]) -> None:
         if ge(index, 0) is False or ge(index, limit) is True:
             message = "input '{}' holds {}, which is out of range for a size of {}"
             hint = "the node fails on a CPU, and passes over the index on a GPU"
-            c.warn(message, c.label(key), index, limit, code=Code.INVALID_ARGUMENT, hint=hint)
+            c.error_unless(Runtime.GPU, message, c.label(key), index, limit, hint=hint)
             return
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from functools import reduce
 
+from shapelint.diagnostics import Code, Runtime
 from shapelint.graph import FunctionRef
 from shapelint.ops.functional.results import Types, run, with_recorded_shapes
 from shapelint.refiner import InferenceContext, Reach
@@ -18,6 +19,14 @@ def truth_of(tensor: TensorType) -> Truth:
     if isinstance(element, Condition):
         return element
     return ne(element, 0) if isinstance(element, Expr) else bool(element)
+
+
+def check_predicate(c: InferenceContext, predicate: TensorType) -> None:
+    """A node that asks to be rewritten with Switch nodes takes only the predicates that those do."""
+    if predicate.shape.rank and c.op.extra("_lower_using_switch_merge", "bool"):
+        message = "the condition must be a scalar, but has shape {}"
+        hint = "reduce it with tf.reduce_all or tf.reduce_any"
+        c.error_unless(Runtime.XLA, message, predicate.shape, code=Code.RANK_MISMATCH, hint=hint)
 
 
 @shape_fn("ToBool")
@@ -44,6 +53,7 @@ def _branch_of(condition: TensorType) -> int | None:
 @shape_fn("If", "StatelessIf", "_If", "XlaIf")
 def if_(c: InferenceContext) -> Outputs:
     condition, arguments = c.arguments[0], c.arguments[1:]
+    check_predicate(c, condition)
     return _choose(c, [(c.attr(name), arguments) for name in ("then_branch", "else_branch")], _branch_of(condition))
 
 

@@ -1,7 +1,7 @@
 """Ops that run a function again and again."""
 
 from shapelint.diagnostics import Code, counted
-from shapelint.ops.functional.branches import truth_of
+from shapelint.ops.functional.branches import check_predicate, truth_of
 from shapelint.ops.functional.results import Types, returned, with_recorded_shapes
 from shapelint.refiner import Activation, InferenceContext, Reach
 from shapelint.refiner.loops import Iteration, Solution, solve_loop
@@ -34,6 +34,8 @@ def while_(c: InferenceContext) -> Outputs:
         if len(verdict) != 1:
             message = "the condition '{}' must return one tensor, but returns {}"
             c.fail(message, c.attr("cond").name, counted(len(verdict), "tensor"), code=Code.FUNCTION_MISMATCH)
+        if not c.warnings:
+            check_predicate(c, verdict[0])
         body, results = c.effects.try_call(c.attr("body"), state)
         following = returned(c, c.attr("body"), results)
         return Iteration(_decided(truth_of(verdict[0])), following, state, (condition, body))

@@ -1,5 +1,6 @@
 """Conversions between dtypes."""
 
+from shapelint.diagnostics import Code
 from shapelint.ops.math import floats
 from shapelint.ops.math.elements import as_float, as_integer
 from shapelint.ops.math.folding import operation
@@ -7,7 +8,10 @@ from shapelint.ops.math.integers import truncated_quotient
 from shapelint.ops.math.select import choose
 from shapelint.refiner import InferenceContext
 from shapelint.registry import Output, shape_fn
-from shapelint.types import UNKNOWN, DType, Element, valued
+from shapelint.types import UNKNOWN, DType, Element, dtypes, valued
+
+_NOT_NUMBERS = (dtypes.STRING, dtypes.RESOURCE, dtypes.VARIANT)
+_STRING_HINT = "tf.strings.to_number and tf.strings.as_string convert between strings and numbers"
 
 
 @shape_fn("Cast", "_HostCast")
@@ -15,6 +19,9 @@ def cast(c: InferenceContext) -> Output:
     x, source, target = c.arguments[0], c.attr("SrcT"), c.attr("DstT")
     if source is target:
         return x
+    if source in _NOT_NUMBERS or target in _NOT_NUMBERS:
+        hint = _STRING_HINT if dtypes.STRING in (source, target) else ""
+        c.error("{} cannot be cast to {}", source, target, code=Code.DTYPE_MISMATCH, hint=hint)
     if x.value is None or (c.attr("Truncate") and target.kind == "float"):
         return x.shape
     return valued(x.shape, [_convert(element, source, target) for element in x.value])

@@ -2,7 +2,7 @@
 
 from itertools import pairwise
 
-from shapelint.diagnostics import Code
+from shapelint.diagnostics import Runtime
 from shapelint.ops.array.operands import check_indices
 from shapelint.ops.math.operands import require_below, size_from
 from shapelint.refiner import InferenceContext
@@ -11,11 +11,11 @@ from shapelint.types import UNKNOWN, UNKNOWN_SHAPE, Dim, Shape, ge, minimum
 
 
 def _check_sorted(c: InferenceContext, count: Dim) -> None:
-    """As with indices out of range, only the CPU kernels look, so these are warnings."""
+    """As with indices out of range, only the CPU kernels look."""
     for earlier, later in pairwise(c.tensor("segment_ids").value or ()):
         if ge(later, earlier) is False:
             message, hint = "the segment ids must be sorted, but {} follows {}", "the node fails on a CPU"
-            c.warn(message, later, earlier, code=Code.INVALID_ARGUMENT, hint=hint)
+            c.error_unless(Runtime.GPU, message, later, earlier, hint=hint)
             return
     check_indices(c, "segment_ids", [count])
 

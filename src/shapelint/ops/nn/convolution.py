@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from shapelint.diagnostics import Code
+from shapelint.diagnostics import Code, Runtime
 from shapelint.ops.nn.layout import Layout
 from shapelint.ops.nn.onednn import and_scratch, with_twins
 from shapelint.ops.nn.window import Window
@@ -60,6 +60,9 @@ def convolve(
 def convolution(c: InferenceContext) -> Shape:
     """The result of any op that convolves its inputs ``input`` and ``filter`` as its attrs say."""
     window = window_of(c)
+    if c.op.name == "DepthwiseConv2dNative" and len(set(c.attr("strides")[window.layout.space(2)])) > 1:
+        message = "only XLA can take different strides along the height and the width, as in {}"
+        c.error_unless(Runtime.XLA, message, list(c.attr("strides")), code=Code.INVALID_ATTR)
     return convolve(c, window, window.input(c, "input"), filter_of(c, window))
 
 

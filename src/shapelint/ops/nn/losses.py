@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from shapelint.diagnostics import Code
+from shapelint.diagnostics import Runtime
 from shapelint.ops.nn.onednn import and_scratch
 from shapelint.refiner import InferenceContext
 from shapelint.registry import shape_fn
@@ -30,7 +30,7 @@ def sparse_cross_entropy(c: InferenceContext) -> tuple[Shape, Shape]:
     c.require(gt(classes, 0), "the logits have no classes")
     if strays := [label for label in c.constants("labels") or () if label < 0 or ge(label, classes) is True]:
         message = "the label {} is out of range for {} classes: a CPU fails, and other devices give NaN"
-        c.warn(message, strays[0], classes, code=Code.INVALID_ARGUMENT)
+        c.error_unless(Runtime.GPU, message, strays[0], classes)
     return Shape(batch), Shape(batch, classes)
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from shapelint.diagnostics import Code
+from shapelint.diagnostics import Code, Runtime
 from shapelint.ops.nn.layout import Layout
 from shapelint.ops.nn.onednn import and_scratch, with_twins
 from shapelint.ops.nn.window import Slide, Window, check_padding_mode, paddings
@@ -40,7 +40,7 @@ def _only_on_xla(c: InferenceContext, what: str) -> None:
     if not c.op.name.startswith(("Avg", "Max")) or c.op.name.endswith("WithArgmax"):
         c.fail("the op cannot pool {}", what, code=Code.INVALID_ATTR)
     hint = f"'ksize' and 'strides' list their axes in the order {Layout.of(c).name}"
-    c.warn("only XLA can pool {}", what, code=Code.INVALID_ATTR, hint=hint)
+    c.error_unless(Runtime.XLA, "only XLA can pool {}", what, code=Code.INVALID_ATTR, hint=hint)
 
 
 def _check_explicit_padding(c: InferenceContext, sizes: Sequence[Dim]) -> None:
