@@ -37,12 +37,16 @@ def search(
     random = Random(f"{seed} {op.name}")
     generator, device, deaths = Generator(op, random), scope.device_for(op), oracle.deaths
     runnable, found = [], defaultdict(list)
+    sights = [Sight.HIDDEN, Sight.CONSTANT]  # for a few ops the importer insists on seeing the inputs
     for _ in range(count):
         mutates = runnable and random.random() < 0.7
         case = generator.mutant(random.choice(runnable)) if mutates else _new_case(generator, templates, random)
         if not is_modest(case):
             continue
-        ran = oracle.run(build(case, plain(case, Sight.HIDDEN))[0].proto.SerializeToString(), device)
+        for sight in sights:
+            if (ran := oracle.run(build(case, plain(case, sight))[0].proto.SerializeToString(), device)) is not None:
+                sights = [sight]
+                break
         views = [blurred(case, random) for _ in range(1 if ran is None else _BLURS_PER_CASE)]
         if ran is not None:
             runnable.append(case)

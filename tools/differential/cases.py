@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from shapelint.proto import message_class
 from shapelint.refiner.binding import lay_out
 from shapelint.registry import REQUIRED, OpDef
-from shapelint.types import DType, dtypes
+from shapelint.types import DType, Shape, dtypes
 from tests import graphs
 
 NODE = "op"
@@ -97,8 +97,16 @@ def build(case: Case, blurs: list[Blur]) -> tuple[graphs.Graph, dict[str, list[A
     grouped = [
         tensors[start:stop] if arg.number_attr or arg.type_list_attr else tensors[start] for arg, (start, stop) in spans
     ]
-    graph.op(case.op.name, *grouped, name=NODE, after=after, **case.attrs)
+    attrs = {name: _plain(value) for name, value in case.attrs.items()}
+    graph.op(case.op.name, *grouped, name=NODE, after=after, **attrs)
     return graph, feeds
+
+
+def _plain(value):
+    """An attr's value as the graph builder takes it."""
+    if isinstance(value, Shape):
+        return None if value.rank is None else _unnamed(list(value))
+    return list(map(_plain, value)) if isinstance(value, tuple) else value
 
 
 def _unnamed(dims):

@@ -5,7 +5,7 @@ from random import Random
 from typing import Any
 
 from shapelint.registry import REQUIRED, AttrDef, OpDef, kernels
-from shapelint.types import UNKNOWN, DType, Expr, Shape, dtypes
+from shapelint.types import UNKNOWN, DType, Expr, Shape, Value, dtypes
 from tools.differential.cases import Array, Case, input_dtypes, with_defaults
 from tools.differential.corpus import Template
 
@@ -110,7 +110,20 @@ class Generator:
             dims = self._shape() if tensor.shape.rank is None else tensor.shape
             shape = tuple(self._size() if isinstance(dim, Expr) or dim is UNKNOWN else max(dim, 0) for dim in dims)
             inputs.append(self._array(shape, dtype, tensor.value or ()))
-        return Case(self._op, attrs, tuple(inputs))
+        case = Case(self._op, attrs, tuple(inputs))
+        for port, tensor in enumerate(template.inputs[: len(inputs)]):
+            if (tensor.value is None or UNKNOWN in tensor.value) and self._random.random() < 0.7:
+                case = self._spelling_a_shape(case, port, tensor.substitute(sizes).value)
+        return case
+
+    def _spelling_a_shape(self, case: Case, port: int, known: Value | None) -> Case:
+        """Where an input is a vector of integers, what a template leaves open is taken from another input's shape."""
+        shapes = [array.shape for array in case.inputs if (len(array.shape),) == case.inputs[port].shape]
+        if not shapes or case.dtypes[port].kind != "int":
+            return case
+        sizes = self._random.choice(shapes)
+        elements = tuple(given if isinstance(given, int) else size for given, size in zip(known or sizes, sizes))
+        return _with_input(case, port, Array((len(sizes),), elements))
 
     def mutant(self, case: Case) -> Case:
         changes = [self._with_attr] + [self._resized, self._resized, self._reshaped, self._with_element] * bool(
@@ -155,8 +168,11 @@ class Generator:
         shape, elements = case.inputs[port]
         index = self._random.randrange(len(elements))
         new = self._random.choice((-1, 0, 1, elements[index] - 1, elements[index] + 1, self._size()))
-        changed = Array(shape, (*elements[:index], new, *elements[index + 1 :]))
-        return case._replace(inputs=(*case.inputs[:port], changed, *case.inputs[port + 1 :]))
+        return _with_input(case, port, Array(shape, (*elements[:index], new, *elements[index + 1 :])))
+
+
+def _with_input(case: Case, port: int, array: Array) -> Case:
+    return case._replace(inputs=(*case.inputs[:port], array, *case.inputs[port + 1 :]))
 
 
 def is_modest(case: Case) -> bool:

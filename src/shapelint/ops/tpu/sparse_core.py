@@ -1,5 +1,7 @@
 """Embeddings on SparseCore: preparing the ids on the host, looking them up, and updating the tables."""
 
+from functools import reduce
+
 from shapelint.ops.patterns import Sizes, patterned
 from shapelint.refiner import InferenceContext
 from shapelint.registry import Outputs, shape_fn
@@ -63,7 +65,6 @@ def unstack_activations(c: InferenceContext) -> Outputs:
 @shape_fn("XlaSparseGradientsStack")
 def stack_gradients(c: InferenceContext) -> Shape:
     """The tables' rows follow each other, all padded to one aligned width."""
-    shapes, width = c.inputs("unstacked_gradients", 2), 0
-    for shape in shapes:
-        width = maximum(width, shape[1])
+    shapes = c.inputs("unstacked_gradients", 2)
+    width = reduce(maximum, (shape[1] for shape in shapes))
     return Shape(total(shape[0] for shape in shapes), _aligned(width))
