@@ -16,17 +16,26 @@ from tools.differential.judging import Finding, blurred, judge, plain
 from tools.differential.oracle import Oracle
 
 _BLURS_PER_CASE = 3
-_DRAWS_PER_CASE = 8
+_TRIES_PER_CASE = 12
 _MAX_DEATHS_PER_OP = 3
 
 
 def _new_case(generator: Generator, templates: list[corpus.Template], random: Random) -> Case:
-    """A case that shapelint accepts, if a few draws find one. Mutants, which are not vetted, find the false alarms."""
-    for _ in range(_DRAWS_PER_CASE):
-        from_template = templates and random.random() < 0.8
-        case = generator.from_template(random.choice(templates)) if from_template else generator.from_signature()
-        if is_modest(case) and build(case, plain(case))[0].analyze().ok:
+    """A case that shapelint accepts, if a few tries find one. Mutants, which are not vetted, find the false alarms."""
+    repaired = None
+    for _ in range(_TRIES_PER_CASE):
+        if repaired:
+            case = repaired
+        elif templates and random.random() < 0.7:
+            case = generator.from_template(random.choice(templates))
+        else:
+            case = generator.from_signature()
+        if not is_modest(case):
             break
+        report = build(case, plain(case))[0].analyze()
+        if report.ok:
+            break
+        repaired = generator.repaired(case, report.diagnostics[0].message)
     return case
 
 

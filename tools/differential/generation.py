@@ -1,9 +1,11 @@
 """Making cases: from a template, from a signature alone, or by changing one that ran."""
 
 import math
+import re
 from random import Random
 from typing import Any
 
+from shapelint.refiner.binding import lay_out
 from shapelint.registry import REQUIRED, AttrDef, OpDef, kernels
 from shapelint.types import UNKNOWN, DType, Expr, Shape, Value, dtypes
 from tools.differential.cases import Array, Case, input_dtypes, with_defaults
@@ -90,7 +92,7 @@ class Generator:
         """Most inputs of most ops are scalars, vectors, or of one common shape."""
         attrs, common = self._attrs({}), self._shape()
         shapes = [common, common, common, (), (), (), common[:1], common[-1:], (len(common),), (2,), self._shape()]
-        shapes = self._random.sample(shapes, 3)
+        shapes = self._random.sample(shapes, self._random.randint(1, 3))
         inputs = [
             self._array(common if dtype.is_ref else self._random.choice(shapes), dtype)
             for dtype in input_dtypes(self._op, attrs)
@@ -124,6 +126,16 @@ class Generator:
         sizes = self._random.choice(shapes)
         elements = tuple(given if isinstance(given, int) else size for given, size in zip(known or sizes, sizes))
         return _with_input(case, port, Array((len(sizes),), elements))
+
+    def repaired(self, case: Case, complaint: str) -> Case | None:
+        """``case`` with an input given the rank that an error asks for, cut from the shape of the first input."""
+        wish = re.match(r"input '(.*?)' must have rank (\d+)", complaint)
+        ports = lay_out(self._op.inputs, with_defaults(self._op, case.attrs))
+        names = [ports.name(port) for port in range(len(case.inputs))]
+        if not wish or wish[1] not in names:
+            return None
+        port, shape = names.index(wish[1]), (*case.inputs[0].shape, *[2] * int(wish[2]))[: int(wish[2])]
+        return _with_input(case, port, self._array(shape, case.dtypes[port]))
 
     def mutant(self, case: Case) -> Case:
         changes = [self._with_attr] + [self._resized, self._resized, self._reshaped, self._with_element] * bool(
