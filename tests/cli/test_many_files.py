@@ -59,6 +59,13 @@ def test_a_folder_without_a_graph_is_refused(command, files):
     assert command("check m --skip-unrecognized")[:2] == (0, "1 file skipped\n")
 
 
+@pytest.mark.parametrize("flag", ["--tf-version 9", "--device abacus", "--plugin absent_module", "--jobs 0"])
+def test_a_wrong_flag_is_one_error(command, flag):
+    lay({"a.pbtxt": GOOD, "b.pbtxt": GOOD})
+    status, out, err = command(f"check . {flag}")
+    assert (status, out, err.count("error:")) == (2, "", 1)
+
+
 def test_each_model_is_checked_once(command):
     parts = ["s/saved_model.pbtxt", "s/assets/words.txt", "s/fingerprint.pb", "w/model.json", "w/a.bin", "w/b.bin"]
     lay(dict.fromkeys(parts, b"") | {parts[0]: saved_model(BAD), parts[3]: json.dumps(tfjs_model())})

@@ -5,14 +5,18 @@ from __future__ import annotations
 from argparse import ArgumentParser, ArgumentTypeError, Namespace, RawDescriptionHelpFormatter
 from collections.abc import Callable
 from pathlib import Path
+from typing import TypeVar
 
 from shapelint.cli import commands
 from shapelint.cli.filters import Filter, parse_filter
 from shapelint.cli.settings import FAILING
-from shapelint.cli.shapes import Sizes, parse_input
+from shapelint.cli.shapes import parse_input
 from shapelint.errors import UsageError
+from shapelint.registry import kernels, releases
 from shapelint.render import FORMATS
 from shapelint.version import __version__
+
+_T = TypeVar("_T")
 
 _PATH = "a GraphDef, MetaGraphDef, SavedModel or TF.js model; - for standard input"
 _EXAMPLES = {
@@ -100,8 +104,8 @@ def _add_model_flags(parser: ArgumentParser, may_prune: bool) -> None:
         add("--output", action="append", metavar="NAME", help="analyse only what this tensor needs")
         add("--signature", metavar="KEY", help="analyse only what this signature needs")
     add("--tags", action="extend", type=_words, metavar="TAG,...", help="analyse only the MetaGraph with these tags")
-    add("--tf-version", metavar="X.Y", help="the TensorFlow release that is to load it")
-    add("--device", metavar="CPU|GPU", help="what it is to run on")
+    add("--tf-version", type=_release, metavar="X.Y", help="the TensorFlow release that is to load it")
+    add("--device", type=_device, metavar="CPU|GPU", help="what it is to run on")
     add("--checkpoint", type=Path, metavar="PATH", help="the checkpoint that it is to restore")
 
 
@@ -125,22 +129,33 @@ def _add_configuration_flags(parser: ArgumentParser) -> None:
     add("--no-config", action="store_true", help="read no configuration file")
 
 
-def _input(text: str) -> tuple[str, Sizes]:
-    try:
-        return parse_input(text)
-    except UsageError as error:
-        raise ArgumentTypeError(str(error)) from None
+def _type(parse: Callable[[str], _T]) -> Callable[[str], _T]:
+    """``parse``, with its own words for what it refuses and not argparse's."""
+
+    def checked(text: str) -> _T:
+        try:
+            return parse(text)
+        except UsageError as error:
+            raise ArgumentTypeError(str(error)) from None
+
+    return checked
+
+
+_input, _device = _type(parse_input), _type(kernels.device_named)
+
+
+@_type
+def _release(text: str) -> str:
+    return releases.named(text).name
 
 
 def _words(text: str) -> list[str]:
     return [word.strip() for word in text.split(",") if word.strip()]
 
 
+@_type
 def _filters(text: str) -> list[Filter]:
-    try:
-        return list(map(parse_filter, _words(text)))
-    except UsageError as error:
-        raise ArgumentTypeError(str(error)) from None
+    return list(map(parse_filter, _words(text)))
 
 
 def _count(text: str) -> int:
