@@ -1,6 +1,6 @@
 import pytest
 
-from shapelint.testing import assert_fails, assert_infers
+from shapelint.testing import assert_fails, assert_infers, assert_requires
 
 
 @pytest.mark.parametrize(
@@ -50,3 +50,11 @@ def test_infers(op, inputs, outputs, attrs):
 )
 def test_fails(op, inputs, message, attrs):
     assert_fails(op, inputs, message, **attrs)
+
+
+def test_the_banded_kernel_takes_more_bands_than_columns():
+    assert_requires("BandedTriangularSolve", "[k,3]; [3,1]", "k >= 1")
+
+
+def test_a_sum_over_nothing_fits_any_size():
+    assert_requires("Einsum", "[2,k]; [4,3]", "k == 4 or k == 0", equation="ab,bc->ac")

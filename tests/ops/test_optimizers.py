@@ -50,3 +50,10 @@ def test_a_resource_slot_must_be_like_its_variable(dtype, slot, codes):
     variables = g.op("VarHandleOp", dtype="float32", shape=[2]), g.op("VarHandleOp", dtype=dtype, shape=slot)
     g.op("ResourceApplyAdagrad", *variables, g.const(0.1), g.placeholder("gradient"), name="step")
     assert findings(g.analyze()) == [("error", code, "step") for code in codes]
+
+
+def test_the_slot_that_amsgrad_does_not_check_is_a_warning():
+    g = Graph()
+    variables = [g.op("VarHandleOp", dtype="float32", shape=[size]) for size in (3, 3, 3, 5)]
+    g.op("ResourceApplyAdamWithAmsgrad", *variables, *[g.const(0.1)] * 6, g.placeholder("gradient"), name="step")
+    assert findings(g.analyze()) == [("warning", "shape-mismatch", "step")]

@@ -46,3 +46,10 @@ def test_updates_must_fit_a_resource_variable():
         "ResourceScatterAdd", table, g.placeholder("ids", [None], "int32"), g.placeholder("rows", [None, 5]), name="add"
     )
     assert findings(g.analyze()) == [("error", "shape-mismatch", "add")]
+
+
+def test_the_resource_kernels_require_nothing_of_a_row():
+    g = Graph()
+    table = g.op("VarHandleOp", dtype="float32", shape=[10, 4])
+    g.op("ResourceScatterUpdate", table, g.const([1]), g.placeholder("rows", [1, None]))
+    assert g.analyze().requirements == ()

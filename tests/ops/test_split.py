@@ -15,6 +15,7 @@ from shapelint.testing import assert_fails, assert_infers, assert_requires
         ("Split", "=-1; [b,2*n]", "[b,n]; [b,n]", {"num_split": 2}),
         ("Split", "=1; [2,2]={a,b,c,d}", "[2,1]={a,c}; [2,1]={b,d}", {"num_split": 2}),
         ("Split", "int32[]; [3,4]", "[3,2]; [3,2]", {"num_split": 2}),
+        ("SplitV", "[b,n]; ={2,-1}; int32[1]", "[?,?]; [?,?]", {"num_split": 2}),
         ("SplitV", "[b,n]; ={2,-1}; =1", "[b,2]; [b,n-2]", {"num_split": 2}),
         ("SplitV", "={b,h,w}; ={?,1}; =0", "={b,h}; ={w}", {"num_split": 2}),
         ("Unpack", "[b,2,3]", "[b,3]; [b,3]", {"num": 2, "axis": -2}),

@@ -2,7 +2,7 @@ import pytest
 
 from shapelint.graph import FunctionRef
 from shapelint.proto import message_class
-from shapelint.testing import assert_fails, assert_infers
+from shapelint.testing import assert_fails, assert_infers, assert_requires
 
 
 def serialized(message, **fields):
@@ -84,3 +84,7 @@ def test_infers(op, inputs, outputs, attrs):
 )
 def test_fails(op, inputs, message, attrs):
     assert_fails(op, inputs, message, **attrs)
+
+
+def test_einsum_stretches_a_size_of_one():
+    assert_requires("XlaEinsum", "[2,4]; [k,3]", "k == 4 or k == 1", equation="ab,bc->ac")

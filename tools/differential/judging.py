@@ -63,7 +63,7 @@ def _problem(case, blurs, ran, imports) -> tuple[str, str] | None:
     try:
         report = graph.analyze(inputs=feeds)
         errors = [each for each in report.diagnostics if each.severity is Severity.ERROR]
-        conditions = [each.condition for each in report.requirements]
+        conditions = [each.condition for each in report.requirements if not each.conditional]
     except Exception as error:
         return "crash", repr(error)
     if crashes := [each for each in errors if each.code is Code.INTERNAL_ERROR]:

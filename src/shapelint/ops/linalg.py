@@ -2,7 +2,7 @@
 
 from shapelint.refiner import InferenceContext, Key
 from shapelint.registry import Outputs, shape_fn
-from shapelint.types import SCALAR, Dim, Shape, ge, le, minimum
+from shapelint.types import SCALAR, Dim, Shape, ge, minimum
 
 _NOT_COMPUTED = SCALAR
 """What the kernels give for vectors that were not asked for, although the importer says ``[0]``."""
@@ -104,7 +104,8 @@ def banded_solve(c: InferenceContext) -> Shape:
     batch, n, k = _system(c, batch, n, broadcasts=True)
     c.require(ge(bands, 1), "input 'matrix' must have at least one band")
     c.require(ge(k, 1), "input 'rhs' must not be empty")
-    c.require(le(bands, n), "input 'matrix' has {} bands, but only {} columns", bands, n)
+    if isinstance(bands, int) and isinstance(n, int):  # only the importer objects
+        c.require(bands <= n, "input 'matrix' has {} bands, but only {} columns", bands, n)
     return batch + Shape(n, k)
 
 

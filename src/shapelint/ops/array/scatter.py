@@ -25,9 +25,8 @@ def scatter(c: InferenceContext) -> Output:
 
 
 def _is_forgiven(c: InferenceContext, updates: Shape, rows: Shape) -> bool:
-    """Without indices the resource kernels do not compare rows, so only the importer can object."""
-    may_be_idle = c.has_input("resource") and eq(c.input("indices").size, 0) is not False
-    return may_be_idle and updates.merge(rows) is not None
+    """The resource kernels do not compare the rows' sizes, so only the importer can object."""
+    return c.has_input("resource") and updates.merge(rows) is not None
 
 
 def _checked(c: InferenceContext, shape: Shape) -> Shape:

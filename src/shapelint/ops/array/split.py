@@ -5,6 +5,7 @@ from itertools import accumulate
 from shapelint.diagnostics import Code
 from shapelint.ops.array.elements import picked, picked_along
 from shapelint.ops.array.operands import axis_from, check_indices, entries, is_size, per_axis
+from shapelint.ops.operands import exactly
 from shapelint.refiner import InferenceContext
 from shapelint.registry import Output, Outputs, shape_fn
 from shapelint.types import UNKNOWN, Dim, Shape, TensorType, divides, dtypes, eq, ge, le, total
@@ -66,7 +67,9 @@ def split(c: InferenceContext) -> Outputs:
 
 @shape_fn("SplitV")
 def split_v(c: InferenceContext) -> Outputs:
-    c.scalars("split_dim")
+    if c.constant("split_dim") is not None:  # the importer wants a scalar of a constant; the kernel takes any rank
+        c.scalars("split_dim")
+    exactly(c, c.input("split_dim").size, 1, "the number of elements of input 'split_dim'")
     source, count = c.tensor("value"), c.attr("num_split")
     shape = source.shape
     c.same(c.input("size_splits", 1)[0], count, "the length of input 'size_splits' and attr 'num_split'")

@@ -5,7 +5,7 @@ import re
 from shapelint.diagnostics import Code
 from shapelint.refiner import InferenceContext
 from shapelint.registry import shape_fn
-from shapelint.types import SCALAR, Dim, Shape
+from shapelint.types import SCALAR, Dim, Shape, any_of, eq
 
 _SUBSCRIPTS = r"([^.]*)(\.\.\.)?([^.]*)"
 
@@ -18,7 +18,18 @@ def _parse(c: InferenceContext, subscripts: str) -> tuple[str, bool, str]:
     return match[1], bool(match[2]), match[3]
 
 
-@shape_fn("Einsum", "_MklEinsum")
+def _common_size(c: InferenceContext, a: Dim, b: Dim, label: str, result: str) -> Dim:
+    """The importer wants equal numbers. XLA stretches a size of 1, and the other kernels sum over an earlier 0."""
+    what = f"the sizes labelled '{label}'"
+    if not (isinstance(a, int) and isinstance(b, int)):
+        if c.op.name == "XlaEinsum":
+            return c.broadcast(Shape(a), Shape(b), what)[0]
+        if label not in result and c.demand(any_of(eq(a, b), eq(a, 0))):
+            return a
+    return c.same(a, b, what)
+
+
+@shape_fn("Einsum", "_MklEinsum", "XlaEinsum")
 def einsum(c: InferenceContext) -> Shape:
     equation = c.attr("equation")
     if equation.count("->") != 1:
@@ -37,7 +48,7 @@ def einsum(c: InferenceContext) -> Shape:
         shape = c.input(port, min_rank=count) if has_ellipsis else c.input(port, rank=count)
         for axis, label in (*enumerate(before), *enumerate(after, -len(after))):
             size = shape[axis]
-            sizes[label] = c.same(sizes[label], size, f"the sizes labelled '{label}'") if label in sizes else size
+            sizes[label] = _common_size(c, sizes[label], size, label, result) if label in sizes else size
         batch = c.broadcast(batch, shape[len(before) : -len(after) or None], "the shapes under the ellipses")
 
     before, has_ellipsis, after = _parse(c, result)

@@ -2,6 +2,7 @@
 
 import operator
 
+from shapelint.diagnostics import Code
 from shapelint.ops.state.variables import variable
 from shapelint.refiner import InferenceContext
 from shapelint.registry import shape_fn
@@ -33,7 +34,10 @@ def _state(c: InferenceContext) -> Shape:
     for arg in c.op.op_def.inputs[1:]:
         if arg.is_ref or arg.dtype is dtypes.RESOURCE:
             slot = variable(c, arg.name, c.attr("T"))
-            shape = c.merge(shape, slot, f"the shapes of the variable and of its slot '{arg.name}'")
+            if arg.name != "vhat":
+                shape = c.merge(shape, slot, f"the shapes of the variable and of its slot '{arg.name}'")
+            elif shape.merge(slot) is None:  # the kernel forgets to check this one
+                c.warn("the variable has shape {}, but its slot 'vhat' has {}", shape, slot, code=Code.SHAPE_MISMATCH)
         elif arg.name not in ("grad", "delta", "indices"):
             _check_hyperparameter(c, arg.name)
     return shape

@@ -1,7 +1,6 @@
 """Products, factorisations, reductions and sorting."""
 
 from shapelint.diagnostics import Code
-from shapelint.ops.math.einsum import einsum
 from shapelint.ops.patterns import patterned
 from shapelint.ops.serialized import decoded_attr
 from shapelint.ops.xla.operands import check_axes
@@ -10,8 +9,6 @@ from shapelint.registry import Outputs, shape_fn
 from shapelint.types import UNKNOWN_SHAPE, Shape, minimum
 
 patterned({"XlaSort": "-> input", "XlaReducePrecision": "-> operand"})
-
-shape_fn("XlaEinsum")(einsum)
 
 
 @shape_fn("XlaDot", "XlaDotV2")
