@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from functools import reduce
+from functools import partial, reduce
 from typing import TYPE_CHECKING
 
-from shapelint.refiner.loops import Iteration, State, solve_loop
+from shapelint.refiner.induction import State
+from shapelint.refiner.loops import Iteration, solve_loop
 from shapelint.refiner.outcome import Activation, Outcome, Reach
 from shapelint.refiner.plan import Port
 from shapelint.refiner.schedule import Loop
-from shapelint.types import TensorType, relax_all
+from shapelint.registry import Role
+from shapelint.types import MAYBE, Condition, TensorType, Truth, relax_all
 
 if TYPE_CHECKING:
     from shapelint.refiner.engine import Engine
@@ -28,7 +30,8 @@ class DataflowLoops:
         entry = tuple(_relaxed(entries, outcomes) for _, entries, _ in loop.heads)
         if self._engine.budget.is_spent and loop in self._covers:  # start warm, or nested loops take exponential time
             entry = relax_all(self._covers[loop], entry)
-        solution = solve_loop(entry, lambda state: self._iterate(loop, state, activation), self._engine.budget)
+        iterate = partial(self._iterate, loop, activation=activation)
+        solution = solve_loop(entry, iterate, self._engine)
         self._covers[loop] = solution.cover
         if solution.cover != solution.last:
             self._iterate(loop, solution.cover, activation)
@@ -50,17 +53,31 @@ class DataflowLoops:
 
         following = tuple(_relaxed(back, outcomes) for _, _, back in loop.heads)
         results = tuple(outcomes[step.name].outputs[0] for step in loop.exits)
-        proceeds = None
+        condition: Truth
         if all(tensor.dead for tensor in following):
-            proceeds = False
+            condition = False
         elif results and all(tensor.dead for tensor in results):
-            proceeds = True
+            condition = True
+        else:
+            condition = _undecided_condition(loop, activation)
         found = activation.earlier
         for step in loop.own_steps:
             outcome = outcomes[step.name]
             if outcome.faults or outcome.requirements or outcome.calls:
                 found.append((step.name, outcome, Reach.LOOP))
-        return Iteration(proceeds, following, results, found)
+        return Iteration(condition, following, results, found)
+
+
+def _undecided_condition(loop: Loop, activation: Activation) -> Condition:
+    """The predicate of the switches, if every exit is the false side of one and they all have the same."""
+    predicates: set[Port] = set()
+    for step in loop.exits:
+        switch = activation.plan.steps.get(step.sources[0][0]) if step.sources else None
+        if switch is None or switch.op.role is not Role.SWITCH or step.sources[0][1] != 0:
+            return MAYBE
+        predicates.update(switch.sources[1:])
+    value = _relaxed(list(predicates), activation.outcomes).value if len(predicates) == 1 else None
+    return value[0] if value and isinstance(value[0], Condition) else MAYBE
 
 
 def _relaxed(ports: list[Port], outcomes: dict[str, Outcome]) -> TensorType:

@@ -2,18 +2,22 @@
 
 The first iterations are followed one by one, as far as that teaches something. They give the faults that only some
 iteration has, and the exact result of a short loop. The rest are covered together, by relaxing the state until the
-body no longer changes it.
+body no longer changes it. What grows steadily in a counted loop is then recovered by induction.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Generic, TypeVar
+from typing import TYPE_CHECKING, Generic, TypeVar
 
 from attrs import frozen
 
+from shapelint.refiner.induction import State, counted_results
 from shapelint.refiner.outcome import Reach
-from shapelint.types import TensorType, relax_all
+from shapelint.types import MAYBE, Truth, relax_all
+
+if TYPE_CHECKING:
+    from shapelint.refiner.engine import Engine
 
 MAX_UNROLLED = 128
 """The most iterations of one loop that are followed one by one."""
@@ -21,7 +25,6 @@ _SMALL_BODY = 48
 _COUNTING_STEPS = 800
 """Iterations in which only counters change are followed in bodies of a few steps, for this many steps in all."""
 
-State = tuple[TensorType, ...]
 _Trace = TypeVar("_Trace")
 
 
@@ -51,12 +54,16 @@ class Budget:
 class Iteration(Generic[_Trace]):
     """One test of the condition and one run of the body, from some state."""
 
-    proceeds: bool | None
-    """What the condition gives, if that is decided."""
+    condition: Truth
     following: State
     results: State
     """What the loop gives if it ends here."""
     trace: _Trace
+
+    @property
+    def proceeds(self) -> bool | None:
+        """What the condition gives, if that is decided."""
+        return self.condition if isinstance(self.condition, bool) else None
 
 
 @frozen
@@ -70,7 +77,8 @@ class Solution(Generic[_Trace]):
     """Those to report on, each with how sure it is that its condition is tested."""
 
 
-def solve_loop(entry: State, iterate: Callable[[State], Iteration[_Trace]], budget: Budget) -> Solution[_Trace]:
+def solve_loop(entry: State, iterate: Callable[[State], Iteration[_Trace]], engine: Engine) -> Solution[_Trace]:
+    budget = engine.budget
     state = cover = entry
     iterations: list[tuple[Iteration[_Trace], Reach]] = []
     reach = Reach.ALWAYS
@@ -95,7 +103,17 @@ def solve_loop(entry: State, iterate: Callable[[State], Iteration[_Trace]], budg
         state = wider
         iteration = iterate(state)
     iterations.append((iteration, Reach.MAYBE))
-    return Solution(_results(iterations), relax_all(cover, state), state, iterations)
+    results, cover, first = _results(iterations), relax_all(cover, state), iterations[0][0]
+
+    def attempt(guess: State) -> tuple[Truth, State, State]:
+        nonlocal state
+        state, trial = guess, iterate(guess)
+        return trial.condition, trial.following, trial.results
+
+    may_be_counted = first.condition is not MAYBE and not budget.is_spent
+    if may_be_counted and (exact := counted_results(entry, first.following, cover, attempt, engine.symbols)):
+        results = tuple(result.merge(other) or result for result, other in zip(results, exact))
+    return Solution(results, cover, state, iterations)
 
 
 def _outline(state: State) -> list[object]:

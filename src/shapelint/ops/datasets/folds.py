@@ -8,9 +8,10 @@ from shapelint.ops.datasets.functions import KEY, arguments_from, call_on, mappe
 from shapelint.ops.datasets.lengths import ENDLESS, never_ends
 from shapelint.ops.datasets.settings import dataset_fn, experimental
 from shapelint.refiner import Activation, InferenceContext, Reach
-from shapelint.refiner.loops import Iteration, Solution, State, solve_loop
+from shapelint.refiner.induction import State
+from shapelint.refiner.loops import Iteration, Solution, solve_loop
 from shapelint.registry import Outputs
-from shapelint.types import SCALAR, UNKNOWN, Handle, TensorType, dtypes, lt, relax_all, valued
+from shapelint.types import MAYBE, SCALAR, UNKNOWN, Handle, TensorType, dtypes, lt, relax_all, valued
 
 _Step = tuple[Activation, Element]
 """One call of the function, and what it gives besides the next state."""
@@ -27,11 +28,11 @@ def _fold(c: InferenceContext, data: Handle, initial: State, attr: str, captured
         if len(results) < width or any(a.dtype and b.dtype and a.dtype is not b.dtype for a, b in zip(state, results)):
             message = "the function in attr '{}' must give a state like {}, but gives {}"
             c.fail(message, attr, list(state), list(results), code=Code.FUNCTION_MISMATCH)
-        proceeds = (data.length == ENDLESS or None) if never_ends(data.length) else lt(position, data.length)
+        proceeds = (data.length == ENDLESS or MAYBE) if never_ends(data.length) else lt(position, data.length)
         following = (valued(SCALAR, [position + 1]), *lasting(c, results[:width]))
-        return Iteration(proceeds if isinstance(proceeds, bool) else None, following, state, (body, results[width:]))
+        return Iteration(proceeds, following, state, (body, results[width:]))
 
-    solution = solve_loop((valued(SCALAR, [0]), *initial), iterate, c.effects.engine.budget)
+    solution = solve_loop((valued(SCALAR, [0]), *initial), iterate, c.effects.engine)
     for iteration, reach in solution.iterations:
         c.effects.attach(iteration.trace[0], Reach.NEVER if iteration.proceeds is False else max(reach, Reach.LOOP))
     return solution

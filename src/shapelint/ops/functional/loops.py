@@ -6,7 +6,7 @@ from shapelint.ops.functional.results import Types, returned, with_recorded_shap
 from shapelint.refiner import Activation, InferenceContext, Reach
 from shapelint.refiner.loops import Iteration, Solution, solve_loop
 from shapelint.registry import Outputs, shape_fn
-from shapelint.types import SCALAR, UNKNOWN, Dim, TensorType, Truth, all_of, any_of, dtypes, eq, gt, known_value, lt
+from shapelint.types import SCALAR, UNKNOWN, Dim, TensorType, all_of, any_of, dtypes, eq, gt, known_value, lt
 
 _Trace = tuple[Activation | None, Activation]
 """One iteration's condition and body."""
@@ -23,10 +23,6 @@ def _report(c: InferenceContext, solution: Solution[_Trace]) -> None:
         c.effects.attach(body, Reach.NEVER if iteration.proceeds is False else reach)
 
 
-def _decided(truth: Truth) -> bool | None:
-    return truth if isinstance(truth, bool) else None
-
-
 @shape_fn("While", "StatelessWhile", "_While", "XlaWhile", "RiscWhile")
 def while_(c: InferenceContext) -> Outputs:
     def iterate(state: Types) -> Iteration[_Trace]:
@@ -38,9 +34,9 @@ def while_(c: InferenceContext) -> Outputs:
             check_predicate(c, verdict[0])
         body, results = c.effects.try_call(c.attr("body"), state)
         following = returned(c, c.attr("body"), results)
-        return Iteration(_decided(truth_of(verdict[0])), following, state, (condition, body))
+        return Iteration(truth_of(verdict[0]), following, state, (condition, body))
 
-    solution = solve_loop(tuple(map(_dereferenced, c.arguments)), iterate, c.effects.engine.budget)
+    solution = solve_loop(tuple(map(_dereferenced, c.arguments)), iterate, c.effects.engine)
     _report(c, solution)
     seen = [state for iteration, _ in solution.iterations for state in (iteration.results, iteration.following)]
     return with_recorded_shapes(c, solution.results, seen)
@@ -62,10 +58,10 @@ def for_(c: InferenceContext) -> Outputs:
         body, results = c.effects.try_call(c.attr("body"), state)
         proceeds = any_of(all_of(gt(delta, 0), lt(index, limit)), all_of(lt(delta, 0), gt(index, limit)))
         following = (_counter(index + delta), *returned(c, c.attr("body"), results))
-        return Iteration(_decided(proceeds), following, state[1:], (None, body))
+        return Iteration(proceeds, following, state[1:], (None, body))
 
     entry = (_counter(start), *map(_dereferenced, c.tensors("input")))
-    solution = solve_loop(entry, iterate, c.effects.engine.budget)
+    solution = solve_loop(entry, iterate, c.effects.engine)
     _report(c, solution)
     return solution.results
 
