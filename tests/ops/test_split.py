@@ -8,7 +8,7 @@ from shapelint.testing import assert_fails, assert_infers, assert_requires
     [
         ("Slice", "[b,n]; ={0,2}; ={-1,-1}", "[b,n-2]", {}),
         ("Slice", "[64,8]; ={0,0}; ={n,-1}", "[n,8]", {}),
-        ("Slice", "[64]; ={0}; ={n-1}", "[?]", {}),
+        ("Slice", "[64]; ={0}; ={n-1}", "[n-1+65*max(1-n,0)]", {}),
         ("Slice", "[h-2,5]; ={0,1}; ={h-2,2}", "[h-2,2]", {}),
         ("Slice", "[...]; int32[2]; ={3,-1}", "[3,?]", {}),
         ("Slice", "={b,h,w,3}; ={1}; ={2}", "={h,w}", {}),
@@ -21,6 +21,7 @@ from shapelint.testing import assert_fails, assert_infers, assert_requires
         ("Unpack", "[b,2,3]", "[b,3]; [b,3]", {"num": 2, "axis": -2}),
         ("Unpack", "={b,h}", "=b; =h", {"num": 2}),
         ("DynamicPartition", "[n,3]; [n]", "[_a,3]; [_b,3]", {"num_partitions": 2}),
+        ("DynamicPartition", "={a,b,c}; ={1,0,1}", "={b}; ={a,c}", {"num_partitions": 2}),
         ("DynamicPartition", "[3,d]; ={1,0,1}", "[1,d]; [2,d]", {"num_partitions": 2}),
     ],
 )

@@ -3,6 +3,7 @@ import itertools
 import pytest
 
 from shapelint.testing import assert_fails, assert_infers, assert_requires
+from tests.graphs import Graph
 
 
 @pytest.mark.parametrize(
@@ -21,7 +22,7 @@ from shapelint.testing import assert_fails, assert_infers, assert_requires
         ("StridedSlice", "[n]; ={0}; ={k}; ={1}", "[min(n,k)]", {}),
         ("StridedSlice", "[n]; ={0}; ={0}; ={2}", "[(n+1)//2]", {"end_mask": 1}),
         ("StridedSlice", "[h-2]; ={0}; ={h-2}; ={1}", "[h-2]", {}),
-        ("StridedSlice", "[n]; ={0}; ={k-1}; ={1}", "[?]", {}),
+        ("StridedSlice", "[n]; ={0}; ={n-1}; ={1}", "[max(n-1,0)]", {}),
         ("StridedSlice", "[b,n]; ={0,0}; ={0,0}; ={1,1}", "[b,n,1]", {"ellipsis_mask": 1, "new_axis_mask": 2}),
         ("StridedSlice", "[b,n]; int32[1]; int32[1]; int32[1]", "[n]", {"shrink_axis_mask": 1}),
         ("StridedSliceGrad", "={b,4}; ={0}; ={1}; ={1}; [4]", "[b,4]", {"shrink_axis_mask": 1}),
@@ -60,3 +61,13 @@ def test_slices_as_python_does(stride):
         inputs = f"={{10,11,12,13}}; ={{{begin or 0}}}; ={{{end or 0}}}; ={{{stride}}}"
         masks = {"begin_mask": int(begin is None), "end_mask": int(end is None)}
         assert_infers("StridedSlice", inputs, f"={{{str(taken)[1:-1]}}}" if taken else "[0]", **masks)
+
+
+@pytest.mark.parametrize(("mask", "take"), [("end_mask", lambda x, i: x[i:]), ("begin_mask", lambda x, i: x[:i])])
+def test_a_bound_of_either_sign_gives_a_formula(mask, take):
+    g = Graph()
+    bound = g.op("Sub", g.op("Shape", g.placeholder("k", [None])), g.const([3]))
+    sliced = g.op("StridedSlice", g.placeholder("x", [None]), bound, bound, g.const([1]), **{mask: 1})
+    formula = g.analyze()[sliced.name].shape
+    for size, k in itertools.product(range(6), range(9)):
+        assert formula.substitute({"x_0": size, "k_0": k}) == (len(take(range(size), k - 3)),)

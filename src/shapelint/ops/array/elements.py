@@ -4,7 +4,7 @@ import math
 import operator
 from collections.abc import Iterable, Sequence
 
-from shapelint.types import MAX_VALUE_SIZE, UNKNOWN, Dim, Element, Shape, TensorType, valued
+from shapelint.types import MAX_VALUE_SIZE, UNKNOWN, Dim, Element, Shape, TensorType, dtypes, valued
 
 _MAX_FLOATS_FILLED = 16
 """Floats rarely decide a shape, and each one that is tracked costs time in every op downstream."""
@@ -31,20 +31,25 @@ def _offsets(walks: Iterable[tuple[Iterable[int], int]]) -> list[int]:
     return offsets
 
 
+def carried(source: TensorType, shape: Shape) -> TensorType | Shape:
+    """A result of ``shape`` with some of the elements of ``source``. A handle describes all of a tensor's variants."""
+    return source._replace(shape=shape) if source.handle and source.dtype is dtypes.VARIANT else shape
+
+
 def picked(source: TensorType, picks: Iterable[Iterable[int]], shape: Shape) -> TensorType | Shape:
     """A result of ``shape`` that holds each combination of the indices that ``picks`` lists for the axes of ``source``.
 
     ``picks`` is consumed only if there is something to pick, so pass a generator where it is costly to make.
     """
     if not source.value or (dims := source.shape.static) is None or tracked(shape) is None:
-        return shape
+        return carried(source, shape)
     return valued(shape, [source.value[offset] for offset in _offsets(zip(picks, steps(dims)))])
 
 
 def picked_along(source: TensorType, axis: int, indices: Iterable[int], shape: Shape) -> TensorType | Shape:
     """Like `picked`, keeping all of every axis but one."""
     if not source.value or (dims := source.shape.static) is None:
-        return shape
+        return carried(source, shape)
     return picked(source, (indices if i == axis else range(dim) for i, dim in enumerate(dims)), shape)
 
 
@@ -93,7 +98,9 @@ def filled(shape: Shape, element: Element) -> TensorType | Shape:
 
 def reshaped(source: TensorType, shape: Shape) -> TensorType | Shape:
     """The same elements in the same order, under another shape."""
-    return shape if source.value is None or shape.static is None else TensorType(None, shape, source.value)
+    if source.value is None or shape.static is None:
+        return carried(source, shape)
+    return TensorType(None, shape, source.value)
 
 
 def embedded(source: TensorType, corner: Sequence[Dim], filler: Element, shape: Shape) -> TensorType | Shape:

@@ -1,7 +1,7 @@
 """Ops that read a tensor at given indices."""
 
 from shapelint.diagnostics import Code
-from shapelint.ops.array.elements import addressed, picked_along
+from shapelint.ops.array.elements import addressed, carried, picked_along
 from shapelint.ops.array.operands import axis_from, check_indices
 from shapelint.ops.state.variables import variable
 from shapelint.refiner import InferenceContext
@@ -41,7 +41,7 @@ def gather(c: InferenceContext) -> Output:
     check_indices(c, "indices", [params[axis]])
     chosen, size = c.constants("indices") if source.value else None, params[axis]
     if batch_dims or chosen is None or not isinstance(size, int) or not all(0 <= index < size for index in chosen):
-        return shape
+        return carried(source, shape)
     return picked_along(source, axis, chosen, shape)
 
 

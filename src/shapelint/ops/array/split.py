@@ -3,12 +3,12 @@
 from itertools import accumulate
 
 from shapelint.diagnostics import Code
-from shapelint.ops.array.elements import picked, picked_along
+from shapelint.ops.array.elements import carried, picked, picked_along
 from shapelint.ops.array.operands import axis_from, check_indices, entries, is_size, per_axis
 from shapelint.ops.operands import exactly
 from shapelint.refiner import InferenceContext
 from shapelint.registry import Output, Outputs, shape_fn
-from shapelint.types import UNKNOWN, Dim, Shape, TensorType, divides, dtypes, eq, ge, le, total
+from shapelint.types import UNKNOWN, Dim, Shape, TensorType, divides, eq, ge, le, maximum, total
 
 
 @shape_fn("Slice")
@@ -36,7 +36,9 @@ def _slice_size(c: InferenceContext, shape: Shape, axis: int, begin: Dim, size: 
     c.require(le(size, shape[axis] if begin is UNKNOWN else left), message, size, begin, axis, shape)
     if is_size(size, shape) or eq(size, -1) is False:
         return size
-    return 0 if left == 0 or shape[axis] == 0 else UNKNOWN
+    if left == 0 or shape[axis] == 0:
+        return 0
+    return size + (left + 1) * maximum(-size, 0)
 
 
 def _pieces(source: TensorType, axis: int, sizes: list[Dim]) -> list[Output]:
@@ -100,9 +102,9 @@ def unpack(c: InferenceContext) -> Outputs:
     axis = c.axis(c.attr("axis"), len(source.shape), "attr 'axis'")
     c.same(source.shape[axis], count, f"the size of axis {axis} and attr 'num'")
     shape = source.shape.without(axis)
-    if source.handle and source.dtype is dtypes.VARIANT:
-        return source._replace(shape=shape)
-    return [picked_along(source, axis, (index,), shape) for index in range(count)] if source.value else shape
+    if not source.value:
+        return carried(source, shape)
+    return [picked_along(source, axis, (index,), shape) for index in range(count)]
 
 
 @shape_fn("DynamicPartition")
@@ -113,5 +115,9 @@ def dynamic_partition(c: InferenceContext) -> Outputs:
     check_indices(c, "partitions", [count])
     rest = data[len(partitions) :]
     if (chosen := c.constants("partitions")) is not None and all(0 <= index < count for index in chosen):
-        return [Shape(chosen.count(index)) + rest for index in range(count)]
+        rows: list[list[int]] = [[] for _ in range(count)]
+        for row, index in enumerate(chosen):
+            rows[index].append(row)
+        table = TensorType(None, Shape(len(chosen)) + rest, c.tensor("data").value)
+        return [picked_along(table, 0, taken, Shape(len(taken)) + rest) for taken in rows]
     return [Shape(c.fresh()) + rest for _ in range(count)]

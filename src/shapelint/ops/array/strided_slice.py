@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from shapelint.diagnostics import Code
-from shapelint.ops.array.elements import picked
+from shapelint.ops.array.elements import carried, picked
 from shapelint.ops.array.operands import entries, is_size
 from shapelint.ops.state.variables import variable
 from shapelint.refiner import InferenceContext
@@ -15,6 +15,7 @@ from shapelint.types import (
     UNKNOWN,
     UNKNOWN_SHAPE,
     Dim,
+    Expr,
     Shape,
     all_of,
     any_of,
@@ -84,7 +85,10 @@ def _from_start(index: Dim, shape: Shape, axis: int) -> Dim:
     """An index that may count from the end, counted from the start. It may lie outside the axis."""
     if is_size(index, shape):
         return index
-    return index + shape[axis] if lt(index, 0) is True else UNKNOWN
+    is_negative = minimum(maximum(-index, 0), 1)
+    if isinstance(is_negative, Expr) and ge(index + 1, shape[axis]) is True:
+        return index  # it is -1 only where the axis is empty
+    return index + shape[axis] * is_negative
 
 
 def _run(size: Dim, start: Dim | None, stop: Dim | None, stride: Dim) -> _Run:
@@ -110,7 +114,7 @@ def strided_slice(c: InferenceContext) -> Output:
     source = c.tensor("input")
     shape, runs = _selection(c, source.shape)
     if not source.value:
-        return shape
+        return carried(source, shape)
     picks = []
     for first, length, stride in runs:
         if not (isinstance(first, int) and isinstance(length, int) and isinstance(stride, int)):
