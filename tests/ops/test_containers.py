@@ -97,9 +97,9 @@ def test_list_faults():
 
 
 @pytest.mark.parametrize(
-    ("written", "expected"), [([[]], "[]"), ([[None, 3]], "[x0_0, 3]"), ([[2, 3], [4, 3]], "[?, 3]")]
+    ("written", "expected"), [([[]], "[]"), ([[None, 3]], "[x0_0, 3]"), ([[2, 3], [4, 3]], "[2, 3]")]
 )
-def test_an_array_and_its_gradient_hold_all_that_is_written(written, expected):
+def test_an_array_and_its_gradient_hold_what_is_written_at_an_index(written, expected):
     g = Graph()
     array, flow = g.op("TensorArrayV3", g.const(2), dtype="float32")
     gradient, _ = g.op("TensorArrayGradV3", array, flow, source="gradients")
@@ -137,3 +137,48 @@ def test_an_optional_gives_back_its_value():
     g.op("OptionalGetValue", g.op("OptionalNone"), **spec, name="none")
     report = g.analyze()
     assert (shape(report, value), findings(report)) == ("[x_0, 2]", [("error", "handle-mismatch", "none")])
+
+
+def test_a_write_at_an_unknown_index_may_be_any_element_of_an_array():
+    g = Graph()
+    array, flow = g.op("TensorArrayV3", g.const(2), dtype="float32")
+    for index, rows in enumerate((2, 4)):
+        g.op("TensorArrayWriteV3", array, g.const(index), g.placeholder(f"x{index}", [rows, 3]), flow)
+    joined, _ = g.op("TensorArrayConcatV3", array, flow, dtype="float32")
+    read = g.op("TensorArrayReadV3", array, g.const(0), flow, dtype="float32")
+    assert shape(g.analyze(), joined) == "[6, 3]"
+    g.op("TensorArrayWriteV3", array, g.placeholder("i", [], "int32"), g.placeholder("y", [5, 3]), flow)
+    assert shape(g.analyze(), read) == "[?, 3]"
+
+
+def test_a_sum_of_lists_has_the_elements_of_both():
+    g = Graph()
+    blank = g.op("TensorListReserve", g.const(-1), g.const(2), **FLOAT)
+    terms = [
+        g.op("TensorListSetItem", blank, g.const(i), g.placeholder(f"x{i}", dims)) for i, dims in enumerate([[2], []])
+    ]
+    items = [g.op("TensorListGetItem", g.op("AddN", terms), g.const(i), g.const(-1), **FLOAT) for i in range(2)]
+    assert [shape(g.analyze(), item) for item in items] == ["[2]", "[]"]
+
+
+def test_a_list_is_followed_through_a_tensor_of_lists():
+    g = Graph()
+    rows = g.op("TensorListFromTensor", g.placeholder("x", [None, 3]), g.const(-1))
+    picked = g.op("GatherV2", g.op("Pack", [rows, rows]), g.const([1]), g.const(0))
+    stacked = g.op("TensorListStack", g.op("Reshape", picked, g.const([])), g.const([3]), **FLOAT)
+    assert shape(g.analyze(), stacked) == "[x_0, 3]"
+
+
+def test_the_shape_that_a_reader_records_stands_in_for_that_of_an_unknown_element():
+    g = Graph()
+    item = g.op("TensorListGetItem", g.placeholder("list", [], "variant"), g.const(0), g.const([-1, 2]), **FLOAT)
+    assert shape(g.analyze(), item) == "[?, 2]"
+
+
+def test_a_sparse_tensor_is_followed_through_variants():
+    g = Graph()
+    parts = g.placeholder("indices", [None, 2], "int64"), g.placeholder("values", [None]), g.const([4, 5], "int64")
+    packed = g.op("SerializeSparse", *parts, out_type="variant")
+    indices, _, dense = g.op("DeserializeSparse", g.op("Pack", [packed] * 3), dtype="float32")
+    report = g.analyze()
+    assert (shape(report, indices), report[dense.name].value) == ("[3 * indices_0, 3]", (3, 4, 5))

@@ -79,3 +79,9 @@ def test_fails(op, inputs, message, attrs):
 
 def test_a_reshape_must_divide():
     assert_requires("SparseReshape", "[0,1]; ={n}; ={-1,4}", "n % 4 == 0")
+
+
+def test_constant_entries_are_followed():
+    assert_infers("SparseReshape", "[2,2]={0,1,1,2}; ={2,3}; ={-1}", "[2,1]={1,5}; ={6}")
+    filled = "[3,2]={0,1,1,0,2,0}; ={8,9,7}; [3]; [2]"
+    assert_infers("SparseFillEmptyRows", "[2,2]={2,0,0,1}; ={7,8}; ={3,2}; =9", filled, T="int64")

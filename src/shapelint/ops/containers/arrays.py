@@ -1,13 +1,21 @@
-"""TensorArray ops, in all their versions. An array is a resource that lasts for one run."""
+"""TensorArray ops, in all their versions. An array is a resource that lasts for one run.
+
+The store has a cell for all of an array's elements. Unless they are bound to be alike, it also has one for each of the
+first few, and one for the writes that may go to any of those.
+"""
+
+from collections.abc import Sequence
 
 from shapelint.diagnostics import Code
 from shapelint.ops.containers.handles import check_handle_shape, container, handle_tensor, held_to
+from shapelint.ops.containers.list_state import MAX_SLOTS
 from shapelint.refiner import InferenceContext
 from shapelint.registry import Outputs, shape_fn
 from shapelint.types import (
     SCALAR,
     UNKNOWN,
     UNKNOWN_SHAPE,
+    Dim,
     Handle,
     Shape,
     TensorType,
@@ -20,6 +28,8 @@ from shapelint.types import (
 )  # fmt: skip
 
 _KIND = "tensor array"
+_MIXED = (1,)
+"""The facts of an array whose elements may differ in shape."""
 
 
 def _versions(*names: str) -> list[str]:
@@ -43,16 +53,42 @@ def _accessed(c: InferenceContext) -> Handle:
     return _array(c)
 
 
-def _element(c: InferenceContext, array: Handle, reader: Shape = UNKNOWN_SHAPE) -> Shape:
+def _is_slot(array: Handle, index: Dim) -> bool:
+    return array.facts == _MIXED and isinstance(index, int) and index < MAX_SLOTS
+
+
+def _slots(array: Handle, *indices: Dim) -> Handle:
+    return array._replace(resources=frozenset(f"{name}[{index}]" for name in array.resources for index in indices))
+
+
+def _indices(array: Handle) -> Sequence[Dim]:
+    """Each index of an array whose elements are all told apart; otherwise one that stands for any."""
+    length = array.length
+    return range(length) if isinstance(length, int) and _is_slot(array, length - 1) else (UNKNOWN,)
+
+
+def _content(c: InferenceContext, array: Handle, index: Dim) -> Handle | None:
+    """A node that is not understood leaves its mark in the cell of the whole array alone."""
+    whole = c.effects.read(array)
+    return c.effects.read(_slots(array, index, UNKNOWN)) if whole and whole.parts and _is_slot(array, index) else whole
+
+
+def _element(c: InferenceContext, array: Handle, index: Dim = UNKNOWN, reader: Shape = UNKNOWN_SHAPE) -> Shape:
     """An element's shape. One that was never written reads as zeros, but only if the declarations fix its shape."""
     declared = held_to(c, array.parts[0].shape, reader, "the array's element shape and the node's")
-    content = None if declared.static is not None else c.effects.read(array)
+    content = None if declared.static is not None else _content(c, array, index)
     return declared.refined(content.parts[0].shape) if content and content.parts else declared
 
 
-def _write(c: InferenceContext, array: Handle, shape: Shape) -> None:
+def _write(c: InferenceContext, array: Handle, shape: Shape, index: Dim = UNKNOWN) -> None:
     shape = held_to(c, array.parts[0].shape, shape, "the shapes of the array's elements and of the new one")
-    c.effects.write(array, Handle(_KIND, (TensorType(None, shape),)), outlives_run=False)
+    _record(c, array, shape, index)
+
+
+def _record(c: InferenceContext, array: Handle, shape: Shape, index: Dim = UNKNOWN) -> None:
+    content = Handle(_KIND, (TensorType(None, shape),))
+    for cells in (array, _slots(array, index if _is_slot(array, index) else UNKNOWN)):
+        c.effects.write(cells, content, outlives_run=False)
 
 
 def _check_indices(c: InferenceContext, array: Handle, name: str) -> None:
@@ -71,7 +107,8 @@ def tensor_array(c: InferenceContext) -> Outputs:
     c.require(ge(size, 0), "input 'size' is {}, and cannot be negative", size)
     element = TensorType(c.attr("dtype"), c.attr("element_shape"))
     length = UNKNOWN if c.attr("dynamic_size") else size
-    return _made(c, Handle(_KIND, (element,), length=length, resources=c.effects.resource()))
+    facts = () if c.attr("identical_element_shapes", False) or element.shape.static is not None else _MIXED
+    return _made(c, Handle(_KIND, (element,), length=length, resources=c.effects.resource(), facts=facts))
 
 
 @shape_fn(*_versions("Grad"), "TensorArrayGradWithShape")
@@ -83,8 +120,9 @@ def gradient_array(c: InferenceContext) -> Outputs:
         parts=(forward.parts[0]._replace(shape=prefix + forward.parts[0].shape),),
         resources=frozenset(f"{resource}@{c.attr('source')}" for resource in forward.resources),
     )
-    if c.effects.read(forward):
-        _write(c, gradient, prefix + _element(c, forward))
+    for index in _indices(forward):
+        if _content(c, forward, index):
+            _write(c, gradient, prefix + _element(c, forward, index), index)
     return _made(c, gradient)
 
 
@@ -93,7 +131,7 @@ def write(c: InferenceContext) -> Shape:
     array = _accessed(c)
     c.scalars("index")
     _check_indices(c, array, "index")
-    _write(c, array, c.input("value"))
+    _write(c, array, c.input("value"), c.element("index"))
     return SCALAR
 
 
@@ -108,7 +146,7 @@ def scatter(c: InferenceContext) -> Shape:
     if ge(rows, 1) is True:
         _write(c, array, value[1:])
     elif rows != 0 and (fitting := array.parts[0].shape.merge(value[1:])) is not None:  # no rows, no check
-        c.effects.write(array, Handle(_KIND, (TensorType(None, fitting),)), outlives_run=False)
+        _record(c, array, fitting)
     return SCALAR
 
 
@@ -118,9 +156,9 @@ def split(c: InferenceContext) -> Shape:
     c.same(c.input("lengths", rank=1)[0], array.length, "the number of lengths and the array's size")
     if lengths is not None:
         c.same(total(lengths), value[0], "the sum of the lengths and the number of rows")
-    for length in dict.fromkeys((UNKNOWN,) if lengths is None else lengths):
+    for index, length in [(UNKNOWN, UNKNOWN)] if lengths is None else enumerate(lengths):
         c.require(ge(length, 0), "input 'lengths' holds the negative length {}", length)
-        _write(c, array, value.replaced(0, length))
+        _write(c, array, value.replaced(0, length), index)
     return SCALAR
 
 
@@ -129,17 +167,17 @@ def read(c: InferenceContext) -> Shape:
     array = _accessed(c)
     c.scalars("index")
     _check_indices(c, array, "index")
-    return _element(c, array)
+    return _element(c, array, c.element("index"))
 
 
 @shape_fn(*_versions("Gather"), "TensorArrayPack")
 def gather(c: InferenceContext) -> Shape:
     array = _accessed(c)
-    count = array.length
+    count, first = array.length, UNKNOWN
     if c.has_input("indices"):
-        count = c.input("indices", rank=1)[0]
+        count, first = c.input("indices", rank=1)[0], (c.value("indices") or (UNKNOWN,))[0]
         _check_indices(c, array, "indices")
-    return Shape(count) + _element(c, array, c.attr("element_shape"))
+    return Shape(count) + _element(c, array, first, c.attr("element_shape"))
 
 
 @shape_fn(*_versions("Concat"))
@@ -148,9 +186,14 @@ def concat(c: InferenceContext) -> Outputs:
     array, inner = _accessed(c), c.attr("element_shape_except0")
     if array.length == 0 or (inner.static is not None and ge(array.length, 1) is not True):
         return Shape(0 if array.length == 0 else UNKNOWN) + inner, Shape(array.length)
-    element = c.ranked(_element(c, array), "each element", min_rank=1)
-    inner = held_to(c, element[1:], inner, "the elements' shapes past the first size and attr 'element_shape_except0'")
-    return Shape(array.length * element[0]) + inner, Shape(array.length)
+    elements = [c.ranked(_element(c, array, index), "each element", min_rank=1) for index in _indices(array)]
+    what = "the elements' shapes past the first size and attr 'element_shape_except0'"
+    for element in elements:
+        inner = held_to(c, element[1:], inner, what)
+    lengths = [element[0] for element in elements]
+    if len(lengths) != array.length:
+        return Shape(array.length * lengths[0]) + inner, Shape(array.length)
+    return Shape(total(lengths)) + inner, valued(Shape(array.length), lengths)
 
 
 @shape_fn(*_versions("Size"))

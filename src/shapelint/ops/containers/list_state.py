@@ -88,9 +88,13 @@ class ListState(NamedTuple):
         element = handle.parts[0]
         if dtype and element.dtype and element.dtype is not dtype:
             c.fail("the list holds {}, but the node uses it as {}", element.dtype, dtype, code=Code.HANDLE_MISMATCH)
+        return cls.held_in(handle)
+
+    @classmethod
+    def held_in(cls, handle: Handle) -> ListState:
         rank, dense, capacity = handle.facts or (UNKNOWN,) * 3
         declaration = Declaration(handle.declared[0] if handle.declared else UNKNOWN_SHAPE, rank)
-        return cls(element, declaration, handle.length, handle.empty, dense == 1, capacity, handle.slots)
+        return cls(handle.parts[0], declaration, handle.length, handle.empty, dense == 1, capacity, handle.slots)
 
     @property
     def handle(self) -> Handle:
@@ -119,6 +123,19 @@ class ListState(NamedTuple):
         """The list with every slot set to something like ``item``."""
         indices = range(len(self.slots or ()))
         return self._replace(is_unwritten=True).written(c, item, indices)._replace(is_dense=True)
+
+    def plus(self, c: InferenceContext, other: ListState) -> ListState:
+        """The sum of two lists, slot by slot. A slot that is set in only one of them keeps that element."""
+        length = c.same(self.length, other.length, "the lengths of the lists")
+        held_to(c, self.declaration.shape, other.declaration.shape, "the element shapes of the lists")
+        both = self.handle.relax(other.handle)
+        assert both is not None
+        summed = self.held_in(both)._replace(length=length, is_dense=self.is_dense or other.is_dense)
+        if self.slots is None or other.slots is None:
+            return summed
+        pairs = zip(self.slots, other.slots)
+        slots = tuple(b if a is None else a if b is None else a.refined(b) for a, b in pairs)
+        return summed._replace(slots=slots, is_dense=None not in slots)
 
     def _zeros(self, reader: Declaration) -> Shape | None:
         """The shape that an unset slot gets without the help of other elements, unless it cannot get one."""

@@ -177,7 +177,11 @@ def get_item(c: InferenceContext) -> TensorType:
     declared, reader = state.declaration.shape, Declaration.read(c).shape
     if declared.merge(reader) is None and c.effects.is_plain_to_importer():
         held_to(c, declared, reader, "the list's element shape and the node's")
-    return state.item(c, c.element("index"))
+    item = state.item(c, c.element("index"))
+    # The kernel holds no element that is set to the node's shape, which is therefore only a record.
+    if item.shape.rank is None and reader.rank is not None and c.effects.trusts_records:
+        return item._replace(shape=reader)
+    return item
 
 
 @shape_fn("TensorListStack")

@@ -2,7 +2,17 @@
 
 from shapelint.diagnostics import Code, counted
 from shapelint.ops.datasets import lengths
-from shapelint.ops.datasets.elements import KIND, Element, dataset, element, lasting_size, recorded, source
+from shapelint.ops.datasets.elements import (
+    KIND,
+    Element,
+    dataset,
+    element,
+    lasting,
+    lasting_size,
+    recorded,
+    row_of,
+    source,
+)
 from shapelint.ops.datasets.settings import dataset_fn, experimental
 from shapelint.ops.state.resources import check_dtypes
 from shapelint.refiner import InferenceContext
@@ -33,7 +43,8 @@ def _drops_remainder(c: InferenceContext) -> object:
 
 def _stacked(c: InferenceContext, components: Element, size: Dim) -> list[TensorType]:
     rows = Shape(c.fresh() if size is UNKNOWN else size)
-    return [TensorType(part.dtype, rows + part.shape) for part in components]
+    common = lasting(c, components)  # a handle must hold for every row
+    return [TensorType(part.dtype, rows + part.shape, handle=each.handle) for part, each in zip(components, common)]
 
 
 def batched(c: InferenceContext, components: Element, length: Dim) -> Handle:
@@ -106,7 +117,7 @@ def _rows(c: InferenceContext, data: Handle) -> tuple[Dim, Element]:
         if eq(count, shape[0]) is False:  # otherwise nothing is required, since no element need ever be taken
             c.same(count, shape[0], "the components' numbers of rows")
         count = simpler(count, shape[0])
-    return lasting_size(c, count), tuple(TensorType(part.dtype, part.shape[1:]) for part in components)
+    return lasting_size(c, count), tuple(map(row_of, components))
 
 
 @dataset_fn(*experimental("UnbatchDataset"))

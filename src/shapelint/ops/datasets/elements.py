@@ -36,6 +36,11 @@ def element(c: InferenceContext, data: Handle) -> Element:
     return tuple(named(c, component) for component in components)
 
 
+def row_of(tensor: TensorType) -> TensorType:
+    """Any one slice along the first axis."""
+    return TensorType(tensor.dtype, tensor.shape[1:], handle=tensor.handle)
+
+
 def lasting(c: InferenceContext, tensors: Sequence[TensorType]) -> Element:
     """``tensors`` without the sizes that hold for one element only: those that were made up within this node."""
     names = {name for tensor in tensors for name in tensor.symbols if is_made_up(name)}

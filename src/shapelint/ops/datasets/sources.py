@@ -3,7 +3,7 @@
 from functools import reduce
 
 from shapelint.diagnostics import counted
-from shapelint.ops.datasets.elements import STEADY, conforming, dataset, declared, output_types
+from shapelint.ops.datasets.elements import STEADY, conforming, dataset, declared, output_types, row_of
 from shapelint.ops.datasets.lengths import ENDLESS
 from shapelint.ops.datasets.settings import dataset_fn, experimental
 from shapelint.refiner import InferenceContext
@@ -34,7 +34,7 @@ def from_tensors(c: InferenceContext) -> Handle:
 def from_tensor_slices(c: InferenceContext) -> Handle:
     shapes = c.inputs("components", min_rank=1)
     rows = c.merge_all([Shape(shape[0]) for shape in shapes], "the components' numbers of rows")
-    slices = tuple(TensorType(None, shape[1:]) for shape in shapes)
+    slices = tuple(map(row_of, c.tensors("components")))
     return dataset(c, conforming(c, slices, declared(c), "the dataset"), rows[0])._replace(facts=STEADY)
 
 

@@ -1,13 +1,12 @@
 """Sums of any number of tensors."""
 
 from functools import reduce
-from itertools import pairwise
 
-from shapelint.ops.containers.handles import held_to
+from shapelint.ops.containers.list_state import ListState
 from shapelint.ops.math.folding import operation
 from shapelint.refiner import InferenceContext
 from shapelint.registry import Output, shape_fn
-from shapelint.types import TensorType, dtypes, valued
+from shapelint.types import Handle, TensorType, dtypes, valued
 
 
 @shape_fn("AccumulateNV2", "AddN")
@@ -18,19 +17,19 @@ def add_n(c: InferenceContext) -> Output:
         return terms[0]
     shape = c.merge_all([term.shape for term in terms], "the inputs' shapes")
     if dtype is dtypes.VARIANT:
-        _check_lists(c)
-        return TensorType(None, shape, handle=_without_values(reduce(TensorType.relax, terms)).handle)
+        return _without_values(TensorType(None, shape, handle=_sum_of_variants(c)))
     if dtype.is_integer and all(term.value is not None for term in terms) and (add := operation("Add", dtype)):
         return valued(shape, [reduce(add, column) for column in zip(*(term.value or () for term in terms))])
     return shape  # a sum of floats depends on the order of its terms
 
 
-def _check_lists(c: InferenceContext) -> None:
-    lists = [term.handle for term in c.arguments if term.handle and term.handle.kind == "list"]
-    for a, b in pairwise(lists):
-        c.same(a.length, b.length, "the lengths of the lists")
-        for x, y in zip(a.declared, b.declared):
-            held_to(c, x, y, "the element shapes of the lists")
+def _sum_of_variants(c: InferenceContext) -> Handle | None:
+    lists = [ListState.held_in(term.handle) for term in c.arguments if term.handle and term.handle.kind == "list"]
+    if not lists:
+        return reduce(TensorType.relax, c.arguments).handle
+    if len(lists) < len(c.arguments):
+        lists.append(ListState(TensorType(lists[0].element.dtype)))
+    return reduce(lambda a, b: a.plus(c, b), lists).handle
 
 
 def _without_values(tensor: TensorType) -> TensorType:

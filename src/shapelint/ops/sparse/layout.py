@@ -1,16 +1,19 @@
 """Moving the entries of sparse tensors: reshaping, slicing, joining, filling and making them dense."""
 
 from shapelint.diagnostics import Code
+from shapelint.ops.array.elements import addressed, coordinates
 from shapelint.ops.operands import at_least, check_positions
 from shapelint.ops.sparse.coo import check_indices, check_room, sparse_input, sparse_inputs, sparse_result, spelt_shape
 from shapelint.refiner import InferenceContext
 from shapelint.registry import Outputs, shape_fn
 from shapelint.types import (
+    MAX_VALUE_SIZE,
     SCALAR,
     UNKNOWN,
     UNKNOWN_SHAPE,
     Dim,
     Shape,
+    TensorType,
     all_of,
     ceil_div,
     divides,
@@ -19,6 +22,7 @@ from shapelint.types import (
     maximum,
     minimum,
     total,
+    valued,
 )
 
 
@@ -66,7 +70,10 @@ def sparse_reshape(c: InferenceContext) -> Outputs:
     (new_rank,) = c.input("new_shape", 1)
     old, new = c.shape_from("input_shape"), spelt_shape(c, "new_shape", new_rank)
     check_room(c, entries, old)
-    indices, _, shape = sparse_result(entries, new if new is UNKNOWN_SHAPE else _solve(c, old, new), new_rank)
+    new = new if new is UNKNOWN_SHAPE else _solve(c, old, new)
+    indices, _, shape = sparse_result(entries, new, new_rank)
+    if new.static and new.size and (offsets := addressed(c.tensor("input_indices"), old)):
+        indices = valued(Shape(entries, len(new)), [i for offset in offsets for i in coordinates(offset, new.static)])
     return indices, shape
 
 
@@ -128,8 +135,27 @@ def sparse_fill_empty_rows(c: InferenceContext) -> Outputs:
     c.scalars("default_value")
     at_least(c, sparse.rank, 1, "the rank of the sparse tensor")
     rows = at_least(c, sparse.shape[0], 0, "the number of rows")
-    filled = rows if sparse.entries == 0 else c.fresh()
-    return Shape(filled, sparse.rank), Shape(filled), Shape(rows), Shape(sparse.entries)
+    if (filled := _filled_rows(c, rows, sparse.rank)) is not None:
+        return *filled, Shape(sparse.entries)
+    entries = rows if sparse.entries == 0 else c.fresh()
+    return Shape(entries, sparse.rank), Shape(entries), Shape(rows), Shape(sparse.entries)
+
+
+def _filled_rows(c: InferenceContext, rows: Dim, rank: Dim) -> tuple[TensorType, ...] | None:
+    """The indices, the values and which rows were empty, for constant indices. The entries come out row by row."""
+    flat, values = c.constants("indices"), c.value("values")
+    if not (flat and values and isinstance(rank, int) and isinstance(rows, int) and rows <= MAX_VALUE_SIZE):
+        return None
+    given = [(flat[at * rank : (at + 1) * rank], value) for at, value in enumerate(values)]
+    taken = set(flat[::rank])
+    c.require(taken <= set(range(rows)), "input 'indices' names a row outside the {} that there are", rows)
+    added = [((row,) + (0,) * (rank - 1), c.element("default_value")) for row in range(rows) if row not in taken]
+    entries = sorted(given + added, key=lambda entry: entry[0][0])
+    return (
+        valued(Shape(len(entries), rank), [i for index, _ in entries for i in index]),
+        valued(Shape(len(entries)), [value for _, value in entries]),
+        valued(Shape(rows), [row not in taken for row in range(rows)]),
+    )
 
 
 @shape_fn("SparseFillEmptyRowsGrad", "RaggedFillEmptyRowsGrad")

@@ -1,12 +1,13 @@
 """Packing sparse tensors into strings, variants or handles, and unpacking batches of those."""
 
 from shapelint.ops.operands import at_least, exactly
-from shapelint.ops.sparse.coo import check_indices, sparse_input, sparse_result
+from shapelint.ops.sparse.coo import Sparse, check_indices, sparse_input, sparse_result, spelt_shape
 from shapelint.refiner import InferenceContext
-from shapelint.registry import Outputs, shape_fn
-from shapelint.types import SCALAR, UNKNOWN_SHAPE, Shape
+from shapelint.registry import Output, Outputs, shape_fn
+from shapelint.types import SCALAR, UNKNOWN, UNKNOWN_SHAPE, Dim, Handle, Shape, TensorType, dtypes, ge
 
 _PARTS = 3
+_KIND = "sparse tensor"
 
 
 def _check_ranks(c: InferenceContext) -> None:
@@ -14,10 +15,21 @@ def _check_ranks(c: InferenceContext) -> None:
         c.input(port, rank)
 
 
+def _packed(c: InferenceContext, batch: Shape, each: Sparse) -> Output:
+    """Variants have a handle, which tells of any one of the sparse tensors: its values, and its dense shape."""
+    if c.attr("out_type") is not dtypes.VARIANT or each.shape.rank is None:
+        return batch + Shape(_PARTS)
+    parts = TensorType(c.attr("T"), Shape(each.entries)), TensorType(c.attr("T"), each.shape)
+    return TensorType(None, batch + Shape(_PARTS), handle=Handle(_KIND, parts))
+
+
 @shape_fn("SerializeSparse")
-def serialize(c: InferenceContext) -> Shape:
+def serialize(c: InferenceContext) -> Output:
+    """The kernel does not hold the three tensors to one another."""
     _check_ranks(c)
-    return Shape(_PARTS)
+    (entries, rank), shape = c.input(0, 2), spelt_shape(c, 2, UNKNOWN)
+    is_plain = shape.rank is not None and all(ge(size, 0) is not False for size in shape)
+    return _packed(c, SCALAR, Sparse(entries, rank, shape if is_plain else UNKNOWN_SHAPE))
 
 
 @shape_fn("AddSparseToTensorsMap")
@@ -35,14 +47,20 @@ def add_rows_to_map(c: InferenceContext) -> Shape:
 
 
 @shape_fn("SerializeManySparse")
-def serialize_rows(c: InferenceContext) -> Shape:
-    return add_rows_to_map(c) + Shape(_PARTS)
+def serialize_rows(c: InferenceContext) -> Output:
+    rows, sparse = add_rows_to_map(c), sparse_input(c, 0, 1, 2)
+    return _packed(c, rows, Sparse(UNKNOWN, sparse.rank - 1, sparse.shape[1:]))
 
 
 def _unpacked(c: InferenceContext, batch: Shape) -> Outputs:
     """The rank of the first sparse tensor decides that of the result, so there must be one."""
     at_least(c, batch.size, 1, "the number of sparse tensors")
-    return sparse_result(c.fresh(), UNKNOWN_SHAPE, c.fresh())
+    handle = c.tensor(0).handle
+    if handle is None or handle.kind != _KIND:
+        return sparse_result(c.fresh(), UNKNOWN_SHAPE, c.fresh())
+    values, dense = handle.parts
+    entries: Dim = batch.size * values.shape[0]
+    return sparse_result(c.fresh() if entries is UNKNOWN else entries, batch + dense.shape)
 
 
 @shape_fn("DeserializeSparse", "DeserializeManySparse")
