@@ -4,6 +4,7 @@ import pytest
 
 import shapelint
 from shapelint.proto import message_class
+from shapelint.report.recording import shapes_to_record
 from tests.graphs import Graph
 
 
@@ -73,3 +74,11 @@ def test_a_size_that_depends_on_data_has_no_name_in_a_body():
     f.returns(f.op("Where", f.args[0], name="where"))
     g.op("PartitionedCall", [g.placeholder("x", [4], "bool")], f=f, Tout=["int64"])
     assert str(g.analyze().functions["f"]["where:0"]) == "int64[?, 1]"
+
+
+def test_nothing_is_recorded_that_the_importer_would_misjudge():
+    g = Graph()
+    values, _, _ = g.op("Svd", g.placeholder("x", [3, 4]), compute_uv=False)
+    g.op("Neg", values, name="negated")
+    shapes = shapes_to_record(g.analyze())
+    assert (str(shapes[None, "x"]), str(shapes[None, "negated"])) == ("[[3, 4]]", "[[...]]")

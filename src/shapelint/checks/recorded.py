@@ -18,9 +18,9 @@ from shapelint.types import UNKNOWN, UNKNOWN_SHAPE, Condition, Expr, Shape, Tens
 _ATTR = "_output_shapes"
 _HINT = f"records go stale when a graph is edited: remove the '{_ATTR}' attrs, or renew them with `shapelint annotate`"
 _MISJUDGED = frozenset([
-    "AccumulateNV2", "ApproxTopK", "Eig", "ExtractVolumePatches", "FractionalAvgPool", "FractionalMaxPool",
-    "MatrixDiagV2", "MatrixDiagV3", "QuantizedMaxPool", "SelfAdjointEigV2", "SoftmaxCrossEntropyWithLogits", "Svd",
-    "TensorListGather", "TensorListGetItem",
+    "AccumulateNV2", "ApproxTopK", "DebugNanCount", "DecodeWebP", "Eig", "ExtractVolumePatches", "FractionalAvgPool",
+    "FractionalMaxPool", "MatrixDiagV2", "MatrixDiagV3", "QuantizedMaxPool", "RaggedTensorToVariant",
+    "SelfAdjointEigV2", "SoftmaxCrossEntropyWithLogits", "Svd", "TensorListGather", "TensorListGetItem",
 ])  # fmt: skip
 
 
@@ -75,16 +75,17 @@ def _judge_as_importer(inference: Inference) -> Iterator[Finding]:
                 fault = fault and fault._replace(severity=Severity.NOTE)
             padded = (*record, *[UNKNOWN_SHAPE] * len(outputs))
             outputs = tuple(map(_believing, padded, outputs))
-        if fault and not _is_misjudged(step.op):
+        if fault and not is_misjudged(step.op):
             yield Finding(fault._replace(hint=_HINT), step.node)
         if fault or follows_stale:
             stale.add(name)
         seen[name] = outputs
 
 
-def _is_misjudged(op: BoundOp) -> bool:
+def is_misjudged(op: BoundOp) -> bool:
     """Whether TensorFlow's own static shapes for ``op`` can be wrong. Those are what it records and accepts."""
-    return op.name in _MISJUDGED or (op.name == "GatherV2" and op.attrs.get("batch_dims", 0) < 0)
+    is_odd_gather = op.name == "GatherV2" and op.attrs.get("batch_dims", 0) < 0
+    return op.name in _MISJUDGED or op.name.startswith(("_MklQuantizedDepthwise", "_MklConcat")) or is_odd_gather
 
 
 def _contradiction(record: tuple[Shape, ...], outputs: tuple[TensorType, ...]) -> Fault | None:

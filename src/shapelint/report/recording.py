@@ -1,25 +1,43 @@
-"""The shapes that ``annotate`` writes into a graph."""
+"""The shapes that ``annotate`` writes into a graph.
+
+TensorFlow's importer refuses a record that contradicts its own inference, even where that is wrong. So nothing is
+recorded of the tensors that it may misjudge.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
 
-from shapelint.report.report import Report
+from shapelint.checks.recorded import is_misjudged
+from shapelint.refiner import Inference
+from shapelint.refiner.schedule import in_order
+from shapelint.report.report import Report, subject_of
 from shapelint.types import UNKNOWN_SHAPE, Shape, TensorType, dtypes
 
+_Node = tuple[str | None, str]
+"""A node's function and name."""
 
-def shapes_to_record(report: Report) -> dict[tuple[str | None, str], list[Shape]]:
-    """The shape of each output of each node, by the node's function and name."""
+
+def shapes_to_record(report: Report) -> dict[_Node, list[Shape]]:
+    """The shape of each output of each node."""
     bodies: dict[str | None, Mapping[str, TensorType]] = {None: report.tensors}
     bodies.update(report.functions.items())
-    shapes: dict[tuple[str | None, str], list[Shape]] = {}
+    misjudged = _misjudged_nodes(subject_of(report).inference)
+    shapes: dict[_Node, list[Shape]] = {}
     for function, tensors in bodies.items():
         for name, tensor in tensors.items():
             if node := name.rpartition(":")[0]:  # arguments are no nodes
-                shapes.setdefault((function, node), []).append(_importable(tensor))
+                is_doubtful = (function, node) in misjudged or tensor.dtype is dtypes.RESOURCE
+                shapes.setdefault((function, node), []).append(UNKNOWN_SHAPE if is_doubtful else tensor.shape)
     return shapes
 
 
-def _importable(tensor: TensorType) -> Shape:
-    """TensorFlow's importer takes some handles for vectors although they are scalars, and refuses to hear otherwise."""
-    return UNKNOWN_SHAPE if tensor.dtype is dtypes.RESOURCE else tensor.shape
+def _misjudged_nodes(inference: Inference) -> set[_Node]:
+    """Those whose ops TensorFlow misjudges, and all downstream of them."""
+    found: set[_Node] = set()
+    for plan in inference.plans():
+        function = plan.function_name
+        for step in in_order(plan.schedule):
+            if is_misjudged(step.op) or any((function, source) in found for source, _ in step.sources):
+                found.add((function, step.name))
+    return found
