@@ -182,3 +182,14 @@ def test_a_sparse_tensor_is_followed_through_variants():
     indices, _, dense = g.op("DeserializeSparse", g.op("Pack", [packed] * 3), dtype="float32")
     report = g.analyze()
     assert (shape(report, indices), report[dense.name].value) == ("[3 * indices_0, 3]", (3, 4, 5))
+
+
+def test_a_dead_node_puts_nothing_in_an_array():
+    g = Graph()
+    array, flow = g.op("TensorArrayV3", g.const(1), dtype="float32")
+    g.op("TensorArrayWriteV3", array, g.const(0), g.placeholder("x", [3]), flow)
+    dead, _ = g.op("Switch", flow, g.const(True))
+    for index in range(2):
+        g.op("TensorArrayWriteV3", array, g.const(index), g.placeholder(f"y{index}", [4, 4]), dead)
+    read = g.op("TensorArrayReadV3", array, g.const(0), flow, dtype="float32")
+    assert shape(g.analyze(), read) == "[3]"

@@ -34,7 +34,8 @@ class DataflowLoops:
         solution = solve_loop(entry, iterate, self._engine)
         self._covers[loop] = solution.cover
         if solution.cover != solution.last:
-            self._iterate(loop, solution.cover, activation)
+            with self._engine.store.muted():
+                self._iterate(loop, solution.cover, activation)
         for step, result in zip(loop.exits, solution.results):
             outcome = outcomes[step.name]
             outcomes[step.name] = outcome._replace(outputs=(result,), dead=result.dead)

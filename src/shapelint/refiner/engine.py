@@ -44,7 +44,8 @@ class Engine:
         """Infer a whole body."""
         activation = Activation(plan, {ARGUMENTS: Outcome((), arguments), NOWHERE[0]: _NOTHING_KNOWN})
         writes_before = self.store.write_count
-        self.run(plan.schedule, activation)
+        with self.store.muted(False):  # the activation may serve other callers later
+            self.run(plan.schedule, activation)
         activation.writes = self.store.write_count > writes_before
         return activation
 
@@ -70,13 +71,15 @@ class Engine:
     def infer(self, step: Step, inputs: tuple[TensorType, ...], plan: Plan) -> Outcome:
         """The outcome of a step whose inputs have these types, memoised where it depends on nothing else."""
         is_dead = any(map(_is_dead, inputs)) and (step.op.role is not Role.MERGE or all(map(_is_dead, inputs)))
-        arguments = tuple([tensor._replace(dead=False) for tensor in inputs]) if is_dead else inputs
         effects, writes_before = Effects(self, plan, step), self.store.write_count
-        outcome = infer_node(step, arguments, effects, self.trust_records)
+        if is_dead:
+            arguments = tuple([tensor._replace(dead=False) for tensor in inputs])
+            with self.store.muted():
+                outcome = infer_node(step, arguments, effects, self.trust_records).killed()
+        else:
+            outcome = infer_node(step, inputs, effects, self.trust_records)
         if self.store.write_count > writes_before:
             outcome = outcome._replace(writes=True)
-        if is_dead:
-            outcome = outcome.killed()
         for override in step.overrides:
             outcome = override(outcome)
         if not effects.used and step.op.outputs:

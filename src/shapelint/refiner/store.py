@@ -7,6 +7,9 @@ held against the writes when the walk ends; if one fell short, the graph is walk
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from shapelint.types import Handle
 
 _MAX_WALKS = 6
@@ -29,7 +32,7 @@ class Store:
         """Variables are told apart only once one is seen to change shape. Until then, like variables share outcomes."""
         self._must_track = False
         self._walks = 1
-        self._is_blind = False
+        self._is_blind = self._is_muted = False
         self._assumed: dict[_Cell, Handle] = {}
         self._written: dict[_Cell, Handle] = {}
         self._answers: set[tuple[_Cell, Handle | None]] = set()
@@ -37,6 +40,8 @@ class Store:
     def write(self, handle: Handle, content: Handle) -> None:
         """Record a write through ``handle``, which may reach any resource of its kind if it names none."""
         self.write_count += 1
+        if self._is_muted:
+            return
         for resource in handle.resources or (_ANY,):
             cell = (handle.kind, resource)
             self._written[cell] = _join(self._written.get(cell), content) or content
@@ -52,6 +57,15 @@ class Store:
             self._answers.add((cell, answer))
             content = _join(content, answer)
         return content
+
+    @contextmanager
+    def muted(self, really: bool = True) -> Iterator[None]:
+        """Pass over the writes of nodes that never run, or whose every run has been seen already."""
+        before, self._is_muted = self._is_muted, really
+        try:
+            yield
+        finally:
+            self._is_muted = before
 
     def track_variables(self) -> None:
         self.write_count += 1
