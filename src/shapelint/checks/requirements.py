@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
+from math import lcm
 from typing import NamedTuple
 
 from attrs import frozen
@@ -14,7 +15,7 @@ from shapelint.checks.inferred import is_needed
 from shapelint.diagnostics import Code, Fault, Severity
 from shapelint.refiner import Reach, Site
 from shapelint.refiner.schedule import in_order
-from shapelint.types import Condition, Dim, is_made_up, simpler, symbol
+from shapelint.types import Condition, Dim, Truth, is_made_up, simpler, symbol
 from shapelint.types.conditions import Advice, Comparison, Junction
 from shapelint.types.size_set import MAX_PERIOD, SizeSet, solve
 
@@ -55,7 +56,7 @@ class Conjunction:
     """Demands that hold together. Equal sizes go by one name, and each size's own demands become one set."""
 
     def __init__(self, demands: Sequence[Demand]) -> None:
-        self.aliases: dict[str, Dim] = {}
+        self._aliases: dict[str, Dim] = {}
         self.sets: dict[str, SizeSet] = {}
         self.sources: dict[str, list[tuple[Demand, SizeSet]]] = {}
         """For each size, the demands that narrowed its set, with what each left."""
@@ -64,31 +65,43 @@ class Conjunction:
         self.contradiction: Demand | None = None
         rest = [demand for demand in demands if not self._take_equality(demand)]
         self.others = [demand for demand in rest if not self._take_single(demand)]
+        self._progressions = {name: sizes.progression() for name, sizes in self.sets.items()}
         for demand in self.others:
             if self.decide(demand.condition) is False:
                 self.contradiction = self.contradiction or demand
 
+    def _renamed(self, condition: Condition) -> Truth:
+        """``condition`` with one name for each class of equal sizes."""
+        return condition.substitute({name: self._leader(name) for name in condition.symbols if name in self._aliases})
+
+    def _leader(self, name: str) -> Dim:
+        path = [name]
+        while (following := str(self._aliases[path[-1]])) in self._aliases:
+            path.append(following)
+        self._aliases.update(dict.fromkeys(path, self._aliases[path[-1]]))
+        return self._aliases[name]
+
     def _take_equality(self, demand: Demand) -> bool:
-        condition = demand.condition.substitute(self.aliases)
+        condition = self._renamed(demand.condition)
         if not (isinstance(condition, Comparison) and condition.relation == "==" and len(condition.symbols) == 2):
             return condition is True
         a, b = map(symbol, sorted(condition.symbols))
         if condition.difference not in (a - b, b - a):
             return False
         kept = simpler(a, b)
-        renamed = {str(b if kept is a else a): kept}
-        self.aliases = {name: renamed.get(str(dim), dim) for name, dim in self.aliases.items()} | renamed
+        self._aliases[str(b if kept is a else a)] = kept
         self.equalities.append(demand)
         return True
 
     def _take_single(self, demand: Demand) -> bool:
-        condition = demand.condition.substitute(self.aliases)
+        condition = self._renamed(demand.condition)
         if isinstance(condition, bool) or len(condition.symbols) != 1:
             return condition is True
         (name,) = condition.symbols
         before, wanted = self.sets.get(name, SizeSet()), solve(condition)
-        if wanted is None or (after := before.intersection(wanted)).period > MAX_PERIOD:
+        if wanted is None or lcm(before.period, wanted.period) > MAX_PERIOD:
             return False
+        after = before.intersection(wanted)
         if not any(after.classes):
             self.contradiction = self.contradiction or demand
         elif after.cardinality < before.cardinality:
@@ -98,10 +111,10 @@ class Conjunction:
 
     def decide(self, condition: Condition) -> bool | None:
         """Whether ``condition`` follows from these demands, or contradicts them."""
-        renamed = condition.substitute(self.aliases)
+        renamed = self._renamed(condition)
         if isinstance(renamed, bool):
             return renamed
-        steps = {name: self.sets[name].progression() for name in renamed.symbols & self.sets.keys()}
+        steps = {name: self._progressions[name] for name in renamed.symbols if name in self.sets}
         truth = renamed.substitute({name: first + step * symbol(name) for name, (first, step) in steps.items()})
         return truth if isinstance(truth, bool) else None
 

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from shapelint.refiner.engine import Engine
 
 MAX_CALL_DEPTH = 64
-"""A call nested deeper than this gives unknown results."""
+"""A call nested deeper than this gives unknown results. Each level of a body's dataflow loops counts as a call."""
 
 _Types = tuple[TensorType, ...]
 
@@ -42,8 +42,9 @@ class Calls:
             return activation, tuple(
                 r.substitute(renamed) for r in activation.results
             ) if renamed else activation.results
-        if (plan, arguments) in self._stack or len(self._stack) >= MAX_CALL_DEPTH:
-            if len(self._stack) >= MAX_CALL_DEPTH:
+        is_too_deep = self._engine.depth + plan.loop_depth > MAX_CALL_DEPTH
+        if is_too_deep or (plan, arguments) in self._stack:
+            if is_too_deep:
                 self._engine.store.give_up()
             return Activation(plan, {}), tuple(map(TensorType, signature.outputs.dtypes))
         activation = known[arguments] = self.activate(plan, signature, arguments)

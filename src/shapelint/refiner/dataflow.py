@@ -39,10 +39,12 @@ class DataflowLoops:
         for step, result in zip(loop.exits, solution.results):
             outcome = outcomes[step.name]
             outcomes[step.name] = outcome._replace(outputs=(result,), dead=result.dead)
+        found: dict[tuple[str, int, Reach], Outcome] = {}  # or repeats would double at each level of nesting
         for index, (iteration, reach) in enumerate(solution.iterations):
             if index and iteration.proceeds is None:
                 reach = Reach.MAYBE
-            before += [(name, outcome, max(reach, inner)) for name, outcome, inner in iteration.trace]
+            found |= {(name, id(outcome), max(reach, inner)): outcome for name, outcome, inner in iteration.trace}
+        before += [(name, outcome, reach) for (name, _, reach), outcome in found.items()]
         activation.earlier = before
 
     def _iterate(self, loop: Loop, state: State, activation: Activation) -> Iteration[_Findings]:

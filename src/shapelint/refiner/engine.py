@@ -30,6 +30,8 @@ class Engine:
         self.symbols = symbols
         self.trust_records = trust_records
         self.store = Store()
+        self.depth = 0
+        """How many bodies and dataflow loops may lie around the node that is being inferred."""
         self._node_count = node_count
         self.begin_walk()
 
@@ -44,8 +46,12 @@ class Engine:
         """Infer a whole body."""
         activation = Activation(plan, {ARGUMENTS: Outcome((), arguments), NOWHERE[0]: _NOTHING_KNOWN})
         writes_before = self.store.write_count
-        with self.store.muted(False):  # the activation may serve other callers later
-            self.run(plan.schedule, activation)
+        self.depth += 1 + plan.loop_depth
+        try:
+            with self.store.muted(False):  # the activation may serve other callers later
+                self.run(plan.schedule, activation)
+        finally:
+            self.depth -= 1 + plan.loop_depth
         activation.writes = self.store.write_count > writes_before
         return activation
 

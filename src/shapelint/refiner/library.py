@@ -5,12 +5,23 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 
 from shapelint.diagnostics import Code, refusal
+from shapelint.errors import LoadError
 from shapelint.graph import Attr, Function, FunctionRef, Graph, Node, decode_attrs
 from shapelint.refiner.binding import BoundOp, Op
 from shapelint.refiner.context import InferenceContext
 from shapelint.refiner.plan import Plan
 from shapelint.refiner.schedule import schedule
 from shapelint.registry import OpDef, Outputs, Registry, Rule
+
+MAX_SURPLUS_TENSORS = 100_000
+"""An attr or a port number asks for thousands of tensors in a few bytes, so a small file could fill any memory."""
+_FREE_PER_NODE = 16
+_MAX_PORTS_LAID_OUT = 20_000_000
+
+
+def _too_many_tensors() -> LoadError:
+    limit = f"{MAX_SURPLUS_TENSORS:,}, and {_FREE_PER_NODE} for each node"
+    return LoadError(f"the graph's nodes ask for more tensors than the limit of {limit}")
 
 
 def _call_op(c: InferenceContext) -> Outputs:
@@ -28,6 +39,7 @@ class Library:
         """Every distinct pair of an op and its attrs so far."""
         self._ops: dict[str, Op] = {}
         self._plans: dict[FunctionRef, tuple[Plan, BoundOp]] = {}
+        self._surplus = self._laid_out = 0
 
     def bind(self, node: Node) -> BoundOp:
         key = (node.op, node.encoded_attrs)
@@ -47,7 +59,12 @@ class Library:
         return bind if bindings else self.bind
 
     def _bind(self, name: str, attrs: dict[str, Attr]) -> BoundOp:
-        return BoundOp(self._ops.get(name) or self._ops.setdefault(name, self._look_up(name)), attrs)
+        op = BoundOp(self._ops.get(name) or self._ops.setdefault(name, self._look_up(name)), attrs)
+        if op.inputs and op.outputs and (ports := len(op.inputs.dtypes) + len(op.outputs.dtypes)) > _FREE_PER_NODE:
+            self._laid_out += ports
+            if self._laid_out > _MAX_PORTS_LAID_OUT:
+                raise _too_many_tensors()
+        return op
 
     def _look_up(self, name: str) -> Op:
         if function := self.functions.get(name):
@@ -63,8 +80,15 @@ class Library:
     def plan(self, nodes: Iterable[Node]) -> Plan:
         """The plan of a top-level graph."""
         plan = Plan(nodes, self.bind)
-        schedule(plan)
+        self._finish(plan)
         return plan
+
+    def _finish(self, plan: Plan) -> None:
+        counts = [len(step.op.outputs.dtypes) if step.op.outputs else step.width for step in plan.steps.values()]
+        self._surplus += max(0, sum(counts) - _FREE_PER_NODE * len(counts))
+        if self._surplus > MAX_SURPLUS_TENSORS:
+            raise _too_many_tensors()
+        schedule(plan)
 
     def instantiate(self, ref: FunctionRef) -> tuple[Plan, BoundOp]:
         """The plan and the signature of a function of the library, with the given attrs."""
@@ -79,7 +103,7 @@ class Library:
             plan = Plan(function.nodes, self._binder(bindings), function, signature.inputs or signature.loose_inputs())
             if signature.outputs:
                 plan.link_results(signature.outputs)
-            schedule(plan)
+            self._finish(plan)
             self._plans[ref] = plan, signature
         return self._plans[ref]
 

@@ -66,6 +66,7 @@ class Plan:
         self.schedule: list[Step | Loop] = []
         self.looped: set[str] = set()
         """The nodes inside dataflow loops."""
+        self.loop_depth = 0
         self.results: tuple[Port, ...] = ()
         self.faults: list[Fault] = []
         """What is wrong with the function as a whole."""

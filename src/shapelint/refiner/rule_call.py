@@ -23,6 +23,8 @@ from shapelint.types import (
 )
 
 _HANDLE_CARRIERS = (dtypes.RESOURCE, dtypes.VARIANT, dtypes.STRING)
+_MAX_NESTING = 8
+_MAX_NESTED_PARTS = 256
 
 
 def infer_node(step: Step, inputs: tuple[TensorType, ...], effects: Effects, trust_records: bool) -> Outcome:
@@ -79,7 +81,9 @@ def _with_dtype(output: Output, dtype: DType | None) -> TensorType:
     if isinstance(output, Shape):
         return TensorType(dtype, _representable(output))
     if isinstance(output, Handle):
-        return TensorType(dtype, SCALAR, None, output)
+        return TensorType(dtype, SCALAR, None, _bounded(output))
+    if dtype is dtypes.VARIANT and output.handle:
+        output = output._replace(handle=_bounded(output.handle))
     if output.dtype is dtype:
         _representable(output.shape)
         return output
@@ -87,6 +91,18 @@ def _with_dtype(output: Output, dtype: DType | None) -> TensorType:
     if handle and dtype and not (dtype.is_ref or dtype in _HANDLE_CARRIERS):
         handle = None
     return TensorType(dtype, _representable(shape), value, handle, dead)
+
+
+def _bounded(handle: Handle) -> Handle:
+    """``handle``, less what its parts hold in turn if containers within containers have made that too much."""
+    level, count = handle.parts, 0
+    for _ in range(_MAX_NESTING):
+        level = tuple([inner for part in level if part.handle for inner in part.handle.parts])
+        if not level:
+            return handle
+        if (count := count + len(level)) > _MAX_NESTED_PARTS:
+            break
+    return handle._replace(parts=tuple(part._replace(handle=None) for part in handle.parts))
 
 
 def _representable(shape: Shape) -> Shape:

@@ -60,6 +60,7 @@ def schedule(plan: Plan) -> None:
                 step.sources = tuple(NOWHERE if port in ports else port for port in step.sources)
         else:
             plan.schedule = nested
+            plan.loop_depth = max(frame.depth for frame in frames.values()) if frames else 0
         plan.looped = {step.name for step, frame in frames.items() if frame.parent} if frames else set(steps)
 
 

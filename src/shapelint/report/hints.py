@@ -19,6 +19,8 @@ _TRANSPOSING_ATTRS = (("transpose_a", "adj_x", "adjoint_a"), ("transpose_b", "ad
 """For each operand of a product, the attrs that transpose it."""
 _FORWARDERS = ("Identity", "Enter", "RefEnter", "Switch", "RefSwitch")
 _MAX_FORWARDERS = 8
+_MAX_SUGGESTIONS = 500
+"""Comparing spellings is slow, and a graph with more faults than this has not been mistyped."""
 
 
 class Conflict(NamedTuple):
@@ -45,6 +47,7 @@ class Hints:
     def __init__(self, inference: Inference) -> None:
         self._inference = inference
         self._spellings: dict[object, Spelling] = {}
+        self._suggestions = 0
 
     def of(self, finding: Finding, conflict: Conflict | None) -> Iterator[str]:
         fault, site = finding.fault, finding.site
@@ -86,6 +89,9 @@ class Hints:
         return None if isinstance(finding.node, Node) and meant == finding.node.name else meant
 
     def _nearest(self, kind: object, word: str, names: Callable[[], Iterable[str]]) -> str | None:
+        self._suggestions += 1
+        if self._suggestions > _MAX_SUGGESTIONS:
+            return None
         if kind not in self._spellings:
             self._spellings[kind] = Spelling(names())
         return self._spellings[kind].nearest(word)

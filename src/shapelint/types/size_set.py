@@ -52,7 +52,7 @@ class SizeSet(NamedTuple):
 
     def progression(self) -> tuple[int, int]:
         """The first term and the step of a progression that has every member. A step of 0 means a single one."""
-        first = self.at_least(0) or 0
+        first = min((low for spans in self.classes for low, _ in spans), default=0)
         gaps = (
             gap for spans in self.classes for low, high in spans for gap in (low - first, self.period * (high > low))
         )
