@@ -4,7 +4,7 @@ from functools import partial
 
 from shapelint import Registry
 from shapelint.formats.tfjs import dialect
-from shapelint.ops import patterns
+from shapelint.ops.common import patterns
 from shapelint.registry import catalogue
 from shapelint.registry.rules import BUILT_IN, load_all
 

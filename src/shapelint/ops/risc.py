@@ -9,9 +9,9 @@ from shapelint.ops.array.queries import shape_of
 from shapelint.ops.array.reshape import reshape, squeeze
 from shapelint.ops.array.scatter import scatter_nd
 from shapelint.ops.array.split import slice_
+from shapelint.ops.common.patterns import patterned
 from shapelint.ops.math.elementwise import same_shapes
 from shapelint.ops.math.matmul import matmul
-from shapelint.ops.patterns import patterned
 from shapelint.registry import opaque, shape_fn
 from shapelint.registry.rules import ShapeFunction
 

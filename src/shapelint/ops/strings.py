@@ -1,8 +1,9 @@
 """Strings: converting, matching, joining and splitting them, as bytes or as Unicode."""
 
 from shapelint.diagnostics import Code
+from shapelint.ops.common.attrs import attr_choice
+from shapelint.ops.common.sizes import at_least
 from shapelint.ops.math.reductions import reduction
-from shapelint.ops.operands import at_least, attr_choice
 from shapelint.ops.ragged.partitions import check_ends, check_splits_within, row_count
 from shapelint.ops.sparse.coo import sparse_result
 from shapelint.refiner import InferenceContext

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from shapelint.diagnostics import Code
-from shapelint.ops.array.operands import check_static, entries, margins
+from shapelint.ops.common.inputs import check_fixed_shape, entries, margins
 from shapelint.refiner import InferenceContext
 from shapelint.registry import shape_fn
 from shapelint.types import MAX_RANK, Dim, Shape, Undetermined, eq, ge, gt, product
@@ -19,7 +19,7 @@ def _blocked(c: InferenceContext) -> tuple[Shape, Sequence[Dim]]:
     """The input's shape, and the size of a block along each of the axes that follow the batch."""
     if not c.has_input("block_shape"):
         return c.input("input", 4), [c.attr("block_size")] * 2
-    check_static(c, "block_shape")
+    check_fixed_shape(c, "block_shape")
     count = c.same(c.input("block_shape", 1)[0], c.input(2, 2)[0], f"the lengths of 'block_shape' and '{c.label(2)}'")
     if not isinstance(count, int) or count > MAX_RANK:
         raise Undetermined("the number of spatial axes is unknown")

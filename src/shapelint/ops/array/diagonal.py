@@ -5,22 +5,8 @@ from typing import NamedTuple
 from shapelint.diagnostics import Code
 from shapelint.refiner import InferenceContext
 from shapelint.registry import shape_fn
-from shapelint.types import (
-    SCALAR,
-    UNKNOWN,
-    UNKNOWN_SHAPE,
-    Dim,
-    Shape,
-    all_of,
-    any_of,
-    eq,
-    ge,
-    gt,
-    le,
-    lt,
-    maximum,
-    minimum,
-)
+from shapelint.types import SCALAR, UNKNOWN, UNKNOWN_SHAPE, Dim, Shape, maximum, minimum
+from shapelint.types.conditions import all_of, any_of, eq, ge, gt, le, lt
 
 
 @shape_fn("Diag")

@@ -1,8 +1,8 @@
 """Ops that make a tensor by repeating an element or a block."""
 
 from shapelint.diagnostics import Code
-from shapelint.ops.array.elements import filled, repeated
-from shapelint.ops.array.operands import entries, per_axis
+from shapelint.ops.common.elements import filled, repeated
+from shapelint.ops.common.inputs import entries, per_axis
 from shapelint.refiner import InferenceContext
 from shapelint.registry import Output, shape_fn
 from shapelint.types import UNKNOWN, Shape, TensorType, any_of, divides, eq, ge, gt, simpler

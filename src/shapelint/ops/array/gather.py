@@ -1,8 +1,9 @@
 """Ops that read a tensor at given indices."""
 
 from shapelint.diagnostics import Code
-from shapelint.ops.array.elements import addressed, carried, picked_along
-from shapelint.ops.array.operands import axis_from, check_indices
+from shapelint.ops.common.elements import addressed, carried, picked_along
+from shapelint.ops.common.inputs import axis_from
+from shapelint.ops.common.positions import check_positions_on_cpu
 from shapelint.ops.state.variables import variable
 from shapelint.refiner import InferenceContext
 from shapelint.registry import Output, shape_fn
@@ -38,7 +39,7 @@ def gather(c: InferenceContext) -> Output:
         return batch + Shape.unknown(len(params) + len(indices) - 1 - 2 * batch_dims)
     c.require(axis >= batch_dims, "axis {} is one of the {} batch axes", axis, batch_dims)
     shape = batch + params[batch_dims:axis] + indices[batch_dims:] + params[axis + 1 :]
-    check_indices(c, "indices", [params[axis]])
+    check_positions_on_cpu(c, "indices", [params[axis]])
     chosen, size = c.constants("indices") if source.value else None, params[axis]
     if batch_dims or chosen is None or not isinstance(size, int) or not all(0 <= index < size for index in chosen):
         return carried(source, shape)
@@ -54,7 +55,7 @@ def gather_nd(c: InferenceContext) -> Output:
     c.require(depth <= len(params), "the indices address {} axes of {}", depth, params, code=Code.RANK_MISMATCH)
     has_source = any_of(gt(params.size, 0), eq(indices[:-1].size, 0))
     c.require(has_source is not False, "there is nothing to gather from a tensor of shape {}", params)
-    check_indices(c, "indices", params[:depth])
+    check_positions_on_cpu(c, "indices", params[:depth])
     shape = indices[:-1] + params[depth:]
     if not source.value or (offsets := addressed(c.tensor("indices"), params)) is None:
         return shape

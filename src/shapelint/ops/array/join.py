@@ -3,25 +3,13 @@
 from functools import reduce
 
 from shapelint.diagnostics import Code
-from shapelint.ops.array.elements import joined, tracked
-from shapelint.ops.array.operands import axis_from, check_static, entries
+from shapelint.ops.common.elements import joined, tracked
+from shapelint.ops.common.inputs import axis_from, check_fixed_shape, entries
 from shapelint.refiner import InferenceContext
 from shapelint.registry import Output, Outputs, shape_fn
-from shapelint.types import (
-    MAX_RANK,
-    UNKNOWN,
-    UNKNOWN_SHAPE,
-    Dim,
-    Element,
-    Shape,
-    TensorType,
-    dtypes,
-    eq,
-    ge,
-    maximum,
-    total,
-    valued,
-)
+from shapelint.types import MAX_RANK, UNKNOWN, UNKNOWN_SHAPE, Dim, Element, Shape, TensorType, dtypes, valued
+from shapelint.types.conditions import eq, ge
+from shapelint.types.dims import maximum, total
 
 
 @shape_fn("Pack")
@@ -123,7 +111,7 @@ def _declared(c: InferenceContext) -> Shape:
 def parallel_concat(c: InferenceContext) -> Shape:
     shape = c.ranked(_declared(c), "attr 'shape'", min_rank=1)
     for port in c.ports("values"):
-        check_static(c, port)
+        check_fixed_shape(c, port)
         c.merge(c.input(port), shape.replaced(0, 1), "the shapes of an input and of one row of attr 'shape'")
     return shape
 

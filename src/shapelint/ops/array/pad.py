@@ -1,7 +1,7 @@
 """Padding."""
 
-from shapelint.ops.array.elements import embedded
-from shapelint.ops.array.operands import margins, with_entry_per_axis
+from shapelint.ops.common.elements import embedded
+from shapelint.ops.common.inputs import margins, with_entry_per_axis
 from shapelint.refiner import InferenceContext
 from shapelint.registry import Output, shape_fn
 from shapelint.types import UNKNOWN, Dim, Shape, le

@@ -3,8 +3,8 @@
 from collections.abc import Collection
 
 from shapelint.diagnostics import Code
-from shapelint.ops.array.elements import permuted, picked
-from shapelint.ops.array.operands import entries, per_axis
+from shapelint.ops.common.elements import permuted, picked
+from shapelint.ops.common.inputs import entries, per_axis
 from shapelint.refiner import InferenceContext
 from shapelint.registry import Output, shape_fn
 from shapelint.types import UNKNOWN, Shape, TensorType, all_of, ge, le, valued

@@ -4,22 +4,8 @@ from itertools import zip_longest
 
 from shapelint.refiner import InferenceContext, Key
 from shapelint.registry import Output, Outputs, shape_fn
-from shapelint.types import (
-    SCALAR,
-    UNKNOWN,
-    Dim,
-    Shape,
-    all_of,
-    eq,
-    ge,
-    gt,
-    lt,
-    maximum,
-    minimum,
-    product,
-    total,
-    valued,
-)
+from shapelint.types import SCALAR, UNKNOWN, Dim, Shape, maximum, minimum, product, total, valued
+from shapelint.types.conditions import all_of, eq, ge, gt, lt
 
 
 def _representable(c: InferenceContext, size: Dim) -> Dim:

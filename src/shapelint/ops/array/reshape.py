@@ -3,22 +3,11 @@
 from collections.abc import Sequence
 
 from shapelint.diagnostics import Code
-from shapelint.ops.array.elements import reshaped
-from shapelint.ops.array.operands import is_size
+from shapelint.ops.common.elements import reshaped
+from shapelint.ops.common.sizes import is_size
 from shapelint.refiner import InferenceContext
 from shapelint.registry import Output, shape_fn
-from shapelint.types import (
-    MAX_RANK,
-    UNKNOWN,
-    UNKNOWN_SHAPE,
-    Dim,
-    DType,
-    Shape,
-    divides,
-    eq,
-    gt,
-    product,
-)
+from shapelint.types import MAX_RANK, UNKNOWN, UNKNOWN_SHAPE, Dim, DType, Shape, divides, eq, gt, product
 
 
 @shape_fn("Reshape")

@@ -1,8 +1,8 @@
 """Ops that write to a tensor or a variable at given indices."""
 
 from shapelint.diagnostics import Code
-from shapelint.ops.array.elements import addressed
-from shapelint.ops.array.operands import check_indices
+from shapelint.ops.common.elements import addressed
+from shapelint.ops.common.positions import check_positions_on_cpu
 from shapelint.ops.state.variables import variable
 from shapelint.refiner import InferenceContext
 from shapelint.registry import Output, shape_fn
@@ -20,7 +20,7 @@ def scatter(c: InferenceContext) -> Output:
     rows = indices + shape[1:]
     if updates != SCALAR and not _is_forgiven(c, updates, rows):
         c.merge(updates, rows, "the shapes of the updates and of the rows that they replace")
-    check_indices(c, "indices", [shape[0]])
+    check_positions_on_cpu(c, "indices", [shape[0]])
     return c.tensor(0)._replace(shape=shape)
 
 
@@ -51,7 +51,7 @@ def _checked(c: InferenceContext, shape: Shape) -> Shape:
         c.same(indices[-1], depth, "the width of the indices and the number of axes that the updates leave")
     message = "the indices address {} axes of {}"
     c.require(0 <= depth <= len(shape), message, depth, shape, code=Code.RANK_MISMATCH)
-    check_indices(c, "indices", shape[:depth])
+    check_positions_on_cpu(c, "indices", shape[:depth])
     c.merge(updates[outer:], shape[depth:], "the shapes of each update and of the slice that it replaces")
     return shape
 

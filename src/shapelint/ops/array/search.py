@@ -1,7 +1,7 @@
 """Ops that look for elements, so that what they give depends on the data."""
 
-from shapelint.ops.array.elements import coordinates
-from shapelint.ops.array.operands import axis_from
+from shapelint.ops.common.elements import coordinates
+from shapelint.ops.common.inputs import axis_from
 from shapelint.refiner import InferenceContext, Key
 from shapelint.registry import Output, Outputs, shape_fn
 from shapelint.types import UNKNOWN, Dim, Shape, le, valued

@@ -3,9 +3,10 @@
 from itertools import accumulate
 
 from shapelint.diagnostics import Code
-from shapelint.ops.array.elements import carried, picked, picked_along
-from shapelint.ops.array.operands import axis_from, check_indices, entries, is_size, per_axis
-from shapelint.ops.operands import exactly
+from shapelint.ops.common.elements import carried, picked, picked_along
+from shapelint.ops.common.inputs import axis_from, entries, per_axis
+from shapelint.ops.common.positions import check_positions_on_cpu
+from shapelint.ops.common.sizes import exactly, is_size
 from shapelint.refiner import InferenceContext
 from shapelint.registry import Output, Outputs, shape_fn
 from shapelint.types import UNKNOWN, Dim, Shape, TensorType, divides, eq, ge, le, maximum, total
@@ -112,7 +113,7 @@ def dynamic_partition(c: InferenceContext) -> Outputs:
     data, partitions, count = c.input("data"), c.input("partitions"), c.attr("num_partitions")
     if partitions.rank is not None:
         c.merge(data[: len(partitions)], partitions, "the leading sizes of the data and the shape of the partitions")
-    check_indices(c, "partitions", [count])
+    check_positions_on_cpu(c, "partitions", [count])
     rest = data[len(partitions) :]
     if (chosen := c.constants("partitions")) is not None and all(0 <= index < count for index in chosen):
         rows: list[list[int]] = [[] for _ in range(count)]

@@ -5,27 +5,14 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from shapelint.diagnostics import Code
-from shapelint.ops.array.elements import carried, picked
-from shapelint.ops.array.operands import entries, is_size
+from shapelint.ops.common.elements import carried, picked
+from shapelint.ops.common.inputs import entries
+from shapelint.ops.common.sizes import is_size
 from shapelint.ops.state.variables import variable
 from shapelint.refiner import InferenceContext
 from shapelint.registry import Output, shape_fn
-from shapelint.types import (
-    MAX_INT,
-    UNKNOWN,
-    UNKNOWN_SHAPE,
-    Dim,
-    Expr,
-    Shape,
-    all_of,
-    any_of,
-    ceil_div,
-    eq,
-    ge,
-    lt,
-    maximum,
-    minimum,
-)
+from shapelint.types import MAX_INT, UNKNOWN, UNKNOWN_SHAPE, Dim, Expr, Shape, ceil_div, maximum, minimum
+from shapelint.types.conditions import all_of, any_of, eq, ge, lt
 
 _MASK_BITS = 32
 

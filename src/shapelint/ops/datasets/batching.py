@@ -16,24 +16,8 @@ from shapelint.ops.datasets.elements import (
 from shapelint.ops.datasets.settings import dataset_fn, experimental
 from shapelint.ops.state.resources import check_dtypes
 from shapelint.refiner import InferenceContext
-from shapelint.types import (
-    UNKNOWN,
-    UNKNOWN_SHAPE,
-    Dim,
-    Handle,
-    Shape,
-    TensorType,
-    ceil_div,
-    divides,
-    dtypes,
-    eq,
-    ge,
-    gt,
-    le,
-    lt,
-    minimum,
-    simpler,
-)
+from shapelint.types import UNKNOWN, UNKNOWN_SHAPE, Dim, Handle, Shape, TensorType, ceil_div, dtypes, minimum, simpler
+from shapelint.types.conditions import divides, eq, ge, gt, le, lt
 
 
 def _drops_remainder(c: InferenceContext) -> object:

@@ -7,22 +7,9 @@ from shapelint.ops.datasets.elements import STEADY, conforming, dataset, declare
 from shapelint.ops.datasets.lengths import ENDLESS
 from shapelint.ops.datasets.settings import dataset_fn, experimental
 from shapelint.refiner import InferenceContext
-from shapelint.types import (
-    MAX_INT,
-    SCALAR,
-    UNKNOWN,
-    Dim,
-    Handle,
-    Shape,
-    TensorType,
-    ceil_div,
-    dtypes,
-    ge,
-    le,
-    maximum,
-    ne,
-    relax_all,
-)
+from shapelint.types import MAX_INT, SCALAR, UNKNOWN, Dim, Handle, Shape, TensorType, dtypes, relax_all
+from shapelint.types.conditions import ge, le, ne
+from shapelint.types.dims import ceil_div, maximum
 
 
 @dataset_fn("TensorDataset")

@@ -3,7 +3,7 @@
 from itertools import pairwise
 
 from shapelint.diagnostics import Code
-from shapelint.ops.patterns import Sizes, patterned
+from shapelint.ops.common.patterns import Sizes, patterned
 from shapelint.refiner import InferenceContext
 from shapelint.registry import Outputs, shape_fn
 from shapelint.types import SCALAR, Shape, le

@@ -1,11 +1,11 @@
 """Ops that a group of devices runs together. Their results hold what other members gave, so no value is known."""
 
 from shapelint.diagnostics import Code
-from shapelint.ops.operands import at_least
-from shapelint.ops.patterns import patterned
+from shapelint.ops.common.patterns import patterned
+from shapelint.ops.common.sizes import at_least, share
 from shapelint.refiner import InferenceContext
 from shapelint.registry import shape_fn
-from shapelint.types import UNKNOWN, Dim, Shape, divides
+from shapelint.types import UNKNOWN, Dim, Shape
 
 patterned({
     "CollectiveReduce CollectiveReduceV3 CollectiveAllToAllV3 NcclAllReduce NcclBroadcast _NcclReduceRecv": "-> input",
@@ -22,13 +22,6 @@ def _group_size(c: InferenceContext) -> Dim:
     if c.has_input("group_size"):
         c.scalars("group_size", "group_key", "instance_key")
     return at_least(c, c.element("group_size") if c.has_input("group_size") else c.attr("group_size"), 1, "the group")
-
-
-def share(c: InferenceContext, shape: Shape, axis: int, parts: Dim) -> Shape:
-    """The shape of one of the equal parts that ``shape`` is cut into along ``axis``."""
-    message = "axis {} of {} cannot be cut into {} equal parts"
-    c.require(divides(parts, shape[axis]), message, axis, shape, parts, code=Code.SHAPE_MISMATCH)
-    return shape.replaced(axis, shape[axis] // parts)
 
 
 @shape_fn("CollectiveGather", "CollectiveGatherV2")

@@ -2,8 +2,8 @@
 
 import re
 
-from shapelint.ops.distributed.collectives import share
-from shapelint.ops.patterns import patterned
+from shapelint.ops.common.patterns import patterned
+from shapelint.ops.common.sizes import share
 from shapelint.refiner import InferenceContext
 from shapelint.registry import shape_fn
 from shapelint.types import Shape

@@ -1,6 +1,6 @@
 """Sending tensors to other devices and processes."""
 
-from shapelint.ops.patterns import patterned
+from shapelint.ops.common.patterns import patterned
 from shapelint.registry import opaque
 
 # The other end is in another graph. It decides what arrives, and may do anything with a resource that it is sent.

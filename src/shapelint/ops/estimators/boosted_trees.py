@@ -1,7 +1,7 @@
 """Gradient-boosted trees, and the quantile streams that find their buckets."""
 
-from shapelint.ops.operands import agreed_numbers
-from shapelint.ops.patterns import Sizes, patterned
+from shapelint.ops.common.patterns import Sizes, patterned
+from shapelint.ops.common.sizes import agreed_numbers
 from shapelint.refiner import InferenceContext
 from shapelint.registry import Outputs, shape_fn
 from shapelint.types import Shape

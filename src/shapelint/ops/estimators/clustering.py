@@ -1,7 +1,7 @@
 """K-means clustering."""
 
-from shapelint.ops.operands import at_least
-from shapelint.ops.patterns import Sizes, patterned
+from shapelint.ops.common.patterns import Sizes, patterned
+from shapelint.ops.common.sizes import at_least
 from shapelint.refiner import InferenceContext
 from shapelint.registry import shape_fn
 from shapelint.types import Shape, le, minimum

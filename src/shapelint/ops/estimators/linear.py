@@ -1,6 +1,6 @@
 """Linear models trained by stochastic dual coordinate ascent, and word2vec."""
 
-from shapelint.ops.patterns import patterned
+from shapelint.ops.common.patterns import patterned
 
 patterned({
     "SdcaFprint": "input[n] -> [n,2]",

@@ -1,8 +1,8 @@
 """Bounding boxes: suppressing, proposing, sampling and drawing them."""
 
 from shapelint.diagnostics import Code
-from shapelint.ops.image.codecs import check_channels
-from shapelint.ops.operands import at_least, exactly, fixed_vector
+from shapelint.ops.common.inputs import fixed_vector
+from shapelint.ops.common.sizes import at_least, check_channels, exactly
 from shapelint.refiner import InferenceContext
 from shapelint.registry import Outputs, shape_fn
 from shapelint.types import SCALAR, UNKNOWN, Dim, Element, Shape, any_of, eq, ge, minimum, valued

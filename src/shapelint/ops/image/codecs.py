@@ -1,16 +1,13 @@
 """Decoding and encoding image files."""
 
-from shapelint.ops.operands import at_least, attr_between, attr_choice, fixed_vector
+from shapelint.ops.common.attrs import attr_between, attr_choice
+from shapelint.ops.common.inputs import fixed_vector
+from shapelint.ops.common.sizes import at_least, check_channels
 from shapelint.refiner import InferenceContext
 from shapelint.registry import shape_fn
-from shapelint.types import SCALAR, UNKNOWN_SHAPE, Dim, Shape, TensorType, any_of, eq, valued
+from shapelint.types import SCALAR, UNKNOWN_SHAPE, Dim, Shape, TensorType, valued
 
 _JPEG_CHANNELS = {"": (1, 3), "grayscale": (1,), "rgb": (3,)}
-
-
-def check_channels(c: InferenceContext, channels: Dim, choices: tuple[int, ...]) -> None:
-    allowed = any_of(*[eq(channels, choice) for choice in choices])
-    c.require(allowed, "the number of channels must be {}, but is {}", " or ".join(map(str, choices)), channels)
 
 
 def _decoded_channels(c: InferenceContext, choices: tuple[int, ...] = (0, 1, 3, 4)) -> Dim:

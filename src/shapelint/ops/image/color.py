@@ -1,6 +1,6 @@
 """Changes to the colours of images."""
 
-from shapelint.ops.operands import exactly
+from shapelint.ops.common.sizes import exactly
 from shapelint.refiner import InferenceContext
 from shapelint.registry import shape_fn
 from shapelint.types import Shape

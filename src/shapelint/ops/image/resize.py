@@ -1,7 +1,10 @@
 """Resampling batches of images: resizing, cropping and warping, with their gradients."""
 
 from shapelint.diagnostics import Code
-from shapelint.ops.operands import at_least, attr_choice, check_positions, exactly, fixed_vector
+from shapelint.ops.common.attrs import attr_choice
+from shapelint.ops.common.inputs import fixed_vector
+from shapelint.ops.common.positions import check_positions
+from shapelint.ops.common.sizes import at_least, exactly
 from shapelint.refiner import InferenceContext
 from shapelint.registry import shape_fn
 from shapelint.types import Dim, Shape, any_of, eq, le

@@ -1,7 +1,7 @@
 """Ops that watch a tensor: printing, the debugger's probes, and calibration for quantization."""
 
-from shapelint.ops.operands import attr_choice
-from shapelint.ops.patterns import patterned
+from shapelint.ops.common.attrs import attr_choice
+from shapelint.ops.common.patterns import patterned
 from shapelint.refiner import InferenceContext
 from shapelint.registry import Outputs, shape_fn
 from shapelint.types import SCALAR, UNKNOWN, Shape, TensorType

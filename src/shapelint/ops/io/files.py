@@ -1,6 +1,6 @@
 """Files, their names, and other things that the host provides."""
 
-from shapelint.ops.patterns import patterned
+from shapelint.ops.common.patterns import patterned
 from shapelint.refiner import InferenceContext
 from shapelint.registry import opaque, shape_fn
 from shapelint.types import Shape

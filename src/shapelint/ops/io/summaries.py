@@ -1,7 +1,7 @@
 """Summaries for TensorBoard: those that are returned as strings, and those that go to a writer."""
 
 from shapelint.diagnostics import Code
-from shapelint.ops.patterns import Sizes, patterned
+from shapelint.ops.common.patterns import Sizes, patterned
 from shapelint.refiner import InferenceContext
 from shapelint.registry import shape_fn
 from shapelint.types import SCALAR, Shape, any_of, eq

@@ -1,7 +1,7 @@
 """Counting values into bins."""
 
 from shapelint.diagnostics import Code
-from shapelint.ops.math.operands import size_from
+from shapelint.ops.common.inputs import size_from
 from shapelint.refiner import InferenceContext
 from shapelint.registry import shape_fn
 from shapelint.types import UNKNOWN_SHAPE, Shape, Truth, all_of, any_of, eq, ge

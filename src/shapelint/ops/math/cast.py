@@ -2,9 +2,9 @@
 
 from shapelint.diagnostics import Code
 from shapelint.ops.math import floats
-from shapelint.ops.math.elements import as_float, as_integer
 from shapelint.ops.math.folding import operation
 from shapelint.ops.math.integers import truncated_quotient
+from shapelint.ops.math.precision import as_float, as_integer
 from shapelint.ops.math.select import choose
 from shapelint.refiner import InferenceContext
 from shapelint.registry import Output, shape_fn

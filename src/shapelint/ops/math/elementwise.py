@@ -3,8 +3,8 @@
 from itertools import pairwise
 
 from shapelint.diagnostics import Code
+from shapelint.ops.common.sizes import merge_unless_scalar
 from shapelint.ops.math.folding import folded
-from shapelint.ops.math.operands import merge_unless_scalar
 from shapelint.refiner import InferenceContext
 from shapelint.registry import Output, Outputs, shape_fn
 from shapelint.types import SCALAR, UNKNOWN_SHAPE, Shape, Truth, Value, all_of, any_of, eq, ge, ne, valued

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from shapelint.ops.math import integers
-from shapelint.ops.math.elements import as_float, magnitude
+from shapelint.ops.math.precision import as_float, magnitude
 from shapelint.types import UNKNOWN, Dim, DType, Element, Expr, Ratio, ceil_div, dtypes, floor_div, maximum, minimum
 
 _LARGE_SIZE = 1 << 16

@@ -4,27 +4,11 @@ from collections.abc import Callable
 from functools import cache, partial
 from typing import TypeAlias
 
+from shapelint.ops.common.elements import is_small, spread
 from shapelint.ops.math import floats, integers
-from shapelint.ops.math.elements import as_float, as_integer, as_truth, is_small, spread
-from shapelint.types import (
-    UNKNOWN,
-    Dim,
-    DType,
-    Element,
-    Shape,
-    TensorType,
-    Truth,
-    all_of,
-    any_of,
-    eq,
-    ge,
-    gt,
-    le,
-    lt,
-    ne,
-    negation,
-    valued,
-)
+from shapelint.ops.math.precision import as_float, as_integer
+from shapelint.types import MAYBE, UNKNOWN, Dim, DType, Element, Shape, TensorType, Truth, valued
+from shapelint.types.conditions import all_of, any_of, eq, ge, gt, le, lt, ne, negation
 
 Operation: TypeAlias = Callable[..., Element]
 
@@ -55,10 +39,14 @@ def operation(op: str, dtype: DType | None) -> Operation | None:
             return partial(_compare_floats, _COMPARISONS[op], dtype)
         return partial(floats.apply, op, dtype) if op in floats.OPERATIONS else None
     if dtype.kind == "bool" and op in _LOGIC:
-        return lambda *operands: _LOGIC[op](*map(as_truth, operands))
+        return lambda *operands: _LOGIC[op](*map(_as_truth, operands))
     if dtype.kind == "string" and op in ("Equal", "NotEqual"):
         return lambda x, y: UNKNOWN if UNKNOWN in (x, y) else (x == y) == (op == "Equal")
     return None
+
+
+def _as_truth(element: Element) -> Truth:
+    return MAYBE if element is UNKNOWN else element
 
 
 def _compare_floats(compare: Callable[[Dim, Dim], Truth], dtype: DType, *operands: Element) -> Element:

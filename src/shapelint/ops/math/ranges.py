@@ -1,8 +1,8 @@
 """Evenly spaced sequences."""
 
+from shapelint.ops.common.inputs import size_from
 from shapelint.ops.math import floats
 from shapelint.ops.math.integers import absolute
-from shapelint.ops.math.operands import size_from
 from shapelint.refiner import InferenceContext
 from shapelint.registry import Output, shape_fn
 from shapelint.types import MAX_VALUE_SIZE, UNKNOWN, Dim, DType, Element, Shape, ceil_div, ge, le, ne, valued

@@ -3,7 +3,7 @@
 from functools import reduce
 from itertools import accumulate
 
-from shapelint.ops.math.elements import groups, is_small, spread
+from shapelint.ops.common.elements import groups, is_small, spread
 from shapelint.ops.math.folding import Operation, operation
 from shapelint.refiner import InferenceContext
 from shapelint.registry import Output, shape_fn

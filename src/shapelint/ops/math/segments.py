@@ -3,8 +3,8 @@
 from itertools import pairwise
 
 from shapelint.diagnostics import Runtime
-from shapelint.ops.array.operands import check_indices
-from shapelint.ops.math.operands import require_below, size_from
+from shapelint.ops.common.inputs import size_from
+from shapelint.ops.common.positions import check_positions_on_cpu, require_below
 from shapelint.refiner import InferenceContext
 from shapelint.registry import Outputs, shape_fn
 from shapelint.types import UNKNOWN, UNKNOWN_SHAPE, Dim, Shape, ge, minimum
@@ -17,7 +17,7 @@ def _check_sorted(c: InferenceContext, count: Dim) -> None:
             message, hint = "the segment ids must be sorted, but {} follows {}", "the node fails on a CPU"
             c.error_unless(Runtime.GPU, message, later, earlier, hint=hint)
             return
-    check_indices(c, "segment_ids", [count])
+    check_positions_on_cpu(c, "segment_ids", [count])
 
 
 def _count_from_ids(c: InferenceContext) -> Dim:
@@ -51,7 +51,7 @@ def counted_segments(c: InferenceContext) -> Shape:
     data = c.input(0, min_rank=len(ids))
     c.merge(data[: len(ids)], ids, "the leading sizes of the data and the shape of the segment ids")
     if all(ge(each, 0) is not False for each in c.tensor("segment_ids").value or ()):  # negative ids drop their rows
-        check_indices(c, "segment_ids", [count])
+        check_positions_on_cpu(c, "segment_ids", [count])
     return Shape(count) + data[len(ids) :]
 
 
@@ -74,7 +74,7 @@ def _selected_row(c: InferenceContext) -> Shape:
 )  # fmt: skip
 def sparse_segments(c: InferenceContext) -> Shape:
     row = _selected_row(c)
-    check_indices(c, "indices", [c.input("data")[0]])
+    check_positions_on_cpu(c, "indices", [c.input("data")[0]])
     if not c.has_input("num_segments"):
         return Shape(_count_from_ids(c)) + row
     count = size_from(c, "num_segments")
@@ -86,8 +86,8 @@ def sparse_segments(c: InferenceContext) -> Shape:
 def dense_gradient(c: InferenceContext) -> Shape:
     row, rows = _selected_row(c), size_from(c, 3)
     if rows != 0:
-        check_indices(c, "indices", [rows])
-        check_indices(c, "segment_ids", [c.input("grad")[0]])
+        check_positions_on_cpu(c, "indices", [rows])
+        check_positions_on_cpu(c, "segment_ids", [c.input("grad")[0]])
     return Shape(rows) + row
 
 

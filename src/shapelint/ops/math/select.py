@@ -1,24 +1,10 @@
 """Choosing between two tensors, element by element."""
 
-from shapelint.ops.math.elements import is_small, spread
+from shapelint.ops.common.elements import is_small, spread
 from shapelint.ops.math.integers import absolute
 from shapelint.refiner import InferenceContext
 from shapelint.registry import Output, shape_fn
-from shapelint.types import (
-    UNKNOWN,
-    Dim,
-    Element,
-    Expr,
-    Shape,
-    TensorType,
-    eq,
-    ge,
-    gt,
-    maximum,
-    minimum,
-    ne,
-    valued,
-)
+from shapelint.types import UNKNOWN, Dim, Element, Expr, Shape, TensorType, eq, ge, gt, maximum, minimum, ne, valued
 from shapelint.types.conditions import Comparison
 
 

@@ -1,10 +1,8 @@
 """Convolutions: dense, grouped and depthwise."""
 
-from __future__ import annotations
-
 from shapelint.diagnostics import Code, Runtime
+from shapelint.ops.common.onednn import and_scratch, with_twins
 from shapelint.ops.nn.layout import Layout
-from shapelint.ops.nn.onednn import and_scratch, with_twins
 from shapelint.ops.nn.window import Window
 from shapelint.refiner import InferenceContext
 from shapelint.registry import shape_fn

@@ -1,10 +1,8 @@
 """The gradients of convolutions. That of the input also serves as the transposed convolution."""
 
-from __future__ import annotations
-
 from shapelint.diagnostics import Code
+from shapelint.ops.common.onednn import and_scratch, with_twins
 from shapelint.ops.nn.convolution import convolve, is_depthwise, window_of
-from shapelint.ops.nn.onednn import and_scratch, with_twins
 from shapelint.ops.nn.window import Window
 from shapelint.refiner import InferenceContext
 from shapelint.registry import shape_fn

@@ -1,7 +1,5 @@
 """Connectionist temporal classification: the loss, and the decoders."""
 
-from __future__ import annotations
-
 from shapelint.refiner import InferenceContext
 from shapelint.registry import shape_fn
 from shapelint.types import UNKNOWN, Dim, Shape, TensorType, gt, le, valued

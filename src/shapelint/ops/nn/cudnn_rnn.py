@@ -1,8 +1,6 @@
 """cuDNN's stacks of recurrent layers, which keep all their weights in one opaque vector."""
 
-from __future__ import annotations
-
-from shapelint.ops.nn.onednn import and_scratch
+from shapelint.ops.common.onednn import and_scratch
 from shapelint.refiner import InferenceContext
 from shapelint.registry import shape_fn
 from shapelint.types import SCALAR, UNKNOWN, Shape

@@ -1,7 +1,5 @@
 """Pooling by a ratio that need not be whole."""
 
-from __future__ import annotations
-
 import math
 import struct
 

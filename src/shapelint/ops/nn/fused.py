@@ -1,11 +1,9 @@
 """Convolutions and matrix products that have absorbed the ops around them."""
 
-from __future__ import annotations
-
+from shapelint.ops.common.onednn import and_scratch, with_twins
 from shapelint.ops.math.matmul import matmul
 from shapelint.ops.nn.convolution import convolution, convolve, filter_of, window_of
 from shapelint.ops.nn.layout import Layout
-from shapelint.ops.nn.onednn import and_scratch, with_twins
 from shapelint.ops.nn.window import pair_sums
 from shapelint.refiner import InferenceContext
 from shapelint.registry import shape_fn

@@ -6,8 +6,8 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from shapelint.diagnostics import Code, Fault
-from shapelint.refiner import InferenceContext
-from shapelint.refiner.context import Key, RuleFailure
+from shapelint.refiner import InferenceContext, Key
+from shapelint.refiner.context import RuleFailure
 from shapelint.types import UNKNOWN, Dim, Shape, Truth, divides, eq, simpler
 
 _NAMES = frozenset(["NHWC", "NCHW", "NDHWC", "NCDHW", "NCHW_VECT_C", "CHANNELS_FIRST", "CHANNELS_LAST"])

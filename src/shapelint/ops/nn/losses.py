@@ -1,9 +1,7 @@
 """Softmax, and the losses."""
 
-from __future__ import annotations
-
 from shapelint.diagnostics import Runtime
-from shapelint.ops.nn.onednn import and_scratch
+from shapelint.ops.common.onednn import and_scratch
 from shapelint.refiner import InferenceContext
 from shapelint.registry import shape_fn
 from shapelint.types import SCALAR, UNKNOWN_SHAPE, Shape, ge, gt

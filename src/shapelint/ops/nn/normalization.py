@@ -1,9 +1,7 @@
 """Normalisation over the batch, the layer, the instance or neighbouring channels."""
 
-from __future__ import annotations
-
+from shapelint.ops.common.onednn import and_scratch, with_twins
 from shapelint.ops.nn.layout import Layout
-from shapelint.ops.nn.onednn import and_scratch, with_twins
 from shapelint.refiner import InferenceContext
 from shapelint.registry import shape_fn
 from shapelint.types import Shape, divides

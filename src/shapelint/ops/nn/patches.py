@@ -1,7 +1,5 @@
 """Windows that neither convolve nor pool: patches, and morphological dilation."""
 
-from __future__ import annotations
-
 from shapelint.ops.nn.window import Window, spatial_attr
 from shapelint.refiner import InferenceContext
 from shapelint.registry import shape_fn

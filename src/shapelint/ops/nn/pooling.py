@@ -1,12 +1,10 @@
 """Max and average pooling, and their gradients."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from shapelint.diagnostics import Code, Runtime
+from shapelint.ops.common.onednn import and_scratch, with_twins
 from shapelint.ops.nn.layout import Layout
-from shapelint.ops.nn.onednn import and_scratch, with_twins
 from shapelint.ops.nn.window import Slide, Window, check_padding_mode, paddings
 from shapelint.refiner import InferenceContext
 from shapelint.registry import shape_fn

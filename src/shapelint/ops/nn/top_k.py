@@ -1,7 +1,5 @@
 """Picking elements by their order."""
 
-from __future__ import annotations
-
 from shapelint.diagnostics import Code
 from shapelint.refiner import InferenceContext
 from shapelint.registry import shape_fn

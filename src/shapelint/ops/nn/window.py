@@ -7,8 +7,7 @@ from typing import NamedTuple
 
 from shapelint.diagnostics import Code
 from shapelint.ops.nn.layout import Layout
-from shapelint.refiner import InferenceContext
-from shapelint.refiner.context import Key
+from shapelint.refiner import InferenceContext, Key
 from shapelint.types import Dim, Expr, Shape, Truth, ceil_div, ge, maximum
 
 

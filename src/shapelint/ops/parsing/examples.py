@@ -5,7 +5,7 @@ scalars or vectors. A SequenceExample is an Example, its context, with feature l
 """
 
 from shapelint.diagnostics import Code
-from shapelint.ops.operands import exactly
+from shapelint.ops.common.sizes import exactly
 from shapelint.ops.sparse.coo import sparse_result
 from shapelint.refiner import InferenceContext
 from shapelint.registry import Output, Outputs, shape_fn

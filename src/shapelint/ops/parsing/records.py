@@ -3,7 +3,8 @@
 from itertools import pairwise
 
 from shapelint.diagnostics import Code
-from shapelint.ops.operands import at_least, attr_choice, exactly
+from shapelint.ops.common.attrs import attr_choice
+from shapelint.ops.common.sizes import at_least, exactly
 from shapelint.refiner import InferenceContext
 from shapelint.registry import Outputs, shape_fn
 from shapelint.types import SCALAR, UNKNOWN_SHAPE, Dim, Shape, divides, le

@@ -1,11 +1,10 @@
 """Quantizing, dequantizing and requantizing, in earnest or as a simulation for training."""
 
-from __future__ import annotations
-
 from shapelint.diagnostics import Code
+from shapelint.ops.common.inputs import scalars_from
+from shapelint.ops.common.onednn import and_scratch
 from shapelint.ops.nn.layout import Layout
-from shapelint.ops.nn.onednn import and_scratch
-from shapelint.ops.quantized.ranges import along_axis, scalars_from, sliced, with_range
+from shapelint.ops.quantized.ranges import along_axis, sliced, with_range
 from shapelint.refiner import InferenceContext
 from shapelint.registry import shape_fn
 from shapelint.types import MAX_RANK, SCALAR, Shape

@@ -1,13 +1,12 @@
 """The quantized forms of arithmetic and of layers. Each has the shapes of its float form, and ranges besides."""
 
-from __future__ import annotations
-
+from shapelint.ops.common.inputs import scalars_from
+from shapelint.ops.common.onednn import and_scratch
 from shapelint.ops.math.matmul import matmul, matrix_product
 from shapelint.ops.nn.convolution import convolution, convolve, window_of
 from shapelint.ops.nn.layout import Layout
-from shapelint.ops.nn.onednn import and_scratch
 from shapelint.ops.nn.pooling import pooling
-from shapelint.ops.quantized.ranges import scalars_from, with_range
+from shapelint.ops.quantized.ranges import with_range
 from shapelint.refiner import InferenceContext
 from shapelint.registry import shape_fn
 from shapelint.types import SCALAR, Shape

@@ -2,9 +2,10 @@
 
 from shapelint.ops.array.join import concat
 from shapelint.ops.array.reshape import reshape
+from shapelint.ops.common.inputs import scalars_from
+from shapelint.ops.common.onednn import and_scratch
 from shapelint.ops.image.resize import resize
-from shapelint.ops.nn.onednn import and_scratch
-from shapelint.ops.quantized.ranges import scalars_from, with_range
+from shapelint.ops.quantized.ranges import with_range
 from shapelint.refiner import InferenceContext
 from shapelint.registry import Output, shape_fn
 from shapelint.types import SCALAR, Shape

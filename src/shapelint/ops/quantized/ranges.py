@@ -1,7 +1,5 @@
 """The ranges that travel with a quantized tensor and say which real numbers it stands for."""
 
-from __future__ import annotations
-
 from shapelint.diagnostics import Code
 from shapelint.refiner import InferenceContext
 from shapelint.types import SCALAR, Shape
@@ -10,11 +8,6 @@ from shapelint.types import SCALAR, Shape
 def with_range(shape: Shape, limits: Shape = SCALAR) -> list[Shape]:
     """A result, and the least and greatest real numbers that it can stand for."""
     return [shape, limits, limits]
-
-
-def scalars_from(c: InferenceContext, first: str) -> None:
-    """Check that the input ``first`` and all that follow it are scalars, as the limits of whole tensors are."""
-    c.scalars(*range(c.ports(first).start, len(c.arguments)))
 
 
 def along_axis(c: InferenceContext, shape: Shape, axis: int, *names: str) -> Shape:

@@ -1,7 +1,5 @@
 """Uniform quantization, which describes a tensor by scales and zero points rather than by a range."""
 
-from __future__ import annotations
-
 from shapelint.diagnostics import Code
 from shapelint.ops.math.matmul import matrix_product
 from shapelint.ops.quantized.ranges import along_axis, sliced

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from shapelint.diagnostics import Code
+from shapelint.ops.common.attrs import decoded_attr
 from shapelint.ops.nn.general_convolution import Axes, convolved
 from shapelint.ops.nn.window import Slide, pair_sums, positive_attr
 from shapelint.ops.quantized.uniform import quantized_as
-from shapelint.ops.serialized import decoded_attr
 from shapelint.refiner import InferenceContext
 from shapelint.registry import shape_fn
 from shapelint.types import Dim, Shape, maximum

@@ -1,6 +1,7 @@
 """Making, picking and filling the rows of ragged tensors."""
 
-from shapelint.ops.operands import at_least, check_positions
+from shapelint.ops.common.positions import check_positions
+from shapelint.ops.common.sizes import at_least
 from shapelint.ops.ragged.partitions import check_splits_within, uniform_splits
 from shapelint.refiner import InferenceContext
 from shapelint.registry import Outputs, shape_fn

@@ -1,7 +1,7 @@
 """Samplers of candidate classes, for losses over large vocabularies."""
 
 from shapelint.diagnostics import Code
-from shapelint.ops.math.operands import require_below
+from shapelint.ops.common.positions import require_below
 from shapelint.refiner import InferenceContext
 from shapelint.registry import Outputs, shape_fn
 from shapelint.types import Shape

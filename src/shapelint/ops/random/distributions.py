@@ -1,7 +1,8 @@
 """Samples of distributions, and random rearrangements."""
 
 from shapelint.diagnostics import Code
-from shapelint.ops.math.operands import merge_unless_scalar, size_from
+from shapelint.ops.common.inputs import size_from
+from shapelint.ops.common.sizes import merge_unless_scalar
 from shapelint.ops.random.generators import check_generator
 from shapelint.refiner import InferenceContext
 from shapelint.registry import shape_fn

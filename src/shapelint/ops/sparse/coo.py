@@ -3,9 +3,10 @@
 from itertools import pairwise
 from typing import NamedTuple
 
+from shapelint.ops.common.inputs import spelt_shape
 from shapelint.refiner import InferenceContext, Key
 from shapelint.registry import Output
-from shapelint.types import MAX_RANK, UNKNOWN, UNKNOWN_SHAPE, Dim, Shape, any_of, eq, ge, lt, valued
+from shapelint.types import UNKNOWN, UNKNOWN_SHAPE, Dim, Shape, any_of, eq, ge, lt, valued
 
 
 class Sparse(NamedTuple):
@@ -18,14 +19,6 @@ class Sparse(NamedTuple):
         for size in self.shape if self.shape.rank else ():
             c.require(ge(size, 0), "the dense shape {} holds a negative size", self.shape)
         return self.shape
-
-
-def spelt_shape(c: InferenceContext, key: Key, rank: Dim) -> Shape:
-    """The elements of a vector of ``rank`` sizes, unchecked."""
-    sizes = c.value(key)
-    if sizes is not None and len(sizes) <= MAX_RANK:
-        return Shape.of(sizes)
-    return Shape.unknown(rank if isinstance(rank, int) else None)
 
 
 def check_room(c: InferenceContext, entries: Dim, shape: Shape) -> None:

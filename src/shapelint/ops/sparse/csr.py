@@ -1,9 +1,9 @@
 """Matrices, or batches of them, in compressed sparse rows. Each is a scalar variant whose handle has the dense type."""
 
 from shapelint.diagnostics import Code
+from shapelint.ops.common.sizes import exactly
 from shapelint.ops.containers.handles import container
 from shapelint.ops.math.matmul import matrix_product
-from shapelint.ops.operands import exactly
 from shapelint.ops.sparse.coo import check_indices, sparse_input, sparse_result
 from shapelint.refiner import InferenceContext, Key
 from shapelint.registry import Outputs, shape_fn

@@ -1,7 +1,8 @@
 """Packing sparse tensors into strings, variants or handles, and unpacking batches of those."""
 
-from shapelint.ops.operands import at_least, exactly
-from shapelint.ops.sparse.coo import Sparse, check_indices, sparse_input, sparse_result, spelt_shape
+from shapelint.ops.common.inputs import spelt_shape
+from shapelint.ops.common.sizes import at_least, exactly
+from shapelint.ops.sparse.coo import Sparse, check_indices, sparse_input, sparse_result
 from shapelint.refiner import InferenceContext
 from shapelint.registry import Output, Outputs, shape_fn
 from shapelint.types import SCALAR, UNKNOWN, UNKNOWN_SHAPE, Dim, Handle, Shape, TensorType, dtypes, ge

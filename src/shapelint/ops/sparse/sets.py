@@ -1,6 +1,7 @@
 """Arrays of sets, whose members lie along the last dim of a dense or sparse tensor."""
 
-from shapelint.ops.operands import at_least, attr_choice
+from shapelint.ops.common.attrs import attr_choice
+from shapelint.ops.common.sizes import at_least
 from shapelint.ops.sparse.coo import check_indices, sparse_input, sparse_result
 from shapelint.refiner import InferenceContext
 from shapelint.registry import Outputs, shape_fn

@@ -7,19 +7,7 @@ from shapelint.ops.containers.handles import handle_tensor, held_to
 from shapelint.ops.state.resources import check_dtypes, check_static, contents, held, identity, named, put
 from shapelint.refiner import InferenceContext
 from shapelint.registry import Outputs, shape_fn
-from shapelint.types import (
-    SCALAR,
-    UNKNOWN,
-    UNKNOWN_SHAPE,
-    Dim,
-    DType,
-    Handle,
-    Shape,
-    TensorType,
-    dtypes,
-    ge,
-    gt,
-)
+from shapelint.types import SCALAR, UNKNOWN, UNKNOWN_SHAPE, Dim, DType, Handle, Shape, TensorType, dtypes, ge, gt
 
 
 def _declare(c: InferenceContext, kind: str, types: Sequence[DType], shapes: Sequence[Shape]) -> TensorType:

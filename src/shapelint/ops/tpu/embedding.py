@@ -1,6 +1,6 @@
 """The embedding engine of TPUs. The sizes of its tables are in a configuration that shapelint does not read."""
 
-from shapelint.ops.patterns import patterned
+from shapelint.ops.common.patterns import patterned
 from shapelint.registry import opaque
 
 _OPTIMIZERS = (

@@ -4,8 +4,7 @@ from collections.abc import Callable
 from functools import reduce
 
 from shapelint.diagnostics import Code
-from shapelint.ops.distributed.collectives import share
-from shapelint.ops.operands import agreed_numbers
+from shapelint.ops.common.sizes import agreed_numbers, share
 from shapelint.refiner import InferenceContext
 from shapelint.registry import shape_fn
 from shapelint.types import Shape, TensorType, product

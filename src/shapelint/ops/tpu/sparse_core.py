@@ -2,7 +2,7 @@
 
 from functools import reduce
 
-from shapelint.ops.patterns import Sizes, patterned
+from shapelint.ops.common.patterns import Sizes, patterned
 from shapelint.refiner import InferenceContext
 from shapelint.registry import Outputs, shape_fn
 from shapelint.types import Dim, Shape, ceil_div, maximum, total

@@ -1,6 +1,6 @@
 """Setting a TPU system up, compiling for it, and feeding it."""
 
-from shapelint.ops.patterns import patterned
+from shapelint.ops.common.patterns import patterned
 from shapelint.refiner import InferenceContext
 from shapelint.registry import Outputs, opaque, shape_fn
 from shapelint.types import Shape

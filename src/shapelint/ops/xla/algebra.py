@@ -1,9 +1,9 @@
 """Products, factorisations, reductions and sorting."""
 
 from shapelint.diagnostics import Code
-from shapelint.ops.patterns import patterned
-from shapelint.ops.serialized import decoded_attr
-from shapelint.ops.xla.operands import check_axes
+from shapelint.ops.common.attrs import decoded_attr
+from shapelint.ops.common.patterns import patterned
+from shapelint.ops.xla.axes import check_axes
 from shapelint.refiner import InferenceContext
 from shapelint.registry import Outputs, shape_fn
 from shapelint.types import UNKNOWN_SHAPE, Shape, minimum

@@ -1,6 +1,6 @@
 """Where compiled code meets other code: clusters, the host, other computations and custom calls."""
 
-from shapelint.ops.patterns import patterned
+from shapelint.ops.common.patterns import patterned
 from shapelint.ops.sources import identity
 from shapelint.refiner import InferenceContext
 from shapelint.registry import Outputs, opaque, shape_fn

@@ -1,8 +1,8 @@
 """Cutting a tensor into a grid of tiles, and putting it together again."""
 
 from shapelint.diagnostics import Code
-from shapelint.ops.distributed.collectives import share
-from shapelint.ops.serialized import decoded_attr
+from shapelint.ops.common.attrs import decoded_attr
+from shapelint.ops.common.sizes import share
 from shapelint.ops.state.variables import variable
 from shapelint.refiner import InferenceContext
 from shapelint.registry import shape_fn

@@ -1,11 +1,11 @@
 """Slicing, padding, gathering and scattering."""
 
 from shapelint.diagnostics import Code
-from shapelint.ops.array.operands import entries, per_axis
-from shapelint.ops.operands import at_least
-from shapelint.ops.patterns import patterned
-from shapelint.ops.serialized import decoded_attr
-from shapelint.ops.xla.operands import check_axes
+from shapelint.ops.common.attrs import decoded_attr
+from shapelint.ops.common.inputs import entries, per_axis
+from shapelint.ops.common.patterns import patterned
+from shapelint.ops.common.sizes import at_least
+from shapelint.ops.xla.axes import check_axes
 from shapelint.refiner import InferenceContext
 from shapelint.registry import shape_fn
 from shapelint.types import UNKNOWN, Shape, le, maximum

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from shapelint.ops.array.operands import entries, per_axis
+from shapelint.ops.common.attrs import decoded_attr
+from shapelint.ops.common.inputs import entries, fixed_vector, per_axis
+from shapelint.ops.common.sizes import at_least
 from shapelint.ops.nn.general_convolution import Axes, convolved
 from shapelint.ops.nn.window import pair_sums
-from shapelint.ops.operands import at_least, fixed_vector
-from shapelint.ops.serialized import decoded_attr
 from shapelint.refiner import InferenceContext
 from shapelint.registry import shape_fn
 from shapelint.types import Dim, Shape, maximum

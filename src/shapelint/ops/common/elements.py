@@ -3,8 +3,9 @@
 import math
 import operator
 from collections.abc import Iterable, Sequence
+from itertools import product as grid
 
-from shapelint.types import MAX_VALUE_SIZE, UNKNOWN, Dim, Element, Shape, TensorType, dtypes, valued
+from shapelint.types import MAX_VALUE_SIZE, UNKNOWN, Dim, Element, Shape, TensorType, Value, dtypes, valued
 
 _MAX_FLOATS_FILLED = 16
 """Floats rarely decide a shape, and each one that is tracked costs time in every op downstream."""
@@ -130,3 +131,35 @@ def addressed(indices: TensorType, shape: Shape) -> list[int] | None:
         return None
     starts = [sum(map(operator.mul, row, step)) for row in rows]
     return [start + offset for start in starts for offset in range(width)]
+
+
+def is_small(shape: Shape) -> bool:
+    """Whether a tensor of this shape can have a value."""
+    return (dims := shape.static) is not None and math.prod(dims) <= MAX_VALUE_SIZE
+
+
+def spread(tensor: TensorType, shape: Shape) -> Value:
+    """The elements of ``tensor`` broadcast to ``shape``, which `is_small`."""
+    dims, value = shape.static, tensor.value
+    assert dims is not None
+    count = math.prod(dims)
+    if not value or len(value) == 1 or not count:
+        return (value[0] if value else UNKNOWN,) * count
+    if len(value) == count:
+        return value
+    own = (1,) * (len(dims) - len(tensor.shape)) + (tensor.shape.static or ())
+    offsets = [
+        [0] * dim if size == 1 else range(0, math.prod(own[axis:]), math.prod(own[axis + 1 :]))
+        for axis, (size, dim) in enumerate(zip(own, dims))
+    ]
+    return tuple([value[sum(parts)] for parts in grid(*offsets)])
+
+
+def groups(shape: Shape, axes: set[int]) -> list[list[int]]:
+    """The positions in a value that is not empty, with those that differ only along ``axes`` together."""
+    dims = shape.static
+    assert dims is not None
+    found: dict[tuple[int, ...], list[int]] = {}
+    for position, index in enumerate(grid(*map(range, dims))):
+        found.setdefault(tuple([i for axis, i in enumerate(index) if axis not in axes]), []).append(position)
+    return list(found.values())

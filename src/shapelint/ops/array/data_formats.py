@@ -1,7 +1,7 @@
 """Ops that translate axes and per-axis vectors from one data format to another."""
 
 from shapelint.diagnostics import Code
-from shapelint.ops.array.elements import picked_along
+from shapelint.ops.common.elements import picked_along
 from shapelint.refiner import InferenceContext
 from shapelint.registry import Output, shape_fn
 from shapelint.types import UNKNOWN, any_of, eq, valued

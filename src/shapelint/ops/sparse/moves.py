@@ -1,29 +1,16 @@
 """Moving the entries of sparse tensors: reshaping, slicing, joining, filling and making them dense."""
 
 from shapelint.diagnostics import Code
-from shapelint.ops.array.elements import addressed, coordinates
-from shapelint.ops.operands import at_least, check_positions
-from shapelint.ops.sparse.coo import check_indices, check_room, sparse_input, sparse_inputs, sparse_result, spelt_shape
+from shapelint.ops.common.elements import addressed, coordinates
+from shapelint.ops.common.inputs import spelt_shape
+from shapelint.ops.common.positions import check_positions
+from shapelint.ops.common.sizes import at_least
+from shapelint.ops.sparse.coo import check_indices, check_room, sparse_input, sparse_inputs, sparse_result
 from shapelint.refiner import InferenceContext
 from shapelint.registry import Outputs, shape_fn
-from shapelint.types import (
-    MAX_VALUE_SIZE,
-    SCALAR,
-    UNKNOWN,
-    UNKNOWN_SHAPE,
-    Dim,
-    Shape,
-    TensorType,
-    all_of,
-    ceil_div,
-    divides,
-    ge,
-    gt,
-    maximum,
-    minimum,
-    total,
-    valued,
-)
+from shapelint.types import MAX_VALUE_SIZE, SCALAR, UNKNOWN, UNKNOWN_SHAPE, Dim, Shape, TensorType, valued
+from shapelint.types.conditions import all_of, divides, ge, gt
+from shapelint.types.dims import ceil_div, maximum, minimum, total
 
 
 @shape_fn("SparseToDense")

@@ -1,7 +1,7 @@
 """oneDNN's forms of ops from other families."""
 
 from shapelint.ops.array.join import concat
-from shapelint.ops.nn.onednn import and_scratch
+from shapelint.ops.common.onednn import and_scratch
 from shapelint.ops.sparse.csr import times_dense
 from shapelint.refiner import InferenceContext
 from shapelint.registry import Output, shape_fn

@@ -1,23 +1,9 @@
-"""The elements of small tensors: fitting a result to its dtype, and lining values up for broadcasting."""
+"""Fitting an exact result to the dtype that must hold it."""
 
 import math
 import struct
-from itertools import product as grid
 
-from shapelint.types import (
-    MAX_VALUE_SIZE,
-    MAYBE,
-    UNKNOWN,
-    Dim,
-    DType,
-    Element,
-    Shape,
-    TensorType,
-    Truth,
-    Value,
-    bounds,
-    dtypes,
-)
+from shapelint.types import UNKNOWN, Dim, DType, Element, bounds, dtypes
 from shapelint.types.dims import Atom
 
 _HEADROOM_BITS = 8
@@ -58,39 +44,3 @@ def as_float(number: float, dtype: DType) -> Element:
     if dtype is dtypes.FLOAT64:
         return float(number)
     return struct.unpack("<f", struct.pack("<f", number))[0] if abs(number) <= _GREATEST_FLOAT32 else UNKNOWN
-
-
-def as_truth(element: Element) -> Truth:
-    return MAYBE if element is UNKNOWN else element
-
-
-def is_small(shape: Shape) -> bool:
-    """Whether a tensor of this shape can have a value."""
-    return (dims := shape.static) is not None and math.prod(dims) <= MAX_VALUE_SIZE
-
-
-def spread(tensor: TensorType, shape: Shape) -> Value:
-    """The elements of ``tensor`` broadcast to ``shape``, which `is_small`."""
-    dims, value = shape.static, tensor.value
-    assert dims is not None
-    count = math.prod(dims)
-    if not value or len(value) == 1 or not count:
-        return (value[0] if value else UNKNOWN,) * count
-    if len(value) == count:
-        return value
-    own = (1,) * (len(dims) - len(tensor.shape)) + (tensor.shape.static or ())
-    offsets = [
-        [0] * dim if size == 1 else range(0, math.prod(own[axis:]), math.prod(own[axis + 1 :]))
-        for axis, (size, dim) in enumerate(zip(own, dims))
-    ]
-    return tuple([value[sum(parts)] for parts in grid(*offsets)])
-
-
-def groups(shape: Shape, axes: set[int]) -> list[list[int]]:
-    """The positions in a value that is not empty, with those that differ only along ``axes`` together."""
-    dims = shape.static
-    assert dims is not None
-    found: dict[tuple[int, ...], list[int]] = {}
-    for position, index in enumerate(grid(*map(range, dims))):
-        found.setdefault(tuple([i for axis, i in enumerate(index) if axis not in axes]), []).append(position)
-    return list(found.values())

@@ -1,11 +1,21 @@
-"""Reading the inputs that say where and how much: axes, per-axis vectors and paddings."""
+"""Reading the small inputs that say where and how much: sizes, axes, per-axis vectors and paddings."""
 
-from collections.abc import Sequence
-from itertools import cycle
-
-from shapelint.diagnostics import Code, Runtime
+from shapelint.diagnostics import Code
+from shapelint.ops.common.sizes import exactly
 from shapelint.refiner import InferenceContext, Key
-from shapelint.types import UNKNOWN, Dim, Shape, eq, ge
+from shapelint.types import MAX_RANK, UNKNOWN, Dim, Shape, Value, eq, ge
+
+
+def scalars_from(c: InferenceContext, first: str) -> None:
+    """Check that the input ``first`` and all that follow it are scalars, as the limits of whole tensors are."""
+    c.scalars(*range(c.ports(first).start, len(c.arguments)))
+
+
+def size_from(c: InferenceContext, key: Key, least: int = 0) -> Dim:
+    """The size that a scalar input gives."""
+    size: Dim = c.scalar(key)
+    c.require(ge(size, least), "input '{}' must be at least {}, but is {}", c.label(key), least, size)
+    return c.fresh() if size is UNKNOWN else size
 
 
 def axis_from(c: InferenceContext, key: Key, rank: int | None) -> int | None:
@@ -18,6 +28,25 @@ def axis_from(c: InferenceContext, key: Key, rank: int | None) -> int | None:
     return 0 if rank == 1 else None
 
 
+def entries(c: InferenceContext, key: Key, count: int) -> tuple[Dim, ...]:
+    """The elements of an input that is known to have ``count`` of them."""
+    return c.tensor(key).value or (UNKNOWN,) * count
+
+
+def fixed_vector(c: InferenceContext, key: Key, length: int) -> Value:
+    """The elements of an input that must be a vector of ``length``."""
+    exactly(c, c.input(key, 1)[0], length, f"the length of input '{c.label(key)}'")
+    return c.value(key) or (UNKNOWN,) * length
+
+
+def spelt_shape(c: InferenceContext, key: Key, rank: Dim) -> Shape:
+    """The elements of a vector of ``rank`` sizes, unchecked."""
+    sizes = c.value(key)
+    if sizes is not None and len(sizes) <= MAX_RANK:
+        return Shape.of(sizes)
+    return Shape.unknown(rank if isinstance(rank, int) else None)
+
+
 def with_entry_per_axis(c: InferenceContext, shape: Shape, key: Key) -> Shape:
     """``shape``, checked to have an axis for each row of an input. That may be what tells its rank."""
     rows = c.input(key)[0]
@@ -27,11 +56,6 @@ def with_entry_per_axis(c: InferenceContext, shape: Shape, key: Key) -> Shape:
     if rows != shape.rank:
         c.require(eq(rows, shape.rank), message, c.label(key), rows, shape, code=Code.RANK_MISMATCH)
     return shape
-
-
-def entries(c: InferenceContext, key: Key, count: int) -> tuple[Dim, ...]:
-    """The elements of an input that is known to have ``count`` of them."""
-    return c.tensor(key).value or (UNKNOWN,) * count
 
 
 def per_axis(c: InferenceContext, shape: Shape, *keys: Key) -> Shape:
@@ -51,29 +75,7 @@ def margins(c: InferenceContext, key: Key, count: int) -> list[tuple[Dim, Dim]]:
     return list(zip(sizes[::2], sizes[1::2]))
 
 
-def is_size(element: Dim, shape: Shape) -> bool:
-    """Whether ``element`` is provably not negative, given that no dim of ``shape`` is."""
-    if isinstance(element, int):
-        return element >= 0
-    return ge(element, 0) is True or (shape.rank is not None and any(ge(element, dim) is True for dim in shape))
-
-
-def check_indices(c: InferenceContext, key: Key, limits: Sequence[Dim]) -> None:
-    """Report an index outside its axis. The elements of the input address the axes of ``limits`` in turn.
-
-    Only the CPU kernels refuse it: others read zeros there, and skip writes.
-    """
-    if c.attr("bad_indices_policy", "") == "IGNORE":
-        return
-    for index, limit in zip(c.tensor(key).value or (), cycle(limits)):
-        if ge(index, 0) is False or ge(index, limit) is True:
-            message = "input '{}' holds {}, which is out of range for a size of {}"
-            hint = "the node fails on a CPU, and passes over the index on a GPU"
-            c.error_unless(Runtime.GPU, message, c.label(key), index, limit, hint=hint)
-            return
-
-
-def check_static(c: InferenceContext, key: Key) -> None:
+def check_fixed_shape(c: InferenceContext, key: Key) -> None:
     """Some nodes are refused unless TensorFlow knows an input's shape, which it cannot if that varies."""
     shape = c.input(key)
     c.require(not shape.symbols, "input '{}' must have a fixed shape, but has shape {}", c.label(key), shape)

@@ -13,14 +13,12 @@ attr of that name if there is one. One that ends in ``_i`` is a different size f
 input gives depends on the data, and by convention starts with ``_``.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping
 from functools import cache, partial
 from typing import NamedTuple
 
-from shapelint.ops.operands import exactly
+from shapelint.ops.common.sizes import exactly
 from shapelint.refiner import InferenceContext
 from shapelint.registry import shape_fn
 from shapelint.types import UNKNOWN, Dim, Shape

@@ -1,4 +1,4 @@
-"""Checks that XLA makes of all its ops alike."""
+"""The lists of axes that XLA's ops take."""
 
 from collections.abc import Sequence
 

@@ -1,7 +1,8 @@
 """Making sparse or ragged features from batches of others, by crossing or counting their values."""
 
 from shapelint.diagnostics import Code
-from shapelint.ops.operands import at_least, exactly, fixed_vector
+from shapelint.ops.common.inputs import fixed_vector
+from shapelint.ops.common.sizes import at_least, exactly
 from shapelint.ops.ragged.partitions import check_ends, row_count
 from shapelint.ops.sparse.coo import check_indices, sparse_input, sparse_inputs, sparse_result
 from shapelint.refiner import InferenceContext

@@ -1,0 +1,1 @@
+"""What several families of ops share. Nothing here is a shape function, or imports one."""

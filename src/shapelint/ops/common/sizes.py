@@ -1,0 +1,50 @@
+"""Checks and arithmetic on sizes and shapes, wherever they come from."""
+
+from collections.abc import Sequence
+
+from shapelint.diagnostics import Code
+from shapelint.refiner import InferenceContext
+from shapelint.types import SCALAR, UNKNOWN, UNKNOWN_SHAPE, Dim, Shape, any_of, divides, eq, ge
+
+
+def exactly(c: InferenceContext, size: Dim, wanted: Dim, what: str) -> None:
+    """Check a size that the op fixes. ``what`` is a singular noun phrase."""
+    c.require(eq(size, wanted), "{} must be {}, but is {}", what, wanted, size, code=Code.SHAPE_MISMATCH)
+
+
+def at_least(c: InferenceContext, size: Dim, least: int, what: str) -> Dim:
+    """``size``, which must be ``least`` or more. ``what`` is a singular noun phrase."""
+    c.require(ge(size, least), "{} must be at least {}, but is {}", what, least, size)
+    return size
+
+
+def check_channels(c: InferenceContext, channels: Dim, choices: tuple[int, ...]) -> None:
+    allowed = any_of(*[eq(channels, choice) for choice in choices])
+    c.require(allowed, "the number of channels must be {}, but is {}", " or ".join(map(str, choices)), channels)
+
+
+def is_size(element: Dim, shape: Shape) -> bool:
+    """Whether ``element`` is provably not negative, given that no dim of ``shape`` is."""
+    if isinstance(element, int):
+        return element >= 0
+    return ge(element, 0) is True or (shape.rank is not None and any(ge(element, dim) is True for dim in shape))
+
+
+def share(c: InferenceContext, shape: Shape, axis: int, parts: Dim) -> Shape:
+    """The shape of one of the equal parts that ``shape`` is cut into along ``axis``."""
+    message = "axis {} of {} cannot be cut into {} equal parts"
+    c.require(divides(parts, shape[axis]), message, axis, shape, parts, code=Code.SHAPE_MISMATCH)
+    return shape.replaced(axis, shape[axis] // parts)
+
+
+def agreed_numbers(c: InferenceContext, shapes: Sequence[Shape], what: str) -> Shape:
+    """Merge shapes that only the importer holds against each other. It compares the sizes that are numbers."""
+    ranked = (shape for shape in shapes if shape.rank is not None)
+    return c.merge_all([Shape.of([d if isinstance(d, int) else UNKNOWN for d in shape]) for shape in ranked], what)
+
+
+def merge_unless_scalar(c: InferenceContext, shapes: Sequence[Shape], what: str) -> Shape:
+    """The one shape of inputs of which any may be a scalar instead."""
+    if shaped := [shape for shape in shapes if shape.rank]:
+        return c.merge_all(shaped, what)
+    return UNKNOWN_SHAPE if UNKNOWN_SHAPE in shapes else SCALAR
