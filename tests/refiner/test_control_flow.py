@@ -211,3 +211,15 @@ def test_ops_that_map_a_function_over_rows():
     (gradient,) = g.op("SymbolicGradient", [x, mapped], f=f, Tout=["float32"])
     report = g.analyze()
     assert [shape(report, tensor) for tensor in (mapped, batched, gradient)] == ["[5, 6]", "[5, 6]", "[5, 3]"]
+
+
+def test_a_branch_that_the_input_sizes_decide_gives_a_formula():
+    g = Graph()
+    twice, once = g.function("twice", "float32"), g.function("once", "float32")
+    twice.returns(doubled(twice, twice.args[0]))
+    once.returns(once.args[0])
+    x = g.placeholder("x", [None])
+    is_short = g.op("Less", g.op("Size", x), g.const(3))
+    g.op("If", is_short, [x], then_branch=twice, else_branch=once, Tout=["float32"], name="y")
+    formula = g.analyze()["y"].shape
+    assert [formula.substitute({"x_0": size})[0] for size in range(5)] == [0, 2, 4, 3, 4]

@@ -37,7 +37,7 @@ def _check_index(c: InferenceContext, index: Dim, length: Dim) -> None:
 def _rows(c: InferenceContext) -> tuple[Dim, TensorType]:
     """How many slices input ``tensor`` has along its first axis, and the type of each."""
     shape = c.input("tensor", min_rank=1)
-    return shape[0], TensorType(c.attr("element_dtype"), shape[1:])
+    return shape[0], TensorType(c.attr("element_dtype"), shape[1:], handle=c.tensor("tensor").handle)
 
 
 # Making lists
@@ -185,13 +185,14 @@ def get_item(c: InferenceContext) -> TensorType:
 
 
 @shape_fn("TensorListStack")
-def stack(c: InferenceContext) -> Shape:
+def stack(c: InferenceContext) -> TensorType:
     state = ListState.of(c)
     count = state.length
     if c.attr("num_elements") != OPEN:
         count = c.same(count, c.attr("num_elements"), "the list's length and attr 'num_elements'")
     every = None if state.slots is None else range(len(state.slots))
-    return Shape(count) + state.common_shape(c, Declaration.read(c), every)
+    shape = Shape(count) + state.common_shape(c, Declaration.read(c), every)
+    return TensorType(None, shape, handle=state.element.handle if state.is_dense else None)
 
 
 @shape_fn("TensorListGather")

@@ -1,11 +1,12 @@
 """Ops that run one of several functions."""
 
 from collections.abc import Sequence
-from functools import reduce
+from functools import partial, reduce
 
 from shapelint.diagnostics import Code, Runtime
 from shapelint.graph import FunctionRef
 from shapelint.ops.functional.results import Types, run, with_recorded_shapes
+from shapelint.ops.math.select import choose
 from shapelint.refiner import InferenceContext, Reach
 from shapelint.registry import Outputs, shape_fn
 from shapelint.types import SCALAR, UNKNOWN, Condition, Expr, Shape, TensorType, Truth, ne, relax_all, valued
@@ -34,33 +35,44 @@ def to_bool(c: InferenceContext) -> TensorType:
     return valued(SCALAR, [truth_of(c.tensor("input"))])
 
 
-def _choose(c: InferenceContext, branches: Sequence[tuple[FunctionRef, Types]], chosen: int | None) -> Outputs:
-    """The results of the chosen branch, or of any if that is undecided. The others are checked as dead code."""
+def _run_branches(
+    c: InferenceContext, branches: Sequence[tuple[FunctionRef, Types]], chosen: int | None
+) -> list[Types]:
+    """The results of the chosen branch, or of each if that is undecided. The others are checked as dead code."""
     taken = []
     for index, (function, arguments) in enumerate(branches):
         reach = Reach.MAYBE if chosen is None else Reach.ALWAYS if index == chosen else Reach.NEVER
         results = run(c, function, arguments, reach)
         if reach is not Reach.NEVER:
             taken.append(results)
-    return with_recorded_shapes(c, reduce(relax_all, taken), taken)
+    return taken
 
 
-def _branch_of(condition: TensorType) -> int | None:
+def _either(truth: Truth, then: TensorType, otherwise: TensorType) -> TensorType:
+    """Where the input sizes decide the branch, a dim on which the two differ still has a formula."""
+    both = then.relax(otherwise)
+    if not both.shape.rank or then.dead or otherwise.dead:
+        return both
+    return both._replace(shape=Shape.of([choose(truth, a, b) for a, b in zip(then.shape, otherwise.shape)]))
+
+
+def _two_way(c: InferenceContext, condition: TensorType, branches: Sequence[tuple[FunctionRef, Types]]) -> Outputs:
     truth = truth_of(condition)
-    return int(not truth) if isinstance(truth, bool) else None
+    taken = _run_branches(c, branches, int(not truth) if isinstance(truth, bool) else None)
+    return with_recorded_shapes(c, tuple(map(partial(_either, truth), taken[0], taken[-1])), taken)
 
 
 @shape_fn("If", "StatelessIf", "_If", "XlaIf")
 def if_(c: InferenceContext) -> Outputs:
     condition, arguments = c.arguments[0], c.arguments[1:]
     check_predicate(c, condition)
-    return _choose(c, [(c.attr(name), arguments) for name in ("then_branch", "else_branch")], _branch_of(condition))
+    return _two_way(c, condition, [(c.attr(name), arguments) for name in ("then_branch", "else_branch")])
 
 
 @shape_fn("RiscCondition")
 def risc_condition(c: InferenceContext) -> Outputs:
     branches = [(c.attr(f"func_{side}"), (c.tensor(f"input_{side}"),)) for side in ("true", "false")]
-    return _choose(c, branches, _branch_of(c.tensor("pred")))
+    return _two_way(c, c.tensor("pred"), branches)
 
 
 @shape_fn("Case", "StatelessCase")
@@ -70,7 +82,8 @@ def case(c: InferenceContext) -> Outputs:
     branches, index = c.attr("branches"), c.constant("branch_index")
     if len(branches) == 1 or (index is not None and not 0 <= index < len(branches)):
         index = len(branches) - 1
-    return _choose(c, [(function, c.tensors("input")) for function in branches], index)
+    taken = _run_branches(c, [(function, c.tensors("input")) for function in branches], index)
+    return with_recorded_shapes(c, reduce(relax_all, taken), taken)
 
 
 @shape_fn("DeviceIndex")
