@@ -193,3 +193,16 @@ def test_a_dead_node_puts_nothing_in_an_array():
         g.op("TensorArrayWriteV3", array, g.const(index), g.placeholder(f"y{index}", [4, 4]), dead)
     read = g.op("TensorArrayReadV3", array, g.const(0), flow, dtype="float32")
     assert shape(g.analyze(), read) == "[3]"
+
+
+def test_every_pop_from_a_list_of_unknown_length_gives_what_was_pushed():
+    g = Graph()
+    sizes = g.op("Shape", g.placeholder("x", [None, 3]))
+    lists = [g.op("EmptyTensorList", g.const(-1), g.const(-1), element_dtype="int32")]
+    for _ in range(3):
+        lists.append(g.op("TensorListPushBack", lists[-1], sizes))
+    rest, _ = g.op("Merge", lists[2:])
+    for _ in range(2):
+        rest, item = g.op("TensorListPopBack", rest, g.const(-1), element_dtype="int32")
+    filled = g.op("Fill", item, g.const(0.0))
+    assert shape(g.analyze(), filled) == "[x_0, 3]"

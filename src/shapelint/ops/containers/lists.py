@@ -129,7 +129,8 @@ def push_back_batch(c: InferenceContext) -> TensorType:
 def pop_back(c: InferenceContext) -> Outputs:
     state = ListState.of(c)
     c.require(ge(state.length, 1), "the list is empty", code=Code.HANDLE_MISMATCH)
-    return state.resized(state.length - 1).handle, state.item(c, state.length - 1)
+    shorter = state.resized(state.length - 1)._replace(is_dense=state.is_dense)
+    return shorter.handle, state.item(c, state.length - 1)
 
 
 @shape_fn("TensorListSetItem")
