@@ -1,24 +1,23 @@
 """Making sparse or ragged features from batches of others, by crossing or counting their values."""
 
 from shapelint.diagnostics import Code
-from shapelint.ops.common.inputs import fixed_vector
-from shapelint.ops.common.sizes import at_least, exactly
-from shapelint.ops.ragged.partitions import check_ends, row_count
-from shapelint.ops.sparse.coo import check_indices, sparse_input, sparse_inputs, sparse_result
+from shapelint.ops.common.inputs import check_empty_or_shaped, fixed_vector, optional_scalars
+from shapelint.ops.common.ragged import check_ends, row_count
+from shapelint.ops.common.sizes import at_least, common_rows, exactly
+from shapelint.ops.common.sparse import check_indices, sparse_input, sparse_inputs, sparse_result
 from shapelint.refiner import InferenceContext
 from shapelint.registry import Outputs, shape_fn
-from shapelint.types import UNKNOWN_SHAPE, Dim, Shape, all_of, any_of, eq, product
+from shapelint.types import Dim, Shape, product
 
 
 def _batch_size(c: InferenceContext, columns: list[Shape]) -> Dim:
-    return c.merge_all([column[:1] for column in columns], "the batch sizes of the features")[0] if columns else 0
+    return common_rows(c, columns, "the batch sizes of the features") if columns else 0
 
 
 @shape_fn("SparseCross", "SparseCrossHashed", "SparseCrossV2")
 def sparse_cross(c: InferenceContext) -> Outputs:
     """Each row has an entry for every way to pick one of its values from each feature."""
-    if c.has_input("sep"):
-        c.scalars("sep")
+    optional_scalars(c, "sep")
     if c.has_input("salt"):
         for key, size in (("num_buckets", 1), ("strong_hash", 1), ("salt", 2)):
             exactly(c, c.input(key).size, size, f"the size of input '{key}'")
@@ -51,11 +50,7 @@ def ragged_cross(c: InferenceContext) -> Outputs:
 
 def _counts(c: InferenceContext, batch: Shape, values: Shape) -> Outputs:
     """For each row of ``batch``, a bin for every value up to the greatest."""
-    weights = c.input("weights")
-    if UNKNOWN_SHAPE not in (weights, values):
-        fits = any_of(eq(weights.size, 0), len(weights) == len(values) and all_of(*map(eq, weights, values)))
-        message = "the weights must be empty or have the values' shape {}, but have shape {}"
-        c.require(fits, message, values, weights, code=Code.SHAPE_MISMATCH)
+    check_empty_or_shaped(c, "weights", values, "the weights", "the values'")
     at_least(c, min(c.constants("values") or [0]), 0, "a value to count")
     return sparse_result(c.fresh(), batch + Shape(c.attr("maxlength") if c.attr("maxlength") > 0 else c.fresh()))
 

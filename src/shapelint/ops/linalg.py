@@ -1,6 +1,7 @@
 """Decompositions of matrices, and solvers. Each works on the last two axes; the others are a batch."""
 
-from shapelint.refiner import InferenceContext, Key
+from shapelint.ops.common.matrices import matrices, square_matrices
+from shapelint.refiner import InferenceContext
 from shapelint.registry import Outputs, shape_fn
 from shapelint.types import SCALAR, Dim, Shape, ge, minimum
 
@@ -8,64 +9,54 @@ _NOT_COMPUTED = SCALAR
 """What the kernels give for vectors that were not asked for, although the importer says ``[0]``."""
 
 
-def _matrices(c: InferenceContext, key: Key) -> tuple[Shape, Dim, Dim]:
-    shape = c.input(key, min_rank=2)
-    return shape[:-2], shape[-2], shape[-1]
-
-
-def _square_matrices(c: InferenceContext, key: Key) -> tuple[Shape, Dim]:
-    batch, rows, columns = _matrices(c, key)
-    return batch, c.same(rows, columns, f"the numbers of rows and columns of input '{c.label(key)}'")
-
-
 @shape_fn(
     "BatchCholesky", "BatchMatrixInverse", "Cholesky", "MatrixExponential", "MatrixInverse", "MatrixLogarithm",
     "MatrixSquareRoot",
 )  # fmt: skip
 def matrix_function(c: InferenceContext) -> Shape:
-    batch, n = _square_matrices(c, "input")
+    batch, n = square_matrices(c, "input")
     return batch + Shape(n, n)
 
 
 @shape_fn("BatchCholeskyGrad", "CholeskyGrad")
 def cholesky_gradient(c: InferenceContext) -> Shape:
-    batch, n = _square_matrices(c, "l")
+    batch, n = square_matrices(c, "l")
     return c.merge(batch + Shape(n, n), c.input("grad", min_rank=2), "the shapes of inputs 'l' and 'grad'")
 
 
 @shape_fn("BatchMatrixDeterminant", "LogMatrixDeterminant", "MatrixDeterminant")
 def determinant(c: InferenceContext) -> Shape:
-    return _square_matrices(c, "input")[0]
+    return square_matrices(c, "input")[0]
 
 
 @shape_fn("BatchSelfAdjointEig", "SelfAdjointEig")
 def stacked_eigensystem(c: InferenceContext) -> Shape:
-    batch, n = _square_matrices(c, "input")
+    batch, n = square_matrices(c, "input")
     return batch + Shape(n + 1, n)
 
 
 @shape_fn("BatchSelfAdjointEigV2", "Eig", "SelfAdjointEigV2")
 def eigensystem(c: InferenceContext) -> Outputs:
-    batch, n = _square_matrices(c, "input")
+    batch, n = square_matrices(c, "input")
     return batch + Shape(n), batch + Shape(n, n) if c.attr("compute_v") else _NOT_COMPUTED
 
 
 @shape_fn("Lu")
 def lu(c: InferenceContext) -> Outputs:
-    batch, n = _square_matrices(c, "input")
+    batch, n = square_matrices(c, "input")
     return batch + Shape(n, n), batch + Shape(n)
 
 
 @shape_fn("Qr")
 def qr(c: InferenceContext) -> Outputs:
-    batch, m, n = _matrices(c, "input")
+    batch, m, n = matrices(c, "input")
     inner = m if c.attr("full_matrices") else minimum(m, n)
     return batch + Shape(m, inner), batch + Shape(inner, n)
 
 
 @shape_fn("BatchSvd", "Svd")
 def svd(c: InferenceContext) -> Outputs:
-    batch, m, n = _matrices(c, "input")
+    batch, m, n = matrices(c, "input")
     count = minimum(m, n)
     u, v = (batch + Shape(size, size if c.attr("full_matrices") else count) for size in (m, n))
     return batch + Shape(count), *((u, v) if c.attr("compute_uv") else (_NOT_COMPUTED, _NOT_COMPUTED))
@@ -73,34 +64,34 @@ def svd(c: InferenceContext) -> Outputs:
 
 def _system(c: InferenceContext, batch: Shape, equations: Dim, *, broadcasts: bool = False) -> tuple[Shape, Dim, Dim]:
     """The batch shape, the number of equations and the number of right-hand sides, given the matrices' own."""
-    rhs_batch, rows, columns = _matrices(c, "rhs")
+    rhs_batch, rows, columns = matrices(c, "rhs")
     rows = c.same(equations, rows, "the numbers of equations in the matrix and in input 'rhs'")
     return (c.broadcast if broadcasts else c.merge)(batch, rhs_batch, "batch shapes"), rows, columns
 
 
 @shape_fn("BatchMatrixSolve", "MatrixSolve")
 def solve(c: InferenceContext) -> Shape:
-    batch, n, k = _system(c, *_square_matrices(c, "matrix"))
+    batch, n, k = _system(c, *square_matrices(c, "matrix"))
     return batch + Shape(n, k)
 
 
 @shape_fn("BatchMatrixTriangularSolve", "MatrixTriangularSolve")
 def triangular_solve(c: InferenceContext) -> Shape:
-    batch, n, k = _system(c, *_square_matrices(c, "matrix"), broadcasts=True)
+    batch, n, k = _system(c, *square_matrices(c, "matrix"), broadcasts=True)
     return batch + Shape(n, k)
 
 
 @shape_fn("BatchMatrixSolveLs", "MatrixSolveLs")
 def least_squares(c: InferenceContext) -> Shape:
     c.scalars("l2_regularizer")
-    batch, m, n = _matrices(c, "matrix")
+    batch, m, n = matrices(c, "matrix")
     batch, _, k = _system(c, batch, m)
     return batch + Shape(n, k)
 
 
 @shape_fn("BandedTriangularSolve")
 def banded_solve(c: InferenceContext) -> Shape:
-    batch, bands, n = _matrices(c, "matrix")
+    batch, bands, n = matrices(c, "matrix")
     batch, n, k = _system(c, batch, n, broadcasts=True)
     c.require(ge(bands, 1), "input 'matrix' must have at least one band")
     c.require(ge(k, 1), "input 'rhs' must not be empty")
@@ -111,7 +102,7 @@ def banded_solve(c: InferenceContext) -> Shape:
 
 @shape_fn("TridiagonalSolve")
 def tridiagonal_solve(c: InferenceContext) -> Shape:
-    batch, diagonals, n = _matrices(c, "diagonals")
+    batch, diagonals, n = matrices(c, "diagonals")
     c.same(diagonals, 3, "the numbers of diagonals given and needed")
     batch, n, k = _system(c, batch, n)
     return batch + Shape(n, k)

@@ -2,6 +2,7 @@
 
 from shapelint.diagnostics import Code
 from shapelint.graph import Constant
+from shapelint.ops.common.attrs import check_fully_known
 from shapelint.refiner import InferenceContext
 from shapelint.registry import Outputs, shape_fn
 from shapelint.types import SCALAR, UNKNOWN, UNKNOWN_SHAPE, DType, Handle, Shape, TensorType, dtypes
@@ -15,8 +16,7 @@ _LAST_VERSION_WITHOUT_SCALAR_PLACEHOLDERS = 21
 def const(c: InferenceContext) -> TensorType:
     tensor: Constant = c.attr("value")
     dtype: DType = c.attr("dtype")
-    if tensor.shape.static is None:
-        c.fail("attr 'value' has the shape {}, which is not fully known", tensor.shape, code=Code.INVALID_ATTR)
+    check_fully_known(c, "value", tensor.shape)
     if tensor.dtype is not dtype:
         c.fail("attr 'value' holds {}, but attr 'dtype' says {}", tensor.dtype, dtype, code=Code.DTYPE_MISMATCH)
     value = tensor.elements(_MAX_FLOATS_TRACKED) if dtype.kind == "float" else tensor.elements()

@@ -1,11 +1,12 @@
 """Strings: converting, matching, joining and splitting them, as bytes or as Unicode."""
 
 from shapelint.diagnostics import Code
-from shapelint.ops.common.attrs import attr_choice
-from shapelint.ops.common.sizes import at_least
+from shapelint.ops.common.attrs import attr_choice, check_not_both
+from shapelint.ops.common.inputs import scalars_from
+from shapelint.ops.common.ragged import check_ends, check_splits_within, row_count
+from shapelint.ops.common.sizes import at_least, merge_unless_scalar
+from shapelint.ops.common.sparse import sparse_result
 from shapelint.ops.math.reductions import reduction
-from shapelint.ops.ragged.partitions import check_ends, check_splits_within, row_count
-from shapelint.ops.sparse.coo import sparse_result
 from shapelint.refiner import InferenceContext
 from shapelint.registry import Outputs, shape_fn
 from shapelint.types import SCALAR, Shape
@@ -18,7 +19,7 @@ from shapelint.types import SCALAR, Shape
 )  # fmt: skip
 def each_string(c: InferenceContext) -> Shape:
     """Any input after the first is a pattern or its replacement."""
-    c.scalars(*range(1, len(c.arguments)))
+    scalars_from(c, 1)
     return c.input(0)
 
 
@@ -38,8 +39,7 @@ def keyed_hash(c: InferenceContext) -> Shape:
 def as_string(c: InferenceContext) -> Shape:
     if c.attr("T").kind == "string":  # Only padded: the other options are not looked at.
         return c.input("input")
-    if c.attr("scientific") and c.attr("shortest"):
-        c.fail("attrs 'scientific' and 'shortest' cannot both be set", code=Code.INVALID_ATTR)
+    check_not_both(c, "scientific", "shortest")
     fractional = c.attr("scientific") or c.attr("shortest") or c.attr("precision") >= 0
     if fractional and c.attr("T").kind not in ("float", "complex"):
         c.fail("a precision or notation is set, but {} has no fraction", c.attr("T"), code=Code.INVALID_ATTR)
@@ -59,8 +59,7 @@ def string_format(c: InferenceContext) -> Shape:
 @shape_fn("StringJoin")
 def string_join(c: InferenceContext) -> Shape:
     """Scalars go with any shape, and so may an input of unknown rank."""
-    arrays = [shape for shape in c.inputs("inputs") if shape.rank != 0]
-    return c.merge_all(arrays, "the shapes of the strings to join") if arrays else SCALAR
+    return merge_unless_scalar(c, c.inputs("inputs"), "the shapes of the strings to join")
 
 
 @shape_fn("ReduceJoin")

@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 
 from shapelint.diagnostics import Code
-from shapelint.ops.common.inputs import check_fixed_shape, entries, margins
+from shapelint.ops.common.inputs import check_fixed_shape, check_positive, entries
+from shapelint.ops.common.padding import margins
 from shapelint.refiner import InferenceContext
 from shapelint.registry import shape_fn
-from shapelint.types import MAX_RANK, Dim, Shape, Undetermined, eq, ge, gt, product
+from shapelint.types import MAX_RANK, Dim, Shape, Undetermined, eq, ge, product
 
 
 def _divided(c: InferenceContext, size: Dim, divisor: Dim, what: str) -> Dim:
@@ -24,8 +25,7 @@ def _blocked(c: InferenceContext) -> tuple[Shape, Sequence[Dim]]:
     if not isinstance(count, int) or count > MAX_RANK:
         raise Undetermined("the number of spatial axes is unknown")
     blocks = entries(c, "block_shape", count)
-    for block in blocks:
-        c.require(gt(block, 0), "input 'block_shape' holds {}, which is not positive", block)
+    check_positive(c, "block_shape", blocks)
     return c.input("input", min_rank=count + 1), blocks
 
 

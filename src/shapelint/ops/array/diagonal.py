@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from shapelint.diagnostics import Code
+from shapelint.ops.common.inputs import optional_scalars
 from shapelint.refiner import InferenceContext
 from shapelint.registry import shape_fn
 from shapelint.types import SCALAR, UNKNOWN, UNKNOWN_SHAPE, Dim, Shape, maximum, minimum
@@ -56,8 +57,7 @@ def _longest(c: InferenceContext, matrices: Shape, band: _Band) -> Dim:
 @shape_fn("MatrixDiagPart", "MatrixDiagPartV2", "MatrixDiagPartV3", "BatchMatrixDiagPart")
 def matrix_diag_part(c: InferenceContext) -> Shape:
     matrices, band = c.input("input", min_rank=2), _band(c)
-    if c.has_input("padding_value"):
-        c.scalars("padding_value")
+    optional_scalars(c, "padding_value")
     return matrices[:-2] + band.stack + Shape(_longest(c, matrices, band))
 
 

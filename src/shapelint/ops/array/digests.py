@@ -1,5 +1,6 @@
 """Ops that examine a tensor's content: checks, fingerprints and distances."""
 
+from shapelint.ops.common.sparse import sparse_input
 from shapelint.refiner import InferenceContext
 from shapelint.registry import shape_fn
 from shapelint.types import UNKNOWN, Shape, maximum
@@ -20,12 +21,8 @@ def fingerprint(c: InferenceContext) -> Shape:
 
 
 def _dense_shape(c: InferenceContext, side: str) -> Shape:
-    indices = c.input(f"{side}_indices", 2)
-    c.same(indices[0], c.input(f"{side}_values", 1)[0], f"the numbers of indices and of values in the {side}")
-    rank = c.same(indices[1], c.input(f"{side}_shape", 1)[0], f"the width of the {side}'s indices and its rank")
-    shape = c.shape_from(f"{side}_shape")
-    shape = Shape.unknown(rank) if shape.rank is None and isinstance(rank, int) else shape
-    return c.ranked(shape, f"the {side}", min_rank=2)
+    sparse = sparse_input(c, f"{side}_indices", f"{side}_values", f"{side}_shape")
+    return c.ranked(sparse.checked_shape(c), f"the {side}", min_rank=2)
 
 
 @shape_fn("EditDistance")

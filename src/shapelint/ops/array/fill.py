@@ -1,11 +1,12 @@
 """Ops that make a tensor by repeating an element or a block."""
 
 from shapelint.diagnostics import Code
+from shapelint.ops.common.attrs import attr_at_least
 from shapelint.ops.common.elements import filled, repeated
-from shapelint.ops.common.inputs import entries, per_axis
+from shapelint.ops.common.inputs import check_positive, entries, per_axis
 from shapelint.refiner import InferenceContext
 from shapelint.registry import Output, shape_fn
-from shapelint.types import UNKNOWN, Shape, TensorType, any_of, divides, eq, ge, gt, simpler
+from shapelint.types import UNKNOWN, Shape, TensorType, any_of, divides, eq, ge, simpler
 
 _ELEMENT_TYPES = {"int": int, "uint": int, "bool": bool, "float": float}
 
@@ -45,10 +46,9 @@ def ones_like(c: InferenceContext) -> Output:
 
 @shape_fn("OneHot")
 def one_hot(c: InferenceContext) -> Shape:
-    indices, depth, axis = c.input("indices"), c.scalar("depth"), c.attr("axis")
+    indices, depth, axis = c.input("indices"), c.scalar("depth"), attr_at_least(c, "axis", -1)
     c.scalars("on_value", "off_value")
-    c.require(ge(depth, 0), "the depth is {}, which is negative", depth)
-    c.require(axis >= -1, "attr 'axis' must be -1 or more, but is {}", axis, code=Code.INVALID_ATTR)
+    c.require(ge(depth, 0), "input 'depth' must not be negative, but is {}", depth)
     return indices.inserted(c.axis(axis, len(indices) + 1, "attr 'axis'"), depth)
 
 
@@ -65,8 +65,8 @@ def tile(c: InferenceContext) -> Output:
 def tile_grad(c: InferenceContext) -> Shape:
     shape = per_axis(c, c.input("input"), "multiples")
     multiples = entries(c, "multiples", len(shape))
+    check_positive(c, "multiples", multiples)
     for dim, multiple in zip(shape, multiples):
-        c.require(gt(multiple, 0), "input 'multiples' holds {}, which is not positive", multiple)
         c.require(divides(multiple, dim), "the size {} is not a multiple of {}", dim, multiple)
     return Shape.of([dim // multiple for dim, multiple in zip(shape, multiples)])
 

@@ -1,8 +1,9 @@
 """Ops that read a tensor at given indices."""
 
 from shapelint.diagnostics import Code
+from shapelint.ops.common.attrs import attr_at_least
 from shapelint.ops.common.elements import addressed, carried, picked_along
-from shapelint.ops.common.inputs import axis_from
+from shapelint.ops.common.inputs import axis_from, optional_scalars
 from shapelint.ops.common.positions import check_positions_on_cpu
 from shapelint.ops.state.variables import variable
 from shapelint.refiner import InferenceContext
@@ -17,9 +18,7 @@ def _params(c: InferenceContext) -> TensorType:
 
 
 def _batch_dims(c: InferenceContext, indices: Shape) -> int:
-    count: int = c.attr("batch_dims", 0)
-    if count < 0 and c.has_input("resource"):
-        c.fail("attr 'batch_dims' is {}, which is negative", count, code=Code.INVALID_ATTR)
+    count: int = attr_at_least(c, "batch_dims", 0) if c.has_input("resource") else c.attr("batch_dims", 0)
     if count and not -len(indices) <= count <= len(indices):
         c.fail("attr 'batch_dims' is {}, which is out of range for indices of shape {}", count, indices)
     return count + len(indices) if count < 0 else count
@@ -29,8 +28,7 @@ def _batch_dims(c: InferenceContext, indices: Shape) -> int:
 def gather(c: InferenceContext) -> Output:
     source, indices = _params(c), c.input("indices")
     params = source.shape
-    if c.has_input("axis"):
-        c.scalars("axis")
+    optional_scalars(c, "axis")
     batch_dims = _batch_dims(c, indices)
     axis = axis_from(c, "axis", params.rank) if c.has_input("axis") else batch_dims
     c.ranked(params, "the tensor that is gathered from", min_rank=batch_dims + 1)

@@ -3,8 +3,10 @@
 from functools import reduce
 
 from shapelint.diagnostics import Code
+from shapelint.ops.common.attrs import check_fully_known
 from shapelint.ops.common.elements import joined, tracked
 from shapelint.ops.common.inputs import axis_from, check_fixed_shape, entries
+from shapelint.ops.common.sizes import fresh_if_unknown
 from shapelint.refiner import InferenceContext
 from shapelint.registry import Output, Outputs, shape_fn
 from shapelint.types import MAX_RANK, UNKNOWN, UNKNOWN_SHAPE, Dim, Element, Shape, TensorType, dtypes, valued
@@ -80,7 +82,7 @@ def dynamic_stitch(c: InferenceContext) -> Output:
         for index in (UNKNOWN,) if (listed := c.value(port)) is None else listed:
             c.require(ge(index, 0), "input '{}' holds the negative index {}", c.label(port), index)
             rows = maximum(rows, index + 1)
-    shape = Shape(c.fresh() if rows is UNKNOWN else rows) + row
+    shape = Shape(fresh_if_unknown(c, rows)) + row
     return valued(shape, _stitched(c, shape))
 
 
@@ -100,16 +102,9 @@ def _stitched(c: InferenceContext, shape: Shape) -> list[Element] | None:
     return [written.get(at, UNKNOWN) for at in range(dims[0] * width)]
 
 
-def _declared(c: InferenceContext) -> Shape:
-    shape: Shape = c.attr("shape")
-    if shape.static is None:
-        c.fail("attr 'shape' must be fully known, but is {}", shape, code=Code.INVALID_ATTR)
-    return shape
-
-
 @shape_fn("ParallelConcat")
 def parallel_concat(c: InferenceContext) -> Shape:
-    shape = c.ranked(_declared(c), "attr 'shape'", min_rank=1)
+    shape = c.ranked(declared(c), "attr 'shape'", min_rank=1)
     for port in c.ports("values"):
         check_fixed_shape(c, port)
         c.merge(c.input(port), shape.replaced(0, 1), "the shapes of an input and of one row of attr 'shape'")
@@ -118,7 +113,9 @@ def parallel_concat(c: InferenceContext) -> Shape:
 
 @shape_fn("_ParallelConcatStart", "ImmutableConst")
 def declared(c: InferenceContext) -> Shape:
-    return _declared(c)
+    shape: Shape = c.attr("shape")
+    check_fully_known(c, "shape", shape)
+    return shape
 
 
 @shape_fn("_ParallelConcatUpdate")

@@ -3,6 +3,7 @@
 from collections.abc import Collection
 
 from shapelint.diagnostics import Code
+from shapelint.ops.common.attrs import attr_at_least
 from shapelint.ops.common.elements import permuted, picked
 from shapelint.ops.common.inputs import entries, per_axis
 from shapelint.refiner import InferenceContext
@@ -63,9 +64,7 @@ def reverse_v2(c: InferenceContext) -> Output:
 @shape_fn("ReverseSequence")
 def reverse_sequence(c: InferenceContext) -> Shape:
     shape, count = c.input("input"), c.input("seq_lengths", 1)[0]
-    for name in ("batch_dim", "seq_dim"):
-        c.require(c.attr(name) >= 0, "attr '{}' is {}, which is negative", name, c.attr(name), code=Code.INVALID_ATTR)
-    batch, time = (c.axis(c.attr(name), shape.rank, f"attr '{name}'") for name in ("batch_dim", "seq_dim"))
+    batch, time = (c.axis(attr_at_least(c, name, 0), shape.rank, f"attr '{name}'") for name in ("batch_dim", "seq_dim"))
     c.require(batch != time, "attrs 'batch_dim' and 'seq_dim' are both {}", batch, code=Code.INVALID_ATTR)
     for length in c.tensor("seq_lengths").value or ():
         message = "input 'seq_lengths' holds {}, which is out of range for axis {} of {}"

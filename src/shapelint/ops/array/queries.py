@@ -2,10 +2,10 @@
 
 from itertools import zip_longest
 
+from shapelint.ops.common.inputs import check_not_empty, check_positive, spelt_shape
 from shapelint.refiner import InferenceContext, Key
 from shapelint.registry import Output, Outputs, shape_fn
-from shapelint.types import SCALAR, UNKNOWN, Dim, Shape, maximum, minimum, product, total, valued
-from shapelint.types.conditions import all_of, eq, ge, gt, lt
+from shapelint.types import SCALAR, UNKNOWN, Dim, Shape, all_of, eq, ge, lt, maximum, minimum, product, total, valued
 
 
 def _representable(c: InferenceContext, size: Dim) -> Dim:
@@ -36,8 +36,7 @@ def rank(c: InferenceContext) -> Output:
 def _spelt(c: InferenceContext, key: Key) -> Shape:
     """The shape in a vector, taken as it comes: these kernels do not refuse negative sizes."""
     c.input(key, 1)
-    sizes = c.value(key)
-    return Shape.unknown(None) if sizes is None else Shape.of(sizes)
+    return spelt_shape(c, key)
 
 
 @shape_fn("BroadcastArgs")
@@ -82,11 +81,10 @@ def _is_one(size: Dim) -> Dim:
 @shape_fn("UnravelIndex")
 def unravel_index(c: InferenceContext) -> Shape:
     indices, count = c.input("indices", max_rank=1), c.input("dims", 1)[0]
-    c.require(gt(indices.size, 0), "input 'indices' has no elements")
+    check_not_empty(c, "indices")
     if (dims := c.value("dims")) is None:
         dims = (UNKNOWN,)
-    for dim in dims:
-        c.require(gt(dim, 0), "input 'dims' holds {}, which is not positive", dim)
+    check_positive(c, "dims", dims)
     for index in c.tensor("indices").value or ():
         inside = all_of(ge(index, 0), lt(index, product(dims)))
         c.require(inside, "index {} is out of range for shape {}", index, Shape.of(dims))

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from shapelint.diagnostics import Code
 from shapelint.ops.common.elements import reshaped
-from shapelint.ops.common.sizes import is_size
+from shapelint.ops.common.sizes import may_be_minus_one
 from shapelint.refiner import InferenceContext
 from shapelint.registry import Output, shape_fn
 from shapelint.types import MAX_RANK, UNKNOWN, UNKNOWN_SHAPE, Dim, DType, Shape, divides, eq, gt, product
@@ -34,7 +34,7 @@ def _as_spelt(c: InferenceContext, old: Shape, new: Shape) -> Shape:
     agree = eq(old.size, new.size)
     if agree is True:
         return new
-    doubtful = [axis for axis, size in enumerate(new) if not is_size(size, old) and eq(size, -1) is not False]
+    doubtful = [axis for axis, size in enumerate(new) if may_be_minus_one(size, old)]
     if not doubtful:
         message = "cannot reshape {} to {}: {} elements against {}"
         c.require(agree, message, old, new, old.size, new.size, code=Code.SHAPE_MISMATCH)

@@ -6,7 +6,7 @@ from shapelint.diagnostics import Code
 from shapelint.ops.common.elements import carried, picked, picked_along
 from shapelint.ops.common.inputs import axis_from, entries, per_axis
 from shapelint.ops.common.positions import check_positions_on_cpu
-from shapelint.ops.common.sizes import exactly, is_size
+from shapelint.ops.common.sizes import exactly, may_be_minus_one
 from shapelint.refiner import InferenceContext
 from shapelint.registry import Output, Outputs, shape_fn
 from shapelint.types import UNKNOWN, Dim, Shape, TensorType, divides, eq, ge, le, maximum, total
@@ -35,7 +35,7 @@ def _slice_size(c: InferenceContext, shape: Shape, axis: int, begin: Dim, size: 
     c.require(ge(size, -1), "the slice of axis {} has the negative size {}", axis, size)
     message = "a slice of size {} from {} does not fit in axis {} of {}"
     c.require(le(size, shape[axis] if begin is UNKNOWN else left), message, size, begin, axis, shape)
-    if is_size(size, shape) or eq(size, -1) is False:
+    if not may_be_minus_one(size, shape):
         return size
     if left == 0 or shape[axis] == 0:
         return 0
@@ -83,7 +83,7 @@ def split_v(c: InferenceContext) -> Outputs:
     if (axis := axis_from(c, "split_dim", shape.rank)) is None:
         return shape if count == 1 else Shape.unknown(shape.rank)
 
-    doubtful = [i for i, size in enumerate(sizes) if not is_size(size, shape) and eq(size, -1) is not False]
+    doubtful = [i for i, size in enumerate(sizes) if may_be_minus_one(size, shape)]
     if -1 in sizes:
         doubtful = [sizes.index(-1)]
     elif eq(total(sizes), shape[axis]) is True:

@@ -8,6 +8,7 @@ from google.protobuf.message import DecodeError
 from shapelint.diagnostics import Code
 from shapelint.proto import Message, message_class
 from shapelint.refiner import InferenceContext
+from shapelint.types import Shape
 
 
 def attr_choice(c: InferenceContext, name: str, choices: Sequence[object], *, any_case: bool = False) -> Any:
@@ -19,9 +20,43 @@ def attr_choice(c: InferenceContext, name: str, choices: Sequence[object], *, an
     return value
 
 
+def attr_at_least(c: InferenceContext, name: str, least: int) -> int:
+    number: int = c.attr(name)
+    if number < least:
+        c.fail("attr '{}' must be at least {}, but is {}", name, least, number, code=Code.INVALID_ATTR)
+    return number
+
+
+def attr_factors(c: InferenceContext, name: str, length: int) -> tuple[int, ...]:
+    """A list attr of ``length`` positive numbers, such as strides."""
+    numbers = c.attr_list(name, length)
+    if any(number <= 0 for number in numbers):
+        c.fail("attr '{}' must be positive, but is {}", name, list(numbers), code=Code.INVALID_ATTR)
+    return numbers
+
+
+def attr_sizes(c: InferenceContext, name: str, length: int) -> tuple[int, ...]:
+    """A list attr of ``length`` numbers that are not negative, such as paddings."""
+    numbers = c.attr_list(name, length)
+    if any(number < 0 for number in numbers):
+        c.fail("attr '{}' must not be negative, but is {}", name, list(numbers), code=Code.INVALID_ATTR)
+    return numbers
+
+
 def attr_between(c: InferenceContext, name: str, low: float, high: float) -> None:
     if not low <= c.attr(name) <= high:
         c.fail("attr '{}' must be from {} to {}, but is {}", name, low, high, c.attr(name), code=Code.INVALID_ATTR)
+
+
+def check_not_both(c: InferenceContext, first: str, second: str) -> None:
+    if c.attr(first, False) and c.attr(second, False):
+        c.fail("attrs '{}' and '{}' cannot both be set", first, second, code=Code.INVALID_ATTR)
+
+
+def check_fully_known(c: InferenceContext, name: str, shape: Shape) -> None:
+    """Check a shape from attr ``name`` that the kernel cannot leave open."""
+    if shape.static is None:
+        c.fail("attr '{}' holds the shape {}, which is not fully known", name, shape, code=Code.INVALID_ATTR)
 
 
 def decoded_attr(c: InferenceContext, name: str, message: str) -> Message:

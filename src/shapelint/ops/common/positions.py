@@ -7,20 +7,13 @@ from shapelint.diagnostics import Runtime
 from shapelint.refiner import InferenceContext, Key
 from shapelint.types import Dim, all_of, ge, lt
 
+_OUT_OF_RANGE = "input '{}' holds {}, which is out of range for size {}"
+
 
 def check_positions(c: InferenceContext, key: Key, size: Dim) -> None:
-    """Check that an input's elements, if they are constants, are positions along a dim of ``size``."""
-    if positions := c.constants(key):
-        for position in (min(positions), max(positions)):
-            message = "input '{}' holds {}, which is out of range for size {}"
-            c.require(position >= 0 and lt(position, size), message, c.label(key), position, size)
-
-
-def require_below(c: InferenceContext, key: Key, limit: Dim) -> None:
-    """Check that each known element of an input is an index into ``limit`` things."""
-    for index in c.tensor(key).value or ():
-        message = "input '{}' holds {}, which is out of range for a size of {}"
-        c.require(all_of(ge(index, 0), lt(index, limit)), message, c.label(key), index, limit)
+    """Check that each known element of an input is a position along an axis of ``size``."""
+    for position in c.tensor(key).value or ():
+        c.require(all_of(ge(position, 0), lt(position, size)), _OUT_OF_RANGE, c.label(key), position, size)
 
 
 def check_positions_on_cpu(c: InferenceContext, key: Key, limits: Sequence[Dim]) -> None:
@@ -32,7 +25,6 @@ def check_positions_on_cpu(c: InferenceContext, key: Key, limits: Sequence[Dim])
         return
     for index, limit in zip(c.tensor(key).value or (), cycle(limits)):
         if ge(index, 0) is False or ge(index, limit) is True:
-            message = "input '{}' holds {}, which is out of range for a size of {}"
             hint = "the node fails on a CPU, and passes over the index on a GPU"
-            c.error_unless(Runtime.GPU, message, c.label(key), index, limit, hint=hint)
+            c.error_unless(Runtime.GPU, _OUT_OF_RANGE, c.label(key), index, limit, hint=hint)
             return

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from shapelint.diagnostics import Code
 from shapelint.refiner import InferenceContext
-from shapelint.types import SCALAR, UNKNOWN, UNKNOWN_SHAPE, Dim, Shape, any_of, divides, eq, ge
+from shapelint.types import MAYBE, SCALAR, UNKNOWN, UNKNOWN_SHAPE, Dim, Shape, Truth, maximum
+from shapelint.types.conditions import all_of, any_of, divides, eq, ge
 
 
 def exactly(c: InferenceContext, size: Dim, wanted: Dim, what: str) -> None:
@@ -19,8 +20,10 @@ def at_least(c: InferenceContext, size: Dim, least: int, what: str) -> Dim:
 
 
 def check_channels(c: InferenceContext, channels: Dim, choices: tuple[int, ...]) -> None:
+    *others, last = map(str, choices)
+    listed = f"{', '.join(others)} or {last}" if others else last
     allowed = any_of(*[eq(channels, choice) for choice in choices])
-    c.require(allowed, "the number of channels must be {}, but is {}", " or ".join(map(str, choices)), channels)
+    c.require(allowed, "an image must be {} channels deep, but has {}", listed, channels, code=Code.SHAPE_MISMATCH)
 
 
 def is_size(element: Dim, shape: Shape) -> bool:
@@ -30,7 +33,33 @@ def is_size(element: Dim, shape: Shape) -> bool:
     return ge(element, 0) is True or (shape.rank is not None and any(ge(element, dim) is True for dim in shape))
 
 
-def share(c: InferenceContext, shape: Shape, axis: int, parts: Dim) -> Shape:
+def may_be_minus_one(element: Dim, shape: Shape) -> bool:
+    """Whether an element that should be a size may be the -1 that leaves it to be worked out from ``shape``."""
+    return not is_size(element, shape) and eq(element, -1) is not False
+
+
+def fresh_if_unknown(c: InferenceContext, size: Dim) -> Dim:
+    """``size``, with a name if it has none, so that its uses stay related."""
+    return c.fresh() if size is UNKNOWN else size
+
+
+def dilated(size: Dim, rate: Dim) -> Dim:
+    """How many cells ``size`` elements span when they stand ``rate`` apart."""
+    return maximum((size - 1) * rate + 1, 0)
+
+
+def equal_shapes(a: Shape, b: Shape) -> Truth:
+    if a is UNKNOWN_SHAPE or b is UNKNOWN_SHAPE:
+        return MAYBE
+    return len(a) == len(b) and all_of(*map(eq, a, b))
+
+
+def common_rows(c: InferenceContext, shapes: Sequence[Shape], what: str) -> Dim:
+    """The first size, which all of ``shapes`` must share. ``what`` is a plural noun phrase."""
+    return c.merge_all([Shape(shape[0]) for shape in shapes], what)[0]
+
+
+def equal_part(c: InferenceContext, shape: Shape, axis: int, parts: Dim) -> Shape:
     """The shape of one of the equal parts that ``shape`` is cut into along ``axis``."""
     message = "axis {} of {} cannot be cut into {} equal parts"
     c.require(divides(parts, shape[axis]), message, axis, shape, parts, code=Code.SHAPE_MISMATCH)

@@ -1,6 +1,7 @@
 """Ops that gather elements into batches and windows, or split them up again."""
 
 from shapelint.diagnostics import Code, counted
+from shapelint.ops.common.sizes import fresh_if_unknown
 from shapelint.ops.datasets import lengths
 from shapelint.ops.datasets.elements import (
     KIND,
@@ -26,7 +27,7 @@ def _drops_remainder(c: InferenceContext) -> object:
 
 
 def _stacked(c: InferenceContext, components: Element, size: Dim) -> list[TensorType]:
-    rows = Shape(c.fresh() if size is UNKNOWN else size)
+    rows = Shape(fresh_if_unknown(c, size))
     common = lasting(c, components)  # a handle must hold for every row
     return [TensorType(part.dtype, rows + part.shape, handle=each.handle) for part, each in zip(components, common)]
 

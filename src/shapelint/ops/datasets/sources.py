@@ -3,12 +3,15 @@
 from functools import reduce
 
 from shapelint.diagnostics import counted
+from shapelint.ops.common.inputs import check_record_defaults
+from shapelint.ops.common.sizes import common_rows
+from shapelint.ops.common.sparse import sparse_input
 from shapelint.ops.datasets.elements import STEADY, conforming, dataset, declared, output_types, row_of
 from shapelint.ops.datasets.lengths import ENDLESS
 from shapelint.ops.datasets.settings import dataset_fn, experimental
 from shapelint.refiner import InferenceContext
 from shapelint.types import MAX_INT, SCALAR, UNKNOWN, Dim, Handle, Shape, TensorType, dtypes, relax_all
-from shapelint.types.conditions import ge, le, ne
+from shapelint.types.conditions import ge, ne
 from shapelint.types.dims import ceil_div, maximum
 
 
@@ -20,18 +23,16 @@ def from_tensors(c: InferenceContext) -> Handle:
 @dataset_fn("TensorSliceDataset")
 def from_tensor_slices(c: InferenceContext) -> Handle:
     shapes = c.inputs("components", min_rank=1)
-    rows = c.merge_all([Shape(shape[0]) for shape in shapes], "the components' numbers of rows")
+    rows = common_rows(c, shapes, "the components' numbers of rows")
     slices = tuple(map(row_of, c.tensors("components")))
-    return dataset(c, conforming(c, slices, declared(c), "the dataset"), rows[0])._replace(facts=STEADY)
+    return dataset(c, conforming(c, slices, declared(c), "the dataset"), rows)._replace(facts=STEADY)
 
 
 @dataset_fn("SparseTensorSliceDataset")
 def from_sparse_slices(c: InferenceContext) -> Handle:
-    indices, dense = c.input("indices", 2), c.value("dense_shape")
-    c.same(indices[0], c.input("values", 1)[0], "the numbers of indices and of values")
-    rank = c.same(indices[1], c.input("dense_shape", 1)[0], "the ranks in the indices and in the dense shape")
+    _, rank, dense = sparse_input(c, "indices", "values", "dense_shape")
     c.require(ge(rank, 1), "the sparse tensor is a scalar, which has no rows")
-    entries, length = c.fresh(), dense[0] if dense else UNKNOWN
+    entries, length = c.fresh(), dense[0]
     shapes = Shape(entries, rank - 1), Shape(entries), Shape(rank - 1)
     parts = list(map(TensorType, (dtypes.INT64, c.attr("Tvalues"), dtypes.INT64), shapes))
     return dataset(c, parts, length if ge(length, 0) is True else UNKNOWN)
@@ -78,9 +79,7 @@ def records(c: InferenceContext) -> Handle:
 
 @dataset_fn(*experimental("CSVDataset"), "CSVDatasetV2")
 def csv(c: InferenceContext) -> Handle:
-    for port in c.ports("record_defaults"):
-        count = c.input(port, max_rank=1).size
-        c.require(le(count, 1), "input '{}' must hold at most one default, but holds {}", c.label(port), count)
+    check_record_defaults(c)
     return dataset(c, _scalars(c), c.fresh())
 
 

@@ -1,8 +1,10 @@
 """Ops that a group of devices runs together. Their results hold what other members gave, so no value is known."""
 
 from shapelint.diagnostics import Code
+from shapelint.ops.common.attrs import attr_at_least
+from shapelint.ops.common.inputs import input_or_attr, optional_scalars
 from shapelint.ops.common.patterns import patterned
-from shapelint.ops.common.sizes import at_least, share
+from shapelint.ops.common.sizes import at_least, equal_part
 from shapelint.refiner import InferenceContext
 from shapelint.registry import shape_fn
 from shapelint.types import UNKNOWN, Dim, Shape
@@ -19,9 +21,8 @@ patterned({
 
 
 def _group_size(c: InferenceContext) -> Dim:
-    if c.has_input("group_size"):
-        c.scalars("group_size", "group_key", "instance_key")
-    return at_least(c, c.element("group_size") if c.has_input("group_size") else c.attr("group_size"), 1, "the group")
+    optional_scalars(c, "group_key", "instance_key")
+    return at_least(c, input_or_attr(c, "group_size"), 1, "the size of the group")
 
 
 @shape_fn("CollectiveGather", "CollectiveGatherV2")
@@ -55,12 +56,12 @@ def nccl_reduce(c: InferenceContext) -> Shape:
 @shape_fn("AllToAll")
 def all_to_all(c: InferenceContext) -> Shape:
     """Each replica cuts its input along one axis, and joins the parts that it receives along another."""
-    shape, count = c.input("input"), at_least(c, c.attr("split_count"), 1, "attr 'split_count'")
+    shape, count = c.input("input"), attr_at_least(c, "split_count", 1)
     c.same(c.input("group_assignment", 2)[1], count, "the size of a group and attr 'split_count'")
     for name in ("split_dimension", "concat_dimension"):
         message = "attr '{}' is {}, which is not an axis of {}"
         c.require(0 <= c.attr(name) < len(shape), message, name, c.attr(name), shape, code=Code.INVALID_ATTR)
-    part, joined = share(c, shape, c.attr("split_dimension"), count), c.attr("concat_dimension")
+    part, joined = equal_part(c, shape, c.attr("split_dimension"), count), c.attr("concat_dimension")
     return part.replaced(joined, part[joined] * count)
 
 
@@ -70,4 +71,4 @@ def reduce_scatter_along(c: InferenceContext) -> Shape:
     if (axis := c.constant("scatter_dimension")) is None:
         return Shape.unknown(shape.rank)
     axis = c.axis(axis, shape.rank, "input 'scatter_dimension'")
-    return shape.replaced(axis, UNKNOWN) if members == 0 else share(c, shape, axis, members)
+    return shape.replaced(axis, UNKNOWN) if members == 0 else equal_part(c, shape, axis, members)

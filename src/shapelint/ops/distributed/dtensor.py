@@ -3,7 +3,7 @@
 import re
 
 from shapelint.ops.common.patterns import patterned
-from shapelint.ops.common.sizes import share
+from shapelint.ops.common.sizes import equal_part
 from shapelint.refiner import InferenceContext
 from shapelint.registry import shape_fn
 from shapelint.types import Shape
@@ -32,5 +32,5 @@ def change_layout(c: InferenceContext) -> Shape:
         return Shape.unknown(c.input("input").rank)
     shape = Shape.of([dim * parts for dim, parts in zip(c.input("input", len(before)), before)])
     for axis, parts in enumerate(after):
-        shape = share(c, shape, axis, parts)
+        shape = equal_part(c, shape, axis, parts)
     return shape

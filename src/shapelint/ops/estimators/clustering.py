@@ -1,7 +1,7 @@
 """K-means clustering."""
 
+from shapelint.ops.common.inputs import scalar_at_least
 from shapelint.ops.common.patterns import Sizes, patterned
-from shapelint.ops.common.sizes import at_least
 from shapelint.refiner import InferenceContext
 from shapelint.registry import shape_fn
 from shapelint.types import Shape, le, minimum
@@ -12,7 +12,7 @@ patterned({"KMC2ChainInitialization": "distances[?] seed[] -> []"})
 @shape_fn("KmeansPlusPlusInitialization")
 def kmeans_plus_plus(c: InferenceContext) -> Shape:
     sizes = Sizes(c, "points[n,d] *[]")
-    count = at_least(c, c.element("num_to_sample"), 1, "input 'num_to_sample'")
+    count = scalar_at_least(c, "num_to_sample", 1)
     c.require(le(count, sizes["n"]), "cannot sample {} of {} points", count, sizes["n"])
     return Shape(count, sizes["d"])
 
@@ -20,4 +20,4 @@ def kmeans_plus_plus(c: InferenceContext) -> Shape:
 @shape_fn("NearestNeighbors")
 def nearest_neighbors(c: InferenceContext) -> Shape:
     sizes = Sizes(c, "points[n,d] centers[m,d] k[]")
-    return Shape(sizes["n"], minimum(sizes["m"], at_least(c, c.element("k"), 0, "input 'k'")))
+    return Shape(sizes["n"], minimum(sizes["m"], scalar_at_least(c, "k", 0)))

@@ -1,11 +1,12 @@
 """Bounding boxes: suppressing, proposing, sampling and drawing them."""
 
 from shapelint.diagnostics import Code
-from shapelint.ops.common.inputs import fixed_vector
+from shapelint.ops.common.attrs import attr_at_least
+from shapelint.ops.common.inputs import fixed_vector, input_or_attr, scalar_at_least, scalars_from
 from shapelint.ops.common.sizes import at_least, check_channels, exactly
 from shapelint.refiner import InferenceContext
 from shapelint.registry import Outputs, shape_fn
-from shapelint.types import SCALAR, UNKNOWN, Dim, Element, Shape, any_of, eq, ge, minimum, valued
+from shapelint.types import SCALAR, UNKNOWN, Dim, Shape, any_of, eq, ge, minimum, valued
 
 
 def _boxes(c: InferenceContext, key: str, rank: int) -> Shape:
@@ -15,28 +16,29 @@ def _boxes(c: InferenceContext, key: str, rank: int) -> Shape:
     return boxes[:-1]
 
 
-def _check_overlap_threshold(c: InferenceContext, threshold: Element) -> None:
+def _check_overlap_threshold(c: InferenceContext) -> None:
+    threshold = input_or_attr(c, "iou_threshold")
     if isinstance(threshold, float) and not 0 <= threshold <= 1:
         c.fail("the threshold of intersection over union must be from 0 to 1, but is {}", threshold)
 
 
-def _check_not_negative(c: InferenceContext, number: Element, name: str) -> None:
-    if isinstance(number, float) and number < 0:
+def _check_not_negative(c: InferenceContext, name: str) -> None:
+    if isinstance(number := input_or_attr(c, name), float) and number < 0:
         c.fail("'{}' must not be negative, but is {}", name, number)
 
 
 def _selected(c: InferenceContext, boxes: Dim) -> tuple[Shape, Dim]:
     """The shape of the selection among ``boxes``, and how much of it is not padding."""
     boxes = c.same(boxes, c.input("scores", 1)[0], "the numbers of boxes and of scores")
-    c.scalars(*range(2, len(c.arguments)))
-    limit = at_least(c, c.element("max_output_size"), 0, "input 'max_output_size'")
+    scalars_from(c, 2)
+    limit = scalar_at_least(c, "max_output_size", 0)
     count = 0 if 0 in (boxes, limit) else c.fresh()
     return Shape(limit if c.attr("pad_to_max_output_size", False) else count), count
 
 
 @shape_fn("NonMaxSuppression", "NonMaxSuppressionV2")
 def suppress(c: InferenceContext) -> Shape:
-    _check_overlap_threshold(c, c.element("iou_threshold") if c.has_input("iou_threshold") else c.attr("iou_threshold"))
+    _check_overlap_threshold(c)
     return _selected(c, *_boxes(c, "boxes", 2))[0]
 
 
@@ -49,8 +51,8 @@ def suppress_by_score(c: InferenceContext) -> Outputs:
 
 @shape_fn("NonMaxSuppressionV5")
 def suppress_softly(c: InferenceContext) -> Outputs:
-    _check_overlap_threshold(c, c.element("iou_threshold"))
-    _check_not_negative(c, c.element("soft_nms_sigma"), "soft_nms_sigma")
+    _check_overlap_threshold(c)
+    _check_not_negative(c, "soft_nms_sigma")
     selection, count = _selected(c, *_boxes(c, "boxes", 2))
     return selection, selection, valued(SCALAR, [count])
 
@@ -69,9 +71,9 @@ def suppress_by_class(c: InferenceContext) -> Outputs:
     message = "an anchor must have one box, or one for each of {} classes, but has {}"
     c.require(any_of(eq(variants, 1), eq(variants, classes)), message, classes, variants, code=Code.SHAPE_MISMATCH)
     c.scalars("score_threshold")
-    _check_overlap_threshold(c, c.scalar("iou_threshold"))
-    per_class = at_least(c, c.scalar("max_output_size_per_class"), 1, "input 'max_output_size_per_class'")
-    kept = at_least(c, c.scalar("max_total_size"), 1, "input 'max_total_size'")
+    _check_overlap_threshold(c)
+    per_class = scalar_at_least(c, "max_output_size_per_class", 1)
+    kept = scalar_at_least(c, "max_total_size", 1)
     if c.attr("pad_per_class"):
         kept = minimum(kept, per_class * classes)
     return Shape(batch, kept, 4), Shape(batch, kept), Shape(batch, kept), Shape(batch)
@@ -82,7 +84,7 @@ def propose(c: InferenceContext) -> Outputs:
     for key, rank in (("bbox_deltas", 4), ("image_info", 2), ("anchors", 3)):
         c.input(key, rank)
     c.scalars("nms_threshold", "pre_nms_topn", "min_size")
-    proposals = Shape(c.input("scores", 4)[0], at_least(c, c.attr("post_nms_topn"), 1, "attr 'post_nms_topn'"))
+    proposals = Shape(c.input("scores", 4)[0], attr_at_least(c, "post_nms_topn", 1))
     return Shape(*proposals, 4), proposals
 
 
@@ -93,9 +95,8 @@ def sample_box(c: InferenceContext) -> Outputs:
         c.fail("attr 'aspect_ratio_range' must be positive", code=Code.INVALID_ATTR)
     if not all(0 < area <= 1 for area in c.attr_list("area_range", 2)):
         c.fail("attr 'area_range' must be above 0 and at most 1", code=Code.INVALID_ATTR)
-    at_least(c, c.attr("max_attempts"), 1, "attr 'max_attempts'")
-    covered = "min_object_covered"
-    _check_not_negative(c, c.scalar(covered) if c.has_input(covered) else c.attr(covered), covered)
+    attr_at_least(c, "max_attempts", 1)
+    _check_not_negative(c, "min_object_covered")
     if c.has_input("seed"):
         fixed_vector(c, "seed", 2)
     for side in fixed_vector(c, "image_size", 3)[:2]:

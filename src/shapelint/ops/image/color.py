@@ -1,5 +1,6 @@
 """Changes to the colours of images."""
 
+from shapelint.ops.common.inputs import scalars_from
 from shapelint.ops.common.sizes import exactly
 from shapelint.refiner import InferenceContext
 from shapelint.registry import shape_fn
@@ -18,7 +19,7 @@ def convert(c: InferenceContext) -> Shape:
 
 @shape_fn("AdjustContrast", "AdjustContrastv2")
 def adjust_contrast(c: InferenceContext) -> Shape:
-    c.scalars(*range(1, len(c.arguments)))
+    scalars_from(c, 1)
     return c.input("images", min_rank=3)
 
 

@@ -1,8 +1,8 @@
 """Resampling batches of images: resizing, cropping and warping, with their gradients."""
 
 from shapelint.diagnostics import Code
-from shapelint.ops.common.attrs import attr_choice
-from shapelint.ops.common.inputs import fixed_vector
+from shapelint.ops.common.attrs import attr_choice, check_not_both
+from shapelint.ops.common.inputs import fixed_vector, optional_scalars
 from shapelint.ops.common.positions import check_positions
 from shapelint.ops.common.sizes import at_least, exactly
 from shapelint.refiner import InferenceContext
@@ -25,11 +25,6 @@ def _new_size(c: InferenceContext, key: str, least: int = 1) -> tuple[Dim, Dim]:
     return at_least(c, height, least, "the new height"), at_least(c, width, least, "the new width")
 
 
-def _check_alignment(c: InferenceContext) -> None:
-    if c.attr("align_corners", False) and c.attr("half_pixel_centers", False):
-        c.fail("attrs 'align_corners' and 'half_pixel_centers' cannot both be set", code=Code.INVALID_ATTR)
-
-
 def _check_scaling(c: InferenceContext) -> None:
     attr_choice(c, "kernel_type", _KERNELS, any_case=True)
     fixed_vector(c, "translation", 2)
@@ -40,7 +35,7 @@ def _check_scaling(c: InferenceContext) -> None:
 
 @shape_fn("ResizeArea", "ResizeBicubic", "ResizeBilinear", "ResizeNearestNeighbor")
 def resize(c: InferenceContext) -> Shape:
-    _check_alignment(c)
+    check_not_both(c, "align_corners", "half_pixel_centers")
     batch, _, _, channels = _images(c, "images")
     return Shape(batch, *_new_size(c, "size"), at_least(c, channels, 1, "the number of channels"))
 
@@ -48,7 +43,7 @@ def resize(c: InferenceContext) -> Shape:
 @shape_fn("ResizeBicubicGrad", "ResizeBilinearGrad")
 def resize_grad(c: InferenceContext) -> Shape:
     """The kernels take only the height and width from the original image."""
-    _check_alignment(c)
+    check_not_both(c, "align_corners", "half_pixel_centers")
     grads, original = _images(c, "grads"), _images(c, "original_image")
     return Shape(grads[0], *original[1:3], grads[3])
 
@@ -79,8 +74,7 @@ def projective_transform(c: InferenceContext) -> Shape:
     exactly(c, parameters, 8, "the number of parameters of a transform")
     message = "there must be one transform, or one for each of {} images, but there are {}"
     c.require(any_of(eq(count, 1), eq(count, batch)), message, batch, count, code=Code.SHAPE_MISMATCH)
-    if c.has_input("fill_value"):
-        c.scalars("fill_value")
+    optional_scalars(c, "fill_value")
     return Shape(batch, *_new_size(c, "output_shape"), channels)
 
 

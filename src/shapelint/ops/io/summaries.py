@@ -1,10 +1,10 @@
 """Summaries for TensorBoard: those that are returned as strings, and those that go to a writer."""
 
-from shapelint.diagnostics import Code
 from shapelint.ops.common.patterns import Sizes, patterned
+from shapelint.ops.common.sizes import check_channels
 from shapelint.refiner import InferenceContext
 from shapelint.registry import shape_fn
-from shapelint.types import SCALAR, Shape, any_of, eq
+from shapelint.types import SCALAR, Shape
 
 patterned({
     "HistogramSummary": "tag[] -> []",
@@ -34,9 +34,7 @@ def scalar_summary(c: InferenceContext) -> Shape:
 @shape_fn("ImageSummary", "WriteImageSummary")
 def image_summary(c: InferenceContext) -> Shape:
     _check_labels(c)
-    channels = c.input("tensor", 4)[3]
-    message = "the images must have 1, 3 or 4 channels, but have {}"
-    c.require(any_of(*(eq(channels, count) for count in (1, 3, 4))), message, channels, code=Code.SHAPE_MISMATCH)
+    check_channels(c, c.input("tensor", 4)[3], (1, 3, 4))
     return SCALAR
 
 

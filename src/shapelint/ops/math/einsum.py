@@ -45,7 +45,7 @@ def einsum(c: InferenceContext) -> Shape:
     for port, subscripts in enumerate(operands):
         before, has_ellipsis, after = _parse(c, subscripts)
         count = len(before + after)
-        shape = c.input(port, min_rank=count) if has_ellipsis else c.input(port, rank=count)
+        shape = c.input(port, min_rank=count) if has_ellipsis else c.input(port, count)
         for axis, label in (*enumerate(before), *enumerate(after, -len(after))):
             size = shape[axis]
             sizes[label] = _common_size(c, sizes[label], size, label, result) if label in sizes else size

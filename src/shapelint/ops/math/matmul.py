@@ -1,20 +1,15 @@
 """Matrix products."""
 
+from shapelint.ops.common.matrices import matrix_product
 from shapelint.refiner import InferenceContext
 from shapelint.registry import shape_fn
 from shapelint.types import Shape
 
 
-def matrix_product(c: InferenceContext, a: Shape, b: Shape) -> Shape:
-    """The last two dims of ``a @ b``."""
-    c.same(a[-1], b[-2], "inner sizes")
-    return Shape(a[-2], b[-1])
-
-
 @shape_fn("MatMul", "SparseMatMul", "_MklMatMul")
 def matmul(c: InferenceContext) -> Shape:
-    a = c.input("a", rank=2).transposed(c.attr("transpose_a"))
-    b = c.input("b", rank=2).transposed(c.attr("transpose_b"))
+    a = c.input("a", 2).transposed(c.attr("transpose_a"))
+    b = c.input("b", 2).transposed(c.attr("transpose_b"))
     return matrix_product(c, a, b)
 
 

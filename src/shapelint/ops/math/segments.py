@@ -4,7 +4,7 @@ from itertools import pairwise
 
 from shapelint.diagnostics import Runtime
 from shapelint.ops.common.inputs import size_from
-from shapelint.ops.common.positions import check_positions_on_cpu, require_below
+from shapelint.ops.common.positions import check_positions, check_positions_on_cpu
 from shapelint.refiner import InferenceContext
 from shapelint.registry import Outputs, shape_fn
 from shapelint.types import UNKNOWN, UNKNOWN_SHAPE, Dim, Shape, ge, minimum
@@ -36,7 +36,7 @@ def _count_from_ids(c: InferenceContext) -> Dim:
 @shape_fn("SegmentMax", "SegmentMean", "SegmentMin", "SegmentProd", "SegmentSum")
 def sorted_segments(c: InferenceContext) -> Shape:
     data = c.input("data", min_rank=1)
-    c.same(data[0], c.input("segment_ids", rank=1)[0], "the numbers of rows and of segment ids")
+    c.same(data[0], c.input("segment_ids", 1)[0], "the numbers of rows and of segment ids")
     return Shape(_count_from_ids(c)) + data[1:]
 
 
@@ -58,13 +58,13 @@ def counted_segments(c: InferenceContext) -> Shape:
 @shape_fn("UnsortedSegmentJoin")
 def join_segments(c: InferenceContext) -> Shape:
     c.input("segment_ids", min_rank=1)
-    require_below(c, "segment_ids", c.scalar("num_segments"))
+    check_positions(c, "segment_ids", c.scalar("num_segments"))
     return counted_segments(c)
 
 
 def _selected_row(c: InferenceContext) -> Shape:
     """The shape of one row of a sparse segment op's first input."""
-    c.same(c.input("indices", rank=1)[0], c.input("segment_ids", rank=1)[0], "the numbers of indices and segment ids")
+    c.same(c.input("indices", 1)[0], c.input("segment_ids", 1)[0], "the numbers of indices and segment ids")
     return c.input(0, min_rank=1)[1:]
 
 

@@ -1,6 +1,7 @@
 """Convolutions: dense, grouped and depthwise."""
 
 from shapelint.diagnostics import Code, Runtime
+from shapelint.ops.common.attrs import attr_at_least
 from shapelint.ops.common.onednn import and_scratch, with_twins
 from shapelint.ops.nn.layout import Layout
 from shapelint.ops.nn.window import Window
@@ -71,9 +72,7 @@ def plain_convolution(c: InferenceContext) -> list[Shape]:
 
 @shape_fn("Conv")
 def general_convolution(c: InferenceContext) -> Shape:
-    batch_dims, groups, layout = c.attr("batch_dims"), c.attr("groups"), Layout.of(c)
-    c.require(batch_dims >= 0, "attr 'batch_dims' must not be negative, but is {}", batch_dims, code=Code.INVALID_ATTR)
-    c.require(groups > 0, "attr 'groups' must be positive, but is {}", groups, code=Code.INVALID_ATTR)
+    batch_dims, groups, layout = attr_at_least(c, "batch_dims", 0), attr_at_least(c, "groups", 1), Layout.of(c)
     filter_shape = c.input("filter", min_rank=4, max_rank=5)
     window = Window.of(c, 3 if (filter_shape.rank or len(c.attr("strides"))) == 5 else 2)
     if batch_dims > MAX_RANK - window.rank - 1:

@@ -1,12 +1,13 @@
 """The gradients of convolutions. That of the input also serves as the transposed convolution."""
 
 from shapelint.diagnostics import Code
+from shapelint.ops.common.inputs import check_sizes
 from shapelint.ops.common.onednn import and_scratch, with_twins
 from shapelint.ops.nn.convolution import convolve, is_depthwise, window_of
 from shapelint.ops.nn.window import Window
 from shapelint.refiner import InferenceContext
 from shapelint.registry import shape_fn
-from shapelint.types import UNKNOWN, Shape, ge, gt, simpler
+from shapelint.types import UNKNOWN, Shape, gt, simpler
 
 
 def _window(c: InferenceContext) -> Window:
@@ -20,8 +21,7 @@ def _sizes(c: InferenceContext, name: str) -> Shape:
         return c.shape_from(name)
     hint = "pass the batch size itself, such as tf.shape(x)[0]"
     c.warn("only oneDNN's kernel takes -1 as the batch size in '{}'", name, code=Code.INVALID_ARGUMENT, hint=hint)
-    for size in sizes[1:]:
-        c.require(ge(size, 0), "input '{}' holds the negative size {}", name, size)
+    check_sizes(c, name, sizes[1:])
     return Shape(UNKNOWN, *sizes[1:])
 
 

@@ -4,6 +4,7 @@ import math
 import struct
 
 from shapelint.diagnostics import Code
+from shapelint.ops.common.inputs import check_not_empty, shape_of_rank
 from shapelint.refiner import InferenceContext
 from shapelint.registry import shape_fn
 from shapelint.types import Dim, Shape, ge, gt
@@ -41,11 +42,12 @@ def fractional_average_gradient(c: InferenceContext) -> Shape:
     for name, cells in zip(("row_pooling_sequence", "col_pooling_sequence"), backprop[1:3]):
         edges = c.input(name).size
         c.require(gt(edges, cells), "'{}' has {} edges, too few for {} cells", name, edges, cells)
-    return c.ranked(c.shape_from("orig_input_tensor_shape"), "the shape in 'orig_input_tensor_shape'", 4)
+    return shape_of_rank(c, "orig_input_tensor_shape", 4)
 
 
 @shape_fn("FractionalMaxPoolGrad")
 def fractional_max_gradient(c: InferenceContext) -> Shape:
     for name in ("orig_input", "orig_output"):
-        c.require(gt(c.input(name, 4).size, 0), "input '{}' must not be empty", name)
+        c.input(name, 4)
+        check_not_empty(c, name)
     return c.input("orig_input", 4)

@@ -1,13 +1,14 @@
 """Convolutions and matrix products that have absorbed the ops around them."""
 
+from shapelint.ops.common.inputs import shape_of_rank
 from shapelint.ops.common.onednn import and_scratch, with_twins
+from shapelint.ops.common.padding import check_mirror, margins, padded
 from shapelint.ops.math.matmul import matmul
 from shapelint.ops.nn.convolution import convolution, convolve, filter_of, window_of
 from shapelint.ops.nn.layout import Layout
-from shapelint.ops.nn.window import pair_sums
 from shapelint.refiner import InferenceContext
 from shapelint.registry import shape_fn
-from shapelint.types import UNKNOWN, Shape, ge
+from shapelint.types import Shape
 
 
 def check_epilogue(c: InferenceContext, result: Shape) -> Shape:
@@ -43,18 +44,12 @@ def fused_matmul(c: InferenceContext) -> list[Shape]:
 
 def _convolve_padded(c: InferenceContext, images: Shape) -> Shape:
     """The convolution of ``images`` after the input ``paddings`` has been applied to them."""
-    c.merge(c.input("paddings"), Shape(4, 2), "the shapes of 'paddings' and of a pair for each axis")
-    window, ends = window_of(c), c.value("paddings") or (UNKNOWN,) * 8
-    for end in ends:
-        c.require(ge(end, 0), "input 'paddings' holds the negative size {}", end)
-    if mode := c.attr("mode", ""):
-        for size, end in zip([size for size in images for _ in range(2)], ends):
-            fits = ge(size, end + (mode == "REFLECT"))
-            c.require(fits, "a size of {} is too small for a {} padding of {}", size, mode, end)
-    padded = [size + added for size, added in zip(images, pair_sums(ends))]
+    paddings, window = margins(c, "paddings", 4), window_of(c)
+    if "mode" in c.op.attrs:
+        check_mirror(c, images, paddings)
     for axis in (0, window.layout.channel_axis):  # the kernels pad only in space
-        padded[axis] = images[axis]
-    return convolve(c, window, Shape.of(padded), filter_of(c, window))
+        paddings[axis] = 0, 0
+    return convolve(c, window, padded(images, paddings), filter_of(c, window))
 
 
 @shape_fn(
@@ -68,4 +63,4 @@ def padded_convolution(c: InferenceContext) -> list[Shape]:
 @shape_fn("FusedResizeAndPadConv2D")
 def resized_convolution(c: InferenceContext) -> Shape:
     batch, _, _, channels = c.input("input", 4)
-    return _convolve_padded(c, Shape(batch, *c.ranked(c.shape_from("size"), "the shape in 'size'", 2), channels))
+    return _convolve_padded(c, Shape(batch, *shape_of_rank(c, "size", 2), channels))

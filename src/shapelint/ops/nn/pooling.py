@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from shapelint.diagnostics import Code, Runtime
+from shapelint.ops.common.inputs import shape_of_rank
 from shapelint.ops.common.onednn import and_scratch, with_twins
 from shapelint.ops.nn.layout import Layout
 from shapelint.ops.nn.window import Slide, Window, check_padding_mode, paddings
@@ -92,7 +93,7 @@ shape_fn("MaxPoolWithArgmax")(pooling)
 
 @shape_fn(*with_twins("AvgPoolGrad", "AvgPool3DGrad"))
 def average_gradient(c: InferenceContext) -> list[Shape]:
-    images = c.ranked(c.shape_from("orig_input_shape"), "the shape in 'orig_input_shape'", _spatial_rank(c) + 2)
+    images = shape_of_rank(c, "orig_input_shape", _spatial_rank(c) + 2)
     grad = _images(c, "grad")  # the kernels spread a gradient of any size
     if _spatial_rank(c) == 3:
         for axis in (0, Layout.of(c).channel_axis):

@@ -1,9 +1,12 @@
 """Picking elements by their order."""
 
 from shapelint.diagnostics import Code
+from shapelint.ops.common.attrs import attr_at_least
+from shapelint.ops.common.inputs import optional_scalars, scalar_at_least
+from shapelint.ops.common.sizes import fresh_if_unknown
 from shapelint.refiner import InferenceContext
 from shapelint.registry import shape_fn
-from shapelint.types import UNKNOWN, Dim, Shape, ge, gt
+from shapelint.types import Dim, Shape, ge, gt
 
 
 def _top(c: InferenceContext, shape: Shape, k: Dim, axis: int = -1) -> Shape:
@@ -19,22 +22,19 @@ def top_k(c: InferenceContext) -> Shape:
 
 @shape_fn("TopKV2")
 def top_k_v2(c: InferenceContext) -> Shape:
-    k = c.scalar("k")
-    return _top(c, c.input("input", min_rank=1), c.fresh() if k is UNKNOWN else k)
+    return _top(c, c.input("input", min_rank=1), fresh_if_unknown(c, c.scalar("k")))
 
 
 @shape_fn("InTopK", "InTopKV2")
 def in_top_k(c: InferenceContext) -> Shape:
-    if c.has_input("k"):
-        c.scalars("k")
+    optional_scalars(c, "k")
     batch = c.input("predictions", 2)[0]
     return Shape(c.same(batch, c.input("targets", 1)[0], "the batch sizes of the predictions and the targets"))
 
 
 @shape_fn("NthElement")
 def nth_element(c: InferenceContext) -> Shape:
-    shape, n = c.input("input", min_rank=1), c.scalar("n")
-    c.require(ge(n, 0), "n must not be negative, but is {}", n)
+    shape, n = c.input("input", min_rank=1), scalar_at_least(c, "n", 0)
     c.require(gt(shape[-1], n), "there is no element {} among {}", n, shape[-1])
     return shape[:-1]
 
@@ -46,8 +46,7 @@ def isotonic_regression(c: InferenceContext) -> Shape:
 
 @shape_fn("TopKUnique", "TopKWithUnique")
 def top_k_unique(c: InferenceContext) -> Shape:
-    c.require(c.attr("k") >= 0, "attr 'k' must not be negative, but is {}", c.attr("k"), code=Code.INVALID_ATTR)
-    return c.input("input", 2).replaced(1, c.attr("k"))
+    return c.input("input", 2).replaced(1, attr_at_least(c, "k", 0))
 
 
 @shape_fn("ApproxTopK")

@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from shapelint.diagnostics import Code
+from shapelint.ops.common.attrs import attr_factors, attr_sizes
+from shapelint.ops.common.padding import pair_sums
 from shapelint.ops.nn.layout import Layout
 from shapelint.refiner import InferenceContext, Key
 from shapelint.types import Dim, Expr, Shape, Truth, ceil_div, ge, maximum
@@ -101,16 +103,9 @@ class Window(NamedTuple):
         return Shape.of([slide.positions(c, size, window, must_fit=must_fit) for slide, size, window in axes])
 
 
-def positive_attr(c: InferenceContext, name: str, length: int) -> tuple[int, ...]:
-    """A list attr of ``length`` positive numbers."""
-    numbers = c.attr_list(name, length)
-    c.require(min(numbers) > 0, "attr '{}' must be positive, but is {}", name, list(numbers), code=Code.INVALID_ATTR)
-    return numbers
-
-
 def spatial_attr(c: InferenceContext, name: str, layout: Layout, spatial_rank: int) -> tuple[int, ...]:
     """The spatial part of an attr that has a positive number for every axis, and 1 for the batch and the channels."""
-    numbers = positive_attr(c, name, spatial_rank + 2)
+    numbers = attr_factors(c, name, spatial_rank + 2)
     if numbers[0] != 1 or numbers[layout.channel_axis] != 1:
         message = "attr '{}' must be 1 on the batch and channel axes of {}, but is {}"
         c.fail(message, name, layout.name, list(numbers), code=Code.INVALID_ATTR)
@@ -131,14 +126,8 @@ def paddings(c: InferenceContext, layout: Layout, spatial_rank: int) -> tuple[Di
         name = "padding_list"
     else:
         return (None if mode == "SAME" else 0,) * spatial_rank
-    ends = c.attr_list(name, 2 * (spatial_rank + 2))
-    c.require(min(ends) >= 0, "attr '{}' must not be negative, but is {}", name, list(ends), code=Code.INVALID_ATTR)
+    ends = attr_sizes(c, name, 2 * (spatial_rank + 2))
     sums = pair_sums(ends)
     if sums[0] != 0 or sums[layout.channel_axis] != 0:
         c.fail("attr '{}' must not pad the batch or the channels, but is {}", name, list(ends), code=Code.INVALID_ATTR)
     return sums[layout.space(spatial_rank)]
-
-
-def pair_sums(ends: Sequence[Dim]) -> tuple[Dim, ...]:
-    """What each axis gains from paddings that are listed as before, after, before, after and so on."""
-    return tuple([before + after for before, after in zip(ends[::2], ends[1::2])])

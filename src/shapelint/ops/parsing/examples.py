@@ -5,11 +5,12 @@ scalars or vectors. A SequenceExample is an Example, its context, with feature l
 """
 
 from shapelint.diagnostics import Code
+from shapelint.ops.common.inputs import check_empty_or_shaped
 from shapelint.ops.common.sizes import exactly
-from shapelint.ops.sparse.coo import sparse_result
+from shapelint.ops.common.sparse import sparse_result
 from shapelint.refiner import InferenceContext
 from shapelint.registry import Output, Outputs, shape_fn
-from shapelint.types import SCALAR, UNKNOWN, UNKNOWN_SHAPE, Shape, all_of, any_of, eq
+from shapelint.types import SCALAR, UNKNOWN, Shape, any_of, eq
 
 
 def _count(c: InferenceContext, types: str, keys: str, *counts: str) -> int:
@@ -39,13 +40,10 @@ def _sparse(c: InferenceContext, group: str, outer: Shape, *, steps: bool = Fals
 
 
 def _check_default(c: InferenceContext, port: int, shape: Shape, *, padded: bool) -> None:
-    default = c.input(port)
     if padded:
-        exactly(c, default.size, 1, f"the size of the padding in input '{c.label(port)}'")
-    elif default is not UNKNOWN_SHAPE:
-        fits = len(default) == len(shape) and all_of(*map(eq, default, shape))
-        message = "input '{}' must be empty or have its feature's shape {}, but has shape {}"
-        c.require(any_of(fits, eq(default.size, 0)), message, c.label(port), shape, default, code=Code.SHAPE_MISMATCH)
+        exactly(c, c.input(port).size, 1, f"the size of the padding in input '{c.label(port)}'")
+    else:
+        check_empty_or_shaped(c, port, shape, f"input '{c.label(port)}'", "its feature's")
 
 
 def _check_defined(c: InferenceContext, attr: str, shape: Shape, part: Shape) -> None:

@@ -4,10 +4,11 @@ from itertools import pairwise
 
 from shapelint.diagnostics import Code
 from shapelint.ops.common.attrs import attr_choice
-from shapelint.ops.common.sizes import at_least, exactly
+from shapelint.ops.common.inputs import check_record_defaults, scalar_at_least
+from shapelint.ops.common.sizes import exactly
 from shapelint.refiner import InferenceContext
 from shapelint.registry import Outputs, shape_fn
-from shapelint.types import SCALAR, UNKNOWN_SHAPE, Dim, Shape, divides, le
+from shapelint.types import SCALAR, UNKNOWN_SHAPE, Dim, Shape, divides
 
 
 def _numbers_in(c: InferenceContext, length: Dim) -> Dim:
@@ -29,7 +30,7 @@ def decode_raw(c: InferenceContext) -> Shape:
 
 @shape_fn("DecodePaddedRaw")
 def decode_padded_raw(c: InferenceContext) -> Shape:
-    length = at_least(c, c.scalar("fixed_length"), 1, "input 'fixed_length'")
+    length = scalar_at_least(c, "fixed_length", 1)
     return c.input("input_bytes") + Shape(_numbers_in(c, length))
 
 
@@ -47,9 +48,7 @@ def decode_csv(c: InferenceContext) -> Shape:
         columns = c.attr_list("select_cols", c.output_count)
         if any(a >= b for a, b in pairwise((-1, *columns))):
             c.fail("attr 'select_cols' must increase from 0 or more, but is {}", list(columns), code=Code.INVALID_ATTR)
-    for port in c.ports("record_defaults"):
-        count = c.input(port, max_rank=1).size
-        c.require(le(count, 1), "input '{}' must hold one default or none, but holds {}", c.label(port), count)
+    check_record_defaults(c)
     return c.input("records")
 
 

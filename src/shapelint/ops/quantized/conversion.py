@@ -1,7 +1,7 @@
 """Quantizing, dequantizing and requantizing, in earnest or as a simulation for training."""
 
 from shapelint.diagnostics import Code
-from shapelint.ops.common.inputs import scalars_from
+from shapelint.ops.common.inputs import input_or_attr, scalars_from
 from shapelint.ops.common.onednn import and_scratch
 from shapelint.ops.nn.layout import Layout
 from shapelint.ops.quantized.ranges import along_axis, sliced, with_range
@@ -22,7 +22,8 @@ def _check_order(c: InferenceContext, low: object, high: object, *, strict: bool
         c.fail("the range from {:g} to {:g} is empty", low, high)
 
 
-def _check_bits(c: InferenceContext, bits: object, least: int, most: int) -> None:
+def _check_bits(c: InferenceContext, least: int, most: int) -> None:
+    bits = input_or_attr(c, "num_bits")
     if isinstance(bits, int) and not least <= bits <= most:
         c.fail("'num_bits' must be from {} to {}, but is {}", least, most, bits)
 
@@ -49,8 +50,7 @@ def unpack_and_dequantize(c: InferenceContext) -> Shape:
 
 @shape_fn("QuantizeAndDequantize", "QuantizeAndDequantizeV2", "QuantizeAndDequantizeV3", "QuantizeAndDequantizeV4")
 def quantize_and_dequantize(c: InferenceContext) -> Shape:
-    bits = c.scalar("num_bits") if c.has_input("num_bits") else c.attr("num_bits")
-    _check_bits(c, bits, 1, 61 if c.attr("signed_input") else 62)
+    _check_bits(c, 1, 61 if c.attr("signed_input") else 62)
     if not c.has_input("input_min"):
         return c.input("input")
     if c.attr("range_given"):
@@ -90,7 +90,7 @@ def requantization_range_per_channel(c: InferenceContext) -> Shape:
 
 
 def _fake_quantized(c: InferenceContext) -> Shape:
-    _check_bits(c, c.attr("num_bits"), 2, 16)
+    _check_bits(c, 2, 16)
     shape = c.input("inputs")
     if c.has_input("gradients"):
         shape = c.merge(c.input("gradients"), shape, "the shapes of 'gradients' and 'inputs'")

@@ -1,8 +1,9 @@
 """The quantized forms of arithmetic and of layers. Each has the shapes of its float form, and ranges besides."""
 
 from shapelint.ops.common.inputs import scalars_from
+from shapelint.ops.common.matrices import matrix_product
 from shapelint.ops.common.onednn import and_scratch
-from shapelint.ops.math.matmul import matmul, matrix_product
+from shapelint.ops.math.matmul import matmul
 from shapelint.ops.nn.convolution import convolution, convolve, window_of
 from shapelint.ops.nn.layout import Layout
 from shapelint.ops.nn.pooling import pooling

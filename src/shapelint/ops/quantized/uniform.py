@@ -1,7 +1,7 @@
 """Uniform quantization, which describes a tensor by scales and zero points rather than by a range."""
 
 from shapelint.diagnostics import Code
-from shapelint.ops.math.matmul import matrix_product
+from shapelint.ops.common.matrices import matrix_product
 from shapelint.ops.quantized.ranges import along_axis, sliced
 from shapelint.refiner import InferenceContext
 from shapelint.registry import shape_fn

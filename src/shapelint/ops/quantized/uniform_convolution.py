@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from shapelint.diagnostics import Code
-from shapelint.ops.common.attrs import decoded_attr
+from shapelint.ops.common.attrs import attr_choice, attr_factors, attr_sizes, decoded_attr
+from shapelint.ops.common.padding import pair_sums
+from shapelint.ops.common.sizes import dilated
 from shapelint.ops.nn.general_convolution import Axes, convolved
-from shapelint.ops.nn.window import Slide, pair_sums, positive_attr
+from shapelint.ops.nn.window import Slide
 from shapelint.ops.quantized.uniform import quantized_as
 from shapelint.refiner import InferenceContext
 from shapelint.registry import shape_fn
-from shapelint.types import Dim, Shape, maximum
+from shapelint.types import Dim, Shape
 
 
 def _axes(c: InferenceContext, rank: int) -> Axes:
@@ -19,15 +20,12 @@ def _axes(c: InferenceContext, rank: int) -> Axes:
 
 
 def _per_axis(c: InferenceContext, name: str, count: int) -> tuple[int, ...]:
-    return positive_attr(c, name, count) if c.attr(name) else (1,) * count
+    return attr_factors(c, name, count) if c.attr(name) else (1,) * count
 
 
 def _paddings(c: InferenceContext, count: int) -> tuple[Dim | None, ...]:
-    mode = c.attr("padding")
-    if mode not in ("SAME", "VALID", "EXPLICIT"):
-        c.fail("attr 'padding' must be SAME, VALID or EXPLICIT, but is '{}'", mode, code=Code.INVALID_ATTR)
-    ends = c.attr_list("explicit_padding", 2 * count if mode == "EXPLICIT" else 0)
-    c.require(min(ends, default=0) >= 0, "attr 'explicit_padding' must not be negative", code=Code.INVALID_ATTR)
+    mode = attr_choice(c, "padding", ("SAME", "VALID", "EXPLICIT"))
+    ends = attr_sizes(c, "explicit_padding", 2 * count if mode == "EXPLICIT" else 0)
     return pair_sums(ends) if mode == "EXPLICIT" else (None if mode == "SAME" else 0,) * count
 
 
@@ -40,7 +38,7 @@ def convolution(c: InferenceContext) -> Shape:
     def positions(space: list[Dim], window: list[Dim]) -> list[Dim]:
         strides, rates = _per_axis(c, "window_strides", count), _per_axis(c, "rhs_dilation", count)
         slides = map(Slide, strides, rates, _paddings(c, count))
-        spread = [maximum((size - 1) * rate + 1, 0) for size, rate in zip(space, _per_axis(c, "lhs_dilation", count))]
+        spread = map(dilated, space, _per_axis(c, "lhs_dilation", count))
         return [slide.positions(c, *sizes, must_fit=False) for slide, *sizes in zip(slides, spread, window)]
 
     return quantized_as(c, convolved(c, lhs, rhs, _axes(c, rank), c.attr("feature_group_count"), positions), "output_")

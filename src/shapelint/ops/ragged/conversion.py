@@ -2,9 +2,9 @@
 
 from shapelint.diagnostics import Code
 from shapelint.ops.common.inputs import spelt_shape
+from shapelint.ops.common.ragged import nested_row_counts, uniform_splits
 from shapelint.ops.common.sizes import at_least
-from shapelint.ops.ragged.partitions import nested_row_counts, uniform_splits
-from shapelint.ops.sparse.coo import sparse_result
+from shapelint.ops.common.sparse import sparse_result
 from shapelint.refiner import InferenceContext
 from shapelint.registry import Outputs, shape_fn
 from shapelint.types import SCALAR, UNKNOWN, UNKNOWN_SHAPE, Dim, Handle, Shape, TensorType, any_of, eq, ge

@@ -1,8 +1,8 @@
 """Making, picking and filling the rows of ragged tensors."""
 
 from shapelint.ops.common.positions import check_positions
-from shapelint.ops.common.sizes import at_least
-from shapelint.ops.ragged.partitions import check_splits_within, uniform_splits
+from shapelint.ops.common.ragged import check_splits_within, uniform_splits
+from shapelint.ops.common.sizes import at_least, fresh_if_unknown
 from shapelint.refiner import InferenceContext
 from shapelint.registry import Outputs, shape_fn
 from shapelint.types import UNKNOWN, Dim, Shape, ceil_div, eq, maximum, total
@@ -29,7 +29,7 @@ def ragged_range(c: InferenceContext) -> Outputs:
     vectors = [shape for port in range(3) if (shape := c.input(port, max_rank=1)).rank != 0]
     rows = c.merge_all(vectors, "the numbers of starts, limits and deltas")[0] if vectors else 1
     count = _range_total(c, rows)
-    return Shape(rows + 1), Shape(c.fresh() if count is UNKNOWN else count)
+    return Shape(rows + 1), Shape(fresh_if_unknown(c, count))
 
 
 @shape_fn("RaggedGather")

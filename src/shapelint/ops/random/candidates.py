@@ -1,14 +1,14 @@
 """Samplers of candidate classes, for losses over large vocabularies."""
 
 from shapelint.diagnostics import Code
-from shapelint.ops.common.positions import require_below
+from shapelint.ops.common.positions import check_positions
 from shapelint.refiner import InferenceContext
 from shapelint.registry import Outputs, shape_fn
 from shapelint.types import Shape
 
 
 def _true_classes(c: InferenceContext) -> Shape:
-    batch, count = c.input("true_classes", rank=2)
+    batch, count = c.input("true_classes", 2)
     return Shape(batch, c.same(count, c.attr("num_true"), "the number of true classes and attr 'num_true'"))
 
 
@@ -21,7 +21,7 @@ def candidate_sampler(c: InferenceContext) -> Outputs:
     classes = c.attr("range_max", count)
     if c.attr("unique") and count > classes:
         c.fail("{} distinct candidates cannot be drawn from {} classes", count, classes, code=Code.INVALID_ATTR)
-    require_below(c, "true_classes", classes)
+    check_positions(c, "true_classes", classes)
     return Shape(count), _true_classes(c), Shape(count)
 
 
@@ -38,5 +38,5 @@ def fixed_unigram_sampler(c: InferenceContext) -> Outputs:
 @shape_fn("ComputeAccidentalHits")
 def accidental_hits(c: InferenceContext) -> Shape:
     _true_classes(c)
-    c.input("sampled_candidates", rank=1)
+    c.input("sampled_candidates", 1)
     return Shape(c.fresh())

@@ -1,12 +1,12 @@
 """Samples of distributions, and random rearrangements."""
 
 from shapelint.diagnostics import Code
-from shapelint.ops.common.inputs import size_from
-from shapelint.ops.common.sizes import merge_unless_scalar
+from shapelint.ops.common.inputs import scalar_at_least, size_from
+from shapelint.ops.common.sizes import equal_shapes, merge_unless_scalar
 from shapelint.ops.random.generators import check_generator
 from shapelint.refiner import InferenceContext
 from shapelint.registry import shape_fn
-from shapelint.types import SCALAR, UNKNOWN_SHAPE, Shape, all_of, any_of, eq, ge, le, lt
+from shapelint.types import SCALAR, UNKNOWN_SHAPE, Shape, any_of, eq, ge, le, lt
 
 _MAX_SOBOL_DIMENSION = 21_200
 
@@ -49,7 +49,7 @@ def samples_of_one_parameter(c: InferenceContext) -> Shape:
     """The parameter's shape is not looked at when there is nothing to draw."""
     shape, parameter = samples(c), c.input(-1)
     if shape is not UNKNOWN_SHAPE and parameter is not UNKNOWN_SHAPE:
-        fits = len(parameter) <= len(shape) and all_of(*map(eq, shape[::-1], parameter[::-1]))
+        fits = equal_shapes(shape[max(len(shape) - len(parameter), 0) :], parameter)
         message = "the result's shape {} must end with the parameter's shape {}"
         c.require(any_of(fits, eq(shape.size, 0)), message, shape, parameter, code=Code.SHAPE_MISMATCH)
     return shape
@@ -81,14 +81,14 @@ def batched_truncated_normal(c: InferenceContext) -> Shape:
 @shape_fn("Multinomial", "StatelessMultinomial")
 def multinomial(c: InferenceContext) -> Shape:
     check_generator(c)
-    batch, classes = c.input("logits", rank=2)
+    batch, classes = c.input("logits", 2)
     c.require(ge(classes, 1), "input 'logits' must have at least one class")
     return Shape(batch, size_from(c, "num_samples"))
 
 
 @shape_fn("SobolSample")
 def sobol_sample(c: InferenceContext) -> Shape:
-    c.require(ge(c.scalar("skip"), 0), "input 'skip' must not be negative")
+    scalar_at_least(c, "skip", 0)
     c.require(le(c.scalar("dim"), _MAX_SOBOL_DIMENSION), "input 'dim' must be at most {}", _MAX_SOBOL_DIMENSION)
     return Shape(size_from(c, "num_results", least=1), size_from(c, "dim", least=1))
 

@@ -1,5 +1,6 @@
 """Where random ops get their bits: a seed, a key and a counter, or the state of a generator."""
 
+from shapelint.ops.common.inputs import optional_scalars
 from shapelint.refiner import InferenceContext
 from shapelint.registry import Outputs, shape_fn
 from shapelint.types import SCALAR, Shape, ge
@@ -11,12 +12,12 @@ _PHILOX = 1
 def check_generator(c: InferenceContext) -> None:
     """Check whichever of the inputs that choose the random bits the op has."""
     if c.has_input("seed"):
-        c.same(c.input("seed", rank=1)[0], 2, "the numbers of seeds given and needed")
+        c.same(c.input("seed", 1)[0], 2, "the numbers of seeds given and needed")
     if c.has_input("key"):
-        c.same(c.input("key", rank=1)[0], _KEY[0], "the numbers of keys given and needed")
-        words, least = c.input("counter", rank=1)[0], 2 if c.constant("alg") == _PHILOX else 1
+        c.same(c.input("key", 1)[0], _KEY[0], "the numbers of keys given and needed")
+        words, least = c.input("counter", 1)[0], 2 if c.constant("alg") == _PHILOX else 1
         c.require(ge(words, least), "input 'counter' must have at least {} elements, but has {}", least, words)
-    c.scalars(*filter(c.has_input, ("alg", "algorithm")))
+    optional_scalars(c, "alg", "algorithm")
 
 
 @shape_fn("StatelessRandomGetAlg")

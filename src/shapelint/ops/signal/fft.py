@@ -27,7 +27,7 @@ def complex_transform(c: InferenceContext) -> Shape:
 def real_transform(c: InferenceContext) -> Shape:
     count, is_inverse = _axis_count(c), c.op.name.startswith("I")
     shape = c.input("input", min_rank=count)
-    c.same(c.input("fft_length", rank=1)[0], count, "the numbers of lengths and of transformed axes")
+    c.same(c.input("fft_length", 1)[0], count, "the numbers of lengths and of transformed axes")
     signal = c.merge(c.shape_from("fft_length"), Shape.unknown(count), "the lengths")
     needed = signal.replaced(-1, signal[-1] // 2 + 1) if is_inverse else signal
     for axis in range(-count, 0):
@@ -39,7 +39,7 @@ def real_transform(c: InferenceContext) -> Shape:
 @shape_fn("FFTND", "IFFTND", "IRFFTND", "RFFTND")
 def transform_of_any_rank(c: InferenceContext) -> Shape:
     shape = c.input("input", min_rank=1)
-    count = c.same(c.input("fft_length", rank=1)[0], c.input("axes", rank=1)[0], "the numbers of lengths and of axes")
+    count = c.same(c.input("fft_length", 1)[0], c.input("axes", 1)[0], "the numbers of lengths and of axes")
     if shape.rank is None:
         return shape
     c.require(le(count, shape.rank), "there are {} axes to transform, but the input has shape {}", count, shape)

@@ -1,9 +1,9 @@
 """Arithmetic on sparse tensors, with each other and with dense ones."""
 
 from shapelint.diagnostics import Code
+from shapelint.ops.common.matrices import matrix_product
 from shapelint.ops.common.sizes import at_least, exactly
-from shapelint.ops.math.matmul import matrix_product
-from shapelint.ops.sparse.coo import Sparse, check_indices, sparse_input, sparse_result
+from shapelint.ops.common.sparse import Sparse, check_indices, sparse_input, sparse_result
 from shapelint.refiner import InferenceContext
 from shapelint.registry import Outputs, shape_fn
 from shapelint.types import UNKNOWN, UNKNOWN_SHAPE, Shape, le

@@ -1,10 +1,12 @@
 """Matrices, or batches of them, in compressed sparse rows. Each is a scalar variant whose handle has the dense type."""
 
 from shapelint.diagnostics import Code
+from shapelint.ops.common.attrs import check_not_both
+from shapelint.ops.common.inputs import scalars_from
+from shapelint.ops.common.matrices import matrix_product
 from shapelint.ops.common.sizes import exactly
+from shapelint.ops.common.sparse import check_indices, sparse_input, sparse_result
 from shapelint.ops.containers.handles import container
-from shapelint.ops.math.matmul import matrix_product
-from shapelint.ops.sparse.coo import check_indices, sparse_input, sparse_result
 from shapelint.refiner import InferenceContext, Key
 from shapelint.registry import Outputs, shape_fn
 from shapelint.types import UNKNOWN, UNKNOWN_SHAPE, Dim, DType, Handle, Shape, TensorType, all_of, ge, lt
@@ -40,10 +42,8 @@ def _entries(c: InferenceContext, key: Key) -> Dim:
 
 
 def _operand(c: InferenceContext, name: str, shape: Shape) -> Shape:
-    transpose, adjoint = c.attr(f"transpose_{name}"), c.attr(f"adjoint_{name}")
-    if transpose and adjoint:
-        c.fail("attrs 'transpose_{0}' and 'adjoint_{0}' cannot both be set", name, code=Code.INVALID_ATTR)
-    return shape.transposed(transpose or adjoint)
+    check_not_both(c, f"transpose_{name}", f"adjoint_{name}")
+    return shape.transposed(c.attr(f"transpose_{name}") or c.attr(f"adjoint_{name}"))
 
 
 def _square(c: InferenceContext, key: Key) -> Shape:
@@ -108,7 +108,7 @@ def count_entries(c: InferenceContext) -> Shape:
 
 @shape_fn("SparseMatrixAdd", "SparseMatrixSoftmaxGrad")
 def combine(c: InferenceContext) -> Handle:
-    c.scalars(*range(2, len(c.arguments)))
+    scalars_from(c, 2)
     return _compressed(c, c.merge(_matrix(c, 0), _matrix(c, 1), "the shapes of the sparse matrices"))
 
 

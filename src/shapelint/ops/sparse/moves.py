@@ -5,7 +5,7 @@ from shapelint.ops.common.elements import addressed, coordinates
 from shapelint.ops.common.inputs import spelt_shape
 from shapelint.ops.common.positions import check_positions
 from shapelint.ops.common.sizes import at_least
-from shapelint.ops.sparse.coo import check_indices, check_room, sparse_input, sparse_inputs, sparse_result
+from shapelint.ops.common.sparse import check_indices, check_room, sparse_input, sparse_inputs, sparse_result
 from shapelint.refiner import InferenceContext
 from shapelint.registry import Outputs, shape_fn
 from shapelint.types import MAX_VALUE_SIZE, SCALAR, UNKNOWN, UNKNOWN_SHAPE, Dim, Shape, TensorType, valued

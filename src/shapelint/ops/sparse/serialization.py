@@ -1,8 +1,8 @@
 """Packing sparse tensors into strings, variants or handles, and unpacking batches of those."""
 
 from shapelint.ops.common.inputs import spelt_shape
-from shapelint.ops.common.sizes import at_least, exactly
-from shapelint.ops.sparse.coo import Sparse, check_indices, sparse_input, sparse_result
+from shapelint.ops.common.sizes import at_least, exactly, fresh_if_unknown
+from shapelint.ops.common.sparse import Sparse, check_indices, sparse_input, sparse_result
 from shapelint.refiner import InferenceContext
 from shapelint.registry import Output, Outputs, shape_fn
 from shapelint.types import SCALAR, UNKNOWN, UNKNOWN_SHAPE, Dim, Handle, Shape, TensorType, dtypes, ge
@@ -61,7 +61,7 @@ def _unpacked(c: InferenceContext, batch: Shape) -> Outputs:
         return sparse_result(c.fresh(), UNKNOWN_SHAPE, c.fresh())
     values, dense = handle.parts
     entries: Dim = batch.size * values.shape[0]
-    return sparse_result(c.fresh() if entries is UNKNOWN else entries, batch + dense.shape)
+    return sparse_result(fresh_if_unknown(c, entries), batch + dense.shape)
 
 
 @shape_fn("DeserializeSparse", "DeserializeManySparse")

@@ -2,7 +2,7 @@
 
 from shapelint.ops.common.attrs import attr_choice
 from shapelint.ops.common.sizes import at_least
-from shapelint.ops.sparse.coo import check_indices, sparse_input, sparse_result
+from shapelint.ops.common.sparse import check_indices, sparse_input, sparse_result
 from shapelint.refiner import InferenceContext
 from shapelint.registry import Outputs, shape_fn
 from shapelint.types import Shape

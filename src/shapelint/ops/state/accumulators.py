@@ -1,5 +1,6 @@
 """Accumulators, which average the gradients of several workers."""
 
+from shapelint.ops.common.inputs import scalars_from
 from shapelint.ops.containers.handles import handle_tensor, held_to
 from shapelint.ops.state.resources import check_dtypes, contents, held, identity, named, put
 from shapelint.refiner import InferenceContext
@@ -67,5 +68,5 @@ def take_sparse_gradient(c: InferenceContext) -> Outputs:
 )  # fmt: skip
 def manage(c: InferenceContext) -> Shape:
     held(c, "handle", _DENSE, _SPARSE)
-    c.scalars(*range(1, len(c.arguments)))
+    scalars_from(c, 1)
     return SCALAR

@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 
 from shapelint.diagnostics import Code, counted
+from shapelint.ops.common.attrs import check_fully_known
+from shapelint.ops.common.sizes import common_rows
 from shapelint.ops.containers.handles import handle_tensor, held_to
-from shapelint.ops.state.resources import check_dtypes, check_static, contents, held, identity, named, put
+from shapelint.ops.state.resources import check_dtypes, contents, held, identity, named, put
 from shapelint.refiner import InferenceContext
 from shapelint.registry import Outputs, shape_fn
 from shapelint.types import SCALAR, UNKNOWN, UNKNOWN_SHAPE, Dim, DType, Handle, Shape, TensorType, dtypes, ge, gt
@@ -19,9 +21,11 @@ def _declare(c: InferenceContext, kind: str, types: Sequence[DType], shapes: Seq
 
 
 def _static_shapes(c: InferenceContext) -> tuple[Shape, ...]:
+    """An unknown rank slips through the kernel's check."""
     shapes: tuple[Shape, ...] = c.attr("shapes")
     for shape in shapes:
-        check_static(c, shape, "shapes")
+        if shape.rank is not None:
+            check_fully_known(c, "shapes", shape)
     return shapes
 
 
@@ -77,7 +81,7 @@ def enqueue(c: InferenceContext) -> None:
 @shape_fn("QueueEnqueueMany", "QueueEnqueueManyV2")
 def enqueue_many(c: InferenceContext) -> None:
     shapes = c.inputs("components", min_rank=1)
-    c.merge_all([Shape(shape[0]) for shape in shapes], "the components' numbers of elements")
+    common_rows(c, shapes, "the components' numbers of elements")
     _enqueue(c, [TensorType(dtype, shape[1:]) for dtype, shape in zip(c.attr("Tcomponents"), shapes)])
 
 

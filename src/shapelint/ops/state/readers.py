@@ -1,6 +1,7 @@
 """Readers, which take file names from a queue and give the files' records."""
 
 from shapelint.diagnostics import Code
+from shapelint.ops.common.inputs import scalars_from
 from shapelint.ops.containers.handles import handle_tensor
 from shapelint.ops.state.resources import check_dtypes, single
 from shapelint.refiner import InferenceContext
@@ -38,7 +39,7 @@ def read(c: InferenceContext) -> Shape:
 )
 def manage(c: InferenceContext) -> Shape:
     single(c, "reader_handle", "reader")
-    c.scalars(*range(1, len(c.arguments)))
+    scalars_from(c, 1)
     return SCALAR
 
 

@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 
 from shapelint.diagnostics import Code, counted
+from shapelint.ops.common.sizes import fresh_if_unknown
 from shapelint.ops.containers.handles import container
 from shapelint.refiner import InferenceContext, Key
-from shapelint.types import UNKNOWN, DType, Handle, Shape, TensorType
+from shapelint.types import DType, Handle, Shape, TensorType
 
 _BY_NAME = Shape(2)
 """The older ops pass a resource as a reference to two strings: its container and its name."""
@@ -48,12 +49,6 @@ def check_dtypes(c: InferenceContext, parts: Sequence[TensorType], used: Sequenc
             c.fail("{} holds {}, but the node uses {}", where, part.dtype, dtype.base, code=Code.HANDLE_MISMATCH)
 
 
-def check_static(c: InferenceContext, shape: Shape, attr: str) -> None:
-    """Check a shape that the kernel cannot leave open. An unknown rank slips through."""
-    if shape.rank is not None and shape.static is None:
-        c.fail("attr '{}' holds {}, which is not fully known", attr, shape, code=Code.INVALID_ATTR)
-
-
 def put(c: InferenceContext, handle: Handle, parts: Sequence[TensorType]) -> None:
     """Record that the node stores these components. Their values are forgotten, since producers are often fed."""
     c.effects.write(handle, Handle(handle.kind, tuple(part._replace(value=None) for part in parts)))
@@ -74,4 +69,4 @@ def named(c: InferenceContext, tensor: TensorType) -> TensorType:
     """A tensor as it is taken out of a resource: each unknown size gets a name, so that its uses stay related."""
     if tensor.shape.rank is None:
         return tensor
-    return tensor._replace(shape=Shape.of([c.fresh() if dim is UNKNOWN else dim for dim in tensor.shape]))
+    return tensor._replace(shape=Shape.of([fresh_if_unknown(c, dim) for dim in tensor.shape]))

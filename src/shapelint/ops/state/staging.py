@@ -3,10 +3,11 @@
 from itertools import pairwise
 
 from shapelint.diagnostics import counted
+from shapelint.ops.common.inputs import check_not_empty, optional_scalars
 from shapelint.ops.state.resources import check_dtypes, contents, identity, named, put
 from shapelint.refiner import InferenceContext
 from shapelint.registry import Outputs, shape_fn
-from shapelint.types import SCALAR, Handle, Shape, TensorType, gt
+from shapelint.types import SCALAR, Handle, Shape, TensorType
 
 
 def _maps(*actions: str) -> list[str]:
@@ -25,8 +26,7 @@ def stage(c: InferenceContext) -> None:
 
 @shape_fn("Unstage", "StagePeek")
 def unstage(c: InferenceContext) -> Outputs:
-    if c.has_input("index"):
-        c.scalars("index")
+    optional_scalars(c, "index")
     if staged := c.effects.read(_area(c)):
         check_dtypes(c, staged.parts, c.attr("dtypes"), "the staging area")
     return [named(c, part) for part in contents(c, _area(c), c.output_count)]
@@ -44,7 +44,7 @@ def _indices(c: InferenceContext, count: int) -> tuple[int, ...] | None:
 @shape_fn(*_maps("Stage"))
 def map_stage(c: InferenceContext) -> None:
     values, slots = c.tensors("values"), len(c.attr("dtypes"))
-    c.require(gt(c.input("key").size, 0), "input 'key' is empty")
+    check_not_empty(c, "key")
     put(c, _area(c, "key"), [TensorType(None, c.input("key"))])
     indices = _indices(c, len(values))
     if indices:

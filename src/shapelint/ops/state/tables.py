@@ -1,8 +1,9 @@
 """Lookup tables. A table's parts are one key and one value, and its facts are the keys that it reserves."""
 
 from shapelint.diagnostics import Code
+from shapelint.ops.common.attrs import check_fully_known
 from shapelint.ops.containers.handles import handle_tensor
-from shapelint.ops.state.resources import check_static, held, identity, single
+from shapelint.ops.state.resources import held, identity, single
 from shapelint.refiner import InferenceContext
 from shapelint.registry import Outputs, shape_fn
 from shapelint.types import SCALAR, UNKNOWN, UNKNOWN_SHAPE, Dim, DType, Handle, Shape, TensorType, dtypes, eq
@@ -35,8 +36,11 @@ def mutable_table(c: InferenceContext) -> TensorType:
 
 
 def _value_shape(c: InferenceContext, min_rank: int) -> Shape:
-    check_static(c, c.attr("value_shape"), "value_shape")
-    return c.ranked(c.attr("value_shape"), "attr 'value_shape'", min_rank=min_rank, max_rank=1)
+    """An unknown rank slips through the kernel's check."""
+    shape = c.attr("value_shape")
+    if shape.rank is not None:
+        check_fully_known(c, "value_shape", shape)
+    return c.ranked(shape, "attr 'value_shape'", min_rank=min_rank, max_rank=1)
 
 
 @shape_fn("MutableHashTableOfTensors", "MutableHashTableOfTensorsV2", "AnonymousMutableHashTableOfTensors")

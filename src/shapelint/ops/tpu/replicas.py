@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import reduce
 
 from shapelint.diagnostics import Code
-from shapelint.ops.common.sizes import agreed_numbers, share
+from shapelint.ops.common.sizes import agreed_numbers, equal_part
 from shapelint.refiner import InferenceContext
 from shapelint.registry import shape_fn
 from shapelint.types import Shape, TensorType, product
@@ -72,7 +72,7 @@ def partitioned_input(c: InferenceContext) -> TensorType:
 def partitioned_output(c: InferenceContext) -> TensorType:
     def part(shape: Shape) -> Shape:
         for axis, parts in _cuts(c, shape, c.output_count).items():
-            shape = share(c, shape, axis, parts)
+            shape = equal_part(c, shape, axis, parts)
         return shape
 
     return _resized(c.tensor("inputs"), part)

@@ -2,6 +2,7 @@
 
 from shapelint.diagnostics import Code
 from shapelint.ops.common.attrs import decoded_attr
+from shapelint.ops.common.matrices import matrices, square_matrices
 from shapelint.ops.common.patterns import patterned
 from shapelint.ops.xla.axes import check_axes
 from shapelint.refiner import InferenceContext
@@ -28,15 +29,13 @@ def dot(c: InferenceContext) -> Shape:
 
 @shape_fn("XlaSelfAdjointEig")
 def self_adjoint_eig(c: InferenceContext) -> Outputs:
-    a = c.input("a", min_rank=2)
-    size = c.same(a[-2], a[-1], "the sides of a square matrix")
-    return a[:-2] + Shape(size), a[:-2] + Shape(size, size)
+    batch, n = square_matrices(c, "a")
+    return batch + Shape(n), batch + Shape(n, n)
 
 
 @shape_fn("XlaSvd")
 def svd(c: InferenceContext) -> Outputs:
-    a = c.input("a", min_rank=2)
-    batch, rows, columns = a[:-2], a[-2], a[-1]
+    batch, rows, columns = matrices(c, "a")
     return batch + Shape(minimum(rows, columns)), batch + Shape(rows, rows), batch + Shape(columns, columns)
 
 

@@ -1,8 +1,8 @@
 """Cutting a tensor into a grid of tiles, and putting it together again."""
 
 from shapelint.diagnostics import Code
-from shapelint.ops.common.attrs import decoded_attr
-from shapelint.ops.common.sizes import share
+from shapelint.ops.common.attrs import attr_sizes, decoded_attr
+from shapelint.ops.common.sizes import equal_part
 from shapelint.ops.state.variables import variable
 from shapelint.refiner import InferenceContext
 from shapelint.registry import shape_fn
@@ -18,8 +18,7 @@ def _grid(c: InferenceContext, name: str) -> tuple[tuple[int, ...], tuple[int, .
     c.require(
         fits, "attr '{}' is {}, which is no grid of {} tiles", name, list(tiles), c.attr("N"), code=Code.INVALID_ATTR
     )
-    paddings = c.attr_list("paddings", len(tiles)) if c.attr("paddings") else (0,) * len(tiles)
-    c.require(min(paddings, default=0) >= 0, "attr 'paddings' must not be negative", code=Code.INVALID_ATTR)
+    paddings = attr_sizes(c, "paddings", len(tiles)) if c.attr("paddings") else (0,) * len(tiles)
     return tiles, paddings
 
 
@@ -29,7 +28,7 @@ def split(c: InferenceContext) -> Shape:
     whole = variable(c, "resource", c.attr("T")) if c.has_input("resource") else c.input("input")
     shape = Shape.of([dim + padding for dim, padding in zip(c.ranked(whole, "the tensor", len(tiles)), paddings)])
     for axis, count in enumerate(tiles):
-        shape = share(c, shape, axis, count)
+        shape = equal_part(c, shape, axis, count)
     return shape
 
 

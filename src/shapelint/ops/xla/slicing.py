@@ -2,7 +2,7 @@
 
 from shapelint.diagnostics import Code
 from shapelint.ops.common.attrs import decoded_attr
-from shapelint.ops.common.inputs import entries, per_axis
+from shapelint.ops.common.inputs import entries, per_axis, scalars_from
 from shapelint.ops.common.patterns import patterned
 from shapelint.ops.common.sizes import at_least
 from shapelint.ops.xla.axes import check_axes
@@ -76,7 +76,7 @@ def gather(c: InferenceContext) -> Shape:
 @shape_fn("XlaSetDynamicDimensionSize", "XlaRemoveDynamicDimensionSize")
 def resize_dimension(c: InferenceContext) -> Shape:
     """XLA keeps a bound for each dim beside its size, and which of the two later ops see is up to the compiler."""
-    c.scalars(*range(1, len(c.arguments)))
+    scalars_from(c, 1)
     shape, axis = c.input("input", min_rank=1), c.constant("dim_index")
     if axis is None:
         return Shape.unknown(shape.rank)

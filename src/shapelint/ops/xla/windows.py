@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from shapelint.ops.common.attrs import decoded_attr
 from shapelint.ops.common.inputs import entries, fixed_vector, per_axis
-from shapelint.ops.common.sizes import at_least
+from shapelint.ops.common.padding import pair_sums
+from shapelint.ops.common.sizes import at_least, dilated
 from shapelint.ops.nn.general_convolution import Axes, convolved
-from shapelint.ops.nn.window import pair_sums
 from shapelint.refiner import InferenceContext
 from shapelint.registry import shape_fn
 from shapelint.types import Dim, Shape, maximum
@@ -22,7 +22,7 @@ def _factors(c: InferenceContext, name: str, count: int) -> Sequence[Dim]:
 
 
 def _dilated(c: InferenceContext, sizes: Sequence[Dim], name: str) -> list[Dim]:
-    return [maximum((size - 1) * rate + 1, 0) for size, rate in zip(sizes, _factors(c, name, len(sizes)))]
+    return list(map(dilated, sizes, _factors(c, name, len(sizes))))
 
 
 def _positions(c: InferenceContext, space: Sequence[Dim], window: Sequence[Dim]) -> Shape:
