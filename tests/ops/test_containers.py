@@ -206,3 +206,29 @@ def test_every_pop_from_a_list_of_unknown_length_gives_what_was_pushed():
         rest, item = g.op("TensorListPopBack", rest, g.const(-1), element_dtype="int32")
     filled = g.op("Fill", item, g.const(0.0))
     assert shape(g.analyze(), filled) == "[x_0, 3]"
+
+
+def test_a_scatter_past_the_end_of_a_list_leaves_empty_vectors_in_the_gaps():
+    g = Graph()
+    empty = g.op("EmptyTensorList", g.const(-1), g.const(-1), **FLOAT)
+    items = g.op("TensorListScatterIntoExistingList", empty, g.placeholder("x", [2, 3]), g.const([1, 2]))
+    reads = [g.op("TensorListGetItem", items, g.const(index), g.const(-1), **FLOAT) for index in range(2)]
+    assert [shape(g.analyze(), read) for read in reads] == ["[0]", "[3]"]
+
+
+@pytest.mark.parametrize(("declared", "expected"), [([-1, 2], "[9, 2]"), ([1, 2], "[?, 2]")])
+def test_unset_elements_are_joined_with_the_leading_sizes_that_the_node_gives(declared, expected):
+    g = Graph()
+    items = g.op("TensorListReserve", g.const(declared), g.const(3), **FLOAT)
+    items = g.op("TensorListSetItem", items, g.const(0), g.placeholder("x", [1, 2]))
+    joined, _ = g.op("TensorListConcatV2", items, g.const(-1), g.const([1, 3, 5], "int64"), **FLOAT)
+    assert shape(g.analyze(), joined) == expected
+
+
+def test_only_a_gradient_array_may_be_read_past_its_end():
+    g = Graph()
+    array, flow = g.op("TensorArrayV3", g.const(2), dtype="float32", element_shape=[3])
+    gradient, _ = g.op("TensorArrayGradV3", array, flow, source="gradients")
+    for name, handle in (("forward", array), ("gradient", gradient)):
+        g.op("TensorArrayReadV3", handle, g.const(2), flow, dtype="float32", name=name)
+    assert [node for _, _, node in findings(g.analyze())] == ["forward"]

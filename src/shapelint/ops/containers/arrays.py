@@ -29,7 +29,9 @@ from shapelint.types import (
 
 _KIND = "tensor array"
 _MIXED = (1,)
-"""The facts of an array whose elements may differ in shape."""
+"""The first fact of an array whose elements may differ in shape."""
+_FORWARD = (0,)
+"""The second fact of an array that is no gradient. A gradient array reads as zeros past its end."""
 
 
 def _versions(*names: str) -> list[str]:
@@ -54,7 +56,7 @@ def _accessed(c: InferenceContext) -> Handle:
 
 
 def _is_slot(array: Handle, index: Dim) -> bool:
-    return array.facts == _MIXED and isinstance(index, int) and index < MAX_SLOTS
+    return array.facts[:1] == _MIXED and isinstance(index, int) and index < MAX_SLOTS
 
 
 def _slots(array: Handle, *indices: Dim) -> Handle:
@@ -92,8 +94,9 @@ def _record(c: InferenceContext, array: Handle, shape: Shape, index: Dim = UNKNO
 
 
 def _check_indices(c: InferenceContext, array: Handle, name: str) -> None:
+    is_bounded = c.has_input("value") or array.facts[1:] == _FORWARD
     for index in c.value(name) or ():
-        in_range = all_of(ge(index, 0), lt(index, array.length))
+        in_range = all_of(ge(index, 0), not is_bounded or lt(index, array.length))
         c.require(in_range, "index {} is out of range for an array of size {}", index, array.length)
 
 
@@ -107,7 +110,8 @@ def tensor_array(c: InferenceContext) -> Outputs:
     c.require(ge(size, 0), "input 'size' is {}, and cannot be negative", size)
     element = TensorType(c.attr("dtype"), c.attr("element_shape"))
     length = UNKNOWN if c.attr("dynamic_size") else size
-    facts = () if c.attr("identical_element_shapes", False) or element.shape.static is not None else _MIXED
+    is_mixed = not c.attr("identical_element_shapes", False) and element.shape.static is None
+    facts = (int(is_mixed), *_FORWARD)
     return _made(c, Handle(_KIND, (element,), length=length, resources=c.effects.resource(), facts=facts))
 
 
@@ -118,6 +122,7 @@ def gradient_array(c: InferenceContext) -> Outputs:
     prefix = c.shape_from("shape_to_prepend") if c.has_input("shape_to_prepend") else SCALAR
     gradient = forward._replace(
         parts=(forward.parts[0]._replace(shape=prefix + forward.parts[0].shape),),
+        facts=forward.facts and (forward.facts[0], 1),
         resources=frozenset(f"{resource}@{c.attr('source')}" for resource in forward.resources),
     )
     for index in _indices(forward):

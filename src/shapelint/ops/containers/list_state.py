@@ -112,11 +112,13 @@ class ListState(NamedTuple):
     def written(self, c: InferenceContext, item: TensorType, indices: Sequence[Dim]) -> ListState:
         """The list with slots set to something like ``item``, of a shape that the declaration must allow."""
         shape = held_to(c, self.declaration.shape, item.shape, "the shapes of the list's elements and of the new one")
-        item = item._replace(dtype=item.dtype and item.dtype.base, shape=shape)
+        return self.holding(item._replace(dtype=item.dtype and item.dtype.base, shape=shape), indices)
+
+    def holding(self, item: TensorType, indices: Sequence[Dim]) -> ListState:
         element = item if self.is_unwritten or (self.length == 1 and len(indices) == 1) else self.element.relax(item)
         if self.slots is None or not all(isinstance(index, int) for index in indices):
             return self._replace(element=element, is_unwritten=False, slots=None)
-        slots = tuple(shape if index in indices else slot for index, slot in enumerate(self.slots))
+        slots = tuple(item.shape if index in indices else slot for index, slot in enumerate(self.slots))
         return self._replace(element=element, is_unwritten=False, slots=slots, is_dense=None not in slots)
 
     def filled(self, c: InferenceContext, item: TensorType) -> ListState:

@@ -2,7 +2,7 @@
 
 from shapelint.diagnostics import Code
 from shapelint.ops.containers.handles import held_to
-from shapelint.ops.containers.list_state import OPEN, Declaration, ListState
+from shapelint.ops.containers.list_state import MAX_SLOTS, OPEN, Declaration, ListState
 from shapelint.refiner import InferenceContext
 from shapelint.registry import Outputs, shape_fn
 from shapelint.types import (
@@ -102,8 +102,16 @@ def split(c: InferenceContext) -> Handle:
 
 @shape_fn("TensorListScatterIntoExistingList")
 def scatter_into(c: InferenceContext) -> Handle:
-    c.input("indices", rank=1)
-    return _scatter(c, ListState.of(c))
+    """The kernel fills the gaps past the old end with empty vectors, rather than leaving them unset."""
+    state, indices = ListState.of(c), c.constants("indices")
+    if c.input("indices", rank=1)[0] == 0:
+        c.same(_rows(c)[0], 0, "the numbers of rows and of indices")
+        return state.handle
+    grown = _scatter(c, state)
+    if indices and isinstance(end := state.length, int) and max(indices) - end >= len({i for i in indices if i >= end}):
+        gaps = [index for index in range(end, min(max(indices), MAX_SLOTS)) if index not in indices]
+        return ListState.held_in(grown).holding(TensorType(state.element.dtype, Shape(0)), gaps).handle
+    return grown
 
 
 def _pushed(c: InferenceContext, state: ListState, item: TensorType) -> ListState:
@@ -180,7 +188,7 @@ def get_item(c: InferenceContext) -> TensorType:
         held_to(c, declared, reader, "the list's element shape and the node's")
     item = state.item(c, c.element("index"))
     # The kernel holds no element that is set to the node's shape, which is therefore only a record.
-    if item.shape.rank is None and reader.rank is not None and c.effects.trusts_records:
+    if c.tensor("input_handle").handle is None and c.effects.trusts_records:
         return item._replace(shape=reader)
     return item
 
@@ -211,28 +219,36 @@ def _concatenate(c: InferenceContext, declared: Shape) -> Outputs:
     own = c.ranked(state.declaration.shape, "each element", min_rank=1)[1:]
     inner = held_to(c, own, inner, "the list's element shape and the node's, past the first size,")
     if state.slots is not None:
+        is_declared = inner.static is not None
         for slot in (slot for slot in state.slots if slot is not None):
             tail = c.ranked(slot, "each element", min_rank=1)[1:]
             inner = held_to(c, inner, tail, "the shapes of the elements past the first size")
         lengths = [
-            _unset_rows(c, state, declared, i) if slot is None else slot[0] for i, slot in enumerate(state.slots)
+            _unset_rows(c, state, declared, i, is_declared) if slot is None else slot[0]
+            for i, slot in enumerate(state.slots)
         ]
         return Shape(total(lengths)) + inner, valued(Shape(len(lengths)), lengths)
     if inner.static is None and not state.is_unwritten:
         inner = inner.refined(c.ranked(state.element.shape, "each element", min_rank=1)[1:])
-    rows = state.element.shape[0] if state.is_dense else state.declaration.shape[0]
+    rows = state.element.shape[0]
+    if not state.is_dense and _unset_rows(c, state, declared, UNKNOWN, False) != rows:
+        rows = UNKNOWN
     return Shape(state.length * rows) + inner, Shape(state.length)
 
 
-def _unset_rows(c: InferenceContext, state: ListState, declared: Shape, index: int) -> Dim:
-    """The first size of an unset element, where the declarations or else ``leading_dims`` give it beyond doubt."""
-    own = state.declaration.shape[0]
-    if own is not UNKNOWN:
-        return own
-    others = {slot[0] for slot in state.slots or () if slot is not None}
+def _unset_rows(c: InferenceContext, state: ListState, declared: Shape, index: Dim, is_declared: bool) -> Dim:
+    """The first size of an unset element, where all that may give it agree.
+
+    The other elements have a say only if the kernel must look at them, because the rest of the shape is not declared.
+    """
     given = c.value("leading_dims") if c.has_input("leading_dims") else ()
-    choices = {*others, *(given or ())[index : index + 1], *{declared[0]} - {UNKNOWN}}
-    return choices.pop() if len(choices) == 1 and state.declaration.is_known and given is not None else UNKNOWN
+    if given is None or not state.declaration.is_known:
+        return UNKNOWN
+    choices = {*(given[index : index + 1] if isinstance(index, int) else given)}
+    choices |= {state.declaration.shape[0], declared[0]} - {UNKNOWN}
+    if not is_declared:
+        choices |= {slot[0] for slot in state.slots or () if slot is not None}
+    return choices.pop() if len(choices) == 1 else UNKNOWN
 
 
 @shape_fn("TensorListConcat")
