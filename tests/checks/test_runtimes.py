@@ -60,11 +60,11 @@ def test_a_string_cannot_be_cast():
     assert findings(g.analyze()) == [("error", "dtype-mismatch", "cast")]
 
 
-@pytest.mark.parametrize("attrs", [{"frame_name": ""}, {"frame_name": "loop", "parallel_iterations": 0}])
-def test_a_frame_has_a_name_and_room_for_an_iteration(attrs):
+@pytest.mark.parametrize(("name", "count", "severity"), [("", 10, "error"), ("loop", 0, "warning")])
+def test_a_frame_has_a_name_and_room_for_an_iteration(name, count, severity):
     g = Graph()
-    g.op("Enter", g.placeholder("x"), name="enter", **attrs)
-    assert findings(g.analyze()) == [("error", "invalid-attr", "enter")]
+    g.op("Enter", g.placeholder("x"), name="enter", frame_name=name, parallel_iterations=count)
+    assert findings(g.analyze()) == [(severity, "invalid-attr", "enter")]
 
 
 @pytest.mark.parametrize(("trips", "expected"), [(4, []), (5, [("error", "invalid-argument", "item")])])
@@ -76,3 +76,39 @@ def test_a_counter_may_not_run_past_the_end(trips, expected):
     body.returns(body.op("AddV2", body.args[0], body.const(1)), body.args[1])
     g.op("While", [g.const(0), g.placeholder("x", [4])], cond=test, body=body)
     assert findings(g.analyze()) == expected
+
+
+@pytest.mark.parametrize(("channels", "release", "ok"), [(4, "2.4", False), (4, "2.5", True), (2, "2.4", True)])
+def test_old_releases_cannot_convolve_in_groups_on_a_cpu(channels, release, ok):
+    g = Graph()
+    x, kernel = g.placeholder("x", [1, 4, 4, channels]), g.placeholder("kernel", [1, 1, 2, 4])
+    g.op("Conv2D", x, kernel, strides=[1] * 4, padding="SAME")
+    assert g.analyze(device="CPU", tf_version=release).ok is ok
+
+
+@pytest.mark.parametrize(("other", "ok"), [([1, 2, 1, 2, 1, 2], False), ([1, 2, 1, 2, 1, 1], True)])
+def test_a_broadcast_may_alternate_only_so_often(other, ok):
+    g = Graph()
+    g.op("AddV2", g.placeholder("x", [2, 1, 2, 1, 2, 1]), g.placeholder("y", other))
+    assert g.analyze().ok is ok
+
+
+def test_the_indices_of_empty_slices_are_not_looked_at():
+    g = Graph()
+    g.op("Gather", g.placeholder("x", [3, 0]), g.const([5]))
+    assert findings(g.analyze()) == []
+
+
+def test_a_branch_records_a_shape_for_each_output_or_none():
+    g = Graph()
+    f = g.function("f")
+    g.op("If", g.placeholder("p"), [], Tout=[], then_branch=f, else_branch=f, output_shapes=[[2]], name="if")
+    assert findings(g.analyze()) == [("error", "invalid-attr", "if")]
+
+
+def test_a_map_declares_the_dtypes_that_its_function_returns():
+    g = Graph()
+    f = g.function("f", "float32")
+    data = g.op("TensorDataset", [g.placeholder("x", [])], output_shapes=[[]])
+    g.op("MapDataset", data, [], f=f.returns(*f.args), output_types=["int32"], output_shapes=[[]], name="map")
+    assert findings(g.analyze()) == [("error", "handle-mismatch", "map")]

@@ -11,10 +11,10 @@ from shapelint.checks.runtimes import asks_for_compilation, is_compiled
 from shapelint.diagnostics import Code, Fault, Severity
 from shapelint.graph import Function, decode_attrs
 from shapelint.graph.devices import Placement, parse_device
-from shapelint.refiner import Step
+from shapelint.refiner import Inference, Step
 from shapelint.refiner.binding import BoundOp
 from shapelint.registry import catalogue, kernels, releases
-from shapelint.types import dtypes
+from shapelint.types import dtypes, gt
 
 _CALLBACKS = frozenset(["EagerPyFunc", "PyFunc", "PyFuncStateless"])
 _REWRITTEN = ("AccumulateNV2", "CopyToMesh", "DTensor", "Relayout", "XlaClusterOutput")
@@ -34,6 +34,9 @@ _CHANNELS_LAST = frozenset([
 _UNDILATED_UNLESS_ONEDNN = frozenset([
     "Conv2DBackpropFilter", "Conv2DBackpropInput", "Conv3D", "Conv3DBackpropFilterV2", "Conv3DBackpropInputV2",
 ])  # fmt: skip
+_GROUPED_ON_CPU_SINCE = {
+    "Conv2D": "2.5", "Conv2DBackpropFilter": None, "Conv2DBackpropInput": None, "Conv3D": None,
+}  # fmt: skip
 _ONEDNN_DTYPES = (dtypes.FLOAT32, dtypes.FLOAT16, dtypes.BFLOAT16)
 _ONEDNN_BY_DEFAULT_SINCE = "2.9"
 
@@ -57,11 +60,30 @@ def check_placement(subject: Subject) -> Iterator[Finding]:
     target = _Target(subject, subject.options.device)
     judge = cache(target.faults)
     steps = steps_in_use(subject, subject.needed, target.passes_over)
+    grouped = _grouped_convolutions(subject.inference) if subject.options.device == "CPU" else set()
     return folded(
         Finding(fault, step.node, function)
         for function, step in steps
-        for fault in judge(step.op, step.node.device, function is not None)
+        for fault in judge(step.op, step.node.device, function is not None, step in grouped)
     )
+
+
+def _grouped_convolutions(inference: Inference) -> set[Step]:
+    """The nodes, of those that a CPU may not take so, whose filter has fewer channels than their input."""
+    grouped = set()
+    called = [each for by_arguments in inference.engine.calls.activations.values() for each in by_arguments.values()]
+    for activation in (inference.main, *called):
+        for name, step in activation.plan.steps.items():
+            if (
+                step.op.name in _GROUPED_ON_CPU_SINCE
+                and step.op.is_complete
+                and not (outcome := activation.outcomes[name]).faults
+            ):
+                images = outcome.outputs[0] if step.op.name.endswith("Input") else outcome.inputs[0]
+                kernel = outcome.outputs[0] if step.op.name.endswith("Filter") else outcome.inputs[1]
+                if gt(images.shape[-1], kernel.shape[-2]) is True and step.op.attrs["data_format"].endswith("C"):
+                    grouped.add(step)
+    return grouped
 
 
 class _Target:
@@ -88,7 +110,7 @@ class _Target:
     def passes_over(self, step: Step) -> bool:
         return step.op in self._passed_over
 
-    def faults(self, op: BoundOp, device: str, is_in_function: bool) -> list[Fault]:
+    def faults(self, op: BoundOp, device: str, is_in_function: bool, is_grouped: bool) -> list[Fault]:
         """A Session obeys every pin, but TensorFlow 2 calls a SavedModel's functions with soft placement."""
         placement = parse_device(device) or Placement()
         pin = self._missing_device(device, placement) or self._misplaced(op, device, placement.type)
@@ -98,7 +120,7 @@ class _Target:
             return [pin] if pin else []
         own = self._missing_kernel(op)
         if own is None and (self._device == "CPU" or placement.type == "CPU"):
-            own = self._wrong_layout(op) or self._dilated(op)
+            own = self._wrong_layout(op) or self._dilated(op) or (self._grouped(op) if is_grouped else None)
         return [fault for fault in (pin, own) if fault]
 
     def _missing_device(self, device: str, placement: Placement) -> Fault | None:
@@ -143,6 +165,13 @@ class _Target:
         if op.name not in _UNDILATED_UNLESS_ONEDNN or max(op.attrs.get("dilations", ()), default=1) <= 1:
             return None
         return self._unless_onednn(op, Fault(Code.NO_KERNEL, f"the CPU kernel of {op.name} cannot dilate its filter"))
+
+    def _grouped(self, op: BoundOp) -> Fault | None:
+        since = _GROUPED_ON_CPU_SINCE[op.name]
+        if since and not self._release < releases.named(since):
+            return None
+        message = f"the CPU kernel of {op.name} cannot convolve in groups" + (f" before {since}" if since else "")
+        return self._unless_onednn(op, Fault(Code.NO_KERNEL, message))
 
     def _unless_onednn(self, op: BoundOp, fault: Fault) -> Fault:
         if op.attrs.get("T") not in _ONEDNN_DTYPES:

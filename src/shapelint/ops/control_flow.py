@@ -42,7 +42,7 @@ def enter(c: InferenceContext) -> TensorType:
     if not c.attr("frame_name"):
         c.error("attr 'frame_name' must name the loop, but is empty", code=Code.INVALID_ATTR)
     if (count := c.attr("parallel_iterations")) < 1:
-        c.error("attr 'parallel_iterations' must be positive, but is {}", count, code=Code.INVALID_ATTR)
+        c.warn("attr 'parallel_iterations' is {}, so the loop can never repeat", count, code=Code.INVALID_ATTR)
     return c.tensor(0)
 
 

@@ -37,7 +37,8 @@ def gather(c: InferenceContext) -> Output:
         return batch + Shape.unknown(len(params) + len(indices) - 1 - 2 * batch_dims)
     c.require(axis >= batch_dims, "axis {} is one of the {} batch axes", axis, batch_dims)
     shape = batch + params[batch_dims:axis] + indices[batch_dims:] + params[axis + 1 :]
-    check_positions_on_cpu(c, "indices", [params[axis]])
+    if shape.size != 0:  # the kernel does not look at the indices of empty slices
+        check_positions_on_cpu(c, "indices", [params[axis]])
     chosen, size = c.constants("indices") if source.value else None, params[axis]
     if batch_dims or chosen is None or not isinstance(size, int) or not all(0 <= index < size for index in chosen):
         return carried(source, shape)

@@ -14,11 +14,13 @@ from shapelint.ops.datasets.elements import (
     either,
     element,
     lasting_size,
+    output_types,
     recorded,
     resized,
     source,
 )
 from shapelint.ops.datasets.settings import dataset_fn, experimental
+from shapelint.ops.state.resources import check_dtypes
 from shapelint.refiner import Activation, InferenceContext, Reach
 from shapelint.types import SCALAR, UNKNOWN, Dim, DType, Handle, TensorType, dtypes
 
@@ -81,6 +83,8 @@ def mapped_length(c: InferenceContext, data: Handle, body: Activation) -> Dim:
 def map_(c: InferenceContext) -> Handle:
     data = source(c)
     body, results = call_on(c, data, "f", "other_arguments")
+    if results:
+        check_dtypes(c, results, output_types(c), "the function's result")
     return dataset(c, recorded(c, results), mapped_length(c, data, body))
 
 

@@ -39,6 +39,9 @@ def with_recorded_shapes(c: InferenceContext, results: Types, possibilities: Seq
     silent, and never against a size that was seen to vary.
     """
     recorded = c.attr("output_shapes", ())
+    if recorded and len(recorded) != len(results):
+        message = "attr 'output_shapes' has {}, but the node has {}"
+        c.error(message, counted(len(recorded), "shape"), counted(len(results), "output"), code=Code.INVALID_ATTR)
     if len(recorded) != len(results) or not c.effects.trusts_records:
         return results
     return tuple(

@@ -1,13 +1,15 @@
 """Ops that compute each element of their result from the corresponding elements of their inputs."""
 
-from itertools import pairwise
+from itertools import groupby, pairwise, zip_longest
 
-from shapelint.diagnostics import Code
+from shapelint.diagnostics import Code, Runtime
 from shapelint.ops.common.sizes import merge_unless_scalar
 from shapelint.ops.math.folding import folded
 from shapelint.refiner import InferenceContext
 from shapelint.registry import Output, Outputs, shape_fn
 from shapelint.types import SCALAR, UNKNOWN_SHAPE, Shape, Truth, Value, all_of, any_of, eq, ge, ne, valued
+
+_MAX_BROADCAST_RANK = 5
 
 
 @shape_fn(
@@ -33,7 +35,18 @@ def unary(c: InferenceContext) -> Output:
 def binary(c: InferenceContext) -> Output:
     x, y = c.arguments
     shape = c.broadcast(x.shape, y.shape)
+    if shape is not UNKNOWN_SHAPE and len(shape) > _MAX_BROADCAST_RANK and shape.static and shape.size:
+        _check_broadcast_rank(c, x.shape, y.shape)
     return shape if x.value is None and y.value is None else folded(c.op.name, shape, x, y)
+
+
+def _check_broadcast_rank(c: InferenceContext, a: Shape, b: Shape) -> None:
+    """The kernels join neighbouring axes that broadcast alike, and handle only so many of what is left."""
+    if a.static is not None and b.static is not None:
+        pairs = zip_longest(a.static[::-1], b.static[::-1], fillvalue=1)
+        if len(list(groupby((x == 1, y == 1) for x, y in pairs if (x, y) != (1, 1)))) > _MAX_BROADCAST_RANK:
+            message = "only XLA can broadcast {} and {}, which takes more than {} separate axes"
+            c.error_unless(Runtime.XLA, message, a, b, _MAX_BROADCAST_RANK)
 
 
 @shape_fn("Div", "FloorDiv", "FloorMod", "Mod", "TruncateDiv", "TruncateMod")
