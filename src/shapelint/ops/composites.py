@@ -15,5 +15,6 @@ def pack(c: InferenceContext) -> Handle:
 @shape_fn("CompositeTensorVariantToComponents")
 def unpack(c: InferenceContext) -> Outputs:
     handle = c.tensor("encoded").handle
-    is_known = handle and handle.kind == _KIND and tuple(part.dtype for part in handle.parts) == c.attr("Tcomponents")
-    return handle.parts if handle and is_known else None
+    if handle is None or handle.kind != _KIND:
+        return None
+    return handle.parts if tuple(part.dtype for part in handle.parts) == c.attr("Tcomponents") else None

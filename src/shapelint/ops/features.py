@@ -25,10 +25,8 @@ def sparse_cross(c: InferenceContext) -> Outputs:
     for feature in sparse:
         exactly(c, feature.rank, 2, "the rank of a sparse feature")
     batch = _batch_size(c, [feature.shape for feature in sparse] + dense)
-    if sparse or not dense:
-        return sparse_result(c.fresh(), Shape(batch, c.fresh()))
-    width = product(feature[1] for feature in dense)
-    return sparse_result(batch * width, Shape(batch, c.fresh()))
+    count = c.fresh() if sparse or not dense else batch * product(feature[1] for feature in dense)
+    return sparse_result(count, Shape(batch, c.fresh()))
 
 
 @shape_fn("RaggedCross")

@@ -19,7 +19,7 @@ def matrix_function(c: InferenceContext) -> Shape:
 
 
 @shape_fn("BatchCholeskyGrad", "CholeskyGrad")
-def cholesky_gradient(c: InferenceContext) -> Shape:
+def cholesky_grad(c: InferenceContext) -> Shape:
     batch, n = square_matrices(c, "l")
     return c.merge(batch + Shape(n, n), c.input("grad", min_rank=2), "the shapes of inputs 'l' and 'grad'")
 
@@ -58,15 +58,20 @@ def qr(c: InferenceContext) -> Outputs:
 def svd(c: InferenceContext) -> Outputs:
     batch, m, n = matrices(c, "input")
     count = minimum(m, n)
-    u, v = (batch + Shape(size, size if c.attr("full_matrices") else count) for size in (m, n))
-    return batch + Shape(count), *((u, v) if c.attr("compute_uv") else (_NOT_COMPUTED, _NOT_COMPUTED))
+    values = batch + Shape(count)
+    if not c.attr("compute_uv"):
+        return values, _NOT_COMPUTED, _NOT_COMPUTED
+    if c.attr("full_matrices"):
+        return values, batch + Shape(m, m), batch + Shape(n, n)
+    return values, batch + Shape(m, count), batch + Shape(n, count)
 
 
 def _system(c: InferenceContext, batch: Shape, equations: Dim, *, broadcasts: bool = False) -> tuple[Shape, Dim, Dim]:
     """The batch shape, the number of equations and the number of right-hand sides, given the matrices' own."""
     rhs_batch, rows, columns = matrices(c, "rhs")
     rows = c.same(equations, rows, "the numbers of equations in the matrix and in input 'rhs'")
-    return (c.broadcast if broadcasts else c.merge)(batch, rhs_batch, "batch shapes"), rows, columns
+    combine = c.broadcast if broadcasts else c.merge
+    return combine(batch, rhs_batch, "batch shapes"), rows, columns
 
 
 @shape_fn("BatchMatrixSolve", "MatrixSolve")

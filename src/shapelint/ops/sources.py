@@ -1,14 +1,13 @@
-"""Where tensors come from, and ops that pass them on untouched."""
+"""Where tensors come from: constants, placeholders and arguments."""
 
 from shapelint.diagnostics import Code
 from shapelint.graph import Constant
-from shapelint.ops.common.attrs import check_fully_known
+from shapelint.ops.common.attrs import fully_known
+from shapelint.ops.common.elements import MAX_FLOATS
 from shapelint.refiner import InferenceContext
-from shapelint.registry import Outputs, shape_fn
+from shapelint.registry import shape_fn
 from shapelint.types import SCALAR, UNKNOWN, UNKNOWN_SHAPE, DType, Handle, Shape, TensorType, dtypes
 
-_MAX_FLOATS_TRACKED = 16
-"""Floats rarely decide a shape, and weights with distinct values would keep like nodes from sharing an outcome."""
 _LAST_VERSION_WITHOUT_SCALAR_PLACEHOLDERS = 21
 
 
@@ -16,13 +15,18 @@ _LAST_VERSION_WITHOUT_SCALAR_PLACEHOLDERS = 21
 def const(c: InferenceContext) -> TensorType:
     tensor: Constant = c.attr("value")
     dtype: DType = c.attr("dtype")
-    check_fully_known(c, "value", tensor.shape)
+    fully_known(c, "value", tensor.shape)
     if tensor.dtype is not dtype:
         c.fail("attr 'value' holds {}, but attr 'dtype' says {}", tensor.dtype, dtype, code=Code.DTYPE_MISMATCH)
-    value = tensor.elements(_MAX_FLOATS_TRACKED) if dtype.kind == "float" else tensor.elements()
+    value = tensor.elements(MAX_FLOATS) if dtype.kind == "float" else tensor.elements()
     if value is None and (counts := tensor.byte_counts()) and counts[0] != counts[1]:
         c.error("attr 'value' holds {} bytes, but {} needs {}", counts[0], tensor, counts[1], code=Code.INVALID_ATTR)
     return TensorType(dtype, tensor.shape, value)
+
+
+@shape_fn("ImmutableConst")
+def mapped_const(c: InferenceContext) -> Shape:
+    return fully_known(c, "shape", c.attr("shape"))
 
 
 def _fed(c: InferenceContext, declared: Shape) -> TensorType:
@@ -63,25 +67,3 @@ def argument(c: InferenceContext) -> TensorType:
     """A parameter of a function that was dumped as a graph. Its recorded shape is its only declaration."""
     shapes = c.op.extra("_output_shapes", "list(shape)")
     return _fed(c, shapes[0] if shapes else UNKNOWN_SHAPE)
-
-
-@shape_fn("_Retval", "_DeviceRetval", "NoOp")
-def no_outputs(c: InferenceContext) -> None:
-    return None
-
-
-@shape_fn(
-    "Identity", "IdentityN", "RefIdentity", "Snapshot", "StopGradient", "PreventGradient", "GuaranteeConst", "DeepCopy",
-    "CopyOp", "_EagerConst", "_ArrayToList", "_ListToArray",
-)  # fmt: skip
-def identity(c: InferenceContext) -> Outputs:
-    c.require(
-        len(c.arguments) == c.output_count, "the node has {} inputs but {} outputs", len(c.arguments), c.output_count
-    )
-    return c.arguments
-
-
-@shape_fn("EnsureShape")
-def ensure_shape(c: InferenceContext) -> TensorType:
-    shape = c.merge(c.input("input"), c.attr("shape"), "the input's shape and attr 'shape'")
-    return c.tensor("input")._replace(shape=shape)

@@ -1,4 +1,4 @@
-"""Strings: converting, matching, joining and splitting them, as bytes or as Unicode."""
+"""Strings: converting, hashing, matching, joining and splitting them, as bytes or as Unicode."""
 
 from shapelint.diagnostics import Code
 from shapelint.ops.common.attrs import attr_choice, check_not_both
@@ -9,7 +9,7 @@ from shapelint.ops.common.sparse import sparse_result
 from shapelint.ops.math.reductions import reduction
 from shapelint.refiner import InferenceContext
 from shapelint.registry import Outputs, shape_fn
-from shapelint.types import SCALAR, Shape
+from shapelint.types import SCALAR, UNKNOWN, Shape
 
 
 @shape_fn(
@@ -33,6 +33,15 @@ def change_case(c: InferenceContext) -> Shape:
 def keyed_hash(c: InferenceContext) -> Shape:
     c.attr_list("key", 2)
     return c.input("input")
+
+
+@shape_fn("Fingerprint")
+def fingerprint(c: InferenceContext) -> Shape:
+    """There is only one method, so an unknown one is that or a failure."""
+    rows, method = c.input("data", min_rank=1)[0], c.scalar("method")
+    if method not in (UNKNOWN, b"farmhash64"):
+        c.fail("the only method is 'farmhash64', but input 'method' is '{}'", method.decode(errors="replace"))
+    return Shape(rows, 8)
 
 
 @shape_fn("AsString")

@@ -6,7 +6,7 @@ from shapelint.diagnostics import Code
 from shapelint.ops.common.inputs import optional_scalars
 from shapelint.refiner import InferenceContext
 from shapelint.registry import shape_fn
-from shapelint.types import SCALAR, UNKNOWN, UNKNOWN_SHAPE, Dim, Shape, maximum, minimum
+from shapelint.types import SCALAR, UNKNOWN, UNKNOWN_SHAPE, Dim, Shape, Truth, maximum, minimum
 from shapelint.types.conditions import all_of, any_of, eq, ge, gt, le, lt
 
 
@@ -41,16 +41,24 @@ def _band(c: InferenceContext) -> _Band:
     k = c.tensor("k").value or (UNKNOWN,)
     low, high = k[0], k[-1]
     c.require(le(low, high), "the lowest diagonal, {}, is above the highest, {}", low, high)
-    single = count == 1 or eq(low, high)
-    return _Band(low, high, SCALAR if single is True else Shape(high - low + 1) if single is False else UNKNOWN_SHAPE)
+    is_single = count == 1 or eq(low, high)
+    if not isinstance(is_single, bool):
+        return _Band(low, high, UNKNOWN_SHAPE)
+    return _Band(low, high, SCALAR if is_single else Shape(high - low + 1))
+
+
+def _has_diagonal(rows: Dim, columns: Dim, k: Dim) -> Truth:
+    """The main diagonal exists even where it is empty."""
+    if gt(k, 0) is True:
+        return lt(k, columns)
+    return lt(k, 0) is not True or lt(-k, rows)
 
 
 def _longest(c: InferenceContext, matrices: Shape, band: _Band) -> Dim:
-    """The length of the longest diagonal in the band. The main one exists even where it is empty."""
+    """The length of the longest diagonal in the band."""
     rows, columns = matrices[-2], matrices[-1]
     for k in (band.low, band.high):
-        inside = lt(k, columns) if gt(k, 0) is True else gt(k, -rows) if lt(k, 0) is True else True
-        c.require(inside, "matrices of shape {} have no diagonal {}", Shape(rows, columns), k)
+        c.require(_has_diagonal(rows, columns, k), "matrices of shape {} have no diagonal {}", Shape(rows, columns), k)
     return minimum(rows + minimum(band.high, 0), columns - maximum(band.low, 0))
 
 

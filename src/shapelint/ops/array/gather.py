@@ -39,7 +39,8 @@ def gather(c: InferenceContext) -> Output:
     shape = batch + params[batch_dims:axis] + indices[batch_dims:] + params[axis + 1 :]
     if shape.size != 0:  # the kernel does not look at the indices of empty slices
         check_positions_on_cpu(c, "indices", [params[axis]])
-    chosen, size = c.constants("indices") if source.value else None, params[axis]
+    chosen = c.constants("indices") if source.value else None
+    size = params[axis]
     if batch_dims or chosen is None or not isinstance(size, int) or not all(0 <= index < size for index in chosen):
         return carried(source, shape)
     return picked_along(source, axis, chosen, shape)

@@ -3,14 +3,14 @@
 from functools import reduce
 
 from shapelint.diagnostics import Code
-from shapelint.ops.common.attrs import check_fully_known
+from shapelint.ops.common.attrs import fully_known
 from shapelint.ops.common.elements import joined, tracked
 from shapelint.ops.common.inputs import axis_from, check_fixed_shape, entries
 from shapelint.ops.common.sizes import fresh_if_unknown
 from shapelint.refiner import InferenceContext
 from shapelint.registry import Output, Outputs, shape_fn
 from shapelint.types import MAX_RANK, UNKNOWN, UNKNOWN_SHAPE, Dim, Element, Shape, TensorType, dtypes, valued
-from shapelint.types.conditions import eq, ge
+from shapelint.types.conditions import eq, ge, gt
 from shapelint.types.dims import maximum, total
 
 
@@ -79,7 +79,8 @@ def dynamic_stitch(c: InferenceContext) -> Output:
             row = c.merge(row, data[len(indices) :], "the shapes of the rows")
     rows: Dim = 0
     for port in c.ports("indices"):
-        for index in (UNKNOWN,) if (listed := c.value(port)) is None else listed:
+        listed = c.value(port)
+        for index in (UNKNOWN,) if listed is None else listed:
             c.require(ge(index, 0), "input '{}' holds the negative index {}", c.label(port), index)
             rows = maximum(rows, index + 1)
     shape = Shape(fresh_if_unknown(c, rows)) + row
@@ -104,25 +105,21 @@ def _stitched(c: InferenceContext, shape: Shape) -> list[Element] | None:
 
 @shape_fn("ParallelConcat")
 def parallel_concat(c: InferenceContext) -> Shape:
-    shape = c.ranked(declared(c), "attr 'shape'", min_rank=1)
+    shape = c.ranked(parallel_concat_start(c), "attr 'shape'", min_rank=1)
     for port in c.ports("values"):
         check_fixed_shape(c, port)
         c.merge(c.input(port), shape.replaced(0, 1), "the shapes of an input and of one row of attr 'shape'")
     return shape
 
 
-@shape_fn("_ParallelConcatStart", "ImmutableConst")
-def declared(c: InferenceContext) -> Shape:
-    shape: Shape = c.attr("shape")
-    check_fully_known(c, "shape", shape)
-    return shape
+@shape_fn("_ParallelConcatStart")
+def parallel_concat_start(c: InferenceContext) -> Shape:
+    return fully_known(c, "shape", c.attr("shape"))
 
 
 @shape_fn("_ParallelConcatUpdate")
 def parallel_concat_update(c: InferenceContext) -> Shape:
-    shape = c.input("value", min_rank=1)
+    shape, row = c.input("value", min_rank=1), c.attr("loc")
     c.merge(c.input("update"), shape.replaced(0, 1), "the shapes of the update and of one row")
-    c.require(
-        ge(shape[0] - 1, c.attr("loc")), "attr 'loc' is {}, which is past the last row of {}", c.attr("loc"), shape
-    )
+    c.require(gt(shape[0], row), "attr 'loc' is {}, which is past the last row of {}", row, shape)
     return shape

@@ -16,7 +16,8 @@ def _operands(c: InferenceContext) -> tuple[Shape, list[tuple[Dim, Dim]]]:
 
 @shape_fn("Pad", "PadV2")
 def pad(c: InferenceContext) -> Output:
-    filler = c.scalar("constant_values") if c.has_input("constant_values") else 0 if c.attr("T").is_integer else UNKNOWN
+    zero = 0 if c.attr("T").is_integer else UNKNOWN
+    filler = c.scalar("constant_values") if c.has_input("constant_values") else zero
     shape, paddings = _operands(c)
     return embedded(c.tensor("input"), [before for before, _ in paddings], filler, padded(shape, paddings))
 

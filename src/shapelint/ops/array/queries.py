@@ -57,9 +57,8 @@ def broadcast_gradient_args(c: InferenceContext) -> Outputs:
     if all(truth is True for truth in alike):
         return valued(Shape(0), ())
     surely_differ = len(a) != len(b) or any(truth is False for truth in alike)
-    return [
-        _unit_axes(Shape.of((1,) * (len(other) - len(own))) + own, surely_differ) for own, other in ((a, b), (b, a))
-    ]
+    rank = max(len(a), len(b))
+    return [_unit_axes(Shape.of((1,) * (rank - len(shape))) + shape, surely_differ) for shape in (a, b)]
 
 
 def _unit_axes(shape: Shape, surely_listed: bool) -> Output:

@@ -28,9 +28,8 @@ def _slice_size(c: InferenceContext, shape: Shape, axis: int, begin: Dim, size: 
     c.require(ge(begin, 0), "the slice of axis {} begins at {}, which is negative", axis, begin)
     left = shape[axis] - begin
     if size == -1 or (size == left and size is not UNKNOWN):
-        c.require(
-            begin == 0 or ge(left, 0), "the slice begins at {}, past the end of axis {} of {}", begin, axis, shape
-        )
+        message = "the slice begins at {}, past the end of axis {} of {}"
+        c.require(begin == 0 or ge(left, 0), message, begin, axis, shape)
         return left
     c.require(ge(size, -1), "the slice of axis {} has the negative size {}", axis, size)
     message = "a slice of size {} from {} does not fit in axis {} of {}"
@@ -39,7 +38,8 @@ def _slice_size(c: InferenceContext, shape: Shape, axis: int, begin: Dim, size: 
         return size
     if left == 0 or shape[axis] == 0:
         return 0
-    return size + (left + 1) * maximum(-size, 0)
+    is_minus_one = maximum(-size, 0)
+    return size + (left + 1) * is_minus_one
 
 
 def _pieces(source: TensorType, axis: int, sizes: list[Dim]) -> list[Output]:
@@ -90,7 +90,7 @@ def split_v(c: InferenceContext) -> Outputs:
         doubtful = []
     taken = total(size for i, size in enumerate(sizes) if i not in doubtful)
     message = "the sizes in input 'size_splits' add up to {}, but axis {} of {} has {}"
-    fits = (le if doubtful else eq)(taken, shape[axis])
+    fits = le(taken, shape[axis]) if doubtful else eq(taken, shape[axis])
     c.require(len(doubtful) > 1 or fits, message, taken, axis, shape, shape[axis], code=Code.SHAPE_MISMATCH)
     for i in doubtful:
         sizes[i] = shape[axis] - taken if len(doubtful) == 1 else UNKNOWN

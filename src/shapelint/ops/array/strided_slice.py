@@ -40,7 +40,8 @@ def _selection(c: InferenceContext, shape: Shape) -> tuple[Shape, list[_Run]]:
 
     dims: list[Dim] = []
     runs: list[_Run] = []
-    for entry, (begin, end, stride) in enumerate(zip(*(entries(c, key, count) for key in ("begin", "end", "strides")))):
+    begins, ends, strides = (entries(c, name, count) for name in ("begin", "end", "strides"))
+    for entry, (begin, end, stride) in enumerate(zip(begins, ends, strides)):
         bit, axis = 1 << entry, len(runs)
         if ellipsis & bit:
             skipped = shape[axis : axis + len(shape) - indexed]
@@ -51,21 +52,24 @@ def _selection(c: InferenceContext, shape: Shape) -> tuple[Shape, list[_Run]]:
         elif stride == 0:
             c.fail("the stride for axis {} is 0", axis)
         elif shrunk & bit:
-            c.require(ge(stride, 1), "axis {} is indexed by one number, but has the stride {}", axis, stride)
-            inside = all_of(
-                lt(begin, 0) is True or lt(begin, shape[axis]), is_size(begin, shape) or ge(begin + shape[axis], 0)
-            )
-            c.require(inside, "index {} is out of range for axis {} of {}", begin, axis, shape)
-            runs.append(_Run(_from_start(begin, shape, axis), 1))
+            runs.append(_single(c, shape, axis, begin, stride))
         else:
+            runs_to_end = c.attr("end_mask") & bit or (end == MAX_INT and stride == 1)
             start = None if c.attr("begin_mask") & bit else _from_start(begin, shape, axis)
-            stop = (
-                None if c.attr("end_mask") & bit or (end == MAX_INT and stride == 1) else _from_start(end, shape, axis)
-            )
+            stop = None if runs_to_end else _from_start(end, shape, axis)
             runs.append(_run(shape[axis], start, stop, stride))
             dims.append(runs[-1].length)
     rest = shape[len(runs) :]
     return Shape(*dims, *rest), runs + [_Run(0, dim) for dim in rest]
+
+
+def _single(c: InferenceContext, shape: Shape, axis: int, index: Dim, stride: Dim) -> _Run:
+    """What an entry takes that is one number, rather than a range."""
+    c.require(ge(stride, 1), "axis {} is indexed by one number, but has the stride {}", axis, stride)
+    is_before_end = lt(index, 0) is True or lt(index, shape[axis])
+    is_after_start = is_size(index, shape) or ge(index + shape[axis], 0)
+    c.require(all_of(is_before_end, is_after_start), "index {} is out of range for axis {} of {}", index, axis, shape)
+    return _Run(_from_start(index, shape, axis), 1)
 
 
 def _from_start(index: Dim, shape: Shape, axis: int) -> Dim:

@@ -53,10 +53,11 @@ def check_not_both(c: InferenceContext, first: str, second: str) -> None:
         c.fail("attrs '{}' and '{}' cannot both be set", first, second, code=Code.INVALID_ATTR)
 
 
-def check_fully_known(c: InferenceContext, name: str, shape: Shape) -> None:
-    """Check a shape from attr ``name`` that the kernel cannot leave open."""
+def fully_known(c: InferenceContext, name: str, shape: Shape) -> Shape:
+    """``shape``, which is from attr ``name`` and which the kernel cannot leave open."""
     if shape.static is None:
         c.fail("attr '{}' holds the shape {}, which is not fully known", name, shape, code=Code.INVALID_ATTR)
+    return shape
 
 
 def decoded_attr(c: InferenceContext, name: str, message: str) -> Message:

@@ -7,8 +7,8 @@ from itertools import product as grid
 
 from shapelint.types import MAX_VALUE_SIZE, UNKNOWN, Dim, Element, Shape, TensorType, Value, dtypes, valued
 
-_MAX_FLOATS_FILLED = 16
-"""Floats rarely decide a shape, and each one that is tracked costs time in every op downstream."""
+MAX_FLOATS = 16
+"""Floats rarely decide a shape. Tracking them costs time downstream, and keeps like nodes from sharing an outcome."""
 
 
 def tracked(shape: Shape) -> tuple[int, ...] | None:
@@ -91,7 +91,7 @@ def joined(sources: Sequence[TensorType], axis: int, shape: Shape) -> TensorType
 
 def filled(shape: Shape, element: Element) -> TensorType | Shape:
     """A result of ``shape`` whose elements are all alike."""
-    limit = _MAX_FLOATS_FILLED if isinstance(element, float) else MAX_VALUE_SIZE
+    limit = MAX_FLOATS if isinstance(element, float) else MAX_VALUE_SIZE
     if (dims := shape.static) is None or (count := math.prod(dims)) > limit:
         return shape
     return valued(shape, (element,) * count)

@@ -11,7 +11,7 @@ _Output = TypeVar("_Output", bound=Output)
 
 def with_twins(*ops: str) -> list[str]:
     """``ops``, each with both of its oneDNN forms: for oneDNN's own memory layout, and for TensorFlow's."""
-    return [prefix + op.lstrip("_") if prefix else op for op in ops for prefix in ("", "_Mkl", "_MklNative")]
+    return [*ops, *[prefix + op.lstrip("_") for op in ops for prefix in ("_Mkl", "_MklNative")]]
 
 
 def and_scratch(c: InferenceContext, *outputs: _Output) -> list[_Output | Shape]:

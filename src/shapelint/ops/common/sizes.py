@@ -1,10 +1,10 @@
 """Checks and arithmetic on sizes and shapes, wherever they come from."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from shapelint.diagnostics import Code
 from shapelint.refiner import InferenceContext
-from shapelint.types import MAYBE, SCALAR, UNKNOWN, UNKNOWN_SHAPE, Dim, Shape, Truth, maximum
+from shapelint.types import MAYBE, SCALAR, UNKNOWN, UNKNOWN_SHAPE, Dim, Shape, Truth, ceil_div, maximum
 from shapelint.types.conditions import all_of, any_of, divides, eq, ge
 
 
@@ -46,6 +46,21 @@ def fresh_if_unknown(c: InferenceContext, size: Dim) -> Dim:
 def dilated(size: Dim, rate: Dim) -> Dim:
     """How many cells ``size`` elements span when they stand ``rate`` apart."""
     return maximum((size - 1) * rate + 1, 0)
+
+
+def range_length(start: Dim, limit: Dim, delta: Dim) -> Dim:
+    """The number of integers from ``start`` to before ``limit``, in steps of ``delta``, which is not 0."""
+    if not isinstance(delta, int):
+        return UNKNOWN
+    span = limit - start if delta > 0 else start - limit
+    return maximum(ceil_div(span, abs(delta)), 0)
+
+
+def reduced(shape: Shape, axes: Collection[int], keep_dims: bool) -> Shape:
+    """``shape`` after a reduction along ``axes``, which count from the start."""
+    if keep_dims:
+        return Shape.of([1 if axis in axes else dim for axis, dim in enumerate(shape)])
+    return shape.without(*axes)
 
 
 def equal_shapes(a: Shape, b: Shape) -> Truth:

@@ -1,5 +1,6 @@
 """The three tensors that make a sparse one: indices, values and dense shape."""
 
+from collections.abc import Iterable
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -45,6 +46,11 @@ def sparse_result(entries: Dim, shape: Shape, rank: Dim = UNKNOWN) -> tuple[Outp
     if shape is UNKNOWN_SHAPE:
         return Shape(entries, rank), Shape(entries), Shape(rank)
     return Shape(entries, len(shape)), Shape(entries), valued(Shape(len(shape)), shape)
+
+
+def sparse_results(results: Iterable[tuple[Output, ...]]) -> list[Output]:
+    """Several of `sparse_result` as ops list them: all their indices, then their values, then their dense shapes."""
+    return [part for parts in zip(*results) for part in parts]
 
 
 def check_indices(c: InferenceContext, key: Key, shape: Shape, *, ordered: bool = False) -> None:

@@ -3,22 +3,14 @@
 from shapelint.diagnostics import Code, counted
 from shapelint.ops.common.sizes import fresh_if_unknown
 from shapelint.ops.datasets import lengths
-from shapelint.ops.datasets.elements import (
-    KIND,
-    Element,
-    dataset,
-    element,
-    lasting,
-    lasting_size,
-    recorded,
-    row_of,
-    source,
-)
+from shapelint.ops.datasets.elements import KIND, Components, dataset, element, recorded, row_of, source
+from shapelint.ops.datasets.lasting import lasting, lasting_size
 from shapelint.ops.datasets.settings import dataset_fn, experimental
 from shapelint.ops.state.resources import check_dtypes
 from shapelint.refiner import InferenceContext
-from shapelint.types import UNKNOWN, UNKNOWN_SHAPE, Dim, Handle, Shape, TensorType, ceil_div, dtypes, minimum, simpler
+from shapelint.types import SCALAR, UNKNOWN, UNKNOWN_SHAPE, Dim, Handle, Shape, TensorType, dtypes, simpler
 from shapelint.types.conditions import divides, eq, ge, gt, le, lt
+from shapelint.types.dims import ceil_div, minimum
 
 
 def _drops_remainder(c: InferenceContext) -> object:
@@ -26,13 +18,13 @@ def _drops_remainder(c: InferenceContext) -> object:
     return c.element("drop_remainder") if c.has_input("drop_remainder") else False
 
 
-def _stacked(c: InferenceContext, components: Element, size: Dim) -> list[TensorType]:
+def _stacked(c: InferenceContext, components: Components, size: Dim) -> list[TensorType]:
     rows = Shape(fresh_if_unknown(c, size))
     common = lasting(c, components)  # a handle must hold for every row
     return [TensorType(part.dtype, rows + part.shape, handle=each.handle) for part, each in zip(components, common)]
 
 
-def batched(c: InferenceContext, components: Element, length: Dim) -> Handle:
+def batched(c: InferenceContext, components: Components, length: Dim) -> Handle:
     """``length`` such elements in batches, as the node's inputs set them. The last may fall short."""
     size, drops = c.element("batch_size"), _drops_remainder(c)
     if lengths.never_ends(length):
@@ -51,8 +43,14 @@ def batch(c: InferenceContext) -> Handle:
     return batched(c, element(c, data), data.length)
 
 
-def _padded(c: InferenceContext, shape: Shape, port: int) -> Shape:
+def _padded_size(dim: Dim, size: Dim) -> Dim:
     """A negative size pads to the longest in the batch."""
+    if lt(size, 0) is True:
+        return dim
+    return size if ge(size, 0) is True else UNKNOWN
+
+
+def _padded(c: InferenceContext, shape: Shape, port: int) -> Shape:
     sizes = c.value(port)
     if sizes is None:
         return Shape.unknown(shape.rank)
@@ -60,9 +58,7 @@ def _padded(c: InferenceContext, shape: Shape, port: int) -> Shape:
     for dim, size in zip(shape, sizes):
         if ge(size, 0) is True and gt(dim, size) is True:
             c.fail("a component of shape {} cannot be padded to {}", shape, list(sizes), code=Code.SHAPE_MISMATCH)
-    return Shape.of(
-        [dim if lt(size, 0) is True else size if ge(size, 0) is True else UNKNOWN for dim, size in zip(shape, sizes)]
-    )
+    return Shape.of(map(_padded_size, shape, sizes))
 
 
 @dataset_fn("PaddedBatchDataset", "PaddedBatchDatasetV2")
@@ -70,10 +66,8 @@ def padded_batch(c: InferenceContext) -> Handle:
     data, types, ports = source(c), c.attr("Toutput_types"), c.ports("padded_shapes")
     c.inputs("padded_shapes", 1)
     c.inputs("padding_values", 0)
-    message = "there are {} but {}"
-    c.require(
-        len(ports) == len(types), message, counted(len(ports), "padded shape"), counted(len(types), "padding value")
-    )
+    if len(ports) != len(types):
+        c.fail("there are {} but {}", counted(len(ports), "padded shape"), counted(len(types), "padding value"))
     check_dtypes(c, data.parts, types, "the dataset")
     shapes = [part.shape for part in element(c, data)] or [UNKNOWN_SHAPE] * len(types)
     padded = [_padded(c, shape, port) for shape, port in zip(shapes, ports)]
@@ -93,7 +87,7 @@ def dense_to_sparse_batch(c: InferenceContext) -> Handle:
     return dataset(c, [_SERIALIZED_SPARSE], lengths.every(data.length, c.element("batch_size")))
 
 
-def _rows(c: InferenceContext, data: Handle) -> tuple[Dim, Element]:
+def _rows(c: InferenceContext, data: Handle) -> tuple[Dim, Components]:
     """The number of rows in one element of ``data``, and one of them."""
     components = element(c, data)
     shapes = [c.ranked(part.shape, f"component {i} of the dataset", min_rank=1) for i, part in enumerate(components)]
@@ -116,7 +110,8 @@ def unbatch(c: InferenceContext) -> Handle:
 def rebatch(c: InferenceContext) -> Handle:
     sizes = set(c.value("batch_sizes") or ()) if _drops_remainder(c) is True else ()
     size = next(iter(sizes)) if len(sizes) == 1 else UNKNOWN
-    return dataset(c, recorded(c, _stacked(c, _rows(c, source(c))[1], size if gt(size, 0) is True else UNKNOWN)))
+    _, row = _rows(c, source(c))
+    return dataset(c, recorded(c, _stacked(c, row, size if gt(size, 0) is True else UNKNOWN)))
 
 
 def _windows(length: Dim, size: Dim, shift: Dim, stride: Dim, drops: object) -> tuple[Dim, Dim]:
@@ -137,7 +132,7 @@ def window(c: InferenceContext) -> Handle:
     """Each component becomes a dataset of its own."""
     data = source(c)
     count, size = _windows(data.length, c.element("size"), c.element("shift"), c.element("stride"), _drops_remainder(c))
-    windows = [TensorType(dtypes.VARIANT, Shape(), handle=Handle(KIND, (part,), length=size)) for part in data.parts]
+    windows = [TensorType(dtypes.VARIANT, SCALAR, handle=Handle(KIND, (part,), length=size)) for part in data.parts]
     return dataset(c, windows, count)
 
 

@@ -1,8 +1,8 @@
 """Ops that take a dataset and give something else, and the resources that tune a pipeline."""
 
 from shapelint.ops.datasets import lengths
+from shapelint.ops.datasets.calls import call_on
 from shapelint.ops.datasets.elements import conforming, declared, element, source
-from shapelint.ops.datasets.functions import call_on
 from shapelint.ops.datasets.settings import dataset_fn, experimental
 from shapelint.ops.state.resources import held
 from shapelint.refiner import InferenceContext

@@ -9,12 +9,13 @@ from collections.abc import Sequence
 from functools import cache, reduce
 
 from shapelint.diagnostics import Code
+from shapelint.ops.datasets.lasting import lasting
 from shapelint.ops.state.resources import check_dtypes, named, single
 from shapelint.refiner import InferenceContext, Key
-from shapelint.types import UNKNOWN, Dim, DType, Handle, Shape, TensorType, is_made_up
+from shapelint.types import UNKNOWN, Dim, DType, Handle, Shape, TensorType
 
 KIND = "dataset"
-Element = tuple[TensorType, ...]
+Components = tuple[TensorType, ...]
 
 STEADY = (1,)
 """The facts of a dataset of which every pass gives the same elements, in some order."""
@@ -25,7 +26,7 @@ def source(c: InferenceContext, key: Key = 0) -> Handle:
     return single(c, key, KIND)
 
 
-def element(c: InferenceContext, data: Handle) -> Element:
+def element(c: InferenceContext, data: Handle) -> Components:
     """One element of ``data``."""
     name = cache(lambda mark: c.fresh())
     components = list(data.parts)
@@ -39,19 +40,6 @@ def element(c: InferenceContext, data: Handle) -> Element:
 def row_of(tensor: TensorType) -> TensorType:
     """Any one slice along the first axis."""
     return TensorType(tensor.dtype, tensor.shape[1:], handle=tensor.handle)
-
-
-def lasting(c: InferenceContext, tensors: Sequence[TensorType]) -> Element:
-    """``tensors`` without the sizes that hold for one element only: those that were made up within this node."""
-    names = {name for tensor in tensors for name in tensor.symbols if is_made_up(name)}
-    if names:
-        names.difference_update(*[argument.symbols for argument in c.arguments])
-    passing = dict.fromkeys(names, UNKNOWN)
-    return tuple(tensor.substitute(passing) if passing else tensor for tensor in tensors)
-
-
-def lasting_size(c: InferenceContext, size: Dim) -> Dim:
-    return lasting(c, [TensorType(None, Shape(size))])[0].shape[0]
 
 
 def dataset(c: InferenceContext, components: Sequence[TensorType], length: Dim = UNKNOWN) -> Handle:
@@ -93,13 +81,13 @@ def output_types(c: InferenceContext) -> tuple[DType, ...]:
     return types
 
 
-def declared(c: InferenceContext) -> Element:
+def declared(c: InferenceContext) -> Components:
     """The element that the node's attrs declare, for ops whose kernels enforce them."""
     types = output_types(c)
     return tuple(map(TensorType, types, c.attr_list("output_shapes", len(types))))
 
 
-def recorded(c: InferenceContext, inferred: Sequence[TensorType] = ()) -> Element:
+def recorded(c: InferenceContext, inferred: Sequence[TensorType] = ()) -> Components:
     """``inferred``, with what it leaves open taken from the node's attrs, which may be the only trace of a hint."""
     types, shapes = output_types(c), c.attr("output_shapes", ())
     inferred = inferred or [TensorType(dtype) for dtype in types]
@@ -120,8 +108,8 @@ def _filled(shape: Shape, certain: Shape, record: Shape) -> Shape:
 
 
 def conforming(
-    c: InferenceContext, components: Element, declaration: Element, what: str, *, carry_on: bool = False
-) -> Element:
+    c: InferenceContext, components: Components, declaration: Components, what: str, *, carry_on: bool = False
+) -> Components:
     """What is known of an element of ``what``, which must fit ``declaration``.
 
     A rule that read the element from the store must ``carry_on`` after a misfit: a node that fails is taken to write

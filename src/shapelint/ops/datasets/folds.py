@@ -3,21 +3,22 @@
 from functools import reduce
 
 from shapelint.diagnostics import Code
-from shapelint.ops.datasets.elements import Element, conforming, dataset, declared, lasting, recorded, source
-from shapelint.ops.datasets.functions import KEY, arguments_from, call_on, mapped_length, reach_of, scalar_result
+from shapelint.ops.datasets.calls import arguments_from, mapped_length
+from shapelint.ops.datasets.elements import Components, conforming, dataset, declared, recorded, source
+from shapelint.ops.datasets.lasting import lasting
 from shapelint.ops.datasets.lengths import ENDLESS, never_ends
 from shapelint.ops.datasets.settings import dataset_fn, experimental
 from shapelint.refiner import Activation, InferenceContext, Reach
 from shapelint.refiner.induction import State
 from shapelint.refiner.loops import Iteration, Solution, solve_loop
 from shapelint.registry import Outputs
-from shapelint.types import MAYBE, SCALAR, UNKNOWN, Handle, TensorType, dtypes, lt, relax_all, valued
+from shapelint.types import MAYBE, SCALAR, UNKNOWN, Handle, lt, relax_all, valued
 
-_Step = tuple[Activation, Element]
+_Step = tuple[Activation, Components]
 """One call of the function, and what it gives besides the next state."""
 
 
-def _fold(c: InferenceContext, data: Handle, initial: State, attr: str, captured: str) -> Solution[_Step]:
+def fold(c: InferenceContext, data: Handle, initial: State, attr: str, captured: str) -> Solution[_Step]:
     """Follow the state through the function in ``attr``. A count of the elements so far goes before it."""
     function, extra, width = c.attr(attr), c.tensors(captured), len(initial)
 
@@ -40,26 +41,14 @@ def _fold(c: InferenceContext, data: Handle, initial: State, attr: str, captured
 
 @dataset_fn("ReduceDataset")
 def reduce_(c: InferenceContext) -> Outputs:
-    state = _fold(c, source(c), c.tensors("initial_state"), "f", "other_arguments").results
+    state = fold(c, source(c), c.tensors("initial_state"), "f", "other_arguments").results
     return conforming(c, state, declared(c), "the final state")
 
 
 @dataset_fn(*experimental("ScanDataset"))
 def scan(c: InferenceContext) -> Handle:
     data = source(c)
-    iterations = [each for each, _ in _fold(c, data, c.tensors("initial_state"), "f", "other_arguments").iterations]
+    iterations = [each for each, _ in fold(c, data, c.tensors("initial_state"), "f", "other_arguments").iterations]
     steps = [each.trace for each in iterations if each.proceeds is not False] or [iterations[0].trace]
     outputs = reduce(relax_all, [output for _, output in steps])
     return dataset(c, recorded(c, outputs), mapped_length(c, data, steps[0][0]))
-
-
-@dataset_fn(*experimental("GroupByReducerDataset"))
-def group_by_reducer(c: InferenceContext) -> Handle:
-    def call(name: str, *arguments: TensorType) -> Element:
-        return c.effects.call(c.attr(name), (*arguments, *c.tensors(f"{name}_other_arguments")), reach_of(data))
-
-    data = source(c)
-    scalar_result(c, call_on(c, data, "key_func", "key_func_other_arguments")[1], dtypes.INT64, "key_func")
-    group = data if data.length == 0 else data._replace(length=UNKNOWN)
-    state = _fold(c, group, call("init_func", KEY), "reduce_func", "reduce_func_other_arguments").results
-    return dataset(c, recorded(c, call("finalize_func", *state)))

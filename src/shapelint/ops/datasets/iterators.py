@@ -1,7 +1,7 @@
 """Iterators. An iterator's parts are what it declares, and the store holds the datasets that it is bound to."""
 
-from shapelint.ops.datasets.elements import KIND, Element, conforming, declared, element, source
-from shapelint.ops.datasets.functions import scalar_result
+from shapelint.ops.datasets.calls import scalar_result
+from shapelint.ops.datasets.elements import KIND, Components, conforming, declared, element, source
 from shapelint.ops.state.resources import check_dtypes, held, identity, named
 from shapelint.refiner import InferenceContext
 from shapelint.registry import Outputs, shape_fn
@@ -54,7 +54,7 @@ def deserialize(c: InferenceContext) -> None:
     _bind(c, held(c, 0, _ITERATOR), Handle(KIND))
 
 
-def _next(c: InferenceContext) -> Element:
+def _next(c: InferenceContext) -> Components:
     handle, declaration = held(c, 0, _ITERATOR), declared(c)
     bound = c.effects.read(handle)
     components = element(c, bound) if bound and not bound.empty else ()

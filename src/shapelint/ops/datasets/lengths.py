@@ -19,7 +19,9 @@ def never_ends(length: Dim) -> bool:
 
 def thinned(length: Dim) -> Dim:
     """The length after some elements are dropped. The search for the next one may go on for ever, but cannot end."""
-    return ENDLESS_OR_EMPTY if never_ends(length) else 0 if length == 0 else UNKNOWN
+    if never_ends(length):
+        return ENDLESS_OR_EMPTY
+    return 0 if length == 0 else UNKNOWN
 
 
 def repeated(length: Dim, count: Dim) -> Dim:

@@ -46,9 +46,8 @@ def cache(c: InferenceContext) -> Handle:
 )
 def shuffle(c: InferenceContext) -> Handle:
     data, buffer = source(c), c.element("buffer_size")
-    c.require(
-        any_of(gt(buffer, 0), eq(buffer, _WHOLE_DATASET)), "input 'buffer_size' must be positive, but is {}", buffer
-    )
+    is_valid = any_of(gt(buffer, 0), eq(buffer, _WHOLE_DATASET))
+    c.require(is_valid, "input 'buffer_size' must be positive, but is {}", buffer)
     count = c.element("count") if c.has_input("count") else 1
     c.require(any_of(gt(count, 0), eq(count, -1)), "input 'count' must be positive or -1, but is {}", count)
     return resized(c, data, lengths.repeated(data.length, count))

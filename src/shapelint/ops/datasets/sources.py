@@ -4,15 +4,13 @@ from functools import reduce
 
 from shapelint.diagnostics import counted
 from shapelint.ops.common.inputs import check_record_defaults
-from shapelint.ops.common.sizes import common_rows
+from shapelint.ops.common.sizes import common_rows, range_length
 from shapelint.ops.common.sparse import sparse_input
 from shapelint.ops.datasets.elements import STEADY, conforming, dataset, declared, output_types, row_of
 from shapelint.ops.datasets.lengths import ENDLESS
 from shapelint.ops.datasets.settings import dataset_fn, experimental
 from shapelint.refiner import InferenceContext
-from shapelint.types import MAX_INT, SCALAR, UNKNOWN, Dim, Handle, Shape, TensorType, dtypes, relax_all
-from shapelint.types.conditions import ge, ne
-from shapelint.types.dims import ceil_div, maximum
+from shapelint.types import MAX_INT, SCALAR, UNKNOWN, Handle, Shape, TensorType, dtypes, ge, ne, relax_all
 
 
 @dataset_fn("TensorDataset")
@@ -56,11 +54,8 @@ def _scalars(c: InferenceContext) -> list[TensorType]:
 def range_(c: InferenceContext) -> Handle:
     start, stop, step = c.element("start"), c.element("stop"), c.element("step")
     c.require(ne(step, 0), "input 'step' is 0")
-    length: Dim = UNKNOWN
-    if isinstance(step, int):
-        span = stop - start if step > 0 else start - stop
-        length = ENDLESS if stop == MAX_INT and step > 0 else maximum(ceil_div(span, abs(step)), 0)
-    return dataset(c, _scalars(c)[:1], length)
+    is_endless = stop == MAX_INT and isinstance(step, int) and step > 0
+    return dataset(c, _scalars(c)[:1], ENDLESS if is_endless else range_length(start, stop, step))
 
 
 @dataset_fn(*experimental("RandomDataset"), "RandomDatasetV2")

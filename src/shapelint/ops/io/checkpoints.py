@@ -35,9 +35,8 @@ def _slice_shape(c: InferenceContext, spec: Element) -> Shape:
     for axis, extent in enumerate(extents):
         if extent and extent[1]:
             start, length = int(extent[1]), int(extent[2])
-            c.require(
-                0 < length <= dims[axis] - start, "the slice '{}' is empty or out of range on axis {}", text, axis
-            )
+            if not 0 < length <= dims[axis] - start:
+                c.fail("the slice '{}' is empty or out of range on axis {}", text, axis)
             dims[axis] = length
     return Shape.of(dims)
 

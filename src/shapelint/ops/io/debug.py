@@ -1,4 +1,4 @@
-"""Ops that watch a tensor: printing, the debugger's probes, and calibration for quantization."""
+"""Ops that watch a tensor: printing, checks, the debugger's probes, and calibration for quantization."""
 
 from shapelint.ops.common.attrs import attr_choice
 from shapelint.ops.common.patterns import patterned
@@ -23,6 +23,11 @@ patterned({
 )  # fmt: skip
 def watch(c: InferenceContext) -> TensorType:
     return c.tensor(0)
+
+
+@shape_fn("CheckNumerics", "CheckNumericsV2")
+def check_numerics(c: InferenceContext) -> Shape:
+    return c.input("tensor")
 
 
 @shape_fn("DebugNumericSummary")

@@ -3,6 +3,7 @@
 from itertools import groupby, pairwise, zip_longest
 
 from shapelint.diagnostics import Code, Runtime
+from shapelint.ops.common.onednn import and_scratch
 from shapelint.ops.common.sizes import merge_unless_scalar
 from shapelint.ops.math.folding import folded
 from shapelint.refiner import InferenceContext
@@ -106,12 +107,12 @@ def gradient_from_output(c: InferenceContext) -> Shape:
 
 @shape_fn("_MklElu", "_MklLeakyRelu", "_MklRelu", "_MklRelu6", "_MklTanh")
 def activation_with_layout(c: InferenceContext) -> Outputs:
-    return c.input("features"), UNKNOWN_SHAPE
+    return and_scratch(c, c.input("features"))
 
 
 @shape_fn("_MklEluGrad", "_MklLeakyReluGrad", "_MklRelu6Grad", "_MklReluGrad", "_MklTanhGrad")
 def gradient_with_layout(c: InferenceContext) -> Outputs:
-    return same_shapes(c), UNKNOWN_SHAPE
+    return and_scratch(c, same_shapes(c))
 
 
 @shape_fn("Betainc")

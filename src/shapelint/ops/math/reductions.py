@@ -4,6 +4,7 @@ from functools import reduce
 from itertools import accumulate
 
 from shapelint.ops.common.elements import groups, is_small, spread
+from shapelint.ops.common.sizes import reduced
 from shapelint.ops.math.folding import Operation, operation
 from shapelint.refiner import InferenceContext
 from shapelint.registry import Output, shape_fn
@@ -44,9 +45,7 @@ def reduction(c: InferenceContext) -> Output:
     c.require(le(c.input(1).size, rank), "there are {} axes to reduce, but the rank is {}", c.input(1).size, rank)
     if listed is not None and len(listed) == rank:
         axes = set(range(rank))
-    shape = (
-        Shape.of([1 if i in axes else dim for i, dim in enumerate(x.shape)]) if keep_dims else x.shape.without(*axes)
-    )
+    shape = reduced(x.shape, axes, keep_dims)
     if listed is None or len(listed) > len(axes):
         return _after_unknown_axes(shape, None if listed is None else len(listed) - len(axes), keep_dims)
     if (x.value is None and 0 not in x.shape) or not is_small(shape) or (step := _step(c)) is None:

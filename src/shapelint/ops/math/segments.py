@@ -83,7 +83,7 @@ def sparse_segments(c: InferenceContext) -> Shape:
 
 
 @shape_fn("SparseSegmentMeanGrad", "SparseSegmentSqrtNGrad", "SparseSegmentSumGrad")
-def dense_gradient(c: InferenceContext) -> Shape:
+def dense_grad(c: InferenceContext) -> Shape:
     row, rows = _selected_row(c), size_from(c, 3)
     if rows != 0:
         check_positions_on_cpu(c, "indices", [rows])
@@ -92,8 +92,8 @@ def dense_gradient(c: InferenceContext) -> Shape:
 
 
 @shape_fn("SparseSegmentMeanGradV2", "SparseSegmentSqrtNGradV2", "SparseSegmentSumGradV2")
-def sparse_gradient(c: InferenceContext) -> Outputs:
+def sparse_grad(c: InferenceContext) -> Outputs:
     """There is a row for each distinct index, unless the dense gradient has none."""
-    dense, indices = dense_gradient(c), c.constants("indices")
+    dense, indices = dense_grad(c), c.constants("indices")
     distinct = Shape(c.fresh() if indices is None else len(set(indices)) * minimum(dense[0], 1))
     return distinct + dense[1:], distinct

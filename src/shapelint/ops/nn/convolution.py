@@ -4,14 +4,14 @@ from shapelint.diagnostics import Code, Runtime
 from shapelint.ops.common.attrs import attr_at_least
 from shapelint.ops.common.onednn import and_scratch, with_twins
 from shapelint.ops.nn.layout import Layout
-from shapelint.ops.nn.window import Window
+from shapelint.ops.nn.window import Window, named_rank
 from shapelint.refiner import InferenceContext
 from shapelint.registry import shape_fn
 from shapelint.types import MAX_RANK, UNKNOWN, Dim, Shape, divides, eq, simpler
 
 
 def window_of(c: InferenceContext) -> Window:
-    return Window.of(c, 3 if "3D" in c.op.name else 2)
+    return Window.of(c, named_rank(c))
 
 
 def is_depthwise(c: InferenceContext) -> bool:

@@ -46,7 +46,7 @@ def _check_backprop(c: InferenceContext, window: Window, images: Shape, filter_s
     "Conv2DBackpropInputV2",
     "Conv3DBackpropInput",
 )
-def input_gradient(c: InferenceContext) -> list[Shape]:
+def input_grad(c: InferenceContext) -> list[Shape]:
     window = _window(c)
     filter_shape = _operand(c, window, "filter")
     if c.op.name.endswith("Conv2DBackpropInput") and c.input("input_sizes") == (2,):
@@ -68,7 +68,7 @@ def input_gradient(c: InferenceContext) -> list[Shape]:
     "_MklNativeConv2DBackpropFilterWithBias",
     "__MklDummyConv2DBackpropFilterWithBias",
 )
-def filter_gradient(c: InferenceContext) -> list[Shape]:
+def filter_grad(c: InferenceContext) -> list[Shape]:
     window = _window(c)
     images, filter_shape = _operand(c, window, "input"), _operand(c, window, "filter")
     channels = window.layout.channels(_check_backprop(c, window, images, filter_shape))
@@ -77,5 +77,5 @@ def filter_gradient(c: InferenceContext) -> list[Shape]:
         if gt(inputs, 0) is True:
             multiplier = simpler(multiplier, channels // inputs)
         return and_scratch(c, Shape(*filter_shape[:-2], inputs, multiplier))
-    bias = [Shape(channels)] * c.op.name.endswith("WithBias")
+    bias = [Shape(channels)] if c.op.name.endswith("WithBias") else []
     return and_scratch(c, filter_shape.replaced(-1, channels), *bias)

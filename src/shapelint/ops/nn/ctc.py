@@ -2,7 +2,7 @@
 
 from shapelint.refiner import InferenceContext
 from shapelint.registry import shape_fn
-from shapelint.types import UNKNOWN, Dim, Shape, TensorType, gt, le, valued
+from shapelint.types import UNKNOWN, Dim, Shape, TensorType, gt, le, lt, valued
 
 
 def _logits(c: InferenceContext) -> Shape:
@@ -40,7 +40,8 @@ def greedy_decoder(c: InferenceContext) -> list[Shape | TensorType]:
     _, batch, classes = _logits(c)
     c.require(gt(batch, 0), "input 'inputs' holds no sequences")
     blank = c.attr("blank_index")
-    c.require(gt(classes, max(blank, ~blank)), "attr 'blank_index' is {}, but there are {} classes", blank, classes)
+    is_class = lt(blank, classes) if blank >= 0 else le(-blank, classes)
+    c.require(is_class, "attr 'blank_index' is {}, but there are {} classes", blank, classes)
     return _decoded(c, batch, 1)
 
 

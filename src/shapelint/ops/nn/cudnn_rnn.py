@@ -32,7 +32,7 @@ def rnn(c: InferenceContext) -> list[Shape]:
 
 
 @shape_fn("CudnnRNNBackprop", "CudnnRNNBackpropV2", "CudnnRNNBackpropV3")
-def rnn_gradient(c: InferenceContext) -> list[Shape]:
+def rnn_grad(c: InferenceContext) -> list[Shape]:
     outputs = ("output", "output_h", "output_c")[: 3 if c.attr("rnn_mode") == "lstm" else 2]
     for output, shape in zip(outputs, _forward(c)):
         for name in (output, f"{output}_backprop"):

@@ -37,7 +37,7 @@ def fractional_pool(c: InferenceContext) -> list[Shape]:
 
 
 @shape_fn("FractionalAvgPoolGrad")
-def fractional_average_gradient(c: InferenceContext) -> Shape:
+def fractional_average_grad(c: InferenceContext) -> Shape:
     backprop = c.input("out_backprop", 4)
     for name, cells in zip(("row_pooling_sequence", "col_pooling_sequence"), backprop[1:3]):
         edges = c.input(name).size
@@ -46,7 +46,7 @@ def fractional_average_gradient(c: InferenceContext) -> Shape:
 
 
 @shape_fn("FractionalMaxPoolGrad")
-def fractional_max_gradient(c: InferenceContext) -> Shape:
+def fractional_max_grad(c: InferenceContext) -> Shape:
     for name in ("orig_input", "orig_output"):
         c.input(name, 4)
         check_not_empty(c, name)

@@ -16,7 +16,8 @@ def fused_batch_norm(c: InferenceContext) -> list[Shape]:
     c.input("mean", 1)
     c.input("variance", 1)
     reads_moments = not c.attr("is_training") or c.attr("exponential_avg_factor") != 1
-    y, vector = layout.per_channel(c, x, "scale", "offset", *("mean", "variance") * reads_moments)
+    moments = ("mean", "variance") if reads_moments else ()
+    y, vector = layout.per_channel(c, x, "scale", "offset", *moments)
     if c.op.name == "_FusedBatchNormEx" and c.attr("is_training"):
         c.require(divides(4, vector[0]), "in training the channels must be a multiple of 4, but are {}", vector[0])
     return and_scratch(c, y, vector, vector, vector, vector)
@@ -27,7 +28,8 @@ def fused_batch_norm_grad(c: InferenceContext) -> list[Shape]:
     layout = Layout.of(c)
     x = c.merge(c.input("y_backprop", len(layout.name)), c.input("x"), "the shapes of 'y_backprop' and 'x'")
     x, vector = layout.per_channel(c, x, "scale", "reserve_space_1", "reserve_space_2")
-    return and_scratch(c, x, vector, vector, Shape(0), Shape(0), *[x] * c.attr("num_side_inputs", 0))
+    side_inputs = [x] * c.attr("num_side_inputs", 0)
+    return and_scratch(c, x, vector, vector, Shape(0), Shape(0), *side_inputs)
 
 
 @shape_fn("BatchNormWithGlobalNormalization")

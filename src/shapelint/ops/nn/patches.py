@@ -30,10 +30,10 @@ def dilation(c: InferenceContext) -> Shape:
 
 
 @shape_fn("Dilation2DBackpropInput")
-def dilation_input_gradient(c: InferenceContext) -> Shape:
+def dilation_input_grad(c: InferenceContext) -> Shape:
     return _dilate(c)[0]
 
 
 @shape_fn("Dilation2DBackpropFilter")
-def dilation_filter_gradient(c: InferenceContext) -> Shape:
+def dilation_filter_grad(c: InferenceContext) -> Shape:
     return _dilate(c)[1]

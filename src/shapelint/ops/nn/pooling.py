@@ -6,23 +6,19 @@ from shapelint.diagnostics import Code, Runtime
 from shapelint.ops.common.inputs import shape_of_rank
 from shapelint.ops.common.onednn import and_scratch, with_twins
 from shapelint.ops.nn.layout import Layout
-from shapelint.ops.nn.window import Slide, Window, check_padding_mode, paddings
-from shapelint.refiner import InferenceContext
+from shapelint.ops.nn.window import Slide, Window, check_padding_mode, named_rank, paddings
+from shapelint.refiner import InferenceContext, Key
 from shapelint.registry import shape_fn
 from shapelint.types import UNKNOWN, Dim, Shape, all_of, eq, gt, ne
 
 
-def _spatial_rank(c: InferenceContext) -> int:
-    return 3 if "3D" in c.op.name else 2
-
-
-def _images(c: InferenceContext, key: str | int) -> Shape:
-    return Layout.of(c).input(c, key, _spatial_rank(c))
+def _images(c: InferenceContext, key: Key) -> Shape:
+    return Layout.of(c).input(c, key, named_rank(c))
 
 
 def _per_axis(c: InferenceContext, name: str) -> Sequence[Dim]:
     """``ksize`` or ``strides``, which is an attr or, for the V2 ops, an input."""
-    rank, code = _spatial_rank(c), Code.INVALID_ATTR
+    rank, code = named_rank(c), Code.INVALID_ATTR
     if c.has_input(name):
         shape = c.input(name) if c.op.name == "MaxPoolGradV2" else c.input(name, 1)
         c.same(shape.size, rank + 2, f"the length of '{name}' and the number of axes")
@@ -50,7 +46,7 @@ def _check_explicit_padding(c: InferenceContext, sizes: Sequence[Dim]) -> None:
 
 def pool(c: InferenceContext, images: Shape, *, must_fit: bool = True) -> Shape:
     """The result of pooling ``images`` as the node says."""
-    layout, rank = Layout.of(c), _spatial_rank(c)
+    layout, rank = Layout.of(c), named_rank(c)
     sizes, strides, space = _per_axis(c, "ksize"), _per_axis(c, "strides"), layout.space(rank)
     slides = [Slide(stride, 1, padding) for stride, padding in zip(strides[space], paddings(c, layout, rank))]
     if c.attr("padding") == "EXPLICIT":
@@ -92,10 +88,10 @@ shape_fn("MaxPoolWithArgmax")(pooling)
 
 
 @shape_fn(*with_twins("AvgPoolGrad", "AvgPool3DGrad"))
-def average_gradient(c: InferenceContext) -> list[Shape]:
-    images = shape_of_rank(c, "orig_input_shape", _spatial_rank(c) + 2)
+def average_grad(c: InferenceContext) -> list[Shape]:
+    images = shape_of_rank(c, "orig_input_shape", named_rank(c) + 2)
     grad = _images(c, "grad")  # the kernels spread a gradient of any size
-    if _spatial_rank(c) == 3:
+    if named_rank(c) == 3:
         for axis in (0, Layout.of(c).channel_axis):
             size = c.same(images[axis], grad[axis], "the batch or channel sizes of the input and of 'grad'")
             images = images.replaced(axis, size)
@@ -114,17 +110,17 @@ def _forward(c: InferenceContext, *results: str, must_fit: bool) -> tuple[Shape,
 
 
 @shape_fn(*with_twins("MaxPoolGrad", "MaxPool3DGrad"), "MaxPoolGradV2")
-def max_gradient(c: InferenceContext) -> list[Shape]:
+def max_grad(c: InferenceContext) -> list[Shape]:
     return and_scratch(c, _forward(c, "orig_output", "grad", must_fit=False)[0])
 
 
 @shape_fn("MaxPoolGradWithArgmax")
-def argmax_gradient(c: InferenceContext) -> Shape:
+def argmax_grad(c: InferenceContext) -> Shape:
     return _forward(c, "grad", "argmax", must_fit=False)[0]
 
 
 @shape_fn("MaxPoolGradGrad", "MaxPoolGradGradV2", "MaxPool3DGradGrad", "MaxPoolGradGradWithArgmax")
-def max_second_gradient(c: InferenceContext) -> Shape:
+def max_second_grad(c: InferenceContext) -> Shape:
     images, result = _forward(c, "argmax" if c.has_input("argmax") else "orig_output", must_fit=True)
     c.merge(_images(c, "grad"), images, "the shapes of 'grad' and of the input")
     return result

@@ -52,7 +52,7 @@ def lstm_cell(c: InferenceContext) -> Shape:
 
 
 @shape_fn("LSTMBlockCellGrad")
-def lstm_cell_gradient(c: InferenceContext) -> list[Shape]:
+def lstm_cell_grad(c: InferenceContext) -> list[Shape]:
     cell = _lstm(c, c.input("x", 2), "i", "cs", "f", "o", "ci", "co", "cs_grad", "h_grad")
     return [cell.state, Shape(cell.batch, 4 * cell.units), *[c.input(name, 1) for name in _PEEPHOLES]]
 
@@ -68,7 +68,7 @@ def lstm_sequence(c: InferenceContext) -> Shape:
 
 
 @shape_fn("BlockLSTMGrad", "BlockLSTMGradV2")
-def lstm_sequence_gradient(c: InferenceContext) -> list[Shape]:
+def lstm_sequence_grad(c: InferenceContext) -> list[Shape]:
     c.scalars("seq_len_max")
     x, (rows, columns) = c.input("x", 3), c.input("w", 2)
     c.same(rows, x[2] + columns // 4, "the rows of 'w' and the sizes of the input and the state together")
@@ -78,9 +78,8 @@ def lstm_sequence_gradient(c: InferenceContext) -> list[Shape]:
 
 
 def _gru(c: InferenceContext, *states: str) -> _Cell:
-    return (
-        _Cell.of(c, c.input("x", 2), "h_prev", *states).with_gates(c, "w_ru", "b_ru", 2).with_gates(c, "w_c", "b_c", 1)
-    )
+    cell = _Cell.of(c, c.input("x", 2), "h_prev", *states)
+    return cell.with_gates(c, "w_ru", "b_ru", 2).with_gates(c, "w_c", "b_c", 1)
 
 
 @shape_fn("GRUBlockCell")
@@ -89,6 +88,6 @@ def gru_cell(c: InferenceContext) -> Shape:
 
 
 @shape_fn("GRUBlockCellGrad")
-def gru_cell_gradient(c: InferenceContext) -> list[Shape]:
+def gru_cell_grad(c: InferenceContext) -> list[Shape]:
     cell = _gru(c, "r", "u", "c", "d_h")
     return [Shape(cell.batch, cell.inputs), cell.state, cell.state, Shape(cell.batch, 2 * cell.units)]

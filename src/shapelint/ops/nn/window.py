@@ -39,13 +39,9 @@ class Slide(NamedTuple):
         if self.padding is None:
             return self._count(size, window)
         slack = self._slack(size, window)
-        c.require(
-            slack >= 0 if must_fit and isinstance(slack, int) else self._accepts(size, window),
-            "the window spans {} cells, but the input has only {}",
-            self._span(window),
-            size + self.padding,
-            code=Code.SHAPE_MISMATCH,
-        )
+        fits = slack >= 0 if must_fit and isinstance(slack, int) else self._accepts(size, window)
+        message = "the window spans {} cells, but the input has only {}"
+        c.require(fits, message, self._span(window), size + self.padding, code=Code.SHAPE_MISMATCH)
         count = self._count(size, window)
         return count if self.stride == 1 else maximum(count, 0)
 
@@ -101,6 +97,11 @@ class Window(NamedTuple):
         """The spatial dims of the result of sliding a window of ``sizes`` over ``images``."""
         axes = zip(self.slides, self.space(images), sizes)
         return Shape.of([slide.positions(c, size, window, must_fit=must_fit) for slide, size, window in axes])
+
+
+def named_rank(c: InferenceContext) -> int:
+    """The number of spatial axes, as the op's name tells it."""
+    return 3 if "3D" in c.op.name else 2
 
 
 def spatial_attr(c: InferenceContext, name: str, layout: Layout, spatial_rank: int) -> tuple[int, ...]:

@@ -7,7 +7,7 @@ scalars or vectors. A SequenceExample is an Example, its context, with feature l
 from shapelint.diagnostics import Code
 from shapelint.ops.common.inputs import check_empty_or_shaped
 from shapelint.ops.common.sizes import exactly
-from shapelint.ops.common.sparse import sparse_result
+from shapelint.ops.common.sparse import sparse_result, sparse_results
 from shapelint.refiner import InferenceContext
 from shapelint.registry import Output, Outputs, shape_fn
 from shapelint.types import SCALAR, UNKNOWN, Shape, any_of, eq
@@ -32,11 +32,12 @@ def _count(c: InferenceContext, types: str, keys: str, *counts: str) -> int:
 def _sparse(c: InferenceContext, group: str, outer: Shape, *, steps: bool = False) -> list[Output]:
     """All the sparse features' indices, then their values, then their dense shapes."""
     count = _count(c, f"{group}sparse_types", f"{group}sparse_keys", f"N{group}sparse", "num_sparse")
-    features = [
-        sparse_result(c.fresh(), outer + (Shape(c.fresh(), c.fresh()) if steps else Shape(c.fresh())))
-        for _ in range(count)
-    ]
-    return [part for parts in zip(*features) for part in parts]
+    inner_rank = 2 if steps else 1
+
+    def feature() -> tuple[Output, ...]:
+        return sparse_result(c.fresh(), outer + Shape.of([c.fresh() for _ in range(inner_rank)]))
+
+    return sparse_results([feature() for _ in range(count)])
 
 
 def _check_default(c: InferenceContext, port: int, shape: Shape, *, padded: bool) -> None:
@@ -78,7 +79,8 @@ def _ragged(c: InferenceContext, group: str, splits: Shape, *, steps: bool = Fal
     count = _count(c, f"{group}ragged_value_types", f"{group}ragged_keys")
     c.attr_list(f"{group}ragged_split_types", count)
     values = [Shape(c.fresh()) for _ in range(count)]
-    return [*values, *[splits] * count, *[Shape(c.fresh() + 1) for _ in range(count * steps)]]
+    step_splits = [Shape(c.fresh() + 1) for _ in range(count)] if steps else []
+    return [*values, *[splits] * count, *step_splits]
 
 
 def _batch(c: InferenceContext, names: str) -> Shape:

@@ -25,7 +25,9 @@ def decode_raw(c: InferenceContext) -> Shape:
     if len(lengths) > 1:
         c.fail("the strings must be equally long, but have from {} to {} bytes", lengths[0], lengths[-1])
     strings = c.input("bytes")
-    return strings + Shape(_numbers_in(c, lengths[0]) if lengths else 0 if strings.size == 0 else c.fresh())
+    if lengths:
+        return strings + Shape(_numbers_in(c, lengths[0]))
+    return strings + Shape(0 if strings.size == 0 else c.fresh())
 
 
 @shape_fn("DecodePaddedRaw")

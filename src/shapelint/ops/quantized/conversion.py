@@ -59,7 +59,7 @@ def quantize_and_dequantize(c: InferenceContext) -> Shape:
 
 
 @shape_fn("QuantizeAndDequantizeV4Grad")
-def quantize_and_dequantize_gradient(c: InferenceContext) -> list[Shape]:
+def quantize_and_dequantize_grad(c: InferenceContext) -> list[Shape]:
     shape, limits = _ranged_input(c, "input_min", "input_max")
     return with_range(c.merge(c.input("gradients"), shape, "the shapes of 'gradients' and 'input'"), limits)
 

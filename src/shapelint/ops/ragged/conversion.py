@@ -37,7 +37,9 @@ def _outer_shape(c: InferenceContext) -> Shape:
 
 
 def _chosen(wanted: Dim, natural: Dim) -> Dim:
-    return natural if wanted in (-1, natural) else wanted if ge(wanted, 0) is True else UNKNOWN
+    if wanted in (-1, natural):
+        return natural
+    return wanted if ge(wanted, 0) is True else UNKNOWN
 
 
 @shape_fn("RaggedTensorToTensor")

@@ -2,10 +2,10 @@
 
 from shapelint.ops.common.positions import check_positions
 from shapelint.ops.common.ragged import check_splits_within, uniform_splits
-from shapelint.ops.common.sizes import at_least, fresh_if_unknown
+from shapelint.ops.common.sizes import at_least, fresh_if_unknown, range_length
 from shapelint.refiner import InferenceContext
 from shapelint.registry import Outputs, shape_fn
-from shapelint.types import UNKNOWN, Dim, Shape, ceil_div, eq, maximum, total
+from shapelint.types import UNKNOWN, Dim, Shape, eq, total
 
 
 def _range_total(c: InferenceContext, rows: Dim) -> Dim:
@@ -17,10 +17,7 @@ def _range_total(c: InferenceContext, rows: Dim) -> Dim:
     if not (starts and limits and deltas and isinstance(rows, int) and c.attr("T").is_integer):
         return UNKNOWN
     columns = [column * rows if len(column) == 1 else column for column in (starts, limits, deltas)]
-    return total(
-        maximum(0, ceil_div((limit - start) * (delta // abs(delta)), abs(delta))) if isinstance(delta, int) else UNKNOWN
-        for start, limit, delta in zip(*columns)
-    )
+    return total(map(range_length, *columns))
 
 
 @shape_fn("RaggedRange")

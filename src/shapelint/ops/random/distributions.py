@@ -11,7 +11,7 @@ from shapelint.types import SCALAR, UNKNOWN_SHAPE, Shape, any_of, eq, ge, le, lt
 _MAX_SOBOL_DIMENSION = 21_200
 
 
-def _require_integers(c: InferenceContext, name: str) -> None:
+def _check_integers(c: InferenceContext, name: str) -> None:
     """Some signatures allow any dtype where every kernel wants integers."""
     dtype = c.tensor(name).dtype
     if dtype and not dtype.is_integer:
@@ -27,13 +27,13 @@ def _require_integers(c: InferenceContext, name: str) -> None:
 )  # fmt: skip
 def samples(c: InferenceContext) -> Shape:
     check_generator(c)
-    _require_integers(c, "shape")
+    _check_integers(c, "shape")
     return c.shape_from("shape")
 
 
 @shape_fn("RandomUniformInt", "StatefulUniformInt", "StatelessRandomUniformInt", "StatelessRandomUniformIntV2")
 def bounded_integers(c: InferenceContext) -> Shape:
-    _require_integers(c, "minval")
+    _check_integers(c, "minval")
     shape, low, high = samples(c), c.scalar("minval"), c.scalar("maxval")
     c.require(any_of(lt(low, high), eq(shape.size, 0)), "no integer is at least {} and less than {}", low, high)
     return shape

@@ -2,7 +2,7 @@
 
 from shapelint.diagnostics import Code
 from shapelint.ops.common.matrices import matrix_product
-from shapelint.ops.common.sizes import at_least, exactly
+from shapelint.ops.common.sizes import at_least, exactly, reduced
 from shapelint.ops.common.sparse import Sparse, check_indices, sparse_input, sparse_result
 from shapelint.refiner import InferenceContext
 from shapelint.registry import Outputs, shape_fn
@@ -85,10 +85,7 @@ def sparse_reduce(c: InferenceContext) -> Shape:
     c.input("reduction_axes", max_rank=1)
     if (axes := c.constants("reduction_axes")) is None or shape is UNKNOWN_SHAPE:
         return Shape.unknown(shape.rank if keep_dims else None)
-    reduced = {c.axis(axis, len(shape)) for axis in axes}
-    return Shape.of(
-        1 if axis in reduced else size for axis, size in enumerate(shape) if keep_dims or axis not in reduced
-    )
+    return reduced(shape, {c.axis(axis, len(shape)) for axis in axes}, keep_dims)
 
 
 @shape_fn("SparseReduceMaxSparse", "SparseReduceSumSparse")

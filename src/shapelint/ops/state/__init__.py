@@ -1,1 +1,1 @@
-"""Ops on what persists or is passed by handle: variables, lists, arrays, queues and tables."""
+"""Ops on what persists or is passed by handle: variables, queues, tables and their kin."""

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from shapelint.diagnostics import Code, counted
-from shapelint.ops.common.attrs import check_fully_known
+from shapelint.ops.common.attrs import fully_known
 from shapelint.ops.common.sizes import common_rows
 from shapelint.ops.containers.handles import handle_tensor, held_to
 from shapelint.ops.state.resources import check_dtypes, contents, held, identity, named, put
@@ -25,7 +25,7 @@ def _static_shapes(c: InferenceContext) -> tuple[Shape, ...]:
     shapes: tuple[Shape, ...] = c.attr("shapes")
     for shape in shapes:
         if shape.rank is not None:
-            check_fully_known(c, "shapes", shape)
+            fully_known(c, "shapes", shape)
     return shapes
 
 
@@ -148,7 +148,8 @@ def barrier_take(c: InferenceContext) -> Outputs:
     c.scalars("num_elements")
     parts, count = _source(c, "barrier").parts, _count(c, "num_elements")
     batch = Shape(c.fresh() if c.attr("allow_small_batch") or count is UNKNOWN else count)
-    return [batch, batch, *[batch + part.shape for part in parts or [TensorType()] * (c.output_count - 2)]]
+    shapes = [part.shape for part in parts] or [UNKNOWN_SHAPE] * (c.output_count - 2)
+    return [batch, batch, *[batch + shape for shape in shapes]]
 
 
 @shape_fn("BarrierReadySize", "BarrierIncompleteSize", "BarrierClose")

@@ -47,9 +47,11 @@ def map_stage(c: InferenceContext) -> None:
     check_not_empty(c, "key")
     put(c, _area(c, "key"), [TensorType(None, c.input("key"))])
     indices = _indices(c, len(values))
-    if indices:
-        c.require(indices[-1] < slots, "index {} is beyond the map's {}", indices[-1], counted(slots, "component"))
-    for slot, value in zip(indices, values) if indices else dict.fromkeys(range(slots), TensorType()).items():
+    if not indices:  # anything may go to any slot
+        indices, values = tuple(range(slots)), (TensorType(),) * slots
+    elif indices[-1] >= slots:
+        c.fail("index {} is beyond the map's {}", indices[-1], counted(slots, "component"))
+    for slot, value in zip(indices, values):
         put(c, _area(c, slot), [value])
 
 

@@ -1,7 +1,7 @@
 """Lookup tables. A table's parts are one key and one value, and its facts are the keys that it reserves."""
 
 from shapelint.diagnostics import Code
-from shapelint.ops.common.attrs import check_fully_known
+from shapelint.ops.common.attrs import fully_known
 from shapelint.ops.containers.handles import handle_tensor
 from shapelint.ops.state.resources import held, identity, single
 from shapelint.refiner import InferenceContext
@@ -39,7 +39,7 @@ def _value_shape(c: InferenceContext, min_rank: int) -> Shape:
     """An unknown rank slips through the kernel's check."""
     shape = c.attr("value_shape")
     if shape.rank is not None:
-        check_fully_known(c, "value_shape", shape)
+        fully_known(c, "value_shape", shape)
     return c.ranked(shape, "attr 'value_shape'", min_rank=min_rank, max_rank=1)
 
 
@@ -94,7 +94,7 @@ def _check_values(c: InferenceContext, table: Handle) -> None:
     c.merge(c.input("values"), _values_for_keys(c, table), "the shapes of input 'values' and of the keys' values")
 
 
-def _require_initializer(c: InferenceContext, table: Handle) -> None:
+def _check_initializer(c: InferenceContext, table: Handle) -> None:
     """This does not end the rule: a node that fails is taken to write to its handles, which would undo the finding."""
     if table.kind != _IMMUTABLE or c.effects.read(table) is not None:
         return
@@ -109,7 +109,7 @@ def _initialize(c: InferenceContext, table: Handle) -> None:
         c.effects.write(table, Handle(_IMMUTABLE))
 
 
-def _require_mutable(c: InferenceContext, table: Handle) -> None:
+def _check_mutable(c: InferenceContext, table: Handle) -> None:
     if table.parts and table.kind == _IMMUTABLE:
         c.fail("the table is immutable: it can only be initialized as a whole", code=Code.HANDLE_MISMATCH)
 
@@ -123,14 +123,14 @@ def find(c: InferenceContext) -> Shape:
     if table.parts and default.merge(one := table.parts[1].shape) is None and default.merge(values) is None:
         message = "the default has shape {}, but must be one value, {}, or one for each key, {}"
         c.fail(message, default, one, values, code=Code.HANDLE_MISMATCH)
-    _require_initializer(c, table)
+    _check_initializer(c, table)
     return values
 
 
 @shape_fn("LookupTableInsert", "LookupTableInsertV2")
 def insert(c: InferenceContext) -> None:
     table = _table(c, c.attr("Tin"), c.attr("Tout"))
-    _require_mutable(c, table)
+    _check_mutable(c, table)
     _check_values(c, table)
 
 
@@ -138,7 +138,7 @@ def insert(c: InferenceContext) -> None:
 def remove(c: InferenceContext) -> None:
     c.input("keys", min_rank=1)
     table = _table(c, c.attr("Tin"))
-    _require_mutable(c, table)
+    _check_mutable(c, table)
     _values_for_keys(c, table)
 
 
@@ -152,7 +152,7 @@ def size(c: InferenceContext) -> Shape:
 def export(c: InferenceContext) -> Outputs:
     """A dense table gives all its buckets, used or not, as matrices."""
     table, rows = _table(c, c.attr("Tkeys"), c.attr("Tvalues")), Shape(c.fresh())
-    _require_initializer(c, table)
+    _check_initializer(c, table)
     if not table.parts:
         return (rows, rows + UNKNOWN_SHAPE) if c.op.name == "LookupTableExport" else None
     return [rows + (Shape(part.shape.size) if table.kind == _DENSE else part.shape) for part in table.parts]

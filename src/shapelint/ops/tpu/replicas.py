@@ -12,10 +12,8 @@ from shapelint.types import Shape, TensorType, product
 
 def _any_input(c: InferenceContext) -> TensorType:
     """What holds of each replica's input. Sizes that are numbers must agree; others may differ, and are padded."""
-    common, relaxed = (
-        agreed_numbers(c, c.inputs("inputs"), "the replicas' shapes"),
-        reduce(TensorType.relax, c.arguments),
-    )
+    common = agreed_numbers(c, c.inputs("inputs"), "the replicas' shapes")
+    relaxed = reduce(TensorType.relax, c.arguments)
     return relaxed._replace(shape=c.merge(common, relaxed.shape, "the replicas' shapes"))
 
 
@@ -32,7 +30,7 @@ def replicated_output(c: InferenceContext) -> Shape:
 def _cuts(c: InferenceContext, shape: Shape, count: int) -> dict[int, int]:
     """Into how many parts each axis of ``shape`` is cut, for ``count`` cores. With no cuts, every core has all."""
     if (axis := c.attr("partition_dim", None)) is not None:
-        fits = axis == -1 or 0 <= axis < (shape.rank if shape.rank is not None else axis + 1)
+        fits = axis >= -1 and (shape.rank is None or axis < shape.rank)
         c.require(fits, "attr 'partition_dim' is {}, which is not an axis of {}", axis, shape, code=Code.INVALID_ATTR)
         return {} if axis == -1 else {axis: count}
     parts = c.attr("partition_dims")
@@ -56,9 +54,8 @@ def _resized(tensor: TensorType, resize: Callable[[Shape], Shape]) -> TensorType
 @shape_fn("TPUPartitionedInput", "TPUPartitionedInputV2")
 def partitioned_input(c: InferenceContext) -> TensorType:
     count = len(c.arguments)
-    c.require(
-        count == 1 or not c.attr("is_packed", False), "a packed input must be one tensor, but there are {}", count
-    )
+    if c.attr("is_packed", False) and count != 1:
+        c.fail("a packed input must be one tensor, but there are {}", count)
 
     def whole(shape: Shape) -> Shape:
         for axis, parts in _cuts(c, shape, count).items():

@@ -1,7 +1,7 @@
 """Where compiled code meets other code: clusters, the host, other computations and custom calls."""
 
 from shapelint.ops.common.patterns import patterned
-from shapelint.ops.sources import identity
+from shapelint.ops.identities import identity
 from shapelint.refiner import InferenceContext
 from shapelint.registry import Outputs, opaque, shape_fn
 from shapelint.types import Shape

@@ -14,10 +14,8 @@ _TILED = 3
 def _grid(c: InferenceContext, name: str) -> tuple[tuple[int, ...], tuple[int, ...]]:
     """The number of tiles along each axis, and the padding at its end."""
     tiles = c.attr(name)
-    fits = min(tiles, default=1) > 0 and product(tiles) == c.attr("N")
-    c.require(
-        fits, "attr '{}' is {}, which is no grid of {} tiles", name, list(tiles), c.attr("N"), code=Code.INVALID_ATTR
-    )
+    if min(tiles, default=1) <= 0 or product(tiles) != c.attr("N"):
+        c.fail("attr '{}' is {}, which is no grid of {} tiles", name, list(tiles), c.attr("N"), code=Code.INVALID_ATTR)
     paddings = attr_sizes(c, "paddings", len(tiles)) if c.attr("paddings") else (0,) * len(tiles)
     return tiles, paddings
 

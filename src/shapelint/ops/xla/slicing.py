@@ -59,9 +59,8 @@ def gather(c: InferenceContext) -> Shape:
     message = "the index vectors lie along axis {}, which indices of shape {} lack"
     c.require(0 <= vector_axis <= len(indices), message, vector_axis, indices, code=Code.INVALID_ATTR)
     depth = indices[vector_axis] if vector_axis < len(indices) else 1
-    c.same(
-        depth, len(numbers.start_index_map), "the length of an index vector and the number of axes that it addresses"
-    )
+    addressed = len(numbers.start_index_map)
+    c.same(depth, addressed, "the length of an index vector and the number of axes that it addresses")
     check_axes(c, dropped, part, "the collapsed axes")
     for axis in dropped:
         c.require(le(part[axis], 1), "axis {} of the slice {} is too long to collapse", axis, part)

@@ -1,23 +1,9 @@
-"""Ops that examine a tensor's content: checks, fingerprints and distances."""
+"""The distance between sequences that are held in sparse tensors."""
 
 from shapelint.ops.common.sparse import sparse_input
 from shapelint.refiner import InferenceContext
 from shapelint.registry import shape_fn
-from shapelint.types import UNKNOWN, Shape, maximum
-
-
-@shape_fn("CheckNumerics", "CheckNumericsV2")
-def check_numerics(c: InferenceContext) -> Shape:
-    return c.input("tensor")
-
-
-@shape_fn("Fingerprint")
-def fingerprint(c: InferenceContext) -> Shape:
-    """There is only one method, so an unknown one is that or a failure."""
-    rows, method = c.input("data", min_rank=1)[0], c.scalar("method")
-    if method not in (UNKNOWN, b"farmhash64"):
-        c.fail("the only method is 'farmhash64', but input 'method' is '{}'", method.decode(errors="replace"))
-    return Shape(rows, 8)
+from shapelint.types import Shape, maximum
 
 
 def _dense_shape(c: InferenceContext, side: str) -> Shape:
