@@ -1,6 +1,7 @@
 import pytest
 
 from shapelint.testing import assert_fails, assert_infers
+from tests.graphs import Graph, shape
 
 POOL = {"ksize": [1, 2, 2, 1], "strides": [1, 2, 2, 1], "padding": "VALID"}
 POOL_3D = {"ksize": [1, 2, 2, 2, 1], "strides": [1, 1, 2, 2, 1], "padding": "SAME"}
@@ -65,3 +66,10 @@ def test_infers(op, inputs, outputs, attrs):
 )
 def test_fails(op, inputs, message, attrs):
     assert_fails(op, inputs, message, **attrs)
+
+
+def test_the_gradient_of_pooling_across_the_batch_has_the_inputs_batch():
+    graph = Graph()
+    images, pooled = graph.placeholder("images", [4, 2, 2, 1]), graph.placeholder("pooled", [3, 1, 1, 1])
+    gradient = graph.op("MaxPoolGrad", images, pooled, pooled, **BATCH)
+    assert shape(graph.analyze(), gradient) == "[4, 2, 2, 1]"

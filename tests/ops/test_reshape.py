@@ -15,6 +15,8 @@ from shapelint.testing import assert_fails, assert_infers, assert_requires
         ("Reshape", "[...]; ={h-2,4}", "[?,4]", {}),
         ("Reshape", "[...]; ={h-2,-1}", "[h-2,?]", {}),
         ("Reshape", "[0,4,6]; ={0,-1}", "[0,24]", {}),
+        ("Reshape", "[n,0]; ={n-1,0}", "[?,0]", {}),
+        ("Reshape", "[n-1,0]; ={0,n-1}", "[0,n-1]", {}),
         ("Reshape", "[b]; [3]", "[?,?,?]", {}),
         ("Reshape", "={b,1,2,3}; ={2,-1}", "[2,2]={b,1,2,3}", {}),
         ("ExpandDims", "[b,3]; =-1", "[b,3,1]", {}),

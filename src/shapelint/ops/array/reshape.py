@@ -32,7 +32,7 @@ def reshape(c: InferenceContext) -> Output:
 def _as_spelt(c: InferenceContext, old: Shape, new: Shape) -> Shape:
     """The result for a new shape without a literal -1, in which an element of unknown sign may yet be -1."""
     agree = eq(old.size, new.size)
-    if agree is True:
+    if agree is True and 0 not in new:  # beside a 0, a -1 would not upset the count
         return new
     doubtful = [axis for axis, size in enumerate(new) if may_be_minus_one(size, old)]
     if not doubtful:

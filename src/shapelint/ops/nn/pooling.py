@@ -44,6 +44,17 @@ def _check_explicit_padding(c: InferenceContext, sizes: Sequence[Dim]) -> None:
         c.require(gt(size, widest), "a padding of {} fills a whole window of {}", widest, size, code=Code.INVALID_ATTR)
 
 
+def _across(c: InferenceContext, axis: int, size: Dim) -> Dim:
+    """The positions of the window along the batch or the channels."""
+    sizes, strides = _per_axis(c, "ksize"), _per_axis(c, "strides")
+    c.require(gt(strides[axis], 0), "'strides' must be positive, but is {}", list(strides))
+    return Slide(strides[axis], 1, None if c.attr("padding") == "SAME" else 0).positions(c, size, sizes[axis])
+
+
+def _pools_batch(c: InferenceContext) -> bool:
+    return any(ne(_per_axis(c, name)[0], 1) is True for name in ("ksize", "strides"))
+
+
 def pool(c: InferenceContext, images: Shape, *, must_fit: bool = True) -> Shape:
     """The result of pooling ``images`` as the node says."""
     layout, rank = Layout.of(c), named_rank(c)
@@ -53,13 +64,9 @@ def pool(c: InferenceContext, images: Shape, *, must_fit: bool = True) -> Shape:
         _check_explicit_padding(c, sizes)
     positions = Window(layout, tuple(slides)).positions(c, images, sizes[space], must_fit=must_fit)
 
-    def across(axis: int, size: Dim) -> Dim:
-        c.require(gt(strides[axis], 0), "'strides' must be positive, but is {}", list(strides))
-        return Slide(strides[axis], 1, None if c.attr("padding") == "SAME" else 0).positions(c, size, sizes[axis])
-
-    if any(ne(number, 1) is True for number in (sizes[0], strides[0])):
+    if _pools_batch(c):
         _only_on_xla(c, "across the batch")
-        images = images.replaced(0, across(0, images[0]))
+        images = images.replaced(0, _across(c, 0, images[0]))
     channels, depth = layout.channels(images), sizes[layout.channel_axis]
     if depth != 1:
         # A max pool may instead take whole groups of channels from each single cell. It then ignores spatial strides.
@@ -69,7 +76,7 @@ def pool(c: InferenceContext, images: Shape, *, must_fit: bool = True) -> Shape:
         elif isinstance(depth, int):
             _only_on_xla(c, "across channels in this way")
         if not c.op.name.endswith("WithArgmax"):
-            channels = across(layout.channel_axis, channels)
+            channels = _across(c, layout.channel_axis, channels)
     return layout.like(c, images, positions, channels)
 
 
@@ -106,7 +113,7 @@ def _forward(c: InferenceContext, *results: str, must_fit: bool) -> tuple[Shape,
     result = pool(c, images, must_fit=must_fit)
     for name in results:
         result = c.merge(_images(c, name), result, f"the shapes of '{name}' and of the pooled input")
-    return images.replaced(0, result[0]), result
+    return images if _pools_batch(c) else images.replaced(0, result[0]), result
 
 
 @shape_fn(*with_twins("MaxPoolGrad", "MaxPool3DGrad"), "MaxPoolGradV2")
