@@ -17,7 +17,7 @@ def tracked(shape: Shape) -> tuple[int, ...] | None:
     return shape.static if isinstance(count, int) and 0 < count <= MAX_VALUE_SIZE else None
 
 
-def steps(dims: Sequence[int]) -> list[int]:
+def _steps(dims: Sequence[int]) -> list[int]:
     """For each axis, how far apart neighbours along it are."""
     result = [1] * len(dims)
     for axis in range(len(dims) - 1, 0, -1):
@@ -44,7 +44,7 @@ def picked(source: TensorType, picks: Iterable[Iterable[int]], shape: Shape) -> 
     """
     if not source.value or (dims := source.shape.static) is None or tracked(shape) is None:
         return carried(source, shape)
-    return valued(shape, [source.value[offset] for offset in _offsets(zip(picks, steps(dims)))])
+    return valued(shape, [source.value[offset] for offset in _offsets(zip(picks, _steps(dims)))])
 
 
 def picked_along(source: TensorType, axis: int, indices: Iterable[int], shape: Shape) -> TensorType | Shape:
@@ -68,7 +68,7 @@ def permuted(source: TensorType, order: Sequence[int]) -> TensorType | Shape:
     shape = Shape.of([source.shape[axis] for axis in order])
     if not source.value or (dims := source.shape.static) is None:
         return shape
-    step = steps(dims)
+    step = _steps(dims)
     return valued(shape, [source.value[at] for at in _offsets((range(dims[axis]), step[axis]) for axis in order)])
 
 
@@ -110,13 +110,13 @@ def embedded(source: TensorType, corner: Sequence[Dim], filler: Element, shape: 
     if not source.value or dims is None or starts is None or (target := tracked(shape)) is None:
         return shape
     spans = (range(start, start + dim) for start, dim in zip(starts, dims))
-    placed = dict(zip(_offsets(zip(spans, steps(target))), source.value))
+    placed = dict(zip(_offsets(zip(spans, _steps(target))), source.value))
     return valued(shape, [placed.get(offset, filler) for offset in range(math.prod(target))])
 
 
 def coordinates(offset: int, dims: Sequence[int]) -> list[int]:
     """The index along each axis of the element at ``offset``."""
-    return [offset // step % dim for step, dim in zip(steps(dims), dims)]
+    return [offset // step % dim for step, dim in zip(_steps(dims), dims)]
 
 
 def addressed(indices: TensorType, shape: Shape) -> list[int] | None:
@@ -126,7 +126,7 @@ def addressed(indices: TensorType, shape: Shape) -> list[int] | None:
     if dims is None or listed is None or not isinstance(depth, int):
         return None
     rows = [listed[start : start + depth] for start in range(0, len(listed), depth)]
-    width, step = math.prod(dims[depth:]), steps(dims)
+    width, step = math.prod(dims[depth:]), _steps(dims)
     if len(rows) * width > MAX_VALUE_SIZE or any(not 0 <= i < dim for row in rows for i, dim in zip(row, dims)):
         return None
     starts = [sum(map(operator.mul, row, step)) for row in rows]

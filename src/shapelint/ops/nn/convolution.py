@@ -28,7 +28,7 @@ def filter_of(c: InferenceContext, window: Window) -> Shape:
     return Shape(height, width, inputs * Shape(*pack).size, outputs)
 
 
-def output_channels(c: InferenceContext, layout: Layout, images: Shape, filter_shape: Shape) -> Dim:
+def _output_channels(c: InferenceContext, layout: Layout, images: Shape, filter_shape: Shape) -> Dim:
     """Check the channels of an input against a filter, and give those of the result."""
     inputs, outputs = filter_shape[-2:]
     if is_depthwise(c):
@@ -47,7 +47,7 @@ def convolve(
     c: InferenceContext, window: Window, images: Shape, filter_shape: Shape, *, must_fit: bool = True
 ) -> Shape:
     """The result of sliding a filter over ``images``. The op's name says whether it is depthwise."""
-    channels = output_channels(c, window.layout, images, filter_shape)
+    channels = _output_channels(c, window.layout, images, filter_shape)
     result = window.layout.like(c, images, window.positions(c, images, filter_shape, must_fit=must_fit), channels)
     if must_fit and not is_depthwise(c):
         c.require(window.layout.channels(images) != 0, "the input has no channels", code=Code.SHAPE_MISMATCH)

@@ -11,7 +11,7 @@ from shapelint.registry import shape_fn
 from shapelint.types import Shape
 
 
-def check_epilogue(c: InferenceContext, result: Shape) -> Shape:
+def _check_epilogue(c: InferenceContext, result: Shape) -> Shape:
     """Check the operands of what is applied to ``result``, a bias or a batch normalisation, and give ``result``."""
     if c.has_input("bias"):
         ports = c.ports("bias")
@@ -34,12 +34,12 @@ def check_epilogue(c: InferenceContext, result: Shape) -> Shape:
     "__MklDummyConv2DWithBias",
 )
 def fused_convolution(c: InferenceContext) -> list[Shape]:
-    return and_scratch(c, check_epilogue(c, convolution(c)))
+    return and_scratch(c, _check_epilogue(c, convolution(c)))
 
 
 @shape_fn(*with_twins("_FusedMatMul"))
 def fused_matmul(c: InferenceContext) -> list[Shape]:
-    return and_scratch(c, check_epilogue(c, matmul(c)))
+    return and_scratch(c, _check_epilogue(c, matmul(c)))
 
 
 def _convolve_padded(c: InferenceContext, images: Shape) -> Shape:
@@ -57,7 +57,7 @@ def _convolve_padded(c: InferenceContext, images: Shape) -> Shape:
     "FusedPadConv2D",
 )
 def padded_convolution(c: InferenceContext) -> list[Shape]:
-    return and_scratch(c, check_epilogue(c, _convolve_padded(c, c.input("input", 4))))
+    return and_scratch(c, _check_epilogue(c, _convolve_padded(c, c.input("input", 4))))
 
 
 @shape_fn("FusedResizeAndPadConv2D")

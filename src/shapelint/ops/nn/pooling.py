@@ -55,7 +55,7 @@ def _pools_batch(c: InferenceContext) -> bool:
     return any(ne(_per_axis(c, name)[0], 1) is True for name in ("ksize", "strides"))
 
 
-def pool(c: InferenceContext, images: Shape, *, must_fit: bool = True) -> Shape:
+def _pool(c: InferenceContext, images: Shape, *, must_fit: bool = True) -> Shape:
     """The result of pooling ``images`` as the node says."""
     layout, rank = Layout.of(c), named_rank(c)
     sizes, strides, space = _per_axis(c, "ksize"), _per_axis(c, "strides"), layout.space(rank)
@@ -83,7 +83,7 @@ def pool(c: InferenceContext, images: Shape, *, must_fit: bool = True) -> Shape:
 def pooling(c: InferenceContext) -> Shape:
     """The result of any op that pools its first input."""
     check_padding_mode(c)
-    return pool(c, _images(c, 0))
+    return _pool(c, _images(c, 0))
 
 
 @shape_fn(*with_twins("AvgPool", "AvgPool3D", "MaxPool", "MaxPool3D"), "MaxPoolV2")
@@ -110,7 +110,7 @@ def average_grad(c: InferenceContext) -> list[Shape]:
 def _forward(c: InferenceContext, *results: str, must_fit: bool) -> tuple[Shape, Shape]:
     """The input and the result of the forward op. The inputs named in ``results`` must have the latter's shape."""
     images = _images(c, 0)
-    result = pool(c, images, must_fit=must_fit)
+    result = _pool(c, images, must_fit=must_fit)
     for name in results:
         result = c.merge(_images(c, name), result, f"the shapes of '{name}' and of the pooled input")
     return images if _pools_batch(c) else images.replaced(0, result[0]), result
