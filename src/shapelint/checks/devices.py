@@ -74,11 +74,8 @@ def _grouped_convolutions(inference: Inference) -> set[Step]:
     called = [each for by_arguments in inference.engine.calls.activations.values() for each in by_arguments.values()]
     for activation in (inference.main, *called):
         for name, step in activation.plan.steps.items():
-            if (
-                step.op.name in _GROUPED_ON_CPU_SINCE
-                and step.op.is_complete
-                and not (outcome := activation.outcomes[name]).faults
-            ):
+            outcome = activation.outcomes[name]
+            if step.op.name in _GROUPED_ON_CPU_SINCE and step.op.is_complete and not outcome.faults:
                 images = outcome.outputs[0] if step.op.name.endswith("Input") else outcome.inputs[0]
                 kernel = outcome.outputs[0] if step.op.name.endswith("Filter") else outcome.inputs[1]
                 if gt(images.shape[-1], kernel.shape[-2]) is True and step.op.attrs["data_format"].endswith("C"):
