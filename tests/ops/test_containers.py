@@ -232,3 +232,19 @@ def test_only_a_gradient_array_may_be_read_past_its_end():
     for name, handle in (("forward", array), ("gradient", gradient)):
         g.op("TensorArrayReadV3", handle, g.const(2), flow, dtype="float32", name=name)
     assert [node for _, _, node in findings(g.analyze())] == ["forward"]
+
+
+def test_a_sum_of_lists_has_both_their_declarations():
+    g = Graph()
+    terms = [g.op("TensorListReserve", g.const(sizes), g.const(4), **FLOAT) for sizes in (-1, [3, -1], [-1, 2])]
+    stacked = g.op("TensorListStack", g.op("AddN", terms), g.const(-1), **FLOAT)
+    assert shape(g.analyze(), stacked) == "[4, 3, 2]"
+
+
+def test_a_full_declaration_spares_the_elements_from_being_checked():
+    g = Graph()
+    items = g.op("TensorListReserve", g.const([]), g.const(1), **FLOAT)
+    items = g.op("TensorListScatterIntoExistingList", items, g.placeholder("x", [2]), g.const([0, 2]))
+    stacked = g.op("TensorListStack", items, g.const(-1), **FLOAT)
+    report = g.analyze()
+    assert (shape(report, stacked), findings(report)) == ("[3]", [])

@@ -13,7 +13,20 @@ from typing import NamedTuple
 from shapelint.diagnostics import Code
 from shapelint.ops.containers.handles import container, held_to
 from shapelint.refiner import InferenceContext, Key
-from shapelint.types import MAX_RANK, SCALAR, UNKNOWN, UNKNOWN_SHAPE, Dim, DType, Handle, Shape, TensorType, ge, valued
+from shapelint.types import (
+    MAX_RANK,
+    SCALAR,
+    UNKNOWN,
+    UNKNOWN_SHAPE,
+    Dim,
+    DType,
+    Handle,
+    Shape,
+    TensorType,
+    ge,
+    simpler,
+    valued,
+)
 
 OPEN = -1
 """A size, or a rank, that a declaration leaves open. That is more than `UNKNOWN` says, which may be any declaration."""
@@ -54,6 +67,15 @@ class Declaration(NamedTuple):
 
     def leaves_open(self, axis: int) -> bool:
         return self.rank == OPEN or self.sizes[axis] == OPEN
+
+    def merged(self, other: Declaration) -> Declaration:
+        """What two declarations that agree say together."""
+        if OPEN in (self.rank, other.rank):
+            return other if self.rank == OPEN else self
+        if self.sizes.rank is None or other.sizes.rank is None:
+            return Declaration()
+        sizes = (b if a == OPEN else a if b == OPEN else simpler(a, b) for a, b in zip(self.sizes, other.sizes))
+        return self._replace(sizes=Shape.of(sizes))
 
     def as_tensor(self) -> TensorType:
         if self.rank == OPEN:
@@ -132,7 +154,10 @@ class ListState(NamedTuple):
         held_to(c, self.declaration.shape, other.declaration.shape, "the element shapes of the lists")
         both = self.handle.relax(other.handle)
         assert both is not None
-        summed = self.held_in(both)._replace(length=length, is_dense=self.is_dense or other.is_dense)
+        declaration, is_dense = self.declaration.merged(other.declaration), self.is_dense or other.is_dense
+        summed = self.held_in(both)._replace(declaration=declaration, length=length, is_dense=is_dense)
+        if summed.is_unwritten:
+            summed = summed._replace(element=summed.element._replace(shape=declaration.shape))
         if self.slots is None or other.slots is None:
             return summed
         pairs = zip(self.slots, other.slots)
@@ -163,6 +188,8 @@ class ListState(NamedTuple):
     def common_shape(self, c: InferenceContext, reader: Declaration, indices: Sequence[Dim] | None) -> Shape:
         """The one shape of the elements that a node takes together, which both declarations must allow."""
         shape = held_to(c, self.declaration.shape, reader.shape, "the list's element shape and the node's")
+        if self.declaration.shape.static is not None:  # then the kernel does not look at the elements
+            return shape
         taken = None
         if self.slots is not None and indices is not None and all(isinstance(index, int) for index in indices):
             taken = [slot for index, slot in enumerate(self.slots) if index in indices and slot is not None]

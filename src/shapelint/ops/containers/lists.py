@@ -60,13 +60,17 @@ def from_tensor(c: InferenceContext) -> Handle:
 
 
 def _scatter(c: InferenceContext, into: ListState) -> Handle:
+    """Only the ops that make the list hold the rows to its declaration."""
     count, row = _rows(c)
-    count = c.same(count, c.input("indices").size, "the numbers of rows and of indices")
-    indices = c.constants("indices")
+    c.same(count, c.input("indices").size, "the numbers of rows and of indices")
+    declared = into.declaration.shape
+    if not c.has_input("input_handle"):
+        held_to(c, declared, row.shape, "the shapes of the list's elements and of the rows")
+    row, indices = row._replace(shape=row.shape.refined(declared)), c.constants("indices")
     if indices is None:
-        return into.resized(UNKNOWN).written(c, row, [UNKNOWN]).handle
+        return into.resized(UNKNOWN).holding(row, [UNKNOWN]).handle
     c.require(min(indices, default=0) >= 0, "index {} is negative", min(indices, default=0))
-    return into.resized(maximum(into.length, max(indices, default=-1) + 1)).written(c, row, indices).handle
+    return into.resized(maximum(into.length, max(indices, default=-1) + 1)).holding(row, indices).handle
 
 
 @shape_fn("TensorListScatter")
@@ -104,9 +108,7 @@ def split(c: InferenceContext) -> Handle:
 def scatter_into(c: InferenceContext) -> Handle:
     """The kernel fills the gaps past the old end with empty vectors, rather than leaving them unset."""
     state, indices = ListState.of(c), c.constants("indices")
-    if c.input("indices", rank=1)[0] == 0:
-        c.same(_rows(c)[0], 0, "the numbers of rows and of indices")
-        return state.handle
+    c.input("indices", rank=1)
     grown = _scatter(c, state)
     if indices and isinstance(end := state.length, int) and max(indices) - end >= len({i for i in indices if i >= end}):
         gaps = [index for index in range(end, min(max(indices), MAX_SLOTS)) if index not in indices]
