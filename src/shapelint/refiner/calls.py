@@ -39,9 +39,7 @@ class Calls:
         if activation := known.get(arguments):
             self._engine.store.write_count += activation.writes
             renamed = {name: self._engine.symbols.fresh() for name in activation.made_up}
-            return activation, tuple(
-                r.substitute(renamed) for r in activation.results
-            ) if renamed else activation.results
+            return activation, tuple(each.substitute(renamed) if renamed else each for each in activation.results)
         is_too_deep = self._engine.depth + plan.loop_depth > MAX_CALL_DEPTH
         if is_too_deep or (plan, arguments) in self._stack:
             if is_too_deep:
