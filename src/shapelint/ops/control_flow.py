@@ -33,7 +33,7 @@ def merge(c: InferenceContext) -> Outputs:
     return [reduce(TensorType.relax, c.arguments), index][: c.output_count]
 
 
-def forward(c: InferenceContext) -> TensorType:
+def _forward(c: InferenceContext) -> TensorType:
     return c.tensor(0)
 
 
@@ -46,8 +46,8 @@ def enter(c: InferenceContext) -> TensorType:
     return c.tensor(0)
 
 
-shape_fn("Exit", "RefExit", role=Role.EXIT)(forward)
-shape_fn("NextIteration", "RefNextIteration", role=Role.NEXT_ITERATION)(forward)
+shape_fn("Exit", "RefExit", role=Role.EXIT)(_forward)
+shape_fn("NextIteration", "RefNextIteration", role=Role.NEXT_ITERATION)(_forward)
 
 
 @shape_fn("LoopCond", role=Role.LOOP_CONDITION)
@@ -75,13 +75,10 @@ def assert_(c: InferenceContext) -> None:
     holds = c.element("condition")
     if c.input("condition", max_rank=1).rank == 1:
         c.same(c.input("condition")[0], 1, "the condition's length and that of a single truth value")
-    if isinstance(holds, bool | Condition):
-        said = [
-            x.decode(errors="replace") for data in c.tensors("data") for x in data.value or () if isinstance(x, bytes)
-        ]
-        c.require(
-            holds, "the assertion is false{}", f": {' '.join(said)[:200]}" if said else "", code=Code.FAILED_ASSERTION
-        )
+    if isinstance(holds, bool | Condition) and not c.demand(holds):
+        texts = [element for data in c.tensors("data") for element in data.value or () if isinstance(element, bytes)]
+        said = b" ".join(texts).decode(errors="replace")[:200]
+        c.fail("the assertion is false{}", f": {said}" if texts else "", code=Code.FAILED_ASSERTION)
 
 
 @shape_fn("Abort")

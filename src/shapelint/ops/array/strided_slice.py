@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from shapelint.diagnostics import Code
 from shapelint.ops.common.elements import carried, picked
+from shapelint.ops.common.handles import variable
 from shapelint.ops.common.inputs import entries
 from shapelint.ops.common.sizes import is_size
-from shapelint.ops.state.variables import variable
 from shapelint.refiner import InferenceContext
 from shapelint.registry import Output, shape_fn
 from shapelint.types import MAX_INT, UNKNOWN, UNKNOWN_SHAPE, Dim, Expr, Shape, ceil_div, maximum, minimum

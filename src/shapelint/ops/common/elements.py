@@ -1,4 +1,4 @@
-"""Moving the elements of small tensors, which are held in row-major order."""
+"""Moving and lining up the elements of small tensors, which are held in row-major order."""
 
 import math
 import operator

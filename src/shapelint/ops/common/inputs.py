@@ -1,4 +1,4 @@
-"""Reading the small inputs that say where and how much: sizes, axes, per-axis vectors and paddings."""
+"""Reading the small inputs that say where and how much: scalars, sizes, axes and per-axis vectors."""
 
 from collections.abc import Iterable
 

@@ -6,26 +6,13 @@ first few, and one for the writes that may go to any of those.
 
 from collections.abc import Sequence
 
-from shapelint.diagnostics import Code
-from shapelint.ops.containers.handles import check_handle_shape, container, handle_tensor, held_to
+from shapelint.ops.common.handles import check_dtype, check_handle_shape, container, handle_tensor, held_to
+from shapelint.ops.common.inputs import check_sizes, scalar_at_least
 from shapelint.ops.containers.list_state import MAX_SLOTS
 from shapelint.refiner import InferenceContext
 from shapelint.registry import Outputs, shape_fn
-from shapelint.types import (
-    SCALAR,
-    UNKNOWN,
-    UNKNOWN_SHAPE,
-    Dim,
-    Handle,
-    Shape,
-    TensorType,
-    all_of,
-    dtypes,
-    ge,
-    lt,
-    total,
-    valued,
-)  # fmt: skip
+from shapelint.types import SCALAR, UNKNOWN, UNKNOWN_SHAPE, Dim, Handle, Shape, TensorType, dtypes, total, valued
+from shapelint.types.conditions import all_of, ge, lt
 
 _KIND = "tensor array"
 _MIXED = (1,)
@@ -42,9 +29,7 @@ def _array(c: InferenceContext) -> Handle:
     """The array in input ``handle``. Its only part is what it was declared to hold; the store has the rest."""
     handle = container(c, "handle", _KIND) or Handle(_KIND, (TensorType(),))
     check_handle_shape(c)
-    held, used = handle.parts[0].dtype, c.attr("dtype", None) or c.attr("T", None)
-    if held and used and held is not used:
-        c.fail("the array holds {}, but the node uses it as {}", held, used, code=Code.HANDLE_MISMATCH)
+    check_dtype(c, handle.parts[0], c.attr("dtype", None) or c.attr("T", None), "the array")
     return handle
 
 
@@ -106,8 +91,7 @@ def _made(c: InferenceContext, array: Handle) -> Outputs:
 
 @shape_fn(*_versions(""))
 def tensor_array(c: InferenceContext) -> Outputs:
-    size = c.scalar("size")
-    c.require(ge(size, 0), "input 'size' is {}, and cannot be negative", size)
+    size = scalar_at_least(c, "size", 0)
     element = TensorType(c.attr("dtype"), c.attr("element_shape"))
     length = UNKNOWN if c.attr("dynamic_size") else size
     is_mixed = not c.attr("identical_element_shapes", False) and element.shape.static is None
@@ -144,7 +128,7 @@ def write(c: InferenceContext) -> Shape:
 def scatter(c: InferenceContext) -> Shape:
     array, value = _accessed(c), c.input("value", min_rank=1)
     if c.has_input("indices"):
-        rows = c.same(c.input("indices", rank=1)[0], value[0], "the numbers of indices and of rows")
+        rows = c.same(c.input("indices", 1)[0], value[0], "the numbers of indices and of rows")
         _check_indices(c, array, "indices")
     else:
         rows = c.same(array.length, value[0], "the array's size and the number of rows")
@@ -158,11 +142,11 @@ def scatter(c: InferenceContext) -> Shape:
 @shape_fn(*_versions("Split"))
 def split(c: InferenceContext) -> Shape:
     array, value, lengths = _accessed(c), c.input("value", min_rank=1), c.value("lengths")
-    c.same(c.input("lengths", rank=1)[0], array.length, "the number of lengths and the array's size")
+    c.same(c.input("lengths", 1)[0], array.length, "the number of lengths and the array's size")
     if lengths is not None:
+        check_sizes(c, "lengths", lengths)
         c.same(total(lengths), value[0], "the sum of the lengths and the number of rows")
     for index, length in [(UNKNOWN, UNKNOWN)] if lengths is None else enumerate(lengths):
-        c.require(ge(length, 0), "input 'lengths' holds the negative length {}", length)
         _write(c, array, value.replaced(0, length), index)
     return SCALAR
 
@@ -180,7 +164,7 @@ def gather(c: InferenceContext) -> Shape:
     array = _accessed(c)
     count, first = array.length, UNKNOWN
     if c.has_input("indices"):
-        count, first = c.input("indices", rank=1)[0], (c.value("indices") or (UNKNOWN,))[0]
+        count, first = c.input("indices", 1)[0], (c.value("indices") or (UNKNOWN,))[0]
         _check_indices(c, array, "indices")
     return Shape(count) + _element(c, array, first, c.attr("element_shape"))
 

@@ -11,22 +11,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from shapelint.diagnostics import Code
-from shapelint.ops.containers.handles import container, held_to
+from shapelint.ops.common.handles import check_dtype, container, held_to
 from shapelint.refiner import InferenceContext, Key
-from shapelint.types import (
-    MAX_RANK,
-    SCALAR,
-    UNKNOWN,
-    UNKNOWN_SHAPE,
-    Dim,
-    DType,
-    Handle,
-    Shape,
-    TensorType,
-    ge,
-    simpler,
-    valued,
-)
+from shapelint.types import MAX_RANK, SCALAR, UNKNOWN, UNKNOWN_SHAPE, Dim, DType, Handle, Shape, TensorType, ge, valued
+from shapelint.types.shape import simpler
 
 OPEN = -1
 """A size, or a rank, that a declaration leaves open. That is more than `UNKNOWN` says, which may be any declaration."""
@@ -107,9 +95,7 @@ class ListState(NamedTuple):
         dtype: DType | None = c.attr("element_dtype", None)
         if handle is None:
             return cls(TensorType(dtype))
-        element = handle.parts[0]
-        if dtype and element.dtype and element.dtype is not dtype:
-            c.fail("the list holds {}, but the node uses it as {}", element.dtype, dtype, code=Code.HANDLE_MISMATCH)
+        check_dtype(c, handle.parts[0], dtype, "the list")
         return cls.held_in(handle)
 
     @classmethod

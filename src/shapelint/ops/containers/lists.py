@@ -1,37 +1,18 @@
 """TensorList ops."""
 
 from shapelint.diagnostics import Code
-from shapelint.ops.containers.handles import held_to
+from shapelint.ops.common.handles import held_to
+from shapelint.ops.common.inputs import check_sizes, scalar_at_least
 from shapelint.ops.containers.list_state import MAX_SLOTS, OPEN, Declaration, ListState
 from shapelint.refiner import InferenceContext
 from shapelint.registry import Outputs, shape_fn
-from shapelint.types import (
-    SCALAR,
-    UNKNOWN,
-    Dim,
-    Handle,
-    Shape,
-    TensorType,
-    all_of,
-    any_of,
-    ge,
-    lt,
-    maximum,
-    total,
-    valued,
-)  # fmt: skip
-
-
-def _size(c: InferenceContext, name: str) -> Dim:
-    size: Dim = c.scalar(name)
-    c.require(ge(size, 0), "input '{}' is {}, and cannot be negative", name, size)
-    return size
+from shapelint.types import SCALAR, UNKNOWN, Dim, Handle, Shape, TensorType, maximum, total, valued
+from shapelint.types.conditions import all_of, any_of, ge, lt
 
 
 def _check_index(c: InferenceContext, index: Dim, length: Dim) -> None:
-    c.require(
-        all_of(ge(index, 0), lt(index, length)), "index {} is out of range for a list of length {}", index, length
-    )
+    is_inside = all_of(ge(index, 0), lt(index, length))
+    c.require(is_inside, "index {} is out of range for a list of length {}", index, length)
 
 
 def _rows(c: InferenceContext) -> tuple[Dim, TensorType]:
@@ -50,7 +31,7 @@ def empty_list(c: InferenceContext) -> Handle:
 
 @shape_fn("TensorListReserve")
 def reserve(c: InferenceContext) -> Handle:
-    return ListState.new(c, _size(c, "num_elements")).handle
+    return ListState.new(c, scalar_at_least(c, "num_elements", 0)).handle
 
 
 @shape_fn("TensorListFromTensor")
@@ -80,20 +61,18 @@ def scatter(c: InferenceContext) -> Handle:
 
 @shape_fn("TensorListScatterV2")
 def scatter_v2(c: InferenceContext) -> Handle:
-    least = c.scalar("num_elements")
-    c.require(ge(least, -1), "input 'num_elements' is {}, but must be -1 or more", least)
+    least = scalar_at_least(c, "num_elements", -1)
     return _scatter(c, ListState.new(c, maximum(least, 0)))
 
 
 @shape_fn("TensorListSplit")
 def split(c: InferenceContext) -> Handle:
     rows, row = _rows(c)
-    state = ListState.new(c, c.input("lengths", rank=1)[0])._replace(is_unwritten=True, is_dense=True)
+    state = ListState.new(c, c.input("lengths", 1)[0])._replace(is_unwritten=True, is_dense=True)
     declared = c.ranked(state.declaration.shape, "the element shape", min_rank=1)
     inner = held_to(c, declared[1:], row.shape, "the shapes of the tensor's rows and of the elements' rows")
     lengths = c.value("lengths")
-    for length in lengths or ():
-        c.require(ge(length, 0), "input 'lengths' holds the negative length {}", length)
+    check_sizes(c, "lengths", lengths or ())
     if lengths is not None:
         c.same(total(lengths), rows, "the sum of the lengths and the number of rows")
     leading = lengths[0] if lengths and len(set(lengths)) == 1 else UNKNOWN
@@ -108,7 +87,7 @@ def split(c: InferenceContext) -> Handle:
 def scatter_into(c: InferenceContext) -> Handle:
     """The kernel fills the gaps past the old end with empty vectors, rather than leaving them unset."""
     state, indices = ListState.of(c), c.constants("indices")
-    c.input("indices", rank=1)
+    c.input("indices", 1)
     grown = _scatter(c, state)
     if indices and isinstance(end := state.length, int) and max(indices) - end >= len({i for i in indices if i >= end}):
         gaps = [index for index in range(end, min(max(indices), MAX_SLOTS)) if index not in indices]
@@ -131,7 +110,7 @@ def push_back(c: InferenceContext) -> Handle:
 @shape_fn("TensorListPushBackBatch")
 def push_back_batch(c: InferenceContext) -> TensorType:
     count, row = _rows(c)
-    count = c.same(c.input("input_handles", rank=1)[0], count, "the numbers of lists and of rows")
+    count = c.same(c.input("input_handles", 1)[0], count, "the numbers of lists and of rows")
     return TensorType(None, Shape(count), handle=_pushed(c, ListState.of(c, "input_handles"), row).handle)
 
 
@@ -156,7 +135,7 @@ def set_item(c: InferenceContext) -> Handle:
 
 @shape_fn("TensorListResize")
 def resize(c: InferenceContext) -> Handle:
-    return ListState.of(c).resized(_size(c, "size")).handle
+    return ListState.of(c).resized(scalar_at_least(c, "size", 0)).handle
 
 
 @shape_fn("TensorListConcatLists")

@@ -1,7 +1,7 @@
 """TensorMap ops. A map is a value, whose two parts cover its keys and its values."""
 
 from shapelint.diagnostics import Code
-from shapelint.ops.containers.handles import container
+from shapelint.ops.common.handles import container
 from shapelint.refiner import InferenceContext
 from shapelint.registry import shape_fn
 from shapelint.types import MAYBE, SCALAR, UNKNOWN, Handle, Shape, TensorType, Truth, relax_all, valued

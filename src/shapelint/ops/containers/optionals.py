@@ -1,7 +1,7 @@
 """Optionals: a tuple of tensors, or nothing. The handle's length is 1 or 0 accordingly."""
 
-from shapelint.diagnostics import Code, counted
-from shapelint.ops.containers.handles import container, held_to
+from shapelint.diagnostics import Code
+from shapelint.ops.common.handles import check_dtypes, container, held_to
 from shapelint.refiner import InferenceContext
 from shapelint.registry import Outputs, shape_fn
 from shapelint.types import SCALAR, Handle, TensorType, eq, valued
@@ -36,11 +36,6 @@ def get_value(c: InferenceContext) -> Outputs:
     shapes = c.attr_list("output_shapes", len(types))
     c.require(not handle.empty, "the optional has no value", code=Code.HANDLE_MISMATCH)
     parts = handle.parts or (TensorType(),) * len(types)
-    if len(parts) != len(types):
-        message = "the optional holds {}, but the node takes {}"
-        c.fail(message, counted(len(parts), "tensor"), len(types), code=Code.HANDLE_MISMATCH)
-    for part, dtype in zip(parts, types):
-        if part.dtype and part.dtype is not dtype:
-            c.fail("the optional holds {}, but the node takes {}", part.dtype, dtype, code=Code.HANDLE_MISMATCH)
+    check_dtypes(c, parts, types, "the optional")
     what = "the shapes that the node declares and that the optional holds"
     return [part._replace(shape=held_to(c, shape, part.shape, what)) for part, shape in zip(parts, shapes)]

@@ -1,7 +1,7 @@
 """The stacks on which the gradient of a dataflow loop saves the forward pass. A stack lasts for one run."""
 
-from shapelint.diagnostics import Code
-from shapelint.ops.containers.handles import check_handle_shape, container, handle_tensor
+from shapelint.ops.common.handles import check_dtype, check_handle_shape, container, handle_tensor
+from shapelint.ops.common.inputs import optional_scalars
 from shapelint.refiner import InferenceContext
 from shapelint.registry import shape_fn
 from shapelint.types import Handle, TensorType
@@ -15,16 +15,14 @@ def _stack(c: InferenceContext) -> Handle:
 
 @shape_fn("Stack", "StackV2")
 def stack(c: InferenceContext) -> TensorType:
-    if c.has_input("max_size"):
-        c.scalars("max_size")
+    optional_scalars(c, "max_size")
     return handle_tensor(c, Handle(_KIND, (TensorType(c.attr("elem_type")),), resources=c.effects.resource()))
 
 
 @shape_fn("StackPush", "StackPushV2")
 def push(c: InferenceContext) -> TensorType:
     handle, item = _stack(c), c.tensor("elem")._replace(dtype=c.attr("T"))
-    if (held := handle.parts[0].dtype) and held is not item.dtype:
-        c.fail("the stack holds {}, but the node pushes {}", held, item.dtype, code=Code.HANDLE_MISMATCH)
+    check_dtype(c, handle.parts[0], item.dtype, "the stack")
     c.effects.write(handle, Handle(_KIND, (item,)), outlives_run=False)
     return item
 
@@ -32,11 +30,8 @@ def push(c: InferenceContext) -> TensorType:
 @shape_fn("StackPop", "StackPopV2")
 def pop(c: InferenceContext) -> TensorType:
     content = c.effects.read(_stack(c))
-    return (
-        content.parts[0]
-        if content and content.parts and content.parts[0].dtype is c.attr("elem_type")
-        else TensorType()
-    )
+    item = content.parts[0] if content and content.parts else TensorType()
+    return item if item.dtype is c.attr("elem_type") else TensorType()
 
 
 @shape_fn("StackClose", "StackCloseV2")

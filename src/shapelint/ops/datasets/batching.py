@@ -1,12 +1,12 @@
 """Ops that gather elements into batches and windows, or split them up again."""
 
 from shapelint.diagnostics import Code, counted
+from shapelint.ops.common.handles import check_dtypes
 from shapelint.ops.common.sizes import fresh_if_unknown
 from shapelint.ops.datasets import lengths
 from shapelint.ops.datasets.elements import KIND, Components, dataset, element, recorded, row_of, source
 from shapelint.ops.datasets.lasting import lasting, lasting_size
 from shapelint.ops.datasets.settings import dataset_fn, experimental
-from shapelint.ops.state.resources import check_dtypes
 from shapelint.refiner import InferenceContext
 from shapelint.types import SCALAR, UNKNOWN, UNKNOWN_SHAPE, Dim, Handle, Shape, TensorType, dtypes, simpler
 from shapelint.types.conditions import divides, eq, ge, gt, le, lt

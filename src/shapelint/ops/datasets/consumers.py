@@ -1,10 +1,10 @@
 """Ops that take a dataset and give something else, and the resources that tune a pipeline."""
 
+from shapelint.ops.common.resources import resource_in
 from shapelint.ops.datasets import lengths
 from shapelint.ops.datasets.calls import call_on
 from shapelint.ops.datasets.elements import conforming, declared, element, source
 from shapelint.ops.datasets.settings import dataset_fn, experimental
-from shapelint.ops.state.resources import held
 from shapelint.refiner import InferenceContext
 from shapelint.registry import Outputs, shape_fn
 from shapelint.types import SCALAR, Handle, Shape, eq
@@ -44,7 +44,7 @@ def compress(c: InferenceContext) -> Handle:
 @shape_fn("UncompressElement")
 def uncompress(c: InferenceContext) -> Outputs:
     c.scalars("compressed")
-    return conforming(c, held(c, "compressed", "compressed element").parts, declared(c), "the element")
+    return conforming(c, resource_in(c, "compressed", "compressed element").parts, declared(c), "the element")
 
 
 @shape_fn(

@@ -9,8 +9,9 @@ from collections.abc import Sequence
 from functools import cache, reduce
 
 from shapelint.diagnostics import Code
+from shapelint.ops.common.handles import check_dtypes
+from shapelint.ops.common.resources import named, scalar_resource_in
 from shapelint.ops.datasets.lasting import lasting
-from shapelint.ops.state.resources import check_dtypes, named, single
 from shapelint.refiner import InferenceContext, Key
 from shapelint.types import UNKNOWN, Dim, DType, Handle, Shape, TensorType
 
@@ -23,7 +24,7 @@ STEADY = (1,)
 
 def source(c: InferenceContext, key: Key = 0) -> Handle:
     """The dataset in an input."""
-    return single(c, key, KIND)
+    return scalar_resource_in(c, key, KIND)
 
 
 def element(c: InferenceContext, data: Handle) -> Components:

@@ -1,12 +1,12 @@
 """Dataset ops that call a function on each element."""
 
+from shapelint.ops.common.handles import check_dtypes
 from shapelint.ops.datasets import lengths
 from shapelint.ops.datasets.batching import batched
 from shapelint.ops.datasets.calls import call_on, dataset_result, is_pure, mapped_length, scalar_result
 from shapelint.ops.datasets.elements import STEADY, dataset, either, element, output_types, recorded, resized, source
 from shapelint.ops.datasets.lasting import lasting_size
 from shapelint.ops.datasets.settings import dataset_fn, experimental
-from shapelint.ops.state.resources import check_dtypes
 from shapelint.refiner import InferenceContext, Reach
 from shapelint.types import SCALAR, UNKNOWN, Handle, TensorType, dtypes
 

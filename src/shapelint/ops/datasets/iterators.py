@@ -1,8 +1,9 @@
 """Iterators. An iterator's parts are what it declares, and the store holds the datasets that it is bound to."""
 
+from shapelint.ops.common.handles import check_dtypes
+from shapelint.ops.common.resources import named, resource_in, shared_resource
 from shapelint.ops.datasets.calls import scalar_result
 from shapelint.ops.datasets.elements import KIND, Components, conforming, declared, element, source
-from shapelint.ops.state.resources import check_dtypes, held, identity, named
 from shapelint.refiner import InferenceContext
 from shapelint.registry import Outputs, shape_fn
 from shapelint.types import SCALAR, UNKNOWN, Handle, Shape, dtypes
@@ -14,7 +15,7 @@ _ANONYMOUS = "anonymous "
 
 @shape_fn("Iterator", "IteratorV2", "MultiDeviceIterator")
 def iterator(c: InferenceContext) -> Handle:
-    return Handle(_ITERATOR, declared(c), resources=identity(c))
+    return Handle(_ITERATOR, declared(c), resources=shared_resource(c))
 
 
 @shape_fn(
@@ -44,18 +45,18 @@ def one_shot_iterator(c: InferenceContext) -> Handle:
 
 @shape_fn("MakeIterator", "MultiDeviceIteratorInit")
 def make_iterator(c: InferenceContext) -> Shape:
-    _bind(c, held(c, 1, _ITERATOR), source(c))
+    _bind(c, resource_in(c, 1, _ITERATOR), source(c))
     return SCALAR
 
 
 @shape_fn("DeserializeIterator")
 def deserialize(c: InferenceContext) -> None:
     """The state may hold buffered elements of any dataset."""
-    _bind(c, held(c, 0, _ITERATOR), Handle(KIND))
+    _bind(c, resource_in(c, 0, _ITERATOR), Handle(KIND))
 
 
 def _next(c: InferenceContext) -> Components:
-    handle, declaration = held(c, 0, _ITERATOR), declared(c)
+    handle, declaration = resource_in(c, 0, _ITERATOR), declared(c)
     bound = c.effects.read(handle)
     components = element(c, bound) if bound and not bound.empty else ()
     check_dtypes(c, handle.parts, [part.dtype for part in declaration], "the iterator")
@@ -83,14 +84,14 @@ def get_next_as_optional(c: InferenceContext) -> Handle:
 @shape_fn("IteratorToStringHandle", "MultiDeviceIteratorToStringHandle")
 def to_string_handle(c: InferenceContext) -> Handle:
     c.scalars(0)
-    return held(c, 0, _ITERATOR)
+    return resource_in(c, 0, _ITERATOR)
 
 
 @shape_fn("IteratorFromStringHandle", "IteratorFromStringHandleV2", "MultiDeviceIteratorFromStringHandle")
 def from_string_handle(c: InferenceContext) -> Handle:
     """Either attr may be left empty, and then declares nothing."""
     c.scalars("string_handle")
-    handle = held(c, 0, _ITERATOR)
+    handle = resource_in(c, 0, _ITERATOR)
     if not (c.attr("output_types") and c.attr("output_shapes")):
         return handle
     return handle._replace(parts=conforming(c, handle.parts, declared(c), "the iterator"))
@@ -101,12 +102,12 @@ def from_string_handle(c: InferenceContext) -> Handle:
     "IteratorGetModelProto",
 )  # fmt: skip
 def manage(c: InferenceContext) -> Shape:
-    held(c, 0, _ITERATOR)
+    resource_in(c, 0, _ITERATOR)
     return SCALAR
 
 
 @shape_fn("SerializeIterator")
 def serialize(c: InferenceContext) -> Shape:
     c.scalars("resource_handle")
-    held(c, 0, _ITERATOR)
+    resource_in(c, 0, _ITERATOR)
     return Shape(c.fresh())

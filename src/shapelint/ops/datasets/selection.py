@@ -1,9 +1,9 @@
 """Ops that pass on, pick out or combine the elements of datasets, and leave each as it is."""
 
+from shapelint.ops.common.handles import check_dtypes
 from shapelint.ops.datasets import lengths
 from shapelint.ops.datasets.elements import dataset, either, element, resized, source
 from shapelint.ops.datasets.settings import dataset_fn, experimental
-from shapelint.ops.state.resources import check_dtypes
 from shapelint.refiner import InferenceContext
 from shapelint.types import UNKNOWN, Handle, all_of, any_of, dtypes, eq, ge, gt, lt
 

@@ -1,6 +1,7 @@
 """Ops that call one function."""
 
 from shapelint.diagnostics import Code
+from shapelint.ops.common.sizes import common_rows
 from shapelint.ops.functional.results import returned, run
 from shapelint.refiner import InferenceContext, Reach
 from shapelint.registry import Outputs, opaque, shape_fn
@@ -58,7 +59,7 @@ def _gradient_shape(argument: TensorType) -> Shape:
 def batch_function(c: InferenceContext) -> Outputs:
     """The function sees the rows of many concurrent runs, and each run gets back as many rows as it put in."""
     shapes = c.inputs("in_tensors", min_rank=1)
-    rows = c.merge_all([Shape(shape[0]) for shape in shapes], "the inputs' batch sizes")[0]
+    rows = common_rows(c, shapes, "the inputs' batch sizes")
     pooled = c.fresh()
     batched = [TensorType(tensor.dtype, tensor.shape.replaced(0, pooled)) for tensor in c.tensors("in_tensors")]
     results = run(c, c.attr("f"), [*batched, *c.tensors("captured_tensors")])
@@ -69,7 +70,7 @@ def batch_function(c: InferenceContext) -> Outputs:
 def map_defun(c: InferenceContext) -> Outputs:
     """Calls the function on each row of the arguments. With no rows, the declared shapes are all there is."""
     shapes = c.inputs("arguments", min_rank=1)
-    rows = c.merge_all([Shape(shape[0]) for shape in shapes], "the arguments' leading sizes")[0]
+    rows = common_rows(c, shapes, "the arguments' leading sizes")
     slices = [TensorType(tensor.dtype, tensor.shape[1:]) for tensor in c.tensors("arguments")]
     results = run(c, c.attr("f"), [*slices, *c.tensors("captured_inputs")], Reach.NEVER if rows == 0 else Reach.LOOP)
     declared = c.attr_list("output_shapes", c.output_count)

@@ -2,11 +2,11 @@
 
 from shapelint.diagnostics import Code
 from shapelint.ops.common.attrs import check_not_both
+from shapelint.ops.common.handles import check_dtype, container
 from shapelint.ops.common.inputs import scalars_from
 from shapelint.ops.common.matrices import matrix_product
 from shapelint.ops.common.sizes import exactly
 from shapelint.ops.common.sparse import check_indices, sparse_input, sparse_result
-from shapelint.ops.containers.handles import container
 from shapelint.refiner import InferenceContext, Key
 from shapelint.registry import Outputs, shape_fn
 from shapelint.types import UNKNOWN, UNKNOWN_SHAPE, Dim, DType, Handle, Shape, TensorType, all_of, ge, lt
@@ -29,11 +29,8 @@ def _matrix(c: InferenceContext, key: Key) -> Shape:
     c.scalars(key)
     if (handle := container(c, key, _KIND)) is None:
         return UNKNOWN_SHAPE
-    held, dtype = handle.parts[0], _dtype(c)
-    if dtype and held.dtype and held.dtype is not dtype:
-        message = "the sparse matrix in input '{}' holds {}, but the node uses it as {}"
-        c.fail(message, c.label(key), held.dtype, dtype, code=Code.HANDLE_MISMATCH)
-    return held.shape
+    check_dtype(c, handle.parts[0], _dtype(c), f"the sparse matrix in input '{c.label(key)}'")
+    return handle.parts[0].shape
 
 
 def _entries(c: InferenceContext, key: Key) -> Dim:

@@ -1,8 +1,8 @@
 """Accumulators, which average the gradients of several workers."""
 
+from shapelint.ops.common.handles import check_dtypes, handle_tensor, held_to
 from shapelint.ops.common.inputs import scalars_from
-from shapelint.ops.containers.handles import handle_tensor, held_to
-from shapelint.ops.state.resources import check_dtypes, contents, held, identity, named, put
+from shapelint.ops.common.resources import contents, named, put, resource_in, shared_resource
 from shapelint.refiner import InferenceContext
 from shapelint.registry import Outputs, shape_fn
 from shapelint.types import SCALAR, UNKNOWN, Handle, Shape, TensorType, gt
@@ -12,17 +12,19 @@ _DENSE, _SPARSE = "accumulator", "sparse accumulator"
 
 @shape_fn("ConditionalAccumulator", "ResourceConditionalAccumulator")
 def accumulator(c: InferenceContext) -> TensorType:
-    return handle_tensor(c, Handle(_DENSE, (TensorType(c.attr("dtype"), c.attr("shape")),), resources=identity(c)))
+    return handle_tensor(
+        c, Handle(_DENSE, (TensorType(c.attr("dtype"), c.attr("shape")),), resources=shared_resource(c))
+    )
 
 
 @shape_fn("SparseConditionalAccumulator")
 def sparse_accumulator(c: InferenceContext) -> TensorType:
     """Its part is one row of a gradient. Attr 'shape' may be a mere prefix of theirs, so it does not give the rank."""
-    return handle_tensor(c, Handle(_SPARSE, (TensorType(c.attr("dtype")),), resources=identity(c)))
+    return handle_tensor(c, Handle(_SPARSE, (TensorType(c.attr("dtype")),), resources=shared_resource(c)))
 
 
 def _accumulator(c: InferenceContext, kind: str) -> Handle:
-    handle = held(c, "handle", kind)
+    handle = resource_in(c, "handle", kind)
     check_dtypes(c, handle.parts, [c.attr("dtype")], "the accumulator")
     return handle
 
@@ -67,6 +69,6 @@ def take_sparse_gradient(c: InferenceContext) -> Outputs:
     "AccumulatorSetGlobalStep", "ResourceAccumulatorSetGlobalStep",
 )  # fmt: skip
 def manage(c: InferenceContext) -> Shape:
-    held(c, "handle", _DENSE, _SPARSE)
+    resource_in(c, "handle", _DENSE, _SPARSE)
     scalars_from(c, 1)
     return SCALAR

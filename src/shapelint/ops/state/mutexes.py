@@ -1,6 +1,6 @@
 """Mutexes, which make critical sections."""
 
-from shapelint.ops.state.resources import held
+from shapelint.ops.common.resources import resource_in
 from shapelint.refiner import InferenceContext
 from shapelint.registry import shape_fn
 from shapelint.types import SCALAR, Handle, Shape
@@ -13,7 +13,7 @@ def mutex(c: InferenceContext) -> Handle:
 
 @shape_fn("MutexLock")
 def lock(c: InferenceContext) -> Shape:
-    held(c, "mutex", "mutex")
+    resource_in(c, "mutex", "mutex")
     return SCALAR
 
 

@@ -3,7 +3,7 @@
 import operator
 
 from shapelint.diagnostics import Code
-from shapelint.ops.state.variables import variable
+from shapelint.ops.common.handles import variable
 from shapelint.refiner import InferenceContext
 from shapelint.registry import shape_fn
 from shapelint.types import Shape, TensorType, dtypes, ge, gt

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from shapelint.diagnostics import Code, counted
 from shapelint.ops.common.attrs import fully_known
+from shapelint.ops.common.handles import check_dtype, check_dtypes, handle_tensor, held_to
+from shapelint.ops.common.resources import contents, named, put, resource_in, shared_resource
 from shapelint.ops.common.sizes import common_rows
-from shapelint.ops.containers.handles import handle_tensor, held_to
-from shapelint.ops.state.resources import check_dtypes, contents, held, identity, named, put
 from shapelint.refiner import InferenceContext
 from shapelint.registry import Outputs, shape_fn
 from shapelint.types import SCALAR, UNKNOWN, UNKNOWN_SHAPE, Dim, DType, Handle, Shape, TensorType, dtypes, ge, gt
@@ -17,7 +17,7 @@ def _declare(c: InferenceContext, kind: str, types: Sequence[DType], shapes: Seq
         message = "attr 'shapes' has {}, but there are {}"
         c.fail(message, counted(len(shapes), "shape"), counted(len(types), "component"), code=Code.INVALID_ATTR)
     parts = tuple(map(TensorType, types, shapes or [UNKNOWN_SHAPE] * len(types)))
-    return handle_tensor(c, Handle(kind, parts, tuple(shapes), resources=identity(c)))
+    return handle_tensor(c, Handle(kind, parts, tuple(shapes), resources=shared_resource(c)))
 
 
 def _static_shapes(c: InferenceContext) -> tuple[Shape, ...]:
@@ -63,7 +63,7 @@ def fake_queue(c: InferenceContext) -> TensorType:
 
 
 def _enqueue(c: InferenceContext, components: Sequence[TensorType]) -> None:
-    queue = held(c, "handle", "queue")
+    queue = resource_in(c, "handle", "queue")
     check_dtypes(c, queue.parts, c.attr("Tcomponents"), "the queue")
     declared = queue.declared or [UNKNOWN_SHAPE] * len(components)
     shapes = [
@@ -86,7 +86,7 @@ def enqueue_many(c: InferenceContext) -> None:
 
 
 def _source(c: InferenceContext, kind: str) -> Handle:
-    handle = held(c, "handle", kind)
+    handle = resource_in(c, "handle", kind)
     check_dtypes(c, handle.parts, c.attr("component_types"), f"the {kind}")
     return handle
 
@@ -122,7 +122,7 @@ def dequeue_many(c: InferenceContext) -> Outputs:
 
 @shape_fn("QueueSize", "QueueSizeV2", "QueueIsClosed", "QueueIsClosedV2", "QueueClose", "QueueCloseV2")
 def manage_queue(c: InferenceContext) -> Shape:
-    held(c, "handle", "queue")
+    resource_in(c, "handle", "queue")
     return SCALAR
 
 
@@ -133,13 +133,13 @@ def barrier(c: InferenceContext) -> TensorType:
 
 @shape_fn("BarrierInsertMany")
 def barrier_insert(c: InferenceContext) -> None:
-    parts, index = held(c, "handle", "barrier").parts, c.attr("component_index")
+    parts, index = resource_in(c, "handle", "barrier").parts, c.attr("component_index")
     values = c.input("values", min_rank=1)
     c.same(c.input("keys", 1)[0], values[0], "the numbers of keys and of values")
     if parts:
         message = "attr 'component_index' is {}, but the barrier has {}"
         c.require(0 <= index < len(parts), message, index, counted(len(parts), "component"), code=Code.HANDLE_MISMATCH)
-        check_dtypes(c, [parts[index]], [c.attr("T")], f"component {index} of the barrier")
+        check_dtype(c, parts[index], c.attr("T"), f"component {index} of the barrier")
         held_to(c, parts[index].shape, values[1:], f"the barrier's shape for component {index} and the inserted one")
 
 
@@ -154,5 +154,5 @@ def barrier_take(c: InferenceContext) -> Outputs:
 
 @shape_fn("BarrierReadySize", "BarrierIncompleteSize", "BarrierClose")
 def manage_barrier(c: InferenceContext) -> Shape:
-    held(c, "handle", "barrier")
+    resource_in(c, "handle", "barrier")
     return SCALAR

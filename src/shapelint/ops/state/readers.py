@@ -1,9 +1,9 @@
 """Readers, which take file names from a queue and give the files' records."""
 
 from shapelint.diagnostics import Code
+from shapelint.ops.common.handles import check_dtypes, handle_tensor
 from shapelint.ops.common.inputs import scalars_from
-from shapelint.ops.containers.handles import handle_tensor
-from shapelint.ops.state.resources import check_dtypes, single
+from shapelint.ops.common.resources import scalar_resource_in
 from shapelint.refiner import InferenceContext
 from shapelint.registry import shape_fn
 from shapelint.types import SCALAR, Handle, Shape, TensorType, dtypes
@@ -25,8 +25,8 @@ def reader(c: InferenceContext) -> TensorType:
 
 @shape_fn(*_with_v2("ReaderRead", "ReaderReadUpTo"))
 def read(c: InferenceContext) -> Shape:
-    single(c, "reader_handle", "reader")
-    check_dtypes(c, single(c, "queue_handle", "queue").parts, [dtypes.STRING], "the queue of file names")
+    scalar_resource_in(c, "reader_handle", "reader")
+    check_dtypes(c, scalar_resource_in(c, "queue_handle", "queue").parts, [dtypes.STRING], "the queue of file names")
     if not c.has_input("num_records"):
         return SCALAR
     c.scalars("num_records")
@@ -38,7 +38,7 @@ def read(c: InferenceContext) -> Shape:
     *_with_v2("ReaderSerializeState", "ReaderRestoreState"),
 )
 def manage(c: InferenceContext) -> Shape:
-    single(c, "reader_handle", "reader")
+    scalar_resource_in(c, "reader_handle", "reader")
     scalars_from(c, 1)
     return SCALAR
 

@@ -3,8 +3,9 @@
 from itertools import pairwise
 
 from shapelint.diagnostics import counted
+from shapelint.ops.common.handles import check_dtypes
 from shapelint.ops.common.inputs import check_not_empty, optional_scalars
-from shapelint.ops.state.resources import check_dtypes, contents, identity, named, put
+from shapelint.ops.common.resources import contents, named, put, shared_resource
 from shapelint.refiner import InferenceContext
 from shapelint.registry import Outputs, shape_fn
 from shapelint.types import SCALAR, Handle, Shape, TensorType
@@ -16,7 +17,7 @@ def _maps(*actions: str) -> list[str]:
 
 def _area(c: InferenceContext, slot: object = "all") -> Handle:
     """A staging area, or one slot of a map, whose components are put in and taken out separately."""
-    return Handle(f"staged {slot}", resources=identity(c, named_after_node=True))
+    return Handle(f"staged {slot}", resources=shared_resource(c, named_after_node=True))
 
 
 @shape_fn("Stage")

@@ -2,8 +2,8 @@
 
 from shapelint.diagnostics import Code
 from shapelint.ops.common.attrs import fully_known
-from shapelint.ops.containers.handles import handle_tensor
-from shapelint.ops.state.resources import held, identity, single
+from shapelint.ops.common.handles import handle_tensor
+from shapelint.ops.common.resources import resource_in, scalar_resource_in, shared_resource
 from shapelint.refiner import InferenceContext
 from shapelint.registry import Outputs, shape_fn
 from shapelint.types import SCALAR, UNKNOWN, UNKNOWN_SHAPE, Dim, DType, Handle, Shape, TensorType, dtypes, eq
@@ -21,7 +21,7 @@ def _declare(
     c: InferenceContext, kind: str, key: Shape = SCALAR, value: Shape = SCALAR, reserved: tuple[Dim, ...] = ()
 ) -> TensorType:
     parts = TensorType(c.attr("key_dtype"), key), TensorType(c.attr("value_dtype"), value)
-    resources = identity(c, named_after_node=c.attr("use_node_name_sharing", False))
+    resources = shared_resource(c, named_after_node=c.attr("use_node_name_sharing", False))
     return handle_tensor(c, Handle(kind, parts, resources=resources, facts=reserved))
 
 
@@ -66,7 +66,7 @@ def dense_table(c: InferenceContext) -> TensorType:
 
 def _table(c: InferenceContext, key: DType | None = None, value: DType | None = None) -> Handle:
     """The table in the first input, which must map ``key`` to ``value``."""
-    table = single(c, 0, *_KINDS)
+    table = scalar_resource_in(c, 0, *_KINDS)
     for what, part, used in zip(("keys", "values"), table.parts, (key, value)):
         if used and part.dtype and part.dtype is not used:
             c.fail("the table's {} are {}, but the node uses {}", what, part.dtype, used, code=Code.HANDLE_MISMATCH)
@@ -169,7 +169,7 @@ def import_(c: InferenceContext) -> None:
 
 
 def _initialized(c: InferenceContext, key: DType | None = None, value: DType | None = None) -> Handle:
-    _initialize(c, held(c, "table_handle", _IMMUTABLE))
+    _initialize(c, resource_in(c, "table_handle", _IMMUTABLE))
     return _table(c, key, value)
 
 
@@ -192,7 +192,7 @@ def initialize_from_text_file(c: InferenceContext) -> None:
 
 @shape_fn("InitializeTableFromDataset")
 def initialize_from_dataset(c: InferenceContext) -> None:
-    parts = single(c, "dataset", "dataset").parts
+    parts = scalar_resource_in(c, "dataset", "dataset").parts
     if len(parts) not in (0, 2):
         c.fail("the dataset must give a key and a value, not {} components", len(parts), code=Code.HANDLE_MISMATCH)
     _initialized(c, *[part.dtype for part in parts])

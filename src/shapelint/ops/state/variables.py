@@ -1,29 +1,12 @@
 """Making, reading and assigning variables, whether they are passed by reference or as resources."""
 
 from shapelint.diagnostics import Code
-from shapelint.refiner import InferenceContext, Key
+from shapelint.ops.common.handles import variable
+from shapelint.refiner import InferenceContext
 from shapelint.registry import Outputs, shape_fn
 from shapelint.types import SCALAR, UNKNOWN_SHAPE, DType, Handle, Shape, TensorType, valued
 
 _ASSIGNED = "the shapes of the variable and of its new value"
-
-
-def variable(c: InferenceContext, key: Key, dtype: DType | None = None) -> Shape:
-    """The shape of the variable that an input refers to, by reference or by handle. It must hold ``dtype``."""
-    tensor = c.tensor(key)
-    if tensor.dtype and tensor.dtype.is_ref:
-        return tensor.shape
-    if tensor.handle is None:
-        return UNKNOWN_SHAPE
-    if tensor.handle.kind != "variable":
-        c.fail(
-            "input '{}' must be a variable, but is a {}", c.label(key), tensor.handle.kind, code=Code.HANDLE_MISMATCH
-        )
-    held = tensor.handle.parts[0]
-    if dtype and held.dtype and held.dtype is not dtype:
-        message = "the variable in input '{}' holds {}, but the node uses it as {}"
-        c.fail(message, c.label(key), held.dtype, dtype, code=Code.HANDLE_MISMATCH)
-    return held.shape
 
 
 def _declare(c: InferenceContext, dtype: DType, shape: Shape, shared_name: str) -> Handle:
@@ -118,13 +101,9 @@ def _assign(c: InferenceContext, held: Shape) -> Shape:
         return c.merge(held, value, _ASSIGNED)
     declared = _declared(c, held)
     if declared.merge(value) is None:
-        c.warn(
-            "this changes the variable's shape from {} to {}",
-            declared,
-            value,
-            code=Code.VARIABLE_RESHAPED,
-            hint="if that is meant, declare the variable with the sizes that vary left unknown",
-        )
+        message = "this changes the variable's shape from {} to {}"
+        hint = "if that is meant, declare the variable with the sizes that vary left unknown"
+        c.warn(message, declared, value, code=Code.VARIABLE_RESHAPED, hint=hint)
         c.effects.engine.store.track_variables()
         if handle and handle.resources:
             c.effects.write(handle, Handle("variable", (TensorType(None, value),)))

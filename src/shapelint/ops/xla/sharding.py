@@ -2,8 +2,8 @@
 
 from shapelint.diagnostics import Code
 from shapelint.ops.common.attrs import attr_sizes, decoded_attr
+from shapelint.ops.common.handles import variable
 from shapelint.ops.common.sizes import equal_part
-from shapelint.ops.state.variables import variable
 from shapelint.refiner import InferenceContext
 from shapelint.registry import shape_fn
 from shapelint.types import Shape, ceil_div, le, product

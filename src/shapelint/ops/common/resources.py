@@ -2,17 +2,13 @@
 
 from collections.abc import Sequence
 
-from shapelint.diagnostics import Code, counted
+from shapelint.ops.common.handles import NAME_PAIR, container
 from shapelint.ops.common.sizes import fresh_if_unknown
-from shapelint.ops.containers.handles import container
 from shapelint.refiner import InferenceContext, Key
-from shapelint.types import DType, Handle, Shape, TensorType
-
-_BY_NAME = Shape(2)
-"""The older ops pass a resource as a reference to two strings: its container and its name."""
+from shapelint.types import Handle, Shape, TensorType
 
 
-def identity(c: InferenceContext, *, named_after_node: bool = False) -> frozenset[str]:
+def shared_resource(c: InferenceContext, *, named_after_node: bool = False) -> frozenset[str]:
     """The resource that a node makes, which every node with the same container and shared name refers to."""
     name = c.attr("shared_name", "") or (c.effects.node_name if named_after_node else "")
     return c.effects.resource(name and f"{c.attr('container')}/{name}")
@@ -23,30 +19,19 @@ def _is_by_name(c: InferenceContext, key: Key) -> bool:
     return dtype is not None and dtype.is_ref
 
 
-def held(c: InferenceContext, key: Key, *kinds: str) -> Handle:
+def resource_in(c: InferenceContext, key: Key, *kinds: str) -> Handle:
     """The handle in an input, which must be of one of ``kinds``. An unknown one has the first kind, and no parts."""
     if _is_by_name(c, key):
-        c.merge(c.input(key), _BY_NAME, f"the shapes of input '{c.label(key)}' and of a resource's name")
+        c.merge(c.input(key), NAME_PAIR, f"the shapes of input '{c.label(key)}' and of a resource's name")
     handle = c.tensor(key).handle
     return container(c, key, handle.kind if handle and handle.kind in kinds else kinds[0]) or Handle(kinds[0])
 
 
-def single(c: InferenceContext, key: Key, *kinds: str) -> Handle:
-    """Like `held`, for an op that insists on a scalar. Most take the first handle of a tensor of any shape."""
+def scalar_resource_in(c: InferenceContext, key: Key, *kinds: str) -> Handle:
+    """Like `resource_in`, for an op that insists on a scalar. Most take the first handle of a tensor of any shape."""
     if not _is_by_name(c, key):
         c.scalars(key)
-    return held(c, key, *kinds)
-
-
-def check_dtypes(c: InferenceContext, parts: Sequence[TensorType], used: Sequence[DType | None], what: str) -> None:
-    """Check that the components of ``what``, if they are known, have the dtypes that the node uses."""
-    if parts and len(parts) != len(used):
-        message = "{} has {}, but the node uses {}"
-        c.fail(message, what, counted(len(parts), "component"), len(used), code=Code.HANDLE_MISMATCH)
-    for index, (part, dtype) in enumerate(zip(parts, used)):
-        if part.dtype and dtype and part.dtype.base is not dtype.base:
-            where = what if len(parts) == 1 else f"component {index} of {what}"
-            c.fail("{} holds {}, but the node uses {}", where, part.dtype, dtype.base, code=Code.HANDLE_MISMATCH)
+    return resource_in(c, key, *kinds)
 
 
 def put(c: InferenceContext, handle: Handle, parts: Sequence[TensorType]) -> None:

@@ -1,0 +1,75 @@
+"""Checking an input that is a handle, and what it stands for."""
+
+from collections.abc import Sequence
+
+from shapelint.diagnostics import Code, counted
+from shapelint.refiner import InferenceContext, Key
+from shapelint.types import SCALAR, UNKNOWN_SHAPE, DType, Handle, Shape, TensorType, dtypes
+
+NAME_PAIR = Shape(2)
+"""The older ops pass a resource as a reference to two strings: its container and its name."""
+
+
+def container(c: InferenceContext, key: Key, kind: str) -> Handle | None:
+    """What an input stands for, if that is known. It must be of ``kind``."""
+    handle = c.tensor(key).handle
+    if handle and handle.kind == "variable" and c.tensor(key).dtype is not dtypes.RESOURCE:
+        return None  # a string variable may hold the name of anything
+    if handle and handle.kind != kind:
+        message = "input '{}' must be a handle of kind '{}', but is of kind '{}'"
+        c.fail(message, c.label(key), kind, handle.kind, code=Code.HANDLE_MISMATCH)
+    return handle
+
+
+def variable(c: InferenceContext, key: Key, dtype: DType | None = None) -> Shape:
+    """The shape of the variable that an input refers to, by reference or by handle. It must hold ``dtype``."""
+    tensor = c.tensor(key)
+    if tensor.dtype and tensor.dtype.is_ref:
+        return tensor.shape
+    if tensor.handle is None:
+        return UNKNOWN_SHAPE
+    if (kind := tensor.handle.kind) != "variable":
+        c.fail("input '{}' must be a variable, but is a {}", c.label(key), kind, code=Code.HANDLE_MISMATCH)
+    held = tensor.handle.parts[0]
+    if held.dtype is not dtype:
+        check_dtype(c, held, dtype, f"the variable in input '{c.label(key)}'")
+    return held.shape
+
+
+def check_dtype(c: InferenceContext, part: TensorType, used: DType | None, what: str) -> None:
+    """Check that ``part``, which is what ``what`` holds, has the dtype that the node uses, if both are known."""
+    if part.dtype and used and part.dtype.base is not used.base:
+        c.fail("{} holds {}, but the node uses it as {}", what, part.dtype, used.base, code=Code.HANDLE_MISMATCH)
+
+
+def check_dtypes(c: InferenceContext, parts: Sequence[TensorType], used: Sequence[DType | None], what: str) -> None:
+    """Like `check_dtype`, for all the components of ``what``, if they are known."""
+    if parts and len(parts) != len(used):
+        message = "{} has {}, but the node uses {}"
+        c.fail(message, what, counted(len(parts), "component"), len(used), code=Code.HANDLE_MISMATCH)
+    for index, (part, dtype) in enumerate(zip(parts, used)):
+        check_dtype(c, part, dtype, what if len(parts) == 1 else f"component {index} of {what}")
+
+
+def held_to(c: InferenceContext, declared: Shape, given: Shape, what: str) -> Shape:
+    """Like ``c.merge``, for a shape that a container's kernel checks."""
+    if declared.merge(given) is None:
+        c.fail("{} differ: {} against {}", what, declared, given, code=Code.HANDLE_MISMATCH)
+    return c.merge(declared, given, what)
+
+
+def handle_tensor(c: InferenceContext, handle: Handle) -> TensorType:
+    """The first output of an op that makes an array or a stack: a pair of names, or in later versions a resource.
+
+    TensorFlow's static answer is a pair for both, but the resource that the kernel gives is a scalar.
+    """
+    assert c.op.outputs is not None
+    return TensorType(None, SCALAR if c.op.outputs.dtypes[0] is dtypes.RESOURCE else NAME_PAIR, handle=handle)
+
+
+def check_handle_shape(c: InferenceContext) -> None:
+    """The importer takes the handle of every array and stack for a pair."""
+    tensor = c.tensor("handle")
+    is_known_resource = tensor.handle is not None and tensor.dtype is dtypes.RESOURCE
+    if not is_known_resource and tensor.shape.merge(NAME_PAIR) is None and c.effects.is_plain_to_importer():
+        c.merge(tensor.shape, NAME_PAIR, "the shapes of input 'handle' and of a handle")
