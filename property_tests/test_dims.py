@@ -6,26 +6,8 @@ import pickle
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from shapelint.types import (
-    MAYBE,
-    UNKNOWN,
-    Condition,
-    all_of,
-    any_of,
-    bounds,
-    broadcast,
-    ceil_div,
-    divides,
-    eq,
-    ge,
-    lt,
-    maximum,
-    minimum,
-    ne,
-    negation,
-    substitute,
-    symbol,
-)  # fmt: skip
+from shapelint.types.conditions import MAYBE, Condition, all_of, any_of, divides, eq, ge, lt, ne, negation
+from shapelint.types.dims import UNKNOWN, bounds, broadcast, ceil_div, maximum, minimum, substitute, symbol
 from shapelint.types.size_set import solve
 
 

@@ -9,23 +9,11 @@ from shapelint.refiner import InferenceContext
 from shapelint.registry import Registry
 from shapelint.report import Report, Signature
 from shapelint.shape_refiner import ShapeRefiner
-from shapelint.types import (
-    UNKNOWN,
-    UNKNOWN_SHAPE,
-    Dim,
-    DType,
-    Handle,
-    Shape,
-    TensorType,
-    any_of,
-    ceil_div,
-    divides,
-    eq,
-    ge,
-    le,
-    maximum,
-    minimum,
-)
+from shapelint.types import DType
+from shapelint.types.conditions import any_of, divides, eq, ge, le
+from shapelint.types.dims import UNKNOWN, Dim, ceil_div, maximum, minimum
+from shapelint.types.shape import UNKNOWN_SHAPE, Shape
+from shapelint.types.tensor import Handle, TensorType
 from shapelint.version import __version__
 
 __all__ = [

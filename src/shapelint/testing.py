@@ -33,21 +33,11 @@ from shapelint.refiner.library import Library
 from shapelint.refiner.symbols import Symbols
 from shapelint.registry import REQUIRED, AttrDef, OpDef, Registry
 from shapelint.registry.catalogue import GRAPH_DEF_VERSION
-from shapelint.types import (
-    UNKNOWN,
-    UNKNOWN_SHAPE,
-    DType,
-    Ratio,
-    Shape,
-    TensorType,
-    broadcast,
-    dtypes,
-    known_value,
-    maximum,
-    minimum,
-    symbol,
-)
+from shapelint.types import DType, dtypes
 from shapelint.types.conditions import Advice
+from shapelint.types.dims import UNKNOWN, broadcast, maximum, minimum, symbol
+from shapelint.types.shape import UNKNOWN_SHAPE, Shape
+from shapelint.types.tensor import Ratio, TensorType, known_value
 
 __all__ = ["assert_fails", "assert_infers", "assert_requires"]
 

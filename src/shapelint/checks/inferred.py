@@ -44,7 +44,7 @@ def check_nodes(subject: Subject) -> Iterator[Finding]:
     """What signatures and shape functions found, as severe as the node is sure to run."""
     inference = subject.inference
     refusals = cache(lambda: {} if subject.model.format == "tfjs" else importer_refusals(inference))
-    for site in inference.sites():
+    for site in inference.sites:
         faults = site.outcome.faults
         if faults and site.reach >= Reach.MAYBE and site.activation is inference.main and site.step in refusals():
             faults = (refusals()[site.step],)

@@ -133,7 +133,7 @@ def demands_of(subject: Subject) -> list[Demand]:
     """What each node that may run asks of the input sizes, in the order of the walk."""
     return [
         demand
-        for site in subject.inference.sites()
+        for site in subject.inference.sites
         if site.outcome.requirements and site.reach is not Reach.NEVER and is_needed(site, subject)
         for condition in site.outcome.requirements
         for demand in _split(condition, site)

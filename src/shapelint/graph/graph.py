@@ -55,10 +55,13 @@ def split_tensor_name(name: str) -> tuple[str, int]:
 
 def read_nodes(views: Iterable[Message]) -> list[Node]:
     """The nodes of some ``NodeView`` messages."""
-    return [
-        Node(view.name, view.op, tuple(view.input[:]), view.device, tuple(view.attr[:]), view.experimental_debug_info)
-        for view in views
-    ]
+    nodes = []
+    shared: dict[tuple[bytes, ...], tuple[bytes, ...]] = {}  # most nodes repeat another's attrs
+    for view in views:
+        attrs = tuple(view.attr[:])
+        attrs = shared.setdefault(attrs, attrs)
+        nodes.append(Node(view.name, view.op, tuple(view.input[:]), view.device, attrs, view.experimental_debug_info))
+    return nodes
 
 
 @define(eq=False)

@@ -8,26 +8,10 @@ from typing import TYPE_CHECKING, Any, NoReturn, TypeAlias
 
 from shapelint.diagnostics import Code, Fault, Runtime, Severity
 from shapelint.registry import REQUIRED
-from shapelint.types import (
-    MAX_RANK,
-    MAX_VALUE_SIZE,
-    MAYBE,
-    UNKNOWN,
-    UNKNOWN_SHAPE,
-    Condition,
-    Dim,
-    Element,
-    Shape,
-    TensorType,
-    Truth,
-    Value,
-    any_of,
-    broadcast,
-    eq,
-    ge,
-    simpler,
-)
-from shapelint.types.conditions import Advice
+from shapelint.types.conditions import MAYBE, Advice, Condition, Truth, any_of, eq, ge
+from shapelint.types.dims import UNKNOWN, Dim, broadcast
+from shapelint.types.shape import MAX_RANK, UNKNOWN_SHAPE, Shape, simpler
+from shapelint.types.tensor import MAX_VALUE_SIZE, Element, TensorType, Value
 
 if TYPE_CHECKING:
     from shapelint.refiner.binding import BoundOp
@@ -52,7 +36,7 @@ class InferenceContext:
     ``str.format``, filled in only on failure.
     """
 
-    __slots__ = ("arguments", "effects", "op", "requirements", "warnings")
+    __slots__ = ("arguments", "effects", "faults", "op", "requirements")
 
     def __init__(self, op: BoundOp, arguments: tuple[TensorType, ...], effects: Effects) -> None:
         self.op = op
@@ -61,7 +45,7 @@ class InferenceContext:
         self.effects = effects
         """The way to everything beyond this node: functions, resources and new names."""
         self.requirements: tuple[Condition, ...] = ()
-        self.warnings: tuple[Fault, ...] = ()
+        self.faults: tuple[Fault, ...] = ()
 
     # Attrs
 
@@ -169,17 +153,17 @@ class InferenceContext:
 
     def warn(self, message: str, *args: object, code: Code = Code.INVALID_ARGUMENT, hint: str = "") -> None:
         """Report something that is likely a mistake, and carry on."""
-        self.warnings += (Fault(code, message.format(*args), Severity.WARNING, hint=hint),)
+        self.faults += (Fault(code, message.format(*args), Severity.WARNING, hint=hint),)
 
     def error(self, message: str, *args: object, code: Code = Code.INVALID_ARGUMENT, hint: str = "") -> None:
         """Report an error that casts no doubt on the outputs' shapes, and carry on."""
-        self.warnings += (Fault(code, message.format(*args), hint=hint),)
+        self.faults += (Fault(code, message.format(*args), hint=hint),)
 
     def error_unless(
         self, runtime: Runtime, message: str, *args: object, code: Code = Code.INVALID_ARGUMENT, hint: str = ""
     ) -> None:
         """Report something that the CPU's kernel refuses and ``runtime`` lets pass, and carry on."""
-        self.warnings += (Fault(code, message.format(*args), hint=hint, accepted_by=runtime),)
+        self.faults += (Fault(code, message.format(*args), hint=hint, accepted_by=runtime),)
 
     def require(self, truth: Truth, message: str, *args: object, code: Code = Code.INVALID_ARGUMENT) -> None:
         """Check something without which the node fails."""

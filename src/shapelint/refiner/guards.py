@@ -16,11 +16,11 @@ _MAX_GUARDS = 64
 def guarded_nodes(activation: Activation) -> set[str]:
     plan, outcomes = activation.plan, activation.outcomes
     undecided = {
-        name
-        for name, step in plan.steps.items()
+        step.name
+        for step in plan.routers
         if step.op.role is Role.SWITCH
-        and name in outcomes
-        and sum(not output.dead for output in outcomes[name].outputs) > 1
+        and step.name in outcomes
+        and sum(not output.dead for output in outcomes[step.name].outputs) > 1
         and not any(_is_loop_condition(plan.steps.get(source)) for source, _ in step.sources[-1:])
     }
     if not undecided:

@@ -11,18 +11,10 @@ from functools import reduce
 from typing import NamedTuple
 
 from shapelint.refiner.symbols import Symbols
-from shapelint.types import (
-    UNKNOWN,
-    Dim,
-    TensorType,
-    Truth,
-    ge,
-    is_made_up,
-    maximum,
-    minimum,
-    substitute,
-)
-from shapelint.types.conditions import Comparison, Junction
+from shapelint.types.conditions import Comparison, Junction, Truth, ge
+from shapelint.types.dims import UNKNOWN, Dim, maximum, minimum, substitute
+from shapelint.types.shape import is_made_up
+from shapelint.types.tensor import TensorType
 
 State = tuple[TensorType, ...]
 

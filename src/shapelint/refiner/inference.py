@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from functools import partial
+from functools import cached_property, partial
 from typing import NamedTuple
 
 from shapelint.diagnostics import Code
@@ -82,19 +82,21 @@ class Inference:
             activations.setdefault(plan, {})
             yield self.engine.calls.activate(plan, signature, _traced_arguments(functions[name], plan)), reach
 
-    def sites(self) -> Iterator[Site]:
+    @cached_property
+    def sites(self) -> list[Site]:
         """Every node that has faults, requirements or calls, once for each degree of reach; callers come first."""
         roots = [(self.main, Reach.ALWAYS), *self.uncalled]
-        seen = set(roots)
+        seen, sites = set(roots), []
         for root, root_reach in roots:
             queue: deque[tuple[Activation, Reach, Site | None]] = deque([(root, root_reach, None)])
             while queue:
                 for site in _sites_in(*queue.popleft()):
-                    yield site
+                    sites.append(site)
                     for callee, reach in site.outcome.calls:
                         if (key := (callee, max(reach, site.reach))) not in seen:
                             seen.add(key)
                             queue.append((*key, site))
+        return sites
 
     def plans(self) -> list[Plan]:
         """The top-level plan, then each function's for each set of its attrs."""

@@ -81,6 +81,8 @@ class Plan:
         for step in steps.values():
             if step.node.inputs:
                 self.link(step)
+        self.routers = [step for step in steps.values() if step.op.role]
+        """The steps with a part in dataflow control. Most graphs have none."""
 
     @property
     def function_name(self) -> str | None:
@@ -88,7 +90,7 @@ class Plan:
 
     @cached_property
     def has_switches(self) -> bool:
-        return any(step.op.role is Role.SWITCH for step in self.steps.values())
+        return any(step.op.role is Role.SWITCH for step in self.routers)
 
     @cached_property
     def returned(self) -> set[str]:

@@ -9,18 +9,10 @@ from shapelint.refiner.effects import Effects
 from shapelint.refiner.outcome import Outcome
 from shapelint.refiner.plan import Step
 from shapelint.registry import Output, Outputs
-from shapelint.types import (
-    MAX_INT,
-    MAX_RANK,
-    SCALAR,
-    UNKNOWN_SHAPE,
-    DType,
-    Handle,
-    Shape,
-    TensorType,
-    Undetermined,
-    dtypes,
-)
+from shapelint.types import DType, dtypes
+from shapelint.types.dims import MAX_INT
+from shapelint.types.shape import MAX_RANK, SCALAR, UNKNOWN_SHAPE, Shape, Undetermined
+from shapelint.types.tensor import Handle, TensorType
 
 _HANDLE_CARRIERS = (dtypes.RESOURCE, dtypes.VARIANT, dtypes.STRING)
 _MAX_NESTING = 8
@@ -43,9 +35,9 @@ def infer_node(step: Step, inputs: tuple[TensorType, ...], effects: Effects, tru
     context = InferenceContext(op, inputs, effects)
     try:
         outputs = _typed(op.rule.function(context), output_dtypes)
-        return Outcome(inputs, outputs, context.warnings, context.requirements, effects.calls)
+        return Outcome(inputs, outputs, context.faults, context.requirements, effects.calls)
     except Undetermined:
-        faults = context.warnings
+        faults = context.faults
     except RuleFailure as failure:
         faults, context.requirements = (failure.fault,), ()
     except ShapelintError:

@@ -39,7 +39,7 @@ def schedule(plan: Plan) -> None:
     steps = plan.steps
     back_edges = {
         step: ports
-        for step in steps.values()
+        for step in plan.routers
         if step.op.role is Role.MERGE and (ports := _sources_with_role(step, Role.NEXT_ITERATION, plan))
     }
 
@@ -52,9 +52,10 @@ def schedule(plan: Plan) -> None:
     if not _is_sorted(order, back_edges):
         order = _sort(order, producers, _cut_cycle)
     plan.schedule = list(order)
-    if back_edges or any(step.op.role in (Role.ENTER, Role.EXIT) for step in order):
-        frames = _assign_frames(order, producers)
-        nested = _nest(plan, order, frames, back_edges, producers) if frames else None
+    if back_edges or any(step.op.role in (Role.ENTER, Role.EXIT) for step in plan.routers):
+        needs = {step: producers(step) for step in order}
+        frames = _assign_frames(order, needs)
+        nested = _nest(plan, frames, back_edges, needs) if frames else None
         if nested is None:
             for step, ports in back_edges.items():
                 step.sources = tuple(NOWHERE if port in ports else port for port in step.sources)
@@ -128,20 +129,20 @@ def _cut_cycle(cycle: list[Step]) -> None:
         consumer.refuse(Code.CYCLE, f"the node depends on itself: {' -> '.join([*names, consumer.name])}")
 
 
-def _assign_frames(order: list[Step], producers: Callable[[Step], list[Step]]) -> dict[Step, Loop] | None:
+def _assign_frames(order: list[Step], producers: dict[Step, list[Step]]) -> dict[Step, Loop] | None:
     """The frame that each step runs in; ``None`` if some edge crosses frames wrongly."""
     outermost = Loop("", None)
     children: dict[tuple[Loop, str], Loop] = {}
     runs_in: dict[Step, Loop] = {}
     feeds: dict[Step, Loop | None] = {}  # None downstream of a fault, to report it once
     for step in order:
-        known = {where: producer for producer in producers(step) if (where := feeds[producer])}
+        known = {where: producer for producer in producers[step] if (where := feeds[producer])}
         frame: Loop | None = next(iter(known), outermost)
         if len(known) > 1:
             sides = " and ".join(f"'{source.name}' is {_describe(where)}" for where, source in known.items())
             hint = "a tensor comes into a loop through an Enter node, and leaves it through an Exit node"
             step.faults += (Fault(Code.FRAME_MISMATCH, f"inputs are in different frames: {sides}", hint=hint),)
-        if len(known) > 1 or step.faults or not all(feeds[producer] for producer in producers(step)):
+        if len(known) > 1 or step.faults or not all(feeds[producer] for producer in producers[step]):
             frame = None
         if frame:
             runs_in[step] = frame
@@ -160,15 +161,13 @@ def _describe(frame: Loop) -> str:
 
 def _nest(
     plan: Plan,
-    order: list[Step],
     frames: dict[Step, Loop],
     back_edges: dict[Step, list[Port]],
-    producers: Callable[[Step], list[Step]],
+    producers: dict[Step, list[Step]],
 ) -> list[Step | Loop] | None:
     """The outermost frame's schedule; ``None`` if some loop is not one that can be run as a unit."""
     needs: dict[Step | Loop, list[Step | Loop]] = {}
-    for step in order:
-        frame = frames[step]
+    for step, frame in frames.items():
         if back := back_edges.get(step):
             entries = _sources_with_role(step, Role.ENTER, plan)
             if stray := [name for name, _ in back if frames[plan.steps[name]] is not frame]:
@@ -186,7 +185,7 @@ def _nest(
         if frame.parent and not frame.own_steps:
             frame.parent.schedule.append(frame)
         frame.own_steps.append(step)
-        for producer in producers(step):
+        for producer in producers[step]:
             if producer not in back_edges:
                 consumer, needed = _siblings(step, producer, frames)
                 needs.setdefault(consumer, []).append(needed)

@@ -15,7 +15,7 @@ def activations_by_function(subject: Subject) -> dict[str, dict[Activation, bool
     """Each way that a function was inferred, and whether it may run that way."""
     inference = subject.inference
     reached = [] if subject.needed is not None else [(each, Reach.MAYBE) for each, _ in inference.uncalled]
-    for site in inference.sites():
+    for site in inference.sites:
         if is_needed(site, subject):
             reached += [(callee, max(reach, site.reach)) for callee, reach in site.outcome.calls]
     found: dict[str, dict[Activation, bool]] = {}

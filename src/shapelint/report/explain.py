@@ -85,7 +85,7 @@ class _Explainer:
             return tracer.root(inference.main)
         calls = [
             (max(reach, site.reach), site, callee)
-            for site in inference.sites()
+            for site in inference.sites
             for callee, reach in site.outcome.calls
             if callee.plan.function_name == function and callee.outcomes
         ]

@@ -30,7 +30,7 @@ def while_(c: InferenceContext) -> Outputs:
         if len(verdict) != 1:
             message = "the condition '{}' must return one tensor, but returns {}"
             c.fail(message, c.attr("cond").name, counted(len(verdict), "tensor"), code=Code.FUNCTION_MISMATCH)
-        if not c.warnings:
+        if not c.faults:
             check_predicate(c, verdict[0])
         body, results = c.effects.try_call(c.attr("body"), state)
         following = returned(c, c.attr("body"), results)
