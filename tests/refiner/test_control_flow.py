@@ -125,6 +125,16 @@ def test_a_fault_is_as_severe_as_its_branch_is_certain(form, selector, severitie
     assert findings(report) == [(severity, "shape-mismatch", "product") for severity in severities]
 
 
+def test_a_choice_among_branches_that_all_fail_is_an_error():
+    c = Construct()
+    c.branch(c.start([2, 4], [3, 4]), "functional", "random", first, product, product)
+    (error,) = [each for each in c.graph.analyze().diagnostics if each.severity == "error"]
+    assert (error.op, error.message) == (
+        "If",
+        "every branch fails, and the first because inner sizes differ: 4 against 3",
+    )
+
+
 @FORMS
 def test_what_a_branch_demands_stays_inside_it(form):
     c = Construct()

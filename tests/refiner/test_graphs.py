@@ -43,6 +43,12 @@ def test_one_fault_gives_one_error(change, code):
     assert findings(g.analyze()) == [("error", code, "a")]
 
 
+def test_a_size_below_minus_one_is_refused():
+    g = Graph()
+    g.placeholder("x", [-2])
+    assert findings(g.analyze()) == [("error", "invalid-attr", "x")]
+
+
 def test_a_cycle_is_shown():
     g, node = chain()
     node.input[0] = "b"

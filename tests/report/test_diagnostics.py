@@ -76,7 +76,9 @@ def test_many_calls_give_one_diagnostic_at_the_highest_severity():
     g = Graph()
     f = dense(g)
     unsure = g.placeholder("p", [], "bool")
-    g.op("If", unsure, [g.placeholder("x", [1, 6])], then_branch=f, else_branch=f, Tout=["float32"])
+    same = g.function("same", "float32")
+    branches = {"then_branch": f, "else_branch": same.returns(same.args[0])}
+    g.op("If", unsure, [g.placeholder("x", [1, 6])], **branches, Tout=["float32"])
     assert findings(g.analyze()) == [("warning", "shape-mismatch", "product")]
     call(g, f, g.placeholder("y", [1, 7]))
     call(g, f, g.placeholder("z", [1, 8]))

@@ -34,7 +34,7 @@ _MAX_CACHED_BYTES = 512
 class Attr(NamedTuple):
     name: str
     type: str
-    """As an op declaration spells it, `EMPTY_LIST`, `PLACEHOLDER`, or ``"nothing"``."""
+    """As an op declaration spells it, `EMPTY_LIST`, `PLACEHOLDER`, or a description of what is no valid value."""
     value: Any
 
     def bound(self, bindings: Mapping[str, Attr]) -> Attr:
@@ -80,6 +80,8 @@ def decode_value(name: str, proto: Message) -> Attr:
     field = proto.WhichOneof("value")
     if field is None:
         return Attr(name, "nothing", None)
+    if field == "shape" and (least := min([dim.size for dim in proto.shape.dim], default=0)) < -1:
+        return Attr(name, f"a shape with the size {least}", None)
     if field != "list":
         type_name, decode = _FIELDS[field]
         return Attr(name, type_name, decode(getattr(proto, field)))

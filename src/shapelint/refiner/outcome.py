@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import enum
+from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
-from shapelint.diagnostics import Fault
+from shapelint.diagnostics import Fault, Severity
 from shapelint.types import Condition, TensorType
 
 if TYPE_CHECKING:
@@ -45,8 +46,6 @@ class Outcome(NamedTuple):
 class Activation:
     """One body, inferred for one tuple of arguments."""
 
-    __slots__ = ("earlier", "made_up", "outcomes", "plan", "results", "writes")
-
     def __init__(self, plan: Plan, outcomes: dict[str, Outcome]) -> None:
         self.plan = plan
         self.outcomes = outcomes
@@ -57,3 +56,13 @@ class Activation:
         self.made_up: tuple[str, ...] = ()
         """The data-dependent sizes in ``results``, which each call has anew."""
         self.writes = False
+
+    @cached_property
+    def certain_failure(self) -> Fault | None:
+        """A run-time error that every run of the body meets, on any device, if one is plain to see."""
+        for outcome in () if self.plan.routers else self.outcomes.values():
+            nested = [callee.certain_failure for callee, reach in outcome.calls if reach is Reach.ALWAYS]
+            for fault in filter(None, (*outcome.faults, *nested)):
+                if fault.severity is Severity.ERROR and not fault.at_load and fault.accepted_by is None:
+                    return fault
+        return None

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 from attrs import frozen
 
-from shapelint.types.conditions import MAYBE, Condition
+from shapelint.types.conditions import MAYBE, Condition, eq
 from shapelint.types.dims import UNKNOWN, Dim, Expr, substitute
 from shapelint.types.dtypes import DType
 from shapelint.types.shape import UNKNOWN_SHAPE, Shape, simpler
@@ -86,7 +86,7 @@ class Handle(NamedTuple):
         )
 
     def merge(self, other: Handle) -> Handle | None:
-        if self.kind != other.kind or len(self.parts) != len(other.parts):
+        if self.kind != other.kind or len(self.parts) != len(other.parts) or eq(self.length, other.length) is False:
             return None
         parts = [merged for a, b in zip(self.parts, other.parts) if (merged := a.merge(b)) is not None]
         if len(parts) != len(self.parts):

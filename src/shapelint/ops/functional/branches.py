@@ -45,6 +45,10 @@ def _run_branches(
         results = run(c, function, arguments, reach)
         if reach is not Reach.NEVER:
             taken.append(results)
+    if chosen is None and all(activation.certain_failure for activation, _ in c.effects.calls):
+        first = c.effects.calls[0][0].certain_failure
+        assert first is not None
+        c.error("every branch fails, and the first because {}", first.message, code=first.code)
     return taken
 
 
