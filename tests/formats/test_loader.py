@@ -17,6 +17,7 @@ FORMS = {
     "bytearray": lambda kind: bytearray(encoded(kind)),
     "memoryview": lambda kind: memoryview(encoded(kind)),
     "gzip": lambda kind: gzip.compress(encoded(kind)),
+    "cr": lambda kind: f"# a comment\n{TEXTS[kind]}".replace("\n", "\r").encode(),
     "crlf": lambda kind: TEXTS[kind].replace("\n", "\r\n").encode(),
     "bom": lambda kind: TEXTS[kind].encode("utf-8-sig"),
     "utf-16": lambda kind: TEXTS[kind].encode("utf-16"),

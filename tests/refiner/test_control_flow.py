@@ -125,6 +125,18 @@ def test_a_fault_is_as_severe_as_its_branch_is_certain(form, selector, severitie
     assert findings(report) == [(severity, "shape-mismatch", "product") for severity in severities]
 
 
+@FORMS
+@pytest.mark.parametrize(("selector", "found"), [(0, [("error", "failed-assertion", "refuse")]), ("random", [])])
+def test_a_branch_that_asserts_false_is_a_guard_unless_it_is_certain(form, selector, found):
+    def refuse(s):
+        s.body.op("Assert", s.const(False), [first(s)], name="refuse")
+        return first(s)
+
+    c = Construct()
+    c.branch(c.start([2, 4], [3, 4]), form, selector, first, refuse, first)
+    assert findings(c.graph.analyze()) == found
+
+
 def test_a_choice_among_branches_that_all_fail_is_an_error():
     c = Construct()
     c.branch(c.start([2, 4], [3, 4]), "functional", "random", first, product, product)

@@ -52,6 +52,8 @@ def check_nodes(subject: Subject) -> Iterator[Finding]:
             if not fault.at_load:
                 if site.reach is Reach.NEVER or not is_needed(site, subject):
                     continue
+                if site.reach is Reach.MAYBE and fault.code is Code.FAILED_ASSERTION:  # the branch is there to refuse
+                    continue
                 is_accepted = fault.accepted_by is not None and runtime_of(site, subject) >= fault.accepted_by
                 if (site.reach is Reach.MAYBE or is_accepted) and fault.severity is Severity.ERROR:
                     fault = fault._replace(severity=Severity.WARNING)

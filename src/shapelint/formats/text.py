@@ -73,7 +73,8 @@ def refuse_conflict(data: Buffer) -> None:
 
 class GraphParser(Parser):
     def __init__(self, data: Buffer) -> None:
-        super().__init__(data)
+        has_bare_returns = data.find(b"\n") < 0 <= data.find(b"\r")  # or the first comment would swallow the file
+        super().__init__(bytes(data).replace(b"\r", b"\n") if has_bare_returns else data)
         self.bulky = payload_fields()
         self._node, self._tensor, self._function = map(layout_of, ("NodeDef", "TensorProto", "FunctionDef"))
         self._name, self._op, self._input, self._device, self._attr = map(self._node.by_number.__getitem__, range(1, 6))
