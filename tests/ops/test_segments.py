@@ -15,6 +15,7 @@ from tests.graphs import Graph
         ("SparseSegmentSum", "[n,c]; int32[2]; ={0,2}", "[3,c]", {}),
         ("SparseSegmentMeanWithNumSegments", "[n,c]; int32[m]; int32[m]; =k", "[k,c]", {}),
         ("SparseSegmentSumGrad", "[k,c]; int32[m]; int32[m]; =n", "[n,c]", {}),
+        ("SparseSegmentMeanGrad", "[3,c]; ={1}; ={3}; int32[]", "[_a,c]", {}),
         ("SparseSegmentSumGradV2", "[k,c]; int32[m]; int32[m]; =n", "[_a,c]; [_a]", {}),
         ("SparseSegmentSumGradV2", "[1,c]; ={3,1,3}; int32[3]; =5", "[2,c]; [2]", {}),
         ("Bincount", "int32[n]; =k; [0]", "[k]", {}),

@@ -85,7 +85,7 @@ def sparse_segments(c: InferenceContext) -> Shape:
 @shape_fn("SparseSegmentMeanGrad", "SparseSegmentSqrtNGrad", "SparseSegmentSumGrad")
 def dense_grad(c: InferenceContext) -> Shape:
     row, rows = _selected_row(c), size_from(c, 3)
-    if rows != 0:
+    if ge(rows, 1) is True:  # the kernel looks at nothing if there are none
         check_positions_on_cpu(c, "indices", [rows])
         check_positions_on_cpu(c, "segment_ids", [c.input("grad")[0]])
     return Shape(rows) + row
