@@ -3,6 +3,17 @@ import pytest
 from shapelint.testing import assert_fails, assert_infers
 from tests.graphs import Graph, findings, shape
 
+CROSS = {
+    "Nsparse": 0,
+    "ragged_values_types": ["int64"],
+    "ragged_splits_types": ["int64"],
+    "sparse_values_types": [],
+    "hashed_output": True,
+    "num_buckets": 0,
+    "hash_key": 1,
+    "out_values_type": "int64",
+}
+
 
 @pytest.mark.parametrize(
     ("op", "inputs", "outputs", "attrs"),
@@ -36,17 +47,7 @@ from tests.graphs import Graph, findings, shape
             "RaggedCross",
             "[n]; [b+1]; int64[b,2]",
             "[_n]; [b+1]",
-            {
-                "Nsparse": 0,
-                "ragged_values_types": ["int64"],
-                "ragged_splits_types": ["int64"],
-                "sparse_values_types": [],
-                "hashed_output": True,
-                "num_buckets": 0,
-                "hash_key": 1,
-                "out_values_type": "int64",
-                "input_order": "DR",
-            },
+            {**CROSS, "input_order": "DR"},
         ),
     ],
 )
@@ -71,17 +72,7 @@ def test_infers(op, inputs, outputs, attrs):
             "RaggedCross",
             "[n]; [b+1]; int64[b,2]",
             "input_order",
-            {
-                "Nsparse": 0,
-                "ragged_values_types": ["int64"],
-                "ragged_splits_types": ["int64"],
-                "sparse_values_types": [],
-                "hashed_output": True,
-                "num_buckets": 0,
-                "hash_key": 1,
-                "out_values_type": "int64",
-                "input_order": "RR",
-            },
+            {**CROSS, "input_order": "RR"},
         ),
     ],
 )

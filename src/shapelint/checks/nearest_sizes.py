@@ -48,11 +48,8 @@ def _nearest_sizes(subject: Subject) -> str:
         for axis, size in enumerate(dims):
             if isinstance(size, int):
                 name = f"_given_{len(given)}"
-                given[name], places[name], dims[axis] = (
-                    size,
-                    (feed.label or feed.tensor, axis),
-                    symbol(name),
-                )
+                given[name], places[name] = size, (feed.label or feed.tensor, axis)
+                dims[axis] = symbol(name)
         pairs = zip(pairwise(feed.shape), pairwise(dims))
         squares += [list(map(str, names)) for (a, b), names in pairs if isinstance(a, int) and a == b]
         feeds.append(feed._replace(shape=Shape.of(dims)))
@@ -78,13 +75,12 @@ def _inputs(inference: Inference) -> list[Feed]:
     """The tensors of known rank that come from outside, with the shapes that they have now."""
     placeholders = [Feed(name, 0) for name, step in inference.plan.steps.items() if step.op.name == "Placeholder"]
     feeds = {(feed.node, feed.port): feed for feed in (*placeholders, *inference.feeds)}
-    outputs = {port: inference.main.outcomes[port[0]].outputs[port[1] :][:1] for port in feeds}
-    return [
-        feeds[port]._replace(shape=t.shape)
-        for port, found in outputs.items()
-        for t in found
-        if t.shape.rank is not None
-    ]
+    ranked = []
+    for (node, port), feed in feeds.items():
+        outputs = inference.main.outcomes[node].outputs
+        if port < len(outputs) and outputs[port].shape.rank is not None:
+            ranked.append(feed._replace(shape=outputs[port].shape))
+    return ranked
 
 
 def _with_feeds(subject: Subject, feeds: list[Feed]) -> Subject:

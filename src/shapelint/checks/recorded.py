@@ -14,6 +14,7 @@ from shapelint.diagnostics import Code, Fault, Severity, counted, refusal
 from shapelint.refiner import Inference, Step
 from shapelint.refiner.binding import BoundOp
 from shapelint.types import UNKNOWN, UNKNOWN_SHAPE, Condition, Expr, Shape, TensorType, dtypes, known_value
+from shapelint.types.shape import numbers_only
 
 _ATTR = "_output_shapes"
 _HINT = f"records go stale when a graph is edited: remove the '{_ATTR}' attrs, or renew them with `shapelint annotate`"
@@ -119,8 +120,6 @@ def _as_importer_infers(
 
 
 def without_symbols(tensor: TensorType) -> TensorType:
-    shape = tensor.shape
-    if shape.symbols:
-        shape = Shape.of([dim if isinstance(dim, int) else UNKNOWN for dim in shape])
+    shape = numbers_only(tensor.shape)
     value = tensor.value and known_value([UNKNOWN if isinstance(x, Expr | Condition) else x for x in tensor.value])
     return TensorType(tensor.dtype, shape, value, tensor.handle if tensor.dtype is dtypes.RESOURCE else None)

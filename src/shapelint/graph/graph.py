@@ -74,7 +74,6 @@ class Function:
     """The tensor that each output returns."""
     control_returns: dict[str, str]
     encoded_attrs: tuple[bytes, ...]
-    encoded_arg_attrs: dict[int, tuple[bytes, ...]]
 
     @classmethod
     def from_view(cls, view: Message) -> Function:
@@ -85,7 +84,6 @@ class Function:
             dict(view.ret),
             dict(view.control_ret),
             tuple(view.attr),
-            {index: tuple(entry.attr) for index, entry in view.arg_attr.items()},
         )
 
 

@@ -3,10 +3,10 @@
 from shapelint.diagnostics import Code
 from shapelint.graph import Constant
 from shapelint.ops.common.attrs import fully_known
-from shapelint.ops.common.elements import MAX_FLOATS
 from shapelint.refiner import InferenceContext
 from shapelint.registry import shape_fn
 from shapelint.types import SCALAR, UNKNOWN, UNKNOWN_SHAPE, DType, Handle, Shape, TensorType, dtypes
+from shapelint.types.tensor import MAX_FLOATS
 
 _LAST_VERSION_WITHOUT_SCALAR_PLACEHOLDERS = 21
 

@@ -8,6 +8,7 @@ from shapelint.diagnostics import Code, Fault, Severity
 from shapelint.refiner.outcome import Outcome
 from shapelint.refiner.symbols import Symbols
 from shapelint.types import UNKNOWN, UNKNOWN_SHAPE, Dim, Shape, TensorType
+from shapelint.types.shape import numbers_only
 
 
 class Feed(NamedTuple):
@@ -39,7 +40,7 @@ class Feed(NamedTuple):
             shape = Shape.of([self._named(dim, axis, symbols) for axis, dim in enumerate(dims)])
         faults = outcome.faults
         if self.contradicts(declared.shape):
-            shown = Shape.of([dim if isinstance(dim, int) else UNKNOWN for dim in declared.shape])
+            shown = numbers_only(declared.shape)
             message = f"the shape {shape} that was asked for overrides {shown}, which the graph declares"
             faults += (Fault(Code.INPUT_OVERRIDE, message, Severity.NOTE),)
         fed = TensorType(declared.dtype, shape, None, declared.handle)

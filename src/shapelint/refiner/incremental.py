@@ -32,14 +32,12 @@ _STRUCTURAL = (Code.CYCLE, Code.FRAME_MISMATCH)
 
 class IncrementalInference:
     def __init__(self, inference: Inference) -> None:
-        graph = self._graph = inference.graph
+        self._graph = inference.graph
         self._registry = inference.library.registry
         self.feeds = list(inference.feeds)
         self.pins: defaultdict[str, list[Pin]] = defaultdict(list)
-        self.nodes: dict[str, Node] = {}
-        for node in graph.nodes:
-            self.nodes.setdefault(node.name, node)
-        self._duplicates = [node for node in graph.nodes if self.nodes[node.name] is not node]
+        self.nodes = {name: step.node for name, step in inference.plan.steps.items()}
+        self._duplicates = list(inference.plan.duplicates)
         self._readers: defaultdict[str, set[str]] = defaultdict(set)
         for node in self.nodes.values():
             self._index(None, node)

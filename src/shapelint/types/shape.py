@@ -166,6 +166,11 @@ SCALAR = Shape()
 UNKNOWN_SHAPE: Shape = tuple.__new__(_UnknownRank, (...,))
 
 
+def numbers_only(shape: Shape) -> Shape:
+    """``shape`` as TensorFlow's importer sees it: each dim that is not a number is unknown."""
+    return Shape.of([dim if isinstance(dim, int) else UNKNOWN for dim in shape]) if shape.symbols else shape
+
+
 def simpler(a: Dim, b: Dim) -> Dim:
     """The more useful spelling of two dims that are equal: a number, else a short formula over input sizes."""
     if a is b or isinstance(a, int) or b is UNKNOWN:

@@ -14,6 +14,8 @@ from shapelint.types.shape import UNKNOWN_SHAPE, Shape, simpler
 
 MAX_VALUE_SIZE = 1024
 """The most elements of one tensor that are tracked."""
+MAX_FLOATS = 16
+"""Floats rarely decide a shape. Tracking them costs time downstream, and keeps like nodes from sharing an outcome."""
 
 Element: TypeAlias = Any
 """One element of a value, according to the tensor's dtype: a `Dim` for integers, a `Truth` for booleans, ``bytes``

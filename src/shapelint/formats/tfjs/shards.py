@@ -13,10 +13,9 @@ from shapelint.formats.paths import inside
 from shapelint.graph.model import FileProblem
 from shapelint.proto.loose_json import JsonError
 from shapelint.types import MAX_RANK, MAX_VALUE_SIZE
+from shapelint.types.tensor import MAX_FLOATS
 
 _CODES = {"float32": "f", "int32": "i", "bool": "?", "uint8": "B", "uint16": "H", "float16": "e", "complex64": "8s"}
-_MAX_FLOATS = 16
-"""More floats than this are weights, which decide no shape."""
 
 
 class Weight(NamedTuple):
@@ -131,7 +130,7 @@ class _Shards:
     def _numbers(self, entry: _Entry, count: int) -> tuple[Any, ...] | None:
         code, dtype = _CODES[entry.stored_as], entry.weight.dtype
         size = count * struct.calcsize(f"<{code}")
-        limit = {"int32": MAX_VALUE_SIZE, "bool": MAX_VALUE_SIZE, "float32": _MAX_FLOATS}.get(dtype, -1)
+        limit = {"int32": MAX_VALUE_SIZE, "bool": MAX_VALUE_SIZE, "float32": MAX_FLOATS}.get(dtype, -1)
         if count > limit or self._at + size > self.size or entry.stored_as == "complex64":
             self._at += size
             return None

@@ -6,9 +6,7 @@ from collections.abc import Iterable, Sequence
 from itertools import product as grid
 
 from shapelint.types import MAX_VALUE_SIZE, UNKNOWN, Dim, Element, Shape, TensorType, Value, dtypes, valued
-
-MAX_FLOATS = 16
-"""Floats rarely decide a shape. Tracking them costs time downstream, and keeps like nodes from sharing an outcome."""
+from shapelint.types.tensor import MAX_FLOATS
 
 
 def tracked(shape: Shape) -> tuple[int, ...] | None:
@@ -148,11 +146,8 @@ def spread(tensor: TensorType, shape: Shape) -> Value:
     if len(value) == count:
         return value
     own = (1,) * (len(dims) - len(tensor.shape)) + (tensor.shape.static or ())
-    offsets = [
-        [0] * dim if size == 1 else range(0, math.prod(own[axis:]), math.prod(own[axis + 1 :]))
-        for axis, (size, dim) in enumerate(zip(own, dims))
-    ]
-    return tuple([value[sum(parts)] for parts in grid(*offsets)])
+    picks = ([0] * dim if size == 1 else range(dim) for size, dim in zip(own, dims))
+    return tuple([value[offset] for offset in _offsets(zip(picks, _steps(own)))])
 
 
 def groups(shape: Shape, axes: set[int]) -> list[list[int]]:

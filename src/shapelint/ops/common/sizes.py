@@ -6,6 +6,7 @@ from shapelint.diagnostics import Code
 from shapelint.refiner import InferenceContext
 from shapelint.types import MAYBE, SCALAR, UNKNOWN, UNKNOWN_SHAPE, Dim, Shape, Truth, ceil_div, maximum
 from shapelint.types.conditions import all_of, any_of, divides, eq, ge
+from shapelint.types.shape import numbers_only
 
 
 def exactly(c: InferenceContext, size: Dim, wanted: Dim, what: str) -> None:
@@ -84,7 +85,7 @@ def equal_part(c: InferenceContext, shape: Shape, axis: int, parts: Dim) -> Shap
 def agreed_numbers(c: InferenceContext, shapes: Sequence[Shape], what: str) -> Shape:
     """Merge shapes that only the importer holds against each other. It compares the sizes that are numbers."""
     ranked = (shape for shape in shapes if shape.rank is not None)
-    return c.merge_all([Shape.of([d if isinstance(d, int) else UNKNOWN for d in shape]) for shape in ranked], what)
+    return c.merge_all([numbers_only(shape) for shape in ranked], what)
 
 
 def merge_unless_scalar(c: InferenceContext, shapes: Sequence[Shape], what: str) -> Shape:

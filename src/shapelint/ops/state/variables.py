@@ -2,6 +2,7 @@
 
 from shapelint.diagnostics import Code
 from shapelint.ops.common.handles import variable
+from shapelint.ops.common.resources import shared_resource
 from shapelint.refiner import InferenceContext
 from shapelint.registry import Outputs, shape_fn
 from shapelint.types import SCALAR, UNKNOWN_SHAPE, DType, Handle, Shape, TensorType, valued
@@ -9,12 +10,11 @@ from shapelint.types import SCALAR, UNKNOWN_SHAPE, DType, Handle, Shape, TensorT
 _ASSIGNED = "the shapes of the variable and of its new value"
 
 
-def _declare(c: InferenceContext, dtype: DType, shape: Shape, shared_name: str) -> Handle:
+def _declare(c: InferenceContext, dtype: DType, shape: Shape) -> Handle:
     """A variable has its declared shape, relaxed to cover any other that the graph provably assigns to it."""
     if not c.effects.engine.store.tracks_variables:
         return Handle("variable", (TensorType(dtype, shape),))
-    resources = c.effects.resource(shared_name and f"{c.attr('container')}/{shared_name}")
-    handle = Handle("variable", declared=(shape,), resources=resources)
+    handle = Handle("variable", declared=(shape,), resources=shared_resource(c))
     if (assigned := c.effects.read(handle)) and assigned.parts:
         shape = shape.relax(assigned.parts[0].shape)
     return handle._replace(parts=(TensorType(dtype, shape),))
@@ -26,7 +26,7 @@ def _reference(handle: Handle) -> TensorType:
 
 @shape_fn("VarHandleOp")
 def var_handle(c: InferenceContext) -> Handle:
-    return _declare(c, c.attr("dtype"), c.attr("shape"), c.attr("shared_name"))
+    return _declare(c, c.attr("dtype"), c.attr("shape"))
 
 
 @shape_fn("_VarHandlesOp")
@@ -42,19 +42,19 @@ def aot_var_handle(c: InferenceContext) -> Handle:
 
 @shape_fn("VariableV2")
 def variable_v2(c: InferenceContext) -> TensorType:
-    return _reference(_declare(c, c.attr("dtype"), c.attr("shape"), c.attr("shared_name")))
+    return _reference(_declare(c, c.attr("dtype"), c.attr("shape")))
 
 
 @shape_fn("Variable")
 def variable_v1(c: InferenceContext) -> TensorType:
     """This op dates from when a scalar's shape and an unknown one were written alike."""
     shape = UNKNOWN_SHAPE if c.attr("shape") == SCALAR else c.attr("shape")
-    return _reference(_declare(c, c.attr("dtype"), shape, c.attr("shared_name")))
+    return _reference(_declare(c, c.attr("dtype"), shape))
 
 
 @shape_fn("TemporaryVariable")
 def temporary_variable(c: InferenceContext) -> TensorType:
-    return _reference(_declare(c, c.attr("dtype"), c.attr("shape"), ""))
+    return _reference(_declare(c, c.attr("dtype"), c.attr("shape")))
 
 
 @shape_fn("DestroyTemporaryVariable")
