@@ -11,11 +11,12 @@ from hypothesis import strategies as st
 import shapelint
 from property_tests.mutations import Mutator
 from property_tests.programs import PROGRAMS, Lowering, Scope
+from shapelint.cli import explanation, listing
 from shapelint.errors import LoadError, UsageError
 from shapelint.proto import message_class
-from shapelint.render import FORMATS, FileResult, Page, explanation, listing, render
+from shapelint.render import FORMATS, FileResult, Page, render
 from shapelint.report.explain import explain
-from shapelint.report.report import subject_of
+from shapelint.report.report import context_of
 from tests.graphs import Graph
 
 EXAMPLE = Path(__file__).parent.parent / "docs" / "examples" / "classifier.pbtxt"
@@ -68,7 +69,7 @@ def exercise(meta, random):
     places += [(each.signature.name, node.name) for each in meta.graph_def.library.function for node in each.node_def]
     for function, name in random.sample(places, min(4, len(places))):
         with suppress(UsageError):
-            explanation.render(explain(subject_of(report), name, function))
+            explanation.render(explain(context_of(report), name, function))
 
 
 @given(PROGRAMS.map(lowered) | st.builds(example) | st.builds(with_handles), st.integers(0, 2**32))

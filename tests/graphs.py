@@ -15,9 +15,9 @@ from typing import NamedTuple
 
 import shapelint
 from shapelint.proto import message_class
-from shapelint.refiner.binding import lay_out
 from shapelint.registry import REQUIRED, OpDef, Registry
 from shapelint.registry.catalogue import GRAPH_DEF_VERSION
+from shapelint.rules.binding import lay_out
 from shapelint.types import DType, dtypes
 
 _VALUE_FIELDS = {

@@ -7,7 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from shapelint.public import *  # noqa: F403
+    from shapelint.api.public import *  # noqa: F403
 else:
 
     def __getattr__(name: str) -> object:
@@ -15,7 +15,7 @@ else:
 
         The command line never gets here. It starts sooner by loading only what its graphs need.
         """
-        public = import_module("shapelint.public")
+        public = import_module("shapelint.api.public")
         if name != "__all__" and name not in public.__all__:
             raise AttributeError(f"module 'shapelint' has no attribute '{name}'")
         import_module("shapelint.registry.rules").load_all()

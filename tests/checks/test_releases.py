@@ -3,7 +3,7 @@ import pytest
 from shapelint import UsageError
 from shapelint.checks.releases import oldest_release
 from shapelint.registry import catalogue, releases
-from shapelint.report.report import subject_of
+from shapelint.report.report import context_of
 from tests.graphs import Graph, findings, shape
 
 
@@ -18,7 +18,7 @@ def pool(**attrs):
 
 
 def oldest(g):
-    return oldest_release(subject_of(g.analyze()))
+    return oldest_release(context_of(g.analyze()))
 
 
 def test_the_newest_release_is_the_catalogues():

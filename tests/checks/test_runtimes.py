@@ -72,8 +72,8 @@ def test_a_counter_may_not_run_past_the_end(trips, expected):
     g = Graph()
     test, body = g.function("test", "int32", "float32"), g.function("body", "int32", "float32")
     test.returns(test.op("Less", test.args[0], test.const(trips)))
-    body.op("Gather", body.args[1], body.args[0], name="item")
-    body.returns(body.op("AddV2", body.args[0], body.const(1)), body.args[1])
+    item = body.op("Gather", body.args[1], body.args[0], name="item")
+    body.returns(body.op("AddV2", body.args[0], body.const(1)), body.op("AddV2", body.args[1], item))
     g.op("While", [g.const(0), g.placeholder("x", [4])], cond=test, body=body)
     assert findings(g.analyze()) == expected
 

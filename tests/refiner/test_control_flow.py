@@ -66,7 +66,7 @@ def test_a_function_that_nothing_calls_is_still_checked():
     g.placeholder("x")
     f = g.function("f", "int32")
     f.op("Relu", f.args[0], T="float32", name="ill_typed")
-    f.op("AddV2", f.const([1, 2]), f.const([1, 2, 3]), name="ill_shaped")
+    f.returns(f.op("AddV2", f.const([1, 2]), f.const([1, 2, 3]), name="ill_shaped"))
     assert findings(g.analyze()) == [
         ("warning", "dtype-mismatch", "ill_typed"),
         ("warning", "shape-mismatch", "ill_shaped"),

@@ -5,7 +5,7 @@ import pytest
 from tests.graphs import Graph, shape
 
 
-def counted(step, grow, limit=lambda f, x: f.op("Size", x)):
+def pluralize(step, grow, limit=lambda f, x: f.op("Size", x)):
     """The shape of ``y`` after ``for i in range(0, limit(x), step): y = concat(y, grow(i, x, y))``."""
     g = Graph()
     cond, body = (g.function(name, "int32", "float32", "float32") for name in ("cond", "body"))
@@ -38,8 +38,8 @@ def distinct(f, x):
     ],
 )
 def test_only_steady_growth_gets_a_formula(step, grow, expected):
-    assert counted(step, grow) == expected
+    assert pluralize(step, grow) == expected
 
 
 def test_a_limit_that_depends_on_data_may_differ_from_one_iteration_to_the_next():
-    assert counted(1, one, lambda f, x: f.op("Size", distinct(f, x))) == "[?]"
+    assert pluralize(1, one, lambda f, x: f.op("Size", distinct(f, x))) == "[?]"

@@ -1,14 +1,14 @@
 import pytest
 
 from shapelint import UsageError
-from shapelint.render.explanation import render
+from shapelint.cli.explanation import render
 from shapelint.report.explain import explain
-from shapelint.report.report import subject_of
+from shapelint.report.report import context_of
 from tests.graphs import Graph
 
 
 def explained(g, tensor, function=None, **options):
-    return str(render(explain(subject_of(g.analyze(**options)), tensor, function)))
+    return str(render(explain(context_of(g.analyze(**options)), tensor, function)))
 
 
 def test_each_dim_is_traced_to_its_origins():
@@ -84,3 +84,16 @@ def test_a_tensor_in_a_function_is_traced_through_its_call():
         explained(g, "relu")
     with pytest.raises(UsageError, match="did you mean 'layer'"):
         explained(g, "relu", "layr")
+
+
+def test_a_branch_that_gives_back_the_dtypes_it_takes_is_no_loop():
+    g = Graph()
+    branches = {}
+    for name, rows in (("then_branch", 2), ("else_branch", 3)):
+        f = g.function(name, "float32")
+        branches[name] = f.returns(f.const(True), f.const(0.0, shape=[rows]))
+    g.op(
+        "If", g.placeholder("p", [], "bool"), [g.placeholder("x", [7])], Tout=["bool", "float32"], name="y", **branches
+    )
+    ((_, _, links),) = explain(context_of(g.analyze()), "y:1").sizes
+    assert links[0].after.endswith("differs between branches or iterations (2, 3)")

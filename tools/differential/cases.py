@@ -5,8 +5,8 @@ import math
 from typing import Any, NamedTuple
 
 from shapelint.proto import message_class
-from shapelint.refiner.binding import lay_out
 from shapelint.registry import REQUIRED, OpDef
+from shapelint.rules.binding import lay_out
 from shapelint.types import DType, Shape, dtypes
 from tests import graphs
 

@@ -5,8 +5,8 @@ import re
 from random import Random
 from typing import Any
 
-from shapelint.refiner.binding import lay_out
 from shapelint.registry import REQUIRED, AttrDef, OpDef, kernels
+from shapelint.rules.binding import lay_out
 from shapelint.types import UNKNOWN, DType, Expr, Shape, Value, dtypes
 from tools.differential.cases import Array, Case, input_dtypes, with_defaults
 from tools.differential.corpus import Template

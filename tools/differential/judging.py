@@ -5,7 +5,7 @@ from random import Random
 from typing import NamedTuple
 
 from shapelint.diagnostics import Code, Severity
-from shapelint.types import Expr, broadcast, dtypes, is_made_up
+from shapelint.types import Expr, broadcast, dtypes, is_data_dependent
 from tools.differential.cases import NODE, Array, Blur, Case, Sight, build, describe, offset
 from tools.differential.oracle import Output
 
@@ -79,7 +79,7 @@ def _problem(case, blurs, ran, imports) -> tuple[str, str] | None:
     inferred = [report[f"{NODE}:{port}"] for port in range(len(ran))]
     for tensor, output in zip(inferred, ran):
         for dim, size in zip(tensor.shape if tensor.shape.rank else (), output.shape):
-            if isinstance(dim, Expr) and dim.symbols == {str(dim)} and is_made_up(str(dim)):
+            if isinstance(dim, Expr) and dim.symbols == {str(dim)} and all(map(is_data_dependent, dim.symbols)):
                 sizes.setdefault(str(dim), size)
     for port, (tensor, output) in enumerate(zip(inferred, ran)):
         _, shape, value, *_ = tensor.substitute(sizes)

@@ -9,9 +9,15 @@ from pathlib import Path
 
 from google.protobuf.message import DecodeError
 
-from shapelint.checks.finding import Finding, Subject, listed
+from shapelint.checks.finding import CheckContext, Finding
 from shapelint.checks.restores import Restore, restores
-from shapelint.diagnostics import Code, Fault, Severity, counted, refusal
+from shapelint.diagnostics import (
+    Code,
+    format_list,
+    import_error,
+    pluralize,
+    warning,
+)
 from shapelint.errors import LoadError, UsageError
 from shapelint.formats.checkpoint import Index, find_prefix, index_path, read_index
 from shapelint.formats.foreign import LFS_POINTER
@@ -22,29 +28,29 @@ from shapelint.proto import message_class
 _MAX_MISMATCHES = 10
 
 
-def check_checkpoint(subject: Subject) -> Iterator[Finding]:
-    if (location := _locate(subject)) is None:
+def check_checkpoint(context: CheckContext) -> Iterator[Finding]:
+    if (location := _locate(context)) is None:
         return
     folder, prefix = location
     name = f"{prefix}.index"
     if (path := _present(folder, name)) is None:
-        if subject.model.format == "saved_model" and not _has_old_format(folder) and (wanted := restores(subject)):
-            message = f"'{name}' is missing, so {counted(len(wanted), 'tensor')} cannot be restored"
-            yield Finding(Fault(Code.MISSING_FILE, message, Severity.WARNING, subject=name))
+        if context.model.format == "saved_model" and not _has_old_format(folder) and (wanted := restores(context)):
+            message = f"'{name}' is missing, so {pluralize(len(wanted), 'tensor')} cannot be restored"
+            yield Finding(warning(Code.MISSING_FILE, message, subject=name))
         return
     try:
         index = read_index(path.read_bytes())
     except (LoadError, OSError) as error:
-        yield Finding(refusal(Code.DAMAGED_FILE, f"'{name}' is damaged: {error}", name))
+        yield Finding(import_error(Code.DAMAGED_FILE, f"'{name}' is damaged: {error}", subject=name))
     else:
         yield from _check_shards(index, folder, prefix)
-        yield from _check_variables(index, restores(subject))
+        yield from _check_variables(index, restores(context))
 
 
-def _locate(subject: Subject) -> tuple[Path, str] | None:
+def _locate(context: CheckContext) -> tuple[Path, str] | None:
     """The folder that the checkpoint's files must be in, and how their names begin."""
-    model = subject.model
-    if given := subject.options.checkpoint:
+    model = context.model
+    if given := context.options.checkpoint:
         prefix = find_prefix(given)
         if _present(prefix.parent, index_path(prefix).name) is None:
             raise UsageError(f"there is no checkpoint at '{given}': '{index_path(prefix)}' is missing")
@@ -79,11 +85,11 @@ def _check_shards(index: Index, folder: Path, prefix: str) -> Iterator[Finding]:
         if (path := _present(folder, name)) is None:
             missing.append(name)
         elif (size := path.stat().st_size) < needed:
-            message = f"'{name}' is cut short: it has {counted(size, 'byte')}, and its index needs {needed}"
-            yield Finding(refusal(Code.DAMAGED_FILE, message, name))
+            message = f"'{name}' is cut short: it has {pluralize(size, 'byte')}, and its index needs {needed}"
+            yield Finding(import_error(Code.DAMAGED_FILE, message, subject=name))
     if missing:
-        message = f"the values of variables are missing: there is no {listed(missing)}"
-        yield Finding(Fault(Code.MISSING_FILE, message, Severity.WARNING, subject=missing[0]))
+        message = f"the values of variables are missing: there is no {format_list(missing)}"
+        yield Finding(warning(Code.MISSING_FILE, message, subject=missing[0]))
 
 
 def _check_variables(index: Index, wanted: list[Restore]) -> Iterator[Finding]:
@@ -91,8 +97,9 @@ def _check_variables(index: Index, wanted: list[Restore]) -> Iterator[Finding]:
     wanted = list(reversed(by_key.values()))
     if absent := [restore for restore in wanted if restore.key not in index.tensors]:
         unused = [key for key in index.tensors if key not in by_key]
-        message = f"the checkpoint lacks {listed(restore.key for restore in absent)}"
-        yield _mismatch(absent[0], message, f"it has {listed(unused)}, which the graph does not restore" * bool(unused))
+        message = f"the checkpoint lacks {format_list(restore.key for restore in absent)}"
+        hint = f"it has {format_list(unused)}, which the graph does not restore" if unused else ""
+        yield _mismatch(absent[0], message, hint)
     differing = [
         (restore, stored)
         for restore in wanted
@@ -108,21 +115,21 @@ def _check_variables(index: Index, wanted: list[Restore]) -> Iterator[Finding]:
 
 
 def _mismatch(restore: Restore, message: str, hint: str = "") -> Finding:
-    fault = refusal(Code.CHECKPOINT_MISMATCH, message, restore.key)
-    return Finding(fault._replace(hint=hint), restore.node, restore.function)
+    diagnostic = import_error(Code.CHECKPOINT_MISMATCH, message, subject=restore.key, hint=hint)
+    return Finding(diagnostic, restore.node, restore.function)
 
 
-def check_assets(subject: Subject) -> Iterator[Finding]:
-    model = subject.model
+def check_assets(context: CheckContext) -> Iterator[Finding]:
+    model = context.model
     if model.path is None or model.format != "saved_model":
         return
     paths = {name: inside(model.path.parent, f"assets/{name}") for name in _asset_names(model)}
     if outside := [name for name, path in paths.items() if path is None]:
-        message = f"the model names assets outside its own folder, which are not looked for: {listed(outside)}"
-        yield Finding(Fault(Code.MISSING_FILE, message, Severity.WARNING, subject=outside[0]))
+        message = f"the model names assets outside its own folder, which are not looked for: {format_list(outside)}"
+        yield Finding(warning(Code.MISSING_FILE, message, subject=outside[0]))
     if missing := [f"assets/{name}" for name, path in paths.items() if path and not os.path.exists(path)]:
-        message = f"{counted(len(missing), 'asset')} cannot be found: {listed(missing)}"
-        yield Finding(Fault(Code.MISSING_FILE, message, Severity.WARNING, subject=missing[0]))
+        message = f"{pluralize(len(missing), 'asset')} cannot be found: {format_list(missing)}"
+        yield Finding(warning(Code.MISSING_FILE, message, subject=missing[0]))
 
 
 def _asset_names(model: Model) -> Iterator[str]:

@@ -5,15 +5,20 @@ from __future__ import annotations
 from collections.abc import Iterator
 from functools import cache
 
-from shapelint.checks.finding import Finding, Subject
-from shapelint.checks.locating import folded, nodes_with, steps_in_use
+from shapelint.checks.finding import CheckContext, Finding
+from shapelint.checks.locating import group_duplicates, nodes_in_use, nodes_with
 from shapelint.checks.runtimes import asks_for_compilation, is_compiled
-from shapelint.diagnostics import Code, Fault, Severity
+from shapelint.diagnostics import (
+    Code,
+    Diagnostic,
+    Severity,
+    run_error,
+)
 from shapelint.graph import Function, decode_attrs
 from shapelint.graph.devices import Placement, parse_device
-from shapelint.refiner import Inference, Step
-from shapelint.refiner.binding import BoundOp
+from shapelint.refiner import Inference, ResolvedNode
 from shapelint.registry import catalogue, kernels, releases
+from shapelint.rules import BoundOp
 from shapelint.types import dtypes, gt
 
 _CALLBACKS = frozenset(["EagerPyFunc", "PyFunc", "PyFuncStateless"])
@@ -41,60 +46,59 @@ _ONEDNN_DTYPES = (dtypes.FLOAT32, dtypes.FLOAT16, dtypes.BFLOAT16)
 _ONEDNN_BY_DEFAULT_SINCE = "2.9"
 
 
-def check_callbacks(subject: Subject) -> Iterator[Finding]:
+def check_callbacks(context: CheckContext) -> Iterator[Finding]:
     """A graph in memory may still be in the process that has the Python function. A saved one is not."""
-    is_saved = subject.model.path is not None or subject.model.format == "saved_model"
+    is_saved = context.model.path is not None or context.model.format == "saved_model"
     message = "the node calls a Python function, which existed only in the process that built the graph"
     hint = "rewrite the tf.py_function or tf.numpy_function with TensorFlow's ops, or move it out of the model"
-    faults = {
-        op: [Fault(Code.PYTHON_CALLBACK, message, hint=hint)]
-        for op in subject.inference.library.bound.values()
+    diagnostics = {
+        op: [run_error(Code.PYTHON_CALLBACK, message, hint=hint)]
+        for op in context.inference.program.bound_ops
         if op.name in _CALLBACKS and is_saved
     }
-    return nodes_with(faults, steps_in_use(subject, subject.needed))
+    return nodes_with(diagnostics, nodes_in_use(context, context.needed))
 
 
-def check_placement(subject: Subject) -> Iterator[Finding]:
-    if subject.options.device is None:
+def check_placement(context: CheckContext) -> Iterator[Finding]:
+    if context.options.device is None:
         return iter(())
-    target = _Target(subject, subject.options.device)
-    judge = cache(target.faults)
-    steps = steps_in_use(subject, subject.needed, target.passes_over)
-    grouped = _grouped_convolutions(subject.inference) if subject.options.device == "CPU" else set()
-    return folded(
-        Finding(fault, step.node, function)
-        for function, step in steps
-        for fault in judge(step.op, step.node.device, function is not None, step in grouped)
+    target = _Target(context, context.options.device)
+    judge = cache(target.diagnostics)
+    nodes = nodes_in_use(context, context.needed, target.passes_over)
+    grouped = _grouped_convolutions(context.inference) if context.options.device == "CPU" else set()
+    return group_duplicates(
+        Finding(diagnostic, node.definition, function)
+        for function, node in nodes
+        for diagnostic in judge(node.op, node.definition.device, function is not None, node in grouped)
     )
 
 
-def _grouped_convolutions(inference: Inference) -> set[Step]:
+def _grouped_convolutions(inference: Inference) -> set[ResolvedNode]:
     """The nodes, of those that a CPU may not take so, whose filter has fewer channels than their input."""
     grouped = set()
-    called = [each for by_arguments in inference.engine.calls.activations.values() for each in by_arguments.values()]
-    for activation in (inference.main, *called):
-        for name, step in activation.plan.steps.items():
-            outcome = activation.outcomes[name]
-            if step.op.name in _GROUPED_ON_CPU_SINCE and step.op.is_complete and not outcome.faults:
-                images = outcome.outputs[0] if step.op.name.endswith("Input") else outcome.inputs[0]
-                kernel = outcome.outputs[0] if step.op.name.endswith("Filter") else outcome.inputs[1]
-                if gt(images.shape[-1], kernel.shape[-2]) is True and step.op.attrs["data_format"].endswith("C"):
-                    grouped.add(step)
+    for specialization in (inference.main, *inference.callees):
+        for name, node in specialization.graph.nodes.items():
+            result = specialization.results[name]
+            if node.op.name in _GROUPED_ON_CPU_SINCE and node.op.is_complete and not result.diagnostics:
+                images = result.outputs[0] if node.op.name.endswith("Input") else result.inputs[0]
+                kernel = result.outputs[0] if node.op.name.endswith("Filter") else result.inputs[1]
+                if gt(images.shape[-1], kernel.shape[-2]) is True and node.op.attrs["data_format"].endswith("C"):
+                    grouped.add(node)
     return grouped
 
 
 class _Target:
     """A machine that has a CPU, and maybe a GPU."""
 
-    def __init__(self, subject: Subject, device: str) -> None:
+    def __init__(self, context: CheckContext, device: str) -> None:
         self._device = device
-        self._is_saved_model = subject.model.format == "saved_model"
+        self._is_saved_model = context.model.format == "saved_model"
         self._devices = sorted({"CPU", device})
-        self._release = subject.options.release or releases.known()[-1]
+        self._release = context.options.release or releases.known()[-1]
         self._elsewhere = {
-            name for name, each in subject.inference.library.functions.items() if self._is_elsewhere(each)
+            name for name, each in context.inference.program.functions.items() if self._is_elsewhere(each)
         }
-        self._passed_over = set(filter(self._needs_no_kernels, subject.inference.library.bound.values()))
+        self._passed_over = set(filter(self._needs_no_kernels, context.inference.program.bound_ops))
 
     def _is_elsewhere(self, function: Function) -> bool:
         """Whether XLA compiles a function, or it is one of several implementations and meant for another device."""
@@ -104,80 +108,87 @@ class _Target:
     def _needs_no_kernels(self, op: BoundOp) -> bool:
         return is_compiled(op) or not self._elsewhere.isdisjoint(op.functions())
 
-    def passes_over(self, step: Step) -> bool:
-        return step.op in self._passed_over
+    def passes_over(self, node: ResolvedNode) -> bool:
+        return node.op in self._passed_over
 
-    def faults(self, op: BoundOp, device: str, is_in_function: bool, is_grouped: bool) -> list[Fault]:
+    def diagnostics(self, op: BoundOp, device: str, is_in_function: bool, is_grouped: bool) -> list[Diagnostic]:
         """A Session obeys every pin, but TensorFlow 2 calls a SavedModel's functions with soft placement."""
         placement = parse_device(device) or Placement()
         pin = self._missing_device(device, placement) or self._misplaced(op, device, placement.type)
         if pin and is_in_function and self._is_saved_model:
-            pin = pin._replace(severity=Severity.WARNING)
+            pin = pin.with_severity(Severity.WARNING)
         if placement.type.startswith(("XLA_", "TPU")):
             return [pin] if pin else []
         own = self._missing_kernel(op)
         if own is None and (self._device == "CPU" or placement.type == "CPU"):
             own = self._wrong_layout(op) or self._dilated(op) or (self._grouped(op) if is_grouped else None)
-        return [fault for fault in (pin, own) if fault]
+        return [diagnostic for diagnostic in (pin, own) if diagnostic]
 
-    def _missing_device(self, device: str, placement: Placement) -> Fault | None:
+    def _missing_device(self, device: str, placement: Placement) -> Diagnostic | None:
         hint = "clear the devices when exporting, or run with allow_soft_placement"
         if placement.type.removeprefix("XLA_") not in ("", *self._devices):
             message = f"the node is pinned to '{device}', and the target has no {placement.type}"
-            return Fault(Code.UNAVAILABLE_DEVICE, message, hint=hint)
+            return run_error(Code.UNAVAILABLE_DEVICE, message, hint=hint)
         if placement.job not in ("", "localhost"):
             message = f"the node is pinned to job '{placement.job}', which only a cluster has"
-            return Fault(Code.UNAVAILABLE_DEVICE, message, hint=hint)
+            return run_error(Code.UNAVAILABLE_DEVICE, message, hint=hint)
         return None
 
-    def _misplaced(self, op: BoundOp, device: str, pinned: str) -> Fault | None:
+    def _misplaced(self, op: BoundOp, device: str, pinned: str) -> Diagnostic | None:
         """A pin to the one of two devices that has no kernel."""
         able = [each for each in self._devices if kernels.exists(op.name, op.attrs, each)]
         if pinned in self._devices and able and pinned not in able and self._is_on_record(op):
             message = f"the node is pinned to '{device}', but {_lack(op, [pinned])}"
-            return Fault(Code.UNAVAILABLE_DEVICE, message, hint="unpin it, or run with allow_soft_placement")
+            return run_error(Code.UNAVAILABLE_DEVICE, message, hint="unpin it, or run with allow_soft_placement")
         return None
 
     def _is_on_record(self, op: BoundOp) -> bool:
         """Whether the recorded kernels, which are the newest release's, decide if ``op`` has one."""
-        if op.name not in catalogue.lines() or op.faults or "_kernel" in op.stated or op.name.startswith(_REWRITTEN):
+        if (
+            op.name not in catalogue.lines()
+            or op.diagnostics
+            or "_kernel" in op.stated
+            or op.name.startswith(_REWRITTEN)
+        ):
             return False
         return self._release == releases.known()[-1] or any(kernels.groups(op.name, each) for each in kernels.DEVICES)
 
-    def _missing_kernel(self, op: BoundOp) -> Fault | None:
+    def _missing_kernel(self, op: BoundOp) -> Diagnostic | None:
         if not self._is_on_record(op) or any(kernels.exists(op.name, op.attrs, each) for each in self._devices):
             return None
         hint = "it has a GPU kernel" if kernels.exists(op.name, op.attrs, "GPU") else ""
-        return Fault(Code.NO_KERNEL, _lack(op, self._devices), hint=hint)
+        return run_error(Code.NO_KERNEL, _lack(op, self._devices), hint=hint)
 
-    def _wrong_layout(self, op: BoundOp) -> Fault | None:
+    def _wrong_layout(self, op: BoundOp) -> Diagnostic | None:
         layout, may_use_onednn = op.attrs.get("data_format"), op.name in _CHANNELS_LAST_UNLESS_ONEDNN
         if layout not in _CHANNELS_FIRST or not (may_use_onednn or op.name in _CHANNELS_LAST):
             return None
         message = f"the CPU kernel of {op.name} cannot run the layout {layout}"
-        fault = Fault(Code.NO_KERNEL, message, hint="export the model with channels last")
-        return self._unless_onednn(op, fault) if may_use_onednn and layout != "NCHW_VECT_C" else fault
+        diagnostic = run_error(Code.NO_KERNEL, message, hint="export the model with channels last")
+        return self._unless_onednn(op, diagnostic) if may_use_onednn and layout != "NCHW_VECT_C" else diagnostic
 
-    def _dilated(self, op: BoundOp) -> Fault | None:
+    def _dilated(self, op: BoundOp) -> Diagnostic | None:
         if op.name not in _UNDILATED_UNLESS_ONEDNN or max(op.attrs.get("dilations", ()), default=1) <= 1:
             return None
-        return self._unless_onednn(op, Fault(Code.NO_KERNEL, f"the CPU kernel of {op.name} cannot dilate its filter"))
+        return self._unless_onednn(
+            op, run_error(Code.NO_KERNEL, f"the CPU kernel of {op.name} cannot dilate its filter")
+        )
 
-    def _grouped(self, op: BoundOp) -> Fault | None:
+    def _grouped(self, op: BoundOp) -> Diagnostic | None:
         since = _GROUPED_ON_CPU_SINCE[op.name]
         if since and not self._release < releases.named(since):
             return None
         message = f"the CPU kernel of {op.name} cannot convolve in groups" + (f" before {since}" if since else "")
-        return self._unless_onednn(op, Fault(Code.NO_KERNEL, message))
+        return self._unless_onednn(op, run_error(Code.NO_KERNEL, message))
 
-    def _unless_onednn(self, op: BoundOp, fault: Fault) -> Fault:
+    def _unless_onednn(self, op: BoundOp, diagnostic: Diagnostic) -> Diagnostic:
         if op.attrs.get("T") not in _ONEDNN_DTYPES:
-            return fault
-        message = fault.message
+            return diagnostic
+        message = diagnostic.message
         if self._release < releases.named(_ONEDNN_BY_DEFAULT_SINCE):
-            return fault._replace(message=f"{message}, and {self._release} does not use oneDNN's by default")
+            return diagnostic.with_message(f"{message}, and {self._release} does not use oneDNN's by default")
         message += "; oneDNN's can, but it is on by default only for some x86 processors"
-        return fault._replace(message=message, severity=Severity.WARNING)
+        return diagnostic.with_message(message).with_severity(Severity.WARNING)
 
 
 def _lack(op: BoundOp, devices: list[str]) -> str:

@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from typing import NamedTuple
 
-from shapelint.diagnostics import Fault
+from shapelint.checks.options import Options
+from shapelint.diagnostics import Diagnostic
 from shapelint.graph import Model, Node
-from shapelint.options import Options
-from shapelint.refiner import Inference, Site
+from shapelint.refiner import Inference, NodeInstance
 
 
-class Subject(NamedTuple):
+class CheckContext(NamedTuple):
     """A model whose types have been inferred."""
 
     model: Model
@@ -22,21 +21,24 @@ class Subject(NamedTuple):
     borrowed_ops: frozenset[str] = frozenset()
     """The ops whose signatures come from the model itself or from an old release, not from the registry."""
 
+    def needs(self, instance: NodeInstance) -> bool:
+        """Whether the requested outputs depend on ``instance``."""
+        if self.needed is None:
+            return True
+        outermost = instance.outermost
+        return outermost.specialization is self.inference.main and outermost.node.name in self.needed
+
 
 class Finding(NamedTuple):
-    """A fault in its place."""
+    """A diagnostic, with what the report needs to place it and to trace its cause."""
 
-    fault: Fault
+    diagnostic: Diagnostic
     node: Node | str | None = None
     """A node, a signature's key, or ``None`` for the graph or function as a whole."""
     function: str | None = None
-    site: Site | None = None
+    instance: NodeInstance | None = None
     """How the node was reached, for a fault that depends on its input types."""
 
-
-def listed(names: Iterable[str], limit: int = 3) -> str:
-    """``'a', 'b' and 'c'``, or past the limit, ``'a', 'b', 'c' and 9 more``."""
-    quoted = [f"'{name}'" for name in dict.fromkeys(names)]
-    if len(quoted) > limit:
-        quoted[limit:] = [f"{len(quoted) - limit} more"]
-    return " and ".join(filter(None, [", ".join(quoted[:-1]), *quoted[-1:]]))
+    @classmethod
+    def at(cls, instance: NodeInstance, diagnostic: Diagnostic) -> Finding:
+        return cls(diagnostic, instance.node.definition, instance.function_name, instance)

@@ -4,23 +4,26 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from shapelint.checks.finding import Finding, Subject
-from shapelint.checks.locating import folded
-from shapelint.diagnostics import Code, Fault
-from shapelint.refiner import Step
-from shapelint.signatures import loading_nodes, read_signatures
+from shapelint.checks.finding import CheckContext, Finding
+from shapelint.checks.locating import group_duplicates
+from shapelint.diagnostics import (
+    Code,
+    run_error,
+)
+from shapelint.graph.signatures import loading_nodes, read_signatures
+from shapelint.refiner import ResolvedNode
 
-_VARIABLE = Fault(
+_VARIABLE = run_error(
     Code.CHECKPOINT_MISMATCH,
     "a signature reads the variable, but loading the model neither restores nor initializes it",
     hint="add it to the saver's variables, or run its initializer in the model's main op",
 )
-_TABLE = Fault(
+_TABLE = run_error(
     Code.UNINITIALIZED_TABLE,
     "a signature searches the table, but loading the model does not fill it",
     hint="export the model with main_op=tf.compat.v1.tables_initializer()",
 )
-_ITERATOR = Fault(
+_ITERATOR = run_error(
     Code.HANDLE_MISMATCH,
     "the iterator is read, but no node gives it a dataset",
     hint="keep its MakeIterator node when freezing the graph, or put a placeholder in the place of its elements",
@@ -32,52 +35,53 @@ _READS = frozenset([
 ])  # fmt: skip
 
 
-def check_loaded_resources(subject: Subject) -> Iterator[Finding]:
+def check_loaded_resources(context: CheckContext) -> Iterator[Finding]:
     """A server runs the restore op and the init op, then signatures. One of those may fill what another reads."""
-    inference, model = subject.inference, subject.model
+    inference, model = context.inference, context.model
     if model.format != "saved_model":
         return iter(())
     signatures = read_signatures(model).values()
     served = inference.needed_by(entry.port[0] for each in signatures for entry in each.outputs)
     running = served | inference.needed_by(loading_nodes(model).values())
-    return folded(
-        Finding(fault, step.node)
-        for step in _only_read(subject, [step for name, step in inference.plan.steps.items() if name in running])
-        if step.name in served and (fault := _IF_NOT_LOADED.get(step.op.name))
-        if fault is not _VARIABLE or model.meta.saver_def.restore_op_name  # or Python makes a saver of its own
+    return group_duplicates(
+        Finding(diagnostic, node.definition)
+        for node in _only_read(context, [node for name, node in inference.graph.nodes.items() if name in running])
+        if node.name in served and (diagnostic := _IF_NOT_LOADED.get(node.op.name))
+        if diagnostic is not _VARIABLE or model.meta.saver_def.restore_op_name  # or Python makes a saver of its own
     )
 
 
-def check_iterators(subject: Subject) -> Iterator[Finding]:
+def check_iterators(context: CheckContext) -> Iterator[Finding]:
     """A graph in memory may yet be given the node that is missing. A saved one is complete."""
-    inference = subject.inference
-    names = {op.name for op in inference.library.bound.values()}
-    if subject.model.path is None or names.isdisjoint(["Iterator", "IteratorV2"]):
+    inference = context.inference
+    names = {op.name for op in inference.program.bound_ops}
+    if context.model.path is None or names.isdisjoint(["Iterator", "IteratorV2"]):
         return
-    steps = list(inference.plan.steps.values())
-    unfilled = {step.name for step in _only_read(subject, steps) if step.op.name.startswith("Iterator")}
-    for step in steps:
-        if step.op.name.startswith("IteratorGetNext") and step.sources and step.sources[0][0] in unfilled:
-            is_fed = any(node == step.name for node, _ in inference.fed)
-            if not is_fed and (subject.needed is None or step.name in subject.needed):
-                yield Finding(_ITERATOR, step.node)
+    nodes = list(inference.graph.nodes.values())
+    unfilled = {node.name for node in _only_read(context, nodes) if node.op.name.startswith("Iterator")}
+    for node in nodes:
+        if node.op.name.startswith("IteratorGetNext") and node.sources and node.sources[0][0] in unfilled:
+            is_fed = any(name == node.name for name, _ in inference.fed)
+            if not is_fed and (context.needed is None or node.name in context.needed):
+                yield Finding(_ITERATOR, node.definition)
 
 
-def _only_read(subject: Subject, steps: list[Step]) -> list[Step]:
-    """The sources among ``steps`` that the rest only read, also under any name that they share."""
-    plan = subject.inference.plan
-    touched = {_identity(plan.steps[name]) for name, _ in subject.inference.fed}
-    for step in steps:
-        for name, _ in step.sources if step.op.name not in _READS else ():
-            if (source := plan.steps.get(name)) and not _is_snapshot(step, source):
+def _only_read(context: CheckContext, nodes: list[ResolvedNode]) -> list[ResolvedNode]:
+    """The sources among ``nodes`` that the rest only read, also under any name that they share."""
+    graph = context.inference.graph
+    touched = {_identity(graph.nodes[name]) for name, _ in context.inference.fed}
+    for node in nodes:
+        for name, _ in node.sources if node.op.name not in _READS else ():
+            if (source := graph.nodes.get(name)) and not _is_snapshot(node, source):
                 touched.add(_identity(source))
-    return [step for step in steps if not step.sources and _identity(step) not in touched]
+    return [node for node in nodes if not node.sources and _identity(node) not in touched]
 
 
-def _identity(step: Step) -> str:
-    return str(step.op.attrs.get("shared_name") or step.name)
+def _identity(node: ResolvedNode) -> str:
+    shared_name = node.definition.attrs.get("shared_name") if node.op.attrs.get("shared_name") else None
+    return str(shared_name.value if shared_name else node.name)
 
 
-def _is_snapshot(step: Step, source: Step) -> bool:
-    """Whether ``step`` takes something from a resource that cannot be used to fill it."""
-    return (step.op.name, source.op.name) == ("Identity", "VariableV2")
+def _is_snapshot(node: ResolvedNode, source: ResolvedNode) -> bool:
+    """Whether ``node`` takes something from a resource that cannot be used to fill it."""
+    return (node.op.name, source.op.name) == ("Identity", "VariableV2")

@@ -5,9 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping
 from itertools import pairwise
 
-from shapelint.checks.finding import Finding, Subject
+from attrs import evolve
+
+from shapelint.checks.constraints import NodeConstraint, input_constraints
+from shapelint.checks.finding import CheckContext, Finding
 from shapelint.checks.inferred import check_nodes, is_failure
-from shapelint.checks.requirements import Demand, demands_of
 from shapelint.refiner import Feed, Inference, Reach
 from shapelint.types import Condition, Dim, Shape, symbol
 from shapelint.types.size_set import SizeSet, solve
@@ -16,24 +18,22 @@ _MAX_SIZES = 64
 _MAX_CANDIDATES = 512
 
 
-def check_nodes_at_given_sizes(subject: Subject) -> Iterator[Finding]:
+def check_nodes_at_given_sizes(context: CheckContext) -> Iterator[Finding]:
     """What `check_nodes` finds, with the sizes that would work as a hint on the first failure."""
-    findings = list(check_nodes(subject))
+    findings = list(check_nodes(context))
     first = next(filter(is_failure, findings), None)
-    hint = _nearest_sizes(subject) if first else ""
+    hint = _nearest_sizes(context) if first else ""
     for finding in findings:
         if hint and finding is first:
-            finding = finding._replace(
-                fault=finding.fault._replace(hint="; ".join(filter(None, (finding.fault.hint, hint))))
-            )
+            finding = finding._replace(diagnostic=finding.diagnostic.with_hint(hint))
         yield finding
 
 
-def _fails(subject: Subject) -> bool:
-    return any(map(is_failure, check_nodes(subject)))
+def _fails(context: CheckContext) -> bool:
+    return any(map(is_failure, check_nodes(context)))
 
 
-def _nearest_sizes(subject: Subject) -> str:
+def _nearest_sizes(context: CheckContext) -> str:
     """A hint that names them, or nothing.
 
     The graph is inferred again with a symbol for each number among its inputs' sizes. The requirements that the
@@ -43,7 +43,7 @@ def _nearest_sizes(subject: Subject) -> str:
     places: dict[str, tuple[str, int]] = {}
     squares: list[list[str]] = []
     feeds = []
-    for feed in _inputs(subject.inference):
+    for feed in _inputs(context.inference):
         dims: list[Dim] = list(feed.shape)
         for axis, size in enumerate(dims):
             if isinstance(size, int):
@@ -53,47 +53,53 @@ def _nearest_sizes(subject: Subject) -> str:
         pairs = zip(pairwise(feed.shape), pairwise(dims))
         squares += [list(map(str, names)) for (a, b), names in pairs if isinstance(a, int) and a == b]
         feeds.append(feed._replace(shape=Shape.of(dims)))
-    if not 0 < len(given) <= _MAX_SIZES or _fails(general := _with_feeds(subject, feeds)):
+    if not 0 < len(given) <= _MAX_SIZES or _fails(general := _with_feeds(context, feeds)):
         return ""
 
-    demands = [demand for demand in demands_of(general) if demand.site.reach < Reach.MAYBE]
+    constraints = [constraint for constraint in input_constraints(general) if constraint.instance.reach < Reach.MAYBE]
     sizes, advice = dict(given), []
     for names in (*([name] for name in given), *squares):
-        if choices := _alternatives(names, sizes, demands):
+        if choices := _alternatives(names, sizes, constraints):
             old = given[names[0]]
             sizes.update(dict.fromkeys(names, min(choices, key=lambda size: abs(size - old))))
             tensor, axes = places[names[0]][0], " and ".join(str(places[name][1]) for name in names)
-            where = f"dim{'s' * (len(names) > 1)} {axes} of '{tensor}'"
+            where = f"{'dim' if len(names) == 1 else 'dims'} {axes} of '{tensor}'"
             advice.append(f"{' or '.join(map(str, choices))} for {where} (now {old})")
     suggested = [feed._replace(shape=feed.shape.substitute(sizes)) for feed in feeds]
-    if not advice or _fails(_with_feeds(subject, suggested)):
+    if not advice or _fails(_with_feeds(context, suggested)):
         return ""
     return f"the nearest input sizes that work are {', and '.join(advice)}"
 
 
 def _inputs(inference: Inference) -> list[Feed]:
     """The tensors of known rank that come from outside, with the shapes that they have now."""
-    placeholders = [Feed(name, 0) for name, step in inference.plan.steps.items() if step.op.name == "Placeholder"]
+    placeholders = [Feed(name, 0) for name, node in inference.graph.nodes.items() if node.op.traits.must_be_fed]
     feeds = {(feed.node, feed.port): feed for feed in (*placeholders, *inference.feeds)}
     ranked = []
     for (node, port), feed in feeds.items():
-        outputs = inference.main.outcomes[node].outputs
+        outputs = inference.main.results[node].outputs
         if port < len(outputs) and outputs[port].shape.rank is not None:
             ranked.append(feed._replace(shape=outputs[port].shape))
     return ranked
 
 
-def _with_feeds(subject: Subject, feeds: list[Feed]) -> Subject:
-    inference = subject.inference
-    return subject._replace(inference=Inference(inference.graph, inference.library.registry, feeds))
+def _with_feeds(context: CheckContext, feeds: list[Feed]) -> CheckContext:
+    """The pins still hold, but for those on the inputs themselves, which are part of the sizes that are varied."""
+    inference, varied = context.inference, {(feed.node, feed.port) for feed in feeds}
+    pins = tuple(pin for pin in inference.settings.pins if (pin.node, pin.port) not in varied)
+    return context._replace(
+        inference=inference.with_settings(evolve(inference.settings, feeds=tuple(feeds), pins=pins))
+    )
 
 
-def _alternatives(names: list[str], sizes: Mapping[str, int], demands: list[Demand]) -> list[int]:
+def _alternatives(names: list[str], sizes: Mapping[str, int], constraints: list[NodeConstraint]) -> list[int]:
     """The values next below and above that some equal sizes could have while the others stay, if theirs is wrong."""
     name, size = names[0], sizes[names[0]]
     fixed: dict[str, Dim] = {**sizes, **dict.fromkeys(names, symbol(name))}
     truths = [
-        demand.condition.substitute(fixed) for demand in demands if not demand.condition.symbols.isdisjoint(names)
+        constraint.condition.substitute(fixed)
+        for constraint in constraints
+        if not constraint.condition.symbols.isdisjoint(names)
     ]
     conditions = [truth for truth in truths if isinstance(truth, Condition) and truth.symbols == {name}]
     if any(truth is False for truth in truths) or not any(

@@ -5,15 +5,22 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from shapelint.checks.finding import Finding, Subject
-from shapelint.checks.locating import folded, refusals_at_load
+from shapelint.checks.finding import CheckContext, Finding
+from shapelint.checks.locating import group_duplicates, nodes_at_load
 from shapelint.checks.structure import admits
-from shapelint.diagnostics import Code, Fault, Severity
+from shapelint.diagnostics import (
+    Code,
+    Diagnostic,
+    Severity,
+    import_error,
+    note,
+    warning,
+)
 from shapelint.diagnostics.spelling import Spelling
 from shapelint.graph import Attr
-from shapelint.refiner.binding import BoundOp
 from shapelint.registry import catalogue, releases
 from shapelint.registry.releases import History, Release, Releases
+from shapelint.rules.binding import PER_NODE, BoundOp
 from shapelint.types import DType
 
 _WITHOUT_EFFECT = frozenset(
@@ -33,12 +40,12 @@ class _Need(NamedTuple):
     hint: str = ""
 
 
-def oldest_release(subject: Subject) -> str | None:
+def oldest_release(context: CheckContext) -> str | None:
     """The oldest release that has all the ops, attrs and dtypes that the model uses, custom ops aside."""
-    able = {each for each in releases.known() if admits(subject.model.graph.versions, each.graph_def_version)}
-    for op in {_features(op): op for op in subject.inference.library.bound.values()}.values():
-        able.intersection_update(*[need.met_by for need in _needs(op, subject) if need.severity is Severity.ERROR])
-    return min(able).name if able and subject.model.format != "tfjs" else None
+    able = {each for each in releases.known() if admits(context.model.graph.versions, each.graph_def_version)}
+    for op in {_features(op): op for op in context.inference.program.bound_ops}.values():
+        able.intersection_update(*[need.met_by for need in _needs(op, context) if need.severity is Severity.ERROR])
+    return min(able).name if able and context.model.format != "tfjs" else None
 
 
 def _features(op: BoundOp) -> tuple[object, ...]:
@@ -47,23 +54,23 @@ def _features(op: BoundOp) -> tuple[object, ...]:
     return op.name, *[attr.name if attr.type in ("tensor", "shape") else attr for attr in attrs]
 
 
-def check_release(subject: Subject) -> Iterator[Finding]:
+def check_release(context: CheckContext) -> Iterator[Finding]:
     """With no release given, the newest is meant, whose catalogue leaves only the ops that it dropped to check."""
-    release = subject.options.release
-    faults: dict[BoundOp, list[Fault]] = {}
-    if release or subject.borrowed_ops:
-        for op in subject.inference.library.bound.values():
-            if release or op.name in subject.borrowed_ops:
+    release = context.options.release
+    diagnostics: dict[BoundOp, list[Diagnostic]] = {}
+    if release or context.borrowed_ops:
+        for op in context.inference.program.bound_ops:
+            if release or op.name in context.borrowed_ops:
                 target = release or releases.known()[-1]
-                if unmet := _unmet(op, subject, target):
-                    faults[op] = [_fault(need, target) for need in unmet]
-    return folded(refusals_at_load(subject, faults))
+                if unmet := _unmet(op, context, target):
+                    diagnostics[op] = [_unsupported(need, target) for need in unmet]
+    return group_duplicates(nodes_at_load(context, diagnostics))
 
 
-def _unmet(op: BoundOp, subject: Subject, release: Release) -> list[_Need]:
+def _unmet(op: BoundOp, context: CheckContext, release: Release) -> list[_Need]:
     """The gravest unmet need about each attr, unless the op itself is lacking, or the node is faulty anyway."""
-    unmet: dict[str, _Need] = {fault.subject: _Need(frozenset(), "", "") for fault in op.faults}
-    for need in _needs(op, subject):
+    unmet: dict[str, _Need] = {diagnostic.subject: _Need(frozenset(), "", "") for diagnostic in op.diagnostics}
+    for need in _needs(op, context):
         if release not in need.met_by:
             if need.subject == op.name:
                 return [need]
@@ -71,23 +78,24 @@ def _unmet(op: BoundOp, subject: Subject, release: Release) -> list[_Need]:
     return [need for need in unmet.values() if need.lack]
 
 
-def _fault(need: _Need, release: Release) -> Fault:
+def _unsupported(need: _Need, release: Release) -> Diagnostic:
     message = f"{release} {need.lack}"
     if later := [each for each in need.met_by if each > release]:
         message += f"; the first release that works is {min(later).name}"
     elif need.met_by:
         message += f"; the last release that works is {max(need.met_by).name}"
-    return Fault(Code.UNSUPPORTED_RELEASE, message, need.severity, True, subject=need.subject, hint=need.hint)
+    refused = import_error(Code.UNSUPPORTED_RELEASE, message, subject=need.subject, hint=need.hint)
+    return refused.with_severity(need.severity)
 
 
-def _history(op: BoundOp, subject: Subject) -> History | None:
+def _history(op: BoundOp, context: CheckContext) -> History | None:
     """``None`` for a function, and for a custom op even if some old release has one of that name."""
-    is_tensorflows = op.name in catalogue.lines() or op.name in subject.borrowed_ops
-    return releases.history(op.name) if is_tensorflows and op.name not in subject.inference.library.functions else None
+    is_tensorflows = op.name in catalogue.lines() or op.name in context.borrowed_ops
+    return releases.history(op.name) if is_tensorflows and op.name not in context.inference.program.functions else None
 
 
-def _needs(op: BoundOp, subject: Subject) -> Iterator[_Need]:
-    if (history := _history(op, subject)) is None:
+def _needs(op: BoundOp, context: CheckContext) -> Iterator[_Need]:
+    if (history := _history(op, context)) is None:
         return
     yield _Need(history.with_op, f"has no op '{op.name}'", op.name)
     for name, able in history.with_omitted():
@@ -113,7 +121,9 @@ def _newer_attr_needs(op: BoundOp, attr: Attr, declaring: Releases, history: His
     hint = "it has its default value, so saving with strip_default_attrs=True leaves it out" if is_default else ""
     yield _Need(declaring | lenient, f"refuses attr '{name}' on {op.name}", name, hint=hint)
     if name in defaults and not is_default and name not in _WITHOUT_EFFECT:
-        lack = f"ignores attr '{name}' on {op.name}, which is set to {attr.value!r}"
+        lack = f"ignores attr '{name}' on {op.name}, which is set" + (
+            "" if attr.value is PER_NODE else f" to {attr.value!r}"
+        )
         yield _Need(declaring, lack, name, Severity.WARNING)
 
 
@@ -130,25 +140,25 @@ def _is_declared(op: BoundOp, name: str) -> bool:
     return op.op_def is not None and any(attr.name == name for attr in op.op_def.attrs)
 
 
-def check_unknown_attrs(subject: Subject) -> Iterator[Finding]:
+def check_unknown_attrs(context: CheckContext) -> Iterator[Finding]:
     """Attrs that the op does not declare. Where a release refuses those, `check_release` reports them."""
-    faults: dict[BoundOp, list[Fault]] = {}
-    library, release = subject.inference.library, subject.options.release
-    for op in library.bound.values():
+    diagnostics: dict[BoundOp, list[Diagnostic]] = {}
+    program, release = context.inference.program, context.options.release
+    for op in program.bound_ops:
         for name in op.stated:
             if name not in op.attrs and name[:1] != "_" and op.op_def and not _is_declared(op, name):
-                history = _history(op, subject)
+                history = _history(op, context)
                 is_settled = history and release and (
                     release in history.with_attr(name, False) or not release.ignores_unknown_attrs
                 )  # fmt: skip
-                if op.name not in library.functions and not is_settled:
-                    faults.setdefault(op, []).append(_unknown_attr(op, name))
-    return folded(refusals_at_load(subject, faults))
+                if op.name not in program.functions and not is_settled:
+                    diagnostics.setdefault(op, []).append(_unknown_attr(op, name))
+    return group_duplicates(nodes_at_load(context, diagnostics))
 
 
-def _unknown_attr(op: BoundOp, name: str) -> Fault:
+def _unknown_attr(op: BoundOp, name: str) -> Diagnostic:
     """A likely misspelling changes what the node does. Anything else is probably from a newer release."""
     assert op.op_def is not None
     meant = Spelling([attr.name for attr in op.op_def.attrs if attr.name not in op.stated]).nearest(name)
     message = f"{op.name} has no attr '{name}', so TensorFlow ignores it"
-    return Fault(Code.UNKNOWN_ATTR, message, Severity.WARNING if meant else Severity.NOTE, subject=name)
+    return (warning if meant else note)(Code.UNKNOWN_ATTR, message, subject=name)

@@ -5,11 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from shapelint.checks.finding import Subject
+from shapelint.checks.finding import CheckContext
 from shapelint.graph import Constant, Node
-from shapelint.refiner import Activation, Step
-from shapelint.refiner.plan import ARGUMENTS, Port
-from shapelint.signatures import RESTORE_OP, loading_nodes
+from shapelint.graph.signatures import RESTORE_OP, loading_nodes
+from shapelint.refiner import ARGUMENTS, Port, ResolvedNode, Specialization
 from shapelint.types import UNKNOWN_SHAPE, DType, Shape, TensorType
 
 _MAX_TENSORS = 1 << 20
@@ -27,60 +26,64 @@ class Restore(NamedTuple):
 class _Body(NamedTuple):
     """The top level or a called function, with the way back to what its arguments are."""
 
-    activation: Activation
-    steps: Sequence[Step]
-    call: tuple[_Body, Step] | None = None
+    specialization: Specialization
+    nodes: Sequence[ResolvedNode]
+    call: tuple[_Body, ResolvedNode] | None = None
 
 
-def restores(subject: Subject) -> list[Restore]:
+def restores(context: CheckContext) -> list[Restore]:
     """What the model's saver restores. Without a saver, each variable is expected under its own name."""
-    inference = subject.inference
-    steps = list(inference.plan.steps.values())
-    restore_op = loading_nodes(subject.model).get(RESTORE_OP)
+    inference = context.inference
+    nodes = list(inference.graph.nodes.values())
+    restore_op = loading_nodes(context.model).get(RESTORE_OP)
     if restore_op:
         needed = inference.needed_by([restore_op], ())
-        steps = [step for step in steps if step.name in needed]
-    found = [restore for body in _bodies(_Body(inference.main, steps)) for restore in _restores_in(body)]
+        nodes = [node for node in nodes if node.name in needed]
+    found = [restore for body in _bodies(_Body(inference.main, nodes)) for restore in _restores_in(body)]
     if found or restore_op:
         return found
     return [
         Restore(
-            step.name, step.op.attrs["dtype"], _held(inference.main.outcomes[step.name].outputs[0]), step.node, None
+            node.name,
+            node.op.attrs["dtype"],
+            _held(inference.main.results[node.name].outputs[0]),
+            node.definition,
+            None,
         )
-        for step in steps
-        if step.op.name in ("Variable", "VariableV2", "VarHandleOp") and step.op.is_complete
+        for node in nodes
+        if node.op.name in ("Variable", "VariableV2", "VarHandleOp") and node.op.is_complete
     ]
 
 
 def _bodies(top: _Body) -> list[_Body]:
     bodies, seen = [top], set()
     for body in bodies:
-        for step in body.steps:
-            for callee, _ in body.activation.outcomes[step.name].calls:
-                if callee.outcomes and callee not in seen:
+        for node in body.nodes:
+            for callee in (call.callee for call in body.specialization.results[node.name].calls):
+                if callee.results and callee not in seen:
                     seen.add(callee)
-                    bodies.append(_Body(callee, list(callee.plan.steps.values()), (body, step)))
+                    bodies.append(_Body(callee, list(callee.graph.nodes.values()), (body, node)))
     return bodies
 
 
 def _restores_in(body: _Body) -> Iterator[Restore]:
-    readers = [step for step in body.steps if step.op.name == "RestoreV2" and len(step.sources) == 3]
-    assignments = {_origin(body, step.sources[1]): step for step in body.steps if readers and _keeps_shape(step)}
+    readers = [node for node in body.nodes if node.op.name == "RestoreV2" and len(node.sources) == 3]
+    assignments = {_origin(body, node.sources[1]): node for node in body.nodes if readers and _keeps_shape(node)}
     for reader in readers:
         keys, slices = (_strings(body, port) for port in reader.sources[1:])
         for port, (key, spec, dtype) in enumerate(zip(keys, slices, reader.op.attrs.get("dtypes", ()))):
-            shape, place = UNKNOWN_SHAPE, (reader.node, body.activation.plan.function_name)
+            shape, place = UNKNOWN_SHAPE, (reader.definition, body.specialization.graph.function_name)
             if assignment := assignments.get((reader.name, port)):
-                shape = _held(body.activation.outcomes[assignment.name].inputs[0])
+                shape = _held(body.specialization.results[assignment.name].inputs[0])
                 place = _variable(body, assignment.sources[0]) or place
             yield Restore(key, dtype, _whole_shape(spec) if spec else shape, *place)
 
 
-def _keeps_shape(step: Step) -> bool:
-    """Whether ``step`` assigns to a variable, and does not ask for that to take the value's shape."""
-    name = step.op.name
-    return len(step.sources) == 2 and (
-        name == "AssignVariableOp" or (name == "Assign" and step.op.attrs.get("validate_shape", False))
+def _keeps_shape(node: ResolvedNode) -> bool:
+    """Whether ``node`` assigns to a variable, and does not ask for that to take the value's shape."""
+    name = node.op.name
+    return len(node.sources) == 2 and (
+        name == "AssignVariableOp" or (name == "Assign" and node.op.attrs.get("validate_shape", False))
     )
 
 
@@ -89,9 +92,9 @@ def _held(variable: TensorType) -> Shape:
 
 
 def _origin(body: _Body, port: Port) -> Port:
-    steps = body.activation.plan.steps
-    while (step := steps.get(port[0])) and step.op.name == "Identity" and step.sources:
-        port = step.sources[0]
+    nodes = body.specialization.graph.nodes
+    while (node := nodes.get(port[0])) and node.op.name == "Identity" and node.sources:
+        port = node.sources[0]
     return port
 
 
@@ -99,17 +102,17 @@ def _variable(body: _Body, port: Port) -> tuple[Node, str | None] | None:
     name, index = _origin(body, port)
     while name == ARGUMENTS and body.call:
         body, call = body.call
-        if len(call.sources) <= index or not call.op.name.endswith("PartitionedCall"):
+        if len(call.sources) <= index or not call.op.traits.is_inlined:
             return None
         name, index = _origin(body, call.sources[index])
-    plan = body.activation.plan
-    return (plan.steps[name].node, plan.function_name) if name in plan.steps else None
+    graph = body.specialization.graph
+    return (graph.nodes[name].definition, graph.function_name) if name in graph.nodes else None
 
 
 def _strings(body: _Body, port: Port) -> list[str]:
     """The elements of a constant, which may be more than inference keeps track of."""
-    step = body.activation.plan.steps.get(_origin(body, port)[0])
-    constant = step.op.attrs.get("value") if step else None
+    node = body.specialization.graph.nodes.get(_origin(body, port)[0])
+    constant = node.op.attrs.get("value") if node else None
     elements = constant.elements(_MAX_TENSORS) if isinstance(constant, Constant) else None
     return [element.decode(errors="replace") for element in elements or () if isinstance(element, bytes)]
 

@@ -4,14 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from shapelint.checks.finding import Finding, Subject
-from shapelint.diagnostics import Code, Fault, Severity
+from shapelint.checks.finding import CheckContext, Finding
+from shapelint.diagnostics import (
+    Code,
+    run_error,
+    warning,
+)
 
 
-def check_side_files(subject: Subject) -> Iterator[Finding]:
+def check_side_files(context: CheckContext) -> Iterator[Finding]:
     """An absent file is only a warning, since repositories often leave weights out."""
-    for kind, name, message in subject.model.file_problems:
+    for kind, name, message in context.model.file_problems:
         if kind == "missing":
-            yield Finding(Fault(Code.MISSING_FILE, message, Severity.WARNING, subject=name))
+            yield Finding(warning(Code.MISSING_FILE, message, subject=name))
         else:
-            yield Finding(Fault(Code.DAMAGED_FILE, message, subject=name))
+            yield Finding(run_error(Code.DAMAGED_FILE, message, subject=name))

@@ -12,7 +12,7 @@ from shapelint.cli.settings import STDIN, Settings
 from shapelint.diagnostics.spelling import Spelling
 from shapelint.errors import UsageError
 from shapelint.render import FileResult, Page, render
-from shapelint.report.report import subject_of
+from shapelint.report.report import context_of
 
 CLEAN, FAULTY, UNUSABLE = 0, 1, 2
 
@@ -48,7 +48,8 @@ def check(arguments: Namespace) -> int:
 
 
 def infer(arguments: Namespace) -> int:
-    from shapelint.render import json, listing, text
+    from shapelint.cli import listing
+    from shapelint.render import json, text
 
     settings, filters, functions = _settings(arguments), arguments.filter or (), arguments.function or ()
     report = settings.analyze(arguments.path)
@@ -72,11 +73,11 @@ def infer(arguments: Namespace) -> int:
 
 
 def explain(arguments: Namespace) -> int:
-    from shapelint.render import explanation
+    from shapelint.cli import explanation
     from shapelint.report.explain import explain
 
-    subject = subject_of(_settings(arguments).analyze(arguments.path))
-    _show(explanation.render(explain(subject, arguments.tensor, arguments.function)))
+    context = context_of(_settings(arguments).analyze(arguments.path))
+    _show(explanation.render(explain(context, arguments.tensor, arguments.function)))
     return CLEAN
 
 
@@ -91,7 +92,7 @@ def annotate(arguments: Namespace) -> int:
     settings = _settings(arguments)._replace(output=(), signature=None)  # the copy has the whole graph
     source = Path(arguments.path)
     report = settings.analyze(arguments.path)
-    index = [model.tags for model in load(source)].index(subject_of(report).model.tags)
+    index = [model.tags for model in load(source)].index(context_of(report).model.tags)
     annotate(source, arguments.destination, shapes_to_record(report), meta_graph=index)
     result = settings.result(arguments.path, report)
     page = Page()

@@ -8,7 +8,7 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from shapelint.api import analyze
+from shapelint.api.analyze import analyze
 from shapelint.cli.filters import Filter
 from shapelint.cli.shapes import Sizes
 from shapelint.diagnostics import Diagnostic, Severity
@@ -16,7 +16,7 @@ from shapelint.errors import LoadError, NotAGraphError, ShapelintError
 from shapelint.registry import Registry
 from shapelint.render import FileResult
 from shapelint.report import Report
-from shapelint.report.report import subject_of
+from shapelint.report.report import context_of
 
 STDIN = "-"
 FAILING = {"error": (Severity.ERROR,), "warning": (Severity.ERROR, Severity.WARNING)}
@@ -61,7 +61,7 @@ class Settings(NamedTuple):
     def result(self, path: str, report: Report) -> FileResult:
         """What is to be shown of a report's diagnostics."""
         diagnostics = tuple(filter(self._reports, report.diagnostics))
-        file = subject_of(report).model.path
+        file = context_of(report).model.path
         name = os.fspath(file) if file and file != Path(path) else _display(path)
         if not diagnostics:
             return FileResult(name)

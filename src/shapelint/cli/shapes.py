@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from itertools import pairwise
 
+from shapelint.api.tensor_names import to_shape
 from shapelint.errors import UsageError
-from shapelint.inputs import to_shape
 
 Sizes = tuple[int | str | None, ...]
 

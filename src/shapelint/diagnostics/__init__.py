@@ -1,7 +1,21 @@
 """Findings as data."""
 
 from shapelint.diagnostics.codes import Code, Severity
-from shapelint.diagnostics.diagnostic import Diagnostic, Operand, Place, Side
-from shapelint.diagnostics.fault import Fault, Runtime, counted, refusal
+from shapelint.diagnostics.diagnostic import (
+    Diagnostic,
+    Operand,
+    Place,
+    Runtime,
+    Side,
+    Stage,
+    import_error,
+    note,
+    run_error,
+    warning,
+)
+from shapelint.diagnostics.wording import format_list, join_words, pluralize
 
-__all__ = ["Code", "Diagnostic", "Fault", "Operand", "Place", "Runtime", "Severity", "Side", "counted", "refusal"]
+__all__ = [
+    "Code", "Diagnostic", "Operand", "Place", "Runtime", "Severity", "Side", "Stage", "format_list", "import_error",
+    "join_words", "note", "pluralize", "run_error", "warning",
+]  # fmt: skip

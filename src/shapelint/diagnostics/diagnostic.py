@@ -1,15 +1,34 @@
-"""A finding as the user gets it."""
+"""A finding, from the rule or check that makes it to the renderer that shows it."""
 
 from __future__ import annotations
 
+import enum
 from typing import Any
 
-from attrs import frozen
+from attrs import evolve, field, frozen
 
 from shapelint.diagnostics.codes import Code, Severity
 from shapelint.diagnostics.plain import plain_dim, plain_type
 from shapelint.graph import Position, SourceLine
 from shapelint.types import Dim, TensorType
+
+
+class Runtime(enum.IntEnum):
+    """Whose kernels run a node. Each accepts what those before it do, as far as shape functions are concerned."""
+
+    CPU = 0
+    GPU = 1
+    XLA = 2
+
+
+class Stage(enum.Enum):
+    """When TensorFlow meets a fault."""
+
+    RUN = enum.auto()
+    IMPORT = enum.auto()
+    """It refuses the graph, so the fault stands even where the node never runs."""
+    IMPORT_IF_VISIBLE = enum.auto()
+    """No kernel minds. The importer refuses the graph if its own, weaker inference shows the fault."""
 
 
 @frozen(kw_only=True)
@@ -60,7 +79,10 @@ class Side:
 
 @frozen(kw_only=True)
 class Diagnostic:
-    """One fault, however many calls or iterations reach it."""
+    """One fault, however many calls or iterations reach it.
+
+    As a rule makes it, it names no node, so that like nodes can share it. The report fills in where it is.
+    """
 
     code: Code
     severity: Severity
@@ -81,6 +103,25 @@ class Diagnostic:
     """The nodes that were fused or inlined into this one."""
     hints: tuple[str, ...] = ()
 
+    # What the checks and the report go by. It is not part of the public interface.
+    stage: Stage = field(default=Stage.RUN, eq=False, repr=False)
+    sizes: tuple[Dim, ...] = field(default=(), eq=False, repr=False)
+    """The sizes that disagree, which the report traces to give ``sides``."""
+    subject: str = field(default="", eq=False, repr=False)
+    """The op, attr, input or function that the message is about, for suggesting the one that was meant."""
+    accepted_by: Runtime | None = field(default=None, eq=False, repr=False)
+    """The first runtime that lets this pass. There, it is only a warning."""
+
+    def with_severity(self, severity: Severity) -> Diagnostic:
+        return evolve(self, severity=severity)
+
+    def with_message(self, message: str) -> Diagnostic:
+        return evolve(self, message=message)
+
+    def with_hint(self, hint: str) -> Diagnostic:
+        """This diagnostic with one more hint, unless that is empty."""
+        return evolve(self, hints=(*self.hints, hint)) if hint else self
+
     def to_dict(self) -> dict[str, Any]:
         return {
             "code": self.code.value,
@@ -93,6 +134,24 @@ class Diagnostic:
             "originals": [place.to_dict() for place in self.originals],
             "hints": list(self.hints),
         }
+
+
+def run_error(code: Code, message: str, *, hint: str = "", **details: Any) -> Diagnostic:
+    """An error that stops a run when it reaches the node. ``details`` are further fields of the diagnostic."""
+    return Diagnostic(code=code, severity=Severity.ERROR, message=message, hints=(hint,) if hint else (), **details)
+
+
+def import_error(code: Code, message: str, *, hint: str = "", subject: str = "") -> Diagnostic:
+    """An error for which TensorFlow refuses to load the graph."""
+    return run_error(code, message, hint=hint, subject=subject, stage=Stage.IMPORT)
+
+
+def warning(code: Code, message: str, *, hint: str = "", **details: Any) -> Diagnostic:
+    return run_error(code, message, hint=hint, **details).with_severity(Severity.WARNING)
+
+
+def note(code: Code, message: str, *, hint: str = "", **details: Any) -> Diagnostic:
+    return run_error(code, message, hint=hint, **details).with_severity(Severity.NOTE)
 
 
 def _plain_place(place: Place | Diagnostic) -> dict[str, Any]:

@@ -6,19 +6,22 @@ from typing import Any
 
 from shapelint.types import UNKNOWN, UNKNOWN_SHAPE, Dim, TensorType
 
+SCHEMA = 1
+"""The version of the JSON output."""
+
 
 def plain_dim(dim: Dim) -> int | str | None:
     return dim if isinstance(dim, int) else None if dim is UNKNOWN else str(dim)
 
 
 def plain_type(tensor: TensorType) -> dict[str, Any]:
-    dtype, shape, _, handle, dead = tensor
+    dtype, shape, handle = tensor.dtype, tensor.shape, tensor.handle
     entry: dict[str, Any] = {
         "dtype": dtype and dtype.name,
         "shape": None if shape is UNKNOWN_SHAPE else list(map(plain_dim, shape)),
     }
     if handle and handle.parts and dtype and dtype.kind == "handle":
         entry["handle"] = list(map(plain_type, handle.parts))
-    if dead:
+    if tensor.dead:
         entry["dead"] = True
     return entry

@@ -166,7 +166,7 @@ def _decodes(data: Buffer, layout: Layout, start: int, end: int) -> bool:
     return False
 
 
-def refusal(data: Buffer, must_be_graph: bool) -> LoadError:
+def import_error(data: Buffer, must_be_graph: bool) -> LoadError:
     """What to say of bytes in which `binary_kind` found no graph."""
     is_message = _is_message(data, 0, len(data))
     if not container(data):

@@ -87,7 +87,7 @@ def _read(data: Buffer, path: Path | None) -> list[Model]:
     if kind:
         return _models(kind, binary.decode(data, kind), path)
     if encoding == "binary":
-        raise binary.refusal(data, must_be_graph=path is not None and path.name == SAVED_MODEL_FILES[0])
+        raise binary.import_error(data, must_be_graph=path is not None and path.name == SAVED_MODEL_FILES[0])
     if encoding == "json":
         from shapelint.formats.tfjs import read_tfjs
 

@@ -1,7 +1,7 @@
 """Extension types, packed into a variant."""
 
-from shapelint.refiner import InferenceContext
 from shapelint.registry import Outputs, shape_fn
+from shapelint.rules import InferenceContext
 from shapelint.types import Handle
 
 _KIND = "composite"

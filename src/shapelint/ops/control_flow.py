@@ -3,8 +3,8 @@
 from functools import reduce
 
 from shapelint.diagnostics import Code
-from shapelint.refiner import InferenceContext
-from shapelint.registry import Outputs, Role, shape_fn
+from shapelint.registry import Outputs, shape_fn
+from shapelint.rules import InferenceContext
 from shapelint.types import SCALAR, UNKNOWN, Condition, TensorType, valued
 
 
@@ -12,13 +12,13 @@ def _route(data: TensorType, chosen: int | None, count: int) -> Outputs:
     return [data if chosen in (None, port) else data._replace(dead=True) for port in range(count)]
 
 
-@shape_fn("Switch", "RefSwitch", role=Role.SWITCH)
+@shape_fn("Switch", "RefSwitch")
 def switch(c: InferenceContext) -> Outputs:
     predicate = c.scalar("pred")
     return _route(c.tensor("data"), predicate if isinstance(predicate, bool) else None, 2)
 
 
-@shape_fn("_SwitchN", role=Role.SWITCH)
+@shape_fn("_SwitchN")
 def switch_n(c: InferenceContext) -> Outputs:
     """An index out of range selects the last output."""
     c.scalars("output_index")
@@ -26,18 +26,19 @@ def switch_n(c: InferenceContext) -> Outputs:
     return _route(c.tensor("data"), index if index is None or 0 <= index < count else count - 1, count)
 
 
-@shape_fn("Merge", "RefMerge", "_XlaMerge", role=Role.MERGE)
+@shape_fn("Merge", "RefMerge", "_XlaMerge")
 def merge(c: InferenceContext) -> Outputs:
     alive = [port for port, tensor in enumerate(c.arguments) if not tensor.dead]
     index = valued(SCALAR, [alive[0] if len(alive) == 1 else UNKNOWN])
     return [reduce(TensorType.relax, c.arguments), index][: c.output_count]
 
 
-def _forward(c: InferenceContext) -> TensorType:
+@shape_fn("Exit", "RefExit", "NextIteration", "RefNextIteration")
+def forward(c: InferenceContext) -> TensorType:
     return c.tensor(0)
 
 
-@shape_fn("Enter", "RefEnter", role=Role.ENTER)
+@shape_fn("Enter", "RefEnter")
 def enter(c: InferenceContext) -> TensorType:
     if not c.attr("frame_name"):
         c.error("attr 'frame_name' must name the loop, but is empty", code=Code.INVALID_ATTR)
@@ -46,16 +47,12 @@ def enter(c: InferenceContext) -> TensorType:
     return c.tensor(0)
 
 
-shape_fn("Exit", "RefExit", role=Role.EXIT)(_forward)
-shape_fn("NextIteration", "RefNextIteration", role=Role.NEXT_ITERATION)(_forward)
-
-
-@shape_fn("LoopCond", role=Role.LOOP_CONDITION)
+@shape_fn("LoopCond")
 def loop_condition(c: InferenceContext) -> TensorType:
     return valued(SCALAR, [c.scalar("input")])
 
 
-@shape_fn("ControlTrigger", role=Role.TRIGGER)
+@shape_fn("ControlTrigger")
 def control_trigger(c: InferenceContext) -> None:
     return None
 
@@ -75,7 +72,7 @@ def assert_(c: InferenceContext) -> None:
     holds = c.element("condition")
     if c.input("condition", max_rank=1).rank == 1:
         c.same(c.input("condition")[0], 1, "the condition's length and that of a single truth value")
-    if isinstance(holds, bool | Condition) and not c.demand(holds):
+    if isinstance(holds, bool | Condition) and not c.constrain(holds):
         texts = [element for data in c.tensors("data") for element in data.value or () if isinstance(element, bytes)]
         said = b" ".join(texts).decode(errors="replace")[:200]
         c.fail("the assertion is false{}", f": {said}" if texts else "", code=Code.FAILED_ASSERTION)

@@ -5,8 +5,8 @@ from shapelint.ops.common.inputs import check_empty_or_shaped, fixed_vector, opt
 from shapelint.ops.common.ragged import check_ends, row_count
 from shapelint.ops.common.sizes import at_least, common_rows, exactly
 from shapelint.ops.common.sparse import check_indices, sparse_input, sparse_inputs, sparse_result
-from shapelint.refiner import InferenceContext
 from shapelint.registry import Outputs, shape_fn
+from shapelint.rules import InferenceContext
 from shapelint.types import Dim, Shape, product
 
 

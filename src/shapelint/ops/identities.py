@@ -1,7 +1,7 @@
 """Ops that pass their inputs on untouched, or do nothing at all."""
 
-from shapelint.refiner import InferenceContext
 from shapelint.registry import Outputs, shape_fn
+from shapelint.rules import InferenceContext
 from shapelint.types import TensorType
 
 

@@ -1,8 +1,8 @@
 """Decompositions of matrices, and solvers. Each works on the last two axes; the others are a batch."""
 
 from shapelint.ops.common.matrices import matrices, square_matrices
-from shapelint.refiner import InferenceContext
 from shapelint.registry import Outputs, shape_fn
+from shapelint.rules import InferenceContext
 from shapelint.types import SCALAR, Dim, Shape, ge, minimum
 
 _NOT_COMPUTED = SCALAR

@@ -3,8 +3,8 @@
 from shapelint.diagnostics import Code
 from shapelint.graph import Constant
 from shapelint.ops.common.attrs import fully_known
-from shapelint.refiner import InferenceContext
 from shapelint.registry import shape_fn
+from shapelint.rules import InferenceContext
 from shapelint.types import SCALAR, UNKNOWN, UNKNOWN_SHAPE, DType, Handle, Shape, TensorType, dtypes
 from shapelint.types.tensor import MAX_FLOATS
 
@@ -41,7 +41,7 @@ def _fed(c: InferenceContext, declared: Shape) -> TensorType:
 
 @shape_fn("Placeholder")
 def placeholder(c: InferenceContext) -> TensorType:
-    if c.effects.leads_to_result:
+    if c.effects.is_in_function:
         hint = "pass the tensor to the function as an argument"
         c.error("a placeholder inside a function cannot be fed", code=Code.UNFED_INPUT, hint=hint)
     shape = c.attr("shape")
@@ -65,5 +65,5 @@ def placeholder_with_default(c: InferenceContext) -> TensorType:
 @shape_fn("_Arg", "_DeviceArg")
 def argument(c: InferenceContext) -> TensorType:
     """A parameter of a function that was dumped as a graph. Its recorded shape is its only declaration."""
-    shapes = c.op.extra("_output_shapes", "list(shape)")
+    shapes = c.op.recorded_shapes
     return _fed(c, shapes[0] if shapes else UNKNOWN_SHAPE)

@@ -7,8 +7,8 @@ from shapelint.ops.common.ragged import check_ends, check_splits_within, row_cou
 from shapelint.ops.common.sizes import at_least, merge_unless_scalar
 from shapelint.ops.common.sparse import sparse_result
 from shapelint.ops.math.reductions import reduction
-from shapelint.refiner import InferenceContext
 from shapelint.registry import Outputs, shape_fn
+from shapelint.rules import InferenceContext
 from shapelint.types import SCALAR, UNKNOWN, Shape
 
 

@@ -1,9 +1,20 @@
-"""The walk that gives every tensor a type."""
+"""The walk that gives every tensor a type.
 
-from shapelint.refiner.context import InferenceContext, Key
-from shapelint.refiner.feeds import Feed
-from shapelint.refiner.inference import Inference, Site
-from shapelint.refiner.outcome import Activation, Outcome, Reach
-from shapelint.refiner.plan import Plan, Step
+Other packages use only the names below: a `Program` and its `Settings` go into `infer`, and an `Inference` comes out.
+"""
 
-__all__ = ["Activation", "Feed", "Inference", "InferenceContext", "Key", "Outcome", "Plan", "Reach", "Site", "Step"]
+from shapelint.refiner.feeds import Feed, Pin
+from shapelint.refiner.importer import ImporterView, is_misjudged
+from shapelint.refiner.inference import Inference, Settings, infer, infer_lone_node
+from shapelint.refiner.instances import NodeInstance
+from shapelint.refiner.program import Program
+from shapelint.refiner.resolved import ARGUMENTS, NOWHERE, Port, ResolvedGraph, ResolvedNode
+from shapelint.refiner.results import Call, NodeResult, Specialization
+from shapelint.refiner.symbols import is_valid_name
+from shapelint.rules import Reach
+
+__all__ = [
+    "ARGUMENTS", "NOWHERE", "Call", "Feed", "ImporterView", "Inference", "NodeInstance", "NodeResult", "Pin", "Port",
+    "Program", "Reach", "ResolvedGraph", "ResolvedNode", "Settings", "Specialization", "infer", "infer_lone_node",
+    "is_misjudged", "is_valid_name",
+]  # fmt: skip

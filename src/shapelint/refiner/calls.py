@@ -1,83 +1,108 @@
-"""Inferring a function's body for each distinct tuple of arguments, within bounds."""
+"""Specializing a function for each distinct tuple of argument types, within bounds."""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from collections.abc import Callable
+from typing import NamedTuple
 
-from shapelint.diagnostics import Code, refusal
-from shapelint.refiner.binding import BoundOp
-from shapelint.refiner.outcome import Activation
-from shapelint.refiner.plan import Plan
-from shapelint.types import TensorType, is_made_up, relax_all
-
-if TYPE_CHECKING:
-    from shapelint.refiner.engine import Engine
+from shapelint.refiner.resolved import ResolvedGraph
+from shapelint.refiner.results import Specialization
+from shapelint.refiner.state import Walk
+from shapelint.refiner.symbols import Origin
+from shapelint.rules import BoundOp
+from shapelint.types import Dim, Symbol, TensorType, is_data_dependent, relax_all
 
 MAX_CALL_DEPTH = 64
 """A call nested deeper than this gives unknown results. Each level of a body's dataflow loops counts as a call."""
+MAX_SPECIALIZATIONS = 4096
+"""Further calls of one function share a wider specialization."""
 
 _Types = tuple[TensorType, ...]
 
 
-class Calls:
-    def __init__(self, engine: Engine) -> None:
-        self._engine = engine
-        self.activations: dict[Plan, dict[_Types, Activation]] = {}
-        self._widest: dict[Plan, _Types] = {}
-        self._stack: list[tuple[Plan, _Types]] = []
+class _Cached(NamedTuple):
+    specialization: Specialization
+    call: Origin
+    """The call that it was inferred for."""
+    data_sizes: list[Symbol]
+    """The data-dependent sizes in its outputs."""
 
-    def call(self, plan: Plan, signature: BoundOp, arguments: _Types) -> tuple[Activation, _Types]:
+
+class Calls:
+    def __init__(self, walk: Walk, infer_body: Callable[[ResolvedGraph, _Types, Origin], Specialization]) -> None:
+        self._walk = walk
+        self._infer_body = infer_body
+        self._cache: dict[ResolvedGraph, dict[tuple[int, ...], _Cached]] = {}
+        self._widest: dict[ResolvedGraph, _Types] = {}
+        self._stack: list[tuple[ResolvedGraph, _Types]] = []
+        self.called: set[str | None] = set()
+        """The names of the functions that some node has called."""
+
+    def specializations(self) -> list[Specialization]:
+        return [cached.specialization for known in self._cache.values() for cached in known.values()]
+
+    def call(
+        self, graph: ResolvedGraph, signature: BoundOp, arguments: _Types, origin: Origin
+    ) -> tuple[Specialization, _Types]:
         """The body as inferred for ``arguments``, or for something wider, and the results of this one call."""
         assert signature.inputs is not None and signature.outputs is not None
-        arguments = tuple(
+        walk, known = self._walk, self._cache.setdefault(graph, {})
+        self.called.add(graph.function_name)
+        arguments = walk.memo.intern(
             given if given.dtype is dtype else given._replace(dtype=dtype or given.dtype)
             for given, dtype in zip(arguments, signature.inputs.dtypes)
         )
-        known = self.activations.setdefault(plan, {})
-        if arguments not in known:
-            arguments = self._within_bounds(plan, arguments)
-        if activation := known.get(arguments):
-            self._engine.store.write_count += activation.writes
-            renamed = {name: self._engine.symbols.fresh() for name in activation.made_up}
-            return activation, tuple(each.substitute(renamed) if renamed else each for each in activation.results)
-        is_too_deep = self._engine.depth + plan.loop_depth > MAX_CALL_DEPTH
-        if is_too_deep or (plan, arguments) in self._stack:
-            if is_too_deep:
-                self._engine.store.give_up()
-            return Activation(plan, {}), tuple(map(TensorType, signature.outputs.dtypes))
-        activation = known[arguments] = self.activate(plan, signature, arguments)
-        return activation, activation.results
+        if _key(arguments) not in known:
+            arguments = walk.memo.intern(self._within_bounds(graph, arguments))
+        if cached := known.get(_key(arguments)):
+            walk.store.write_count += cached.specialization.writes
+            return cached.specialization, self._outputs_for(origin, cached)
 
-    def _within_bounds(self, plan: Plan, arguments: _Types) -> _Types:
-        """``arguments``, or in recursion or past the budget, a type that only widens from one such call to the next."""
-        outer = [running for caller, running in self._stack if caller is plan]
-        if outer:
-            return relax_all(outer[-1], arguments)
-        if self._engine.budget.is_spent:
-            arguments = self._widest[plan] = relax_all(self._widest.get(plan, arguments), arguments)
-        return arguments
+        is_too_deep = walk.depth + graph.loop_depth > MAX_CALL_DEPTH
+        if is_too_deep:
+            walk.store.give_up()
+        if is_too_deep or (graph, arguments) in self._stack:
+            return Specialization(graph, {}), tuple(map(TensorType, signature.outputs.dtypes))
 
-    def activate(self, plan: Plan, signature: BoundOp, arguments: _Types) -> Activation:
+        specialization = self.specialize(graph, signature, arguments, origin)
+        symbols = frozenset[Symbol]().union(*[output.symbols for output in specialization.outputs])
+        known[_key(arguments)] = _Cached(specialization, origin, sorted(filter(is_data_dependent, symbols)))
+        return specialization, specialization.outputs
+
+    def specialize(self, graph: ResolvedGraph, signature: BoundOp, arguments: _Types, origin: Origin) -> Specialization:
         """Infer the body for exactly these arguments."""
-        symbols_before = self._engine.symbols.count
-        self._stack.append((plan, arguments))
+        self._stack.append((graph, arguments))
         try:
-            activation = self._engine.activate(plan, arguments)
+            specialization = self._infer_body(graph, arguments, origin)
         finally:
             self._stack.pop()
-        if signature.outputs is None:
-            return activation
-        results = []
-        for index, ((name, port), dtype) in enumerate(zip(plan.results, signature.outputs.dtypes)):
-            result = activation.outcomes[name].outputs[port]
-            if result.dtype and dtype and result.dtype.base is not dtype.base:
-                message = f"output '{signature.outputs.name(index)}' is declared {dtype}, but is given {result.dtype}"
-                if (fault := refusal(Code.FUNCTION_MISMATCH, message)) not in plan.faults:
-                    plan.faults.append(fault)
-                result = TensorType()
-            results.append(result if result.dtype is dtype else result._replace(dtype=dtype))
-        activation.results = tuple(results)
-        if self._engine.symbols.count > symbols_before:
-            names = {name for result in results for name in result.symbols}
-            activation.made_up = tuple(sorted(n for n in names if is_made_up(n) and int(n[1:]) > symbols_before))
-        return activation
+        if signature.outputs is not None:
+            returned = map(specialization.tensor, graph.returns)
+            specialization.outputs = tuple(
+                tensor if tensor.dtype is dtype else tensor._replace(dtype=dtype)
+                for tensor, dtype in zip(returned, signature.outputs.dtypes)
+            )
+        return specialization
+
+    def _within_bounds(self, graph: ResolvedGraph, arguments: _Types) -> _Types:
+        """``arguments``, or in recursion or past a limit, a type that only widens from one such call to the next."""
+        outer = [running for caller, running in self._stack if caller is graph]
+        if outer:
+            return relax_all(outer[-1], arguments)
+        if self._walk.budget.is_spent or len(self._cache[graph]) >= MAX_SPECIALIZATIONS:
+            arguments = self._widest[graph] = relax_all(self._widest.get(graph, arguments), arguments)
+        return arguments
+
+    def _outputs_for(self, call: Origin, cached: _Cached) -> _Types:
+        """The outputs of a cached specialization, in which each size that the body makes is this call's own."""
+        renamed: dict[str, Dim] = {}
+        for name in cached.data_sizes:
+            origin = self._walk.symbols.origin_of(name)
+            if origin and (moved := origin.moved(cached.call, call)):
+                renamed[name] = self._walk.data_size(moved)
+        outputs = cached.specialization.outputs
+        return tuple(output.substitute(renamed) for output in outputs) if renamed else outputs
+
+
+def _key(interned: _Types) -> tuple[int, ...]:
+    return tuple(map(id, interned))

@@ -2,86 +2,92 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import partial, reduce
-from typing import TYPE_CHECKING
 
-from shapelint.refiner.induction import State
-from shapelint.refiner.loops import Iteration, solve_loop
-from shapelint.refiner.outcome import Activation, Outcome, Reach
-from shapelint.refiner.plan import Port
-from shapelint.refiner.schedule import Loop
+from shapelint.refiner.loops import solve_loop
+from shapelint.refiner.resolved import DataflowLoop, Port, ResolvedNode, Schedule
+from shapelint.refiner.results import NodeResult, Specialization
+from shapelint.refiner.state import Scope, Walk
 from shapelint.registry import Role
+from shapelint.rules import Iteration, Reach, State
 from shapelint.types import MAYBE, Condition, TensorType, Truth, relax_all
 
-if TYPE_CHECKING:
-    from shapelint.refiner.engine import Engine
-
-_Findings = list[tuple[str, Outcome, Reach]]
+_Results = list[tuple[str, NodeResult, Reach]]
 
 
 class DataflowLoops:
-    def __init__(self, engine: Engine) -> None:
-        self._engine = engine
-        self._covers: dict[Loop, State] = {}
+    def __init__(
+        self,
+        walk: Walk,
+        run: Callable[[Schedule, Scope], None],
+        infer_node: Callable[[ResolvedNode, tuple[TensorType, ...], Scope], NodeResult],
+    ) -> None:
+        self._walk = walk
+        self._run = run
+        self._infer_node = infer_node
+        self._invariants: dict[DataflowLoop, State] = {}
 
-    def run(self, loop: Loop, activation: Activation) -> None:
-        """Give each node of ``loop`` an outcome that covers every iteration, and its exits the loop's results."""
-        outcomes, before = activation.outcomes, activation.earlier
-        entry = tuple(_relaxed(entries, outcomes) for _, entries, _ in loop.heads)
-        if self._engine.budget.is_spent and loop in self._covers:  # start warm, or nested loops take exponential time
-            entry = relax_all(self._covers[loop], entry)
-        iterate = partial(self._iterate, loop, activation=activation)
-        solution = solve_loop(entry, iterate, self._engine)
-        self._covers[loop] = solution.cover
-        if solution.cover != solution.last:
-            with self._engine.store.muted():
-                self._iterate(loop, solution.cover, activation)
-        for step, result in zip(loop.exits, solution.results):
-            outcome = outcomes[step.name]
-            outcomes[step.name] = outcome._replace(outputs=(result,), dead=result.dead)
-        found: dict[tuple[str, int, Reach], Outcome] = {}  # or repeats would double at each level of nesting
+    def run(self, loop: DataflowLoop, scope: Scope) -> None:
+        """Give each node of ``loop`` a result that covers every iteration, and its exits the loop's outputs."""
+        walk, specialization = self._walk, scope.specialization
+        results, found_before = specialization.results, specialization.iteration_results
+        entry = tuple(_relaxed(entries, specialization) for _, entries, _ in loop.heads)
+        if walk.budget.is_spent and loop in self._invariants:  # start warm, or nested loops take exponential time
+            entry = relax_all(self._invariants[loop], entry)
+        next_origin = partial(scope.next_origin, loop.own_nodes[0].name)
+        solution = solve_loop(entry, partial(self._iterate, loop, scope), walk, next_origin)
+        self._invariants[loop] = solution.invariant
+        if solution.invariant != solution.last_state:
+            with walk.store.muted(), walk.budget.loop():
+                self._iterate(loop, scope, solution.invariant)
+        for node, output in zip(loop.exits, walk.memo.intern(solution.outputs)):
+            results[node.name] = results[node.name]._replace(outputs=(output,), dead=output.dead)
+
+        distinct: dict[tuple[str, int, Reach], NodeResult] = {}  # or repeats would double at each level of nesting
         for index, (iteration, reach) in enumerate(solution.iterations):
             if index and iteration.proceeds is None:
                 reach = Reach.MAYBE
-            found |= {(name, id(outcome), max(reach, inner)): outcome for name, outcome, inner in iteration.trace}
-        before += [(name, outcome, reach) for (name, _, reach), outcome in found.items()]
-        activation.earlier = before
+            distinct |= {(name, id(result), max(reach, inner)): result for name, result, inner in iteration.trace}
+        found_before += [(name, result, reach) for (name, _, reach), result in distinct.items()]
+        specialization.iteration_results = found_before
 
-    def _iterate(self, loop: Loop, state: State, activation: Activation) -> Iteration[_Findings]:
-        outcomes, activation.earlier = activation.outcomes, []
-        for (step, _, _), tensor in zip(loop.heads, state):
-            inputs = (tensor,) * len(step.sources)
-            outcomes[step.name] = step.memo.get(inputs) or self._engine.infer(step, inputs, activation.plan)
-        self._engine.run(loop.schedule, activation)
+    def _iterate(self, loop: DataflowLoop, scope: Scope, state: State) -> Iteration[_Results]:
+        specialization = scope.specialization
+        results = specialization.results
+        specialization.iteration_results = []
+        for (head, _, _), tensor in zip(loop.heads, state):
+            results[head.name] = self._infer_node(head, (tensor,) * len(head.sources), scope)
+        self._run(loop.schedule, scope)
 
-        following = tuple(_relaxed(back, outcomes) for _, _, back in loop.heads)
-        results = tuple(outcomes[step.name].outputs[0] for step in loop.exits)
+        next_state = tuple(_relaxed(back_edges, specialization) for _, _, back_edges in loop.heads)
+        outputs = tuple(results[node.name].outputs[0] for node in loop.exits)
         condition: Truth
-        if all(tensor.dead for tensor in following):
+        if all(tensor.dead for tensor in next_state):
             condition = False
-        elif results and all(tensor.dead for tensor in results):
+        elif outputs and all(tensor.dead for tensor in outputs):
             condition = True
         else:
-            condition = _undecided_condition(loop, activation)
-        found = activation.earlier
-        for step in loop.own_steps:
-            outcome = outcomes[step.name]
-            if outcome.faults or outcome.requirements or outcome.calls:
-                found.append((step.name, outcome, Reach.LOOP))
-        return Iteration(condition, following, results, found)
+            condition = _undecided_condition(loop, specialization)
+        found = specialization.iteration_results  # those of the loops inside this one
+        for node in loop.own_nodes:
+            result = results[node.name]
+            if result.diagnostics or result.constraints or result.calls:
+                found.append((node.name, result, Reach.LOOP))
+        return Iteration(condition, next_state, outputs, found)
 
 
-def _undecided_condition(loop: Loop, activation: Activation) -> Condition:
+def _undecided_condition(loop: DataflowLoop, specialization: Specialization) -> Condition:
     """The predicate of the switches, if every exit is the false side of one and they all have the same."""
     predicates: set[Port] = set()
-    for step in loop.exits:
-        switch = activation.plan.steps.get(step.sources[0][0]) if step.sources else None
-        if switch is None or switch.op.role is not Role.SWITCH or step.sources[0][1] != 0:
+    for node in loop.exits:
+        switch = specialization.graph.nodes.get(node.sources[0][0]) if node.sources else None
+        if switch is None or switch.op.role is not Role.SWITCH or node.sources[0][1] != 0:
             return MAYBE
         predicates.update(switch.sources[1:])
-    value = _relaxed(list(predicates), activation.outcomes).value if len(predicates) == 1 else None
+    value = specialization.tensor(predicates.pop()).value if len(predicates) == 1 else None
     return value[0] if value and isinstance(value[0], Condition) else MAYBE
 
 
-def _relaxed(ports: list[Port], outcomes: dict[str, Outcome]) -> TensorType:
-    return reduce(TensorType.relax, [outcomes[name].outputs[port] for name, port in ports])
+def _relaxed(ports: list[Port], specialization: Specialization) -> TensorType:
+    return reduce(TensorType.relax, map(specialization.tensor, ports))

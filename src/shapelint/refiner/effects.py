@@ -1,148 +1,178 @@
-"""How a shape function reaches beyond its node: to functions, to resources, and for new names."""
+"""The two implementations of `Effects`: for a node of the walk, and for a node that is inferred on its own."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Collection, Sequence
+from functools import partial
+from typing import Any, NoReturn
 
-from shapelint.diagnostics import Code, refusal
+from attrs import evolve
+
+from shapelint.diagnostics import Code, Stage, import_error
 from shapelint.graph import FunctionRef
-from shapelint.refiner.context import RuleFailure
-from shapelint.refiner.outcome import Activation, Reach
-from shapelint.types import UNKNOWN, Dim, Handle, TensorType, Undetermined, is_made_up
+from shapelint.refiner.calls import Calls
+from shapelint.refiner.loops import solve_loop
+from shapelint.refiner.resolved import ResolvedNode
+from shapelint.refiner.results import Call, Specialization
+from shapelint.refiner.state import Scope, Walk
+from shapelint.rules import Body, Iteration, LoopSolution, Reach, RuleFailure, State
+from shapelint.rules.effects import Trace
+from shapelint.types import UNKNOWN, Dim, Handle, TensorType, Undetermined, is_data_dependent
 
-if TYPE_CHECKING:
-    from shapelint.refiner.engine import Engine
-    from shapelint.refiner.plan import Plan, Step
 
-_MAX_ANCESTORS = 32
+class WalkEffects:
+    """Acts on the walk, and notes whether the node's result has come to depend on more than its op and inputs."""
 
+    __slots__ = ("_calls", "_label", "_node", "_scope", "_walk", "calls", "has_read", "is_shareable")
 
-class Effects:
-    """One node's dealings with the rest of the analysis. An outcome that needed none can be shared by like nodes."""
-
-    __slots__ = ("_engine", "_plan", "_step", "calls", "has_read", "used")
-
-    def __init__(self, engine: Engine, plan: Plan, step: Step) -> None:
-        self._engine = engine
-        self._plan = plan
-        self._step = step
-        self.calls: tuple[tuple[Activation, Reach], ...] = ()
-        self.used = self.has_read = False
-
-    @property
-    def engine(self) -> Engine:
-        self.used = True
-        return self._engine
+    def __init__(self, walk: Walk, calls: Calls, scope: Scope, node: ResolvedNode, label: str = "") -> None:
+        self._walk = walk
+        self._calls = calls
+        self._scope = scope
+        self._node = node
+        self._label = label
+        self.calls: tuple[Call, ...] = ()
+        self.is_shareable = True
+        self.has_read = False
 
     @property
     def producer(self) -> int:
-        """The GraphDef version of whatever wrote the graph."""
-        return self._engine.library.producer
+        return self._walk.program.producer
 
     @property
     def trusts_records(self) -> bool:
-        """Whether the shapes that were recorded in the graph still describe it, with the inputs that it is given."""
-        return self.engine.trust_records
-
-    def is_plain_to_importer(self) -> bool:
-        """Whether TensorFlow's importer knows this node's input shapes as well as we do.
-
-        It does where they follow from what the top level declares, with no feed, call or control flow on the way.
-        """
-        self.used = True
-        steps, pending, seen = self._plan.steps, [self._step], {self._step.name}
-        while pending and len(seen) <= _MAX_ANCESTORS:
-            step = pending.pop()
-            if (
-                step.overrides
-                or step.op.role
-                or len(step.op.functions()) > 1
-                or step.op.name in self._engine.library.functions
-            ):
-                return False
-            sources = {name for name, _ in step.sources} - seen
-            if not sources <= steps.keys():
-                return False
-            seen |= sources
-            pending += [steps[name] for name in sources]
-        return not pending and self._plan.function is None
+        return self._walk.trusts_records
 
     @property
-    def leads_to_result(self) -> bool:
-        """Whether this node is in a function, and needed for what that returns."""
-        self.used = True
-        return self._step.name in self._plan.returned
+    def tracks_variables(self) -> bool:
+        return self._walk.store.tracks_variables
 
-    # Names
+    # The node
 
     @property
     def node_name(self) -> str:
-        self.used = True
-        return self._step.name
+        self.is_shareable = False
+        return self._node.name
+
+    @property
+    def is_in_function(self) -> bool:
+        self.is_shareable = False
+        return self._scope.specialization.graph.function is not None
+
+    def node_attr(self, name: str) -> Any:
+        self.is_shareable = False
+        return self._node.definition.attrs[name].value
+
+    def graph_has_op(self, names: Collection[str]) -> bool:
+        self.is_shareable = False
+        return any(op.name in names for op in self._walk.program.bound_ops)
+
+    # Symbols
 
     def fresh(self) -> Dim:
-        return self.engine.symbols.fresh()
+        return self._walk.data_size(self._scope.next_origin(self.node_name))
 
     def input_size(self, axis: int) -> Dim:
-        """The named size that this node's output has when the user feeds it."""
-        symbols = self.engine.symbols
-        return UNKNOWN if self._plan.function else symbols.input_size(self._step.name, axis)
+        return UNKNOWN if self.is_in_function else self._walk.symbols.input_size(self.node_name, axis, self._label)
 
     # Resources
 
     def resource(self, shared_name: str = "") -> frozenset[str]:
-        """The identity of the resource that this node makes, or looks up under a name that others may share."""
         if shared_name:
             return frozenset([shared_name])
-        self.used = True
-        function = self._plan.function_name
-        return frozenset([f"{self._step.name}@{function}" if function else self._step.name])
+        function = self._scope.specialization.graph.function_name
+        return frozenset([f"{self.node_name}@{function}" if function else self.node_name])
 
     def read(self, handle: Handle) -> Handle | None:
-        """The relaxation of all that any node, earlier or later, writes through ``handle``.
-
-        ``None`` if none does, and a handle without parts if nothing can be said.
-        """
+        self.is_shareable = False
         self.has_read = True
-        return self.engine.store.read(handle)
+        return self._walk.store.read(handle)
 
     def write(self, handle: Handle, content: Handle, *, outlives_run: bool = True) -> None:
-        """Record what this node puts in a resource.
+        self.is_shareable = False
+        forgotten: dict[str, Dim] = {
+            name: UNKNOWN for name in content.symbols if outlives_run or is_data_dependent(name)
+        }
+        self._walk.store.write(handle, content.substitute(forgotten) if forgotten else content)
 
-        Sizes that may differ by the time it is read are forgotten: those that depend on data, since the node may run
-        again, and in a resource that ``outlives_run``, the input sizes too.
-        """
-        boxed = TensorType(handle=content)
-        passing = {name: UNKNOWN for name in boxed.symbols if outlives_run or is_made_up(name)}
-        self.engine.store.write(handle, (boxed.substitute(passing).handle if passing else None) or content)
+    def track_variables(self) -> None:
+        self.is_shareable = False
+        self._walk.store.track_variables()
 
     # Functions
+
+    def parameter_count(self, function: FunctionRef) -> int | None:
+        known = self._walk.program.functions.get(function.name)
+        return len(known.signature.input_arg) if known else None
 
     def call(
         self, function: FunctionRef, arguments: Sequence[TensorType], reach: Reach = Reach.ALWAYS
     ) -> tuple[TensorType, ...]:
-        """The results of calling ``function``. What is found in its body is reported as far as ``reach`` allows."""
-        activation, results = self.try_call(function, arguments)
-        self.attach(activation, reach)
+        body, results = self.try_call(function, arguments)
+        self.attach(body, reach)
         return results
 
-    def try_call(
-        self, function: FunctionRef, arguments: Sequence[TensorType]
-    ) -> tuple[Activation, tuple[TensorType, ...]]:
-        """Like `call`, but nothing in the body is reported unless its activation is passed to `attach`."""
-        library = self.engine.library
-        if function.name not in library.functions:
+    def try_call(self, function: FunctionRef, arguments: Sequence[TensorType]) -> tuple[Body, tuple[TensorType, ...]]:
+        origin = self._scope.next_origin(self.node_name)
+        if function.name not in self._walk.program.functions:
             message = f"function '{function.name}' is not in the graph's library"
-            raise RuleFailure(refusal(Code.MISSING_FUNCTION, message, function.name))
-        plan, signature = library.instantiate(function)
+            raise RuleFailure(import_error(Code.MISSING_FUNCTION, message, subject=function.name))
+        graph, signature = self._walk.program.instantiate(function)
         arguments = tuple(arguments)
-        for fault in (*signature.faults, *signature.input_faults(arguments)):
-            message = f"the call does not fit function '{function.name}': {fault.message}"
-            raise RuleFailure(fault._replace(code=Code.FUNCTION_MISMATCH, message=message, at_load=False))
+        for misfit in (*signature.diagnostics, *signature.input_diagnostics(arguments)):
+            message = f"the call does not fit function '{function.name}': {misfit.message}"
+            raise RuleFailure(evolve(misfit, code=Code.FUNCTION_MISMATCH, message=message, stage=Stage.RUN))
         if signature.inputs is None or signature.outputs is None:
             raise Undetermined("the function's attrs are not all known")
-        return self.engine.calls.call(plan, signature, arguments)
+        return self._calls.call(graph, signature, arguments, origin)
 
-    def attach(self, activation: Activation, reach: Reach) -> None:
-        self.calls += ((activation, reach),)
+    def attach(self, body: Body, reach: Reach) -> None:
+        assert isinstance(body, Specialization)
+        self.calls += (Call(body, reach),)
+
+    def solve_loop(self, entry: State, iterate: Callable[[State], Iteration[Trace]]) -> LoopSolution[Trace]:
+        return solve_loop(entry, iterate, self._walk, partial(self._scope.next_origin, self.node_name))
+
+
+class DetachedEffects:
+    """Knows nothing beyond the node, and changes nothing. A shape function that calls a function is left undecided."""
+
+    trusts_records = False
+    tracks_variables = False
+    is_in_function = False
+    has_read = False
+    calls: tuple[Call, ...] = ()
+
+    def __init__(self, node: ResolvedNode, producer: int) -> None:
+        self._node = node
+        self.node_name = node.name
+        self.producer = producer
+
+    def node_attr(self, name: str) -> Any:
+        return self._node.definition.attrs[name].value
+
+    def graph_has_op(self, names: Collection[str]) -> bool:
+        return self._node.op.name in names
+
+    def fresh(self) -> Dim:
+        return UNKNOWN
+
+    def input_size(self, axis: int) -> Dim:
+        return UNKNOWN
+
+    def resource(self, shared_name: str = "") -> frozenset[str]:
+        return frozenset()
+
+    def read(self, handle: Handle) -> Handle | None:
+        return Handle(handle.kind)
+
+    def write(self, handle: Handle, content: Handle, *, outlives_run: bool = True) -> None:
+        pass
+
+    def track_variables(self) -> None:
+        pass
+
+    def _needs_the_walk(self, *_: object, **__: object) -> NoReturn:
+        raise Undetermined("functions are not followed")
+
+    parameter_count = call = try_call = attach = solve_loop = _needs_the_walk

@@ -1,93 +1,97 @@
-"""The walk: one body after another, one step after another."""
+"""The walk: one body after another, one node after another."""
 
 from __future__ import annotations
 
+from collections import defaultdict
 from operator import attrgetter
 
 from shapelint.refiner.calls import Calls
 from shapelint.refiner.dataflow import DataflowLoops
-from shapelint.refiner.effects import Effects
-from shapelint.refiner.library import Library
-from shapelint.refiner.loops import Budget
-from shapelint.refiner.outcome import Activation, Outcome
-from shapelint.refiner.plan import ARGUMENTS, NOWHERE, Plan, Step
-from shapelint.refiner.rule_call import infer_node
-from shapelint.refiner.schedule import Loop
-from shapelint.refiner.store import Store
-from shapelint.refiner.symbols import Symbols
+from shapelint.refiner.effects import WalkEffects
+from shapelint.refiner.feeds import Feed, Pin
+from shapelint.refiner.resolved import ARGUMENTS, NOWHERE, DataflowLoop, ResolvedGraph, ResolvedNode, Schedule
+from shapelint.refiner.results import NodeResult, Specialization
+from shapelint.refiner.rule_call import apply_rule
+from shapelint.refiner.state import Scope, Walk
+from shapelint.refiner.symbols import Origin
 from shapelint.registry import Role
 from shapelint.types import TensorType
 
-_NOTHING_KNOWN = Outcome((), (TensorType(),))
+_NOTHING_KNOWN = NodeResult((), (TensorType(),))
 _is_dead = attrgetter("dead")
 
 
 class Engine:
-    """The state of one analysis."""
+    def __init__(self, walk: Walk, overrides: list[Feed | Pin]) -> None:
+        self.walk = walk
+        self.calls = Calls(walk, self.infer_body)
+        self.overrides: defaultdict[str, list[Feed | Pin]] = defaultdict(list)
+        """What the user says of the outputs of top-level nodes."""
+        for override in overrides:
+            self.overrides[override.node].append(override)
+        self._loops = DataflowLoops(walk, self._run, self.infer_node)
 
-    def __init__(self, library: Library, symbols: Symbols, node_count: int, trust_records: bool = True) -> None:
-        self.library = library
-        self.symbols = symbols
-        self.trust_records = trust_records
-        self.store = Store()
-        self.depth = 0
-        """How many bodies and dataflow loops may lie around the node that is being inferred."""
-        self._node_count = node_count
-        self.begin_walk()
-
-    def begin_walk(self) -> None:
-        """Forget all that depends on the store. What pure shape functions gave stays memoised."""
-        self.symbols.count = 0
-        self.budget = Budget(self._node_count)
-        self.calls = Calls(self)
-        self._loops = DataflowLoops(self)
-
-    def activate(self, plan: Plan, arguments: tuple[TensorType, ...] = ()) -> Activation:
-        """Infer a whole body."""
-        activation = Activation(plan, {ARGUMENTS: Outcome((), arguments), NOWHERE[0]: _NOTHING_KNOWN})
-        writes_before = self.store.write_count
-        self.depth += 1 + plan.loop_depth
+    def infer_body(
+        self, graph: ResolvedGraph, arguments: tuple[TensorType, ...] = (), call: Origin | None = None
+    ) -> Specialization:
+        walk = self.walk
+        specialization = Specialization(graph, {ARGUMENTS: NodeResult((), arguments), NOWHERE[0]: _NOTHING_KNOWN})
+        writes_before = walk.store.write_count
+        walk.depth += 1 + graph.loop_depth
         try:
-            with self.store.muted(False):  # the activation may serve other callers later
-                self.run(plan.schedule, activation)
+            with walk.store.muted(False):  # a dead caller may share the specialization with a live one later
+                self._run(graph.schedule, Scope(specialization, call))
         finally:
-            self.depth -= 1 + plan.loop_depth
-        activation.writes = self.store.write_count > writes_before
-        return activation
+            walk.depth -= 1 + graph.loop_depth
+        specialization.writes = walk.store.write_count > writes_before
+        return specialization
 
-    def run(self, schedule: list[Step | Loop], activation: Activation) -> None:
-        outcomes = activation.outcomes
-        self.budget.spent += len(schedule)
-        for step in schedule:
-            if isinstance(step, Loop):
-                self._loops.run(step, activation)
+    def _run(self, schedule: Schedule, scope: Scope) -> None:
+        """The hot loop. For most nodes, a lookup in the memo is all that `infer_node` would do."""
+        results, memo = scope.specialization.results, self.walk.memo.results
+        overrides = self.overrides if scope.call is None else ()
+        self.walk.budget.spent += len(schedule)
+        for node in schedule:
+            if isinstance(node, DataflowLoop):
+                self._loops.run(node, scope)
                 continue
-            inputs = tuple([outcomes[name].outputs[port] for name, port in step.sources]) if step.sources else ()
-            outcome = step.memo.get(inputs) or self.infer(step, inputs, activation.plan)
-            outcomes[step.name] = self.controlled(step, outcome, outcomes) if step.controls else outcome
+            inputs = [results[name].outputs[port] for name, port in node.sources]
+            result = memo.get((node.op, *map(id, inputs)))
+            if result is None or node.controls or node.name in overrides:
+                result = self.infer_node(node, tuple(inputs), scope)
+            results[node.name] = result
 
-    @staticmethod
-    def controlled(step: Step, outcome: Outcome, outcomes: dict[str, Outcome]) -> Outcome:
-        """``outcome``, dead if one of the step's control inputs is."""
-        for name in step.controls:
-            if outcomes[name].dead and step.op.role not in (Role.MERGE, Role.TRIGGER):
-                return outcome.killed()
-        return outcome
+    def infer_node(self, node: ResolvedNode, inputs: tuple[TensorType, ...], scope: Scope) -> NodeResult:
+        """The result of a node whose inputs have these types, with its overrides and its control inputs applied."""
+        memo, results = self.walk.memo, scope.specialization.results
+        overrides = self.overrides.get(node.name, []) if scope.call is None else []
+        result = shared = memo.results.get((node.op, *map(id, inputs))) or self._compute(node, inputs, scope, overrides)
+        for override in overrides:
+            result = override.apply(result, self.walk.symbols)
+        ignores_dead_controls = node.op.role in (Role.MERGE, Role.TRIGGER)
+        if node.controls and not ignores_dead_controls and any(results[name].dead for name in node.controls):
+            result = result.killed()
+        return result if result is shared else result._replace(outputs=memo.intern(result.outputs))
 
-    def infer(self, step: Step, inputs: tuple[TensorType, ...], plan: Plan) -> Outcome:
-        """The outcome of a step whose inputs have these types, memoised where it depends on nothing else."""
-        is_dead = any(map(_is_dead, inputs)) and (step.op.role is not Role.MERGE or all(map(_is_dead, inputs)))
-        effects, writes_before = Effects(self, plan, step), self.store.write_count
+    def _compute(
+        self, node: ResolvedNode, inputs: tuple[TensorType, ...], scope: Scope, overrides: list[Feed | Pin]
+    ) -> NodeResult:
+        """Apply the node's rule, and memoise the result if it depends on nothing but the op and the input types."""
+        memo, store = self.walk.memo, self.walk.store
+        inputs = memo.intern(inputs)
+        key = (node.op, *map(id, inputs))
+        if key in memo.results:
+            return memo.results[key]
+        label = next((each.label for each in overrides if isinstance(each, Feed) and each.port == 0), "")
+        effects = WalkEffects(self.walk, self.calls, scope, node, label)
+        writes_before = store.write_count
+        is_dead = any(map(_is_dead, inputs)) and (node.op.role is not Role.MERGE or all(map(_is_dead, inputs)))
         if is_dead:
-            arguments = tuple([tensor._replace(dead=False) for tensor in inputs])
-            with self.store.muted():
-                outcome = infer_node(step, arguments, effects, self.trust_records).killed()
+            with store.muted():
+                result = apply_rule(node, tuple([each._replace(dead=False) for each in inputs]), effects).killed()
         else:
-            outcome = infer_node(step, inputs, effects, self.trust_records)
-        if self.store.write_count > writes_before:
-            outcome = outcome._replace(writes=True)
-        for override in step.overrides:
-            outcome = override(outcome)
-        if not effects.used and step.op.outputs:
-            step.memo[inputs] = outcome
-        return outcome
+            result = apply_rule(node, inputs, effects)
+        result = result._replace(outputs=memo.intern(result.outputs), writes=store.write_count > writes_before)
+        if effects.is_shareable and node.op.outputs:
+            memo.results[key] = result
+        return result

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from shapelint.diagnostics import Code, Fault, Severity
-from shapelint.refiner.outcome import Outcome
-from shapelint.refiner.symbols import Symbols
+from shapelint.diagnostics import Code, note, run_error
+from shapelint.refiner.results import NodeResult
+from shapelint.refiner.symbols import SymbolTable
 from shapelint.types import UNKNOWN, UNKNOWN_SHAPE, Dim, Shape, TensorType
 from shapelint.types.shape import numbers_only
 
@@ -25,12 +25,12 @@ class Feed(NamedTuple):
     def tensor(self) -> str:
         return f"{self.node}:{self.port}" if self.port else self.node
 
-    def apply(self, outcome: Outcome, symbols: Symbols) -> Outcome:
-        """``outcome`` with this tensor replaced by one from outside, whose value and origin are unknown."""
-        if self.port >= len(outcome.outputs):
-            return outcome
-        declared = outcome.outputs[self.port]
-        if outcome.inputs and self.promised.rank is not None and self.promised.rank == declared.shape.rank:
+    def apply(self, result: NodeResult, symbols: SymbolTable) -> NodeResult:
+        """``result`` with this tensor replaced by one from outside, whose value and origin are unknown."""
+        if self.port >= len(result.outputs):
+            return result
+        declared = result.outputs[self.port]
+        if result.inputs and self.promised.rank is not None and self.promised.rank == declared.shape.rank:
             opened = [UNKNOWN if given is UNKNOWN else had for given, had in zip(self.promised, declared.shape)]
             declared = declared._replace(shape=Shape.of(opened))
         shape = self.shape if self.shape.rank is not None else declared.shape
@@ -38,13 +38,13 @@ class Feed(NamedTuple):
             kept = declared.shape if declared.shape.rank == shape.rank else Shape.unknown(shape.rank)
             dims = [had if dim is UNKNOWN else dim for dim, had in zip(shape, kept)]
             shape = Shape.of([self._named(dim, axis, symbols) for axis, dim in enumerate(dims)])
-        faults = outcome.faults
+        diagnostics = result.diagnostics
         if self.contradicts(declared.shape):
             shown = numbers_only(declared.shape)
             message = f"the shape {shape} that was asked for overrides {shown}, which the graph declares"
-            faults += (Fault(Code.INPUT_OVERRIDE, message, Severity.NOTE),)
+            diagnostics += (note(Code.INPUT_OVERRIDE, message),)
         fed = TensorType(declared.dtype, shape, None, declared.handle)
-        return _with_output(outcome, self.port, fed)._replace(faults=faults)
+        return _with_output(result, self.port, fed)._replace(diagnostics=diagnostics)
 
     def contradicts(self, declared: Shape) -> bool:
         if self.shape.rank is None or declared.rank is None:
@@ -52,11 +52,11 @@ class Feed(NamedTuple):
         pairs = zip(self.shape, declared)
         return self.shape.rank != declared.rank or any(isinstance(b, int) and a not in (b, UNKNOWN) for a, b in pairs)
 
-    def _named(self, dim: Dim, axis: int, symbols: Symbols) -> Dim:
+    def _named(self, dim: Dim, axis: int, symbols: SymbolTable) -> Dim:
         """A fed tensor's size is its own: it has nothing to do with the sizes upstream."""
         if isinstance(dim, int) or self.shape[axis] is not UNKNOWN:
             return dim
-        return symbols.input_size(self.tensor, axis)
+        return symbols.input_size(self.tensor, axis, self.label)
 
 
 class Pin(NamedTuple):
@@ -66,18 +66,18 @@ class Pin(NamedTuple):
     port: int
     shape: Shape
 
-    def apply(self, outcome: Outcome, symbols: Symbols) -> Outcome:
-        """``outcome`` with this shape merged in. The sizes that the user names take the place of other formulas."""
-        if self.port >= len(outcome.outputs):
-            return outcome
-        tensor = outcome.outputs[self.port]
+    def apply(self, result: NodeResult, symbols: SymbolTable) -> NodeResult:
+        """``result`` with this shape merged in. The sizes that the user names take the place of other formulas."""
+        if self.port >= len(result.outputs):
+            return result
+        tensor = result.outputs[self.port]
         if (shape := tensor.shape.merge(self.shape)) is None:
             message = f"output {self.port} has the shape {tensor.shape}, but was set to {self.shape}"
-            return outcome._replace(faults=(*outcome.faults, Fault(Code.SHAPE_MISMATCH, message)))
+            return result._replace(diagnostics=(*result.diagnostics, run_error(Code.SHAPE_MISMATCH, message)))
         if self.shape.rank is not None:
             shape = Shape.of(a if isinstance(a, int) or b is UNKNOWN else b for a, b in zip(shape, self.shape))
-        return _with_output(outcome, self.port, tensor._replace(shape=shape))
+        return _with_output(result, self.port, tensor._replace(shape=shape))
 
 
-def _with_output(outcome: Outcome, port: int, tensor: TensorType) -> Outcome:
-    return outcome._replace(outputs=(*outcome.outputs[:port], tensor, *outcome.outputs[port + 1 :]))
+def _with_output(result: NodeResult, port: int, tensor: TensorType) -> NodeResult:
+    return result._replace(outputs=(*result.outputs[:port], tensor, *result.outputs[port + 1 :]))

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from shapelint.refiner.outcome import Activation
-from shapelint.refiner.plan import Port, Step
-from shapelint.refiner.schedule import in_order
+from shapelint.refiner.resolved import Port, ResolvedNode
+from shapelint.refiner.results import Specialization
 from shapelint.registry import Role
 
 _Guards = frozenset[Port]
@@ -13,32 +12,32 @@ _UNGUARDED: _Guards = frozenset()
 _MAX_GUARDS = 64
 
 
-def guarded_nodes(activation: Activation) -> set[str]:
-    plan, outcomes = activation.plan, activation.outcomes
+def guarded_nodes(specialization: Specialization) -> set[str]:
+    graph, results = specialization.graph, specialization.results
     undecided = {
-        step.name
-        for step in plan.routers
-        if step.op.role is Role.SWITCH
-        and step.name in outcomes
-        and sum(not output.dead for output in outcomes[step.name].outputs) > 1
-        and not any(_is_loop_condition(plan.steps.get(source)) for source, _ in step.sources[-1:])
+        node.name
+        for node in graph.control_flow_nodes
+        if node.op.role is Role.SWITCH
+        and node.name in results
+        and sum(not output.dead for output in results[node.name].outputs) > 1
+        and not any(_is_loop_condition(graph.nodes.get(source)) for source, _ in node.sources[-1:])
     }
     if not undecided:
         return set()
     guards: dict[str, _Guards] = {}
-    for step in in_order(plan.schedule):
+    for node in graph.in_order():
         arriving = [
             guards.get(name, _UNGUARDED) | {(name, port)} if name in undecided else guards.get(name, _UNGUARDED)
-            for name, port in step.sources
-            if step.op.role is not Role.MERGE or (name in guards and not outcomes[name].outputs[port].dead)
+            for name, port in node.sources
+            if node.op.role is not Role.MERGE or (name in guards and not results[name].outputs[port].dead)
         ]
-        if step.op.role is Role.MERGE:
-            guards[step.name] = _merged(arriving)
-        elif step.op.role is Role.TRIGGER:
-            guards[step.name] = _UNGUARDED
+        if node.op.role is Role.MERGE:
+            guards[node.name] = _merged(arriving)
+        elif node.op.role is Role.TRIGGER:
+            guards[node.name] = _UNGUARDED
         else:
-            needed = _UNGUARDED.union(*arriving, *(guards.get(name, _UNGUARDED) for name in step.controls))
-            guards[step.name] = needed if len(needed) <= _MAX_GUARDS else frozenset([(step.name, -1)])
+            needed = _UNGUARDED.union(*arriving, *(guards.get(name, _UNGUARDED) for name in node.controls))
+            guards[node.name] = needed if len(needed) <= _MAX_GUARDS else frozenset([(node.name, -1)])
     return {name for name, needed in guards.items() if needed}
 
 
@@ -51,5 +50,5 @@ def _merged(arriving: list[_Guards]) -> _Guards:
     return common if len(sides) > 1 else frozenset.union(*arriving)
 
 
-def _is_loop_condition(step: Step | None) -> bool:
-    return step is not None and step.op.role is Role.LOOP_CONDITION
+def _is_loop_condition(node: ResolvedNode | None) -> bool:
+    return node is not None and node.op.role is Role.LOOP_CONDITION

@@ -8,95 +8,108 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import reduce
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
-from shapelint.refiner.symbols import Symbols
-from shapelint.types.conditions import Comparison, Junction, Truth, ge
-from shapelint.types.dims import UNKNOWN, Dim, maximum, minimum, substitute
-from shapelint.types.shape import is_made_up
-from shapelint.types.tensor import TensorType
-
-State = tuple[TensorType, ...]
+from shapelint.rules import Iteration, State
+from shapelint.rules.effects import Trace
+from shapelint.types import UNKNOWN, Dim, Symbol, SymbolKind, Truth, ge, maximum, minimum, substitute
+from shapelint.types.conditions import Comparison, Junction
 
 _MAX_ATTEMPTS = 3
 
 
-class _Place(NamedTuple):
-    """Where a state holds a number."""
+class _Variable(NamedTuple):
+    """A number in a loop's state that may be an induction variable."""
 
-    variable: int
-    field: str
+    tensor: int
+    field: Literal["value", "length", "dim"]
     axis: int = 0
+    rank: int = 0
 
 
-def _numbers(state: State) -> dict[_Place, Dim]:
-    found: dict[_Place, Dim] = {}
-    for index, (dtype, shape, value, handle, _) in enumerate(state):
-        if shape.rank:
-            found.update({_Place(index, f"dim of {shape.rank}", axis): dim for axis, dim in enumerate(shape)})
-        elif handle and handle.kind == "list":
-            found[_Place(index, "length")] = handle.length
-        elif value and dtype and dtype.is_integer:
-            found[_Place(index, "value")] = value[0]
-    return found
-
-
-def _with_numbers(state: State, numbers: dict[_Place, Dim]) -> State:
-    tensors = list(state)
-    for (index, field, axis), number in numbers.items():
-        tensor = tensors[index]
-        if field == "value":
-            tensor = tensor._replace(value=(number,)) if tensor.shape.rank == 0 else tensor
-        elif field == "length":
-            tensor = tensor._replace(handle=tensor.handle and tensor.handle._replace(length=number))
-        else:
-            tensor = tensor._replace(shape=tensor.shape.replaced(axis, number))
-        tensors[index] = tensor
-    return tuple(tensors)
-
-
-def counted_results(
-    entry: State, second: State, cover: State, iterate: Callable[[State], tuple[Truth, State, State]], symbols: Symbols
+def counted_outputs(
+    entry: State,
+    second: State,
+    invariant: State,
+    iterate: Callable[[State], Iteration[Trace]],
+    fresh: Callable[[], Dim],
 ) -> State | None:
-    """The results of a loop whose first two states are ``entry`` and ``second``, if it turns out to be counted.
-
-    ``cover`` holds at the start of every iteration. From a state, ``iterate`` gives the condition, the next state,
-    and the results if the loop ends there.
-    """
-    starts, seconds = _numbers(entry), _numbers(second)
-    steps = {
-        place: step
-        for place, start in starts.items()
-        if (step := seconds.get(place, UNKNOWN) - start) not in (0, UNKNOWN)
-        and (place.field == "value" or ge(step, 0) is True)
-    }
+    """The outputs of a loop whose first two states are ``entry`` and ``second``, if it turns out to be counted."""
+    starts = _numbers(entry)
+    steps = _steps(starts, _numbers(second))
+    unchanging = frozenset[Symbol]().union(*[tensor.symbols for tensor in invariant])
     for _ in range(_MAX_ATTEMPTS):
-        if all(place.field == "value" for place in steps):
-            break
-        count = symbols.fresh()
-        formulas = {place: starts[place] + count * step for place, step in steps.items()}
-        condition, following, results = iterate(_with_numbers(cover, formulas))
-        if (trips := _trips(condition, count)) is UNKNOWN:
-            break
-        reached = _numbers(following)
-        confirmed = {p: step for p, step in steps.items() if reached.get(p) == formulas[p] + step is not UNKNOWN}
+        if all(variable.field == "value" for variable in steps):
+            return None
+        count = fresh()
+        formulas = {variable: starts[variable] + count * step for variable, step in steps.items()}
+        iteration = iterate(_with_numbers(invariant, formulas))
+        trips = _trip_count(iteration.condition, count, unchanging)
+        if trips is UNKNOWN:
+            return None
+        reached = _numbers(iteration.next_state)
+        confirmed = {
+            variable: step
+            for variable, step in steps.items()
+            if _are_same_formula(reached.get(variable, UNKNOWN), formulas[variable] + step)
+        }
         if confirmed == steps:
-            return tuple(result.substitute({str(count): trips}) for result in results)
+            return tuple(output.substitute({str(count): trips}) for output in iteration.outputs)
         steps = confirmed
     return None
 
 
-def _trips(condition: Truth, count: Dim) -> Dim:
-    """The least ``count`` for which ``condition`` is false."""
+def _are_same_formula(a: Dim, b: Dim) -> bool:
+    return a is not UNKNOWN and a == b
+
+
+def _steps(first: dict[_Variable, Dim], second: dict[_Variable, Dim]) -> dict[_Variable, Dim]:
+    """What the first iteration adds to each number that it changes. A size that shrinks would soon be negative."""
+    steps = {}
+    for variable, start in first.items():
+        step = second.get(variable, UNKNOWN) - start
+        if step not in (0, UNKNOWN) and (variable.field == "value" or ge(step, 0) is True):
+            steps[variable] = step
+    return steps
+
+
+def _numbers(state: State) -> dict[_Variable, Dim]:
+    found: dict[_Variable, Dim] = {}
+    for index, tensor in enumerate(state):
+        if rank := tensor.shape.rank:
+            found.update({_Variable(index, "dim", axis, rank): dim for axis, dim in enumerate(tensor.shape)})
+        elif tensor.handle and tensor.handle.grows_in_loops:
+            found[_Variable(index, "length")] = tensor.handle.length
+        elif tensor.value and tensor.dtype and tensor.dtype.is_integer:
+            found[_Variable(index, "value")] = tensor.value[0]
+    return found
+
+
+def _with_numbers(state: State, numbers: dict[_Variable, Dim]) -> State:
+    tensors = list(state)
+    for variable, number in numbers.items():
+        tensor = tensors[variable.tensor]
+        if variable.field == "value":
+            tensor = tensor._replace(value=(number,)) if tensor.shape.rank == 0 else tensor
+        elif variable.field == "length":
+            tensor = tensor._replace(handle=tensor.handle and tensor.handle._replace(length=number))
+        else:
+            tensor = tensor._replace(shape=tensor.shape.replaced(variable.axis, number))
+        tensors[variable.tensor] = tensor
+    return tuple(tensors)
+
+
+def _trip_count(condition: Truth, count: Dim, unchanging: frozenset[Symbol]) -> Dim:
+    """The least ``count`` for which ``condition`` is false, if that falls by a fixed amount in each iteration."""
     if isinstance(condition, Junction) and condition.word == "and":
-        return reduce(minimum, [_trips(part, count) for part in condition.parts])
+        return reduce(minimum, [_trip_count(part, count, unchanging) for part in condition.parts])
     if not isinstance(condition, Comparison) or condition.relation != ">=":
         return UNKNOWN
     name = str(count)
+    if any(other.kind is SymbolKind.ITERATION and other != name for other in condition.symbols - unchanging):
+        return UNKNOWN
     slack = substitute(condition.difference, {name: 0})
     loss = slack - substitute(condition.difference, {name: 1})
-    # A size that was made up after `count` is another in each iteration.
-    varies = any(is_made_up(other) and int(other[1:]) > int(name[1:]) for other in condition.symbols)
-    if varies or not isinstance(loss, int) or loss <= 0 or condition.difference != slack - loss * count:
+    if not isinstance(loss, int) or loss <= 0 or condition.difference != slack - loss * count:
         return UNKNOWN
     return maximum(slack // loss + 1, 0)

@@ -1,106 +1,75 @@
-"""Inferring a whole graph, and going through what was found."""
+"""Inferring a whole program: settings go in, and a read-only result comes out."""
 
 from __future__ import annotations
 
-from collections import deque
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from functools import cached_property, partial
-from typing import NamedTuple
+from collections.abc import Collection, Iterable, Iterator
+from functools import cached_property
+
+from attrs import frozen
 
 from shapelint.diagnostics import Code
-from shapelint.graph import Function, FunctionRef, Graph, decode_attrs
+from shapelint.graph import Function, FunctionRef, Node, decode_attrs
+from shapelint.refiner.effects import DetachedEffects
 from shapelint.refiner.engine import Engine
 from shapelint.refiner.feeds import Feed, Pin
-from shapelint.refiner.guards import guarded_nodes
-from shapelint.refiner.library import Library
-from shapelint.refiner.outcome import Activation, Outcome, Reach
-from shapelint.refiner.plan import Plan, Port, Step
-from shapelint.refiner.symbols import Symbols
-from shapelint.registry import Registry
+from shapelint.refiner.instances import NodeInstance, notable_instances
+from shapelint.refiner.program import Program
+from shapelint.refiner.resolved import Port, ResolvedGraph, ResolvedNode
+from shapelint.refiner.results import Call, NodeResult, Specialization
+from shapelint.refiner.rule_call import apply_rule
+from shapelint.refiner.state import Scope, Walk
+from shapelint.refiner.store import Store
+from shapelint.refiner.symbols import Origin, SymbolTable
+from shapelint.rules import BoundOp, Reach
 from shapelint.types import UNKNOWN_SHAPE, TensorType
 
 
-class Site(NamedTuple):
-    """A node as it was inferred on one way of reaching it."""
+@frozen
+class Settings:
+    """What the user says about a run."""
 
-    activation: Activation
-    step: Step
-    outcome: Outcome
-    reach: Reach
-    caller: Site | None
+    feeds: tuple[Feed, ...] = ()
+    pins: tuple[Pin, ...] = ()
+    fetches: tuple[Port, ...] = ()
+    """Tensors that count as used although no node reads them."""
 
 
+@frozen(slots=False, eq=False)
 class Inference:
-    """The types of one graph's tensors, in its functions too."""
+    """The types of one program's tensors, in its functions too."""
 
-    def __init__(self, graph: Graph, registry: Registry, feeds: Sequence[Feed] = (), pins: Sequence[Pin] = ()) -> None:
-        self.graph = graph
-        self.feeds = feeds
-        self.fed = {(feed.node, feed.port) for feed in feeds}
-        self.library = Library(graph, registry)
-        self.plan = self.library.plan(graph.nodes)
-        overrides: list[Feed | Pin] = [*feeds, *pins]
-        named = [name for override in overrides for name in override.shape.symbols]
-        self.symbols = Symbols(named, {feed.tensor: feed.label for feed in feeds})
-        for override in overrides:
-            self.plan.steps[override.node].override(partial(override.apply, symbols=self.symbols))
-        node_count = len(graph.nodes) + sum(len(function.nodes) for function in graph.functions)
-        self.engine = Engine(self.library, self.symbols, node_count)
-        self._walk()
-        if self._overrides_declarations():
-            self.engine.trust_records = False
-            for op in self.library.bound.values():
-                op.memo.clear()
-            self._walk()
-        while not self.engine.store.is_consistent:
-            self.engine.store.restart()
-            self._walk()
+    program: Program
+    settings: Settings
+    main: Specialization
+    uncalled: tuple[Call, ...]
+    """Functions that the top level never calls, inferred for the arguments that they were traced with."""
+    callees: tuple[Specialization, ...]
+    """Every specialization that a call made, including those of a loop's trial iterations."""
+    trusts_records: bool
+    """False if a feed contradicts a declaration, which makes the shapes that were recorded in the graph obsolete."""
+    _symbols: SymbolTable
 
-    def _walk(self) -> None:
-        self.engine.begin_walk()
-        self.main = self.engine.activate(self.plan)
-        self.uncalled: list[tuple[Activation, Reach]] = list(self._activate_uncalled())
-        """Functions that the top level never calls, inferred for the arguments that they were traced with."""
+    @property
+    def graph(self) -> ResolvedGraph:
+        """The top-level graph."""
+        return self.main.graph
 
-    def _overrides_declarations(self) -> bool:
-        """Whether a feed has made the recorded shapes obsolete."""
-        faults = (fault for feed in self.feeds for fault in self.main.outcomes[feed.node].faults)
-        return any(fault.code is Code.INPUT_OVERRIDE for fault in faults)
-
-    def _activate_uncalled(self) -> Iterator[tuple[Activation, Reach]]:
-        functions, activations = self.library.functions, self.engine.calls.activations
-        seen = {plan.function_name for plan in activations}
-        waiting = {name: self.library.instantiate(FunctionRef(name)) for name in functions if name not in seen}
-        if not waiting:
-            return
-        mentioned = {name for op in self.library.bound.values() for name in op.functions()}
-        for name in sorted(waiting, key=mentioned.__contains__):  # callers first, so that callees get their types
-            plan, signature = waiting[name]
-            if name in mentioned and any(other.function_name == name for other in activations):
-                continue
-            reach = Reach.NEVER if name in mentioned else Reach.MAYBE
-            activations.setdefault(plan, {})
-            yield self.engine.calls.activate(plan, signature, _traced_arguments(functions[name], plan)), reach
+    @property
+    def feeds(self) -> tuple[Feed, ...]:
+        return self.settings.feeds
 
     @cached_property
-    def sites(self) -> list[Site]:
-        """Every node that has faults, requirements or calls, once for each degree of reach; callers come first."""
-        roots = [(self.main, Reach.ALWAYS), *self.uncalled]
-        seen, sites = set(roots), []
-        for root, root_reach in roots:
-            queue: deque[tuple[Activation, Reach, Site | None]] = deque([(root, root_reach, None)])
-            while queue:
-                for site in _sites_in(*queue.popleft()):
-                    sites.append(site)
-                    for callee, reach in site.outcome.calls:
-                        if (key := (callee, max(reach, site.reach))) not in seen:
-                            seen.add(key)
-                            queue.append((*key, site))
-        return sites
+    def fed(self) -> frozenset[Port]:
+        return frozenset((feed.node, feed.port) for feed in self.feeds)
 
-    def plans(self) -> list[Plan]:
-        """The top-level plan, then each function's for each set of its attrs."""
-        return [self.plan, *self.library.function_plans()]
+    @cached_property
+    def instances(self) -> list[NodeInstance]:
+        """Every node that has diagnostics, constraints or calls, once for each degree of reach. Callers come first."""
+        return notable_instances([Call(self.main, Reach.ALWAYS), *self.uncalled], self.settings.fetches)
+
+    def graphs(self) -> list[ResolvedGraph]:
+        """The top-level graph, then each function's for each set of its attrs."""
+        return [self.graph, *self.program.function_graphs()]
 
     def needed_by(self, nodes: Iterable[str], fed: Collection[Port] | None = None) -> set[str]:
         """The top-level nodes that a run must compute or be fed to fetch ``nodes``, given ``fed`` or the feeds."""
@@ -109,33 +78,74 @@ class Inference:
         boundary: set[str] = set()
         pending = list(nodes)
         while pending:
-            if (name := pending.pop()) not in needed and (step := self.plan.steps.get(name)):
+            if (name := pending.pop()) not in needed and (node := self.graph.nodes.get(name)):
                 needed.add(name)
-                boundary.update(port[0] for port in step.sources if port in fed)
-                pending += [port[0] for port in step.sources if port not in fed]
-                pending += step.controls
+                boundary.update(port[0] for port in node.sources if port in fed)
+                pending += [port[0] for port in node.sources if port not in fed]
+                pending += node.controls
         return needed | boundary
 
+    def with_settings(self, settings: Settings) -> Inference:
+        """The same program inferred for another run. A size that both have goes by the same name in both."""
+        return infer(self.program, settings, self._symbols.copy())
 
-def _sites_in(activation: Activation, reach: Reach, caller: Site | None) -> Iterator[Site]:
-    plan = activation.plan
-    found = [
-        (name, outcome, Reach.LOOP if name in plan.looped else Reach.ALWAYS)
-        for name, outcome in activation.outcomes.items()
-        if outcome.faults or outcome.requirements or outcome.calls
-    ]
-    if activation.earlier:  # the iterations of a loop say all that its covering outcomes do, and how surely
-        itemised = {name for name, _, _ in activation.earlier}
-        found = [entry for entry in found if entry[0] not in itemised] + activation.earlier
-    guarded = guarded_nodes(activation) if found else ()
-    for name, outcome, local in found:
-        local = Reach.NEVER if outcome.dead else max(local, Reach.MAYBE) if name in guarded else local
-        yield Site(activation, plan.steps[name], outcome, max(reach, local), caller)
+    def try_node(self, node: ResolvedNode, inputs: tuple[TensorType, ...]) -> NodeResult:
+        """What a node's rule makes of other inputs, without a look into functions or resources."""
+        return apply_rule(node, inputs, DetachedEffects(node, self.program.producer))
 
 
-def _traced_arguments(function: Function, plan: Plan) -> tuple[TensorType, ...]:
-    assert plan.arguments is not None
-    dtypes = plan.arguments.dtypes
+def infer(program: Program, settings: Settings, symbols: SymbolTable | None = None) -> Inference:
+    return infer_with_engine(program, settings, symbols or SymbolTable())[0]
+
+
+def infer_with_engine(program: Program, settings: Settings, symbols: SymbolTable) -> tuple[Inference, Engine]:
+    """Walk the program until what the walk assumed, of records and of resources, is borne out. Mostly once will do."""
+    overrides: list[Feed | Pin] = [*settings.feeds, *settings.pins]
+    symbols.reserve(name for override in overrides for name in override.shape.symbols)
+    store, trusts_records = Store(), True
+    while True:
+        engine = Engine(Walk(program, symbols, store, trusts_records), overrides)
+        main = engine.infer_body(program.main)
+        uncalled = tuple(_specialize_uncalled(engine))
+        if trusts_records and _overrides_a_declaration(main, settings.feeds):
+            store, trusts_records = Store(), False
+        elif not store.is_consistent:
+            store.restart()
+        else:
+            callees = tuple(engine.calls.specializations())
+            return Inference(program, settings, main, uncalled, callees, trusts_records, symbols), engine
+
+
+def infer_lone_node(program: Program, op: BoundOp, inputs: tuple[TensorType, ...]) -> NodeResult:
+    """The result of a top-level node that is in no graph, as a test of a shape function needs it."""
+    graph = ResolvedGraph([Node("node", op.name)], lambda _: op)
+    engine = Engine(Walk(program, SymbolTable(), Store(), trusts_records=True), [])
+    return engine.infer_node(graph.nodes["node"], inputs, Scope(Specialization(graph, {})))
+
+
+def _overrides_a_declaration(main: Specialization, feeds: Iterable[Feed]) -> bool:
+    diagnostics = (diagnostic for feed in feeds for diagnostic in main.results[feed.node].diagnostics)
+    return any(diagnostic.code is Code.INPUT_OVERRIDE for diagnostic in diagnostics)
+
+
+def _specialize_uncalled(engine: Engine) -> Iterator[Call]:
+    """A function that no node names may be called from outside. One that is named but was not reached is dead."""
+    program, calls = engine.walk.program, engine.calls
+    waiting = {name: program.instantiate(FunctionRef(name)) for name in program.functions if name not in calls.called}
+    if not waiting:
+        return
+    named = {name for op in program.bound_ops for name in op.functions()}
+    for name in sorted(waiting, key=named.__contains__):  # callers first, so that callees get their types
+        if name not in calls.called:
+            graph, signature = waiting[name]
+            arguments = _traced_arguments(program.functions[name], graph)
+            specialization = calls.specialize(graph, signature, arguments, Origin(None, f"@{name}", 0))
+            yield Call(specialization, Reach.NEVER if name in named else Reach.MAYBE)
+
+
+def _traced_arguments(function: Function, graph: ResolvedGraph) -> tuple[TensorType, ...]:
+    assert graph.arguments is not None
+    dtypes = graph.arguments.dtypes
     shapes = [UNKNOWN_SHAPE] * len(dtypes)
     recorded = decode_attrs(function.encoded_attrs).get("_input_shapes")
     if recorded and recorded.type == "list(shape)" and len(recorded.value) == len(dtypes):

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from shapelint.diagnostics import Code, Fault
+from shapelint.diagnostics import Code, Diagnostic, import_error, run_error
 from shapelint.errors import ShapelintError
-from shapelint.refiner.context import InferenceContext, RuleFailure
-from shapelint.refiner.effects import Effects
-from shapelint.refiner.outcome import Outcome
-from shapelint.refiner.plan import Step
+from shapelint.refiner.effects import DetachedEffects, WalkEffects
+from shapelint.refiner.resolved import ResolvedNode
+from shapelint.refiner.results import NodeResult
 from shapelint.registry import Output, Outputs
+from shapelint.rules import Effects, InferenceContext, RuleFailure
 from shapelint.types import DType, dtypes
 from shapelint.types.dims import MAX_INT
 from shapelint.types.shape import MAX_RANK, SCALAR, UNKNOWN_SHAPE, Shape, Undetermined
@@ -19,41 +19,47 @@ _MAX_NESTING = 8
 _MAX_NESTED_PARTS = 256
 
 
-def infer_node(step: Step, inputs: tuple[TensorType, ...], effects: Effects, trust_records: bool) -> Outcome:
-    op = step.op
-    output_dtypes = op.outputs.dtypes if op.outputs else (None,) * step.width
-    faults = op.faults + op.input_faults(inputs)
-    if op.rule is None or op.rule.function is None or not op.is_complete or faults:
+def apply_rule(
+    node: ResolvedNode, inputs: tuple[TensorType, ...], effects: WalkEffects | DetachedEffects
+) -> NodeResult:
+    op = node.op
+    output_dtypes = op.outputs.dtypes if op.outputs else (None,) * node.outputs_used
+    diagnostics = op.diagnostics + op.input_diagnostics(inputs)
+    if op.rule is None or op.rule.function is None or not op.is_complete or diagnostics:
         _let_handles_escape(inputs, effects)
-        believed = trust_records and (op.op_def is None or not faults)
-        shapes = op.extra("_output_shapes", "list(shape)") if believed else None
-        if shapes and op.outputs is None:
+        believes_record = effects.trusts_records and (op.op_def is None or not diagnostics)
+        shapes = (op.recorded_shapes or ()) if believes_record else ()
+        if op.outputs is None:
             output_dtypes += (None,) * (len(shapes) - len(output_dtypes))
-        padded = (*(shapes or ()), *[UNKNOWN_SHAPE] * len(output_dtypes))
-        return Outcome(inputs, tuple(map(TensorType, output_dtypes, padded)), faults)
+        padded = (*shapes, *[UNKNOWN_SHAPE] * len(output_dtypes))
+        return NodeResult(inputs, tuple(map(TensorType, output_dtypes, padded)), diagnostics)
 
     context = InferenceContext(op, inputs, effects)
     try:
         outputs = _typed(op.rule.function(context), output_dtypes)
-        return Outcome(inputs, outputs, context.faults, context.requirements, effects.calls)
+        return NodeResult(inputs, outputs, context.diagnostics, context.constraints, effects.calls)
     except Undetermined:
-        faults = context.faults
+        diagnostics, constraints = context.diagnostics, context.constraints
     except RuleFailure as failure:
-        faults, context.requirements = (failure.fault,), ()
+        diagnostics, constraints = (failure.diagnostic,), ()
     except ShapelintError:
         raise
     except Exception as error:
-        message = f"the shape function of {op.name} failed: {type(error).__name__}: {error}"
-        faults, context.requirements = (Fault(Code.INTERNAL_ERROR, message, at_load=True),), ()
-    if not (faults and effects.has_read):  # or a reader's fault would wipe out the content that proves it
+        diagnostics, constraints = (_internal_error(op.name, error),), ()
+    # An error in what the node read from a resource would vanish on the next walk if the resource became unknown.
+    if not (diagnostics and effects.has_read):
         _let_handles_escape(inputs, effects)
-    return Outcome(inputs, tuple(map(TensorType, output_dtypes)), faults, context.requirements, effects.calls)
+    return NodeResult(inputs, tuple(map(TensorType, output_dtypes)), diagnostics, constraints, effects.calls)
+
+
+def _internal_error(op: str, error: Exception) -> Diagnostic:
+    return import_error(Code.INTERNAL_ERROR, f"the shape function of {op} failed: {type(error).__name__}: {error}")
 
 
 def _let_handles_escape(inputs: tuple[TensorType, ...], effects: Effects) -> None:
-    """A node that is not understood may put anything in a resource. Variables are taken to keep their shapes."""
+    """A node that is not understood may put anything in a resource."""
     for tensor in inputs:
-        if tensor.handle and tensor.handle.resources and tensor.handle.kind != "variable":
+        if tensor.handle and tensor.handle.resources and not tensor.handle.survives_opaque_ops:
             effects.write(tensor.handle, Handle(tensor.handle.kind))
 
 
@@ -79,10 +85,10 @@ def _with_dtype(output: Output, dtype: DType | None) -> TensorType:
     if output.dtype is dtype:
         _representable(output.shape)
         return output
-    _, shape, value, handle, dead = output
+    handle = output.handle
     if handle and dtype and not (dtype.is_ref or dtype in _HANDLE_CARRIERS):
         handle = None
-    return TensorType(dtype, _representable(shape), value, handle, dead)
+    return TensorType(dtype, _representable(output.shape), output.value, handle, output.dead)
 
 
 def _bounded(handle: Handle) -> Handle:
@@ -100,8 +106,12 @@ def _bounded(handle: Handle) -> Handle:
 def _representable(shape: Shape) -> Shape:
     if shape is not UNKNOWN_SHAPE:
         if len(shape) > MAX_RANK:
-            raise RuleFailure(Fault(Code.INVALID_ARGUMENT, f"the output would have more than {MAX_RANK} dimensions"))
+            raise RuleFailure(
+                run_error(Code.INVALID_ARGUMENT, f"the output would have more than {MAX_RANK} dimensions")
+            )
         for dim in shape:
             if type(dim) is int and not 0 <= dim <= MAX_INT:
-                raise RuleFailure(Fault(Code.INVALID_ARGUMENT, f"the output would have the impossible shape {shape}"))
+                raise RuleFailure(
+                    run_error(Code.INVALID_ARGUMENT, f"the output would have the impossible shape {shape}")
+                )
     return shape

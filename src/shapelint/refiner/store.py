@@ -29,7 +29,7 @@ class Store:
     def __init__(self) -> None:
         self.write_count = 0
         self.tracks_variables = False
-        """Variables are told apart only once one is seen to change shape. Until then, like variables share outcomes."""
+        """Variables are told apart only once one is seen to change shape. Until then, like variables share results."""
         self._must_track = False
         self._walks = 1
         self._is_blind = self._is_muted = False

@@ -1,47 +1,78 @@
-"""Names for the sizes that the user did not name."""
+"""Symbols for the sizes that the user did not name."""
 
 from __future__ import annotations
 
 import keyword
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
+from typing import NamedTuple
 
-from shapelint.types import Dim, is_made_up, symbol
+from shapelint.types import Dim, Symbol, SymbolKind, symbol
 
-_FUNCTIONS = ("min", "max", "broadcast")
+_RESERVED = re.compile(r"min|max|broadcast|_\d+")
 
 
 def is_valid_name(name: str) -> bool:
     """Whether a user may call a size ``name``: it must read back as a variable in a Python expression."""
-    return name.isidentifier() and not keyword.iskeyword(name) and name not in _FUNCTIONS and not is_made_up(name)
+    return name.isidentifier() and not keyword.iskeyword(name) and not _RESERVED.fullmatch(name)
 
 
-class Symbols:
-    def __init__(self, reserved: Iterable[str] = (), labels: Mapping[str, str] | None = None) -> None:
-        self._labels = labels or {}
-        self._taken = set(reserved)
-        self.input_sizes: dict[tuple[str, int], str] = {}
-        """The name of each unnamed input size, by tensor and axis."""
-        self.count = 0
-        """How many data-dependent sizes there are so far."""
+class Origin(NamedTuple):
+    """Where a data-dependent size arises, or where a call is made. No edit elsewhere in the graph changes it."""
+
+    call: Origin | None
+    """The call whose body has the node; ``None`` at top level."""
+    node: str
+    ordinal: int
+    """How many sizes and calls the node made before this one."""
+
+    def moved(self, old_call: Origin, new_call: Origin) -> Origin | None:
+        """The same place inside another call of a function; ``None`` if this one is not inside ``old_call``."""
+        if self.call is None:
+            return None
+        call = new_call if self.call == old_call else self.call.moved(old_call, new_call)
+        return call and self._replace(call=call)
+
+
+class SymbolTable:
+    """Gives each origin and each unnamed input size one name, for as long as the table lasts."""
+
+    def __init__(self) -> None:
+        self._taken: set[str] = set()
+        self._input_sizes: dict[tuple[str, int], str] = {}
+        self._names: dict[Origin, str] = {}
+        self._origins: dict[str, Origin] = {}
+
+    def copy(self) -> SymbolTable:
+        copied = SymbolTable()
+        copied._taken = self._taken.copy()
+        copied._input_sizes = self._input_sizes.copy()
+        copied._names = self._names.copy()
+        copied._origins = self._origins.copy()
+        return copied
 
     def reserve(self, names: Iterable[str]) -> None:
+        """Keep the user's own names from being given to other sizes."""
         self._taken.update(names)
 
-    def input_size(self, tensor: str, axis: int) -> Dim:
-        """The size that an input has along ``axis``, such as ``image_0``."""
-        if (tensor, axis) not in self.input_sizes:
-            stem = re.sub(r"\W+", "_", self._labels.get(tensor) or tensor, flags=re.ASCII).strip("_")
+    def input_size(self, tensor: str, axis: int, label: str = "") -> Dim:
+        """The size that an input has along ``axis``, such as ``image_0``. It is called after ``label`` if given."""
+        if (tensor, axis) not in self._input_sizes:
+            stem = re.sub(r"\W+", "_", label or tensor, flags=re.ASCII).strip("_")
             name = f"{stem if stem[:1].isalpha() else 'input_' + stem}_{axis}"
             unique, copies = name, 1
             while unique in self._taken:
                 copies += 1
                 unique = f"{name}_{copies}"
             self._taken.add(unique)
-            self.input_sizes[tensor, axis] = unique
-        return symbol(self.input_sizes[tensor, axis])
+            self._input_sizes[tensor, axis] = unique
+        return symbol(self._input_sizes[tensor, axis])
 
-    def fresh(self) -> Dim:
-        """A new size that depends on data, such as ``_3``."""
-        self.count += 1
-        return symbol(f"_{self.count}")
+    def data_size(self, origin: Origin, kind: SymbolKind) -> Dim:
+        """The size that arises at ``origin``, such as ``_3``."""
+        name = self._names.setdefault(origin, f"_{len(self._names) + 1}")
+        self._origins[name] = origin
+        return symbol(Symbol(name, kind))
+
+    def origin_of(self, name: Symbol) -> Origin | None:
+        return self._origins.get(name)

@@ -25,9 +25,11 @@ def format_line(op: OpDef) -> str:
         *(f"in {spell_arg(arg)}" for arg in op.inputs),
         *(f"out {spell_arg(arg)}" for arg in op.outputs),
         *(f"attr {spell_attr(attr)}" for attr in op.attrs),
-        *["stateful"] * op.is_stateful,
-        *[f"removed {op.removed_in}"] * (op.removed_in is not None),
     ]
+    if op.is_stateful:
+        fields.append("stateful")
+    if op.removed_in is not None:
+        fields.append(f"removed {op.removed_in}")
     return "\t".join(fields)
 
 

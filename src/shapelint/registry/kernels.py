@@ -30,9 +30,14 @@ def _lines() -> dict[str, str]:
     return dict(line.partition("\t")[::2] for line in catalogue.read_lines("kernels.tsv"))
 
 
-@cache
 def groups(op: str, device: str) -> list[Group]:
-    fields = [field.split() for field in _lines().get(op, "").split("\t") if field.startswith(device)]
+    """Only recorded ops reach the cache, or it would grow with the names of each graph's functions."""
+    return _parse_groups(op, device) if op in _lines() else []
+
+
+@cache
+def _parse_groups(op: str, device: str) -> list[Group]:
+    fields = [field.split() for field in _lines()[op].split("\t") if field.startswith(device)]
     constraints = [[constraint.split("=") for constraint in field[1:]] for field in fields]
     return [{attr: names.split(",") for attr, names in group} for group in constraints]
 

@@ -9,6 +9,7 @@ from shapelint.registry import catalogue
 from shapelint.registry.builder import OpBuilder
 from shapelint.registry.op_def import OpDef
 from shapelint.registry.rules import F, Rule, RuleTable, built_in
+from shapelint.registry.traits import Traits, traits_of
 
 
 class Registry:
@@ -41,6 +42,9 @@ class Registry:
 
     def rule(self, name: str) -> Rule | None:
         return self._rules.get(name) or built_in(name)
+
+    def traits(self, name: str) -> Traits:
+        return traits_of(name)
 
     def extended(self, *ops: OpDef) -> Registry:
         """A copy that also has ``ops``, in place of any of the same names. Raises if a declaration is faulty."""

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import enum
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cache
@@ -21,33 +20,17 @@ ShapeFunction: TypeAlias = Callable[[Any], Outputs]
 F = TypeVar("F", bound=ShapeFunction)
 
 
-class Role(enum.Enum):
-    """The part that an op plays in dataflow control. The refiner knows these, and no op by name."""
-
-    SWITCH = enum.auto()
-    """Kills the outputs that its last input does not select."""
-    MERGE = enum.auto()
-    """Runs if any input is alive, and may close a cycle."""
-    TRIGGER = enum.auto()
-    """Runs even if its control inputs are dead."""
-    ENTER = enum.auto()
-    EXIT = enum.auto()
-    NEXT_ITERATION = enum.auto()
-    LOOP_CONDITION = enum.auto()
-
-
 class Rule(NamedTuple):
     function: ShapeFunction | None
     """``None`` for an op whose outputs cannot be known from the graph."""
-    role: Role | None = None
 
 
 class RuleTable(dict[str, Rule]):
-    def shape_fn(self, *ops: str, role: Role | None = None) -> Callable[[F], F]:
+    def shape_fn(self, *ops: str) -> Callable[[F], F]:
         """A decorator that makes a function the shape function of ``ops``."""
 
         def register(function: F) -> F:
-            self._add(ops, Rule(function, role))
+            self._add(ops, Rule(function))
             return function
 
         return register

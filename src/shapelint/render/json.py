@@ -6,8 +6,8 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
+from shapelint.diagnostics.plain import SCHEMA
 from shapelint.render.result import FileResult
-from shapelint.report.report import SCHEMA
 
 
 def render(results: Sequence[FileResult]) -> str:

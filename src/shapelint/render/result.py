@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from shapelint.diagnostics import Diagnostic, Severity, counted
+from shapelint.diagnostics import Diagnostic, Severity, pluralize
 from shapelint.graph import SourceLine
 
 
@@ -40,10 +40,10 @@ class FileResult(NamedTuple):
 
 def summary(results: Sequence[FileResult]) -> str:
     severities = [diagnostic.severity for result in results for diagnostic in result.diagnostics]
-    found = [counted(severities.count(each), each.value) for each in Severity if each in severities]
+    found = [pluralize(severities.count(each), each.value) for each in Severity if each in severities]
     failed, skipped = sum(result.failure is not None for result in results), sum(result.skipped for result in results)
     checked = len(results) - failed - skipped
-    parts = [f"{', '.join(found) or 'no problems'} in {counted(checked, 'graph')}"] * bool(checked or not results)
-    parts += [f"{counted(failed, 'file')} could not be checked"] * bool(failed)
-    parts += [f"{counted(skipped, 'file')} skipped"] * bool(skipped)
+    parts = [f"{', '.join(found) or 'no problems'} in {pluralize(checked, 'graph')}"] * bool(checked or not results)
+    parts += [f"{pluralize(failed, 'file')} could not be checked"] * bool(failed)
+    parts += [f"{pluralize(skipped, 'file')} skipped"] * bool(skipped)
     return "; ".join(parts)

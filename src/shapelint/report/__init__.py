@@ -2,5 +2,6 @@
 
 from shapelint.report.interface import Signature
 from shapelint.report.report import Report
+from shapelint.report.requirements import Requirement
 
-__all__ = ["Report", "Signature"]
+__all__ = ["Report", "Requirement", "Signature"]

@@ -6,13 +6,15 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from shapelint.checks import Finding
-from shapelint.diagnostics import Code
+from shapelint.diagnostics import (
+    Code,
+)
 from shapelint.diagnostics.spelling import Spelling
 from shapelint.graph import Node
-from shapelint.refiner import Inference, Site, Step
-from shapelint.report.origins import Frame, Spot, is_loop
+from shapelint.refiner import Inference, NodeInstance, ResolvedNode
+from shapelint.report.origins import DimRef, Frame
 from shapelint.report.places import input_name, tensor_name
-from shapelint.report.probe import InputSlot, Probe, Slot
+from shapelint.report.probe import InputPath, Probe, TypePath
 from shapelint.types import Shape, TensorType, dtypes
 
 _TRANSPOSING_ATTRS = (("transpose_a", "adj_x", "adjoint_a"), ("transpose_b", "adj_y", "adjoint_b"))
@@ -26,19 +28,19 @@ _MAX_SUGGESTIONS = 500
 class Conflict(NamedTuple):
     """The input sizes for which a node fails."""
 
-    step: Step
+    node: ResolvedNode
     probe: Probe
-    origins: dict[InputSlot, Spot | None]
+    origins: dict[InputPath, DimRef | None]
     frame: Frame
 
     def is_solved_by(self, port: int, tensor: TensorType) -> bool:
-        return not self.probe.with_input(port, tensor).faults
+        return not self.probe.with_input(port, tensor).diagnostics
 
     def is_solved_by_order(self, port: int, axes: Sequence[int]) -> bool:
         """Whether putting one input's axes in another order brings the other side's size to the place of conflict."""
         inputs = self.probe.inputs
         moved = TensorType(inputs[port].dtype, Shape.of([inputs[port].shape[axis] for axis in axes]))
-        here = [each.slot.read(moved) for each in self.origins if each.port == port and each.slot.kind == "dim"]
+        here = [each.path.read(moved) for each in self.origins if each.port == port and each.path.kind == "dim"]
         there = [each.read(inputs) for each in self.origins if each.port != port]
         return any(size in there for size in here) and self.is_solved_by(port, moved)
 
@@ -50,28 +52,32 @@ class Hints:
         self._suggestions = 0
 
     def of(self, finding: Finding, conflict: Conflict | None) -> Iterator[str]:
-        fault, site = finding.fault, finding.site
+        diagnostic, instance = finding.diagnostic, finding.instance
         if conflict and (cause := next(filter(None, (recognise(conflict) for recognise in _CAUSES)), None)):
             yield cause
-        if site and fault.code is Code.DTYPE_MISMATCH and (cause := _wrong_dtype(site, fault.subject)):
+        if (
+            instance
+            and diagnostic.code is Code.DTYPE_MISMATCH
+            and (cause := _wrong_dtype(instance, diagnostic.subject))
+        ):
             yield cause
-        if fault.hint:
-            yield fault.hint
-        elif fault.subject and (suggestion := self._suggestion(finding)):
+        if diagnostic.hints:
+            yield from diagnostic.hints
+        elif diagnostic.subject and (suggestion := self._suggestion(finding)):
             yield suggestion
 
     def _suggestion(self, finding: Finding) -> str | None:
-        code, word, library = finding.fault.code, finding.fault.subject, self._inference.library
+        code, word, program = finding.diagnostic.code, finding.diagnostic.subject, self._inference.program
         if code is Code.UNKNOWN_OP:
-            return _ask(self._nearest(code, word, lambda: [*library.registry.names(), *library.functions]))
+            return _ask(self._nearest(code, word, lambda: [*program.registry.names(), *program.functions]))
         if code is Code.MISSING_FUNCTION:
-            return _ask(self._nearest(code, word, lambda: library.functions))
+            return _ask(self._nearest(code, word, lambda: program.functions))
         if code in (Code.MISSING_INPUT, Code.INVALID_COLOCATION):
             advice = f"if '{word}' was removed or renamed, use the node that took its place"
             return _ask(self._nearest_node(finding)) or advice
         if code is Code.SIGNATURE_MISMATCH and " " not in word:  # the subject is a node, and not an entry
             return _ask(self._nearest_node(finding))
-        if isinstance(node := finding.node, Node) and (op_def := library.registry.lookup(node.op)):
+        if isinstance(node := finding.node, Node) and (op_def := program.registry.lookup(node.op)):
             declared, stated = {attr.name for attr in op_def.attrs}, node.attrs.keys()
             if code is Code.UNKNOWN_ATTR:
                 return _ask(Spelling(declared - stated).nearest(word))
@@ -81,11 +87,11 @@ class Hints:
 
     def _nearest_node(self, finding: Finding) -> str | None:
         def names() -> Iterable[str]:
-            body = self._inference.library.functions.get(finding.function or "")
-            named = (*body.nodes, *body.signature.input_arg) if body else self._inference.graph.nodes
+            body = self._inference.program.functions.get(finding.function or "")
+            named = (*body.nodes, *body.signature.input_arg) if body else self._inference.program.source.nodes
             return [each.name for each in named]
 
-        meant = self._nearest((Node, finding.function), finding.fault.subject, names)
+        meant = self._nearest((Node, finding.function), finding.diagnostic.subject, names)
         return None if isinstance(finding.node, Node) and meant == finding.node.name else meant
 
     def _nearest(self, kind: object, word: str, names: Callable[[], Iterable[str]]) -> str | None:
@@ -104,7 +110,7 @@ def _ask(meant: str | None) -> str | None:
 def _earlier_iteration(conflict: Conflict) -> str | None:
     """A size was made by the same loop body as has the fault, but in another run of it."""
     caller, loop = conflict.frame.caller, conflict.frame.call
-    if caller and loop and is_loop(caller.activation.outcomes[loop.name]):
+    if caller and loop and loop.op.traits.is_loop:
         for origin in filter(None, conflict.origins.values()):
             if origin.frame is not conflict.frame and origin.frame.call is loop:
                 return (
@@ -122,14 +128,14 @@ def _fixed_batch(conflict: Conflict) -> str | None:
             data = inputs[0].shape
             if data.rank and data[0] != first and conflict.is_solved_by(port, _starting_with(tensor, data[0])):
                 return (
-                    f"input '{input_name(conflict.step, port)}' hard-codes a batch of {first}, and the batch is "
+                    f"input '{input_name(conflict.node, port)}' hard-codes a batch of {first}, and the batch is "
                     f"{data[0]}: take it from the input's shape, or use -1 in a reshape"
                 )
-    origins = [origin for each, origin in conflict.origins.items() if origin and each.slot == Slot("dim", 0)]
+    origins = [origin for each, origin in conflict.origins.items() if origin and each.path == TypePath("dim", 0)]
     if len(origins) == 2:
         for batch, fixed in (origins, origins[::-1]):
-            if _is_input_batch(batch) and fixed.step and fixed.step.op.name == "Const" and not fixed.slot.at:
-                return f"'{fixed.step.name}' hard-codes a batch of {fixed.size}: take it from the input's shape"
+            if _is_input_batch(batch) and fixed.node and fixed.node.op.name == "Const" and not fixed.path.at:
+                return f"'{fixed.node.name}' hard-codes a batch of {fixed.size}: take it from the input's shape"
     return None
 
 
@@ -137,12 +143,12 @@ def _starting_with(tensor: TensorType, first: object) -> TensorType:
     return tensor._replace(value=(first, *(tensor.value or ())[1:]))
 
 
-def _is_input_batch(spot: Spot) -> bool:
-    return spot.slot == Slot("dim", 0) and spot.step is not None and spot.step.op.name.startswith("Placeholder")
+def _is_input_batch(ref: DimRef) -> bool:
+    return ref.path == TypePath("dim", 0) and ref.node is not None and ref.node.op.traits.is_input
 
 
 def _transposed(conflict: Conflict) -> str | None:
-    attrs = conflict.step.op.attrs
+    attrs = conflict.node.op.attrs
     for port, tensor in reversed(list(enumerate(conflict.probe.inputs[:2]))):
         rank = tensor.shape.rank or 0
         attr = next((name for name in _TRANSPOSING_ATTRS[port] if name in attrs), None)
@@ -150,12 +156,12 @@ def _transposed(conflict: Conflict) -> str | None:
             port, [*range(rank - 2), rank - 1, rank - 2]
         ):
             remedy = f": set {attr} to {not attrs[attr]}, or transpose it" if attr else ""
-            return f"input '{input_name(conflict.step, port)}' would fit if it were transposed{remedy}"
+            return f"input '{input_name(conflict.node, port)}' would fit if it were transposed{remedy}"
     return None
 
 
 def _other_layout(conflict: Conflict) -> str | None:
-    stated = conflict.step.op.attrs.get("data_format")
+    stated = conflict.node.op.attrs.get("data_format")
     for port, tensor in enumerate(conflict.probe.inputs[: 1 if stated else 2]):
         if (rank := tensor.shape.rank) not in (4, 5):
             continue
@@ -166,7 +172,7 @@ def _other_layout(conflict: Conflict) -> str | None:
         ):
             if stated != has and conflict.is_solved_by_order(port, axes):
                 remedy = f"transpose it by {axes}" + (f", or set data_format to {has}" if stated else "")
-                name = input_name(conflict.step, port)
+                name = input_name(conflict.node, port)
                 return f"input '{name}' looks like {has}, and would fit as {wanted}: {remedy}"
     return None
 
@@ -174,34 +180,34 @@ def _other_layout(conflict: Conflict) -> str | None:
 _CAUSES = (_earlier_iteration, _fixed_batch, _transposed, _other_layout)
 
 
-def _wrong_dtype(site: Site, name: str) -> str | None:
-    step = site.step
-    port = next((port for port in range(len(step.sources)) if input_name(step, port) == name), None)
-    if port is None or step.op.inputs is None or step.op.op_def is None:
+def _wrong_dtype(instance: NodeInstance, name: str) -> str | None:
+    node = instance.node
+    port = next((port for port in range(len(node.sources)) if input_name(node, port) == name), None)
+    if port is None or node.op.inputs is None or node.op.op_def is None:
         return None
-    wanted, given = step.op.inputs.dtypes[port], site.outcome.inputs[port].dtype
+    wanted, given = node.op.inputs.dtypes[port], instance.result.inputs[port].dtype
     if wanted is None or given is None:
         return None
     if wanted.is_ref or wanted is dtypes.RESOURCE:
-        if (constant := _constant_behind(site, port)) is None:
+        if (constant := _constant_behind(instance, port)) is None:
             return None
-        if "Read" in step.op.name or "Gather" in step.op.name:
+        if "Read" in node.op.name or "Gather" in node.op.name:
             remedy = "use the constant in place of the read (Identity for ReadVariableOp, GatherV2 for ResourceGather)"
         else:
             remedy = "export the model in inference mode, or remove the nodes that update it, before freezing"
         return f"'{constant}' looks like a variable that was frozen into a constant: {remedy}"
     if {wanted.kind, given.kind} & {"handle", "string"}:
         return None
-    arg = next(arg for arg in step.op.op_def.inputs if arg.name == name.partition("[")[0])
+    arg = next(arg for arg in node.op.op_def.inputs if arg.name == name.partition("[")[0])
     reason = f"attr '{arg.type_attr}' is {wanted}: " if arg.type_attr else ""
-    return f"{reason}cast '{tensor_name(site.activation.plan, step.sources[port])}' to {wanted}"
+    return f"{reason}cast '{tensor_name(instance.specialization.graph, node.sources[port])}' to {wanted}"
 
 
-def _constant_behind(site: Site, port: int) -> str | None:
+def _constant_behind(instance: NodeInstance, port: int) -> str | None:
     """The constant that reaches an input unchanged, if one does."""
-    steps = site.activation.plan.steps
-    producer = steps.get(site.step.sources[port][0])
+    nodes = instance.specialization.graph.nodes
+    producer = nodes.get(instance.node.sources[port][0])
     for _ in range(_MAX_FORWARDERS):
         if producer and producer.op.name in _FORWARDERS and producer.sources:
-            producer = steps.get(producer.sources[0][0])
+            producer = nodes.get(producer.sources[0][0])
     return producer.name if producer and producer.op.name == "Const" else None

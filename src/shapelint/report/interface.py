@@ -7,16 +7,12 @@ from typing import Any
 
 from attrs import frozen
 
-from shapelint.checks import Subject
+from shapelint.checks import CheckContext
 from shapelint.diagnostics.plain import plain_type
 from shapelint.graph import split_tensor_name
-from shapelint.refiner import Step
-from shapelint.refiner.plan import Port
-from shapelint.signatures import Entry, read_signatures
+from shapelint.graph.signatures import Entry, read_signatures
+from shapelint.refiner import Port, ResolvedNode
 from shapelint.types import TensorType
-
-_INPUT_OPS = ("Placeholder", "PlaceholderV2", "PlaceholderWithDefault", "_Arg", "_DeviceArg")
-_RESULT_OPS = ("_Retval", "_DeviceRetval")
 
 
 @frozen
@@ -34,54 +30,54 @@ def plain_types(tensors: Mapping[str, TensorType]) -> dict[str, Any]:
     return {name: plain_type(tensor) for name, tensor in tensors.items()}
 
 
-def needed_steps(subject: Subject) -> Iterable[Step]:
-    steps = subject.inference.plan.steps.values()
-    return steps if subject.needed is None else [step for step in steps if step.name in subject.needed]
+def needed_nodes(context: CheckContext) -> Iterable[ResolvedNode]:
+    nodes = context.inference.graph.nodes.values()
+    return nodes if context.needed is None else [node for node in nodes if node.name in context.needed]
 
 
-def signatures(subject: Subject) -> dict[str, Signature]:
+def signatures(context: CheckContext) -> dict[str, Signature]:
     def inferred(entries: list[Entry]) -> dict[str, TensorType]:
-        return {entry.label: _type_at(subject, entry.port) or TensorType() for entry in entries}
+        return {entry.label: _type_at(context, entry.port) or TensorType() for entry in entries}
 
-    declared = read_signatures(subject.model, subject.options.signature)
+    declared = read_signatures(context.model, context.options.signature)
     return {key: Signature(inferred(each.inputs), inferred(each.outputs)) for key, each in declared.items()}
 
 
-def graph_inputs(subject: Subject) -> dict[str, TensorType]:
+def graph_inputs(context: CheckContext) -> dict[str, TensorType]:
     """What the signatures feed, or without any, the placeholders; and what the user feeds."""
-    declared = read_signatures(subject.model, subject.options.signature).values()
+    declared = read_signatures(context.model, context.options.signature).values()
     ports = [entry.port for signature in declared for entry in signature.inputs]
     if not declared:
-        ports = [(step.name, 0) for step in needed_steps(subject) if step.op.name in _INPUT_OPS]
-    return _types_at(subject, [*ports, *((feed.node, feed.port) for feed in subject.inference.feeds)])
+        ports = [(node.name, 0) for node in needed_nodes(context) if node.op.traits.is_input]
+    return _types_at(context, [*ports, *((feed.node, feed.port) for feed in context.inference.feeds)])
 
 
-def graph_outputs(subject: Subject) -> dict[str, TensorType]:
+def graph_outputs(context: CheckContext) -> dict[str, TensorType]:
     """What the user asked for; else what the signatures give; else the results of the nodes that nothing uses."""
-    if subject.options.outputs:
-        return _types_at(subject, map(split_tensor_name, subject.options.outputs))
-    declared = read_signatures(subject.model, subject.options.signature).values()
-    if promised := _types_at(subject, [entry.port for signature in declared for entry in signature.outputs]):
+    if context.options.outputs:
+        return _types_at(context, map(split_tensor_name, context.options.outputs))
+    declared = read_signatures(context.model, context.options.signature).values()
+    if promised := _types_at(context, [entry.port for signature in declared for entry in signature.outputs]):
         return promised
-    steps = needed_steps(subject)
-    used = {name for step in steps for name, _ in step.sources}.union(*(step.controls for step in steps))
-    outcomes = subject.inference.main.outcomes
+    nodes = needed_nodes(context)
+    used = {name for node in nodes for name, _ in node.sources}.union(*(node.controls for node in nodes))
+    results = context.inference.main.results
     ports: list[Port] = []
-    for step in steps:
-        if step.op.name in _RESULT_OPS:
-            ports += step.sources
-        elif step.name not in used and step.sources:
-            ports += [(step.name, port) for port in range(len(outcomes[step.name].outputs))]
-    return _types_at(subject, ports)
+    for node in nodes:
+        if node.op.traits.is_result:
+            ports += node.sources
+        elif node.name not in used and node.sources:
+            ports += [(node.name, port) for port in range(len(results[node.name].outputs))]
+    return _types_at(context, ports)
 
 
-def _type_at(subject: Subject, port: Port) -> TensorType | None:
+def _type_at(context: CheckContext, port: Port) -> TensorType | None:
     """A faulty signature may name a tensor that is not there."""
     node, index = port
-    outputs = subject.inference.main.outcomes[node].outputs if node in subject.inference.plan.steps else ()
+    outputs = context.inference.main.results[node].outputs if node in context.inference.graph.nodes else ()
     return outputs[index] if 0 <= index < len(outputs) else None
 
 
-def _types_at(subject: Subject, ports: Iterable[Port]) -> dict[str, TensorType]:
-    needed = [port for port in ports if subject.needed is None or port[0] in subject.needed]
-    return {f"{node}:{index}": tensor for node, index in needed if (tensor := _type_at(subject, (node, index)))}
+def _types_at(context: CheckContext, ports: Iterable[Port]) -> dict[str, TensorType]:
+    needed = [port for port in ports if context.needed is None or port[0] in context.needed]
+    return {f"{node}:{index}": tensor for node, index in needed if (tensor := _type_at(context, (node, index)))}

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from shapelint.diagnostics import Place
+from shapelint.diagnostics import (
+    Place,
+)
 from shapelint.graph import Graph, Node
 from shapelint.graph.debug_info import StackTraces, original_nodes
-from shapelint.refiner import Plan, Step
-from shapelint.refiner.plan import ARGUMENTS, Port
-from shapelint.report.origins import Spot
+from shapelint.refiner import ARGUMENTS, Port, ResolvedGraph, ResolvedNode
+from shapelint.report.origins import DimRef
 
 
 class Places:
@@ -25,22 +26,22 @@ class Places:
             return ()
         return tuple(Place(node=name, function=owner, source=self._traces.source(name, owner)) for name, owner in pairs)
 
-    def of_spot(self, spot: Spot) -> Place:
-        """The node that gives a spot's tensor. An argument counts as a node without an op."""
-        plan = spot.frame.activation.plan
-        if step := spot.step:
-            return self.of(step.node, plan.function_name)
-        return Place(node=tensor_name(plan, spot.port), function=plan.function_name)
+    def of_ref(self, ref: DimRef) -> Place:
+        """The node that gives a ref's tensor. An argument counts as a node without an op."""
+        graph = ref.frame.specialization.graph
+        if node := ref.node:
+            return self.of(node.definition, graph.function_name)
+        return Place(node=tensor_name(graph, ref.port), function=graph.function_name)
 
 
-def tensor_name(plan: Plan, port: Port) -> str:
+def tensor_name(graph: ResolvedGraph, port: Port) -> str:
     """``node:index``, an argument's name, or ``?`` for the far end of a broken edge."""
-    if port[0] == ARGUMENTS and plan.arguments:
-        return plan.arguments.name(port[1])
-    return f"{port[0]}:{port[1]}" if port[0] in plan.steps else "?"
+    if port[0] == ARGUMENTS and graph.arguments:
+        return graph.arguments.name(port[1])
+    return f"{port[0]}:{port[1]}" if port[0] in graph.nodes else "?"
 
 
-def input_name(step: Step, port: int) -> str:
+def input_name(node: ResolvedNode, port: int) -> str:
     """What a node's op calls one of its inputs, or else that input's position."""
-    ports = step.op.inputs
-    return ports.name(port) if ports and len(ports.dtypes) == len(step.sources) else str(port)
+    ports = node.op.inputs
+    return ports.name(port) if ports and len(ports.dtypes) == len(node.sources) else str(port)

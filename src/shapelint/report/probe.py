@@ -8,12 +8,10 @@ This works for every op, a user's own included.
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from typing import Literal, NamedTuple, NoReturn
+from typing import Literal, NamedTuple
 
-from shapelint.refiner import Inference, Outcome, Plan, Step
-from shapelint.refiner.effects import Effects
-from shapelint.refiner.rule_call import infer_node
-from shapelint.types import UNKNOWN, Dim, Expr, Handle, Shape, TensorType, Undetermined, symbol
+from shapelint.refiner import Inference, NodeResult, ResolvedNode
+from shapelint.types import UNKNOWN, Dim, Expr, Shape, Symbol, TensorType, symbol
 
 _MAX_ELEMENTS = 16
 """Longer integer tensors are data rather than sizes."""
@@ -22,7 +20,7 @@ _MAX_INPUTS = 128
 _MAX_INPUTS_VARIED = 8
 
 
-class Slot(NamedTuple):
+class TypePath(NamedTuple):
     """A place for one number in a tensor's type."""
 
     kind: Literal["dim", "element", "rank"]
@@ -47,129 +45,124 @@ class Slot(NamedTuple):
         return text if self.part is None else f"{text} of the content"
 
 
-class InputSlot(NamedTuple):
+class InputPath(NamedTuple):
     port: int
-    slot: Slot
+    path: TypePath
 
     def read(self, inputs: Sequence[TensorType]) -> Dim:
-        return self.slot.read(inputs[self.port])
+        return self.path.read(inputs[self.port])
 
 
-def shape_slots(tensor: TensorType) -> list[Slot]:
+def shape_paths(tensor: TensorType) -> list[TypePath]:
     """The dims of a tensor and of what it holds; where those are not known, the rank."""
     holds = tensor.handle.parts if tensor.handle and not (tensor.dtype and tensor.dtype.is_ref) else ()
-    slots = []
+    paths = []
     for part, each in [(None, tensor), *enumerate(holds)]:
         rank = each.shape.rank
-        slots += [Slot("rank", 0, part)] if rank is None else [Slot("dim", axis, part) for axis in range(rank)]
-    return slots
+        paths += [TypePath("rank", 0, part)] if rank is None else [TypePath("dim", axis, part) for axis in range(rank)]
+    return paths
 
 
-def element_slots(tensor: TensorType) -> list[Slot]:
+def element_paths(tensor: TensorType) -> list[TypePath]:
     """The elements of a tensor that may hold sizes."""
     count = tensor.shape.size
     if tensor.dtype and tensor.dtype.is_integer and isinstance(count, int) and count <= _MAX_ELEMENTS:
-        return [Slot("element", index) for index in range(count)]
+        return [TypePath("element", index) for index in range(count)]
     return []
 
 
-def input_slots(inputs: Sequence[TensorType]) -> list[InputSlot]:
+def input_paths(inputs: Sequence[TensorType]) -> list[InputPath]:
     return [
-        InputSlot(port, slot) for port, each in enumerate(inputs) for slot in shape_slots(each) + element_slots(each)
+        InputPath(port, path) for port, each in enumerate(inputs) for path in shape_paths(each) + element_paths(each)
     ]
 
 
-class _NoEffects(Effects):
-    """Leaves the finished analysis as it is. A shape function that needs more of it gives unknown outputs."""
-
-    @property
-    def engine(self) -> NoReturn:
-        raise Undetermined("the analysis is over")
-
-    def fresh(self) -> Dim:
-        return UNKNOWN
-
-    def write(self, handle: Handle, content: Handle, *, outlives_run: bool = True) -> None:
-        pass
-
-
 class Trial(NamedTuple):
-    """A node's outcome with some of its input sizes replaced by symbols."""
+    """A node's result with some of its input sizes replaced by symbols."""
 
-    outcome: Outcome
-    replaced: dict[str, InputSlot]
+    result: NodeResult
+    replaced: dict[str, InputPath]
 
-    def slots_in(self, symbols: frozenset[str]) -> list[InputSlot]:
-        return [slot for name, slot in self.replaced.items() if name in symbols]
+    def paths_in(self, symbols: frozenset[Symbol]) -> list[InputPath]:
+        return [path for name, path in self.replaced.items() if name in symbols]
 
 
 class Probe:
     """Runs one node's shape function on variations of its inputs."""
 
-    def __init__(self, inference: Inference, plan: Plan, step: Step, inputs: tuple[TensorType, ...]) -> None:
-        self._effects = _NoEffects(inference.engine, plan, step)
-        self._step = step
+    def __init__(self, inference: Inference, node: ResolvedNode, inputs: tuple[TensorType, ...]) -> None:
+        self._inference = inference
+        self._node = node
         self.inputs = tuple(tensor._replace(dead=False) for tensor in inputs)
         self._trials: dict[int | None, Trial] = {}
 
-    def with_input(self, port: int, tensor: TensorType) -> Outcome:
+    def with_input(self, port: int, tensor: TensorType) -> NodeResult:
         return self._run((*self.inputs[:port], tensor, *self.inputs[port + 1 :]))
 
-    def dependencies(self, port: int, slot: Slot) -> list[InputSlot] | None:
+    def dependencies(self, port: int, path: TypePath) -> list[InputPath] | None:
         """The input sizes that one output size is computed from; ``None`` if the shape function does not tell."""
-        if slot.kind == "rank":
-            return self._rank_dependencies(port, slot)
-        found: list[InputSlot] = []
+        if path.kind == "rank":
+            return self._rank_dependencies(port, path)
+        found: list[InputPath] = []
         is_constant = False
         for trial in self._each_trial():
-            outputs = trial.outcome.outputs
-            size = slot.read(outputs[port]) if port < len(outputs) else UNKNOWN
+            outputs = trial.result.outputs
+            size = path.read(outputs[port]) if port < len(outputs) else UNKNOWN
             is_constant |= size is not UNKNOWN and trial is self._trials[None]
             if isinstance(size, Expr):
-                found += trial.slots_in(size.symbols)
+                found += trial.paths_in(size.symbols)
             if found and trial is self._trials[None]:  # the sizes decide it, and the values only say how
                 break
         return found if found or is_constant else None
 
-    def culprits(self) -> list[InputSlot]:
+    def culprits(self) -> list[InputPath]:
         """The input sizes in the first requirement that the real inputs break."""
         found = []
         for trial in self._each_trial():
-            actual = {name: slot.read(self.inputs) for name, slot in trial.replaced.items()}
-            broken = (each for each in trial.outcome.requirements if each.substitute(actual) is False)
-            found += next((trial.slots_in(condition.symbols) for condition in broken), [])
+            actual = {name: path.read(self.inputs) for name, path in trial.replaced.items()}
+            broken = (
+                each.condition
+                for each in trial.result.constraints
+                if not each.is_soft and each.condition.substitute(actual) is False
+            )
+            found += next((trial.paths_in(condition.symbols) for condition in broken), [])
         return found
 
-    def rank_culprits(self) -> list[InputSlot]:
+    def rank_culprits(self) -> list[InputPath]:
         """The ranks without any one of which there would be no fault."""
-        return [each for each, outcome in self._without_each_rank() if not outcome.faults]
+        return [each for each, result in self._without_each_rank() if not result.diagnostics]
 
-    def _rank_dependencies(self, port: int, slot: Slot) -> list[InputSlot] | None:
-        if slot.part is not None or slot.read(self._run(self.inputs).outputs[port]) is UNKNOWN:
+    def _rank_dependencies(self, port: int, path: TypePath) -> list[InputPath] | None:
+        if path.part is not None or path.read(self._run(self.inputs).outputs[port]) is UNKNOWN:
             return None
-        return [each for each, outcome in self._without_each_rank() if slot.read(outcome.outputs[port]) is UNKNOWN]
+        return [each for each, result in self._without_each_rank() if path.read(result.outputs[port]) is UNKNOWN]
 
-    def _without_each_rank(self) -> Iterator[tuple[InputSlot, Outcome]]:
+    def _without_each_rank(self) -> Iterator[tuple[InputPath, NodeResult]]:
         for port, tensor in enumerate(self.inputs[:_MAX_INPUTS_VARIED]):
-            yield InputSlot(port, Slot("rank")), self.with_input(port, TensorType(tensor.dtype, handle=tensor.handle))
+            yield (
+                InputPath(port, TypePath("rank")),
+                self.with_input(port, TensorType(tensor.dtype, handle=tensor.handle)),
+            )
 
     def _each_trial(self) -> Iterator[Trial]:
         """All shapes varied at once, then one input's values at a time, since an axis must stay a number."""
         if len(self.inputs) > _MAX_INPUTS:
             return
-        valued = [port for port, tensor in enumerate(self.inputs) if element_slots(tensor)]
+        valued = [port for port, tensor in enumerate(self.inputs) if element_paths(tensor)]
         for port in [None, *valued[:_MAX_INPUTS_VARIED]]:
             if port not in self._trials:
                 self._trials[port] = self._vary_shapes() if port is None else self._vary_values(port)
             yield self._trials[port]
 
     def _vary_shapes(self) -> Trial:
-        replaced: dict[str, InputSlot] = {}
+        replaced: dict[str, InputPath] = {}
 
         def varied(tensor: TensorType, port: int, part: int | None) -> TensorType:
-            if tensor.shape.rank is None or (part is None and element_slots(tensor) and tensor.value):
+            if tensor.shape.rank is None or (part is None and element_paths(tensor) and tensor.value):
                 return tensor
-            dims = [_stand_in(InputSlot(port, Slot("dim", axis, part)), replaced) for axis in range(len(tensor.shape))]
+            dims = [
+                _stand_in(InputPath(port, TypePath("dim", axis, part)), replaced) for axis in range(len(tensor.shape))
+            ]
             handle = tensor.handle
             if handle and part is None and not (tensor.dtype and tensor.dtype.is_ref):
                 parts = tuple(varied(each, port, index) for index, each in enumerate(handle.parts))
@@ -181,16 +174,16 @@ class Probe:
         return Trial(self._run(tuple(varied(each, port, None) for port, each in enumerate(self.inputs))), replaced)
 
     def _vary_values(self, port: int) -> Trial:
-        replaced: dict[str, InputSlot] = {}
+        replaced: dict[str, InputPath] = {}
         tensor = self.inputs[port]
-        value = tuple(_stand_in(InputSlot(port, slot), replaced) for slot in element_slots(tensor))
+        value = tuple(_stand_in(InputPath(port, path), replaced) for path in element_paths(tensor))
         return Trial(self.with_input(port, tensor._replace(value=value)), replaced)
 
-    def _run(self, inputs: tuple[TensorType, ...]) -> Outcome:
-        return infer_node(self._step, inputs, self._effects, trust_records=False)
+    def _run(self, inputs: tuple[TensorType, ...]) -> NodeResult:
+        return self._inference.try_node(self._node, inputs)
 
 
-def _stand_in(slot: InputSlot, replaced: dict[str, InputSlot]) -> Dim:
+def _stand_in(path: InputPath, replaced: dict[str, InputPath]) -> Dim:
     name = f"probe@{len(replaced)}"  # no size of the user's can have this name
-    replaced[name] = slot
+    replaced[name] = path
     return symbol(name)

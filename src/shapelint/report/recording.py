@@ -8,10 +8,8 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from shapelint.checks.recorded import is_misjudged
-from shapelint.refiner import Inference
-from shapelint.refiner.schedule import in_order
-from shapelint.report.report import Report, subject_of
+from shapelint.refiner import Inference, is_misjudged
+from shapelint.report.report import Report, context_of
 from shapelint.types import UNKNOWN_SHAPE, Shape, TensorType, dtypes
 
 _Node = tuple[str | None, str]
@@ -22,7 +20,7 @@ def shapes_to_record(report: Report) -> dict[_Node, list[Shape]]:
     """The shape of each output of each node."""
     bodies: dict[str | None, Mapping[str, TensorType]] = {None: report.tensors}
     bodies.update(report.functions.items())
-    misjudged = _misjudged_nodes(subject_of(report).inference)
+    misjudged = _misjudged_nodes(context_of(report).inference)
     shapes: dict[_Node, list[Shape]] = {}
     for function, tensors in bodies.items():
         for name, tensor in tensors.items():
@@ -35,9 +33,9 @@ def shapes_to_record(report: Report) -> dict[_Node, list[Shape]]:
 def _misjudged_nodes(inference: Inference) -> set[_Node]:
     """Those whose ops TensorFlow misjudges, and all downstream of them."""
     found: set[_Node] = set()
-    for plan in inference.plans():
-        function = plan.function_name
-        for step in in_order(plan.schedule):
-            if is_misjudged(step.op) or any((function, source) in found for source, _ in step.sources):
-                found.add((function, step.name))
+    for graph in inference.graphs():
+        function = graph.function_name
+        for node in graph.in_order():
+            if is_misjudged(node.op) or any((function, source) in found for source, _ in node.sources):
+                found.add((function, node.name))
     return found

@@ -33,7 +33,9 @@ from shapelint.types.dims import (
     total,
 )
 from shapelint.types.dtypes import DType
-from shapelint.types.shape import MAX_RANK, SCALAR, UNKNOWN_SHAPE, Shape, Undetermined, is_made_up, simpler
+from shapelint.types.handles import ArrayHandle, DatasetHandle, ListHandle, TableHandle
+from shapelint.types.shape import MAX_RANK, SCALAR, UNKNOWN_SHAPE, Shape, Undetermined, simpler
+from shapelint.types.symbols import Symbol, SymbolKind, is_data_dependent
 from shapelint.types.tensor import (
     MAX_VALUE_SIZE,
     Element,
@@ -47,9 +49,10 @@ from shapelint.types.tensor import (
 )
 
 __all__ = [
-    "MAX_INT", "MAX_RANK", "MAX_VALUE_SIZE", "MAYBE", "SCALAR", "UNKNOWN", "UNKNOWN_SHAPE", "Condition", "DType", "Dim",
-    "Element", "Expr", "Handle", "Ratio", "Shape", "TensorType", "Truth", "Undetermined", "Value", "all_of", "any_of",
-    "bounds", "broadcast", "ceil_div", "divides", "dtypes", "eq", "floor_div", "ge", "gt", "is_made_up", "known_value",
+    "MAX_INT", "MAX_RANK", "MAX_VALUE_SIZE", "MAYBE", "SCALAR", "UNKNOWN", "UNKNOWN_SHAPE", "ArrayHandle", "Condition",
+    "DType", "DatasetHandle", "Dim", "Element", "Expr", "Handle", "ListHandle", "Ratio", "Shape", "Symbol",
+    "SymbolKind", "TableHandle", "TensorType", "Truth", "Undetermined", "Value", "all_of", "any_of", "bounds",
+    "broadcast", "ceil_div", "divides", "dtypes", "eq", "floor_div", "ge", "gt", "is_data_dependent", "known_value",
     "le", "lt", "maximum", "minimum", "ne", "negation", "product", "relax_all", "simpler", "substitute", "symbol",
     "total", "valued",
 ]  # fmt: skip

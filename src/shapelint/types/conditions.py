@@ -7,13 +7,14 @@ which the comparison holds. Test one with ``is True`` or ``is False``: a conditi
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from functools import lru_cache
 from typing import Literal, SupportsIndex, TypeAlias
 
 from attrs import frozen
 
-from shapelint.types.dims import UNKNOWN, Dim, Expr, as_division, bounds, positive_part, substitute
+from shapelint.types.dims import UNKNOWN, Dim, Expr, Substitution, as_division, bounds, positive_part, substitute
+from shapelint.types.symbols import Symbol
 
 Truth: TypeAlias = "bool | Condition"
 _Relation: TypeAlias = Literal["==", "!=", ">="]
@@ -26,7 +27,7 @@ class Condition:
     __slots__ = ()
 
     @property
-    def symbols(self) -> frozenset[str]:
+    def symbols(self) -> frozenset[Symbol]:
         return frozenset()
 
     @property
@@ -37,7 +38,7 @@ class Condition:
     def negated(self) -> Truth:
         return self
 
-    def substitute(self, sizes: Mapping[str, Dim]) -> Truth:
+    def substitute(self, sizes: Substitution) -> Truth:
         return self
 
     def __bool__(self) -> bool:
@@ -62,7 +63,7 @@ class Comparison(Condition):
     relation: _Relation
 
     @property
-    def symbols(self) -> frozenset[str]:
+    def symbols(self) -> frozenset[Symbol]:
         return self.difference.symbols
 
     def negated(self) -> Truth:
@@ -70,7 +71,7 @@ class Comparison(Condition):
             return lt(self.difference, 0)
         return Comparison(self.difference, "!=" if self.relation == "==" else "==")
 
-    def substitute(self, sizes: Mapping[str, Dim]) -> Truth:
+    def substitute(self, sizes: Substitution) -> Truth:
         return {"==": eq, "!=": ne, ">=": ge}[self.relation](substitute(self.difference, sizes), 0)
 
     def __repr__(self) -> str:
@@ -89,7 +90,7 @@ class Junction(Condition):
     parts: tuple[Condition, ...]
 
     @property
-    def symbols(self) -> frozenset[str]:
+    def symbols(self) -> frozenset[Symbol]:
         return frozenset().union(*(part.symbols for part in self.parts))
 
     @property
@@ -99,18 +100,11 @@ class Junction(Condition):
     def negated(self) -> Truth:
         return (any_of if self.word == "and" else all_of)(*(part.negated() for part in self.parts))
 
-    def substitute(self, sizes: Mapping[str, Dim]) -> Truth:
+    def substitute(self, sizes: Substitution) -> Truth:
         return _join(self.word, (part.substitute(sizes) for part in self.parts))
 
     def __repr__(self) -> str:
         return f" {self.word} ".join(f"({part})" if isinstance(part, Junction) else str(part) for part in self.parts)
-
-
-@frozen(repr=False)
-class Advice(Condition):
-    """Marks a requirement that only some of an op's kernels make. It decides nothing."""
-
-    condition: Condition
 
 
 @lru_cache(maxsize=8192)
@@ -138,7 +132,9 @@ def _compare(difference: Dim, relation: Literal["==", ">="]) -> Truth:
 def eq(a: Dim, b: Dim) -> Truth:
     if isinstance(a, int) and isinstance(b, int):
         return a == b
-    return True if a is b is not UNKNOWN else _compare(a - b, "==")
+    if a is b and a is not UNKNOWN:
+        return True
+    return _compare(a - b, "==")
 
 
 def ne(a: Dim, b: Dim) -> Truth:
@@ -163,7 +159,14 @@ def lt(a: Dim, b: Dim) -> Truth:
 
 def divides(divisor: Dim, dim: Dim) -> Truth:
     """Whether ``dim`` is a whole multiple of ``divisor``. Only 0 is a multiple of 0."""
-    return any_of(all_of(eq(divisor, 0), eq(dim, 0)), divisor != 0 and all_of(ne(divisor, 0), eq(dim % divisor, 0)))
+    if divisor == 0:
+        return eq(dim, 0)
+    return any_of(all_of(eq(divisor, 0), eq(dim, 0)), all_of(ne(divisor, 0), eq(dim % divisor, 0)))
+
+
+def conjuncts(condition: Condition) -> tuple[Condition, ...]:
+    """The conditions that ``condition`` joins with "and", or else itself alone."""
+    return condition.parts if isinstance(condition, Junction) and condition.word == "and" else (condition,)
 
 
 def negation(truth: Truth) -> Truth:

@@ -1,7 +1,7 @@
 """Sizes as exact integer expressions.
 
 A `Dim` is a plain ``int`` wherever it can be. Otherwise it is an `Expr`: a polynomial with integer coefficients
-over *atoms*, which are symbols (sizes, so never negative), floor divisions, minima, maxima and broadcasts.
+over *atoms*, which are symbols, floor divisions, minima, maxima and broadcasts.
 Expressions are canonical and interned, so ``==`` means "written alike". To ask whether two dims have the same
 *value*, use `shapelint.types.conditions`.
 
@@ -15,8 +15,10 @@ import threading
 from collections.abc import Callable, Iterable, Mapping
 from functools import lru_cache, reduce
 from operator import attrgetter
-from typing import Literal, TypeAlias, TypeVar
+from typing import Any, Literal, TypeAlias, TypeVar
 from weakref import WeakValueDictionary
+
+from shapelint.types.symbols import Symbol
 
 MAX_WEIGHT = 256
 """An expression with more atoms than this, counting nested ones, becomes `UNKNOWN`."""
@@ -24,6 +26,8 @@ MAX_INT = 2**63 - 1
 _MAX_CASE_SPLITS = 3
 
 Dim: TypeAlias = "int | Expr"
+Substitution: TypeAlias = Mapping[Any, Dim]
+"""What to put in the place of some symbols. A key is a `Symbol`, or just its name."""
 Bounds: TypeAlias = tuple[float, float]
 """The least and greatest value: integers, or infinite."""
 _Operator: TypeAlias = Literal["symbol", "//", "min", "max", "broadcast"]
@@ -34,19 +38,20 @@ _Terms: TypeAlias = "dict[_Monomial, int]"
 class Atom:
     """A factor that polynomial arithmetic cannot take apart."""
 
-    __slots__ = ("__weakref__", "args", "operator", "splits", "symbols", "text", "weight")
+    __slots__ = ("__weakref__", "args", "operator", "splits", "symbol", "symbols", "text", "weight")
 
-    def __init__(self, operator: _Operator, args: tuple[Dim, ...], text: str) -> None:
+    def __init__(self, operator: _Operator, args: tuple[Dim, ...], symbol: Symbol | None = None) -> None:
         inner = [arg for arg in args if isinstance(arg, Expr)]
         self.operator = operator
         self.args = args
-        self.text = text
+        self.symbol = symbol
+        self.text: str = _spell_application(operator, args) if symbol is None else str(symbol)
         self.weight: int = 1 + sum(arg.weight for arg in inner)
         self.splits: int = (len(args) - 1 if operator in ("min", "max") else 0) + sum(arg.splits for arg in inner)
-        self.symbols: frozenset[str] = frozenset().union(*(arg.symbols for arg in inner)) if args else frozenset([text])
+        self.symbols = frozenset([symbol] if symbol else []).union(*(arg.symbols for arg in inner))
 
     def __reduce__(self) -> tuple[object, ...]:
-        return _atom, (self.operator, self.args, self.text)
+        return _atom, (self.operator, self.args, self.symbol)
 
 
 class Expr:
@@ -60,7 +65,7 @@ class Expr:
         self.constant = constant
         self.weight: int = sum([atom.weight for atom in atoms])
         self.splits: int = sum([atom.splits for atom in atoms])
-        self.symbols: frozenset[str] = frozenset().union(*[atom.symbols for atom in atoms])
+        self.symbols: frozenset[Symbol] = frozenset().union(*[atom.symbols for atom in atoms])
         self._bounds: Bounds | None = None if terms else (-math.inf, math.inf)
         self._text = "" if terms else "?"
 
@@ -154,19 +159,18 @@ def _polynomial(terms: _Terms) -> Dim:
     return _intern(_EXPRS, key, expr)
 
 
-def _apply(operator: _Operator, args: tuple[Dim, ...], text: str = "") -> Dim:
-    if not text:
-        text = " // ".join(map(_operand, args)) if operator == "//" else f"{operator}({', '.join(map(str, args))})"
-    return _polynomial({(_atom(operator, args, text),): 1})
+def _apply(operator: _Operator, args: tuple[Dim, ...]) -> Dim:
+    return _polynomial({(_atom(operator, args),): 1})
 
 
-def _atom(operator: _Operator, args: tuple[Dim, ...], text: str) -> Atom:
-    return _ATOMS.get(text) or _intern(_ATOMS, text, Atom(operator, args, text))
+def _atom(operator: _Operator, args: tuple[Dim, ...], name: Symbol | None = None) -> Atom:
+    key = (operator, *args) if name is None else (name, name.kind, name.least, name.greatest)
+    return _ATOMS.get(key) or _intern(_ATOMS, key, Atom(operator, args, name))
 
 
 def symbol(name: str) -> Dim:
-    """The size called ``name``: some integer that is at least 0."""
-    return _apply("symbol", (), name)
+    """The dim that consists of one `Symbol`. A plain name stands for an input's size, which is at least 0."""
+    return _polynomial({(_atom("symbol", (), name if isinstance(name, Symbol) else Symbol(name)),): 1})
 
 
 # Arithmetic
@@ -338,19 +342,21 @@ _OPERATORS: dict[str, Callable[[Dim, Dim], Dim]] = {
 }
 
 
-def substitute(dim: Dim, sizes: Mapping[str, Dim]) -> Dim:
+def substitute(dim: Dim, sizes: Substitution) -> Dim:
     """``dim`` with symbols replaced; an ``int`` if ``sizes`` gives numbers for all of them."""
-    if isinstance(dim, int) or dim.symbols.isdisjoint(sizes):
+    if isinstance(dim, int) or sizes.keys().isdisjoint(dim.symbols):
         return dim
 
     result: Dim = dim.constant
     for monomial, coefficient in dim.terms:
         term: Dim = coefficient
         for atom in monomial:
-            if atom.args:
-                term *= reduce(_OPERATORS[atom.operator], [substitute(arg, sizes) for arg in atom.args])
+            if sizes.keys().isdisjoint(atom.symbols):
+                term *= _polynomial({(atom,): 1})
+            elif atom.symbol:
+                term *= sizes[atom.symbol]
             else:
-                term *= sizes[atom.text] if atom.text in sizes else symbol(atom.text)
+                term *= reduce(_OPERATORS[atom.operator], [substitute(arg, sizes) for arg in atom.args])
         result += term
     return result
 
@@ -388,8 +394,8 @@ def _floor(value: float, divisor: int) -> float:
 
 
 def _atom_bounds(atom: Atom) -> Bounds:
-    if atom.operator == "symbol":
-        return 0, math.inf
+    if atom.symbol:
+        return atom.symbol.least, atom.symbol.greatest
     lows, highs = zip(*map(bounds, atom.args))
     if atom.operator == "min":
         return min(lows), min(highs)
@@ -444,12 +450,16 @@ def _operand(dim: Dim) -> str:
     return str(dim) if plain else f"({dim})"
 
 
+def _spell_application(operator: _Operator, args: tuple[Dim, ...]) -> str:
+    return " // ".join(map(_operand, args)) if operator == "//" else f"{operator}({', '.join(map(str, args))})"
+
+
 def _spell(expr: Expr) -> str:
     for monomial, coefficient in expr.terms:
         if (division := as_division(monomial)) and coefficient == -division[1]:
             numerator, k = division
             if isinstance(offset := expr - numerator % k, int):
-                return f"{_operand(numerator)} % {k}" + (f" {'+-'[offset < 0]} {abs(offset)}" if offset else "")
+                return f"{_operand(numerator)} % {k}" + (f" {_sign(offset)} {abs(offset)}" if offset else "")
     text = ""
     for monomial, coefficient in sorted(_terms(expr).items(), key=lambda term: term[1] < 0):
         if not coefficient:
@@ -457,9 +467,16 @@ def _spell(expr: Expr) -> str:
         scale = [str(abs(coefficient))] if abs(coefficient) != 1 or not monomial else []
         bare = len(scale) + len(monomial) == 1 and bool(text or coefficient > 0)
         factors = [atom.text if bare or atom.operator != "//" else f"({atom.text})" for atom in monomial]
-        sign = f" {'+-'[coefficient < 0]} " if text else "-" * (coefficient < 0)
-        text += sign + " * ".join(scale + factors)
+        if text:
+            text += f" {_sign(coefficient)} "
+        elif coefficient < 0:
+            text = "-"
+        text += " * ".join(scale + factors)
     return text
+
+
+def _sign(number: int) -> str:
+    return "-" if number < 0 else "+"
 
 
 def positive_part(expr: Expr) -> Dim:

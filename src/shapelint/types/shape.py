@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from typing import Any, SupportsIndex, overload
 
 from shapelint.types.conditions import eq
-from shapelint.types.dims import UNKNOWN, Dim, Expr, product, substitute
+from shapelint.types.dims import UNKNOWN, Dim, Expr, Substitution, product, substitute
+from shapelint.types.symbols import Symbol, is_data_dependent
 
 
 class Undetermined(Exception):
@@ -52,7 +53,7 @@ class Shape(tuple["int | Expr", ...]):
         return None if Expr in map(type, dims) else dims
 
     @property
-    def symbols(self) -> frozenset[str]:
+    def symbols(self) -> frozenset[Symbol]:
         return frozenset().union(*[dim.symbols for dim in tuple.__iter__(self) if isinstance(dim, Expr)])
 
     @overload
@@ -84,7 +85,7 @@ class Shape(tuple["int | Expr", ...]):
         """This shape with its last two dims swapped."""
         return Shape(*self[:-2], self[-1], self[-2]) if really else self
 
-    def substitute(self, sizes: Mapping[str, Dim]) -> Shape:
+    def substitute(self, sizes: Substitution) -> Shape:
         """This shape with symbols replaced, as by concrete sizes."""
         return Shape.of([substitute(dim, sizes) for dim in self])
 
@@ -107,7 +108,7 @@ class Shape(tuple["int | Expr", ...]):
             return self
         if other is UNKNOWN_SHAPE or len(self) != len(other):
             return UNKNOWN_SHAPE
-        return Shape.of([a if a == b else UNKNOWN for a, b in zip(self, other)])
+        return Shape.of(map(relax_dims, self, other))
 
     def __getnewargs__(self) -> tuple[Dim, ...]:
         return tuple(self)
@@ -136,7 +137,7 @@ class _UnknownRank(Shape):
     def _stay_unknown(self, *_: Any, **__: Any) -> Shape:
         return self
 
-    __add__ = replaced = inserted = without = transposed = substitute = relax = _stay_unknown
+    __add__ = __radd__ = replaced = inserted = without = transposed = substitute = relax = _stay_unknown
 
     @property
     def rank(self) -> None:
@@ -177,9 +178,9 @@ def simpler(a: Dim, b: Dim) -> Dim:
         return a
     if isinstance(b, int) or a is UNKNOWN:
         return b
-    return min(a, b, key=lambda dim: (any(map(is_made_up, dim.symbols)), dim.weight, str(dim)))
+    return min(a, b, key=lambda dim: (any(map(is_data_dependent, dim.symbols)), dim.weight, str(dim)))
 
 
-def is_made_up(name: str) -> bool:
-    """Whether a symbol stands for a size that depends on data, as ``_3`` does, rather than for an input's."""
-    return name[0] == "_" and name[1:].isdigit()
+def relax_dims(a: Dim, b: Dim) -> Dim:
+    """The most exact dim that covers both possibilities."""
+    return a if a == b else UNKNOWN

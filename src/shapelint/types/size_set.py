@@ -53,9 +53,9 @@ class SizeSet(NamedTuple):
     def progression(self) -> tuple[int, int]:
         """The first term and the step of a progression that has every member. A step of 0 means a single one."""
         first = min((low for spans in self.classes for low, _ in spans), default=0)
-        gaps = (
-            gap for spans in self.classes for low, high in spans for gap in (low - first, self.period * (high > low))
-        )
+        gaps = [low - first for spans in self.classes for low, _ in spans]
+        if any(high > low for spans in self.classes for low, high in spans):
+            gaps.append(self.period)
         return first, math.gcd(*gaps)
 
     def describe(self, name: str) -> list[str] | None:
@@ -67,7 +67,7 @@ class SizeSet(NamedTuple):
         members = self._few_members()
         residues = [bool(spans) for spans in self.classes]
         period = next(p for p in range(1, self.period + 1) if residues == residues[:p] * (self.period // p))
-        pattern = SizeSet(tuple(((0, MAX_INT),) * present for present in residues[:period]))
+        pattern = SizeSet(tuple(((0, MAX_INT),) if present else () for present in residues[:period]))
         cycle = _describe_residues(name, residues[:period])
         if (
             len(members) == 2

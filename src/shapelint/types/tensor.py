@@ -2,20 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, NamedTuple, TypeAlias
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, ClassVar, NamedTuple, TypeAlias, TypeVar
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from shapelint.types.conditions import MAYBE, Condition, eq
-from shapelint.types.dims import UNKNOWN, Dim, Expr, substitute
+from shapelint.types.dims import UNKNOWN, Dim, Expr, Substitution, substitute
 from shapelint.types.dtypes import DType
-from shapelint.types.shape import UNKNOWN_SHAPE, Shape, simpler
+from shapelint.types.shape import UNKNOWN_SHAPE, Shape, relax_dims, simpler
+from shapelint.types.symbols import Symbol
 
 MAX_VALUE_SIZE = 1024
 """The most elements of one tensor that are tracked."""
 MAX_FLOATS = 16
-"""Floats rarely decide a shape. Tracking them costs time downstream, and keeps like nodes from sharing an outcome."""
+"""Floats rarely decide a shape. Tracking them costs time downstream, and keeps like nodes from sharing a result."""
 
 Element: TypeAlias = Any
 """One element of a value, according to the tensor's dtype: a `Dim` for integers, a `Truth` for booleans, ``bytes``
@@ -32,10 +33,10 @@ class Ratio:
     denominator: int
 
     @property
-    def symbols(self) -> frozenset[str]:
+    def symbols(self) -> frozenset[Symbol]:
         return self.numerator.symbols
 
-    def substitute(self, sizes: Mapping[str, Dim]) -> Element:
+    def substitute(self, sizes: Substitution) -> Element:
         numerator = substitute(self.numerator, sizes)
         if isinstance(numerator, int):
             return numerator / self.denominator
@@ -45,8 +46,23 @@ class Ratio:
         return f"({self.numerator}) / {self.denominator}"
 
 
-class Handle(NamedTuple):
-    """What a resource, a variant or a reference stands for."""
+_CLASS_BY_KIND: dict[str, type[Handle]] = {}
+_HandleClass = TypeVar("_HandleClass", bound="type[Handle]")
+
+
+def handle_kinds(*kinds: str) -> Callable[[_HandleClass], _HandleClass]:
+    """A decorator that makes ``Handle(kind, ...)`` an instance of a subclass, for each of ``kinds``."""
+
+    def register(cls: _HandleClass) -> _HandleClass:
+        _CLASS_BY_KIND.update(dict.fromkeys(kinds, cls))
+        return cls
+
+    return register
+
+
+@frozen(cache_hash=True)
+class Handle:
+    """What a resource, a variant or a reference stands for. The kinds that know more have subclasses."""
 
     kind: str
     """``"variable"``, ``"list"``, ``"queue"``, ``"dataset"`` and so on."""
@@ -59,14 +75,20 @@ class Handle(NamedTuple):
     """Nothing has been put in, so ``parts`` says only what was declared."""
     resources: frozenset[str] = frozenset()
     """The mutable resources that this may refer to; none if that is unknown, or if it is a plain value."""
-    facts: tuple[Dim, ...] = ()
-    """Further numbers, which only the shape functions for this kind interpret."""
-    ties: tuple[Shape, ...] = ()
-    """For each part, numbers that mark its unknown dims: those with equal marks are equal within one element."""
-    slots: tuple[Shape | None, ...] | None = None
-    """For a short list, the shape of each element, or ``None`` where it is not set."""
+
+    survives_opaque_ops: ClassVar[bool] = False
+    """What it holds is taken to keep its type when a node that is not understood gets the handle."""
+    grows_in_loops: ClassVar[bool] = False
+    """Its length may be an induction variable."""
+
+    def __new__(cls, kind: str = "", *_: object, **__: object) -> Any:
+        return object.__new__(_CLASS_BY_KIND.get(kind, cls))
+
+    def _replace(self: _Handle, **changes: Any) -> _Handle:
+        return evolve(self, **changes)
 
     def relax(self, other: Handle) -> Handle | None:
+        """The most exact handle that covers both possibilities, if there is one."""
         if self.kind != other.kind:
             return None
         if self.empty != other.empty:
@@ -79,15 +101,13 @@ class Handle(NamedTuple):
             self.kind,
             parts,
             tuple(a.relax(b) for a, b in zip(self.declared, other.declared)),
-            self.length if self.length == other.length else UNKNOWN,
+            relax_dims(self.length, other.length),
             self.empty and other.empty,
             self.resources | other.resources if self.resources and other.resources else frozenset(),
-            tuple(a if a == b else UNKNOWN for a, b in zip(self.facts, other.facts)),
-            tuple(a.relax(b) for a, b in zip(self.ties, other.ties)),
-            _relax_slots(self.slots, other.slots),
         )
 
     def merge(self, other: Handle) -> Handle | None:
+        """What two descriptions of one handle say together; ``None`` if they contradict each other."""
         if self.kind != other.kind or len(self.parts) != len(other.parts) or eq(self.length, other.length) is False:
             return None
         parts = [merged for a, b in zip(self.parts, other.parts) if (merged := a.merge(b)) is not None]
@@ -97,14 +117,28 @@ class Handle(NamedTuple):
             parts=tuple(parts), length=simpler(self.length, other.length), resources=self.resources or other.resources
         )
 
+    def substitute(self, sizes: Substitution) -> Handle:
+        return self._replace(
+            parts=tuple(part.substitute(sizes) for part in self.parts),
+            declared=tuple(shape.substitute(sizes) for shape in self.declared),
+            length=substitute(self.length, sizes),
+        )
 
-_Slots: TypeAlias = tuple[Shape | None, ...] | None
+    def shapes(self) -> Iterator[Shape]:
+        """Every dim that the handle has apart from those of its parts."""
+        yield from self.declared
+        yield Shape(self.length)
+
+    @property
+    def symbols(self) -> frozenset[Symbol]:
+        return frozenset().union(*[part.symbols for part in self.parts], *[shape.symbols for shape in self.shapes()])
+
+    def summary(self) -> Handle:
+        """This handle without what it knows of single elements."""
+        return self
 
 
-def _relax_slots(these: _Slots, those: _Slots) -> _Slots:
-    if these is None or those is None or [a is None for a in these] != [b is None for b in those]:
-        return None
-    return tuple(None if a is None or b is None else a.relax(b) for a, b in zip(these, those))
+_Handle = TypeVar("_Handle", bound=Handle)
 
 
 class TensorType(NamedTuple):
@@ -151,25 +185,17 @@ class TensorType(NamedTuple):
         return TensorType(self.dtype or other.dtype, shape, value, handle, self.dead or other.dead)
 
     @property
-    def symbols(self) -> frozenset[str]:
+    def symbols(self) -> frozenset[Symbol]:
         """The names of the sizes that this type mentions."""
         found = [self.shape.symbols, *(x.symbols for x in self.value or () if isinstance(x, _SYMBOLIC))]
-        if handle := self.handle:
-            found += [part.symbols for part in handle.parts]
-            found += [shape.symbols for shape in (*handle.declared, Shape(handle.length, *handle.facts))]
-            found += [slot.symbols for slot in handle.slots or () if slot]
+        if self.handle:
+            found.append(self.handle.symbols)
         return frozenset().union(*found)
 
-    def substitute(self, sizes: Mapping[str, Dim]) -> TensorType:
+    def substitute(self, sizes: Substitution) -> TensorType:
         """This type with symbols replaced, as by concrete sizes."""
         value = self.value and known_value([_substitute_element(element, sizes) for element in self.value])
-        handle = self.handle and self.handle._replace(
-            parts=tuple(part.substitute(sizes) for part in self.handle.parts),
-            declared=tuple(shape.substitute(sizes) for shape in self.handle.declared),
-            length=substitute(self.handle.length, sizes),
-            facts=tuple(substitute(fact, sizes) for fact in self.handle.facts),
-            slots=self.handle.slots and tuple(slot and slot.substitute(sizes) for slot in self.handle.slots),
-        )
+        handle = self.handle and self.handle.substitute(sizes)
         return TensorType(self.dtype, self.shape.substitute(sizes), value, handle, self.dead)
 
     def __repr__(self) -> str:
@@ -182,7 +208,7 @@ class TensorType(NamedTuple):
 _SYMBOLIC = (Expr, Condition, Ratio)
 
 
-def _substitute_element(element: Element, sizes: Mapping[str, Dim]) -> Element:
+def _substitute_element(element: Element, sizes: Substitution) -> Element:
     if isinstance(element, Condition | Ratio):
         return element.substitute(sizes)
     return substitute(element, sizes) if isinstance(element, Expr) else element

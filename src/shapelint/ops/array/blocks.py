@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from shapelint.diagnostics import Code
 from shapelint.ops.common.inputs import check_fixed_shape, check_positive, entries
 from shapelint.ops.common.padding import margins
-from shapelint.refiner import InferenceContext
 from shapelint.registry import shape_fn
+from shapelint.rules import InferenceContext
 from shapelint.types import MAX_RANK, Dim, Shape, Undetermined, eq, ge, product
 
 

@@ -2,8 +2,8 @@
 
 from shapelint.diagnostics import Code
 from shapelint.ops.common.elements import picked_along
-from shapelint.refiner import InferenceContext
 from shapelint.registry import Output, shape_fn
+from shapelint.rules import InferenceContext
 from shapelint.types import UNKNOWN, any_of, eq, valued
 
 

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 from shapelint.diagnostics import Code
 from shapelint.ops.common.inputs import optional_scalars
-from shapelint.refiner import InferenceContext
 from shapelint.registry import shape_fn
+from shapelint.rules import InferenceContext
 from shapelint.types import SCALAR, UNKNOWN, UNKNOWN_SHAPE, Dim, Shape, Truth, maximum, minimum
 from shapelint.types.conditions import all_of, any_of, eq, ge, gt, le, lt
 

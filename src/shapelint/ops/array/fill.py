@@ -4,8 +4,8 @@ from shapelint.diagnostics import Code
 from shapelint.ops.common.attrs import attr_at_least
 from shapelint.ops.common.elements import filled, repeated
 from shapelint.ops.common.inputs import check_positive, entries, per_axis
-from shapelint.refiner import InferenceContext
 from shapelint.registry import Output, shape_fn
+from shapelint.rules import InferenceContext
 from shapelint.types import UNKNOWN, Shape, TensorType, any_of, divides, eq, ge, simpler
 
 _ELEMENT_TYPES = {"int": int, "uint": int, "bool": bool, "float": float}

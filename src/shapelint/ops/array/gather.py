@@ -6,8 +6,8 @@ from shapelint.ops.common.elements import addressed, carried, picked_along
 from shapelint.ops.common.handles import variable
 from shapelint.ops.common.inputs import axis_from, optional_scalars
 from shapelint.ops.common.positions import check_positions_on_cpu
-from shapelint.refiner import InferenceContext
 from shapelint.registry import Output, shape_fn
+from shapelint.rules import InferenceContext
 from shapelint.types import UNKNOWN_SHAPE, Shape, TensorType, any_of, eq, gt, valued
 
 

@@ -7,8 +7,8 @@ from shapelint.ops.common.attrs import fully_known
 from shapelint.ops.common.elements import joined, tracked
 from shapelint.ops.common.inputs import axis_from, check_fixed_shape, entries
 from shapelint.ops.common.sizes import fresh_if_unknown
-from shapelint.refiner import InferenceContext
 from shapelint.registry import Output, Outputs, shape_fn
+from shapelint.rules import InferenceContext
 from shapelint.types import MAX_RANK, UNKNOWN, UNKNOWN_SHAPE, Dim, Element, Shape, TensorType, dtypes, valued
 from shapelint.types.conditions import eq, ge, gt
 from shapelint.types.dims import maximum, total

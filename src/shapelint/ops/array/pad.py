@@ -3,8 +3,8 @@
 from shapelint.ops.common.elements import embedded
 from shapelint.ops.common.inputs import with_entry_per_axis
 from shapelint.ops.common.padding import check_mirror, margins, padded
-from shapelint.refiner import InferenceContext
 from shapelint.registry import Output, shape_fn
+from shapelint.rules import InferenceContext
 from shapelint.types import UNKNOWN, Dim, Shape
 
 

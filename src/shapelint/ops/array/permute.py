@@ -6,8 +6,8 @@ from shapelint.diagnostics import Code
 from shapelint.ops.common.attrs import attr_at_least
 from shapelint.ops.common.elements import permuted, picked
 from shapelint.ops.common.inputs import entries, per_axis
-from shapelint.refiner import InferenceContext
 from shapelint.registry import Output, shape_fn
+from shapelint.rules import InferenceContext
 from shapelint.types import UNKNOWN, Shape, TensorType, all_of, ge, le, valued
 
 _MAX_REVERSED_RANK = 8

@@ -3,8 +3,8 @@
 from itertools import zip_longest
 
 from shapelint.ops.common.inputs import check_not_empty, check_positive, spelt_shape
-from shapelint.refiner import InferenceContext, Key
 from shapelint.registry import Output, Outputs, shape_fn
+from shapelint.rules import InferenceContext, Key
 from shapelint.types import SCALAR, UNKNOWN, Dim, Shape, all_of, eq, ge, lt, maximum, minimum, product, total, valued
 
 

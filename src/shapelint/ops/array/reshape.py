@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from shapelint.diagnostics import Code
 from shapelint.ops.common.elements import reshaped
 from shapelint.ops.common.sizes import may_be_minus_one
-from shapelint.refiner import InferenceContext
 from shapelint.registry import Output, shape_fn
+from shapelint.rules import InferenceContext
 from shapelint.types import MAX_RANK, UNKNOWN, UNKNOWN_SHAPE, Dim, DType, Shape, divides, eq, gt, product
 
 

@@ -4,8 +4,8 @@ from shapelint.diagnostics import Code
 from shapelint.ops.common.elements import addressed
 from shapelint.ops.common.handles import variable
 from shapelint.ops.common.positions import check_positions_on_cpu
-from shapelint.refiner import InferenceContext
 from shapelint.registry import Output, shape_fn
+from shapelint.rules import InferenceContext
 from shapelint.types import SCALAR, Shape, any_of, eq, gt, valued
 
 _ND_UPDATES = ("Update", "Add", "Sub", "Min", "Max")

@@ -2,8 +2,8 @@
 
 from shapelint.ops.common.elements import coordinates
 from shapelint.ops.common.inputs import axis_from
-from shapelint.refiner import InferenceContext, Key
 from shapelint.registry import Output, Outputs, shape_fn
+from shapelint.rules import InferenceContext, Key
 from shapelint.types import UNKNOWN, Dim, Shape, le, valued
 
 

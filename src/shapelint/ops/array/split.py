@@ -7,8 +7,8 @@ from shapelint.ops.common.elements import carried, picked, picked_along
 from shapelint.ops.common.inputs import axis_from, entries, per_axis
 from shapelint.ops.common.positions import check_positions_on_cpu
 from shapelint.ops.common.sizes import exactly, may_be_minus_one
-from shapelint.refiner import InferenceContext
 from shapelint.registry import Output, Outputs, shape_fn
+from shapelint.rules import InferenceContext
 from shapelint.types import UNKNOWN, Dim, Shape, TensorType, divides, eq, ge, le, maximum, total
 
 

@@ -7,7 +7,7 @@ from google.protobuf.message import DecodeError
 
 from shapelint.diagnostics import Code
 from shapelint.proto import Message, message_class
-from shapelint.refiner import InferenceContext
+from shapelint.rules import InferenceContext
 from shapelint.types import Shape
 
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from shapelint.diagnostics import Code, counted
-from shapelint.refiner import InferenceContext, Key
+from shapelint.diagnostics import Code, pluralize
+from shapelint.rules import InferenceContext, Key
 from shapelint.types import SCALAR, UNKNOWN_SHAPE, DType, Handle, Shape, TensorType, dtypes
 
 NAME_PAIR = Shape(2)
@@ -46,7 +46,7 @@ def check_dtypes(c: InferenceContext, parts: Sequence[TensorType], used: Sequenc
     """Like `check_dtype`, for all the components of ``what``, if they are known."""
     if parts and len(parts) != len(used):
         message = "{} has {}, but the node uses {}"
-        c.fail(message, what, counted(len(parts), "component"), len(used), code=Code.HANDLE_MISMATCH)
+        c.fail(message, what, pluralize(len(parts), "component"), len(used), code=Code.HANDLE_MISMATCH)
     for index, (part, dtype) in enumerate(zip(parts, used)):
         check_dtype(c, part, dtype, what if len(parts) == 1 else f"component {index} of {what}")
 
@@ -71,5 +71,15 @@ def check_handle_shape(c: InferenceContext) -> None:
     """The importer takes the handle of every array and stack for a pair."""
     tensor = c.tensor("handle")
     is_known_resource = tensor.handle is not None and tensor.dtype is dtypes.RESOURCE
-    if not is_known_resource and tensor.shape.merge(NAME_PAIR) is None and c.effects.is_plain_to_importer():
-        c.merge(tensor.shape, NAME_PAIR, "the shapes of input 'handle' and of a handle")
+    if not is_known_resource:
+        merge_on_import(c, tensor.shape, NAME_PAIR, "the shapes of input 'handle' and of a handle")
+
+
+def merge_on_import(c: InferenceContext, a: Shape, b: Shape, what: str, code: Code = Code.SHAPE_MISMATCH) -> None:
+    """Like ``c.merge``, for shapes that the importer holds against each other and the kernel does not."""
+    if a.merge(b) is not None:
+        return
+    if a.rank != b.rank and code is Code.SHAPE_MISMATCH:
+        c.import_error("{} differ in rank: {} against {}", what, a, b, code=Code.RANK_MISMATCH)
+    else:
+        c.import_error("{} differ: {} against {}", what, a, b, code=code)

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from shapelint.diagnostics import Code
 from shapelint.ops.common.sizes import at_least, equal_shapes, exactly, fresh_if_unknown
-from shapelint.refiner import InferenceContext, Key
+from shapelint.rules import InferenceContext, Key
 from shapelint.types import MAX_RANK, UNKNOWN, Dim, Element, Shape, Value, any_of, eq, ge, gt, le
 
 

@@ -1,6 +1,6 @@
 """Matrices, which lie along a tensor's last two axes. The others are a batch."""
 
-from shapelint.refiner import InferenceContext, Key
+from shapelint.rules import InferenceContext, Key
 from shapelint.types import Dim, Shape
 
 

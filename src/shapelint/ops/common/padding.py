@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from shapelint.ops.common.inputs import check_sizes, entries
-from shapelint.refiner import InferenceContext, Key
+from shapelint.rules import InferenceContext, Key
 from shapelint.types import Dim, Shape, le
 
 

@@ -19,8 +19,8 @@ from functools import cache, partial
 from typing import NamedTuple
 
 from shapelint.ops.common.sizes import exactly
-from shapelint.refiner import InferenceContext
 from shapelint.registry import shape_fn
+from shapelint.rules import InferenceContext
 from shapelint.types import UNKNOWN, Dim, Shape
 
 

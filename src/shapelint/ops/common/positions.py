@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import cycle
 
 from shapelint.diagnostics import Runtime
-from shapelint.refiner import InferenceContext, Key
+from shapelint.rules import InferenceContext, Key
 from shapelint.types import Dim, all_of, ge, lt
 
 _OUT_OF_RANGE = "input '{}' holds {}, which is out of range for size {}"

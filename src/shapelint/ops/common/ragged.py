@@ -4,7 +4,7 @@ from itertools import pairwise
 
 from shapelint.diagnostics import Code
 from shapelint.ops.common.sizes import at_least, exactly
-from shapelint.refiner import InferenceContext, Key
+from shapelint.rules import InferenceContext, Key
 from shapelint.types import Dim, Shape, eq, le
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from shapelint.ops.common.handles import NAME_PAIR, container
 from shapelint.ops.common.sizes import fresh_if_unknown
-from shapelint.refiner import InferenceContext, Key
+from shapelint.rules import InferenceContext, Key
 from shapelint.types import Handle, Shape, TensorType
 
 

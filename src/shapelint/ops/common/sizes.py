@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 
 from shapelint.diagnostics import Code
-from shapelint.refiner import InferenceContext
+from shapelint.rules import InferenceContext
 from shapelint.types import MAYBE, SCALAR, UNKNOWN, UNKNOWN_SHAPE, Dim, Shape, Truth, ceil_div, maximum
 from shapelint.types.conditions import all_of, any_of, divides, eq, ge
 from shapelint.types.shape import numbers_only

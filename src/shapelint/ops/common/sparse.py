@@ -5,8 +5,8 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from shapelint.ops.common.inputs import spelt_shape
-from shapelint.refiner import InferenceContext, Key
 from shapelint.registry import Output
+from shapelint.rules import InferenceContext, Key
 from shapelint.types import UNKNOWN, UNKNOWN_SHAPE, Dim, Shape, any_of, eq, ge, lt, valued
 
 

@@ -9,83 +9,92 @@ from collections.abc import Sequence
 from shapelint.ops.common.handles import check_dtype, check_handle_shape, container, handle_tensor, held_to
 from shapelint.ops.common.inputs import check_sizes, scalar_at_least
 from shapelint.ops.containers.list_state import MAX_SLOTS
-from shapelint.refiner import InferenceContext
 from shapelint.registry import Outputs, shape_fn
-from shapelint.types import SCALAR, UNKNOWN, UNKNOWN_SHAPE, Dim, Handle, Shape, TensorType, dtypes, total, valued
+from shapelint.rules import InferenceContext
+from shapelint.types import (
+    SCALAR,
+    UNKNOWN,
+    UNKNOWN_SHAPE,
+    ArrayHandle,
+    Dim,
+    Handle,
+    Shape,
+    TensorType,
+    dtypes,
+    total,
+    valued,
+)
 from shapelint.types.conditions import all_of, ge, lt
 
 _KIND = "tensor array"
-_MIXED = (1,)
-"""The first fact of an array whose elements may differ in shape."""
-_FORWARD = (0,)
-"""The second fact of an array that is no gradient. A gradient array reads as zeros past its end."""
 
 
 def _versions(*names: str) -> list[str]:
     return [f"TensorArray{name}{version}" for name in names for version in ("", "V2", "V3")]
 
 
-def _array(c: InferenceContext) -> Handle:
+def _array(c: InferenceContext) -> ArrayHandle:
     """The array in input ``handle``. Its only part is what it was declared to hold; the store has the rest."""
     handle = container(c, "handle", _KIND) or Handle(_KIND, (TensorType(),))
+    assert isinstance(handle, ArrayHandle)
     check_handle_shape(c)
     check_dtype(c, handle.parts[0], c.attr("dtype", None) or c.attr("T", None), "the array")
     return handle
 
 
-def _accessed(c: InferenceContext) -> Handle:
+def _accessed(c: InferenceContext) -> ArrayHandle:
     """The array that a read or write acts on. The first version of these ops takes a flow of any shape."""
     if c.tensor("handle").dtype is not dtypes.STRING.ref:
         c.scalars("flow_in")
     return _array(c)
 
 
-def _is_slot(array: Handle, index: Dim) -> bool:
-    return array.facts[:1] == _MIXED and isinstance(index, int) and index < MAX_SLOTS
+def _is_slot(array: ArrayHandle, index: Dim) -> bool:
+    return array.is_mixed and isinstance(index, int) and index < MAX_SLOTS
 
 
-def _slots(array: Handle, *indices: Dim) -> Handle:
+def _slots(array: ArrayHandle, *indices: Dim) -> ArrayHandle:
     return array._replace(resources=frozenset(f"{name}[{index}]" for name in array.resources for index in indices))
 
 
-def _indices(array: Handle) -> Sequence[Dim]:
+def _indices(array: ArrayHandle) -> Sequence[Dim]:
     """Each index of an array whose elements are all told apart; otherwise one that stands for any."""
     length = array.length
     return range(length) if isinstance(length, int) and _is_slot(array, length - 1) else (UNKNOWN,)
 
 
-def _content(c: InferenceContext, array: Handle, index: Dim) -> Handle | None:
-    """A node that is not understood leaves its mark in the cell of the whole array alone."""
+def _content(c: InferenceContext, array: ArrayHandle, index: Dim) -> Handle | None:
+    """What is written at ``index``. The whole array's cell is read first: an opaque node makes only it unknown."""
     whole = c.effects.read(array)
     return c.effects.read(_slots(array, index, UNKNOWN)) if whole and whole.parts and _is_slot(array, index) else whole
 
 
-def _element(c: InferenceContext, array: Handle, index: Dim = UNKNOWN, reader: Shape = UNKNOWN_SHAPE) -> Shape:
+def _element(c: InferenceContext, array: ArrayHandle, index: Dim = UNKNOWN, reader: Shape = UNKNOWN_SHAPE) -> Shape:
     """An element's shape. One that was never written reads as zeros, but only if the declarations fix its shape."""
     declared = held_to(c, array.parts[0].shape, reader, "the array's element shape and the node's")
     content = None if declared.static is not None else _content(c, array, index)
     return declared.refined(content.parts[0].shape) if content and content.parts else declared
 
 
-def _write(c: InferenceContext, array: Handle, shape: Shape, index: Dim = UNKNOWN) -> None:
+def _write(c: InferenceContext, array: ArrayHandle, shape: Shape, index: Dim = UNKNOWN) -> None:
     shape = held_to(c, array.parts[0].shape, shape, "the shapes of the array's elements and of the new one")
     _record(c, array, shape, index)
 
 
-def _record(c: InferenceContext, array: Handle, shape: Shape, index: Dim = UNKNOWN) -> None:
+def _record(c: InferenceContext, array: ArrayHandle, shape: Shape, index: Dim = UNKNOWN) -> None:
     content = Handle(_KIND, (TensorType(None, shape),))
     for cells in (array, _slots(array, index if _is_slot(array, index) else UNKNOWN)):
         c.effects.write(cells, content, outlives_run=False)
 
 
-def _check_indices(c: InferenceContext, array: Handle, name: str) -> None:
-    is_bounded = c.has_input("value") or array.facts[1:] == _FORWARD
+def _check_indices(c: InferenceContext, array: ArrayHandle, name: str) -> None:
+    is_bounded = c.has_input("value") or array.is_forward
     for index in c.value(name) or ():
         in_range = all_of(ge(index, 0), not is_bounded or lt(index, array.length))
         c.require(in_range, "index {} is out of range for an array of size {}", index, array.length)
 
 
-def _made(c: InferenceContext, array: Handle) -> Outputs:
+def _made(c: InferenceContext, array: ArrayHandle) -> Outputs:
     return (handle_tensor(c, array), SCALAR)[: c.output_count]
 
 
@@ -95,8 +104,10 @@ def tensor_array(c: InferenceContext) -> Outputs:
     element = TensorType(c.attr("dtype"), c.attr("element_shape"))
     length = UNKNOWN if c.attr("dynamic_size") else size
     is_mixed = not c.attr("identical_element_shapes", False) and element.shape.static is None
-    facts = (int(is_mixed), *_FORWARD)
-    return _made(c, Handle(_KIND, (element,), length=length, resources=c.effects.resource(), facts=facts))
+    array = ArrayHandle(
+        _KIND, (element,), length=length, resources=c.effects.resource(), is_mixed=is_mixed, is_forward=True
+    )
+    return _made(c, array)
 
 
 @shape_fn(*_versions("Grad"), "TensorArrayGradWithShape")
@@ -106,7 +117,7 @@ def gradient_array(c: InferenceContext) -> Outputs:
     prefix = c.shape_from("shape_to_prepend") if c.has_input("shape_to_prepend") else SCALAR
     gradient = forward._replace(
         parts=(forward.parts[0]._replace(shape=prefix + forward.parts[0].shape),),
-        facts=forward.facts and (forward.facts[0], 1),
+        is_forward=False,
         resources=frozenset(f"{resource}@{c.attr('source')}" for resource in forward.resources),
     )
     for index in _indices(forward):

@@ -12,8 +12,21 @@ from typing import NamedTuple
 
 from shapelint.diagnostics import Code
 from shapelint.ops.common.handles import check_dtype, container, held_to
-from shapelint.refiner import InferenceContext, Key
-from shapelint.types import MAX_RANK, SCALAR, UNKNOWN, UNKNOWN_SHAPE, Dim, DType, Handle, Shape, TensorType, ge, valued
+from shapelint.rules import InferenceContext, Key
+from shapelint.types import (
+    MAX_RANK,
+    SCALAR,
+    UNKNOWN,
+    UNKNOWN_SHAPE,
+    Dim,
+    DType,
+    Handle,
+    ListHandle,
+    Shape,
+    TensorType,
+    ge,
+    valued,
+)
 from shapelint.types.shape import simpler
 
 OPEN = -1
@@ -36,8 +49,8 @@ class Declaration(NamedTuple):
         if rank == 0:
             message = "a scalar element shape must be -1, for an unknown rank, but is {}"
             c.require(c.constant(key) in (None, OPEN), message, c.element(key))
-            if c.element(key) is UNKNOWN and is_checked_on_import and c.effects.is_plain_to_importer():
-                c.fail("a scalar element shape must be the constant -1, but its value is not known")
+            if c.element(key) is UNKNOWN and is_checked_on_import:
+                c.import_error("a scalar element shape must be the constant -1, but its value is not known")
             return cls(UNKNOWN_SHAPE, OPEN)
         if sizes is None or len(sizes) > MAX_RANK:
             return cls()
@@ -100,15 +113,24 @@ class ListState(NamedTuple):
 
     @classmethod
     def held_in(cls, handle: Handle) -> ListState:
-        rank, dense, capacity = handle.facts or (UNKNOWN,) * 3
-        declaration = Declaration(handle.declared[0] if handle.declared else UNKNOWN_SHAPE, rank)
-        return cls(handle.parts[0], declaration, handle.length, handle.empty, dense == 1, capacity, handle.slots)
+        assert isinstance(handle, ListHandle)
+        declaration = Declaration(handle.declared[0] if handle.declared else UNKNOWN_SHAPE, handle.declared_rank)
+        element, length = handle.parts[0], handle.length
+        return cls(element, declaration, length, handle.empty, handle.is_dense, handle.capacity, handle.slots)
 
     @property
     def handle(self) -> Handle:
-        facts = (self.declaration.rank, int(self.is_dense), self.capacity)
-        declared = (self.declaration.sizes,)
-        return Handle("list", (self.element,), declared, self.length, self.is_unwritten, facts=facts, slots=self.slots)
+        return ListHandle(
+            "list",
+            (self.element,),
+            (self.declaration.sizes,),
+            self.length,
+            self.is_unwritten,
+            declared_rank=self.declaration.rank,
+            is_dense=self.is_dense,
+            capacity=self.capacity,
+            slots=self.slots,
+        )
 
     def resized(self, length: Dim) -> ListState:
         """The list cut to ``length``, or padded to it with unset slots."""

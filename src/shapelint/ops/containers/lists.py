@@ -1,11 +1,11 @@
 """TensorList ops."""
 
 from shapelint.diagnostics import Code
-from shapelint.ops.common.handles import held_to
+from shapelint.ops.common.handles import held_to, merge_on_import
 from shapelint.ops.common.inputs import check_sizes, scalar_at_least
 from shapelint.ops.containers.list_state import MAX_SLOTS, OPEN, Declaration, ListState
-from shapelint.refiner import InferenceContext
 from shapelint.registry import Outputs, shape_fn
+from shapelint.rules import InferenceContext
 from shapelint.types import SCALAR, UNKNOWN, Dim, Handle, Shape, TensorType, maximum, total, valued
 from shapelint.types.conditions import all_of, any_of, ge, lt
 
@@ -165,8 +165,7 @@ def get_item(c: InferenceContext) -> TensorType:
     state = ListState.of(c)
     _check_index(c, c.element("index"), state.length)
     declared, reader = state.declaration.shape, Declaration.read(c).shape
-    if declared.merge(reader) is None and c.effects.is_plain_to_importer():
-        held_to(c, declared, reader, "the list's element shape and the node's")
+    merge_on_import(c, declared, reader, "the list's element shape and the node's", Code.HANDLE_MISMATCH)
     item = state.item(c, c.element("index"))
     # The kernel holds no element that is set to the node's shape, which is therefore only a record.
     if c.tensor("input_handle").handle is None and c.effects.trusts_records:

@@ -2,8 +2,8 @@
 
 from shapelint.diagnostics import Code
 from shapelint.ops.common.handles import container
-from shapelint.refiner import InferenceContext
 from shapelint.registry import shape_fn
+from shapelint.rules import InferenceContext
 from shapelint.types import MAYBE, SCALAR, UNKNOWN, Handle, Shape, TensorType, Truth, relax_all, valued
 
 _KIND = "map"

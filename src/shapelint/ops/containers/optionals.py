@@ -2,8 +2,8 @@
 
 from shapelint.diagnostics import Code
 from shapelint.ops.common.handles import check_dtypes, container, held_to
-from shapelint.refiner import InferenceContext
 from shapelint.registry import Outputs, shape_fn
+from shapelint.rules import InferenceContext
 from shapelint.types import SCALAR, Handle, TensorType, eq, valued
 
 _KIND = "optional"

@@ -2,8 +2,8 @@
 
 from shapelint.ops.common.handles import check_dtype, check_handle_shape, container, handle_tensor
 from shapelint.ops.common.inputs import optional_scalars
-from shapelint.refiner import InferenceContext
 from shapelint.registry import shape_fn
+from shapelint.rules import InferenceContext
 from shapelint.types import Handle, TensorType
 
 _KIND = "stack"

@@ -1,13 +1,13 @@
 """Ops that gather elements into batches and windows, or split them up again."""
 
-from shapelint.diagnostics import Code, counted
+from shapelint.diagnostics import Code, pluralize
 from shapelint.ops.common.handles import check_dtypes
 from shapelint.ops.common.sizes import fresh_if_unknown
 from shapelint.ops.datasets import lengths
 from shapelint.ops.datasets.elements import KIND, Components, dataset, element, recorded, row_of, source
-from shapelint.ops.datasets.lasting import lasting, lasting_size
+from shapelint.ops.datasets.local_symbols import erase_local_symbols, size_without_local_symbols
 from shapelint.ops.datasets.settings import dataset_fn, experimental
-from shapelint.refiner import InferenceContext
+from shapelint.rules import InferenceContext
 from shapelint.types import SCALAR, UNKNOWN, UNKNOWN_SHAPE, Dim, Handle, Shape, TensorType, dtypes, simpler
 from shapelint.types.conditions import divides, eq, ge, gt, le, lt
 from shapelint.types.dims import ceil_div, minimum
@@ -20,7 +20,7 @@ def _drops_remainder(c: InferenceContext) -> object:
 
 def _stacked(c: InferenceContext, components: Components, size: Dim) -> list[TensorType]:
     rows = Shape(fresh_if_unknown(c, size))
-    common = lasting(c, components)  # a handle must hold for every row
+    common = erase_local_symbols(c, components)  # a handle must hold for every row
     return [TensorType(part.dtype, rows + part.shape, handle=each.handle) for part, each in zip(components, common)]
 
 
@@ -67,7 +67,7 @@ def padded_batch(c: InferenceContext) -> Handle:
     c.inputs("padded_shapes", 1)
     c.inputs("padding_values", 0)
     if len(ports) != len(types):
-        c.fail("there are {} but {}", counted(len(ports), "padded shape"), counted(len(types), "padding value"))
+        c.fail("there are {} but {}", pluralize(len(ports), "padded shape"), pluralize(len(types), "padding value"))
     check_dtypes(c, data.parts, types, "the dataset")
     shapes = [part.shape for part in element(c, data)] or [UNKNOWN_SHAPE] * len(types)
     padded = [_padded(c, shape, port) for shape, port in zip(shapes, ports)]
@@ -96,7 +96,7 @@ def _rows(c: InferenceContext, data: Handle) -> tuple[Dim, Components]:
         if eq(count, shape[0]) is False:  # otherwise nothing is required, since no element need ever be taken
             c.same(count, shape[0], "the components' numbers of rows")
         count = simpler(count, shape[0])
-    return lasting_size(c, count), tuple(map(row_of, components))
+    return size_without_local_symbols(c, count), tuple(map(row_of, components))
 
 
 @dataset_fn(*experimental("UnbatchDataset"))

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from shapelint.diagnostics import Code, counted
+from shapelint.diagnostics import Code, pluralize
 from shapelint.graph import FunctionRef
 from shapelint.ops.datasets.elements import KIND, Components, element
-from shapelint.refiner import Activation, InferenceContext, Reach
+from shapelint.rules import Body, InferenceContext, Reach
 from shapelint.types import SCALAR, UNKNOWN, Dim, DType, Handle, TensorType, dtypes
 
 _PURE_SOURCES = frozenset([
@@ -17,9 +17,9 @@ _PURE_SOURCES = frozenset([
 
 def arguments_from(c: InferenceContext, data: Handle, function: FunctionRef, others: int) -> Components:
     """An element of ``data``. If nothing is known of it, it has as many components as ``function`` has room for."""
-    if data.parts or not (known := c.effects.engine.library.functions.get(function.name)):
+    if data.parts or (count := c.effects.parameter_count(function)) is None:
         return element(c, data)
-    return (TensorType(),) * (len(known.signature.input_arg) - others)
+    return (TensorType(),) * (count - others)
 
 
 def reach_of(data: Handle) -> Reach:
@@ -27,18 +27,18 @@ def reach_of(data: Handle) -> Reach:
     return Reach.NEVER if data.length == 0 else Reach.LOOP
 
 
-def call_on(c: InferenceContext, data: Handle, attr: str, captured: str) -> tuple[Activation, Components]:
+def call_on(c: InferenceContext, data: Handle, attr: str, captured: str) -> tuple[Body, Components]:
     """Call the function in ``attr`` on an element of ``data``, followed by the list input ``captured``."""
     function, extra = c.attr(attr), c.tensors(captured)
-    activation, results = c.effects.try_call(function, (*arguments_from(c, data, function, len(extra)), *extra))
-    c.effects.attach(activation, reach_of(data))
-    return activation, results
+    body, results = c.effects.try_call(function, (*arguments_from(c, data, function, len(extra)), *extra))
+    c.effects.attach(body, reach_of(data))
+    return body, results
 
 
 def scalar_result(c: InferenceContext, results: Sequence[TensorType], dtype: DType, attr: str) -> TensorType:
     """The result of the function in ``attr``, which must give one scalar of ``dtype``."""
     if len(results) != 1 or results[0].dtype not in (None, dtype) or results[0].shape.merge(SCALAR) is None:
-        given = results[0] if len(results) == 1 else counted(len(results), "tensor")
+        given = results[0] if len(results) == 1 else pluralize(len(results), "tensor")
         message = "the function in attr '{}' must give one scalar {}, but gives {}"
         c.fail(message, attr, dtype, given, code=Code.FUNCTION_MISMATCH)
     return results[0]
@@ -51,11 +51,10 @@ def dataset_result(c: InferenceContext, results: Sequence[TensorType], attr: str
     return handle
 
 
-def is_pure(body: Activation) -> bool:
-    ops = [step.op for step in body.plan.steps.values()]
-    return all(op.op_def and (not op.op_def.is_stateful or op.name in _PURE_SOURCES) for op in ops)
+def is_pure(body: Body) -> bool:
+    return all(op.op_def and (not op.op_def.is_stateful or op.name in _PURE_SOURCES) for op in body.ops)
 
 
-def mapped_length(c: InferenceContext, data: Handle, body: Activation) -> Dim:
+def mapped_length(c: InferenceContext, data: Handle, body: Body) -> Dim:
     """A function may end the dataset early by running out of something itself, unless the node forbids that."""
     return data.length if c.attr("preserve_cardinality") or is_pure(body) else UNKNOWN

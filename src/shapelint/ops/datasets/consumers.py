@@ -5,8 +5,8 @@ from shapelint.ops.datasets import lengths
 from shapelint.ops.datasets.calls import call_on
 from shapelint.ops.datasets.elements import conforming, declared, element, source
 from shapelint.ops.datasets.settings import dataset_fn, experimental
-from shapelint.refiner import InferenceContext
 from shapelint.registry import Outputs, shape_fn
+from shapelint.rules import InferenceContext
 from shapelint.types import SCALAR, Handle, Shape, eq
 
 

@@ -11,27 +11,27 @@ from functools import cache, reduce
 from shapelint.diagnostics import Code
 from shapelint.ops.common.handles import check_dtypes
 from shapelint.ops.common.resources import named, scalar_resource_in
-from shapelint.ops.datasets.lasting import lasting
-from shapelint.refiner import InferenceContext, Key
-from shapelint.types import UNKNOWN, Dim, DType, Handle, Shape, TensorType
+from shapelint.ops.datasets.local_symbols import erase_local_symbols
+from shapelint.rules import InferenceContext, Key
+from shapelint.types import UNKNOWN, DatasetHandle, Dim, DType, Handle, Shape, TensorType
 
 KIND = "dataset"
 Components = tuple[TensorType, ...]
 
-STEADY = (1,)
-"""The facts of a dataset of which every pass gives the same elements, in some order."""
 
-
-def source(c: InferenceContext, key: Key = 0) -> Handle:
+def source(c: InferenceContext, key: Key = 0) -> DatasetHandle:
     """The dataset in an input."""
-    return scalar_resource_in(c, key, KIND)
+    data = scalar_resource_in(c, key, KIND)
+    assert isinstance(data, DatasetHandle)
+    return data
 
 
 def element(c: InferenceContext, data: Handle) -> Components:
     """One element of ``data``."""
+    assert isinstance(data, DatasetHandle)
     name = cache(lambda mark: c.fresh())
     components = list(data.parts)
-    for index, (part, marks) in enumerate(zip(data.parts, data.ties)):
+    for index, (part, marks) in enumerate(zip(data.parts, data.size_classes)):
         if part.shape.rank and marks.rank:
             dims = [dim if mark is UNKNOWN else name(mark) for dim, mark in zip(part.shape, marks)]
             components[index] = part._replace(shape=Shape.of(dims))
@@ -46,24 +46,24 @@ def row_of(tensor: TensorType) -> TensorType:
 def dataset(c: InferenceContext, components: Sequence[TensorType], length: Dim = UNKNOWN) -> Handle:
     """The dataset of which ``components`` are any one element. Without them, the node's record stands in."""
     components = components or recorded(c)
-    parts = lasting(c, components)
+    parts = erase_local_symbols(c, components)
     numbers: dict[Dim, int] = {}
 
     def mark(dim: Dim, kept: Dim) -> Dim:
         return numbers.setdefault(dim, len(numbers)) if kept is UNKNOWN and dim is not UNKNOWN else UNKNOWN
 
-    ties = [
+    size_classes = [
         Shape.of(map(mark, component.shape, part.shape)) if part.shape.rank else part.shape
         for component, part in zip(components, parts)
     ]
-    return Handle(KIND, parts, length=length, ties=tuple(ties))
+    return DatasetHandle(KIND, parts, length=length, size_classes=tuple(size_classes))
 
 
 def resized(c: InferenceContext, data: Handle, length: Dim) -> Handle:
     """A dataset of ``length`` elements like those of ``data``."""
     if not data.parts:
         return dataset(c, (), length)
-    return data if length == data.length else data._replace(length=length, facts=())
+    return data if length == data.length else data._replace(length=length, is_repeatable=False)
 
 
 def either(c: InferenceContext, choices: Sequence[Handle], length: Dim = UNKNOWN) -> Handle:
@@ -96,7 +96,7 @@ def recorded(c: InferenceContext, inferred: Sequence[TensorType] = ()) -> Compon
         return tuple(inferred)
     return tuple(
         part._replace(shape=_filled(part.shape, certain.shape, record))
-        for part, certain, record in zip(inferred, lasting(c, inferred), shapes)
+        for part, certain, record in zip(inferred, erase_local_symbols(c, inferred), shapes)
     )
 
 

@@ -5,35 +5,33 @@ from functools import reduce
 from shapelint.diagnostics import Code
 from shapelint.ops.datasets.calls import arguments_from, mapped_length
 from shapelint.ops.datasets.elements import Components, conforming, dataset, declared, recorded, source
-from shapelint.ops.datasets.lasting import lasting
 from shapelint.ops.datasets.lengths import ENDLESS, never_ends
+from shapelint.ops.datasets.local_symbols import erase_local_symbols
 from shapelint.ops.datasets.settings import dataset_fn, experimental
-from shapelint.refiner import Activation, InferenceContext, Reach
-from shapelint.refiner.induction import State
-from shapelint.refiner.loops import Iteration, Solution, solve_loop
 from shapelint.registry import Outputs
+from shapelint.rules import Body, InferenceContext, Iteration, LoopSolution, Reach, State
 from shapelint.types import MAYBE, SCALAR, UNKNOWN, Handle, lt, relax_all, valued
 
-_Step = tuple[Activation, Components]
+_Call = tuple[Body, Components]
 """One call of the function, and what it gives besides the next state."""
 
 
-def fold(c: InferenceContext, data: Handle, initial: State, attr: str, captured: str) -> Solution[_Step]:
+def fold(c: InferenceContext, data: Handle, initial: State, attr: str, captured: str) -> LoopSolution[_Call]:
     """Follow the state through the function in ``attr``. A count of the elements so far goes before it."""
     function, extra, width = c.attr(attr), c.tensors(captured), len(initial)
 
-    def iterate(counted: State) -> Iteration[_Step]:
-        position, state = (counted[0].value or [UNKNOWN])[0], counted[1:]
+    def iterate(loop_state: State) -> Iteration[_Call]:
+        position, state = (loop_state[0].value or [UNKNOWN])[0], loop_state[1:]
         arguments = (*state, *arguments_from(c, data, function, width + len(extra)), *extra)
         body, results = c.effects.try_call(function, arguments)
         if len(results) < width or any(a.dtype and b.dtype and a.dtype is not b.dtype for a, b in zip(state, results)):
             message = "the function in attr '{}' must give a state like {}, but gives {}"
             c.fail(message, attr, list(state), list(results), code=Code.FUNCTION_MISMATCH)
         proceeds = (data.length == ENDLESS or MAYBE) if never_ends(data.length) else lt(position, data.length)
-        following = (valued(SCALAR, [position + 1]), *lasting(c, results[:width]))
-        return Iteration(proceeds, following, state, (body, results[width:]))
+        next_state = (valued(SCALAR, [position + 1]), *erase_local_symbols(c, results[:width]))
+        return Iteration(proceeds, next_state, state, (body, results[width:]))
 
-    solution = solve_loop((valued(SCALAR, [0]), *initial), iterate, c.effects.engine)
+    solution = c.effects.solve_loop((valued(SCALAR, [0]), *initial), iterate)
     for iteration, reach in solution.iterations:
         c.effects.attach(iteration.trace[0], Reach.NEVER if iteration.proceeds is False else max(reach, Reach.LOOP))
     return solution
@@ -41,7 +39,7 @@ def fold(c: InferenceContext, data: Handle, initial: State, attr: str, captured:
 
 @dataset_fn("ReduceDataset")
 def reduce_(c: InferenceContext) -> Outputs:
-    state = fold(c, source(c), c.tensors("initial_state"), "f", "other_arguments").results
+    state = fold(c, source(c), c.tensors("initial_state"), "f", "other_arguments").outputs
     return conforming(c, state, declared(c), "the final state")
 
 

@@ -4,10 +4,10 @@ from shapelint.ops.common.handles import check_dtypes
 from shapelint.ops.datasets import lengths
 from shapelint.ops.datasets.batching import batched
 from shapelint.ops.datasets.calls import call_on, dataset_result, is_pure, mapped_length, scalar_result
-from shapelint.ops.datasets.elements import STEADY, dataset, either, element, output_types, recorded, resized, source
-from shapelint.ops.datasets.lasting import lasting_size
+from shapelint.ops.datasets.elements import dataset, either, element, output_types, recorded, resized, source
+from shapelint.ops.datasets.local_symbols import size_without_local_symbols
 from shapelint.ops.datasets.settings import dataset_fn, experimental
-from shapelint.refiner import InferenceContext, Reach
+from shapelint.rules import InferenceContext, Reach
 from shapelint.types import SCALAR, UNKNOWN, Handle, TensorType, dtypes
 
 
@@ -44,8 +44,8 @@ def flat_map(c: InferenceContext) -> Handle:
     data = source(c)
     body, results = call_on(c, data, "f", "other_arguments")
     inner = dataset_result(c, results, "f")
-    length = lengths.flattened(data.length, lasting_size(c, inner.length))
-    if length is UNKNOWN and UNKNOWN not in (data.length, inner.length) and data.facts == STEADY and is_pure(body):
+    length = lengths.flattened(data.length, size_without_local_symbols(c, inner.length))
+    if length is UNKNOWN and UNKNOWN not in (data.length, inner.length) and data.is_repeatable and is_pure(body):
         length = c.fresh()  # as when files are read in turn: whatever the sum of their lengths, every pass has it
     return dataset(c, recorded(c, element(c, inner)), length)
 

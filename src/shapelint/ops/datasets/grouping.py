@@ -4,7 +4,7 @@ from shapelint.ops.datasets.calls import call_on, dataset_result, reach_of, scal
 from shapelint.ops.datasets.elements import Components, dataset, element, recorded, source
 from shapelint.ops.datasets.folds import fold
 from shapelint.ops.datasets.settings import dataset_fn, experimental
-from shapelint.refiner import InferenceContext
+from shapelint.rules import InferenceContext
 from shapelint.types import SCALAR, UNKNOWN, Handle, TensorType, dtypes
 
 _KEY = TensorType(dtypes.INT64, SCALAR)
@@ -36,5 +36,5 @@ def group_by_reducer(c: InferenceContext) -> Handle:
     data = source(c)
     _check_key(c, data)
     group = data if data.length == 0 else data._replace(length=UNKNOWN)
-    state = fold(c, group, _call_with(c, data, "init_func", _KEY), "reduce_func", "reduce_func_other_arguments").results
+    state = fold(c, group, _call_with(c, data, "init_func", _KEY), "reduce_func", "reduce_func_other_arguments").outputs
     return dataset(c, recorded(c, _call_with(c, data, "finalize_func", *state)))

@@ -4,8 +4,8 @@ from shapelint.ops.common.handles import check_dtypes
 from shapelint.ops.common.resources import named, resource_in, shared_resource
 from shapelint.ops.datasets.calls import scalar_result
 from shapelint.ops.datasets.elements import KIND, Components, conforming, declared, element, source
-from shapelint.refiner import InferenceContext
 from shapelint.registry import Outputs, shape_fn
+from shapelint.rules import InferenceContext
 from shapelint.types import SCALAR, UNKNOWN, Handle, Shape, dtypes
 
 _ITERATOR = "iterator"

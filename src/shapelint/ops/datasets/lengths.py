@@ -18,14 +18,14 @@ def never_ends(length: Dim) -> bool:
 
 
 def thinned(length: Dim) -> Dim:
-    """The length after some elements are dropped. The search for the next one may go on for ever, but cannot end."""
+    """The length after some elements are dropped. An endless dataset never ends, even if all of them are."""
     if never_ends(length):
         return ENDLESS_OR_EMPTY
     return 0 if length == 0 else UNKNOWN
 
 
 def repeated(length: Dim, count: Dim) -> Dim:
-    """A negative count repeats until a pass gives nothing, which any may do if their lengths are unknown."""
+    """A negative count repeats until a pass is empty. With an unknown length, that may be any pass."""
     if count == 0 or length == 0:
         return 0
     if never_ends(length):

@@ -4,7 +4,7 @@ from shapelint.ops.common.handles import check_dtypes
 from shapelint.ops.datasets import lengths
 from shapelint.ops.datasets.elements import dataset, either, element, resized, source
 from shapelint.ops.datasets.settings import dataset_fn, experimental
-from shapelint.refiner import InferenceContext
+from shapelint.rules import InferenceContext
 from shapelint.types import UNKNOWN, Handle, all_of, any_of, dtypes, eq, ge, gt, lt
 
 _WHOLE_DATASET = -2

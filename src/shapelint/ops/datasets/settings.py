@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from functools import wraps
 
-from shapelint.refiner import InferenceContext
 from shapelint.registry import Outputs, shape_fn
+from shapelint.rules import InferenceContext
 from shapelint.types import any_of, eq, gt
 
 _Rule = Callable[[InferenceContext], Outputs]

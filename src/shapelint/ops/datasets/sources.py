@@ -2,20 +2,20 @@
 
 from functools import reduce
 
-from shapelint.diagnostics import counted
+from shapelint.diagnostics import pluralize
 from shapelint.ops.common.inputs import check_record_defaults
 from shapelint.ops.common.sizes import common_rows, range_length
 from shapelint.ops.common.sparse import sparse_input
-from shapelint.ops.datasets.elements import STEADY, conforming, dataset, declared, output_types, row_of
+from shapelint.ops.datasets.elements import conforming, dataset, declared, output_types, row_of
 from shapelint.ops.datasets.lengths import ENDLESS
 from shapelint.ops.datasets.settings import dataset_fn, experimental
-from shapelint.refiner import InferenceContext
+from shapelint.rules import InferenceContext
 from shapelint.types import MAX_INT, SCALAR, UNKNOWN, Handle, Shape, TensorType, dtypes, ge, ne, relax_all
 
 
 @dataset_fn("TensorDataset")
 def from_tensors(c: InferenceContext) -> Handle:
-    return dataset(c, conforming(c, c.arguments, declared(c), "the dataset"), 1)._replace(facts=STEADY)
+    return dataset(c, conforming(c, c.arguments, declared(c), "the dataset"), 1)._replace(is_repeatable=True)
 
 
 @dataset_fn("TensorSliceDataset")
@@ -23,7 +23,7 @@ def from_tensor_slices(c: InferenceContext) -> Handle:
     shapes = c.inputs("components", min_rank=1)
     rows = common_rows(c, shapes, "the components' numbers of rows")
     slices = tuple(map(row_of, c.tensors("components")))
-    return dataset(c, conforming(c, slices, declared(c), "the dataset"), rows)._replace(facts=STEADY)
+    return dataset(c, conforming(c, slices, declared(c), "the dataset"), rows)._replace(is_repeatable=True)
 
 
 @dataset_fn("SparseTensorSliceDataset")
@@ -41,7 +41,7 @@ def from_list(c: InferenceContext) -> Handle:
     """The inputs are the components of one element after another."""
     width, tensors = len(output_types(c)), c.arguments
     message = "{} cannot make elements of {}"
-    c.require(len(tensors) % width == 0, message, counted(len(tensors), "tensor"), counted(width, "component"))
+    c.require(len(tensors) % width == 0, message, pluralize(len(tensors), "tensor"), pluralize(width, "component"))
     elements = [tensors[start : start + width] for start in range(0, len(tensors), width)]
     return dataset(c, reduce(relax_all, elements), len(elements))
 

@@ -4,8 +4,8 @@ from itertools import pairwise
 
 from shapelint.diagnostics import Code
 from shapelint.ops.common.patterns import Sizes, patterned
-from shapelint.refiner import InferenceContext
 from shapelint.registry import Outputs, shape_fn
+from shapelint.rules import InferenceContext
 from shapelint.types import SCALAR, Shape, le
 
 patterned({"ComputeBatchSize": "-> []"})

@@ -5,8 +5,8 @@ from shapelint.ops.common.attrs import attr_at_least
 from shapelint.ops.common.inputs import input_or_attr, optional_scalars
 from shapelint.ops.common.patterns import patterned
 from shapelint.ops.common.sizes import at_least, equal_part
-from shapelint.refiner import InferenceContext
 from shapelint.registry import shape_fn
+from shapelint.rules import InferenceContext
 from shapelint.types import UNKNOWN, Dim, Shape
 
 patterned({

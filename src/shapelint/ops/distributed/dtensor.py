@@ -4,8 +4,8 @@ import re
 
 from shapelint.ops.common.patterns import patterned
 from shapelint.ops.common.sizes import equal_part
-from shapelint.refiner import InferenceContext
 from shapelint.registry import shape_fn
+from shapelint.rules import InferenceContext
 from shapelint.types import Shape
 
 patterned({

@@ -1,7 +1,7 @@
 """The ops with which the optimiser lays several tensors out in one buffer, so that one collective can serve all."""
 
-from shapelint.refiner import InferenceContext
 from shapelint.registry import Outputs, shape_fn
+from shapelint.rules import InferenceContext
 from shapelint.types import UNKNOWN, Shape
 
 

@@ -2,8 +2,8 @@
 
 from shapelint.ops.common.patterns import Sizes, patterned
 from shapelint.ops.common.sizes import agreed_numbers
-from shapelint.refiner import InferenceContext
 from shapelint.registry import Outputs, shape_fn
+from shapelint.rules import InferenceContext
 from shapelint.types import Shape
 
 _PENALTIES = "node_id_range[2] l1[] l2[] tree_complexity[] min_node_weight[]"

@@ -2,8 +2,8 @@
 
 from shapelint.ops.common.inputs import scalar_at_least
 from shapelint.ops.common.patterns import Sizes, patterned
-from shapelint.refiner import InferenceContext
 from shapelint.registry import shape_fn
+from shapelint.rules import InferenceContext
 from shapelint.types import Shape, le, minimum
 
 patterned({"KMC2ChainInitialization": "distances[?] seed[] -> []"})

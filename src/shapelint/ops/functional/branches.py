@@ -5,10 +5,10 @@ from functools import partial, reduce
 
 from shapelint.diagnostics import Code, Runtime
 from shapelint.graph import FunctionRef
-from shapelint.ops.functional.results import Types, run, with_recorded_shapes
+from shapelint.ops.functional.results import Types, returned, with_recorded_shapes
 from shapelint.ops.math.select import choose
-from shapelint.refiner import InferenceContext, Reach
 from shapelint.registry import Outputs, shape_fn
+from shapelint.rules import InferenceContext, Reach
 from shapelint.types import SCALAR, UNKNOWN, Condition, Expr, Shape, TensorType, Truth, ne, relax_all, valued
 
 
@@ -39,15 +39,16 @@ def _run_branches(
     c: InferenceContext, branches: Sequence[tuple[FunctionRef, Types]], chosen: int | None
 ) -> list[Types]:
     """The results of the chosen branch, or of each if that is undecided. The others are checked as dead code."""
-    taken = []
+    taken, bodies = [], []
     for index, (function, arguments) in enumerate(branches):
         reach = Reach.MAYBE if chosen is None else Reach.ALWAYS if index == chosen else Reach.NEVER
-        results = run(c, function, arguments, reach)
+        body, results = c.effects.try_call(function, arguments)
+        c.effects.attach(body, reach)
+        bodies.append(body)
+        returned(c, function, results)
         if reach is not Reach.NEVER:
             taken.append(results)
-    if chosen is None and all(activation.certain_failure for activation, _ in c.effects.calls):
-        first = c.effects.calls[0][0].certain_failure
-        assert first is not None
+    if chosen is None and (first := bodies[0].certain_failure) and all(body.certain_failure for body in bodies):
         c.error("every branch fails, and the first because {}", first.message, code=first.code)
     return taken
 

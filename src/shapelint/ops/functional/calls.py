@@ -3,8 +3,8 @@
 from shapelint.diagnostics import Code
 from shapelint.ops.common.sizes import common_rows
 from shapelint.ops.functional.results import returned, run
-from shapelint.refiner import InferenceContext, Reach
 from shapelint.registry import Outputs, opaque, shape_fn
+from shapelint.rules import InferenceContext, Reach
 from shapelint.types import SCALAR, UNKNOWN_SHAPE, Shape, TensorType, dtypes
 
 

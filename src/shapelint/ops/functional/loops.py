@@ -1,18 +1,17 @@
 """Ops that run a function again and again."""
 
-from shapelint.diagnostics import Code, counted
+from shapelint.diagnostics import Code, pluralize
 from shapelint.ops.functional.branches import check_predicate, truth_of
 from shapelint.ops.functional.results import Types, returned, with_recorded_shapes
-from shapelint.refiner import Activation, InferenceContext, Reach
-from shapelint.refiner.loops import Iteration, Solution, solve_loop
 from shapelint.registry import Outputs, shape_fn
+from shapelint.rules import Body, InferenceContext, Iteration, LoopSolution, Reach
 from shapelint.types import SCALAR, UNKNOWN, Dim, TensorType, all_of, any_of, dtypes, eq, gt, known_value, lt
 
-_Trace = tuple[Activation | None, Activation]
+_Trace = tuple[Body | None, Body]
 """One iteration's condition and body."""
 
 
-def _report(c: InferenceContext, solution: Solution[_Trace]) -> None:
+def _report(c: InferenceContext, solution: LoopSolution[_Trace]) -> None:
     """The body is taken to run once. A later iteration's faults are certain only if it provably comes."""
     for index, (iteration, reach) in enumerate(solution.iterations):
         condition, body = iteration.trace
@@ -29,17 +28,17 @@ def while_(c: InferenceContext) -> Outputs:
         condition, verdict = c.effects.try_call(c.attr("cond"), state)
         if len(verdict) != 1:
             message = "the condition '{}' must return one tensor, but returns {}"
-            c.fail(message, c.attr("cond").name, counted(len(verdict), "tensor"), code=Code.FUNCTION_MISMATCH)
-        if not c.faults:
+            c.fail(message, c.attr("cond").name, pluralize(len(verdict), "tensor"), code=Code.FUNCTION_MISMATCH)
+        if not c.diagnostics:
             check_predicate(c, verdict[0])
         body, results = c.effects.try_call(c.attr("body"), state)
-        following = returned(c, c.attr("body"), results)
-        return Iteration(truth_of(verdict[0]), following, state, (condition, body))
+        next_state = returned(c, c.attr("body"), results)
+        return Iteration(truth_of(verdict[0]), next_state, state, (condition, body))
 
-    solution = solve_loop(tuple(map(_dereferenced, c.arguments)), iterate, c.effects.engine)
+    solution = c.effects.solve_loop(tuple(map(_dereferenced, c.arguments)), iterate)
     _report(c, solution)
-    seen = [state for iteration, _ in solution.iterations for state in (iteration.results, iteration.following)]
-    return with_recorded_shapes(c, solution.results, seen)
+    seen = [state for iteration, _ in solution.iterations for state in (iteration.outputs, iteration.next_state)]
+    return with_recorded_shapes(c, solution.outputs, seen)
 
 
 def _dereferenced(tensor: TensorType) -> TensorType:
@@ -57,13 +56,13 @@ def for_(c: InferenceContext) -> Outputs:
         index = state[0].value[0] if state[0].value else UNKNOWN
         body, results = c.effects.try_call(c.attr("body"), state)
         proceeds = any_of(all_of(gt(delta, 0), lt(index, limit)), all_of(lt(delta, 0), gt(index, limit)))
-        following = (_counter(index + delta), *returned(c, c.attr("body"), results))
-        return Iteration(proceeds, following, state[1:], (None, body))
+        next_state = (_counter(index + delta), *returned(c, c.attr("body"), results))
+        return Iteration(proceeds, next_state, state[1:], (None, body))
 
     entry = (_counter(start), *map(_dereferenced, c.tensors("input")))
-    solution = solve_loop(entry, iterate, c.effects.engine)
+    solution = c.effects.solve_loop(entry, iterate)
     _report(c, solution)
-    return solution.results
+    return solution.outputs
 
 
 def _counter(index: Dim) -> TensorType:

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from shapelint.diagnostics import Code, counted
+from shapelint.diagnostics import Code, pluralize
 from shapelint.graph import FunctionRef
-from shapelint.refiner import InferenceContext, Reach
+from shapelint.rules import InferenceContext, Reach
 from shapelint.types import UNKNOWN, Shape, TensorType
 
 Types = tuple[TensorType, ...]
@@ -16,7 +16,7 @@ def returned(c: InferenceContext, function: FunctionRef, results: Types) -> Type
     wanted = c.op.outputs.dtypes
     if len(results) != len(wanted):
         message = "function '{}' returns {}, but the node has {}"
-        counts = counted(len(results), "tensor"), counted(len(wanted), "output")
+        counts = pluralize(len(results), "tensor"), pluralize(len(wanted), "output")
         c.fail(message, function.name, *counts, code=Code.FUNCTION_MISMATCH)
     for index, (result, dtype) in enumerate(zip(results, wanted)):
         if result.dtype and dtype and result.dtype.base is not dtype:
@@ -41,7 +41,7 @@ def with_recorded_shapes(c: InferenceContext, results: Types, possibilities: Seq
     recorded = c.attr("output_shapes", ())
     if recorded and len(recorded) != len(results):
         message = "attr 'output_shapes' has {}, but the node has {}"
-        c.error(message, counted(len(recorded), "shape"), counted(len(results), "output"), code=Code.INVALID_ATTR)
+        c.error(message, pluralize(len(recorded), "shape"), pluralize(len(results), "output"), code=Code.INVALID_ATTR)
     if len(recorded) != len(results) or not c.effects.trusts_records:
         return results
     return tuple(

@@ -4,8 +4,8 @@ from shapelint.diagnostics import Code
 from shapelint.ops.common.attrs import attr_at_least
 from shapelint.ops.common.inputs import fixed_vector, input_or_attr, scalar_at_least, scalars_from
 from shapelint.ops.common.sizes import at_least, check_channels, exactly
-from shapelint.refiner import InferenceContext
 from shapelint.registry import Outputs, shape_fn
+from shapelint.rules import InferenceContext
 from shapelint.types import SCALAR, UNKNOWN, Dim, Shape, any_of, eq, ge, minimum, valued
 
 

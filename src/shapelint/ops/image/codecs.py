@@ -3,8 +3,8 @@
 from shapelint.ops.common.attrs import attr_between, attr_choice
 from shapelint.ops.common.inputs import fixed_vector
 from shapelint.ops.common.sizes import at_least, check_channels
-from shapelint.refiner import InferenceContext
 from shapelint.registry import shape_fn
+from shapelint.rules import InferenceContext
 from shapelint.types import SCALAR, UNKNOWN_SHAPE, Dim, Shape, TensorType, valued
 
 _JPEG_CHANNELS = {"": (1, 3), "grayscale": (1,), "rgb": (3,)}

@@ -2,8 +2,8 @@
 
 from shapelint.ops.common.inputs import scalars_from
 from shapelint.ops.common.sizes import exactly
-from shapelint.refiner import InferenceContext
 from shapelint.registry import shape_fn
+from shapelint.rules import InferenceContext
 from shapelint.types import Shape
 
 

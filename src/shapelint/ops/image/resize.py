@@ -5,8 +5,8 @@ from shapelint.ops.common.attrs import attr_choice, check_not_both
 from shapelint.ops.common.inputs import fixed_vector, optional_scalars
 from shapelint.ops.common.positions import check_positions
 from shapelint.ops.common.sizes import at_least, exactly
-from shapelint.refiner import InferenceContext
 from shapelint.registry import shape_fn
+from shapelint.rules import InferenceContext
 from shapelint.types import Dim, Shape, any_of, eq, le
 
 _KERNELS = ("lanczos1", "lanczos3", "lanczos5", "gaussian", "box", "triangle", "keyscubic", "mitchellcubic")

@@ -5,8 +5,8 @@ import re
 from shapelint.diagnostics import Code
 from shapelint.ops.common.inputs import fixed_vector
 from shapelint.ops.common.patterns import Sizes, patterned
-from shapelint.refiner import InferenceContext
 from shapelint.registry import Outputs, shape_fn
+from shapelint.rules import InferenceContext
 from shapelint.types import UNKNOWN_SHAPE, Element, Shape, any_of, eq
 
 _NUMBER = r"\+?\d{1,19}"

@@ -2,8 +2,8 @@
 
 from shapelint.ops.common.attrs import attr_choice
 from shapelint.ops.common.patterns import patterned
-from shapelint.refiner import InferenceContext
 from shapelint.registry import Outputs, shape_fn
+from shapelint.rules import InferenceContext
 from shapelint.types import SCALAR, UNKNOWN, Shape, TensorType
 
 _STATISTICS = 14

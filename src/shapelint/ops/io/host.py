@@ -1,8 +1,8 @@
 """Files, their names, and other things that the host provides."""
 
 from shapelint.ops.common.patterns import patterned
-from shapelint.refiner import InferenceContext
 from shapelint.registry import opaque, shape_fn
+from shapelint.rules import InferenceContext
 from shapelint.types import Shape
 
 patterned({

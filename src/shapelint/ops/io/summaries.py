@@ -2,8 +2,8 @@
 
 from shapelint.ops.common.patterns import Sizes, patterned
 from shapelint.ops.common.sizes import check_channels
-from shapelint.refiner import InferenceContext
 from shapelint.registry import shape_fn
+from shapelint.rules import InferenceContext
 from shapelint.types import SCALAR, Shape
 
 patterned({

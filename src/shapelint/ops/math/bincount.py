@@ -3,8 +3,8 @@
 from shapelint.diagnostics import Code
 from shapelint.ops.common.inputs import check_empty_or_shaped, size_from
 from shapelint.ops.common.sparse import sparse_input
-from shapelint.refiner import InferenceContext
 from shapelint.registry import shape_fn
+from shapelint.rules import InferenceContext
 from shapelint.types import UNKNOWN_SHAPE, Shape, any_of, eq, ge
 
 

@@ -6,8 +6,8 @@ from shapelint.ops.math.folding import operation
 from shapelint.ops.math.integers import truncated_quotient
 from shapelint.ops.math.precision import as_float, as_integer
 from shapelint.ops.math.select import choose
-from shapelint.refiner import InferenceContext
 from shapelint.registry import Output, shape_fn
+from shapelint.rules import InferenceContext
 from shapelint.types import UNKNOWN, DType, Element, dtypes, valued
 
 _NOT_NUMBERS = (dtypes.STRING, dtypes.RESOURCE, dtypes.VARIANT)

@@ -3,8 +3,8 @@
 import re
 
 from shapelint.diagnostics import Code
-from shapelint.refiner import InferenceContext
 from shapelint.registry import shape_fn
+from shapelint.rules import InferenceContext
 from shapelint.types import SCALAR, Dim, Shape, any_of, eq
 
 _SUBSCRIPTS = r"([^.]*)(\.\.\.)?([^.]*)"
@@ -24,7 +24,7 @@ def _common_size(c: InferenceContext, a: Dim, b: Dim, label: str, result: str) -
     if not (isinstance(a, int) and isinstance(b, int)):
         if c.op.name == "XlaEinsum":
             return c.broadcast(Shape(a), Shape(b), what)[0]
-        if label not in result and c.demand(any_of(eq(a, b), eq(a, 0))):
+        if label not in result and c.constrain(any_of(eq(a, b), eq(a, 0))):
             return a
     return c.same(a, b, what)
 

@@ -3,11 +3,11 @@
 from itertools import groupby, pairwise, zip_longest
 
 from shapelint.diagnostics import Code, Runtime
-from shapelint.ops.common.onednn import and_scratch
+from shapelint.ops.common.onednn import with_workspace_outputs
 from shapelint.ops.common.sizes import merge_unless_scalar
-from shapelint.ops.math.folding import folded
-from shapelint.refiner import InferenceContext
+from shapelint.ops.math.folding import constant_fold
 from shapelint.registry import Output, Outputs, shape_fn
+from shapelint.rules import InferenceContext
 from shapelint.types import SCALAR, UNKNOWN_SHAPE, Shape, Truth, Value, all_of, any_of, eq, ge, ne, valued
 
 _MAX_BROADCAST_RANK = 5
@@ -24,7 +24,7 @@ _MAX_BROADCAST_RANK = 5
 )  # fmt: skip
 def unary(c: InferenceContext) -> Output:
     x = c.arguments[0]
-    return x.shape if x.value is None else folded(c.op.name, x.shape, x)
+    return x.shape if x.value is None else constant_fold(c.op.name, x.shape, x)
 
 
 @shape_fn(
@@ -38,7 +38,7 @@ def binary(c: InferenceContext) -> Output:
     shape = c.broadcast(x.shape, y.shape)
     if shape is not UNKNOWN_SHAPE and len(shape) > _MAX_BROADCAST_RANK and shape.static and shape.size:
         _check_broadcast_rank(c, x.shape, y.shape)
-    return shape if x.value is None and y.value is None else folded(c.op.name, shape, x, y)
+    return shape if x.value is None and y.value is None else constant_fold(c.op.name, shape, x, y)
 
 
 def _check_broadcast_rank(c: InferenceContext, a: Shape, b: Shape) -> None:
@@ -107,12 +107,12 @@ def gradient_from_output(c: InferenceContext) -> Shape:
 
 @shape_fn("_MklElu", "_MklLeakyRelu", "_MklRelu", "_MklRelu6", "_MklTanh")
 def activation_with_layout(c: InferenceContext) -> Outputs:
-    return and_scratch(c, c.input("features"))
+    return with_workspace_outputs(c, c.input("features"))
 
 
 @shape_fn("_MklEluGrad", "_MklLeakyReluGrad", "_MklRelu6Grad", "_MklReluGrad", "_MklTanhGrad")
 def gradient_with_layout(c: InferenceContext) -> Outputs:
-    return and_scratch(c, same_shapes(c))
+    return with_workspace_outputs(c, same_shapes(c))
 
 
 @shape_fn("Betainc")
@@ -126,7 +126,7 @@ def clip_by_value(c: InferenceContext) -> Output:
     for bound in ("clip_value_min", "clip_value_max"):
         if c.input(bound).rank:
             shape = c.merge(shape, c.input(bound), f"the shapes of inputs 't' and '{bound}'")
-    return shape if c.tensor("t").value is None else folded(c.op.name, shape, *c.arguments)
+    return shape if c.tensor("t").value is None else constant_fold(c.op.name, shape, *c.arguments)
 
 
 @shape_fn("Bucketize")

@@ -54,7 +54,7 @@ def _compare_floats(compare: Callable[[Dim, Dim], Truth], dtype: DType, *operand
     return compare(*floats.aligned(x, y)[:2])
 
 
-def folded(op: str, shape: Shape, *operands: TensorType) -> Shape | TensorType:
+def constant_fold(op: str, shape: Shape, *operands: TensorType) -> Shape | TensorType:
     """The result of an element-wise op of which some operand has a value."""
     dtype = operands[0].dtype
     if dtype and dtype.kind == "float" and any(operand.value is None for operand in operands):

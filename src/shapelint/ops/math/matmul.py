@@ -1,8 +1,8 @@
 """Matrix products."""
 
 from shapelint.ops.common.matrices import matrix_product
-from shapelint.refiner import InferenceContext
 from shapelint.registry import shape_fn
+from shapelint.rules import InferenceContext
 from shapelint.types import Shape
 
 

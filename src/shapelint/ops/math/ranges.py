@@ -3,8 +3,8 @@
 from shapelint.ops.common.inputs import size_from
 from shapelint.ops.math import floats
 from shapelint.ops.math.integers import absolute
-from shapelint.refiner import InferenceContext
 from shapelint.registry import Output, shape_fn
+from shapelint.rules import InferenceContext
 from shapelint.types import MAX_VALUE_SIZE, UNKNOWN, Dim, DType, Element, Shape, ceil_div, ge, le, ne, valued
 
 

@@ -6,8 +6,8 @@ from itertools import accumulate
 from shapelint.ops.common.elements import groups, is_small, spread
 from shapelint.ops.common.sizes import reduced
 from shapelint.ops.math.folding import Operation, operation
-from shapelint.refiner import InferenceContext
 from shapelint.registry import Output, shape_fn
+from shapelint.rules import InferenceContext
 from shapelint.types import SCALAR, UNKNOWN, UNKNOWN_SHAPE, Element, Shape, ge, le, valued
 
 _LAST_VERSION_WITH_AXES_OF_ANY_RANK = 20

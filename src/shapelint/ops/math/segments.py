@@ -5,8 +5,8 @@ from itertools import pairwise
 from shapelint.diagnostics import Runtime
 from shapelint.ops.common.inputs import size_from
 from shapelint.ops.common.positions import check_positions, check_positions_on_cpu
-from shapelint.refiner import InferenceContext
 from shapelint.registry import Outputs, shape_fn
+from shapelint.rules import InferenceContext
 from shapelint.types import UNKNOWN, UNKNOWN_SHAPE, Dim, Shape, ge, minimum
 
 

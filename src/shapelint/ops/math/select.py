@@ -2,8 +2,8 @@
 
 from shapelint.ops.common.elements import is_small, spread
 from shapelint.ops.math.integers import absolute
-from shapelint.refiner import InferenceContext
 from shapelint.registry import Output, shape_fn
+from shapelint.rules import InferenceContext
 from shapelint.types import UNKNOWN, Dim, Element, Expr, Shape, TensorType, eq, ge, gt, maximum, minimum, ne, valued
 from shapelint.types.conditions import Comparison
 

@@ -4,8 +4,8 @@ from functools import reduce
 
 from shapelint.ops.containers.list_state import ListState
 from shapelint.ops.math.folding import operation
-from shapelint.refiner import InferenceContext
 from shapelint.registry import Output, shape_fn
+from shapelint.rules import InferenceContext
 from shapelint.types import Handle, TensorType, dtypes, valued
 
 

@@ -1,8 +1,8 @@
 """Adding a bias to each channel."""
 
 from shapelint.ops.nn.layout import Layout
-from shapelint.refiner import InferenceContext
 from shapelint.registry import shape_fn
+from shapelint.rules import InferenceContext
 from shapelint.types import Shape
 
 

@@ -2,11 +2,11 @@
 
 from shapelint.diagnostics import Code, Runtime
 from shapelint.ops.common.attrs import attr_at_least
-from shapelint.ops.common.onednn import and_scratch, with_twins
+from shapelint.ops.common.onednn import with_mkl_variants, with_workspace_outputs
 from shapelint.ops.nn.layout import Layout
 from shapelint.ops.nn.window import Window, named_rank
-from shapelint.refiner import InferenceContext
 from shapelint.registry import shape_fn
+from shapelint.rules import InferenceContext
 from shapelint.types import MAX_RANK, UNKNOWN, Dim, Shape, divides, eq, simpler
 
 
@@ -38,7 +38,7 @@ def _output_channels(c: InferenceContext, layout: Layout, images: Shape, filter_
     c.require(inputs != 0, "the filter {} has no input channels", filter_shape)
     layout.fit_channels(c, images, inputs, "the filter", divides)
     groups = layout.channels(images) // inputs
-    if isinstance(groups, int) and groups > 1 and not c.demand(divides(groups, outputs)):
+    if isinstance(groups, int) and groups > 1 and not c.constrain(divides(groups, outputs)):
         layout.fit_channels(c, images, inputs, f"the filter, whose {outputs} outputs cannot form {groups} groups,")
     return outputs
 
@@ -65,9 +65,9 @@ def convolution(c: InferenceContext) -> Shape:
     return convolve(c, window, window.input(c, "input"), filter_of(c, window))
 
 
-@shape_fn(*with_twins("Conv2D", "Conv3D", "DepthwiseConv2dNative"))
+@shape_fn(*with_mkl_variants("Conv2D", "Conv3D", "DepthwiseConv2dNative"))
 def plain_convolution(c: InferenceContext) -> list[Shape]:
-    return and_scratch(c, convolution(c))
+    return with_workspace_outputs(c, convolution(c))
 
 
 @shape_fn("Conv")

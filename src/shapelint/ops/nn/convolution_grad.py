@@ -2,11 +2,11 @@
 
 from shapelint.diagnostics import Code
 from shapelint.ops.common.inputs import check_sizes
-from shapelint.ops.common.onednn import and_scratch, with_twins
+from shapelint.ops.common.onednn import with_mkl_variants, with_workspace_outputs
 from shapelint.ops.nn.convolution import convolve, is_depthwise, window_of
 from shapelint.ops.nn.window import Window
-from shapelint.refiner import InferenceContext
 from shapelint.registry import shape_fn
+from shapelint.rules import InferenceContext
 from shapelint.types import UNKNOWN, Shape, gt, simpler
 
 
@@ -42,7 +42,7 @@ def _check_backprop(c: InferenceContext, window: Window, images: Shape, filter_s
 
 
 @shape_fn(
-    *with_twins("Conv2DBackpropInput", "Conv3DBackpropInputV2", "DepthwiseConv2dNativeBackpropInput"),
+    *with_mkl_variants("Conv2DBackpropInput", "Conv3DBackpropInputV2", "DepthwiseConv2dNativeBackpropInput"),
     "Conv2DBackpropInputV2",
     "Conv3DBackpropInput",
 )
@@ -57,11 +57,11 @@ def input_grad(c: InferenceContext) -> list[Shape]:
     if is_depthwise(c):
         axis = window.layout.channel_axis
         images = images.replaced(axis, simpler(images[axis], filter_shape[-2]))
-    return and_scratch(c, images.replaced(0, backprop[0]))
+    return with_workspace_outputs(c, images.replaced(0, backprop[0]))
 
 
 @shape_fn(
-    *with_twins("Conv2DBackpropFilter", "Conv3DBackpropFilterV2", "DepthwiseConv2dNativeBackpropFilter"),
+    *with_mkl_variants("Conv2DBackpropFilter", "Conv3DBackpropFilterV2", "DepthwiseConv2dNativeBackpropFilter"),
     "Conv2DBackpropFilterV2",
     "Conv3DBackpropFilter",
     "_MklConv2DBackpropFilterWithBias",
@@ -76,6 +76,6 @@ def filter_grad(c: InferenceContext) -> list[Shape]:
         inputs, multiplier = simpler(filter_shape[-2], window.layout.channels(images)), filter_shape[-1]
         if gt(inputs, 0) is True:
             multiplier = simpler(multiplier, channels // inputs)
-        return and_scratch(c, Shape(*filter_shape[:-2], inputs, multiplier))
+        return with_workspace_outputs(c, Shape(*filter_shape[:-2], inputs, multiplier))
     bias = [Shape(channels)] if c.op.name.endswith("WithBias") else []
-    return and_scratch(c, filter_shape.replaced(-1, channels), *bias)
+    return with_workspace_outputs(c, filter_shape.replaced(-1, channels), *bias)

@@ -1,7 +1,7 @@
 """Connectionist temporal classification: the loss, and the decoders."""
 
-from shapelint.refiner import InferenceContext
 from shapelint.registry import shape_fn
+from shapelint.rules import InferenceContext
 from shapelint.types import UNKNOWN, Dim, Shape, TensorType, gt, le, lt, valued
 
 

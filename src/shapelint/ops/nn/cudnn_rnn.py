@@ -1,8 +1,8 @@
 """cuDNN's stacks of recurrent layers, which keep all their weights in one opaque vector."""
 
-from shapelint.ops.common.onednn import and_scratch
-from shapelint.refiner import InferenceContext
+from shapelint.ops.common.onednn import with_workspace_outputs
 from shapelint.registry import shape_fn
+from shapelint.rules import InferenceContext
 from shapelint.types import SCALAR, UNKNOWN, Shape
 
 
@@ -28,7 +28,7 @@ def _forward(c: InferenceContext) -> tuple[Shape, Shape, Shape]:
 
 @shape_fn("CudnnRNN", "CudnnRNNV2", "CudnnRNNV3")
 def rnn(c: InferenceContext) -> list[Shape]:
-    return and_scratch(c, *_forward(c))
+    return with_workspace_outputs(c, *_forward(c))
 
 
 @shape_fn("CudnnRNNBackprop", "CudnnRNNBackpropV2", "CudnnRNNBackpropV3")

@@ -5,8 +5,8 @@ import struct
 
 from shapelint.diagnostics import Code
 from shapelint.ops.common.inputs import check_not_empty, shape_of_rank
-from shapelint.refiner import InferenceContext
 from shapelint.registry import shape_fn
+from shapelint.rules import InferenceContext
 from shapelint.types import Dim, Shape, ge, gt
 
 _EXACT_DENOMINATOR = 16

@@ -1,13 +1,13 @@
 """Convolutions and matrix products that have absorbed the ops around them."""
 
 from shapelint.ops.common.inputs import shape_of_rank
-from shapelint.ops.common.onednn import and_scratch, with_twins
+from shapelint.ops.common.onednn import with_mkl_variants, with_workspace_outputs
 from shapelint.ops.common.padding import check_mirror, margins, padded
 from shapelint.ops.math.matmul import matmul
 from shapelint.ops.nn.convolution import convolution, convolve, filter_of, window_of
 from shapelint.ops.nn.layout import Layout
-from shapelint.refiner import InferenceContext
 from shapelint.registry import shape_fn
+from shapelint.rules import InferenceContext
 from shapelint.types import Shape
 
 
@@ -26,7 +26,7 @@ def _check_epilogue(c: InferenceContext, result: Shape) -> Shape:
 
 
 @shape_fn(
-    *with_twins("_FusedConv2D", "_FusedDepthwiseConv2dNative"),
+    *with_mkl_variants("_FusedConv2D", "_FusedDepthwiseConv2dNative"),
     "_FusedConv3D",
     "_MklNativeFusedConv3D",
     "_MklConv2DWithBias",
@@ -34,12 +34,12 @@ def _check_epilogue(c: InferenceContext, result: Shape) -> Shape:
     "__MklDummyConv2DWithBias",
 )
 def fused_convolution(c: InferenceContext) -> list[Shape]:
-    return and_scratch(c, _check_epilogue(c, convolution(c)))
+    return with_workspace_outputs(c, _check_epilogue(c, convolution(c)))
 
 
-@shape_fn(*with_twins("_FusedMatMul"))
+@shape_fn(*with_mkl_variants("_FusedMatMul"))
 def fused_matmul(c: InferenceContext) -> list[Shape]:
-    return and_scratch(c, _check_epilogue(c, matmul(c)))
+    return with_workspace_outputs(c, _check_epilogue(c, matmul(c)))
 
 
 def _convolve_padded(c: InferenceContext, images: Shape) -> Shape:
@@ -57,7 +57,7 @@ def _convolve_padded(c: InferenceContext, images: Shape) -> Shape:
     "FusedPadConv2D",
 )
 def padded_convolution(c: InferenceContext) -> list[Shape]:
-    return and_scratch(c, _check_epilogue(c, _convolve_padded(c, c.input("input", 4))))
+    return with_workspace_outputs(c, _check_epilogue(c, _convolve_padded(c, c.input("input", 4))))
 
 
 @shape_fn("FusedResizeAndPadConv2D")

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from shapelint.diagnostics import Code
 from shapelint.proto import Message
-from shapelint.refiner import InferenceContext
+from shapelint.rules import InferenceContext
 from shapelint.types import Dim, Shape, divides
 
 

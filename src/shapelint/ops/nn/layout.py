@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import NamedTuple
 
-from shapelint.diagnostics import Code, Fault
-from shapelint.refiner import InferenceContext, Key
-from shapelint.refiner.context import RuleFailure
+from shapelint.diagnostics import Code, run_error
+from shapelint.rules import InferenceContext, Key
+from shapelint.rules.context import RuleFailure
 from shapelint.types import UNKNOWN, Dim, Shape, Truth, divides, eq, simpler
 
 _NAMES = frozenset(["NHWC", "NCHW", "NDHWC", "NCDHW", "NCHW_VECT_C", "CHANNELS_FIRST", "CHANNELS_LAST"])
@@ -42,12 +42,12 @@ class Layout(NamedTuple):
 
     def space(self, spatial_rank: int) -> slice:
         """The spatial axes."""
-        start = 1 + self.channels_first
+        start = 2 if self.channels_first else 1
         return slice(start, start + spatial_rank)
 
     def input(self, c: InferenceContext, key: Key, spatial_rank: int) -> Shape:
         """An input that is a batch of images."""
-        return c.input(key, spatial_rank + 2 + self.vectorized)
+        return c.input(key, spatial_rank + (3 if self.vectorized else 2))
 
     def images(self, batch: Dim, space: Shape, channels: Dim) -> Shape:
         return Shape(batch, channels, *space) if self.channels_first else Shape(batch, *space, channels)
@@ -65,14 +65,14 @@ class Layout(NamedTuple):
     ) -> None:
         """Check ``fits(wanted, channels)``, and suggest the other data format if that is the cure."""
         channels = self.channels(images)
-        if c.demand(fits(wanted, channels)):
+        if c.constrain(fits(wanted, channels)):
             return
         hint = ""
         if not self.vectorized and images[-1 if self.channels_first else 1] == wanted:
             where = "last" if self.channels_first else "first"
             hint = f"the shape {images} would fit with its channels {where}, but the data format is {self.name}"
         message = f"the channels of the input and of {what} differ: {channels} against {wanted}"
-        raise RuleFailure(Fault(Code.SHAPE_MISMATCH, message, sides=(channels, wanted), hint=hint))
+        raise RuleFailure(run_error(Code.SHAPE_MISMATCH, message, sizes=(channels, wanted), hint=hint))
 
     def per_channel(self, c: InferenceContext, images: Shape, *names: str) -> tuple[Shape, Shape]:
         """Check that these inputs are vectors with an element for each channel. Gives ``images`` and such a vector."""

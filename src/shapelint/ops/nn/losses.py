@@ -1,15 +1,15 @@
 """Softmax, and the losses."""
 
 from shapelint.diagnostics import Runtime
-from shapelint.ops.common.onednn import and_scratch
-from shapelint.refiner import InferenceContext
+from shapelint.ops.common.onednn import with_workspace_outputs
 from shapelint.registry import shape_fn
+from shapelint.rules import InferenceContext
 from shapelint.types import SCALAR, UNKNOWN_SHAPE, Shape, ge, gt
 
 
 @shape_fn("Softmax", "LogSoftmax", "_MklSoftmax")
 def softmax(c: InferenceContext) -> list[Shape]:
-    return and_scratch(c, c.input("logits", min_rank=1))
+    return with_workspace_outputs(c, c.input("logits", min_rank=1))
 
 
 @shape_fn("SoftmaxCrossEntropyWithLogits")

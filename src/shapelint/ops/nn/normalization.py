@@ -1,13 +1,13 @@
 """Normalisation over the batch, the layer, the instance or neighbouring channels."""
 
-from shapelint.ops.common.onednn import and_scratch, with_twins
+from shapelint.ops.common.onednn import with_mkl_variants, with_workspace_outputs
 from shapelint.ops.nn.layout import Layout
-from shapelint.refiner import InferenceContext
 from shapelint.registry import shape_fn
+from shapelint.rules import InferenceContext
 from shapelint.types import Shape, divides
 
 
-@shape_fn(*with_twins("FusedBatchNorm", "FusedBatchNormV2", "FusedBatchNormV3", "_FusedBatchNormEx"))
+@shape_fn(*with_mkl_variants("FusedBatchNorm", "FusedBatchNormV2", "FusedBatchNormV3", "_FusedBatchNormEx"))
 def fused_batch_norm(c: InferenceContext) -> list[Shape]:
     layout = Layout.of(c)
     x = c.input("x", len(layout.name))
@@ -20,16 +20,18 @@ def fused_batch_norm(c: InferenceContext) -> list[Shape]:
     y, vector = layout.per_channel(c, x, "scale", "offset", *moments)
     if c.op.name == "_FusedBatchNormEx" and c.attr("is_training"):
         c.require(divides(4, vector[0]), "in training the channels must be a multiple of 4, but are {}", vector[0])
-    return and_scratch(c, y, vector, vector, vector, vector)
+    return with_workspace_outputs(c, y, vector, vector, vector, vector)
 
 
-@shape_fn(*with_twins("FusedBatchNormGrad", "FusedBatchNormGradV2", "FusedBatchNormGradV3"), "_FusedBatchNormGradEx")
+@shape_fn(
+    *with_mkl_variants("FusedBatchNormGrad", "FusedBatchNormGradV2", "FusedBatchNormGradV3"), "_FusedBatchNormGradEx"
+)
 def fused_batch_norm_grad(c: InferenceContext) -> list[Shape]:
     layout = Layout.of(c)
     x = c.merge(c.input("y_backprop", len(layout.name)), c.input("x"), "the shapes of 'y_backprop' and 'x'")
     x, vector = layout.per_channel(c, x, "scale", "reserve_space_1", "reserve_space_2")
     side_inputs = [x] * c.attr("num_side_inputs", 0)
-    return and_scratch(c, x, vector, vector, Shape(0), Shape(0), *side_inputs)
+    return with_workspace_outputs(c, x, vector, vector, Shape(0), Shape(0), *side_inputs)
 
 
 @shape_fn("BatchNormWithGlobalNormalization")

@@ -1,8 +1,8 @@
 """Windows that neither convolve nor pool: patches, and morphological dilation."""
 
 from shapelint.ops.nn.window import Window, spatial_attr
-from shapelint.refiner import InferenceContext
 from shapelint.registry import shape_fn
+from shapelint.rules import InferenceContext
 from shapelint.types import Shape, product
 
 

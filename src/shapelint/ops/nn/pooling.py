@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 from shapelint.diagnostics import Code, Runtime
 from shapelint.ops.common.inputs import shape_of_rank
-from shapelint.ops.common.onednn import and_scratch, with_twins
+from shapelint.ops.common.onednn import with_mkl_variants, with_workspace_outputs
 from shapelint.ops.nn.layout import Layout
 from shapelint.ops.nn.window import Slide, Window, check_padding_mode, named_rank, paddings
-from shapelint.refiner import InferenceContext, Key
 from shapelint.registry import shape_fn
+from shapelint.rules import InferenceContext, Key
 from shapelint.types import UNKNOWN, Dim, Shape, all_of, eq, gt, ne
 
 
@@ -86,15 +86,15 @@ def pooling(c: InferenceContext) -> Shape:
     return _pool(c, _images(c, 0))
 
 
-@shape_fn(*with_twins("AvgPool", "AvgPool3D", "MaxPool", "MaxPool3D"), "MaxPoolV2")
+@shape_fn(*with_mkl_variants("AvgPool", "AvgPool3D", "MaxPool", "MaxPool3D"), "MaxPoolV2")
 def plain_pooling(c: InferenceContext) -> list[Shape]:
-    return and_scratch(c, pooling(c))
+    return with_workspace_outputs(c, pooling(c))
 
 
 shape_fn("MaxPoolWithArgmax")(pooling)
 
 
-@shape_fn(*with_twins("AvgPoolGrad", "AvgPool3DGrad"))
+@shape_fn(*with_mkl_variants("AvgPoolGrad", "AvgPool3DGrad"))
 def average_grad(c: InferenceContext) -> list[Shape]:
     images = shape_of_rank(c, "orig_input_shape", named_rank(c) + 2)
     grad = _images(c, "grad")  # the kernels spread a gradient of any size
@@ -104,7 +104,7 @@ def average_grad(c: InferenceContext) -> list[Shape]:
             images = images.replaced(axis, size)
     _per_axis(c, "ksize")
     _per_axis(c, "strides")
-    return and_scratch(c, images)
+    return with_workspace_outputs(c, images)
 
 
 def _forward(c: InferenceContext, *results: str, must_fit: bool) -> tuple[Shape, Shape]:
@@ -116,9 +116,9 @@ def _forward(c: InferenceContext, *results: str, must_fit: bool) -> tuple[Shape,
     return images if _pools_batch(c) else images.replaced(0, result[0]), result
 
 
-@shape_fn(*with_twins("MaxPoolGrad", "MaxPool3DGrad"), "MaxPoolGradV2")
+@shape_fn(*with_mkl_variants("MaxPoolGrad", "MaxPool3DGrad"), "MaxPoolGradV2")
 def max_grad(c: InferenceContext) -> list[Shape]:
-    return and_scratch(c, _forward(c, "orig_output", "grad", must_fit=False)[0])
+    return with_workspace_outputs(c, _forward(c, "orig_output", "grad", must_fit=False)[0])
 
 
 @shape_fn("MaxPoolGradWithArgmax")

@@ -4,8 +4,8 @@ from shapelint.diagnostics import Code
 from shapelint.ops.common.attrs import attr_at_least
 from shapelint.ops.common.inputs import optional_scalars, scalar_at_least
 from shapelint.ops.common.sizes import fresh_if_unknown
-from shapelint.refiner import InferenceContext
 from shapelint.registry import shape_fn
+from shapelint.rules import InferenceContext
 from shapelint.types import Dim, Shape, ge, gt
 
 

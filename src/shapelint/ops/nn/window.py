@@ -9,7 +9,7 @@ from shapelint.diagnostics import Code
 from shapelint.ops.common.attrs import attr_factors, attr_sizes
 from shapelint.ops.common.padding import pair_sums
 from shapelint.ops.nn.layout import Layout
-from shapelint.refiner import InferenceContext, Key
+from shapelint.rules import InferenceContext, Key
 from shapelint.types import Dim, Expr, Shape, Truth, ceil_div, ge, maximum
 
 
@@ -30,7 +30,7 @@ class Slide(NamedTuple):
         """
         unclamped = _without_clamp(size)
         if must_fit and self.padding is not None and ge(self._slack(0, window), 0) is False:
-            c.advise(ge(self._slack(size if unclamped is None else unclamped, window), 0))
+            c.constrain_softly(ge(self._slack(size if unclamped is None else unclamped, window), 0))
         if unclamped is not None and isinstance(window, int):
             # The count is monotonic, so the clamp can move outside. Stacked layers then never nest their maxima.
             if self._accepts(0, window) is not False:

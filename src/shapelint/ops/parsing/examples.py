@@ -8,8 +8,8 @@ from shapelint.diagnostics import Code
 from shapelint.ops.common.inputs import check_empty_or_shaped
 from shapelint.ops.common.sizes import exactly
 from shapelint.ops.common.sparse import sparse_result, sparse_results
-from shapelint.refiner import InferenceContext
 from shapelint.registry import Output, Outputs, shape_fn
+from shapelint.rules import InferenceContext
 from shapelint.types import SCALAR, UNKNOWN, Shape, any_of, eq
 
 

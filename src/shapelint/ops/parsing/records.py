@@ -6,8 +6,8 @@ from shapelint.diagnostics import Code
 from shapelint.ops.common.attrs import attr_choice
 from shapelint.ops.common.inputs import check_record_defaults, scalar_at_least
 from shapelint.ops.common.sizes import exactly
-from shapelint.refiner import InferenceContext
 from shapelint.registry import Outputs, shape_fn
+from shapelint.rules import InferenceContext
 from shapelint.types import SCALAR, UNKNOWN_SHAPE, Dim, Shape, divides
 
 

@@ -2,11 +2,11 @@
 
 from shapelint.diagnostics import Code
 from shapelint.ops.common.inputs import input_or_attr, scalars_from
-from shapelint.ops.common.onednn import and_scratch
+from shapelint.ops.common.onednn import with_workspace_outputs
 from shapelint.ops.nn.layout import Layout
 from shapelint.ops.quantized.ranges import along_axis, sliced, with_range
-from shapelint.refiner import InferenceContext
 from shapelint.registry import shape_fn
+from shapelint.rules import InferenceContext
 from shapelint.types import MAX_RANK, SCALAR, Shape
 
 
@@ -30,12 +30,12 @@ def _check_bits(c: InferenceContext, least: int, most: int) -> None:
 
 @shape_fn("QuantizeV2", "_MklQuantizeV2")
 def quantize(c: InferenceContext) -> list[Shape]:
-    return and_scratch(c, *with_range(*_ranged_input(c, "min_range", "max_range")))
+    return with_workspace_outputs(c, *with_range(*_ranged_input(c, "min_range", "max_range")))
 
 
 @shape_fn("Dequantize", "_MklDequantize")
 def dequantize(c: InferenceContext) -> list[Shape]:
-    return and_scratch(c, _ranged_input(c, "min_range", "max_range")[0])
+    return with_workspace_outputs(c, _ranged_input(c, "min_range", "max_range")[0])
 
 
 @shape_fn("XlaDequantize")

@@ -2,14 +2,14 @@
 
 from shapelint.ops.common.inputs import scalars_from
 from shapelint.ops.common.matrices import matrix_product
-from shapelint.ops.common.onednn import and_scratch
+from shapelint.ops.common.onednn import with_workspace_outputs
 from shapelint.ops.math.matmul import matmul
 from shapelint.ops.nn.convolution import convolution, convolve, window_of
 from shapelint.ops.nn.layout import Layout
 from shapelint.ops.nn.pooling import pooling
 from shapelint.ops.quantized.ranges import with_range
-from shapelint.refiner import InferenceContext
 from shapelint.registry import shape_fn
+from shapelint.rules import InferenceContext
 from shapelint.types import SCALAR, Shape
 
 _CONVOLUTIONS = [
@@ -53,7 +53,7 @@ def bias_add(c: InferenceContext) -> list[Shape]:
 @shape_fn(*_both_forms("AvgPool", "MaxPool"), "_QuantizedMaxPool3D")
 def pool(c: InferenceContext) -> list[Shape]:
     c.scalars("min_input", "max_input")
-    return and_scratch(c, *with_range(pooling(c)))
+    return with_workspace_outputs(c, *with_range(pooling(c)))
 
 
 @shape_fn("QuantizedBatchNormWithGlobalNormalization")
@@ -78,7 +78,7 @@ def _accumulated(c: InferenceContext, result: Shape, operand: str, weights: str)
     if c.has_input("min_freezed_output"):
         c.scalars("min_freezed_output", "max_freezed_output")
         limits = SCALAR
-    return and_scratch(c, *with_range(result, limits)[: c.output_count])
+    return with_workspace_outputs(c, *with_range(result, limits)[: c.output_count])
 
 
 @shape_fn(*_both_forms(*_CONVOLUTIONS))
@@ -99,11 +99,11 @@ def _operands(c: InferenceContext, rank: int) -> tuple[Shape, Shape]:
 
 @shape_fn("_FusedQuantizedConv2D", "_FusedQuantizedDepthwiseConv2D")
 def fused_convolution(c: InferenceContext) -> list[Shape]:
-    return and_scratch(c, convolve(c, window_of(c), *_operands(c, 4)))[: c.output_count]
+    return with_workspace_outputs(c, convolve(c, window_of(c), *_operands(c, 4)))[: c.output_count]
 
 
 @shape_fn("_QuantizedMatMul")
 def fused_matmul(c: InferenceContext) -> list[Shape]:
     a, b = _operands(c, 2)
     product = matrix_product(c, a.transposed(c.attr("transpose_a")), b.transposed(c.attr("transpose_b")))
-    return and_scratch(c, product)[: c.output_count]
+    return with_workspace_outputs(c, product)[: c.output_count]

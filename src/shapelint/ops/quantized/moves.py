@@ -3,18 +3,18 @@
 from shapelint.ops.array.join import concat
 from shapelint.ops.array.reshape import reshape
 from shapelint.ops.common.inputs import scalars_from
-from shapelint.ops.common.onednn import and_scratch
+from shapelint.ops.common.onednn import with_workspace_outputs
 from shapelint.ops.image.resize import resize
 from shapelint.ops.quantized.ranges import with_range
-from shapelint.refiner import InferenceContext
 from shapelint.registry import Output, shape_fn
+from shapelint.rules import InferenceContext
 from shapelint.types import SCALAR, Shape
 
 
 @shape_fn("QuantizedConcat", "QuantizedConcatV2", "_MklQuantizedConcatV2")
 def quantized_concat(c: InferenceContext) -> list[Output]:
     c.scalars(*c.ports("input_mins"), *c.ports("input_maxes"))
-    return and_scratch(c, concat(c), SCALAR, SCALAR)
+    return with_workspace_outputs(c, concat(c), SCALAR, SCALAR)
 
 
 @shape_fn("QuantizedReshape")

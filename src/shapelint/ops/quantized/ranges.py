@@ -1,7 +1,7 @@
 """The ranges that travel with a quantized tensor and say which real numbers it stands for."""
 
 from shapelint.diagnostics import Code
-from shapelint.refiner import InferenceContext
+from shapelint.rules import InferenceContext
 from shapelint.types import SCALAR, Shape
 
 

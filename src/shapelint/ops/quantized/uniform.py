@@ -3,8 +3,8 @@
 from shapelint.diagnostics import Code
 from shapelint.ops.common.matrices import matrix_product
 from shapelint.ops.quantized.ranges import along_axis, sliced
-from shapelint.refiner import InferenceContext
 from shapelint.registry import shape_fn
+from shapelint.rules import InferenceContext
 from shapelint.types import Shape
 
 

@@ -8,8 +8,8 @@ from shapelint.ops.common.sizes import dilated
 from shapelint.ops.nn.general_convolution import Axes, convolved
 from shapelint.ops.nn.window import Slide
 from shapelint.ops.quantized.uniform import quantized_as
-from shapelint.refiner import InferenceContext
 from shapelint.registry import shape_fn
+from shapelint.rules import InferenceContext
 from shapelint.types import Dim, Shape
 
 

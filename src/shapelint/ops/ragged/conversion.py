@@ -5,8 +5,8 @@ from shapelint.ops.common.inputs import spelt_shape
 from shapelint.ops.common.ragged import nested_row_counts, uniform_splits
 from shapelint.ops.common.sizes import at_least
 from shapelint.ops.common.sparse import sparse_result
-from shapelint.refiner import InferenceContext
 from shapelint.registry import Outputs, shape_fn
+from shapelint.rules import InferenceContext
 from shapelint.types import SCALAR, UNKNOWN, UNKNOWN_SHAPE, Dim, Handle, Shape, TensorType, any_of, eq, ge
 
 _KIND = "ragged tensor"

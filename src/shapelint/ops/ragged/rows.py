@@ -3,8 +3,8 @@
 from shapelint.ops.common.positions import check_positions
 from shapelint.ops.common.ragged import check_splits_within, uniform_splits
 from shapelint.ops.common.sizes import at_least, fresh_if_unknown, range_length
-from shapelint.refiner import InferenceContext
 from shapelint.registry import Outputs, shape_fn
+from shapelint.rules import InferenceContext
 from shapelint.types import UNKNOWN, Dim, Shape, eq, total
 
 

@@ -2,8 +2,8 @@
 
 from shapelint.diagnostics import Code
 from shapelint.ops.common.positions import check_positions
-from shapelint.refiner import InferenceContext
 from shapelint.registry import Outputs, shape_fn
+from shapelint.rules import InferenceContext
 from shapelint.types import Shape
 
 

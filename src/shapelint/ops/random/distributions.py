@@ -4,8 +4,8 @@ from shapelint.diagnostics import Code
 from shapelint.ops.common.inputs import scalar_at_least, size_from
 from shapelint.ops.common.sizes import equal_shapes, merge_unless_scalar
 from shapelint.ops.random.generators import check_generator
-from shapelint.refiner import InferenceContext
 from shapelint.registry import shape_fn
+from shapelint.rules import InferenceContext
 from shapelint.types import SCALAR, UNKNOWN_SHAPE, Shape, any_of, eq, ge, le, lt
 
 _MAX_SOBOL_DIMENSION = 21_200

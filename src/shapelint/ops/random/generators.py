@@ -1,8 +1,8 @@
 """Where random ops get their bits: a seed, a key and a counter, or the state of a generator."""
 
 from shapelint.ops.common.inputs import optional_scalars
-from shapelint.refiner import InferenceContext
 from shapelint.registry import Outputs, shape_fn
+from shapelint.rules import InferenceContext
 from shapelint.types import SCALAR, Shape, ge
 
 _KEY, _COUNTER, _STATE = Shape(1), Shape(2), Shape(3)

@@ -3,8 +3,8 @@
 from shapelint.diagnostics import Code
 from shapelint.ops.common.attrs import attr_at_least
 from shapelint.ops.common.inputs import scalar_at_least
-from shapelint.refiner import InferenceContext
 from shapelint.registry import Outputs, shape_fn
+from shapelint.rules import InferenceContext
 from shapelint.types import SCALAR, Dim, Shape, ceil_div, ge, maximum, ne
 
 

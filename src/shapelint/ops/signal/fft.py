@@ -1,7 +1,7 @@
 """Discrete Fourier transforms."""
 
-from shapelint.refiner import InferenceContext
 from shapelint.registry import shape_fn
+from shapelint.rules import InferenceContext
 from shapelint.types import Dim, Shape, any_of, eq, ge, le, minimum
 
 

@@ -4,8 +4,8 @@ from shapelint.diagnostics import Code
 from shapelint.ops.common.matrices import matrix_product
 from shapelint.ops.common.sizes import at_least, exactly, reduced
 from shapelint.ops.common.sparse import Sparse, check_indices, sparse_input, sparse_result
-from shapelint.refiner import InferenceContext
 from shapelint.registry import Outputs, shape_fn
+from shapelint.rules import InferenceContext
 from shapelint.types import UNKNOWN, UNKNOWN_SHAPE, Shape, le
 
 _MAX_DENSE_RANK = 5

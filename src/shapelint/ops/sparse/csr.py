@@ -7,8 +7,8 @@ from shapelint.ops.common.inputs import scalars_from
 from shapelint.ops.common.matrices import matrix_product
 from shapelint.ops.common.sizes import exactly
 from shapelint.ops.common.sparse import check_indices, sparse_input, sparse_result
-from shapelint.refiner import InferenceContext, Key
 from shapelint.registry import Outputs, shape_fn
+from shapelint.rules import InferenceContext, Key
 from shapelint.types import UNKNOWN, UNKNOWN_SHAPE, Dim, DType, Handle, Shape, TensorType, all_of, ge, lt
 
 _KIND = "sparse matrix"
@@ -50,8 +50,8 @@ def _square(c: InferenceContext, key: Key) -> Shape:
 
 
 def _check_ranked(c: InferenceContext, dense: Shape) -> None:
-    if dense is UNKNOWN_SHAPE and c.effects.is_plain_to_importer():
-        c.fail("the rank of the dense shape must be known when the graph is loaded", code=Code.RANK_MISMATCH)
+    if dense is UNKNOWN_SHAPE:
+        c.import_error("the rank of the dense shape must be known when the graph is loaded", code=Code.RANK_MISMATCH)
 
 
 @shape_fn("SparseTensorToCSRSparseMatrix")

@@ -1,8 +1,8 @@
 """The distance between sequences that are held in sparse tensors."""
 
 from shapelint.ops.common.sparse import sparse_input
-from shapelint.refiner import InferenceContext
 from shapelint.registry import shape_fn
+from shapelint.rules import InferenceContext
 from shapelint.types import Shape, maximum
 
 

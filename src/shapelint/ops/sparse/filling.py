@@ -3,8 +3,8 @@
 from shapelint.ops.common.positions import check_positions
 from shapelint.ops.common.sizes import at_least
 from shapelint.ops.common.sparse import sparse_input
-from shapelint.refiner import InferenceContext
 from shapelint.registry import Outputs, shape_fn
+from shapelint.rules import InferenceContext
 from shapelint.types import MAX_VALUE_SIZE, SCALAR, Dim, Shape, TensorType, valued
 
 

@@ -3,8 +3,8 @@
 from shapelint.ops.common.inputs import spelt_shape
 from shapelint.ops.common.sizes import at_least
 from shapelint.ops.common.sparse import check_indices, sparse_input, sparse_inputs, sparse_result, sparse_results
-from shapelint.refiner import InferenceContext
 from shapelint.registry import Outputs, shape_fn
+from shapelint.rules import InferenceContext
 from shapelint.types import UNKNOWN, UNKNOWN_SHAPE, Dim, Shape, all_of, ceil_div, ge, maximum, minimum, total
 
 

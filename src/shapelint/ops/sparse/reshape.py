@@ -5,8 +5,8 @@ from shapelint.ops.common.elements import addressed, coordinates
 from shapelint.ops.common.inputs import spelt_shape
 from shapelint.ops.common.sizes import at_least
 from shapelint.ops.common.sparse import check_room, sparse_result
-from shapelint.refiner import InferenceContext
 from shapelint.registry import Outputs, shape_fn
+from shapelint.rules import InferenceContext
 from shapelint.types import UNKNOWN, UNKNOWN_SHAPE, Shape, all_of, divides, ge, gt, valued
 
 

@@ -3,8 +3,8 @@
 from shapelint.ops.common.inputs import spelt_shape
 from shapelint.ops.common.sizes import at_least, exactly, fresh_if_unknown
 from shapelint.ops.common.sparse import Sparse, check_indices, sparse_input, sparse_result
-from shapelint.refiner import InferenceContext
 from shapelint.registry import Output, Outputs, shape_fn
+from shapelint.rules import InferenceContext
 from shapelint.types import SCALAR, UNKNOWN, UNKNOWN_SHAPE, Dim, Handle, Shape, TensorType, dtypes, ge
 
 _PARTS = 3

@@ -3,8 +3,8 @@
 from shapelint.ops.common.attrs import attr_choice
 from shapelint.ops.common.sizes import at_least
 from shapelint.ops.common.sparse import check_indices, sparse_input, sparse_result
-from shapelint.refiner import InferenceContext
 from shapelint.registry import Outputs, shape_fn
+from shapelint.rules import InferenceContext
 from shapelint.types import Shape
 
 

@@ -3,8 +3,8 @@
 from shapelint.ops.common.handles import check_dtypes, handle_tensor, held_to
 from shapelint.ops.common.inputs import scalars_from
 from shapelint.ops.common.resources import contents, named, put, resource_in, shared_resource
-from shapelint.refiner import InferenceContext
 from shapelint.registry import Outputs, shape_fn
+from shapelint.rules import InferenceContext
 from shapelint.types import SCALAR, UNKNOWN, Handle, Shape, TensorType, gt
 
 _DENSE, _SPARSE = "accumulator", "sparse accumulator"

@@ -1,8 +1,8 @@
 """Mutexes, which make critical sections."""
 
 from shapelint.ops.common.resources import resource_in
-from shapelint.refiner import InferenceContext
 from shapelint.registry import shape_fn
+from shapelint.rules import InferenceContext
 from shapelint.types import SCALAR, Handle, Shape
 
 

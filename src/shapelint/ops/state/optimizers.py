@@ -4,8 +4,8 @@ import operator
 
 from shapelint.diagnostics import Code
 from shapelint.ops.common.handles import variable
-from shapelint.refiner import InferenceContext
 from shapelint.registry import shape_fn
+from shapelint.rules import InferenceContext
 from shapelint.types import Shape, TensorType, dtypes, ge, gt
 
 _SPARSE = (

@@ -2,20 +2,20 @@
 
 from collections.abc import Sequence
 
-from shapelint.diagnostics import Code, counted
+from shapelint.diagnostics import Code, pluralize
 from shapelint.ops.common.attrs import fully_known
 from shapelint.ops.common.handles import check_dtype, check_dtypes, handle_tensor, held_to
 from shapelint.ops.common.resources import contents, named, put, resource_in, shared_resource
 from shapelint.ops.common.sizes import common_rows
-from shapelint.refiner import InferenceContext
 from shapelint.registry import Outputs, shape_fn
+from shapelint.rules import InferenceContext
 from shapelint.types import SCALAR, UNKNOWN, UNKNOWN_SHAPE, Dim, DType, Handle, Shape, TensorType, dtypes, ge, gt
 
 
 def _declare(c: InferenceContext, kind: str, types: Sequence[DType], shapes: Sequence[Shape]) -> TensorType:
     if shapes and len(shapes) != len(types):
         message = "attr 'shapes' has {}, but there are {}"
-        c.fail(message, counted(len(shapes), "shape"), counted(len(types), "component"), code=Code.INVALID_ATTR)
+        c.fail(message, pluralize(len(shapes), "shape"), pluralize(len(types), "component"), code=Code.INVALID_ATTR)
     parts = tuple(map(TensorType, types, shapes or [UNKNOWN_SHAPE] * len(types)))
     return handle_tensor(c, Handle(kind, parts, tuple(shapes), resources=shared_resource(c)))
 
@@ -138,7 +138,9 @@ def barrier_insert(c: InferenceContext) -> None:
     c.same(c.input("keys", 1)[0], values[0], "the numbers of keys and of values")
     if parts:
         message = "attr 'component_index' is {}, but the barrier has {}"
-        c.require(0 <= index < len(parts), message, index, counted(len(parts), "component"), code=Code.HANDLE_MISMATCH)
+        c.require(
+            0 <= index < len(parts), message, index, pluralize(len(parts), "component"), code=Code.HANDLE_MISMATCH
+        )
         check_dtype(c, parts[index], c.attr("T"), f"component {index} of the barrier")
         held_to(c, parts[index].shape, values[1:], f"the barrier's shape for component {index} and the inserted one")
 

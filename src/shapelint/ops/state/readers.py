@@ -4,8 +4,8 @@ from shapelint.diagnostics import Code
 from shapelint.ops.common.handles import check_dtypes, handle_tensor
 from shapelint.ops.common.inputs import scalars_from
 from shapelint.ops.common.resources import scalar_resource_in
-from shapelint.refiner import InferenceContext
 from shapelint.registry import shape_fn
+from shapelint.rules import InferenceContext
 from shapelint.types import SCALAR, Handle, Shape, TensorType, dtypes
 
 

@@ -1,7 +1,7 @@
 """Tensors that a session keeps between runs, under handles that the caller feeds back."""
 
-from shapelint.refiner import InferenceContext
 from shapelint.registry import shape_fn
+from shapelint.rules import InferenceContext
 from shapelint.types import SCALAR, Shape
 
 

@@ -2,12 +2,12 @@
 
 from itertools import pairwise
 
-from shapelint.diagnostics import counted
+from shapelint.diagnostics import pluralize
 from shapelint.ops.common.handles import check_dtypes
 from shapelint.ops.common.inputs import check_not_empty, optional_scalars
 from shapelint.ops.common.resources import contents, named, put, shared_resource
-from shapelint.refiner import InferenceContext
 from shapelint.registry import Outputs, shape_fn
+from shapelint.rules import InferenceContext
 from shapelint.types import SCALAR, Handle, Shape, TensorType
 
 
@@ -51,7 +51,7 @@ def map_stage(c: InferenceContext) -> None:
     if not indices:  # anything may go to any slot
         indices, values = tuple(range(slots)), (TensorType(),) * slots
     elif indices[-1] >= slots:
-        c.fail("index {} is beyond the map's {}", indices[-1], counted(slots, "component"))
+        c.fail("index {} is beyond the map's {}", indices[-1], pluralize(slots, "component"))
     for slot, value in zip(indices, values):
         put(c, _area(c, slot), [value])
 

@@ -1,12 +1,12 @@
-"""Lookup tables. A table's parts are one key and one value, and its facts are the keys that it reserves."""
+"""Lookup tables. A table's parts are one key and one value."""
 
 from shapelint.diagnostics import Code
 from shapelint.ops.common.attrs import fully_known
 from shapelint.ops.common.handles import handle_tensor
 from shapelint.ops.common.resources import resource_in, scalar_resource_in, shared_resource
-from shapelint.refiner import InferenceContext
 from shapelint.registry import Outputs, shape_fn
-from shapelint.types import SCALAR, UNKNOWN, UNKNOWN_SHAPE, Dim, DType, Handle, Shape, TensorType, dtypes, eq
+from shapelint.rules import InferenceContext
+from shapelint.types import SCALAR, UNKNOWN, UNKNOWN_SHAPE, DType, Handle, Shape, TableHandle, TensorType, dtypes, eq
 
 _IMMUTABLE, _MUTABLE, _DENSE = _KINDS = "table", "mutable table", "dense table"
 
@@ -14,15 +14,15 @@ _MARKS_OF_A_FRAGMENT = frozenset(["_Arg", "_Retval", "_Send", "_Recv", "_HostSen
 """A graph with these ops is what the runtime made for one step. Its tables were initialized by another."""
 
 _LINE_NUMBER, _WHOLE_LINE = -1, -2
-"""The columns of a vocabulary file that are not columns."""
+"""The special values of attrs 'key_index' and 'value_index', which otherwise name a column of the file."""
 
 
 def _declare(
-    c: InferenceContext, kind: str, key: Shape = SCALAR, value: Shape = SCALAR, reserved: tuple[Dim, ...] = ()
+    c: InferenceContext, kind: str, key: Shape = SCALAR, value: Shape = SCALAR, reserved: frozenset[int] = frozenset()
 ) -> TensorType:
     parts = TensorType(c.attr("key_dtype"), key), TensorType(c.attr("value_dtype"), value)
     resources = shared_resource(c, named_after_node=c.attr("use_node_name_sharing", False))
-    return handle_tensor(c, Handle(kind, parts, resources=resources, facts=reserved))
+    return handle_tensor(c, TableHandle(kind, parts, resources=resources, reserved_keys=reserved))
 
 
 @shape_fn("HashTable", "HashTableV2", "AnonymousHashTable")
@@ -60,7 +60,7 @@ def dense_table(c: InferenceContext) -> TensorType:
         empty = c.tensor("empty_key").value
         if empty and UNKNOWN not in empty and empty == c.tensor("deleted_key").value:
             c.fail("the empty key and the deleted key are the same")
-    reserved = tuple(UNKNOWN if (number := c.constant(port)) is None else number for port in range(len(c.arguments)))
+    reserved = frozenset(number for port in range(len(c.arguments)) if (number := c.constant(port)) is not None)
     return _declare(c, _DENSE, key, _value_shape(c, 0), reserved)
 
 
@@ -85,8 +85,8 @@ def _values_for_keys(c: InferenceContext, table: Handle) -> Shape:
     if table.kind == _DENSE and keys.rank:
         message = "a dense table takes a vector of keys of shape {}, but input 'keys' has shape {}"
         c.require(eq(keys.size, keys[0] * key.size), message, key, keys, code=Code.HANDLE_MISMATCH)
-    if table.facts and (clashes := set(table.facts).intersection(c.constants("keys") or ())):
-        c.fail("input 'keys' holds {}, which marks the table's empty or deleted buckets", clashes.pop())
+    if isinstance(table, TableHandle) and (clashes := table.reserved_keys.intersection(c.constants("keys") or ())):
+        c.fail("input 'keys' holds {}, which marks the table's empty or deleted buckets", min(clashes))
     return (keys[:-rank] if rank else keys) + value
 
 
@@ -95,10 +95,10 @@ def _check_values(c: InferenceContext, table: Handle) -> None:
 
 
 def _check_initializer(c: InferenceContext, table: Handle) -> None:
-    """This does not end the rule: a node that fails is taken to write to its handles, which would undo the finding."""
+    """Report a table that nothing fills. This does not `fail`, since a failed node counts as filling its handles."""
     if table.kind != _IMMUTABLE or c.effects.read(table) is not None:
         return
-    if not any(op.name in _MARKS_OF_A_FRAGMENT for op in c.effects.engine.library.bound.values()):
+    if not c.effects.graph_has_op(_MARKS_OF_A_FRAGMENT):
         hint = "keep the table's initializer when freezing or pruning the graph, and run it before the first lookup"
         name = min(table.resources).rpartition("/")[2]
         c.error("no node of the graph can initialize the table '{}'", name, code=Code.UNINITIALIZED_TABLE, hint=hint)

@@ -1,10 +1,10 @@
 """Making, reading and assigning variables, whether they are passed by reference or as resources."""
 
 from shapelint.diagnostics import Code
-from shapelint.ops.common.handles import variable
+from shapelint.ops.common.handles import merge_on_import, variable
 from shapelint.ops.common.resources import shared_resource
-from shapelint.refiner import InferenceContext
 from shapelint.registry import Outputs, shape_fn
+from shapelint.rules import InferenceContext
 from shapelint.types import SCALAR, UNKNOWN_SHAPE, DType, Handle, Shape, TensorType, valued
 
 _ASSIGNED = "the shapes of the variable and of its new value"
@@ -12,7 +12,7 @@ _ASSIGNED = "the shapes of the variable and of its new value"
 
 def _declare(c: InferenceContext, dtype: DType, shape: Shape) -> Handle:
     """A variable has its declared shape, relaxed to cover any other that the graph provably assigns to it."""
-    if not c.effects.engine.store.tracks_variables:
+    if not c.effects.tracks_variables:
         return Handle("variable", (TensorType(dtype, shape),))
     handle = Handle("variable", declared=(shape,), resources=shared_resource(c))
     if (assigned := c.effects.read(handle)) and assigned.parts:
@@ -104,7 +104,7 @@ def _assign(c: InferenceContext, held: Shape) -> Shape:
         message = "this changes the variable's shape from {} to {}"
         hint = "if that is meant, declare the variable with the sizes that vary left unknown"
         c.warn(message, declared, value, code=Code.VARIABLE_RESHAPED, hint=hint)
-        c.effects.engine.store.track_variables()
+        c.effects.track_variables()
         if handle and handle.resources:
             c.effects.write(handle, Handle("variable", (TensorType(None, value),)))
     return value
@@ -119,8 +119,7 @@ def assign(c: InferenceContext) -> TensorType:
 def assign_variable(c: InferenceContext) -> None:
     """The importer refuses a value of another shape if it can tell, although the kernel may accept it."""
     held = variable(c, "resource", c.attr("dtype"))
-    if _declared(c, held).merge(c.input("value")) is None and c.effects.is_plain_to_importer():
-        c.merge(_declared(c, held), c.input("value"), _ASSIGNED)
+    merge_on_import(c, _declared(c, held), c.input("value"), _ASSIGNED)
     _assign(c, held)
 
 

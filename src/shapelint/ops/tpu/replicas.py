@@ -5,8 +5,8 @@ from functools import reduce
 
 from shapelint.diagnostics import Code
 from shapelint.ops.common.sizes import agreed_numbers, equal_part
-from shapelint.refiner import InferenceContext
 from shapelint.registry import shape_fn
+from shapelint.rules import InferenceContext
 from shapelint.types import Shape, TensorType, product
 
 

@@ -3,8 +3,8 @@
 from functools import reduce
 
 from shapelint.ops.common.patterns import Sizes, patterned
-from shapelint.refiner import InferenceContext
 from shapelint.registry import Outputs, shape_fn
+from shapelint.rules import InferenceContext
 from shapelint.types import Dim, Shape, ceil_div, maximum, total
 
 _MATMUL = "XlaSparseDenseMatmul"

@@ -1,8 +1,8 @@
 """Setting a TPU system up, compiling for it, and feeding it."""
 
 from shapelint.ops.common.patterns import patterned
-from shapelint.refiner import InferenceContext
 from shapelint.registry import Outputs, opaque, shape_fn
+from shapelint.rules import InferenceContext
 from shapelint.types import Shape
 
 patterned({

@@ -5,8 +5,8 @@ from shapelint.ops.common.attrs import decoded_attr
 from shapelint.ops.common.matrices import matrices, square_matrices
 from shapelint.ops.common.patterns import patterned
 from shapelint.ops.xla.axes import check_axes
-from shapelint.refiner import InferenceContext
 from shapelint.registry import Outputs, shape_fn
+from shapelint.rules import InferenceContext
 from shapelint.types import UNKNOWN_SHAPE, Shape, minimum
 
 patterned({"XlaSort": "-> input", "XlaReducePrecision": "-> operand"})

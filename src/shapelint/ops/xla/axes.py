@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from shapelint.diagnostics import Code
-from shapelint.refiner import InferenceContext
+from shapelint.rules import InferenceContext
 from shapelint.types import Shape
 
 

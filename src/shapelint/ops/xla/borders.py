@@ -2,8 +2,8 @@
 
 from shapelint.ops.common.patterns import patterned
 from shapelint.ops.identities import identity
-from shapelint.refiner import InferenceContext
 from shapelint.registry import Outputs, opaque, shape_fn
+from shapelint.rules import InferenceContext
 from shapelint.types import Shape
 
 shape_fn("XlaClusterOutput", "XlaOptimizationBarrier", "XlaSharding")(identity)

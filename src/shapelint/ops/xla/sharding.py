@@ -4,8 +4,8 @@ from shapelint.diagnostics import Code
 from shapelint.ops.common.attrs import attr_sizes, decoded_attr
 from shapelint.ops.common.handles import variable
 from shapelint.ops.common.sizes import equal_part
-from shapelint.refiner import InferenceContext
 from shapelint.registry import shape_fn
+from shapelint.rules import InferenceContext
 from shapelint.types import Shape, ceil_div, le, product
 
 _TILED = 3

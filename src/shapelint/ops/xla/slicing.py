@@ -6,8 +6,8 @@ from shapelint.ops.common.inputs import entries, per_axis, scalars_from
 from shapelint.ops.common.patterns import patterned
 from shapelint.ops.common.sizes import at_least
 from shapelint.ops.xla.axes import check_axes
-from shapelint.refiner import InferenceContext
 from shapelint.registry import shape_fn
+from shapelint.rules import InferenceContext
 from shapelint.types import UNKNOWN, Shape, le, maximum
 
 patterned({"XlaScatter": "-> operand", "XlaSetBound": "*[] -> []"})

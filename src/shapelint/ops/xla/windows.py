@@ -7,8 +7,8 @@ from shapelint.ops.common.inputs import entries, fixed_vector, per_axis
 from shapelint.ops.common.padding import pair_sums
 from shapelint.ops.common.sizes import at_least, dilated
 from shapelint.ops.nn.general_convolution import Axes, convolved
-from shapelint.refiner import InferenceContext
 from shapelint.registry import shape_fn
+from shapelint.rules import InferenceContext
 from shapelint.types import Dim, Shape, maximum
 
 

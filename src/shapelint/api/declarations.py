@@ -8,10 +8,10 @@ from contextlib import suppress
 from shapelint.checks.locating import all_nodes
 from shapelint.errors import DeclarationError
 from shapelint.graph import Model
-from shapelint.refiner.binding import BoundOp, Op
 from shapelint.registry import REQUIRED, OpDef, Registry, releases
 from shapelint.registry.plugins import checked_op, installed_plugins
 from shapelint.registry.releases import Release
+from shapelint.rules.binding import BoundOp, Op
 
 
 def registry_for(model: Model, given: Registry, release: Release | None) -> tuple[Registry, frozenset[str]]:
@@ -58,7 +58,7 @@ def _as_in_release(registry: Registry, model: Model, used: set[str], release: Re
     for name in used:
         if (old := releases.former_signature(name, release)) and (new := registry.lookup(name)):
             nodes = (node for node in all_nodes(model.graph) if node.op == name)
-            if any(BoundOp(Op(name, new, None), node.attrs).faults for node in nodes):
+            if any(BoundOp(Op(name, new), node.attrs).diagnostics for node in nodes):
                 registry = _reverted(registry, old, new)
     return registry
 

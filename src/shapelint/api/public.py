@@ -1,14 +1,20 @@
 """The names that the package exports."""
 
-from shapelint.api import analyze
-from shapelint.checks.requirements import Requirement
-from shapelint.diagnostics import Code, Diagnostic, Operand, Place, Severity, Side
+from shapelint.api.analyze import analyze
+from shapelint.api.shape_refiner import ShapeRefiner
+from shapelint.diagnostics import (
+    Code,
+    Diagnostic,
+    Operand,
+    Place,
+    Severity,
+    Side,
+)
 from shapelint.errors import DeclarationError, LoadError, NotAGraphError, ShapelintError, UsageError
 from shapelint.graph import Edge, Position, SourceLine
-from shapelint.refiner import InferenceContext
 from shapelint.registry import Registry
-from shapelint.report import Report, Signature
-from shapelint.shape_refiner import ShapeRefiner
+from shapelint.report import Report, Requirement, Signature
+from shapelint.rules import InferenceContext
 from shapelint.types import DType
 from shapelint.types.conditions import any_of, divides, eq, ge, le
 from shapelint.types.dims import UNKNOWN, Dim, ceil_div, maximum, minimum

@@ -23,23 +23,17 @@ from collections.abc import Sequence
 from functools import reduce
 from typing import Any
 
+from shapelint.api.tensor_names import to_shape
 from shapelint.diagnostics import Severity
-from shapelint.graph import Attr, Graph, Node, Versions
-from shapelint.inputs import to_shape
-from shapelint.refiner import Outcome, Plan
-from shapelint.refiner.binding import BoundOp, Op
-from shapelint.refiner.engine import Engine
-from shapelint.refiner.library import Library
-from shapelint.refiner.symbols import Symbols
+from shapelint.graph import Attr, Graph, Versions
+from shapelint.refiner import NodeResult, Program, infer_lone_node
 from shapelint.registry import REQUIRED, AttrDef, OpDef, Registry
 from shapelint.registry.catalogue import GRAPH_DEF_VERSION
+from shapelint.rules.binding import BoundOp, Op
 from shapelint.types import DType, dtypes
-from shapelint.types.conditions import Advice
 from shapelint.types.dims import UNKNOWN, broadcast, maximum, minimum, symbol
 from shapelint.types.shape import UNKNOWN_SHAPE, Shape
 from shapelint.types.tensor import Ratio, TensorType, known_value
-
-__all__ = ["assert_fails", "assert_infers", "assert_requires"]
 
 _TENSOR = re.compile(
     r"\s*(?P<dtype>\w+)?\s*(?:\[(?P<dims>.*?)\])?\s*(?:=\s*(?:\{(?P<elements>.*)\}|(?P<scalar>.+?)))?\s*"
@@ -60,10 +54,10 @@ def assert_infers(op: str, inputs: str, outputs: str, /, *, registry: Registry |
 
 def assert_fails(op: str, inputs: str, message: str, /, *, registry: Registry | None = None, **attrs: Any) -> None:
     """Assert that ``op`` rejects ``inputs``, with an error whose text or code contains ``message``."""
-    outcome = _infer(op, inputs, registry, attrs)
-    errors = _errors(outcome)
+    result = _infer(op, inputs, registry, attrs)
+    errors = _errors(result)
     if not any(message in error for error in errors) or any(error.startswith("internal-error") for error in errors):
-        raise AssertionError(f"{op}({inputs}) gives {errors or _show(outcome.outputs)}, not an error with {message!r}")
+        raise AssertionError(f"{op}({inputs}) gives {errors or _show(result.outputs)}, not an error with {message!r}")
 
 
 def assert_requires(
@@ -71,35 +65,33 @@ def assert_requires(
 ) -> None:
     """Assert what ``op`` requires of the sizes in ``inputs``: conditions as it words them, separated by ``;``."""
     got = sorted(
-        {str(each) for each in _succeed(op, inputs, registry, attrs).requirements if not isinstance(each, Advice)}
+        {str(each.condition) for each in _succeed(op, inputs, registry, attrs).constraints if not each.is_soft}
     )
     if got != sorted(condition.strip() for condition in conditions.split(";") if condition.strip()):
         raise AssertionError(f"{op}({inputs}) requires {'; '.join(got) or 'nothing'}, not {conditions}")
 
 
-def _errors(outcome: Outcome) -> list[str]:
-    return [f"{fault.code}: {fault.message}" for fault in outcome.faults if fault.severity is Severity.ERROR]
+def _errors(result: NodeResult) -> list[str]:
+    return [f"{each.code}: {each.message}" for each in result.diagnostics if each.severity is Severity.ERROR]
 
 
-def _succeed(op: str, inputs: str, registry: Registry | None, attrs: dict[str, Any]) -> Outcome:
-    outcome = _infer(op, inputs, registry, attrs)
-    if errors := _errors(outcome):
+def _succeed(op: str, inputs: str, registry: Registry | None, attrs: dict[str, Any]) -> NodeResult:
+    result = _infer(op, inputs, registry, attrs)
+    if errors := _errors(result):
         raise AssertionError(f"{op}({inputs}) fails: {'; '.join(errors)}")
-    return outcome
+    return result
 
 
-def _infer(op: str, inputs: str, registry: Registry | None, given: dict[str, Any]) -> Outcome:
+def _infer(op: str, inputs: str, registry: Registry | None, given: dict[str, Any]) -> NodeResult:
     registry = registry or Registry()
     op_def, rule = registry.lookup(op), registry.rule(op)
     if op_def is None or rule is None:
         raise AssertionError(f"op {op} has no {'shape function' if op_def else 'declaration'}")
     tensors = _parse_tensors(inputs)
-    bound = BoundOp(Op(op, op_def, rule), _complete_attrs(op_def, tensors, given))
+    bound = BoundOp(Op(op, op_def, rule, registry.traits(op)), _complete_attrs(op_def, tensors, given))
     wanted = bound.inputs.dtypes if bound.inputs else ()
     typed = tuple(_with_dtype(tensor, dtype) for tensor, dtype in zip(tensors, (*wanted, *[None] * len(tensors))))
-    plan = Plan([Node("node", op)], lambda _: bound)
-    library = Library(Graph(versions=Versions(GRAPH_DEF_VERSION)), registry)
-    return Engine(library, Symbols(), 1).infer(plan.steps["node"], typed, plan)
+    return infer_lone_node(Program(Graph(versions=Versions(GRAPH_DEF_VERSION)), registry), bound, typed)
 
 
 def _with_dtype(tensor: TensorType, wanted: DType | None) -> TensorType:
@@ -139,7 +131,7 @@ def _likely_dtype(attr: AttrDef, tensors: list[TensorType]) -> DType:
     if stated := [tensor.dtype.base for tensor in tensors if tensor.dtype]:
         return stated[0]
     suited = [by_element.get(type(tensor.value[0]), dtypes.INT32) for tensor in tensors if tensor.value]
-    candidates = [*suited, *[dtypes.INT64] * bool(suited), dtypes.FLOAT32, dtypes.INT32, *attr.allowed]
+    candidates = [*suited, *([dtypes.INT64] if suited else []), dtypes.FLOAT32, dtypes.INT32, *attr.allowed]
     return next(dtype for dtype in candidates if dtype in attr.allowed or not attr.allowed)
 
 

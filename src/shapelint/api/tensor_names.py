@@ -7,13 +7,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any, TypeAlias
 
-from shapelint.checks.finding import listed
+from shapelint.diagnostics import format_list
 from shapelint.errors import UsageError
 from shapelint.graph import CONTROL, Model, split_tensor_name
-from shapelint.refiner import Feed, Plan
-from shapelint.refiner.plan import Port
-from shapelint.refiner.symbols import is_valid_name
-from shapelint.signatures import DEFAULT, Entry, read_signatures
+from shapelint.graph.signatures import DEFAULT, Entry, read_signatures
+from shapelint.refiner import Feed, Port, Program, ResolvedGraph, is_valid_name
+from shapelint.registry.traits import traits_of
 from shapelint.types import MAX_INT, UNKNOWN, UNKNOWN_SHAPE, Dim, Expr, Shape, symbol
 
 ShapeSpec: TypeAlias = Iterable[int | str | Expr | None] | None
@@ -88,6 +87,14 @@ class Names:
         """The tensors that ``outputs`` name. A bare node, which may have no outputs, has the port `CONTROL`."""
         return [port for name in outputs for port in self._find(name, "output")]
 
+    def used(self, fetches: Sequence[Port], program: Program) -> tuple[Port, ...]:
+        """The tensors that a run may give: the signatures' and ``fetches``. A bare node stands for all its outputs."""
+        ports = [entry.port for signature in self.signatures.values() for entry in signature.outputs]
+        for node, port in fetches:
+            outputs = range(program.main.nodes[node].output_count) if port == CONTROL else [port]
+            ports += [(node, index) for index in outputs]
+        return tuple(ports)
+
     def _find(self, name: str, side: str) -> list[Port]:
         if not isinstance(name, str):
             raise UsageError(f"an {side} is named by a string, not by {name!r}")
@@ -113,19 +120,19 @@ class Names:
         graph = self._model.graph
         usual = [entry.label for entries in self._entries(side).values() for entry in entries]
         if not usual and side == "input":
-            usual = [node.name for node in graph.nodes if node.op.startswith(("Placeholder", "_Arg"))]
+            usual = [node.name for node in graph.nodes if traits_of(node.op).is_input]
         elif not usual:
             used = {edge.src for edge in graph.edges()}
             usual = [node.name for node in graph.nodes if node.name not in used]
         close = get_close_matches(name, usual, 1) or get_close_matches(name, self._nodes, 1, 0.85)
         guess = f" (did you mean '{close[0]}'?)" if close else ""
-        return f"{guess}; its {side}s are {listed(usual, _MAX_LISTED)}" if usual else guess
+        return f"{guess}; its {side}s are {format_list(usual, _MAX_LISTED)}" if usual else guess
 
 
-def require_ports(ports: Iterable[Port], plan: Plan) -> None:
+def require_ports(ports: Iterable[Port], graph: ResolvedGraph) -> None:
     """Refuse a port that its node lacks, which shows only once the node is bound to its op."""
     for node, port in ports:
-        op = plan.steps[node].op
+        op = graph.nodes[node].op
         if op.outputs and port >= (count := len(op.outputs.dtypes)):
-            has = listed([f"{node}:{index}" for index in range(count)], _MAX_LISTED) if count else "no outputs"
+            has = format_list([f"{node}:{index}" for index in range(count)], _MAX_LISTED) if count else "no outputs"
             raise UsageError(f"the graph has no tensor '{node}:{port}': that {op.name} node has {has}")

@@ -4,20 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Container, Mapping
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from shapelint.diagnostics import Code, Fault, counted, refusal
+from shapelint.diagnostics import Code, Diagnostic, import_error, pluralize
 from shapelint.graph import Attr
-from shapelint.graph.attrs import PLACEHOLDER
-from shapelint.registry import REQUIRED, ArgDef, AttrDef, OpDef, Rule
-from shapelint.types import DType, TensorType
+from shapelint.graph.attrs import EMPTY_LIST, PLACEHOLDER
+from shapelint.registry import REQUIRED, ArgDef, AttrDef, OpDef, Rule, Traits
+from shapelint.registry.traits import PLAIN
+from shapelint.types import DType, Shape, TensorType
 from shapelint.types.dtypes import BY_NUMBER
-
-if TYPE_CHECKING:
-    from shapelint.refiner.outcome import Outcome
 
 MAX_ARITY = 65_536
 """The most tensors in one list of inputs or outputs."""
+PER_NODE = "\0per node"
+"""Stands for a string attr that each node has a value of its own for, so that the nodes can share the rest."""
 _MAX_LAYOUTS = 64
 _VALUE_DTYPES = frozenset(dtype.base for dtype in BY_NUMBER.values())
 
@@ -93,14 +93,18 @@ def _plain_values(attr: AttrDef) -> tuple[str, Container[Any] | None] | None:
 class Op:
     """An op as one graph knows it."""
 
-    __slots__ = ("faults", "name", "op_def", "role", "rule", "template")
+    __slots__ = ("name", "op_def", "problem", "rule", "template", "traits")
 
-    def __init__(self, name: str, op_def: OpDef | None, rule: Rule | None, faults: tuple[Fault, ...] = ()) -> None:
+    def __init__(
+        self, name: str, op_def: OpDef | None, rule: Rule | None = None, traits: Traits = PLAIN,
+        problem: Diagnostic | None = None,
+    ) -> None:  # fmt: skip
         self.name = name
         self.op_def = op_def
         self.rule = rule
-        self.role = rule.role if rule else None
-        self.faults = faults
+        self.traits = traits
+        self.problem = problem
+        """Why no node may use it."""
         self.template = op_def and _template_of(op_def)
 
 
@@ -108,36 +112,33 @@ class BoundOp:
     """An op together with one set of attr values."""
 
     __slots__ = (
-        "attrs",
-        "faults",
-        "inputs",
-        "is_complete",
-        "memo",
-        "name",
-        "op_def",
-        "outputs",
-        "role",
-        "rule",
-        "stated",
-    )
+        "attrs", "diagnostics", "inputs", "is_complete", "name", "op_def", "outputs", "role", "rule", "stated",
+        "traits",
+    )  # fmt: skip
 
     def __init__(self, op: Op, stated: dict[str, Attr]) -> None:
         self.name = op.name
         self.op_def = op.op_def
         self.rule = op.rule
-        self.role = op.role
-        self.faults = op.faults
+        self.traits = op.traits
+        self.role = op.traits.role
+        self.diagnostics: tuple[Diagnostic, ...] = (op.problem,) if op.problem else ()
         self.stated = stated
         """The attrs that the node itself gives, declared or not."""
-        self.memo: dict[tuple[TensorType, ...], Outcome] = {}
         self.attrs: dict[str, Any] = self._check_attrs(op.template) if op.template else {}
         """The valid values of the declared attrs, defaults included."""
         self.is_complete = op.op_def is not None and len(self.attrs) == len(op.op_def.attrs)
         """Every attr has a valid value, so the shape function can run."""
         self.inputs, self.outputs = op.template.lay_out(self.attrs) if op.template else (None, None)
 
+    @property
+    def recorded_shapes(self) -> tuple[Shape, ...] | None:
+        """What the node's ``_output_shapes`` says of its outputs, if it has that attr."""
+        attr = self.stated.get("_output_shapes")
+        return attr.value if attr and attr.type in ("list(shape)", EMPTY_LIST) else None
+
     def extra(self, name: str, type: str) -> Any:
-        """The value of an undeclared attr such as ``_output_shapes``, if the node has one of that type."""
+        """The value of an undeclared attr such as ``_handle_shapes``, if the node has one of that type."""
         attr = self.stated.get(name)
         return attr.value if attr and attr.type == type else None
 
@@ -166,31 +167,33 @@ class BoundOp:
             for name, declared in template.declared.items():
                 if name not in attrs and name not in self.stated:
                     message = f"attr '{name}' ({declared.type}) is missing, and {self.name} has no default for it"
-                    self.faults += (refusal(Code.MISSING_ATTR, message, name),)
+                    self.diagnostics += (import_error(Code.MISSING_ATTR, message, subject=name),)
         return attrs
 
     def _is_valid(self, attr: Attr, template: _Template) -> bool:
         if problem := template.declared[attr.name].problem_with(attr):
-            self.faults += (refusal(Code.INVALID_ATTR, f"attr '{attr.name}' {problem}", attr.name),)
+            self.diagnostics += (import_error(Code.INVALID_ATTR, f"attr '{attr.name}' {problem}", subject=attr.name),)
         elif attr.name in template.lengths and not (attr.type == "int" and 0 <= attr.value <= MAX_ARITY):
             message = f"attr '{attr.name}' asks for {attr.value} tensors, outside the limit of 0 to {MAX_ARITY}"
-            self.faults += (refusal(Code.LIMIT_EXCEEDED, message, attr.name),)
+            self.diagnostics += (import_error(Code.LIMIT_EXCEEDED, message, subject=attr.name),)
         else:
             return True
         return False
 
-    def input_faults(self, inputs: tuple[TensorType, ...]) -> tuple[Fault, ...]:
+    def input_diagnostics(self, inputs: tuple[TensorType, ...]) -> tuple[Diagnostic, ...]:
         """How ``inputs`` fail to fit the signature, in number or in dtype."""
         ports = self.inputs
         if ports is None:
             return ()
         if len(inputs) != len(ports.dtypes):
             names = f" ({', '.join(ports.spans)})" if ports.spans else ""
-            message = f"{self.name} takes {counted(len(ports.dtypes), 'input')}{names}, but has {len(inputs)}"
-            return (refusal(Code.INPUT_COUNT, message),)
+            message = f"{self.name} takes {pluralize(len(ports.dtypes), 'input')}{names}, but has {len(inputs)}"
+            return (import_error(Code.INPUT_COUNT, message),)
         for port, wanted in enumerate(ports.dtypes):
             given = inputs[port].dtype
             if given is not wanted and given and wanted and given.base is not wanted:
                 name = ports.name(port)
-                return (refusal(Code.DTYPE_MISMATCH, f"input '{name}' must be {wanted}, but is {given}", name),)
+                return (
+                    import_error(Code.DTYPE_MISMATCH, f"input '{name}' must be {wanted}, but is {given}", subject=name),
+                )
         return ()

@@ -4,39 +4,45 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from itertools import zip_longest
-from typing import TYPE_CHECKING, Any, NoReturn, TypeAlias
+from typing import Any, NamedTuple, NoReturn, TypeAlias
 
-from shapelint.diagnostics import Code, Fault, Runtime, Severity
+from shapelint.diagnostics import Code, Diagnostic, Runtime, Stage, run_error, warning
 from shapelint.registry import REQUIRED
-from shapelint.types.conditions import MAYBE, Advice, Condition, Truth, any_of, eq, ge
+from shapelint.rules.binding import PER_NODE, BoundOp
+from shapelint.rules.effects import Effects
+from shapelint.types.conditions import MAYBE, Condition, Truth, any_of, eq, ge
 from shapelint.types.dims import UNKNOWN, Dim, broadcast
 from shapelint.types.shape import MAX_RANK, UNKNOWN_SHAPE, Shape, simpler
 from shapelint.types.tensor import MAX_VALUE_SIZE, Element, TensorType, Value
-
-if TYPE_CHECKING:
-    from shapelint.refiner.binding import BoundOp
-    from shapelint.refiner.effects import Effects
 
 Key: TypeAlias = str | int
 """An input's name in the op's declaration, or its position among the node's inputs."""
 
 
+class Constraint(NamedTuple):
+    """What must hold for a node to succeed."""
+
+    condition: Condition
+    is_soft: bool = False
+    """Only some kernels insist on it, and the others give nothing of use."""
+
+
 class RuleFailure(Exception):
     """Ends a shape function that has found its node to be faulty."""
 
-    def __init__(self, fault: Fault) -> None:
-        self.fault = fault
+    def __init__(self, diagnostic: Diagnostic) -> None:
+        self.diagnostic = diagnostic
 
 
 class InferenceContext:
     """The argument of a shape function.
 
     Its checks have three results. What provably holds is passed over; what provably fails ends the shape function
-    with an error; anything else becomes a *requirement* on the graph's input sizes. Messages are templates for
+    with an error; anything else becomes a *constraint* on the graph's input sizes. Messages are templates for
     ``str.format``, filled in only on failure.
     """
 
-    __slots__ = ("arguments", "effects", "faults", "op", "requirements")
+    __slots__ = ("arguments", "constraints", "diagnostics", "effects", "op")
 
     def __init__(self, op: BoundOp, arguments: tuple[TensorType, ...], effects: Effects) -> None:
         self.op = op
@@ -44,14 +50,15 @@ class InferenceContext:
         """The types of all the inputs, in order."""
         self.effects = effects
         """The way to everything beyond this node: functions, resources and new names."""
-        self.requirements: tuple[Condition, ...] = ()
-        self.faults: tuple[Fault, ...] = ()
+        self.constraints: tuple[Constraint, ...] = ()
+        self.diagnostics: tuple[Diagnostic, ...] = ()
 
     # Attrs
 
     def attr(self, name: str, default: Any = REQUIRED) -> Any:
         """An attr's value. ``default`` serves a function shared by ops of which only some declare the attr."""
-        return self.op.attrs[name] if default is REQUIRED else self.op.attrs.get(name, default)
+        value = self.op.attrs[name] if default is REQUIRED else self.op.attrs.get(name, default)
+        return self.effects.node_attr(name) if value is PER_NODE else value
 
     def attr_list(self, name: str, length: int) -> tuple[Any, ...]:
         """A list attr, which must have ``length`` elements."""
@@ -149,37 +156,41 @@ class InferenceContext:
 
     def fail(self, message: str, *args: object, code: Code = Code.INVALID_ARGUMENT, hint: str = "") -> NoReturn:
         """Report that the node fails whenever it runs."""
-        raise RuleFailure(Fault(code, message.format(*args), hint=hint))
+        raise RuleFailure(run_error(code, message.format(*args), hint=hint))
 
     def warn(self, message: str, *args: object, code: Code = Code.INVALID_ARGUMENT, hint: str = "") -> None:
         """Report something that is likely a mistake, and carry on."""
-        self.faults += (Fault(code, message.format(*args), Severity.WARNING, hint=hint),)
+        self.diagnostics += (warning(code, message.format(*args), hint=hint),)
 
     def error(self, message: str, *args: object, code: Code = Code.INVALID_ARGUMENT, hint: str = "") -> None:
         """Report an error that casts no doubt on the outputs' shapes, and carry on."""
-        self.faults += (Fault(code, message.format(*args), hint=hint),)
+        self.diagnostics += (run_error(code, message.format(*args), hint=hint),)
 
     def error_unless(
         self, runtime: Runtime, message: str, *args: object, code: Code = Code.INVALID_ARGUMENT, hint: str = ""
     ) -> None:
         """Report something that the CPU's kernel refuses and ``runtime`` lets pass, and carry on."""
-        self.faults += (Fault(code, message.format(*args), hint=hint, accepted_by=runtime),)
+        self.diagnostics += (run_error(code, message.format(*args), hint=hint, accepted_by=runtime),)
+
+    def import_error(self, message: str, *args: object, code: Code = Code.INVALID_ARGUMENT) -> None:
+        """Report something that the kernel lets pass and the importer refuses if it can see it, and carry on."""
+        self.diagnostics += (run_error(code, message.format(*args), stage=Stage.IMPORT_IF_VISIBLE),)
 
     def require(self, truth: Truth, message: str, *args: object, code: Code = Code.INVALID_ARGUMENT) -> None:
         """Check something without which the node fails."""
-        if not self.demand(truth):
+        if not self.constrain(truth):
             self.fail(message, *args, code=code)
 
-    def demand(self, truth: Truth) -> bool:
-        """Record a requirement, and say whether it can hold at all. The caller must fail if it cannot."""
+    def constrain(self, truth: Truth) -> bool:
+        """Record a constraint, and say whether it can hold at all. The caller must fail if it cannot."""
         if isinstance(truth, Condition) and truth is not MAYBE:
-            self.requirements += (truth,)
+            self.constraints += (Constraint(truth),)
         return truth is not False
 
-    def advise(self, truth: Truth) -> None:
-        """Record a requirement without which some kernels fail, and the others give nothing of use."""
+    def constrain_softly(self, truth: Truth) -> None:
+        """Record a constraint without which some kernels fail, and the others give nothing of use."""
         if isinstance(truth, Condition) and truth is not MAYBE:
-            self.requirements += (Advice(truth),)
+            self.constraints += (Constraint(truth, is_soft=True),)
 
     def ranked(
         self, shape: Shape, what: str, rank: int | None = None, *, min_rank: int = 0, max_rank: int = MAX_RANK
@@ -195,7 +206,7 @@ class InferenceContext:
 
     def same(self, a: Dim, b: Dim, what: str) -> Dim:
         """Check that two sizes are equal, and give the better known. ``what`` is a plural noun phrase."""
-        if a is not b and not self.demand(eq(a, b)):
+        if a is not b and not self.constrain(eq(a, b)):
             self._mismatch(f"{what} differ: {a} against {b}", a, b)
         return simpler(a, b)
 
@@ -206,7 +217,7 @@ class InferenceContext:
         if len(a) != len(b):
             self.fail("{} differ in rank: {} against {}", what, a, b, code=Code.RANK_MISMATCH)
         for x, y in zip(a, b):
-            if not self.demand(eq(x, y)):
+            if not self.constrain(eq(x, y)):
                 self._mismatch(f"{what} differ: {a} against {b}", x, y)
         return Shape.of(map(simpler, a, b))
 
@@ -224,7 +235,7 @@ class InferenceContext:
             return a
         dims = []
         for x, y in zip_longest(tuple(a)[::-1], tuple(b)[::-1], fillvalue=1):
-            if x != y and x != 1 and y != 1 and not self.demand(any_of(eq(x, y), eq(x, 1), eq(y, 1))):
+            if x != y and x != 1 and y != 1 and not self.constrain(any_of(eq(x, y), eq(x, 1), eq(y, 1))):
                 self._mismatch(f"{what} {a} and {b} do not broadcast: {x} against {y}", x, y)
             dims.append(broadcast(x, y))
         return Shape.of(dims[::-1])
@@ -237,8 +248,8 @@ class InferenceContext:
             self.fail("{} is {}, which is out of range for rank {}", what, axis, rank)
         return axis % rank
 
-    def _mismatch(self, message: str, *sides: Dim) -> NoReturn:
-        raise RuleFailure(Fault(Code.SHAPE_MISMATCH, message, sides=sides))
+    def _mismatch(self, message: str, *sizes: Dim) -> NoReturn:
+        raise RuleFailure(run_error(Code.SHAPE_MISMATCH, message, sizes=sizes))
 
     # Results
 

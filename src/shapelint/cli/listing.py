@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from fnmatch import fnmatchcase
 from typing import TypeVar
 
-from shapelint.diagnostics import counted
+from shapelint.diagnostics import pluralize
 from shapelint.render.page import Page
 from shapelint.report import Report
 from shapelint.types import TensorType
@@ -38,7 +38,7 @@ def add_listing(page: Page, report: Report, filters: Sequence[str], functions: S
         if names or len(bodies) == 1:
             _add_section(page, title, [(name, _spell(tensors[name])) for name in names] or [("none",)])
     if not functions and report.functions:
-        rows = [(name, counted(len(tensors), "tensor")) for name, tensors in report.functions.items()]
+        rows = [(name, pluralize(len(tensors), "tensor")) for name, tensors in report.functions.items()]
         _add_section(page, "functions (--function NAME looks inside)", _shortened(rows))
 
 

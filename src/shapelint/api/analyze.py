@@ -8,19 +8,19 @@ from pathlib import Path
 
 from attrs import evolve
 
-from shapelint.checks import Finding, Subject, run_checks
-from shapelint.checks.finding import listed
-from shapelint.collector import collector_paused
-from shapelint.declarations import registry_for
+from shapelint.api.collector import collector_paused
+from shapelint.api.declarations import registry_for
+from shapelint.api.tensor_names import Names, ShapeSpec, require_ports
+from shapelint.checks import CheckContext, Finding, run_checks
+from shapelint.checks.options import Options
+from shapelint.diagnostics import format_list
 from shapelint.errors import UsageError
 from shapelint.formats import Source, load
 from shapelint.graph import CONTROL, Model
-from shapelint.inputs import Names, ShapeSpec, require_ports
-from shapelint.options import Options
-from shapelint.refiner import Inference
+from shapelint.graph.signatures import loading_nodes, read_signatures
+from shapelint.refiner import Program, Settings, infer
 from shapelint.registry import Registry, kernels, releases
 from shapelint.report import Report
-from shapelint.signatures import loading_nodes, read_signatures
 
 
 @collector_paused()
@@ -61,12 +61,12 @@ def analyze(
     )
     registry, fetched = registry or Registry(), _strings(outputs)
     chosen, *others = select_models(load(source), _strings(tags), signature)
-    subject = infer_model(chosen, registry, options, inputs or {}, fetched)
-    findings = run_checks(subject)
+    context = infer_model(chosen, registry, options, inputs or {}, fetched)
+    findings = run_checks(context)
     if not (fetched or signature or checkpoint):
         for model in others:
             findings += [_tagged(found, model) for found in run_checks(infer_model(model, registry, options, {}, []))]
-    return Report(subject, findings)
+    return Report(context, findings)
 
 
 def _strings(given: Iterable[str] | None) -> list[str]:
@@ -77,35 +77,38 @@ def select_models(models: list[Model], tags: Sequence[str], signature: str | Non
     """The models that fit, with the one that a server would load first."""
     fitting = [model for model in models if not tags or set(model.tags) == set(tags)]
     if not fitting:
-        known = listed([",".join(model.tags) for model in models if model.tags], len(models))
+        known = format_list([",".join(model.tags) for model in models if model.tags], len(models))
         raise UsageError(f"no MetaGraph has the tags '{','.join(tags)}'; the model has {known or 'no tags'}")
     if signature is not None:
         keys = [key for model in fitting for key in read_signatures(model)]
         if signature not in keys:
-            raise UsageError(f"there is no signature '{signature}'; the model has {listed(keys, len(keys)) or 'none'}")
+            raise UsageError(
+                f"there is no signature '{signature}'; the model has {format_list(keys, len(keys)) or 'none'}"
+            )
         fitting = [model for model in fitting if read_signatures(model, signature)]
     return sorted(fitting, key=lambda model: (model.tags != ("serve",), "serve" not in model.tags))
 
 
 def infer_model(
     model: Model, registry: Registry, options: Options, inputs: Mapping[str, ShapeSpec], outputs: Sequence[str]
-) -> Subject:
+) -> CheckContext:
     names = Names(model, options.signature)
     feeds, fetches = names.feeds(inputs), names.fetches(outputs)
     registry, borrowed = registry_for(model, registry, options.release)
-    inference = Inference(model.graph, registry, names.with_signature_feeds(feeds))
+    program = Program(model.graph, registry)
     fed = [(feed.node, feed.port) for feed in feeds]
-    require_ports(fed + fetches, inference.plan)
+    require_ports(fed + fetches, program.main)
+    inference = infer(program, Settings(tuple(names.with_signature_feeds(feeds)), fetches=names.used(fetches, program)))
     roots = [node for node, _ in fetches]
     if options.signature is not None:
         signature = names.signatures[options.signature]
         fed += [entry.port for entry in signature.inputs]
         roots = roots or [*(entry.port[0] for entry in signature.outputs), *loading_nodes(model).values()]
     options = evolve(options, outputs=tuple(node if port == CONTROL else f"{node}:{port}" for node, port in fetches))
-    return Subject(model, inference, options, inference.needed_by(roots, set(fed)) if roots else None, borrowed)
+    return CheckContext(model, inference, options, inference.needed_by(roots, set(fed)) if roots else None, borrowed)
 
 
 def _tagged(finding: Finding, model: Model) -> Finding:
     """A finding in another MetaGraph than the one whose tensors the report has."""
-    message = f"{finding.fault.message} (in the MetaGraph tagged '{','.join(model.tags)}')"
-    return finding._replace(fault=finding.fault._replace(message=message))
+    message = f"{finding.diagnostic.message} (in the MetaGraph tagged '{','.join(model.tags)}')"
+    return finding._replace(diagnostic=finding.diagnostic.with_message(message))

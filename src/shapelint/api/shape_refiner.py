@@ -7,17 +7,17 @@ from typing import Any
 
 from attrs import evolve
 
-from shapelint.api import infer_model, select_models
+from shapelint.api.analyze import infer_model, select_models
+from shapelint.api.tensor_names import ShapeSpec, to_shape
 from shapelint.checks import run_checks
+from shapelint.checks.options import Options
 from shapelint.errors import UsageError
 from shapelint.formats import Source, load
 from shapelint.graph import Edge, Graph, Model, Node, Versions, split_tensor_name
 from shapelint.graph.graph import read_nodes
-from shapelint.inputs import ShapeSpec, to_shape
-from shapelint.options import Options
 from shapelint.proto import message_class
 from shapelint.proto.text import TextError, parse_text
-from shapelint.refiner.feeds import Pin
+from shapelint.refiner import Pin
 from shapelint.refiner.incremental import IncrementalInference
 from shapelint.registry import Registry
 from shapelint.registry.catalogue import GRAPH_DEF_VERSION
@@ -47,15 +47,15 @@ class ShapeRefiner:
             model = Model(graph, "graph_def", message_class("MetaGraphView")())
         else:
             model = select_models(load(source), (), None)[0]
-        self._subject = infer_model(model, registry or Registry(), Options(), inputs or {}, ())
-        self._state = IncrementalInference(self._subject.inference)
+        self._context = infer_model(model, registry or Registry(), Options(), inputs or {}, ())
+        self._state = IncrementalInference(self._context.inference.program, self._context.inference.settings)
 
     # Reading
 
     def __getitem__(self, tensor: str) -> TensorType:
         """The type of ``node`` or ``node:1`` as last inferred."""
         node, port = (tensor, 0) if tensor in self._state.nodes else split_tensor_name(tensor)
-        outputs = self._state.outcome(node).outputs if node in self._state.nodes else ()
+        outputs = self._state.result(node).outputs if node in self._state.nodes else ()
         if not 0 <= port < len(outputs):
             raise KeyError(f"the graph has no tensor '{tensor}'")
         return outputs[port]
@@ -84,8 +84,10 @@ class ShapeRefiner:
     def report(self) -> Report:
         """A full analysis of the graph as it now stands: its faults, its requirements and its functions' tensors."""
         inference = self._state.infer_afresh()
-        subject = self._subject._replace(model=evolve(self._subject.model, graph=inference.graph), inference=inference)
-        return Report(subject, run_checks(subject))
+        context = self._context._replace(
+            model=evolve(self._context.model, graph=inference.program.source), inference=inference
+        )
+        return Report(context, run_checks(context))
 
     # Editing
 
@@ -122,7 +124,7 @@ class ShapeRefiner:
         ``relax`` they are two possibilities, as in two iterations of a loop, and the node covers both. Shapes, values
         and handle data are all combined. The result says whether the inputs were refined (or widened) at all.
         """
-        before, now = self._state.outcome(self._existing(name).name).inputs, self._state.current_inputs(name)
+        before, now = self._state.result(self._existing(name).name).inputs, self._state.current_inputs(name)
         if len(before) != len(now):
             inputs = now
         elif relax:

@@ -1,0 +1,1 @@
+"""The library's entry points, and what turns their arguments into an analysis."""

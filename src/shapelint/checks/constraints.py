@@ -1,0 +1,47 @@
+"""What the nodes of a graph ask of its input sizes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from shapelint.checks.finding import CheckContext
+from shapelint.refiner import NodeInstance, Reach
+from shapelint.types import Condition, is_data_dependent
+from shapelint.types.conditions import conjuncts
+from shapelint.types.conjunction import Conjunction
+
+
+class NodeConstraint(NamedTuple):
+    condition: Condition
+    instance: NodeInstance
+    is_soft: bool
+
+    @property
+    def is_certain(self) -> bool:
+        """Every run makes it."""
+        return self.instance.reach is Reach.ALWAYS and not self.is_soft
+
+
+def input_constraints(context: CheckContext) -> list[NodeConstraint]:
+    """What each node that may run asks of the input sizes, in the order of the walk."""
+    return [
+        NodeConstraint(condition, instance, constraint.is_soft)
+        for instance in context.inference.instances
+        if instance.result.constraints and instance.reach is not Reach.NEVER and context.needs(instance)
+        for constraint in instance.result.constraints
+        for condition in conjuncts(constraint.condition)
+        if not any(map(is_data_dependent, condition.symbols))
+    ]
+
+
+def distinct(constraints: Iterable[NodeConstraint]) -> list[NodeConstraint]:
+    """The first constraint that has each condition."""
+    first: dict[Condition, NodeConstraint] = {}
+    for constraint in constraints:
+        first.setdefault(constraint.condition, constraint)
+    return list(first.values())
+
+
+def conjunction(constraints: Sequence[NodeConstraint]) -> Conjunction:
+    return Conjunction([constraint.condition for constraint in constraints])

@@ -1,0 +1,80 @@
+"""What the refiner learns: of one node, and of one body for one tuple of arguments."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+from shapelint.diagnostics import Diagnostic, Severity, Stage
+from shapelint.refiner.pruning import live_part
+from shapelint.refiner.resolved import ARGUMENTS, Port, ResolvedGraph
+from shapelint.rules import BoundOp, Constraint, Reach
+from shapelint.types import TensorType
+
+
+class Call(NamedTuple):
+    """A body that a node runs."""
+
+    callee: Specialization
+    reach: Reach
+
+
+class NodeResult(NamedTuple):
+    """The result of inferring a node. It does not name the node, so like nodes share one."""
+
+    inputs: tuple[TensorType, ...]
+    outputs: tuple[TensorType, ...]
+    diagnostics: tuple[Diagnostic, ...] = ()
+    constraints: tuple[Constraint, ...] = ()
+    calls: tuple[Call, ...] = ()
+    dead: bool = False
+    writes: bool = False
+    """The node, or a function that it runs, puts something in a resource."""
+
+    def killed(self) -> NodeResult:
+        """This result for a node that never runs. Its outputs keep their types."""
+        return self._replace(outputs=tuple([output._replace(dead=True) for output in self.outputs]), dead=True)
+
+
+class Specialization:
+    """One body, inferred for one tuple of argument types."""
+
+    def __init__(self, graph: ResolvedGraph, results: dict[str, NodeResult]) -> None:
+        self.graph = graph
+        self.results = results
+        """By node; empty for a call that was not followed. Inside a dataflow loop, these cover every iteration."""
+        self.iteration_results: list[tuple[str, NodeResult, Reach]] = []
+        """What was found at nodes in particular iterations of dataflow loops."""
+        self.outputs: tuple[TensorType, ...] = ()
+        self.writes = False
+
+    def tensor(self, port: Port) -> TensorType:
+        return self.results[port[0]].outputs[port[1]]
+
+    @property
+    def arguments(self) -> tuple[TensorType, ...]:
+        return self.results[ARGUMENTS].outputs
+
+    @property
+    def ops(self) -> Iterator[BoundOp]:
+        return (node.op for node in self.graph.nodes.values())
+
+    @cached_property
+    def certain_failure(self) -> Diagnostic | None:
+        """A run-time error that every run of the body meets, on any device, if one is plain to see."""
+        if self.graph.control_flow_nodes:
+            return None
+        failures = {name: failure for name, result in self.results.items() if (failure := _certain_failure(result))}
+        live = live_part(self.graph).nodes if failures else set()
+        return next((failure for name, failure in failures.items() if name in live), None)
+
+
+def _certain_failure(result: NodeResult) -> Diagnostic | None:
+    for diagnostic in result.diagnostics:
+        if diagnostic.severity is Severity.ERROR and diagnostic.stage is Stage.RUN and diagnostic.accepted_by is None:
+            return diagnostic
+    for call in result.calls:
+        if call.reach is Reach.ALWAYS and call.callee.certain_failure:
+            return call.callee.certain_failure
+    return None

@@ -1,0 +1,68 @@
+"""The necessary conditions on a graph's input sizes, simplified and without repeats."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from attrs import frozen
+
+from shapelint.checks import CheckContext
+from shapelint.checks.constraints import NodeConstraint, conjunction, distinct, input_constraints
+from shapelint.refiner import Reach
+
+
+@frozen
+class Requirement:
+    """Something that must be true of the input sizes for a node to succeed."""
+
+    condition: str
+    """A Python expression over the names of sizes."""
+    node: str
+    function: str | None
+    conditional: bool
+    """The node may be skipped: it is on a branch, or in a loop that may not run. Or this is advisory."""
+    advisory: bool
+    """Only some kernels insist on it. The others give an empty result, as from a window larger than its input."""
+
+
+def requirements_of(context: CheckContext) -> list[Requirement]:
+    constraints = input_constraints(context)
+    certain = distinct(each for each in constraints if each.is_certain)
+    always = conjunction(certain)
+    guarded: defaultdict[object, list[NodeConstraint]] = defaultdict(list)
+    for each in constraints:
+        if not each.is_certain and (always.is_contradictory or not always.decide(each.condition)):
+            guarded[_guard_key(each)].append(each)
+    first: dict[str, Requirement] = {}
+    for group in (certain, *guarded.values()):
+        for requirement in _simplified(distinct(group)):
+            first.setdefault(requirement.condition, requirement)
+    return list(first.values())
+
+
+def _guard_key(constraint: NodeConstraint) -> object:
+    """A key that is the same for constraints that are made, or not made, together."""
+    instance = constraint.instance
+    if instance.reach is Reach.ALWAYS:
+        return constraint.is_soft
+    is_own_branch = instance.reach is Reach.MAYBE and (
+        instance.caller is None or instance.specialization.graph.has_switches
+    )
+    return instance.specialization, instance.reach, constraint.is_soft, instance.node if is_own_branch else None
+
+
+def _simplified(constraints: list[NodeConstraint]) -> Iterator[Requirement]:
+    together = conjunction(constraints)
+    if not together.is_contradictory:
+        yield from (_requirement(constraints[index], text) for index, text in together.simplified())
+    elif len(constraints) == 1:
+        yield _requirement(constraints[0], str(constraints[0].condition))
+    else:  # different outputs accept different sizes, so nothing may be combined
+        for constraint in constraints:
+            yield from _simplified([constraint])
+
+
+def _requirement(constraint: NodeConstraint, text: str) -> Requirement:
+    instance = constraint.instance
+    return Requirement(text, instance.node.name, instance.function_name, not constraint.is_certain, constraint.is_soft)

@@ -1,0 +1,152 @@
+"""How a shape function reaches beyond its node: to functions, to resources, and for new symbols."""
+
+from __future__ import annotations
+
+import enum
+from collections.abc import Callable, Collection, Iterable, Sequence
+from typing import Any, Generic, Protocol, TypeAlias, TypeVar
+
+from attrs import frozen
+
+from shapelint.diagnostics import Diagnostic
+from shapelint.graph import FunctionRef
+from shapelint.rules.binding import BoundOp
+from shapelint.types import Dim, Handle, TensorType, Truth
+
+State: TypeAlias = tuple[TensorType, ...]
+"""The types of a loop's variables."""
+Trace = TypeVar("Trace")
+
+
+class Reach(enum.IntEnum):
+    """How sure it is that something runs, given that its surroundings do. Nesting takes the maximum."""
+
+    ALWAYS = 0
+    LOOP = 1
+    """In a loop body, which is taken to run: its faults are errors, but what it requires is conditional."""
+    MAYBE = 2
+    """On a branch that may be skipped: its faults are warnings."""
+    NEVER = 3
+    """Dead or pruned: only what TensorFlow would refuse to load counts."""
+
+
+class Body(Protocol):
+    """A function as it was inferred for one call."""
+
+    @property
+    def certain_failure(self) -> Diagnostic | None:
+        """A run-time error that every run of it meets, on any device, if one is plain to see."""
+
+    @property
+    def ops(self) -> Iterable[BoundOp]:
+        """The op of each of its nodes."""
+
+
+@frozen
+class Iteration(Generic[Trace]):
+    """One test of a loop's condition and one run of its body, from some state."""
+
+    condition: Truth
+    next_state: State
+    outputs: State
+    """What the loop gives if it ends here."""
+    trace: Trace
+    """Whatever the caller needs to report on this iteration."""
+
+    @property
+    def proceeds(self) -> bool | None:
+        """What the condition gives, if that is decided."""
+        return self.condition if isinstance(self.condition, bool) else None
+
+
+@frozen
+class LoopSolution(Generic[Trace]):
+    outputs: State
+    invariant: State
+    """A state that covers the start of every iteration."""
+    last_state: State
+    """The state that the body was last inferred from."""
+    iterations: list[tuple[Iteration[Trace], Reach]]
+    """Those to report on, each with how sure it is that its condition is tested."""
+
+
+class Effects(Protocol):
+    """One node's access to the rest of the analysis.
+
+    Nodes with the same op, attrs and input types share a result, unless their shape function uses a member below the
+    first group.
+    """
+
+    # The same for every node
+
+    @property
+    def producer(self) -> int:
+        """The GraphDef version of whatever wrote the graph."""
+
+    @property
+    def trusts_records(self) -> bool:
+        """Whether the shapes that were recorded in the graph still describe it, with the inputs that it is given."""
+
+    @property
+    def tracks_variables(self) -> bool:
+        """Whether variables are told apart, which they are only once one is seen to change shape."""
+
+    # The node
+
+    @property
+    def node_name(self) -> str: ...
+
+    @property
+    def is_in_function(self) -> bool: ...
+
+    def node_attr(self, name: str) -> Any:
+        """An attr as this very node states it."""
+
+    def graph_has_op(self, names: Collection[str]) -> bool: ...
+
+    # Symbols
+
+    def fresh(self) -> Dim:
+        """A new size that depends on data."""
+
+    def input_size(self, axis: int) -> Dim:
+        """The named size that this node's output has when the user feeds it."""
+
+    # Resources
+
+    def resource(self, shared_name: str = "") -> frozenset[str]:
+        """The identity of the resource that this node makes, or looks up under a name that others may share."""
+
+    def read(self, handle: Handle) -> Handle | None:
+        """The relaxation of all that any node, earlier or later, writes through ``handle``.
+
+        ``None`` if none does, and a handle without parts if nothing can be said.
+        """
+
+    def write(self, handle: Handle, content: Handle, *, outlives_run: bool = True) -> None:
+        """Record what this node puts in a resource.
+
+        Sizes that may differ by the time it is read are forgotten: those that depend on data, since the node may run
+        again, and in a resource that ``outlives_run``, the input sizes too.
+        """
+
+    def track_variables(self) -> None:
+        """Have the graph walked again with `tracks_variables` set."""
+
+    # Functions
+
+    def parameter_count(self, function: FunctionRef) -> int | None:
+        """The number of a function's parameters; ``None`` if the library lacks it."""
+
+    def call(
+        self, function: FunctionRef, arguments: Sequence[TensorType], reach: Reach = Reach.ALWAYS
+    ) -> tuple[TensorType, ...]:
+        """The results of calling ``function``. What is found in its body is reported as far as ``reach`` allows."""
+
+    def try_call(self, function: FunctionRef, arguments: Sequence[TensorType]) -> tuple[Body, tuple[TensorType, ...]]:
+        """Like `call`, but nothing in the body is reported unless that is passed to `attach`."""
+
+    def attach(self, body: Body, reach: Reach) -> None: ...
+
+    def solve_loop(self, entry: State, iterate: Callable[[State], Iteration[Trace]]) -> LoopSolution[Trace]:
+        """The types of a loop that starts from ``entry``. ``iterate`` infers one iteration, and must not `attach`."""

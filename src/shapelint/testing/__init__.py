@@ -1,0 +1,5 @@
+"""Assertions for a project's own tests."""
+
+from shapelint.testing.shape_functions import assert_fails, assert_infers, assert_requires
+
+__all__ = ["assert_fails", "assert_infers", "assert_requires"]

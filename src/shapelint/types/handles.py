@@ -1,0 +1,123 @@
+"""The kinds of handle that know more than a plain `Handle` does. Each extends the lattice operations to its fields."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TypeAlias
+
+from attrs import evolve, frozen
+
+from shapelint.types.dims import UNKNOWN, Dim, Substitution, substitute
+from shapelint.types.shape import Shape, relax_dims
+from shapelint.types.tensor import Handle, handle_kinds
+
+Slots: TypeAlias = tuple[Shape | None, ...] | None
+"""The shape of each element of a short list, with ``None`` for one that is not set. ``None`` if not tracked."""
+
+
+@handle_kinds("variable")
+@frozen(cache_hash=True)
+class VariableHandle(Handle):
+    """Its one part is the variable's value."""
+
+    survives_opaque_ops = True
+
+
+@handle_kinds("list")
+@frozen(cache_hash=True)
+class ListHandle(Handle):
+    """A TensorList. Its one part covers every element that is set."""
+
+    declared_rank: Dim = UNKNOWN
+    """The rank of its declared element shape, which is -1 if the declaration leaves that open."""
+    is_dense: bool = False
+    """Every slot is set."""
+    capacity: Dim = UNKNOWN
+    slots: Slots = None
+
+    grows_in_loops = True
+
+    def relax(self, other: Handle) -> Handle | None:
+        relaxed = super().relax(other)
+        if not isinstance(relaxed, ListHandle) or not isinstance(other, ListHandle):
+            return None
+        return evolve(
+            relaxed,
+            declared_rank=relax_dims(self.declared_rank, other.declared_rank),
+            is_dense=self.is_dense and other.is_dense,
+            capacity=relax_dims(self.capacity, other.capacity),
+            slots=_relax_slots(self.slots, other.slots),
+        )
+
+    def substitute(self, sizes: Substitution) -> Handle:
+        slots = self.slots and tuple(None if slot is None else slot.substitute(sizes) for slot in self.slots)
+        return super().substitute(sizes)._replace(capacity=substitute(self.capacity, sizes), slots=slots)
+
+    def shapes(self) -> Iterator[Shape]:
+        yield from super().shapes()
+        yield Shape(self.capacity)
+        yield from (slot for slot in self.slots or () if slot is not None)
+
+    def summary(self) -> Handle:
+        return evolve(self, slots=None)
+
+
+def _relax_slots(these: Slots, those: Slots) -> Slots:
+    if these is None or those is None or [a is None for a in these] != [b is None for b in those]:
+        return None
+    return tuple(None if a is None or b is None else a.relax(b) for a, b in zip(these, those))
+
+
+@handle_kinds("tensor array")
+@frozen(cache_hash=True)
+class ArrayHandle(Handle):
+    """A TensorArray. Its one part is what it was declared to hold."""
+
+    is_mixed: bool = False
+    """Its elements are known to be free to differ in shape."""
+    is_forward: bool = False
+    """It is known to be no gradient array, which would read as zeros past its end."""
+
+    def relax(self, other: Handle) -> Handle | None:
+        relaxed = super().relax(other)
+        if not isinstance(relaxed, ArrayHandle) or not isinstance(other, ArrayHandle):
+            return None
+        return evolve(
+            relaxed, is_mixed=self.is_mixed and other.is_mixed, is_forward=self.is_forward and other.is_forward
+        )
+
+
+@handle_kinds("dataset", "iterator")
+@frozen(cache_hash=True)
+class DatasetHandle(Handle):
+    """A dataset, or an iterator over one. Its parts are the components of an element."""
+
+    size_classes: tuple[Shape, ...] = ()
+    """For each part, a number at each dim that varies between elements. Equal numbers mark equal sizes."""
+    is_repeatable: bool = False
+    """Every pass is known to give the same elements, in some order."""
+
+    def relax(self, other: Handle) -> Handle | None:
+        relaxed = super().relax(other)
+        if not isinstance(relaxed, DatasetHandle) or not isinstance(other, DatasetHandle):
+            return None
+        return evolve(
+            relaxed,
+            size_classes=tuple(a.relax(b) for a, b in zip(self.size_classes, other.size_classes)),
+            is_repeatable=self.is_repeatable and other.is_repeatable,
+        )
+
+
+@handle_kinds("table", "mutable table", "dense table")
+@frozen(cache_hash=True)
+class TableHandle(Handle):
+    """A lookup table. Its parts are one key and one value."""
+
+    reserved_keys: frozenset[int] = frozenset()
+    """The keys that are known to mark a dense table's empty and deleted buckets."""
+
+    def relax(self, other: Handle) -> Handle | None:
+        relaxed = super().relax(other)
+        if not isinstance(relaxed, TableHandle) or not isinstance(other, TableHandle):
+            return None
+        return evolve(relaxed, reserved_keys=self.reserved_keys & other.reserved_keys)

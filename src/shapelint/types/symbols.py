@@ -1,0 +1,38 @@
+"""The variables of the dim algebra."""
+
+from __future__ import annotations
+
+import enum
+import math
+
+
+class SymbolKind(enum.Enum):
+    INPUT = enum.auto()
+    """A size of one of the graph's inputs. The client chooses it."""
+    DATA = enum.auto()
+    """A size that depends on data, such as the number of distinct elements. It has one value in a run."""
+    ITERATION = enum.auto()
+    """A loop's counter, or a size that depends on data inside a loop. It has one value in an iteration."""
+
+
+class Symbol(str):
+    """A variable. It compares and prints as its name, so a mapping from plain names can substitute for it."""
+
+    kind: SymbolKind
+    least: float
+    greatest: float
+    """``least`` and ``greatest`` bound its values. Each is an integer, or infinite."""
+
+    def __new__(
+        cls, name: str, kind: SymbolKind = SymbolKind.INPUT, least: float = 0, greatest: float = math.inf
+    ) -> Symbol:
+        self = super().__new__(cls, name)
+        self.kind = kind
+        self.least = least
+        self.greatest = greatest
+        return self
+
+
+def is_data_dependent(symbol: Symbol) -> bool:
+    """Whether the graph decides the symbol's value while it runs, as opposed to the client beforehand."""
+    return symbol.kind in (SymbolKind.DATA, SymbolKind.ITERATION)
