@@ -12,7 +12,7 @@ from shapelint.api.collector import collector_paused
 from shapelint.api.declarations import registry_for
 from shapelint.api.tensor_names import Names, ShapeSpec, require_ports
 from shapelint.checks import CheckContext, Finding, run_checks
-from shapelint.checks.options import Options
+from shapelint.checks.options import Options, library_named, runtime_named
 from shapelint.diagnostics import format_list
 from shapelint.errors import UsageError
 from shapelint.formats import Source, load
@@ -35,6 +35,8 @@ def analyze(
     signature: str | None = None,
     checkpoint: str | os.PathLike[str] | None = None,
     registry: Registry | None = None,
+    runtime: str | None = None,
+    libraries: Iterable[str] | None = None,
 ) -> Report:
     """Infer the type of every tensor in a graph, and report what would fail.
 
@@ -48,6 +50,8 @@ def analyze(
         signature: Limits the analysis to what this signature needs.
         checkpoint: The checkpoint to hold the variables against, instead of the one beside the model.
         registry: Custom ops and their shape functions.
+        runtime: ``"serving"`` for TF Serving and the C++ loader, or ``"xla"`` if all of the graph is compiled.
+        libraries: The packages of custom ops that the runtime has, such as ``"tensorflow-text"``.
 
     Raises:
         LoadError: The source cannot be read. A graph that is merely faulty gives a report.
@@ -58,6 +62,8 @@ def analyze(
         device=None if device is None else kernels.device_named(device),
         signature=signature,
         checkpoint=None if checkpoint is None else Path(checkpoint),
+        runtime=None if runtime is None else runtime_named(runtime),
+        libraries=frozenset(map(library_named, _strings(libraries))),
     )
     registry, fetched = registry or Registry(), _strings(outputs)
     chosen, *others = select_models(load(source), _strings(tags), signature)

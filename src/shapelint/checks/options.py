@@ -6,7 +6,10 @@ from pathlib import Path
 
 from attrs import frozen
 
+from shapelint.errors import UsageError
 from shapelint.registry.releases import Release
+
+RUNTIMES = ("serving", "xla")
 
 
 @frozen
@@ -20,3 +23,20 @@ class Options:
     """The one signature to check; all of them by default."""
     checkpoint: Path | None = None
     """A checkpoint to use instead of the one beside the model."""
+    runtime: str | None = None
+    """One of `RUNTIMES`, if the model is not simply run by TensorFlow's own kernels."""
+    libraries: frozenset[str] = frozenset()
+    """The packages of custom ops that the runtime has."""
+
+
+def runtime_named(runtime: object) -> str:
+    if isinstance(runtime, str) and runtime.lower() in RUNTIMES:
+        return runtime.lower()
+    raise UsageError(f"{runtime!r} is not one of the known runtimes: {', '.join(RUNTIMES)}")
+
+
+def library_named(library: object) -> str:
+    """A package's name as pip compares it."""
+    if isinstance(library, str) and library:
+        return library.lower().replace("_", "-")
+    raise UsageError(f"{library!r} is not the name of a package")

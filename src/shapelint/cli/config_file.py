@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
+from shapelint.checks.options import library_named, runtime_named
 from shapelint.cli.filters import parse_filter
 from shapelint.cli.globs import Globs
 from shapelint.cli.settings import FAILING
@@ -95,6 +96,8 @@ def _setting_readers(folder: Path) -> dict[str, _Reader]:
         "tags": _list_of(_text),
         "tf-version": lambda value: releases.named(_text(value)).name,
         "device": lambda value: kernels.device_named(_text(value)),
+        "runtime": lambda value: runtime_named(_text(value)),
+        "library": _list_of(lambda value: library_named(_text(value))),
         "checkpoint": lambda value: folder / _text(value),
         "ops": _list_of(lambda value: os.fspath(folder / _text(value))),
         "plugin": _list_of(_text),

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
 
+from shapelint.checks.options import library_named, runtime_named
 from shapelint.cli import commands
 from shapelint.cli.filters import Filter, parse_filter
 from shapelint.cli.settings import FAILING
@@ -106,6 +107,8 @@ def _add_model_flags(parser: ArgumentParser, may_prune: bool) -> None:
     add("--tags", action="extend", type=_words, metavar="TAG,...", help="analyse only the MetaGraph with these tags")
     add("--tf-version", type=_release, metavar="X.Y", help="the TensorFlow release that is to load it")
     add("--device", type=_device, metavar="CPU|GPU", help="what it is to run on")
+    add("--runtime", type=_runtime, metavar="serving|xla", help="TF Serving is to load it, or XLA to compile all of it")
+    add("--library", action="append", type=_library, metavar="NAME", help="a package of ops that the runtime has")
     add("--checkpoint", type=Path, metavar="PATH", help="the checkpoint that it is to restore")
 
 
@@ -142,6 +145,7 @@ def _type(parse: Callable[[str], _T]) -> Callable[[str], _T]:
 
 
 _input, _device = _type(parse_input), _type(kernels.device_named)
+_runtime, _library = _type(runtime_named), _type(library_named)
 
 
 @_type

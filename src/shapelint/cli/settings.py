@@ -30,6 +30,8 @@ class Settings(NamedTuple):
     output: tuple[str, ...] = ()
     tf_version: str | None = None
     device: str | None = None
+    runtime: str | None = None
+    library: tuple[str, ...] = ()
     tags: tuple[str, ...] = ()
     signature: str | None = None
     checkpoint: Path | None = None
@@ -52,6 +54,8 @@ class Settings(NamedTuple):
             outputs=self.output,
             tf_version=self.tf_version,
             device=self.device,
+            runtime=self.runtime,
+            libraries=self.library,
             tags=self.tags,
             signature=self.signature,
             checkpoint=self.checkpoint,
