@@ -72,7 +72,7 @@ class Comparison(Condition):
         return Comparison(self.difference, "!=" if self.relation == "==" else "==")
 
     def substitute(self, sizes: Substitution) -> Truth:
-        return {"==": eq, "!=": ne, ">=": ge}[self.relation](substitute(self.difference, sizes), 0)
+        return compare(substitute(self.difference, sizes), self.relation)
 
     def __repr__(self) -> str:
         remainder = self.difference - self.difference.constant
@@ -127,6 +127,11 @@ def _compare(difference: Dim, relation: Literal["==", ">="]) -> Truth:
     if relation == "==" and difference.terms[0][1] < 0:
         return _compare(-difference, relation)
     return Comparison(difference, relation)
+
+
+def compare(difference: Dim, relation: _Relation) -> Truth:
+    """``difference <relation> 0``."""
+    return negation(_compare(difference, "==")) if relation == "!=" else _compare(difference, relation)
 
 
 def eq(a: Dim, b: Dim) -> Truth:
@@ -191,5 +196,9 @@ def _join(word: Literal["and", "or"], truths: Iterable[Truth]) -> Truth:
             parts.update(dict.fromkeys(truth.parts if isinstance(truth, Junction) and truth.word == word else (truth,)))
     if len(parts) < 2:
         return next(iter(parts), not decisive)
+    if len(parts) <= _MAX_COMPARISONS and any(
+        isinstance(each, Comparison) and each.negated() in parts for each in parts
+    ):
+        return decisive
     junction = Junction(word, tuple(parts))
     return MAYBE if MAYBE in parts or junction.size > _MAX_COMPARISONS else junction

@@ -96,7 +96,7 @@ class Conjunction:
         if wanted is None or lcm(before.period, wanted.period) > MAX_PERIOD:
             return False
         after = before.intersection(wanted)
-        if not any(after.classes):
+        if after.is_empty:
             self.is_contradictory = True
         elif after.cardinality < before.cardinality:
             self.sets[name] = after

@@ -12,7 +12,7 @@ from __future__ import annotations
 
 import math
 import threading
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import lru_cache, reduce
 from operator import attrgetter
 from typing import Any, Literal, TypeAlias, TypeVar
@@ -160,7 +160,7 @@ def _polynomial(terms: _Terms) -> Dim:
 
 
 def _apply(operator: _Operator, args: tuple[Dim, ...]) -> Dim:
-    return _polynomial({(_atom(operator, args),): 1})
+    return as_dim(_atom(operator, args))
 
 
 def _atom(operator: _Operator, args: tuple[Dim, ...], name: Symbol | None = None) -> Atom:
@@ -168,9 +168,15 @@ def _atom(operator: _Operator, args: tuple[Dim, ...], name: Symbol | None = None
     return _ATOMS.get(key) or _intern(_ATOMS, key, Atom(operator, args, name))
 
 
+@lru_cache(maxsize=8192)
+def as_dim(atom: Atom) -> Dim:
+    """The dim that consists of one atom."""
+    return _polynomial({(atom,): 1})
+
+
 def symbol(name: str) -> Dim:
     """The dim that consists of one `Symbol`. A plain name stands for an input's size, which is at least 0."""
-    return _polynomial({(_atom("symbol", (), name if isinstance(name, Symbol) else Symbol(name)),): 1})
+    return as_dim(_atom("symbol", (), name if isinstance(name, Symbol) else Symbol(name)))
 
 
 # Arithmetic
@@ -342,6 +348,11 @@ _OPERATORS: dict[str, Callable[[Dim, Dim], Dim]] = {
 }
 
 
+def apply_operator(operator: _Operator, operands: Sequence[Dim]) -> Dim:
+    """The canonical form of the atom that has these operands, which need not be an atom."""
+    return reduce(_OPERATORS[operator], operands)
+
+
 def substitute(dim: Dim, sizes: Substitution) -> Dim:
     """``dim`` with symbols replaced; an ``int`` if ``sizes`` gives numbers for all of them."""
     if isinstance(dim, int) or sizes.keys().isdisjoint(dim.symbols):
@@ -352,11 +363,11 @@ def substitute(dim: Dim, sizes: Substitution) -> Dim:
         term: Dim = coefficient
         for atom in monomial:
             if sizes.keys().isdisjoint(atom.symbols):
-                term *= _polynomial({(atom,): 1})
+                term *= as_dim(atom)
             elif atom.symbol:
                 term *= sizes[atom.symbol]
             else:
-                term *= reduce(_OPERATORS[atom.operator], [substitute(arg, sizes) for arg in atom.args])
+                term *= apply_operator(atom.operator, [substitute(arg, sizes) for arg in atom.args])
         result += term
     return result
 

@@ -7,13 +7,13 @@ on each residue class of the size modulo its divisors. So its solutions are, for
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
 from functools import lru_cache
 from itertools import combinations, pairwise
 from typing import NamedTuple
 
-from shapelint.types.conditions import Comparison, Condition, Junction
+from shapelint.types.conditions import Condition
 from shapelint.types.dims import MAX_INT, Dim, as_division, substitute
+from shapelint.types.rewriting import comparisons_of
 
 MAX_PERIOD = 256
 _MAX_ALTERNATIVES = 6
@@ -25,6 +25,21 @@ _Spans = tuple[tuple[int, int], ...]
 class SizeSet(NamedTuple):
     classes: tuple[_Spans, ...] = (((0, MAX_INT),),)
     """For each residue modulo their number, the intervals in which the sizes with that residue are members."""
+
+    @staticmethod
+    def between(low: float, high: float) -> SizeSet:
+        """All the sizes from ``low`` to ``high``, which may be infinite."""
+        return SizeSet((((int(max(low, 0)), int(min(high, MAX_INT))),),))
+
+    @property
+    def is_empty(self) -> bool:
+        return not any(self.classes)
+
+    @property
+    def greatest(self) -> int | None:
+        """The last member; ``None`` if there is no end to them."""
+        last = max((high for spans in self.classes for _, high in spans), default=0)
+        return last if last < MAX_INT - self.period else None
 
     @property
     def period(self) -> int:
@@ -43,12 +58,15 @@ class SizeSet(NamedTuple):
     def at_least(self, size: int) -> int | None:
         """The least member that is ``size`` or more."""
         return min(
-            (low for spans in self.intersection(_between(size, MAX_INT)).classes for low, _ in spans), default=None
+            (low for spans in self.intersection(SizeSet.between(size, MAX_INT)).classes for low, _ in spans),
+            default=None,
         )
 
     def at_most(self, size: int) -> int | None:
         """The greatest member that is ``size`` or less."""
-        return max((high for spans in self.intersection(_between(0, size)).classes for _, high in spans), default=None)
+        return max(
+            (high for spans in self.intersection(SizeSet.between(0, size)).classes for _, high in spans), default=None
+        )
 
     def progression(self) -> tuple[int, int]:
         """The first term and the step of a progression that has every member. A step of 0 means a single one."""
@@ -72,7 +90,7 @@ class SizeSet(NamedTuple):
         if (
             len(members) == 2
             or cycle is None
-            or pattern.intersection(_between(first, last)).cardinality != self.cardinality
+            or pattern.intersection(SizeSet.between(first, last)).cardinality != self.cardinality
         ):
             return [" or ".join(f"{name} == {member}" for member in members)] if members else None
         low = [f"{name} >= {first}"] if first != pattern.at_least(0) else []
@@ -85,10 +103,6 @@ class SizeSet(NamedTuple):
         return sorted(
             size for spans in self.classes for low, high in spans for size in range(low, high + 1, self.period)
         )
-
-
-def _between(low: int, high: int) -> SizeSet:
-    return SizeSet((((low, high),),))
 
 
 def _tightened(spans: list[tuple[int, int]], residue: int, period: int) -> _Spans:
@@ -112,11 +126,14 @@ def _describe_residues(name: str, present: list[bool]) -> list[str] | None:
     return [" or ".join(f"{name} % {period} == {r}" for r in residues)] if len(residues) <= _MAX_ALTERNATIVES else None
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=8192)
 def solve(condition: Condition) -> SizeSet | None:
-    """The values of its only symbol for which ``condition`` holds; ``None`` if it is not piecewise linear."""
+    """The values of its only symbol for which ``condition`` holds; ``None`` if it is not piecewise linear.
+
+    A dim's form may rest on the bounds of its symbol, so the answer means nothing outside those.
+    """
     (name,) = condition.symbols
-    differences = list(_differences(condition))
+    differences = [comparison.difference for comparison in comparisons_of(condition)]
     period = math.lcm(*map(_period, differences))
     if not 0 < period <= MAX_PERIOD:
         return None
@@ -128,14 +145,6 @@ def solve(condition: Condition) -> SizeSet | None:
         spans = [span for span in spans if condition.substitute({name: span[0]}) is True]
         classes.append(_tightened(spans, residue, period))
     return SizeSet(tuple(classes))
-
-
-def _differences(condition: Condition) -> Iterator[Dim]:
-    if isinstance(condition, Comparison):
-        yield condition.difference
-    elif isinstance(condition, Junction):
-        for part in condition.parts:
-            yield from _differences(part)
 
 
 def _period(dim: Dim) -> int:

@@ -13,6 +13,8 @@ class SymbolKind(enum.Enum):
     """A size that depends on data, such as the number of distinct elements. It has one value in a run."""
     ITERATION = enum.auto()
     """A loop's counter, or a size that depends on data inside a loop. It has one value in an iteration."""
+    VALUE = enum.auto()
+    """The least or the greatest element of an integer input. The client chooses it, and it may be negative."""
 
 
 class Symbol(str):

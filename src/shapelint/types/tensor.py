@@ -10,6 +10,7 @@ from attrs import evolve, frozen
 from shapelint.types.conditions import MAYBE, Condition, eq
 from shapelint.types.dims import UNKNOWN, Dim, Expr, Substitution, substitute
 from shapelint.types.dtypes import DType
+from shapelint.types.ranges import ANY_VALUE, Ranged, ValueRange, range_of_elements
 from shapelint.types.shape import UNKNOWN_SHAPE, Shape, relax_dims, simpler
 from shapelint.types.symbols import Symbol
 
@@ -17,6 +18,7 @@ MAX_VALUE_SIZE = 1024
 """The most elements of one tensor that are tracked."""
 MAX_FLOATS = 16
 """Floats rarely decide a shape. Tracking them costs time downstream, and keeps like nodes from sharing a result."""
+_NARROW_BITS = 16
 
 Element: TypeAlias = Any
 """One element of a value, according to the tensor's dtype: a `Dim` for integers, a `Truth` for booleans, ``bytes``
@@ -151,6 +153,8 @@ class TensorType(NamedTuple):
     handle: Handle | None = None
     dead: bool = False
     """No run computes this tensor: it lies on a branch that is never taken."""
+    range: Ranged | None = None
+    """What the elements of an integer tensor lie between, where ``value`` does not tell. Read it with `range_of`."""
 
     def relax(self, other: TensorType) -> TensorType:
         """The most exact type that covers both possibilities. A dead tensor is no possibility."""
@@ -167,6 +171,7 @@ class TensorType(NamedTuple):
             value,
             self.handle.relax(other.handle) if self.handle and other.handle else None,
             self.dead,
+            known_range(range_of(self).widened(range_of(other))) if self.range or other.range else None,
         )
 
     def merge(self, other: TensorType) -> TensorType | None:
@@ -182,21 +187,23 @@ class TensorType(NamedTuple):
             value = tuple(min(pair, key=lambda x: (x is UNKNOWN, isinstance(x, _SYMBOLIC), str(x))) for pair in pairs)
         if self.handle and other.handle and (handle := self.handle.merge(other.handle)) is None:
             return None
-        return TensorType(self.dtype or other.dtype, shape, value, handle, self.dead or other.dead)
+        return TensorType(
+            self.dtype or other.dtype, shape, value, handle, self.dead or other.dead, self.range or other.range
+        )
 
     @property
     def symbols(self) -> frozenset[Symbol]:
         """The names of the sizes that this type mentions."""
         found = [self.shape.symbols, *(x.symbols for x in self.value or () if isinstance(x, _SYMBOLIC))]
-        if self.handle:
-            found.append(self.handle.symbols)
+        found += [each.symbols for each in (self.handle, self.range) if each]
         return frozenset().union(*found)
 
     def substitute(self, sizes: Substitution) -> TensorType:
         """This type with symbols replaced, as by concrete sizes."""
         value = self.value and known_value([_substitute_element(element, sizes) for element in self.value])
         handle = self.handle and self.handle.substitute(sizes)
-        return TensorType(self.dtype, self.shape.substitute(sizes), value, handle, self.dead)
+        elements = self.range and self.range.substitute(sizes)
+        return TensorType(self.dtype, self.shape.substitute(sizes), value, handle, self.dead, elements)
 
     def __repr__(self) -> str:
         held = ""
@@ -220,6 +227,26 @@ def known_value(elements: Sequence[Element]) -> Value | None:
         return None
     value = tuple([UNKNOWN if element is MAYBE else element for element in elements])
     return None if value and value.count(UNKNOWN) == len(value) else value
+
+
+def range_of(tensor: TensorType) -> ValueRange:
+    """What the elements of an integer or boolean tensor lie between, by all that its type says."""
+    dtype, value = tensor.dtype, tensor.value
+    if value and all(isinstance(element, int | Expr) and element is not UNKNOWN for element in value):
+        is_integer = dtype is None or dtype.kind != "float"
+        return range_of_elements(int(x) if isinstance(x, bool) else x for x in value) if is_integer else ANY_VALUE
+    if tensor.range:
+        return tensor.range.resolved()
+    if dtype and dtype.kind == "bool":
+        return ValueRange.between(0, 1)
+    if dtype and dtype.kind == "uint" and dtype.bits <= _NARROW_BITS:
+        return ValueRange.between(0, dtype.wrap(-1))
+    return ANY_VALUE
+
+
+def known_range(elements: ValueRange) -> ValueRange | None:
+    """``elements`` as a type holds it: ``None`` if it says nothing."""
+    return None if elements.is_open else elements
 
 
 def valued(shape: Shape, elements: Sequence[Element] | None) -> TensorType:

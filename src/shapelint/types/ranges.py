@@ -1,0 +1,131 @@
+"""What is known of the elements of an integer tensor of any size: the interval that they lie in."""
+
+from __future__ import annotations
+
+import enum
+from collections.abc import Iterable
+from functools import reduce
+from typing import NamedTuple, Protocol
+
+from shapelint.types.conditions import ge
+from shapelint.types.dims import UNKNOWN, Dim, Expr, Substitution, maximum, minimum, substitute
+from shapelint.types.symbols import Symbol
+
+
+class Attained(enum.IntEnum):
+    """How surely some element equals an end of its range. Only an end that is attained can prove a fault."""
+
+    UNKNOWN = 0
+    """The end is only a bound."""
+    SOMETIMES = 1
+    """It is attained for some of the data that the graph is built to take, as the last of 1,000 hash buckets is."""
+    ALWAYS = 2
+    """It is attained on every run in which the tensor has elements."""
+
+
+class End(NamedTuple):
+    """One end of a range. It is open if its value is `UNKNOWN`."""
+
+    value: Dim = UNKNOWN
+    attained: Attained = Attained.UNKNOWN
+
+    def weakened(self, most: Attained) -> End:
+        return End(self.value, min(self.attained, most))
+
+    def __neg__(self) -> End:
+        return End(-self.value, self.attained)
+
+
+class ValueRange(NamedTuple):
+    """Every element lies from ``low`` to ``high``, both included. That says nothing of a tensor without elements."""
+
+    low: End = End()
+    high: End = End()
+
+    @staticmethod
+    def between(low: Dim, high: Dim, attained: Attained = Attained.UNKNOWN) -> ValueRange:
+        return ValueRange(*(End() if end is UNKNOWN else End(end, attained) for end in (low, high)))
+
+    @property
+    def only_value(self) -> Dim:
+        """What every element equals, if they are all known to be alike."""
+        return self.low.value if self.low.value == self.high.value else UNKNOWN
+
+    @property
+    def is_open(self) -> bool:
+        """Whether it says nothing."""
+        return self.low.value is UNKNOWN and self.high.value is UNKNOWN
+
+    @property
+    def symbols(self) -> frozenset[Symbol]:
+        return frozenset().union(*[end.value.symbols for end in self if isinstance(end.value, Expr)])
+
+    def resolved(self) -> ValueRange:
+        return self
+
+    def weakened(self, most: Attained = Attained.UNKNOWN) -> ValueRange:
+        """The range of some of these elements, whose ends are attained no more surely than ``most``."""
+        return ValueRange(self.low.weakened(most), self.high.weakened(most))
+
+    def substitute(self, sizes: Substitution) -> ValueRange:
+        ends = [End(substitute(end.value, sizes), end.attained) for end in self]
+        return ValueRange(*(End() if end.value is UNKNOWN else end for end in ends))
+
+    def union(self, other: ValueRange) -> ValueRange:
+        """The range of a tensor that has all the elements of two tensors, neither of them empty."""
+        return ValueRange(-_greater(-self.low, -other.low), _greater(self.high, other.high))
+
+    def either(self, other: ValueRange) -> ValueRange:
+        """The range of a tensor that is one of two. An end that only one of them reaches may never be."""
+        hull = self.union(other)
+        return ValueRange(*map(_reached_by_both, hull, self, other))
+
+    def widened(self, other: ValueRange) -> ValueRange:
+        """Like `either`, but an end that differs is given up, so that a fixpoint is reached in a few steps."""
+        low, high = (
+            End(a.value, min(a.attained, b.attained)) if a.value == b.value else End() for a, b in zip(self, other)
+        )
+        if low.value is UNKNOWN and ge(self.low.value, 0) is True and ge(other.low.value, 0) is True:
+            low = End(0)
+        return ValueRange(low, high)
+
+    def __repr__(self) -> str:
+        return f"{self.low.value} to {self.high.value}"
+
+
+class Ranged(Protocol):
+    """A `ValueRange`, or something that works one out when it is asked to, as a large constant does."""
+
+    @property
+    def symbols(self) -> frozenset[Symbol]: ...
+
+    def resolved(self) -> ValueRange: ...
+
+    def substitute(self, sizes: Substitution) -> Ranged: ...
+
+
+ANY_VALUE = ValueRange()
+
+
+def range_of_elements(elements: Iterable[Dim]) -> ValueRange:
+    """The exact range of some known elements."""
+    distinct = set(elements)
+    numbers = [element for element in distinct if isinstance(element, int)]
+    ends: list[Dim] = sorted(distinct.difference(numbers), key=str)
+    if numbers:
+        ends += [min(numbers), max(numbers)]
+    if not ends:
+        return ANY_VALUE
+    return ValueRange.between(reduce(minimum, ends), reduce(maximum, ends), Attained.ALWAYS)
+
+
+def _greater(a: End, b: End) -> End:
+    value = maximum(a.value, b.value)
+    if value is UNKNOWN:
+        return End()
+    reaching = [end.attained for end in (a, b) if end.value == value]
+    return End(value, max(reaching) if reaching else min(a.attained, b.attained))
+
+
+def _reached_by_both(end: End, a: End, b: End) -> End:
+    return End(end.value, min(a.attained, b.attained)) if a.value == b.value else End(end.value)
