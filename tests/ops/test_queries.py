@@ -28,7 +28,7 @@ def test_infers(op, inputs, outputs, attrs):
 @pytest.mark.parametrize(
     ("op", "inputs", "message", "attrs"),
     [
-        ("Size", "[65536,65536]", "does not fit in int32", {}),
+        ("Size", "[65536,65536]", "overflows int32", {}),
         ("BroadcastArgs", "={2}; ={3}", "do not broadcast", {}),
         ("BroadcastGradientArgs", "={b,2}; ={3}", "do not broadcast", {}),
         ("UnravelIndex", "=6; ={2,3}", "index 6 is out of range", {}),

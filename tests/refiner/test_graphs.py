@@ -116,8 +116,8 @@ def test_made_up_names_are_distinct_identifiers():
     ("generator", "codes"),
     [
         (synthetic.two_billion_outputs, ["limit-exceeded"]),
-        (synthetic.huge_constant, []),
-        (synthetic.huge_range_and_tile, []),
+        (synthetic.huge_constant, ["huge-tensor"]),
+        (synthetic.huge_range_and_tile, ["huge-tensor"]),
         (synthetic.doubling_calls, []),
         (synthetic.recursion, []),
         (synthetic.nested_loops, []),

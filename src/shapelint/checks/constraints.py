@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from shapelint.checks.finding import CheckContext
+from shapelint.checks.runtimes import runtime_of
 from shapelint.refiner import NodeInstance, Reach
 from shapelint.types import Condition, is_data_dependent
 from shapelint.types.conditions import conjuncts
@@ -25,13 +26,19 @@ class NodeConstraint(NamedTuple):
 
 def input_constraints(context: CheckContext) -> list[NodeConstraint]:
     """What each node that may run asks of the input sizes, in the order of the walk."""
+    return [each for each in all_constraints(context) if not any(map(is_data_dependent, each.condition.symbols))]
+
+
+def all_constraints(context: CheckContext) -> list[NodeConstraint]:
+    """The same, with what they ask of data-dependent sizes too."""
     return [
         NodeConstraint(condition, instance, constraint.is_soft)
         for instance in context.inference.instances
         if instance.result.constraints and instance.reach is not Reach.NEVER and context.needs(instance)
         for constraint in instance.result.constraints
+        if isinstance(constraint.condition, Condition)
+        if constraint.accepted_by is None or runtime_of(instance, context) < constraint.accepted_by
         for condition in conjuncts(constraint.condition)
-        if not any(map(is_data_dependent, condition.symbols))
     ]
 
 

@@ -50,6 +50,20 @@ class Code(_Spelt):
     UNINITIALIZED_TABLE = "uninitialized-table"
     RECORDED_SHAPE = "recorded-shape"
 
+    # Data that the graph is meant to take, and graphs that run and are wrong
+    INDEX_OUT_OF_RANGE = "index-out-of-range"
+    DEAD_OUTPUT = "dead-output"
+    ONLY_EMPTY = "only-empty"
+    SHORT_BATCH = "short-batch"
+    SIZE_OVERFLOW = "size-overflow"
+    ARRAY_REUSE = "array-reuse"
+    HUGE_TENSOR = "huge-tensor"
+    SINGLE_CLASS = "single-class"
+    ACCIDENTAL_BROADCAST = "accidental-broadcast"
+    BATCH_RESHAPED = "batch-reshaped"
+    AMBIGUOUS_SQUEEZE = "ambiguous-squeeze"
+    TRAINING_MODE = "training-mode"
+
     # Input sizes
     INPUT_OVERRIDE = "input-override"
     FIXED_SIZE = "fixed-size"

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import struct
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from shapelint.proto import Message
-from shapelint.types import MAX_VALUE_SIZE, UNKNOWN, UNKNOWN_SHAPE, DType, Element, Shape, Value, dtypes
+from shapelint.types import MAX_INT, MAX_VALUE_SIZE, UNKNOWN, UNKNOWN_SHAPE, DType, Element, Shape, Value, dtypes
 
 ELIDED = -1
 """The ``version_number`` that a reader gives to a tensor whose elements it skipped or could not find."""
@@ -70,6 +70,14 @@ class Constant:
             listed = getattr(self.proto, field)[:count] or [_ZEROS.get(code, 0)]
             elements = tuple(listed if len(listed) == count else (listed + listed[-1:] * count)[:count])
         return tuple(map(convert, elements)) if convert else elements
+
+    def stored_elements(self) -> Sequence[Element] | None:
+        """The elements of a constant of any size, less the copies of the last one that a file leaves out."""
+        encoding = _ENCODINGS.get(self.dtype)
+        if encoding and not self.proto.tensor_content and self.proto.version_number != ELIDED:
+            field, code, _ = encoding
+            return getattr(self.proto, field) or [_ZEROS.get(code, 0)]
+        return self.elements(MAX_INT)
 
     def byte_counts(self) -> tuple[int, int] | None:
         """How many bytes of packed content there are and how many the shape needs, where both can be told."""

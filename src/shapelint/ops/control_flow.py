@@ -1,11 +1,15 @@
 """Dataflow (v1) control: tensors that are dead or alive, and loops made of frames."""
 
 from functools import reduce
+from typing import NamedTuple
 
 from shapelint.diagnostics import Code
+from shapelint.ops.math.select import either
 from shapelint.registry import Outputs, shape_fn
 from shapelint.rules import InferenceContext
-from shapelint.types import SCALAR, UNKNOWN, Condition, TensorType, valued
+from shapelint.types import MAYBE, SCALAR, UNKNOWN, Condition, TensorType, all_of, negation, valued
+
+_MAX_SAID = 300
 
 
 def _route(data: TensorType, chosen: int | None, count: int) -> Outputs:
@@ -30,7 +34,12 @@ def switch_n(c: InferenceContext) -> Outputs:
 def merge(c: InferenceContext) -> Outputs:
     alive = [port for port, tensor in enumerate(c.arguments) if not tensor.dead]
     index = valued(SCALAR, [alive[0] if len(alive) == 1 else UNKNOWN])
-    return [reduce(TensorType.relax, c.arguments), index][: c.output_count]
+    merged = reduce(TensorType.relax, c.arguments)
+    if c.effects.is_proving and len(alive) == len(c.arguments) == 2 and c.arguments[0] != c.arguments[1]:
+        first, second = (all_of(*guard) for guard in c.effects.guards_of_inputs())
+        if isinstance(first, Condition) and first is not MAYBE and negation(first) == second:
+            merged = either(first, *c.arguments)
+    return [merged, index][: c.output_count]
 
 
 @shape_fn("Exit", "RefExit", "NextIteration", "RefNextIteration")
@@ -72,10 +81,26 @@ def assert_(c: InferenceContext) -> None:
     holds = c.element("condition")
     if c.input("condition", max_rank=1).rank == 1:
         c.same(c.input("condition")[0], 1, "the condition's length and that of a single truth value")
-    if isinstance(holds, bool | Condition) and not c.constrain(holds):
-        texts = [element for data in c.tensors("data") for element in data.value or () if isinstance(element, bytes)]
-        said = b" ".join(texts).decode(errors="replace")[:200]
-        c.fail("the assertion is false{}", f": {said}" if texts else "", code=Code.FAILED_ASSERTION)
+    if holds is True:
+        return
+    if not c.constrain(MAYBE if holds is UNKNOWN else holds, "the assertion is false{}", _Said(c.tensors("data"))):
+        c.fail("the assertion is false{}", _Said(c.tensors("data")), code=Code.FAILED_ASSERTION)
+
+
+class _Said(NamedTuple):
+    """What an assertion prints: its texts, and those of its values that are known."""
+
+    data: tuple[TensorType, ...]
+
+    def __str__(self) -> str:
+        words = [_spelt(tensor) for tensor in self.data if tensor.value and UNKNOWN not in tensor.value]
+        said = " ".join(filter(None, words))[:_MAX_SAID]
+        return f": {said}" if said else ""
+
+
+def _spelt(tensor: TensorType) -> str:
+    elements = [x.decode(errors="replace").strip() if isinstance(x, bytes) else str(x) for x in tensor.value or ()]
+    return elements[0] if tensor.shape == SCALAR else f"[{', '.join(elements)}]"
 
 
 @shape_fn("Abort")

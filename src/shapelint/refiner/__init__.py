@@ -10,11 +10,12 @@ from shapelint.refiner.instances import NodeInstance
 from shapelint.refiner.program import Program
 from shapelint.refiner.resolved import ARGUMENTS, NOWHERE, Port, ResolvedGraph, ResolvedNode
 from shapelint.refiner.results import Call, NodeResult, Specialization
-from shapelint.refiner.symbols import is_valid_name
+from shapelint.refiner.symbols import Extent, is_valid_name
 from shapelint.rules import Reach
 
 __all__ = [
-    "ARGUMENTS", "NOWHERE", "Call", "Feed", "ImporterView", "Inference", "NodeInstance", "NodeResult", "Pin", "Port",
+    "ARGUMENTS", "NOWHERE", "Call", "Extent",
+    "Feed", "ImporterView", "Inference", "NodeInstance", "NodeResult", "Pin", "Port",
     "Program", "Reach", "ResolvedGraph", "ResolvedNode", "Settings", "Specialization", "infer", "infer_lone_node",
     "is_misjudged", "is_valid_name",
 ]  # fmt: skip

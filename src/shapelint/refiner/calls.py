@@ -8,9 +8,9 @@ from typing import NamedTuple
 from shapelint.refiner.resolved import ResolvedGraph
 from shapelint.refiner.results import Specialization
 from shapelint.refiner.state import Walk
-from shapelint.refiner.symbols import Origin
+from shapelint.refiner.symbols import Extent, Origin
 from shapelint.rules import BoundOp
-from shapelint.types import Dim, Symbol, TensorType, is_data_dependent, relax_all
+from shapelint.types import UNKNOWN, Dim, Shape, Symbol, TensorType, is_data_dependent, relax_all, substitute
 
 MAX_CALL_DEPTH = 64
 """A call nested deeper than this gives unknown results. Each level of a body's dataflow loops counts as a call."""
@@ -61,6 +61,7 @@ class Calls:
         is_too_deep = walk.depth + graph.loop_depth > MAX_CALL_DEPTH
         if is_too_deep:
             walk.store.give_up()
+            walk.limits_reached[f"calls are nested more than {MAX_CALL_DEPTH} deep"] = None
         if is_too_deep or (graph, arguments) in self._stack:
             return Specialization(graph, {}), tuple(map(TensorType, signature.outputs.dtypes))
 
@@ -88,8 +89,10 @@ class Calls:
         """``arguments``, or in recursion or past a limit, a type that only widens from one such call to the next."""
         outer = [running for caller, running in self._stack if caller is graph]
         if outer:
+            self._walk.limits_reached[f"function '{graph.function_name}' is recursive"] = None
             return relax_all(outer[-1], arguments)
         if self._walk.budget.is_spent or len(self._cache[graph]) >= MAX_SPECIALIZATIONS:
+            self._walk.limits_reached[f"function '{graph.function_name}' is inferred too often"] = None
             arguments = self._widest[graph] = relax_all(self._widest.get(graph, arguments), arguments)
         return arguments
 
@@ -99,9 +102,16 @@ class Calls:
         for name in cached.data_sizes:
             origin = self._walk.symbols.origin_of(name)
             if origin and (moved := origin.moved(cached.call, call)):
-                renamed[name] = self._walk.data_size(moved)
+                renamed[name] = self._walk.data_size(moved, self._extent_outside(name, cached))
         outputs = cached.specialization.outputs
         return tuple(output.substitute(renamed) for output in outputs) if renamed else outputs
+
+    def _extent_outside(self, name: Symbol, cached: _Cached) -> Extent:
+        """A size's extent, less an end that speaks of other sizes of the first call's."""
+        extent = self._walk.extents.get(name, Extent())
+        given = frozenset[Symbol]().union(*[argument.symbols for argument in cached.specialization.arguments])
+        local = dict.fromkeys(filter(is_data_dependent, Shape(extent.least, extent.most).symbols - given), UNKNOWN)
+        return extent._replace(least=substitute(extent.least, local), most=substitute(extent.most, local))
 
 
 def _key(interned: _Types) -> tuple[int, ...]:

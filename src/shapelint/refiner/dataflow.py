@@ -5,15 +5,17 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import partial, reduce
 
+from shapelint.refiner.guards import guard_of
 from shapelint.refiner.loops import solve_loop
 from shapelint.refiner.resolved import DataflowLoop, Port, ResolvedNode, Schedule
-from shapelint.refiner.results import NodeResult, Specialization
+from shapelint.refiner.results import IterationResult, NodeResult, Specialization
 from shapelint.refiner.state import Scope, Walk
 from shapelint.registry import Role
-from shapelint.rules import Iteration, Reach, State
+from shapelint.rules import Constraint, Iteration, Reach, State, Strength
+from shapelint.rules.effects import MAY_NOT_END, guard_with, shared_guard
 from shapelint.types import MAYBE, Condition, TensorType, Truth, relax_all
 
-_Results = list[tuple[str, NodeResult, Reach]]
+_Results = list[IterationResult]
 
 
 class DataflowLoops:
@@ -44,12 +46,21 @@ class DataflowLoops:
         for node, output in zip(loop.exits, walk.memo.intern(solution.outputs)):
             results[node.name] = results[node.name]._replace(outputs=(output,), dead=output.dead)
 
-        distinct: dict[tuple[str, int, Reach], NodeResult] = {}  # or repeats would double at each level of nesting
-        for index, (iteration, reach) in enumerate(solution.iterations):
-            if index and iteration.proceeds is None:
-                reach = Reach.MAYBE
-            distinct |= {(name, id(result), max(reach, inner)): result for name, result, inner in iteration.trace}
-        found_before += [(name, result, reach) for (name, _, reach), result in distinct.items()]
+        distinct: dict[object, IterationResult] = {}  # or repeats would double at each level of nesting
+        for index, visit in enumerate(solution.iterations):
+            reach = Reach.MAYBE if index and visit.iteration.proceeds is None else visit.reach
+            for found in visit.iteration.trace:
+                found = found._replace(reach=max(reach, found.reach), guard=guard_with(visit.guard, *found.guard))
+                key = (found.node, id(found.result), found.reach)
+                if key in distinct:  # it runs under either guard, so only what they share is sure to hold
+                    found = found._replace(guard=shared_guard(distinct[key].guard, found.guard))
+                distinct[key] = found
+        found_before += distinct.values()
+        if walk.assumptions and not solution.ends and loop.heads:
+            unbounded = NodeResult((), (), constraints=(Constraint(MAYBE, Strength.GOAL, MAY_NOT_END),))
+            head = loop.heads[0][0].name
+            guard = guard_of(scope.branches.get(head, ()), results)
+            found_before.append(IterationResult(head, unbounded, Reach.LOOP, guard))
         specialization.iteration_results = found_before
 
     def _iterate(self, loop: DataflowLoop, scope: Scope, state: State) -> Iteration[_Results]:
@@ -73,7 +84,8 @@ class DataflowLoops:
         for node in loop.own_nodes:
             result = results[node.name]
             if result.diagnostics or result.constraints or result.calls:
-                found.append((node.name, result, Reach.LOOP))
+                guard = guard_of(scope.branches.get(node.name, ()), results)
+                found.append(IterationResult(node.name, result, Reach.LOOP, guard))
         return Iteration(condition, next_state, outputs, found)
 
 

@@ -11,19 +11,31 @@ from attrs import evolve
 from shapelint.diagnostics import Code, Stage, import_error
 from shapelint.graph import FunctionRef
 from shapelint.refiner.calls import Calls
+from shapelint.refiner.guards import branches_at, guard_of
 from shapelint.refiner.loops import solve_loop
 from shapelint.refiner.resolved import ResolvedNode
 from shapelint.refiner.results import Call, Specialization
 from shapelint.refiner.state import Scope, Walk
-from shapelint.rules import Body, Iteration, LoopSolution, Reach, RuleFailure, State
-from shapelint.rules.effects import Trace
-from shapelint.types import UNKNOWN, Dim, Handle, TensorType, Undetermined, is_data_dependent
+from shapelint.refiner.symbols import Extent
+from shapelint.rules import Body, Guard, Iteration, LoopSolution, Reach, RuleFailure, State
+from shapelint.rules.effects import ProducingComparison, Trace
+from shapelint.types import MAYBE, UNKNOWN, Dim, Handle, TensorType, Undetermined, is_data_dependent
 
 
 class WalkEffects:
     """Acts on the walk, and notes whether the node's result has come to depend on more than its op and inputs."""
 
-    __slots__ = ("_calls", "_label", "_node", "_scope", "_walk", "calls", "has_read", "is_shareable")
+    __slots__ = (
+        "_calls",
+        "_label",
+        "_node",
+        "_scope",
+        "_walk",
+        "calls",
+        "has_read",
+        "has_unfollowed_call",
+        "is_shareable",
+    )
 
     def __init__(self, walk: Walk, calls: Calls, scope: Scope, node: ResolvedNode, label: str = "") -> None:
         self._walk = walk
@@ -34,6 +46,7 @@ class WalkEffects:
         self.calls: tuple[Call, ...] = ()
         self.is_shareable = True
         self.has_read = False
+        self.has_unfollowed_call = False
 
     @property
     def producer(self) -> int:
@@ -46,6 +59,10 @@ class WalkEffects:
     @property
     def tracks_variables(self) -> bool:
         return self._walk.store.tracks_variables
+
+    @property
+    def is_proving(self) -> bool:
+        return self._walk.assumptions is not None
 
     # The node
 
@@ -67,10 +84,26 @@ class WalkEffects:
         self.is_shareable = False
         return any(op.name in names for op in self._walk.program.bound_ops)
 
+    def comparison_behind(self, port: int) -> ProducingComparison | None:
+        self.is_shareable = False
+        sources, specialization = self._node.sources, self._scope.specialization
+        producer = specialization.graph.nodes.get(sources[port][0]) if sources else None
+        if producer is None or len(producer.sources) != 2:
+            return None
+        ports = tuple(sources.index(source) if source in sources else None for source in producer.sources)
+        return ProducingComparison(producer.op.name, specialization.results[producer.name].inputs, ports)
+
+    def guards_of_inputs(self) -> list[Guard]:
+        self.is_shareable = False
+        graph, branches = self._scope.specialization.graph, self._scope.branches
+        common = branches.get(self._node.name, frozenset())
+        own = [branches_at(port, graph, branches) - common for port in self._node.sources]
+        return [guard_of(each, self._scope.specialization.results) for each in own]
+
     # Symbols
 
-    def fresh(self) -> Dim:
-        return self._walk.data_size(self._scope.next_origin(self.node_name))
+    def fresh(self, least: Dim = 0, most: Dim = UNKNOWN, *, attains_bounds: bool = False) -> Dim:
+        return self._walk.data_size(self._scope.next_origin(self.node_name), Extent(least, most, attains_bounds))
 
     def input_size(self, axis: int) -> Dim:
         return UNKNOWN if self.is_in_function else self._walk.symbols.input_size(self.node_name, axis, self._label)
@@ -126,9 +159,11 @@ class WalkEffects:
             raise Undetermined("the function's attrs are not all known")
         return self._calls.call(graph, signature, arguments, origin)
 
-    def attach(self, body: Body, reach: Reach) -> None:
+    def attach(self, body: Body, reach: Reach, guard: Guard = ()) -> None:
         assert isinstance(body, Specialization)
-        self.calls += (Call(body, reach),)
+        self.calls += (Call(body, reach, guard),)
+        if not body.results and reach is not Reach.NEVER:
+            self.has_unfollowed_call = True
 
     def solve_loop(self, entry: State, iterate: Callable[[State], Iteration[Trace]]) -> LoopSolution[Trace]:
         return solve_loop(entry, iterate, self._walk, partial(self._scope.next_origin, self.node_name))
@@ -140,7 +175,9 @@ class DetachedEffects:
     trusts_records = False
     tracks_variables = False
     is_in_function = False
+    is_proving = False
     has_read = False
+    has_unfollowed_call = False
     calls: tuple[Call, ...] = ()
 
     def __init__(self, node: ResolvedNode, producer: int) -> None:
@@ -154,7 +191,13 @@ class DetachedEffects:
     def graph_has_op(self, names: Collection[str]) -> bool:
         return self._node.op.name in names
 
-    def fresh(self) -> Dim:
+    def comparison_behind(self, port: int) -> ProducingComparison | None:
+        return None
+
+    def guards_of_inputs(self) -> list[Guard]:
+        return [(MAYBE,)] * len(self._node.sources)
+
+    def fresh(self, least: Dim = 0, most: Dim = UNKNOWN, *, attains_bounds: bool = False) -> Dim:
         return UNKNOWN
 
     def input_size(self, axis: int) -> Dim:

@@ -9,6 +9,7 @@ from shapelint.refiner.calls import Calls
 from shapelint.refiner.dataflow import DataflowLoops
 from shapelint.refiner.effects import WalkEffects
 from shapelint.refiner.feeds import Feed, Pin
+from shapelint.refiner.proving import simplified
 from shapelint.refiner.resolved import ARGUMENTS, NOWHERE, DataflowLoop, ResolvedGraph, ResolvedNode, Schedule
 from shapelint.refiner.results import NodeResult, Specialization
 from shapelint.refiner.rule_call import apply_rule
@@ -91,7 +92,10 @@ class Engine:
                 result = apply_rule(node, tuple([each._replace(dead=False) for each in inputs]), effects).killed()
         else:
             result = apply_rule(node, inputs, effects)
-        result = result._replace(outputs=memo.intern(result.outputs), writes=store.write_count > writes_before)
+        outputs = result.outputs
+        if facts := self.walk.assumptions:
+            outputs = tuple(simplified(output, facts) for output in outputs)
+        result = result._replace(outputs=memo.intern(outputs), writes=store.write_count > writes_before)
         if effects.is_shareable and node.op.outputs:
             memo.results[key] = result
         return result

@@ -1,54 +1,92 @@
-"""Which nodes of a dataflow graph lie on a branch that may or may not be taken."""
+"""Which nodes of a dataflow graph lie on a branch, and under which conditions they run."""
 
 from __future__ import annotations
 
-from shapelint.refiner.resolved import Port, ResolvedNode
-from shapelint.refiner.results import Specialization
-from shapelint.registry import Role
+from collections.abc import Iterable, Mapping
+from typing import TypeAlias
 
-_Guards = frozenset[Port]
-"""The outputs of undecided switches that must all be alive for a node to run."""
-_UNGUARDED: _Guards = frozenset()
-_MAX_GUARDS = 64
+from shapelint.refiner.resolved import Port, ResolvedGraph, ResolvedNode
+from shapelint.refiner.results import NodeResult, Specialization
+from shapelint.registry import Role
+from shapelint.rules.effects import Guard
+from shapelint.types import MAYBE, Condition, Expr, Truth, eq, negation
+
+Branches: TypeAlias = frozenset[Port]
+"""Outputs of switches that must all be alive for a node to run. Port -1 stands for some that are not listed."""
+_NONE: Branches = frozenset()
+_MAX_BRANCHES = 64
+
+
+def branches_of(graph: ResolvedGraph, decided: Mapping[str, NodeResult] | None = None) -> dict[str, Branches]:
+    """For each node that lies on any, the branches. A loop's body is one, and what follows the loop is not.
+
+    With ``decided``, those results tell which switches can go both ways. The others, and loops, are left out.
+    """
+    switches = {node.name for node in graph.control_flow_nodes if node.op.role is Role.SWITCH}
+    in_loops = {name for name in switches if _steers_a_loop(graph.nodes[name], graph)}
+    if decided is not None:
+        switches = {name for name in switches - in_loops if _goes_both_ways(decided.get(name))}
+    if not switches:
+        return {}
+    found: dict[str, Branches] = {}
+
+    def arriving_by(port: Port) -> Branches:
+        leaves_loop = port[0] in in_loops and port[1] == 0
+        return found[port[0]] | {port} if port[0] in switches and not leaves_loop else found.get(port[0], _NONE)
+
+    for node in graph.in_order():
+        if node.op.role is Role.MERGE:
+            arriving = [port for port in node.sources if port[0] in found]  # a back edge is not, yet
+            alive = [port for port in arriving if decided is None or not decided[port[0]].outputs[port[1]].dead]
+            found[node.name] = _merged(node, list(map(arriving_by, alive)))
+        elif node.op.role is Role.TRIGGER:
+            found[node.name] = _NONE
+        else:
+            needed = _NONE.union(*map(arriving_by, node.sources), *(found.get(name, _NONE) for name in node.controls))
+            found[node.name] = needed if len(needed) <= _MAX_BRANCHES else frozenset([(node.name, -1)])
+    return {name: branches for name, branches in found.items() if branches}
+
+
+def branches_at(port: Port, graph: ResolvedGraph, branches: Mapping[str, Branches]) -> Branches:
+    """The branches that a tensor lies on, given those of the nodes."""
+    producer = graph.nodes.get(port[0])
+    is_branch = producer is not None and producer.op.role is Role.SWITCH and not _steers_a_loop(producer, graph)
+    return branches.get(port[0], _NONE) | ({port} if is_branch else _NONE)
 
 
 def guarded_nodes(specialization: Specialization) -> set[str]:
-    graph, results = specialization.graph, specialization.results
-    undecided = {
-        node.name
-        for node in graph.control_flow_nodes
-        if node.op.role is Role.SWITCH
-        and node.name in results
-        and sum(not output.dead for output in results[node.name].outputs) > 1
-        and not any(_is_loop_condition(graph.nodes.get(source)) for source, _ in node.sources[-1:])
-    }
-    if not undecided:
-        return set()
-    guards: dict[str, _Guards] = {}
-    for node in graph.in_order():
-        arriving = [
-            guards.get(name, _UNGUARDED) | {(name, port)} if name in undecided else guards.get(name, _UNGUARDED)
-            for name, port in node.sources
-            if node.op.role is not Role.MERGE or (name in guards and not results[name].outputs[port].dead)
-        ]
-        if node.op.role is Role.MERGE:
-            guards[node.name] = _merged(arriving)
-        elif node.op.role is Role.TRIGGER:
-            guards[node.name] = _UNGUARDED
-        else:
-            needed = _UNGUARDED.union(*arriving, *(guards.get(name, _UNGUARDED) for name in node.controls))
-            guards[node.name] = needed if len(needed) <= _MAX_GUARDS else frozenset([(node.name, -1)])
-    return {name for name, needed in guards.items() if needed}
+    """The nodes on a branch that may or may not be taken."""
+    return set(branches_of(specialization.graph, specialization.results))
 
 
-def _merged(arriving: list[_Guards]) -> _Guards:
+def guard_of(branches: Iterable[Port], results: Mapping[str, NodeResult]) -> Guard:
+    """The condition for each of some branches, by the predicates that the switches were last inferred with."""
+    conditions = (_condition(results[name], port) if port >= 0 else MAYBE for name, port in sorted(branches))
+    return tuple(dict.fromkeys(each for each in conditions if isinstance(each, Condition)))
+
+
+def _condition(switch: NodeResult, port: int) -> Truth:
+    value = switch.inputs[-1].value if switch.inputs else None
+    selector = value[0] if value else None
+    if isinstance(selector, Condition | bool):
+        return selector if port else negation(selector)
+    is_default = port == len(switch.outputs) - 1
+    return eq(selector, port) if isinstance(selector, Expr | int) and not is_default else MAYBE
+
+
+def _merged(merge: ResolvedNode, arriving: list[Branches]) -> Branches:
     """A merge closes a branch only where its inputs come from different sides of a switch."""
     if not arriving or not all(arriving):
-        return _UNGUARDED
+        return _NONE
     common = frozenset.intersection(*arriving)
-    sides = {port for needed in arriving for _, port in needed - common}
-    return common if len(sides) > 1 else frozenset.union(*arriving)
+    sides = {port for branches in arriving for _, port in branches - common}
+    return common | {(merge.name, -1)} if len(sides) == 1 else common
 
 
-def _is_loop_condition(node: ResolvedNode | None) -> bool:
-    return node is not None and node.op.role is Role.LOOP_CONDITION
+def _goes_both_ways(switch: NodeResult | None) -> bool:
+    return switch is not None and sum(not output.dead for output in switch.outputs) > 1
+
+
+def _steers_a_loop(switch: ResolvedNode, graph: ResolvedGraph) -> bool:
+    predicate = graph.nodes.get(switch.sources[-1][0]) if switch.sources else None
+    return predicate is not None and predicate.op.role is Role.LOOP_CONDITION

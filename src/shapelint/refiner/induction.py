@@ -8,12 +8,14 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import reduce
-from typing import Literal, NamedTuple
+from typing import Generic, Literal, NamedTuple
+
+from attrs import frozen
 
 from shapelint.rules import Iteration, State
 from shapelint.rules.effects import Trace
-from shapelint.types import UNKNOWN, Dim, Symbol, SymbolKind, Truth, ge, maximum, minimum, substitute
-from shapelint.types.conditions import Comparison, Junction
+from shapelint.types import UNKNOWN, Condition, Dim, Shape, Symbol, SymbolKind, ge, maximum, minimum, substitute, symbol
+from shapelint.types.conditions import Comparison, conjuncts
 
 _MAX_ATTEMPTS = 3
 
@@ -27,25 +29,45 @@ class _Variable(NamedTuple):
     rank: int = 0
 
 
-def counted_outputs(
+@frozen
+class Induction(Generic[Trace]):
+    """A loop that turned out to be counted."""
+
+    counter: Symbol
+    """How many iterations have gone before."""
+    iteration: Iteration[Trace]
+    """Any one iteration, in terms of the counter."""
+    trips: Dim
+    is_exact: bool
+    """The body runs ``trips`` times. Otherwise that is the most, and the data may end the loop sooner."""
+
+
+def induce(
     entry: State,
     second: State,
     invariant: State,
     iterate: Callable[[State], Iteration[Trace]],
     fresh: Callable[[], Dim],
-) -> State | None:
-    """The outputs of a loop whose first two states are ``entry`` and ``second``, if it turns out to be counted."""
+    needs_counters: bool,
+) -> Induction[Trace] | None:
+    """Try to count a loop whose first two states are ``entry`` and ``second``.
+
+    Unless the caller ``needs_counters``, that is worth a try only if a size grows.
+    """
     starts = _numbers(entry)
     steps = _steps(starts, _numbers(second))
     unchanging = frozenset[Symbol]().union(*[tensor.symbols for tensor in invariant])
     for _ in range(_MAX_ATTEMPTS):
-        if all(variable.field == "value" for variable in steps):
+        if not steps or (not needs_counters and all(variable.field == "value" for variable in steps)):
             return None
         count = fresh()
+        (counter,) = Shape(count).symbols
         formulas = {variable: starts[variable] + count * step for variable, step in steps.items()}
         iteration = iterate(_with_numbers(invariant, formulas))
-        trips = _trip_count(iteration.condition, count, unchanging)
-        if trips is UNKNOWN:
+        parts = conjuncts(iteration.condition) if isinstance(iteration.condition, Condition) else ()
+        limits = [trips for part in parts if (trips := _trip_count(part, counter, unchanging)) is not UNKNOWN]
+        is_exact = len(limits) == len(parts)
+        if not limits or not (is_exact or needs_counters):
             return None
         reached = _numbers(iteration.next_state)
         confirmed = {
@@ -54,7 +76,7 @@ def counted_outputs(
             if _are_same_formula(reached.get(variable, UNKNOWN), formulas[variable] + step)
         }
         if confirmed == steps:
-            return tuple(output.substitute({str(count): trips}) for output in iteration.outputs)
+            return Induction(counter, iteration, reduce(minimum, limits), is_exact)
         steps = confirmed
     return None
 
@@ -90,7 +112,7 @@ def _with_numbers(state: State, numbers: dict[_Variable, Dim]) -> State:
     for variable, number in numbers.items():
         tensor = tensors[variable.tensor]
         if variable.field == "value":
-            tensor = tensor._replace(value=(number,)) if tensor.shape.rank == 0 else tensor
+            tensor = tensor._replace(value=(number,), range=None) if tensor.shape.rank == 0 else tensor
         elif variable.field == "length":
             tensor = tensor._replace(handle=tensor.handle and tensor.handle._replace(length=number))
         else:
@@ -99,17 +121,14 @@ def _with_numbers(state: State, numbers: dict[_Variable, Dim]) -> State:
     return tuple(tensors)
 
 
-def _trip_count(condition: Truth, count: Dim, unchanging: frozenset[Symbol]) -> Dim:
-    """The least ``count`` for which ``condition`` is false, if that falls by a fixed amount in each iteration."""
-    if isinstance(condition, Junction) and condition.word == "and":
-        return reduce(minimum, [_trip_count(part, count, unchanging) for part in condition.parts])
+def _trip_count(condition: Condition, counter: Symbol, unchanging: frozenset[Symbol]) -> Dim:
+    """The least count for which ``condition`` is false, if it has a slack that each iteration uses the same of."""
     if not isinstance(condition, Comparison) or condition.relation != ">=":
         return UNKNOWN
-    name = str(count)
-    if any(other.kind is SymbolKind.ITERATION and other != name for other in condition.symbols - unchanging):
+    if any(other.kind is SymbolKind.ITERATION and other != counter for other in condition.symbols - unchanging):
         return UNKNOWN
-    slack = substitute(condition.difference, {name: 0})
-    loss = slack - substitute(condition.difference, {name: 1})
-    if not isinstance(loss, int) or loss <= 0 or condition.difference != slack - loss * count:
+    slack = substitute(condition.difference, {counter: 0})
+    loss = slack - substitute(condition.difference, {counter: 1})
+    if ge(loss, 1) is not True or condition.difference != slack - loss * symbol(counter):
         return UNKNOWN
     return maximum(slack // loss + 1, 0)

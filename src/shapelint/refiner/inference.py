@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import cached_property
 
 from attrs import frozen
@@ -19,9 +19,10 @@ from shapelint.refiner.results import Call, NodeResult, Specialization
 from shapelint.refiner.rule_call import apply_rule
 from shapelint.refiner.state import Scope, Walk
 from shapelint.refiner.store import Store
-from shapelint.refiner.symbols import Origin, SymbolTable
+from shapelint.refiner.symbols import Extent, Origin, SymbolTable
 from shapelint.rules import BoundOp, Reach
-from shapelint.types import UNKNOWN_SHAPE, TensorType
+from shapelint.types import UNKNOWN_SHAPE, Symbol, TensorType
+from shapelint.types.facts import Facts
 
 
 @frozen
@@ -32,6 +33,8 @@ class Settings:
     pins: tuple[Pin, ...] = ()
     fetches: tuple[Port, ...] = ()
     """Tensors that count as used although no node reads them."""
+    assumptions: Facts | None = None
+    """With these, the walk sets out to prove that a run succeeds, and records all that it cannot decide."""
 
 
 @frozen(slots=False, eq=False)
@@ -47,6 +50,10 @@ class Inference:
     """Every specialization that a call made, including those of a loop's trial iterations."""
     trusts_records: bool
     """False if a feed contradicts a declaration, which makes the shapes that were recorded in the graph obsolete."""
+    extents: Mapping[Symbol, Extent]
+    """What each data-dependent size lies between."""
+    limits_reached: tuple[str, ...]
+    """Each limit that cut the walk short, in words."""
     _symbols: SymbolTable
 
     @property
@@ -64,7 +71,7 @@ class Inference:
 
     @cached_property
     def instances(self) -> list[NodeInstance]:
-        """Every node that has diagnostics, constraints or calls, once for each degree of reach. Callers come first."""
+        """Every node that has diagnostics, constraints or calls, once for each reach and guard. Callers come first."""
         return notable_instances([Call(self.main, Reach.ALWAYS), *self.uncalled], self.settings.fetches)
 
     def graphs(self) -> list[ResolvedGraph]:
@@ -89,6 +96,11 @@ class Inference:
         """The same program inferred for another run. A size that both have goes by the same name in both."""
         return infer(self.program, settings, self._symbols.copy())
 
+    def origin_of(self, size: Symbol) -> str | None:
+        """The node that makes a data-dependent size."""
+        origin = self._symbols.origin_of(size)
+        return origin.node if origin else None
+
     def try_node(self, node: ResolvedNode, inputs: tuple[TensorType, ...]) -> NodeResult:
         """What a node's rule makes of other inputs, without a look into functions or resources."""
         return apply_rule(node, inputs, DetachedEffects(node, self.program.producer))
@@ -104,16 +116,20 @@ def infer_with_engine(program: Program, settings: Settings, symbols: SymbolTable
     symbols.reserve(name for override in overrides for name in override.shape.symbols)
     store, trusts_records = Store(), True
     while True:
-        engine = Engine(Walk(program, symbols, store, trusts_records), overrides)
+        engine = Engine(Walk(program, symbols, store, trusts_records, settings.assumptions), overrides)
         main = engine.infer_body(program.main)
-        uncalled = tuple(_specialize_uncalled(engine))
+        uncalled = () if settings.assumptions else tuple(_specialize_uncalled(engine))
         if trusts_records and _overrides_a_declaration(main, settings.feeds):
             store, trusts_records = Store(), False
         elif not store.is_consistent:
             store.restart()
         else:
             callees = tuple(engine.calls.specializations())
-            return Inference(program, settings, main, uncalled, callees, trusts_records, symbols), engine
+            limits = (*engine.walk.limits_reached, *store.limits_reached)
+            found = Inference(
+                program, settings, main, uncalled, callees, trusts_records, engine.walk.extents, limits, symbols
+            )
+            return found, engine
 
 
 def infer_lone_node(program: Program, op: BoundOp, inputs: tuple[TensorType, ...]) -> NodeResult:

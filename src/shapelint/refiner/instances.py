@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import NamedTuple
 
-from shapelint.refiner.guards import guarded_nodes
+from shapelint.refiner.guards import branches_of, guard_of, guarded_nodes
 from shapelint.refiner.pruning import Live, is_inlined, live_part
 from shapelint.refiner.resolved import Port, ResolvedGraph, ResolvedNode
-from shapelint.refiner.results import Call, NodeResult, Specialization
-from shapelint.rules import Reach
+from shapelint.refiner.results import Call, IterationResult, NodeResult, Specialization
+from shapelint.rules import Guard, Reach
+from shapelint.rules.effects import guard_with
+from shapelint.types import MAYBE
+
+_MAX_GUARDS = 32
+"""A body that is reached under more distinct guards than this is taken to run under any."""
 
 
 class NodeInstance(NamedTuple):
@@ -22,6 +27,8 @@ class NodeInstance(NamedTuple):
     result: NodeResult
     reach: Reach
     caller: NodeInstance | None
+    guard: Guard = ()
+    """What holds whenever it runs, by the branches and loops on the way."""
 
     @property
     def function_name(self) -> str | None:
@@ -36,37 +43,44 @@ class NodeInstance(NamedTuple):
 class _Visit(NamedTuple):
     specialization: Specialization
     reach: Reach
+    guard: Guard
     used_results: frozenset[int] | None
     """``None`` if the function computes them all."""
 
 
 def notable_instances(roots: Iterable[Call], fetched: Iterable[Port]) -> list[NodeInstance]:
-    """Every node that has diagnostics, constraints or calls, once for each degree of reach. Callers come first."""
+    """Every node that has diagnostics, constraints or calls, once for each reach and guard. Callers come first."""
 
     @cache
     def live(graph: ResolvedGraph, used_results: frozenset[int] | None) -> Live:
         return live_part(graph, used_results) if graph.function else _live_at_top_level(graph, fetched)
 
     instances = []
-    visits = [_Visit(root.callee, root.reach, None) for root in roots]
+    visits = [_Visit(root.callee, root.reach, (), None) for root in roots]
     seen = set(visits)
+    visit_counts: Counter[Specialization] = Counter()
     for root in visits:
         queue: deque[tuple[_Visit, NodeInstance | None]] = deque([(root, None)])
         while queue:
             visit, caller = queue.popleft()
             graph = visit.specialization.graph
-            for node, result, reach in _notable_results(visit.specialization):
+            for name, result, reach, guard in _notable_results(visit.specialization):
+                node = graph.nodes[name]
                 if graph.function and node.name not in live(graph, visit.used_results).nodes:
                     reach = Reach.NEVER
-                instance = NodeInstance(visit.specialization, node, result, max(reach, visit.reach), caller)
+                reach, guard = max(reach, visit.reach), guard_with(visit.guard, *guard)
+                instance = NodeInstance(visit.specialization, node, result, reach, caller, guard)
                 instances.append(instance)
                 for call in result.calls:
                     used = None
                     if node.output_count > 1 and is_inlined(node, call.callee.graph):
                         used = _used_outputs(node, live(graph, visit.used_results).tensors)
-                    inner = _Visit(call.callee, max(call.reach, instance.reach), used)
+                    is_exact = visit_counts[call.callee] < _MAX_GUARDS
+                    inner_guard = guard_with(guard, *call.guard) if is_exact else (MAYBE,)
+                    inner = _Visit(call.callee, max(call.reach, reach), inner_guard, used)
                     if inner not in seen:
                         seen.add(inner)
+                        visit_counts[call.callee] += 1
                         queue.append((inner, instance))
     return instances
 
@@ -82,20 +96,25 @@ def _used_outputs(call: ResolvedNode, used: set[Port]) -> frozenset[int] | None:
     return outputs if 0 < len(outputs) < call.output_count else None
 
 
-def _notable_results(specialization: Specialization) -> Iterator[tuple[ResolvedNode, NodeResult, Reach]]:
-    graph = specialization.graph
-    found = [
-        (name, result, Reach.LOOP if name in graph.looped else Reach.ALWAYS)
-        for name, result in specialization.results.items()
-        if result.diagnostics or result.constraints or result.calls
+def _notable_results(specialization: Specialization) -> Iterator[IterationResult]:
+    graph, results = specialization.graph, specialization.results
+    itemised = {each.node for each in specialization.iteration_results}  # these say all that the covering results do
+    names = [name for name, result in results.items() if result.diagnostics or result.constraints or result.calls]
+    if not names and not itemised:
+        return
+    branches, guarded = branches_of(graph), guarded_nodes(specialization)
+    covering = [
+        IterationResult(
+            name,
+            results[name],
+            Reach.LOOP if name in graph.looped else Reach.ALWAYS,
+            guard_of(branches.get(name, ()), results),
+        )
+        for name in names
+        if name not in itemised
     ]
-    if specialization.iteration_results:  # these say all that the covering results do, and how surely
-        itemised = {name for name, _, _ in specialization.iteration_results}
-        found = [entry for entry in found if entry[0] not in itemised] + specialization.iteration_results
-    guarded = guarded_nodes(specialization) if found else ()
-    for name, result, reach in found:
-        if result.dead:
-            reach = Reach.NEVER
-        elif name in guarded:
-            reach = max(reach, Reach.MAYBE)
-        yield graph.nodes[name], result, reach
+    for found in (*covering, *specialization.iteration_results):
+        if found.result.dead:
+            yield found._replace(reach=Reach.NEVER)
+        else:
+            yield found._replace(reach=max(found.reach, Reach.MAYBE)) if found.node in guarded else found

@@ -10,12 +10,12 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from shapelint.refiner.budget import Budget
-from shapelint.refiner.induction import counted_outputs
+from shapelint.refiner.induction import induce
 from shapelint.refiner.state import Walk
-from shapelint.refiner.symbols import Origin
+from shapelint.refiner.symbols import Extent, Origin
 from shapelint.rules import Iteration, LoopSolution, Reach, State
-from shapelint.rules.effects import Trace
-from shapelint.types import MAYBE, relax_all
+from shapelint.rules.effects import Trace, Visit, guard_with
+from shapelint.types import MAYBE, UNKNOWN, Dim, Shape, TensorType, known_range, range_of, relax_all
 
 MAX_UNROLLED = 128
 """The most iterations of one loop that are followed one by one."""
@@ -28,40 +28,61 @@ _MAX_COUNTING_BODY = 48
 def solve_loop(
     entry: State, iterate: Callable[[State], Iteration[Trace]], walk: Walk, next_origin: Callable[[], Origin]
 ) -> LoopSolution[Trace]:
+    is_proving = walk.assumptions is not None
+    last_state = entry
+
+    def fresh() -> Dim:
+        return walk.data_size(next_origin(), Extent())
+
+    def run(state: State) -> Iteration[Trace]:
+        nonlocal last_state
+        last_state = state
+        return iterate(tuple(_with_named_sizes(each, fresh) for each in state) if is_proving else state)
+
     with walk.budget.loop():
-        unrolled = _unroll(entry, iterate, walk.budget)
-        first, last = unrolled.iterations[0][0], unrolled.iterations[-1][0]
+        visits, invariant = _unroll(entry, run, walk.budget)
+        first, last = visits[0].iteration, visits[-1].iteration
         if last.proceeds is False:
-            return unrolled
+            return LoopSolution(_possible_outputs(visits), invariant, last_state, visits, ends=True)
 
-        state = unrolled.last_state
-        while (wider := relax_all(state, last.next_state)) != state:
+        state = last_state
+        while (wider := tuple(map(_widened, state, last.next_state))) != state:
             state = wider
-            last = iterate(state)
-        iterations = [*unrolled.iterations, (last, Reach.MAYBE)]
-        outputs, invariant = _possible_outputs(iterations), relax_all(unrolled.invariant, state)
+            last = run(state)
+        covering = Visit(last, Reach.MAYBE, guard_with(visits[-1].guard, MAYBE))
+        outputs, invariant = _possible_outputs([*visits, covering]), relax_all(invariant, state)
 
-        def attempt(guess: State) -> Iteration[Trace]:
-            nonlocal state
-            state = guess
-            return iterate(guess)
+        counted = None
+        if walk.budget.is_spent:
+            walk.limits_reached["loops are nested too deeply to follow their iterations"] = None
+        elif first.condition is not MAYBE:
+            counted = induce(entry, first.next_state, invariant, run, fresh, needs_counters=is_proving)
+        if counted is None:
+            return LoopSolution(outputs, invariant, last_state, [*visits, covering])
 
-        if first.condition is not MAYBE and not walk.budget.is_spent:
-            exact = counted_outputs(entry, first.next_state, invariant, attempt, lambda: walk.data_size(next_origin()))
-            if exact:
-                outputs = tuple(output.merge(other) or output for output, other in zip(outputs, exact))
-        return LoopSolution(outputs, invariant, state, iterations)
+        trips = counted.trips if counted.is_exact else walk.data_size(next_origin(), Extent(0, counted.trips))
+        exact = [output.substitute({counted.counter: trips}) for output in counted.iteration.outputs]
+        outputs = tuple(output.merge(other) or output for output, other in zip(outputs, exact))
+        if is_proving:  # the iteration with a symbolic counter covers all, and says more than the fixpoint's does
+            walk.extents[counted.counter] = Extent(0, counted.trips, is_counter=True)
+            covering = Visit(counted.iteration, Reach.MAYBE, ())
+        return LoopSolution(outputs, invariant, last_state, [*visits, covering], ends=True)
 
 
-def _unroll(entry: State, iterate: Callable[[State], Iteration[Trace]], budget: Budget) -> LoopSolution[Trace]:
-    """Follow iterations one by one, until the loop ends or a further one would teach nothing."""
+def _unroll(
+    entry: State, iterate: Callable[[State], Iteration[Trace]], budget: Budget
+) -> tuple[list[Visit[Trace]], State]:
+    """Follow iterations one by one, until the loop ends or a further one would teach nothing.
+
+    The second result covers the states that they started from.
+    """
     state = invariant = entry
-    iterations: list[tuple[Iteration[Trace], Reach]] = []
+    visits: list[Visit[Trace]] = []
     reach, start = Reach.ALWAYS, budget.spent
     while True:
         before = budget.spent
         iteration = iterate(state)
-        iterations.append((iteration, reach))
+        visits.append(Visit(iteration, reach, visits[-1].body_guard if visits else ()))
         if iteration.proceeds is None:
             reach = Reach.MAYBE
 
@@ -72,11 +93,26 @@ def _unroll(entry: State, iterate: Callable[[State], Iteration[Trace]], budget: 
             is_cheap = budget.spent - before <= _MAX_COUNTING_BODY and total_cost <= _MAX_COUNTING_STEPS
             goes_on = is_certain and is_cheap
         else:
-            goes_on = len(iterations) < 2 or (is_certain and total_cost < _MAX_UNROLLED_STEPS)
-        if not goes_on or len(iterations) >= MAX_UNROLLED:
-            return LoopSolution(_possible_outputs(iterations), invariant, state, iterations)
+            goes_on = len(visits) < 2 or (is_certain and total_cost < _MAX_UNROLLED_STEPS)
+        if not goes_on or len(visits) >= MAX_UNROLLED:
+            return visits, invariant
         state = iteration.next_state
         invariant = relax_all(invariant, state)
+
+
+def _widened(before: TensorType, after: TensorType) -> TensorType:
+    """Relax a loop's variable. A counter that loses its value keeps the end of its range that it moves away from."""
+    wider = before.relax(after)
+    if wider.value is None and before.value and after.value and wider.dtype and wider.dtype.is_integer:
+        return wider._replace(range=known_range(range_of(before).widened(range_of(after))))
+    return wider
+
+
+def _with_named_sizes(tensor: TensorType, fresh: Callable[[], Dim]) -> TensorType:
+    """A size that varies between iterations has one value within each, which the body's nodes agree about."""
+    if tensor.shape.rank is None or UNKNOWN not in tensor.shape:
+        return tensor
+    return tensor._replace(shape=Shape.of([fresh() if dim is UNKNOWN else dim for dim in tensor.shape]))
 
 
 def _without_values(state: State) -> list[object]:
@@ -84,10 +120,10 @@ def _without_values(state: State) -> list[object]:
     return [(tensor.shape, tensor.handle and tensor.handle.summary()) for tensor in state]
 
 
-def _possible_outputs(iterations: list[tuple[Iteration[Trace], Reach]]) -> State:
+def _possible_outputs(visits: list[Visit[Trace]]) -> State:
     """All that the loop may end with. The last iteration counts even if it goes on, so that there is a type."""
-    outputs = iterations[-1][0].outputs
-    for iteration, _ in iterations[:-1]:
-        if iteration.proceeds is not True:
-            outputs = relax_all(outputs, iteration.outputs)
+    outputs = visits[-1].iteration.outputs
+    for visit in visits[:-1]:
+        if visit.iteration.proceeds is not True:
+            outputs = relax_all(outputs, visit.iteration.outputs)
     return outputs

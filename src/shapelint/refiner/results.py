@@ -9,7 +9,7 @@ from typing import NamedTuple
 from shapelint.diagnostics import Diagnostic, Severity, Stage
 from shapelint.refiner.pruning import live_part
 from shapelint.refiner.resolved import ARGUMENTS, Port, ResolvedGraph
-from shapelint.rules import BoundOp, Constraint, Reach
+from shapelint.rules import BoundOp, Constraint, Guard, Reach
 from shapelint.types import TensorType
 
 
@@ -18,6 +18,7 @@ class Call(NamedTuple):
 
     callee: Specialization
     reach: Reach
+    guard: Guard = ()
 
 
 class NodeResult(NamedTuple):
@@ -37,6 +38,15 @@ class NodeResult(NamedTuple):
         return self._replace(outputs=tuple([output._replace(dead=True) for output in self.outputs]), dead=True)
 
 
+class IterationResult(NamedTuple):
+    """What was found at a node in one iteration of a dataflow loop."""
+
+    node: str
+    result: NodeResult
+    reach: Reach
+    guard: Guard
+
+
 class Specialization:
     """One body, inferred for one tuple of argument types."""
 
@@ -44,8 +54,7 @@ class Specialization:
         self.graph = graph
         self.results = results
         """By node; empty for a call that was not followed. Inside a dataflow loop, these cover every iteration."""
-        self.iteration_results: list[tuple[str, NodeResult, Reach]] = []
-        """What was found at nodes in particular iterations of dataflow loops."""
+        self.iteration_results: list[IterationResult] = []
         self.outputs: tuple[TensorType, ...] = ()
         self.writes = False
 

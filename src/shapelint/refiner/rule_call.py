@@ -2,18 +2,26 @@
 
 from __future__ import annotations
 
+import math
+
 from shapelint.diagnostics import Code, Diagnostic, import_error, run_error
 from shapelint.errors import ShapelintError
 from shapelint.refiner.effects import DetachedEffects, WalkEffects
+from shapelint.refiner.proving import named, state_obligations
 from shapelint.refiner.resolved import ResolvedNode
 from shapelint.refiner.results import NodeResult
 from shapelint.registry import Output, Outputs
+from shapelint.registry.companions import RANGE_FUNCTIONS
+from shapelint.registry.rules import ShapeFunction
 from shapelint.rules import Effects, InferenceContext, RuleFailure
 from shapelint.types import DType, dtypes
-from shapelint.types.dims import MAX_INT
+from shapelint.types.dims import MAX_INT, UNKNOWN
+from shapelint.types.handles import VariableHandle
 from shapelint.types.shape import MAX_RANK, SCALAR, UNKNOWN_SHAPE, Shape, Undetermined
-from shapelint.types.tensor import Handle, TensorType
+from shapelint.types.tensor import Handle, TensorType, with_range
 
+MAX_BYTES = 64 * 2**30
+"""The most memory that one tensor or variable may take without a warning."""
 _HANDLE_CARRIERS = (dtypes.RESOURCE, dtypes.VARIANT, dtypes.STRING)
 _MAX_NESTING = 8
 _MAX_NESTED_PARTS = 256
@@ -24,32 +32,104 @@ def apply_rule(
 ) -> NodeResult:
     op = node.op
     output_dtypes = op.outputs.dtypes if op.outputs else (None,) * node.outputs_used
-    diagnostics = op.diagnostics + op.input_diagnostics(inputs)
-    if op.rule is None or op.rule.function is None or not op.is_complete or diagnostics:
-        _let_handles_escape(inputs, effects)
-        believes_record = effects.trusts_records and (op.op_def is None or not diagnostics)
-        shapes = (op.recorded_shapes or ()) if believes_record else ()
-        if op.outputs is None:
-            output_dtypes += (None,) * (len(shapes) - len(output_dtypes))
-        padded = (*shapes, *[UNKNOWN_SHAPE] * len(output_dtypes))
-        return NodeResult(inputs, tuple(map(TensorType, output_dtypes, padded)), diagnostics)
-
     context = InferenceContext(op, inputs, effects)
+    context.diagnostics = op.diagnostics + op.input_diagnostics(inputs)
+    if op.rule is None or op.rule.function is None or not op.is_complete or context.diagnostics:
+        outputs = _opaque(context, output_dtypes)
+    else:
+        outputs = _run(op.rule.function, context, output_dtypes, effects)
+    if effects.is_proving:
+        if effects.has_unfollowed_call:
+            context.cannot_prove("the call is recursive or nested too deeply, so it is not followed")
+        outputs = tuple([named(context, output) for output in outputs])
+    return NodeResult(inputs, outputs, context.diagnostics, context.constraints, effects.calls)
+
+
+def _opaque(c: InferenceContext, output_dtypes: tuple[DType | None, ...]) -> tuple[TensorType, ...]:
+    """The outputs of a node whose shape function is absent or cannot run: those that it records, or unknown ones."""
+    op = c.op
+    _let_handles_escape(c.arguments, c.effects)
+    if op.rule is None:
+        c.cannot_prove("{} has no shape function", op.name)
+    else:
+        c.cannot_prove("what {} runs is not in the graph", op.name)
+    believes_record = c.effects.trusts_records and (op.op_def is None or not c.diagnostics)
+    shapes = (op.recorded_shapes or ()) if believes_record else ()
+    if op.outputs is None:
+        output_dtypes += (None,) * (len(shapes) - len(output_dtypes))
+    return tuple(map(TensorType, output_dtypes, (*shapes, *[UNKNOWN_SHAPE] * len(output_dtypes))))
+
+
+def _run(
+    function: ShapeFunction,
+    c: InferenceContext,
+    output_dtypes: tuple[DType | None, ...],
+    effects: WalkEffects | DetachedEffects,
+) -> tuple[TensorType, ...]:
     try:
-        outputs = _typed(op.rule.function(context), output_dtypes)
-        return NodeResult(inputs, outputs, context.diagnostics, context.constraints, effects.calls)
-    except Undetermined:
-        diagnostics, constraints = context.diagnostics, context.constraints
+        outputs = _with_ranges(c, _typed(function(c), output_dtypes))
+        _check_memory(c, outputs)
+        if effects.is_proving:
+            state_obligations(c, outputs)
+        return outputs
+    except Undetermined as unknown:
+        c.cannot_prove("it cannot be checked, since {}", unknown)
     except RuleFailure as failure:
-        diagnostics, constraints = (failure.diagnostic,), ()
+        c.diagnostics, c.constraints = (failure.diagnostic,), ()
     except ShapelintError:
         raise
     except Exception as error:
-        diagnostics, constraints = (_internal_error(op.name, error),), ()
+        c.diagnostics, c.constraints = (_internal_error(c.op.name, error),), ()
     # An error in what the node read from a resource would vanish on the next walk if the resource became unknown.
-    if not (diagnostics and effects.has_read):
-        _let_handles_escape(inputs, effects)
-    return NodeResult(inputs, tuple(map(TensorType, output_dtypes)), diagnostics, constraints, effects.calls)
+    if not (c.diagnostics and effects.has_read):
+        _let_handles_escape(c.arguments, effects)
+    return tuple(map(TensorType, output_dtypes))
+
+
+def _with_ranges(c: InferenceContext, outputs: tuple[TensorType, ...]) -> tuple[TensorType, ...]:
+    """``outputs``, with what the op's range function says of the unknown integers and booleans in them."""
+    if (
+        not any(map(_lacks_elements, outputs))
+        or not c.op.is_built_in
+        or not (function := RANGE_FUNCTIONS.get(c.op.name))
+    ):
+        return outputs
+    try:
+        found = function(c, outputs)
+    except Undetermined:
+        return outputs
+    ranges = found if isinstance(found, list) else [found] * len(outputs)
+    return tuple(
+        [with_range(output, each) if _lacks_elements(output) else output for output, each in zip(outputs, ranges)]
+    )
+
+
+def _lacks_elements(tensor: TensorType) -> bool:
+    is_discrete = tensor.dtype is not None and tensor.dtype.kind in ("int", "uint", "bool")
+    return is_discrete and (tensor.value is None or UNKNOWN in tensor.value)
+
+
+def _check_memory(c: InferenceContext, outputs: tuple[TensorType, ...]) -> None:
+    """Warn of the first tensor on the way that is too large."""
+    for output in outputs:
+        if (needed := _least_bytes(output)) > MAX_BYTES and all(
+            _least_bytes(each) <= MAX_BYTES for each in c.arguments
+        ):
+            message = "a tensor of {} takes {:,.0f} GiB or more, which no machine has for it"
+            c.warn(message, _stored(output), needed / 2**30, code=Code.HUGE_TENSOR)
+            return
+
+
+def _stored(tensor: TensorType) -> TensorType:
+    return tensor.handle.parts[0] if isinstance(tensor.handle, VariableHandle) and tensor.handle.parts else tensor
+
+
+def _least_bytes(tensor: TensorType) -> int:
+    """What a tensor or a variable takes if it is not empty."""
+    dtype, shape = _stored(tensor)[:2]
+    if dtype is None or shape is UNKNOWN_SHAPE:
+        return 0
+    return math.prod([dim for dim in shape if type(dim) is int]) * dtype.bits // 8
 
 
 def _internal_error(op: str, error: Exception) -> Diagnostic:
@@ -88,7 +168,7 @@ def _with_dtype(output: Output, dtype: DType | None) -> TensorType:
     handle = output.handle
     if handle and dtype and not (dtype.is_ref or dtype in _HANDLE_CARRIERS):
         handle = None
-    return TensorType(dtype, _representable(output.shape), output.value, handle, output.dead)
+    return TensorType(dtype, _representable(output.shape), output.value, handle, output.dead, output.range)
 
 
 def _bounded(handle: Handle) -> Handle:

@@ -84,6 +84,10 @@ class Store:
             return not self._answers
         return all(_join(answer, self._written.get(cell)) == answer for cell, answer in self._answers)
 
+    @property
+    def limits_reached(self) -> list[str]:
+        return [f"what resources hold does not settle in {_MAX_WALKS} walks"] if self._walks >= _MAX_WALKS else []
+
     def restart(self) -> None:
         """Prepare for another walk. The last one allowed reads nothing from the store, so it is consistent."""
         self._walks += 1

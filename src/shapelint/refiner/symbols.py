@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from shapelint.types import Dim, Symbol, SymbolKind, symbol
+from shapelint.types import UNKNOWN, Dim, Symbol, SymbolKind, bounds, symbol
 
 _RESERVED = re.compile(r"min|max|broadcast|_\d+")
 
@@ -32,6 +32,16 @@ class Origin(NamedTuple):
             return None
         call = new_call if self.call == old_call else self.call.moved(old_call, new_call)
         return call and self._replace(call=call)
+
+
+class Extent(NamedTuple):
+    """What a data-dependent size lies between, wherever it has been computed."""
+
+    least: Dim = 0
+    most: Dim = UNKNOWN
+    is_attained: bool = False
+    is_counter: bool = False
+    """It counts the iterations of a loop, so whatever holds of it must hold for each value."""
 
 
 class SymbolTable:
@@ -68,11 +78,12 @@ class SymbolTable:
             self._input_sizes[tensor, axis] = unique
         return symbol(self._input_sizes[tensor, axis])
 
-    def data_size(self, origin: Origin, kind: SymbolKind) -> Dim:
+    def data_size(self, origin: Origin, kind: SymbolKind, extent: Extent) -> Symbol:
         """The size that arises at ``origin``, such as ``_3``."""
         name = self._names.setdefault(origin, f"_{len(self._names) + 1}")
         self._origins[name] = origin
-        return symbol(Symbol(name, kind))
+        least, greatest = bounds(extent.least)[0], bounds(extent.most)[1]
+        return Symbol(name, kind, max(least, 0), greatest, extent.is_attained)
 
     def origin_of(self, name: Symbol) -> Origin | None:
         return self._origins.get(name)

@@ -11,7 +11,7 @@ from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from shapelint.refiner import Inference, NodeResult, ResolvedNode
-from shapelint.types import UNKNOWN, Dim, Expr, Shape, Symbol, TensorType, symbol
+from shapelint.types import UNKNOWN, Condition, Dim, Expr, Shape, Symbol, TensorType, symbol
 
 _MAX_ELEMENTS = 16
 """Longer integer tensors are data rather than sizes."""
@@ -120,11 +120,8 @@ class Probe:
         found = []
         for trial in self._each_trial():
             actual = {name: path.read(self.inputs) for name, path in trial.replaced.items()}
-            broken = (
-                each.condition
-                for each in trial.result.constraints
-                if not each.is_soft and each.condition.substitute(actual) is False
-            )
+            conditions = [each.condition for each in trial.result.constraints if not each.is_soft]
+            broken = (each for each in conditions if isinstance(each, Condition) and each.substitute(actual) is False)
             found += next((trial.paths_in(condition.symbols) for condition in broken), [])
         return found
 
@@ -169,7 +166,7 @@ class Probe:
                 shapes = zip(handle.declared, handle.parts, parts)
                 declared = tuple(new.shape if shape == old.shape else shape for shape, old, new in shapes)
                 handle = handle._replace(parts=parts, declared=declared + handle.declared[len(parts) :])
-            return TensorType(tensor.dtype, Shape.of(dims), None if dims else tensor.value, handle)
+            return TensorType(tensor.dtype, Shape.of(dims), None if dims else tensor.value, handle, range=tensor.range)
 
         return Trial(self._run(tuple(varied(each, port, None) for port, each in enumerate(self.inputs))), replaced)
 

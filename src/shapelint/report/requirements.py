@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import lru_cache
 
 from attrs import frozen
 
 from shapelint.checks import CheckContext
 from shapelint.checks.constraints import NodeConstraint, conjunction, distinct, input_constraints
 from shapelint.refiner import Reach
+from shapelint.types.facts import Facts
 
 
 @frozen
@@ -32,13 +34,24 @@ def requirements_of(context: CheckContext) -> list[Requirement]:
     always = conjunction(certain)
     guarded: defaultdict[object, list[NodeConstraint]] = defaultdict(list)
     for each in constraints:
-        if not each.is_certain and (always.is_contradictory or not always.decide(each.condition)):
+        if each.is_certain or _follows_from_its_guard(each):
+            continue
+        if always.is_contradictory or not always.decide(each.condition):
             guarded[_guard_key(each)].append(each)
     first: dict[str, Requirement] = {}
     for group in (certain, *guarded.values()):
         for requirement in _simplified(distinct(group)):
             first.setdefault(requirement.condition, requirement)
     return list(first.values())
+
+
+def _follows_from_its_guard(constraint: NodeConstraint) -> bool:
+    """The second iteration of a loop over the rows needs two rows, and comes only if there are."""
+    guard = constraint.instance.guard
+    return bool(guard) and _facts(guard).proves(constraint.condition)
+
+
+_facts = lru_cache(maxsize=64)(Facts)
 
 
 def _guard_key(constraint: NodeConstraint) -> object:

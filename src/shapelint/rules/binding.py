@@ -10,6 +10,7 @@ from shapelint.diagnostics import Code, Diagnostic, import_error, pluralize
 from shapelint.graph import Attr
 from shapelint.graph.attrs import EMPTY_LIST, PLACEHOLDER
 from shapelint.registry import REQUIRED, ArgDef, AttrDef, OpDef, Rule, Traits
+from shapelint.registry.rules import BUILT_IN
 from shapelint.registry.traits import PLAIN
 from shapelint.types import DType, Shape, TensorType
 from shapelint.types.dtypes import BY_NUMBER
@@ -112,14 +113,16 @@ class BoundOp:
     """An op together with one set of attr values."""
 
     __slots__ = (
-        "attrs", "diagnostics", "inputs", "is_complete", "name", "op_def", "outputs", "role", "rule", "stated",
-        "traits",
+        "attrs", "diagnostics", "inputs", "is_built_in", "is_complete", "name", "op_def", "outputs", "role", "rule",
+        "stated", "traits",
     )  # fmt: skip
 
     def __init__(self, op: Op, stated: dict[str, Attr]) -> None:
         self.name = op.name
         self.op_def = op.op_def
         self.rule = op.rule
+        self.is_built_in = op.rule is BUILT_IN.get(op.name)
+        """Its rule is shapelint's own."""
         self.traits = op.traits
         self.role = op.traits.role
         self.diagnostics: tuple[Diagnostic, ...] = (op.problem,) if op.problem else ()

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from itertools import zip_longest
-from typing import Any, NamedTuple, NoReturn, TypeAlias
+from typing import Any, NoReturn, TypeAlias
 
 from shapelint.diagnostics import Code, Diagnostic, Runtime, Stage, run_error, warning
 from shapelint.registry import REQUIRED
 from shapelint.rules.binding import PER_NODE, BoundOp
+from shapelint.rules.constraint import Constraint, Strength
 from shapelint.rules.effects import Effects
-from shapelint.types.conditions import MAYBE, Condition, Truth, any_of, eq, ge
+from shapelint.types.conditions import MAYBE, Condition, Truth, broadcastable, eq, ge
 from shapelint.types.dims import UNKNOWN, Dim, broadcast
 from shapelint.types.shape import MAX_RANK, UNKNOWN_SHAPE, Shape, simpler
 from shapelint.types.tensor import MAX_VALUE_SIZE, Element, TensorType, Value
@@ -18,13 +19,8 @@ from shapelint.types.tensor import MAX_VALUE_SIZE, Element, TensorType, Value
 Key: TypeAlias = str | int
 """An input's name in the op's declaration, or its position among the node's inputs."""
 
-
-class Constraint(NamedTuple):
-    """What must hold for a node to succeed."""
-
-    condition: Condition
-    is_soft: bool = False
-    """Only some kernels insist on it, and the others give nothing of use."""
+_DIFFER = "{} differ: {} against {}"
+_DO_NOT_BROADCAST = "{} {} and {} do not broadcast: {} against {}"
 
 
 class RuleFailure(Exception):
@@ -178,19 +174,19 @@ class InferenceContext:
 
     def require(self, truth: Truth, message: str, *args: object, code: Code = Code.INVALID_ARGUMENT) -> None:
         """Check something without which the node fails."""
-        if not self.constrain(truth):
+        if not self.constrain(truth, message, *args):
             self.fail(message, *args, code=code)
 
-    def constrain(self, truth: Truth) -> bool:
-        """Record a constraint, and say whether it can hold at all. The caller must fail if it cannot."""
-        if isinstance(truth, Condition) and truth is not MAYBE:
-            self.constraints += (Constraint(truth),)
+    def constrain(self, truth: Truth, message: str = "", *args: object, accepted_by: Runtime | None = None) -> bool:
+        """Record a constraint, and say whether it can hold at all. The caller must report an error if it cannot."""
+        if isinstance(truth, Condition) and (truth is not MAYBE or self.effects.is_proving):
+            self.constraints += (Constraint(truth, Strength.NECESSARY, message, args, accepted_by),)
         return truth is not False
 
-    def constrain_softly(self, truth: Truth) -> None:
+    def constrain_softly(self, truth: Truth, message: str = "", *args: object) -> None:
         """Record a constraint without which some kernels fail, and the others give nothing of use."""
-        if isinstance(truth, Condition) and truth is not MAYBE:
-            self.constraints += (Constraint(truth, is_soft=True),)
+        if isinstance(truth, Condition) and (truth is not MAYBE or self.effects.is_proving):
+            self.constraints += (Constraint(truth, Strength.SOFT, message, args),)
 
     def ranked(
         self, shape: Shape, what: str, rank: int | None = None, *, min_rank: int = 0, max_rank: int = MAX_RANK
@@ -206,8 +202,8 @@ class InferenceContext:
 
     def same(self, a: Dim, b: Dim, what: str) -> Dim:
         """Check that two sizes are equal, and give the better known. ``what`` is a plural noun phrase."""
-        if a is not b and not self.constrain(eq(a, b)):
-            self._mismatch(f"{what} differ: {a} against {b}", a, b)
+        if a is not b and not self.constrain(eq(a, b), _DIFFER, what, a, b):
+            self._mismatch(_DIFFER.format(what, a, b), a, b)
         return simpler(a, b)
 
     def merge(self, a: Shape, b: Shape, what: str) -> Shape:
@@ -217,8 +213,8 @@ class InferenceContext:
         if len(a) != len(b):
             self.fail("{} differ in rank: {} against {}", what, a, b, code=Code.RANK_MISMATCH)
         for x, y in zip(a, b):
-            if not self.constrain(eq(x, y)):
-                self._mismatch(f"{what} differ: {a} against {b}", x, y)
+            if not self.constrain(eq(x, y), _DIFFER, what, a, b):
+                self._mismatch(_DIFFER.format(what, a, b), x, y)
         return Shape.of(map(simpler, a, b))
 
     def merge_all(self, shapes: Sequence[Shape], what: str) -> Shape:
@@ -235,8 +231,8 @@ class InferenceContext:
             return a
         dims = []
         for x, y in zip_longest(tuple(a)[::-1], tuple(b)[::-1], fillvalue=1):
-            if x != y and x != 1 and y != 1 and not self.constrain(any_of(eq(x, y), eq(x, 1), eq(y, 1))):
-                self._mismatch(f"{what} {a} and {b} do not broadcast: {x} against {y}", x, y)
+            if x != 1 and y != 1 and not self.constrain(broadcastable(x, y), _DO_NOT_BROADCAST, what, a, b, x, y):
+                self._mismatch(_DO_NOT_BROADCAST.format(what, a, b, x, y), x, y)
             dims.append(broadcast(x, y))
         return Shape.of(dims[::-1])
 
@@ -251,8 +247,34 @@ class InferenceContext:
     def _mismatch(self, message: str, *sizes: Dim) -> NoReturn:
         raise RuleFailure(run_error(Code.SHAPE_MISMATCH, message, sizes=sizes))
 
+    # Proofs. These matter only to a contract, and cost nothing otherwise.
+
+    def assume(self, truth: Truth, message: str, *args: object) -> bool:
+        """Make ``truth`` a condition of the contract, and say whether the rest of the rule may count on it."""
+        if truth is not True and self.effects.is_proving:
+            self.constraints += (Constraint(truth, Strength.SUFFICIENT, message, args),)
+        return truth is True or (self.effects.is_proving and truth is not False and truth is not MAYBE)
+
+    def prove(self, truth: Truth, message: str, *args: object) -> None:
+        """Leave the node unproved unless ``truth`` follows from the contract."""
+        if truth is not True and self.effects.is_proving:
+            self.constraints += (Constraint(truth, Strength.GOAL, message, args),)
+
+    def cannot_prove(self, reason: str, *args: object) -> None:
+        self.prove(MAYBE, reason, *args)
+
+    def prove_known_shapes(self) -> None:
+        """Leave the node unproved if an input's shape is not fully known, so that the rule may have skipped a check."""
+        for port, tensor in enumerate(self.arguments):
+            if tensor.shape.rank is None or UNKNOWN in tensor.shape:
+                self.cannot_prove("the shape of input '{}' is not known", self.label(port))
+                return
+
     # Results
 
-    def fresh(self) -> Dim:
-        """A new size that depends on the data. Use the one result in every output that shares that size."""
-        return self.effects.fresh()
+    def fresh(self, least: Dim = 0, most: Dim = UNKNOWN) -> Dim:
+        """A new size that depends on the data. Use the one result in every output that shares that size.
+
+        A contract can make use of its bounds.
+        """
+        return self.effects.fresh(least, most)

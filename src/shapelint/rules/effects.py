@@ -4,18 +4,23 @@ from __future__ import annotations
 
 import enum
 from collections.abc import Callable, Collection, Iterable, Sequence
-from typing import Any, Generic, Protocol, TypeAlias, TypeVar
+from typing import Any, Generic, NamedTuple, Protocol, TypeAlias, TypeVar
 
 from attrs import frozen
 
 from shapelint.diagnostics import Diagnostic
 from shapelint.graph import FunctionRef
 from shapelint.rules.binding import BoundOp
-from shapelint.types import Dim, Handle, TensorType, Truth
+from shapelint.types import MAYBE, UNKNOWN, Condition, Dim, Handle, TensorType, Truth
+from shapelint.types.conditions import conjuncts
 
 State: TypeAlias = tuple[TensorType, ...]
 """The types of a loop's variables."""
+Guard: TypeAlias = tuple[Condition, ...]
+"""Conditions that all hold whenever something runs. If it may be skipped even so, `MAYBE` is among them."""
 Trace = TypeVar("Trace")
+
+MAY_NOT_END = "the loop cannot be shown to end"
 
 
 class Reach(enum.IntEnum):
@@ -60,14 +65,49 @@ class Iteration(Generic[Trace]):
 
 
 @frozen
+class Visit(Generic[Trace]):
+    """An iteration, with what it takes for its condition to be tested."""
+
+    iteration: Iteration[Trace]
+    reach: Reach
+    guard: Guard
+
+    @property
+    def body_guard(self) -> Guard:
+        """What it takes for the body to run."""
+        return guard_with(self.guard, self.iteration.condition)
+
+
+def guard_with(guard: Guard, *truths: Truth) -> Guard:
+    """``guard`` with more conditions. One that is decided adds nothing: a false one is for the reach to state."""
+    added = [part for truth in truths if isinstance(truth, Condition) for part in conjuncts(truth)]
+    return tuple(dict.fromkeys((*guard, *added))) if added else guard
+
+
+def shared_guard(a: Guard, b: Guard) -> Guard:
+    """A guard for something that runs under either of two."""
+    common = tuple(condition for condition in a if condition in b)
+    return common if len(common) in (len(a), len(b)) else guard_with(common, MAYBE)
+
+
+@frozen
 class LoopSolution(Generic[Trace]):
     outputs: State
     invariant: State
     """A state that covers the start of every iteration."""
     last_state: State
     """The state that the body was last inferred from."""
-    iterations: list[tuple[Iteration[Trace], Reach]]
-    """Those to report on, each with how sure it is that its condition is tested."""
+    iterations: list[Visit[Trace]]
+    """Those to report on. Together they cover all."""
+    ends: bool = False
+    """The loop provably comes to an end."""
+
+
+class ProducingComparison(NamedTuple):
+    op: str
+    operands: tuple[TensorType, ...]
+    ports: tuple[int | None, ...]
+    """For each operand, the asking node's input that is the very same tensor, if one is."""
 
 
 class Effects(Protocol):
@@ -91,6 +131,10 @@ class Effects(Protocol):
     def tracks_variables(self) -> bool:
         """Whether variables are told apart, which they are only once one is seen to change shape."""
 
+    @property
+    def is_proving(self) -> bool:
+        """Whether the walk is for a contract, so that what cannot be decided must be recorded."""
+
     # The node
 
     @property
@@ -104,10 +148,16 @@ class Effects(Protocol):
 
     def graph_has_op(self, names: Collection[str]) -> bool: ...
 
+    def comparison_behind(self, port: int) -> ProducingComparison | None:
+        """The binary op that gives one of this node's inputs, if it is in the same body."""
+
+    def guards_of_inputs(self) -> list[Guard]:
+        """In a proof, what it takes for each input of this dataflow node to be alive, beyond what they all need."""
+
     # Symbols
 
-    def fresh(self) -> Dim:
-        """A new size that depends on data."""
+    def fresh(self, least: Dim = 0, most: Dim = UNKNOWN, *, attains_bounds: bool = False) -> Dim:
+        """A new size that depends on data. Its bounds count in a proof, and anywhere if they are attained."""
 
     def input_size(self, axis: int) -> Dim:
         """The named size that this node's output has when the user feeds it."""
@@ -146,7 +196,8 @@ class Effects(Protocol):
     def try_call(self, function: FunctionRef, arguments: Sequence[TensorType]) -> tuple[Body, tuple[TensorType, ...]]:
         """Like `call`, but nothing in the body is reported unless that is passed to `attach`."""
 
-    def attach(self, body: Body, reach: Reach) -> None: ...
+    def attach(self, body: Body, reach: Reach, guard: Guard = ()) -> None:
+        """Report on a body that this node runs, if ``guard`` holds."""
 
     def solve_loop(self, entry: State, iterate: Callable[[State], Iteration[Trace]]) -> LoopSolution[Trace]:
         """The types of a loop that starts from ``entry``. ``iterate`` infers one iteration, and must not `attach`."""

@@ -169,6 +169,20 @@ def divides(divisor: Dim, dim: Dim) -> Truth:
     return any_of(all_of(eq(divisor, 0), eq(dim, 0)), all_of(ne(divisor, 0), eq(dim % divisor, 0)))
 
 
+def broadcastable(a: Dim, b: Dim) -> Truth:
+    """Whether two sizes broadcast together. A size always does with one that it has already been broadcast to."""
+    if a is not UNKNOWN and b is not UNKNOWN:
+        these, those = _broadcast_operands(a), _broadcast_operands(b)
+        if these <= those or those <= these:
+            return True
+    return any_of(eq(a, b), eq(a, 1), eq(b, 1))
+
+
+def _broadcast_operands(dim: Dim) -> set[Dim]:
+    atom = dim.atom if isinstance(dim, Expr) else None
+    return set(atom.args) if atom and atom.operator == "broadcast" else {dim}
+
+
 def conjuncts(condition: Condition) -> tuple[Condition, ...]:
     """The conditions that ``condition`` joins with "and", or else itself alone."""
     return condition.parts if isinstance(condition, Junction) and condition.word == "and" else (condition,)

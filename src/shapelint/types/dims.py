@@ -164,7 +164,7 @@ def _apply(operator: _Operator, args: tuple[Dim, ...]) -> Dim:
 
 
 def _atom(operator: _Operator, args: tuple[Dim, ...], name: Symbol | None = None) -> Atom:
-    key = (operator, *args) if name is None else (name, name.kind, name.least, name.greatest)
+    key = (operator, *args) if name is None else (name, name.kind, name.least, name.greatest, name.attains_bounds)
     return _ATOMS.get(key) or _intern(_ATOMS, key, Atom(operator, args, name))
 
 

@@ -32,6 +32,8 @@ class ListHandle(Handle):
     """The rank of its declared element shape, which is -1 if the declaration leaves that open."""
     is_dense: bool = False
     """Every slot is set."""
+    has_element: bool = False
+    """Some slot is known to be set."""
     capacity: Dim = UNKNOWN
     slots: Slots = None
 
@@ -45,6 +47,7 @@ class ListHandle(Handle):
             relaxed,
             declared_rank=relax_dims(self.declared_rank, other.declared_rank),
             is_dense=self.is_dense and other.is_dense,
+            has_element=self.has_element and other.has_element,
             capacity=relax_dims(self.capacity, other.capacity),
             slots=_relax_slots(self.slots, other.slots),
         )
@@ -75,6 +78,7 @@ class ArrayHandle(Handle):
 
     is_mixed: bool = False
     """Its elements are known to be free to differ in shape."""
+    clears_on_read: bool = False
     is_forward: bool = False
     """It is known to be no gradient array, which would read as zeros past its end."""
 
@@ -83,7 +87,10 @@ class ArrayHandle(Handle):
         if not isinstance(relaxed, ArrayHandle) or not isinstance(other, ArrayHandle):
             return None
         return evolve(
-            relaxed, is_mixed=self.is_mixed and other.is_mixed, is_forward=self.is_forward and other.is_forward
+            relaxed,
+            clears_on_read=self.clears_on_read and other.clears_on_read,
+            is_mixed=self.is_mixed and other.is_mixed,
+            is_forward=self.is_forward and other.is_forward,
         )
 
 
@@ -94,6 +101,8 @@ class DatasetHandle(Handle):
 
     size_classes: tuple[Shape, ...] = ()
     """For each part, a number at each dim that varies between elements. Equal numbers mark equal sizes."""
+    batch_sizes: tuple[tuple[int, int] | None, ...] = ()
+    """For each of those numbers, the rows of the last batch and of a full one, where both provably come."""
     is_repeatable: bool = False
     """Every pass is known to give the same elements, in some order."""
 
@@ -104,6 +113,9 @@ class DatasetHandle(Handle):
         return evolve(
             relaxed,
             size_classes=tuple(a.relax(b) for a, b in zip(self.size_classes, other.size_classes)),
+            batch_sizes=self.batch_sizes
+            if (self.batch_sizes, self.size_classes) == (other.batch_sizes, other.size_classes)
+            else (),
             is_repeatable=self.is_repeatable and other.is_repeatable,
         )
 

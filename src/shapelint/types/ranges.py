@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from functools import reduce
 from typing import NamedTuple, Protocol
 
-from shapelint.types.conditions import ge
+from shapelint.types.conditions import Condition, Truth, ge
 from shapelint.types.dims import UNKNOWN, Dim, Expr, Substitution, maximum, minimum, substitute
 from shapelint.types.symbols import Symbol
 
@@ -82,9 +82,7 @@ class ValueRange(NamedTuple):
 
     def widened(self, other: ValueRange) -> ValueRange:
         """Like `either`, but an end that differs is given up, so that a fixpoint is reached in a few steps."""
-        low, high = (
-            End(a.value, min(a.attained, b.attained)) if a.value == b.value else End() for a, b in zip(self, other)
-        )
+        low, high = (_reached_by_both(End(), a, b) for a, b in zip(self, other))
         if low.value is UNKNOWN and ge(self.low.value, 0) is True and ge(other.low.value, 0) is True:
             low = End(0)
         return ValueRange(low, high)
@@ -102,6 +100,39 @@ class Ranged(Protocol):
     def resolved(self) -> ValueRange: ...
 
     def substitute(self, sizes: Substitution) -> Ranged: ...
+
+
+class ColumnRanges(NamedTuple):
+    """A range for each position along the last axis, as the coordinates in a list of indices have."""
+
+    columns: tuple[ValueRange, ...]
+
+    @property
+    def symbols(self) -> frozenset[Symbol]:
+        return frozenset().union(*[column.symbols for column in self.columns])
+
+    def resolved(self) -> ValueRange:
+        return reduce(ValueRange.union, self.columns)
+
+    def substitute(self, sizes: Substitution) -> ColumnRanges:
+        return ColumnRanges(tuple(column.substitute(sizes) for column in self.columns))
+
+
+class Truths(NamedTuple):
+    """The range of a boolean tensor that has elements: exactly when all of them are true, and when all are false."""
+
+    all_true: Truth
+    all_false: Truth
+
+    @property
+    def symbols(self) -> frozenset[Symbol]:
+        return frozenset().union(*[truth.symbols for truth in self if isinstance(truth, Condition)])
+
+    def resolved(self) -> ValueRange:
+        return ValueRange.between(1 if self.all_true is True else 0, 0 if self.all_false is True else 1)
+
+    def substitute(self, sizes: Substitution) -> Truths:
+        return Truths(*(truth if isinstance(truth, bool) else truth.substitute(sizes) for truth in self))
 
 
 ANY_VALUE = ValueRange()
@@ -128,4 +159,5 @@ def _greater(a: End, b: End) -> End:
 
 
 def _reached_by_both(end: End, a: End, b: End) -> End:
-    return End(end.value, min(a.attained, b.attained)) if a.value == b.value else End(end.value)
+    """The end that ``a`` and ``b`` share, or else ``end`` as a mere bound."""
+    return End(a.value, min(a.attained, b.attained)) if a.value == b.value else End(end.value)

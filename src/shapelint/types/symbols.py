@@ -24,14 +24,18 @@ class Symbol(str):
     least: float
     greatest: float
     """``least`` and ``greatest`` bound its values. Each is an integer, or infinite."""
+    attains_bounds: bool
+    """Both bounds are values that it takes in due course, as the full and the last batch of a dataset are."""
 
     def __new__(
-        cls, name: str, kind: SymbolKind = SymbolKind.INPUT, least: float = 0, greatest: float = math.inf
-    ) -> Symbol:
+        cls, name: str, kind: SymbolKind = SymbolKind.INPUT, least: float = 0, greatest: float = math.inf,
+        attains_bounds: bool = False,
+    ) -> Symbol:  # fmt: skip
         self = super().__new__(cls, name)
         self.kind = kind
         self.least = least
         self.greatest = greatest
+        self.attains_bounds = attains_bounds
         return self
 
 

@@ -10,7 +10,7 @@ from attrs import evolve, frozen
 from shapelint.types.conditions import MAYBE, Condition, eq
 from shapelint.types.dims import UNKNOWN, Dim, Expr, Substitution, substitute
 from shapelint.types.dtypes import DType
-from shapelint.types.ranges import ANY_VALUE, Ranged, ValueRange, range_of_elements
+from shapelint.types.ranges import ANY_VALUE, Ranged, Truths, ValueRange, range_of_elements
 from shapelint.types.shape import UNKNOWN_SHAPE, Shape, relax_dims, simpler
 from shapelint.types.symbols import Symbol
 
@@ -19,6 +19,7 @@ MAX_VALUE_SIZE = 1024
 MAX_FLOATS = 16
 """Floats rarely decide a shape. Tracking them costs time downstream, and keeps like nodes from sharing a result."""
 _NARROW_BITS = 16
+_MAX_UNIFORM_SIZE = 16
 
 Element: TypeAlias = Any
 """One element of a value, according to the tensor's dtype: a `Dim` for integers, a `Truth` for booleans, ``bytes``
@@ -171,7 +172,7 @@ class TensorType(NamedTuple):
             value,
             self.handle.relax(other.handle) if self.handle and other.handle else None,
             self.dead,
-            known_range(range_of(self).widened(range_of(other))) if self.range or other.range else None,
+            _relax_ranges(self, other),
         )
 
     def merge(self, other: TensorType) -> TensorType | None:
@@ -215,6 +216,12 @@ class TensorType(NamedTuple):
 _SYMBOLIC = (Expr, Condition, Ratio)
 
 
+def _relax_ranges(a: TensorType, b: TensorType) -> Ranged | None:
+    if a.range == b.range and not (a.range and (a.value or b.value)):
+        return a.range
+    return known_range(range_of(a).widened(range_of(b)))
+
+
 def _substitute_element(element: Element, sizes: Substitution) -> Element:
     if isinstance(element, Condition | Ratio):
         return element.substitute(sizes)
@@ -247,6 +254,21 @@ def range_of(tensor: TensorType) -> ValueRange:
 def known_range(elements: ValueRange) -> ValueRange | None:
     """``elements`` as a type holds it: ``None`` if it says nothing."""
     return None if elements.is_open else elements
+
+
+def with_range(tensor: TensorType, elements: Ranged | None) -> TensorType:
+    """``tensor`` with this range. If that leaves a small tensor no choice, it gets the value instead."""
+    count = tensor.shape.size
+    if isinstance(elements, ValueRange | Truths) and isinstance(count, int) and 0 < count <= _MAX_UNIFORM_SIZE:
+        only: Element = elements.resolved().only_value
+        if isinstance(elements, Truths):
+            only = elements.all_true if count == 1 else UNKNOWN if only is UNKNOWN else bool(only)
+        elif only is not UNKNOWN and tensor.dtype and tensor.dtype.kind == "bool":
+            only = eq(only, 1)
+        if value := known_value([only] * count):
+            return tensor._replace(value=value, range=None)
+    says_nothing = elements in (ANY_VALUE, Truths(MAYBE, MAYBE))
+    return tensor._replace(range=None if says_nothing else elements)
 
 
 def valued(shape: Shape, elements: Sequence[Element] | None) -> TensorType:

@@ -37,8 +37,7 @@ def gather(c: InferenceContext) -> Output:
         return batch + Shape.unknown(len(params) + len(indices) - 1 - 2 * batch_dims)
     c.require(axis >= batch_dims, "axis {} is one of the {} batch axes", axis, batch_dims)
     shape = batch + params[batch_dims:axis] + indices[batch_dims:] + params[axis + 1 :]
-    if shape.size != 0:  # the kernel does not look at the indices of empty slices
-        check_positions_on_cpu(c, "indices", [params[axis]])
+    check_positions_on_cpu(c, "indices", [params[axis]], used_for=shape)
     chosen = c.constants("indices") if source.value else None
     size = params[axis]
     if batch_dims or chosen is None or not isinstance(size, int) or not all(0 <= index < size for index in chosen):
@@ -54,7 +53,8 @@ def gather_nd(c: InferenceContext) -> Output:
         return UNKNOWN_SHAPE
     c.require(depth <= len(params), "the indices address {} axes of {}", depth, params, code=Code.RANK_MISMATCH)
     has_source = any_of(gt(params.size, 0), eq(indices[:-1].size, 0))
-    c.require(has_source is not False, "there is nothing to gather from a tensor of shape {}", params)
+    if has_source is False:
+        c.fail("there is nothing to gather from a tensor of shape {}", params)
     check_positions_on_cpu(c, "indices", params[:depth])
     shape = indices[:-1] + params[depth:]
     if not source.value or (offsets := addressed(c.tensor("indices"), params)) is None:

@@ -10,7 +10,7 @@ from shapelint.types import SCALAR, UNKNOWN, Dim, Shape, all_of, eq, ge, lt, max
 
 def _representable(c: InferenceContext, size: Dim) -> Dim:
     if isinstance(size, int) and c.attr("out_type").wrap(size) != size:
-        c.fail("the size {} does not fit in {}", size, c.attr("out_type"))
+        c.fail("the size {} overflows {}", size, c.attr("out_type"))
     return size
 
 

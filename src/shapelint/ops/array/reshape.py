@@ -7,7 +7,7 @@ from shapelint.ops.common.elements import reshaped
 from shapelint.ops.common.sizes import may_be_minus_one
 from shapelint.registry import Output, shape_fn
 from shapelint.rules import InferenceContext
-from shapelint.types import MAX_RANK, UNKNOWN, UNKNOWN_SHAPE, Dim, DType, Shape, divides, eq, gt, product
+from shapelint.types import MAX_RANK, UNKNOWN, UNKNOWN_SHAPE, Dim, DType, Shape, divides, eq, gt, ne, product
 
 
 @shape_fn("Reshape")
@@ -25,8 +25,21 @@ def reshape(c: InferenceContext) -> Output:
         c.fail("the new shape {} holds -1 more than once", target)
     if -1 in sizes:
         axis = sizes.index(-1)
+        if axis == 0:
+            _check_flatten(c, source.shape, target)
         return reshaped(source, target.replaced(axis, _missing_size(c, source.shape, target, axis)))
     return reshaped(source, _as_spelt(c, source.shape, target))
+
+
+def _check_flatten(c: InferenceContext, old: Shape, new: Shape) -> None:
+    """Warn of a -1 that cuts a batch into rows which each mix several examples."""
+    if old.rank is None or len(old) < max(len(new), 2):
+        return
+    example, row = old[1:].size, new[1:].size
+    if isinstance(example, int) and isinstance(row, int) and row and example % row:
+        message = "each of the {} rows of {} has {} elements, so rows of {} mix them and change the batch size"
+        hint = f"the new shape should have {example} elements after its -1"
+        c.warn(message, old[0], old, example, row, code=Code.BATCH_RESHAPED, hint=hint)
 
 
 def _as_spelt(c: InferenceContext, old: Shape, new: Shape) -> Shape:
@@ -34,7 +47,7 @@ def _as_spelt(c: InferenceContext, old: Shape, new: Shape) -> Shape:
     agree = eq(old.size, new.size)
     if agree is True and 0 not in new:  # beside a 0, a -1 would not upset the count
         return new
-    doubtful = [axis for axis, size in enumerate(new) if may_be_minus_one(size, old)]
+    doubtful = [axis for axis, size in enumerate(new) if may_be_minus_one(c, size, old)]
     if not doubtful:
         message = "cannot reshape {} to {}: {} elements against {}"
         c.require(agree, message, old, new, old.size, new.size, code=Code.SHAPE_MISMATCH)
@@ -93,9 +106,14 @@ def squeeze(c: InferenceContext) -> Output:
         message = "cannot squeeze axis {} of {}, whose size is not 1"
         c.require(eq(shape[axis], 1), message, axis, shape, code=Code.SHAPE_MISMATCH)
     if not axes:
-        if any(not isinstance(eq(dim, 1), bool) for dim in shape):
+        undecided = [dim for dim in shape if not isinstance(eq(dim, 1), bool)]
+        if varying := [dim for dim in undecided if dim is not UNKNOWN]:
+            message = "no axes are given, so {} also loses the axis of size {} whenever that is 1"
+            hint = "name the axes to drop, as in tf.squeeze(x, axis=-1)"
+            c.warn(message, shape, varying[0], code=Code.AMBIGUOUS_SQUEEZE, hint=hint)
+        if not all(c.assume(ne(dim, 1), "the axis of size {} may be squeezed", dim) for dim in undecided):
             return UNKNOWN_SHAPE
-        axes = [axis for axis, dim in enumerate(shape) if eq(dim, 1)]
+        axes = [axis for axis, dim in enumerate(shape) if eq(dim, 1) is True]
     return reshaped(source, shape.without(*axes))
 
 

@@ -4,7 +4,7 @@ from shapelint.ops.common.elements import coordinates
 from shapelint.ops.common.inputs import axis_from
 from shapelint.registry import Output, Outputs, shape_fn
 from shapelint.rules import InferenceContext, Key
-from shapelint.types import UNKNOWN, Dim, Shape, le, valued
+from shapelint.types import UNKNOWN, Dim, Shape, le, minimum, valued
 
 
 def _numbers(c: InferenceContext, key: Key) -> tuple[int, ...] | None:
@@ -18,12 +18,12 @@ def where(c: InferenceContext) -> Output:
     if (flags := _numbers(c, "input")) is not None and (dims := shape.static) is not None:
         found = [coordinates(offset, dims) for offset, flag in enumerate(flags) if flag]
         return valued(Shape(len(found), len(dims)), [index for row in found for index in row])
-    return Shape(0 if shape.size == 0 else c.fresh(), UNKNOWN if shape.rank is None else shape.rank)
+    return Shape(0 if shape.size == 0 else c.fresh(most=shape.size), UNKNOWN if shape.rank is None else shape.rank)
 
 
 def _distinct(c: InferenceContext, count: Dim) -> Dim:
     """How many of ``count`` things are distinct."""
-    return count if le(count, 1) is True else c.fresh()
+    return count if le(count, 1) is True else c.fresh(minimum(count, 1), count)
 
 
 @shape_fn("Unique", "UniqueV2", "UniqueWithCounts", "UniqueWithCountsV2")
@@ -51,7 +51,7 @@ def list_diff(c: InferenceContext) -> Outputs:
         unwanted = set(y)
         kept = [position for position, number in enumerate(x) if number not in unwanted]
         return [valued(Shape(len(kept)), [x[position] for position in kept]), valued(Shape(len(kept)), kept)]
-    return shape if 0 in (shape[0], removed[0]) else Shape(c.fresh())
+    return shape if 0 in (shape[0], removed[0]) else Shape(c.fresh(most=shape[0]))
 
 
 @shape_fn("LowerBound", "UpperBound")

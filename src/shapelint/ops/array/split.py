@@ -6,10 +6,11 @@ from shapelint.diagnostics import Code
 from shapelint.ops.common.elements import carried, picked, picked_along
 from shapelint.ops.common.inputs import axis_from, entries, per_axis
 from shapelint.ops.common.positions import check_positions_on_cpu
+from shapelint.ops.common.ranges import ConstantRange
 from shapelint.ops.common.sizes import exactly, may_be_minus_one
 from shapelint.registry import Output, Outputs, shape_fn
 from shapelint.rules import InferenceContext
-from shapelint.types import UNKNOWN, Dim, Shape, TensorType, divides, eq, ge, le, maximum, total
+from shapelint.types import UNKNOWN, Dim, Shape, TensorType, any_of, divides, eq, ge, le, maximum, range_of, total
 
 
 @shape_fn("Slice")
@@ -34,7 +35,7 @@ def _slice_size(c: InferenceContext, shape: Shape, axis: int, begin: Dim, size: 
     c.require(ge(size, -1), "the slice of axis {} has the negative size {}", axis, size)
     message = "a slice of size {} from {} does not fit in axis {} of {}"
     c.require(le(size, shape[axis] if begin is UNKNOWN else left), message, size, begin, axis, shape)
-    if not may_be_minus_one(size, shape):
+    if not may_be_minus_one(c, size, shape):
         return size
     if left == 0 or shape[axis] == 0:
         return 0
@@ -68,6 +69,18 @@ def split(c: InferenceContext) -> Outputs:
     return _pieces(source, axis, [shape[axis] // count] * count)
 
 
+def _split_sizes(c: InferenceContext, count: int) -> tuple[Dim, ...]:
+    """A split may have more pieces than a value has elements, so a large constant is read for it."""
+    sizes = c.tensor("size_splits")
+    if (
+        sizes.value is None
+        and isinstance(sizes.range, ConstantRange)
+        and (elements := sizes.range.constant.elements(count))
+    ):
+        return elements
+    return sizes.value or (range_of(sizes).only_value,) * count
+
+
 @shape_fn("SplitV")
 def split_v(c: InferenceContext) -> Outputs:
     if c.constant("split_dim") is not None:  # the importer wants a scalar of a constant; the kernel takes any rank
@@ -76,14 +89,14 @@ def split_v(c: InferenceContext) -> Outputs:
     source, count = c.tensor("value"), c.attr("num_split")
     shape = source.shape
     c.same(c.input("size_splits", 1)[0], count, "the length of input 'size_splits' and attr 'num_split'")
-    sizes = list(entries(c, "size_splits", count))
+    sizes = list(_split_sizes(c, count))
     for size in sizes:
         c.require(ge(size, -1), "input 'size_splits' holds the negative size {}", size)
     c.require(sizes.count(-1) < 2, "input 'size_splits' holds -1 more than once")
     if (axis := axis_from(c, "split_dim", shape.rank)) is None:
         return shape if count == 1 else Shape.unknown(shape.rank)
 
-    doubtful = [i for i, size in enumerate(sizes) if may_be_minus_one(size, shape)]
+    doubtful = [i for i, size in enumerate(sizes) if may_be_minus_one(c, size, shape)]
     if -1 in sizes:
         doubtful = [sizes.index(-1)]
     elif eq(total(sizes), shape[axis]) is True:
@@ -92,6 +105,17 @@ def split_v(c: InferenceContext) -> Outputs:
     message = "the sizes in input 'size_splits' add up to {}, but axis {} of {} has {}"
     fits = le(taken, shape[axis]) if doubtful else eq(taken, shape[axis])
     c.require(len(doubtful) > 1 or fits, message, taken, axis, shape, shape[axis], code=Code.SHAPE_MISMATCH)
+    if len(doubtful) == 1:
+        size, rest = sizes[doubtful[0]], shape[axis] - taken
+        c.require(
+            any_of(eq(size, -1), eq(size, rest)),
+            message,
+            taken + size,
+            axis,
+            shape,
+            shape[axis],
+            code=Code.SHAPE_MISMATCH,
+        )
     for i in doubtful:
         sizes[i] = shape[axis] - taken if len(doubtful) == 1 else UNKNOWN
     return _pieces(source, axis, sizes)
@@ -121,4 +145,4 @@ def dynamic_partition(c: InferenceContext) -> Outputs:
             rows[index].append(row)
         table = TensorType(None, Shape(len(chosen)) + rest, c.tensor("data").value)
         return [picked_along(table, 0, taken, Shape(len(taken)) + rest) for taken in rows]
-    return [Shape(c.fresh()) + rest for _ in range(count)]
+    return [Shape(c.fresh(most=partitions.size)) + rest for _ in range(count)]

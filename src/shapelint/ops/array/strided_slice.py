@@ -25,7 +25,7 @@ class _Run(NamedTuple):
     stride: Dim = 1
 
 
-def _selection(c: InferenceContext, shape: Shape) -> tuple[Shape, list[_Run]]:
+def selection(c: InferenceContext, shape: Shape) -> tuple[Shape, list[_Run]]:
     """The shape of the node's slice of ``shape``, and what it takes from each axis."""
     count = c.input("begin", 1)[0]
     for name in ("end", "strides"):
@@ -103,7 +103,7 @@ def _run(size: Dim, start: Dim | None, stop: Dim | None, stride: Dim) -> _Run:
 @shape_fn("StridedSlice")
 def strided_slice(c: InferenceContext) -> Output:
     source = c.tensor("input")
-    shape, runs = _selection(c, source.shape)
+    shape, runs = selection(c, source.shape)
     if not source.value:
         return carried(source, shape)
     picks = []
@@ -117,7 +117,7 @@ def strided_slice(c: InferenceContext) -> Output:
 @shape_fn("StridedSliceGrad")
 def strided_slice_grad(c: InferenceContext) -> Shape:
     shape = c.shape_from("shape")
-    c.merge(_selection(c, shape)[0], c.input("dy"), "the shapes of the slice and of its gradient")
+    c.merge(selection(c, shape)[0], c.input("dy"), "the shapes of the slice and of its gradient")
     return shape
 
 
@@ -125,10 +125,10 @@ def strided_slice_grad(c: InferenceContext) -> Shape:
 def strided_slice_assign(c: InferenceContext) -> Output:
     """The value is broadcast to the slice, after it sheds any leading axes of size 1 that are too many."""
     shape = c.input("input") if c.has_input("input") else variable(c, "ref", c.attr("T"))
-    target, value = _selection(c, shape)[0], c.input("value")
+    target, value = selection(c, shape)[0], c.input("value")
     if target.rank is not None and value.rank is not None:
         padded = (1,) * (len(value) - len(target)) + tuple(target)
         fits = all_of(*(any_of(eq(have, want), eq(have, 1)) for have, want in zip(value[::-1], padded[::-1])))
         message = "cannot assign a value of shape {} to a slice of shape {}"
         c.require(any_of(eq(target.size, 0), fits), message, value, target, code=Code.SHAPE_MISMATCH)
-    return c.tensor(0)._replace(shape=shape, value=None)
+    return c.tensor(0)._replace(shape=shape, value=None, range=None)

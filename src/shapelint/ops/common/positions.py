@@ -1,30 +1,113 @@
-"""Inputs whose elements are positions along an axis of another tensor."""
+"""Inputs whose elements are positions along an axis of another tensor.
+
+What comes of an end of their range that lies outside the axis depends on how surely it is attained:
+
+=========  =========================  ================================
+Attained   Outside for all sizes      Outside for some
+=========  =========================  ================================
+always     an error                   a requirement
+sometimes  a warning                  a condition of the contract
+unknown    unproved in the contract   unproved in the contract
+=========  =========================  ================================
+"""
 
 from collections.abc import Sequence
 from itertools import cycle
 
-from shapelint.diagnostics import Runtime
-from shapelint.rules import InferenceContext, Key
-from shapelint.types import Dim, all_of, ge, lt
+from shapelint.diagnostics import Code, Runtime, run_error, warning
+from shapelint.ops.common.ranges import columns_of, is_empty
+from shapelint.rules import InferenceContext, Key, RuleFailure
+from shapelint.types import UNKNOWN, Attained, Condition, Dim, End, Shape, Truth, all_of, any_of, eq, ge, lt, symbol
+from shapelint.types.conditions import Junction
 
 _OUT_OF_RANGE = "input '{}' holds {}, which is out of range for size {}"
+_MAY_BE_OUT_OF_RANGE = "input '{}' can hold {}, which is out of range for size {}"
+_ONLY_ON_CPU = "the node fails on a CPU, and passes over the index on a GPU"
 
 
 def check_positions(c: InferenceContext, key: Key, size: Dim) -> None:
-    """Check that each known element of an input is a position along an axis of ``size``."""
+    """Check that each element of an input is a position along an axis of ``size``."""
     for position in c.tensor(key).value or ():
-        c.require(all_of(ge(position, 0), lt(position, size)), _OUT_OF_RANGE, c.label(key), position, size)
+        if all_of(ge(position, 0), lt(position, size)) is False:
+            c.fail(_OUT_OF_RANGE, c.label(key), position, size)
+    check_range(c, key, [size])
 
 
-def check_positions_on_cpu(c: InferenceContext, key: Key, limits: Sequence[Dim]) -> None:
-    """Report an index outside its axis. The elements of the input address the axes of ``limits`` in turn.
+def check_positions_on_cpu(
+    c: InferenceContext,
+    key: Key,
+    limits: Sequence[Dim],
+    *,
+    used_for: Shape | None = None,
+    may_be_negative: bool = False,
+) -> None:
+    """Check indices that only the CPU kernels refuse: others read zeros there, and skip writes.
 
-    Only the CPU kernels refuse it: others read zeros there, and skip writes.
+    The elements of the input address the axes of ``limits`` in turn. If ``used_for`` is empty, none is looked at.
     """
-    if c.attr("bad_indices_policy", "") == "IGNORE":
+    if c.attr("bad_indices_policy", "") == "IGNORE" or (used_for is not None and used_for.size == 0):
         return
     for index, limit in zip(c.tensor(key).value or (), cycle(limits)):
-        if ge(index, 0) is False or ge(index, limit) is True:
-            hint = "the node fails on a CPU, and passes over the index on a GPU"
-            c.error_unless(Runtime.GPU, _OUT_OF_RANGE, c.label(key), index, limit, hint=hint)
+        if (ge(index, 0) is False and not may_be_negative) or ge(index, limit) is True:
+            c.error_unless(Runtime.GPU, _OUT_OF_RANGE, c.label(key), index, limit, hint=_ONLY_ON_CPU)
             return
+    check_range(c, key, limits, Runtime.GPU, used_for, may_be_negative)
+
+
+def check_range(
+    c: InferenceContext, key: Key, limits: Sequence[Dim], accepted_by: Runtime | None = None,
+    used_for: Shape | None = None, may_be_negative: bool = False,
+) -> None:  # fmt: skip
+    """Hold the ends of an input's range against ``limits``, one for each of its columns."""
+    indices = c.tensor(key)
+    is_unused = any_of(is_empty(indices.shape), used_for is not None and is_empty(used_for))
+    if is_unused is True or not limits:
+        return
+    for elements, limit in zip(columns_of(indices, len(limits)), limits):
+        ends = [(elements.high, lt(elements.high.value, limit))]
+        if not may_be_negative:
+            ends.append((elements.low, ge(elements.low.value, 0)))
+        for end, is_inside in ends:
+            if is_inside is not True and not _check_end(c, key, end, limit, is_inside, is_unused, accepted_by):
+                return
+
+
+def _check_end(
+    c: InferenceContext, key: Key, end: End, limit: Dim, is_inside: Truth, is_unused: Truth, accepted_by: Runtime | None
+) -> bool:
+    """False if it has reported the end."""
+    arguments, holds = (c.label(key), end.value, limit), _unless(is_unused, is_inside)
+    if end.value is UNKNOWN:
+        c.prove(is_unused, "the range of input '{}' is not known", c.label(key))
+    elif end.attained is Attained.UNKNOWN:
+        c.prove(holds, "input '{}' is only known to be bounded by {}, and must be a position in {}", *arguments)
+    elif end.attained is Attained.ALWAYS and holds is False:
+        message, hint = _OUT_OF_RANGE.format(*arguments), _ONLY_ON_CPU if accepted_by else ""
+        error = run_error(Code.INDEX_OUT_OF_RANGE, message, hint=hint, sizes=arguments[1:], accepted_by=accepted_by)
+        if accepted_by is None:
+            raise RuleFailure(error)
+        c.diagnostics += (error,)
+        return False
+    elif is_inside is False:
+        template = _OUT_OF_RANGE if end.attained is Attained.ALWAYS else _MAY_BE_OUT_OF_RANGE
+        c.diagnostics += (warning(Code.INDEX_OUT_OF_RANGE, template.format(*arguments), sizes=arguments[1:]),)
+        c.prove(holds, template, *arguments)
+        return False
+    elif end.attained is Attained.ALWAYS:
+        c.constrain(holds, _OUT_OF_RANGE, *arguments, accepted_by=accepted_by)
+    else:
+        c.assume(holds, _MAY_BE_OUT_OF_RANGE, *arguments)
+    return True
+
+
+def _unless(is_unused: Truth, is_inside: Truth) -> Truth:
+    """``is_unused or is_inside``, without the empty sizes at which the positions are inside anyway."""
+    ways = is_unused.parts if isinstance(is_unused, Junction) and is_unused.word == "or" else (is_unused,)
+    return any_of(is_inside, *(way for way in ways if not _implies(way, is_inside)))
+
+
+def _implies(is_zero: Truth, other: Truth) -> bool:
+    if not isinstance(is_zero, Condition) or not isinstance(other, Condition) or len(is_zero.symbols) != 1:
+        return False
+    (name,) = is_zero.symbols
+    return is_zero == eq(symbol(name), 0) and other.substitute({name: 0}) is True

@@ -36,7 +36,7 @@ def scalar_resource_in(c: InferenceContext, key: Key, *kinds: str) -> Handle:
 
 def put(c: InferenceContext, handle: Handle, parts: Sequence[TensorType]) -> None:
     """Record that the node stores these components. Their values are forgotten, since producers are often fed."""
-    c.effects.write(handle, Handle(handle.kind, tuple(part._replace(value=None) for part in parts)))
+    c.effects.write(handle, Handle(handle.kind, tuple(part._replace(value=None, range=None) for part in parts)))
 
 
 def contents(c: InferenceContext, handle: Handle, count: int) -> list[TensorType]:

@@ -27,6 +27,13 @@ def check_channels(c: InferenceContext, channels: Dim, choices: tuple[int, ...])
     c.require(allowed, "an image must be {} channels deep, but has {}", listed, channels, code=Code.SHAPE_MISMATCH)
 
 
+def check_several_classes(c: InferenceContext, classes: Dim, consequence: str) -> None:
+    """Warn of a choice among one. The check of the whole graph drops this where it is plainly meant."""
+    if classes == 1:
+        hint = "for two classes, use a sigmoid of one unit with a threshold or a binary loss, or else two units"
+        c.warn("{} goes over an axis of size 1, so {}", c.op.name, consequence, code=Code.SINGLE_CLASS, hint=hint)
+
+
 def is_size(element: Dim, shape: Shape) -> bool:
     """Whether ``element`` is provably not negative, given that no dim of ``shape`` is."""
     if isinstance(element, int):
@@ -34,9 +41,16 @@ def is_size(element: Dim, shape: Shape) -> bool:
     return ge(element, 0) is True or (shape.rank is not None and any(ge(element, dim) is True for dim in shape))
 
 
-def may_be_minus_one(element: Dim, shape: Shape) -> bool:
-    """Whether an element that should be a size may be the -1 that leaves it to be worked out from ``shape``."""
-    return not is_size(element, shape) and eq(element, -1) is not False
+def may_be_minus_one(c: InferenceContext, element: Dim, shape: Shape) -> bool:
+    """Whether an element that should be a size may be the -1 that leaves it to be worked out from ``shape``.
+
+    A formula is -1 only by accident, so a contract rules that out.
+    """
+    if is_size(element, shape):
+        return False
+    if eq(element, -1) is False:
+        return False
+    return isinstance(element, int) or not c.assume(ge(element, 0), "the size {} may be negative", element)
 
 
 def fresh_if_unknown(c: InferenceContext, size: Dim) -> Dim:

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 from shapelint.ops.common.handles import check_dtype, check_handle_shape, container, handle_tensor, held_to
 from shapelint.ops.common.inputs import check_sizes, scalar_at_least
+from shapelint.ops.common.positions import check_range
 from shapelint.ops.containers.list_state import MAX_SLOTS
 from shapelint.registry import Outputs, shape_fn
 from shapelint.rules import InferenceContext
@@ -89,7 +90,10 @@ def _record(c: InferenceContext, array: ArrayHandle, shape: Shape, index: Dim = 
 
 def _check_indices(c: InferenceContext, array: ArrayHandle, name: str) -> None:
     is_bounded = c.has_input("value") or array.is_forward
-    for index in c.value(name) or ():
+    indices = c.value(name)
+    if is_bounded and (indices is None or UNKNOWN in indices):
+        check_range(c, name, [array.length])
+    for index in indices or ():
         in_range = all_of(ge(index, 0), not is_bounded or lt(index, array.length))
         c.require(in_range, "index {} is out of range for an array of size {}", index, array.length)
 
@@ -105,7 +109,13 @@ def tensor_array(c: InferenceContext) -> Outputs:
     length = UNKNOWN if c.attr("dynamic_size") else size
     is_mixed = not c.attr("identical_element_shapes", False) and element.shape.static is None
     array = ArrayHandle(
-        _KIND, (element,), length=length, resources=c.effects.resource(), is_mixed=is_mixed, is_forward=True
+        _KIND,
+        (element,),
+        length=length,
+        resources=c.effects.resource(),
+        is_mixed=is_mixed,
+        clears_on_read=c.attr("clear_after_read"),
+        is_forward=True,
     )
     return _made(c, array)
 
@@ -118,6 +128,7 @@ def gradient_array(c: InferenceContext) -> Outputs:
     gradient = forward._replace(
         parts=(forward.parts[0]._replace(shape=prefix + forward.parts[0].shape),),
         is_forward=False,
+        clears_on_read=False,
         resources=frozenset(f"{resource}@{c.attr('source')}" for resource in forward.resources),
     )
     for index in _indices(forward):

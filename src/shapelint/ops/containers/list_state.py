@@ -94,6 +94,7 @@ class ListState(NamedTuple):
     """Every slot is set."""
     capacity: Dim = UNKNOWN
     slots: tuple[Shape | None, ...] | None = None
+    has_element: bool = False
 
     @classmethod
     def new(cls, c: InferenceContext, length: Dim) -> ListState:
@@ -116,7 +117,16 @@ class ListState(NamedTuple):
         assert isinstance(handle, ListHandle)
         declaration = Declaration(handle.declared[0] if handle.declared else UNKNOWN_SHAPE, handle.declared_rank)
         element, length = handle.parts[0], handle.length
-        return cls(element, declaration, length, handle.empty, handle.is_dense, handle.capacity, handle.slots)
+        return cls(
+            element,
+            declaration,
+            length,
+            handle.empty,
+            handle.is_dense,
+            handle.capacity,
+            handle.slots,
+            handle.has_element,
+        )
 
     @property
     def handle(self) -> Handle:
@@ -130,6 +140,7 @@ class ListState(NamedTuple):
             is_dense=self.is_dense,
             capacity=self.capacity,
             slots=self.slots,
+            has_element=self.has_element,
         )
 
     def resized(self, length: Dim) -> ListState:
@@ -137,7 +148,9 @@ class ListState(NamedTuple):
         slots = None
         if self.slots is not None and isinstance(length, int) and 0 <= length <= MAX_SLOTS:
             slots = (*self.slots, *[None] * length)[:length]
-        return self._replace(length=length, slots=slots, is_dense=self.is_dense and ge(self.length, length) is True)
+        is_dense = self.is_dense and ge(self.length, length) is True
+        has_element = self.has_element and ge(length, self.length) is True
+        return self._replace(length=length, slots=slots, is_dense=is_dense, has_element=has_element)
 
     def written(self, c: InferenceContext, item: TensorType, indices: Sequence[Dim]) -> ListState:
         """The list with slots set to something like ``item``, of a shape that the declaration must allow."""
@@ -146,10 +159,11 @@ class ListState(NamedTuple):
 
     def holding(self, item: TensorType, indices: Sequence[Dim]) -> ListState:
         element = item if self.is_unwritten or (self.length == 1 and len(indices) == 1) else self.element.relax(item)
+        written = self._replace(element=element, is_unwritten=False, has_element=self.has_element or len(indices) > 0)
         if self.slots is None or not all(isinstance(index, int) for index in indices):
-            return self._replace(element=element, is_unwritten=False, slots=None)
+            return written._replace(slots=None)
         slots = tuple(item.shape if index in indices else slot for index, slot in enumerate(self.slots))
-        return self._replace(element=element, is_unwritten=False, slots=slots, is_dense=None not in slots)
+        return written._replace(slots=slots, is_dense=None not in slots)
 
     def filled(self, c: InferenceContext, item: TensorType) -> ListState:
         """The list with every slot set to something like ``item``."""
@@ -207,5 +221,8 @@ class ListState(NamedTuple):
             message = "the node takes no element that is set, and the declared shape {} is not fully known"
             c.fail(message, shape, code=Code.HANDLE_MISMATCH)
         count = self.length if indices is None else len(indices)
+        if self._zeros(reader) is None and self.declaration.is_known:
+            message = "the node takes no element, and the declared shape {} is not fully known"
+            c.require(ge(count, 1), message, self.declaration.shape, code=Code.HANDLE_MISMATCH)
         takes_one = self._zeros(reader) is None or (self.is_dense and ge(count, 1) is True)
         return shape.refined(self.element.shape) if takes_one else shape

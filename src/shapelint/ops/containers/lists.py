@@ -3,10 +3,24 @@
 from shapelint.diagnostics import Code
 from shapelint.ops.common.handles import held_to, merge_on_import
 from shapelint.ops.common.inputs import check_sizes, scalar_at_least
+from shapelint.ops.common.positions import check_range
+from shapelint.ops.common.ranges import some_of_them
 from shapelint.ops.containers.list_state import MAX_SLOTS, OPEN, Declaration, ListState
 from shapelint.registry import Outputs, shape_fn
 from shapelint.rules import InferenceContext
-from shapelint.types import SCALAR, UNKNOWN, Dim, Handle, Shape, TensorType, maximum, total, valued
+from shapelint.types import (
+    SCALAR,
+    UNKNOWN,
+    Dim,
+    Handle,
+    Shape,
+    TensorType,
+    known_range,
+    maximum,
+    range_of,
+    total,
+    valued,
+)
 from shapelint.types.conditions import all_of, any_of, ge, lt
 
 
@@ -15,10 +29,22 @@ def _check_index(c: InferenceContext, index: Dim, length: Dim) -> None:
     c.require(is_inside, "index {} is out of range for a list of length {}", index, length)
 
 
+def _check_index_input(c: InferenceContext, key: str, length: Dim) -> None:
+    """Check indices one by one if they are known, and else by their range."""
+    indices = c.value(key)
+    if indices is None or UNKNOWN in indices:
+        check_range(c, key, [length])
+    for index in indices or ():
+        if index is not UNKNOWN:
+            _check_index(c, index, length)
+
+
 def _rows(c: InferenceContext) -> tuple[Dim, TensorType]:
     """How many slices input ``tensor`` has along its first axis, and the type of each."""
-    shape = c.input("tensor", min_rank=1)
-    return shape[0], TensorType(c.attr("element_dtype"), shape[1:], handle=c.tensor("tensor").handle)
+    source, shape = c.tensor("tensor"), c.input("tensor", min_rank=1)
+    return shape[0], TensorType(
+        c.attr("element_dtype"), shape[1:], handle=source.handle, range=known_range(some_of_them(source))
+    )
 
 
 # Making lists
@@ -49,7 +75,7 @@ def _scatter(c: InferenceContext, into: ListState) -> Handle:
         held_to(c, declared, row.shape, "the shapes of the list's elements and of the rows")
     row, indices = row._replace(shape=row.shape.refined(declared)), c.constants("indices")
     if indices is None:
-        return into.resized(UNKNOWN).holding(row, [UNKNOWN]).handle
+        return into.resized(UNKNOWN).holding(row, [UNKNOWN])._replace(has_element=into.has_element).handle
     c.require(min(indices, default=0) >= 0, "index {} is negative", min(indices, default=0))
     return into.resized(maximum(into.length, max(indices, default=-1) + 1)).holding(row, indices).handle
 
@@ -126,10 +152,10 @@ def pop_back(c: InferenceContext) -> Outputs:
 def set_item(c: InferenceContext) -> Handle:
     state, index = ListState.of(c), c.scalar("index")
     if c.attr("resize_if_index_out_of_bounds"):
-        _check_index(c, index, UNKNOWN)
+        c.require(ge(index, 0), "index {} is negative", index)
         grown = state.resized(maximum(state.length, index + 1)).written(c, c.tensor("item"), [index])
         return grown._replace(is_dense=grown.is_dense or (state.is_dense and ge(state.length, index) is True)).handle
-    _check_index(c, index, state.length)
+    _check_index_input(c, "index", state.length)
     return state.written(c, c.tensor("item"), [index]).handle
 
 
@@ -163,7 +189,7 @@ def element_shape(c: InferenceContext) -> TensorType:
 @shape_fn("TensorListGetItem")
 def get_item(c: InferenceContext) -> TensorType:
     state = ListState.of(c)
-    _check_index(c, c.element("index"), state.length)
+    _check_index_input(c, "index", state.length)
     declared, reader = state.declaration.shape, Declaration.read(c).shape
     merge_on_import(c, declared, reader, "the list's element shape and the node's", Code.HANDLE_MISMATCH)
     item = state.item(c, c.element("index"))
@@ -181,14 +207,15 @@ def stack(c: InferenceContext) -> TensorType:
         count = c.same(count, c.attr("num_elements"), "the list's length and attr 'num_elements'")
     every = None if state.slots is None else range(len(state.slots))
     shape = Shape(count) + state.common_shape(c, Declaration.read(c), every)
-    return TensorType(None, shape, handle=state.element.handle if state.is_dense else None)
+    if not state.is_dense:
+        return TensorType(None, shape)
+    return TensorType(None, shape, handle=state.element.handle, range=known_range(range_of(state.element)))
 
 
 @shape_fn("TensorListGather")
 def gather(c: InferenceContext) -> Shape:
     state, count = ListState.of(c), c.input("indices").size
-    for index in c.value("indices") or ():
-        _check_index(c, index, state.length)
+    _check_index_input(c, "indices", state.length)
     return Shape(count) + state._replace(length=count).common_shape(c, Declaration.read(c), c.value("indices"))
 
 

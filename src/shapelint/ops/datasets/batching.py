@@ -21,7 +21,10 @@ def _drops_remainder(c: InferenceContext) -> object:
 def _stacked(c: InferenceContext, components: Components, size: Dim) -> list[TensorType]:
     rows = Shape(fresh_if_unknown(c, size))
     common = erase_local_symbols(c, components)  # a handle must hold for every row
-    return [TensorType(part.dtype, rows + part.shape, handle=each.handle) for part, each in zip(components, common)]
+    return [
+        TensorType(part.dtype, rows + part.shape, handle=each.handle, range=each.range)
+        for part, each in zip(components, common)
+    ]
 
 
 def batched(c: InferenceContext, components: Components, length: Dim) -> Handle:
@@ -34,6 +37,8 @@ def batched(c: InferenceContext, components: Components, length: Dim) -> Handle:
     else:
         rows = length if le(length, size) is True and drops is False else UNKNOWN
         count = ceil_div(length, size) if drops is False else UNKNOWN
+        if rows is UNKNOWN and drops is False and isinstance(length, int) and isinstance(size, int):
+            rows = c.effects.fresh(length % size, size, attains_bounds=True)
     return dataset(c, _stacked(c, components, 1 if size == 1 else rows), count)
 
 

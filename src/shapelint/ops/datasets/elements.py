@@ -10,10 +10,11 @@ from functools import cache, reduce
 
 from shapelint.diagnostics import Code
 from shapelint.ops.common.handles import check_dtypes
+from shapelint.ops.common.ranges import some_of_them
 from shapelint.ops.common.resources import named, scalar_resource_in
 from shapelint.ops.datasets.local_symbols import erase_local_symbols
 from shapelint.rules import InferenceContext, Key
-from shapelint.types import UNKNOWN, DatasetHandle, Dim, DType, Handle, Shape, TensorType
+from shapelint.types import UNKNOWN, DatasetHandle, Dim, DType, Expr, Handle, Shape, TensorType, known_range
 
 KIND = "dataset"
 Components = tuple[TensorType, ...]
@@ -29,18 +30,23 @@ def source(c: InferenceContext, key: Key = 0) -> DatasetHandle:
 def element(c: InferenceContext, data: Handle) -> Components:
     """One element of ``data``."""
     assert isinstance(data, DatasetHandle)
-    name = cache(lambda mark: c.fresh())
+
+    @cache
+    def name(mark: int) -> Dim:
+        rows = data.batch_sizes[mark] if mark < len(data.batch_sizes) else None
+        return c.effects.fresh(*rows, attains_bounds=True) if rows else c.fresh()
+
     components = list(data.parts)
     for index, (part, marks) in enumerate(zip(data.parts, data.size_classes)):
         if part.shape.rank and marks.rank:
-            dims = [dim if mark is UNKNOWN else name(mark) for dim, mark in zip(part.shape, marks)]
+            dims = [name(mark) if isinstance(mark, int) else dim for dim, mark in zip(part.shape, marks)]
             components[index] = part._replace(shape=Shape.of(dims))
     return tuple(named(c, component) for component in components)
 
 
 def row_of(tensor: TensorType) -> TensorType:
     """Any one slice along the first axis."""
-    return TensorType(tensor.dtype, tensor.shape[1:], handle=tensor.handle)
+    return TensorType(tensor.dtype, tensor.shape[1:], handle=tensor.handle, range=known_range(some_of_them(tensor)))
 
 
 def dataset(c: InferenceContext, components: Sequence[TensorType], length: Dim = UNKNOWN) -> Handle:
@@ -56,14 +62,24 @@ def dataset(c: InferenceContext, components: Sequence[TensorType], length: Dim =
         Shape.of(map(mark, component.shape, part.shape)) if part.shape.rank else part.shape
         for component, part in zip(components, parts)
     ]
-    return DatasetHandle(KIND, parts, length=length, size_classes=tuple(size_classes))
+    return DatasetHandle(
+        KIND, parts, length=length, size_classes=tuple(size_classes), batch_sizes=tuple(map(_batch_sizes, numbers))
+    )
 
 
-def resized(c: InferenceContext, data: Handle, length: Dim) -> Handle:
-    """A dataset of ``length`` elements like those of ``data``."""
+def _batch_sizes(size: Dim) -> tuple[int, int] | None:
+    name = size.atom.symbol if isinstance(size, Expr) and size.atom else None
+    return (int(name.least), int(name.greatest)) if name and name.attains_bounds else None
+
+
+def resized(c: InferenceContext, data: Handle, length: Dim, *, keeps_each: bool = False) -> Handle:
+    """A dataset of ``length`` elements like those of ``data``. Unless it ``keeps_each``, a short batch may be gone."""
     if not data.parts:
         return dataset(c, (), length)
-    return data if length == data.length else data._replace(length=length, is_repeatable=False)
+    if length == data.length:
+        return data
+    shorter = data._replace(length=length, is_repeatable=False)
+    return shorter if keeps_each else shorter._replace(batch_sizes=())
 
 
 def either(c: InferenceContext, choices: Sequence[Handle], length: Dim = UNKNOWN) -> Handle:

@@ -32,8 +32,9 @@ def fold(c: InferenceContext, data: Handle, initial: State, attr: str, captured:
         return Iteration(proceeds, next_state, state, (body, results[width:]))
 
     solution = c.effects.solve_loop((valued(SCALAR, [0]), *initial), iterate)
-    for iteration, reach in solution.iterations:
-        c.effects.attach(iteration.trace[0], Reach.NEVER if iteration.proceeds is False else max(reach, Reach.LOOP))
+    for visit in solution.iterations:
+        reach = Reach.NEVER if visit.iteration.proceeds is False else max(visit.reach, Reach.LOOP)
+        c.effects.attach(visit.iteration.trace[0], reach, visit.body_guard)
     return solution
 
 
@@ -46,7 +47,9 @@ def reduce_(c: InferenceContext) -> Outputs:
 @dataset_fn(*experimental("ScanDataset"))
 def scan(c: InferenceContext) -> Handle:
     data = source(c)
-    iterations = [each for each, _ in fold(c, data, c.tensors("initial_state"), "f", "other_arguments").iterations]
+    iterations = [
+        each.iteration for each in fold(c, data, c.tensors("initial_state"), "f", "other_arguments").iterations
+    ]
     steps = [each.trace for each in iterations if each.proceeds is not False] or [iterations[0].trace]
     outputs = reduce(relax_all, [output for _, output in steps])
     return dataset(c, recorded(c, outputs), mapped_length(c, data, steps[0][0]))

@@ -50,14 +50,15 @@ def shuffle(c: InferenceContext) -> Handle:
     c.require(is_valid, "input 'buffer_size' must be positive, but is {}", buffer)
     count = c.element("count") if c.has_input("count") else 1
     c.require(any_of(gt(count, 0), eq(count, -1)), "input 'count' must be positive or -1, but is {}", count)
-    return resized(c, data, lengths.repeated(data.length, count))
+    return resized(c, data, lengths.repeated(data.length, count), keeps_each=True)
 
 
 @dataset_fn("RepeatDataset", "SkipDataset", "TakeDataset")
 def by_count(c: InferenceContext) -> Handle:
     measure = {"RepeatDataset": lengths.repeated, "SkipDataset": lengths.skipped, "TakeDataset": lengths.taken}
     data = source(c)
-    return resized(c, data, measure[c.op.name](data.length, c.element("count")))
+    length = measure[c.op.name](data.length, c.element("count"))
+    return resized(c, data, length, keeps_each=c.op.name == "RepeatDataset" and length != 0)
 
 
 @dataset_fn("ShardDataset")

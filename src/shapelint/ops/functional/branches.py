@@ -1,15 +1,30 @@
 """Ops that run one of several functions."""
 
 from collections.abc import Sequence
-from functools import partial, reduce
+from functools import partial
+from typing import NamedTuple
 
 from shapelint.diagnostics import Code, Runtime
 from shapelint.graph import FunctionRef
 from shapelint.ops.functional.results import Types, returned, with_recorded_shapes
-from shapelint.ops.math.select import choose
+from shapelint.ops.math.select import either
 from shapelint.registry import Outputs, shape_fn
-from shapelint.rules import InferenceContext, Reach
-from shapelint.types import SCALAR, UNKNOWN, Condition, Expr, Shape, TensorType, Truth, ne, relax_all, valued
+from shapelint.rules import Body, InferenceContext, Reach
+from shapelint.rules.effects import guard_with
+from shapelint.types import (
+    SCALAR,
+    UNKNOWN,
+    Condition,
+    Expr,
+    Shape,
+    TensorType,
+    Truth,
+    any_of,
+    eq,
+    ne,
+    negation,
+    valued,
+)
 
 
 def truth_of(tensor: TensorType) -> Truth:
@@ -35,60 +50,58 @@ def to_bool(c: InferenceContext) -> TensorType:
     return valued(SCALAR, [truth_of(c.tensor("input"))])
 
 
-def _run_branches(
-    c: InferenceContext, branches: Sequence[tuple[FunctionRef, Types]], chosen: int | None
-) -> list[Types]:
-    """The results of the chosen branch, or of each if that is undecided. The others are checked as dead code."""
-    taken, bodies = [], []
-    for index, (function, arguments) in enumerate(branches):
-        reach = Reach.MAYBE if chosen is None else Reach.ALWAYS if index == chosen else Reach.NEVER
+class _Branch(NamedTuple):
+    function: FunctionRef
+    arguments: Types
+    is_taken: Truth
+
+
+def _run_branches(c: InferenceContext, branches: Sequence[_Branch]) -> Outputs:
+    """The results of the branch that is taken, or what covers those of each that may be. The rest are dead code."""
+    possible: list[tuple[Truth, Body, Types]] = []
+    for function, arguments, is_taken in branches:
         body, results = c.effects.try_call(function, arguments)
-        c.effects.attach(body, reach)
-        bodies.append(body)
+        reach = Reach.ALWAYS if is_taken is True else Reach.NEVER if is_taken is False else Reach.MAYBE
+        c.effects.attach(body, reach, guard_with((), is_taken))
         returned(c, function, results)
-        if reach is not Reach.NEVER:
-            taken.append(results)
-    if chosen is None and (first := bodies[0].certain_failure) and all(body.certain_failure for body in bodies):
+        if is_taken is not False:
+            possible.append((is_taken, body, results))
+    working = [each for each in possible if not each[1].certain_failure]
+    if len(possible) > 1 and not working and (first := possible[0][1].certain_failure):
         c.error("every branch fails, and the first because {}", first.message, code=first.code)
-    return taken
-
-
-def _either(truth: Truth, then: TensorType, otherwise: TensorType) -> TensorType:
-    """Where the input sizes decide the branch, a dim on which the two differ still has a formula."""
-    both = then.relax(otherwise)
-    if not both.shape.rank or then.dead or otherwise.dead:
-        return both
-    return both._replace(shape=Shape.of([choose(truth, a, b) for a, b in zip(then.shape, otherwise.shape)]))
-
-
-def _two_way(c: InferenceContext, condition: TensorType, branches: Sequence[tuple[FunctionRef, Types]]) -> Outputs:
-    truth = truth_of(condition)
-    taken = _run_branches(c, branches, int(not truth) if isinstance(truth, bool) else None)
-    return with_recorded_shapes(c, tuple(map(partial(_either, truth), taken[0], taken[-1])), taken)
+    if c.effects.is_proving:  # the contract keeps clear of a branch that fails
+        possible = working or possible
+    outputs = possible[-1][2]
+    for is_taken, _, results in reversed(possible[:-1]):
+        outputs = tuple(map(partial(either, is_taken), results, outputs))
+    return with_recorded_shapes(c, outputs, [results for _, _, results in possible])
 
 
 @shape_fn("If", "StatelessIf", "_If", "XlaIf")
 def if_(c: InferenceContext) -> Outputs:
     condition, arguments = c.arguments[0], c.arguments[1:]
     check_predicate(c, condition)
-    return _two_way(c, condition, [(c.attr(name), arguments) for name in ("then_branch", "else_branch")])
+    truth = truth_of(condition)
+    then, otherwise = c.attr("then_branch"), c.attr("else_branch")
+    return _run_branches(c, [_Branch(then, arguments, truth), _Branch(otherwise, arguments, negation(truth))])
 
 
 @shape_fn("RiscCondition")
 def risc_condition(c: InferenceContext) -> Outputs:
-    branches = [(c.attr(f"func_{side}"), (c.tensor(f"input_{side}"),)) for side in ("true", "false")]
-    return _two_way(c, c.tensor("pred"), branches)
+    truth = truth_of(c.tensor("pred"))
+    sides = (("true", truth), ("false", negation(truth)))
+    return _run_branches(
+        c, [_Branch(c.attr(f"func_{side}"), (c.tensor(f"input_{side}"),), is_taken) for side, is_taken in sides]
+    )
 
 
 @shape_fn("Case", "StatelessCase")
 def case(c: InferenceContext) -> Outputs:
     """An index out of range selects the last branch."""
-    c.scalars("branch_index")
-    branches, index = c.attr("branches"), c.constant("branch_index")
-    if len(branches) == 1 or (index is not None and not 0 <= index < len(branches)):
-        index = len(branches) - 1
-    taken = _run_branches(c, [(function, c.tensors("input")) for function in branches], index)
-    return with_recorded_shapes(c, reduce(relax_all, taken), taken)
+    functions, index = c.attr("branches"), c.scalar("branch_index")
+    chosen = [eq(index, position) for position in range(len(functions) - 1)]
+    chosen.append(negation(any_of(*chosen)))
+    return _run_branches(c, [_Branch(each, c.tensors("input"), is_taken) for each, is_taken in zip(functions, chosen)])
 
 
 @shape_fn("DeviceIndex")

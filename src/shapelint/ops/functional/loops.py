@@ -5,6 +5,7 @@ from shapelint.ops.functional.branches import check_predicate, truth_of
 from shapelint.ops.functional.results import Types, returned, with_recorded_shapes
 from shapelint.registry import Outputs, shape_fn
 from shapelint.rules import Body, InferenceContext, Iteration, LoopSolution, Reach
+from shapelint.rules.effects import MAY_NOT_END
 from shapelint.types import SCALAR, UNKNOWN, Dim, TensorType, all_of, any_of, dtypes, eq, gt, known_value, lt
 
 _Trace = tuple[Body | None, Body]
@@ -13,13 +14,16 @@ _Trace = tuple[Body | None, Body]
 
 def _report(c: InferenceContext, solution: LoopSolution[_Trace]) -> None:
     """The body is taken to run once. A later iteration's faults are certain only if it provably comes."""
-    for index, (iteration, reach) in enumerate(solution.iterations):
-        condition, body = iteration.trace
+    for index, visit in enumerate(solution.iterations):
+        (condition, body), proceeds = visit.iteration.trace, visit.iteration.proceeds
         if condition:
-            c.effects.attach(condition, reach)
-        if iteration.proceeds is None:
-            reach = Reach.MAYBE if index else Reach.LOOP
-        c.effects.attach(body, Reach.NEVER if iteration.proceeds is False else reach)
+            c.effects.attach(condition, visit.reach, visit.guard)
+        if proceeds is None:
+            c.effects.attach(body, Reach.MAYBE if index else Reach.LOOP, visit.body_guard)
+        else:
+            c.effects.attach(body, visit.reach if proceeds else Reach.NEVER, visit.body_guard)
+    if not solution.ends:
+        c.cannot_prove(MAY_NOT_END)
 
 
 @shape_fn("While", "StatelessWhile", "_While", "XlaWhile", "RiscWhile")
@@ -37,7 +41,7 @@ def while_(c: InferenceContext) -> Outputs:
 
     solution = c.effects.solve_loop(tuple(map(_dereferenced, c.arguments)), iterate)
     _report(c, solution)
-    seen = [state for iteration, _ in solution.iterations for state in (iteration.outputs, iteration.next_state)]
+    seen = [state for visit in solution.iterations for state in (visit.iteration.outputs, visit.iteration.next_state)]
     return with_recorded_shapes(c, solution.outputs, seen)
 
 

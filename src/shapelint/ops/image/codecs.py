@@ -13,7 +13,7 @@ _JPEG_CHANNELS = {"": (1, 3), "grayscale": (1,), "rgb": (3,)}
 def _decoded_channels(c: InferenceContext, choices: tuple[int, ...] = (0, 1, 3, 4)) -> Dim:
     """Most decoders read other formats than their own, so they take the same choices. With 0, the file decides."""
     c.scalars("contents")
-    return attr_choice(c, "channels", choices) or c.fresh()
+    return attr_choice(c, "channels", choices) or c.fresh(least=1, most=4)
 
 
 def _check_jpeg_options(c: InferenceContext) -> None:
@@ -23,7 +23,7 @@ def _check_jpeg_options(c: InferenceContext) -> None:
 
 @shape_fn("DecodeBmp", "DecodeJxl", "DecodePng")
 def decode_still(c: InferenceContext) -> Shape:
-    return Shape(c.fresh(), c.fresh(), _decoded_channels(c))
+    return Shape(c.fresh(least=1), c.fresh(least=1), _decoded_channels(c))
 
 
 @shape_fn("DecodeJpeg")

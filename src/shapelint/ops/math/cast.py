@@ -2,7 +2,7 @@
 
 from shapelint.diagnostics import Code
 from shapelint.ops.math import floats
-from shapelint.ops.math.folding import operation
+from shapelint.ops.math.folding import operation, report_overflow
 from shapelint.ops.math.integers import truncated_quotient
 from shapelint.ops.math.precision import as_float, as_integer
 from shapelint.ops.math.select import choose
@@ -24,6 +24,8 @@ def cast(c: InferenceContext) -> Output:
         c.error("{} cannot be cast to {}", source, target, code=Code.DTYPE_MISMATCH, hint=hint)
     if x.value is None or (c.attr("Truncate") and target.kind == "float"):
         return x.shape
+    if source is dtypes.INT64 and target is dtypes.INT32:
+        report_overflow(c, max((element for element in x.value if type(element) is int), default=0), target)
     return valued(x.shape, [_convert(element, source, target) for element in x.value])
 
 

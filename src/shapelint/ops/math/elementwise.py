@@ -3,12 +3,27 @@
 from itertools import groupby, pairwise, zip_longest
 
 from shapelint.diagnostics import Code, Runtime
+from shapelint.ops.common.elements import is_small, spread
 from shapelint.ops.common.onednn import with_workspace_outputs
 from shapelint.ops.common.sizes import merge_unless_scalar
-from shapelint.ops.math.folding import constant_fold
+from shapelint.ops.math.folding import check_overflow, constant_fold
 from shapelint.registry import Output, Outputs, shape_fn
 from shapelint.rules import InferenceContext
-from shapelint.types import SCALAR, UNKNOWN_SHAPE, Shape, Truth, Value, all_of, any_of, eq, ge, ne, valued
+from shapelint.types import (
+    SCALAR,
+    UNKNOWN,
+    UNKNOWN_SHAPE,
+    Expr,
+    Shape,
+    Truth,
+    Value,
+    all_of,
+    any_of,
+    eq,
+    ge,
+    ne,
+    valued,
+)
 
 _MAX_BROADCAST_RANK = 5
 
@@ -38,7 +53,25 @@ def binary(c: InferenceContext) -> Output:
     shape = c.broadcast(x.shape, y.shape)
     if shape is not UNKNOWN_SHAPE and len(shape) > _MAX_BROADCAST_RANK and shape.static and shape.size:
         _check_broadcast_rank(c, x.shape, y.shape)
+    if x.shape.rank != y.shape.rank:
+        _check_column_against_vector(c, x.shape, y.shape)
+    if x.value and y.value and is_small(shape):
+        for operands in zip(spread(x, shape), spread(y, shape)):
+            check_overflow(c, c.op.name, operands)
     return shape if x.value is None and y.value is None else constant_fold(c.op.name, shape, x, y)
+
+
+def _check_column_against_vector(c: InferenceContext, a: Shape, b: Shape) -> None:
+    """Warn of a column and a vector of as many elements. The check of the whole graph sees if that is meant."""
+    column, vector = (a, b) if a.rank == 2 else (b, a)
+    if column.rank != 2 or vector.rank != 1 or column[1] != 1 or UNKNOWN in (column[0], vector[0]):
+        return
+    rows, length = column[0], vector[0]
+    both_vary = isinstance(rows, Expr) and isinstance(length, Expr)
+    if rows != 1 and (rows == length or both_vary):
+        message = "the column {} and the vector {} broadcast to a matrix {}, instead of being paired one to one"
+        hint = "squeeze the column, or give the vector a last axis of 1"
+        c.warn(message, column, vector, Shape(rows, length), code=Code.ACCIDENTAL_BROADCAST, hint=hint)
 
 
 def _check_broadcast_rank(c: InferenceContext, a: Shape, b: Shape) -> None:

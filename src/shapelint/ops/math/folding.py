@@ -1,13 +1,16 @@
 """The values that element-wise ops compute, for each kind of dtype."""
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Sequence
 from functools import cache, partial
 from typing import TypeAlias
 
+from shapelint.diagnostics import Code
 from shapelint.ops.common.elements import is_small, spread
 from shapelint.ops.math import floats, integers
 from shapelint.ops.math.precision import as_float, as_integer
-from shapelint.types import MAYBE, UNKNOWN, Dim, DType, Element, Shape, TensorType, Truth, valued
+from shapelint.rules import InferenceContext
+from shapelint.types import MAYBE, UNKNOWN, Dim, DType, Element, Shape, TensorType, Truth, dtypes, valued
 from shapelint.types.conditions import all_of, any_of, eq, ge, gt, le, lt, ne, negation
 
 Operation: TypeAlias = Callable[..., Element]
@@ -22,6 +25,7 @@ _LOGIC: dict[str, Callable[..., Truth]] = {
     "Equal": lambda x, y: any_of(all_of(x, y), all_of(negation(x), negation(y))),
     "NotEqual": lambda x, y: any_of(all_of(x, negation(y)), all_of(negation(x), y)),
 }
+_GROWING: dict[str, Callable[[Sequence[int]], int]] = {"Add": sum, "AddV2": sum, "Mul": math.prod}
 
 
 @cache
@@ -52,6 +56,26 @@ def _as_truth(element: Element) -> Truth:
 def _compare_floats(compare: Callable[[Dim, Dim], Truth], dtype: DType, *operands: Element) -> Element:
     x, y = (floats.exact(as_float(each, dtype) if isinstance(each, float) else each) for each in operands)
     return compare(*floats.aligned(x, y)[:2])
+
+
+def check_overflow(c: InferenceContext, op: str, operands: Sequence[Element]) -> None:
+    """Warn of a sum or a product of sizes that wraps around. The check of the whole graph sees that they are sizes."""
+    combine = _GROWING.get(op)
+    if combine and c.attr("T", None) is dtypes.INT32 and all(type(each) is int and each >= 0 for each in operands):
+        report_overflow(c, combine(operands), dtypes.INT32)
+
+
+def report_overflow(c: InferenceContext, exact: int, dtype: DType) -> None:
+    if dtype.wrap(exact) != exact and not c.diagnostics:
+        hint = "compute sizes in int64, as with tf.shape(x, out_type=tf.int64)"
+        c.warn(
+            "the size {} overflows {}, and becomes {}",
+            exact,
+            dtype,
+            dtype.wrap(exact),
+            code=Code.SIZE_OVERFLOW,
+            hint=hint,
+        )
 
 
 def constant_fold(op: str, shape: Shape, *operands: TensorType) -> Shape | TensorType:

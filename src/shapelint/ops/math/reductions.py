@@ -4,8 +4,8 @@ from functools import reduce
 from itertools import accumulate
 
 from shapelint.ops.common.elements import groups, is_small, spread
-from shapelint.ops.common.sizes import reduced
-from shapelint.ops.math.folding import Operation, operation
+from shapelint.ops.common.sizes import check_several_classes, reduced
+from shapelint.ops.math.folding import Operation, check_overflow, operation
 from shapelint.registry import Output, shape_fn
 from shapelint.rules import InferenceContext
 from shapelint.types import SCALAR, UNKNOWN, UNKNOWN_SHAPE, Element, Shape, ge, le, valued
@@ -52,7 +52,10 @@ def reduction(c: InferenceContext) -> Output:
         return shape
     if not x.value:
         return valued(shape, spread(valued(SCALAR, [_STEPS[c.op.name][1]]), shape))
-    return valued(shape, [reduce(step, [x.value[i] for i in group]) for group in groups(x.shape, axes)])
+    operands = [[x.value[i] for i in group] for group in groups(x.shape, axes)]
+    for elements in operands:
+        check_overflow(c, _STEPS[c.op.name][0], elements)
+    return valued(shape, [reduce(step, elements) for elements in operands])
 
 
 def _after_unknown_axes(shape: Shape, count: int | None, keep_dims: bool) -> Shape:
@@ -73,6 +76,7 @@ def arg_extreme(c: InferenceContext) -> Shape:
         return _after_unknown_axes(shape, 1, keep_dims=False)
     axis = c.axis(axis, len(shape))
     c.require(ge(shape[axis], 1), "axis {} of shape {} is empty, so it has no extreme element", axis, shape)
+    check_several_classes(c, shape[axis], "its result is always 0")
     return shape.without(axis)
 
 

@@ -5,9 +5,10 @@ from itertools import pairwise
 from shapelint.diagnostics import Runtime
 from shapelint.ops.common.inputs import size_from
 from shapelint.ops.common.positions import check_positions, check_positions_on_cpu
+from shapelint.ops.common.ranges import has_elements
 from shapelint.registry import Outputs, shape_fn
 from shapelint.rules import InferenceContext
-from shapelint.types import UNKNOWN, UNKNOWN_SHAPE, Dim, Shape, ge, minimum
+from shapelint.types import UNKNOWN, UNKNOWN_SHAPE, Attained, Dim, Shape, ge, minimum, range_of
 
 
 def _check_sorted(c: InferenceContext, count: Dim) -> None:
@@ -26,7 +27,9 @@ def _count_from_ids(c: InferenceContext) -> Dim:
     if ids == ():
         return 0
     if ids is None or ids[-1] is UNKNOWN:
-        return c.fresh()
+        last = range_of(c.tensor("segment_ids")).high
+        is_known = last.attained is Attained.ALWAYS and has_elements(c.input("segment_ids"))
+        return last.value + 1 if is_known and ge(last.value, 0) is True else c.fresh()
     c.require(ge(ids[-1], 0), "the last segment id must not be negative, but is {}", ids[-1])
     count: Dim = ids[-1] + 1
     _check_sorted(c, count)
@@ -50,8 +53,7 @@ def counted_segments(c: InferenceContext) -> Shape:
         return UNKNOWN_SHAPE
     data = c.input(0, min_rank=len(ids))
     c.merge(data[: len(ids)], ids, "the leading sizes of the data and the shape of the segment ids")
-    if all(ge(each, 0) is not False for each in c.tensor("segment_ids").value or ()):  # negative ids drop their rows
-        check_positions_on_cpu(c, "segment_ids", [count])
+    check_positions_on_cpu(c, "segment_ids", [count], used_for=data, may_be_negative=True)  # those drop their rows
     return Shape(count) + data[len(ids) :]
 
 

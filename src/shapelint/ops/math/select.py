@@ -1,30 +1,83 @@
 """Choosing between two tensors, element by element."""
 
+from functools import lru_cache, reduce
+
 from shapelint.ops.common.elements import is_small, spread
 from shapelint.ops.math.integers import absolute
 from shapelint.registry import Output, shape_fn
 from shapelint.rules import InferenceContext
-from shapelint.types import UNKNOWN, Dim, Element, Expr, Shape, TensorType, eq, ge, gt, maximum, minimum, ne, valued
-from shapelint.types.conditions import Comparison
+from shapelint.types import (
+    MAYBE,
+    UNKNOWN,
+    Condition,
+    Dim,
+    Element,
+    Expr,
+    Shape,
+    TensorType,
+    Truth,
+    eq,
+    ge,
+    gt,
+    known_range,
+    known_value,
+    maximum,
+    minimum,
+    range_of,
+    simpler,
+    valued,
+)
+from shapelint.types.conditions import Comparison, Junction, all_of, any_of, negation
+from shapelint.types.facts import Facts
 
 
 def choose(condition: Element, t: Element, e: Element) -> Element:
     """``t if condition else e``. Between integers, a comparison that is undecided still gives a formula."""
     if isinstance(condition, bool) or t == e:
         return e if condition is False else t
-    if not (isinstance(condition, Comparison) and type(t) in (int, Expr) and type(e) in (int, Expr)):
+    if condition is MAYBE or condition is UNKNOWN or UNKNOWN in (t, e):
+        return UNKNOWN
+    if isinstance(t, bool | Condition) and isinstance(e, bool | Condition):
+        return any_of(all_of(condition, t), all_of(negation(condition), e))
+    if type(t) not in (int, Expr) or type(e) not in (int, Expr):
         return UNKNOWN
     if condition in (ge(t, e), gt(t, e)):
         return maximum(t, e)
     if condition in (ge(e, t), gt(e, t)):
         return minimum(t, e)
-    if condition in (eq(t, e), ne(t, e)):
-        return e if condition == eq(t, e) else t
+    return _shortest_choice(condition, t, e)
+
+
+@lru_cache(maxsize=1024)
+def _shortest_choice(condition: Condition, t: Dim, e: Dim) -> Dim:
+    """One side's formula often serves for the other side too, or their minimum or maximum does for both."""
+    if_true, if_false = Facts([condition]), Facts([negation(condition)])
+    t, e = if_true.simplify(t), if_false.simplify(e)
+    for candidate in (simpler(t, e), t, e, maximum(t, e), minimum(t, e)):
+        if if_true.proves(eq(candidate, t)) and if_false.proves(eq(candidate, e)):
+            return candidate
     return e + (t - e) * _indicator(condition)
 
 
-def _indicator(condition: Comparison) -> Dim:
+def either(condition: Truth, then: TensorType, otherwise: TensorType) -> TensorType:
+    """What one of two branches gives. Where the sizes decide the branch, what they differ in still has a formula."""
+    both = then.relax(otherwise)
+    if then.dead or otherwise.dead or then == otherwise:
+        return both
+    if both.dtype and both.dtype.is_integer:
+        both = both._replace(range=known_range(range_of(then).either(range_of(otherwise))))
+    if then.value and otherwise.value and then.shape == otherwise.shape:
+        return both._replace(value=known_value([choose(condition, *pair) for pair in zip(then.value, otherwise.value)]))
+    if not both.shape.rank:
+        return both
+    return both._replace(shape=Shape.of([choose(condition, *pair) for pair in zip(then.shape, otherwise.shape)]))
+
+
+def _indicator(condition: Condition) -> Dim:
     """1 where ``condition`` holds, and 0 elsewhere."""
+    if isinstance(condition, Junction):
+        return reduce(minimum if condition.word == "and" else maximum, map(_indicator, condition.parts))
+    assert isinstance(condition, Comparison)
     if condition.relation == ">=":
         return minimum(maximum(condition.difference + 1, 0), 1)
     differs = minimum(absolute(condition.difference), 1)

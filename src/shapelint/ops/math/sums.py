@@ -35,4 +35,4 @@ def _sum_of_variants(c: InferenceContext) -> Handle | None:
 def _without_values(tensor: TensorType) -> TensorType:
     """Lists and optionals are added part by part, so a value that their parts share is not that of the sum."""
     handle = tensor.handle and tensor.handle._replace(parts=tuple(map(_without_values, tensor.handle.parts)))
-    return tensor._replace(value=None, handle=handle)
+    return tensor._replace(value=None, range=None, handle=handle)

@@ -11,6 +11,7 @@ from shapelint.rules.context import RuleFailure
 from shapelint.types import UNKNOWN, Dim, Shape, Truth, divides, eq, simpler
 
 _NAMES = frozenset(["NHWC", "NCHW", "NDHWC", "NCDHW", "NCHW_VECT_C", "CHANNELS_FIRST", "CHANNELS_LAST"])
+_CHANNELS_DIFFER = "the channels of the input and of {} differ: {} against {}"
 
 
 class Layout(NamedTuple):
@@ -65,13 +66,13 @@ class Layout(NamedTuple):
     ) -> None:
         """Check ``fits(wanted, channels)``, and suggest the other data format if that is the cure."""
         channels = self.channels(images)
-        if c.constrain(fits(wanted, channels)):
+        if c.constrain(fits(wanted, channels), _CHANNELS_DIFFER, what, channels, wanted):
             return
         hint = ""
         if not self.vectorized and images[-1 if self.channels_first else 1] == wanted:
             where = "last" if self.channels_first else "first"
             hint = f"the shape {images} would fit with its channels {where}, but the data format is {self.name}"
-        message = f"the channels of the input and of {what} differ: {channels} against {wanted}"
+        message = _CHANNELS_DIFFER.format(what, channels, wanted)
         raise RuleFailure(run_error(Code.SHAPE_MISMATCH, message, sizes=(channels, wanted), hint=hint))
 
     def per_channel(self, c: InferenceContext, images: Shape, *names: str) -> tuple[Shape, Shape]:

@@ -2,6 +2,8 @@
 
 from shapelint.diagnostics import Runtime
 from shapelint.ops.common.onednn import with_workspace_outputs
+from shapelint.ops.common.positions import check_range
+from shapelint.ops.common.sizes import check_several_classes
 from shapelint.registry import shape_fn
 from shapelint.rules import InferenceContext
 from shapelint.types import SCALAR, UNKNOWN_SHAPE, Shape, ge, gt
@@ -9,7 +11,9 @@ from shapelint.types import SCALAR, UNKNOWN_SHAPE, Shape, ge, gt
 
 @shape_fn("Softmax", "LogSoftmax", "_MklSoftmax")
 def softmax(c: InferenceContext) -> list[Shape]:
-    return with_workspace_outputs(c, c.input("logits", min_rank=1))
+    logits = c.input("logits", min_rank=1)
+    check_several_classes(c, logits[-1], "its result is always the same")
+    return with_workspace_outputs(c, logits)
 
 
 @shape_fn("SoftmaxCrossEntropyWithLogits")
@@ -18,6 +22,7 @@ def cross_entropy(c: InferenceContext) -> tuple[Shape, Shape]:
     operands = [c.input(name, max_rank=2) for name in ("features", "labels")]
     features, labels = (Shape.unknown(2) if shape is UNKNOWN_SHAPE else shape for shape in operands)
     logits = c.ranked(c.broadcast(features, labels, "the logits and labels"), "the broadcast of logits and labels", 2)
+    check_several_classes(c, logits[1], "its loss is always 0")
     return logits[:1], logits
 
 
@@ -29,6 +34,9 @@ def sparse_cross_entropy(c: InferenceContext) -> tuple[Shape, Shape]:
     if strays := [label for label in c.constants("labels") or () if label < 0 or ge(label, classes) is True]:
         message = "the label {} is out of range for {} classes: a CPU fails, and other devices give NaN"
         c.error_unless(Runtime.GPU, message, strays[0], classes)
+    else:
+        check_range(c, "labels", [classes], Runtime.GPU)
+    check_several_classes(c, classes, "its loss is always 0")
     return Shape(batch), Shape(batch, classes)
 
 

@@ -30,7 +30,11 @@ class Slide(NamedTuple):
         """
         unclamped = _without_clamp(size)
         if must_fit and self.padding is not None and ge(self._slack(0, window), 0) is False:
-            c.constrain_softly(ge(self._slack(size if unclamped is None else unclamped, window), 0))
+            c.constrain_softly(
+                ge(self._slack(size if unclamped is None else unclamped, window), 0),
+                "the window may be larger than its input, {}",
+                size,
+            )
         if unclamped is not None and isinstance(window, int):
             # The count is monotonic, so the clamp can move outside. Stacked layers then never nest their maxima.
             if self._accepts(0, window) is not False:

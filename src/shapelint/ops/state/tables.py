@@ -6,7 +6,22 @@ from shapelint.ops.common.handles import handle_tensor
 from shapelint.ops.common.resources import resource_in, scalar_resource_in, shared_resource
 from shapelint.registry import Outputs, shape_fn
 from shapelint.rules import InferenceContext
-from shapelint.types import SCALAR, UNKNOWN, UNKNOWN_SHAPE, DType, Handle, Shape, TableHandle, TensorType, dtypes, eq
+from shapelint.types import (
+    SCALAR,
+    UNKNOWN,
+    UNKNOWN_SHAPE,
+    Attained,
+    DType,
+    Handle,
+    Shape,
+    TableHandle,
+    TensorType,
+    ValueRange,
+    dtypes,
+    eq,
+    known_range,
+    range_of,
+)
 
 _IMMUTABLE, _MUTABLE, _DENSE = _KINDS = "table", "mutable table", "dense table"
 
@@ -104,9 +119,21 @@ def _check_initializer(c: InferenceContext, table: Handle) -> None:
         c.error("no node of the graph can initialize the table '{}'", name, code=Code.UNINITIALIZED_TABLE, hint=hint)
 
 
-def _initialize(c: InferenceContext, table: Handle) -> None:
+def _initialize(c: InferenceContext, table: Handle, values: ValueRange) -> None:
+    """Any key may be looked up, so each of the ``values`` may come out."""
     if table.kind == _IMMUTABLE:
-        c.effects.write(table, Handle(_IMMUTABLE))
+        stored = TensorType(range=known_range(values.weakened(Attained.SOMETIMES)))
+        c.effects.write(table, Handle(_IMMUTABLE, (stored,)))
+
+
+def _found_values(c: InferenceContext, table: Handle) -> ValueRange | None:
+    """What a search gives: one of the table's values, or for a key that it lacks, the default."""
+    if not c.attr("Tout").is_integer:
+        return None
+    default = range_of(c.tensor("default_value")).weakened(Attained.SOMETIMES)
+    content = c.effects.read(table) if table.kind == _IMMUTABLE else None
+    stored = range_of(content.parts[0]) if content and content.parts else ValueRange()
+    return known_range(stored.union(default))
 
 
 def _check_mutable(c: InferenceContext, table: Handle) -> None:
@@ -115,7 +142,7 @@ def _check_mutable(c: InferenceContext, table: Handle) -> None:
 
 
 @shape_fn("LookupTableFind", "LookupTableFindV2")
-def find(c: InferenceContext) -> Shape:
+def find(c: InferenceContext) -> TensorType:
     table = _table(c, c.attr("Tin"), c.attr("Tout"))
     values, default = _values_for_keys(c, table), c.input("default_value")
     if c.op.name == "LookupTableFind":
@@ -124,7 +151,7 @@ def find(c: InferenceContext) -> Shape:
         message = "the default has shape {}, but must be one value, {}, or one for each key, {}"
         c.fail(message, default, one, values, code=Code.HANDLE_MISMATCH)
     _check_initializer(c, table)
-    return values
+    return TensorType(None, values, range=_found_values(c, table))
 
 
 @shape_fn("LookupTableInsert", "LookupTableInsertV2")
@@ -161,27 +188,36 @@ def export(c: InferenceContext) -> Outputs:
 @shape_fn("LookupTableImport", "LookupTableImportV2")
 def import_(c: InferenceContext) -> None:
     table = _table(c, c.attr("Tin"), c.attr("Tout"))
-    _initialize(c, table)
+    _initialize(c, table, range_of(c.tensor("values")))
     if c.op.name == "LookupTableImportV2":
         c.same(c.input("keys", min_rank=1)[0], c.input("values", min_rank=1)[0], "the numbers of keys and of values")
     if table.kind != _DENSE:
         _check_values(c, table)
 
 
-def _initialized(c: InferenceContext, key: DType | None = None, value: DType | None = None) -> Handle:
-    _initialize(c, resource_in(c, "table_handle", _IMMUTABLE))
+def _initialized(
+    c: InferenceContext, values: ValueRange, key: DType | None = None, value: DType | None = None
+) -> Handle:
+    _initialize(c, resource_in(c, "table_handle", _IMMUTABLE), values)
     return _table(c, key, value)
 
 
 @shape_fn("InitializeTable", "InitializeTableV2")
 def initialize(c: InferenceContext) -> None:
-    _initialized(c, c.attr("Tkey"), c.attr("Tval"))
+    _initialized(c, range_of(c.tensor("values")), c.attr("Tkey"), c.attr("Tval"))
     c.merge(c.input("keys", 1), c.input("values"), "the shapes of the keys and of the values")
+
+
+def _line_numbers(c: InferenceContext) -> ValueRange:
+    """The ids that a vocabulary file gives. The handle of an asset has its number of lines as its length."""
+    file, first = c.tensor("filename").handle, c.attr("offset", 0)
+    lines = c.attr("vocab_size") if c.attr("vocab_size") > 0 else file.length if file else UNKNOWN
+    return ValueRange.between(first, first + lines - 1, Attained.SOMETIMES)
 
 
 @shape_fn("InitializeTableFromTextFile", "InitializeTableFromTextFileV2")
 def initialize_from_text_file(c: InferenceContext) -> None:
-    table = _initialized(c)
+    table = _initialized(c, _line_numbers(c) if c.attr("value_index") == _LINE_NUMBER else ValueRange())
     c.scalars("filename")
     for name, part in zip(("key_index", "value_index"), table.parts):
         if dtype := part.dtype:
@@ -195,6 +231,6 @@ def initialize_from_dataset(c: InferenceContext) -> None:
     parts = scalar_resource_in(c, "dataset", "dataset").parts
     if len(parts) not in (0, 2):
         c.fail("the dataset must give a key and a value, not {} components", len(parts), code=Code.HANDLE_MISMATCH)
-    _initialized(c, *[part.dtype for part in parts])
+    _initialized(c, range_of(parts[1]) if parts else ValueRange(), *[part.dtype for part in parts])
     for part in parts:
         c.ranked(part.shape, "each component of the dataset", 0)

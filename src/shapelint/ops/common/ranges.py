@@ -1,0 +1,77 @@
+"""Reading the ranges of a node's inputs, and passing them on."""
+
+from __future__ import annotations
+
+from functools import cached_property
+
+from shapelint.graph import Constant
+from shapelint.types import Attained, Shape, Symbol, TensorType, Truth, ValueRange, any_of, eq, ge, range_of
+from shapelint.types.dims import Substitution
+from shapelint.types.ranges import ANY_VALUE, ColumnRanges, Ranged, Truths, range_of_elements
+
+
+class ConstantRange:
+    """The range of a constant that is too large to have a value. Its elements are read when a check asks."""
+
+    symbols: frozenset[Symbol] = frozenset()
+
+    def __init__(self, constant: Constant) -> None:
+        self.constant = constant
+
+    def resolved(self) -> ValueRange:
+        return self._range
+
+    @cached_property
+    def _range(self) -> ValueRange:
+        elements = self.constant.stored_elements()
+        return ValueRange.between(min(elements), max(elements), Attained.ALWAYS) if elements else ANY_VALUE
+
+    def substitute(self, sizes: Substitution) -> ConstantRange:
+        return self
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, ConstantRange) and self.constant.proto == other.constant.proto
+
+    def __hash__(self) -> int:
+        return hash((self.constant.shape, self.constant.proto.ByteSize()))
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return ValueRange, tuple(self._range)
+
+    def __repr__(self) -> str:
+        return repr(self._range)
+
+
+def is_empty(shape: Shape) -> Truth:
+    return eq(shape.size, 0) if shape.rank is None else any_of(*(eq(dim, 0) for dim in shape))
+
+
+def has_elements(shape: Shape) -> bool:
+    """Whether a tensor of this shape provably has some."""
+    return shape.rank is not None and all(ge(dim, 1) is True for dim in shape)
+
+
+def columns_of(tensor: TensorType, count: int) -> tuple[ValueRange, ...]:
+    """The range of each of the ``count`` columns that the tensor's elements are dealt into."""
+    if tensor.value and not range_of(tensor._replace(range=None)).is_open:
+        return tuple(range_of_elements(tensor.value[column::count]) for column in range(count))
+    if isinstance(tensor.range, ColumnRanges) and len(tensor.range.columns) == count:
+        return tensor.range.columns
+    return (range_of(tensor) if count == 1 else range_of(tensor).weakened(),) * count
+
+
+def all_of_them(tensor: TensorType, shape: Shape) -> Ranged:
+    """The range of a tensor of ``shape`` that has each of the elements of ``tensor``, in rows that stay whole."""
+    if tensor.range is None or (isinstance(tensor.range, ColumnRanges) and shape[-1:] != tensor.shape[-1:]):
+        return range_of(tensor)
+    return tensor.range
+
+
+def some_of_them(tensor: TensorType) -> ValueRange:
+    """The range of a part of a tensor that is chosen by position. Data that can be anywhere can be there."""
+    elements = range_of(tensor)
+    if isinstance(tensor.range, ColumnRanges | Truths):
+        return elements.weakened()
+    if elements.low == elements.high:
+        return elements
+    return ValueRange(*(end.weakened(Attained.UNKNOWN) if end.attained is Attained.ALWAYS else end for end in elements))

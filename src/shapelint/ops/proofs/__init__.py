@@ -1,0 +1,8 @@
+"""Proof functions: for each op that a contract can vouch for, what its kernel checks beyond its shape function.
+
+An op that has none is unproved wherever it runs.
+"""
+
+from shapelint.ops.proofs import containers, kernels, tables
+
+__all__ = ["containers", "kernels", "tables"]

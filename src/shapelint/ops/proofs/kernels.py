@@ -1,0 +1,166 @@
+"""The ops whose kernels check something that no shape shows, or that a shape function lets pass."""
+
+from collections.abc import Sequence
+from itertools import groupby, zip_longest
+
+from shapelint.ops.common.handles import variable
+from shapelint.ops.common.ranges import is_empty
+from shapelint.ops.proofs.tables import prove_by_shapes
+from shapelint.registry.companions import proof_fn
+from shapelint.rules import InferenceContext
+from shapelint.types import UNKNOWN, Shape, TensorType, all_of, any_of, ge, le, range_of
+
+Outputs = Sequence[TensorType]
+
+_MAX_BROADCAST_RANK = 5
+_MAX_RANKS = {
+    "StridedSlice": 8,
+    "StridedSliceGrad": 8,
+    "Slice": 8,
+    "Pad": 6,
+    "PadV2": 6,
+    "MirrorPad": 5,
+    "MirrorPadGrad": 5,
+}
+_MAX_INDEX_DEPTH = 7
+
+
+def _assume_elements(c: InferenceContext, shape: Shape, what: str) -> None:
+    """Kernels differ on empty tensors, so a contract keeps clear of them."""
+    if shape.rank is not None:
+        c.assume(all_of(*(ge(dim, 1) for dim in shape)), "{} of shape {} may be empty", what, shape)
+
+
+def _prove_broadcast_rank(c: InferenceContext, shapes: Sequence[Shape]) -> None:
+    """The kernels join neighbouring axes that broadcast alike, and handle only so many of what is left."""
+    if any(shape.rank is None for shape in shapes):
+        return
+    axes = [sizes for sizes in zip_longest(*(shape[::-1] for shape in shapes), fillvalue=1) if set(sizes) != {1}]
+    patterns = [
+        tuple(size == 1 for size in sizes) if len(set(sizes) - {1}) == 1 else index for index, sizes in enumerate(axes)
+    ]
+    if len(list(groupby(patterns))) > _MAX_BROADCAST_RANK:
+        c.cannot_prove("its broadcast may take more than {} separate axes", _MAX_BROADCAST_RANK)
+
+
+@proof_fn("""
+    Add AddV2 Sub Mul RealDiv DivNoNan MulNoNan Maximum Minimum SquaredDifference Atan2 Complex Xdivy Xlog1py Xlogy
+    Igamma Igammac Polygamma Zeta NextAfter BitwiseAnd BitwiseOr BitwiseXor LeftShift RightShift LogicalAnd LogicalOr
+    Equal NotEqual Greater GreaterEqual Less LessEqual SelectV2 Prelu
+""")
+def broadcasting(c: InferenceContext, outputs: Outputs) -> None:
+    shapes = [tensor.shape for tensor in c.arguments]
+    if sum(shape != () for shape in shapes) > 1:  # scalars go with anything
+        prove_by_shapes(c, outputs)
+        _prove_broadcast_rank(c, shapes)
+
+
+@proof_fn("Div FloorDiv FloorMod Mod TruncateDiv TruncateMod Pow")
+def integer_division(c: InferenceContext, outputs: Outputs) -> None:
+    """The shape function has dealt with a second operand whose elements it knows."""
+    broadcasting(c, outputs)
+    y = c.tensor(1)
+    if c.attr("T").is_integer and (y.value is None or UNKNOWN in y.value):
+        low, high = (end.value for end in range_of(y))
+        is_valid = (
+            ge(low, 0) if c.op.name == "Pow" else True if ge(low, 1) is True else le(high, -1) is True or ge(low, 1)
+        )
+        what = "the exponent may be negative" if c.op.name == "Pow" else "an integer may be divided by zero"
+        c.prove(any_of(is_valid, is_empty(y.shape)), what)
+
+
+@proof_fn("BroadcastTo")
+def broadcast_to(c: InferenceContext, outputs: Outputs) -> None:
+    prove_by_shapes(c, outputs, "shape")
+    _prove_broadcast_rank(c, [c.input("input"), outputs[0].shape])
+
+
+@proof_fn("BroadcastGradientArgs")
+def broadcast_gradient_args(c: InferenceContext, outputs: Outputs) -> None:
+    prove_by_shapes(c, (), "s0 s1")
+
+
+@proof_fn("Reshape")
+def reshape(c: InferenceContext, outputs: Outputs) -> None:
+    """Beside a size of 0, the kernel solves a -1 in another way than the shape function does."""
+    if c.constants("shape") == (-1,):
+        return
+    prove_by_shapes(c, outputs, "shape")
+    sizes = c.value("shape") or ()
+    if -1 in sizes and 0 not in sizes:
+        _assume_elements(c, Shape.of(sizes).without(sizes.index(-1)), "a part")
+
+
+@proof_fn(*_MAX_RANKS)
+def rank_limited(c: InferenceContext, outputs: Outputs) -> None:
+    prove_by_shapes(c, outputs, "begin end size strides paddings shape")
+    if max(c.input(0).rank or 0, outputs[0].shape.rank or 0) > _MAX_RANKS[c.op.name]:
+        c.cannot_prove("the kernel may not take a rank above {}", _MAX_RANKS[c.op.name])
+
+
+@proof_fn("""
+    Conv2D Conv3D DepthwiseConv2dNative _FusedConv2D _FusedDepthwiseConv2dNative FusedDepthwiseConv2dNative
+    Conv2DBackpropInput Conv2DBackpropFilter Conv3DBackpropInputV2 Conv3DBackpropFilterV2
+    DepthwiseConv2dNativeBackpropInput DepthwiseConv2dNativeBackpropFilter
+    MaxPool MaxPoolV2 AvgPool MaxPool3D AvgPool3D MaxPoolGrad MaxPoolWithArgmax ExtractImagePatches Dilation2D LRN
+    RFFT IRFFT RFFT2D IRFFT2D
+""")
+def windowed(c: InferenceContext, outputs: Outputs) -> None:
+    prove_by_shapes(c, outputs[:1], "input_sizes filter_sizes #ksize #strides fft_length")
+    for tensor in c.arguments:
+        _assume_elements(c, tensor.shape, "an input")
+    _assume_elements(c, outputs[0].shape, "the result")
+
+
+@proof_fn("FusedBatchNorm FusedBatchNormV2 FusedBatchNormV3 FusedBatchNormGrad FusedBatchNormGradV3")
+def batch_norm(c: InferenceContext, outputs: Outputs) -> None:
+    """A gradient's last input is the device's own workspace."""
+    for port in range(5):
+        if c.input(port).rank is None:
+            c.cannot_prove("the shape of input '{}' is not known", c.label(port))
+    _assume_elements(c, c.input(0), "the input")
+
+
+@proof_fn("GatherNd ResourceGatherNd ScatterNd TensorScatterUpdate TensorScatterAdd TensorScatterSub")
+@proof_fn("TensorScatterMin TensorScatterMax")
+def indexed_by_coordinates(c: InferenceContext, outputs: Outputs) -> None:
+    prove_by_shapes(c, outputs, "shape")
+    indices = c.input("indices")
+    c.prove(le(indices[-1], _MAX_INDEX_DEPTH), "the kernel takes indices of up to {} axes", _MAX_INDEX_DEPTH)
+    if "Gather" in c.op.name:
+        source = variable(c, 0) if c.has_input("resource") else c.input(0)
+        has_source = any_of(ge(source.size, 1), is_empty(indices[:-1]))
+        c.assume(has_source, "there may be nothing to gather from a tensor of shape {}", source)
+    elif indices.rank == 1:
+        c.cannot_prove("a vector of indices is read in more than one way")
+
+
+@proof_fn("DynamicStitch ParallelDynamicStitch")
+def stitch(c: InferenceContext, outputs: Outputs) -> None:
+    prove_by_shapes(c, outputs)
+    for indices in c.tensors("indices"):
+        c.prove(any_of(ge(range_of(indices).low.value, 0), is_empty(indices.shape)), "an index may be negative")
+
+
+@proof_fn("Bincount DenseBincount")
+def count_into_bins(c: InferenceContext, outputs: Outputs) -> None:
+    prove_by_shapes(c, outputs, "size")
+    c.prove(any_of(ge(range_of(c.tensor(0)).low.value, 0), is_empty(c.input(0))), "a value to count may be negative")
+
+
+@proof_fn("Assign AssignVariableOp AssignAdd AssignSub AssignAddVariableOp AssignSubVariableOp")
+def assignment(c: InferenceContext, outputs: Outputs) -> None:
+    """A variable whose sizes are open may have any, so a value that must match cannot be shown to."""
+    if c.attr("validate_shape", True):
+        c.prove_known_shapes()
+        held = variable(c, 0)
+        if held.rank is None or UNKNOWN in held:
+            c.cannot_prove("the variable's shape is not known")
+
+
+@proof_fn("LookupTableFind LookupTableFindV2")
+def lookup(c: InferenceContext, outputs: Outputs) -> None:
+    prove_by_shapes(c, outputs)
+    table = c.tensor(0).handle
+    if table is None or table.kind == "dense table":
+        c.cannot_prove("a key may be one that the table reserves")

@@ -1,0 +1,155 @@
+"""The ops that only move elements about, repeat them, or leave some out."""
+
+from collections.abc import Sequence
+from functools import reduce
+
+from shapelint.ops.array.strided_slice import selection
+from shapelint.ops.common.ranges import all_of_them, columns_of, has_elements, some_of_them
+from shapelint.registry.companions import Ranges, range_fn
+from shapelint.rules import InferenceContext
+from shapelint.types import Attained, Shape, TensorType, ValueRange, range_of
+from shapelint.types.ranges import ColumnRanges, Ranged
+
+Outputs = Sequence[TensorType]
+
+_MAX_COLUMNS = 8
+_MAX_JOINED = 64
+_ZERO = ValueRange.between(0, 0, Attained.ALWAYS)
+
+
+def _union(parts: Sequence[tuple[ValueRange, Shape]]) -> ValueRange:
+    """The range of several tensors together. One that may be empty may not bring its ends."""
+    present = [(elements, shape) for elements, shape in parts if shape.size != 0] or parts
+    ranges = {elements if has_elements(shape) else _if_there_are_any(elements): None for elements, shape in present}
+    return reduce(ValueRange.union, ranges) if len(ranges) <= _MAX_JOINED else reduce(ValueRange.widened, ranges)
+
+
+def _if_there_are_any(elements: ValueRange) -> ValueRange:
+    return ValueRange(*(end.weakened(Attained.UNKNOWN) if end.attained is Attained.ALWAYS else end for end in elements))
+
+
+def _width(tensor: TensorType) -> int | None:
+    """The last size of a tensor, if that is small enough for it to hold coordinates."""
+    width = tensor.shape[-1] if tensor.shape.rank else None
+    return width if isinstance(width, int) and 0 < width <= _MAX_COLUMNS else None
+
+
+@range_fn("Reshape ExpandDims Squeeze Tile BroadcastTo")
+def rearranged(c: InferenceContext, outputs: Outputs) -> Ranges:
+    return all_of_them(c.tensor(0), outputs[0].shape)
+
+
+@range_fn("Transpose ConjugateTranspose Reverse ReverseV2 ReverseSequence Roll RandomShuffle MirrorPad")
+@range_fn("SpaceToDepth DepthToSpace")
+def reordered(c: InferenceContext, outputs: Outputs) -> Ranges:
+    return range_of(c.tensor(0))
+
+
+@range_fn("Fill")
+def filled(c: InferenceContext, outputs: Outputs) -> Ranges:
+    return range_of(c.tensor("value"))
+
+
+@range_fn("Pack")
+def stacked(c: InferenceContext, outputs: Outputs) -> Ranges:
+    """The parts have one shape, so if there are elements at all, each part has some."""
+    ranges = list(map(range_of, c.arguments))
+    rank = outputs[0].shape.rank
+    if rank and rank > 1 and c.attr("axis") in (-1, rank - 1) and _width(outputs[0]):
+        return ColumnRanges(tuple(ranges))
+    return _union([(elements, Shape()) for elements in ranges])
+
+
+@range_fn("Concat ConcatV2")
+def concatenated(c: InferenceContext, outputs: Outputs) -> Ranges:
+    parts, rank = c.tensors("values"), outputs[0].shape.rank
+    axis, width = c.constant("axis" if c.has_input("axis") else "concat_dim"), _width(outputs[0])
+    if not rank or rank == 1 or axis is None or width is None:
+        return _union([(range_of(part), part.shape) for part in parts])
+    if axis in (-1, rank - 1):
+        return ColumnRanges(tuple(column for part in parts for column in columns_of(part, _width(part) or 0)))
+    columns = zip(*(columns_of(part, width) for part in parts))
+    return ColumnRanges(tuple(_union(list(zip(column, (part.shape for part in parts)))) for column in columns))
+
+
+@range_fn("Pad PadV2")
+def padded(c: InferenceContext, outputs: Outputs) -> Ranges:
+    filler = range_of(c.tensor("constant_values")) if c.has_input("constant_values") else _ZERO
+    return _union([(range_of(c.tensor("input")), c.input("input")), (filler.weakened(), Shape())])
+
+
+@range_fn("Slice SplitV BatchToSpaceND")
+def part(c: InferenceContext, outputs: Outputs) -> Ranges:
+    return some_of_them(c.tensor(0))
+
+
+@range_fn("Split")
+def equal_parts(c: InferenceContext, outputs: Outputs) -> Ranges:
+    return some_of_them(c.tensor("value"))
+
+
+@range_fn("Unpack")
+def slices(c: InferenceContext, outputs: Outputs) -> Ranges:
+    source = c.tensor("value")
+    if isinstance(source.range, ColumnRanges) and c.attr("axis") in (-1, len(source.shape) - 1):
+        return [*source.range.columns]
+    return some_of_them(source)
+
+
+@range_fn("StridedSlice")
+def strided_part(c: InferenceContext, outputs: Outputs) -> Ranges:
+    source, shape = c.tensor("input"), outputs[0].shape
+    runs = selection(c, source.shape)[1]
+    whole_axes = [run.length == dim for run, dim in zip(runs, source.shape)]
+    if runs and all(whole_axes) and shape.size == source.shape.size:
+        return range_of(source)
+    if runs and isinstance(source.range, ColumnRanges) and runs[-1].length == 1 and isinstance(runs[-1].first, int):
+        column = source.range.columns[runs[-1].first]
+        return column if all(whole_axes[:-1]) else column.weakened()
+    return some_of_them(source)
+
+
+@range_fn("Gather GatherV2 GatherNd DynamicPartition")
+def picked(c: InferenceContext, outputs: Outputs) -> Ranges:
+    """The indices may be built to leave some elements out, as those of a boolean mask are.
+
+    A GPU gives 0 for an index that is out of range, but such a run counts as a failure.
+    """
+    source = c.tensor(0)
+    axis = c.constant("axis") if c.has_input("axis") else 0
+    keeps_rows = c.op.name in ("Gather", "GatherV2") and axis == 0 and (source.shape.rank or 0) > 1
+    if keeps_rows and isinstance(source.range, ColumnRanges):
+        return ColumnRanges(tuple(column.weakened() for column in source.range.columns))
+    elements = range_of(source)
+    return elements if elements.low == elements.high else elements.weakened()
+
+
+@range_fn("TensorScatterUpdate")
+def overwritten(c: InferenceContext, outputs: Outputs) -> Ranges:
+    return range_of(c.tensor("tensor")).union(range_of(c.tensor("updates"))).weakened()
+
+
+@range_fn("OneHot")
+def on_or_off(c: InferenceContext, outputs: Outputs) -> Ranges:
+    return range_of(c.tensor("on_value")).union(range_of(c.tensor("off_value"))).weakened()
+
+
+def _with_default(c: InferenceContext, values: str) -> ValueRange:
+    """Whether a default is used depends on the data, and often it is masked out afterwards."""
+    return some_of_them(c.tensor(values)).union(range_of(c.tensor("default_value")).weakened())
+
+
+@range_fn("RaggedTensorToTensor")
+def densified_rows(c: InferenceContext, outputs: Outputs) -> Ranges:
+    return _with_default(c, "values")
+
+
+@range_fn("SparseToDense")
+def densified(c: InferenceContext, outputs: Outputs) -> Ranges:
+    return _with_default(c, "sparse_values")
+
+
+@range_fn("SparseFillEmptyRows")
+def with_rows_filled(c: InferenceContext, outputs: Outputs) -> Ranges:
+    found: list[Ranged | None] = [None, _with_default(c, "values"), None, None]
+    return found

@@ -1,0 +1,74 @@
+"""What is added to a node's result when the walk is to prove that a run succeeds.
+
+A shape function checks what it can see, and passes over what is unknown. In a proof nothing may be passed over: an op
+must have a proof function that vouches for its rule. What stays unknown gets a symbol, so that later nodes can at least
+be proved to agree about it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from shapelint.registry.companions import PROOF_FUNCTIONS
+from shapelint.rules import InferenceContext
+from shapelint.types import (
+    UNKNOWN,
+    Condition,
+    Dim,
+    Element,
+    Expr,
+    Shape,
+    SymbolKind,
+    TensorType,
+    ge,
+    known_value,
+    range_of,
+)
+from shapelint.types.facts import Facts
+
+_MAX_NAMED_ELEMENTS = 8
+
+
+def state_obligations(c: InferenceContext, outputs: Sequence[TensorType]) -> None:
+    """A custom op's shape function is taken at its word, and so is the call of a function."""
+    if not c.op.is_built_in:
+        if not c.op.traits.is_inlined:
+            c.prove_known_shapes()
+    elif proof := PROOF_FUNCTIONS.get(c.op.name):
+        proof(c, outputs)
+    else:
+        c.cannot_prove("what {} checks of its data is not modelled", c.op.name)
+
+
+def named(c: InferenceContext, tensor: TensorType) -> TensorType:
+    """``tensor`` with a symbol for each unknown size, and for each unknown element of what may be sizes or a flag."""
+    dtype, shape = tensor.dtype, tensor.shape
+    if shape.rank is None or dtype is None or dtype.is_ref:  # a reference may change shape between its uses
+        return tensor
+    if UNKNOWN in shape:
+        return tensor._replace(shape=Shape.of([c.fresh() if dim is UNKNOWN else dim for dim in shape]))
+    if dtype.kind == "bool" and not shape and tensor.value is None:
+        return tensor._replace(value=(ge(c.fresh(most=1), 1),))
+    if not dtype.is_integer or len(shape) > 1 or not isinstance(count := shape.size, int):
+        return tensor
+    elements = range_of(tensor) if count <= _MAX_NAMED_ELEMENTS and tensor.value is None else None
+    if elements is None or ge(elements.low.value, 0) is not True:
+        return tensor
+    if any(name.kind is SymbolKind.VALUE for name in elements.symbols):  # it would hide the input's range
+        return tensor
+    return tensor._replace(value=tuple(c.fresh(elements.low.value, elements.high.value) for _ in range(count)))
+
+
+def simplified(tensor: TensorType, facts: Facts) -> TensorType:
+    """``tensor`` with its sizes and elements simplified under what the contract assumes."""
+    if tensor.shape.symbols:
+        tensor = tensor._replace(shape=Shape.of(map(facts.simplify, tensor.shape)))
+    if tensor.value and any(isinstance(element, Expr | Condition) for element in tensor.value):
+        tensor = tensor._replace(value=known_value([_simplified_element(each, facts) for each in tensor.value]))
+    return tensor
+
+
+def _simplified_element(element: Element, facts: Facts) -> Element | Dim:
+    if isinstance(element, Condition):
+        return facts.simplify_condition(element)
+    return facts.simplify(element) if isinstance(element, Expr) else element
