@@ -51,6 +51,12 @@ RATES = {"rates": [1, 2, 1, 1]}
         ("Dilation2D", "[b,h,2,?]; [3,3,5]", "[b,h-4,0,5]", VALID | RATES),
         ("Dilation2DBackpropInput", "[?,h,w,?]; [3,3,5]; [b,h,w,5]", "[b,h,w,5]", SAME | RATES),
         ("Dilation2DBackpropFilter", "[b,h,w,5]; [3,3,?]; [...]", "[3,3,5]", SAME | RATES),
+        (
+            "FusedPadConv2D",
+            "[b,4,4,2]; [4,2]={0,0,1,1,1,1,0,0}; [0,2,2,3]",
+            "[b,7,5,3]",
+            {"mode": "REFLECT", "strides": [1, 1, 1, 1], "padding": "VALID"},
+        ),
     ],
 )
 def test_infers(op, inputs, outputs, attrs):

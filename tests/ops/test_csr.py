@@ -62,3 +62,11 @@ def test_a_matrix_of_unknown_origin_is_accepted():
 
 def test_a_matrix_has_rank_two_or_three():
     assert_fails("SparseMatrixZeros", "={1,2,3,4}", "must have rank 3 or less")
+
+
+@pytest.mark.parametrize(("permutations", "codes"), [(1, ["shape-mismatch"]), (2, []), (3, [])])
+def test_a_factorization_needs_a_permutation_for_each_matrix(permutations, codes):
+    g = Graph()
+    permutation = g.placeholder("p", [permutations, 4], "int32")
+    g.op("SparseMatrixSparseCholesky", matrix(g, "a", [2, 4, 4]), permutation, type="float32")
+    assert [code for _, code, _ in findings(g.analyze())] == codes

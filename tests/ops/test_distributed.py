@@ -36,6 +36,7 @@ def layout(specs):
         ("RiscDot", "[n,2]; [2,m]", "[n,m]", {}),
         ("RiscPad", "[n]; [1,2]={1,2}; []", "[n+3]", {}),
         ("RiscConcat", "[n]; [m]; =0", "[n+m]", {}),
+        ("RiscReshape", "[2,3]; ={4}", "[...]", {}),
     ],
 )
 def test_infers(op, inputs, outputs, attrs):

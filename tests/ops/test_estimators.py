@@ -13,6 +13,7 @@ from shapelint.testing import assert_fails, assert_infers
         ("BoostedTreesAggregateStats", "[n]; [n,2]; [n,4]; [n,d]", "[7,d,6,6]", {"max_splits": 7, "num_buckets": 5}),
         ("BoostedTreesBucketize", "[n]; [m]; [4]; [5]", "[n]; [m]", {"num_features": 2}),
         ("BoostedTreesMakeQuantileSummaries", "[n]; [n]; [n]; []", "[_a,4]; [_b,4]", {}),
+        ("BoostedTreesTrainingPredict", "[]; [?]; [?]; [4]; [5]", "[4,1]; [4]; [4]", {"logits_dimension": 1}),
     ],
 )
 def test_infers(op, inputs, outputs, attrs):

@@ -1,6 +1,7 @@
 import pytest
 
 from shapelint.testing import assert_fails, assert_infers
+from tests.graphs import Graph, findings
 
 
 @pytest.mark.parametrize(
@@ -39,8 +40,20 @@ def test_infers(op, inputs, outputs, attrs):
         ("ScalarSummary", "[]; [3]", "the tags and of the values differ", {}),
         ("ImageSummary", "[]; [b,h,w,2]", "1, 3 or 4 channels", {}),
         ("AudioSummaryV2", "[]; [b,t]; =0.0", "must be positive", {}),
-        ("WriteScalarSummary", "[]; []; []; [8]", "elements of input 'value' must be 1", {}),
     ],
 )
 def test_fails(op, inputs, message, attrs):
     assert_fails(op, inputs, message, **attrs)
+
+
+def test_a_scalar_summary_of_a_vector_runs_but_loses_elements():
+    g = Graph()
+    g.op(
+        "WriteScalarSummary",
+        g.op("SummaryWriter"),
+        g.const(1, "int64"),
+        g.const("loss"),
+        g.placeholder("x", [8]),
+        name="write",
+    )
+    assert findings(g.analyze()) == [("warning", "shape-mismatch", "write")]

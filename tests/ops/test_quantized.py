@@ -7,6 +7,10 @@ PACKED = {"min_range": 0, "max_range": 1, "mode": "MIN_COMBINED"}
 WINDOW = {"strides": [1, 1, 1, 1], "padding": "VALID"}
 LIMITS = {"quantization_min_val": -128, "quantization_max_val": 127}
 HYBRID = {"Trhs": "qint8", "rhs_quantization_min_val": -128, "rhs_quantization_max_val": 127}
+DOT = {
+    "Tin": "qint8",
+    **{f"{side}_{name}": limit for side in ("lhs", "rhs", "output") for name, limit in LIMITS.items()},
+}
 CONVOLUTION = HYBRID | {"padding": "VALID"}
 # Batch, rows, columns and features for the input and the output; rows, columns, inputs and outputs for the kernel.
 CHANNELS_LAST = {"dimension_numbers": bytes.fromhex("1003 1a020102 2002 2803 32020001 4003 4a020102").decode()}
@@ -53,6 +57,23 @@ CHANNELS_LAST = {"dimension_numbers": bytes.fromhex("1003 1a020102 2002 2803 320
             "[b,h-2,w,8]",
             CONVOLUTION | CHANNELS_LAST,
         ),
+        ("UniformQuantizedDot", "[m,k]; [k,?]; []; []; [4]; [4]; []; []", "[m,4]", DOT),
+        ("UniformQuantizedDot", "[m,k]; [k,n]; []; []; []; []; [4]; [4]", "[m,4]", DOT),
+        ("UniformQuantizedDot", "[m,k]; [k,n]; []; []; []; []; []; []", "[m,n]", DOT | {"rhs_quantization_axis": 1}),
+        ("UniformQuantizedDotHybrid", "[m,k]; [k,n]; [4]; [4]", "[m,4]", HYBRID),
+        ("RequantizePerChannel", "[b,h,w,4]; [3]; [3]; []; []", "[b,h,w,4]; []; []", {}),
+        (
+            "QuantizedDepthwiseConv2DWithBias",
+            "[b,3,3,2]; [2,2,2,1]; [1,2]; [1]; [1]; []; []",
+            "[b,2,2,2]; []; []",
+            WINDOW,
+        ),
+        (
+            "QuantizedResizeBilinear",
+            "[b,3,3,2]; ={4,2}; []; []",
+            "[b,4,2,2]; []; []",
+            {"align_corners": True, "half_pixel_centers": True},
+        ),
     ],
 )
 def test_infers(op, inputs, outputs, attrs):
@@ -77,6 +98,15 @@ def test_infers(op, inputs, outputs, attrs):
             "cannot be decoded",
             CONVOLUTION | {"dimension_numbers": "z"},
         ),
+        ("UniformQuantizedDot", "[m,k]; [k,5]; []; []; [4]; [4]; []; []", "4 against 5", DOT),
+        ("UniformQuantizedDot", "[m,k]; [k,4]; []; []; [4]; []; []; []", "differ in rank", DOT),
+        (
+            "UniformQuantizedDotHybrid",
+            "[m,4]; [4,4]; [4]; [4]",
+            "must be one of -1, 1",
+            HYBRID | {"rhs_quantization_axis": 0},
+        ),
+        ("QuantizedDepthwiseConv2D", "[b,3,3,2]; [2,2,2,1]; [2]; []; []; []", "'min_input' must be 1", WINDOW),
     ],
 )
 def test_fails(op, inputs, message, attrs):

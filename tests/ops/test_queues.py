@@ -22,6 +22,7 @@ FLOAT = {"component_types": ["float32"]}
         ("RecordInput", "", "[8]", {"file_pattern": "*", "batch_size": 8}),
         ("MutexLock", "[]", "[]", {}),
         ("GetSessionHandle", "[2,3]", "[]", {}),
+        ("MapStage", "[]; ={1}; []", "", {"dtypes": ["float32"]}),
     ],
 )
 def test_infers(op, inputs, outputs, attrs):
@@ -39,7 +40,7 @@ def test_infers(op, inputs, outputs, attrs):
         ("QueueDequeueManyV2", "[]; =-1", "asks for -1 elements", FLOAT),
         ("BarrierInsertMany", "[2]; [3]; [4]", "keys and of values differ", {"component_index": 0}),
         ("MapPeek", "[]; ={1,0}", "must rise", {"dtypes": ["float32"] * 2}),
-        ("MapStage", "[]; ={1}; []", "beyond the map's 1 component", {"dtypes": ["float32"]}),
+        ("MapStage", "[]; ={2}; []", "beyond the map's 2 components", {"dtypes": ["float32"] * 2}),
         ("AccumulatorTakeGradient", "[2]; =0", "must be positive", {}),
         ("TextLineReaderV2", "", "is negative", {"skip_header_lines": -1}),
         ("GetSessionTensor", "[1]", "must have rank 0", {}),

@@ -62,6 +62,14 @@ TILED = serialized("OpSharding", type=3, tile_assignment_dimensions=[2, 1])
         ("XlaConcatND", "[n,3]; [n,3]", "[n,5]", {"num_concats": [1, 2], "paddings": [0, 1]}),
         ("XlaSpmdFullToShardShape", "[n,5]", "[(n+1)//2,5]", {"manual_sharding": TILED}),
         ("XlaSetDynamicDimensionSize", "[n,5]; =1; []", "[n,?]", {}),
+        ("XlaConv", "[b,5,4]; [2,4,6]; ={1}; [0,2]; ={1}; ={1}; =1", "[b,4,6]", CONV),
+        ("XlaDynamicSlice", "[n,4]; [2,1]; ={n,2}", "[n,2]", {}),
+        (
+            "XlaSelectAndScatter",
+            "[4,4]; [1,2]={2,2}; [2,1]={1,1}; [0,2]; [3,3]; []",
+            "[4,4]",
+            {"select": FunctionRef("f"), "scatter": FunctionRef("f")},
+        ),
     ],
 )
 def test_infers(op, inputs, outputs, attrs):
@@ -80,6 +88,7 @@ def test_infers(op, inputs, outputs, attrs):
         ("XlaDynamicSlice", "[4]; [1]; ={5}", "does not fit", {}),
         ("XlaSplitND", "[n,5]", "into 2 equal parts", {"N": 2, "num_splits": [1, 2]}),
         ("XlaConcatND", "[3]; [3]", "no grid of 2 tiles", {"num_concats": [3]}),
+        ("XlaConv", "[b,5,4]; [2,4,6]; ={1}; [2,2]; ={1}; ={1}; =1", "a row for each of 1 axes", CONV),
     ],
 )
 def test_fails(op, inputs, message, attrs):

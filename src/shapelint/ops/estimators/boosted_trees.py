@@ -17,8 +17,6 @@ patterned({
     "BoostedTreesCenterBias": "mean_gradients[n,d] mean_hessians[n,d] l1[] l2[] -> []",
     "BoostedTreesPredict": "bucketized_features[n,...] -> [n,logits_dimension]",
     "BoostedTreesExampleDebugOutputs": "bucketized_features[n,...] -> [n]",
-    "BoostedTreesTrainingPredict":
-        "bucketized_features[n,...] cached_tree_ids[n] cached_node_ids[n] -> [n,logits_dimension] [n] [n]",
     "BoostedTreesUpdateEnsemble":
         "feature_ids[num_features] node_ids[n_i] gains[n_i] thresholds[n_i] left_node_contribs[n_i,1]"
         " right_node_contribs[n_i,1]",
@@ -33,7 +31,7 @@ patterned({
         "node_ids[n] gradients[n,d] hessians[n,d] bucketized_features_list[n]"
         " -> [num_features,max_splits,num_buckets,2]",
     "BoostedTreesCalculateBestGainsPerFeature":
-        f"{_PENALTIES} stats_summary_list[max_splits,buckets,d] -> [_n_i] [_n_i] [_n_i] [_n_i,1] [_n_i,1]",
+        f"{_PENALTIES} stats_summary_list[max_splits,buckets,2] -> [_n_i] [_n_i] [_n_i] [_n_i,1] [_n_i,1]",
     "BoostedTreesCalculateBestFeatureSplit":
         f"{_PENALTIES} stats_summary[?,?,?,?] -> [_n] [_n] [_n] [_n] {_CONTRIBUTIONS} [_n]",
     "BoostedTreesCalculateBestFeatureSplitV2":
@@ -57,6 +55,15 @@ patterned({
     "BoostedTreesQuantileStreamResourceDeserialize": "quantile_stream_resource_handle[]",
     "BoostedTreesQuantileStreamResourceGetBucketBoundaries": "*[] -> [_n_i]",
 })  # fmt: skip
+
+
+@shape_fn("BoostedTreesTrainingPredict")
+def training_predict(c: InferenceContext) -> Outputs:
+    """The first feature gives the batch size. The importer does not compare the others with it."""
+    sizes = Sizes(c, "cached_tree_ids[n] cached_node_ids[n]")
+    first, *_ = c.inputs("bucketized_features", min_rank=1)
+    batch = c.same(first[0], sizes["n"], "the batch sizes of the features and of the cached ids")
+    return sizes.outputs("[n,logits_dimension] [n] [n]", n=batch)
 
 
 @shape_fn("BoostedTreesAggregateStats")

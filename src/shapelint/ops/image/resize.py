@@ -33,11 +33,16 @@ def _check_scaling(c: InferenceContext) -> None:
             c.fail("input 'scale' must be positive, but holds {}", scale)
 
 
+def resized(c: InferenceContext) -> Shape:
+    """The shape of the input ``images`` with the height and width in the input ``size``."""
+    batch, _, _, channels = _images(c, "images")
+    return Shape(batch, *_new_size(c, "size"), at_least(c, channels, 1, "the number of channels"))
+
+
 @shape_fn("ResizeArea", "ResizeBicubic", "ResizeBilinear", "ResizeNearestNeighbor")
 def resize(c: InferenceContext) -> Shape:
     check_not_both(c, "align_corners", "half_pixel_centers")
-    batch, _, _, channels = _images(c, "images")
-    return Shape(batch, *_new_size(c, "size"), at_least(c, channels, 1, "the number of channels"))
+    return resized(c)
 
 
 @shape_fn("ResizeBicubicGrad", "ResizeBilinearGrad")
@@ -57,7 +62,7 @@ def resize_nearest_grad(c: InferenceContext) -> Shape:
 @shape_fn("ScaleAndTranslate")
 def scale_and_translate(c: InferenceContext) -> Shape:
     _check_scaling(c)
-    return resize(c)
+    return resized(c)
 
 
 @shape_fn("ScaleAndTranslateGrad")

@@ -1,10 +1,11 @@
 """Summaries for TensorBoard: those that are returned as strings, and those that go to a writer."""
 
+from shapelint.diagnostics import Code
 from shapelint.ops.common.patterns import Sizes, patterned
 from shapelint.ops.common.sizes import check_channels
 from shapelint.registry import shape_fn
 from shapelint.rules import InferenceContext
-from shapelint.types import SCALAR, Shape
+from shapelint.types import SCALAR, Shape, le
 
 patterned({
     "HistogramSummary": "tag[] -> []",
@@ -16,7 +17,6 @@ patterned({
     "WriteGraphSummary": "step(1) tensor(1)",
     "WriteRawProtoSummary": "step[]",
     "WriteHistogramSummary": "step(1) tag(1)",
-    "WriteScalarSummary": "step(1) tag(1) value(1)",
     "WriteSummary": "step(1) tag(1) summary_metadata(1)",
 })  # fmt: skip
 
@@ -29,6 +29,14 @@ def _check_labels(c: InferenceContext) -> None:
 def scalar_summary(c: InferenceContext) -> Shape:
     c.merge(c.input("tags"), c.input("values"), "the shapes of the tags and of the values")
     return SCALAR
+
+
+@shape_fn("WriteScalarSummary")
+def write_scalar_summary(c: InferenceContext) -> None:
+    _check_labels(c)
+    value = c.input("value")
+    if le(value.size, 1) is False:
+        c.warn("input 'value' has shape {}, but only its first element is written", value, code=Code.SHAPE_MISMATCH)
 
 
 @shape_fn("ImageSummary", "WriteImageSummary")

@@ -51,7 +51,7 @@ def convolve(
     result = window.layout.like(c, images, window.positions(c, images, filter_shape, must_fit=must_fit), channels)
     if must_fit and not is_depthwise(c):
         c.require(window.layout.channels(images) != 0, "the input has no channels", code=Code.SHAPE_MISMATCH)
-        if 0 in filter_shape[:-2]:
+        if 0 in filter_shape[:-2] and not c.op.name.endswith("PadConv2D"):  # those kernels take an empty filter
             c.require(eq(images.size * result.size, 0), "the filter {} is empty", filter_shape)
     return result
 

@@ -72,9 +72,10 @@ def requantize(c: InferenceContext) -> list[Shape]:
 
 @shape_fn("RequantizePerChannel")
 def requantize_per_channel(c: InferenceContext) -> list[Shape]:
-    requantization_range_per_channel(c)
+    """The kernel does not compare the number of ranges with the number of channels."""
+    c.merge(c.input("input_min", 1), c.input("input_max", 1), "the lengths of 'input_min' and 'input_max'")
     scalars_from(c, "requested_output_min")
-    return with_range(c.input("input"))
+    return with_range(c.input("input", 4))
 
 
 @shape_fn("RequantizationRange")

@@ -3,6 +3,7 @@
 from shapelint.ops.common.inputs import scalars_from
 from shapelint.ops.common.matrices import matrix_product
 from shapelint.ops.common.onednn import with_workspace_outputs
+from shapelint.ops.common.sizes import exactly
 from shapelint.ops.math.matmul import matmul
 from shapelint.ops.nn.convolution import convolution, convolve, window_of
 from shapelint.ops.nn.layout import Layout
@@ -67,28 +68,44 @@ def instance_norm(c: InferenceContext) -> list[Shape]:
     return with_range(c.input("x", 4))
 
 
-def _accumulated(c: InferenceContext, result: Shape, operand: str, weights: str) -> list[Shape]:
-    """The outputs of a product or a convolution. A fused convolution may have a range for each channel."""
+def _check_bias_and_ranges(c: InferenceContext, operand: str) -> None:
+    """Check the bias, the range of ``operand`` and the range that the result is requantized to, if the op has them."""
+    ranges = [f"min_{operand}", f"max_{operand}"]
+    if c.has_input("min_freezed_output"):
+        ranges += ["min_freezed_output", "max_freezed_output"]
+    if c.op.name.startswith("QuantizedDepthwise"):  # the importer checks no ranks, and the kernel counts elements
+        for name in ranges:
+            exactly(c, c.input(name).size, 1, f"the number of elements of input '{name}'")
+        return
     if c.has_input("bias"):
         c.input("bias", 1)
-    c.scalars(f"min_{operand}", f"max_{operand}")
-    plain = weights == "b" or c.op.name.endswith("QuantizedConv2D")
-    c.input(f"min_{weights}", max_rank=0 if plain else 1)
-    limits = c.input(f"max_{weights}", 0) if plain else c.input(f"max_{weights}", max_rank=1)
-    if c.has_input("min_freezed_output"):
-        c.scalars("min_freezed_output", "max_freezed_output")
-        limits = SCALAR
+    c.scalars(*ranges)
+
+
+def _with_result_range(c: InferenceContext, result: Shape, weight_limits: Shape) -> list[Shape]:
+    """The result's range has the shape of the weights' range, unless the op requantizes to a given one."""
+    limits = SCALAR if c.has_input("min_freezed_output") else weight_limits
     return with_workspace_outputs(c, *with_range(result, limits)[: c.output_count])
 
 
 @shape_fn(*_both_forms(*_CONVOLUTIONS))
 def quantized_convolution(c: InferenceContext) -> list[Shape]:
-    return _accumulated(c, convolution(c), "input", "filter")
+    """All but the unfused convolution may have a range for each channel of the filter."""
+    result = convolution(c)
+    _check_bias_and_ranges(c, "input")
+    if c.op.name.endswith("QuantizedConv2D"):
+        c.scalars("min_filter", "max_filter")
+        return _with_result_range(c, result, SCALAR)
+    c.input("min_filter", max_rank=1)
+    return _with_result_range(c, result, c.input("max_filter", max_rank=1))
 
 
 @shape_fn("QuantizedMatMul", *_both_forms(*_PRODUCTS))
 def quantized_matmul(c: InferenceContext) -> list[Shape]:
-    return _accumulated(c, matmul(c), "a", "b")
+    result = matmul(c)
+    _check_bias_and_ranges(c, "a")
+    c.scalars("min_b", "max_b")
+    return _with_result_range(c, result, SCALAR)
 
 
 def _operands(c: InferenceContext, rank: int) -> tuple[Shape, Shape]:

@@ -4,7 +4,7 @@ from shapelint.ops.array.join import concat
 from shapelint.ops.array.reshape import reshape
 from shapelint.ops.common.inputs import scalars_from
 from shapelint.ops.common.onednn import with_workspace_outputs
-from shapelint.ops.image.resize import resize
+from shapelint.ops.image.resize import resized
 from shapelint.ops.quantized.ranges import with_range
 from shapelint.registry import Output, shape_fn
 from shapelint.rules import InferenceContext
@@ -26,4 +26,4 @@ def quantized_reshape(c: InferenceContext) -> list[Output]:
 @shape_fn("QuantizedResizeBilinear")
 def quantized_resize(c: InferenceContext) -> list[Shape]:
     scalars_from(c, "min")
-    return with_range(resize(c))
+    return with_range(resized(c))

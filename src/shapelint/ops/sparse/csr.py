@@ -147,6 +147,11 @@ def ordering(c: InferenceContext) -> Shape:
 
 @shape_fn("SparseMatrixSparseCholesky")
 def cholesky(c: InferenceContext) -> Handle:
-    permutation = c.input("permutation", min_rank=1, max_rank=2)
-    rows = c.merge(_square(c, "input")[:-1], permutation, "the shapes of the matrix's rows and of their permutation")
-    return _compressed(c, rows + rows[-1:])
+    """The kernel ignores permutations beyond the last matrix of a batch."""
+    matrix, permutation = _square(c, "input"), c.input("permutation", min_rank=1, max_rank=2)
+    if permutation.rank is not None:
+        matrix = c.ranked(matrix, "the sparse matrix", permutation.rank + 1)
+    given, needed = permutation[:-1].size, matrix[:-2].size
+    c.require(ge(given, needed), "there are {} matrices, but {} permutations", needed, given, code=Code.SHAPE_MISMATCH)
+    size = c.same(matrix[-1], permutation[-1], "the numbers of rows in the matrix and in their permutation")
+    return _compressed(c, matrix[:-2] + Shape(size, size))

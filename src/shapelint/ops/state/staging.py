@@ -6,6 +6,7 @@ from shapelint.diagnostics import pluralize
 from shapelint.ops.common.handles import check_dtypes
 from shapelint.ops.common.inputs import check_not_empty, optional_scalars
 from shapelint.ops.common.resources import contents, named, put, shared_resource
+from shapelint.ops.common.sizes import at_least
 from shapelint.registry import Outputs, shape_fn
 from shapelint.rules import InferenceContext
 from shapelint.types import SCALAR, Handle, Shape, TensorType
@@ -34,12 +35,18 @@ def unstage(c: InferenceContext) -> Outputs:
 
 
 def _indices(c: InferenceContext, count: int) -> tuple[int, ...] | None:
-    """The slots that a node's ``count`` tensors go to or come from, if they are known."""
+    """The input ``indices``, if it is known. It has an element for each of the node's ``count`` tensors."""
     c.same(c.input("indices").size, count, "the numbers of indices and of components")
     indices = c.constants("indices")
-    if indices and (indices[0] < 0 or any(a >= b for a, b in pairwise(indices))):
-        c.fail("input 'indices' must rise from 0 or more, but is {}", list(indices))
+    if indices and any(a >= b for a, b in pairwise(indices)):
+        c.fail("input 'indices' must rise, but is {}", list(indices))
     return indices
+
+
+def _check_slots(c: InferenceContext, indices: tuple[int, ...], slots: int) -> None:
+    for index in indices:
+        if not 0 <= index < slots:
+            c.fail("index {} is beyond the map's {}", index, pluralize(slots, "component"))
 
 
 @shape_fn(*_maps("Stage"))
@@ -48,10 +55,11 @@ def map_stage(c: InferenceContext) -> None:
     check_not_empty(c, "key")
     put(c, _area(c, "key"), [TensorType(None, c.input("key"))])
     indices = _indices(c, len(values))
-    if not indices:  # anything may go to any slot
+    if len(values) == slots:  # the kernel stores a whole tuple in order, whatever the indices are
+        indices = tuple(range(slots))
+    elif not indices:  # anything may go to any slot
         indices, values = tuple(range(slots)), (TensorType(),) * slots
-    elif indices[-1] >= slots:
-        c.fail("index {} is beyond the map's {}", indices[-1], pluralize(slots, "component"))
+    _check_slots(c, indices, slots)
     for slot, value in zip(indices, values):
         put(c, _area(c, slot), [value])
 
@@ -64,6 +72,8 @@ def _take(c: InferenceContext, slot: object) -> TensorType:
 def map_unstage(c: InferenceContext) -> Outputs:
     count = len(c.attr("dtypes"))
     indices = _indices(c, count)
+    if indices:
+        at_least(c, indices[0], 0, "an index")
     values = [_take(c, slot) for slot in indices] if indices else [TensorType()] * count
     return values if c.has_input("key") else [_take(c, "key"), *values]
 

@@ -22,7 +22,7 @@ patterned({
     "SendTPUEmbeddingGradients XlaSendTPUEmbeddingGradients XlaSendTPUEmbeddingGradientsV2": "learning_rates[]",
     "TPUEmbeddingActivations": "-> sliced_activations",
     "ComputeDedupDataTupleMask ComputeDedupDataTupleMaskV2": "-> [_n,2]",
-    "MergeDedupData": "*[?] -> []",
+    "MergeDedupData": "-> []",
     "SplitDedupData": "-> [_integers] [_floats]",
 })  # fmt: skip
 

@@ -13,7 +13,7 @@ patterned({
     "ShutdownDistributedTPU _ShutdownDistributedTPU TPUReplicateMetadata TPUCompileSucceededAssert TPUReshardVariables"
     " UpdateTaskIdAndGlobalCoreArray InfeedEnqueuePrelinearizedBuffer OutfeedEnqueue OutfeedEnqueueTuple": "",
     "InfeedEnqueue InfeedEnqueueTuple Prelinearize PrelinearizeTuple": "-> []",
-    "WorkerHeartbeat": "request(1) -> []",
+    "WorkerHeartbeat": "-> []",
     "TPUOrdinalSelector": "-> [?]",
     "TPUCompile": "-> [] [3] []",
     "_TPUCompileMlir": "-> [] [3]",

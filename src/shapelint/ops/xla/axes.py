@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from shapelint.diagnostics import Code
 from shapelint.rules import InferenceContext
-from shapelint.types import Shape
+from shapelint.types import Shape, eq
 
 
 def check_axes(c: InferenceContext, axes: Sequence[int], shape: Shape, what: str) -> None:
@@ -12,3 +12,13 @@ def check_axes(c: InferenceContext, axes: Sequence[int], shape: Shape, what: str
     fits = all(axis >= 0 and (shape.rank is None or axis < shape.rank) for axis in axes)
     message = "{} must be distinct axes of {}, but are {}"
     c.require(fits and len(set(axes)) == len(axes), message, what, shape, list(axes), code=Code.INVALID_ATTR)
+
+
+def with_element_per_axis(c: InferenceContext, shape: Shape, name: str) -> Shape:
+    """``shape``, checked to have an axis for each element of an input. The input need not be a vector."""
+    count = c.input(name).size
+    if shape.rank is None:
+        return Shape.unknown(count if isinstance(count, int) else None)
+    message = "input '{}' has {} elements, but must have one for each dim of the shape {}"
+    c.require(eq(count, shape.rank), message, name, count, shape, code=Code.RANK_MISMATCH)
+    return shape

@@ -5,7 +5,7 @@ from shapelint.ops.common.attrs import decoded_attr
 from shapelint.ops.common.inputs import entries, per_axis, scalars_from
 from shapelint.ops.common.patterns import patterned
 from shapelint.ops.common.sizes import at_least
-from shapelint.ops.xla.axes import check_axes
+from shapelint.ops.xla.axes import check_axes, with_element_per_axis
 from shapelint.registry import shape_fn
 from shapelint.rules import InferenceContext
 from shapelint.types import UNKNOWN, Shape, le, maximum
@@ -27,7 +27,7 @@ def _slice_of(c: InferenceContext, shape: Shape, key: str) -> Shape:
 
 @shape_fn("XlaDynamicSlice")
 def dynamic_slice(c: InferenceContext) -> Shape:
-    return _slice_of(c, per_axis(c, c.input("input"), "start_indices"), "size_indices")
+    return _slice_of(c, with_element_per_axis(c, c.input("input"), "start_indices"), "size_indices")
 
 
 @shape_fn("XlaDynamicUpdateSlice")

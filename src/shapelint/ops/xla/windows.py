@@ -2,34 +2,48 @@
 
 from collections.abc import Sequence
 
+from shapelint.diagnostics import Code
 from shapelint.ops.common.attrs import decoded_attr
-from shapelint.ops.common.inputs import entries, fixed_vector, per_axis
+from shapelint.ops.common.inputs import entries
 from shapelint.ops.common.padding import pair_sums
-from shapelint.ops.common.sizes import at_least, dilated
+from shapelint.ops.common.sizes import at_least, dilated, exactly
 from shapelint.ops.nn.general_convolution import Axes, convolved
+from shapelint.ops.xla.axes import with_element_per_axis
 from shapelint.registry import shape_fn
 from shapelint.rules import InferenceContext
-from shapelint.types import Dim, Shape, maximum
+from shapelint.types import Dim, Shape, any_of, eq, maximum
 
 
 def _factors(c: InferenceContext, name: str, count: int) -> Sequence[Dim]:
     """Strides or dilations: a positive number for each axis, or none for all ones."""
-    if not c.has_input(name) or c.input(name) == Shape(0):
+    if not c.has_input(name) or c.input(name).size == 0:
         return (1,) * count
-    if not isinstance(c.input(name, 1)[0], int):
+    given = c.input(name).size
+    if not isinstance(given, int):
         return Shape.unknown(count)
-    return [at_least(c, factor, 1, f"each element of input '{name}'") for factor in fixed_vector(c, name, count)]
+    exactly(c, given, count, f"the number of elements of input '{name}'")
+    return [at_least(c, factor, 1, f"each element of input '{name}'") for factor in entries(c, name, count)]
 
 
 def _dilated(c: InferenceContext, sizes: Sequence[Dim], name: str) -> list[Dim]:
     return list(map(dilated, sizes, _factors(c, name, len(sizes))))
 
 
+def _paddings(c: InferenceContext, count: int) -> Sequence[Dim]:
+    """The sum of the two paddings of each axis, which may be negative. An input with no rows pads nothing."""
+    rows, ends = c.input("padding", 2)
+    exactly(c, ends, 2, "the width of input 'padding'")
+    message = "input 'padding' must have a row for each of {} axes, or none, but has {}"
+    c.require(any_of(eq(rows, count), eq(rows, 0)), message, count, rows, code=Code.SHAPE_MISMATCH)
+    if rows == 0:
+        return (0,) * count
+    return pair_sums(entries(c, "padding", 2 * count))
+
+
 def _positions(c: InferenceContext, space: Sequence[Dim], window: Sequence[Dim]) -> Shape:
-    """Padding may be negative, and a window that does not fit has no positions."""
+    """How many positions the window takes along each axis. It has none where it does not fit."""
     count = len(space)
-    c.merge(c.input("padding", 2), Shape(count, 2), "the shape of input 'padding' and the one that it needs")
-    axes = zip(space, pair_sums(entries(c, "padding", 2 * count)), window, _factors(c, "window_strides", count))
+    axes = zip(space, _paddings(c, count), window, _factors(c, "window_strides", count))
     return Shape.of([maximum((size + padding - span) // stride + 1, 0) for size, padding, span, stride in axes])
 
 
@@ -48,7 +62,7 @@ def convolution(c: InferenceContext) -> Shape:
 def _pooled(c: InferenceContext) -> tuple[Shape, Shape]:
     """The shape of the first input, and of the positions that the window takes on it."""
     c.scalars("init_value")
-    shape = per_axis(c, c.input(0), "window_dimensions")
+    shape = with_element_per_axis(c, c.input(0), "window_dimensions")
     window = _dilated(c, entries(c, "window_dimensions", len(shape)), "window_dilations")
     return shape, _positions(c, _dilated(c, shape, "base_dilations"), window)
 
