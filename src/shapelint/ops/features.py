@@ -36,10 +36,12 @@ def ragged_cross(c: InferenceContext) -> Outputs:
         c.fail("there are {} ragged features, but splits for {}", len(values), len(splits))
     ragged = [Shape(row_count(c, port, count)) for port, (count,) in zip(splits, values)]
     sparse = [Shape.of(fixed_vector(c, port, 2)) for port in c.ports("sparse_shape")]
-    if len(c.inputs("sparse_indices", 2)) != (given := len(c.inputs("sparse_values", 1))):
-        c.fail("there are {} sparse features, but values for {}", len(sparse), given)
+    sparse_indices, sparse_values = c.inputs("sparse_indices", 2), c.inputs("sparse_values", 1)
+    if len(sparse_indices) != len(sparse_values):
+        c.fail("there are {} sparse features, but values for {}", len(sparse), len(sparse_values))
     dense, order = c.inputs("dense_inputs", 2), c.attr("input_order")
-    if sorted(order) != sorted(letters := "R" * len(ragged) + "S" * len(sparse) + "D" * len(dense)):
+    letters = "R" * len(ragged) + "S" * len(sparse) + "D" * len(dense)
+    if sorted(order) != sorted(letters):
         c.fail("attr 'input_order' is {!r}, but the features are {!r}", order, letters, code=Code.INVALID_ATTR)
     batch = _batch_size(c, ragged + sparse + dense)
     count = c.fresh() if ragged or sparse else batch * product(feature[1] for feature in dense)
@@ -50,7 +52,9 @@ def _counts(c: InferenceContext, batch: Shape, values: Shape) -> Outputs:
     """For each row of ``batch``, a bin for every value up to the greatest."""
     check_empty_or_shaped(c, "weights", values, "the weights", "the values'")
     at_least(c, min(c.constants("values") or [0]), 0, "a value to count")
-    return sparse_result(c.fresh(), batch + Shape(c.attr("maxlength") if c.attr("maxlength") > 0 else c.fresh()))
+    entries = c.fresh()
+    bins = c.attr("maxlength") if c.attr("maxlength") > 0 else c.fresh()
+    return sparse_result(entries, batch + Shape(bins))
 
 
 @shape_fn("DenseCountSparseOutput")
@@ -65,7 +69,8 @@ def count_sparse(c: InferenceContext) -> Outputs:
     sparse = sparse_input(c, "indices", "values", "dense_shape")
     at_least(c, sparse.rank, 1, "the rank of the sparse tensor")
     check_indices(c, "indices", sparse.shape)
-    return _counts(c, sparse.shape[:-1][:1], Shape(sparse.entries))
+    batch = sparse.shape[:-1][:1]  # a vector has no batch axis
+    return _counts(c, batch, Shape(sparse.entries))
 
 
 @shape_fn("RaggedCountSparseOutput")
@@ -73,4 +78,5 @@ def count_ragged(c: InferenceContext) -> Outputs:
     """The kernel reads the splits flat, and checks only their ends."""
     values = c.input("values")
     check_ends(c, "splits", values.size)
-    return _counts(c, Shape(at_least(c, c.input("splits").size - 1, 1, "the number of rows")), values)
+    rows = at_least(c, c.input("splits").size - 1, 1, "the number of rows")
+    return _counts(c, Shape(rows), values)

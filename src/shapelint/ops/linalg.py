@@ -100,7 +100,7 @@ def banded_solve(c: InferenceContext) -> Shape:
     batch, n, k = _system(c, batch, n, broadcasts=True)
     c.require(ge(bands, 1), "input 'matrix' must have at least one band")
     c.require(ge(k, 1), "input 'rhs' must not be empty")
-    if isinstance(bands, int) and isinstance(n, int):  # only the importer objects
+    if isinstance(bands, int) and isinstance(n, int):  # the kernel allows it, and the importer sees only numbers
         c.require(bands <= n, "input 'matrix' has {} bands, but only {} columns", bands, n)
     return batch + Shape(n, k)
 

@@ -1,4 +1,4 @@
-"""What the descriptors say of each message, in the form that our own readers look it up in."""
+"""The fields of each message, indexed by name and by number for the text, JSON and wire readers."""
 
 from __future__ import annotations
 
@@ -29,8 +29,8 @@ class Field:
         self.repeated: bool = descriptor.is_repeated if hasattr(descriptor, "is_repeated") else descriptor.label == 3
         oneof = descriptor.containing_oneof
         self.bit: int = 1 << (oneof.fields[0] if oneof else descriptor).index
-        """Stands for the field in a set of those seen. The members of a oneof share one."""
-        self.once = not self.repeated and (self.type != "message" or oneof is not None)
+        """The field's bit in a parser's mask of the fields that it has seen. The members of a oneof share a bit."""
+        self.overwrites = not self.repeated and (self.type != "message" or oneof is not None)
         """Whether a second occurrence would overwrite the first."""
 
     @cached_property

@@ -25,12 +25,11 @@ _LETTERS = dict(zip(b"abfnrtv\\'\"?", b"\a\b\f\n\r\t\v\\'\"?"))
 @lru_cache(maxsize=1024)
 def encode_word(field: Field, word: bytes) -> bytes:
     """The field, with its tag, whose value is the number or name ``word``."""
-    text = word.decode()
-    if "_" in text and text not in (field.choices if field.type == "enum" else ()):
-        raise ValueError(text)  # Python would take it for a separator of digits
+    text, names = word.decode(), _named_values(field)
+    if "_" in text and text not in names:
+        raise ValueError(text)  # Python's int() and float() would accept 1_000
     if field.type in ("float", "double"):
         return field.tag + _pack_float(text, "<f" if field.type == "float" else "<d")
-    names = field.choices if field.type == "enum" else _BOOLEANS if field.type == "bool" else {}
     number = names[text] if text in names else _integer(text)
     if number not in _RANGES.get(field.type, ()):
         raise ValueError(text)
@@ -39,9 +38,17 @@ def encode_word(field: Field, word: bytes) -> bytes:
     return field.tag + number.to_bytes(4 if field.wire_type == wire.FIXED32 else 8, "little")
 
 
+def _named_values(field: Field) -> dict[str, int]:
+    if field.type == "enum":
+        return field.choices
+    return _BOOLEANS if field.type == "bool" else {}
+
+
 def _integer(text: str) -> int:
     digits = text.lstrip("-").lower()
-    return int(text, 16 if digits.startswith("0x") else 8 if digits.startswith("0") else 10)
+    if digits.startswith("0x"):
+        return int(text, 16)
+    return int(text, 8 if digits.startswith("0") else 10)
 
 
 def _pack_float(text: str, code: str) -> bytes:
@@ -66,8 +73,11 @@ def _unescape_one(match: re.Match[bytes]) -> bytes:
     octal, hexadecimal, code_points, letter = match.groups()
     if octal or hexadecimal:
         return bytes([int(octal, 8) & 0xFF if octal else int(hexadecimal, 16)])
-    if code_points:  # by way of UTF-16, which joins a pair of surrogates
-        return match[0].decode("unicode_escape").encode("utf-16", "surrogatepass").decode("utf-16").encode()
+    if code_points:
+        characters = match[0].decode("unicode_escape")
+        # A round trip through UTF-16 joins a pair of surrogates into one character.
+        joined = characters.encode("utf-16", "surrogatepass").decode("utf-16")
+        return joined.encode()
     if letter[0] not in _LETTERS:
         raise ValueError(letter)
     return bytes([_LETTERS[letter[0]]])

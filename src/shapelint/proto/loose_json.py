@@ -55,8 +55,9 @@ def _encode_field(value: Any, field: Field, depth: int) -> bytes:
         if field.type == "string":
             return delimited(field.tag, str.encode(value))
         if field.type == "bytes":
-            is_array = isinstance(value, list)
-            return delimited(field.tag, bytes(value) if is_array else base64.urlsafe_b64decode(value + "=="))
+            if isinstance(value, list):
+                return delimited(field.tag, bytes(value))
+            return delimited(field.tag, base64.urlsafe_b64decode(value + "=="))  # the writer may omit the padding
         if isinstance(value, str | int | float):
             is_whole = isinstance(value, float) and value.is_integer()
             return encode_word(field, str(int(value) if is_whole else value).encode())
@@ -66,4 +67,8 @@ def _encode_field(value: Any, field: Field, depth: int) -> bytes:
 
 
 def _shown(value: Any) -> str:
-    return "an array" if isinstance(value, list) else "an object" if isinstance(value, dict) else repr(value)[:40]
+    if isinstance(value, list):
+        return "an array"
+    if isinstance(value, dict):
+        return "an object"
+    return repr(value)[:40]

@@ -20,7 +20,7 @@ from shapelint.proto.wire import MAX_DEPTH, Buffer, delimited
 BLANK = rb"\s*(?:[#].*(?!.)\s*)*"
 _BLANK = re.compile(BLANK)
 PLAIN = rb'"([ !#-\[\]-~]{0,999})"'
-"""A short string of ASCII without escapes, which is its own encoding."""
+"""A short ASCII string without escapes, whose content can be copied into the encoding as it is."""
 _FIELD = re.compile(
     rb"""(?x) %(blank)b (?: [,;] %(blank)b )?
     (?: ([}>])
@@ -42,7 +42,7 @@ class TextError(ValueError):
 
 
 class ForeignFieldError(TextError):
-    """A field that is nothing like those of its message, so that the text may well be of another type."""
+    """An unknown field whose name resembles no known one, which suggests that the text is of another type."""
 
 
 def parse_text(text: str, name: str) -> Message:
@@ -63,9 +63,10 @@ class Parser:
     def __init__(self, data: Buffer) -> None:
         self.data = data
         self.strict = False
-        """Whether to refuse every unknown field, rather than only the near misses."""
+        """Whether to refuse every unknown field, rather than only those that look like a misspelt known one."""
         self._opaque = layout_of("Opaque")
         self.passed_over: set[tuple[Layout, bytes]] = set()
+        """The unknown fields that were skipped."""
 
     def parse(self, name: str) -> bytes:
         return self.fields(layout_of(name), 0, None, 0, [])[0]
@@ -75,13 +76,16 @@ class Parser:
         return self.fields(layout, at, closer, depth, [])
 
     def skip_bulk(self, field: Field, at: int) -> int | None:
-        """The end of the values that begin with the field's name at ``at``, if they are to be left out."""
+        """Lets a subclass skip a field's values. ``at`` is the offset of its name; the result is where they end."""
         return None
 
     def fields(
         self, layout: Layout, at: int, closer: bytes | None, depth: int, parts: list[bytes], seen: int = 0
     ) -> tuple[bytes, int]:
-        """The encoding of a message that has ``parts`` so far, and goes on up to ``closer`` or the end of the text."""
+        """Encode a message's fields up to ``closer``, or to the end of the text if there is none.
+
+        ``parts`` holds the encodings of the fields that the caller has already read, and ``seen`` their bits.
+        """
         if depth > MAX_DEPTH:
             raise self.error(at, f"messages are nested more than {MAX_DEPTH} deep, which is the limit")
         data, known, read = self.data, layout.by_name, _FIELD.match
@@ -89,14 +93,15 @@ class Parser:
             closed, name, colon, word, plain, late_opener, opener = match.groups()
             at = match.end()
             if not name:
-                if closed == closer and (closer or at == len(data)):
+                if closed == closer and (closer or at == len(data)):  # the outermost message has no closer
                     return b"".join(parts), at
-                at -= bool(closed)
+                if closed:
+                    at -= 1  # the error points at the stray bracket
                 break
             if not (field := known.get(name)):
                 self._admit_unknown(layout, name, match.start(2))
             elif seen & field.bit:
-                if field.once:
+                if field.overwrites:
                     raise self.error(match.start(2), f"'{field.name}' would overwrite a value given before it")
             else:
                 seen |= field.bit
@@ -148,7 +153,9 @@ class Parser:
             raise self._unexpected(at, "'{'" if field and field.type == "message" else "':'")
         if mark in _QUOTES:
             return self._string(field, at, parts)
-        sign, start = (mark, self._peek(at + 1)[1]) if mark == b"-" else (b"", at)
+        sign, start = b"", at
+        if mark == b"-":  # blanks may follow the sign
+            sign, start = mark, self._peek(at + 1)[1]
         if not (word := _WORD.match(self.data, start)):
             raise self._unexpected(start, _value_of(field) if field else "a value")
         if field:
@@ -186,7 +193,8 @@ class Parser:
                 before = end - 1
                 while data[before] == _BACKSLASH:
                     before -= 1
-                if (end - before) % 2:
+                backslashes = end - before - 1
+                if backslashes % 2 == 0:  # the quote is not escaped
                     break
             if data.find(b"\n", at, len(data) if end < 0 else end) >= 0:
                 raise self.error(at, "this string has no closing quote")
@@ -207,7 +215,8 @@ class Parser:
             return
         hint = _suggestion(name, map(bytes.decode, layout.by_name))
         if hint or self.strict:
-            if not self._peek(at + len(name))[0]:
+            following, _ = self._peek(at + len(name))
+            if not following:  # the name may have been cut short
                 raise self._unexpected(len(self.data), "the rest of a field")
             problem = f"{layout.name} has no field '{name[:40].decode()}'{hint}"
             raise self.error(at, problem, TextError if hint else ForeignFieldError)
@@ -233,6 +242,6 @@ def _value_of(field: Field) -> str:
 def _suggestion(word: bytes, choices: Iterable[str]) -> str:
     from difflib import get_close_matches
 
-    by_folded = {choice.lower(): choice for choice in choices}
-    nearest = get_close_matches(word[:80].decode().lower(), by_folded, n=1, cutoff=0.74)
-    return f"; did you mean '{by_folded[nearest[0]]}'?" if nearest else ""
+    by_lowercase = {choice.lower(): choice for choice in choices}
+    nearest = get_close_matches(word[:80].decode().lower(), by_lowercase, n=1, cutoff=0.74)
+    return f"; did you mean '{by_lowercase[nearest[0]]}'?" if nearest else ""

@@ -43,14 +43,16 @@ def tag(number: int, wire_type: int) -> bytes:
 
 def delimited(field_tag: bytes, content: bytes) -> bytes:
     size = len(content)
-    return b"%b%c%b" % (field_tag, size, content) if size < 0x80 else field_tag + varint(size) + content
+    if size < 0x80:  # the usual case: the length takes one byte
+        return b"%b%c%b" % (field_tag, size, content)
+    return field_tag + varint(size) + content
 
 
 def read_varint(data: Buffer, start: int) -> tuple[int, int]:
     """The number at ``start``, and where it ends."""
     number = 0
     for index, byte in enumerate(data[start : start + 10]):
-        number |= (byte & 0x7F) << 7 * index
+        number |= (byte & 0x7F) << (7 * index)
         if byte < 0x80:
             return number, start + index + 1
     raise WireError(start)
@@ -59,7 +61,7 @@ def read_varint(data: Buffer, start: int) -> tuple[int, int]:
 def fields(data: Buffer, start: int, end: int) -> Iterator[tuple[int, int, int, int, int]]:
     """Each field's number and wire type, and the offsets of its tag, its content and its end.
 
-    The last field of a message that was cut short ends after ``end``.
+    If the message is truncated, the end offset of its last field is greater than ``end``.
     """
     while start < end:
         key, content = data[start], start + 1

@@ -75,6 +75,7 @@ class OpBuilder:
             for name, count in Counter(names).items():
                 if count > 1:
                     raise DeclarationError(f"{name!r} is declared {count} times")
+        # A list of tensors has at least one, unless the attr that gives its length says otherwise.
         for arg in (*inputs, *outputs):
             if length := attrs.get(arg.number_attr or arg.type_list_attr):
                 if length.minimum is None:

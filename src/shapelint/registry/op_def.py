@@ -40,14 +40,15 @@ class AttrDef(NamedTuple):
     @classmethod
     def from_proto(cls, proto: Message) -> AttrDef:
         default = decode_value(proto.name, proto.default_value).value
+        allowed = ()
+        if proto.allowed_values.HasField("list"):
+            allowed = decode_value(proto.name, proto.allowed_values).value
         return cls(
             proto.name,
             proto.type,
             REQUIRED if default is None else default,
             proto.minimum if proto.has_minimum else None,
-            tuple(
-                decode_value(proto.name, proto.allowed_values).value if proto.allowed_values.HasField("list") else ()
-            ),
+            tuple(allowed),
         )
 
     def problem_with(self, attr: Attr) -> str | None:

@@ -76,12 +76,16 @@ def parse_attr(spec: str) -> AttrDef:
     elif base not in _FIELD_OF_TYPE:
         raise DeclarationError(f"in {spec!r}, {base!r} is not one of {', '.join(_FIELD_OF_TYPE)}")
     minimum = None if match["minimum"] is None else int(match["minimum"])
-    if minimum is not None and (minimum < 0 if match["list"] else base != "int"):
-        raise DeclarationError(f"in {spec!r}, only an int or a list's length can have that minimum")
-    attr = AttrDef(match["name"], f"list({base})" if match["list"] else base, REQUIRED, minimum, allowed)
+    is_list = match["list"] is not None
+    if minimum is not None:
+        bounds_a_length = is_list and minimum >= 0
+        bounds_an_int = not is_list and base == "int"
+        if not (bounds_a_length or bounds_an_int):
+            raise DeclarationError(f"in {spec!r}, only an int or a list's length can have that minimum")
+    attr = AttrDef(match["name"], f"list({base})" if is_list else base, REQUIRED, minimum, allowed)
     if match["default"] is None:
         return attr
-    default = _parse_value(base, match["default"].strip(), bool(match["list"]), spec)
+    default = _parse_value(base, match["default"].strip(), is_list, spec)
     return attr._replace(default=default)
 
 
@@ -93,7 +97,9 @@ def check_default(attr: AttrDef) -> None:
 def _parse_choices(text: str, spec: str) -> tuple[Any, ...]:
     words = _CHOICE.findall(text)
     quoted = [word for word in words if word[0] in "'\""]
-    if not words or _CHOICE.sub("", text).strip() or len(quoted) not in (0, len(words)):
+    leftover = _CHOICE.sub("", text).strip()
+    is_mixed = 0 < len(quoted) < len(words)
+    if not words or leftover or is_mixed:
         raise DeclarationError(f"in {spec!r}, the braces must hold dtypes, or else quoted strings, between commas")
     if quoted:
         return tuple(_parse_value("string", word, False, spec) for word in words)
@@ -133,7 +139,7 @@ def spell_attr(attr: AttrDef) -> str:
 
 
 def _spell_dtype(dtype: DType) -> str:
-    return dtype.enum_name[3:].lower()
+    return dtype.enum_name.removeprefix("DT_").lower()
 
 
 def _spell_choices(allowed: tuple[Any, ...]) -> list[str]:
@@ -154,7 +160,7 @@ def _spell_value(value: Any) -> str:
             spellings = (f"{value:.{digits}g}" for digits in range(6, 10))
             return next(text for text in spellings if struct.pack("f", float(text)) == struct.pack("f", value))
         case str():
-            return repr(value.encode(errors="surrogateescape"))[1:]
+            return repr(value.encode(errors="surrogateescape")).removeprefix("b")
         case DType():
             return value.enum_name
         case Shape() if value.rank is None:

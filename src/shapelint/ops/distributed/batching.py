@@ -13,7 +13,7 @@ patterned({"ComputeBatchSize": "-> []"})
 
 @shape_fn("Batch")
 def batch(c: InferenceContext) -> Outputs:
-    """One run gets the rows of all, with an index that has a row for each run. The others get none."""
+    """One of the concurrent runs gets the whole batch, and an index with a row per run. The rest get empty tensors."""
     rows, limit, allowed = Sizes(c, "in_tensors[n,...]")["n"], c.attr("max_batch_size"), c.attr("allowed_batch_sizes")
     c.require(le(rows, limit), "the inputs have {} rows, but attr 'max_batch_size' is {}", rows, limit)
     if allowed and (allowed[-1] != limit or any(a >= b for a, b in pairwise(allowed))):

@@ -106,7 +106,7 @@ def sample_box(c: InferenceContext) -> Outputs:
         _boxes(c, "bounding_boxes", 3)
     if not c.attr("use_image_if_no_bounding_boxes"):
         at_least(c, boxes[:2].size, 1, "the number of boxes")
-    size = c.fresh(), c.fresh(), c.attr("T").wrap(-1)
+    size = c.fresh(), c.fresh(), c.attr("T").wrap(-1)  # to a Slice, -1 means all the channels
     return valued(Shape(3), (UNKNOWN, UNKNOWN, 0)), valued(Shape(3), size), Shape(1, 1, 4)
 
 

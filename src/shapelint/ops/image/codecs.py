@@ -11,7 +11,10 @@ _JPEG_CHANNELS = {"": (1, 3), "grayscale": (1,), "rgb": (3,)}
 
 
 def _decoded_channels(c: InferenceContext, choices: tuple[int, ...] = (0, 1, 3, 4)) -> Dim:
-    """Most decoders read other formats than their own, so they take the same choices. With 0, the file decides."""
+    """The channels of the result. If attr ``channels`` is 0, the file decides.
+
+    Most decoders also read the other image formats, so they all allow the same numbers of channels.
+    """
     c.scalars("contents")
     return attr_choice(c, "channels", choices) or c.fresh(least=1, most=4)
 
@@ -57,7 +60,7 @@ def decode_gif(c: InferenceContext) -> Shape:
 
 @shape_fn("DecodeWebP")
 def decode_webp(c: InferenceContext) -> Shape:
-    """A WebP file gives a dim of frames, but the kernel also reads the other formats, and then gives none."""
+    """The rank is 4 for a WebP file, which has frames, and 3 for the other formats that the kernel reads."""
     _decoded_channels(c)
     return UNKNOWN_SHAPE
 

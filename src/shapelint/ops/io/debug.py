@@ -38,7 +38,8 @@ def numeric_summary(c: InferenceContext) -> Shape:
 
 @shape_fn("DebugNumericSummaryV2")
 def numeric_summary_v2(c: InferenceContext) -> Shape:
-    return Shape(_SUMMARY_LENGTH_BY_MODE[attr_choice(c, "tensor_debug_mode", list(_SUMMARY_LENGTH_BY_MODE))])
+    mode = attr_choice(c, "tensor_debug_mode", list(_SUMMARY_LENGTH_BY_MODE))
+    return Shape(_SUMMARY_LENGTH_BY_MODE[mode])
 
 
 @shape_fn("CustomAggregator")

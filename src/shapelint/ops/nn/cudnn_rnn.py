@@ -33,7 +33,9 @@ def rnn(c: InferenceContext) -> list[Shape]:
 
 @shape_fn("CudnnRNNBackprop", "CudnnRNNBackpropV2", "CudnnRNNBackpropV3")
 def rnn_grad(c: InferenceContext) -> list[Shape]:
-    outputs = ("output", "output_h", "output_c")[: 3 if c.attr("rnn_mode") == "lstm" else 2]
+    outputs = ["output", "output_h"]
+    if c.attr("rnn_mode") == "lstm":
+        outputs.append("output_c")
     for output, shape in zip(outputs, _forward(c)):
         for name in (output, f"{output}_backprop"):
             c.merge(c.input(name), shape, f"the shapes of '{name}' and of the forward result")

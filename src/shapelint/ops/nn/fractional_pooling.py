@@ -10,7 +10,7 @@ from shapelint.rules import InferenceContext
 from shapelint.types import Dim, Shape, ge, gt
 
 _EXACT_DENOMINATOR = 16
-"""A quotient by a ratio with a finer fraction than this can round up to a whole number, which no formula shows."""
+"""With a greater denominator, single-precision division may round up, so the size has no exact formula."""
 
 
 def _single(number: float) -> float:

@@ -12,7 +12,7 @@ from shapelint.types import Dim, Shape, divides
 
 
 class Axes(NamedTuple):
-    """For each tensor, the axes that play these parts: two that are not spatial, then the spatial ones."""
+    """The axes of each tensor by role: the two that its field names, then the spatial ones."""
 
     input: tuple[int, ...]
     """Batch and features."""
@@ -53,6 +53,7 @@ def convolved(
     batch, features, *space = (lhs[axis] for axis in axes.input)
     outputs, inputs, *window = (rhs[axis] for axis in axes.kernel)
     batch_groups = c.attr("batch_group_count", 1)
+    # The lesser count is 1 just if one of them is 1 and the other is positive.
     if batch_groups < 1 or (isinstance(feature_groups, int) and min(feature_groups, batch_groups) != 1):
         message = "of the group counts one must be 1 and the other positive, but they are {} and {}"
         c.fail(message, feature_groups, batch_groups, code=Code.INVALID_ATTR)

@@ -1,4 +1,4 @@
-"""Quantizing, dequantizing and requantizing, in earnest or as a simulation for training."""
+"""Quantizing, dequantizing and requantizing, and the fake quantization that simulates them in training."""
 
 from shapelint.diagnostics import Code
 from shapelint.ops.common.inputs import input_or_attr, scalars_from

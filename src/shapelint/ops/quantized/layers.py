@@ -109,7 +109,7 @@ def quantized_matmul(c: InferenceContext) -> list[Shape]:
 
 
 def _operands(c: InferenceContext, rank: int) -> tuple[Shape, Shape]:
-    """The first two inputs of a fusion that lists all of its own by device."""
+    """The first two inputs. These fusions declare only two lists of inputs: the device's and the host's."""
     c.require(len(c.arguments) >= 2, "the op needs two operands, but has {}", len(c.arguments))
     return c.input(0, rank), c.input(1, rank)
 

@@ -26,5 +26,5 @@ def along_axis(c: InferenceContext, shape: Shape, axis: int, *names: str) -> Sha
 
 
 def sliced(shape: Shape, axis: int, limits: Shape) -> Shape:
-    """``shape``, with what the result of `along_axis` tells of it."""
+    """``shape``, with the size of ``axis`` taken from ``limits``, the result of `along_axis`."""
     return shape if axis == -1 else shape.replaced(axis, limits[0])

@@ -15,7 +15,8 @@ from shapelint.types import Dim, Shape
 
 def _axes(c: InferenceContext, rank: int) -> Axes:
     if not c.attr("dimension_numbers"):
-        return Axes(*[tuple(range(rank))] * 3)
+        in_order = tuple(range(rank))
+        return Axes(in_order, in_order, in_order)
     return Axes.of(c, decoded_attr(c, "dimension_numbers", "UniformQuantizedConvolutionDimensionNumbersAttr"), rank)
 
 
@@ -26,7 +27,9 @@ def _per_axis(c: InferenceContext, name: str, count: int) -> tuple[int, ...]:
 def _paddings(c: InferenceContext, count: int) -> tuple[Dim | None, ...]:
     mode = attr_choice(c, "padding", ("SAME", "VALID", "EXPLICIT"))
     ends = attr_sizes(c, "explicit_padding", 2 * count if mode == "EXPLICIT" else 0)
-    return pair_sums(ends) if mode == "EXPLICIT" else (None if mode == "SAME" else 0,) * count
+    if mode == "EXPLICIT":
+        return pair_sums(ends)
+    return (None if mode == "SAME" else 0,) * count
 
 
 @shape_fn("UniformQuantizedConvolution", "UniformQuantizedConvolutionHybrid")
@@ -41,4 +44,5 @@ def convolution(c: InferenceContext) -> Shape:
         spread = map(dilated, space, _per_axis(c, "lhs_dilation", count))
         return [slide.positions(c, *sizes, must_fit=False) for slide, *sizes in zip(slides, spread, window)]
 
-    return quantized_as(c, convolved(c, lhs, rhs, _axes(c, rank), c.attr("feature_group_count"), positions), "output_")
+    result = convolved(c, lhs, rhs, _axes(c, rank), c.attr("feature_group_count"), positions)
+    return quantized_as(c, result, "output_")

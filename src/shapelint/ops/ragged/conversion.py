@@ -37,6 +37,7 @@ def _outer_shape(c: InferenceContext) -> Shape:
 
 
 def _chosen(wanted: Dim, natural: Dim) -> Dim:
+    """A size of the dense result: ``wanted``, or if that is -1 the size that the data gives."""
     if wanted in (-1, natural):
         return natural
     return wanted if ge(wanted, 0) is True else UNKNOWN
@@ -44,13 +45,14 @@ def _chosen(wanted: Dim, natural: Dim) -> Dim:
 
 @shape_fn("RaggedTensorToTensor")
 def to_dense(c: InferenceContext) -> Shape:
-    """Where ``shape`` gives a size other than -1, rows are cut or padded to it. A scalar -1 gives none."""
+    """Where ``shape`` gives a size other than -1, rows are cut or padded to it. A scalar -1 means -1 on every axis."""
     values, default = c.input("values", min_rank=1), c.input("default_value")
     outer, inner = _outer_shape(c), values[1:]
     if UNKNOWN_SHAPE not in (default, inner):
         message = "the default value's shape {} does not broadcast to an element's, {}"
-        for fits in (len(default) <= len(inner), *[any_of(eq(a, 1), eq(a, b)) for a, b in zip(default, inner)]):
-            c.require(fits, message, default, inner, code=Code.SHAPE_MISMATCH)
+        c.require(len(default) <= len(inner), message, default, inner, code=Code.SHAPE_MISMATCH)
+        for size, target in zip(default, inner):
+            c.require(any_of(eq(size, 1), eq(size, target)), message, default, inner, code=Code.SHAPE_MISMATCH)
     if (sizes := c.input("shape", max_rank=1)).rank == 0:
         c.require(eq(c.element("shape"), -1), "a scalar in input 'shape' must be -1, but is {}", c.element("shape"))
         return outer + inner
@@ -64,7 +66,7 @@ def to_dense(c: InferenceContext) -> Shape:
 
 @shape_fn("RaggedTensorToVariant")
 def to_variant(c: InferenceContext) -> TensorType:
-    """The handle has the splits and the values of any one of the variants."""
+    """The handle's parts are the types of the splits and of the values, and cover every variant in the result."""
     splits, batched = c.inputs("rt_nested_splits", 1), c.attr("batched_input")
     values = c.input("rt_dense_values", min_rank=1 if splits or batched else 0)
     rows = nested_row_counts(c, "rt_nested_splits", values[0])[0] if values else UNKNOWN
@@ -80,9 +82,10 @@ def from_variant(c: InferenceContext) -> Outputs:
     """The dims of the array of variants become the outer dims of the result."""
     inner, levels = c.attr("input_ragged_rank"), c.attr("output_ragged_rank")
     outer, handle = c.input("encoded_ragged"), c.tensor("encoded_ragged").handle
-    if inner >= 0:
-        outer = c.input("encoded_ragged", at_least(c, levels, inner, "attr 'output_ragged_rank'") - inner)
-    if outer is UNKNOWN_SHAPE or (levels == 0 and outer):
+    if inner >= 0:  # -1 leaves it to be inferred
+        at_least(c, levels, inner, "attr 'output_ragged_rank'")
+        outer = c.input("encoded_ragged", levels - inner)
+    if outer is UNKNOWN_SHAPE or (levels == 0 and outer.rank != 0):
         return [*[Shape(UNKNOWN)] * levels, UNKNOWN_SHAPE]
     inner = levels - len(c.ranked(outer, "the array of variants", max_rank=levels))
     values = UNKNOWN_SHAPE
@@ -92,7 +95,7 @@ def from_variant(c: InferenceContext) -> Outputs:
         if (len(splits), held.dtype) != (inner, c.attr("Tvalues")):
             message = "the variants hold {} of ragged rank {}, but the node uses them as {} of ragged rank {}"
             c.fail(message, held.dtype, len(splits), c.attr("Tvalues"), inner, code=Code.HANDLE_MISMATCH)
-        if not outer:
+        if outer.rank == 0:
             return [part.shape for part in handle.parts]
         values = Shape(c.fresh()) + held.shape[1:]
     return [*uniform_splits(outer), *[Shape(c.fresh() + 1) for _ in range(inner)], values]

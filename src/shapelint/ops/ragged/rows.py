@@ -22,7 +22,7 @@ def _range_total(c: InferenceContext, rows: Dim) -> Dim:
 
 @shape_fn("RaggedRange")
 def ragged_range(c: InferenceContext) -> Outputs:
-    """Scalars serve for every row, and alone make one."""
+    """A scalar input applies to every row. If all three are scalars, there is one row."""
     vectors = [shape for port in range(3) if (shape := c.input(port, max_rank=1)).rank != 0]
     rows = c.merge_all(vectors, "the numbers of starts, limits and deltas")[0] if vectors else 1
     count = _range_total(c, rows)

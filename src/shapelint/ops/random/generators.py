@@ -15,7 +15,8 @@ def check_generator(c: InferenceContext) -> None:
         c.same(c.input("seed", 1)[0], 2, "the numbers of seeds given and needed")
     if c.has_input("key"):
         c.same(c.input("key", 1)[0], _KEY[0], "the numbers of keys given and needed")
-        words, least = c.input("counter", 1)[0], 2 if c.constant("alg") == _PHILOX else 1
+        (words,) = c.input("counter", 1)
+        least = 2 if c.constant("alg") == _PHILOX else 1
         c.require(ge(words, least), "input 'counter' must have at least {} elements, but has {}", least, words)
     optional_scalars(c, "alg", "algorithm")
 

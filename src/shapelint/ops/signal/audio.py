@@ -30,7 +30,7 @@ def encode_wav(c: InferenceContext) -> Shape:
 def audio_spectrogram(c: InferenceContext) -> Shape:
     samples, channels = c.input("input", 2)
     window, stride = attr_at_least(c, "window_size", 2), attr_at_least(c, "stride", 1)
-    fft_length = 1 << (window - 1).bit_length()
+    fft_length = 1 << (window - 1).bit_length()  # the window, rounded up to a power of 2
     return Shape(channels, _frames(samples, window, stride), fft_length // 2 + 1)
 
 

@@ -12,7 +12,7 @@ def _axis_count(c: InferenceContext) -> int:
 
 def _frequencies(length: Dim) -> Dim:
     """The number of distinct terms in the spectrum of a real signal."""
-    return length // 2 + minimum(length, 1)
+    return length // 2 + minimum(length, 1)  # an empty signal has none
 
 
 @shape_fn(

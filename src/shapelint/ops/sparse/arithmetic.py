@@ -12,7 +12,7 @@ _MAX_DENSE_RANK = 5
 
 
 def _union(c: InferenceContext) -> Sparse:
-    """What an element-wise op makes of the two sparse tensors that are its first inputs."""
+    """The result of an element-wise op on two sparse tensors, which are the first six inputs."""
     a, b = sparse_input(c, 0, 1, 2), sparse_input(c, 3, 4, 5)
     rank = at_least(c, c.same(a.rank, b.rank, "the ranks of the sparse tensors"), 1, "the rank of the sparse tensors")
     return Sparse(c.fresh(), rank, c.merge(a.shape, b.shape, "the dense shapes"))
@@ -49,8 +49,9 @@ def sparse_with_dense(c: InferenceContext) -> Shape:
     if UNKNOWN_SHAPE not in (sparse.shape, dense):
         c.broadcast(sparse.checked_shape(c), dense)
         message = "the dense operand's shape {} does not broadcast to {}"
-        for fits in (len(dense) <= len(sparse.shape), *map(le, dense[::-1], sparse.shape[::-1])):
-            c.require(fits, message, dense, sparse.shape, code=Code.SHAPE_MISMATCH)
+        c.require(len(dense) <= len(sparse.shape), message, dense, sparse.shape, code=Code.SHAPE_MISMATCH)
+        for size, limit in zip(dense[::-1], sparse.shape[::-1]):
+            c.require(le(size, limit), message, dense, sparse.shape, code=Code.SHAPE_MISMATCH)
     return Shape(sparse.entries)
 
 

@@ -131,7 +131,8 @@ def transpose(c: InferenceContext) -> Handle:
 @shape_fn("SparseMatrixMatMul")
 def times_dense(c: InferenceContext) -> Shape:
     a, b = _operand(c, "a", _matrix(c, "a")), _operand(c, "b", c.input("b", min_rank=2, max_rank=3))
-    return (c.merge(a[:-2], b[:-2], "batch shapes") + matrix_product(c, a, b)).transposed(c.attr("transpose_output"))
+    product = c.merge(a[:-2], b[:-2], "batch shapes") + matrix_product(c, a, b)
+    return product.transposed(c.attr("transpose_output"))
 
 
 @shape_fn("SparseMatrixSparseMatMul")

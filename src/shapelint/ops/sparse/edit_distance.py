@@ -13,7 +13,7 @@ def _dense_shape(c: InferenceContext, side: str) -> Shape:
 
 @shape_fn("EditDistance")
 def edit_distance(c: InferenceContext) -> Shape:
-    """A distance for each sequence that either sparse tensor has room for."""
+    """The result has the greater of the two sizes on each axis but the last, along which the sequences lie."""
     hypothesis, truth = _dense_shape(c, "hypothesis"), _dense_shape(c, "truth")
     rank = truth.rank if hypothesis.rank is None else hypothesis.rank
     truth = c.ranked(truth, "the truth", rank)

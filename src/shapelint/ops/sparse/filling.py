@@ -10,7 +10,7 @@ from shapelint.types import MAX_VALUE_SIZE, SCALAR, Dim, Shape, TensorType, valu
 
 @shape_fn("SparseToDense")
 def sparse_to_dense(c: InferenceContext) -> Shape:
-    """Indices of lower rank stand for one entry, or for entries of a vector. One value may serve them all."""
+    """Scalar indices count as shape ``[1, 1]``, and a vector as ``[n, 1]``. A scalar value goes to every index."""
     indices = c.input("sparse_indices", max_rank=2) + Shape(1, 1)
     entries, rank = indices[0], indices[1]
     rank = c.same(rank, c.input("output_shape", 1)[0], "the lengths of an index and of the dense shape")

@@ -42,7 +42,10 @@ def sparse_split(c: InferenceContext) -> Outputs:
 
 
 def _clipped(size: Dim, start: Dim, length: Dim) -> Dim:
-    return maximum(0, minimum(length, size - start)) if all_of(ge(start, 0), ge(length, 0)) is True else UNKNOWN
+    """The length of a slice that is cut short at the end of an axis of ``size``."""
+    if all_of(ge(start, 0), ge(length, 0)) is not True:
+        return UNKNOWN
+    return maximum(0, minimum(length, size - start))
 
 
 @shape_fn("SparseSlice")

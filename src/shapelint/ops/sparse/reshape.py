@@ -11,7 +11,7 @@ from shapelint.types import UNKNOWN, UNKNOWN_SHAPE, Shape, all_of, divides, ge, 
 
 
 def _solve(c: InferenceContext, old: Shape, new: Shape) -> Shape:
-    """``new`` with its -1 worked out. A size whose sign is in doubt may be that -1."""
+    """``new`` with its -1 worked out. A symbolic size that may be negative may also be that -1."""
     for size in new:
         at_least(c, size, -1, "a size of the new shape")
     if new.count(-1) > 1:

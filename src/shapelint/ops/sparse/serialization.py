@@ -17,7 +17,7 @@ def _check_ranks(c: InferenceContext) -> None:
 
 
 def _packed(c: InferenceContext, batch: Shape, each: Sparse) -> Output:
-    """Variants have a handle, which tells of any one of the sparse tensors: its values, and its dense shape."""
+    """A ``batch`` of packed sparse tensors. As variants, their handle has the values and dense shape of ``each``."""
     if c.attr("out_type") is not dtypes.VARIANT or each.shape.rank is None:
         return batch + Shape(_PARTS)
     parts = TensorType(c.attr("T"), Shape(each.entries)), TensorType(c.attr("T"), each.shape)
@@ -26,11 +26,11 @@ def _packed(c: InferenceContext, batch: Shape, each: Sparse) -> Output:
 
 @shape_fn("SerializeSparse")
 def serialize(c: InferenceContext) -> Output:
-    """The kernel does not hold the three tensors to one another."""
+    """The kernel does not check that the sizes of the three tensors agree."""
     _check_ranks(c)
     (entries, rank), shape = c.input(0, 2), spelt_shape(c, 2, UNKNOWN)
-    is_plain = shape.rank is not None and all(ge(size, 0) is not False for size in shape)
-    return _packed(c, SCALAR, Sparse(entries, rank, shape if is_plain else UNKNOWN_SHAPE))
+    is_valid = shape.rank is not None and all(ge(size, 0) is not False for size in shape)
+    return _packed(c, SCALAR, Sparse(entries, rank, shape if is_valid else UNKNOWN_SHAPE))
 
 
 @shape_fn("AddSparseToTensorsMap")

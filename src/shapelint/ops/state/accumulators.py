@@ -19,7 +19,7 @@ def accumulator(c: InferenceContext) -> TensorType:
 
 @shape_fn("SparseConditionalAccumulator")
 def sparse_accumulator(c: InferenceContext) -> TensorType:
-    """Its part is one row of a gradient. Attr 'shape' may be a mere prefix of theirs, so it does not give the rank."""
+    """The handle holds the type of one gradient row. Attr ``shape`` is not used, since it may omit trailing dims."""
     return handle_tensor(c, Handle(_SPARSE, (TensorType(c.attr("dtype")),), resources=shared_resource(c)))
 
 

@@ -1,4 +1,4 @@
-"""The ops that apply one step of an optimizer. Their signatures say all that tells them apart."""
+"""The ops that apply one step of an optimizer. They differ only in their signatures, so they share rules."""
 
 import operator
 
@@ -36,7 +36,7 @@ def _state(c: InferenceContext) -> Shape:
             slot = variable(c, arg.name, c.attr("T"))
             if arg.name != "vhat":
                 shape = c.merge(shape, slot, f"the shapes of the variable and of its slot '{arg.name}'")
-            elif shape.merge(slot) is None:  # the kernel forgets to check this one
+            elif shape.merge(slot) is None:  # the kernel does not check this slot
                 c.warn("the variable has shape {}, but its slot 'vhat' has {}", shape, slot, code=Code.SHAPE_MISMATCH)
         elif arg.name not in ("grad", "delta", "indices"):
             _check_hyperparameter(c, arg.name)

@@ -21,7 +21,7 @@ def _declare(c: InferenceContext, kind: str, types: Sequence[DType], shapes: Seq
 
 
 def _static_shapes(c: InferenceContext) -> tuple[Shape, ...]:
-    """An unknown rank slips through the kernel's check."""
+    """Attr ``shapes``, in which the kernel refuses an unknown size but accepts an unknown rank."""
     shapes: tuple[Shape, ...] = c.attr("shapes")
     for shape in shapes:
         if shape.rank is not None:
@@ -54,7 +54,9 @@ def padding_queue(c: InferenceContext) -> TensorType:
 def priority_queue(c: InferenceContext) -> TensorType:
     """The attrs leave out the first component, which is the priority."""
     shapes = _static_shapes(c)
-    return _declare(c, "queue", (dtypes.INT64, *c.attr("component_types")), shapes and (SCALAR, *shapes))
+    if shapes:
+        shapes = (SCALAR, *shapes)
+    return _declare(c, "queue", (dtypes.INT64, *c.attr("component_types")), shapes)
 
 
 @shape_fn("FakeQueue")
@@ -103,7 +105,7 @@ def _count(c: InferenceContext, key: str) -> Dim:
 
 
 def _at_most(c: InferenceContext, count: Dim) -> Dim:
-    """The size of a batch that may fall short. It is empty only on request."""
+    """The size of a batch of up to ``count`` elements. The kernel gives at least one, unless ``count`` is 0."""
     return count if count in (0, 1) else c.fresh()
 
 

@@ -11,7 +11,7 @@ from shapelint.types import Shape, TensorType, product
 
 
 def _any_input(c: InferenceContext) -> TensorType:
-    """What holds of each replica's input. Sizes that are numbers must agree; others may differ, and are padded."""
+    """A type that covers the inputs of all replicas. Their static sizes must agree; dynamic ones are padded."""
     common = agreed_numbers(c, c.inputs("inputs"), "the replicas' shapes")
     relaxed = reduce(TensorType.relax, c.arguments)
     return relaxed._replace(shape=c.merge(common, relaxed.shape, "the replicas' shapes"))
@@ -28,7 +28,7 @@ def replicated_output(c: InferenceContext) -> Shape:
 
 
 def _cuts(c: InferenceContext, shape: Shape, count: int) -> dict[int, int]:
-    """Into how many parts each axis of ``shape`` is cut, for ``count`` cores. With no cuts, every core has all."""
+    """The number of parts on each axis of ``shape``, for ``count`` cores. A replicated tensor has no cuts."""
     if (axis := c.attr("partition_dim", None)) is not None:
         fits = axis >= -1 and (shape.rank is None or axis < shape.rank)
         c.require(fits, "attr 'partition_dim' is {}, which is not an axis of {}", axis, shape, code=Code.INVALID_ATTR)
@@ -43,12 +43,14 @@ def _cuts(c: InferenceContext, shape: Shape, count: int) -> dict[int, int]:
 
 
 def _resized(tensor: TensorType, resize: Callable[[Shape], Shape]) -> TensorType:
-    """A tensor of another size. Of a variable's handle, it is the variable that is partitioned."""
+    """Apply ``resize`` to a tensor's shape or, for a variable's handle, to the variable's shape."""
     handle = tensor.handle
     if handle and handle.kind == "variable":
         held = handle.parts[0]
         return tensor._replace(handle=handle._replace(parts=(TensorType(held.dtype, resize(held.shape)),)))
-    return TensorType(None, tensor.shape if tensor.dtype and tensor.dtype.kind == "handle" else resize(tensor.shape))
+    if tensor.dtype and tensor.dtype.kind == "handle":
+        return TensorType(None, tensor.shape)
+    return TensorType(None, resize(tensor.shape))
 
 
 @shape_fn("TPUPartitionedInput", "TPUPartitionedInputV2")

@@ -59,7 +59,8 @@ def to_csr(c: InferenceContext) -> Outputs:
 
 @shape_fn("XlaSparseActivationsUnstack")
 def unstack_activations(c: InferenceContext) -> Outputs:
-    return list(map(Shape, *(c.attr_list(name, c.output_count) for name in ("sample_counts", "features"))))
+    heights, widths = c.attr_list("sample_counts", c.output_count), c.attr_list("features", c.output_count)
+    return [Shape(height, width) for height, width in zip(heights, widths)]
 
 
 @shape_fn("XlaSparseGradientsStack")

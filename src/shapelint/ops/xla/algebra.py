@@ -64,7 +64,7 @@ def variadic_sort(c: InferenceContext) -> Shape:
 def broadcast_helper(c: InferenceContext) -> Outputs:
     """The operand of lower rank is given the other's, with its own axes where ``broadcast_dims`` says."""
     lhs, rhs, axes = c.input("lhs"), c.input("rhs"), c.constants("broadcast_dims")
-    low, high = sorted((rhs, lhs), key=len)
+    low, high = (lhs, rhs) if len(lhs) < len(rhs) else (rhs, lhs)
     if axes is None:
         raised = UNKNOWN_SHAPE
     elif not axes:

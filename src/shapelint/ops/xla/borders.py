@@ -30,5 +30,5 @@ def declared_results(c: InferenceContext) -> Outputs:
 
 @shape_fn("XlaHostCompute")
 def host_compute(c: InferenceContext) -> Outputs:
-    """Where a graph is named to work the shapes out, the attr that lists them is ignored."""
+    """Attr ``shapes`` is ignored if attr ``shape_inference_graph`` names a function."""
     return None if c.attr("shape_inference_graph").name else c.attr_list("shapes", c.output_count)

@@ -74,7 +74,7 @@ def gather(c: InferenceContext) -> Shape:
 
 @shape_fn("XlaSetDynamicDimensionSize", "XlaRemoveDynamicDimensionSize")
 def resize_dimension(c: InferenceContext) -> Shape:
-    """XLA keeps a bound for each dim beside its size, and which of the two later ops see is up to the compiler."""
+    """The axis becomes unknown: XLA tracks its size and an upper bound, and a later op may see either."""
     scalars_from(c, 1)
     shape, axis = c.input("input", min_rank=1), c.constant("dim_index")
     if axis is None:
