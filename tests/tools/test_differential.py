@@ -5,11 +5,15 @@ from random import Random
 import pytest
 
 from shapelint import Registry
+from shapelint.testing import assert_infers
 from shapelint.types import dtypes
+from tools.differential import corpus
 from tools.differential.cases import Array, Blur, Case, Sight
 from tools.differential.generation import Generator, is_modest
 from tools.differential.judging import blurred, judge
 from tools.differential.oracle import Output
+from tools.differential.probing import probes
+from tools.differential.recording import Answer, decode, encode
 from tools.differential.scope import device_for
 
 FED = [Blur(Sight.FED, ("n2", "k3")), Blur(Sight.CONSTANT)]
@@ -55,3 +59,22 @@ def test_generated_cases_can_be_analysed(name):
     cases = [case for _ in range(10) if is_modest(case := generator.mutant(generator.from_signature()))]
     assert cases
     assert [judge(case, blurred(case, random), None, bool) for case in cases] == [None] * len(cases)
+
+
+def test_templates_are_the_nodes_that_the_tests_describe(monkeypatch):
+    monkeypatch.setattr(pytest, "main", lambda _: assert_infers("MatMul", "[m,3]; [3,n]", "[m,n]"))
+    (template,) = corpus.templates()["MatMul"]
+    assert [str(tensor.shape) for tensor in template.inputs] == ["[m, 3]", "[3, n]"]
+
+
+def test_probes_are_the_neighbours_that_are_refused():
+    shapes = [[array.shape for array in case.inputs] for case in probes(matmul((2, 3), (3, 4)))]
+    assert [(2, 4), (3, 4)] in shapes
+    assert [(3, 3), (3, 4)] not in shapes
+
+
+@pytest.mark.parametrize("outputs", [None, [Output((2, 3), None)]])
+def test_an_answer_survives_its_recording(outputs):
+    inputs = Array((1, 3), (b"a", b"\xff", b"a")), Array((2,), (2, 1))
+    answer = Answer(Case(Registry().lookup("Tile"), {"T": dtypes.STRING}, inputs), outputs)
+    assert decode(encode(answer)) == answer

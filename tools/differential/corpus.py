@@ -9,7 +9,7 @@ from unittest import mock
 
 import pytest
 
-from shapelint import testing
+from shapelint.testing import shape_functions
 from shapelint.types import TensorType
 
 _TESTS = Path(__file__).resolve().parents[2] / "tests" / "ops"
@@ -23,13 +23,13 @@ class Template(NamedTuple):
 
 def templates() -> dict[str, list[Template]]:
     """By op. They are gathered by running the tests, whose tables differ in form."""
-    found, complete = defaultdict(list), testing._complete_attrs
+    found, complete = defaultdict(list), shape_functions._complete_attrs
 
     def record(op_def, tensors, given):
         attrs = complete(op_def, tensors, given)
         found[op_def.name].append(Template({name: attr.value for name, attr in attrs.items()}, tensors))
         return attrs
 
-    with mock.patch.object(testing, "_complete_attrs", record), contextlib.redirect_stdout(io.StringIO()):
+    with mock.patch.object(shape_functions, "_complete_attrs", record), contextlib.redirect_stdout(io.StringIO()):
         pytest.main([str(_TESTS), "--quiet", "--assert=plain", "-p", "no:cacheprovider"])
     return found

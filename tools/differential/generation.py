@@ -31,7 +31,8 @@ class Generator:
         """An array whose elements are ``known`` as far as that goes. Many kernels want small or sorted integers."""
         random, count = self._random, min(math.prod(shape), _MAX_ELEMENTS + 1)
         if dtype.is_integer:
-            low, high = random.choice(((0, 0), (0, 1), (0, 2), (1, 1), (1, 3), (2, 5), (-(dtype.kind == "int"), 3)))
+            least = -1 if dtype.kind == "int" else 0
+            low, high = random.choice(((0, 0), (0, 1), (0, 2), (1, 1), (1, 3), (2, 5), (least, 3)))
             elements = sorted(random.randint(low, high) for _ in range(count))
             elements = random.choice((elements, elements, random.sample(elements, count), list(range(count))))
         else:
@@ -125,7 +126,7 @@ class Generator:
             return case
         sizes = self._random.choice(shapes)
         elements = tuple(given if isinstance(given, int) else size for given, size in zip(known or sizes, sizes))
-        return _with_input(case, port, Array((len(sizes),), elements))
+        return with_input(case, port, Array((len(sizes),), elements))
 
     def repaired(self, case: Case, complaint: str) -> Case | None:
         """``case`` with an input given the rank that an error asks for, cut from the shape of the first input."""
@@ -135,12 +136,12 @@ class Generator:
         if not wish or wish[1] not in names:
             return None
         port, shape = names.index(wish[1]), (*case.inputs[0].shape, *[2] * int(wish[2]))[: int(wish[2])]
-        return _with_input(case, port, self._array(shape, case.dtypes[port]))
+        return with_input(case, port, self._array(shape, case.dtypes[port]))
 
     def mutant(self, case: Case) -> Case:
-        changes = [self._with_attr] + [self._resized, self._resized, self._reshaped, self._with_element] * bool(
-            case.inputs
-        )
+        changes = [self._with_attr]
+        if case.inputs:
+            changes += [self._resized, self._resized, self._reshaped, self._with_element]
         return self._random.choice(changes)(case)
 
     def _with_attr(self, case: Case) -> Case:
@@ -180,10 +181,10 @@ class Generator:
         shape, elements = case.inputs[port]
         index = self._random.randrange(len(elements))
         new = self._random.choice((-1, 0, 1, elements[index] - 1, elements[index] + 1, self._size()))
-        return _with_input(case, port, Array(shape, (*elements[:index], new, *elements[index + 1 :])))
+        return with_input(case, port, Array(shape, (*elements[:index], new, *elements[index + 1 :])))
 
 
-def _with_input(case: Case, port: int, array: Array) -> Case:
+def with_input(case: Case, port: int, array: Array) -> Case:
     return case._replace(inputs=(*case.inputs[:port], array, *case.inputs[port + 1 :]))
 
 
