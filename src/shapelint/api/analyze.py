@@ -10,12 +10,13 @@ from attrs import evolve
 
 from shapelint.api.collector import collector_paused
 from shapelint.api.declarations import registry_for
-from shapelint.api.tensor_names import Names, ShapeSpec, require_ports
+from shapelint.api.tensor_names import InputShapes, Names, ShapeSpec, require_ports
 from shapelint.checks import CheckContext, Finding, run_checks
 from shapelint.checks.options import Options, library_named, runtime_named
 from shapelint.diagnostics import format_list
 from shapelint.errors import UsageError
-from shapelint.formats import Source, load
+from shapelint.formats import Source
+from shapelint.formats.sources import read_source
 from shapelint.graph import CONTROL, Model
 from shapelint.graph.signatures import loading_nodes, read_signatures
 from shapelint.refiner import Program, Settings, infer
@@ -37,12 +38,15 @@ def analyze(
     registry: Registry | None = None,
     runtime: str | None = None,
     libraries: Iterable[str] | None = None,
+    feeds: Mapping[str, ShapeSpec] | None = None,
 ) -> Report:
     """Infer the type of every tensor in a graph, and report what would fail.
 
     Args:
-        source: A path, bytes, or a GraphDef, MetaGraphDef or SavedModel message. It is never changed.
+        source: A path, bytes, or a GraphDef, MetaGraphDef or SavedModel message. Or a live object: a tf.function, a
+            Keras model, a module, a dataset or a graph. Or a function without arguments that returns any of those.
         inputs: Shapes of fed tensors, by signature input, node or tensor name. A string in a shape names a size.
+            The name ``"*"`` stands for all other inputs of that shape's rank.
         outputs: Limits the analysis to what these tensors or nodes need.
         tf_version: The release that is to load the model, such as ``"2.8"``.
         device: ``"CPU"``, or ``"GPU"`` for a machine that has both.
@@ -52,6 +56,7 @@ def analyze(
         registry: Custom ops and their shape functions.
         runtime: ``"serving"`` for TF Serving and the C++ loader, or ``"xla"`` if all of the graph is compiled.
         libraries: The packages of custom ops that the runtime has, such as ``"tensorflow-text"``.
+        feeds: Like ``inputs``, for a real request: a shape that contradicts the model's is an error.
 
     Raises:
         LoadError: The source cannot be read. A graph that is merely faulty gives a report.
@@ -66,13 +71,14 @@ def analyze(
         libraries=frozenset(map(library_named, _strings(libraries))),
     )
     registry, fetched = registry or Registry(), _strings(outputs)
-    chosen, *others = select_models(load(source), _strings(tags), signature)
-    context = infer_model(chosen, registry, options, inputs or {}, fetched)
+    name, models = read_source(source, InputShapes(inputs, feeds).of)
+    chosen, *others = select_models(models, _strings(tags), signature)
+    context = infer_model(chosen, registry, options, inputs or {}, fetched, feeds)
     findings = run_checks(context)
     if not (fetched or signature or checkpoint):
         for model in others:
             findings += [_tagged(found, model) for found in run_checks(infer_model(model, registry, options, {}, []))]
-    return Report(context, findings)
+    return Report(context, findings, name)
 
 
 def _strings(given: Iterable[str] | None) -> list[str]:
@@ -96,10 +102,15 @@ def select_models(models: list[Model], tags: Sequence[str], signature: str | Non
 
 
 def infer_model(
-    model: Model, registry: Registry, options: Options, inputs: Mapping[str, ShapeSpec], outputs: Sequence[str]
+    model: Model,
+    registry: Registry,
+    options: Options,
+    inputs: Mapping[str, ShapeSpec],
+    outputs: Sequence[str],
+    requests: Mapping[str, ShapeSpec] | None = None,
 ) -> CheckContext:
     names = Names(model, options.signature)
-    feeds, fetches = names.feeds(inputs), names.fetches(outputs)
+    feeds, fetches = names.feeds(inputs, requests), names.fetches(outputs)
     registry, borrowed = registry_for(model, registry, options.release)
     program = Program(model.graph, registry)
     fed = [(feed.node, feed.port) for feed in feeds]

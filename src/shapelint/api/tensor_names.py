@@ -5,11 +5,11 @@ from __future__ import annotations
 import operator
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from shapelint.diagnostics import format_list
 from shapelint.errors import UsageError
-from shapelint.graph import CONTROL, Model, split_tensor_name
+from shapelint.graph import CONTROL, Model, Node, split_tensor_name
 from shapelint.graph.signatures import DEFAULT, Entry, read_signatures
 from shapelint.refiner import Feed, Port, Program, ResolvedGraph, is_valid_name
 from shapelint.registry.traits import traits_of
@@ -41,6 +41,33 @@ def _to_dim(spec: Any) -> Dim:
     return UNKNOWN if size == -1 else size
 
 
+class InputShape(NamedTuple):
+    name: str
+    shape: Shape
+    is_request: bool
+
+
+class InputShapes:
+    """The arguments ``inputs`` and ``feeds``. A name of nothing but stars stands for all inputs of its shape's rank."""
+
+    def __init__(self, inputs: Mapping[str, ShapeSpec] | None, feeds: Mapping[str, ShapeSpec] | None) -> None:
+        self.named: list[InputShape] = []
+        self.wildcards: list[InputShape] = []
+        for argument, shapes in (("inputs", inputs or {}), ("feeds", feeds or {})):
+            if not isinstance(shapes, Mapping):
+                raise UsageError(f"{argument} must map names to shapes, as in {{'image': ['batch', 224, 224, 3]}}")
+            for name, spec in shapes.items():
+                is_wildcard = isinstance(name, str) and set(name) == {"*"}
+                group = self.wildcards if is_wildcard else self.named
+                group.append(InputShape(name, to_shape(spec), is_request=argument == "feeds"))
+
+    def of(self, name: str, rank: int | None) -> Shape | None:
+        """The shape that is given to an input. If its rank is not known, a wildcard's is taken for it."""
+        matches = [each for each in self.named if each.name == name]
+        matches += [each for each in self.wildcards if rank in (None, each.shape.rank)]
+        return matches[0].shape if matches else None
+
+
 class Names:
     """What a user may call the tensors of one model.
 
@@ -55,17 +82,27 @@ class Names:
     def _nodes(self) -> set[str]:
         return {node.name for node in self._model.graph.nodes}
 
-    def feeds(self, inputs: Mapping[str, ShapeSpec]) -> list[Feed]:
-        """The tensors that ``inputs`` gives shapes to."""
-        if not isinstance(inputs, Mapping):
-            raise UsageError("inputs must map names to shapes, as in {'image': ['batch', 224, 224, 3]}")
-        feeds: dict[Port, Feed] = {}
-        for name, spec in inputs.items():
-            shape = to_shape(spec)
-            for port in self._find(name, "input"):
-                if feeds.setdefault(port, Feed(*port, shape)).shape != shape:
-                    raise UsageError(f"'{port[0]}:{port[1]}' is given two different shapes")
-        return list(feeds.values())
+    def feeds(self, inputs: Mapping[str, ShapeSpec], requests: Mapping[str, ShapeSpec] | None = None) -> list[Feed]:
+        """The tensors that are given shapes. A wildcard takes those that no name does."""
+        shapes = InputShapes(inputs, requests)
+        named = _distinct((port, each) for each in shapes.named for port in self._find(each.name, "input"))
+        matched = _distinct((port, each) for each in shapes.wildcards for port in self._inputs_like(each))
+        return list((matched | named).values())
+
+    def _inputs_like(self, wildcard: InputShape) -> list[Port]:
+        """The dense inputs that have a wildcard's rank."""
+        declared = {(node.name, 0): _declared_rank(node) for node in self._model.graph.nodes if _is_input(node)}
+        entries = [entry for each in self.signatures.values() for entry in each.inputs if entry.port[0] in self._nodes]
+        ranks = declared
+        if self.signatures:
+            ranks = {
+                entry.port: declared.get(entry.port) if entry.shape.rank is None else entry.shape.rank
+                for entry in entries
+                if not entry.part
+            }
+        if ports := [port for port, rank in ranks.items() if rank is not None and rank == wildcard.shape.rank]:
+            return ports
+        raise UsageError(f"'*' is given the shape {wildcard.shape}, but no input is declared with that rank")
 
     def with_signature_feeds(self, feeds: Sequence[Feed]) -> list[Feed]:
         """``feeds``, and the tensors that signatures feed: whatever the graph computes for those may not hold."""
@@ -120,13 +157,32 @@ class Names:
         graph = self._model.graph
         usual = [entry.label for entries in self._entries(side).values() for entry in entries]
         if not usual and side == "input":
-            usual = [node.name for node in graph.nodes if traits_of(node.op).is_input]
+            usual = [node.name for node in graph.nodes if _is_input(node)]
         elif not usual:
             used = {edge.src for edge in graph.edges()}
             usual = [node.name for node in graph.nodes if node.name not in used]
         close = get_close_matches(name, usual, 1) or get_close_matches(name, self._nodes, 1, 0.85)
         guess = f" (did you mean '{close[0]}'?)" if close else ""
         return f"{guess}; its {side}s are {format_list(usual, _MAX_LISTED)}" if usual else guess
+
+
+def _distinct(shapes: Iterable[tuple[Port, InputShape]]) -> dict[Port, Feed]:
+    feeds: dict[Port, Feed] = {}
+    for port, given in shapes:
+        feed = Feed(*port, given.shape, is_request=given.is_request)
+        if (earlier := feeds.setdefault(port, feed)) != feed:
+            problem = "two different shapes" if earlier.is_request == feed.is_request else "both as an input and a feed"
+            raise UsageError(f"'{port[0]}:{port[1]}' is given {problem}")
+    return feeds
+
+
+def _is_input(node: Node) -> bool:
+    return traits_of(node.op).is_input
+
+
+def _declared_rank(node: Node) -> int | None:
+    attr = node.attrs.get("shape")
+    return attr.value.rank if attr and isinstance(attr.value, Shape) else None
 
 
 def require_ports(ports: Iterable[Port], graph: ResolvedGraph) -> None:

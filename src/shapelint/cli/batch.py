@@ -93,7 +93,7 @@ def _run(jobs: Sequence[Job], workers: int | None) -> list[FileResult]:
 
 
 def _as_completed(jobs: Sequence[Job], workers: int | None) -> Generator[tuple[Job, FileResult], None, None]:
-    movable = [job for job in jobs if job.path != STDIN and (os.path.isfile(job.path) or os.path.isdir(job.path))]
+    movable = [job for job in jobs if _is_on_disk(str(job.path))]
     workers = min(workers or min(_cores(), len(movable) // _MODELS_PER_WORKER), len(movable))
     if workers > 1:
         from shapelint.cli.workers import run_in_workers
@@ -105,6 +105,10 @@ def _as_completed(jobs: Sequence[Job], workers: int | None) -> Generator[tuple[J
         if index:
             gc.collect(0)  # all that the last analysis made is in the youngest generation
         yield job, job.run()
+
+
+def _is_on_disk(path: str) -> bool:
+    return path != STDIN and (os.path.isfile(path) or os.path.isdir(path))
 
 
 def _cores() -> int:

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import sys
 from argparse import Namespace
+from collections.abc import Sequence
 from pathlib import Path
 
 from shapelint.cli.batch import check_all
 from shapelint.cli.configuration import configure
-from shapelint.cli.settings import STDIN, Settings
+from shapelint.cli.settings import STDIN, Job, Settings
 from shapelint.diagnostics.spelling import Spelling
 from shapelint.errors import UsageError
 from shapelint.render import FileResult, Page, render
@@ -17,9 +18,11 @@ from shapelint.report.report import context_of
 CLEAN, FAULTY, UNUSABLE = 0, 1, 2
 
 
-def complain(message: str) -> None:
+def complain(message: str, details: Sequence[str] = ()) -> None:
     page = Page()
     page.line(("error", "bold red"), f": {message}")
+    for line in details:
+        page.line(f"  {line}")
     page.write(sys.stderr)
 
 
@@ -39,10 +42,17 @@ def _status(settings: Settings, result: FileResult) -> int:
 
 
 def check(arguments: Namespace) -> int:
-    checked = check_all(arguments.paths, configure(arguments), arguments.jobs, arguments.force_exclude)
+    configuration, objects = configure(arguments), arguments.python or ()
+    if not arguments.paths and not objects:
+        objects = configuration.file.python if configuration.file else ()
+        if not objects:
+            raise UsageError("there is nothing to check: give a PATH, or --python MODULE:NAME")
+    checked = check_all(arguments.paths, configuration, arguments.jobs, arguments.force_exclude)
+    jobs = [Job(each, configuration.settings(each)) for each in dict.fromkeys(objects)]
+    checked += [(job, job.run()) for job in jobs]  # here and last, since TensorFlow does not survive a fork
     for _, result in checked:
         if result.failure is not None:
-            complain(result.failure)
+            complain(result.failure, result.traceback)
     _show(render(arguments.format, [result for _, result in checked]))
     return max((_status(job.settings, result) for job, result in checked), default=CLEAN)
 

@@ -12,8 +12,9 @@ from typing import Any, NamedTuple, TypeVar
 from shapelint.checks.options import library_named, runtime_named
 from shapelint.cli.filters import parse_filter
 from shapelint.cli.globs import Globs
-from shapelint.cli.settings import FAILING
-from shapelint.cli.shapes import Sizes, parse_shape
+from shapelint.cli.python_target import PythonTarget, parse_target
+from shapelint.cli.settings import FAILING, Target
+from shapelint.cli.shapes import Sizes, named_shape
 from shapelint.diagnostics.spelling import Spelling
 from shapelint.errors import UsageError
 from shapelint.registry import kernels, releases
@@ -31,14 +32,27 @@ _Layer = dict[str, Any]
 _TYPE_NAMES = {str: "a string", list: "a list", dict: "a table", bool: "a boolean", int: "a number", float: "a number"}
 
 
+class _Override(NamedTuple):
+    paths: Globs
+    python: tuple[PythonTarget, ...]
+    layer: _Layer
+
+    def covers(self, model: Target) -> bool:
+        if isinstance(model, PythonTarget):
+            return str(model) in map(str, self.python)
+        return self.paths.cover(Path(model))
+
+
 class ConfigFile(NamedTuple):
     common: _Layer
-    overrides: tuple[tuple[Globs, _Layer], ...]
+    overrides: tuple[_Override, ...]
     exclude: Globs
+    python: tuple[PythonTarget, ...]
+    """What ``check`` looks at if it is given nothing."""
 
-    def layers(self, model: Path | None) -> list[_Layer]:
+    def layers(self, model: Target | None) -> list[_Layer]:
         """What applies to a model, weakest first."""
-        return [self.common, *(layer for paths, layer in self.overrides if model and paths.cover(model))]
+        return [self.common, *(each.layer for each in self.overrides if model and each.covers(model))]
 
 
 def read_config_file(path: Path, required: bool) -> ConfigFile | None:
@@ -54,7 +68,7 @@ def read_config_file(path: Path, required: bool) -> ConfigFile | None:
         elif "tool" in table:
             raise UsageError("only pyproject.toml has a [tool.shapelint] table; here the keys stand at the top")
         file = _interpret(table, path.parent)
-    if any("plugin" in layer for layer in (file.common, *(layer for _, layer in file.overrides))):
+    if any("plugin" in layer for layer in (file.common, *(each.layer for each in file.overrides))):
         sys.path.append(os.path.abspath(path.parent))  # last, so that nothing there stands in for an installed module
     return file
 
@@ -76,21 +90,24 @@ def _interpret(table: Any, folder: Path) -> ConfigFile:
     def globs(value: Any) -> Globs:
         return Globs(folder, _list_of(_pattern)(value))
 
-    def override(value: Any) -> tuple[Globs, _Layer]:
+    def override(value: Any) -> _Override:
         layer = _read_table(value, {"paths": globs, **readers})
-        if "paths" not in layer:
+        if "paths" not in layer and "python" not in layer:
             raise UsageError("'paths' is missing")
-        return layer.pop("paths"), layer
+        return _Override(layer.pop("paths", Globs(folder)), layer.pop("python", ()), layer)
 
     common = _read_table(table, {"exclude": globs, "overrides": _list_of(override), **readers})
     overrides, exclude = common.pop("overrides", ()), common.pop("exclude", Globs(folder))
-    return ConfigFile(common, overrides, exclude)
+    python = (*common.pop("python", ()), *(target for each in overrides for target in each.python))
+    return ConfigFile(common, overrides, exclude, python)
 
 
 def _setting_readers(folder: Path) -> dict[str, _Reader]:
     """Each key has the name and the meaning of a flag."""
     return {
+        "python": _list_of(lambda value: parse_target(_text(value), folder)),
         "input": _inputs,
+        "feed": _inputs,
         "output": _list_of(_text),
         "signature": _text,
         "tags": _list_of(_text),
@@ -166,7 +183,7 @@ def _inputs(table: Any) -> tuple[tuple[str, Sizes], ...]:
     inputs = []
     for name, shape in _typed(table, dict).items():
         with _within(name):
-            inputs.append((name, parse_shape(_spelt(shape))))
+            inputs.append(named_shape(name, _spelt(shape)))
     return tuple(inputs)
 
 

@@ -10,7 +10,7 @@ from functools import reduce
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from shapelint.cli.settings import STDIN, Settings
+from shapelint.cli.settings import STDIN, Settings, Target
 
 if TYPE_CHECKING:
     from shapelint.cli.config_file import ConfigFile
@@ -23,9 +23,9 @@ class Configuration(NamedTuple):
     flags: Mapping[str, Any]
     file: ConfigFile | None
 
-    def settings(self, path: str | None = None) -> Settings:
-        """For the model at ``path``, or those that hold for all."""
-        layers = self.file.layers(None if path is None or path == STDIN else Path(path)) if self.file else []
+    def settings(self, target: Target | None = None) -> Settings:
+        """For one model, or those that hold for all."""
+        layers = self.file.layers(None if target == STDIN else target) if self.file else []
         return reduce(_overlay, [*layers, self.flags], Settings())
 
 
@@ -61,5 +61,9 @@ def _may_have_table(path: Path) -> bool:
 def _overlay(settings: Settings, layer: Mapping[str, Any]) -> Settings:
     if "select" in layer:  # or what it asks for might still be hidden
         settings = settings._replace(ignore=())
-    added = {name: getattr(settings, name) + layer.get(name, ()) for name in ("input", "ignore", "ops", "plugin")}
+    added = {name: getattr(settings, name) + layer.get(name, ()) for name in ("ignore", "ops", "plugin")}
+    renewed = {name for name, _ in (*layer.get("input", ()), *layer.get("feed", ()))}
+    for kind in ("input", "feed"):
+        kept = tuple(entry for entry in getattr(settings, kind) if entry[0] not in renewed)
+        added[kind] = kept + layer.get(kind, ())
     return settings._replace(**{**layer, **added})

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from argparse import ArgumentParser, ArgumentTypeError, Namespace, RawDescriptionHelpFormatter
+from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError, Namespace, RawDescriptionHelpFormatter
 from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
@@ -10,6 +10,7 @@ from typing import TypeVar
 from shapelint.checks.options import library_named, runtime_named
 from shapelint.cli import commands
 from shapelint.cli.filters import Filter, parse_filter
+from shapelint.cli.python_target import parse_target
 from shapelint.cli.settings import FAILING
 from shapelint.cli.shapes import parse_input
 from shapelint.errors import UsageError
@@ -20,8 +21,13 @@ from shapelint.version import __version__
 _T = TypeVar("_T")
 
 _PATH = "a GraphDef, MetaGraphDef, SavedModel or TF.js model; - for standard input"
+_PYTHON = "import this model, or call this function for one; it runs your code"
 _EXAMPLES = {
-    "check": ["saved_model/ frozen.pb", "model.pb --input image=1,224,224,3 --tf-version 2.8 --device CPU"],
+    "check": [
+        "saved_model/ frozen.pb",
+        "model.pb --feed image=1,224,224,3 --tf-version 2.8 --device CPU",
+        "--python models.resnet:build",
+    ],
     "infer": ["model.pb --input image=batch,h,w,3", "saved_model/ --function serve --filter conv"],
     "explain": ["model.pb logits:0"],
     "annotate": ["model.pb -o with_shapes.pb"],
@@ -54,14 +60,15 @@ def build_parser() -> ArgumentParser:
         return subparser
 
     check = command(commands.check, "report what would fail")
-    check.add_argument("paths", nargs="+", metavar="PATH", help=f"{_PATH}; or a folder to search")
+    check.add_argument("paths", nargs="*", metavar="PATH", help=f"{_PATH}; or a folder to search")
+    check.add_argument("--python", action="append", type=_target, metavar="MODULE:NAME", help=_PYTHON)
     check.add_argument("--format", choices=FORMATS, default="text", help="how to print the findings (default: text)")
     check.add_argument("--skip-unrecognized", action="store_true", help="pass over files that are not graphs")
     check.add_argument("--force-exclude", action="store_true", help="apply the configured excludes to PATH too")
     check.add_argument("--jobs", "-j", type=_count, metavar="N", help="processes to use (default: up to one per core)")
 
     infer = command(commands.infer, "list every tensor's type, and the input sizes that the graph accepts")
-    infer.add_argument("path", metavar="PATH", help=_PATH)
+    _add_path_or_python(infer)
     infer.add_argument("--format", choices=("text", "json"), default="text", help="(default: text)")
     infer.add_argument("--filter", action="append", metavar="TEXT", help="list only tensors with this in their name")
     infer.add_argument("--function", action="append", metavar="TEXT", help="look inside functions with this in theirs")
@@ -98,9 +105,17 @@ def _examples(*names: str) -> str:
     return "\n".join(["examples:", *(f"  shapelint {name} {rest}" for name in names for rest in _EXAMPLES[name])])
 
 
+def _add_path_or_python(parser: ArgumentParser) -> None:
+    """Either becomes the argument ``path``, which `Settings` takes whichever it is."""
+    add = parser.add_mutually_exclusive_group(required=True).add_argument
+    add("path", nargs="?", default=SUPPRESS, metavar="PATH", help=_PATH)
+    add("--python", dest="path", type=_target, metavar="MODULE:NAME", help=_PYTHON)
+
+
 def _add_model_flags(parser: ArgumentParser, may_prune: bool) -> None:
     add = parser.add_argument_group("how the model is used").add_argument
     add("--input", action="append", type=_input, metavar="NAME=SHAPE", help="a fed tensor, as in image=batch,224,?,3")
+    add("--feed", action="append", type=_input, metavar="NAME=SHAPE", help="the same for a request, which must fit")
     if may_prune:
         add("--output", action="append", metavar="NAME", help="analyse only what this tensor needs")
         add("--signature", metavar="KEY", help="analyse only what this signature needs")
@@ -145,6 +160,7 @@ def _type(parse: Callable[[str], _T]) -> Callable[[str], _T]:
 
 
 _input, _device = _type(parse_input), _type(kernels.device_named)
+_target = _type(parse_target)
 _runtime, _library = _type(runtime_named), _type(library_named)
 
 

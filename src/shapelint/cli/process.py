@@ -38,7 +38,7 @@ def _run(argv: Sequence[str] | None) -> int:
     """The imports take most of a short run, so they come after the collector is off and Ctrl-C is provided for."""
     from shapelint.cli.commands import UNUSABLE, complain
     from shapelint.cli.parser import build_parser
-    from shapelint.cli.settings import describe_failure
+    from shapelint.cli.settings import describe_failure, users_traceback
 
     try:
         arguments = build_parser().parse_args(argv)
@@ -52,6 +52,6 @@ def _run(argv: Sequence[str] | None) -> int:
     except Exception as error:
         if os.name == "nt" and isinstance(error, OSError) and error.errno == errno.EINVAL and not error.filename:
             raise BrokenPipeError from error  # as Windows reports it
-        complain(describe_failure(error))
+        complain(describe_failure(error), users_traceback(error))
         return UNUSABLE
     return status

@@ -4,19 +4,26 @@ from __future__ import annotations
 
 import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from shapelint.api.analyze import analyze
 from shapelint.cli.filters import Filter
+from shapelint.cli.python_target import PythonTarget, UserCodeError
 from shapelint.cli.shapes import Sizes
 from shapelint.diagnostics import Diagnostic, Severity
 from shapelint.errors import LoadError, NotAGraphError, ShapelintError
+from shapelint.formats import Source
 from shapelint.registry import Registry
 from shapelint.render import FileResult
 from shapelint.report import Report
 from shapelint.report.report import context_of
+
+Target: TypeAlias = str | PythonTarget
+"""What a command is to look at: a path, or an object in the user's code."""
 
 STDIN = "-"
 FAILING = {"error": (Severity.ERROR,), "warning": (Severity.ERROR, Severity.WARNING)}
@@ -27,6 +34,7 @@ class Settings(NamedTuple):
     """Each field has the name and the meaning of its flag."""
 
     input: tuple[tuple[str, Sizes], ...] = ()
+    feed: tuple[tuple[str, Sizes], ...] = ()
     output: tuple[str, ...] = ()
     tf_version: str | None = None
     device: str | None = None
@@ -47,10 +55,15 @@ class Settings(NamedTuple):
     def registry(self) -> Registry:
         return _registry(self.ops, self.plugin)
 
-    def analyze(self, path: str) -> Report:
+    def analyze(self, target: Target) -> Report:
+        with _source(target) as source:
+            return self._analyze(source)
+
+    def _analyze(self, source: Source) -> Report:
         return analyze(
-            _read_stdin() if path == STDIN else path,
+            source,
             inputs=dict(self.input),
+            feeds=dict(self.feed),
             outputs=self.output,
             tf_version=self.tf_version,
             device=self.device,
@@ -62,16 +75,16 @@ class Settings(NamedTuple):
             registry=self.registry,
         )
 
-    def result(self, path: str, report: Report) -> FileResult:
+    def result(self, target: Target, report: Report) -> FileResult:
         """What is to be shown of a report's diagnostics."""
         diagnostics = tuple(filter(self._reports, report.diagnostics))
         file = context_of(report).model.path
-        name = os.fspath(file) if file and file != Path(path) else _display(path)
+        name = os.fspath(file) if file and file != Path(str(target)) else _display(target)
         if not diagnostics:
             return FileResult(name)
-        from shapelint.render.sources import find_excerpts
+        from shapelint.render.sources import with_excerpts
 
-        return FileResult(name, diagnostics, find_excerpts(diagnostics, self.source_root))
+        return with_excerpts(name, diagnostics, self.source_root)
 
     def _reports(self, diagnostic: Diagnostic) -> bool:
         is_selected = not self.select or any(each.matches(diagnostic) for each in self.select)
@@ -80,22 +93,23 @@ class Settings(NamedTuple):
     def fails(self, result: FileResult) -> bool:
         return any(diagnostic.severity in FAILING[self.fail_on] for diagnostic in result.diagnostics)
 
-    def check(self, path: str) -> FileResult:
+    def check(self, target: Target) -> FileResult:
         """Whatever goes wrong with this file is part of its result, so that the others are still checked."""
-        name = _display(path)
+        name = _display(target)
         try:
-            return self.result(path, self.analyze(path))
+            return self.result(target, self.analyze(target))
         except Exception as error:
-            if self.skip_unrecognized and isinstance(error, NotAGraphError):
+            if self.skip_unrecognized and isinstance(error, NotAGraphError) and isinstance(target, str):
                 return FileResult(name, skipped=True)
-            names_file = isinstance(error, LoadError) and path != STDIN
-            return FileResult(name, failure=("" if names_file else f"{name}: ") + describe_failure(error))
+            names_file = isinstance(error, LoadError) and target != STDIN
+            failure = ("" if names_file else f"{name}: ") + describe_failure(error)
+            return FileResult(name, failure=failure, traceback=users_traceback(error))
 
 
 class Job(NamedTuple):
     """A model to check, as data that can pass between processes."""
 
-    path: str
+    path: Target
     settings: Settings
 
     def run(self) -> FileResult:
@@ -110,12 +124,25 @@ def describe_failure(error: Exception) -> str:
     return f"internal error, which is a bug in shapelint: {type(error).__name__}: {error}"
 
 
+def users_traceback(error: Exception) -> tuple[str, ...]:
+    return error.traceback if isinstance(error, UserCodeError) else ()
+
+
+@contextmanager
+def _source(target: Target) -> Iterator[Source]:
+    if isinstance(target, PythonTarget):
+        with target.loaded() as model:
+            yield model
+    else:
+        yield _read_stdin() if target == STDIN else target
+
+
 def _read_stdin() -> bytes:
     return sys.stdin.buffer.read() if sys.stdin else b""  # it is None if the shell has closed it
 
 
-def _display(path: str) -> str:
-    return "<stdin>" if path == STDIN else path
+def _display(target: Target) -> str:
+    return "<stdin>" if target == STDIN else str(target)
 
 
 @cache

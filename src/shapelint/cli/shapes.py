@@ -20,7 +20,13 @@ def parse_input(text: str) -> tuple[str, Sizes]:
     name, _, shape = text.rpartition("=")
     if not name.strip():
         raise UsageError(f"expected NAME=SHAPE, as in image=1,224,224,3, but got '{text}'")
-    return name.strip(), parse_shape(shape)
+    return named_shape(name.strip(), shape)
+
+
+def named_shape(name: str, text: str) -> tuple[str, Sizes]:
+    """There may be a ``*`` for each rank. The library takes any row of stars for one, so they get different names."""
+    sizes = parse_shape(text)
+    return "*" * (len(sizes) + 1) if name == "*" else name, sizes
 
 
 def parse_shape(text: str) -> Sizes:

@@ -47,7 +47,7 @@ def run_in_workers(jobs: Sequence[Job], count: int) -> Iterator[tuple[Job, FileR
                 except (EOFError, OSError):
                     pipe.close()
                     cause = "the process that was checking it died, perhaps for lack of memory"
-                    result = FileResult(job.path, failure=f"{job.path}: {cause}")
+                    result = FileResult(str(job.path), failure=f"{job.path}: {cause}")
                 yield job, result
 
 

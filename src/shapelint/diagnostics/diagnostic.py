@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import enum
+from collections.abc import Callable
 from typing import Any
 
 from attrs import evolve, field, frozen
@@ -111,6 +112,12 @@ class Diagnostic:
     """The op, attr, input or function that the message is about, for suggesting the one that was meant."""
     accepted_by: Runtime | None = field(default=None, eq=False, repr=False)
     """The first runtime that lets this pass. There, it is only a warning."""
+    renderer: Callable[[Diagnostic], str] | None = field(default=None, eq=False, repr=False)
+    """Set by the report, which knows the file that the diagnostic is about."""
+
+    def __str__(self) -> str:
+        """As ``check`` prints it."""
+        return self.renderer(self) if self.renderer else f"{self.severity}[{self.code}]: {self.message}"
 
     def with_severity(self, severity: Severity) -> Diagnostic:
         return evolve(self, severity=severity)

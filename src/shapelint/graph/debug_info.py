@@ -6,7 +6,7 @@ None of this affects what a graph means, so whatever is damaged here is passed o
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import zip_longest
 from typing import NamedTuple
 
@@ -16,7 +16,8 @@ from shapelint.graph.graph import Node
 from shapelint.proto import Message, message_class
 
 _FRAMEWORK = r"""(?x)
-    ^< | __autograph_generated_file
+    ^<(?!ipython-input) | __autograph_generated_file
+    | /shapelint/(api|cli|formats|testing)/ | /shapelint(\.exe)?(/__main__\.py)?$
     | (^|/) (tensorflow(_core|_estimator)?/(python|core|compiler|lite|contrib) | (tf_)?keras/(src|engine|layers)) /
     | -packages/ (tensorflow(_core|_estimator)? | (tf_)?keras | absl | IPython | ipykernel | _pytest) /
     | /(lib/python\d[^/]* | Python\d+/Lib) / (?!(site|dist)-packages/)
@@ -41,6 +42,13 @@ def original_nodes(node: Node, function: str | None) -> list[tuple[str, str | No
     return list(dict.fromkeys((name, owner or function) for name, owner in pairs if name))
 
 
+def users_line(stack: Iterable[SourceLine]) -> SourceLine | None:
+    """The last, innermost, frame of the user's own code; failing that, of a library other than the framework."""
+    frames = [frame for frame in stack if not _matches(_FRAMEWORK, frame)]
+    frames = [frame for frame in frames if not _matches(_INSTALLED, frame)] or frames
+    return frames[-1] if frames else None
+
+
 class StackTraces:
     """A ``GraphDebugInfo`` message, in either of its encodings."""
 
@@ -48,11 +56,9 @@ class StackTraces:
         self._info = _parse("GraphDebugInfo", encoded)
 
     def source(self, node: str, function: str | None) -> SourceLine | None:
-        """The innermost frame of the user's own code; failing that, of a library other than the framework."""
+        """The line that made a node."""
         keys = [f"{node}@{function}"] if function else [f"{node}@", node]
-        frames = [frame for key in keys for frame in self._frames(key) if not _matches(_FRAMEWORK, frame)]
-        frames = [frame for frame in frames if not _matches(_INSTALLED, frame)] or frames
-        return frames[-1] if frames else None
+        return users_line(frame for key in keys for frame in self._frames(key))
 
     def _frames(self, key: str) -> Iterator[SourceLine]:
         info = self._info

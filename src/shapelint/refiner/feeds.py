@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from shapelint.diagnostics import Code, note, run_error
+from shapelint.diagnostics import Code, Diagnostic, join_words, note, run_error, warning
 from shapelint.refiner.results import NodeResult
 from shapelint.refiner.symbols import SymbolTable
 from shapelint.types import UNKNOWN, UNKNOWN_SHAPE, Dim, Shape, TensorType
@@ -20,6 +20,8 @@ class Feed(NamedTuple):
     """What the tensor's unnamed sizes are called after, if not its node."""
     promised: Shape = UNKNOWN_SHAPE
     """What a signature lets its clients feed. A computed size that this leaves open is not kept."""
+    is_request: bool = False
+    """The shape is one that a client will send, so it must fit what is declared and cannot override that."""
 
     @property
     def tensor(self) -> str:
@@ -33,6 +35,10 @@ class Feed(NamedTuple):
         if result.inputs and self.promised.rank is not None and self.promised.rank == declared.shape.rank:
             opened = [UNKNOWN if given is UNKNOWN else had for given, had in zip(self.promised, declared.shape)]
             declared = declared._replace(shape=Shape.of(opened))
+        if self.is_request:
+            accepted, refusal = self._accepted(declared.shape)
+            result = result._replace(diagnostics=(*result.diagnostics, *refusal))
+            return self._replace(shape=accepted, is_request=False).apply(result, symbols)
         shape = self.shape if self.shape.rank is not None else declared.shape
         if shape.rank is not None:
             kept = declared.shape if declared.shape.rank == shape.rank else Shape.unknown(shape.rank)
@@ -45,6 +51,24 @@ class Feed(NamedTuple):
             diagnostics += (note(Code.INPUT_OVERRIDE, message),)
         fed = TensorType(declared.dtype, shape, None, declared.handle)
         return _with_output(result, self.port, fed)._replace(diagnostics=diagnostics)
+
+    def _accepted(self, declared: Shape) -> tuple[Shape, list[Diagnostic]]:
+        """What of a request's shape gets into the graph, and why the rest does not."""
+        what = f"'{self.label or self.tensor}' is fed {self.shape}"
+        shape = self.shape
+        diagnostics = []
+        for owner, limit in (("graph", numbers_only(declared)), ("signature", self.promised)):
+            if shape.rank is None or limit.rank is None:
+                continue
+            message = f"{what}, but the {owner} takes {limit}"
+            if shape.merge(limit) is None:
+                code = Code.SHAPE_MISMATCH if shape.rank == limit.rank else Code.RANK_MISMATCH
+                return UNKNOWN_SHAPE, [run_error(code, message)]
+            sizes = [size if fixed is UNKNOWN or size is UNKNOWN else fixed for size, fixed in zip(shape, limit)]
+            if needs := [f"{size} is {fixed}" for size, fixed in zip(shape, sizes) if size != fixed]:
+                diagnostics.append(warning(Code.FIXED_SIZE, f"{message}, so it fits only if {join_words(needs)}"))
+            shape = Shape.of(sizes)
+        return shape, diagnostics
 
     def contradicts(self, declared: Shape) -> bool:
         if self.shape.rank is None or declared.rank is None:

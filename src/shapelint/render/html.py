@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -18,11 +19,22 @@ _METADATA = Markup(
 
 
 def render(results: Sequence[FileResult]) -> str:
-    style = Markup(Path(__file__).with_name("html.css").read_text("utf-8"))
-    head = tag("head", _METADATA, tag("title", f"shapelint: {summary(results)}"), tag("style", style))
+    head = tag("head", _METADATA, tag("title", f"shapelint: {summary(results)}"), tag("style", Markup(_style())))
     sections = [tag("section", *_file(result)) for result in results if result.diagnostics or result.failure]
     body = tag("body", tag("h1", "shapelint"), tag("p", summary(results)), *sections)
     return f"<!DOCTYPE html>\n{tag('html', head, body, lang='en')}\n"
+
+
+def render_fragment(result: FileResult) -> str:
+    """For a notebook, whose own page the style must not reach."""
+    rules = re.sub(r":root|\bbody\b", "&", _style())
+    style = tag("style", Markup(f".shapelint {{ {rules} & {{ margin: 0; }} }}"))
+    findings = _file(result) if result.diagnostics else ()
+    return str(tag("div", style, *findings, tag("p", summary([result])), class_="shapelint"))
+
+
+def _style() -> str:
+    return Path(__file__).with_name("html.css").read_text("utf-8")
 
 
 def _file(result: FileResult) -> Iterator[Markup]:

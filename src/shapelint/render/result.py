@@ -25,6 +25,8 @@ class FileResult(NamedTuple):
     """Why the file could not be checked, in a sentence that names it."""
     skipped: bool = False
     """It is no graph, and the user asked to pass over such files."""
+    traceback: tuple[str, ...] = ()
+    """If the failure is an exception in the user's code, the lines that Python would print."""
 
     @property
     def has_errors(self) -> bool:

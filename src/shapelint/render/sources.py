@@ -1,11 +1,12 @@
 """Reading the lines of code that a graph's debug info names.
 
 A graph is untrusted, and what we print may end up in a public log. So the only lines shown are code in ordinary source
-files that really lie under a root that the user chose.
+files that really lie under a root that the user chose, and in the cells of the notebook that we are running in.
 """
 
 from __future__ import annotations
 
+import linecache
 import os
 import re
 from collections.abc import Iterable, Iterator
@@ -13,7 +14,7 @@ from pathlib import Path
 
 from shapelint.diagnostics import Diagnostic
 from shapelint.graph import SourceLine
-from shapelint.render.result import Excerpt
+from shapelint.render.result import Excerpt, FileResult
 
 _SUFFIXES = (".py", ".pyw", ".pyx", ".cc", ".cpp")
 _MAX_BYTES = 4 << 20
@@ -23,6 +24,10 @@ _SECRET = r"secret|credential|passw(or)?d|(api|private|access)_?key|(access|auth
 _PRIVATE_PART = rf"(?i)^\.|{_SECRET}|settings|(^|_)(keys?|tokens?)(\.|$)"
 _PRIVATE_LINE = rf"""(?i){_SECRET}|^[^(]*["']|^#|://[^/]*@|["'](?=[^"']*\d)[A-Z0-9+=_-]{{32}}"""
 """Where a secret could be: beside a telling word, in a string outside any call, in a comment, a URL or a long key."""
+
+
+def with_excerpts(name: str, diagnostics: tuple[Diagnostic, ...], source_root: Path | None = None) -> FileResult:
+    return FileResult(name, diagnostics, find_excerpts(diagnostics, source_root))
 
 
 def find_excerpts(diagnostics: Iterable[Diagnostic], source_root: Path | None) -> dict[SourceLine, Excerpt]:
@@ -43,6 +48,9 @@ def find_excerpts(diagnostics: Iterable[Diagnostic], source_root: Path | None) -
 
 
 def _read(file: str, source_root: Path | None) -> tuple[str, list[bytes]]:
+    match linecache.cache.get(file):
+        case (_, None, list(lines), _):  # no time of modification: the interpreter put it there, and it is no file
+            return file, [line.encode(errors="replace") for line in lines]
     for root, parts in _candidates(file, source_root):
         try:
             real_root = root.resolve()

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
-from attrs import asdict
+from attrs import asdict, evolve
 
 from shapelint.checks import CheckContext, Finding
 from shapelint.checks.releases import oldest_release
@@ -18,6 +18,7 @@ from shapelint.diagnostics import (
 from shapelint.diagnostics.plain import SCHEMA
 from shapelint.diagnostics.spelling import Spelling
 from shapelint.graph import split_tensor_name
+from shapelint.render import FileResult
 from shapelint.report import interface
 from shapelint.report.interface import Signature, plain_types
 from shapelint.report.requirements import Requirement, requirements_of
@@ -27,8 +28,9 @@ from shapelint.types import TensorType
 class Report:
     """The types of a graph's tensors, and what is wrong with it. Each part is worked out when it is first read."""
 
-    def __init__(self, context: CheckContext, findings: Iterable[Finding]) -> None:
+    def __init__(self, context: CheckContext, findings: Iterable[Finding], name: str = "<graph>") -> None:
         self._context = context
+        self._name = name
         self._findings = list(findings)
 
     @property
@@ -43,7 +45,20 @@ class Report:
             return ()
         from shapelint.report.diagnose import diagnose
 
-        return diagnose(self._context, self._findings)
+        renderer = partial(_diagnostic_text, self._name)
+        return tuple(evolve(each, renderer=renderer) for each in diagnose(self._context, self._findings))
+
+    def __str__(self) -> str:
+        """As ``check`` prints it."""
+        from shapelint.render import text
+
+        return str(text.render([_result_of(self)])).rstrip("\n")
+
+    def _repr_html_(self) -> str:
+        """What a notebook shows."""
+        from shapelint.render import html
+
+        return html.render_fragment(_result_of(self))
 
     def __getitem__(self, tensor: str) -> TensorType:
         """The type of a top-level tensor: ``node:1``, or ``node`` for its first output."""
@@ -115,6 +130,21 @@ class Report:
             "tensors": plain_types(self.tensors),
             "functions": {name: plain_types(tensors) for name, tensors in self.functions.items()},
         }
+
+
+def _result_of(report: Report) -> FileResult:
+    from shapelint.render.sources import with_excerpts
+
+    return with_excerpts(report._name, report.diagnostics)
+
+
+def _diagnostic_text(name: str, diagnostic: Diagnostic) -> str:
+    from shapelint.render import Page, text
+    from shapelint.render.sources import with_excerpts
+
+    page = Page()
+    text.add_diagnostics(page, with_excerpts(name, (diagnostic,)))
+    return str(page).rstrip("\n")
 
 
 def context_of(report: Report) -> CheckContext:

@@ -1,0 +1,13 @@
+"""Reading the objects of a running program.
+
+Each becomes a MetaGraph with signatures, as saving it would give, but without its weights. The modules that
+import TensorFlow are themselves imported only for one of its objects.
+"""
+
+from collections.abc import Callable
+from typing import TypeAlias
+
+from shapelint.types import Shape
+
+GivenShapes: TypeAlias = Callable[[str, int | None], Shape | None]
+"""The shape that the user gives to the input with this name and rank, if any."""

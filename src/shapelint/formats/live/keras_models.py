@@ -1,0 +1,154 @@
+"""Tracing a model of Keras 3 or of ``tf_keras`` for inference."""
+
+from __future__ import annotations
+
+import inspect
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, TypeAlias
+
+import tensorflow as tf
+from tensorflow.python.util import nest
+
+from shapelint.errors import UsageError
+from shapelint.formats.live import GivenShapes
+from shapelint.formats.live.builders import required_parameters
+from shapelint.formats.live.names import leaf_names
+from shapelint.formats.live.tracing import trace
+from shapelint.types import UNKNOWN, Shape
+
+_Arguments: TypeAlias = dict[str, Any]
+"""For parameters of a model's ``call``, a spec or a structure of specs."""
+
+_WRAP = "pass tf.function(lambda x: model(x), input_signature=[tf.TensorSpec(...)])"
+
+
+def is_layer(source: Any) -> bool:
+    return any(base.__name__ == "Layer" and "keras" in base.__module__ for base in type(source).__mro__)
+
+
+def trace_model(model: Any, given: GivenShapes) -> Any:
+    """The concrete function of ``model(inputs)``."""
+    is_keras_3 = hasattr(model, "_build_shapes_dict")
+    if is_keras_3 and (backend := sys.modules["keras"].backend.backend()) != "tensorflow":
+        raise UsageError(f"Keras runs on {backend}, and makes no TensorFlow graph: set KERAS_BACKEND=tensorflow")
+    if not model.built:
+        raise UsageError(f"the model '{model.name}' is not built: call it once, or start it with a keras.Input")
+    if getattr(model, "inputs", None):
+        return _trace_network(model)
+    return _trace_subclass(model, given)
+
+
+def _trace(model: Any, call: Callable[[dict[str, Any]], Any], specs: dict[str, Any], advice: str) -> Any:
+    """AutoGraph must be on for ``tf_keras`` to convert a layer's control flow, but has no business with ``call``."""
+    vars(call)["autograph_info__"] = None
+    function = tf.function(call, input_signature=[specs])
+    return trace(function.get_concrete_function, f"the model '{model.name}'", advice)
+
+
+def _trace_network(model: Any) -> Any:
+    """A functional or Sequential model declares its inputs, and its last layers name its outputs."""
+    network = getattr(model, "_functional", None) or model
+    structure = network.input
+    tensors = nest.flatten(structure)
+    names = leaf_names(structure, [_layer_name(tensor) for tensor in tensors])
+    output_names = [_layer_name(tensor) for tensor in nest.flatten(network.output)]
+
+    def call(inputs: dict[str, Any]) -> Any:
+        outputs = model(nest.pack_sequence_as(structure, [inputs[name] for name in names]))
+        return dict(zip(leaf_names(outputs, output_names), nest.flatten(outputs)))
+
+    return _trace(model, call, dict(zip(names, map(_spec_of, tensors))), "the model must run on its own inputs")
+
+
+def _layer_name(tensor: Any) -> str:
+    return str(tensor._keras_history[0].name)
+
+
+def _spec_of(tensor: Any) -> Any:
+    if hasattr(tensor, "type_spec"):
+        return tensor.type_spec
+    if tensor.sparse:
+        return tf.SparseTensorSpec(tensor.shape, tensor.dtype)
+    return (tf.RaggedTensorSpec if getattr(tensor, "ragged", False) else tf.TensorSpec)(tensor.shape, tensor.dtype)
+
+
+def _trace_subclass(model: Any, given: GivenShapes) -> Any:
+    """Such a model remembers one call, and takes others too. Its code may fix in the graph any size that it is told.
+
+    So the batch and the sizes that the user changes are left open, unless the code cannot do without them.
+    """
+    arguments = _remembered_arguments(model)
+    for name in required_parameters(model.call):
+        if name not in arguments:
+            if (shape := given(name, None)) is None or shape.rank is None:
+                raise UsageError(
+                    f"the model '{model.name}' does not say what its argument '{name}' is: give that input a shape, "
+                    f"or {_WRAP}"
+                )
+            arguments[name] = tf.TensorSpec([None] * shape.rank, _input_dtype(model))
+    specs = nest.flatten(arguments)
+    names = leaf_names(arguments, [str(path[0]) for path in nest.yield_flat_paths(arguments)], skip=1)
+    first = next(iter(inspect.signature(model.call).parameters))
+
+    def call(inputs: dict[str, Any]) -> Any:
+        packed = nest.pack_sequence_as(arguments, [inputs[name] for name in names])
+        return model(packed.pop(first), **packed)
+
+    def attempt(is_open: bool) -> Any:
+        resized = {name: _resized(spec, given(name, spec.shape.rank), is_open) for name, spec in zip(names, specs)}
+        return _trace(model, call, resized, f"if it takes other dtypes or arguments, {_WRAP}")
+
+    if getattr(model.call, "input_signature", None) is None:
+        with suppress(UsageError):
+            return attempt(is_open=True)
+        return attempt(is_open=False)
+    return _trace(model, call, dict(zip(names, specs)), "its call must run on its own input signature")
+
+
+def _resized(spec: Any, wanted: Shape | None, is_open: bool) -> Any:
+    if not isinstance(spec, tf.TensorSpec) or not spec.shape.rank:
+        return spec
+    sizes = spec.shape.as_list()
+    if is_open:
+        sizes[0] = None
+    if wanted is not None and wanted.rank is not None:
+        if wanted.rank != len(sizes):
+            sizes = [None] * wanted.rank
+        for axis, size in enumerate(wanted):
+            if size is not UNKNOWN and size != sizes[axis]:
+                sizes[axis] = size if isinstance(size, int) and not is_open else None
+    return tf.TensorSpec(sizes, spec.dtype)
+
+
+def _remembered_arguments(model: Any) -> _Arguments:
+    parameters = list(inspect.signature(model.call).parameters)
+    if signature := getattr(model.call, "input_signature", None):
+        return dict(zip(parameters, signature))
+    if saved := hasattr(model, "save_spec") and model.save_spec(dynamic_batch=False):
+        arguments = {**dict(zip(parameters, saved[0])), **saved[1]}
+        return {name: nest.map_structure(_unnamed, specs) for name, specs in arguments.items()}
+    shapes = getattr(model, "_build_shapes_dict", None) or {"": getattr(model, "_build_input_shape", None)}
+    by_parameter = {name: shapes.get(f"{name}_shape") for name in parameters}
+    if len(shapes) == 1 and not any(by_parameter.values()):  # `build` has its own name for the first
+        by_parameter = {parameters[0]: next(iter(shapes.values()))}
+    return {name: _specs(shape, _input_dtype(model)) for name, shape in by_parameter.items() if shape is not None}
+
+
+def _unnamed(spec: Any) -> Any:
+    return tf.TensorSpec(spec.shape, spec.dtype) if isinstance(spec, tf.TensorSpec) else spec
+
+
+def _specs(shapes: Any, dtype: str) -> Any:
+    """A structure of shapes, in which a shape is itself a sequence, as one of specs."""
+    if isinstance(shapes, dict):
+        return {key: _specs(each, dtype) for key, each in shapes.items()}
+    if all(size is None or isinstance(size, int) for size in shapes):
+        return tf.TensorSpec(list(shapes), dtype)
+    return (tuple if isinstance(shapes, tuple) else list)(_specs(each, dtype) for each in shapes)
+
+
+def _input_dtype(model: Any) -> str:
+    """Keras 3 remembers no dtypes, and assumes this one too when it exports a model."""
+    return str(getattr(model, "input_dtype", None) or model.dtype or "float32")

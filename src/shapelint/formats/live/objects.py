@@ -1,0 +1,95 @@
+"""Which functions each kind of object stands for."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Mapping
+from typing import Any
+
+import tensorflow as tf
+from tensorflow.python.trackable.base import Trackable
+
+from shapelint.errors import UsageError
+from shapelint.formats.live import GivenShapes, keras_models
+from shapelint.formats.live.assembler import Assembler
+from shapelint.formats.live.builders import required_parameters
+from shapelint.formats.live.datasets import add_dataset
+from shapelint.formats.live.tracing import trace
+from shapelint.graph import Model
+from shapelint.graph.signatures import DEFAULT
+
+_ConcreteFunction = tf.types.experimental.ConcreteFunction
+_Function = tf.types.experimental.GenericFunction
+
+
+def name_of(source: Any) -> str:
+    """What stands in a report where a file's path would."""
+    if isinstance(source, tf.data.Dataset):
+        name = "dataset"
+    elif isinstance(source, _ConcreteFunction):
+        name = source.graph.name
+    else:
+        name = getattr(source, "__name__", None) or getattr(source, "name", None) or "graph"
+    return f"<{str(name).strip('<>')}>"
+
+
+def read_object(source: Any, given: GivenShapes) -> Model:
+    assembler = Assembler()
+    if isinstance(source, tf.__internal__.FuncGraph):
+        assembler.add_signature(DEFAULT, source)
+    elif isinstance(source, tf.Graph):
+        assembler.add_graph(source)
+    elif isinstance(source, tf.data.Dataset):
+        add_dataset(assembler, source)
+    else:
+        functions = _functions(source, given)
+        for key, function in functions.items():
+            assembler.add_signature(key, function, scope=key.strip("_") if len(functions) > 1 else "")
+    return assembler.model()
+
+
+def _functions(source: Any, given: GivenShapes) -> dict[str, Any]:
+    """Concrete functions, by the keys of the signatures that they are to be."""
+    if isinstance(source, _ConcreteFunction | _Function):
+        return {DEFAULT: _concrete(source)}
+    if keras_models.is_layer(source):
+        return {DEFAULT: keras_models.trace_model(source, given)}
+    if not isinstance(source, Trackable) or isinstance(source, tf.Variable):
+        raise UsageError(
+            f"this {type(source).__name__} has no graph: pass a tf.function with an input signature, a concrete "
+            "function, a built Keras model, a tf.Module, a tf.data.Dataset or a tf.Graph"
+        )
+    signatures = source if isinstance(source, Mapping) else getattr(source, "signatures", None)
+    functions = signatures if isinstance(signatures, Mapping) and signatures else _methods(source)
+    if not functions:
+        raise UsageError(
+            "the module has no signature: give one of its tf.functions an input_signature, "
+            "or pass that function's get_concrete_function(tf.TensorSpec(...))"
+        )
+    return {key: _concrete(function) for key, function in functions.items()}
+
+
+def _methods(module: Any) -> dict[str, Any]:
+    """The functions of a module that say what they take. No property is evaluated to find them."""
+    found = {
+        name: getattr(module, name)
+        for name in dir(module)
+        if isinstance(inspect.getattr_static(module, name, None), _ConcreteFunction | _Function)
+    }
+    return {
+        name: function
+        for name, function in found.items()
+        if isinstance(function, _ConcreteFunction) or function.input_signature is not None
+    }
+
+
+def _concrete(function: Any) -> Any:
+    if isinstance(function, _ConcreteFunction):
+        return function
+    name = function.__name__
+    if function.input_signature is None and required_parameters(function):
+        raise UsageError(
+            f"the tf.function '{name}' does not say what it takes: give it an input_signature, "
+            "or pass its get_concrete_function(tf.TensorSpec(...))"
+        )
+    return trace(function.get_concrete_function, f"'{name}'", "pass one that runs on its input signature")
