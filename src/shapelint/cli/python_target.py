@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import gc
 import os
+import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
@@ -14,6 +15,9 @@ from typing import Any, NamedTuple
 
 from shapelint.diagnostics.spelling import Spelling
 from shapelint.errors import ShapelintError, UsageError
+
+_TERMINAL_STYLE = r"\x1b\[\d+m"
+"""Keras puts these in its messages."""
 
 
 class UserCodeError(ShapelintError):
@@ -151,4 +155,4 @@ def _traceback(error: BaseException) -> tuple[str, ...]:
     summary = TracebackException.from_exception(error)
     machinery = (__file__, "<frozen importlib", "contextlib.py", os.path.join("importlib", "__init__.py"))
     summary.stack[:] = [frame for frame in summary.stack if not any(part in frame.filename for part in machinery)]
-    return tuple("".join(summary.format()).splitlines())
+    return tuple(re.sub(_TERMINAL_STYLE, "", "".join(summary.format())).splitlines())

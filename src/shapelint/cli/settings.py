@@ -101,7 +101,7 @@ class Settings(NamedTuple):
         except Exception as error:
             if self.skip_unrecognized and isinstance(error, NotAGraphError) and isinstance(target, str):
                 return FileResult(name, skipped=True)
-            names_file = isinstance(error, LoadError) and target != STDIN
+            names_file = isinstance(error, LoadError) and isinstance(target, str) and target != STDIN
             failure = ("" if names_file else f"{name}: ") + describe_failure(error)
             return FileResult(name, failure=failure, traceback=users_traceback(error))
 

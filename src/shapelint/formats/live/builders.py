@@ -18,7 +18,7 @@ from shapelint.errors import UsageError
 from shapelint.graph.debug_info import SourceLine, users_line
 
 _KERAS = ("keras.", "tf_keras.")
-_BASE_MODULES = frozenset(["keras.src.ops.operation", "tf_keras.src.engine.base_layer"])
+_BASE_MODULES = frozenset(["keras.src.ops.operation", "keras.src.engine.base_layer", "tf_keras.src.engine.base_layer"])
 """Every layer runs an ``__init__`` from one of these."""
 _NETWORKS = frozenset(["Functional", "Sequential"])
 

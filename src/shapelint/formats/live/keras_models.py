@@ -18,6 +18,8 @@ from shapelint.formats.live.names import leaf_names
 from shapelint.formats.live.tracing import trace
 from shapelint.types import UNKNOWN, Shape
 
+_Specs: TypeAlias = dict[str, Any]
+"""The spec of each input tensor, by its name."""
 _Arguments: TypeAlias = dict[str, Any]
 """For parameters of a model's ``call``, a spec or a structure of specs."""
 
@@ -36,30 +38,37 @@ def trace_model(model: Any, given: GivenShapes) -> Any:
     if not model.built:
         raise UsageError(f"the model '{model.name}' is not built: call it once, or start it with a keras.Input")
     if getattr(model, "inputs", None):
-        return _trace_network(model)
+        return _trace_network(model, given)
     return _trace_subclass(model, given)
 
 
-def _trace(model: Any, call: Callable[[dict[str, Any]], Any], specs: dict[str, Any], advice: str) -> Any:
-    """AutoGraph must be on for ``tf_keras`` to convert a layer's control flow, but has no business with ``call``."""
+def _trace(model: Any, call: Callable[[_Specs], Any], choices: list[_Specs], advice: str) -> Any:
+    """``call``, traced for the first of ``choices`` that the model's code can work with."""
+    # AutoGraph must be on for `tf_keras` to convert a layer's control flow, but has no business with `call` itself.
     vars(call)["autograph_info__"] = None
-    function = tf.function(call, input_signature=[specs])
-    return trace(function.get_concrete_function, f"the model '{model.name}'", advice)
+    *preferred, last = [tf.function(call, input_signature=[specs]).get_concrete_function for specs in choices]
+    for attempt in preferred:
+        with suppress(Exception):
+            return attempt()
+    return trace(last, f"the model '{model.name}'", advice)
 
 
-def _trace_network(model: Any) -> Any:
+def _trace_network(model: Any, given: GivenShapes) -> Any:
     """A functional or Sequential model declares its inputs, and its last layers name its outputs."""
     network = getattr(model, "_functional", None) or model
-    structure = network.input
-    tensors = nest.flatten(structure)
-    names = leaf_names(structure, [_layer_name(tensor) for tensor in tensors])
+    tensors = nest.flatten(network.input)
+    names = leaf_names(network.input, [_layer_name(tensor) for tensor in tensors])
     output_names = [_layer_name(tensor) for tensor in nest.flatten(network.output)]
 
-    def call(inputs: dict[str, Any]) -> Any:
-        outputs = model(nest.pack_sequence_as(structure, [inputs[name] for name in names]))
+    def call(inputs: _Specs) -> Any:
+        outputs = model(nest.pack_sequence_as(network.input, [inputs[name] for name in names]))
         return dict(zip(leaf_names(outputs, output_names), nest.flatten(outputs)))
 
-    return _trace(model, call, dict(zip(names, map(_spec_of, tensors))), "the model must run on its own inputs")
+    specs = dict(zip(names, map(_spec_of, tensors)))
+    choices = [specs]
+    if any(given(name, spec.shape.rank) for name, spec in specs.items()):  # Keras holds no call to the declared batch
+        choices.insert(0, nest.map_structure(_any_batch, specs))
+    return _trace(model, call, choices, "pass one that runs on its own inputs")
 
 
 def _layer_name(tensor: Any) -> str:
@@ -68,7 +77,7 @@ def _layer_name(tensor: Any) -> str:
 
 def _spec_of(tensor: Any) -> Any:
     if hasattr(tensor, "type_spec"):
-        return tensor.type_spec
+        return _unnamed(tensor.type_spec)
     if tensor.sparse:
         return tf.SparseTensorSpec(tensor.shape, tensor.dtype)
     return (tf.RaggedTensorSpec if getattr(tensor, "ragged", False) else tf.TensorSpec)(tensor.shape, tensor.dtype)
@@ -82,50 +91,53 @@ def _trace_subclass(model: Any, given: GivenShapes) -> Any:
     arguments = _remembered_arguments(model)
     for name in required_parameters(model.call):
         if name not in arguments:
-            if (shape := given(name, None)) is None or shape.rank is None:
-                raise UsageError(
-                    f"the model '{model.name}' does not say what its argument '{name}' is: give that input a shape, "
-                    f"or {_WRAP}"
-                )
-            arguments[name] = tf.TensorSpec([None] * shape.rank, _input_dtype(model))
-    specs = nest.flatten(arguments)
-    names = leaf_names(arguments, [str(path[0]) for path in nest.yield_flat_paths(arguments)], skip=1)
+            arguments[name] = _given_argument(model, name, given(name, None))
+    parameters = [path[0] for path in nest.yield_flat_paths(arguments)]
+    names = leaf_names(arguments, parameters, skip=1)
     first = next(iter(inspect.signature(model.call).parameters))
 
-    def call(inputs: dict[str, Any]) -> Any:
+    def call(inputs: _Specs) -> Any:
         packed = nest.pack_sequence_as(arguments, [inputs[name] for name in names])
         return model(packed.pop(first), **packed)
 
-    def attempt(is_open: bool) -> Any:
-        resized = {name: _resized(spec, given(name, spec.shape.rank), is_open) for name, spec in zip(names, specs)}
-        return _trace(model, call, resized, f"if it takes other dtypes or arguments, {_WRAP}")
-
+    specs = dict(zip(names, nest.flatten(arguments)))
+    choices = [specs]
     if getattr(model.call, "input_signature", None) is None:
-        with suppress(UsageError):
-            return attempt(is_open=True)
-        return attempt(is_open=False)
-    return _trace(model, call, dict(zip(names, specs)), "its call must run on its own input signature")
+        wanted = {name: given(name, spec.shape.rank) for name, spec in specs.items()}
+        opened = {name: _resized(spec, wanted[name], is_open=True) for name, spec in specs.items()}
+        exact = {name: _resized(spec, wanted[name], is_open=False) for name, spec in specs.items()}
+        choices = [nest.map_structure(_any_batch, opened), nest.map_structure(_any_batch, exact), exact]
+    return _trace(model, call, choices, f"if it takes other dtypes or arguments, {_WRAP}")
+
+
+def _given_argument(model: Any, name: str, shape: Shape | None) -> Any:
+    if shape is None or shape.rank is None:
+        problem = f"the model '{model.name}' does not say what its argument '{name}' is"
+        raise UsageError(f"{problem}: give that input a shape, or {_WRAP}")
+    return tf.TensorSpec([None] * shape.rank, _input_dtype(model))
+
+
+def _any_batch(spec: Any) -> Any:
+    if not isinstance(spec, tf.TensorSpec) or not spec.shape.rank:
+        return spec
+    return tf.TensorSpec([None, *spec.shape[1:]], spec.dtype)
 
 
 def _resized(spec: Any, wanted: Shape | None, is_open: bool) -> Any:
-    if not isinstance(spec, tf.TensorSpec) or not spec.shape.rank:
+    """``spec``, in which each size that differs from the ``wanted`` one is that number, or is left open."""
+    if not isinstance(spec, tf.TensorSpec) or wanted is None or wanted.rank is None:
         return spec
-    sizes = spec.shape.as_list()
-    if is_open:
-        sizes[0] = None
-    if wanted is not None and wanted.rank is not None:
-        if wanted.rank != len(sizes):
-            sizes = [None] * wanted.rank
-        for axis, size in enumerate(wanted):
-            if size is not UNKNOWN and size != sizes[axis]:
-                sizes[axis] = size if isinstance(size, int) and not is_open else None
+    sizes = spec.shape.as_list() if spec.shape.rank == wanted.rank else [None] * wanted.rank
+    for axis, size in enumerate(wanted):
+        if size is not UNKNOWN and size != sizes[axis]:
+            sizes[axis] = size if isinstance(size, int) and not is_open else None
     return tf.TensorSpec(sizes, spec.dtype)
 
 
 def _remembered_arguments(model: Any) -> _Arguments:
     parameters = list(inspect.signature(model.call).parameters)
     if signature := getattr(model.call, "input_signature", None):
-        return dict(zip(parameters, signature))
+        return dict(zip(parameters, nest.map_structure(_unnamed, signature)))
     if saved := hasattr(model, "save_spec") and model.save_spec(dynamic_batch=False):
         arguments = {**dict(zip(parameters, saved[0])), **saved[1]}
         return {name: nest.map_structure(_unnamed, specs) for name, specs in arguments.items()}
@@ -137,6 +149,7 @@ def _remembered_arguments(model: Any) -> _Arguments:
 
 
 def _unnamed(spec: Any) -> Any:
+    """Keras's own name in a spec would win over the user's."""
     return tf.TensorSpec(spec.shape, spec.dtype) if isinstance(spec, tf.TensorSpec) else spec
 
 

@@ -64,19 +64,21 @@ def named_inputs(graph: Any) -> Named:
     ]
     if sum(count for _, _, count in leaves) != len(placeholders):  # as in a function that was cut out of a v1 graph
         return {each.op.name: [each] for each in placeholders}
+    keys = [path[2:] for path, _, _ in leaves]
     namespace, named, remaining = Namespace(), {}, iter(placeholders)
     for path, spec, count in leaves:
         components = list(islice(remaining, count))
-        named[namespace.claim(_input_name(path[2:], spec, components[0].op))] = components
+        key = path[2:]  # past the choice of args or kwargs, and of one argument
+        named[namespace.claim(_input_name(key, spec, components[0].op, keys.count(key) > 1))] = components
     return named
 
 
-def _input_name(path: tuple[Any, ...], spec: Any, placeholder: Any) -> str:
+def _input_name(key: tuple[Any, ...], spec: Any, placeholder: Any, is_shared: bool) -> str:
     """The name in the spec, if the user wrote it; else the key within the argument; else the argument's name."""
     stated = placeholder.node_def.attr["_user_specified_name"].s.decode() or placeholder.name
     name = getattr(spec, "name", None)
-    if name != stated and any(isinstance(step, str) for step in path):
-        return "/".join(map(str, path))
+    if name != stated and any(isinstance(step, str) for step in key):
+        return "/".join(map(str, (stated, *key) if is_shared else key))
     return str(name or stated)
 
 

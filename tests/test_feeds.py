@@ -1,0 +1,73 @@
+"""Requests, and shapes for all inputs of a rank."""
+
+import pytest
+
+from shapelint import UsageError, analyze
+from tests.checks.models import info, meta_graph
+from tests.graphs import Graph
+
+
+def placeholders(**shapes):
+    g = Graph()
+    for name, shape in shapes.items():
+        g.op("Relu", g.placeholder(name, shape), name=f"{name}_out")
+    return g
+
+
+def found(report):
+    return [(each.severity.value, each.code.value, each.message) for each in report.diagnostics]
+
+
+def test_a_request_that_fits_is_followed():
+    report = analyze(placeholders(x=[None, 32]).proto, feeds={"x": [8, None]})
+    assert not report.diagnostics
+    assert str(report["x_out"].shape) == "[8, 32]"
+
+
+@pytest.mark.parametrize(("shape", "code"), [([8, 224], "shape-mismatch"), ([8], "rank-mismatch")])
+def test_a_request_does_not_override_the_graph(shape, code):
+    report = analyze(placeholders(x=[None, 32]).proto, feeds={"x": shape})
+    assert found(report) == [("error", code, f"'x' is fed {shape}, but the graph takes [?, 32]")]
+    assert str(report["x_out"].shape) == "[x_0, 32]"
+
+
+def test_a_request_must_fit_the_signature_too():
+    model = meta_graph(placeholders(x=None), serving_default=({"image": info("x:0", shape=[-1, 32])}, {"y": "x_out:0"}))
+    assert analyze(model, feeds={"image": [1, 32]}).ok
+    assert found(analyze(model, feeds={"image": [1, 224]})) == [
+        ("error", "shape-mismatch", "'image' is fed [1, 224], but the signature takes [?, 32]")
+    ]
+
+
+def test_a_named_size_where_the_graph_has_a_number_is_a_warning():
+    report = analyze(placeholders(x=[1, None]).proto, feeds={"x": ["batch", "n"]})
+    assert found(report) == [
+        ("warning", "fixed-size", "'x' is fed [batch, n], but the graph takes [1, ?], so it fits only if batch is 1")
+    ]
+    assert str(report["x_out"].shape) == "[1, n]"
+
+
+def test_a_wildcard_takes_the_unnamed_inputs_of_its_rank():
+    g = placeholders(a=[None, None], b=[None, None], c=[None, None], d=[None], e=None, f=[None] * 3)
+    report = analyze(g.proto, inputs={"*": ["n", "s"], "**": ["n"]}, feeds={"c": [2, 3]})
+    shapes = [str(each.shape) for each in report.inputs.values()]
+    assert shapes == ["[n, s]", "[n, s]", "[2, 3]", "[n]", "[...]", "[f_0, f_1, f_2]"]
+
+
+def test_a_wildcard_keeps_to_the_signatures_inputs():
+    model = meta_graph(placeholders(x=[None], other=[None]), serve=({"ids": "x:0"}, {"y": "x_out:0"}))
+    report = analyze(model, inputs={"*": ["n"]})
+    assert [str(report[name].shape) for name in ("x", "other")] == ["[n]", "[other_0]"]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"inputs": {"*": [1, 2, 3]}}, "no input is declared with that rank"),
+        ({"inputs": {"x": [1]}, "feeds": {"x": [1]}}, "both as an input and a feed"),
+        ({"feeds": [[1]]}, "feeds must map names to shapes"),
+    ],
+)
+def test_wrong_usage(options, message):
+    with pytest.raises(UsageError, match=message):
+        analyze(placeholders(x=[None]).proto, **options)
