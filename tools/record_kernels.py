@@ -6,10 +6,11 @@ Install the ``tensorflow`` wheel, not ``tensorflow-cpu``: it lists its GPU kerne
 from collections import defaultdict
 from collections.abc import Iterator
 
+import tensorflow as tf
 from tensorflow.python.framework.kernels import get_all_registered_kernels
 
 from shapelint.registry import catalogue
-from shapelint.registry.kernels import DEVICES
+from shapelint.registry.kernels import DEVICES, XLA_DEVICES
 from shapelint.types import dtypes
 
 Group = frozenset[tuple[str, frozenset[int]]]
@@ -18,11 +19,12 @@ Group = frozenset[tuple[str, frozenset[int]]]
 
 def registered() -> dict[tuple[str, str], set[Group]]:
     """The kernels by op and device, but for those that a node has to ask for by their label."""
+    tf.function(tf.negative, jit_compile=True)(tf.ones(1))  # XLA registers its kernels when it first compiles
     found = defaultdict(set)
     for kernel in get_all_registered_kernels().kernel:
         typed = [(each.name, frozenset(each.allowed_values.list.type)) for each in kernel.constraint]
-        for device in DEVICES:
-            if kernel.device_type in (device, "DEFAULT") and not kernel.label:
+        for device in DEVICES if kernel.device_type == "DEFAULT" else [kernel.device_type]:
+            if not kernel.label:
                 found[kernel.op, device].add(frozenset((attr, allowed) for attr, allowed in typed if allowed))
     return found
 
@@ -46,8 +48,9 @@ def spell(device: str, group: Group) -> str:
 
 
 def kernel_lines(kernels: dict[tuple[str, str], set[Group]]) -> Iterator[str]:
+    devices = [*DEVICES, *XLA_DEVICES.values()]
     for op in catalogue.lines():
-        if fields := sorted(spell(device, group) for device in DEVICES for group in merged(kernels[op, device])):
+        if fields := sorted(spell(device, group) for device in devices for group in merged(kernels[op, device])):
             yield "\t".join([op, *fields])
 
 

@@ -14,6 +14,7 @@ from shapelint.checks.locating import as_loaded
 from shapelint.checks.nearest_sizes import check_nodes_at_given_sizes
 from shapelint.checks.recorded import check_recorded_shapes
 from shapelint.checks.releases import check_release, check_unknown_attrs
+from shapelint.checks.runtimes import as_compiled, must_compile
 from shapelint.checks.satisfiability import check_satisfiability
 from shapelint.checks.side_files import check_side_files
 from shapelint.checks.signatures import check_collections, check_loading_nodes, check_signatures
@@ -21,7 +22,15 @@ from shapelint.diagnostics import Code
 
 
 def _check_bodies(context: CheckContext) -> Iterator[Finding]:
-    return as_loaded(context, chain(check_links(context), check_nodes_at_given_sizes(context)))
+    return as_loaded(context, chain(check_links(context), as_compiled(context, check_nodes_at_given_sizes(context))))
+
+
+def _check_compilation(context: CheckContext) -> Iterator[Finding]:
+    """Most graphs compile nothing, and need not load the checks of what does."""
+    if context.options.runtime == "xla" or any(map(must_compile, context.inference.instances)):
+        from shapelint.checks.xla import check_compilation
+
+        yield from check_compilation(context)
 
 
 _FOR_ANY_RUNTIME = (
@@ -43,6 +52,7 @@ _FOR_TENSORFLOW = (
     check_release,
     check_callbacks,
     check_placement,
+    _check_compilation,
     check_loading_nodes,
     check_collections,
     check_loaded_resources,

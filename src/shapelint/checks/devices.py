@@ -60,7 +60,7 @@ def check_callbacks(context: CheckContext) -> Iterator[Finding]:
 
 
 def check_placement(context: CheckContext) -> Iterator[Finding]:
-    if context.options.device is None:
+    if context.options.device is None or context.options.runtime == "xla":
         return iter(())
     target = _Target(context, context.options.device)
     judge = cache(target.diagnostics)
@@ -192,10 +192,4 @@ class _Target:
 
 
 def _lack(op: BoundOp, devices: list[str]) -> str:
-    """Which kernel is missing, by the attrs that keep the nearest ones from fitting."""
-    lack = f"{op.name} has no {' or '.join(devices)} kernel"
-    groups = [group for device in devices for group in kernels.groups(op.name, device)]
-    if not groups:
-        return lack
-    attrs = min((kernels.misfits(group, op.attrs) for group in groups), key=len)
-    return f"{lack} for " + " and ".join(f"{attr}={','.join(kernels.dtype_names(op.attrs[attr]))}" for attr in attrs)
+    return kernels.describe_lack(op.name, op.attrs, devices, " or ".join(devices))

@@ -77,6 +77,7 @@ class Code(_Spelt):
     DAMAGED_FILE = "damaged-file"
     UNSUPPORTED_RELEASE = "unsupported-release"
     NO_KERNEL = "no-kernel"
+    NOT_COMPILABLE = "not-compilable"
     UNAVAILABLE_DEVICE = "unavailable-device"
     PYTHON_CALLBACK = "python-callback"
 

@@ -6,7 +6,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cache
 from typing import Any, TypeAlias
 
@@ -14,6 +14,8 @@ from shapelint.errors import UsageError
 from shapelint.registry import catalogue
 
 DEVICES = ("CPU", "GPU")
+XLA_DEVICES = {"CPU": "XLA_CPU_JIT", "GPU": "XLA_GPU_JIT"}
+"""The names under which the ops are recorded that XLA compiles for each device."""
 
 Group: TypeAlias = Mapping[str, list[str]]
 """The dtypes that some kernels take, by attr. An attr that is not there may be anything."""
@@ -50,6 +52,14 @@ def misfits(group: Group, attrs: Mapping[str, Any]) -> list[str]:
 def dtype_names(value: Any) -> list[str]:
     """The dtypes in the value of a ``type`` or ``list(type)`` attr."""
     return list(map(str, value if isinstance(value, tuple) else [value]))
+
+
+def describe_lack(op: str, attrs: Mapping[str, Any], devices: Iterable[str], kind: str) -> str:
+    """Which kernel is missing, by the attrs that keep the nearest ones from fitting."""
+    lack = f"{op} has no {kind} kernel"
+    unfit = min((misfits(group, attrs) for device in devices for group in groups(op, device)), key=len, default=[])
+    wanted = [f"{attr}={','.join(dtype_names(attrs[attr]))}" for attr in unfit]
+    return f"{lack} for {' and '.join(wanted)}" if wanted else lack
 
 
 def exists(op: str, attrs: Mapping[str, Any], device: str) -> bool:

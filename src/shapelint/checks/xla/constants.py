@@ -1,0 +1,61 @@
+"""Inputs that must be known when XLA compiles, and that only a run can give."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from shapelint.checks.finding import Finding
+from shapelint.checks.xla.binding_times import data_sizes_in, wanted_constants
+from shapelint.checks.xla.compiled import LOOPS, CompiledNode, Region
+from shapelint.checks.xla.views import DYNAMICALLY_SIZED
+from shapelint.diagnostics import Code, run_error
+from shapelint.refiner import ResolvedNode
+from shapelint.registry.xla import Need
+from shapelint.types import Symbol, is_data_dependent
+
+
+def check_constant_inputs(region: Region) -> Iterator[Finding]:
+    dynamic_sizes = _dynamic_sizes(region)
+    for node in region.nodes:
+        op = node.instance.node.op
+        for port, need in wanted_constants(op):
+            if reason := _why_not_constant(node, port, need, dynamic_sizes):
+                assert op.inputs is not None
+                message = f"XLA must know input '{op.inputs.name(port)}' when it compiles, but {reason}"
+                hint = "use a fixed size, such as the greatest possible one, and mask what is left over"
+                yield node.finding(run_error(Code.NOT_COMPILABLE, message, hint=hint))
+
+
+def _why_not_constant(node: CompiledNode, port: int, need: Need, dynamic: dict[Symbol, ResolvedNode]) -> str:
+    tensor, cause = node.instance.result.inputs[port], node.inputs[port].cause
+    if need is Need.PREFERRED or tensor.shape.size == 0:
+        return ""
+    if cause and not cause.sizes:
+        source = "a variable of the loop '{}'" if cause.node.op.name in LOOPS else "what '{}' draws at random"
+        return f"it depends on {source.format(cause.node.name)}"
+    if cause and (found := sorted(cause.sizes & dynamic.keys())):
+        return f"it depends on '{cause.node.name}', which divides a size that '{dynamic[found[0]].name}' decides"
+    if need is Need.VALUE and (found := sorted(data_sizes_in(tensor.value or ()) & dynamic.keys())):
+        return f"it depends on a size that '{dynamic[found[0]].name}' decides when it runs"
+    return ""
+
+
+def _dynamic_sizes(region: Region) -> dict[Symbol, ResolvedNode]:
+    """The sizes that only a run gives, with the nodes that make them.
+
+    An argument of the region that some node wants as a constant is one everywhere, as are the sizes that it decides.
+    """
+    compiled_in = {
+        argument
+        for node in region.nodes
+        for port, _ in wanted_constants(node.instance.node.op)
+        for argument in node.inputs[port].arguments
+    }
+    sizes = dict(region.branch_sizes)
+    for node in region.nodes:
+        if node.instance.node.op.name in DYNAMICALLY_SIZED:
+            data, result = node.inputs[0], node.instance.result
+            if (data.cause and not data.cause.sizes) or (data.arguments and data.arguments.isdisjoint(compiled_in)):
+                made = result.outputs[0].shape.symbols - result.inputs[0].shape.symbols
+                sizes.update(dict.fromkeys(filter(is_data_dependent, made), node.instance.node))
+    return sizes

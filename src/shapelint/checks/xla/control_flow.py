@@ -1,0 +1,67 @@
+"""Loops and branches, which XLA compiles once for all the ways that they may run."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from shapelint.checks.finding import Finding
+from shapelint.checks.xla.binding_times import wanted_constants
+from shapelint.checks.xla.compiled import LOOPS, CompiledNode, Region, ranks_differ, sizes_differ
+from shapelint.diagnostics import Code, Diagnostic, Severity, Stage, run_error
+from shapelint.types import dtypes
+
+_SKIPPED_HINT = "XLA compiles every branch and loop body, even one that does not run"
+
+
+def check_loop_variables(region: Region) -> Iterator[Finding]:
+    for node in region.nodes:
+        if node.instance.node.op.name in LOOPS and node.body_results:
+            yield from map(node.finding, _changing_variables(node))
+
+
+def _changing_variables(loop: CompiledNode) -> Iterator[Diagnostic]:
+    for port, (before, after) in enumerate(zip(loop.instance.result.inputs, loop.body_results[0])):
+        if ranks_differ(before.shape, after.shape) or sizes_differ(before.shape, after.shape):
+            message = (
+                f"XLA needs a loop to keep its shapes, but variable {port} goes from {before.shape} to {after.shape}"
+            )
+            hint = "give the variable its final shape before the loop, and update a slice of it"
+            yield run_error(Code.NOT_COMPILABLE, message, hint=hint)
+
+
+def check_branch_results(region: Region) -> Iterator[Finding]:
+    """Results that differ only in their sizes are padded to the larger."""
+    for node in region.nodes:
+        if node.instance.node.op.name in LOOPS:
+            continue
+        for port, (first, *others) in enumerate(zip(*node.body_results)):
+            if other := next((each for each in others if ranks_differ(first.shape, each.shape)), None):
+                message = f"XLA needs one rank for result {port}, but the branches give {first.shape} and {other.shape}"
+                yield node.finding(run_error(Code.NOT_COMPILABLE, message, hint=_SKIPPED_HINT))
+
+
+def check_skipped_code(region: Region) -> Iterator[Finding]:
+    """Faults that stop the compiler, and so are errors whether or not their nodes run."""
+    for node in region.nodes:
+        for diagnostic in node.instance.result.diagnostics:
+            if _is_conditional(node) and _stops_the_compiler(diagnostic, node):
+                yield node.finding(diagnostic.with_hint(_SKIPPED_HINT))
+
+
+def _is_conditional(node: CompiledNode) -> bool:
+    caller = node.instance.caller
+    while caller and caller.node.op.traits.is_inlined:
+        caller = caller.caller
+    return caller is not None
+
+
+def _stops_the_compiler(diagnostic: Diagnostic, node: CompiledNode) -> bool:
+    """Whether a fault lies in shapes and constants alone."""
+    if diagnostic.severity is not Severity.ERROR or diagnostic.stage is not Stage.RUN or diagnostic.accepted_by:
+        return False
+    result = node.instance.result
+    if result.calls or any(tensor.dtype in (dtypes.VARIANT, dtypes.RESOURCE) for tensor in result.inputs):
+        return False
+    takes_constants = any(wanted_constants(node.instance.node.op))
+    is_about_shapes = diagnostic.code in (Code.SHAPE_MISMATCH, Code.RANK_MISMATCH)
+    return is_about_shapes or (diagnostic.code is Code.INVALID_ARGUMENT and takes_constants)

@@ -1,0 +1,48 @@
+"""Lists, which XLA turns into buffers of a fixed size, and what else cannot pass between XLA and TensorFlow."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from shapelint.checks.finding import Finding
+from shapelint.checks.xla.compiled import CompiledNode, Region
+from shapelint.diagnostics import Code, Diagnostic, run_error, warning
+from shapelint.types import ListHandle, TensorType, dtypes, ge
+
+_SIZE_HINT = "give the TensorArray a size, or maximum_iterations to the loop whose gradient is taken"
+
+
+def check_list_sizes(region: Region) -> Iterator[Finding]:
+    for node in region.nodes:
+        if diagnostic := _unbounded(node):
+            yield node.finding(diagnostic)
+
+
+def _unbounded(node: CompiledNode) -> Diagnostic | None:
+    op, inputs = node.instance.node.op, node.instance.result.inputs
+    is_open = op.name in ("EmptyTensorList", "TensorListReserve") and inputs[1].value == (-1,)
+    if is_open or (op.name == "TensorArrayV3" and op.attrs["dynamic_size"]):
+        return run_error(Code.NOT_COMPILABLE, "XLA needs a fixed size for the list, but it has none", hint=_SIZE_HINT)
+    if op.name == "TensorListSetItem" and op.attrs.get("resize_if_index_out_of_bounds"):
+        held, index = inputs[0].handle, inputs[1].value
+        if isinstance(held, ListHandle) and index and ge(index[0], held.length) is True:
+            message = f"XLA does not grow a list, so its length stays {held.length} in spite of this write"
+            return warning(Code.NOT_COMPILABLE, message, hint="give the TensorArray its final size")
+    return None
+
+
+def check_boundaries(region: Region) -> Iterator[Finding]:
+    if (launch := region.launch) is None:
+        return
+    for side, tensors in (("argument", launch.result.inputs), ("result", launch.result.outputs)):
+        for port, tensor in enumerate(tensors):
+            if tensor.dtype in (dtypes.STRING, dtypes.VARIANT):
+                yield CompiledNode(launch, ()).finding(_crossing(f"{side} {port}", tensor))
+                return
+
+
+def _crossing(what: str, tensor: TensorType) -> Diagnostic:
+    is_list = isinstance(tensor.handle, ListHandle)
+    message = f"{what} is a {'list' if is_list else tensor.dtype}, which cannot pass between XLA and TensorFlow"
+    hint = "stack the list first; if a gradient needs it, compile the gradient together with the loop"
+    return run_error(Code.NOT_COMPILABLE, message, hint=hint if is_list else "")
