@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 from itertools import chain
 
-from shapelint.checks import structure
+from shapelint.checks import loading, structure
+from shapelint.checks.callbacks import check_callbacks
 from shapelint.checks.checkpoint import check_assets, check_checkpoint
 from shapelint.checks.custom_ops import check_custom_ops
-from shapelint.checks.devices import check_callbacks, check_placement
+from shapelint.checks.devices import check_placement
 from shapelint.checks.finding import CheckContext, Finding
 from shapelint.checks.inferred import check_links
 from shapelint.checks.initializers import check_iterators, check_loaded_resources
@@ -16,8 +17,9 @@ from shapelint.checks.recorded import check_recorded_shapes
 from shapelint.checks.releases import check_release, check_unknown_attrs
 from shapelint.checks.runtimes import as_compiled, must_compile
 from shapelint.checks.satisfiability import check_satisfiability
+from shapelint.checks.serving import check_serving
 from shapelint.checks.side_files import check_side_files
-from shapelint.checks.signatures import check_collections, check_loading_nodes, check_signatures
+from shapelint.checks.signatures import check_collections, check_signatures
 from shapelint.diagnostics import Code
 
 
@@ -38,6 +40,7 @@ _FOR_ANY_RUNTIME = (
     check_satisfiability,
     check_signatures,
     check_side_files,
+    check_serving,
 )
 _FOR_TENSORFLOW = (
     structure.check_names,
@@ -47,13 +50,17 @@ _FOR_TENSORFLOW = (
     structure.check_library,
     structure.check_function_attrs,
     structure.check_argument_names,
+    structure.check_argument_types,
     check_unknown_attrs,
     check_recorded_shapes,
     check_release,
     check_callbacks,
     check_placement,
     _check_compilation,
-    check_loading_nodes,
+    loading.check_loading_nodes,
+    loading.check_loading_feeds,
+    loading.check_table_files,
+    loading.check_object_graph,
     check_collections,
     check_loaded_resources,
     check_iterators,

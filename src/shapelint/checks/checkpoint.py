@@ -4,10 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
-
-from google.protobuf.message import DecodeError
 
 from shapelint.checks.finding import CheckContext, Finding
 from shapelint.checks.restores import Restore, restores
@@ -20,10 +17,8 @@ from shapelint.diagnostics import (
 )
 from shapelint.errors import LoadError, UsageError
 from shapelint.formats.checkpoint import Index, find_prefix, index_path, read_index
-from shapelint.formats.foreign import LFS_POINTER
-from shapelint.formats.paths import inside
-from shapelint.graph import Model
-from shapelint.proto import message_class
+from shapelint.formats.paths import inside, is_lfs_pointer
+from shapelint.graph.signatures import read_assets
 
 _MAX_MISMATCHES = 10
 
@@ -44,7 +39,9 @@ def check_checkpoint(context: CheckContext) -> Iterator[Finding]:
         yield Finding(import_error(Code.DAMAGED_FILE, f"'{name}' is damaged: {error}", subject=name))
     else:
         yield from _check_shards(index, folder, prefix)
-        yield from _check_variables(index, restores(context))
+        wanted = restores(context)
+        yield from _check_variables(index, wanted)
+        yield from _check_slices(index, wanted)
 
 
 def _locate(context: CheckContext) -> tuple[Path, str] | None:
@@ -64,13 +61,8 @@ def _locate(context: CheckContext) -> tuple[Path, str] | None:
 
 def _present(folder: Path, name: str) -> Path | None:
     """The file called ``name`` in ``folder``, unless it is absent or only a pointer to its content."""
-    try:
-        if (path := inside(folder, name)) and path.is_file():
-            with path.open("rb") as file:
-                return None if file.read(len(LFS_POINTER)) == LFS_POINTER else path
-    except OSError:
-        pass
-    return None
+    path = inside(folder, name)
+    return path if path and os.path.isfile(path) and not is_lfs_pointer(path) else None
 
 
 def _has_old_format(folder: Path) -> bool:
@@ -114,6 +106,19 @@ def _check_variables(index: Index, wanted: list[Restore]) -> Iterator[Finding]:
         yield _mismatch(restore, message)
 
 
+def _check_slices(index: Index, wanted: list[Restore]) -> Iterator[Finding]:
+    """A partitioned variable may be split otherwise than it was saved, as long as all that it reads is there."""
+    for restore in wanted:
+        stored = index.tensors.get(restore.key)
+        if stored and stored.slices and (sizes := stored.shape.static) and stored.shape.merge(restore.shape):
+            extents = restore.extents or tuple((0, size) for size in sizes)
+            if not stored.has(extents):
+                part = ", ".join(f"{start}:{stop}" for start, stop in extents)
+                yield _mismatch(
+                    restore, f"the checkpoint has only some slices of '{restore.key}', and not all of [{part}]"
+                )
+
+
 def _mismatch(restore: Restore, message: str, hint: str = "") -> Finding:
     diagnostic = import_error(Code.CHECKPOINT_MISMATCH, message, subject=restore.key, hint=hint)
     return Finding(diagnostic, restore.node, restore.function)
@@ -123,18 +128,12 @@ def check_assets(context: CheckContext) -> Iterator[Finding]:
     model = context.model
     if model.path is None or model.format != "saved_model":
         return
-    paths = {name: inside(model.path.parent, f"assets/{name}") for name in _asset_names(model)}
+    paths = {
+        name: inside(model.path.parent, f"assets/{name}") for name in (asset.filename for asset in read_assets(model))
+    }
     if outside := [name for name, path in paths.items() if path is None]:
         message = f"the model names assets outside its own folder, which are not looked for: {format_list(outside)}"
         yield Finding(warning(Code.MISSING_FILE, message, subject=outside[0]))
     if missing := [f"assets/{name}" for name, path in paths.items() if path and not os.path.exists(path)]:
         message = f"{pluralize(len(missing), 'asset')} cannot be found: {format_list(missing)}"
         yield Finding(warning(Code.MISSING_FILE, message, subject=missing[0]))
-
-
-def _asset_names(model: Model) -> Iterator[str]:
-    yield from (asset.filename for asset in model.meta.asset_file_def)
-    if collection := model.meta.collection_def.get("saved_model_assets"):  # where TensorFlow 1 lists them
-        for packed in collection.any_list.value:
-            with suppress(DecodeError):
-                yield message_class("AssetFileDef").FromString(packed.value).filename

@@ -6,13 +6,14 @@ from collections.abc import Iterator
 from functools import cache
 
 from shapelint.checks.finding import CheckContext, Finding
-from shapelint.checks.locating import group_duplicates, nodes_in_use, nodes_with
+from shapelint.checks.locating import group_duplicates, nodes_in_use
 from shapelint.checks.runtimes import asks_for_compilation, is_compiled
 from shapelint.diagnostics import (
     Code,
     Diagnostic,
     Severity,
     run_error,
+    warning,
 )
 from shapelint.graph import Function, decode_attrs
 from shapelint.graph.devices import Placement, parse_device
@@ -21,7 +22,6 @@ from shapelint.registry import catalogue, kernels, releases
 from shapelint.rules import BoundOp
 from shapelint.types import dtypes, gt
 
-_CALLBACKS = frozenset(["EagerPyFunc", "PyFunc", "PyFuncStateless"])
 _REWRITTEN = ("AccumulateNV2", "CopyToMesh", "DTensor", "Relayout", "XlaClusterOutput")
 """How the names begin of ops that need no kernel, because a pass replaces them before the graph is placed."""
 
@@ -44,19 +44,6 @@ _GROUPED_ON_CPU_SINCE = {
 }  # fmt: skip
 _ONEDNN_DTYPES = (dtypes.FLOAT32, dtypes.FLOAT16, dtypes.BFLOAT16)
 _ONEDNN_BY_DEFAULT_SINCE = "2.9"
-
-
-def check_callbacks(context: CheckContext) -> Iterator[Finding]:
-    """A graph in memory may still be in the process that has the Python function. A saved one is not."""
-    is_saved = context.model.path is not None or context.model.format == "saved_model"
-    message = "the node calls a Python function, which existed only in the process that built the graph"
-    hint = "rewrite the tf.py_function or tf.numpy_function with TensorFlow's ops, or move it out of the model"
-    diagnostics = {
-        op: [run_error(Code.PYTHON_CALLBACK, message, hint=hint)]
-        for op in context.inference.program.bound_ops
-        if op.name in _CALLBACKS and is_saved
-    }
-    return nodes_with(diagnostics, nodes_in_use(context, context.needed))
 
 
 def check_placement(context: CheckContext) -> Iterator[Finding]:
@@ -132,6 +119,12 @@ class _Target:
         if placement.job not in ("", "localhost"):
             message = f"the node is pinned to job '{placement.job}', which only a cluster has"
             return run_error(Code.UNAVAILABLE_DEVICE, message, hint=hint)
+        if placement.process:
+            message = f"the node is pinned to '{placement.process}', which only a cluster has"
+            return run_error(Code.UNAVAILABLE_DEVICE, message, hint=hint)
+        if placement.type == "CPU" and not placement.is_first:
+            message = f"the node is pinned to '{device}', and a session has one CPU device unless it asks for more"
+            return warning(Code.UNAVAILABLE_DEVICE, message, hint=hint)
         return None
 
     def _misplaced(self, op: BoundOp, device: str, pinned: str) -> Diagnostic | None:

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from shapelint.checks.finding import CheckContext
+from shapelint.checks.tracing import Body, bodies_under, origin, producer
+from shapelint.formats.checkpoint import Extents
 from shapelint.graph import Constant, Node
 from shapelint.graph.signatures import RESTORE_OP, loading_nodes
-from shapelint.refiner import ARGUMENTS, Port, ResolvedNode, Specialization
+from shapelint.refiner import Port, ResolvedNode
 from shapelint.types import UNKNOWN_SHAPE, DType, Shape, TensorType
 
 _MAX_TENSORS = 1 << 20
@@ -21,14 +24,8 @@ class Restore(NamedTuple):
     node: Node
     """The variable if it can be found, or else the node that reads the checkpoint."""
     function: str | None
-
-
-class _Body(NamedTuple):
-    """The top level or a called function, with the way back to what its arguments are."""
-
-    specialization: Specialization
-    nodes: Sequence[ResolvedNode]
-    call: tuple[_Body, ResolvedNode] | None = None
+    extents: Extents | None = None
+    """The slice that is read, for a part of a partitioned variable."""
 
 
 def restores(context: CheckContext) -> list[Restore]:
@@ -39,7 +36,7 @@ def restores(context: CheckContext) -> list[Restore]:
     if restore_op:
         needed = inference.needed_by([restore_op], ())
         nodes = [node for node in nodes if node.name in needed]
-    found = [restore for body in _bodies(_Body(inference.main, nodes)) for restore in _restores_in(body)]
+    found = [restore for body in bodies_under(Body(inference.main, nodes)) for restore in _restores_in(body)]
     if found or restore_op:
         return found
     return [
@@ -55,28 +52,17 @@ def restores(context: CheckContext) -> list[Restore]:
     ]
 
 
-def _bodies(top: _Body) -> list[_Body]:
-    bodies, seen = [top], set()
-    for body in bodies:
-        for node in body.nodes:
-            for callee in (call.callee for call in body.specialization.results[node.name].calls):
-                if callee.results and callee not in seen:
-                    seen.add(callee)
-                    bodies.append(_Body(callee, list(callee.graph.nodes.values()), (body, node)))
-    return bodies
-
-
-def _restores_in(body: _Body) -> Iterator[Restore]:
+def _restores_in(body: Body) -> Iterator[Restore]:
     readers = [node for node in body.nodes if node.op.name == "RestoreV2" and len(node.sources) == 3]
-    assignments = {_origin(body, node.sources[1]): node for node in body.nodes if readers and _keeps_shape(node)}
+    assignments = {origin(body, node.sources[1]): node for node in body.nodes if readers and _keeps_shape(node)}
     for reader in readers:
         keys, slices = (_strings(body, port) for port in reader.sources[1:])
         for port, (key, spec, dtype) in enumerate(zip(keys, slices, reader.op.attrs.get("dtypes", ()))):
             shape, place = UNKNOWN_SHAPE, (reader.definition, body.specialization.graph.function_name)
             if assignment := assignments.get((reader.name, port)):
                 shape = _held(body.specialization.results[assignment.name].inputs[0])
-                place = _variable(body, assignment.sources[0]) or place
-            yield Restore(key, dtype, _whole_shape(spec) if spec else shape, *place)
+                place = producer(body, assignment.sources[0]) or place
+            yield Restore(key, dtype, _whole_shape(spec) if spec else shape, *place, _extents(spec))
 
 
 def _keeps_shape(node: ResolvedNode) -> bool:
@@ -91,27 +77,9 @@ def _held(variable: TensorType) -> Shape:
     return variable.handle.parts[0].shape if variable.handle and variable.handle.parts else UNKNOWN_SHAPE
 
 
-def _origin(body: _Body, port: Port) -> Port:
-    nodes = body.specialization.graph.nodes
-    while (node := nodes.get(port[0])) and node.op.name == "Identity" and node.sources:
-        port = node.sources[0]
-    return port
-
-
-def _variable(body: _Body, port: Port) -> tuple[Node, str | None] | None:
-    name, index = _origin(body, port)
-    while name == ARGUMENTS and body.call:
-        body, call = body.call
-        if len(call.sources) <= index or not call.op.traits.is_inlined:
-            return None
-        name, index = _origin(body, call.sources[index])
-    graph = body.specialization.graph
-    return (graph.nodes[name].definition, graph.function_name) if name in graph.nodes else None
-
-
-def _strings(body: _Body, port: Port) -> list[str]:
+def _strings(body: Body, port: Port) -> list[str]:
     """The elements of a constant, which may be more than inference keeps track of."""
-    node = body.specialization.graph.nodes.get(_origin(body, port)[0])
+    node = body.specialization.graph.nodes.get(origin(body, port)[0])
     constant = node.op.attrs.get("value") if node else None
     elements = constant.elements(_MAX_TENSORS) if isinstance(constant, Constant) else None
     return [element.decode(errors="replace") for element in elements or () if isinstance(element, bytes)]
@@ -121,3 +89,15 @@ def _whole_shape(spec: str) -> Shape:
     """The shape of the tensor that ``10 4 0,5:-`` is a slice of."""
     sizes = spec.split()[:-1]
     return Shape.of(map(int, sizes)) if all(size.isdecimal() and len(size) < 19 for size in sizes) else UNKNOWN_SHAPE
+
+
+def _extents(spec: str) -> Extents | None:
+    """The slice that ``10 4 0,5:-`` spells: on each axis a start and a length, or ``-`` for all of it."""
+    sizes = _whole_shape(spec).static
+    if not sizes or not re.fullmatch(r"((-|\d{1,18},\d{1,18}):)+", f"{spec.split()[-1]}:", re.ASCII):
+        return None
+    extents = []
+    for axis, size in zip(spec.split()[-1].split(":"), sizes):
+        start, length = (0, size) if axis == "-" else map(int, axis.split(","))
+        extents.append((start, start + length))
+    return tuple(extents)

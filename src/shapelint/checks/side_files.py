@@ -17,5 +17,7 @@ def check_side_files(context: CheckContext) -> Iterator[Finding]:
     for kind, name, message in context.model.file_problems:
         if kind == "missing":
             yield Finding(warning(Code.MISSING_FILE, message, subject=name))
+        elif kind == "misnamed":
+            yield Finding(warning(Code.DAMAGED_FILE, message, subject=name, hint="give the file another name"))
         else:
             yield Finding(run_error(Code.DAMAGED_FILE, message, subject=name))

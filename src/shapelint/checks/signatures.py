@@ -36,20 +36,6 @@ def check_signatures(context: CheckContext) -> Iterator[Finding]:
         yield from (Finding(diagnostic, key) for diagnostic in diagnostics if diagnostic)
 
 
-def check_loading_nodes(context: CheckContext) -> Iterator[Finding]:
-    if context.model.format == "saved_model":
-        for purpose, name in loading_nodes(context.model).items():
-            if name not in context.inference.graph.nodes:
-                yield Finding(
-                    import_error(Code.MISSING_INPUT, f"the model's {purpose} '{name}' names no node", subject=name)
-                )
-        name = split_tensor_name(context.model.meta.saver_def.filename_tensor_name)[0]
-        if name and name not in context.inference.graph.nodes:
-            yield Finding(
-                import_error(Code.MISSING_INPUT, f"the saver's filename tensor '{name}' names no node", subject=name)
-            )
-
-
 def check_collections(context: CheckContext) -> Iterator[Finding]:
     """Python looks up each member of a collection when it imports a MetaGraph."""
     nodes, loading = context.inference.graph.nodes, loading_nodes(context.model).values()

@@ -143,6 +143,17 @@ def check_argument_names(context: CheckContext) -> Iterator[Finding]:
     return as_loaded(context, found)
 
 
+def check_argument_types(context: CheckContext) -> Iterator[Finding]:
+    found = []
+    for function in context.model.graph.functions:
+        for side, args in (("argument", function.signature.input_arg), ("result", function.signature.output_arg)):
+            for arg in args:
+                if not (arg.type or arg.type_attr or arg.type_list_attr):
+                    message = f"{side} '{arg.name}' of function '{function.name}' has no dtype"
+                    found.append(Finding(import_error(Code.FUNCTION_MISMATCH, message), None, function.name))
+    return as_loaded(context, found)
+
+
 def _content(function: Function) -> object:
     """What TensorFlow compares of two functions. The order of nodes, attrs and control inputs does not matter."""
 

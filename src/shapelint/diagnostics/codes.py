@@ -80,6 +80,8 @@ class Code(_Spelt):
     NOT_COMPILABLE = "not-compilable"
     UNAVAILABLE_DEVICE = "unavailable-device"
     PYTHON_CALLBACK = "python-callback"
+    NOT_SERVABLE = "not-servable"
+    UNBATCHED_OUTPUT = "unbatched-output"
 
     # shapelint itself
     LIMIT_EXCEEDED = "limit-exceeded"

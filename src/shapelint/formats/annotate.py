@@ -16,6 +16,7 @@ from typing import TypeAlias
 from shapelint.errors import UsageError
 from shapelint.formats.content import unwrap
 from shapelint.formats.loader import detect, load, naming
+from shapelint.formats.paths import is_stored_with
 from shapelint.formats.text import GraphParser, read_text
 from shapelint.graph import Model, Node
 from shapelint.proto import message_class, wire
@@ -53,7 +54,7 @@ def annotate(source: Path, output: Path, shapes: Shapes, *, meta_graph: int = 0)
         pieces = [content.rewrap(b"".join(pieces))]
     try:
         _check_output(output, path, folder)
-        _write(pieces, output.resolve(), path.name, folder)
+        _write(pieces, output.resolve(), path, folder)
     except OSError as error:
         raise UsageError(f"cannot write {output}: {(error.strerror or str(error)).lower()}") from None
 
@@ -172,21 +173,31 @@ def _check_output(output: Path, path: Path, folder: Path | None) -> None:
         raise UsageError(f"{output} is not a file")
 
 
-def _write(pieces: _Pieces, output: Path, name: str, folder: Path | None) -> None:
+def _write(pieces: _Pieces, output: Path, graph: Path, folder: Path | None) -> None:
     """Build the copy beside ``output`` and rename it, so that no one sees half of it."""
     with tempfile.TemporaryDirectory(prefix=".shapelint-", dir=output.parent) as scratch:
         copy = Path(scratch, "copy")
         copy.mkdir()
-        with (copy / name).open("wb") as file:
+        with (copy / graph.name).open("wb") as file:
             file.writelines(pieces)
             file.flush()
             os.fsync(file.fileno())
         if folder:
             for entry in folder.iterdir():
-                if entry.is_dir() and not entry.is_symlink():
-                    shutil.copytree(entry, copy / entry.name, symlinks=True)
-                elif entry.name != name:
-                    shutil.copy2(entry, copy / entry.name, follow_symlinks=False)
+                if entry.name != graph.name:
+                    _copy(entry, copy / entry.name, graph)
             if output.exists():
                 output.rmdir()  # Windows does not rename onto an empty folder
-        os.replace(copy if folder else copy / name, output)
+        os.replace(copy if folder else copy / graph.name, output)
+
+
+def _copy(source: Path, target: Path, graph: Path) -> None:
+    """A link to one of the model's own files becomes a copy of it. Any other link keeps leading where it led."""
+    if source.is_symlink() and not (source.is_file() and is_stored_with(graph, source)):
+        target.symlink_to(os.path.realpath(source), target_is_directory=source.is_dir())
+    elif source.is_dir():
+        target.mkdir()
+        for entry in source.iterdir():
+            _copy(entry, target / entry.name, graph)
+    else:
+        shutil.copy2(source, target)

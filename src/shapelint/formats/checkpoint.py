@@ -5,18 +5,21 @@ The index is a table of sorted keys in blocks. A footer locates one block whose 
 
 from __future__ import annotations
 
+import math
+import os
 import re
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from google.protobuf.message import DecodeError
 
 from shapelint.errors import LoadError
 from shapelint.formats import snappy
+from shapelint.formats.paths import inside
 from shapelint.graph import decode_shape
-from shapelint.proto import message_class
+from shapelint.proto import Message, message_class
 from shapelint.proto.wire import read_varint
 from shapelint.types import DType, Shape, dtypes
 
@@ -29,10 +32,26 @@ _MAX_KEY_GROWTH = 64
 """Keys share prefixes, but TensorFlow spells out every 16th, so together they are not much longer than their block."""
 
 
+Extents: TypeAlias = tuple[tuple[int, int], ...]
+"""Where a slice of a tensor starts and stops on each axis."""
+
+
 class Stored(NamedTuple):
     dtype: DType | None
     shape: Shape
     """Of the whole tensor, even if it is stored in slices."""
+    slices: tuple[Extents, ...] = ()
+    """The slices that are there, which never overlap. There are none if it is stored in one piece."""
+
+    def has(self, wanted: Extents) -> bool:
+        """Whether every element of a slice is stored."""
+        found = sum(_overlap(wanted, stored) for stored in self.slices)
+        return not self.slices or found >= _overlap(wanted, wanted)
+
+
+def _overlap(a: Extents, b: Extents) -> int:
+    """How many elements two slices have in common."""
+    return math.prod(max(min(x[1], y[1]) - max(x[0], y[0]), 0) for x, y in zip(a, b))
 
 
 class Index(NamedTuple):
@@ -49,12 +68,27 @@ def find_prefix(path: Path) -> Path:
     """The checkpoint that a user means by a prefix, one of its files, a SavedModel or a training folder."""
     if not path.is_dir():
         return path if index_path(path).exists() else Path(re.sub(r"\.(index|meta|data-\d+-of-\d+)$", "", str(path)))
-    if (state := path / "checkpoint").is_file():
-        latest = re.search(rb'^model_checkpoint_path: *"(?:.*[/\\])?(.+)"', state.read_bytes(), re.MULTILINE)
-        if latest:  # the folder may have moved since, so only the name counts
-            return path / latest[1].decode(errors="replace")
+    if (state := path / "checkpoint").is_file() and (latest := _latest(state)):
+        return latest
     indexes = [*path.glob("*.index"), *path.glob("variables/variables.index")]
     return indexes[0].with_suffix("") if len(indexes) == 1 else path
+
+
+def _latest(state: Path) -> Path | None:
+    """The checkpoint that a training folder's state file names, which is looked for inside that folder alone."""
+    from shapelint.proto.text import TextError, parse_text
+
+    try:
+        spelt = parse_text(state.read_bytes().decode(errors="surrogateescape"), "CheckpointState").model_checkpoint_path
+    except TextError:
+        return None
+    # The folder may have moved since an absolute path was written, so the longest tail that is there counts.
+    parts = [part for part in re.split(r"[/\\]", os.fsdecode(spelt)) if part]
+    tails = (inside(state.parent, "/".join(parts[start:])) for start in range(len(parts)))
+    prefixes = [prefix for prefix in tails if prefix]
+    return next(
+        (prefix for prefix in prefixes if os.path.exists(index_path(prefix))), prefixes[-1] if prefixes else None
+    )
 
 
 def index_path(prefix: Path) -> Path:
@@ -78,13 +112,24 @@ def _read_entries(table: Iterator[tuple[bytes, bytes]]) -> Index:
     for key, value in table:
         entry = decode(value)
         if not key.startswith(b"\0"):  # those are the slices of a partitioned tensor, which has its own entry too
-            stored = Stored(dtypes.BY_NUMBER.get(entry.dtype), decode_shape(entry.shape))
+            stored = Stored(dtypes.BY_NUMBER.get(entry.dtype), decode_shape(entry.shape), _slices(entry))
             index.tensors[key.decode(errors="replace")] = stored
         if not entry.slices:
             if not 0 <= entry.shard_id < index.shard_count:
                 raise LoadError(f"an entry is in shard {entry.shard_id}, but there are {index.shard_count}")
             index.shard_sizes[entry.shard_id] = max(index.shard_sizes.get(entry.shard_id, 0), entry.offset + entry.size)
     return index
+
+
+def _slices(entry: Message) -> tuple[Extents, ...]:
+    sizes = [dim.size for dim in entry.shape.dim]
+    return tuple(
+        tuple(
+            (extent.start, extent.start + extent.length) if extent.HasField("length") else (0, size)
+            for extent, size in zip(piece.extent, sizes)
+        )
+        for piece in entry.slices
+    )
 
 
 def _table(data: bytes) -> Iterator[tuple[bytes, bytes]]:

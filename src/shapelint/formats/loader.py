@@ -13,11 +13,11 @@ from google.protobuf.message import DecodeError
 
 from shapelint.errors import LoadError, NotAGraphError, UsageError
 from shapelint.formats import binary
-from shapelint.formats.content import opened, unwrap
-from shapelint.formats.foreign import LFS_POINTER, container
-from shapelint.formats.paths import SAVED_MODEL_FILES, graph_file, inside
+from shapelint.formats.content import Content, opened, unwrap
+from shapelint.formats.foreign import container
+from shapelint.formats.paths import SAVED_MODEL_FILES, graph_file, is_lfs_pointer
 from shapelint.graph import Graph, Model
-from shapelint.graph.model import FileProblem
+from shapelint.graph.model import FileProblem, Format
 from shapelint.proto import Message, message_class
 from shapelint.proto.wire import Buffer
 
@@ -35,7 +35,11 @@ def load(source: Source) -> list[Model]:
         with naming(Path(source)):
             path = graph_file(Path(source))
         with naming(path), opened(path) as data:
-            return _read(unwrap(data).data, path)
+            content = unwrap(data)
+            models = _read(content.data, path)
+            if problem := _misnaming(path.name, content, models[0].format):
+                models[0].file_problems.append(problem)
+            return models
     if isinstance(source, bytes | bytearray | memoryview):
         return _read(unwrap(bytes(source)).data, None)
     message = _message_of(source)
@@ -43,6 +47,23 @@ def load(source: Source) -> list[Model]:
     if kind not in binary.VIEWS:
         raise NotAGraphError(f"not a TensorFlow graph: it is a {message.DESCRIPTOR.full_name} message")
     return _models(kind, binary.decode(message.SerializeToString(), kind), None)
+
+
+def _misnaming(name: str, content: Content, format: Format) -> FileProblem | None:
+    """TensorFlow's loaders go by the name of a SavedModel's file, and not by its content."""
+    if name not in SAVED_MODEL_FILES:
+        return None
+    if format != "saved_model":  # which is of use all the same, to whoever does not load it as one
+        held = {"graph_def": "a GraphDef", "meta_graph": "a MetaGraphDef", "tfjs": "a TF.js model"}[format]
+        return FileProblem("misnamed", name, f"{name} holds {held}, so its folder does not load as a SavedModel")
+    encoding = detect(content.data)[0]
+    if content.gzipped:
+        held = "gzip data"
+    elif encoding != ("text" if name.endswith("txt") else "binary"):
+        held = f"the {encoding} format"
+    else:
+        return None
+    return FileProblem("damaged", name, f"{name} holds {held}, which TensorFlow does not read under that name")
 
 
 @contextmanager
@@ -112,6 +133,8 @@ def _models(kind: str, view: Message, path: Path | None) -> list[Model]:
     if not view.meta_graphs:
         raise LoadError("the SavedModel holds no MetaGraph")
     models = [Model(Graph.from_view(meta.graph_def), "saved_model", meta, path) for meta in view.meta_graphs]
+    for model in models:
+        model.sibling_tags = [other.tags for other in models if other is not model]
     if path:
         _attach_debug_info(models, path.parent)
     return models
@@ -119,21 +142,25 @@ def _models(kind: str, view: Message, path: Path | None) -> list[Model]:
 
 def _attach_debug_info(models: list[Model], folder: Path) -> None:
     """The side file replaces what a graph embeds: each numbers its source files in its own way."""
-    path = inside(folder, _DEBUG_INFO)
-    if not path or not os.path.isfile(path):
-        return
+    found = _read_debug_info(folder / _DEBUG_INFO)
+    for model in models:
+        if isinstance(found, FileProblem):
+            model.file_problems.append(found)
+        elif found:
+            model.graph.encoded_debug_info = found
+
+
+def _read_debug_info(path: Path) -> bytes | FileProblem:
+    if not os.path.isfile(path):
+        return b""
+    if is_lfs_pointer(path):
+        message = f"{_DEBUG_INFO} is a Git LFS pointer, which stops the model from loading; fetch it, or delete it"
+        return FileProblem("missing", _DEBUG_INFO, message)
     try:
         encoded = path.read_bytes()
-        if not encoded or encoded.startswith(LFS_POINTER):
-            return
         message_class("GraphDebugInfo").FromString(encoded)
     except OSError as error:
-        problem = FileProblem("missing", _DEBUG_INFO, f"{_DEBUG_INFO} cannot be read: {str(error.strerror).lower()}")
+        return FileProblem("missing", _DEBUG_INFO, f"{_DEBUG_INFO} cannot be read: {str(error.strerror).lower()}")
     except (DecodeError, UnicodeDecodeError):
-        problem = FileProblem("damaged", _DEBUG_INFO, f"{_DEBUG_INFO} is damaged: it is not a GraphDebugInfo message")
-    else:
-        for model in models:
-            model.graph.encoded_debug_info = encoded
-        return
-    for model in models:
-        model.file_problems.append(problem)
+        return FileProblem("damaged", _DEBUG_INFO, f"{_DEBUG_INFO} is damaged: it is not a GraphDebugInfo message")
+    return encoded

@@ -1,11 +1,13 @@
-"""Which files make up a model, going by names and folders alone."""
+"""Which files make up a model, going by their names and folders."""
 
 from __future__ import annotations
 
 import os
+from contextlib import suppress
 from pathlib import Path
 
 from shapelint.errors import LoadError, NotAGraphError
+from shapelint.formats.foreign import LFS_POINTER
 
 SAVED_MODEL_FILES = ("saved_model.pb", "saved_model.pbtxt")
 _SAVED_MODEL_FOLDERS = ("variables", "assets", "assets.extra", "debug")
@@ -44,16 +46,34 @@ def _newest_version(folder: Path) -> Path | None:
 
 
 def inside(folder: Path, name: str) -> Path | None:
-    """The path that a model calls ``name``, unless it leads out of ``folder``, be it through a link."""
-    try:
-        root = folder.resolve()
-        # Resolving a Windows network path would already contact its host, so the spelling is judged first.
-        if Path(os.path.normpath(root / name)).is_relative_to(root):
-            path = (root / name).resolve()
-            return path if path.is_relative_to(root) else None
-    except (OSError, RuntimeError, ValueError):  # a loop of links, or a name that no file can have
-        pass
-    return None
+    """The path that a model calls ``name``, unless that is spelt so as to leave ``folder``. It may be a link."""
+    root = Path(os.path.realpath(folder))
+    path = Path(os.path.normpath(root / name))
+    return path if path.is_relative_to(root) and "\0" not in name else None
+
+
+def is_stored_with(graph: Path, path: Path) -> bool:
+    """Whether ``path`` leads into the folder of a model's graph file, or into the store that that file links to.
+
+    A download cache keeps all of a model's files in one store. A link to anywhere else could be to a private file.
+    """
+    target = Path(os.path.realpath(path))
+    stores = (os.path.realpath(graph.parent), os.path.dirname(os.path.realpath(graph)))
+    return any(target.is_relative_to(store) for store in stores)
+
+
+def is_lfs_pointer(path: Path) -> bool:
+    """Whether a file only stands for content that Git LFS has not fetched."""
+    with suppress(OSError):
+        if path.is_file():
+            with path.open("rb") as file:
+                return file.read(len(LFS_POINTER)) == LFS_POINTER
+    return False
+
+
+def is_unfetched(path: Path) -> bool:
+    """Whether the model at ``path`` has a Git LFS pointer in the place of its graph."""
+    return is_lfs_pointer(_own_graph_file(path) or path)
 
 
 def owner_of(path: Path) -> Path:

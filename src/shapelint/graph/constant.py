@@ -6,6 +6,7 @@ import struct
 from collections.abc import Callable, Sequence
 
 from shapelint.proto import Message
+from shapelint.proto.wire import read_varint
 from shapelint.types import MAX_INT, MAX_VALUE_SIZE, UNKNOWN, UNKNOWN_SHAPE, DType, Element, Shape, Value, dtypes
 
 ELIDED = -1
@@ -81,12 +82,26 @@ class Constant:
 
     def byte_counts(self) -> tuple[int, int] | None:
         """How many bytes of packed content there are and how many the shape needs, where both can be told."""
-        count, encoding = self.shape.size, _ENCODINGS.get(self.dtype)
-        if not (isinstance(count, int) and encoding and encoding[1]) or self.proto.version_number == ELIDED:
-            return None
-        packed = self.proto.tensor_content
+        count, packed = self.shape.size, self.proto.tensor_content
         is_stripped = not packed or packed.startswith(b"<stripped")  # as for display in TensorBoard
-        return None if is_stripped else (len(packed), count * struct.calcsize(f"<{encoding[1]}"))
+        if is_stripped or not isinstance(count, int) or self.dtype is None or self.proto.version_number == ELIDED:
+            return None
+        if self.dtype is dtypes.STRING:
+            return len(packed), _size_of_strings(packed, count)
+        # A type of less than 8 bits still takes a byte for each element.
+        return (len(packed), count * max(self.dtype.bits // 8, 1)) if self.dtype.bits else None
 
     def __repr__(self) -> str:
         return f"{self.dtype}{self.shape}"
+
+
+def _size_of_strings(packed: bytes, count: int) -> int:
+    """Packed strings are all their lengths, as varints, and then all their bytes. A missing length takes a byte."""
+    at = total = 0
+    for read in range(count):
+        try:
+            length, at = read_varint(packed, at)
+        except ValueError:
+            return len(packed) + total + count - read
+        total += length
+    return at + total

@@ -14,9 +14,9 @@ Format = Literal["graph_def", "meta_graph", "saved_model", "tfjs"]
 
 
 class FileProblem(NamedTuple):
-    """A side file, such as a weight shard, that the reader had to do without."""
+    """A side file, such as a weight shard, that the reader had to do without, or a file that a runtime would refuse."""
 
-    kind: Literal["missing", "damaged"]
+    kind: Literal["missing", "damaged", "misnamed"]
     name: str
     message: str
 
@@ -32,6 +32,8 @@ class Model:
     path: Path | None = None
     """The file that it was read from, if any."""
     file_problems: list[FileProblem] = Factory(list)
+    sibling_tags: list[tuple[str, ...]] = Factory(list)
+    """The tags of the other MetaGraphs in the same SavedModel."""
 
     @property
     def tags(self) -> tuple[str, ...]:

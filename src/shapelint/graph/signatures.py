@@ -1,16 +1,20 @@
-"""A model's signatures as flat lists of tensors, and the nodes that loading it runs."""
+"""A model's signatures as flat lists of tensors, and the nodes and assets that loading it uses."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import NamedTuple
 
+from google.protobuf.message import DecodeError
+
 from shapelint.graph import Model, decode_shape, split_tensor_name
-from shapelint.proto import Message
+from shapelint.proto import Message, message_class
 from shapelint.types import UNKNOWN_SHAPE, DType, Shape, dtypes
 
 DEFAULT = "serving_default"
 RESTORE_OP = "restore op"
+INIT_OP = "init op"
 _INIT_KEY = "__saved_model_init_op"
 _OP_SIGNATURES = (_INIT_KEY, "__saved_model_train_op")
 """These name a node to run, and are not called by clients."""
@@ -34,6 +38,12 @@ class Entry(NamedTuple):
     @property
     def port(self) -> tuple[str, int]:
         return split_tensor_name(self.tensor)
+
+
+class Asset(NamedTuple):
+    filename: str
+    tensor: str
+    """What the loader feeds the file's path to."""
 
 
 class Signature(NamedTuple):
@@ -71,13 +81,25 @@ def _flatten(key: str, part: str, info: Message) -> Iterator[Entry]:
         yield Entry(key, part, info.name, dtype, shape)
 
 
-def loading_nodes(model: Model) -> dict[str, str]:
-    """The nodes that run when the model is loaded, by what each is for."""
+def init_ops(model: Model) -> list[str]:
+    """The nodes that the model names as its init op. A loader takes the first kind that is there, and wants one."""
     meta = model.meta
     if _INIT_KEY in meta.signature_def:
-        initializers = [info.name for info in meta.signature_def[_INIT_KEY].outputs.values()]
-    else:
-        collections = [meta.collection_def[key] for key in _INIT_COLLECTIONS if key in meta.collection_def]
-        initializers = [name for collection in collections for name in collection.node_list.value]
-    names = {RESTORE_OP: meta.saver_def.restore_op_name, "init op": next(iter(initializers), "")}
+        return [info.name for info in meta.signature_def[_INIT_KEY].outputs.values()][:1]
+    key = next((key for key in _INIT_COLLECTIONS if key in meta.collection_def), None)
+    return list(meta.collection_def[key].node_list.value) if key else []
+
+
+def loading_nodes(model: Model) -> dict[str, str]:
+    """The nodes that run when the model is loaded, by what each is for."""
+    names = {RESTORE_OP: model.meta.saver_def.restore_op_name, INIT_OP: next(iter(init_ops(model)), "")}
     return {purpose: split_tensor_name(name)[0] for purpose, name in names.items() if name}
+
+
+def read_assets(model: Model) -> list[Asset]:
+    protos = list(model.meta.asset_file_def)
+    if collection := model.meta.collection_def.get("saved_model_assets"):  # where TensorFlow 1 lists them
+        for packed in collection.any_list.value:
+            with suppress(DecodeError):
+                protos.append(message_class("AssetFileDef").FromString(packed.value))
+    return [Asset(proto.filename, proto.tensor_info.name) for proto in protos]

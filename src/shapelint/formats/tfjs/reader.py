@@ -37,7 +37,7 @@ def read_tfjs(data: Buffer, path: Path | None) -> Model:
     meta = message_class("MetaGraphView")()
     try:
         graph, initializer = _graph_def(topology), _graph_def(document.get("modelInitializer") or {})
-        weights, problems = read_weights(document.get("weightsManifest"), path and path.parent)
+        weights, problems = read_weights(document.get("weightsManifest"), path)
         _read_signature(document, meta)
     except JsonError as error:
         raise LoadError(f"the TF.js model is damaged: {error}") from None

@@ -8,8 +8,7 @@ import struct
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from shapelint.formats.foreign import LFS_POINTER
-from shapelint.formats.paths import inside
+from shapelint.formats.paths import inside, is_lfs_pointer, is_stored_with
 from shapelint.graph.model import FileProblem
 from shapelint.proto.loose_json import JsonError
 from shapelint.types import MAX_RANK, MAX_VALUE_SIZE
@@ -32,14 +31,14 @@ class _Entry(NamedTuple):
     offset: float = 0
 
 
-def read_weights(manifest: Any, folder: Path | None) -> tuple[dict[str, list[Weight]], list[FileProblem]]:
+def read_weights(manifest: Any, model_file: Path | None) -> tuple[dict[str, list[Weight]], list[FileProblem]]:
     """The weights that go by each name, and what was wrong with the shards."""
     weights: dict[str, list[Weight]] = {}
     problems: list[FileProblem] = []
     absent: list[str] = []
     for names, entries in _groups(manifest):
         found = [entry.weight for entry in entries]
-        if folder and (shards := _open_group(folder, names, absent, problems)):
+        if model_file and (shards := _open_group(model_file, names, absent, problems)):
             try:
                 found = shards.read_all(entries)
             except (EOFError, OSError) as error:
@@ -80,22 +79,18 @@ def _entry(weight: Any) -> _Entry:
     return _Entry(name, Weight(shape, dtype), stored_as, scale, offset)
 
 
-def _open_group(folder: Path, names: list[str], absent: list[str], problems: list[FileProblem]) -> _Shards | None:
+def _open_group(model_file: Path, names: list[str], absent: list[str], problems: list[FileProblem]) -> _Shards | None:
     """A weight's offset depends on the size of every shard before it, so a group is of use only when whole."""
     paths = []
     for name in names:
-        if not (path := inside(folder, name)):
+        if not (path := inside(model_file.parent, name)) or not is_stored_with(model_file, path):
             message = f"the weight shard '{name}' lies outside the model's folder, so it was not read"
             problems.append(FileProblem("missing", name, message))
-        elif not os.path.isfile(path) or _is_lfs_pointer(path):
+        elif not os.path.isfile(path) or is_lfs_pointer(path):
             absent.append(name)
         else:
             paths.append(path)
     return _Shards(paths) if names and len(paths) == len(names) else None
-
-
-def _is_lfs_pointer(path: Path) -> bool:
-    return path.stat().st_size < 1024 and os.access(path, os.R_OK) and path.read_bytes().startswith(LFS_POINTER)
 
 
 class _Shards:

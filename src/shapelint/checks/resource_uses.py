@@ -1,0 +1,98 @@
+"""What is done with a resource, in the functions that it is passed to as well."""
+
+from __future__ import annotations
+
+import enum
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
+
+from shapelint.refiner import ARGUMENTS, Inference, Port, ResolvedGraph, ResolvedNode, Specialization
+
+_READS = frozenset([
+    "Gather", "GatherV2", "IteratorGetNext", "IteratorGetNextSync", "IteratorToStringHandle", "LookupTableFind",
+    "LookupTableFindV2", "LookupTableSize", "LookupTableSizeV2", "ReadVariableOp", "ResourceGather", "ResourceGatherNd",
+])  # fmt: skip
+
+
+class _Use(enum.Flag):
+    NONE = 0
+    READ = enum.auto()
+    OTHER = enum.auto()
+    """Anything that may fill the resource, or that cannot be followed."""
+
+
+def never_filled(
+    inference: Inference, resources: Sequence[ResolvedNode], running: Collection[str]
+) -> Iterator[tuple[ResolvedNode, bool]]:
+    """Those of ``resources`` that the ``running`` top-level nodes at most read, each with whether they do."""
+    if not resources:
+        return
+    graph, tracer = inference.graph, _Tracer(inference.main, running)
+    uses: dict[str, _Use] = defaultdict(lambda: _Use.NONE)
+    kinds = {node.op.name.removesuffix("V2") for node in resources}
+    for each in inference.graphs():
+        for node in each.nodes.values():
+            if node.op.name.removesuffix("V2") in kinds:
+                is_traced = each is graph and (node.name, 0) not in inference.fed
+                uses[_identity(node)] |= tracer.of_top_level(node) if is_traced else _Use.OTHER
+    for node in resources:
+        if _Use.OTHER not in (use := uses[_identity(node)]):
+            yield node, _Use.READ in use
+
+
+def _identity(node: ResolvedNode) -> str:
+    """Nodes that have the same shared name stand for one resource."""
+    shared_name = node.definition.attrs.get("shared_name") if node.op.attrs.get("shared_name") else None
+    return str(shared_name.value if shared_name else node.name)
+
+
+class _Tracer:
+    def __init__(self, main: Specialization, running: Collection[str]) -> None:
+        self._main = main
+        self._readers = {main.graph: _readers(node for name, node in main.graph.nodes.items() if name in running)}
+
+    def of_top_level(self, resource: ResolvedNode) -> _Use:
+        use = _Use.NONE
+        pending: list[tuple[Specialization, Port]] = [(self._main, (resource.name, 0))]
+        seen = set(pending)
+        while pending and _Use.OTHER not in use:
+            body, port = pending.pop()
+            for node, index in self._readers_in(body.graph).get(port, ()):
+                is_snapshot = (node.op.name, resource.op.name) == ("Identity", "VariableV2")
+                if node.op.name in _READS or is_snapshot:
+                    use |= _Use.READ
+                elif (aliases := _aliases(body, node, index)) is None:
+                    use |= _Use.OTHER
+                else:
+                    pending += [alias for alias in aliases if alias not in seen]
+                    seen.update(aliases)
+        return use
+
+    def _readers_in(self, graph: ResolvedGraph) -> dict[Port, list[tuple[ResolvedNode, int]]]:
+        if graph not in self._readers:
+            self._readers[graph] = _readers(graph.nodes.values())
+        return self._readers[graph]
+
+
+def _readers(nodes: Iterable[ResolvedNode]) -> dict[Port, list[tuple[ResolvedNode, int]]]:
+    """For each tensor, the nodes that take it and as which input."""
+    readers = defaultdict(list)
+    for node in nodes:
+        for index, port in enumerate(node.sources):
+            readers[port].append((node, index))
+    return readers
+
+
+def _aliases(body: Specialization, node: ResolvedNode, index: int) -> list[tuple[Specialization, Port]] | None:
+    """The tensors that may be the handle that ``node`` takes as one input, if all that it does is to pass it on."""
+    if node.op.name == "Identity":
+        return [(body, (node.name, 0))]
+    first, result = node.op.traits.first_operand, body.results[node.name]
+    if first is None or index < first or not result.calls or not all(call.callee.results for call in result.calls):
+        return None
+    dtype = result.inputs[index].dtype
+    passed = {call.callee.graph: (call.callee, (ARGUMENTS, index - first)) for call in result.calls}
+    returned = [port for port, output in enumerate(result.outputs) if output.dtype is dtype]
+    if node.op.traits.is_loop:  # a loop gives each handle back in its own place
+        returned = [port for port in returned if port == index - first]
+    return [*passed.values(), *((body, (node.name, port)) for port in returned)]
