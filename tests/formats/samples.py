@@ -69,7 +69,7 @@ def tfjs_model():
         {"name": "image", "op": "Reshape", "input": ["x", "sizes"], "attr": {"T": {"type": 1}}},
         {"name": "depthwise", "op": "FusedDepthwiseConv2dNative", "input": ["image", "filter", "bias"], "attr": fused},
         {"name": "prelu", "op": "Prelu", "input": ["depthwise", "bias"]},
-        {"name": "y", "op": "_FusedConv2D", "input": ["prelu", "filter", "one"], "attr": fused},
+        {"name": "y", "op": "_FusedConv2D", "input": ["prelu", "filter"], "attr": window},
     ]  # fmt: skip
     weights = [
         {"name": "filter", "shape": [3, 3, 2, 1], "dtype": "float32", "quantization": {"dtype": "float16"}},

@@ -6,6 +6,7 @@ from shapelint import Registry
 from shapelint.formats.tfjs import dialect
 from shapelint.ops.common import patterns
 from shapelint.registry import catalogue
+from shapelint.registry.providers import library_lines, library_signature
 from shapelint.registry.rules import BUILT_IN, load_all
 
 load_all()
@@ -25,12 +26,12 @@ def test_every_op_has_a_shape_function_or_is_declared_opaque():
 def test_every_shape_function_is_for_an_op_that_exists():
     former = {line.split("\t")[1] for line in catalogue.read_lines("former_ops.tsv")}
     tfjs = {op.name for op in dialect.own_ops().op}
-    assert BUILT_IN.keys() - catalogue.lines().keys() - former - tfjs == set()
+    assert BUILT_IN.keys() - catalogue.lines().keys() - former - tfjs - library_lines().keys() == set()
 
 
 def test_patterns_fit_their_ops_signatures():
     for name, signature in PATTERNED.items():
-        op = catalogue.lookup(name)
+        op = catalogue.lookup(name) or library_signature(name)
         inputs, outputs = map(patterns.parse, signature.partition("->")[::2])
         assert {pattern.name for pattern in inputs + outputs} <= {"", "*", *(arg.name for arg in op.inputs)}, name
         assert len(outputs) in (1, len(op.outputs)), name

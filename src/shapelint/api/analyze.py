@@ -111,7 +111,7 @@ def infer_model(
 ) -> CheckContext:
     names = Names(model, options.signature)
     feeds, fetches = names.feeds(inputs, requests), names.fetches(outputs)
-    registry, borrowed = registry_for(model, registry, options.release)
+    registry, borrowed = registry_for(model, registry, options.release, options.libraries)
     program = Program(model.graph, registry)
     fed = [(feed.node, feed.port) for feed in feeds]
     require_ports(fed + fetches, program.main)

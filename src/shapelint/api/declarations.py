@@ -6,18 +6,22 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from shapelint.checks.locating import all_nodes
+from shapelint.checks.options import library_named
 from shapelint.errors import DeclarationError
 from shapelint.graph import Model
-from shapelint.registry import REQUIRED, OpDef, Registry, releases
+from shapelint.registry import REQUIRED, OpDef, Registry, catalogue, releases
 from shapelint.registry.plugins import checked_op, installed_plugins
+from shapelint.registry.providers import library_signature, package
 from shapelint.registry.releases import Release
 from shapelint.rules.binding import BoundOp, Op
 
 
-def registry_for(model: Model, given: Registry, release: Release | None) -> tuple[Registry, frozenset[str]]:
+def registry_for(
+    model: Model, given: Registry, release: Release | None, libraries: frozenset[str] = frozenset()
+) -> tuple[Registry, frozenset[str]]:
     """``given``, with the ops that it lacks from installed plugins, or else *borrowed*; and which those last are.
 
-    A borrowed signature comes from an old release or from the model's ``stripped_op_list``.
+    A borrowed signature comes from an old release, from the model's ``stripped_op_list``, or from a known library.
     """
     used = {node.op for node in all_nodes(model.graph)} - {function.name for function in model.graph.functions}
     registry = given.extended()
@@ -25,7 +29,7 @@ def registry_for(model: Model, given: Registry, release: Release | None) -> tupl
         registry = _as_in_release(registry, model, used, release)
     lacking = {op for op in used if op not in registry}
     if not lacking:
-        return registry, frozenset()
+        return _without_unfit_rules(registry, used), frozenset()
     if model.format != "tfjs":
         registry = _with_installed(registry, lacking)
     lacking = {op for op in lacking if op not in registry}
@@ -33,7 +37,41 @@ def registry_for(model: Model, given: Registry, release: Release | None) -> tupl
     for name in lacking:
         if former := releases.former_signature(name, release) or releases.former_signature(name):
             borrowed[name] = former
-    return registry.extended(*borrowed.values()), frozenset(borrowed)
+        elif name not in borrowed and (recorded := _library_op(model, name, libraries)):
+            borrowed[name] = recorded
+    return _without_unfit_rules(registry.extended(*borrowed.values()), used), frozenset(borrowed)
+
+
+def _library_op(model: Model, name: str, libraries: frozenset[str]) -> OpDef | None:
+    """Unless the user names the library, nodes that do not fit its op are taken to mean another of that name."""
+    recorded = library_signature(name)
+    if recorded is None or library_named(package(name)) in libraries:
+        return recorded
+    for node in all_nodes(model.graph):
+        if node.op == name:
+            op = BoundOp(Op(name, recorded), node.attrs)
+            operands = [each for each in node.inputs if not each.startswith("^")]
+            if op.diagnostics or (op.inputs and len(op.inputs.dtypes) != len(operands)):
+                return None
+    return recorded
+
+
+def _without_unfit_rules(registry: Registry, used: set[str]) -> Registry:
+    """A library's op may have had other inputs or outputs than those that its shape function is written for."""
+    for name in used - catalogue.lines().keys():
+        recorded, declared = library_signature(name), registry.lookup(name)
+        if recorded and declared and _port_names(recorded) != _port_names(declared):
+            _disable_rule(registry, name)
+    return registry
+
+
+def _port_names(op: OpDef) -> list[list[str]]:
+    return [[arg.name for arg in args] for args in (op.inputs, op.outputs)]
+
+
+def _disable_rule(registry: Registry, op: str) -> None:
+    with suppress(DeclarationError):  # the user has given it one
+        registry.shape_fn(op)(lambda _: None)
 
 
 def _with_installed(registry: Registry, lacking: set[str]) -> Registry:
@@ -41,8 +79,9 @@ def _with_installed(registry: Registry, lacking: set[str]) -> Registry:
     found = [op for name in lacking if (op := installed.lookup(name))]
     registry = registry.extended(*found)
     for op in found:
-        if (rule := installed.rule(op.name)) and rule.function and not registry.rule(op.name):
-            registry.shape_fn(op.name)(rule.function)
+        if (rule := installed.rule(op.name)) and rule.function:
+            with suppress(DeclarationError):  # the user has given it one
+                registry.shape_fn(op.name)(rule.function)
     return registry
 
 
@@ -70,6 +109,5 @@ def _reverted(registry: Registry, old: OpDef, new: OpDef) -> Registry:
     optional = [attr for attr in added if attr.default is not REQUIRED]
     registry = registry.extended(old._replace(attrs=(*old.attrs, *optional)))
     if added != optional:
-        with suppress(DeclarationError):  # the user has given it one
-            registry.shape_fn(old.name)(lambda _: None)
+        _disable_rule(registry, old.name)
     return registry

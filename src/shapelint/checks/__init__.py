@@ -12,6 +12,7 @@ from shapelint.checks.finding import CheckContext, Finding
 from shapelint.checks.inferred import check_links
 from shapelint.checks.initializers import check_iterators, check_loaded_resources
 from shapelint.checks.locating import as_loaded
+from shapelint.checks.modules import check_module_platforms
 from shapelint.checks.nearest_sizes import check_nodes_at_given_sizes
 from shapelint.checks.recorded import check_recorded_shapes
 from shapelint.checks.releases import check_release, check_unknown_attrs
@@ -35,6 +36,12 @@ def _check_compilation(context: CheckContext) -> Iterator[Finding]:
         yield from check_compilation(context)
 
 
+def _check_tfjs(context: CheckContext) -> Iterator[Finding]:
+    from shapelint.checks.tfjs import check_tfjs
+
+    return check_tfjs(context)
+
+
 _FOR_ANY_RUNTIME = (
     _check_bodies,
     check_satisfiability,
@@ -56,6 +63,7 @@ _FOR_TENSORFLOW = (
     check_release,
     check_callbacks,
     check_placement,
+    check_module_platforms,
     _check_compilation,
     loading.check_loading_nodes,
     loading.check_loading_feeds,
@@ -72,7 +80,7 @@ _FOR_TENSORFLOW = (
 
 def run_checks(context: CheckContext) -> list[Finding]:
     """The refiner meets an unknown op at every node that has it; `check_custom_ops` says the same once."""
-    checks = _FOR_ANY_RUNTIME if context.model.format == "tfjs" else _FOR_ANY_RUNTIME + _FOR_TENSORFLOW
+    checks = _FOR_ANY_RUNTIME + ((_check_tfjs,) if context.model.format == "tfjs" else _FOR_TENSORFLOW)
     findings = [found for check in checks for found in check(context) if found.diagnostic.code is not Code.UNKNOWN_OP]
     return [*check_custom_ops(context), *findings]
 

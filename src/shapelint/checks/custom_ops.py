@@ -6,13 +6,16 @@ from collections.abc import Iterator
 
 from shapelint.checks.finding import CheckContext, Finding
 from shapelint.checks.locating import group_duplicates, nodes_at_load
+from shapelint.checks.options import library_named
 from shapelint.diagnostics import (
     Code,
     Diagnostic,
+    import_error,
+    note,
     warning,
 )
 from shapelint.registry import releases
-from shapelint.registry.providers import provider
+from shapelint.registry.providers import package, provider
 from shapelint.rules import BoundOp
 
 
@@ -20,14 +23,24 @@ def check_custom_ops(context: CheckContext) -> Iterator[Finding]:
     """An op that only the model declares was loaded where it was saved, so it may well be where it is going."""
     diagnostics: dict[BoundOp, list[Diagnostic]] = {}
     for op in context.inference.program.bound_ops:
-        if op.op_def is None:
-            diagnostics[op] = [diagnostic.with_hint(_hint(op.name)) for diagnostic in op.diagnostics]
-        elif op.name in context.borrowed_ops and context.model.format != "tfjs" and not releases.history(op.name):
-            message = f"op '{op.name}' is not TensorFlow's own, so the model loads only after the library that has it"
-            diagnostics[op] = [warning(Code.UNKNOWN_OP, message, subject=op.name, hint=_hint(op.name))]
+        is_foreign = op.op_def is None or (op.name in context.borrowed_ops and not releases.history(op.name))
+        if is_foreign and (diagnostic := _reminder(op, context)):
+            diagnostics[op] = [diagnostic]
     return group_duplicates(nodes_at_load(context, diagnostics))
 
 
-def _hint(op: str) -> str:
-    source = provider(op)
-    return f"it comes with {source}" if source else ""
+def _reminder(op: BoundOp, context: CheckContext) -> Diagnostic | None:
+    model, name = context.model, op.name
+    library = package(name)
+    if library and library_named(library) in context.options.libraries:
+        message = f"the signature of op '{name}' is not known, so its nodes are not checked"
+        return None if op.op_def else note(Code.UNKNOWN_OP, message, subject=name)
+    hint = f"it comes with {provider(name)}" if provider(name) else ""
+    if library:
+        hint += f"; if the runtime has that, say so with --library {library_named(library)}"
+    if op.op_def is None or all(declared.name != name for declared in model.meta.meta_info_def.stripped_op_list.op):
+        return import_error(Code.UNKNOWN_OP, f"op '{name}' is not registered", subject=name, hint=hint)
+    if model.format == "tfjs":  # its reader declares the converter's ops
+        return None
+    message = f"op '{name}' is not TensorFlow's own, so the model loads only after the library that has it"
+    return warning(Code.UNKNOWN_OP, message, subject=name, hint=hint)

@@ -23,6 +23,7 @@ from shapelint.registry.releases import History, Release, Releases
 from shapelint.rules.binding import PER_NODE, BoundOp
 from shapelint.types import DType
 
+_MODULE_CALL = "XlaCallModule"
 _WITHOUT_EFFECT = frozenset(
     ["allowed_devices", "debug_name", "grad_a", "grad_b", "grad_x", "grad_y", "metadata", "validate_shape"]
 )
@@ -55,15 +56,14 @@ def _features(op: BoundOp) -> tuple[object, ...]:
 
 
 def check_release(context: CheckContext) -> Iterator[Finding]:
-    """With no release given, the newest is meant, whose catalogue leaves only the ops that it dropped to check."""
+    """With no release given, the newest is meant, which leaves only modules and the ops that it dropped to check."""
     release = context.options.release
     diagnostics: dict[BoundOp, list[Diagnostic]] = {}
-    if release or context.borrowed_ops:
-        for op in context.inference.program.bound_ops:
-            if release or op.name in context.borrowed_ops:
-                target = release or releases.known()[-1]
-                if unmet := _unmet(op, context, target):
-                    diagnostics[op] = [_unsupported(need, target) for need in unmet]
+    for op in context.inference.program.bound_ops:
+        if release or op.name in context.borrowed_ops or op.name == _MODULE_CALL:
+            target = release or releases.known()[-1]
+            if unmet := _unmet(op, context, target):
+                diagnostics[op] = [_unsupported(need, target) for need in unmet]
     return group_duplicates(nodes_at_load(context, diagnostics))
 
 
@@ -98,6 +98,8 @@ def _needs(op: BoundOp, context: CheckContext) -> Iterator[_Need]:
     if (history := _history(op, context)) is None:
         return
     yield _Need(history.with_op, f"has no op '{op.name}'", op.name)
+    if op.name == _MODULE_CALL and isinstance(version := op.attrs.get("version"), int):
+        yield _Need(releases.with_module_version(version), f"cannot run a module of version {version}", "version")
     for name, able in history.with_omitted():
         if name not in op.stated:
             yield _Need(able, f"needs attr '{name}' on {op.name}", name)

@@ -32,6 +32,8 @@ class Model:
     path: Path | None = None
     """The file that it was read from, if any."""
     file_problems: list[FileProblem] = Factory(list)
+    weight_names: frozenset[str] | None = None
+    """What the manifest of a TF.js model lists, if it has one."""
     sibling_tags: list[tuple[str, ...]] = Factory(list)
     """The tags of the other MetaGraphs in the same SavedModel."""
 

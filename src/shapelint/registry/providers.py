@@ -3,20 +3,26 @@
 from __future__ import annotations
 
 import re
+from functools import cache
 
-_PROVIDERS = {
-    "the tensorflow-text package": (
+from shapelint.registry import catalogue
+from shapelint.registry.op_def import OpDef
+
+_PACKAGES = {
+    "tensorflow-text": (
         "CaseFoldUTF8|ConstrainedSequence|FastBertNormalize|FastWordpiece|FindSourceOffsets|MaxSpanningTree"
         "|NormalizeUTF8|PhraseTokenize|RegexSplitWithOffsets|RougeL|SentenceFragments|Sentencepiece|SplitMergeTokenize"
         "|TFText>|TFSentencepiece|TokenizerFromLogits|UnicodeScriptTokenize|WhitespaceTokenize|WordpieceTokenize"
     ),
-    "the tensorflow_decision_forests package": "SimpleML",
+    "tensorflow_decision_forests": "SimpleML|YggdrasilDecisionForests",
+    "tensorflow-addons": "Addons>",
+    "tensorflow-io": "IO>|Io[A-Z]",
+    "tensorflow-recommenders-addons": "TFRA>",
+    "scann": "Scann>",
+    "horovod": "Horovod",
+}
+_OTHER_PROVIDERS = {
     "builds of TensorFlow with TensorRT": "TRTEngineOp|(Create|Initialize|Serialize)TRTResource|GetCalibrationDataOp",
-    "the tensorflow-addons package": "Addons>",
-    "the tensorflow-io package": "IO>|Io[A-Z]",
-    "the tensorflow-recommenders-addons package": "TFRA>",
-    "the scann package": "Scann>",
-    "the horovod package": "Horovod",
     "the TensorFlow Lite runtime": "TFLite_Detection_PostProcess",
     "tf.contrib, which ended with TensorFlow 1.15": (
         "AdjustHsvInYiq|BipartiteMatch|DecodeLibsvm|DecodeVideo|GatherTree|ImageConnectedComponents"
@@ -27,6 +33,26 @@ _PROVIDERS = {
 }
 
 
+def package(op: str) -> str | None:
+    """The Python package that has ``op``, by how its name begins."""
+    return _by_beginning(_PACKAGES, op)
+
+
 def provider(op: str) -> str | None:
-    """What provides ``op``, by how its name begins."""
-    return next((name for name, beginnings in _PROVIDERS.items() if re.match(beginnings, op)), None)
+    """What provides ``op``, as a noun phrase."""
+    return f"the {name} package" if (name := package(op)) else _by_beginning(_OTHER_PROVIDERS, op)
+
+
+def _by_beginning(providers: dict[str, str], op: str) -> str | None:
+    return next((name for name, beginnings in providers.items() if re.match(beginnings, op)), None)
+
+
+@cache
+def library_lines() -> dict[str, str]:
+    """The ops of TensorFlow Text and Decision Forests, as ``tools/record_libraries.py`` recorded them, by name."""
+    return {line.partition("\t")[0]: line for line in catalogue.read_lines("library_ops.tsv")}
+
+
+def library_signature(op: str) -> OpDef | None:
+    line = library_lines().get(op)
+    return catalogue.parse_line(line) if line else None

@@ -69,6 +69,13 @@ def with_dtype(dtype: DType) -> Releases:
 
 
 @cache
+def with_module_version(version: int) -> Releases:
+    """The releases whose XlaCallModule runs a module of this version, from ``tools/record_module_versions.py``."""
+    rows = (line.split("\t") for line in catalogue.read_lines("module_versions.tsv"))
+    return frozenset(named(release) for release, least, greatest in rows if int(least) <= version <= int(greatest))
+
+
+@cache
 def _parse_spans(text: str) -> Releases:
     """The releases in ``1.15-1.15,2.1-``."""
     spans = [span.split("-") for span in text.split(",") if span]

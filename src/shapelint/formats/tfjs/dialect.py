@@ -31,7 +31,9 @@ op {
   attr { name: "leakyrelu_alpha" type: "float" default_value { f: 0.2 } }
 }
 """
-_INITIALIZER_SCOPE = "modelInitializer/"
+INITIALIZER_SCOPE = "modelInitializer/"
+LOST_RESULT = "_lost_result"
+"""Marks a constant that its function returns under a name that it no longer has."""
 _FUSED_OPS = ("_FusedConv2D", "_FusedMatMul", "FusedDepthwiseConv2dNative")
 
 
@@ -48,6 +50,17 @@ def translate(node: Message) -> None:
         del node.attr[name]
     if node.op in _FUSED_OPS:
         _count_fused_operands(node)
+        node.attr["_broadcasts_bias"].b = True
+
+
+def relink_results(function: Message) -> None:
+    """The converter puts a function's name before those of its constants, but not where a result names one."""
+    nodes = {node.name: node for node in function.node_def}
+    for result, tensor in list(function.ret.items()):
+        source = tensor.partition(":")[0]
+        if source not in nodes and (constant := nodes.get(f"{function.signature.name}/{source}")):
+            constant.attr[LOST_RESULT].b = True
+            function.ret[result] = f"{function.signature.name}/{tensor}"
 
 
 def join_initializer(graph: Message, initializer: Message) -> None:
@@ -57,11 +70,11 @@ def join_initializer(graph: Message, initializer: Message) -> None:
         return
     for node in initializer.node:
         if node.name not in tables:
-            node.name = f"{_INITIALIZER_SCOPE}{node.name}"
+            node.name = f"{INITIALIZER_SCOPE}{node.name}"
             for index, name in enumerate(node.input):
                 source = split_tensor_name(name)[0]
                 if source not in tables:
-                    node.input[index] = name.replace(source, f"{_INITIALIZER_SCOPE}{source}", 1)
+                    node.input[index] = name.replace(source, f"{INITIALIZER_SCOPE}{source}", 1)
             graph.node.append(node)
 
 

@@ -11,7 +11,7 @@ from shapelint.errors import LoadError
 from shapelint.formats.binary import decode
 from shapelint.formats.foreign import not_a_graph
 from shapelint.formats.text import refuse_conflict
-from shapelint.formats.tfjs.dialect import join_initializer, own_ops, translate
+from shapelint.formats.tfjs.dialect import join_initializer, own_ops, relink_results, translate
 from shapelint.formats.tfjs.shards import Weight, read_weights
 from shapelint.graph import Graph, Model, split_tensor_name
 from shapelint.graph.constant import ELIDED
@@ -50,10 +50,12 @@ def read_tfjs(data: Buffer, path: Path | None) -> Model:
         if node.op == "Const" and "value" in node.attr and node.attr["value"].HasField("tensor"):
             _fill(node.attr["value"].tensor, weights.get(node.name, []))
         translate(node)
+    for function in graph.library.function:
+        relink_results(function)
     join_initializer(graph, initializer)
     meta.meta_info_def.stripped_op_list.CopyFrom(own_ops())
     view = decode(graph.SerializeToString(deterministic=True), "GraphDef")
-    return Model(Graph.from_view(view), "tfjs", meta, path, problems)
+    return Model(Graph.from_view(view), "tfjs", meta, path, problems, frozenset(weights) if weights else None)
 
 
 def _graph_def(value: Any) -> Message:

@@ -15,6 +15,11 @@ from shapelint.types import MAX_RANK, MAX_VALUE_SIZE
 from shapelint.types.tensor import MAX_FLOATS
 
 _CODES = {"float32": "f", "int32": "i", "bool": "?", "uint8": "B", "uint16": "H", "float16": "e", "complex64": "8s"}
+_STORAGE = {
+    "float32": ("float32", "float16", "uint8", "uint16"), "int32": ("int32", "uint8", "uint16"), "bool": ("bool",),
+    "string": ("string",), "complex64": ("complex64",),
+}  # fmt: skip
+"""The dtypes of TF.js, and how each may be stored."""
 
 
 class Weight(NamedTuple):
@@ -38,6 +43,7 @@ def read_weights(manifest: Any, model_file: Path | None) -> tuple[dict[str, list
     absent: list[str] = []
     for names, entries in _groups(manifest):
         found = [entry.weight for entry in entries]
+        problems += _unreadable(entries)
         if model_file and (shards := _open_group(model_file, names, absent, problems)):
             try:
                 found = shards.read_all(entries)
@@ -56,6 +62,16 @@ def read_weights(manifest: Any, model_file: Path | None) -> tuple[dict[str, list
         message = f"the weight shard '{absent[0]}'{others} missing, so shapes that depend on constants are unknown"
         problems.append(FileProblem("missing", absent[0], message))
     return weights, problems
+
+
+def _unreadable(entries: list[_Entry]) -> list[FileProblem]:
+    """TF.js decodes every weight when it loads the model, so one of a dtype that it lacks is enough to stop it."""
+    for entry in entries:
+        dtype = entry.weight.dtype
+        if entry.stored_as not in _STORAGE.get(dtype, ()):
+            what = dtype if entry.stored_as == dtype else f"{dtype} stored as {entry.stored_as}"
+            return [FileProblem("damaged", entry.name, f"weight '{entry.name}' is {what}, which TF.js cannot read")]
+    return []
 
 
 def _groups(manifest: Any) -> list[tuple[list[str], list[_Entry]]]:

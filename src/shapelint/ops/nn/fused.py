@@ -20,9 +20,18 @@ def _check_epilogue(c: InferenceContext, result: Shape) -> Shape:
         ports = c.ports("args")[: {"BiasAdd": 1, "FusedBatchNorm": 4}.get(first, 0)]
     else:
         return result
+    if ports and c.op.extra("_broadcasts_bias", "bool"):
+        return _with_broadcast_bias(c, result, c.input(ports[0]))
     for port in ports:
         Layout.of(c).fit_channels(c, result, c.input(port).size, f"'{c.label(port)}'")
     return result
+
+
+def _with_broadcast_bias(c: InferenceContext, result: Shape, bias: Shape) -> Shape:
+    """TF.js takes any addend for a bias. Where that is larger than ``result``, its backends differ on the shape."""
+    if Layout.of(c).channels_first and bias.rank == 1:
+        bias += Shape(1, 1)
+    return result.relax(c.broadcast(result, bias, "the result's and the bias's shapes"))
 
 
 @shape_fn(

@@ -1,0 +1,36 @@
+"""The StableHLO modules that JAX exports. Their bodies are opaque, but they say what they were lowered for."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from shapelint.checks.finding import CheckContext, Finding
+from shapelint.checks.locating import group_duplicates, nodes_in_use, nodes_with
+from shapelint.diagnostics import Code, Diagnostic, format_list, run_error, warning
+from shapelint.rules import BoundOp
+
+_GPU_PLATFORMS = frozenset(["CUDA", "ROCM"])
+
+
+def check_module_platforms(context: CheckContext) -> Iterator[Finding]:
+    if (device := context.options.device) is None:
+        return iter(())
+    diagnostics = {
+        op: [diagnostic]
+        for op in context.inference.program.bound_ops
+        if op.name == "XlaCallModule" and (diagnostic := _wrong_platform(op, device))
+    }
+    return group_duplicates(nodes_with(diagnostics, nodes_in_use(context, context.needed)))
+
+
+def _wrong_platform(op: BoundOp, device: str) -> Diagnostic | None:
+    platforms = op.attrs.get("platforms", ())
+    if not platforms or "platform" in op.attrs.get("disabled_checks", ()):
+        return None
+    if ("CPU" in platforms) if device == "CPU" else not _GPU_PLATFORMS.isdisjoint(platforms):
+        return None
+    message = f"the module was lowered for {format_list(platforms)}, and not for a {device}"
+    hint = f"export it with native_serialization_platforms=['{'cpu' if device == 'CPU' else 'cuda'}']"
+    if "CPU" in platforms:  # a machine with a GPU has a CPU too
+        return warning(Code.NO_KERNEL, f"{message}, so it runs only if it is pinned to the CPU", hint=hint)
+    return run_error(Code.NO_KERNEL, message, hint=hint)
