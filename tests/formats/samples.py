@@ -62,6 +62,8 @@ def tfjs_model():
     fused = {**window, "num_args": {"i": "1"}, "fused_ops": {"list": {"s": ["Qmlhc0FkZA=="]}}}
     nodes = [
         {"name": "x", "op": "Placeholder", "attr": {"dtype": {"type": 1}, "shape": {"shape": {"unknownRank": True}}}},
+        {"name": "shift", "op": "Placeholder",
+         "attr": {"dtype": {"type": 1}, "shape": {"shape": {"dim": [{"size": 1}]}}}},
         const("filter", "DT_FLOAT", 3, 3, 2, 1),
         const("sizes", "DT_INT32", 4),
         const("bias", "DT_FLOAT", 2),
@@ -69,7 +71,7 @@ def tfjs_model():
         {"name": "image", "op": "Reshape", "input": ["x", "sizes"], "attr": {"T": {"type": 1}}},
         {"name": "depthwise", "op": "FusedDepthwiseConv2dNative", "input": ["image", "filter", "bias"], "attr": fused},
         {"name": "prelu", "op": "Prelu", "input": ["depthwise", "bias"]},
-        {"name": "y", "op": "_FusedConv2D", "input": ["prelu", "filter"], "attr": window},
+        {"name": "y", "op": "_FusedConv2D", "input": ["prelu", "filter", "shift"], "attr": fused},
     ]  # fmt: skip
     weights = [
         {"name": "filter", "shape": [3, 3, 2, 1], "dtype": "float32", "quantization": {"dtype": "float16"}},

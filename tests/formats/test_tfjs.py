@@ -100,3 +100,63 @@ def test_the_initializer_fills_the_tables():
     source = json.dumps(model).encode()
     assert load(source)[0].graph.nodes[-1].inputs == ("table", "modelInitializer/keys", "modelInitializer/keys:0")
     assert findings(source) == []
+
+
+def edited(folder, edit):
+    model = tfjs_model()
+    edit(model, {node["name"]: node for node in model["modelTopology"]["node"]})
+    return write(folder / "model.json", json.dumps(model)).parent
+
+
+@pytest.mark.parametrize(("addend", "expected"), [([], []), ([1, 4, 4, 2], []), ([3], [("shape-mismatch", "error")])])
+def test_a_fused_bias_is_broadcast(folder, addend, expected):
+    def edit(model, nodes):
+        declared = {"dim": [{"size": size} for size in addend]}
+        attrs = {"dtype": {"type": 1}, "shape": {"shape": declared}}
+        model["modelTopology"]["node"].append({"name": "skip", "op": "Placeholder", "attr": attrs})
+        model["modelTopology"]["versions"] = {"producer": 1000}
+        nodes["depthwise"]["input"][2] = "skip"
+
+    assert findings(edited(folder, edit)) == expected
+
+
+def test_an_op_that_tfjs_lacks_counts_only_if_it_is_needed(folder):
+    lacking = {"op": "Lgamma", "input": ["depthwise"], "attr": {"T": {"type": 1}}}
+    assert (
+        findings(edited(folder, lambda model, _: model["modelTopology"]["node"].append({"name": "z", **lacking}))) == []
+    )
+    assert findings(edited(folder, lambda _, nodes: nodes["prelu"].update(lacking))) == [("no-kernel", "error")]
+
+
+@pytest.mark.parametrize("change", [{"name": "other"}, {"dtype": "int64"}, {"quantization": {"dtype": "float16"}}])
+def test_a_weight_must_be_listed_and_readable(folder, change):
+    spoilt = edited(folder, lambda model, _: model["weightsManifest"][0]["weights"][1].update(change))
+    assert ("damaged-file", "error") in findings(spoilt)
+
+
+def test_a_branch_may_return_a_renamed_constant(folder):
+    def edit(model, nodes):
+        signature = {"name": "f", "outputArg": [{"name": "r", "type": 1}]}
+        function = {
+            "signature": signature,
+            "nodeDef": [{**nodes["bias"], "name": "f/zeros"}],
+            "ret": {"r": "zeros:output:0"},
+        }
+        model["modelTopology"]["library"] = {"function": [function]}
+        model["weightsManifest"][0]["weights"].append({"name": "f/zeros", "shape": [0], "dtype": "float32"})
+        attrs = {"Tcond": {"type": 1}, "Tin": {"list": {}}, "Tout": {"list": {"type": [1]}}}
+        attrs |= {branch: {"func": {"name": "f"}} for branch in ("then_branch", "else_branch")}
+        nodes["y"].update(op="StatelessIf", input=["x"], attr=attrs)
+
+    assert findings(edited(folder, edit)) == [("function-mismatch", "note")]
+
+
+def test_shards_are_read_from_the_store_that_the_model_links_to(folder):
+    snapshot = folder.parent / "snapshot"
+    snapshot.mkdir()
+    for file in folder.iterdir():
+        try:
+            (snapshot / file.name).symlink_to(file)
+        except OSError:
+            pytest.skip("no symbolic links here")
+    assert constants(snapshot)["sizes"] == (1, 8, 8, 2)

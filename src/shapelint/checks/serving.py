@@ -49,7 +49,9 @@ def _unbatched(signature: Signature, inference: Inference) -> Iterator[Diagnosti
     """A batching server joins requests along the first axis of each input, and splits each output along its own."""
     leading = [shape[0] if shape.rank else UNKNOWN for shape in (_shape(each, inference) for each in signature.inputs)]
     batch = {name for size in leading if isinstance(size, Expr) for name in size.symbols}
-    if not leading or not all(isinstance(size, Expr) for size in leading):  # it takes no batches to begin with
+    if not leading or any(
+        size is UNKNOWN or isinstance(size, int) for size in leading
+    ):  # it takes no batches to begin with
         return
     for entry in signature.outputs:
         shape = _shape(entry, inference)

@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+import hashlib
+import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from shapelint.diagnostics import Diagnostic, Place
+from shapelint.diagnostics import Code, Diagnostic, Place
+from shapelint.diagnostics.descriptions import describe
 from shapelint.render import wording
 from shapelint.render.json import dump
 from shapelint.render.page import printable
@@ -18,18 +22,52 @@ _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sa
 
 
 def render(results: Sequence[FileResult]) -> str:
-    codes = sorted({each.code.value for result in results for each in result.diagnostics})
-    failures = [
-        {"level": "error", "message": _message([each.failure]), "locations": [_in_file(each.path)]}
-        for each in results
-        if each.failure is not None
-    ]
+    fingerprints = _Fingerprints()
+    entries: list[dict[str, Any]] = []
+    notifications = []
+    for result in results:
+        for each in result.diagnostics:
+            # The message of a fault in a node changes with its sizes, and would make an old alert look new.
+            identity = (each.function, each.node) if each.node else (each.function, each.message)
+            entries.append(_result(each, result) | fingerprints.of(result.path, each.code.value, *identity))
+        if result.failure is not None:
+            failure = {"level": "error", "message": _message([result.failure])}
+            notifications.append({**failure, "locations": [_in_file(result.path)]})
+            # Code scanning shows results alone, so a file that cannot be read must be one too.
+            entry = {"ruleId": Code.DAMAGED_FILE.value, **failure, "locations": [_in_file(result.path, startLine=1)]}
+            entries.append(entry | fingerprints.of(result.path))
+    rules = [_rule(Code(code)) for code in sorted({entry["ruleId"] for entry in entries})]
     run = {
-        "tool": {"driver": {"name": "shapelint", "version": __version__, "rules": [{"id": code} for code in codes]}},
-        "invocations": [{"executionSuccessful": not failures, "toolExecutionNotifications": failures}],
-        "results": [_result(each, result) for result in results for each in result.diagnostics],
+        "tool": {"driver": {"name": "shapelint", "version": __version__, "rules": rules}},
+        "invocations": [{"executionSuccessful": not notifications, "toolExecutionNotifications": notifications}],
+        "results": entries,
     }
     return dump({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]})
+
+
+class _Fingerprints:
+    """Code scanning tells alerts apart by a hash of their line, and all those in a binary file have the same line."""
+
+    def __init__(self) -> None:
+        self._seen: Counter[str] = Counter()
+
+    def of(self, path: str, *identity: str | None) -> dict[str, Any]:
+        digest = hashlib.sha256(ascii((Path(path).as_posix(), identity)).encode()).hexdigest()[:16]
+        self._seen[digest] += 1
+        return {"partialFingerprints": {"primaryLocationLineHash": f"{digest}:{self._seen[digest]}"}}
+
+
+def _rule(code: Code) -> dict[str, Any]:
+    description = describe(code)
+    summary = re.split(r"(?<=\.) ", description)[0]
+    advice = f"{description} To leave out findings of this kind, pass `--ignore {code}`."
+    return {
+        "id": code.value,
+        "name": code.name.title().replace("_", ""),
+        "shortDescription": _message([summary]),
+        "fullDescription": _message([description]),
+        "help": {**_message([advice]), "markdown": advice},
+    }
 
 
 def _result(diagnostic: Diagnostic, result: FileResult) -> dict[str, Any]:
