@@ -182,3 +182,10 @@ def test_an_assertion_is_dropped():
     g.op("Assert", g.const(False), [g.const(1)], name="check")
     assert findings(g.analyze()) == [("error", "failed-assertion", "check")]
     assert findings(g.analyze(runtime="xla")) == [("warning", "failed-assertion", "check")]
+
+
+def test_a_variable_is_given_to_the_compiled_graph():
+    g = Graph()
+    variable = g.op("VarHandleOp", dtype="float32", shape=[3])
+    g.op("ReadVariableOp", variable, dtype="float32", after=[variable])
+    assert findings(g.analyze(runtime="xla")) == []

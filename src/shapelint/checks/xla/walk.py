@@ -103,7 +103,9 @@ class Walk:
         steps: dict[str, Step] = {}
         self._steps_left -= len(body.graph.nodes)
         for node in body.graph.in_order():
-            if not (result := body.results[node.name]).dead:
+            result = body.results[node.name]
+            is_supplied = len(result.outputs) == 1 and (node.name, 0) in frame
+            if not result.dead and not is_supplied:
                 inputs = tuple(_operand(body, frame, port) for port in node.sources)
                 outputs, step = self._node(NodeInstance(body, node, result, reach, caller), inputs)
                 steps[node.name] = step = Step([step, *(steps[name] for name in node.controls if name in steps)])
