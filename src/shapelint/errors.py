@@ -19,3 +19,10 @@ class UsageError(ShapelintError, ValueError):
 
 class DeclarationError(ShapelintError, ValueError):
     """An op declaration that is malformed or contradicts itself."""
+
+
+class Undetermined(ShapelintError):
+    """Something was asked for that is not known, such as the number of dims of a shape of unknown rank.
+
+    A shape function need not catch it: its outputs are then unknown, which is always sound.
+    """

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 
 from shapelint.diagnostics import Code, Diagnostic, import_error, run_error
-from shapelint.errors import ShapelintError
+from shapelint.errors import DeclarationError, LoadError, Undetermined
 from shapelint.refiner.effects import DetachedEffects, WalkEffects
 from shapelint.refiner.proving import named, state_obligations
 from shapelint.refiner.resolved import ResolvedNode
@@ -17,7 +17,7 @@ from shapelint.rules import Effects, InferenceContext, RuleFailure
 from shapelint.types import DType, dtypes
 from shapelint.types.dims import MAX_INT, UNKNOWN
 from shapelint.types.handles import VariableHandle
-from shapelint.types.shape import MAX_RANK, SCALAR, UNKNOWN_SHAPE, Shape, Undetermined
+from shapelint.types.shape import MAX_RANK, SCALAR, UNKNOWN_SHAPE, Shape
 from shapelint.types.tensor import Handle, TensorType, with_range
 
 MAX_BYTES = 64 * 2**30
@@ -76,7 +76,7 @@ def _run(
         c.cannot_prove("it cannot be checked, since {}", unknown)
     except RuleFailure as failure:
         c.diagnostics, c.constraints = (failure.diagnostic,), ()
-    except ShapelintError:
+    except (DeclarationError, LoadError):
         raise
     except Exception as error:
         c.diagnostics, c.constraints = (_internal_error(c.op.name, error),), ()

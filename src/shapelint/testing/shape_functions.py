@@ -17,10 +17,8 @@ Keyword arguments are attrs. Those that the inputs determine, such as ``T`` and 
 from __future__ import annotations
 
 import ast
-import operator
 import re
 from collections.abc import Sequence
-from functools import reduce
 from typing import Any
 
 from shapelint.api.tensor_names import to_shape
@@ -31,9 +29,10 @@ from shapelint.registry import REQUIRED, AttrDef, OpDef, Registry
 from shapelint.registry.catalogue import GRAPH_DEF_VERSION
 from shapelint.rules.binding import BoundOp, Op
 from shapelint.types import DType, dtypes
-from shapelint.types.dims import UNKNOWN, broadcast, maximum, minimum, symbol
+from shapelint.types.dims import symbol
+from shapelint.types.parsing import dim_of
 from shapelint.types.shape import UNKNOWN_SHAPE, Shape
-from shapelint.types.tensor import Ratio, TensorType, known_value
+from shapelint.types.tensor import Element, Ratio, TensorType, known_value
 
 _TENSOR = re.compile(
     r"\s*(?P<dtype>\w+)?\s*(?:\[(?P<dims>.*?)\])?\s*(?:=\s*(?:\{(?P<elements>.*)\}|(?P<scalar>.+?)))?\s*"
@@ -167,28 +166,18 @@ def _parse_tensor(text: str) -> TensorType:
 def _parse_elements(text: str) -> list[Any]:
     tree = ast.parse(f"[{text.replace('?', '...')}]", mode="eval").body
     assert isinstance(tree, ast.List)
-    return list(map(_evaluate, tree.elts))
+    return list(map(_element_of, tree.elts))
 
 
-_OPERATORS: dict[object, Any] = {
-    ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: operator.mul, ast.FloorDiv: operator.floordiv,
-    ast.Mod: operator.mod, ast.Div: Ratio, "min": minimum, "max": maximum, "broadcast": broadcast,
-}  # fmt: skip
-
-
-def _evaluate(tree: ast.expr) -> Any:
+def _element_of(tree: ast.expr) -> Element:
     match tree:
-        case ast.Constant(value=value):
-            return UNKNOWN if value is ... else value.encode() if isinstance(value, str) else value
-        case ast.Name(id=name):
-            return symbol(name)
-        case ast.UnaryOp(op=ast.USub(), operand=operand):
-            return -_evaluate(operand)
-        case ast.BinOp(left=left, op=op, right=right) if type(op) in _OPERATORS:
-            return _OPERATORS[type(op)](_evaluate(left), _evaluate(right))
-        case ast.Call(func=ast.Name(id=name), args=args) if name in _OPERATORS:
-            return reduce(_OPERATORS[name], map(_evaluate, args))
-    raise ValueError(f"cannot read {ast.unparse(tree)!r} as a size or an element")
+        case ast.Constant(value=str(text)):
+            return text.encode()
+        case ast.Constant(value=bool() | float() | bytes()) | ast.UnaryOp(operand=ast.Constant(value=float())):
+            return ast.literal_eval(tree)
+        case ast.BinOp(left=left, op=ast.Div(), right=right):
+            return Ratio(_element_of(left), _element_of(right))
+    return dim_of(tree)
 
 
 def _data_sizes(tensors: Sequence[TensorType]) -> list[str]:

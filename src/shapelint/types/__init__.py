@@ -1,5 +1,6 @@
 """The abstract domain: dims, conditions on them, shapes, values and handles. It knows nothing of protobuf."""
 
+from shapelint.errors import Undetermined
 from shapelint.types import dtypes
 from shapelint.types.conditions import (
     MAYBE,
@@ -35,7 +36,7 @@ from shapelint.types.dims import (
 from shapelint.types.dtypes import DType
 from shapelint.types.handles import ArrayHandle, DatasetHandle, ListHandle, TableHandle
 from shapelint.types.ranges import Attained, End, ValueRange
-from shapelint.types.shape import MAX_RANK, SCALAR, UNKNOWN_SHAPE, Shape, Undetermined, simpler
+from shapelint.types.shape import MAX_RANK, SCALAR, UNKNOWN_SHAPE, Shape, simpler
 from shapelint.types.symbols import Symbol, SymbolKind, is_data_dependent
 from shapelint.types.tensor import (
     MAX_VALUE_SIZE,

@@ -25,8 +25,7 @@ MAX_WEIGHT = 256
 MAX_INT = 2**63 - 1
 _MAX_CASE_SPLITS = 3
 
-Dim: TypeAlias = "int | Expr"
-Substitution: TypeAlias = Mapping[Any, Dim]
+Substitution: TypeAlias = Mapping[Any, "Dim"]
 """What to put in the place of some symbols. A key is a `Symbol`, or just its name."""
 Bounds: TypeAlias = tuple[float, float]
 """The least and greatest value: integers, or infinite."""
@@ -77,6 +76,30 @@ class Expr:
                 return atom
         return None
 
+    @property
+    def operator(self) -> str:
+        """What is applied last: ``+``, ``*``, ``//``, ``min``, ``max`` or ``broadcast``; else ``symbol`` or ``?``."""
+        if self is UNKNOWN:
+            return "?"
+        if self.atom:
+            return self.atom.operator
+        return "+" if self.constant or len(self.terms) > 1 else "*"
+
+    @property
+    def operands(self) -> tuple[Dim, ...]:
+        """What `operator` is applied to."""
+        if self.atom:
+            return self.atom.args
+        if self.operator == "*":
+            ((monomial, coefficient),) = self.terms
+            factors = tuple(_polynomial({(atom,): 1}) for atom in monomial)
+            return factors if coefficient == 1 else (coefficient, *factors)
+        return tuple(_polynomial({monomial: factor}) for monomial, factor in _terms(self).items() if factor)
+
+    def substitute(self, sizes: Substitution) -> Dim:
+        """This dim with symbols replaced; an ``int`` if ``sizes`` gives numbers for all of them."""
+        return substitute(self, sizes)
+
     def __add__(self, other: Dim) -> Dim:
         return _add(self, other, 1)
 
@@ -116,6 +139,7 @@ class Expr:
         return self._text
 
 
+Dim: TypeAlias = int | Expr
 UNKNOWN = Expr((), 0)
 
 

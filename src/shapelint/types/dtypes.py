@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import Literal
 
+from shapelint.errors import UsageError
+
 Kind = Literal["bool", "int", "uint", "float", "complex", "quantized", "string", "handle"]
 
 _REF_OFFSET = 100
@@ -20,8 +22,16 @@ class DType:
         self.enum_name = enum_name
         self.kind = kind
         self.bits = bits
+        """The width of one element; 0 for strings and handles, which have no fixed one."""
         self.base = self
         self.ref = self
+
+    @staticmethod
+    def named(name: str) -> DType:
+        """The type called ``float32`` in Python, ``float`` in an op declaration, or ``DT_FLOAT`` in a file."""
+        if name not in _BY_NAME:
+            raise UsageError(f"there is no dtype {name!r}")
+        return _BY_NAME[name]
 
     @property
     def is_ref(self) -> bool:
@@ -48,7 +58,7 @@ _BY_NAME: dict[str, DType] = {}
 
 
 def named(name: str) -> DType | None:
-    """The type called ``float32`` in Python, ``float`` in an op declaration, or ``DT_FLOAT`` in a file."""
+    """Like `DType.named`, for a name that may be no type's."""
     return _BY_NAME.get(name)
 
 

@@ -2,35 +2,33 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Iterable, Iterator
 from typing import Any, SupportsIndex, overload
 
+from shapelint.errors import Undetermined, UsageError
 from shapelint.types.conditions import eq
 from shapelint.types.dims import UNKNOWN, Dim, Expr, Substitution, product, substitute
 from shapelint.types.symbols import Symbol, is_data_dependent
 
-
-class Undetermined(Exception):
-    """Raised by counting or listing the dims of a shape of unknown rank.
-
-    A shape function need not catch it: its outputs are then unknown, which is always sound.
-    """
+_DIM_TYPES = frozenset([int, Expr])
 
 
-class Shape(tuple["int | Expr", ...]):
-    """A tuple of dims, such as ``Shape(batch, 3)``, or `UNKNOWN_SHAPE`.
+class Shape(tuple[Dim, ...]):
+    """A tuple of dims, such as ``Shape("batch", None, 3)``, or `UNKNOWN_SHAPE`.
 
     Indexing, slicing, ``+`` and the methods below work at unknown rank too, and give unknown results.
     """
 
     __slots__ = ()
 
-    def __new__(cls, *dims: Dim) -> Shape:
-        return tuple.__new__(cls, dims)
+    def __new__(cls, *dims: Dim | str | None) -> Shape:
+        return tuple.__new__(cls, dims if _DIM_TYPES.issuperset(map(type, dims)) else map(_as_dim, dims))
 
     @staticmethod
-    def of(dims: Iterable[Dim]) -> Shape:
-        return tuple.__new__(Shape, dims)
+    def of(dims: Iterable[Dim | str | None]) -> Shape:
+        shape: Shape = tuple.__new__(Shape, dims)
+        return shape if _DIM_TYPES.issuperset(map(type, shape)) else Shape(*shape)
 
     @staticmethod
     def unknown(rank: int | None) -> Shape:
@@ -165,6 +163,20 @@ MAX_RANK = 254
 """The highest rank that TensorFlow can represent."""
 SCALAR = Shape()
 UNKNOWN_SHAPE: Shape = tuple.__new__(_UnknownRank, (...,))
+
+
+def _as_dim(given: object) -> Dim:
+    if given is None:
+        return UNKNOWN
+    if isinstance(given, Expr):
+        return given
+    if isinstance(given, str):
+        from shapelint.types.parsing import parse_dim
+
+        return parse_dim(given)
+    if isinstance(given, SupportsIndex):
+        return operator.index(given)
+    raise UsageError(f"{given!r} is not a size: give Shape numbers, names and None, each as an argument")
 
 
 def numbers_only(shape: Shape) -> Shape:
