@@ -177,7 +177,7 @@ class Walk:
             calls = tuple(call._replace(reach=Reach.ALWAYS) for call in calls)
         elif any(isinstance(index, int) for index in selector.type.value or ()):
             calls = tuple(call for call in calls if call.reach is not Reach.NEVER)
-        bodies = [self._function(callee, arguments, conditional, reach) for callee, reach in calls]
+        bodies = [self._function(call.callee, arguments, conditional, call.reach) for call in calls]
         types, times = [], []
         for results in zip(*[body.outputs for body in bodies]):
             given = [each.type for each in results]
