@@ -83,4 +83,4 @@ def test_a_window_that_must_fit_is_advice_beside_the_bound_of_every_kernel():
     stated = [(each.condition, each.conditional, each.advisory) for each in report.requirements]
     assert stated == [("h >= 17", False, False), ("h >= 29", True, True)]
     (diagnostic,) = g.analyze(inputs={"image": [1, 28, 1, 1]}).diagnostics
-    assert "29 for dim 1" in diagnostic.hints[0]
+    assert "29 or more for dim 1" in diagnostic.hints[0]

@@ -2,7 +2,7 @@ import pickle
 
 import pytest
 
-from shapelint.report import origins
+from shapelint.tracing import origins
 from tests.graphs import Graph, findings
 
 

@@ -11,6 +11,10 @@ from shapelint.checks.devices import check_placement
 from shapelint.checks.finding import CheckContext, Finding
 from shapelint.checks.inferred import check_links
 from shapelint.checks.initializers import check_iterators, check_loaded_resources
+from shapelint.checks.lints.arrays import check_array_reuse
+from shapelint.checks.lints.dead import check_dead_outputs
+from shapelint.checks.lints.sizes import check_sizes_of_data
+from shapelint.checks.lints.training import check_training_mode
 from shapelint.checks.locating import as_loaded
 from shapelint.checks.modules import check_module_platforms
 from shapelint.checks.nearest_sizes import check_nodes_at_given_sizes
@@ -45,6 +49,10 @@ def _check_tfjs(context: CheckContext) -> Iterator[Finding]:
 _FOR_ANY_RUNTIME = (
     _check_bodies,
     check_satisfiability,
+    check_sizes_of_data,
+    check_dead_outputs,
+    check_array_reuse,
+    check_training_mode,
     check_signatures,
     check_side_files,
     check_serving,

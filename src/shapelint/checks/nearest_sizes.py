@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterator, Mapping
-from itertools import pairwise
+from itertools import groupby
+from typing import NamedTuple
 
 from attrs import evolve
 
 from shapelint.checks.constraints import NodeConstraint, input_constraints
 from shapelint.checks.finding import CheckContext, Finding
 from shapelint.checks.inferred import check_nodes, is_failure
+from shapelint.diagnostics import Code, join_words
 from shapelint.refiner import Feed, Inference, Reach
 from shapelint.types import Condition, Dim, Shape, symbol
 from shapelint.types.size_set import SizeSet, solve
@@ -20,7 +23,7 @@ _MAX_CANDIDATES = 512
 
 def check_nodes_at_given_sizes(context: CheckContext) -> Iterator[Finding]:
     """What `check_nodes` finds, with the sizes that would work as a hint on the first failure."""
-    findings = list(check_nodes(context))
+    findings = _node_findings(context)
     first = next(filter(is_failure, findings), None)
     hint = _nearest_sizes(context) if first else ""
     for finding in findings:
@@ -29,8 +32,27 @@ def check_nodes_at_given_sizes(context: CheckContext) -> Iterator[Finding]:
         yield finding
 
 
-def _fails(context: CheckContext) -> bool:
-    return any(map(is_failure, check_nodes(context)))
+def _node_findings(context: CheckContext) -> list[Finding]:
+    """Most graphs have none, and need not load what confirms them."""
+    if not (findings := list(check_nodes(context))):
+        return []
+    from shapelint.checks.lints.suspicions import confirmed
+
+    return list(confirmed(context, findings))
+
+
+def _works(context: CheckContext) -> bool:
+    """A size at which a flatten merely happens to divide evenly would hide the fault."""
+    return not any(is_failure(each) or each.diagnostic.code is Code.BATCH_RESHAPED for each in _node_findings(context))
+
+
+class _Given(NamedTuple):
+    """A number among the inputs' sizes, and the symbol that stands in for it."""
+
+    name: str
+    size: int
+    tensor: str
+    axis: int
 
 
 def _nearest_sizes(context: CheckContext) -> str:
@@ -39,36 +61,54 @@ def _nearest_sizes(context: CheckContext) -> str:
     The graph is inferred again with a symbol for each number among its inputs' sizes. The requirements that the
     numbers break say which must change, and to what. A last inference confirms the suggestion.
     """
-    given: dict[str, int] = {}
-    places: dict[str, tuple[str, int]] = {}
-    squares: list[list[str]] = []
+    given: list[_Given] = []
     feeds = []
     for feed in _inputs(context.inference):
         dims: list[Dim] = list(feed.shape)
         for axis, size in enumerate(dims):
             if isinstance(size, int):
-                name = f"_given_{len(given)}"
-                given[name], places[name] = size, (feed.label or feed.tensor, axis)
-                dims[axis] = symbol(name)
-        pairs = zip(pairwise(feed.shape), pairwise(dims))
-        squares += [list(map(str, names)) for (a, b), names in pairs if isinstance(a, int) and a == b]
-        feeds.append(feed._replace(shape=Shape.of(dims)))
-    if not 0 < len(given) <= _MAX_SIZES or _fails(general := _with_feeds(context, feeds)):
+                given.append(_Given(f"_given_{len(given)}", size, feed.label or feed.tensor, axis))
+                dims[axis] = symbol(given[-1].name)
+        feeds.append(feed._replace(shape=Shape.of(dims), is_request=False))
+    if not 0 < len(given) <= _MAX_SIZES:
+        return ""
+    general = _with_feeds(context, feeds)
+    if any(map(is_failure, check_nodes(general))):
         return ""
 
     constraints = [constraint for constraint in input_constraints(general) if constraint.instance.reach < Reach.MAYBE]
-    sizes, advice = dict(given), []
-    for names in (*([name] for name in given), *squares):
-        if choices := _alternatives(names, sizes, constraints):
-            old = given[names[0]]
-            sizes.update(dict.fromkeys(names, min(choices, key=lambda size: abs(size - old))))
-            tensor, axes = places[names[0]][0], " and ".join(str(places[name][1]) for name in names)
-            where = f"{'dim' if len(names) == 1 else 'dims'} {axes} of '{tensor}'"
-            advice.append(f"{' or '.join(map(str, choices))} for {where} (now {old})")
-    suggested = [feed._replace(shape=feed.shape.substitute(sizes)) for feed in feeds]
-    if not advice or _fails(_with_feeds(context, suggested)):
-        return ""
-    return f"the nearest input sizes that work are {', and '.join(advice)}"
+    for groups in _ways_to_vary(given):
+        sizes, advice = {each.name: each.size for each in given}, []
+        for group in groups:
+            names, old = [each.name for each in group], group[0].size
+            if choice := _alternatives(names, sizes, constraints):
+                sizes.update(dict.fromkeys(names, choice.nearest))
+                advice.append(f"{choice.text} for {_describe(group)} (now {old})")
+        suggested = [feed._replace(shape=feed.shape.substitute(sizes)) for feed in feeds]
+        if advice and _works(_with_feeds(context, suggested)):
+            return f"the nearest input sizes that work are {', and '.join(advice)}"
+    return ""
+
+
+def _ways_to_vary(given: list[_Given]) -> list[list[list[_Given]]]:
+    """Lists of the groups of sizes that change together: first with an image's equal sides as one, then each alone.
+
+    Leading sizes come last, since another batch size is rarely the cure. Inputs that agree along an axis must often go
+    on agreeing, so that is the third way.
+    """
+    ordered = sorted(given, key=lambda each: each.axis == 0)
+    squares = groupby(ordered, key=lambda each: (each.tensor, each.size, each.axis == 0))
+    shared: dict[tuple[int, int], list[_Given]] = {}
+    for each in ordered:
+        shared.setdefault((each.axis, each.size), []).append(each)
+    ways = [[list(group) for _, group in squares], [[each] for each in ordered], list(shared.values())]
+    return [way for index, way in enumerate(ways) if way not in ways[:index]]
+
+
+def _describe(group: list[_Given]) -> str:
+    axes = list(dict.fromkeys(str(each.axis) for each in group))
+    tensors = list(dict.fromkeys(f"'{each.tensor}'" for each in group))
+    return f"{'dim' if len(axes) == 1 else 'dims'} {join_words(axes)} of {join_words(tensors)}"
 
 
 def _inputs(inference: Inference) -> list[Feed]:
@@ -92,7 +132,12 @@ def _with_feeds(context: CheckContext, feeds: list[Feed]) -> CheckContext:
     )
 
 
-def _alternatives(names: list[str], sizes: Mapping[str, int], constraints: list[NodeConstraint]) -> list[int]:
+class _Choice(NamedTuple):
+    nearest: int
+    text: str
+
+
+def _alternatives(names: list[str], sizes: Mapping[str, int], constraints: list[NodeConstraint]) -> _Choice | None:
     """The values next below and above that some equal sizes could have while the others stay, if theirs is wrong."""
     name, size = names[0], sizes[names[0]]
     fixed: dict[str, Dim] = {**sizes, **dict.fromkeys(names, symbol(name))}
@@ -105,7 +150,7 @@ def _alternatives(names: list[str], sizes: Mapping[str, int], constraints: list[
     if any(truth is False for truth in truths) or not any(
         each.substitute({name: size}) is False for each in conditions
     ):
-        return []
+        return None
     allowed = SizeSet()
     for solutions in filter(None, map(solve, conditions)):
         allowed = allowed.intersection(solutions)
@@ -119,4 +164,22 @@ def _alternatives(names: list[str], sizes: Mapping[str, int], constraints: list[
                 return candidate
         return None
 
-    return [found for found in (search(allowed.at_most, -1), search(allowed.at_least, 1)) if found]
+    nearby = [found for found in (search(allowed.at_most, -1), search(allowed.at_least, 1)) if found]
+    if not nearby:
+        return None
+    is_exact = all(solve(each) is not None for each in conditions)
+    text = (is_exact and _describe_interval(allowed)) or " or ".join(map(str, nearby))
+    return _Choice(min(nearby, key=lambda found: abs(found - size)), text)
+
+
+def _describe_interval(allowed: SizeSet) -> str:
+    """All the sizes that work, if they are several and have no gaps."""
+    first, last = allowed.at_least(1), allowed.greatest
+    if first is None or first == last:
+        return ""
+    interval = SizeSet.between(first, math.inf if last is None else last)
+    if allowed.intersection(interval).cardinality != interval.cardinality:
+        return ""
+    if last is None:
+        return f"{first} or more"
+    return f"{last} or less" if first == 1 else f"{first} to {last}"

@@ -12,6 +12,8 @@ from shapelint.types import MAX_VALUE_SIZE, dtypes
 
 MAX_KEPT_BYTES = 10 * MAX_VALUE_SIZE
 """Room for the largest value that inference tracks, in the longest encoding of an integer."""
+_MAX_KEPT_INDEX_BYTES = 8 << 20
+"""Tensors that can be indices are kept up to a million elements, so that their range can be read."""
 _MAX_KEPT_STRING_BYTES = 1 << 20
 """The longest single string that is kept."""
 ELIDED_MARK = wire.tag(3, wire.VARINT) + wire.varint(ELIDED)
@@ -41,6 +43,8 @@ def _most_kept(dtype_number: int) -> int:
     dtype = dtypes.BY_NUMBER.get(dtype_number)
     if dtype is dtypes.STRING:
         return _MAX_KEPT_STRING_BYTES
+    if dtype in (dtypes.INT32, dtypes.INT64):
+        return _MAX_KEPT_INDEX_BYTES
     return MAX_KEPT_BYTES if dtype and (dtype.is_integer or dtype is dtypes.BOOL) else _SMALL
 
 

@@ -4,6 +4,7 @@ Other packages use only the names below: a `Program` and its `Settings` go into 
 """
 
 from shapelint.refiner.feeds import Feed, Pin
+from shapelint.refiner.guards import guarded_nodes
 from shapelint.refiner.importer import ImporterView, is_misjudged
 from shapelint.refiner.inference import Inference, Settings, infer, infer_lone_node
 from shapelint.refiner.instances import NodeInstance
@@ -16,6 +17,6 @@ from shapelint.rules import Reach
 __all__ = [
     "ARGUMENTS", "NOWHERE", "Call", "Extent",
     "Feed", "ImporterView", "Inference", "NodeInstance", "NodeResult", "Pin", "Port",
-    "Program", "Reach", "ResolvedGraph", "ResolvedNode", "Settings", "Specialization", "infer", "infer_lone_node",
-    "is_misjudged", "is_valid_name",
+    "Program", "Reach", "ResolvedGraph", "ResolvedNode", "Settings", "Specialization", "guarded_nodes", "infer",
+    "infer_lone_node", "is_misjudged", "is_valid_name",
 ]  # fmt: skip

@@ -78,6 +78,22 @@ class Inference:
         """The top-level graph, then each function's for each set of its attrs."""
         return [self.graph, *self.program.function_graphs()]
 
+    def has_tensor(self, port: Port) -> bool:
+        """Whether the top-level graph has it. A faulty signature may name one that is not there."""
+        return port[0] in self.graph.nodes and 0 <= port[1] < len(self.main.results[port[0]].outputs)
+
+    def unused_tensors(self, among: Collection[str] | None = None) -> list[Port]:
+        """What the graph, or the part of it that is ``among`` these nodes, computes and then leaves to the client."""
+        nodes = [node for name, node in self.graph.nodes.items() if among is None or name in among]
+        used = {name for node in nodes for name, _ in node.sources}.union(*(node.controls for node in nodes))
+        ports: list[Port] = []
+        for node in nodes:
+            if node.op.traits.is_result:
+                ports += node.sources
+            elif node.name not in used and node.sources:
+                ports += [(node.name, port) for port in range(len(self.main.results[node.name].outputs))]
+        return list(filter(self.has_tensor, ports))
+
     def needed_by(self, nodes: Iterable[str], fed: Collection[Port] | None = None) -> set[str]:
         """The top-level nodes that a run must compute or be fed to fetch ``nodes``, given ``fed`` or the feeds."""
         fed = self.fed if fed is None else fed

@@ -18,9 +18,10 @@ from shapelint.diagnostics import (
 from shapelint.graph import Node
 from shapelint.refiner import NodeInstance, Reach
 from shapelint.report.hints import Conflict, Hints
-from shapelint.report.origins import DimRef, Tracer
 from shapelint.report.places import Places, input_name, tensor_name
-from shapelint.report.probe import InputPath, Probe, input_paths
+from shapelint.tracing.origins import DimRef, Tracer
+from shapelint.tracing.probe import InputPath, Probe, input_paths
+from shapelint.tracing.values import Value
 from shapelint.types import Dim
 
 _SEVERITIES = list(Severity)
@@ -68,7 +69,7 @@ class _Diagnoser:
             diagnostic,
             **(place or {"node": node, "function": function}),
             inputs=tuple(_operands(instance or self._top_level_instance(node))),
-            sides=tuple(self._sides(conflict)) if conflict else (),
+            sides=tuple(self._sides(conflict, diagnostic)) if conflict else (),
             call_path=self._call_path(instance.caller) if instance else (),
             originals=self._places.originals(node, function) if isinstance(node, Node) else (),
             hints=tuple(self._hints.of(finding, conflict)),
@@ -93,23 +94,34 @@ class _Diagnoser:
         frame = self._tracer.frame(instance)
         probe = self._tracer.probe(instance.node, instance.result.inputs)
         origins = {}
-        for each in (
-            probe.rank_culprits() if diagnostic.code is Code.RANK_MISMATCH else _disagreeing(probe, diagnostic.sizes)
-        ):
+        for each in _culprits(probe, diagnostic):
             ref = DimRef(frame, instance.node.sources[each.port], each.path)
             # In a dataflow loop, a frame's types cover every iteration, and may not have the faulty one's size.
             origins[each] = self._tracer.origin(ref) if ref.size == each.read(probe.inputs) else ref
         return Conflict(instance.node, probe, origins, frame)
 
-    def _sides(self, conflict: Conflict) -> Iterator[Side]:
-        for each, origin in conflict.origins.items():
-            if origin:
+    def _sides(self, conflict: Conflict, diagnostic: Diagnostic) -> Iterator[Side]:
+        if diagnostic.code is Code.INDEX_OUT_OF_RANGE:
+            names = [input_name(conflict.node, port) for port in range(len(conflict.node.sources))]
+            indices = Value(conflict.frame, conflict.node.sources[names.index(diagnostic.subject)])
+            origin = self._places.of_ref(indices.range_origin())
+            yield Side(size=diagnostic.sizes[0], input=diagnostic.subject, part="an element", origin=origin)
+        for each, ref in conflict.origins.items():
+            if ref:
                 yield Side(
                     size=each.read(conflict.probe.inputs),
                     input=input_name(conflict.node, each.port),
                     part=str(each.path),
-                    origin=self._places.of_ref(origin),
+                    origin=self._places.of_ref(ref),
                 )
+
+
+def _culprits(probe: Probe, diagnostic: Diagnostic) -> list[InputPath]:
+    if diagnostic.code is Code.RANK_MISMATCH:
+        return probe.rank_culprits()
+    if diagnostic.code is Code.INDEX_OUT_OF_RANGE:  # the index itself is no size, and is traced by its range
+        return [each for each in input_paths(probe.inputs) if each.read(probe.inputs) == diagnostic.sizes[1]][:1]
+    return _disagreeing(probe, diagnostic.sizes)
 
 
 def _disagreeing(probe: Probe, sizes: tuple[Dim, ...]) -> list[InputPath]:

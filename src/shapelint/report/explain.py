@@ -16,9 +16,10 @@ from shapelint.graph import split_tensor_name
 from shapelint.graph.signatures import read_signatures
 from shapelint.refiner import ARGUMENTS, Port, Reach, ResolvedNode
 from shapelint.registry import Role
-from shapelint.report.origins import DimRef, Frame, Tracer
 from shapelint.report.places import Places, input_name, tensor_name
-from shapelint.report.probe import TypePath, shape_paths
+from shapelint.tracing.origins import DimRef, Tracer
+from shapelint.tracing.probe import TypePath, shape_paths
+from shapelint.tracing.values import Frame
 from shapelint.types import UNKNOWN, Dim, Expr, TensorType, is_data_dependent
 
 _MAX_LINKS = 1000

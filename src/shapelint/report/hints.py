@@ -12,9 +12,10 @@ from shapelint.diagnostics import (
 from shapelint.diagnostics.spelling import Spelling
 from shapelint.graph import Node
 from shapelint.refiner import Inference, NodeInstance, ResolvedNode
-from shapelint.report.origins import DimRef, Frame
 from shapelint.report.places import input_name, tensor_name
-from shapelint.report.probe import InputPath, Probe, TypePath
+from shapelint.tracing.origins import DimRef
+from shapelint.tracing.probe import InputPath, Probe, TypePath
+from shapelint.tracing.values import Frame
 from shapelint.types import Shape, TensorType, dtypes
 
 _TRANSPOSING_ATTRS = (("transpose_a", "adj_x", "adjoint_a"), ("transpose_b", "adj_y", "adjoint_b"))

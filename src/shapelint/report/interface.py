@@ -59,23 +59,11 @@ def graph_outputs(context: CheckContext) -> dict[str, TensorType]:
     declared = read_signatures(context.model, context.options.signature).values()
     if promised := _types_at(context, [entry.port for signature in declared for entry in signature.outputs]):
         return promised
-    nodes = needed_nodes(context)
-    used = {name for node in nodes for name, _ in node.sources}.union(*(node.controls for node in nodes))
-    results = context.inference.main.results
-    ports: list[Port] = []
-    for node in nodes:
-        if node.op.traits.is_result:
-            ports += node.sources
-        elif node.name not in used and node.sources:
-            ports += [(node.name, port) for port in range(len(results[node.name].outputs))]
-    return _types_at(context, ports)
+    return _types_at(context, context.inference.unused_tensors(context.needed))
 
 
 def _type_at(context: CheckContext, port: Port) -> TensorType | None:
-    """A faulty signature may name a tensor that is not there."""
-    node, index = port
-    outputs = context.inference.main.results[node].outputs if node in context.inference.graph.nodes else ()
-    return outputs[index] if 0 <= index < len(outputs) else None
+    return context.inference.main.tensor(port) if context.inference.has_tensor(port) else None
 
 
 def _types_at(context: CheckContext, ports: Iterable[Port]) -> dict[str, TensorType]:

@@ -37,9 +37,9 @@ def _check_flatten(c: InferenceContext, old: Shape, new: Shape) -> None:
         return
     example, row = old[1:].size, new[1:].size
     if isinstance(example, int) and isinstance(row, int) and row and example % row:
-        message = "each of the {} rows of {} has {} elements, so rows of {} mix them and change the batch size"
+        message = "each example in {} has {} elements, so rows of {} mix examples and change the batch size"
         hint = f"the new shape should have {example} elements after its -1"
-        c.warn(message, old[0], old, example, row, code=Code.BATCH_RESHAPED, hint=hint)
+        c.warn(message, old, example, row, code=Code.BATCH_RESHAPED, hint=hint)
 
 
 def _as_spelt(c: InferenceContext, old: Shape, new: Shape) -> Shape:

@@ -13,6 +13,7 @@ unknown    unproved in the contract   unproved in the contract
 
 from collections.abc import Sequence
 from itertools import cycle
+from typing import Any
 
 from shapelint.diagnostics import Code, Runtime, run_error, warning
 from shapelint.ops.common.ranges import columns_of, is_empty
@@ -77,20 +78,21 @@ def _check_end(
 ) -> bool:
     """False if it has reported the end."""
     arguments, holds = (c.label(key), end.value, limit), _unless(is_unused, is_inside)
+    about: dict[str, Any] = {"subject": c.label(key), "sizes": (end.value, limit)}
     if end.value is UNKNOWN:
         c.prove(is_unused, "the range of input '{}' is not known", c.label(key))
     elif end.attained is Attained.UNKNOWN:
         c.prove(holds, "input '{}' is only known to be bounded by {}, and must be a position in {}", *arguments)
     elif end.attained is Attained.ALWAYS and holds is False:
         message, hint = _OUT_OF_RANGE.format(*arguments), _ONLY_ON_CPU if accepted_by else ""
-        error = run_error(Code.INDEX_OUT_OF_RANGE, message, hint=hint, sizes=arguments[1:], accepted_by=accepted_by)
+        error = run_error(Code.INDEX_OUT_OF_RANGE, message, hint=hint, accepted_by=accepted_by, **about)
         if accepted_by is None:
             raise RuleFailure(error)
         c.diagnostics += (error,)
         return False
     elif is_inside is False:
         template = _OUT_OF_RANGE if end.attained is Attained.ALWAYS else _MAY_BE_OUT_OF_RANGE
-        c.diagnostics += (warning(Code.INDEX_OUT_OF_RANGE, template.format(*arguments), sizes=arguments[1:]),)
+        c.diagnostics += (warning(Code.INDEX_OUT_OF_RANGE, template.format(*arguments), **about),)
         c.prove(holds, template, *arguments)
         return False
     elif end.attained is Attained.ALWAYS:

@@ -17,34 +17,12 @@ from shapelint.refiner import (
     Specialization,
 )
 from shapelint.registry import Role
-from shapelint.report.probe import InputPath, Probe, TypePath, input_paths
+from shapelint.tracing.probe import InputPath, Probe, TypePath, input_paths
+from shapelint.tracing.values import Frame
 from shapelint.types import UNKNOWN, Dim, TensorType
 
 MAX_HOPS = 50_000
 """The most edges that one report follows. Past it, sizes go untraced."""
-
-
-class Frame:
-    """A specialization, as entered by one particular chain of calls."""
-
-    __slots__ = ("_callees", "call", "caller", "specialization")
-
-    def __init__(
-        self, specialization: Specialization, caller: Frame | None = None, call: ResolvedNode | None = None
-    ) -> None:
-        self.specialization = specialization
-        self.caller = caller
-        self.call = call
-        self._callees: dict[tuple[ResolvedNode, Specialization], Frame] = {}
-
-    def enter(self, call: ResolvedNode, callee: Specialization) -> Frame:
-        return self._callees.setdefault((call, callee), Frame(callee, self, call))
-
-    def tensor(self, port: Port) -> TensorType:
-        return self.specialization.tensor(port)
-
-    def inputs(self, node: ResolvedNode) -> tuple[TensorType, ...]:
-        return tuple(map(self.tensor, node.sources))
 
 
 class DimRef(NamedTuple):
