@@ -1,13 +1,14 @@
 """After any edits and a propagation, a refiner holds what a fresh analysis gives."""
 
 import re
+from contextlib import suppress
 
 from hypothesis import given
 from hypothesis import strategies as st
 
 from shapelint import ShapeRefiner, UsageError, analyze
 from shapelint.proto import message_class
-from shapelint.registry.catalogue import GRAPH_DEF_VERSION
+from tests.graphs import Graph
 
 NAMES = list("abcdefg")
 FLOAT = 'attr { key: "T" value { type: DT_FLOAT } }'
@@ -86,7 +87,8 @@ def edited(edits):
 def test_edits_agree_with_a_fresh_analysis(edits, last):
     refiner = edited([*edits, last])
     refiner.propagate()
-    graph = message_class("GraphDef")(node=map(refiner.node, refiner), versions={"producer": GRAPH_DEF_VERSION})
+    graph = message_class("GraphDef").FromString(refiner.serialize())
+    assert list(graph.node) == list(map(refiner.node, refiner))
     assert types(refiner, refiner) == types(analyze(graph), refiner)
 
 
@@ -102,3 +104,84 @@ def test_a_shape_is_set_or_nothing_changes(edits, pins):
             assert types(refiner, refiner) == before
     refiner.propagate()
     assert types(refiner, refiner) == types(refiner.report(), refiner)
+
+
+# Edits in functions. Each function takes and gives two matrices, and usually calls only those after it.
+
+BODIES = [None, "f", "g", "h"]
+INNER = list("abcde")
+PAIR = "list { type: [DT_FLOAT, DT_FLOAT] }"
+INNER_OPS = ["Relu", "AddV2", "MatMul", "Unique", "Pack", "Custom"]
+CALLS = {
+    "PartitionedCall": {"f": 'func {{ name: "{0}" }}', "Tin": "{pair}", "Tout": "{pair}"},
+    "While": {"cond": 'func {{ name: "test" }}', "body": 'func {{ name: "{0}" }}', "T": "{pair}"},
+    "If": {
+        "then_branch": 'func {{ name: "{0}" }}',
+        "else_branch": 'func {{ name: "{1}" }}',
+        "Tcond": "type: DT_FLOAT",
+        "Tin": "{pair}",
+        "Tout": "{pair}",
+    },
+}
+
+
+def program():
+    g = Graph()
+    test = g.function("test", "float32", "float32")
+    test.returns(test.op("Less", test.op("Sum", test.args[0], test.const([0, 1])), test.const(1.0)))
+    callee = None
+    for name in reversed(BODIES):
+        body = g.function(name, "float32", "float32") if name else g
+        given = body.args if name else [g.placeholder("arg0", [None, 2]), g.placeholder("arg1", [2, 2])]
+        tensors = [body.op("Relu", given[0], name="a"), body.op("Relu", given[1], name="b")]
+        if callee:
+            tensors = body.op("PartitionedCall", tensors, f=callee, Tout=["float32"] * 2, name="c")
+        callee = body.returns(*tensors) if name else None
+    return g.proto
+
+
+def edit_somewhere(data, refiner):
+    function = data.draw(st.sampled_from(BODIES))
+    body = refiner.function(function) if function else refiner
+    name = data.draw(st.sampled_from(INNER))
+    is_wild = data.draw(st.integers(0, 19)) == 19
+    earlier = [each for each in body if each in INNER and (is_wild or each < name)]
+    tensor = st.sampled_from(["arg0", "arg1", *(output for each in earlier for output in body.outputs(each))])
+    callees = BODIES[1:] if is_wild else BODIES[BODIES.index(function) + 1 :]
+    kind = data.draw(st.sampled_from([*INNER_OPS, *(CALLS if callees else ()), "remove", "redirect", "return"]))
+    if kind in CALLS:
+        names = [data.draw(st.sampled_from(callees)) for _ in range(2)]
+        values = {key: value.format(*names, pair=PAIR) for key, value in CALLS[kind].items()}
+        count, attrs = 2 + (kind == "If"), " ".join(f'attr {{ key: "{k}" value {{ {v} }} }}' for k, v in values.items())
+    elif kind in INNER_OPS and (kind != "Custom" or is_wild):
+        count, attrs = OPS[kind]
+    else:
+        if kind == "return" and function:
+            body.set_return(data.draw(st.sampled_from(list(body.returns))), data.draw(tensor))
+        elif kind == "remove" and name in body:
+            body.remove_node(name)
+        elif kind == "redirect" and name in body:
+            body.redirect(name, data.draw(tensor))
+        return
+    node = f'name: "{name}" op: "{kind}" input: {[data.draw(tensor) for _ in range(count)]} {attrs}'
+    (body.replace_node if name in body else body.add_node)(node)
+
+
+@given(st.data())
+def test_edits_in_functions_agree_with_a_fresh_analysis(data):
+    refiner = ShapeRefiner(program())
+    given_arguments = {"arg0": ["n", 2], "arg1": [2, 2]}
+    trial = refiner.function("f", inputs=given_arguments)
+    for _ in range(data.draw(st.integers(1, 6))):
+        for _ in range(data.draw(st.integers(1, 4))):
+            with suppress(UsageError):  # in a function, no input can name the output of an unknown op
+                edit_somewhere(data, refiner)
+        refiner.propagate()
+        fresh = ShapeRefiner(refiner.serialize())
+        assert types(refiner, refiner) == types(analyze(refiner.serialize()), refiner)
+        assert types(trial, trial) == types(fresh.function("f", inputs=given_arguments), trial)
+        # Reading a function may start the analysis afresh, and hide what the edits left.
+        for name in data.draw(st.lists(st.sampled_from(BODIES[1:]), max_size=2)):
+            body, expected = refiner.function(name), fresh.report().functions.get(name, {})
+            assert {tensor: body[tensor] for tensor in expected} == expected
+            assert [body.diagnostics(node) for node in body] == list(map(fresh.function(name).diagnostics, body))

@@ -47,11 +47,7 @@ def test_every_form_gives_the_same_graph(kind, form):
 
 
 def test_tensorflow_objects():
-    graph = SimpleNamespace(as_graph_def=message)
-    for source in (graph, SimpleNamespace(graph=graph, structured_outputs=None)):
-        assert len(load(source)[0].graph.nodes) == 2
-    with pytest.raises(UsageError, match="get_concrete_function"):
-        load(SimpleNamespace(get_concrete_function=None))
+    assert len(load(SimpleNamespace(as_graph_def=message))[0].graph.nodes) == 2
     with pytest.raises(UsageError, match="not a int"):
         load(3)
     with pytest.raises(NotAGraphError, match="Empty message"):

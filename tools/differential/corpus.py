@@ -25,8 +25,8 @@ def templates() -> dict[str, list[Template]]:
     """By op. They are gathered by running the tests, whose tables differ in form."""
     found, complete = defaultdict(list), shape_functions._complete_attrs
 
-    def record(op_def, tensors, given):
-        attrs = complete(op_def, tensors, given)
+    def record(op_def, tensors, given, functions):
+        attrs = complete(op_def, tensors, given, functions)
         found[op_def.name].append(Template({name: attr.value for name, attr in attrs.items()}, tensors))
         return attrs
 

@@ -10,7 +10,7 @@ from attrs import evolve
 
 from shapelint.api.collector import collector_paused
 from shapelint.api.declarations import registry_for
-from shapelint.api.tensor_names import InputShapes, Names, ShapeSpec, require_ports
+from shapelint.api.tensor_names import InputShapes, InputSpec, Names, ShapeSpec, require_fitting, require_ports
 from shapelint.checks import CheckContext, Finding, run_checks
 from shapelint.checks.options import Options, library_named, runtime_named
 from shapelint.diagnostics import format_list
@@ -28,7 +28,7 @@ from shapelint.report import Report
 def analyze(
     source: Source,
     *,
-    inputs: Mapping[str, ShapeSpec] | None = None,
+    inputs: Mapping[str, InputSpec] | None = None,
     outputs: Iterable[str] | None = None,
     tf_version: str | None = None,
     device: str | None = None,
@@ -46,7 +46,8 @@ def analyze(
         source: A path, bytes, or a GraphDef, MetaGraphDef or SavedModel message. Or a live object: a tf.function, a
             Keras model, a module, a dataset or a graph. Or a function without arguments that returns any of those.
         inputs: Shapes of fed tensors, by signature input, node or tensor name. A string in a shape names a size.
-            The name ``"*"`` stands for all other inputs of that shape's rank.
+            The name ``"*"`` stands for all other inputs of that shape's rank. A `TensorType` can also say what a
+            handle holds.
         outputs: Limits the analysis to what these tensors or nodes need.
         tf_version: The release that is to load the model, such as ``"2.8"``.
         device: ``"CPU"``, or ``"GPU"`` for a machine that has both.
@@ -71,7 +72,7 @@ def analyze(
         libraries=frozenset(map(library_named, _strings(libraries))),
     )
     registry, fetched = registry or Registry(), _strings(outputs)
-    name, models = read_source(source, InputShapes(inputs, feeds).of)
+    name, models, _ = read_source(source, InputShapes(inputs, feeds).of)
     chosen, *others = select_models(models, _strings(tags), signature)
     context = infer_model(chosen, registry, options, inputs or {}, fetched, feeds)
     findings = run_checks(context)
@@ -105,7 +106,7 @@ def infer_model(
     model: Model,
     registry: Registry,
     options: Options,
-    inputs: Mapping[str, ShapeSpec],
+    inputs: Mapping[str, InputSpec],
     outputs: Sequence[str],
     requests: Mapping[str, ShapeSpec] | None = None,
 ) -> CheckContext:
@@ -115,7 +116,9 @@ def infer_model(
     program = Program(model.graph, registry)
     fed = [(feed.node, feed.port) for feed in feeds]
     require_ports(fed + fetches, program.main)
-    inference = infer(program, Settings(tuple(names.with_signature_feeds(feeds)), fetches=names.used(fetches, program)))
+    settings = Settings(tuple(names.with_signature_feeds(feeds)), names.pins(inputs), names.used(fetches, program))
+    inference = infer(program, settings)
+    require_fitting(settings.pins, inference.main)
     roots = [node for node, _ in fetches]
     if options.signature is not None:
         signature = names.signatures[options.signature]

@@ -1,6 +1,7 @@
 """The names that the package exports."""
 
 from shapelint.api.analyze import analyze
+from shapelint.api.body import Body
 from shapelint.api.shape_refiner import ShapeRefiner
 from shapelint.diagnostics import (
     Code,
@@ -23,7 +24,7 @@ from shapelint.types.tensor import Handle, TensorType
 from shapelint.version import __version__
 
 __all__ = [
-    "UNKNOWN", "UNKNOWN_SHAPE", "Code", "DType", "DeclarationError", "Diagnostic", "Dim", "Edge", "Handle",
+    "UNKNOWN", "UNKNOWN_SHAPE", "Body", "Code", "DType", "DeclarationError", "Diagnostic", "Dim", "Edge", "Handle",
     "InferenceContext", "LoadError", "NotAGraphError", "Operand", "Place", "Position", "Registry", "Report",
     "Requirement", "Severity", "Shape", "ShapeRefiner", "ShapelintError", "Side", "Signature", "SourceLine",
     "TensorType", "UsageError", "__version__", "analyze", "any_of", "ceil_div", "divides", "eq", "ge", "le", "maximum",

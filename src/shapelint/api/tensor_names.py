@@ -7,16 +7,19 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple, TypeAlias
 
+from shapelint.api.arguments import to_type
 from shapelint.diagnostics import format_list
 from shapelint.errors import UsageError
 from shapelint.graph import CONTROL, Model, Node, split_tensor_name
 from shapelint.graph.signatures import DEFAULT, Entry, read_signatures
-from shapelint.refiner import Feed, Port, Program, ResolvedGraph, is_valid_name
+from shapelint.refiner import Feed, Pin, Port, Program, ResolvedGraph, Specialization, describe, is_valid_name
 from shapelint.registry.traits import traits_of
-from shapelint.types import MAX_INT, UNKNOWN, UNKNOWN_SHAPE, Dim, Expr, Shape, symbol
+from shapelint.types import MAX_INT, UNKNOWN, UNKNOWN_SHAPE, Dim, Expr, Shape, TensorType, symbol
 
 ShapeSpec: TypeAlias = Iterable[int | str | Expr | None] | None
 """A shape as a user writes it: numbers, names of sizes, and ``None`` for what the graph should decide."""
+InputSpec: TypeAlias = ShapeSpec | TensorType
+"""A whole type can say what a handle holds, or give a value."""
 
 _MAX_LISTED = 20
 
@@ -50,7 +53,7 @@ class InputShape(NamedTuple):
 class InputShapes:
     """The arguments ``inputs`` and ``feeds``. A name of nothing but stars stands for all inputs of its shape's rank."""
 
-    def __init__(self, inputs: Mapping[str, ShapeSpec] | None, feeds: Mapping[str, ShapeSpec] | None) -> None:
+    def __init__(self, inputs: Mapping[str, InputSpec] | None, feeds: Mapping[str, ShapeSpec] | None) -> None:
         self.named: list[InputShape] = []
         self.wildcards: list[InputShape] = []
         for argument, shapes in (("inputs", inputs or {}), ("feeds", feeds or {})):
@@ -59,7 +62,8 @@ class InputShapes:
             for name, spec in shapes.items():
                 is_wildcard = isinstance(name, str) and set(name) == {"*"}
                 group = self.wildcards if is_wildcard else self.named
-                group.append(InputShape(name, to_shape(spec), is_request=argument == "feeds"))
+                shape = to_type(spec).shape if isinstance(spec, TensorType) else to_shape(spec)
+                group.append(InputShape(name, shape, is_request=argument == "feeds"))
 
     def of(self, name: str, rank: int | None) -> Shape | None:
         """The shape that is given to an input. If its rank is not known, a wildcard's is taken for it."""
@@ -82,12 +86,17 @@ class Names:
     def _nodes(self) -> set[str]:
         return {node.name for node in self._model.graph.nodes}
 
-    def feeds(self, inputs: Mapping[str, ShapeSpec], requests: Mapping[str, ShapeSpec] | None = None) -> list[Feed]:
+    def feeds(self, inputs: Mapping[str, InputSpec], requests: Mapping[str, ShapeSpec] | None = None) -> list[Feed]:
         """The tensors that are given shapes. A wildcard takes those that no name does."""
         shapes = InputShapes(inputs, requests)
         named = _distinct((port, each) for each in shapes.named for port in self._find(each.name, "input"))
         matched = _distinct((port, each) for each in shapes.wildcards for port in self._inputs_like(each))
         return list((matched | named).values())
+
+    def pins(self, inputs: Mapping[str, InputSpec]) -> tuple[Pin, ...]:
+        """What the inputs that are given as types say beyond their shapes."""
+        types = {name: to_type(spec) for name, spec in inputs.items() if isinstance(spec, TensorType)}
+        return tuple(Pin(*port, tensor) for name, tensor in types.items() for port in self._find(name, "input"))
 
     def _inputs_like(self, wildcard: InputShape) -> list[Port]:
         """The dense inputs that have a wildcard's rank."""
@@ -183,6 +192,13 @@ def _is_input(node: Node) -> bool:
 def _declared_rank(node: Node) -> int | None:
     attr = node.attrs.get("shape")
     return attr.value.rank if attr and isinstance(attr.value, Shape) else None
+
+
+def require_fitting(pins: Iterable[Pin], main: Specialization) -> None:
+    """Refuse a type whose dtype or handle contradicts the graph's. Only a shape can be overridden."""
+    for pin in pins:
+        if pin.merged(tensor := main.tensor((pin.node, pin.port))) is None:
+            raise UsageError(f"'{pin.node}:{pin.port}' is {describe(tensor)}, so it cannot be {describe(pin.type)}")
 
 
 def require_ports(ports: Iterable[Port], graph: ResolvedGraph) -> None:

@@ -22,7 +22,7 @@ from shapelint.proto import Message, message_class
 from shapelint.proto.wire import Buffer
 
 Source: TypeAlias = Any
-"""A path, bytes, a GraphDef, MetaGraphDef or SavedModel message of any pool, a ``tf.Graph`` or a concrete function."""
+"""A path, bytes, a GraphDef, MetaGraphDef or SavedModel message of any pool, or an object of a running program."""
 
 _DEBUG_INFO = "debug/saved_model_debug_info.pb"
 _TFJS_START = rb'(?m)^\{\s*"(?:format|modelTopology|weightsManifest)"'
@@ -42,7 +42,7 @@ def load(source: Source) -> list[Model]:
             return models
     if isinstance(source, bytes | bytearray | memoryview):
         return _read(unwrap(bytes(source)).data, None)
-    message = _message_of(source)
+    message = message_of(source)
     kind = message.DESCRIPTOR.name
     if kind not in binary.VIEWS:
         raise NotAGraphError(f"not a TensorFlow graph: it is a {message.DESCRIPTOR.full_name} message")
@@ -79,15 +79,11 @@ def naming(path: Path) -> Iterator[None]:
         raise LoadError(f"{path}: {(error.strerror or str(error)).lower()}") from None
 
 
-def _message_of(source: Any) -> Message:
+def message_of(source: Any) -> Message:
     if hasattr(source, "DESCRIPTOR") and hasattr(source, "SerializeToString"):
         return source
     if hasattr(source, "as_graph_def"):
         return source.as_graph_def()
-    if hasattr(source, "structured_outputs") and hasattr(source, "graph"):
-        return source.graph.as_graph_def()
-    if hasattr(source, "get_concrete_function"):
-        raise UsageError("a tf.function has no graph until it is traced: pass its get_concrete_function(...)")
     raise UsageError(f"a source is a path, bytes, a graph message or a tf.Graph, not a {type(source).__name__}")
 
 

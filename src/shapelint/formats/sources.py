@@ -19,6 +19,8 @@ class Loaded(NamedTuple):
     name: str
     """What a report calls the source."""
     models: list[Model]
+    whole: Source
+    """The path, the bytes or the message that has all which the models leave out, such as weights."""
 
 
 def read_source(source: Source, given: GivenShapes = lambda name, rank: None) -> Loaded:
@@ -30,12 +32,13 @@ def read_source(source: Source, given: GivenShapes = lambda name, rank: None) ->
     if is_live(source):
         from shapelint.formats.live.objects import name_of, read_object
 
-        return Loaded(name_of(source), [read_object(source, given)])
+        assembled = read_object(source, given)
+        return Loaded(name_of(source), [assembled.model()], assembled.message())
     models = load(source)
     attach_debug_file(models[0])
     if (file := models[0].path) is None:
-        return Loaded("<graph>", models)
-    return Loaded(os.fspath(source if file == Path(source) else file), models)
+        return Loaded("<graph>", models, source)
+    return Loaded(os.fspath(source if file == Path(source) else file), models, file)
 
 
 def is_live(source: object) -> bool:

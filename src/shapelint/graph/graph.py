@@ -32,6 +32,8 @@ class Node:
     encoded_origins: bytes = b""
     """The node's ``experimental_debug_info``."""
     position: Position | None = None
+    original: Node | None = None
+    """The node as it was read, if this is a copy with other inputs."""
 
     @property
     def attrs(self) -> dict[str, Attr]:
@@ -74,6 +76,8 @@ class Function:
     """The tensor that each output returns."""
     control_returns: dict[str, str]
     encoded_attrs: tuple[bytes, ...]
+    original: Function | None = None
+    """The function as it was read, if this is a copy with other nodes or returns."""
 
     @classmethod
     def from_view(cls, view: Message) -> Function:

@@ -3,20 +3,24 @@
 Other packages use only the names below: a `Program` and its `Settings` go into `infer`, and an `Inference` comes out.
 """
 
-from shapelint.refiner.feeds import Feed, Pin
+from shapelint.refiner.demands import demands_before, demands_of_results
+from shapelint.refiner.feeds import Feed
 from shapelint.refiner.guards import guarded_nodes
 from shapelint.refiner.importer import ImporterView, is_misjudged
 from shapelint.refiner.inference import Inference, Settings, infer, infer_lone_node
 from shapelint.refiner.instances import NodeInstance
+from shapelint.refiner.pins import Pin, describe
 from shapelint.refiner.program import Program
 from shapelint.refiner.resolved import ARGUMENTS, NOWHERE, Port, ResolvedGraph, ResolvedNode
 from shapelint.refiner.results import Call, NodeResult, Specialization
+from shapelint.refiner.runs import covering, runs_by_function
+from shapelint.refiner.store import Store
 from shapelint.refiner.symbols import Extent, is_valid_name
 from shapelint.rules import Reach
 
 __all__ = [
-    "ARGUMENTS", "NOWHERE", "Call", "Extent",
-    "Feed", "ImporterView", "Inference", "NodeInstance", "NodeResult", "Pin", "Port",
-    "Program", "Reach", "ResolvedGraph", "ResolvedNode", "Settings", "Specialization", "guarded_nodes", "infer",
-    "infer_lone_node", "is_misjudged", "is_valid_name",
+    "ARGUMENTS", "NOWHERE", "Call", "Extent", "Feed", "ImporterView", "Inference", "NodeInstance", "NodeResult", "Pin",
+    "Port", "Program", "Reach", "ResolvedGraph", "ResolvedNode", "Settings", "Specialization", "Store", "covering",
+    "demands_before", "demands_of_results", "describe", "guarded_nodes", "infer", "infer_lone_node",
+    "is_misjudged", "is_valid_name", "runs_by_function",
 ]  # fmt: skip

@@ -28,11 +28,20 @@ class _Cached(NamedTuple):
     """The data-dependent sizes in its outputs."""
 
 
+class Made(NamedTuple):
+    """A specialization, with what it takes to infer one of its nodes again."""
+
+    specialization: Specialization
+    call: Origin | None
+    loop_depth: int
+
+
 class Calls:
     def __init__(self, walk: Walk, infer_body: Callable[[ResolvedGraph, _Types, Origin], Specialization]) -> None:
         self._walk = walk
         self._infer_body = infer_body
         self._cache: dict[ResolvedGraph, dict[tuple[int, ...], _Cached]] = {}
+        self._made: dict[ResolvedGraph, list[Made]] = {}
         self._widest: dict[ResolvedGraph, _Types] = {}
         self._stack: list[tuple[ResolvedGraph, _Types]] = []
         self.called: set[str | None] = set()
@@ -40,6 +49,15 @@ class Calls:
 
     def specializations(self) -> list[Specialization]:
         return [cached.specialization for known in self._cache.values() for cached in known.values()]
+
+    def made(self, graph: ResolvedGraph) -> list[Made]:
+        """Every specialization of a body, whether a node called for it or not."""
+        return self._made.get(graph, [])
+
+    def forget(self, graph: ResolvedGraph) -> None:
+        """Have further calls infer the body anew."""
+        self._cache.pop(graph, None)
+        self._made.pop(graph, None)
 
     def call(
         self, graph: ResolvedGraph, signature: BoundOp, arguments: _Types, origin: Origin
@@ -77,6 +95,7 @@ class Calls:
             specialization = self._infer_body(graph, arguments, origin)
         finally:
             self._stack.pop()
+        self._made.setdefault(graph, []).append(Made(specialization, origin, self._walk.budget.loop_depth))
         if signature.outputs is not None:
             returned = map(specialization.tensor, graph.returns)
             specialization.outputs = tuple(

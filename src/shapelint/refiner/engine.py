@@ -8,7 +8,8 @@ from operator import attrgetter
 from shapelint.refiner.calls import Calls
 from shapelint.refiner.dataflow import DataflowLoops
 from shapelint.refiner.effects import WalkEffects
-from shapelint.refiner.feeds import Feed, Pin
+from shapelint.refiner.feeds import Feed
+from shapelint.refiner.pins import Pin
 from shapelint.refiner.proving import simplified
 from shapelint.refiner.resolved import ARGUMENTS, NOWHERE, DataflowLoop, ResolvedGraph, ResolvedNode, Schedule
 from shapelint.refiner.results import NodeResult, Specialization
@@ -26,17 +27,29 @@ class Engine:
     def __init__(self, walk: Walk, overrides: list[Feed | Pin]) -> None:
         self.walk = walk
         self.calls = Calls(walk, self.infer_body)
-        self.overrides: defaultdict[str, list[Feed | Pin]] = defaultdict(list)
-        """What the user says of the outputs of top-level nodes."""
+        self.overrides: defaultdict[str | None, dict[str, list[Feed | Pin]]] = defaultdict(dict)
+        """What the user says of the outputs of nodes, by function and by node."""
         for override in overrides:
-            self.overrides[override.node].append(override)
+            self.add_override(override)
         self._loops = DataflowLoops(walk, self._run, self.infer_node)
+
+    def add_override(self, override: Feed | Pin) -> None:
+        function = override.function if isinstance(override, Pin) else None
+        self.overrides[function].setdefault(override.node, []).append(override)
+
+    def _pin_arguments(self, graph: ResolvedGraph, arguments: tuple[TensorType, ...]) -> NodeResult:
+        """The result that stands for a function's arguments. One that contradicts its pin stays as it is."""
+        result = NodeResult((), arguments)
+        for pin in self.overrides[graph.function_name].get(ARGUMENTS, ()):
+            result = NodeResult((), self.walk.memo.intern(pin.apply(result, self.walk.symbols).outputs))
+        return result
 
     def infer_body(
         self, graph: ResolvedGraph, arguments: tuple[TensorType, ...] = (), call: Origin | None = None
     ) -> Specialization:
         walk = self.walk
-        specialization = Specialization(graph, {ARGUMENTS: NodeResult((), arguments), NOWHERE[0]: _NOTHING_KNOWN})
+        results = {ARGUMENTS: self._pin_arguments(graph, arguments), NOWHERE[0]: _NOTHING_KNOWN}
+        specialization = Specialization(graph, results)
         writes_before = walk.store.write_count
         walk.depth += 1 + graph.loop_depth
         try:
@@ -50,7 +63,7 @@ class Engine:
     def _run(self, schedule: Schedule, scope: Scope) -> None:
         """The hot loop. For most nodes, a lookup in the memo is all that `infer_node` would do."""
         results, memo = scope.specialization.results, self.walk.memo.results
-        overrides = self.overrides if scope.call is None else ()
+        overrides = self.overrides[scope.specialization.graph.function_name]
         self.walk.budget.spent += len(schedule)
         for node in schedule:
             if isinstance(node, DataflowLoop):
@@ -65,7 +78,7 @@ class Engine:
     def infer_node(self, node: ResolvedNode, inputs: tuple[TensorType, ...], scope: Scope) -> NodeResult:
         """The result of a node whose inputs have these types, with its overrides and its control inputs applied."""
         memo, results = self.walk.memo, scope.specialization.results
-        overrides = self.overrides.get(node.name, []) if scope.call is None else []
+        overrides = self.overrides[scope.specialization.graph.function_name].get(node.name, [])
         result = shared = memo.results.get((node.op, *map(id, inputs))) or self._compute(node, inputs, scope, overrides)
         for override in overrides:
             result = override.apply(result, self.walk.symbols)

@@ -1,4 +1,4 @@
-"""What the user says of a graph's tensors: that one is fed, or that one has a certain shape."""
+"""What the user says of a graph's tensors: that one is fed."""
 
 from __future__ import annotations
 
@@ -81,26 +81,6 @@ class Feed(NamedTuple):
         if isinstance(dim, int) or self.shape[axis] is not UNKNOWN:
             return dim
         return symbols.input_size(self.tensor, axis, self.label)
-
-
-class Pin(NamedTuple):
-    """A shape that a tensor is known to have, from outside the graph."""
-
-    node: str
-    port: int
-    shape: Shape
-
-    def apply(self, result: NodeResult, symbols: SymbolTable) -> NodeResult:
-        """``result`` with this shape merged in. The sizes that the user names take the place of other formulas."""
-        if self.port >= len(result.outputs):
-            return result
-        tensor = result.outputs[self.port]
-        if (shape := tensor.shape.merge(self.shape)) is None:
-            message = f"output {self.port} has the shape {tensor.shape}, but was set to {self.shape}"
-            return result._replace(diagnostics=(*result.diagnostics, run_error(Code.SHAPE_MISMATCH, message)))
-        if self.shape.rank is not None:
-            shape = Shape.of(a if isinstance(a, int) or b is UNKNOWN else b for a, b in zip(shape, self.shape))
-        return _with_output(result, self.port, tensor._replace(shape=shape))
 
 
 def _with_output(result: NodeResult, port: int, tensor: TensorType) -> NodeResult:

@@ -1,234 +1,223 @@
-"""Keeping a graph's types current while it is edited, at a cost in proportion to what changes.
+"""A program that is edited, with its types kept current.
 
-Each node has a *level* above those of its producers, and changes are propagated in order of level, so no node is
-inferred twice. What one pass in that order cannot get right (dataflow loops, cycles, writes to resources) is left to
-inferring the whole graph again.
+The drafts say what the program is. A `Session` follows the edits for as long as it can; when it cannot, it is dropped,
+and the next question starts another.
 """
 
 from __future__ import annotations
 
-import heapq
-from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import cached_property
+from typing import TypeVar
 
 from attrs import evolve
 
-from shapelint.diagnostics import Code
-from shapelint.graph import Node, split_tensor_name
-from shapelint.refiner.feeds import Feed, Pin
-from shapelint.refiner.inference import Inference, Settings, infer, infer_with_engine
+from shapelint.graph import Function, FunctionRef, Graph, Node
+from shapelint.graph.draft import Draft
+from shapelint.graph.exports import Export
+from shapelint.refiner.inference import Inference, Settings, infer
+from shapelint.refiner.live import LiveGraph, NotIncremental, Types
+from shapelint.refiner.pins import Pin
 from shapelint.refiner.program import Program
-from shapelint.refiner.resolved import ResolvedNode
-from shapelint.refiner.results import NodeResult
-from shapelint.refiner.state import Scope
+from shapelint.refiner.resolved import ARGUMENTS
+from shapelint.refiner.results import Specialization
+from shapelint.refiner.runs import those_that_may_run
+from shapelint.refiner.session import Given, Session
 from shapelint.refiner.symbols import SymbolTable
-from shapelint.registry import Role
-from shapelint.types import TensorType
+from shapelint.rules import BoundOp
 
-_LEVEL_GAP = 1 << 20
-"""Room between levels, so that a new node seldom moves any other."""
-_LOOP_ROLES = (Role.ENTER, Role.EXIT, Role.NEXT_ITERATION)
-_STRUCTURAL = (Code.CYCLE, Code.FRAME_MISMATCH)
+Selection = Callable[[], list[Specialization]]
+"""Finds some specializations of one body. A new session has others, so it is asked each time."""
+_T = TypeVar("_T")
+
+
+class _Drafts(dict[str | None, Draft]):
+    """Most functions are never opened, so each gets its draft on first use."""
+
+    def __init__(self, nodes: Iterable[Node], functions: dict[str, Function]) -> None:
+        super().__init__({None: Draft(nodes)})
+        self._functions = functions
+
+    def __missing__(self, name: str) -> Draft:
+        self[name] = Draft(self._functions[name].nodes, self._functions[name])
+        return self[name]
 
 
 class IncrementalInference:
-    def __init__(self, program: Program, settings: Settings) -> None:
-        """``program`` is edited in place from here on."""
+    """A *body* is ``None`` for the top level, and else the name of a function."""
+
+    def __init__(self, program: Program, settings: Settings, exports: tuple[Export, ...]) -> None:
         self._source = program.source
         self._registry = program.registry
-        self._symbols = SymbolTable()
-        """One table serves every restart, so a data-dependent size in a pin goes on meaning the same."""
-        self._fetches = settings.fetches
+        self._library = list(program.source.functions)
+        self.functions = dict(program.functions)
+        """Each function as it was given, without the edits of its draft."""
+        self.drafts = _Drafts(program.source.nodes, self.functions)
+        self.symbols = SymbolTable()
+        """One table serves every session, so a data-dependent size in a pin goes on meaning the same."""
         self.feeds = list(settings.feeds)
-        self.pins: defaultdict[str, list[Pin]] = defaultdict(list)
-        self.nodes = {name: resolved.definition for name, resolved in program.main.nodes.items()}
-        self._duplicates = list(program.main.duplicates)
-        self._readers: defaultdict[str, set[str]] = defaultdict(set)
-        for node in self.nodes.values():
-            self._index(None, node)
+        self.version = 0
+        """Goes up with each edit."""
+        self._pins: dict[tuple[str | None, str], list[Pin]] = {}
+        for pin in settings.pins:
+            self._pins.setdefault((pin.function, pin.node), []).append(pin)
+        self._fetches, self._exports = settings.fetches, exports
         self._changed: set[str] = set()
-        self._start(program)
+        self._session = Session(program, self._settings(exports), self.symbols, self.drafts)
+        self._is_dropped = False
+
+    # The program as it stands
+
+    def graph(self) -> Graph:
+        return evolve(self._source, nodes=self.drafts[None].all_nodes(), functions=list(map(self._now, self._library)))
+
+    def _now(self, function: Function) -> Function:
+        """A library may repeat a function. Once that is edited, the copies must stay alike."""
+        edited = self.drafts[function.name].as_function() if function.name in self.drafts else function
+        return edited if edited.original else function
+
+    def _settings(self, exports: tuple[Export, ...] | None) -> Settings:
+        pins = tuple(pin for pins in self._pins.values() for pin in pins)
+        return Settings(feeds=tuple(self.feeds), pins=pins, fetches=self._fetches, exports=exports)
+
+    def bind(self, node: Node) -> BoundOp:
+        """A node's op and attrs, which take no inference."""
+        return self._binder.bind(node)
+
+    @cached_property
+    def _binder(self) -> Program:
+        return Program(evolve(self._source, nodes=[], functions=self._library), self._registry)
 
     def infer_afresh(self) -> Inference:
         """A full analysis of the graph as it stands, which later edits leave alone."""
-        return infer(self._current_program(), self._current_settings(), self._symbols.copy())
+        return infer(Program(self.graph(), self._registry), self._settings(None), self.symbols.copy())
 
-    def _current_program(self) -> Program:
-        return Program(evolve(self._source, nodes=[*self.nodes.values(), *self._duplicates]), self._registry)
+    # Types
 
-    def _current_settings(self) -> Settings:
-        return Settings(tuple(self.feeds), tuple(pin for pins in self.pins.values() for pin in pins), self._fetches)
+    @property
+    def session(self) -> Session:
+        if self._is_dropped:
+            old = self._session
+            program = Program(self.graph(), self._registry)
+            self._session = Session(program, self._settings(self._exports), self.symbols, self.drafts)
+            self._is_dropped = False
+            before, after = old.main.results, self._session.main.results
+            self._changed |= old.top_level.changed
+            self._changed.update(
+                n for n in program.main.nodes if n not in before or before[n].outputs != after[n].outputs
+            )
+        return self._session
 
-    def _restart(self) -> None:
-        before = self._results
-        self._start(self._current_program())
-        self._changed.update(n for n in self.nodes if n not in before or before[n].outputs != self._results[n].outputs)
+    def runs(self, function: str) -> list[Specialization]:
+        """The specializations of a function that may run."""
+        if function not in self.session.runs:
+            self._is_dropped = True
+        return self.session.runs[function]
 
-    def _start(self, program: Program) -> None:
-        inference, self._engine = infer_with_engine(program, self._current_settings(), self._symbols)
-        self._program, self._specialization = program, inference.main
-        self._main, self._results = inference.graph, inference.main.results
-        self._levels = {resolved.name: index * _LEVEL_GAP for index, resolved in enumerate(self._main.in_order())}
-        self._is_tangled = any(
-            each.code in _STRUCTURAL for resolved in self._main.nodes.values() for each in resolved.diagnostics
-        )
-        self._dirty: set[str] = set()
-        self._must_restart = False
-        self._inferred = 0
+    def callees(self, callers: Selection, node: str, function: str) -> list[Specialization]:
+        """The specializations of a function that one node runs, in some specializations of its own body."""
+        calls = [call for caller in callers() if caller.results for call in caller.results[node].calls]
+        return those_that_may_run([(c.callee, c.reach) for c in calls if c.callee.graph.function_name == function])
 
-    def _settle(self) -> None:
-        if self._must_restart:
-            self._restart()
+    def trial(self, function: FunctionRef, given: Given) -> Specialization:
+        return self._ask(lambda session: session.trial(function, given))
 
-    def result(self, name: str) -> NodeResult:
-        self._settle()
-        return self._results[name]
-
-    def readers(self, name: str) -> set[str]:
-        return self._readers.get(name, set())
-
-    def current_inputs(self, name: str) -> tuple[TensorType, ...]:
+    def current_inputs(self, node: str, runs: Selection) -> dict[Specialization, Types]:
         """What the producers of a node give now, which may not be what it was last inferred from."""
-        self._settle()
-        return tuple(self._results[source].outputs[port] for source, port in self._main.nodes[name].sources)
+        return self._ask(lambda _: {run: self.session.live(run.graph).current_inputs(node, run) for run in runs()})
+
+    def _ask(self, question: Callable[[Session], _T]) -> _T:
+        """Put a question that may bring to light an edit which the session cannot follow."""
+        try:
+            return question(self.session)
+        except NotIncremental:
+            self._is_dropped = True
+            return question(self.session)
+
+    def catch_up(self) -> None:
+        self._ask(Session.propagate)
+        self._is_dropped = self._session.is_bloated
+
+    def propagate(self) -> list[str]:
+        """Bring every node up to date, and give the top-level ones whose outputs changed since the last time."""
+        self.catch_up()
+        top_level = self.session.top_level
+        changed = [name for name in self._changed | top_level.changed if name in top_level.levels]
+        self._changed, top_level.changed = set(), set()
+        return sorted(changed, key=lambda name: (top_level.levels[name], name))
 
     # Edits
 
-    def put(self, node: Node) -> None:
+    def put(self, body: str | None, node: Node) -> None:
         """Add a node, or replace the one of its name, and infer it."""
-        old = self.nodes.get(node.name)
-        self.nodes[node.name] = node
-        self._index(old, node)
-        resolved = ResolvedNode(node, self._program.bind(node))
-        if self._gives_up_on(node.name) or resolved.op.role in _LOOP_ROLES:
-            self._must_restart = True
-            return
-        self._main.nodes[node.name] = resolved
-        is_fed = any(isinstance(override, Feed) for override in self._engine.overrides.get(node.name, ()))
-        self._must_restart |= is_fed  # the feed may now contradict the graph, which makes its records obsolete
-        resized = self._reconnect(node.name, old, node)
-        self._must_restart = self._must_restart or not self._place(resolved)
-        for name in (*resized, node.name):
-            self._infer(name)
+        old = self.drafts[body].nodes.get(node.name)
+        self._is_dropped |= old is None and ":" in node.name  # it takes over the inputs that named a port
+        self.drafts[body].put(node)
 
-    def remove(self, name: str) -> None:
-        old = self.nodes.pop(name)
-        self._index(old, None)
-        self.pins.pop(name, None)
-        self._engine.overrides.pop(name, None)
-        self._changed.discard(name)
-        kept = [feed for feed in self.feeds if feed.node != name]
-        if self._gives_up_on(name) or len(kept) < len(self.feeds):
-            self.feeds, self._must_restart = kept, True
-            self._duplicates = [node for node in self._duplicates if node.name != name]
-            return
-        del self._main.nodes[name], self._results[name], self._levels[name]
-        self._dirty.discard(name)
-        for resized in self._reconnect(name, old, None):
-            self._infer(resized)
+        def follow(live: LiveGraph) -> None:
+            if self._session.is_fed(body, node.name):  # the feed may now contradict the graph, and outdate its records
+                raise NotIncremental
+            self._session.note_calls(live, node.name)
+            live.put(node, old.inputs if old else ())
+
+        self._follow(body, follow)
+
+    def remove(self, body: str | None, name: str) -> None:
+        old = self.drafts[body].nodes[name]
+        self.drafts[body].remove(name)
+        self._pins.pop((body, name), None)
+        self._is_dropped |= ":" in name
+        if body is None and (self._is_dropped or self._session.is_fed(body, name)):
+            self.feeds = [feed for feed in self.feeds if feed.node != name]
+            self._is_dropped = True
+        self._session.remove_pins(body, name)
+        self._follow(body, lambda live: live.remove(name, old.inputs))
+
+    def rewire(self, body: str | None, name: str, changes: dict[int, str]) -> None:
+        old = self.drafts[body].nodes[name].inputs
+        self.drafts[body].rewire(name, changes)
+        self._follow(body, lambda live: live.rewire(name, [old[at] for at in changes], list(changes.values())))
+
+    def set_return(self, function: str, output: str, tensor: str) -> None:
+        self.drafts[function].returns[output] = tensor
+        self._follow(function, lambda _: None)
 
     def pin(self, pin: Pin) -> None:
-        inputs = self.result(pin.node).inputs
-        self.pins[pin.node].append(pin)
-        self._engine.overrides[pin.node].append(pin)
-        self._symbols.reserve(pin.shape.symbols)
-        self._infer(pin.node, None if pin.node in self._dirty or self._results[pin.node].dead else inputs)
+        self._pins.setdefault((pin.function, pin.node), []).append(pin)
+        self.symbols.reserve(pin.type.symbols)
+        self._session.add_pin(pin)
+        self._is_dropped |= pin.node == ARGUMENTS
+        self._follow(pin.function, lambda live: live.apply_pins(pin.node))
 
-    def update(self, name: str, inputs: tuple[TensorType, ...]) -> None:
+    def update(self, body: str | None, name: str, inputs: dict[Specialization, Types]) -> None:
         """Infer a node from ``inputs`` instead of from its producers' outputs."""
-        self._infer(name, inputs)
+        self._follow(body, lambda live: live.update(name, inputs))
 
-    def propagate(self) -> list[str]:
-        """Bring every node up to date, and give those whose outputs changed since the last time."""
-        self._settle()
-        queue = sorted((self._levels[name], name) for name in self._dirty)
-        self._engine.walk.budget.spent = 0
-        while queue and not self._must_restart:
-            name = heapq.heappop(queue)[1]
-            for reader in self._infer(name):
-                heapq.heappush(queue, (self._levels[reader], reader))
-        # The memos only grow. Starting again once they dwarf the graph bounds them, at a constant cost per edit.
-        if self._must_restart or self._inferred > 100_000 + 10 * len(self.nodes):
-            self._restart()
-        changed, self._changed = self._changed, set()
-        return sorted(changed, key=self._levels.__getitem__)
+    def add_function(self, function: Function) -> None:
+        self._library.append(function)
+        self.functions[function.name] = function
+        self._change_library()
 
-    # Bookkeeping
+    def remove_function(self, name: str) -> None:
+        self._library = [function for function in self._library if function.name != name]
+        del self.functions[name]
+        self.drafts.pop(name, None)
+        self._pins = {key: pins for key, pins in self._pins.items() if key[0] != name}
+        self._change_library()
 
-    def _gives_up_on(self, name: str) -> bool:
-        """Whether a change to this node can have effects that do not follow its edges in order."""
-        resolved, result = self._main.nodes.get(name), self._results.get(name)
-        is_in_loop = name in self._main.looped or (resolved is not None and resolved.op.role in _LOOP_ROLES)
-        writes = result is not None and result.writes
-        return self._must_restart or self._is_tangled or bool(self._duplicates) or is_in_loop or writes
+    def _change_library(self) -> None:
+        vars(self).pop("_binder", None)
+        self.version += 1
+        self._is_dropped = True
 
-    def _index(self, old: Node | None, new: Node | None) -> None:
-        if old:
-            for source in _mentioned(old):
-                self._readers[source].discard(old.name)
-        if new:
-            for source in _mentioned(new):
-                self._readers[source].add(new.name)
-
-    def _reconnect(self, name: str, old: Node | None, new: Node | None) -> list[str]:
-        """Link a node and its readers again, and give the producers that must be inferred again.
-
-        Those are the unknown ops, which have as many outputs as their readers use.
-        """
-        sources = _mentioned(old) | _mentioned(new)
-        nodes = self._main.nodes
-        unknown = [source for source in sources if source in nodes and nodes[source].op.outputs is None]
-        for source in unknown:
-            nodes[source].outputs_used = 0
-        for each in {name}.union(*(self.readers(source) for source in (name, *unknown))) & nodes.keys():
-            nodes[each].diagnostics = ()
-            self._main.link(nodes[each])
-            self._dirty.add(each)
-            self._must_restart |= self._gives_up_on(each) or not self._main.looped.isdisjoint(
-                _mentioned(nodes[each].definition)
-            )
-        return sorted(set(unknown) - {name}, key=self._levels.__getitem__)
-
-    def _place(self, resolved: ResolvedNode) -> bool:
-        """Give a node a level, raising its readers' where needed. False if it turns out to read itself."""
-        levels = self._levels
-        producers = [name for name in _mentioned(resolved.definition) if name in self._main.nodes]
-        if resolved.name in producers:
-            return False
-        levels[resolved.name] = max(
-            levels.get(resolved.name, 0), 1 + max((levels[name] for name in producers), default=0)
-        )
-        queue = [(levels[resolved.name], resolved.name)]
-        while queue:
-            name = heapq.heappop(queue)[1]
-            for reader in self.readers(name):
-                if levels[reader] <= levels[name]:
-                    if reader == resolved.name or reader in self._main.looped:
-                        return False
-                    heapq.heappush(queue, (levels[reader], reader))
-                    levels[reader] = levels[name] + 1
-        return True
-
-    def _infer(self, name: str, inputs: tuple[TensorType, ...] | None = None) -> Iterable[str]:
-        """Infer one node, and give the readers that this makes dirty."""
-        if self._gives_up_on(name):
-            self._must_restart = True
-            return ()
-        resolved, before = self._main.nodes[name], self._results.get(name)
-        inputs = self.current_inputs(name) if inputs is None else inputs
-        result = self._engine.infer_node(resolved, inputs, Scope(self._specialization))
-        self._results[name] = result
-        self._inferred += 1
-        self._must_restart |= result.writes
-        self._dirty.discard(name)
-        if before is not None and (before.outputs, before.dead) == (result.outputs, result.dead):
-            return ()
-        self._changed.add(name)
-        newly = self.readers(name) - self._dirty
-        self._dirty |= newly
-        return newly
-
-
-def _mentioned(node: Node | None) -> set[str]:
-    """The names of the nodes that ``node`` may read, whether or not they exist."""
-    return {name for text in (node.inputs if node else ()) for name in (text, split_tensor_name(text)[0])}
+    def _follow(self, body: str | None, edit: Callable[[LiveGraph], None]) -> None:
+        self.version += 1
+        if self._is_dropped:
+            return
+        self._is_dropped = True  # whatever interrupts the session leaves it half way
+        try:
+            for live in self._session.to_edit(body):
+                edit(live)
+        except NotIncremental:
+            return
+        self._is_dropped = self._session.is_bloated

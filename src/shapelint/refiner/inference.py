@@ -2,26 +2,29 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Container, Iterable, Mapping
 from functools import cached_property
 
 from attrs import frozen
 
 from shapelint.diagnostics import Code
-from shapelint.graph import Function, FunctionRef, Node, decode_attrs
+from shapelint.graph import Node
+from shapelint.graph.exports import Export
 from shapelint.refiner.effects import DetachedEffects
 from shapelint.refiner.engine import Engine
-from shapelint.refiner.feeds import Feed, Pin
+from shapelint.refiner.entries import specialize_exported, specialize_uncalled
+from shapelint.refiner.feeds import Feed
 from shapelint.refiner.instances import NodeInstance, notable_instances
+from shapelint.refiner.pins import Pin
 from shapelint.refiner.program import Program
 from shapelint.refiner.resolved import Port, ResolvedGraph, ResolvedNode
 from shapelint.refiner.results import Call, NodeResult, Specialization
 from shapelint.refiner.rule_call import apply_rule
 from shapelint.refiner.state import Scope, Walk
 from shapelint.refiner.store import Store
-from shapelint.refiner.symbols import Extent, Origin, SymbolTable
+from shapelint.refiner.symbols import Extent, SymbolTable
 from shapelint.rules import BoundOp, Reach
-from shapelint.types import UNKNOWN_SHAPE, Symbol, TensorType
+from shapelint.types import Symbol, TensorType
 from shapelint.types.facts import Facts
 
 
@@ -35,6 +38,8 @@ class Settings:
     """Tensors that count as used although no node reads them."""
     assumptions: Facts | None = None
     """With these, the walk sets out to prove that a run succeeds, and records all that it cannot decide."""
+    exports: tuple[Export, ...] | None = None
+    """The functions that clients may call, if their types are to cover those calls too."""
 
 
 @frozen(slots=False, eq=False)
@@ -45,7 +50,7 @@ class Inference:
     settings: Settings
     main: Specialization
     uncalled: tuple[Call, ...]
-    """Functions that the top level never calls, inferred for the arguments that they were traced with."""
+    """Functions that are exported or never called, inferred for the arguments that they were traced with."""
     callees: tuple[Specialization, ...]
     """Every specialization that a call made, including those of a loop's trial iterations."""
     trusts_records: bool
@@ -108,6 +113,15 @@ class Inference:
                 pending += node.controls
         return needed | boundary
 
+    @property
+    def sizes(self) -> Container[str]:
+        """The names that sizes go by."""
+        return self._symbols
+
+    def has_size(self, name: str) -> bool:
+        """Whether some size goes by ``name``."""
+        return name in self._symbols
+
     def with_settings(self, settings: Settings) -> Inference:
         """The same program inferred for another run. A size that both have goes by the same name in both."""
         return infer(self.program, settings, self._symbols.copy())
@@ -129,12 +143,14 @@ def infer(program: Program, settings: Settings, symbols: SymbolTable | None = No
 def infer_with_engine(program: Program, settings: Settings, symbols: SymbolTable) -> tuple[Inference, Engine]:
     """Walk the program until what the walk assumed, of records and of resources, is borne out. Mostly once will do."""
     overrides: list[Feed | Pin] = [*settings.feeds, *settings.pins]
-    symbols.reserve(name for override in overrides for name in override.shape.symbols)
+    symbols.reserve(name for feed in settings.feeds for name in feed.shape.symbols)
+    symbols.reserve(name for pin in settings.pins for name in pin.type.symbols)
     store, trusts_records = Store(), True
     while True:
         engine = Engine(Walk(program, symbols, store, trusts_records, settings.assumptions), overrides)
         main = engine.infer_body(program.main)
-        uncalled = () if settings.assumptions else tuple(_specialize_uncalled(engine))
+        exported = () if settings.exports is None else specialize_exported(engine, main, settings.exports)
+        uncalled = () if settings.assumptions else (*exported, *specialize_uncalled(engine))
         if trusts_records and _overrides_a_declaration(main, settings.feeds):
             store, trusts_records = Store(), False
         elif not store.is_consistent:
@@ -148,38 +164,15 @@ def infer_with_engine(program: Program, settings: Settings, symbols: SymbolTable
             return found, engine
 
 
-def infer_lone_node(program: Program, op: BoundOp, inputs: tuple[TensorType, ...]) -> NodeResult:
+def infer_lone_node(
+    program: Program, op: BoundOp, inputs: tuple[TensorType, ...], store: Store | None = None
+) -> NodeResult:
     """The result of a top-level node that is in no graph, as a test of a shape function needs it."""
     graph = ResolvedGraph([Node("node", op.name)], lambda _: op)
-    engine = Engine(Walk(program, SymbolTable(), Store(), trusts_records=True), [])
+    engine = Engine(Walk(program, SymbolTable(), store or Store(), trusts_records=True), [])
     return engine.infer_node(graph.nodes["node"], inputs, Scope(Specialization(graph, {})))
 
 
 def _overrides_a_declaration(main: Specialization, feeds: Iterable[Feed]) -> bool:
     diagnostics = (diagnostic for feed in feeds for diagnostic in main.results[feed.node].diagnostics)
     return any(diagnostic.code is Code.INPUT_OVERRIDE for diagnostic in diagnostics)
-
-
-def _specialize_uncalled(engine: Engine) -> Iterator[Call]:
-    """A function that no node names may be called from outside. One that is named but was not reached is dead."""
-    program, calls = engine.walk.program, engine.calls
-    waiting = {name: program.instantiate(FunctionRef(name)) for name in program.functions if name not in calls.called}
-    if not waiting:
-        return
-    named = {name for op in program.bound_ops for name in op.functions()}
-    for name in sorted(waiting, key=named.__contains__):  # callers first, so that callees get their types
-        if name not in calls.called:
-            graph, signature = waiting[name]
-            arguments = _traced_arguments(program.functions[name], graph)
-            specialization = calls.specialize(graph, signature, arguments, Origin(None, f"@{name}", 0))
-            yield Call(specialization, Reach.NEVER if name in named else Reach.MAYBE)
-
-
-def _traced_arguments(function: Function, graph: ResolvedGraph) -> tuple[TensorType, ...]:
-    assert graph.arguments is not None
-    dtypes = graph.arguments.dtypes
-    shapes = [UNKNOWN_SHAPE] * len(dtypes)
-    recorded = decode_attrs(function.encoded_attrs).get("_input_shapes")
-    if recorded and recorded.type == "list(shape)" and len(recorded.value) == len(dtypes):
-        shapes = recorded.value
-    return tuple(map(TensorType, dtypes, shapes))

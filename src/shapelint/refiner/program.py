@@ -54,6 +54,7 @@ class Program:
         self._bound: dict[object, BoundOp] = {}
         self._bound_by_encoding: dict[object, BoundOp] = {}
         self._instances: dict[FunctionRef, tuple[ResolvedGraph, BoundOp]] = {}
+        self._instances_by_name: dict[str, list[tuple[ResolvedGraph, BoundOp]]] = {}
         self._surplus = self._laid_out = 0
 
     @cached_property
@@ -70,6 +71,10 @@ class Program:
         """Each function so far, once for each set of values of its attrs."""
         return [graph for graph, _ in self._instances.values()]
 
+    def instances_of(self, function: str) -> list[tuple[ResolvedGraph, BoundOp]]:
+        """The body and the signature of one function, once for each set of values that its attrs have had."""
+        return self._instances_by_name.get(function, [])
+
     def instantiate(self, ref: FunctionRef) -> tuple[ResolvedGraph, BoundOp]:
         """The body and the signature of a function of the library, with the given attrs."""
         function = self.functions[ref.name]
@@ -85,6 +90,7 @@ class Program:
             if signature.outputs:
                 graph.link_returns(signature.outputs)
             self._instances[ref] = self._scheduled(graph), signature
+            self._instances_by_name.setdefault(ref.name, []).append(self._instances[ref])
         return self._instances[ref]
 
     def bind(self, node: Node) -> BoundOp:

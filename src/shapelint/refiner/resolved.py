@@ -70,6 +70,7 @@ class ResolvedGraph:
     ) -> None:  # fmt: skip
         self.function = function
         self.arguments = arguments
+        self.bind = bind
         self.nodes: dict[str, ResolvedNode] = {}
         self.duplicates: list[Node] = []
         """Nodes left out because an earlier one has their name."""
@@ -80,7 +81,8 @@ class ResolvedGraph:
         self.returns: tuple[Port, ...] = ()
         self.diagnostics: list[Diagnostic] = []
         """What is wrong with the function as a whole."""
-        self._ports_by_use: dict[str, int] = {}
+        self.ports_by_use: dict[str, Port] = {}
+        """In a function, the port that each input stands for which names an output of an unknown op."""
 
         resolved = self.nodes
         for definition in nodes:
@@ -101,6 +103,11 @@ class ResolvedGraph:
     @cached_property
     def has_switches(self) -> bool:
         return any(node.op.role is Role.SWITCH for node in self.control_flow_nodes)
+
+    def forget_order(self) -> None:
+        """Drop what was worked out from the nodes, after they have been edited. The graph must be scheduled again."""
+        self.control_flow_nodes = [node for node in self.nodes.values() if node.op.role]
+        vars(self).pop("has_switches", None)
 
     def in_order(self) -> Iterator[ResolvedNode]:
         """Every node, each after those that it needs but for the back edges of loops."""
@@ -166,9 +173,9 @@ class ResolvedGraph:
             return import_error(Code.MISSING_INPUT, f"input '{name}' names no node or argument", subject=node)
         output, _, index = rest.partition(":")
         if producer.op.outputs is None:
-            port = self._ports_by_use.setdefault(name, producer.outputs_used)
-            producer.outputs_used = max(producer.outputs_used, port + 1)
-            return [(node, port)]
+            port = self.ports_by_use.setdefault(name, (node, producer.outputs_used))
+            producer.outputs_used = max(producer.outputs_used, port[1] + 1)
+            return [port]
         spans = producer.op.outputs.spans
         if output not in spans:
             choices = " or ".join(f"'{node}:{each}:0'" for each in spans) or f"none: {producer.op.name} has no outputs"
@@ -178,6 +185,7 @@ class ResolvedGraph:
     def link_returns(self, outputs: Ports) -> None:
         """Resolve what the function returns, and check it against the dtypes that it declares."""
         returns: list[Port] = []
+        self.diagnostics = []
         for name, (start, stop) in outputs.spans.items():
             found = self._resolve_return(name, stop - start)
             if isinstance(found, Diagnostic):

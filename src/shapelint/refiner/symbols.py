@@ -61,6 +61,9 @@ class SymbolTable:
         copied._origins = self._origins.copy()
         return copied
 
+    def __contains__(self, name: object) -> bool:
+        return name in self._taken or name in self._origins
+
     def reserve(self, names: Iterable[str]) -> None:
         """Keep the user's own names from being given to other sizes."""
         self._taken.update(names)

@@ -28,9 +28,11 @@ ENTRY_POINT_GROUP = "shapelint.plugins"
 def custom_registry(op_files: Iterable[str | os.PathLike[str]] = (), plugins: Iterable[str] = ()) -> Registry:
     """TensorFlow's ops, those of some plugins, and those of some OpList files that neither has."""
     registry = Registry()
+    for op in (op for path in op_files for op in read_op_list(Path(path))):
+        registry.offer(op)  # first, so that a plugin can give it a shape function
     for name in dict.fromkeys(plugins):
         _register(name, _import(name), registry)
-    return registry.extended(*(op for path in op_files for op in read_op_list(Path(path)) if op.name not in registry))
+    return registry.extended()
 
 
 @cache

@@ -17,18 +17,33 @@ class Registry:
 
     def __init__(self) -> None:
         self._declared: dict[str, OpBuilder | OpDef] = {}
+        self._offered: set[str] = set()
         self._rules = RuleTable()
 
     def op(self, name: str) -> OpBuilder:
         """Begin the declaration of a custom op."""
-        if name in self:
+        if name in self and name not in self._offered:
             raise DeclarationError(f"op {name} is already declared")
+        self._offered.discard(name)
         builder = self._declared[name] = OpBuilder(name)
         return builder
 
     def shape_fn(self, *ops: str) -> Callable[[F], F]:
         """A decorator that makes a function the shape function of ``ops``, in place of any built-in one."""
+        for op in ops:
+            if isinstance(op, str) and op not in self:
+                from difflib import get_close_matches
+
+                close = get_close_matches(op, self.names(), 1, 0.8)
+                advice = f"did you mean {close[0]}?" if close else f'declare it first, with registry.op("{op}")'
+                raise DeclarationError(f"there is no op {op} to give a shape function to; {advice}")
         return self._rules.shape_fn(*ops)
+
+    def offer(self, op: OpDef) -> None:
+        """Add an op that no other declaration has the name of, and that a later call of `op` may replace."""
+        if op.name not in self or op.name in self._offered:
+            self._declared[op.name] = op
+            self._offered.add(op.name)
 
     def __contains__(self, name: str) -> bool:
         return name in self._declared or name in catalogue.lines()

@@ -21,8 +21,9 @@ from shapelint.graph import split_tensor_name
 from shapelint.render import FileResult
 from shapelint.report import interface
 from shapelint.report.interface import Signature, plain_types
+from shapelint.report.proofs import Interval, Prover, prover_of
 from shapelint.report.requirements import Requirement, requirements_of
-from shapelint.types import TensorType
+from shapelint.types import Dim, TensorType, Truth
 
 
 class Report:
@@ -33,7 +34,7 @@ class Report:
         self._name = name
         self._findings = list(findings)
 
-    @property
+    @cached_property
     def ok(self) -> bool:
         """Whether there are no errors."""
         return all(finding.diagnostic.severity is not Severity.ERROR for finding in self._findings)
@@ -62,6 +63,8 @@ class Report:
 
     def __getitem__(self, tensor: str) -> TensorType:
         """The type of a top-level tensor: ``node:1``, or ``node`` for its first output."""
+        if not hasattr(self, "_context"):  # it has been pickled
+            return self.tensors[tensor if tensor in self.tensors else f"{tensor}:0"]
         inference, needed = self._context.inference, self._context.needed
         nodes = inference.graph.nodes
         node, port = (tensor, 0) if tensor in nodes else split_tensor_name(tensor)
@@ -116,6 +119,23 @@ class Report:
     def oldest_release(self) -> str | None:
         """The oldest known TensorFlow release that loads the graph, such as ``"2.3"``; ``None`` if none does."""
         return oldest_release(self._context)
+
+    def proves(self, condition: str | Truth) -> bool:
+        """Whether a condition on sizes, such as ``"h % 8 == 0"``, is sure to hold in every successful run."""
+        return self._prover.proves(condition)
+
+    def bounds(self, dim: str | Dim) -> Interval:
+        """The least and the greatest value of a size in successful runs. ``None`` is an open end."""
+        return self._prover.bounds(dim)
+
+    @cached_property
+    def _prover(self) -> Prover:
+        return prover_of(self._context)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A pickle has every part, worked out. It lacks the graph and the shape functions, which may be closures."""
+        parts = [name for name, member in vars(Report).items() if isinstance(member, cached_property)]
+        return {"_name": self._name} | {name: getattr(self, name) for name in parts}
 
     def to_dict(self) -> dict[str, Any]:
         """The whole report as plain data, in the form that ``docs/json.md`` describes."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import lru_cache
 
 from attrs import frozen
@@ -12,6 +12,7 @@ from shapelint.checks import CheckContext
 from shapelint.checks.constraints import NodeConstraint, conjunction, distinct, input_constraints
 from shapelint.refiner import Reach
 from shapelint.types.facts import Facts
+from shapelint.types.parsing import parse_condition
 
 
 @frozen
@@ -26,6 +27,12 @@ class Requirement:
     """The node may be skipped: it is on a branch, or in a loop that may not run. Or this is advisory."""
     advisory: bool
     """Only some kernels insist on it. The others give an empty result, as from a window larger than its input."""
+
+    def holds(self, sizes: Mapping[str, int]) -> bool | None:
+        """Whether the condition is true of ``sizes``. ``None`` if that depends on a size that they lack."""
+        truth = parse_condition(self.condition)
+        truth = truth if isinstance(truth, bool) else truth.substitute(sizes)
+        return truth if isinstance(truth, bool) else None
 
 
 def requirements_of(context: CheckContext) -> list[Requirement]:

@@ -10,11 +10,11 @@ from shapelint.diagnostics import Code, Diagnostic, Runtime, Stage, run_error, w
 from shapelint.registry import REQUIRED
 from shapelint.rules.binding import PER_NODE, BoundOp
 from shapelint.rules.constraint import Constraint, Strength
-from shapelint.rules.effects import Effects
+from shapelint.rules.effects import Effects, Reach
 from shapelint.types.conditions import MAYBE, Condition, Truth, broadcastable, eq, ge
 from shapelint.types.dims import UNKNOWN, Dim, broadcast
 from shapelint.types.shape import MAX_RANK, UNKNOWN_SHAPE, Shape, simpler
-from shapelint.types.tensor import MAX_VALUE_SIZE, Element, TensorType, Value
+from shapelint.types.tensor import MAX_VALUE_SIZE, Element, Handle, TensorType, Value
 
 Key: TypeAlias = str | int
 """An input's name in the op's declaration, or its position among the node's inputs."""
@@ -278,3 +278,39 @@ class InferenceContext:
         A contract can make use of its bounds.
         """
         return self.effects.fresh(least, most)
+
+    # Functions and resources, for custom ops
+
+    def call(self, attr: str, arguments: Sequence[TensorType], *, certain: bool = True) -> tuple[TensorType, ...]:
+        """The results of the function in an attr. Unless the call is ``certain``, faults in its body are warnings."""
+        return self.effects.call(self.attr(attr), arguments, Reach.ALWAYS if certain else Reach.MAYBE)
+
+    def resource(self, kind: str, parts: Sequence[TensorType] = ()) -> Handle:
+        """A handle to the resource that this node makes, which is declared to hold ``parts``."""
+        shared_name = self.attr("shared_name", "")
+        identity = self.effects.resource(shared_name and f"{self.attr('container', '')}/{shared_name}")
+        return Handle(kind, tuple(parts), resources=identity)
+
+    def store(self, key: Key, kind: str, parts: Sequence[TensorType]) -> None:
+        """Record that the node puts ``parts`` in the resource of an input."""
+        handle = self._resource_in(key, kind)
+        if kind == "variable" and any(held.shape.merge(part.shape) is None for held, part in zip(handle.parts, parts)):
+            self.effects.track_variables()
+        self.effects.write(handle, Handle(kind, tuple(TensorType(part.dtype, part.shape) for part in parts)))
+
+    def load(self, key: Key, kind: str) -> tuple[TensorType, ...] | None:
+        """The types in the resource of an input, from its declaration and from all that any node stores in it."""
+        handle = self._resource_in(key, kind)
+        stored = self.effects.read(handle)
+        if kind == "variable" or stored is None or not stored.parts:  # a variable's handle already covers its writes
+            return handle.parts or None
+        if len(handle.parts) != len(stored.parts):
+            return stored.parts
+        return tuple(part.merge(declared) or part for part, declared in zip(stored.parts, handle.parts))
+
+    def _resource_in(self, key: Key, kind: str) -> Handle:
+        handle = self.tensor(key).handle or Handle(kind)
+        if handle.kind != kind:
+            message = "input '{}' must be a handle of kind '{}', but is of kind '{}'"
+            self.fail(message, self.label(key), kind, handle.kind, code=Code.HANDLE_MISMATCH)
+        return handle

@@ -44,6 +44,10 @@ class Assembler:
         model.graph.encoded_debug_info = self._traces.encoded()
         return model
 
+    def message(self) -> Any:
+        """What `model` was read from. Without signatures, the graph is all that there is to it."""
+        return self._meta if self._meta.signature_def else self._meta.graph_def
+
     def add_graph(self, graph: Any) -> None:
         self.add_graph_def(graph.as_graph_def())
         for operation in graph.get_operations():

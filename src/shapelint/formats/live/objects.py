@@ -15,7 +15,6 @@ from shapelint.formats.live.assembler import Assembler
 from shapelint.formats.live.builders import required_parameters
 from shapelint.formats.live.datasets import add_dataset
 from shapelint.formats.live.tracing import trace
-from shapelint.graph import Model
 from shapelint.graph.signatures import DEFAULT
 
 _ConcreteFunction = tf.types.experimental.ConcreteFunction
@@ -33,7 +32,7 @@ def name_of(source: Any) -> str:
     return f"<{str(name).strip('<>')}>"
 
 
-def read_object(source: Any, given: GivenShapes) -> Model:
+def read_object(source: Any, given: GivenShapes) -> Assembler:
     assembler = Assembler()
     if isinstance(source, tf.__internal__.FuncGraph):
         assembler.add_signature(DEFAULT, source)
@@ -45,7 +44,7 @@ def read_object(source: Any, given: GivenShapes) -> Model:
         functions = _functions(source, given)
         for key, function in functions.items():
             assembler.add_signature(key, function, scope=key.strip("_") if len(functions) > 1 else "")
-    return assembler.model()
+    return assembler
 
 
 def _functions(source: Any, given: GivenShapes) -> dict[str, Any]:

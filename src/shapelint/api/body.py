@@ -1,0 +1,230 @@
+"""Editing the top level of a graph or the body of a function."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import partial
+from itertools import filterfalse
+
+from shapelint.api.arguments import MessageOrText, to_message, to_type
+from shapelint.api.body_reader import BodyReader
+from shapelint.api.tensor_names import ShapeSpec, to_shape
+from shapelint.errors import UsageError
+from shapelint.graph import FunctionRef, Node
+from shapelint.graph.debug_info import original_nodes
+from shapelint.proto import Message
+from shapelint.refiner import Pin, Port, Specialization, describe
+from shapelint.types import TensorType, relax_all
+
+
+class Body(BodyReader):
+    """The nodes of a graph's top level or of one function, with their types, kept current through edits.
+
+    An edit infers the node that it touches, and `propagate` carries the change downstream and to the callers. A faulty
+    graph is no obstacle, even one with inputs that are still to be added. A call that raises `UsageError` changes
+    nothing. A function has one definition, so an edit holds for all its calls, whichever of them the body shows.
+
+    A node is given as a ``NodeDef`` message of any protobuf pool, or as the text of one.
+    """
+
+    # Other bodies
+
+    def callee(self, name: str, attr: str | None = None, index: int | None = None) -> Body:
+        """The function that a node runs, with the types of that call. ``attr`` and ``index`` pick among several."""
+        function = self._called_by(name, attr, index)
+        return Body(self._workspace, function, partial(self._calls_at, name, function), is_exact=False)
+
+    def specializations(self) -> list[Body]:
+        """This body once for each tuple of argument types that it runs with. What holds in each holds in every call."""
+        count = len(self._select())
+        return [Body(self._workspace, self._function, partial(self._nth, at), is_exact=True) for at in range(count)]
+
+    # Nodes
+
+    def add_node(self, node: MessageOrText) -> None:
+        message = to_message(node, "NodeDef")
+        if message.name in self or message.name in self._names.arguments:
+            what = "a node" if message.name in self else "an argument"
+            raise UsageError(f"{self._title} already has {what} '{message.name}'")
+        self._state.put(self._function, self._workspace.archive.add_node(message.SerializeToString()))
+
+    def replace_node(self, node: MessageOrText) -> None:
+        """Put ``node`` in the place of the one of its name. What `set_type` said of that one still holds."""
+        message = to_message(node, "NodeDef")
+        self._existing(message.name)
+        self._replace(message)
+
+    def remove_node(self, name: str) -> None:
+        self._state.remove(self._function, self._existing(name).name)
+
+    def fuse(self, names: Sequence[str], node: MessageOrText) -> None:
+        """Put ``node``, which has the name of one of ``names``, in the place of them all.
+
+        It records them in its ``experimental_debug_info`` and takes over their control inputs. The others are removed,
+        unless something else still needs them.
+        """
+        message = to_message(node, "NodeDef")
+        originals = [self._existing(name) for name in dict.fromkeys(names)]
+        if message.name not in names:
+            raise UsageError(f"'{message.name}' must take the name of one of the nodes that it replaces")
+        _record_origins(message, originals, self._function)
+        controls = [text for each in originals for text in each.inputs if text[:1] == "^" and text[1:] not in names]
+        message.input.extend([text for text in dict.fromkeys(controls) if text not in message.input])
+        self._replace(message)
+        self._remove_unused({each.name for each in originals} - {message.name})
+
+    # Edges
+
+    def redirect(self, tensor: str, replacement: str) -> None:
+        """Have the nodes that read ``tensor``, and a function's results, take ``replacement`` instead.
+
+        The node that gives ``replacement`` is left as it is, so that it can be one that reads ``tensor``.
+        """
+        old, (new, spelling) = self._port(tensor), self._as_input(replacement)
+        texts = [text for text in self._texts_naming(old[0]) if old in self._names.ports(text)]
+        if listed := [text for text in texts if len(self._names.ports(text)) > 1]:
+            raise UsageError(f"'{tensor}' is read as part of the whole list '{listed[0]}'; replace that reader instead")
+        self._respell(old[0], dict.fromkeys(texts, spelling), except_in=new[0])
+
+    def set_return(self, output: str, tensor: str) -> None:
+        """Have one of a function's outputs return another tensor."""
+        function = self._draft.function
+        if function is None or output not in [each.name for each in function.signature.output_arg]:
+            raise UsageError(f"{self._title} has no output '{output}'")
+        self._state.set_return(function.name, output, self._as_input(tensor)[1])
+
+    # Types
+
+    def set_shape(self, tensor: str, shape: ShapeSpec) -> None:
+        """Merge what is known from elsewhere into a tensor's shape, now and whenever it is inferred again."""
+        self.set_type(tensor, TensorType(None, to_shape(shape)))
+
+    def set_type(self, tensor: str, type: TensorType) -> None:
+        """Like `set_shape`, for a value and for what a handle holds too. In a function, it must hold in every call."""
+        known = to_type(type)
+        runs = self._runs() if self._function is None else self._state.runs(self._function)
+        located = [(run, port) for run in runs if run.results and (port := self._locate(tensor, run))]
+        if not located:
+            raise UsageError(f"{self._title} has no tensor '{tensor}'")
+        pin = Pin(*located[0][1], known, self._function)
+        for run, port in located:
+            if pin.merged(run.tensor(port)) is None:
+                raise UsageError(f"'{tensor}' is {describe(run.tensor(port))}, so it cannot be {describe(known)}")
+        self._state.pin(pin)
+
+    def update_node(self, name: str, *, relax: bool = False) -> bool:
+        """Combine the inputs that a node was inferred from with what its producers give now, and infer it again.
+
+        By default the two describe the same tensors, so they are merged, and must not contradict each other. With
+        ``relax`` they are two possibilities, as in two iterations of a loop, and the node covers both. Shapes, values
+        and handle data are all combined. The result says whether the inputs were refined (or widened) at all.
+        """
+        self._existing(name)
+        changes = {}
+        for run, now in self._state.current_inputs(name, self._runs).items():
+            before = run.results[name].inputs
+            if len(before) != len(now):
+                inputs = now
+            elif relax:
+                inputs = relax_all(before, now)
+            else:
+                inputs = tuple(_merged(name, index, *pair) for index, pair in enumerate(zip(before, now)))
+            if inputs != before:
+                changes[run] = inputs
+        if changes:
+            self._state.update(self._function, name, changes)
+        return bool(changes)
+
+    def propagate(self) -> list[str]:
+        """Infer again what the edits so far affect, in every body. Gives the top-level nodes that changed, in order."""
+        return self._state.propagate()
+
+    # Helpers
+
+    def _called_by(self, name: str, attr: str | None, index: int | None) -> str:
+        node = self._existing(name)
+        choices: dict[tuple[str | None, int | None], FunctionRef] = {}
+        if node.op in self._state.functions:
+            choices[None, None] = FunctionRef(node.op)
+        for key, each in sorted(node.attrs.items()):
+            if each.type == "func" and key[:1] != "_":
+                choices[key, None] = each.value
+            elif each.type == "list(func)":
+                choices |= {(key, at): function for at, function in enumerate(each.value)}
+        fitting = [function for (key, at), function in choices.items() if attr in (None, key) and index in (None, at)]
+        if not choices:
+            raise UsageError(f"'{name}' calls no function")
+        if len(fitting) != 1:
+            listed = (f"attr={key!r}" + ("" if at is None else f", index={at}") for key, at in choices)
+            raise UsageError(f"say which function of '{name}' is meant: {' or '.join(listed)}")
+        if fitting[0].name not in self._state.functions:
+            raise UsageError(f"'{name}' calls '{fitting[0].name}', which is not in the graph's library")
+        return fitting[0].name
+
+    def _calls_at(self, name: str, function: str) -> list[Specialization]:
+        self._existing(name)
+        return self._state.callees(self._select, name, function)
+
+    def _nth(self, index: int) -> list[Specialization]:
+        if not (selected := self._select()[index : index + 1]):
+            raise UsageError(f"{self._title} no longer runs in that way: ask for its specializations again")
+        return selected
+
+    def _port(self, tensor: str) -> Port:
+        if (port := self._names.port(tensor)) is None:
+            raise UsageError(f"{self._title} has no tensor '{tensor}'")
+        return port
+
+    def _as_input(self, tensor: str) -> tuple[Port, str]:
+        port = self._port(tensor)
+        if (spelling := self._names.spell(port)) is None:
+            raise UsageError(f"the outputs of {self.op(port[0])} are not known, so no input can name '{tensor}'")
+        return port, spelling
+
+    def _texts_naming(self, producer: str) -> list[str]:
+        """The inputs and the results that name a node or an argument, as they are written."""
+        draft = self._draft
+        return [*draft.uses(producer), *(text for text in draft.returns.values() if draft.producer(text) == producer)]
+
+    def _replace(self, message: Message) -> None:
+        """In a function an input names the output too, and the new op may call its outputs otherwise."""
+        name, names = message.name, self._names
+        read = {text: names.ports(text) for text in self._texts_naming(name)} if self._function else {}
+        self._state.put(self._function, self._workspace.archive.add_node(message.SerializeToString()))
+        broken = {text: ports[0] for text, ports in read.items() if len(ports) == 1 and not names.ports(text)}
+        self._respell(name, {text: new for text, port in broken.items() if (new := names.spell(port))})
+
+    def _respell(self, producer: str, texts: dict[str, str], except_in: str | None = None) -> None:
+        changes: dict[str, dict[int, str]] = {}
+        uses = self._draft.uses(producer) if texts else {}
+        for old, new in texts.items():
+            for reader, position in uses.get(old, ()):
+                if reader != except_in:
+                    changes.setdefault(reader, {})[position] = new
+        for reader, inputs in changes.items():
+            self._state.rewire(self._function, reader, inputs)
+        for output, text in self.returns.items():
+            if self._function and text in texts:
+                self._state.set_return(self._function, output, texts[text])
+
+    def _remove_unused(self, names: set[str]) -> None:
+        names = set(filterfalse(self._root_test(), names))
+        while unused := [name for name in sorted(names) if not self._draft.is_mentioned(name)]:
+            for name in unused:
+                self.remove_node(name)
+            names.difference_update(unused)
+
+
+def _record_origins(message: Message, originals: list[Node], function: str | None) -> None:
+    """A node that was itself made of others stands for those, since they are what the debug info knows."""
+    origins = [origin for node in originals for origin in original_nodes(node, function) or [(node.name, function)]]
+    names, functions = zip(*dict.fromkeys(origins))
+    info = message.experimental_debug_info
+    info.original_node_names[:] = names
+    info.original_func_names[:] = [each or "" for each in functions] if any(functions) else []
+
+
+def _merged(name: str, index: int, before: TensorType, now: TensorType) -> TensorType:
+    if (merged := before.merge(now)) is None:
+        raise UsageError(f"input {index} of '{name}' was {before} and is now {now}: relax the two, or propagate")
+    return merged

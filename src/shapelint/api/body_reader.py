@@ -1,0 +1,223 @@
+"""Reading the top level of a graph or the body of a function: its nodes, its edges and its types."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
+from typing import Any
+
+from attrs import evolve
+
+from shapelint.api.ports import PortNames
+from shapelint.api.workspace import Workspace
+from shapelint.diagnostics import Diagnostic
+from shapelint.errors import UsageError
+from shapelint.graph import CONTROL, Edge, FunctionRef, Node
+from shapelint.graph.draft import Draft
+from shapelint.proto import message_class
+from shapelint.refiner import ARGUMENTS, Port, Specialization, covering, demands_before, demands_of_results
+from shapelint.refiner.incremental import Selection
+from shapelint.registry import OpDef
+from shapelint.report.proofs import Interval, Prover, prover_of
+from shapelint.types import Condition, Dim, TensorType, Truth
+
+
+class BodyReader:
+    def __init__(self, workspace: Workspace, function: str | None, select: Selection, *, is_exact: bool) -> None:
+        """A body that ``is_exact`` is one specialization, in which sizes that depend on data keep their names."""
+        self._workspace = workspace
+        self._state = workspace.state
+        self._function = function
+        self._select = select
+        self._is_exact = is_exact
+        self._prover: tuple[int, Prover] | None = None
+
+    # Nodes
+
+    def __iter__(self) -> Iterator[str]:
+        """The names of the nodes."""
+        return iter(list(self._draft.nodes))
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._draft.nodes
+
+    def topological_order(self) -> list[str]:
+        """The names of the nodes, each after those that it reads or waits for, but for the back edges of loops."""
+        graph = self._runs()[0].graph
+        return sorted(self._draft.nodes, key=self._state.session.live(graph).levels.__getitem__)
+
+    def node(self, name: str) -> Any:
+        """A whole copy of a node as a ``NodeDef`` message, to change and give to `replace_node`."""
+        return message_class("NodeDef").FromString(self._workspace.archive.node(self._existing(name)))
+
+    def op(self, name: str) -> str:
+        return self._existing(name).op
+
+    def signature(self, name: str) -> OpDef | None:
+        """The declaration of a node's op, or of the function that it uses as one. ``None`` for an unknown op."""
+        return self._state.bind(self._existing(name)).op_def
+
+    def attrs(self, name: str) -> dict[str, Any]:
+        """A node's attrs as plain Python, with the defaults of those that it leaves out."""
+        node = self._existing(name)
+        return self._state.bind(node).attrs | {key: attr.value for key, attr in node.attrs.items()}
+
+    # Edges
+
+    def inputs(self, name: str) -> list[str]:
+        """The tensors that a node reads, without its control inputs."""
+        names, tensors = self._names, []
+        for text in self._existing(name).inputs:
+            if len(ports := names.ports(text)) > 1:
+                tensors += [names.spell(port) or text for port in ports]
+            elif not text.startswith("^"):
+                tensors.append(text)
+        return tensors
+
+    def consumers(self, name: str) -> list[Edge]:
+        """The edges out of a node or an argument. A control edge's ports are -1."""
+        if name not in self._names.arguments:
+            self._existing(name)
+        edges = [
+            edge
+            for text, uses in self._draft.uses(name).items()
+            for reader, position in uses
+            for edge in self._edges_of(text, reader, position)
+        ]
+        return sorted(edges, key=lambda edge: (edge.dst, edge.dst_input))
+
+    def edges(self, name: str) -> list[Edge]:
+        """The edges into and out of a node, as ``(src, src_output, dst, dst_input)``. A control edge's ports are -1."""
+        inputs = enumerate(self._existing(name).inputs)
+        incoming = [edge for position, text in inputs for edge in self._edges_of(text, name, position)]
+        outgoing = [edge for edge in self.consumers(name) if edge.dst != name]
+        return sorted(incoming + outgoing, key=lambda edge: edge.dst)
+
+    @property
+    def roots(self) -> frozenset[str]:
+        """The nodes that are named other than in an input: as results, in the model's metadata, or in a colocation."""
+        return frozenset(filter(self._root_test(), self._draft.nodes))
+
+    def _root_test(self) -> Callable[[str], bool]:
+        draft = self._draft
+        if draft.function is None:
+            named = self._workspace.named_outside
+        else:
+            named = frozenset([*map(draft.producer, draft.returns.values()), *draft.function.control_returns.values()])
+        return lambda name: name in named or draft.colocations[name] > 0
+
+    @property
+    def returns(self) -> Mapping[str, str]:
+        """The tensor that each output of a function returns. The top level has none."""
+        return dict(self._draft.returns)
+
+    # Types
+
+    def __getitem__(self, tensor: str) -> TensorType:
+        """The type of ``node``, ``node:1``, ``node:output:0`` or an argument, as last inferred."""
+        runs = self._runs()
+        types = [run.tensor(port) for run in runs if (port := self._locate(tensor, run))]
+        if not types:
+            raise KeyError(f"{self._title} has no tensor '{tensor}'")
+        is_complete = runs == self._select()
+        return types[0] if self._is_exact and is_complete else covering(types, is_complete)
+
+    def outputs(self, name: str) -> dict[str, TensorType]:
+        """The type of each output of a node, by the name that an input in this body would give it."""
+        self._existing(name)
+        ports = range(min(len(run.results[name].outputs) for run in self._runs()))
+        return {self._names.spell((name, port)) or f"{name}:{port}": self[f"{name}:{port}"] for port in ports}
+
+    def diagnostics(self, name: str) -> list[Diagnostic]:
+        """What is wrong with a node as last inferred, whether or not it runs. The report tells more."""
+        node = self._existing(name)
+        found: list[Diagnostic] = []
+        for run in self._runs():
+            results = [run.results[name], *(each.result for each in run.iteration_results if each.node == name)]
+            found += run.graph.nodes[name].diagnostics
+            found += [diagnostic for result in results for diagnostic in result.diagnostics]
+        distinct = {(each.code, each.message): each for each in found}.values()
+        return [
+            evolve(each, node=name, function=self._function, op=node.op, position=node.position) for each in distinct
+        ]
+
+    # Proofs
+
+    def proves(self, condition: str | Truth, *, at: str | None = None) -> bool:
+        """Whether a condition holds in every successful run; or with ``at``, whenever that node's inputs are ready."""
+        return all(prover.proves(condition) for prover in self._provers(at))
+
+    def bounds(self, dim: str | Dim, *, at: str | None = None) -> Interval:
+        """The least and the greatest value of a size, in the same runs as for `proves`."""
+        lows, highs = zip(*(prover.bounds(dim) for prover in self._provers(at)))
+        return None if None in lows else min(lows), None if None in highs else max(highs)
+
+    def _provers(self, at: str | None) -> list[Prover]:
+        if at is None and self._function is None:
+            if self._prover is None or self._prover[0] != self._state.version:
+                self._prover = self._state.version, prover_of(self._workspace.analysis())
+            return [self._prover[1]]
+        if at is not None:
+            self._existing(at)
+        self._state.catch_up()
+        symbols = self._state.symbols
+        return [Prover(partial(self._demands, run, at), symbols) for run in self._select()] or [Prover(list, symbols)]
+
+    def _demands(self, run: Specialization, at: str | None) -> list[Condition]:
+        if not run.results:
+            return []
+        if at is None:
+            return demands_of_results(run)
+        fed = {(feed.node, feed.port) for feed in self._state.feeds} if self._function is None else set()
+        return demands_before(run, at, fed)
+
+    # For the editing half too
+
+    @property
+    def _title(self) -> str:
+        return "the graph" if self._function is None else f"function '{self._function}'"
+
+    @property
+    def _draft(self) -> Draft:
+        if self._function is not None and self._function not in self._state.functions:
+            raise UsageError(f"{self._title} has been removed")
+        return self._state.drafts[self._function]
+
+    @property
+    def _names(self) -> PortNames:
+        if self._function is None:
+            return PortNames(self._draft, self._state.bind, None)
+        signature = self._state.bind(Node("", self._function))
+        return PortNames(self._draft, self._state.bind, signature.inputs or signature.loose_inputs())
+
+    def _existing(self, name: str) -> Node:
+        if name not in self._draft.nodes:
+            raise UsageError(f"{self._title} has no node '{name}'")
+        return self._draft.nodes[name]
+
+    def _runs(self) -> list[Specialization]:
+        """The selected specializations that have types. A call that lies too deep, or in recursion, is not followed."""
+        function = self._draft.function
+        runs = [run for run in self._select() if run.results]
+        if not runs and function:
+            return [self._state.trial(FunctionRef(function.name), ())]
+        return runs
+
+    def _locate(self, tensor: str, run: Specialization) -> Port | None:
+        """Where a specialization keeps the type of a tensor."""
+        names = PortNames(self._draft, run.graph.bind, run.graph.arguments)
+        port = names.port(tensor)
+        if port is None:
+            return run.graph.ports_by_use.get(tensor)
+        producer, index = port
+        if producer in names.arguments:
+            return ARGUMENTS, names.arguments[producer][0] + index
+        return port if index < len(run.results[producer].outputs) else None
+
+    def _edges_of(self, text: str, reader: str, position: int) -> list[Edge]:
+        """The edges that one input makes, even if it is broken."""
+        if text.startswith("^"):
+            return [Edge(text[1:], CONTROL, reader, CONTROL)]
+        index = text.rpartition(":")[2]
+        ports = self._names.ports(text) or [(self._draft.producer(text), int(index) if index.isdecimal() else 0)]
+        return [Edge(*port, reader, position) for port in ports]

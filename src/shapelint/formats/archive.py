@@ -1,0 +1,185 @@
+"""All of a model that the analysis leaves out, kept so that the model can be written again after edits.
+
+A `Node` or a `Function` is a view: it lacks large weights, and every field that no rule reads. The archive has the
+encoding of each, and splices the edited ones into the source's own bytes.
+"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+from io import BytesIO
+from pathlib import Path
+from weakref import WeakKeyDictionary
+
+from shapelint.errors import UsageError
+from shapelint.formats.content import opened, unwrap
+from shapelint.formats.live import GivenShapes
+from shapelint.formats.loader import Source, detect, message_of, naming
+from shapelint.formats.sources import read_source
+from shapelint.formats.spool import Pieces, Span, Spool
+from shapelint.formats.text import GraphParser
+from shapelint.formats.weights import without_weights
+from shapelint.graph import Function, Graph, Model, Node
+from shapelint.graph.graph import read_nodes
+from shapelint.proto import message_class
+from shapelint.proto.layout import Layout, layout_of
+from shapelint.proto.wire import Buffer
+
+_KINDS = {"graph_def": "GraphDef", "meta_graph": "MetaGraphDef", "saved_model": "SavedModel"}
+_META_GRAPHS = layout_of("SavedModel")["meta_graphs"]
+_GRAPH = layout_of("MetaGraphDef")["graph_def"]
+_NODES, _LIBRARY = layout_of("GraphDef")["node"], layout_of("GraphDef")["library"]
+_FUNCTIONS = layout_of("FunctionDefLibrary")["function"]
+_BODY, _RETURNS = layout_of("FunctionDef")["node_def"], layout_of("FunctionDef")["ret"]
+_INPUTS = layout_of("NodeDef")["input"]
+
+
+class Archive:
+    def __init__(self, source: Source, given: GivenShapes) -> None:
+        """Read ``source`` and take a copy of it, so that what becomes of it later does not matter."""
+        self._spool = Spool()
+        self._spans: WeakKeyDictionary[Node | Function, Span] = WeakKeyDictionary()
+        self._lost: list[str] = []
+        if isinstance(source, str | os.PathLike) and Path(source).is_fifo():  # it can be read only once
+            source = Path(source).read_bytes()
+        self.name, self.models, whole = read_source(source, given)
+        self.kind = _KINDS.get(self.models[0].format)
+        """The name of the source's message; ``None`` for a TF.js model, which is none."""
+        if isinstance(whole, Path):
+            with naming(whole), opened(whole) as data, whole.open("rb") as file:
+                self._source, self._is_binary = self._spool.append(file), _is_plain_binary(data)
+        elif isinstance(whole, bytes | bytearray | memoryview):
+            self._source, self._is_binary = self._spool.append(BytesIO(whole)), _is_plain_binary(bytes(whole))
+        else:
+            message = message_of(whole)
+            self.kind = message.DESCRIPTOR.name
+            self._source, self._is_binary = self._spool.append(BytesIO(message.SerializeToString())), True
+
+    # Taking in
+
+    def add_node(self, encoded: bytes) -> Node:
+        (node,) = read_nodes([message_class("NodeView").FromString(without_weights(encoded, "NodeDef"))])
+        self._spans[node] = self._spool.append(BytesIO(encoded))
+        return node
+
+    def add_function(self, encoded: bytes) -> Function:
+        function = Function.from_view(message_class("FunctionView").FromString(without_weights(encoded, "FunctionDef")))
+        self._index_function(function, self._spool.append(BytesIO(encoded)))
+        return function
+
+    # Giving out
+
+    def node(self, node: Node) -> bytes:
+        """The whole ``NodeDef``."""
+        return b"".join(self._spool.chunks(self._node(node)))
+
+    def function(self, function: Function) -> bytes:
+        """The whole ``FunctionDef``."""
+        return b"".join(self._spool.chunks(self._function(function)))
+
+    def chunks(self, model: Model, graph: Graph) -> Iterator[bytes]:
+        """The source's message, with the nodes and the functions of ``graph`` in the place of those of ``model``."""
+        if self.kind is None:
+            raise UsageError("a TF.js model cannot be written: only a GraphDef, a MetaGraphDef or a SavedModel can")
+        index = self.models.index(model)
+        message = self._graph(self._graphs[index], graph)
+        if self._lost:
+            raise UsageError(
+                f"the text has '{self._lost[0]}', which shapelint cannot encode and would lose; "
+                "give the model in the binary format"
+            )
+        if self.kind != "GraphDef":
+            message = self._spool.replaced([self._meta_graphs[index]], {_GRAPH: [message]})
+        if self.kind == "SavedModel":
+            meta_graphs = [message if at == index else [span] for at, span in enumerate(self._meta_graphs)]
+            message = self._spool.replaced([self._root], {_META_GRAPHS: meta_graphs})
+        return self._spool.chunks(message)
+
+    def _graph(self, source: list[Span], graph: Graph) -> Pieces:
+        library = self._spool.contents(source, _LIBRARY)
+        edited = self._spool.replaced(library, {_FUNCTIONS: map(self._function, graph.functions)})
+        libraries = [edited] if library or edited else []
+        return self._spool.replaced(source, {_NODES: map(self._node, graph.nodes), _LIBRARY: libraries})
+
+    def _function(self, function: Function) -> Pieces:
+        original = function.original or function
+        span = self._span_of(original)
+        if span is None:
+            raise UsageError("a function of a TF.js model cannot be written")
+        if original is function:
+            return [span]
+        changes = {_BODY: list(map(self._node, function.nodes))}
+        if function.returns != original.returns:
+            changes[_RETURNS] = _map_entries(function.returns)
+        return self._spool.replaced([span], changes)
+
+    def _node(self, node: Node) -> Pieces:
+        span = self._span_of(node.original or node)
+        if span is None:  # of a TF.js model, whose weights are in no node
+            view = message_class("NodeView")(
+                name=node.name, op=node.op, input=node.inputs, device=node.device, attr=node.encoded_attrs,
+                experimental_debug_info=node.encoded_origins,
+            )  # fmt: skip
+            return [view.SerializeToString()]
+        if node.original is None:
+            return [span]
+        return self._spool.replaced([span], {_INPUTS: [[name.encode()] for name in node.inputs]})
+
+    # The source is taken apart only when something of it is first asked for
+
+    def _span_of(self, part: Node | Function) -> Span | None:
+        if part not in self._spans and self.kind:
+            for model, graph in zip(self.models, self._graphs):
+                self._spans.update(zip(model.graph.nodes, self._spool.contents(graph, _NODES)))
+                functions = self._spool.contents(self._spool.contents(graph, _LIBRARY), _FUNCTIONS)
+                for function, span in zip(model.graph.functions, functions):
+                    self._index_function(function, span)
+        return self._spans.get(part)
+
+    def _index_function(self, function: Function, span: Span) -> None:
+        self._spans[function] = span
+        self._spans.update(zip(function.nodes, self._spool.contents([span], _BODY)))
+
+    @cached_property
+    def _graphs(self) -> list[list[Span]]:
+        if self.kind == "GraphDef":
+            return [[self._root]]
+        return [self._spool.contents([meta_graph], _GRAPH) for meta_graph in self._meta_graphs]
+
+    @cached_property
+    def _meta_graphs(self) -> list[Span]:
+        return self._spool.contents([self._root], _META_GRAPHS) if self.kind == "SavedModel" else [self._root]
+
+    @cached_property
+    def _root(self) -> Span:
+        """The source in the binary format."""
+        assert self.kind is not None
+        if self._is_binary:
+            return self._source
+        data = unwrap(self._spool.read(self._source)).data[:]
+        if detect(data)[0] == "text":
+            data = _WholeText(data, self._lost).parse(self.kind)
+        return self._spool.append(BytesIO(data))
+
+
+def _is_plain_binary(data: Buffer) -> bool:
+    return unwrap(data).data is data and detect(data)[0] == "binary"
+
+
+def _map_entries(items: Mapping[str, str]) -> list[Pieces]:
+    entry = message_class("FunctionDef.RetEntry")
+    return [[entry(key=key, value=value).SerializeToString()] for key, value in items.items()]
+
+
+class _WholeText(GraphParser):
+    """Keeps the weights, and lists the fields whose numbers it does not know."""
+
+    def __init__(self, data: bytes, lost: list[str]) -> None:
+        super().__init__(data)
+        self.bulky = frozenset()
+        self._lost = lost
+
+    def _admit_unknown(self, layout: Layout, name: bytes, at: int) -> None:
+        self._lost.append(name.decode())

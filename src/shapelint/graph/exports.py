@@ -1,0 +1,71 @@
+"""What the outside may ask of a model: the functions that it exports, and the nodes that its metadata names."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import NamedTuple
+
+from google.protobuf.message import DecodeError
+
+from shapelint.graph.constant import decode_shape
+from shapelint.graph.graph import split_tensor_name
+from shapelint.graph.model import Model
+from shapelint.proto import Message, message_class, wire
+from shapelint.types import Handle, TensorType, dtypes
+
+_MAX_NESTING = 8
+
+
+class Export(NamedTuple):
+    """A function that a client can call once it has loaded the SavedModel."""
+
+    function: str
+    captures: tuple[Handle | None, ...] = ()
+    """The last arguments, which are the model's own and not the client's to give: a variable, or something else."""
+
+
+def exported_functions(model: Model) -> tuple[Export, ...]:
+    """The functions of the object graph, less the signatures, for whose clients the top level stands."""
+    if not model.meta.object_graph_def:
+        return ()
+    try:
+        objects = message_class("SavedObjectGraph").FromString(model.meta.object_graph_def)
+    except DecodeError:  # then no client can load them
+        return ()
+    bare = {node.bare_concrete_function.concrete_function_name for node in objects.nodes}
+    calls = (node.attrs.get("f") for node in model.graph.nodes if node.op.endswith("PartitionedCall"))
+    signatures = bare.intersection(attr.value.name for attr in calls if attr and attr.type == "func")
+    variables = {index: _variable(node.variable) for index, node in enumerate(objects.nodes) if node.variable.dtype}
+    return tuple(
+        Export(name, tuple(map(variables.get, function.bound_inputs)))
+        for name, function in sorted(objects.concrete_functions.items())
+        if name not in signatures
+    )
+
+
+def _variable(saved: Message) -> Handle:
+    return Handle("variable", (TensorType(dtypes.BY_NUMBER.get(saved.dtype), decode_shape(saved.shape)),))
+
+
+def nodes_named_by(model: Model) -> set[str]:
+    """What the signatures, the saver, the assets and the collections may call a node.
+
+    A collection holds encoded messages of any type, such as variables and loops, so each string in one counts.
+    """
+    meta = model.meta
+    parts = [meta.saver_def, *meta.asset_file_def, *meta.collection_def.values()]
+    for signature in meta.signature_def.values():
+        parts += [*signature.inputs.values(), *signature.outputs.values()]
+    strings = {text for part in parts for text in _strings(part.SerializeToString(), 0)}
+    return {split_tensor_name(text)[0] for text in strings}
+
+
+def _strings(data: bytes, depth: int) -> Iterator[str]:
+    """Without its type, a field may be a string or a message, and is read as both."""
+    with suppress(wire.WireError):
+        for _, wire_type, _, start, end in wire.fields(data, 0, len(data)):
+            if wire_type == wire.DELIMITED and end <= len(data):
+                yield data[start:end].decode(errors="replace")
+                if depth < _MAX_NESTING:
+                    yield from _strings(data[start:end], depth + 1)
