@@ -3,6 +3,7 @@
 from shapelint.api.analyze import analyze
 from shapelint.api.body import Body
 from shapelint.api.shape_refiner import ShapeRefiner
+from shapelint.contracts import Contract, ContractInput, Feature, Unproved
 from shapelint.diagnostics import (
     Code,
     Diagnostic,
@@ -24,9 +25,9 @@ from shapelint.types.tensor import Handle, TensorType
 from shapelint.version import __version__
 
 __all__ = [
-    "UNKNOWN", "UNKNOWN_SHAPE", "Body", "Code", "DType", "DeclarationError", "Diagnostic", "Dim", "Edge", "Handle",
-    "InferenceContext", "LoadError", "NotAGraphError", "Operand", "Place", "Position", "Registry", "Report",
-    "Requirement", "Severity", "Shape", "ShapeRefiner", "ShapelintError", "Side", "Signature", "SourceLine",
-    "TensorType", "UsageError", "__version__", "analyze", "any_of", "ceil_div", "divides", "eq", "ge", "le", "maximum",
-    "minimum",
+    "UNKNOWN", "UNKNOWN_SHAPE", "Body", "Code", "Contract", "ContractInput", "DType", "DeclarationError", "Diagnostic",
+    "Dim", "Edge", "Feature", "Handle", "InferenceContext", "LoadError", "NotAGraphError", "Operand", "Place",
+    "Position", "Registry", "Report", "Requirement", "Severity", "Shape", "ShapeRefiner", "ShapelintError", "Side",
+    "Signature", "SourceLine", "TensorType", "Unproved", "UsageError", "__version__", "analyze", "any_of", "ceil_div",
+    "divides", "eq", "ge", "le", "maximum", "minimum",
 ]  # fmt: skip

@@ -56,10 +56,13 @@ def placeholder_v2(c: InferenceContext) -> TensorType:
 
 @shape_fn("PlaceholderWithDefault")
 def placeholder_with_default(c: InferenceContext) -> TensorType:
-    """The default must fit the declaration, but says nothing of what may be fed instead."""
+    """The default must fit the declaration, but says nothing of what may be fed instead.
+
+    A contract names all that is fed, so in a proof the default stands.
+    """
     if c.input("input").merge(c.attr("shape")) is None:
         c.merge(c.input("input"), c.attr("shape"), "the default's shape and attr 'shape'")
-    return _fed(c, c.attr("shape"))
+    return c.tensor("input") if c.effects.is_proving else _fed(c, c.attr("shape"))
 
 
 @shape_fn("_Arg", "_DeviceArg")

@@ -7,7 +7,7 @@ from shapelint.refiner.demands import demands_before, demands_of_results
 from shapelint.refiner.feeds import Feed
 from shapelint.refiner.guards import guarded_nodes
 from shapelint.refiner.importer import ImporterView, is_misjudged
-from shapelint.refiner.inference import Inference, Settings, infer, infer_lone_node
+from shapelint.refiner.inference import Goal, Inference, Settings, infer, infer_lone_node
 from shapelint.refiner.instances import NodeInstance
 from shapelint.refiner.pins import Pin, describe
 from shapelint.refiner.program import Program
@@ -15,12 +15,12 @@ from shapelint.refiner.resolved import ARGUMENTS, NOWHERE, Port, ResolvedGraph, 
 from shapelint.refiner.results import Call, NodeResult, Specialization
 from shapelint.refiner.runs import covering, runs_by_function
 from shapelint.refiner.store import Store
-from shapelint.refiner.symbols import Extent, is_valid_name
+from shapelint.refiner.symbols import Extent, SymbolTable, is_valid_name
 from shapelint.rules import Reach
 
 __all__ = [
-    "ARGUMENTS", "NOWHERE", "Call", "Extent", "Feed", "ImporterView", "Inference", "NodeInstance", "NodeResult", "Pin",
-    "Port", "Program", "Reach", "ResolvedGraph", "ResolvedNode", "Settings", "Specialization", "Store", "covering",
-    "demands_before", "demands_of_results", "describe", "guarded_nodes", "infer", "infer_lone_node",
-    "is_misjudged", "is_valid_name", "runs_by_function",
+    "ARGUMENTS", "NOWHERE", "Call", "Extent", "Feed", "Goal", "ImporterView", "Inference", "NodeInstance", "NodeResult",
+    "Pin", "Port", "Program", "Reach", "ResolvedGraph", "ResolvedNode", "Settings", "Specialization", "Store",
+    "SymbolTable", "covering", "demands_before", "demands_of_results", "describe", "guarded_nodes", "infer",
+    "infer_lone_node", "is_misjudged", "is_valid_name", "runs_by_function",
 ]  # fmt: skip

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Mapping
 from operator import attrgetter
 
 from shapelint.refiner.calls import Calls
@@ -45,16 +46,21 @@ class Engine:
         return result
 
     def infer_body(
-        self, graph: ResolvedGraph, arguments: tuple[TensorType, ...] = (), call: Origin | None = None
-    ) -> Specialization:
-        walk = self.walk
+        self, graph: ResolvedGraph, arguments: tuple[TensorType, ...] = (), call: Origin | None = None,
+        settled: Mapping[str, NodeResult] | None = None,
+    ) -> Specialization:  # fmt: skip
+        """The nodes that are ``settled`` have those results, and are passed over."""
+        walk, schedule = self.walk, graph.schedule
         results = {ARGUMENTS: self._pin_arguments(graph, arguments), NOWHERE[0]: _NOTHING_KNOWN}
+        if settled:
+            results |= settled
+            schedule = [unit for unit in schedule if isinstance(unit, DataflowLoop) or unit.name not in settled]
         specialization = Specialization(graph, results)
         writes_before = walk.store.write_count
         walk.depth += 1 + graph.loop_depth
         try:
             with walk.store.muted(False):  # a dead caller may share the specialization with a live one later
-                self._run(graph.schedule, Scope(specialization, call))
+                self._run(schedule, Scope(specialization, call))
         finally:
             walk.depth -= 1 + graph.loop_depth
         specialization.writes = walk.store.write_count > writes_before

@@ -22,6 +22,8 @@ class Feed(NamedTuple):
     """What a signature lets its clients feed. A computed size that this leaves open is not kept."""
     is_request: bool = False
     """The shape is one that a client will send, so it must fit what is declared and cannot override that."""
+    type: TensorType | None = None
+    """All that is known of the tensor, if that is settled already. The other fields then say nothing."""
 
     @property
     def tensor(self) -> str:
@@ -31,6 +33,8 @@ class Feed(NamedTuple):
         """``result`` with this tensor replaced by one from outside, whose value and origin are unknown."""
         if self.port >= len(result.outputs):
             return result
+        if self.type:
+            return _with_output(result, self.port, self.type)
         declared = result.outputs[self.port]
         if result.inputs and self.promised.rank is not None and self.promised.rank == declared.shape.rank:
             opened = [UNKNOWN if given is UNKNOWN else had for given, had in zip(self.promised, declared.shape)]

@@ -29,6 +29,17 @@ from shapelint.types.facts import Facts
 
 
 @frozen
+class Goal:
+    """That some nodes succeed. A walk that has one records all that it cannot decide."""
+
+    nodes: frozenset[str]
+    """The top-level nodes that run."""
+    assumptions: Facts
+    general: Inference
+    """A walk without a goal, whose results stand for the nodes that have no part in the run."""
+
+
+@frozen
 class Settings:
     """What the user says about a run."""
 
@@ -36,8 +47,7 @@ class Settings:
     pins: tuple[Pin, ...] = ()
     fetches: tuple[Port, ...] = ()
     """Tensors that count as used although no node reads them."""
-    assumptions: Facts | None = None
-    """With these, the walk sets out to prove that a run succeeds, and records all that it cannot decide."""
+    goal: Goal | None = None
     exports: tuple[Export, ...] | None = None
     """The functions that clients may call, if their types are to cover those calls too."""
 
@@ -77,7 +87,8 @@ class Inference:
     @cached_property
     def instances(self) -> list[NodeInstance]:
         """Every node that has diagnostics, constraints or calls, once for each reach and guard. Callers come first."""
-        return notable_instances([Call(self.main, Reach.ALWAYS), *self.uncalled], self.settings.fetches)
+        goal, fetches = self.settings.goal, self.settings.fetches
+        return notable_instances([Call(self.main, Reach.ALWAYS), *self.uncalled], fetches, goal.nodes if goal else None)
 
     def graphs(self) -> list[ResolvedGraph]:
         """The top-level graph, then each function's for each set of its attrs."""
@@ -145,12 +156,14 @@ def infer_with_engine(program: Program, settings: Settings, symbols: SymbolTable
     overrides: list[Feed | Pin] = [*settings.feeds, *settings.pins]
     symbols.reserve(name for feed in settings.feeds for name in feed.shape.symbols)
     symbols.reserve(name for pin in settings.pins for name in pin.type.symbols)
-    store, trusts_records = Store(), True
+    goal = settings.goal
+    store, trusts_records = Store(), goal is None or goal.general.trusts_records
+    assumptions, settled = (goal.assumptions, _results_apart_from(goal)) if goal else (None, None)
     while True:
-        engine = Engine(Walk(program, symbols, store, trusts_records, settings.assumptions), overrides)
-        main = engine.infer_body(program.main)
+        engine = Engine(Walk(program, symbols, store, trusts_records, assumptions), overrides)
+        main = engine.infer_body(program.main, settled=settled)
         exported = () if settings.exports is None else specialize_exported(engine, main, settings.exports)
-        uncalled = () if settings.assumptions else (*exported, *specialize_uncalled(engine))
+        uncalled = () if goal else (*exported, *specialize_uncalled(engine))
         if trusts_records and _overrides_a_declaration(main, settings.feeds):
             store, trusts_records = Store(), False
         elif not store.is_consistent:
@@ -162,6 +175,15 @@ def infer_with_engine(program: Program, settings: Settings, symbols: SymbolTable
                 program, settings, main, uncalled, callees, trusts_records, engine.walk.extents, limits, symbols
             )
             return found, engine
+
+
+def _results_apart_from(goal: Goal) -> dict[str, NodeResult]:
+    """The results that a proof can take over. A node that fills a resource, such as a table, has a part in it."""
+    general = goal.general
+    writers = [name for name in general.graph.nodes if general.main.results[name].writes]
+    walked = general.needed_by(writers, ()) | goal.nodes | {feed.node for feed in general.feeds}
+    walked |= general.graph.looped
+    return {name: result for name, result in general.main.results.items() if name not in walked}
 
 
 def infer_lone_node(

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from functools import cache
 from typing import NamedTuple
 
@@ -48,8 +48,13 @@ class _Visit(NamedTuple):
     """``None`` if the function computes them all."""
 
 
-def notable_instances(roots: Iterable[Call], fetched: Iterable[Port]) -> list[NodeInstance]:
-    """Every node that has diagnostics, constraints or calls, once for each reach and guard. Callers come first."""
+def notable_instances(
+    roots: Iterable[Call], fetched: Iterable[Port], running: Container[str] | None = None
+) -> list[NodeInstance]:
+    """Every node that has diagnostics, constraints or calls, once for each reach and guard. Callers come first.
+
+    With ``running``, the other top-level nodes are left out, with all that only they call.
+    """
 
     @cache
     def live(graph: ResolvedGraph, used_results: frozenset[int] | None) -> Live:
@@ -65,6 +70,8 @@ def notable_instances(roots: Iterable[Call], fetched: Iterable[Port]) -> list[No
             visit, caller = queue.popleft()
             graph = visit.specialization.graph
             for name, result, reach, guard in _notable_results(visit.specialization):
+                if running is not None and not graph.function and name not in running:
+                    continue
                 node = graph.nodes[name]
                 if graph.function and node.name not in live(graph, visit.used_results).nodes:
                     reach = Reach.NEVER

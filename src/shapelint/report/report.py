@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from functools import cached_property, partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from attrs import asdict, evolve
 
@@ -25,6 +25,9 @@ from shapelint.report.proofs import Interval, Prover, prover_of
 from shapelint.report.requirements import Requirement, requirements_of
 from shapelint.types import Dim, TensorType, Truth
 
+if TYPE_CHECKING:  # `check` has no use for contracts, and starts sooner without them
+    from shapelint.contracts import Contract, EntryPoint, Proof
+
 
 class Report:
     """The types of a graph's tensors, and what is wrong with it. Each part is worked out when it is first read."""
@@ -33,6 +36,7 @@ class Report:
         self._context = context
         self._name = name
         self._findings = list(findings)
+        self._proofs: dict[str, Proof] = {}
 
     @cached_property
     def ok(self) -> bool:
@@ -116,6 +120,17 @@ class Report:
         return tuple(requirements_of(self._context))
 
     @cached_property
+    def contracts(self) -> Mapping[str, Contract]:
+        """For each signature, or else under ``"graph"``: what a client may send, and what is left unproved."""
+        return {key: proof_of(self, key).contract for key in self._entry_points}
+
+    @cached_property
+    def _entry_points(self) -> dict[str, EntryPoint]:
+        from shapelint.contracts import entry_points
+
+        return entry_points(self._context)
+
+    @cached_property
     def oldest_release(self) -> str | None:
         """The oldest known TensorFlow release that loads the graph, such as ``"2.3"``; ``None`` if none does."""
         return oldest_release(self._context)
@@ -144,6 +159,7 @@ class Report:
             "inputs": plain_types(self.inputs),
             "outputs": plain_types(self.outputs),
             "signatures": {key: signature.to_dict() for key, signature in self.signatures.items()},
+            "contracts": {key: contract.to_dict() for key, contract in self.contracts.items()},
             "requirements": list(map(asdict, self.requirements)),
             "oldest_release": self.oldest_release,
             "diagnostics": [diagnostic.to_dict() for diagnostic in self.diagnostics],
@@ -170,3 +186,12 @@ def _diagnostic_text(name: str, diagnostic: Diagnostic) -> str:
 def context_of(report: Report) -> CheckContext:
     """What lies behind a report, for the commands that show more than the public interface does."""
     return report._context
+
+
+def proof_of(report: Report, key: str) -> Proof:
+    """One of a report's contracts, with the walk that it rests on."""
+    from shapelint.contracts import prove
+
+    if key not in report._proofs:
+        report._proofs[key] = prove(report._context, report._entry_points[key], report._findings)
+    return report._proofs[key]

@@ -14,6 +14,7 @@ from shapelint.rules.effects import Effects, Reach
 from shapelint.types.conditions import MAYBE, Condition, Truth, broadcastable, eq, ge
 from shapelint.types.dims import UNKNOWN, Dim, broadcast
 from shapelint.types.shape import MAX_RANK, UNKNOWN_SHAPE, Shape, simpler
+from shapelint.types.symbols import SymbolKind
 from shapelint.types.tensor import MAX_VALUE_SIZE, Element, Handle, TensorType, Value
 
 Key: TypeAlias = str | int
@@ -250,10 +251,15 @@ class InferenceContext:
     # Proofs. These matter only to a contract, and cost nothing otherwise.
 
     def assume(self, truth: Truth, message: str, *args: object) -> bool:
-        """Make ``truth`` a condition of the contract, and say whether the rest of the rule may count on it."""
+        """Make ``truth`` a condition of the contract, and say whether the rest of the rule may count on it.
+
+        It may not where the data decides, since a client cannot be asked to see to that.
+        """
         if truth is not True and self.effects.is_proving:
             self.constraints += (Constraint(truth, Strength.SUFFICIENT, message, args),)
-        return truth is True or (self.effects.is_proving and truth is not False and truth is not MAYBE)
+        if not isinstance(truth, Condition) or truth is MAYBE or not self.effects.is_proving:
+            return truth is True
+        return all(name.kind is SymbolKind.INPUT for name in truth.symbols)
 
     def prove(self, truth: Truth, message: str, *args: object) -> None:
         """Leave the node unproved unless ``truth`` follows from the contract."""

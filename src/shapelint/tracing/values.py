@@ -75,15 +75,20 @@ class Value(NamedTuple):
         results = [Value(frame.enter(node, callee), callee.graph.returns[index]) for callee in giving]
         return results if node.op.traits.is_inlined else results + self.operands()
 
+    def copied_from(self) -> Value | None:
+        """What this is a plain copy of: by an identity, a call, or the entry of a dataflow loop."""
+        call = self.node or self.frame.call
+        is_passed = call is not None and (call.op.traits.is_inlined or call.op.role is Role.ENTER)
+        sources = self.sources() if is_passed or self.op in _COPIES else []
+        return sources[0] if len(sources) == 1 else None
+
     def original(self) -> Value:
-        """The tensor that this is a plain copy of, through identities, calls and the entries of dataflow loops."""
+        """The tensor at the start of a chain of plain copies."""
         value = self
         for _ in range(_MAX_HOPS):
-            call = value.node or value.frame.call
-            is_passed = call is not None and (call.op.traits.is_inlined or call.op.role is Role.ENTER)
-            if not (is_passed or value.op in _COPIES) or len(sources := value.sources()) != 1:
+            if (source := value.copied_from()) is None:
                 break
-            value = sources[0]
+            value = source
         return value
 
     def range_origin(self) -> Value:

@@ -44,10 +44,12 @@ from shapelint.types.dims import (
     substitute,
     symbol,
 )
-from shapelint.types.rewriting import atoms_of, map_atoms, map_differences, replace_atom
+from shapelint.types.rewriting import atoms_of, comparisons_of, map_atoms, map_differences, replace_atom
 from shapelint.types.size_set import MAX_PERIOD, SizeSet, solve
 from shapelint.types.symbols import Symbol, is_data_dependent
 
+MAX_EFFORT = 3000
+"""How many atoms the search for one answer may visit. Past that, it settles for what plain intervals show."""
 _MAX_CASE_SPLITS = 4
 """How deeply the proof of one goal may split into cases."""
 _MAX_ELIMINATIONS = 2
@@ -55,10 +57,27 @@ _MAX_ELIMINATIONS = 2
 _MAX_INEQUALITIES_TRIED = 12
 
 
+class _Effort:
+    """What one question may still spend, shared by all the facts that its search derives. A step costs its atoms."""
+
+    def __init__(self) -> None:
+        self.left = 0
+        self._depth = 0
+
+    def __enter__(self) -> None:
+        if not self._depth:
+            self.left = MAX_EFFORT
+        self._depth += 1
+
+    def __exit__(self, *_: object) -> None:
+        self._depth -= 1
+
+
 class Facts:
     """Some conditions that are known to hold. It never changes: `assuming` gives a new one."""
 
     def __init__(self, conditions: Iterable[Truth] = ()) -> None:
+        self._effort = _Effort()
         self.is_contradictory = False
         self.sets: dict[Symbol, SizeSet] = {}
         """The values that a size may have, for those that some fact limits."""
@@ -68,7 +87,8 @@ class Facts:
         self._others: tuple[Condition, ...] = ()
         self._forget_answers()
         for condition in conditions:
-            self._absorb(condition)
+            with self._effort:
+                self._absorb(condition)
 
     def assuming(self, *conditions: Truth) -> Facts:
         conditions = tuple(each for each in conditions if each is not True and each is not MAYBE)
@@ -79,7 +99,8 @@ class Facts:
             extended.sets, extended._solved = self.sets.copy(), self._solved.copy()
             extended._forget_answers()
             for condition in conditions:
-                extended._absorb(condition)
+                with self._effort:
+                    extended._absorb(condition)
             self._extensions[conditions] = extended
         return self._extensions[conditions]
 
@@ -90,16 +111,25 @@ class Facts:
         return False if self.proves(negation(truth)) else None
 
     def proves(self, truth: Truth) -> bool:
-        return self._proves(truth, _MAX_CASE_SPLITS)
+        with self._effort:
+            return self._proves(truth, _MAX_CASE_SPLITS)
 
     def bounds(self, dim: Dim) -> Bounds:
         """An interval that holds every value of ``dim``."""
         dim = self.simplify(dim)
-        return self._least(dim, _MAX_ELIMINATIONS), -self._least(-dim, _MAX_ELIMINATIONS)
+        with self._effort:
+            return self._least(dim, _MAX_ELIMINATIONS), -self._least(-dim, _MAX_ELIMINATIONS)
 
     def simplify(self, dim: Dim) -> Dim:
         """A dim that has the same value wherever the facts hold, and is as short as can be found."""
-        dim = self._reduce(dim)
+        if isinstance(dim, int):
+            return dim
+        if dim not in self._simplified:
+            with self._effort:
+                self._simplified[dim] = self._shortest_by_cases(self._reduce(dim))
+        return self._simplified[dim]
+
+    def _shortest_by_cases(self, dim: Dim) -> Dim:
         if isinstance(dim, int) or not dim.splits:
             return dim
         for candidate in sorted(set(self._values_by_case(dim, _MAX_CASE_SPLITS)), key=_length):
@@ -130,6 +160,7 @@ class Facts:
     def _forget_answers(self) -> None:
         self._extensions: dict[tuple[Truth, ...], Facts] = {}
         self._reduced: dict[Dim, Dim] = {}
+        self._simplified: dict[Dim, Dim] = {}
         self._proved: dict[tuple[Truth, int], bool] = {}
 
     def _absorb(self, truth: Truth) -> None:
@@ -313,6 +344,9 @@ class Facts:
         """A lower bound. Subtracting a multiple of something that is not negative can only lower ``dim``."""
         if isinstance(dim, int) or dim is UNKNOWN:
             return bounds(dim)[0]
+        self._effort.left -= dim.weight
+        if self._effort.left < 0:
+            return bounds(dim)[0]
         least = max(bounds(dim)[0], bounds(self._on_progressions(dim))[0])
         if eliminations:
             known = (*self._nonnegative, *self._zeros, *(-zero for zero in self._zeros))
@@ -326,9 +360,13 @@ class Facts:
     def _proves(self, truth: Truth, splits: int) -> bool:
         if self.is_contradictory or truth is True:
             return True
-        if (truth, splits) not in self._proved:
-            self._proved[truth, splits] = self._search(map_differences(truth, self._reduce), splits)
-        return self._proved[truth, splits]
+        if (truth, splits) in self._proved or self._effort.left < 0:
+            return self._proved.get((truth, splits), False)
+        self._effort.left -= sum(comparison.difference.weight for comparison in comparisons_of(truth))
+        is_proved = self._search(map_differences(truth, self._reduce), splits)
+        if is_proved or self._effort.left >= 0:  # a search that was cut short may succeed for another question
+            self._proved[truth, splits] = is_proved
+        return is_proved
 
     def _search(self, goal: Truth, splits: int) -> bool:
         if isinstance(goal, bool) or goal is MAYBE:
@@ -383,7 +421,7 @@ class Facts:
 
     def _values_by_case(self, dim: Dim, splits: int) -> Iterator[Dim]:
         """What ``dim`` comes to in each case of its choices. If one formula serves in all, it is likely among these."""
-        if not splits or (atom := _first_choice(dim)) is None:
+        if not splits or self._effort.left < 0 or (atom := _first_choice(dim)) is None:
             yield dim
             return
         for condition, value in _alternatives(atom):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import enum
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import reduce
 from typing import NamedTuple, Protocol
 
@@ -73,7 +73,7 @@ class ValueRange(NamedTuple):
 
     def union(self, other: ValueRange) -> ValueRange:
         """The range of a tensor that has all the elements of two tensors, neither of them empty."""
-        return ValueRange(-_greater(-self.low, -other.low), _greater(self.high, other.high))
+        return ValueRange(_extreme(minimum, self.low, other.low), _extreme(maximum, self.high, other.high))
 
     def either(self, other: ValueRange) -> ValueRange:
         """The range of a tensor that is one of two. An end that only one of them reaches may never be."""
@@ -150,8 +150,8 @@ def range_of_elements(elements: Iterable[Dim]) -> ValueRange:
     return ValueRange.between(reduce(minimum, ends), reduce(maximum, ends), Attained.ALWAYS)
 
 
-def _greater(a: End, b: End) -> End:
-    value = maximum(a.value, b.value)
+def _extreme(pick: Callable[[Dim, Dim], Dim], a: End, b: End) -> End:
+    value = pick(a.value, b.value)
     if value is UNKNOWN:
         return End()
     reaching = [end.attained for end in (a, b) if end.value == value]

@@ -76,8 +76,11 @@ class SizeSet(NamedTuple):
             gaps.append(self.period)
         return first, math.gcd(*gaps)
 
-    def describe(self, name: str) -> list[str] | None:
-        """Short conditions that together hold for exactly the members of a set that has some, if there are such."""
+    def describe(self, name: str, least: int = 0) -> list[str] | None:
+        """Short conditions that together hold for exactly the members of a set that has some, if there are such.
+
+        That the size is at least ``least`` goes without saying.
+        """
         first, last = self.at_least(0), self.at_most(MAX_INT)
         assert first is not None and last is not None
         if first == last:
@@ -93,7 +96,7 @@ class SizeSet(NamedTuple):
             or pattern.intersection(SizeSet.between(first, last)).cardinality != self.cardinality
         ):
             return [" or ".join(f"{name} == {member}" for member in members)] if members else None
-        low = [f"{name} >= {first}"] if first != pattern.at_least(0) else []
+        low = [f"{name} >= {first}"] if first != pattern.at_least(least) else []
         high = [f"{name} <= {last}"] if last < MAX_INT - self.period else []
         return low + high + cycle
 

@@ -158,6 +158,12 @@ def assignment(c: InferenceContext, outputs: Outputs) -> None:
             c.cannot_prove("the variable's shape is not known")
 
 
+@proof_fn("ParseExample ParseExampleV2 ParseSingleExample")
+def parse_examples(c: InferenceContext, outputs: Outputs) -> None:
+    """A contract drops this where the records are an input, by stating their features."""
+    c.cannot_prove("a record may lack a feature, or hold it in another type or size")
+
+
 @proof_fn("LookupTableFind LookupTableFindV2")
 def lookup(c: InferenceContext, outputs: Outputs) -> None:
     prove_by_shapes(c, outputs)

@@ -1,0 +1,134 @@
+"""A set of conditions on sizes that is kept short: each is simplified under the others."""
+
+from __future__ import annotations
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+
+from shapelint.types import MAYBE, Condition, Symbol, Truth, all_of, any_of
+from shapelint.types.conditions import Comparison, Junction, compare, conjuncts
+from shapelint.types.dims import as_dim
+from shapelint.types.facts import Facts
+from shapelint.types.rewriting import comparisons_of
+from shapelint.types.size_set import MAX_PERIOD, SizeSet, solve
+
+MAX_RELATED = 48
+"""The most conditions that are taken into account for one decision. The nearest, by shared sizes, come first."""
+
+
+class Conditions:
+    def __init__(self) -> None:
+        self._kept: dict[Condition, None] = {}
+        self._by_size: defaultdict[Symbol, dict[Condition, None]] = defaultdict(dict)
+        self._nothing = Facts()
+
+    def __iter__(self) -> Iterator[Condition]:
+        return iter(list(self._kept))
+
+    def facts_about(self, sizes: Iterable[Symbol]) -> Facts:
+        """What the conditions say of ``sizes``, and of the sizes that they relate those to."""
+        related: dict[Condition, None] = {}
+        pending = sorted(sizes)
+        seen = set(pending)
+        for name in pending:
+            for condition in self._by_size.get(name, ()):
+                if len(related) == MAX_RELATED:
+                    break
+                related[condition] = None
+                pending += sorted(condition.symbols - seen)
+                seen |= condition.symbols
+        facts = self._nothing
+        for condition in sorted(related, key=complexity):  # one at a time, so that like sets share their work
+            facts = facts.assuming(condition)
+        return facts
+
+    def add(self, truth: Truth) -> bool:
+        """Keep what ``truth`` says beyond the others. False, with nothing kept, if it contradicts them."""
+        if isinstance(truth, bool):
+            return truth
+        facts = self.facts_about(truth.symbols)
+        simplified = facts.simplify_condition(truth)
+        if isinstance(simplified, bool):
+            return simplified
+        if facts.assuming(simplified).is_contradictory:
+            return False
+        expanded = without_extremes(simplified)
+        if isinstance(expanded, Condition) and expanded != simplified:
+            expanded = facts.simplify_condition(expanded)
+        shortest = min(simplified, expanded, key=_longest_part)
+        for part in conjuncts(shortest) if isinstance(shortest, Condition) else ():
+            self._keep(part)
+        return shortest is not False
+
+    def minimize(self) -> None:
+        """Simplify each under those that came after it too, the most complex first."""
+        for condition in sorted(self._kept, key=complexity, reverse=True):
+            if condition in self._kept:
+                self._drop(condition)
+                if not self.add(condition):
+                    self._keep(condition)
+
+    def _keep(self, condition: Condition) -> None:
+        self._kept[condition] = None
+        for name in condition.symbols:
+            self._by_size[name][condition] = None
+
+    def _drop(self, condition: Condition) -> None:
+        del self._kept[condition]
+        for name in condition.symbols:
+            del self._by_size[name][condition]
+
+    def limits(self) -> dict[Symbol, tuple[float, float]]:
+        """The least and the greatest value of each size that some condition speaks of."""
+        sets = {name: self._values_of(name)[0] for name, conditions in self._by_size.items() if conditions}
+        return {
+            name: (sizes.progression()[0], math.inf if sizes.greatest is None else sizes.greatest)
+            for name, sizes in sets.items()
+        }
+
+    def spelt(self) -> list[str]:
+        """The conditions as text. Those on one size alone become its bounds and its period."""
+        texts: list[str] = []
+        described: set[Condition] = set()
+        for name in sorted(self._by_size):
+            sizes, solved = self._values_of(name)
+            if solved and not sizes.is_empty and (parts := sizes.describe(name, least=1)) is not None:
+                texts += parts
+                described.update(solved)
+        return texts + [str(each) for each in sorted(self._kept, key=complexity) if each not in described]
+
+    def _values_of(self, name: Symbol) -> tuple[SizeSet, list[Condition]]:
+        """The values that the conditions on this size alone leave it, and those conditions."""
+        sizes, solved = SizeSet.between(name.least, name.greatest), []
+        for condition in self._by_size[name]:
+            wanted = solve(condition) if len(condition.symbols) == 1 else None
+            if wanted is not None and math.lcm(sizes.period, wanted.period) <= MAX_PERIOD:
+                sizes = sizes.intersection(wanted)
+                solved.append(condition)
+        return sizes, solved
+
+
+def complexity(truth: Truth) -> tuple[int, int, str]:
+    symbols = len(truth.symbols) if isinstance(truth, Condition) else 0
+    return symbols, sum(each.difference.weight for each in comparisons_of(truth)), str(truth)
+
+
+def _longest_part(truth: Truth) -> int:
+    return max(len(str(part)) for part in conjuncts(truth)) if isinstance(truth, Condition) else 0
+
+
+def without_extremes(truth: Truth) -> Truth:
+    """An equivalent in which an inequality of a minimum or a maximum is one of each operand."""
+    if isinstance(truth, Junction):
+        joined = (all_of if truth.word == "and" else any_of)(*map(without_extremes, truth.parts))
+        return truth if joined is MAYBE else joined
+    if not isinstance(truth, Comparison) or truth.relation != ">=":
+        return truth
+    for (atom, *others), coefficient in truth.difference.terms:
+        if not others and atom.operator in ("min", "max"):
+            rest = truth.difference - coefficient * as_dim(atom)
+            join = all_of if (atom.operator == "min") == (coefficient > 0) else any_of
+            joined = join(*(without_extremes(compare(rest + coefficient * operand, ">=")) for operand in atom.args))
+            return truth if joined is MAYBE else joined
+    return truth

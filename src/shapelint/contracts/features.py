@@ -1,0 +1,98 @@
+"""The features that an input of serialized ``tf.Example`` messages is parsed for."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from itertools import islice
+
+from shapelint.contracts.contract import Feature
+from shapelint.refiner import Inference, NodeInstance, Port, Reach, Specialization
+from shapelint.tracing.values import Frame, Value
+from shapelint.types import UNKNOWN, Shape
+
+_PARSERS = ("ParseExample", "ParseExampleV2", "ParseSingleExample")
+_REARRANGING = ("EnsureShape", "ExpandDims", "Reshape", "Squeeze")
+_MAX_CALLS = 256
+
+
+class ParsedInputs:
+    def __init__(self, inference: Inference, inputs: Mapping[str, Port]) -> None:
+        self.features: dict[str, dict[str, Feature]] = {}
+        """By input, and then by key."""
+        self.covered: set[int] = set()
+        """The ids of the parsers' instances that succeed on every request which has those features."""
+        self._main = inference.main
+        self._labels = {port: label for label, port in inputs.items()}
+        self._callers: defaultdict[Specialization, list[NodeInstance]] = defaultdict(list)
+        running = [instance for instance in inference.instances if instance.reach is not Reach.NEVER]
+        parsers = [each for each in running if each.node.op.name in _PARSERS and not each.result.diagnostics]
+        for instance in running if parsers else ():
+            for call in instance.result.calls:
+                self._callers[call.callee].append(instance)
+        for parser in parsers:
+            if self._add(parser):
+                self.covered.add(id(parser))
+
+    def _add(self, parser: NodeInstance) -> bool:
+        frames = list(islice(self._frames(parser.specialization, 0), _MAX_CALLS))
+        labels = [self._input_behind(Value(frame, parser.node.sources[0])) for frame in frames]
+        features = _features_of(parser)
+        if features is None:
+            return False
+        fits = [self._merge(label, key, feature) for label in labels if label for key, feature in features]
+        return None not in labels and 0 < len(frames) < _MAX_CALLS and all(fits)
+
+    def _frames(self, body: Specialization, depth: int) -> Iterator[Frame]:
+        """Each way into a body. Like calls share one, and may pass it different inputs."""
+        if body is self._main:
+            yield Frame(body)
+        for caller in self._callers[body] if depth < _MAX_CALLS else ():
+            yield from (frame.enter(caller.node, body) for frame in self._frames(caller.specialization, depth + 1))
+
+    def _input_behind(self, records: Value) -> str | None:
+        while not self._is_input(records):
+            source = records.operands()[0] if records.op in _REARRANGING else records.copied_from()
+            if source is None:
+                return None
+            records = source
+        return self._labels[records.port]
+
+    def _is_input(self, value: Value) -> bool:
+        return value.frame.specialization is self._main and value.port in self._labels
+
+    def _merge(self, label: str, key: str, feature: Feature) -> bool:
+        """False if another node parses the same feature as something else."""
+        known = self.features.setdefault(label, {}).setdefault(key, feature)
+        if (known.dtype, known.shape) != (feature.dtype, feature.shape):
+            return False
+        self.features[label][key] = Feature(known.dtype, known.shape, known.required or feature.required)
+        return True
+
+
+def _features_of(parser: NodeInstance) -> list[tuple[str, Feature]] | None:
+    """``None`` if a key is not known."""
+    op, inputs = parser.node.op, parser.result.inputs
+    assert op.inputs is not None
+    spans, attrs = op.inputs.spans, op.attrs
+
+    def keys(name: str, count: int) -> list[object]:
+        if name not in spans:
+            return list(attrs.get(name, ()))
+        known = [key for tensor in inputs[slice(*spans[name])] for key in tensor.value or ()]
+        return known if len(known) == count else [UNKNOWN]
+
+    defaults = inputs[slice(*spans["dense_defaults"])]
+    dense = [
+        Feature(dtype, shape, required=shape.static is not None and default.shape.size in (0, UNKNOWN))
+        for dtype, shape, default in zip(attrs["Tdense"], attrs["dense_shapes"], defaults)
+    ]
+    sparse, ragged = (
+        [Feature(dtype, Shape(UNKNOWN), required=False) for dtype in attrs.get(name, ())]
+        for name in ("sparse_types", "ragged_value_types")
+    )
+    names = [*keys("dense_keys", len(dense)), *keys("sparse_keys", len(sparse)), *keys("ragged_keys", len(ragged))]
+    if UNKNOWN in names:
+        return None
+    texts = [name.decode(errors="replace") if isinstance(name, bytes) else str(name) for name in names]
+    return list(zip(texts, [*dense, *sparse, *ragged]))

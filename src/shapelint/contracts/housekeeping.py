@@ -1,0 +1,48 @@
+"""The nodes of a plain graph that look after its variables, and are no part of what it computes."""
+
+from __future__ import annotations
+
+from shapelint.checks import CheckContext
+from shapelint.graph import split_tensor_name
+from shapelint.refiner import ResolvedNode
+
+_CHECKPOINTING = frozenset([
+    "MergeV2Checkpoints", "Restore", "RestoreSlice", "RestoreV2", "Save", "SaveSlices", "SaveV2",
+])  # fmt: skip
+_PASSING_ON = frozenset(["Assign", "AssignVariableOp", "Identity", "LookupTableImportV2", "NoOp"])
+_ABOUT_RESOURCES = frozenset([
+    "Assign", "IsVariableInitialized", "IteratorToStringHandle", "ReadVariableOp", "VarIsInitializedOp",
+])  # fmt: skip
+_INITIALIZATION_TESTS = frozenset(["IsVariableInitialized", "VarIsInitializedOp"])
+_VARIABLES = frozenset(["Variable", "VariableV2", "VarHandleOp"])
+
+
+def savers(context: CheckContext) -> set[str]:
+    """The nodes that write or read a checkpoint, and those that only pass on what these give."""
+    saver = context.model.meta.saver_def
+    found = {split_tensor_name(name)[0] for name in (saver.save_tensor_name, saver.restore_op_name) if name}
+    for node in context.inference.graph.in_order():
+        if node.op.name in _CHECKPOINTING or (node.op.name in _PASSING_ON and not found.isdisjoint(_producers(node))):
+            found.add(node.name)
+    return found
+
+
+def housekeeping(context: CheckContext) -> set[str]:
+    """The savers, and what initializes, reads or tests a variable without a part from any input."""
+    variables = {name for name, node in context.inference.graph.nodes.items() if node.op.name in _VARIABLES}
+    found = savers(context)
+    fed = {feed.node for feed in context.inference.feeds}
+    tests: set[str] = set()
+    for node in context.inference.graph.in_order():
+        producers = _producers(node)
+        if node.op.traits.is_input or node.name in fed or not fed.isdisjoint(producers):
+            fed.add(node.name)
+        elif node.op.name in _INITIALIZATION_TESTS or not tests.isdisjoint(producers):
+            tests.add(node.name)
+        elif node.op.name in _ABOUT_RESOURCES or (node.op.name == "Identity" and not variables.isdisjoint(producers)):
+            found.add(node.name)
+    return found | tests
+
+
+def _producers(node: ResolvedNode) -> list[str]:
+    return [*(name for name, _ in node.sources), *node.controls]

@@ -1,0 +1,176 @@
+"""Working out the contract of one entry point.
+
+The graph is walked again, with every input size at least 1 and with nothing passed over. What the nodes then need
+becomes the conditions. If those tie further sizes together, or may make the rest easier to decide, it is walked once
+more under them.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from attrs import evolve, frozen
+
+from shapelint.checks import CheckContext, Finding
+from shapelint.checks.constraints import input_constraints
+from shapelint.checks.devices import check_placement
+from shapelint.contracts.conditions import Conditions
+from shapelint.contracts.contract import Contract, ContractInput, Unproved
+from shapelint.contracts.discharge import Discharger
+from shapelint.contracts.entry_points import EntryPoint
+from shapelint.contracts.features import ParsedInputs
+from shapelint.contracts.obligations import Obligation, obligations_of
+from shapelint.contracts.request import Request, limited_sizes
+from shapelint.contracts.value_limits import ValueLimits
+from shapelint.diagnostics import Code, Severity, Stage
+from shapelint.graph import Node
+from shapelint.refiner import Goal, Inference, Port, Reach, Settings, guarded_nodes, infer
+from shapelint.registry import Role
+from shapelint.types import UNKNOWN, Dim, Shape, Symbol, SymbolKind, TensorType, symbol
+from shapelint.types.facts import Facts
+
+_MAX_WALKS = 6
+_SHORT_FORMULA = 40
+
+
+@frozen
+class Proof:
+    contract: Contract
+    entry: EntryPoint
+    inference: Inference
+    """The last walk. Its types are in the contract's names, and hold for the requests that fit the contract."""
+    nodes: frozenset[str]
+    """The top-level nodes that run."""
+
+
+def prove(context: CheckContext, entry: EntryPoint, findings: Sequence[Finding]) -> Proof:
+    """``findings`` are those of the report, whose errors leave their nodes unproved."""
+    prover = _Prover(context, entry)
+    prover.run()
+    return Proof(prover.contract(findings), entry, prover.inference, prover.nodes)
+
+
+class _Prover:
+    def __init__(self, context: CheckContext, entry: EntryPoint) -> None:
+        self.nodes = entry.running_nodes(context.inference)
+        self.inference = context.inference
+        self._context = context._replace(needed=set(self.nodes))
+        self._entry = entry
+        self._request = Request(context, entry)
+        self._left: list[Obligation] = []
+        self._plain: dict[Symbol, Dim] = {}
+        """From the sizes of the last walk, which know their bounds, back to those of the conditions."""
+        self._forget_demands()
+
+    def _forget_demands(self) -> None:
+        self._conditions = Conditions()
+        self._limits = ValueLimits(map(self._request.ends, self._entry.inputs))
+
+    def run(self) -> None:
+        # The general view shows most ties, which saves a walk.
+        renaming = self._request.renaming
+        constraints = input_constraints(self._context)
+        general = dict.fromkeys(each.condition for each in constraints if each.instance.reach < Reach.MAYBE)
+        self._request.tie(each.substitute(renaming) for each in general if each.symbols <= renaming.keys())
+        self._forget_demands()
+        assumed: list[str] = []
+        for walks_left in reversed(range(_MAX_WALKS)):
+            self._walk()
+            if not walks_left:
+                break
+            if self._request.tie(self._conditions):
+                self._forget_demands()
+                assumed = []
+            elif self._conditions.spelt() != assumed and self._may_improve():
+                assumed = self._conditions.spelt()
+            else:
+                break
+
+    def _walk(self) -> None:
+        """Infer the graph under the conditions so far, and add those that it needs further."""
+        general, conditions = self._context.inference, self._conditions
+        limits = conditions.limits()
+        limited = limited_sizes(limits)
+        self._plain = {name: symbol(name) for name in limits}
+        renaming = {name: Shape(dim).substitute(limited)[0] for name, dim in self._request.renaming.items()}
+        settings = Settings(
+            feeds=self._request.feeds(limited),
+            pins=tuple(pin._replace(type=pin.type.substitute(renaming)) for pin in general.settings.pins),
+            fetches=(*self._entry.outputs.values(), *general.settings.fetches),
+            goal=Goal(self.nodes, Facts(each.substitute(limited) for each in conditions), general),
+        )
+        self.inference = infer(general.program, settings)
+        discharger = Discharger(conditions, self._limits, self.inference.extents, self._plain)
+        self._left = discharger.discharge(obligations_of(self._context._replace(inference=self.inference)))
+
+    def _may_improve(self) -> bool:
+        shapes = [self._output(port).shape for port in self._entry.outputs.values()]
+        dims = [dim for shape in shapes for dim in ([UNKNOWN] if shape.rank is None else shape)]
+        texts = [*map(str, dims), *self._conditions.spelt()]
+        return bool(self._left) or UNKNOWN in dims or any(len(text) > _SHORT_FORMULA for text in texts)
+
+    # The result
+
+    def contract(self, findings: Sequence[Finding]) -> Contract:
+        parsed = ParsedInputs(self.inference, self._entry.inputs)
+        inputs = {
+            label: ContractInput(*self._request.type(label)[:2], self._range(label), parsed.features.get(label))
+            for label in self._entry.inputs
+        }
+        outputs = {label: self._output(port) for label, port in self._entry.outputs.items()}
+        left = [each for each in self._left if id(each.instance) not in parsed.covered]
+        unproved: dict[tuple[str | None, str | None], Unproved] = {}
+        for each in (*self._errors(findings), *self._in_order(left), *self._outputs_on_branches()):
+            unproved.setdefault((each.node, each.function), each)
+        return Contract(inputs, outputs, tuple(self._conditions.spelt()), tuple(unproved.values()))
+
+    def _range(self, label: str) -> tuple[Dim, Dim] | None:
+        low, high = map(self._simplified, self._limits.range_of(self._request.ends(label)[0]))
+        return None if low is high is UNKNOWN else (low, high)
+
+    def _output(self, port: Port) -> TensorType:
+        tensor = self.inference.main.tensor(port)
+        shape = tensor.shape if tensor.shape.rank is None else Shape.of(map(self._simplified, tensor.shape))
+        return TensorType(tensor.dtype, shape)
+
+    def _simplified(self, dim: Dim) -> Dim:
+        """A dim in the names of the input sizes alone, if it has such a formula."""
+        if isinstance(dim, int) or dim is UNKNOWN:
+            return dim
+        plain = dim.substitute(self._plain)
+        simple = self._conditions.facts_about(dim.symbols).simplify(plain)
+        return simple if all(name.kind is SymbolKind.INPUT for name in Shape(simple).symbols) else UNKNOWN
+
+    def _in_order(self, left: list[Obligation]) -> Iterator[Unproved]:
+        """By the order of the walk, so that the first is the nearest to the cause."""
+        first: dict[int, Obligation] = {}
+        for each in left:
+            first.setdefault(id(each.instance), each)
+        for instance in self.inference.instances:
+            if obligation := first.get(id(instance)):
+                yield Unproved(instance.node.name, instance.function_name, obligation.reason(self.inference))
+
+    def _errors(self, findings: Sequence[Finding]) -> Iterator[Unproved]:
+        """What keeps the model from loading, and what no kernel of a CPU runs, unless another device is named."""
+        context = self._context
+        failures = [each for each in findings if each.diagnostic.severity is Severity.ERROR and self._concerns(each)]
+        if context.model.format != "tfjs":
+            on_device = context._replace(options=evolve(context.options, device=context.options.device or "CPU"))
+            failures += [each for each in check_placement(on_device) if each.diagnostic.code is Code.NO_KERNEL]
+        for diagnostic, node, function, _ in failures:
+            yield Unproved(node.name if isinstance(node, Node) else None, function, diagnostic.message)
+
+    def _concerns(self, error: Finding) -> bool:
+        if error.diagnostic.stage is not Stage.RUN:
+            return True
+        if error.instance:
+            return self._context.needs(error.instance)
+        return error.function is not None or not isinstance(error.node, Node) or error.node.name in self.nodes
+
+    def _outputs_on_branches(self) -> Iterator[Unproved]:
+        guarded = guarded_nodes(self.inference.main)
+        for name, port in self._entry.outputs.values():
+            outputs = self.inference.main.results[name].outputs
+            is_switch = self.inference.graph.nodes[name].op.role is Role.SWITCH
+            if name in guarded or outputs[port].dead or (is_switch and not any(each.dead for each in outputs)):
+                yield Unproved(name, None, "the output has no value unless its branch is taken")

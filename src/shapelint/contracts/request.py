@@ -1,0 +1,174 @@
+"""The types of an entry point's inputs, in the names of its contract."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Mapping
+
+from shapelint.checks import CheckContext
+from shapelint.contracts.entry_points import GRAPH, EntryPoint
+from shapelint.refiner import Feed, SymbolTable
+from shapelint.types import (
+    UNKNOWN,
+    Attained,
+    Condition,
+    Dim,
+    Expr,
+    Shape,
+    Symbol,
+    SymbolKind,
+    TensorType,
+    Truth,
+    ValueRange,
+    eq,
+    substitute,
+    symbol,
+)
+from shapelint.types.conditions import Comparison, Junction, broadcastable
+from shapelint.types.dims import Substitution
+
+BATCH = "batch"
+
+
+class Request:
+    """It starts with a name for each size of each input, and ties them as the graph is seen to relate them."""
+
+    def __init__(self, context: CheckContext, entry: EntryPoint) -> None:
+        inference = context.inference
+        given = [*(feed.shape for feed in inference.feeds), *(pin.type.shape for pin in inference.settings.pins)]
+        self._entry = entry
+        self._given_names = frozenset[Symbol]().union(*[shape.symbols for shape in given])
+        self._declared = {label: inference.main.tensor(port) for label, port in entry.inputs.items()}
+        self._promised = {(feed.node, feed.port): feed.promised for feed in inference.feeds if feed.shape.rank is None}
+        self._own: dict[str, Dim] = {name: _size(name) for name in self._given_names}
+        """What each size of the general view was called here before any tie."""
+        self._ties: dict[Symbol, Dim] = {}
+        names = SymbolTable()
+        names.reserve(self._given_names)
+        self._shapes = {label: self._named(label, names) for label in entry.inputs}
+
+    def _named(self, label: str, names: SymbolTable) -> Shape:
+        port, shape = self._entry.inputs[label], self._declared[label].shape
+        promised = self._promised.get(port, shape)
+        if shape.rank is None:
+            shape = promised
+        if shape.rank is None:
+            return shape
+        stem = label.removesuffix(":0") if self._entry.key == GRAPH else label
+        dims = []
+        for axis, dim in enumerate(shape):
+            if isinstance(dim, int) or (dim is not UNKNOWN and dim.symbols <= self._given_names):
+                dims.append(substitute(dim, self._own))
+                continue
+            fixed = promised[axis] if promised.rank == shape.rank else UNKNOWN
+            own = fixed if isinstance(fixed, int) else _size(str(names.input_size(stem, axis)))
+            dims.append(self._own.setdefault(str(dim), own) if _name_of(dim) else own)
+        return Shape.of(dims)
+
+    @property
+    def renaming(self) -> dict[str, Dim]:
+        """From the sizes of the general view to those of the contract."""
+        return {name: self._tied(dim) for name, dim in self._own.items()}
+
+    def shape(self, label: str) -> Shape:
+        shape = self._shapes[label]
+        return shape if shape.rank is None else Shape.of(map(self._tied, shape))
+
+    def type(self, label: str) -> TensorType:
+        return TensorType(self._declared[label].dtype, self.shape(label))
+
+    def feeds(self, limited: Substitution) -> tuple[Feed, ...]:
+        """The inputs for a walk, with ``limited`` in the place of some sizes."""
+        return tuple(
+            Feed(*port, type=self._fed_type(label).substitute(limited)) for label, port in self._entry.inputs.items()
+        )
+
+    def _fed_type(self, label: str) -> TensorType:
+        """An integer input has symbols for its least and greatest element, which the walk then puts demands on."""
+        tensor = self.type(label)._replace(handle=self._declared[label].handle)
+        if tensor.dtype is None or not tensor.dtype.is_integer or tensor.dtype.bits < 32:
+            return tensor
+        low, high = map(symbol, self.ends(label))
+        if tensor.shape.static is not None and tensor.shape.size == 1:
+            return tensor._replace(value=(low,))
+        return tensor._replace(range=ValueRange.between(low, high, Attained.ALWAYS))
+
+    def ends(self, label: str) -> tuple[Symbol, Symbol]:
+        """The symbols for the least and the greatest element of an integer input. They are one if it has only one."""
+        dtype, shape = self.type(label)[:2]
+        least = 0 if dtype and dtype.kind == "uint" else -math.inf
+        names = [f"value({label})"] * 2 if shape.size == 1 else [f"min({label})", f"max({label})"]
+        return Symbol(names[0], SymbolKind.VALUE, least), Symbol(names[1], SymbolKind.VALUE, least)
+
+    # Tying
+
+    def tie(self, conditions: Iterable[Truth]) -> bool:
+        """Give one name to the sizes that ``conditions`` equate or broadcast together. False if there are none."""
+        waiting, count = list(conditions), len(self._ties)
+        while True:
+            before = len(self._ties)
+            waiting = [each for each in dict.fromkeys(map(self._with_ties, waiting)) if isinstance(each, Condition)]
+            for condition in waiting:
+                if pair := _equated(self._with_ties(condition)):
+                    self._join(*pair)
+            if len(self._ties) == before:
+                break
+        self._name_the_batch()
+        return len(self._ties) > count
+
+    def _join(self, a: Dim, b: Dim) -> None:
+        kept, dropped = sorted([a, b], key=self._preference)
+        name = _name_of(dropped)
+        if name and name not in self._given_names and kept != 0:
+            self._ties[name] = kept
+
+    def _preference(self, dim: Dim) -> tuple[bool, bool, bool, int, str]:
+        """A number is best, then a name that the user gave, then the batch, and then the shortest."""
+        text = str(dim)
+        return isinstance(dim, Expr), text not in self._given_names, text != BATCH, len(text), text
+
+    def _name_the_batch(self) -> None:
+        leading = {self.shape(label)[0] for label, shape in self._shapes.items() if shape.rank}
+        name = _name_of(leading.pop()) if len(leading) == 1 else None
+        if name and name != BATCH and self._given_names.isdisjoint([name, BATCH]):
+            self._ties[name] = _size(BATCH)
+
+    def _tied(self, dim: Dim) -> Dim:
+        while isinstance(dim, Expr) and not self._ties.keys().isdisjoint(dim.symbols):
+            dim = substitute(dim, self._ties)
+        return dim
+
+    def _with_ties(self, truth: Truth) -> Truth:
+        if isinstance(truth, bool) or self._ties.keys().isdisjoint(truth.symbols):
+            return truth
+        return truth.substitute({name: self._tied(self._ties[name]) for name in truth.symbols if name in self._ties})
+
+
+def limited_sizes(limits: Mapping[Symbol, tuple[float, float]]) -> dict[Symbol, Dim]:
+    """Symbols of the same names that know their bounds, so that shape functions can count on those."""
+    return {name: symbol(Symbol(name, name.kind, *ends)) for name, ends in limits.items()}
+
+
+def _size(name: str) -> Dim:
+    return symbol(Symbol(name, SymbolKind.INPUT, least=1))
+
+
+def _name_of(dim: Dim) -> Symbol | None:
+    return dim.atom.symbol if isinstance(dim, Expr) and dim.atom else None
+
+
+def _equated(truth: Truth) -> tuple[Dim, Dim] | None:
+    """The size and the size or number that ``truth`` equates, or the two sizes that it broadcasts together."""
+    if isinstance(truth, bool) or any(name.kind is not SymbolKind.INPUT for name in truth.symbols):
+        return None
+    sizes = [symbol(name) for name in sorted(truth.symbols)]
+    if len(sizes) == 1 and isinstance(truth, Comparison):
+        number = -truth.difference.constant
+        return (sizes[0], number) if truth == eq(sizes[0], number) else None
+    if len(sizes) != 2:
+        return None
+    a, b = sizes
+    both_ways = broadcastable(a, b)
+    allowed = set(both_ways.parts) if isinstance(both_ways, Junction) else set()
+    ways = set(truth.parts) if isinstance(truth, Junction) and truth.word == "or" else {truth}
+    return (a, b) if eq(a, b) in ways and ways <= allowed else None
