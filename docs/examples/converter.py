@@ -46,7 +46,8 @@ report = refiner.report()
 print("ok:", report.ok)
 print("features:", refiner["conv_relu"])
 print("reshaped to:", report.functions["flatten"]["target:0"].value)
-print("weights:", report.functions["dense"]["weights"].handle.parts[0])
+if variable := report.functions["dense"]["weights"].handle:
+    print("weights:", variable.parts[0])
 print("requires:", [requirement.condition for requirement in report.requirements])
 
 # The same for concrete sizes, as when planning buffers.

@@ -17,6 +17,7 @@ Rewrite = tuple[str, Callable[[], None]]
 """What kind of rewrite it is, and how to make it."""
 
 VALUE_FIELDS = {DType.named("int32"): "int_val", DType.named("int64"): "int64_val"}
+DATAFLOW = {"Switch", "RefSwitch", "_SwitchN", "Merge", "Enter", "Exit", "NextIteration"}
 
 
 def simplify(refiner: ShapeRefiner, keep: Collection[str] = ()) -> Counter[str]:
@@ -41,12 +42,12 @@ def simplify(refiner: ShapeRefiner, keep: Collection[str] = ()) -> Counter[str]:
 
 def rewrites(body: Body, kept: set[str]) -> Iterator[Rewrite]:
     calls = body.specializations()  # a rewrite must be right for every way in which the function is called
-    has_frames = any(body.op(name) == "Switch" for name in body)  # a constant would leave its v1 branch or loop
+    has_frames = any(body.op(name) in DATAFLOW for name in body)
     for name in body.topological_order():
         if not calls or not is_pure(body, name) or body.diagnostics(name):
             continue
-        if body.op(name) != "Const" and not has_frames and is_constant(body, name):
-            yield "folded", partial(fold, body, name, body[name])
+        if is_foldable(body, name):
+            yield "folded", partial(fold, body, name, body[name], has_frames)
         elif body.op(name) in ("Reshape", "BroadcastTo", "Tile") and all(keeps_shape(call, name) for call in calls):
             yield "removed", partial(bypass, body, name, kept)
         elif chain := conv_bias_relu(body, name, kept):
@@ -57,24 +58,33 @@ def is_pure(body: Body, name: str) -> bool:
     signature = body.signature(name)
     if signature is None or signature.is_stateful or any(each.is_ref for each in signature.inputs):
         return False
-    return not signature.name.startswith("Placeholder")
+    return signature.name not in DATAFLOW and not signature.name.startswith("Placeholder")
+
+
+def producers(body: Body, name: str) -> list[str]:
+    """The nodes, or the function's arguments, that a node reads."""
+    return [edge.src for edge in body.edges(name) if edge.dst == name and edge.dst_input >= 0]
 
 
 # Shape arithmetic
 
 
-def is_constant(body: Body, name: str) -> bool:
+def is_foldable(body: Body, name: str) -> bool:
+    # A control edge cannot tell one side of a Switch from the other.
+    if body.op(name) == "Const" or any("Switch" in body.op(each) for each in producers(body, name) if each in body):
+        return False
     match list(body.outputs(name).values()):
         case [tensor] if tensor.dtype in VALUE_FIELDS and tensor.value is not None:
             return all(isinstance(element, int) for element in tensor.value)
     return False
 
 
-def fold(body: Body, name: str, tensor: TensorType) -> None:
+def fold(body: Body, name: str, tensor: TensorType, has_frames: bool) -> None:
+    """In v1 control flow the constant waits for the old inputs, which keeps it in its branch or loop."""
     assert tensor.dtype is not None
     node = body.node(name)
     node.op = "Const"
-    del node.input[:]
+    node.input[:] = [f"^{each}" for each in dict.fromkeys(producers(body, name)) if has_frames]
     node.ClearField("attr")
     constant = node.attr["value"].tensor
     node.attr["dtype"].type = constant.dtype = tensor.dtype.number
@@ -115,7 +125,7 @@ def conv_bias_relu(body: Body, relu: str, kept: set[str]) -> list[str] | None:
     for op, producer_op in (("Relu", "BiasAdd"), ("BiasAdd", "Conv2D")):
         if body.op(chain[0]) != op:
             return None
-        (producer,) = [edge.src for edge in body.edges(chain[0]) if (edge.dst, edge.dst_input) == (chain[0], 0)]
+        producer = producers(body, chain[0])[0]
         if producer not in body or producer in kept or body.op(producer) != producer_op:
             return None
         if len(body.consumers(producer)) > 1 or body.attrs(producer)["data_format"] != "NHWC":

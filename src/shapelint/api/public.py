@@ -12,22 +12,23 @@ from shapelint.diagnostics import (
     Severity,
     Side,
 )
-from shapelint.errors import DeclarationError, LoadError, NotAGraphError, ShapelintError, UsageError
+from shapelint.errors import DeclarationError, LoadError, NotAGraphError, ShapelintError, Undetermined, UsageError
 from shapelint.graph import Edge, Position, SourceLine
-from shapelint.registry import Registry
+from shapelint.registry import OpDef, Registry
 from shapelint.report import Report, Requirement, Signature
 from shapelint.rules import InferenceContext
 from shapelint.types import DType
-from shapelint.types.conditions import any_of, divides, eq, ge, le
-from shapelint.types.dims import UNKNOWN, Dim, ceil_div, maximum, minimum
+from shapelint.types.conditions import Condition, any_of, divides, eq, ge, le
+from shapelint.types.dims import UNKNOWN, Dim, Expr, ceil_div, maximum, minimum
+from shapelint.types.parsing import parse_dim
 from shapelint.types.shape import UNKNOWN_SHAPE, Shape
 from shapelint.types.tensor import Handle, TensorType
 from shapelint.version import __version__
 
 __all__ = [
-    "UNKNOWN", "UNKNOWN_SHAPE", "Body", "Code", "Contract", "ContractInput", "DType", "DeclarationError", "Diagnostic",
-    "Dim", "Edge", "Feature", "Handle", "InferenceContext", "LoadError", "NotAGraphError", "Operand", "Place",
-    "Position", "Registry", "Report", "Requirement", "Severity", "Shape", "ShapeRefiner", "ShapelintError", "Side",
-    "Signature", "SourceLine", "TensorType", "Unproved", "UsageError", "__version__", "analyze", "any_of", "ceil_div",
-    "divides", "eq", "ge", "le", "maximum", "minimum",
+    "UNKNOWN", "UNKNOWN_SHAPE", "Body", "Code", "Condition", "Contract", "ContractInput", "DType", "DeclarationError",
+    "Diagnostic", "Dim", "Edge", "Expr", "Feature", "Handle", "InferenceContext", "LoadError", "NotAGraphError",
+    "OpDef", "Operand", "Place", "Position", "Registry", "Report", "Requirement", "Severity", "Shape", "ShapeRefiner",
+    "ShapelintError", "Side", "Signature", "SourceLine", "TensorType", "Undetermined", "Unproved", "UsageError",
+    "__version__", "analyze", "any_of", "ceil_div", "divides", "eq", "ge", "le", "maximum", "minimum", "parse_dim",
 ]  # fmt: skip
