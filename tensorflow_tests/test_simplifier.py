@@ -86,7 +86,7 @@ def test_a_live_graph_with_dataflow_control_flow():
 
 
 def test_a_live_function_is_written_as_a_meta_graph():
-    weights = np.arange(16 * 16 * 4, dtype=np.float32).reshape([16, 16, 4])
+    weights = tf.constant(IMAGES)  # a capture, which is too large for the analysis to read
     refiner = ShapeRefiner(tf.function(lambda x: x + weights, input_signature=[SPEC]))
     meta = tf.compat.v1.MetaGraphDef.FromString(refiner.serialize())
-    assert_close(run(meta.graph_def, meta.signature_def["serving_default"].outputs["output_0"].name), IMAGES + weights)
+    assert_close(run(meta.graph_def, meta.signature_def["serving_default"].outputs["output_0"].name), 2 * IMAGES)

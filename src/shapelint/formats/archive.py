@@ -44,7 +44,8 @@ class Archive:
         self._lost: list[str] = []
         if isinstance(source, str | os.PathLike) and Path(source).is_fifo():  # it can be read only once
             source = Path(source).read_bytes()
-        self.name, self.models, whole = read_source(source, given)
+        loaded = read_source(source, given)
+        self.name, self.models, whole = loaded.name, loaded.models, loaded.whole()
         self.kind = _KINDS.get(self.models[0].format)
         """The name of the source's message; ``None`` for a TF.js model, which is none."""
         if isinstance(whole, Path):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Callable
 from pathlib import Path
 from types import FunctionType, MethodType
 from typing import NamedTuple
@@ -19,8 +20,8 @@ class Loaded(NamedTuple):
     name: str
     """What a report calls the source."""
     models: list[Model]
-    whole: Source
-    """The path, the bytes or the message that has all which the models leave out, such as weights."""
+    whole: Callable[[], Source]
+    """Gives the path, the bytes or the message that has all which the models leave out, such as weights."""
 
 
 def read_source(source: Source, given: GivenShapes = lambda name, rank: None) -> Loaded:
@@ -33,12 +34,12 @@ def read_source(source: Source, given: GivenShapes = lambda name, rank: None) ->
         from shapelint.formats.live.objects import name_of, read_object
 
         assembled = read_object(source, given)
-        return Loaded(name_of(source), [assembled.model()], assembled.message())
+        return Loaded(name_of(source), [assembled.model()], assembled.whole_message)
     models = load(source)
     attach_debug_file(models[0])
     if (file := models[0].path) is None:
-        return Loaded("<graph>", models, source)
-    return Loaded(os.fspath(source if file == Path(source) else file), models, file)
+        return Loaded("<graph>", models, lambda: source)
+    return Loaded(os.fspath(source if file == Path(source) else file), models, lambda: file)
 
 
 def is_live(source: object) -> bool:

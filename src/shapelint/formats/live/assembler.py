@@ -44,8 +44,12 @@ class Assembler:
         model.graph.encoded_debug_info = self._traces.encoded()
         return model
 
-    def message(self) -> Any:
-        """What `model` was read from. Without signatures, the graph is all that there is to it."""
+    def whole_message(self) -> Any:
+        """What `model` was read from, with the values of large captures too. Without signatures it is a bare graph."""
+        values = {name: value for value, name in self._captured.values()}
+        for node in self._nodes:
+            if node.op == "Const" and node.name in values:
+                node.attr["value"].tensor.CopyFrom(tf.make_tensor_proto(values[node.name]))
         return self._meta if self._meta.signature_def else self._meta.graph_def
 
     def add_graph(self, graph: Any) -> None:
