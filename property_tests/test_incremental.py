@@ -125,7 +125,7 @@ CALLS = {
 }
 
 
-def program():
+def program(exported):
     g = Graph()
     test = g.function("test", "float32", "float32")
     test.returns(test.op("Less", test.op("Sum", test.args[0], test.const([0, 1])), test.const(1.0)))
@@ -137,7 +137,10 @@ def program():
         if callee:
             tensors = body.op("PartitionedCall", tensors, f=callee, Tout=["float32"] * 2, name="c")
         callee = body.returns(*tensors) if name else None
-    return g.proto
+    meta = message_class("MetaGraphDef")(graph_def=g.proto)
+    for name in exported:
+        meta.object_graph_def.concrete_functions[name].SetInParent()
+    return meta
 
 
 def edit_somewhere(data, refiner):
@@ -169,7 +172,7 @@ def edit_somewhere(data, refiner):
 
 @given(st.data())
 def test_edits_in_functions_agree_with_a_fresh_analysis(data):
-    refiner = ShapeRefiner(program())
+    refiner = ShapeRefiner(program(data.draw(st.sets(st.sampled_from(BODIES[1:]), max_size=1))))
     given_arguments = {"arg0": ["n", 2], "arg1": [2, 2]}
     trial = refiner.function("f", inputs=given_arguments)
     for _ in range(data.draw(st.integers(1, 6))):

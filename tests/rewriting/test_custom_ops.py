@@ -66,3 +66,11 @@ def test_tests_state_handles(registry):
 def test_a_shape_function_needs_its_op(op, advice):
     with pytest.raises(DeclarationError, match=advice):
         Registry().shape_fn(op)(lambda c: Shape())
+
+
+def test_an_op_of_a_known_library_takes_a_shape_function():
+    registry = Registry()
+    registry.shape_fn("CaseFoldUTF8")(lambda c: Shape(7))
+    g = Graph(registry)
+    g.nodes.add(name="y", op="CaseFoldUTF8", input=[g.placeholder("x", [None], "string").name])
+    assert shape(g.analyze(), "y") == "[7]"

@@ -90,7 +90,7 @@ def test_a_report_pickles_whatever_its_shape_functions_are(unet):
     assert (copy.to_dict(), str(copy), copy.ok) == (report.to_dict(), str(report), False)
     assert (copy["beside"], copy["joined:0"]) == (report["beside"], report["joined"])
     assert copy.proves("h % 8 == 0")
-    with pytest.raises(KeyError, match="nothing"):
+    with pytest.raises(KeyError, match="no tensor 'nothing'"):
         copy["nothing"]
 
 

@@ -116,9 +116,10 @@ def infer_model(
     program = Program(model.graph, registry)
     fed = [(feed.node, feed.port) for feed in feeds]
     require_ports(fed + fetches, program.main)
-    settings = Settings(tuple(names.with_signature_feeds(feeds)), names.pins(inputs), names.used(fetches, program))
+    pins = names.pins({**inputs, **(requests or {})})
+    settings = Settings(tuple(names.with_signature_feeds(feeds)), pins, names.used(fetches, program))
     inference = infer(program, settings)
-    require_fitting(settings.pins, inference.main)
+    require_fitting(pins, inference.main)
     roots = [node for node, _ in fetches]
     if options.signature is not None:
         signature = names.signatures[options.signature]

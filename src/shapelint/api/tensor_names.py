@@ -16,8 +16,11 @@ from shapelint.refiner import Feed, Pin, Port, Program, ResolvedGraph, Specializ
 from shapelint.registry.traits import traits_of
 from shapelint.types import MAX_INT, UNKNOWN, UNKNOWN_SHAPE, Dim, Expr, Shape, TensorType, symbol
 
-ShapeSpec: TypeAlias = Iterable[int | str | Expr | None] | None
-"""A shape as a user writes it: numbers, names of sizes, and ``None`` for what the graph should decide."""
+ShapeSpec: TypeAlias = Iterable[object] | None
+"""A shape as a user writes it: numbers, names of sizes, and ``None`` for what the graph should decide.
+
+A type checker takes ``["batch", 3]`` for a list of objects, so the dims are checked when they are read.
+"""
 InputSpec: TypeAlias = ShapeSpec | TensorType
 """A whole type can say what a handle holds, or give a value."""
 

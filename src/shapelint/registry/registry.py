@@ -31,7 +31,7 @@ class Registry:
     def shape_fn(self, *ops: str) -> Callable[[F], F]:
         """A decorator that makes a function the shape function of ``ops``, in place of any built-in one."""
         for op in ops:
-            if isinstance(op, str) and op not in self:
+            if isinstance(op, str) and op not in self and not _can_be_borrowed(op):
                 from difflib import get_close_matches
 
                 close = get_close_matches(op, self.names(), 1, 0.8)
@@ -69,3 +69,11 @@ class Registry:
             copy._declared[name] = declared.build() if isinstance(declared, OpBuilder) else declared
         copy._declared.update((op.name, op) for op in ops)
         return copy
+
+
+def _can_be_borrowed(op: str) -> bool:
+    """Whether an analysis would find the op in a known library or in an old release."""
+    from shapelint.registry.providers import library_signature
+    from shapelint.registry.releases import former_signature
+
+    return bool(library_signature(op) or former_signature(op))

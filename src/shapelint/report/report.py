@@ -68,7 +68,9 @@ class Report:
     def __getitem__(self, tensor: str) -> TensorType:
         """The type of a top-level tensor: ``node:1``, or ``node`` for its first output."""
         if not hasattr(self, "_context"):  # it has been pickled
-            return self.tensors[tensor if tensor in self.tensors else f"{tensor}:0"]
+            if (found := self.tensors.get(f"{tensor}:0") or self.tensors.get(tensor)) is None:
+                raise KeyError(f"the report has no tensor '{tensor}'")
+            return found
         inference, needed = self._context.inference, self._context.needed
         nodes = inference.graph.nodes
         node, port = (tensor, 0) if tensor in nodes else split_tensor_name(tensor)
