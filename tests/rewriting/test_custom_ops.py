@@ -62,10 +62,21 @@ def test_tests_state_handles(registry):
         assert_infers("Cache", "", "resource<queue>", registry=registry)
 
 
-@pytest.mark.parametrize(("op", "advice"), [("Conv2d", "did you mean Conv2D"), ("Frobnicate", "declare it first")])
+@pytest.mark.parametrize(("op", "advice"), [("Conv2d", "did you mean .Conv2D"), ("Frobnicate", "declare it")])
 def test_a_shape_function_needs_its_op(op, advice):
+    registry = Registry()
+    registry.shape_fn(op)(lambda c: Shape())
     with pytest.raises(DeclarationError, match=advice):
-        Registry().shape_fn(op)(lambda c: Shape())
+        Graph(registry).analyze()
+
+
+def test_a_shape_function_may_come_before_its_op():
+    registry = Registry()
+    registry.shape_fn("Seven")(lambda c: Shape(7))
+    registry.op("Seven").output("y: float")
+    g = Graph(registry)
+    g.op("Seven", name="y")
+    assert shape(g.analyze(), "y") == "[7]"
 
 
 def test_an_op_of_a_known_library_takes_a_shape_function():

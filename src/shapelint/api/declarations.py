@@ -7,6 +7,7 @@ from contextlib import suppress
 
 from shapelint.checks.locating import all_nodes
 from shapelint.checks.options import library_named
+from shapelint.diagnostics.spelling import Spelling
 from shapelint.errors import DeclarationError
 from shapelint.graph import Model
 from shapelint.registry import REQUIRED, OpDef, Registry, catalogue, releases
@@ -25,6 +26,7 @@ def registry_for(
     """
     used = {node.op for node in all_nodes(model.graph)} - {function.name for function in model.graph.functions}
     registry = given.extended()
+    _refuse_stray_rules(registry, model, used)
     if release:
         registry = _as_in_release(registry, model, used, release)
     lacking = {op for op in used if op not in registry}
@@ -40,6 +42,15 @@ def registry_for(
         elif name not in borrowed and (recorded := _library_op(model, name, libraries)):
             borrowed[name] = recorded
     return _without_unfit_rules(registry.extended(*borrowed.values()), used), frozenset(borrowed)
+
+
+def _refuse_stray_rules(registry: Registry, model: Model, used: set[str]) -> None:
+    """A shape function may come before its op's declaration, which may be the model's own, so this shows only now."""
+    for op in registry.undeclared():
+        is_listed = op in used or any(each.name == op for each in model.meta.meta_info_def.stripped_op_list.op)
+        if not (is_listed or library_signature(op) or releases.former_signature(op) or op in installed_plugins()):
+            advice = Spelling(registry.names()).suggestion(op) or f'; declare it with registry.op("{op}")'
+            raise DeclarationError(f"there is no op {op} to give a shape function to{advice}")
 
 
 def _library_op(model: Model, name: str, libraries: frozenset[str]) -> OpDef | None:

@@ -54,7 +54,11 @@ class Discharger:
     def _demand(self, obligation: Obligation) -> bool:
         """Ask of the request what the obligation needs. True if that is sure to be enough."""
         condition, guard, statement = obligation.condition, obligation.instance.guard, obligation.statement
-        if obligation.constraint.strength is Strength.GOAL or condition is MAYBE:
+        if condition is MAYBE:
+            return False
+        if obligation.constraint.strength is Strength.GOAL:  # a loose bound is no reason to refuse a size
+            if isinstance(condition, Condition) and not self._follows(statement):
+                self._limits.demand(condition.substitute(self._plain))
             return False
         if _is_about_sizes(statement) and (condition is not False or MAYBE not in guard):
             return self._add(statement)

@@ -73,23 +73,24 @@ class _Prover:
         general = dict.fromkeys(each.condition for each in constraints if each.instance.reach < Reach.MAYBE)
         self._request.tie(each.substitute(renaming) for each in general if each.symbols <= renaming.keys())
         self._forget_demands()
-        assumed: list[str] = []
+        assumed = self._demands()
         for walks_left in reversed(range(_MAX_WALKS)):
             self._walk()
             if not walks_left:
                 break
             if self._request.tie(self._conditions):
                 self._forget_demands()
-                assumed = []
-            elif self._conditions.spelt() != assumed and self._may_improve():
-                assumed = self._conditions.spelt()
-            else:
+            elif self._demands() == assumed or not self._may_improve():
                 break
+            assumed = self._demands()
+
+    def _demands(self) -> object:
+        return self._conditions.spelt(), self._limits.limits()
 
     def _walk(self) -> None:
         """Infer the graph under the conditions so far, and add those that it needs further."""
         general, conditions = self._context.inference, self._conditions
-        limits = conditions.limits()
+        limits = conditions.limits() | self._limits.limits()
         limited = limited_sizes(limits)
         self._plain = {name: symbol(name) for name in limits}
         renaming = {name: Shape(dim).substitute(limited)[0] for name, dim in self._request.renaming.items()}

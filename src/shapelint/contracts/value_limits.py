@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 
 from shapelint.contracts.conditions import without_extremes
-from shapelint.types import UNKNOWN, Dim, Symbol, SymbolKind, Truth, ge, le, maximum, minimum, symbol
+from shapelint.types import UNKNOWN, Dim, Symbol, SymbolKind, Truth, bounds, ge, le, maximum, minimum, symbol
 from shapelint.types.conditions import Comparison, Junction
 
 
@@ -30,6 +30,15 @@ class ValueLimits:
         """Of the input that ``name`` is an end of."""
         low, high = self._pairs[name]
         return self._floors.get(low, UNKNOWN), self._ceilings.get(high, UNKNOWN)
+
+    def limits(self) -> dict[Symbol, tuple[float, float]]:
+        """For each end of an input that has a range, numbers that it lies between."""
+        ranges = {name: self.range_of(name) for name in self._pairs}
+        return {
+            name: (max(name.least, bounds(floor)[0]), bounds(ceiling)[1])
+            for name, (floor, ceiling) in ranges.items()
+            if floor is not UNKNOWN or ceiling is not UNKNOWN
+        }
 
     def facts_about(self, names: Iterable[Symbol]) -> list[Truth]:
         facts: list[Truth] = []

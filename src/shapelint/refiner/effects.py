@@ -6,20 +6,40 @@ from collections.abc import Callable, Collection, Sequence
 from functools import partial
 from typing import Any, NoReturn
 
-from attrs import evolve
+from attrs import evolve, frozen
 
 from shapelint.diagnostics import Code, Stage, import_error
 from shapelint.graph import FunctionRef
 from shapelint.refiner.calls import Calls
 from shapelint.refiner.guards import branches_at, guard_of
 from shapelint.refiner.loops import solve_loop
-from shapelint.refiner.resolved import ResolvedNode
+from shapelint.refiner.resolved import Port, ResolvedNode
 from shapelint.refiner.results import Call, Specialization
 from shapelint.refiner.state import Scope, Walk
 from shapelint.refiner.symbols import Extent
 from shapelint.rules import Body, Guard, Iteration, LoopSolution, Reach, RuleFailure, State
-from shapelint.rules.effects import ProducingComparison, Trace
+from shapelint.rules.effects import Source, Trace
 from shapelint.types import MAYBE, UNKNOWN, Dim, Handle, TensorType, Undetermined, is_data_dependent
+
+
+@frozen
+class _Source:
+    body: Specialization
+    port: Port
+
+    @property
+    def type(self) -> TensorType:
+        return self.body.tensor(self.port)
+
+    @property
+    def op(self) -> str:
+        node = self.body.graph.nodes.get(self.port[0])
+        return node.op.name if node and node.op.is_complete else ""
+
+    @property
+    def operands(self) -> Sequence[Source]:
+        node = self.body.graph.nodes.get(self.port[0])
+        return [_Source(self.body, port) for port in node.sources] if node else ()
 
 
 class WalkEffects:
@@ -84,14 +104,9 @@ class WalkEffects:
         self.is_shareable = False
         return any(op.name in names for op in self._walk.program.bound_ops)
 
-    def comparison_behind(self, port: int) -> ProducingComparison | None:
+    def sources(self) -> Sequence[Source]:
         self.is_shareable = False
-        sources, specialization = self._node.sources, self._scope.specialization
-        producer = specialization.graph.nodes.get(sources[port][0]) if sources else None
-        if producer is None or len(producer.sources) != 2:
-            return None
-        ports = tuple(sources.index(source) if source in sources else None for source in producer.sources)
-        return ProducingComparison(producer.op.name, specialization.results[producer.name].inputs, ports)
+        return [_Source(self._scope.specialization, port) for port in self._node.sources]
 
     def guards_of_inputs(self) -> list[Guard]:
         self.is_shareable = False
@@ -191,8 +206,8 @@ class DetachedEffects:
     def graph_has_op(self, names: Collection[str]) -> bool:
         return self._node.op.name in names
 
-    def comparison_behind(self, port: int) -> ProducingComparison | None:
-        return None
+    def sources(self) -> Sequence[Source]:
+        return ()
 
     def guards_of_inputs(self) -> list[Guard]:
         return [(MAYBE,)] * len(self._node.sources)

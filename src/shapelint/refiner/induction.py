@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import reduce
-from typing import Generic, Literal, NamedTuple
+from typing import Generic, NamedTuple
 
 from attrs import frozen
 
@@ -24,7 +24,8 @@ class _Variable(NamedTuple):
     """A number in a loop's state that may be an induction variable."""
 
     tensor: int
-    field: Literal["value", "length", "dim"]
+    field: str
+    """``"value"``, ``"dim"``, or one of a handle's counters."""
     axis: int = 0
     rank: int = 0
 
@@ -100,8 +101,8 @@ def _numbers(state: State) -> dict[_Variable, Dim]:
     for index, tensor in enumerate(state):
         if rank := tensor.shape.rank:
             found.update({_Variable(index, "dim", axis, rank): dim for axis, dim in enumerate(tensor.shape)})
-        elif tensor.handle and tensor.handle.grows_in_loops:
-            found[_Variable(index, "length")] = tensor.handle.length
+        elif tensor.handle:
+            found.update({_Variable(index, name): getattr(tensor.handle, name) for name in tensor.handle.counters})
         elif tensor.value and tensor.dtype and tensor.dtype.is_integer:
             found[_Variable(index, "value")] = tensor.value[0]
     return found
@@ -113,10 +114,10 @@ def _with_numbers(state: State, numbers: dict[_Variable, Dim]) -> State:
         tensor = tensors[variable.tensor]
         if variable.field == "value":
             tensor = tensor._replace(value=(number,), range=None) if tensor.shape.rank == 0 else tensor
-        elif variable.field == "length":
-            tensor = tensor._replace(handle=tensor.handle and tensor.handle._replace(length=number))
-        else:
+        elif variable.field == "dim":
             tensor = tensor._replace(shape=tensor.shape.replaced(variable.axis, number))
+        elif tensor.handle:
+            tensor = tensor._replace(handle=tensor.handle._replace(**{variable.field: number}))
         tensors[variable.tensor] = tensor
     return tuple(tensors)
 

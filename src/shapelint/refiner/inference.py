@@ -158,7 +158,7 @@ def infer_with_engine(program: Program, settings: Settings, symbols: SymbolTable
     symbols.reserve(name for pin in settings.pins for name in pin.type.symbols)
     goal = settings.goal
     store, trusts_records = Store(), goal is None or goal.general.trusts_records
-    assumptions, settled = (goal.assumptions, _results_apart_from(goal)) if goal else (None, None)
+    assumptions, settled = (goal.assumptions, _results_apart_from(goal, settings.feeds)) if goal else (None, None)
     while True:
         engine = Engine(Walk(program, symbols, store, trusts_records, assumptions), overrides)
         main = engine.infer_body(program.main, settled=settled)
@@ -177,11 +177,11 @@ def infer_with_engine(program: Program, settings: Settings, symbols: SymbolTable
             return found, engine
 
 
-def _results_apart_from(goal: Goal) -> dict[str, NodeResult]:
+def _results_apart_from(goal: Goal, feeds: Iterable[Feed]) -> dict[str, NodeResult]:
     """The results that a proof can take over. A node that fills a resource, such as a table, has a part in it."""
     general = goal.general
     writers = [name for name in general.graph.nodes if general.main.results[name].writes]
-    walked = general.needed_by(writers, ()) | goal.nodes | {feed.node for feed in general.feeds}
+    walked = general.needed_by(writers, ()) | goal.nodes | {feed.node for feed in feeds}
     walked |= general.graph.looped
     return {name: result for name, result in general.main.results.items() if name not in walked}
 

@@ -30,14 +30,11 @@ class Registry:
 
     def shape_fn(self, *ops: str) -> Callable[[F], F]:
         """A decorator that makes a function the shape function of ``ops``, in place of any built-in one."""
-        for op in ops:
-            if isinstance(op, str) and op not in self and not _can_be_borrowed(op):
-                from difflib import get_close_matches
-
-                close = get_close_matches(op, self.names(), 1, 0.8)
-                advice = f"did you mean {close[0]}?" if close else f'declare it first, with registry.op("{op}")'
-                raise DeclarationError(f"there is no op {op} to give a shape function to; {advice}")
         return self._rules.shape_fn(*ops)
+
+    def undeclared(self) -> list[str]:
+        """The ops that have been given a shape function, and no declaration."""
+        return [op for op in self._rules if op not in self]
 
     def offer(self, op: OpDef) -> None:
         """Add an op that no other declaration has the name of, and that a later call of `op` may replace."""

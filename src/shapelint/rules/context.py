@@ -208,13 +208,16 @@ class InferenceContext:
         return simpler(a, b)
 
     def merge(self, a: Shape, b: Shape, what: str) -> Shape:
-        """Check that two shapes are equal, and give what they say together. ``what`` is a plural noun phrase."""
+        """Check that two shapes are equal, and give what they say together. ``what`` is a plural noun phrase.
+
+        An unknown dim stands for any size. In a proof, each input's own dims all have names.
+        """
         if a is UNKNOWN_SHAPE or b is UNKNOWN_SHAPE or a == b:
             return b if a is UNKNOWN_SHAPE else a
         if len(a) != len(b):
             self.fail("{} differ in rank: {} against {}", what, a, b, code=Code.RANK_MISMATCH)
         for x, y in zip(a, b):
-            if not self.constrain(eq(x, y), _DIFFER, what, a, b):
+            if x is not UNKNOWN and y is not UNKNOWN and not self.constrain(eq(x, y), _DIFFER, what, a, b):
                 self._mismatch(_DIFFER.format(what, a, b), x, y)
         return Shape.of(map(simpler, a, b))
 

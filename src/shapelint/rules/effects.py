@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import enum
 from collections.abc import Callable, Collection, Iterable, Sequence
-from typing import Any, Generic, NamedTuple, Protocol, TypeAlias, TypeVar
+from typing import Any, Generic, Protocol, TypeAlias, TypeVar
 
 from attrs import frozen
 
@@ -103,11 +103,18 @@ class LoopSolution(Generic[Trace]):
     """The loop provably comes to an end."""
 
 
-class ProducingComparison(NamedTuple):
-    op: str
-    operands: tuple[TensorType, ...]
-    ports: tuple[int | None, ...]
-    """For each operand, the asking node's input that is the very same tensor, if one is."""
+class Source(Protocol):
+    """A tensor of the same body as the asking node. Two are equal if they are the very same tensor."""
+
+    @property
+    def type(self) -> TensorType: ...
+
+    @property
+    def op(self) -> str:
+        """The name of the op that gives it; empty for a function's argument."""
+
+    @property
+    def operands(self) -> Sequence[Source]: ...
 
 
 class Effects(Protocol):
@@ -148,8 +155,11 @@ class Effects(Protocol):
 
     def graph_has_op(self, names: Collection[str]) -> bool: ...
 
-    def comparison_behind(self, port: int) -> ProducingComparison | None:
-        """The binary op that gives one of this node's inputs, if it is in the same body."""
+    def sources(self) -> Sequence[Source]:
+        """This node's inputs, with the way to what computes them. None if the node is in no graph.
+
+        After an edit, a node is inferred again only if it is next to the edit. So only a proof may look further.
+        """
 
     def guards_of_inputs(self) -> list[Guard]:
         """In a proof, what it takes for each input of this dataflow node to be alive, beyond what they all need."""

@@ -8,7 +8,8 @@ There is no solver. Each fact is absorbed in the strongest of these ways that fi
 - Any other inequality is kept, to be subtracted from a goal in which it cancels a term.
 - A disjunction is kept, for a proof by cases.
 
-A minimum, maximum or broadcast in a goal is split into its cases too. Every answer is sound, and the search is bounded.
+A minimum, maximum or broadcast in a goal is split into its cases too. A goal that is false at some
+sample sizes is given up at once. Every answer is sound, and the search is bounded.
 """
 
 from __future__ import annotations
@@ -16,7 +17,9 @@ from __future__ import annotations
 import copy
 import math
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 
+from shapelint.types import samples
 from shapelint.types.conditions import (
     MAYBE,
     Comparison,
@@ -39,6 +42,7 @@ from shapelint.types.dims import (
     Expr,
     apply_operator,
     as_dim,
+    as_division,
     bounds,
     product,
     substitute,
@@ -81,14 +85,14 @@ class Facts:
         self.is_contradictory = False
         self.sets: dict[Symbol, SizeSet] = {}
         """The values that a size may have, for those that some fact limits."""
+        self._models = samples.ALL
+        """The sample sizes at which all the facts hold. A goal that fails at one of them needs no search."""
         self._solved: dict[Symbol, Dim] = {}
         self._zeros: tuple[Expr, ...] = ()
         self._nonnegative: tuple[Expr, ...] = ()
         self._others: tuple[Condition, ...] = ()
         self._forget_answers()
-        for condition in conditions:
-            with self._effort:
-                self._absorb(condition)
+        self._absorb_all(conditions)
 
     def assuming(self, *conditions: Truth) -> Facts:
         conditions = tuple(each for each in conditions if each is not True and each is not MAYBE)
@@ -98,9 +102,7 @@ class Facts:
             extended = copy.copy(self)
             extended.sets, extended._solved = self.sets.copy(), self._solved.copy()
             extended._forget_answers()
-            for condition in conditions:
-                with self._effort:
-                    extended._absorb(condition)
+            extended._absorb_all(conditions)
             self._extensions[conditions] = extended
         return self._extensions[conditions]
 
@@ -162,6 +164,13 @@ class Facts:
         self._reduced: dict[Dim, Dim] = {}
         self._simplified: dict[Dim, Dim] = {}
         self._proved: dict[tuple[Truth, int], bool] = {}
+
+    def _absorb_all(self, conditions: Iterable[Truth]) -> None:
+        for condition in conditions:
+            if condition is not MAYBE:
+                self._models &= samples.where_true(condition)
+            with self._effort:
+                self._absorb(condition)
 
     def _absorb(self, truth: Truth) -> None:
         truth = map_differences(truth, self._reduce)
@@ -338,6 +347,8 @@ class Facts:
     # Bounding
 
     def _is_nonnegative(self, dim: Dim) -> bool:
+        if dim is UNKNOWN or self._models & samples.where_negative(dim):
+            return False
         return bounds(dim)[0] >= 0 or self._least(dim, 1) >= 0
 
     def _least(self, dim: Dim, eliminations: int) -> float:
@@ -349,7 +360,8 @@ class Facts:
             return bounds(dim)[0]
         least = max(bounds(dim)[0], bounds(self._on_progressions(dim))[0])
         if eliminations:
-            known = (*self._nonnegative, *self._zeros, *(-zero for zero in self._zeros))
+            known = [*self._nonnegative, *self._zeros, *(-zero for zero in self._zeros)]
+            known += _remainder_bounds(dim) if known and eliminations > 1 else ()
             for scale, rest in list(_eliminations(dim, known))[:_MAX_INEQUALITIES_TRIED]:
                 if math.isfinite(scaled := self._least(rest, eliminations - 1)):
                     least = max(least, -(-scaled // scale))
@@ -360,6 +372,8 @@ class Facts:
     def _proves(self, truth: Truth, splits: int) -> bool:
         if self.is_contradictory or truth is True:
             return True
+        if self._models & ~samples.where_true(truth):
+            return False
         if (truth, splits) in self._proved or self._effort.left < 0:
             return self._proved.get((truth, splits), False)
         self._effort.left -= sum(comparison.difference.weight for comparison in comparisons_of(truth))
@@ -431,6 +445,12 @@ class Facts:
                 yield from facts._values_by_case(facts._reduce(chosen), splits - 1)
 
 
+@lru_cache(maxsize=1024)
+def is_tautology(truth: Truth) -> bool:
+    """Whether a search by cases shows that ``truth`` always holds."""
+    return Facts().proves(truth)
+
+
 def _length(dim: Dim) -> tuple[int, int, str]:
     return (0, 0, str(dim)) if isinstance(dim, int) else (dim.weight, len(str(dim)), str(dim))
 
@@ -466,6 +486,16 @@ def _without_factors(monomial: tuple[Atom, ...], factors: tuple[Atom, ...]) -> D
             return None
         rest.remove(factor)
     return product(map(as_dim, rest))
+
+
+def _remainder_bounds(dim: Expr) -> Iterator[Dim]:
+    """What is never negative by the meaning of each division in ``dim``. Subtracting one takes the rounding away."""
+    for monomial, coefficient in dim.terms:
+        if division := as_division(monomial):
+            numerator, divisor = division
+            remainder = numerator % divisor
+            if isinstance(remainder, Expr) and remainder is not UNKNOWN:
+                yield divisor - 1 - remainder if coefficient > 0 else remainder
 
 
 def _eliminations(dim: Expr, nonnegative: Iterable[Dim]) -> Iterator[tuple[int, Dim]]:

@@ -34,10 +34,12 @@ class ListHandle(Handle):
     """Every slot is set."""
     has_element: bool = False
     """Some slot is known to be set."""
+    filled: Dim = UNKNOWN
+    """This many of the first slots are set. It is how a loop that sets one after another is seen to set them all."""
     capacity: Dim = UNKNOWN
     slots: Slots = None
 
-    grows_in_loops = True
+    counters = ("length", "filled")
 
     def relax(self, other: Handle) -> Handle | None:
         relaxed = super().relax(other)
@@ -48,21 +50,29 @@ class ListHandle(Handle):
             declared_rank=relax_dims(self.declared_rank, other.declared_rank),
             is_dense=self.is_dense and other.is_dense,
             has_element=self.has_element and other.has_element,
+            filled=relax_dims(self.filled, other.filled),
             capacity=relax_dims(self.capacity, other.capacity),
             slots=_relax_slots(self.slots, other.slots),
         )
 
+    def merge(self, other: Handle) -> Handle | None:
+        merged = super().merge(other)
+        if merged is None or not isinstance(other, ListHandle):
+            return merged
+        return merged._replace(filled=other.filled if self.filled is UNKNOWN else self.filled)
+
     def substitute(self, sizes: Substitution) -> Handle:
         slots = self.slots and tuple(None if slot is None else slot.substitute(sizes) for slot in self.slots)
-        return super().substitute(sizes)._replace(capacity=substitute(self.capacity, sizes), slots=slots)
+        filled, capacity = substitute(self.filled, sizes), substitute(self.capacity, sizes)
+        return super().substitute(sizes)._replace(filled=filled, capacity=capacity, slots=slots)
 
     def shapes(self) -> Iterator[Shape]:
         yield from super().shapes()
-        yield Shape(self.capacity)
+        yield Shape(self.filled, self.capacity)
         yield from (slot for slot in self.slots or () if slot is not None)
 
     def summary(self) -> Handle:
-        return evolve(self, slots=None)
+        return evolve(self, filled=UNKNOWN, slots=None)
 
 
 def _relax_slots(these: Slots, those: Slots) -> Slots:

@@ -106,6 +106,8 @@ class ColumnRanges(NamedTuple):
     """A range for each position along the last axis, as the coordinates in a list of indices have."""
 
     columns: tuple[ValueRange, ...]
+    is_ordered: bool = False
+    """The rows strictly increase, in row-major order, as most ops want the indices of a sparse tensor to."""
 
     @property
     def symbols(self) -> frozenset[Symbol]:
@@ -115,7 +117,23 @@ class ColumnRanges(NamedTuple):
         return reduce(ValueRange.union, self.columns)
 
     def substitute(self, sizes: Substitution) -> ColumnRanges:
-        return ColumnRanges(tuple(column.substitute(sizes) for column in self.columns))
+        return self._replace(columns=tuple(column.substitute(sizes) for column in self.columns))
+
+
+class Ascending(NamedTuple):
+    """The range of a vector that never decreases, as segment ids and row splits must not."""
+
+    elements: ValueRange
+
+    @property
+    def symbols(self) -> frozenset[Symbol]:
+        return self.elements.symbols
+
+    def resolved(self) -> ValueRange:
+        return self.elements
+
+    def substitute(self, sizes: Substitution) -> Ascending:
+        return Ascending(self.elements.substitute(sizes))
 
 
 class Truths(NamedTuple):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import enum
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, ClassVar, NamedTuple, TypeAlias, TypeVar
 
@@ -28,12 +29,25 @@ Value: TypeAlias = tuple[Element, ...]
 """A tensor's elements in row-major order."""
 
 
+class Rounding(enum.Flag):
+    """How a float that was rounded may differ from its ratio, where that is a whole number or a half.
+
+    Elsewhere it is so near to its ratio that both have the same floor, ceiling and nearest integer.
+    """
+
+    NEITHER = 0
+    BELOW = enum.auto()
+    ABOVE = enum.auto()
+
+
 @frozen(repr=False)
 class Ratio:
-    """A float that is exactly a symbolic integer over a power of two, such as half of a size."""
+    """A float that is a symbolic integer over a number, such as half of a size."""
 
     numerator: Expr
     denominator: int
+    rounding: Rounding | None = None
+    """``None`` if the float is exactly that. Its denominator is then a power of two."""
 
     @property
     def symbols(self) -> frozenset[Symbol]:
@@ -42,8 +56,8 @@ class Ratio:
     def substitute(self, sizes: Substitution) -> Element:
         numerator = substitute(self.numerator, sizes)
         if isinstance(numerator, int):
-            return numerator / self.denominator
-        return UNKNOWN if numerator is UNKNOWN else Ratio(numerator, self.denominator)
+            return numerator / self.denominator if self.rounding is None else UNKNOWN
+        return UNKNOWN if numerator is UNKNOWN else evolve(self, numerator=numerator)
 
     def __repr__(self) -> str:
         return f"({self.numerator}) / {self.denominator}"
@@ -81,8 +95,8 @@ class Handle:
 
     survives_opaque_ops: ClassVar[bool] = False
     """What it holds is taken to keep its type when a node that is not understood gets the handle."""
-    grows_in_loops: ClassVar[bool] = False
-    """Its length may be an induction variable."""
+    counters: ClassVar[tuple[str, ...]] = ()
+    """The fields that may be induction variables of a loop."""
 
     def __new__(cls, kind: str = "", *_: object, **__: object) -> Any:
         return object.__new__(_CLASS_BY_KIND.get(kind, cls))

@@ -7,9 +7,22 @@ from shapelint.ops.common.attrs import fully_known
 from shapelint.ops.common.elements import joined, tracked
 from shapelint.ops.common.inputs import axis_from, check_fixed_shape, entries
 from shapelint.ops.common.sizes import fresh_if_unknown
+from shapelint.ops.math.select import choose
 from shapelint.registry import Output, Outputs, shape_fn
 from shapelint.rules import InferenceContext
-from shapelint.types import MAX_RANK, UNKNOWN, UNKNOWN_SHAPE, Dim, Element, Shape, TensorType, dtypes, valued
+from shapelint.types import (
+    MAX_RANK,
+    UNKNOWN,
+    UNKNOWN_SHAPE,
+    Attained,
+    Dim,
+    Element,
+    Shape,
+    TensorType,
+    dtypes,
+    range_of,
+    valued,
+)
 from shapelint.types.conditions import eq, ge, gt
 from shapelint.types.dims import maximum, total
 
@@ -79,12 +92,20 @@ def dynamic_stitch(c: InferenceContext) -> Output:
             row = c.merge(row, data[len(indices) :], "the shapes of the rows")
     rows: Dim = 0
     for port in c.ports("indices"):
-        listed = c.value(port)
-        for index in (UNKNOWN,) if listed is None else listed:
-            c.require(ge(index, 0), "input '{}' holds the negative index {}", c.label(port), index)
-            rows = maximum(rows, index + 1)
+        for index in c.value(port) or ():
+            if index is not UNKNOWN:
+                c.require(ge(index, 0), "input '{}' holds the negative index {}", c.label(port), index)
+        rows = maximum(rows, _rows_addressed(c.tensor(port)))
     shape = Shape(fresh_if_unknown(c, rows)) + row
     return valued(shape, _stitched(c, shape))
+
+
+def _rows_addressed(indices: TensorType) -> Dim:
+    """One more than the greatest index, and 0 if there is none."""
+    greatest, count = range_of(indices).high, indices.shape.size
+    if count == 0:
+        return 0
+    return choose(ge(count, 1), greatest.value + 1, 0) if greatest.attained is Attained.ALWAYS else UNKNOWN
 
 
 def _stitched(c: InferenceContext, shape: Shape) -> list[Element] | None:

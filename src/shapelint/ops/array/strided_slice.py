@@ -13,6 +13,7 @@ from shapelint.registry import Output, shape_fn
 from shapelint.rules import InferenceContext
 from shapelint.types import MAX_INT, UNKNOWN, UNKNOWN_SHAPE, Dim, Expr, Shape, ceil_div, maximum, minimum
 from shapelint.types.conditions import all_of, any_of, eq, ge, lt
+from shapelint.types.facts import is_tautology
 
 _MASK_BITS = 32
 
@@ -74,7 +75,7 @@ def _single(c: InferenceContext, shape: Shape, axis: int, index: Dim, stride: Di
 
 def _from_start(index: Dim, shape: Shape, axis: int) -> Dim:
     """An index that may count from the end, counted from the start. It may lie outside the axis."""
-    if is_size(index, shape):
+    if is_size(index, shape) or (isinstance(index, Expr) and index.splits and is_tautology(ge(index, 0))):
         return index
     is_negative = minimum(maximum(-index, 0), 1)
     if isinstance(is_negative, Expr) and ge(index + 1, shape[axis]) is True:

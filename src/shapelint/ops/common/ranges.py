@@ -3,11 +3,25 @@
 from __future__ import annotations
 
 from functools import cached_property
+from itertools import pairwise
 
 from shapelint.graph import Constant
-from shapelint.types import Attained, Shape, Symbol, TensorType, Truth, ValueRange, any_of, eq, ge, range_of
+from shapelint.types import (
+    UNKNOWN,
+    UNKNOWN_SHAPE,
+    Attained,
+    Shape,
+    Symbol,
+    TensorType,
+    Truth,
+    ValueRange,
+    any_of,
+    eq,
+    ge,
+    range_of,
+)
 from shapelint.types.dims import Substitution
-from shapelint.types.ranges import ANY_VALUE, ColumnRanges, Ranged, Truths, range_of_elements
+from shapelint.types.ranges import ANY_VALUE, Ascending, ColumnRanges, Ranged, Truths, range_of_elements
 
 
 class ConstantRange:
@@ -62,9 +76,32 @@ def columns_of(tensor: TensorType, count: int) -> tuple[ValueRange, ...]:
 
 def all_of_them(tensor: TensorType, shape: Shape) -> Ranged:
     """The range of a tensor of ``shape`` that has each of the elements of ``tensor``, in rows that stay whole."""
-    if tensor.range is None or (isinstance(tensor.range, ColumnRanges) and shape[-1:] != tensor.shape[-1:]):
-        return range_of(tensor)
-    return tensor.range
+    elements = tensor.range
+    if elements and shape == tensor.shape and shape.rank is not None and UNKNOWN not in shape:
+        return elements
+    if isinstance(elements, ColumnRanges) and shape[-1:] == tensor.shape[-1:]:
+        return elements._replace(is_ordered=False)
+    return range_of(tensor) if elements is None or isinstance(elements, ColumnRanges | Ascending) else elements
+
+
+def is_ascending(vector: TensorType) -> bool:
+    if vector.value is not None:
+        return all(ge(later, earlier) is True for earlier, later in pairwise(vector.value))
+    return isinstance(vector.range, Ascending) or range_of(vector).only_value is not UNKNOWN
+
+
+def is_ordered(indices: TensorType) -> bool:
+    """Whether the indices of a sparse tensor provably increase."""
+    rows, width = indices.shape[0], indices.shape[1]
+    if indices.value and isinstance(width, int) and all(isinstance(index, int) for index in indices.value):
+        listed = [indices.value[start : start + width] for start in range(0, len(indices.value), width)]
+        return all(earlier < later for earlier, later in pairwise(listed))
+    return ge(1, rows) is True or (isinstance(indices.range, ColumnRanges) and indices.range.is_ordered)
+
+
+def coordinates_in(shape: Shape, *, is_ordered: bool) -> ColumnRanges | None:
+    """The range of the indices of a sparse tensor of this dense shape. They are only bounds."""
+    return ColumnRanges(tuple(ValueRange.between(0, size - 1) for size in shape), is_ordered) if shape.rank else None
 
 
 def some_of_them(tensor: TensorType) -> ValueRange:
@@ -75,3 +112,8 @@ def some_of_them(tensor: TensorType) -> ValueRange:
     if elements.low == elements.high:
         return elements
     return ValueRange(*(end.weakened(Attained.UNKNOWN) if end.attained is Attained.ALWAYS else end for end in elements))
+
+
+def spelt(sizes: TensorType) -> Shape:
+    """The shape that a vector holds, if its elements are known."""
+    return UNKNOWN_SHAPE if sizes.value is None else Shape.of(sizes.value)

@@ -188,6 +188,9 @@ def gather(c: InferenceContext) -> Shape:
     if c.has_input("indices"):
         count, first = c.input("indices", 1)[0], (c.value("indices") or (UNKNOWN,))[0]
         _check_indices(c, array, "indices")
+    if array.parts[0].shape.refined(c.attr("element_shape")).static is None:
+        # An array of like elements learns their shape from its first write, so this is not always needed.
+        c.assume(ge(count, 1), "it may take no element, and their shape is not declared in full")
     return Shape(count) + _element(c, array, first, c.attr("element_shape"))
 
 

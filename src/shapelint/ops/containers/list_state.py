@@ -95,12 +95,15 @@ class ListState(NamedTuple):
     capacity: Dim = UNKNOWN
     slots: tuple[Shape | None, ...] | None = None
     has_element: bool = False
+    filled: Dim = UNKNOWN
+    """Only a proof counts it: elsewhere the iterations of a loop would differ for nothing."""
 
     @classmethod
     def new(cls, c: InferenceContext, length: Dim) -> ListState:
         declaration = Declaration.read(c)
         element = TensorType(c.attr("element_dtype"), declaration.shape)
-        return cls(element, declaration, 0, is_unwritten=declaration.is_known, is_dense=True, slots=()).resized(length)
+        empty = cls(element, declaration, 0, is_unwritten=declaration.is_known, is_dense=True, slots=())
+        return empty._replace(filled=0 if c.effects.is_proving else UNKNOWN).resized(length)
 
     @classmethod
     def of(cls, c: InferenceContext, key: Key = "input_handle") -> ListState:
@@ -122,10 +125,11 @@ class ListState(NamedTuple):
             declaration,
             length,
             handle.empty,
-            handle.is_dense,
+            handle.is_dense or ge(handle.filled, length) is True,
             handle.capacity,
             handle.slots,
             handle.has_element,
+            handle.filled,
         )
 
     @property
@@ -141,6 +145,7 @@ class ListState(NamedTuple):
             capacity=self.capacity,
             slots=self.slots,
             has_element=self.has_element,
+            filled=self.filled,
         )
 
     def resized(self, length: Dim) -> ListState:
@@ -150,7 +155,8 @@ class ListState(NamedTuple):
             slots = (*self.slots, *[None] * length)[:length]
         is_dense = self.is_dense and ge(self.length, length) is True
         has_element = self.has_element and ge(length, self.length) is True
-        return self._replace(length=length, slots=slots, is_dense=is_dense, has_element=has_element)
+        filled = self.filled if self.filled == 0 or ge(length, self.length) is True else UNKNOWN
+        return self._replace(length=length, slots=slots, is_dense=is_dense, has_element=has_element, filled=filled)
 
     def written(self, c: InferenceContext, item: TensorType, indices: Sequence[Dim]) -> ListState:
         """The list with slots set to something like ``item``, of a shape that the declaration must allow."""
@@ -160,12 +166,14 @@ class ListState(NamedTuple):
     def holding(self, item: TensorType, indices: Sequence[Dim]) -> ListState:
         element = item if self.is_unwritten or (self.length == 1 and len(indices) == 1) else self.element.relax(item)
         written = self._replace(element=element, is_unwritten=False, has_element=self.has_element or len(indices) > 0)
+        if self.filled is not UNKNOWN and list(indices) == [self.filled]:
+            written = written._replace(filled=self.filled + 1)
         if self.slots is None or not all(isinstance(index, int) for index in indices):
             return written._replace(slots=None)
         slots = tuple(item.shape if index in indices else slot for index, slot in enumerate(self.slots))
         return written._replace(slots=slots, is_dense=None not in slots)
 
-    def filled(self, c: InferenceContext, item: TensorType) -> ListState:
+    def set_throughout(self, c: InferenceContext, item: TensorType) -> ListState:
         """The list with every slot set to something like ``item``."""
         indices = range(len(self.slots or ()))
         return self._replace(is_unwritten=True).written(c, item, indices)._replace(is_dense=True)

@@ -63,7 +63,7 @@ def reserve(c: InferenceContext) -> Handle:
 @shape_fn("TensorListFromTensor")
 def from_tensor(c: InferenceContext) -> Handle:
     count, row = _rows(c)
-    return ListState.new(c, count).filled(c, row).handle
+    return ListState.new(c, count).set_throughout(c, row).handle
 
 
 def _scatter(c: InferenceContext, into: ListState) -> Handle:

@@ -1,9 +1,8 @@
 """Conversions between dtypes."""
 
 from shapelint.diagnostics import Code
-from shapelint.ops.math import floats
+from shapelint.ops.math import floats, rounding
 from shapelint.ops.math.folding import operation, report_overflow
-from shapelint.ops.math.integers import truncated_quotient
 from shapelint.ops.math.precision import as_float, as_integer
 from shapelint.ops.math.select import choose
 from shapelint.registry import Output, shape_fn
@@ -43,5 +42,5 @@ def _convert(element: Element, source: DType, target: DType) -> Element:
         return UNKNOWN
     if source.kind != "float":
         return as_integer(element, target)
-    whole = truncated_quotient(*floats.exact(element))
+    whole = rounding.truncated(element)
     return whole if as_integer(whole, target) == whole else UNKNOWN  # a float out of range does not wrap

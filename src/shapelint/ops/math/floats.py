@@ -1,7 +1,7 @@
 """What element-wise ops make of floats.
 
 Numbers go only through operations that IEEE 754 defines to the last bit. A formula is followed only if no
-step would round it for sizes up to `_LARGE_SIZE`.
+step would round it for sizes up to `LARGE_SIZE`.
 """
 
 import math
@@ -13,7 +13,7 @@ from shapelint.ops.math import integers
 from shapelint.ops.math.precision import as_float, magnitude
 from shapelint.types import UNKNOWN, Dim, DType, Element, Expr, Ratio, ceil_div, dtypes, floor_div, maximum, minimum
 
-_LARGE_SIZE = 1 << 16
+LARGE_SIZE = 1 << 16
 _GREATEST_EXACT = {dtypes.FLOAT32: 1 << 24, dtypes.FLOAT64: 1 << 53}
 
 
@@ -27,7 +27,9 @@ class Exact(NamedTuple):
 def exact(element: Element) -> Exact:
     if isinstance(element, float):
         return Exact(*element.as_integer_ratio()) if math.isfinite(element) else Exact(UNKNOWN)
-    return Exact(element.numerator, element.denominator) if isinstance(element, Ratio) else Exact(element)
+    if isinstance(element, Ratio):
+        return Exact(element.numerator, element.denominator) if element.rounding is None else Exact(UNKNOWN)
+    return Exact(element)
 
 
 def aligned(x: Exact, y: Exact) -> tuple[Dim, Dim, int]:
@@ -47,7 +49,7 @@ def stored(fraction: Exact, dtype: DType) -> Element:
     common = math.gcd(denominator, numerator.constant, *(coefficient for _, coefficient in numerator.terms))
     numerator, denominator = numerator // common, denominator // common
     assert isinstance(numerator, Expr)
-    if max(magnitude(numerator, _LARGE_SIZE), denominator) > _GREATEST_EXACT[dtype]:
+    if max(magnitude(numerator, LARGE_SIZE), denominator) > _GREATEST_EXACT[dtype]:
         return UNKNOWN
     return numerator if denominator == 1 else Ratio(numerator, denominator)
 
@@ -70,11 +72,11 @@ def _divided(x: Exact, y: Exact) -> Exact:
     return _times(x, Exact(y.denominator if y.numerator > 0 else -y.denominator, abs(y.numerator)))
 
 
-def _nearest_even(x: Exact) -> Exact:
+def nearest_even(x: Exact) -> Exact:
     """Round half down, and add one for a tie that then lands on an odd number."""
     n, d = x
-    if d == 1:
-        return x
+    if d % 2:  # then there is no tie
+        return Exact((2 * n + d) // (2 * d))
     return Exact(ceil_div(n - d // 2, d) + (n + d // 2) // (2 * d) - (n + d // 2 - 1) // (2 * d))
 
 
@@ -85,7 +87,7 @@ class _Operation(NamedTuple):
 
 _ADD = _Operation(operator.add, _over_one_denominator(operator.add))
 _DIVIDE = _Operation(operator.truediv, _divided)
-_ROUND = _Operation(round, _nearest_even)
+_ROUND = _Operation(round, nearest_even)
 OPERATIONS = {
     "Abs": _Operation(abs, lambda x: Exact(integers.absolute(x.numerator), x.denominator)),
     "Add": _ADD,

@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 from shapelint.diagnostics import Code
 from shapelint.ops.common.elements import is_small, spread
-from shapelint.ops.math import floats, integers
+from shapelint.ops.math import floats, integers, rounding
 from shapelint.ops.math.precision import as_float, as_integer
 from shapelint.rules import InferenceContext
 from shapelint.types import MAYBE, UNKNOWN, Dim, DType, Element, Shape, TensorType, Truth, dtypes, valued
@@ -41,7 +41,7 @@ def operation(op: str, dtype: DType | None) -> Operation | None:
     if dtype.kind == "float":
         if op in _COMPARISONS:
             return partial(_compare_floats, _COMPARISONS[op], dtype)
-        return partial(floats.apply, op, dtype) if op in floats.OPERATIONS else None
+        return partial(rounding.apply, op, dtype) if op in floats.OPERATIONS else None
     if dtype.kind == "bool" and op in _LOGIC:
         return lambda *operands: _LOGIC[op](*map(_as_truth, operands))
     if dtype.kind == "string" and op in ("Equal", "NotEqual"):

@@ -38,6 +38,8 @@ def _output_channels(c: InferenceContext, layout: Layout, images: Shape, filter_
     c.require(inputs != 0, "the filter {} has no input channels", filter_shape)
     layout.fit_channels(c, images, inputs, "the filter", divides)
     groups = layout.channels(images) // inputs
+    if not isinstance(groups, int):
+        c.assume(eq(layout.channels(images), inputs), "the input's channels may not form groups that suit the filter")
     if isinstance(groups, int) and groups > 1 and not c.constrain(divides(groups, outputs)):
         layout.fit_channels(c, images, inputs, f"the filter, whose {outputs} outputs cannot form {groups} groups,")
     return outputs

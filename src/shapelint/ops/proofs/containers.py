@@ -49,8 +49,8 @@ def read_together(c: InferenceContext, outputs: Outputs) -> None:
     state = _known_list(c)
     if state is None:
         return
-    if c.has_input("indices") and not state.is_dense:
-        c.cannot_prove("an element that it takes may not be set")
+    if c.has_input("indices"):
+        c.prove(state.is_dense or ge(state.filled, state.length), "an element that it takes may not be set")
     if not _is_known(state.declaration.shape):
         _prove_elements_are_alike(c, state, state.element.shape)
     count = c.input("indices").size if c.has_input("indices") else state.length
@@ -65,8 +65,7 @@ def concatenate(c: InferenceContext, outputs: Outputs) -> None:
     if state is None:
         return
     _prove_elements_are_alike(c, state, state.element.shape[1:])
-    if not state.is_dense:
-        c.cannot_prove("an element may not be set")
+    c.prove(state.is_dense or ge(state.filled, state.length), "an element may not be set")
     if not _is_known(state.declaration.shape.refined(Declaration.read(c).shape)[1:]):
         c.assume(ge(state.length, 1), "the list may be empty, and its elements' shape is not declared in full")
 

@@ -164,6 +164,11 @@ def parse_examples(c: InferenceContext, outputs: Outputs) -> None:
     c.cannot_prove("a record may lack a feature, or hold it in another type or size")
 
 
+@proof_fn("XlaCallModule")
+def opaque_module(c: InferenceContext, outputs: Outputs) -> None:
+    c.cannot_prove("it runs a StableHLO module, which is opaque to shapelint")
+
+
 @proof_fn("LookupTableFind LookupTableFindV2")
 def lookup(c: InferenceContext, outputs: Outputs) -> None:
     prove_by_shapes(c, outputs)

@@ -63,7 +63,7 @@ _PARAMETERS_BY_OPS = {
     Assert Switch RefSwitch _SwitchN LoopCond Case StatelessCase RGBToHSV HSVToRGB AdjustContrastv2 AdjustHue
     AdjustSaturation FakeQuantWithMinMaxArgs FFT IFFT FFT2D IFFT2D StringJoin StringSplit StringSplitV2
     RandomShuffle StatelessRandomGetKeyCounter StatelessRandomGetKeyCounterAlg LookupTableInsertV2
-    TensorSliceDataset ShuffleDataset ShuffleDatasetV2 ShuffleDatasetV3 RangeDataset
+    XlaDynamicUpdateSlice TensorSliceDataset ShuffleDataset ShuffleDatasetV2 ShuffleDatasetV3 RangeDataset
     """: "",
     "All Any Max Min Mean Prod Sum EuclideanNorm ReduceJoin": "#reduction_indices",
     "ArgMax ArgMin": "#dimension",
@@ -79,6 +79,7 @@ _PARAMETERS_BY_OPS = {
     "Tile": "multiples",
     "OneHot": "depth",
     "TopKV2": "k",
+    "XlaDynamicSlice": "#size_indices",
     "LinSpace": "num",
     "Range": "start limit delta",
     "BroadcastArgs": "s0 s1",

@@ -5,11 +5,11 @@ from itertools import zip_longest
 
 from shapelint.ops.common.ranges import all_of_them
 from shapelint.ops.math.precision import as_integer
-from shapelint.registry.companions import Ranges, range_fn
+from shapelint.registry.companions import RangeFunction, Ranges, range_fn
 from shapelint.rules import InferenceContext
 from shapelint.types import UNKNOWN, Attained, Dim, DType, End, TensorType, ValueRange, ge, le, lt, range_of
 from shapelint.types.dims import maximum, minimum
-from shapelint.types.ranges import ANY_VALUE, ColumnRanges
+from shapelint.types.ranges import ANY_VALUE, Ascending, ColumnRanges
 
 Outputs = Sequence[TensorType]
 
@@ -56,7 +56,21 @@ def _operands(c: InferenceContext) -> tuple[ValueRange, ValueRange]:
     return (x, y) if ends_meet(c) and not both_by_data else (x.weakened(), y.weakened())
 
 
+def _keeps_order(function: RangeFunction) -> RangeFunction:
+    """For an op that never decreases in its first operand, while the second is one number that is not negative."""
+
+    def with_order(c: InferenceContext, outputs: Outputs) -> Ranges:
+        found, (x, y) = function(c, outputs), c.arguments
+        if not isinstance(found, ValueRange) or UNKNOWN in (found.low.value, found.high.value):
+            return found
+        is_monotonic = y.shape.rank == 0 and ge(range_of(y).only_value, 0) is True
+        return Ascending(found) if is_monotonic and isinstance(x.range, Ascending) else found
+
+    return with_order
+
+
 @range_fn("Add AddV2 Sub")
+@_keeps_order
 def add(c: InferenceContext, outputs: Outputs) -> Ranges:
     x, y = _operands(c)
     y = _negated(y) if c.op.name == "Sub" else y
@@ -82,6 +96,7 @@ def absolute(c: InferenceContext, outputs: Outputs) -> Ranges:
 
 
 @range_fn("Mul")
+@_keeps_order
 def multiply(c: InferenceContext, outputs: Outputs) -> Ranges:
     x, y = map(range_of, c.arguments)
     scaled, factor = (x, y.only_value) if y.only_value is not UNKNOWN else (y, x.only_value)
@@ -99,6 +114,7 @@ def multiply(c: InferenceContext, outputs: Outputs) -> Ranges:
 
 
 @range_fn("FloorDiv Div TruncateDiv")
+@_keeps_order
 def divide(c: InferenceContext, outputs: Outputs) -> Ranges:
     x, y = map(range_of, c.arguments)
     is_natural = ge(x.low.value, 0) is True
@@ -184,4 +200,5 @@ def cast(c: InferenceContext, outputs: Outputs) -> Ranges:
         return all_of_them(x, x.shape)
     if isinstance(x.range, ColumnRanges):
         return ColumnRanges(tuple(fitted(column, target) for column in x.range.columns))
-    return fitted(range_of(x), target)
+    found = fitted(range_of(x), target)
+    return Ascending(found) if isinstance(x.range, Ascending) and not found.is_open else found

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from shapelint.ops.common.ranges import has_elements, is_empty, some_of_them
 from shapelint.ops.ranges.arithmetic import ends_meet
+from shapelint.ops.ranges.narrowing import range_given
 from shapelint.registry.companions import Ranges, range_fn
 from shapelint.rules import InferenceContext
 from shapelint.types import MAYBE, UNKNOWN, Attained, Dim, End, SymbolKind, TensorType, Truth, ValueRange, range_of
@@ -101,21 +102,26 @@ def selected(c: InferenceContext, outputs: Outputs) -> Ranges:
     if not c.attr("T").is_integer:
         return None
     sides = {1: range_of(then), 2: range_of(otherwise)}
-    comparison = c.effects.comparison_behind(0)
-    if comparison is None or comparison.op not in _NEGATED:
+    sources = c.effects.sources()
+    if not sources or sources[0].op not in _NEGATED or len(compared := sources[0].operands) != 2:
         return sides[1].union(sides[2]).weakened()
-    if not any(operand.dtype and operand.dtype.is_integer for operand in comparison.operands):
+    if not any(operand.type.dtype and operand.type.dtype.is_integer for operand in compared):
         # Strings or floats are compared, as when empty tokens get the id 0. The other ids stay as they are.
         fillers = [elements.weakened() for elements in sides.values() if elements.only_value is not UNKNOWN]
         ids = [some_of_them(c.tensor(port)) for port, elements in sides.items() if elements.only_value is UNKNOWN]
         if len(ids) == 1:
             return ValueRange(ids[0].low.weakened(Attained.UNKNOWN), ids[0].high).union(fillers[0])
     chosen = {port: elements.weakened() for port, elements in sides.items()}
-    for position, port in enumerate(comparison.ports):
-        if port is not None and port in sides and c.input(port).rank == condition.shape.rank:
-            op = comparison.op if position == 0 else _MIRRORED.get(comparison.op, comparison.op)
-            other = range_of(comparison.operands[1 - position])
-            chosen[port] = _where(op if port == 1 else _NEGATED[op], sides[port], other)
+    as_seen_from_each = (sources[0].op, _MIRRORED.get(sources[0].op, sources[0].op))
+    for operand, other, op in zip(compared, compared[::-1], as_seen_from_each):
+        for port in sides:
+            if c.input(port).rank != condition.shape.rank or not (operand.type.dtype and operand.type.dtype.is_integer):
+                continue
+            there = _where(op if port == 1 else _NEGATED[op], range_of(operand.type), range_of(other.type))
+            if sources[port] == operand:
+                chosen[port] = there
+            elif c.effects.is_proving and (narrowed := range_given(sources[port], operand, there)):
+                chosen[port] = narrowed
     return chosen[1].union(chosen[2])
 
 

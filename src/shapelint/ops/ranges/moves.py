@@ -8,7 +8,7 @@ from shapelint.ops.common.ranges import all_of_them, columns_of, has_elements, s
 from shapelint.registry.companions import Ranges, range_fn
 from shapelint.rules import InferenceContext
 from shapelint.types import Attained, Shape, TensorType, ValueRange, range_of
-from shapelint.types.ranges import ColumnRanges, Ranged
+from shapelint.types.ranges import ColumnRanges
 
 Outputs = Sequence[TensorType]
 
@@ -132,24 +132,3 @@ def overwritten(c: InferenceContext, outputs: Outputs) -> Ranges:
 @range_fn("OneHot")
 def on_or_off(c: InferenceContext, outputs: Outputs) -> Ranges:
     return range_of(c.tensor("on_value")).union(range_of(c.tensor("off_value"))).weakened()
-
-
-def _with_default(c: InferenceContext, values: str) -> ValueRange:
-    """Whether a default is used depends on the data, and often it is masked out afterwards."""
-    return some_of_them(c.tensor(values)).union(range_of(c.tensor("default_value")).weakened())
-
-
-@range_fn("RaggedTensorToTensor")
-def densified_rows(c: InferenceContext, outputs: Outputs) -> Ranges:
-    return _with_default(c, "values")
-
-
-@range_fn("SparseToDense")
-def densified(c: InferenceContext, outputs: Outputs) -> Ranges:
-    return _with_default(c, "sparse_values")
-
-
-@range_fn("SparseFillEmptyRows")
-def with_rows_filled(c: InferenceContext, outputs: Outputs) -> Ranges:
-    found: list[Ranged | None] = [None, _with_default(c, "values"), None, None]
-    return found

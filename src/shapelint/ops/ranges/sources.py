@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from shapelint.ops.common.ranges import ConstantRange, has_elements, some_of_them
+from shapelint.ops.common.ranges import ConstantRange, coordinates_in, has_elements, some_of_them, spelt
 from shapelint.registry.companions import Ranges, range_fn
 from shapelint.rules import InferenceContext
-from shapelint.types import MAX_INT, UNKNOWN, Attained, Dim, End, Shape, TensorType, ValueRange, dtypes, ge, le
-from shapelint.types.ranges import ColumnRanges
+from shapelint.types import MAX_INT, UNKNOWN, Attained, Dim, End, TensorType, ValueRange, dtypes, ge, le
+from shapelint.types.ranges import Ascending
 
 Outputs = Sequence[TensorType]
 
@@ -33,7 +33,7 @@ def sequence(c: InferenceContext, outputs: Outputs) -> Ranges:
     if limit is not UNKNOWN and abs(delta if isinstance(delta, int) else 0) == 1:
         last = limit - delta  # the same wherever there are elements, and shorter
     end = ValueRange.between(last, last, Attained.ALWAYS).low
-    return ValueRange(first, end) if rises else ValueRange(end, first)
+    return Ascending(ValueRange(first, end)) if rises else ValueRange(end, first)
 
 
 @range_fn("Shape ShapeN Size Rank VariableShape StringLength TensorListLength LookupTableSizeV2")
@@ -58,7 +58,7 @@ def hash_buckets(c: InferenceContext, outputs: Outputs) -> Ranges:
 def crossed_features(c: InferenceContext, outputs: Outputs) -> Ranges:
     buckets = c.constant("num_buckets") if c.has_input("num_buckets") else c.attr("num_buckets")
     hashes = None if buckets is None else _positions(buckets if buckets > 0 else MAX_INT)
-    return [_coordinates(outputs[2]), hashes, None]
+    return [coordinates_in(spelt(outputs[2]), is_ordered=True), hashes, None]
 
 
 @range_fn("Bucketize")
@@ -96,7 +96,7 @@ def top_elements(c: InferenceContext, outputs: Outputs) -> Ranges:
 @range_fn("Where")
 def true_positions(c: InferenceContext, outputs: Outputs) -> Ranges:
     """The condition may be built to leave some positions out, so these are only bounds."""
-    return ColumnRanges(tuple(ValueRange.between(0, dim - 1) for dim in c.input("input")))
+    return coordinates_in(c.input("input"), is_ordered=True)
 
 
 @range_fn("Unique UniqueV2 UniqueWithCounts UniqueWithCountsV2")
@@ -129,14 +129,3 @@ def selected_boxes(c: InferenceContext, outputs: Outputs) -> Ranges:
     boxes = c.input("boxes")[:1]
     is_padded_past_the_end = c.attr("pad_to_max_output_size", False) and not has_elements(boxes)
     return [ValueRange.between(0, UNKNOWN if is_padded_past_the_end else boxes[0] - 1), *[None] * (len(outputs) - 1)]
-
-
-@range_fn("StringSplit StringSplitV2")
-def token_positions(c: InferenceContext, outputs: Outputs) -> Ranges:
-    return [_coordinates(outputs[2]), None, None]
-
-
-def _coordinates(dense_shape: TensorType) -> ColumnRanges | None:
-    """The indices of a sparse tensor, given the tensor that holds its shape."""
-    sizes = Shape.of(dense_shape.value or ())
-    return ColumnRanges(tuple(ValueRange.between(0, size - 1) for size in sizes)) if sizes else None

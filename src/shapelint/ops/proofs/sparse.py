@@ -1,0 +1,89 @@
+"""Sparse tensors, ragged ones and segments, whose kernels count on the order and the bounds of their indices."""
+
+from collections.abc import Sequence
+
+from shapelint.ops.common.ranges import columns_of, is_ascending, is_empty, is_ordered, spelt
+from shapelint.ops.proofs.tables import prove_by_shapes
+from shapelint.registry.companions import proof_fn
+from shapelint.rules import InferenceContext, Key
+from shapelint.types import Attained, TensorType, all_of, any_of, eq, ge, le, lt, range_of
+
+Outputs = Sequence[TensorType]
+
+
+def _prove_indices(c: InferenceContext, indices: Key, dense_shape: Key, *, in_order: bool = False) -> None:
+    tensor, shape = c.tensor(indices), spelt(c.tensor(dense_shape))
+    if not shape.rank or tensor.shape.rank != 2:
+        c.cannot_prove("the dense shape of the sparse tensor is not known")
+        return
+    for column, size in zip(columns_of(tensor, len(shape)), shape):
+        is_inside = all_of(ge(column.low.value, 0), lt(column.high.value, size))
+        c.prove(any_of(is_empty(tensor.shape), is_inside), "an index may lie outside the dense shape {}", shape)
+    if in_order and not is_ordered(tensor):
+        c.cannot_prove("the indices may be out of order, or repeated")
+
+
+def _assume_room(c: InferenceContext, dense_shape: Key) -> None:
+    """Kernels differ on a sparse tensor without room for an entry, so a contract keeps clear of one."""
+    shape = spelt(c.tensor(dense_shape))
+    c.assume(ge(shape.size, 1), "the dense shape {} may have no elements", shape)
+
+
+@proof_fn("SparseToDense")
+def to_dense(c: InferenceContext, outputs: Outputs) -> None:
+    prove_by_shapes(c, outputs, "output_shape")
+    _prove_indices(c, "sparse_indices", "output_shape", in_order=c.attr("validate_indices"))
+
+
+@proof_fn("SparseReduceSum SparseReduceMax SparseReorder SparseTensorDenseMatMul SparseSlice")
+def on_one_tensor(c: InferenceContext, outputs: Outputs) -> None:
+    prove_by_shapes(c, outputs, "#reduction_axes start size")
+    _prove_indices(c, 0, 2)
+    _assume_room(c, 2)
+    for name in filter(c.has_input, ("start", "size")):
+        c.assume(all_of(*(ge(each, 0) for each in c.value(name) or ())), "input '{}' may be negative", name)
+
+
+@proof_fn("SparseReshape")
+def reshape(c: InferenceContext, outputs: Outputs) -> None:
+    prove_by_shapes(c, outputs, "new_shape")
+    _prove_indices(c, "input_indices", "input_shape")
+    _assume_room(c, "input_shape")
+
+
+@proof_fn("SparseConcat")
+def concatenate(c: InferenceContext, outputs: Outputs) -> None:
+    prove_by_shapes(c, outputs)
+    for indices, dense_shape in zip(c.ports("indices"), c.ports("shapes")):
+        _prove_indices(c, indices, dense_shape)
+        _assume_room(c, dense_shape)
+
+
+@proof_fn("SparseFillEmptyRows")
+def fill_empty_rows(c: InferenceContext, outputs: Outputs) -> None:
+    c.prove_known_shapes()
+    _prove_indices(c, "indices", "dense_shape")
+
+
+@proof_fn(
+    "SegmentMax SegmentMean SegmentMin SegmentProd SegmentSum SparseSegmentMean SparseSegmentSqrtN SparseSegmentSum"
+)
+def sorted_segments(c: InferenceContext, outputs: Outputs) -> None:
+    ids = c.tensor("segment_ids")
+    prove_by_shapes(c, outputs)
+    c.prove(any_of(is_empty(ids.shape), ge(range_of(ids).low.value, 0)), "a segment id may be negative")
+    if not is_ascending(ids):
+        c.cannot_prove("the segment ids may not be sorted")
+
+
+@proof_fn("RaggedTensorToTensor")
+def ragged_to_dense(c: InferenceContext, outputs: Outputs) -> None:
+    prove_by_shapes(c, outputs, "shape")
+    if c.attr("row_partition_types") != ("ROW_SPLITS",):
+        c.cannot_prove("its row partitions may not fit each other")
+        return
+    splits = c.tensor("row_partition_tensors")
+    first, last = range_of(splits)
+    starts_at_zero = first.attained is Attained.ALWAYS and eq(first.value, 0)
+    are_valid = all_of(is_ascending(splits), starts_at_zero, le(last.value, c.input("values")[0]))
+    c.prove(are_valid, "the row splits may not rise from 0 to the number of values")
