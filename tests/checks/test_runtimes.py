@@ -23,19 +23,27 @@ def test_a_gpu_passes_over_an_index_that_is_out_of_range(pin, device, severity):
 
 
 @pytest.mark.parametrize(("is_compiled", "severity"), [(False, "error"), (True, "warning")])
-@pytest.mark.parametrize("op", ["MaxPool", "DepthwiseConv2dNative"])
-def test_some_windows_need_xla(op, is_compiled, severity):
+def test_pooling_across_the_batch_needs_xla(is_compiled, severity):
     g = Graph()
     f = g.function("f", "float32")
-    if op == "MaxPool":
-        f.returns(f.op(op, f.args[0], ksize=[2, 1, 1, 1], strides=[1, 1, 1, 1], padding="VALID"))
-    else:
-        f.returns(f.op(op, f.args[0], f.const(1.0, shape=[1, 1, 1, 1]), strides=[1, 1, 2, 1], padding="VALID"))
+    f.returns(f.op("MaxPool", f.args[0], ksize=[2, 1, 1, 1], strides=[1, 1, 1, 1], padding="VALID"))
     x = g.placeholder("x", [4, 2, 2, 1])
     [y] = g.op("PartitionedCall", [x], f=f, Tout=["float32"], _XlaMustCompile=("bool", is_compiled))
     report = g.analyze(device="GPU")
     assert severities(report) == [severity]
-    assert shape(report, y) == ("[3, 2, 2, 1]" if op == "MaxPool" else "[4, 2, 1, 1]")
+    assert shape(report, y) == "[3, 2, 2, 1]"
+
+
+@pytest.mark.parametrize(
+    ("dtype", "runtime", "severity"),
+    [("float32", None, "warning"), ("float64", None, "error"), ("float64", "xla", "warning")],
+)
+def test_unequal_depthwise_strides_need_onednn_or_xla(dtype, runtime, severity):
+    g = Graph()
+    x, kernel = g.placeholder("x", [4, 2, 2, 1], dtype), g.placeholder("kernel", [1, 1, 1, 1], dtype)
+    y = g.op("DepthwiseConv2dNative", x, kernel, strides=[1, 1, 2, 1], padding="VALID")
+    report = g.analyze(runtime=runtime)
+    assert (severities(report), shape(report, y)) == ([severity], "[4, 2, 1, 1]")
 
 
 def test_the_cpu_cannot_dilate_in_three_dimensions():

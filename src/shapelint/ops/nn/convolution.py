@@ -7,7 +7,7 @@ from shapelint.ops.nn.layout import Layout
 from shapelint.ops.nn.window import Window, named_rank
 from shapelint.registry import shape_fn
 from shapelint.rules import InferenceContext
-from shapelint.types import MAX_RANK, UNKNOWN, Dim, Shape, divides, eq, simpler
+from shapelint.types import MAX_RANK, UNKNOWN, Dim, Shape, divides, dtypes, eq, simpler
 
 
 def window_of(c: InferenceContext) -> Window:
@@ -62,9 +62,19 @@ def convolution(c: InferenceContext) -> Shape:
     """The result of any op that convolves its inputs ``input`` and ``filter`` as its attrs say."""
     window = window_of(c)
     if c.op.name == "DepthwiseConv2dNative" and len(set(c.attr("strides")[window.layout.space(2)])) > 1:
-        message = "only XLA can take different strides along the height and the width, as in {}"
-        c.error_unless(Runtime.XLA, message, list(c.attr("strides")), code=Code.INVALID_ATTR)
+        _report_unequal_strides(c)
     return convolve(c, window, window.input(c, "input"), filter_of(c, window))
+
+
+def _report_unequal_strides(c: InferenceContext) -> None:
+    """oneDNN's kernel takes them, and is the default on many x86 processors. It has none for float64."""
+    message = "only {} can take different strides along the height and the width, as in {}"
+    strides = list(c.attr("strides"))
+    if c.attr("T") is dtypes.FLOAT64:
+        c.error_unless(Runtime.XLA, message, "XLA", strides, code=Code.INVALID_ATTR)
+    else:
+        c.warn(message, "oneDNN and XLA", strides, code=Code.INVALID_ATTR)
+        c.cannot_prove("its strides differ, which only some kernels take")
 
 
 @shape_fn(*with_mkl_variants("Conv2D", "Conv3D", "DepthwiseConv2dNative"))
