@@ -116,3 +116,20 @@ def test_every_meta_graph_is_checked_and_the_serving_one_is_shown(g):
 def test_an_init_op_that_is_gone(g):
     meta = meta_graph(g, __saved_model_init_op=({}, {"__saved_model_init_op": "gone"}))
     assert findings(analyze(saved_model(meta))) == [("error", "missing-input", None)]
+
+
+def test_signatures_that_share_a_trunk_are_each_judged_by_their_own_feeds(g):
+    trunk = g.op("Neg", g.op("Neg", g.placeholder("x"), name="middle"), name="trunk")
+    g.op("AddV2", trunk, g.placeholder("extra"), name="sum")
+    g.op("Neg", trunk, name="ordered", after=["spare"])
+    signatures = {
+        "whole": ({"a": "x:0"}, {"y": "trunk:0"}),
+        "cut": ({"a": "middle:0", "b": "extra:0"}, {"y": "sum:0"}),
+        "short": ({"a": "middle:0", "b": "spare:0"}, {"y": "sum:0"}),
+        "ordered": ({"a": "x:0"}, {"y": "ordered:0"}),
+    }
+    ordered, short = analyze(saved_model(meta_graph(g, **signatures))).diagnostics
+    assert (ordered.node, short.node) == ("ordered", "short")
+    assert "placeholder 'spare'," in ordered.message
+    assert "placeholder 'extra'," in short.message
+    assert short.hints == ("it feeds 'spare:0', which no output needs",)

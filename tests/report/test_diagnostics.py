@@ -186,3 +186,11 @@ def test_a_known_cause_is_named(build, hint):
 def test_no_remedy_is_offered_that_does_not_fit(build):
     build(g := Graph())
     assert [hint for hint in only(g).hints if "nearest" not in hint] == []
+
+
+@pytest.mark.parametrize(("count", "listed"), [(3, [3, 3, 3]), (100, [100] + [0] * 99)])
+def test_a_wide_node_lists_its_inputs_once(count, listed):
+    g = Graph()
+    g.op("AddN", [g.placeholder(f"lost{index}") for index in range(count)])
+    del g.nodes[:count]
+    assert [len(each["inputs"]) for each in g.analyze().to_dict()["diagnostics"]] == listed

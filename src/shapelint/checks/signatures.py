@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from shapelint.checks.finding import CheckContext, Finding
+from shapelint.checks.unfed import unfed_placeholders
 from shapelint.diagnostics import (
     Code,
     Diagnostic,
@@ -15,7 +16,7 @@ from shapelint.diagnostics import (
     warning,
 )
 from shapelint.graph import split_tensor_name
-from shapelint.graph.signatures import Entry, Signature, loading_nodes, read_signatures
+from shapelint.graph.signatures import Entry, loading_nodes, read_signatures
 from shapelint.proto import wire
 from shapelint.refiner import Inference
 
@@ -27,13 +28,18 @@ def check_signatures(context: CheckContext) -> Iterator[Finding]:
     inference, is_binding = context.inference, context.model.format != "tfjs"
     if context.options.outputs and context.options.signature is None:  # those are wanted instead
         return
-    for key, signature in read_signatures(context.model, context.options.signature).items():
+    signatures = read_signatures(context.model, context.options.signature)
+    for key, signature in signatures.items():
         diagnostics = [_entry_mismatch(entry, "input", inference, is_binding) for entry in signature.inputs]
         diagnostics += [_entry_mismatch(entry, "output", inference, False) for entry in signature.outputs]
-        is_misnamed = any(entry.port[0] not in inference.graph.nodes for entry in signature.inputs)
-        if is_binding and not is_misnamed:
-            diagnostics.append(_unfed(signature, inference))
         yield from (Finding(diagnostic, key) for diagnostic in diagnostics if diagnostic)
+    if is_binding:
+        well_named = {
+            key: signature
+            for key, signature in signatures.items()
+            if all(entry.port[0] in inference.graph.nodes for entry in signature.inputs)
+        }
+        yield from unfed_placeholders(inference.graph, well_named)
 
 
 def check_collections(context: CheckContext) -> Iterator[Finding]:
@@ -87,20 +93,3 @@ def _is_reshaped(entry: Entry, inference: Inference) -> bool:
     """Whether the shapes that the user gave may be why the signature's does not hold."""
     given = [(feed.node, feed.port) for feed in inference.feeds if feed.shape.rank is not None]
     return not inference.trusts_records or entry.port in given
-
-
-def _unfed(signature: Signature, inference: Inference) -> Diagnostic | None:
-    nodes = inference.graph.nodes
-    fed = {entry.port for entry in signature.inputs}
-    needed = inference.needed_by([entry.port[0] for entry in signature.outputs if entry.port not in fed], fed)
-    unfed = sorted(name for name in needed if nodes[name].op.traits.must_be_fed and (name, 0) not in fed)
-    if not unfed:
-        return None
-    may_be_skipped = all(nodes[name].controls for name in unfed)  # as one that was made inside a branch is
-    idle = [entry.tensor for entry in signature.inputs if entry.port[0] not in needed]
-    noun = "placeholder" if len(unfed) == 1 else "placeholders"
-    return (warning if may_be_skipped else run_error)(
-        Code.UNFED_INPUT,
-        f"the outputs need the {noun} {format_list(unfed)}, which the signature does not feed",
-        hint=f"it feeds {format_list(idle)}, which no output needs" if idle else "",
-    )

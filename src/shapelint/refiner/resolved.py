@@ -118,6 +118,7 @@ class ResolvedGraph:
         nodes, top_level = self.nodes, self.function is None
         sources: list[Port] = []
         controls: list[str] = []
+        broken: list[Diagnostic] = []
         after_control = False
         for name in node.definition.inputs:
             if name[:1] == "^":
@@ -125,7 +126,7 @@ class ResolvedGraph:
                 if name[1:] in nodes:
                     controls.append(name[1:])
                 elif not (self.arguments and name[1:] in self.arguments.spans):
-                    self._refuse_control(node, name)
+                    broken.append(self._broken_control(name))
                 continue
             if after_control:
                 after_control = False
@@ -134,16 +135,17 @@ class ResolvedGraph:
                 sources.append((name, 0))
             elif isinstance(found := self.resolve(name), Diagnostic):
                 sources.append(NOWHERE)
-                node.diagnostics += (found,)
+                broken.append(found)
             else:
                 sources += found
+        if broken:
+            node.diagnostics += tuple(broken)
         node.sources, node.controls = tuple(sources), tuple(controls)
 
-    def _refuse_control(self, node: ResolvedNode, name: str) -> None:
+    def _broken_control(self, name: str) -> Diagnostic:
         if ":" in name and name[1:].rpartition(":")[0] in self.nodes:
-            node.refuse(Code.INVALID_PORT, f"control input '{name}' must name a node, without a port")
-        else:
-            node.refuse(Code.MISSING_INPUT, f"control input '{name}' names no node", name[1:])
+            return import_error(Code.INVALID_PORT, f"control input '{name}' must name a node, without a port")
+        return import_error(Code.MISSING_INPUT, f"control input '{name}' names no node", subject=name[1:])
 
     def resolve(self, name: str) -> list[Port] | Diagnostic:
         """The tensors that an input or a returned value names: in a function, that may be a whole list."""

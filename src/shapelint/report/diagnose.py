@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from attrs import asdict, evolve
 
@@ -27,6 +27,8 @@ from shapelint.types import Dim
 _SEVERITIES = list(Severity)
 _ABOUT_SIZES = (Code.SHAPE_MISMATCH, Code.RANK_MISMATCH, Code.INVALID_ARGUMENT, Code.HANDLE_MISMATCH)
 _MAX_SIDES = 12
+_MAX_REPEATED_INPUTS = 64
+"""A node with more inputs than this lists them all in its first diagnostic only, since each input may have its own."""
 
 
 def diagnose(context: CheckContext, findings: Sequence[Finding]) -> tuple[Diagnostic, ...]:
@@ -56,6 +58,8 @@ class _Diagnoser:
         self._places = Places(context.model.graph)
         self._tracer = Tracer(context.inference)
         self._hints = Hints(context.inference)
+        self._listed: set[Node] = set()
+        """The nodes whose inputs some diagnostic has listed."""
 
     def diagnostic(self, finding: Finding) -> Diagnostic:
         diagnostic, node, function, instance = finding
@@ -68,12 +72,22 @@ class _Diagnoser:
         return evolve(
             diagnostic,
             **(place or {"node": node, "function": function}),
-            inputs=tuple(_operands(instance or self._top_level_instance(node))),
+            inputs=self._inputs(instance or self._top_level_instance(node), conflict),
             sides=tuple(self._sides(conflict, diagnostic)) if conflict else (),
             call_path=self._call_path(instance.caller) if instance else (),
             originals=self._places.originals(node, function) if isinstance(node, Node) else (),
             hints=tuple(self._hints.of(finding, conflict)),
         )
+
+    def _inputs(self, instance: NodeInstance | None, conflict: Conflict | None) -> tuple[Operand, ...]:
+        if instance is None:
+            return ()
+        node = instance.node
+        ports: Iterable[int] = range(min(len(node.sources), len(instance.result.inputs)))
+        if len(node.sources) > _MAX_REPEATED_INPUTS and node.definition in self._listed:
+            ports = sorted({each.port for each in conflict.origins}) if conflict else ()
+        self._listed.add(node.definition)
+        return tuple(_operand(instance, port) for port in ports)
 
     def _top_level_instance(self, node: Node | str | None) -> NodeInstance | None:
         main = self._inference.main
@@ -141,11 +155,13 @@ def _disagreeing(probe: Probe, sizes: tuple[Dim, ...]) -> list[InputPath]:
     return found or culprits[:_MAX_SIDES]
 
 
-def _operands(instance: NodeInstance | None) -> Iterator[Operand]:
-    if instance is None:
-        return
+def _operand(instance: NodeInstance, port: int) -> Operand:
     graph, node = instance.specialization.graph, instance.node
-    for port, (source, tensor) in enumerate(zip(node.sources, instance.result.inputs)):
-        producer = graph.nodes.get(source[0])
-        op = producer.definition.op if producer else None
-        yield Operand(name=input_name(node, port), tensor=tensor_name(graph, source), op=op, type=tensor)
+    source = node.sources[port]
+    producer = graph.nodes.get(source[0])
+    return Operand(
+        name=input_name(node, port),
+        tensor=tensor_name(graph, source),
+        op=producer.definition.op if producer else None,
+        type=instance.result.inputs[port],
+    )
