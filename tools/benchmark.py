@@ -1,9 +1,10 @@
 """Measure shapelint, beside TensorFlow where that is installed. Every measurement is made in a new process.
 
-    python tools/benchmark.py analyze MODEL...    CPU time a node, against tf.import_graph_def
+    python tools/benchmark.py analyze MODEL...    CPU time a node, against tf.import_graph_def and the C++ importer
     python tools/benchmark.py process MODEL       a whole `shapelint check`, against importing TensorFlow and the graph
     python tools/benchmark.py text GRAPH...       reading text, against protobuf's text_format
     python tools/benchmark.py many MODEL...       `shapelint check` on hundreds of files, by number of jobs
+    python tools/benchmark.py growth              whether ten times the input takes at most 13 times as long
     python tools/benchmark.py weights | scale | edits | explosive        on graphs made for the purpose
 
 Peak memory comes from the operating system's accounting of child processes, so this script needs a Unix.
@@ -12,6 +13,7 @@ Peak memory comes from the operating system's accounting of child processes, so 
 import argparse
 import json
 import os
+import re
 import shutil
 import statistics
 import subprocess
@@ -21,36 +23,17 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
+import scaling
 import synthetic
 
 import shapelint
+from shapelint.checks.locating import all_nodes
 from shapelint.formats import load
 
+TIMED = Path(__file__).with_name("timed.py")
 MIN_NODES = 500
-
-_TENSORFLOW_IMPORT = """
-import tensorflow as tf
-from tensorflow.core.framework.graph_pb2 import GraphDef
-from tensorflow.core.protobuf.saved_model_pb2 import SavedModel
-def work(data, is_saved_model):
-    graph = SavedModel.FromString(data).meta_graphs[0].graph_def if is_saved_model else GraphDef.FromString(data)
-    with tf.Graph().as_default():
-        tf.import_graph_def(graph, name="")
-"""
-_SHAPELINT_ANALYZE = """
-import shapelint
-def work(data, is_saved_model):
-    shapelint.analyze(data).ok
-"""
-_TIME_EACH = """
-import json, pathlib, sys, time
-seconds = []
-for path in map(pathlib.Path, sys.argv[1:]):
-    data, start = path.read_bytes(), time.process_time()
-    work(data, path.name == "saved_model.pb")
-    seconds.append(time.process_time() - start)
-print(json.dumps(seconds))
-"""
+MAX_GROWTH = 13
+"""How many times as long ten times the input may take."""
 
 
 class Run(NamedTuple):
@@ -87,32 +70,58 @@ def written(folder: Path, generator: str) -> Path:
     return folder / "graph.pb"
 
 
-def graph_file_and_size(path: Path) -> tuple[Path, int]:
+class GraphFile(NamedTuple):
+    path: Path
+    nodes: int
+    is_transformer_or_training: bool
+
+
+def graph_file(path: Path) -> GraphFile:
+    """A transformer has attention, a softmax between batched products. A training graph has an optimizer's updates."""
     model = load(path)[0]
-    return model.path, len(model.graph.nodes) + sum(len(function.nodes) for function in model.graph.functions)
+    ops = [node.op for node in all_nodes(model.graph)]
+    has_attention = "Softmax" in ops and any(op.startswith(("BatchMatMul", "Einsum")) for op in ops)
+    has_updates = any(re.match("(Resource)?(Sparse)?Apply", op) for op in ops)
+    return GraphFile(model.path, len(ops), has_attention or has_updates)
+
+
+def cpu_seconds(python: str, work: str, *paths: Path) -> list[float]:
+    """How long one of the functions of `timed` takes on each file, all in one new process."""
+    result = run(python, TIMED, work, *paths)
+    if result.status:
+        sys.exit(f"'{work}' failed under {python} on {' or '.join(map(str, paths))}")
+    return json.loads(result.output)
 
 
 def analyze(args: argparse.Namespace, _: Path) -> None:
     """Each graph's first analysis, in a process that has analysed one other: the graph before it in the list."""
-    graphs = [(file, nodes) for file, nodes in map(graph_file_and_size, args.paths) if nodes >= MIN_NODES]
-    rows = []
-    print(f"{'us a node':<50} {'nodes':>7} {'shapelint':>10} {'TensorFlow':>10}")
-    for index, (file, nodes) in enumerate(graphs):
-        row = []
-        for python, work in ((sys.executable, _SHAPELINT_ANALYZE), (args.tensorflow, _TENSORFLOW_IMPORT)):
-            runs = [run(python, "-c", work + _TIME_EACH, graphs[index - 1][0], file) for _ in range(args.repeats)]
-            row.append(min(json.loads(each.output)[1] for each in runs) / nodes * 1e6)
-        rows.append(row)
-        print(f"{str(file)[-50:]:<50} {nodes:>7} {row[0]:>10.1f} {row[1]:>10.1f}", flush=True)
-    ours, theirs = map(statistics.geometric_mean, zip(*rows))
-    print(f"{'geometric mean':<58} {ours:>10.1f} {theirs:>10.1f}   {theirs / ours:.1f}x")
+    graphs = [graph for graph in map(graph_file, args.paths) if graph.nodes >= MIN_NODES]
+    contenders = {"analyze": sys.executable, "import_graph_def": args.tensorflow, "import_in_cpp": args.tensorflow}
+    rows = {}
+    print(f"{'us a node':<40} {'nodes':>7}", *(f"{work:>16}" for work in contenders))
+    for index, graph in enumerate(graphs):
+        row = rows[graph] = []
+        for work, python in contenders.items():
+            times = [cpu_seconds(python, work, graphs[index - 1].path, graph.path)[1] for _ in range(args.repeats)]
+            row.append(min(times) / graph.nodes * 1e6)
+        name = str(graph.path)[-38:] + (" *" if graph.is_transformer_or_training else "")
+        print(f"{name:<40} {graph.nodes:>7}", *(f"{each:>16.1f}" for each in row), flush=True)
+    print_means("all", list(rows.values()))
+    print_means("* transformers and training", [rows[each] for each in graphs if each.is_transformer_or_training])
+
+
+def print_means(label: str, rows: list[list[float]]) -> None:
+    if rows:
+        ours, *theirs = map(statistics.geometric_mean, zip(*rows))
+        cells = [f"{ours:.1f}", *(f"{each:.1f} ({each / ours:.2f}x)" for each in theirs)]
+        print(f"{f'{label}: geometric mean of {len(rows)}':<48}", *(f"{cell:>16}" for cell in cells))
 
 
 def process(args: argparse.Namespace, _: Path) -> None:
     for path in args.paths:
-        file, nodes = graph_file_and_size(path)
+        file, nodes, _ = graph_file(path)
         ours = check(path, repeats=3 * args.repeats)
-        theirs = fastest(args.repeats, args.tensorflow, "-c", _TENSORFLOW_IMPORT + _TIME_EACH, file)
+        theirs = fastest(args.repeats, args.tensorflow, TIMED, "import_graph_def", file)
         if ours.status or theirs.status:
             sys.exit(f"{path}: shapelint exited with {ours.status}, TensorFlow with {theirs.status}")
         print(
@@ -123,24 +132,16 @@ def process(args: argparse.Namespace, _: Path) -> None:
 
 
 def text(args: argparse.Namespace, _: Path) -> None:
-    ours = "from shapelint.formats import load\ndef work(data, _): load(data)"
-    theirs = (
-        "from google.protobuf import text_format\nfrom shapelint.proto import message_class\n"
-        "def work(data, _): text_format.Parse(data, message_class('GraphDef')(), allow_unknown_field=True)"
-    )
     megabytes = sum(path.stat().st_size for path in args.paths) / 1e6
     fast, slow = (
-        min(
-            sum(json.loads(run(sys.executable, "-c", work + _TIME_EACH, *args.paths).output))
-            for _ in range(args.repeats)
-        )
-        for work in (ours, theirs)
+        min(sum(cpu_seconds(sys.executable, work, *args.paths)) for _ in range(args.repeats))
+        for work in ("read_text", "read_text_with_protobuf")
     )
     print(f"{megabytes:.1f} MB: {megabytes / fast:.1f} MB/s, against {megabytes / slow:.1f} MB/s: {slow / fast:.1f}x")
 
 
 def many(args: argparse.Namespace, folder: Path) -> None:
-    files = [graph_file_and_size(path)[0] for path in args.paths]
+    files = [graph_file(path).path for path in args.paths]
     for index in range(300):
         shutil.copy(files[index % len(files)], folder / f"{index}.pb")
     for jobs in sorted({1, os.cpu_count() or 1}):
@@ -157,6 +158,24 @@ def scale(args: argparse.Namespace, folder: Path) -> None:
     for size, result in results.items():
         print(f"{size} nodes in reverse order: {result.seconds:.2f} s, {result.megabytes:.0f} MB, exit {result.status}")
     print(f"ratio of the times: {results[1_000_000].seconds / results[100_000].seconds:.1f}")
+
+
+def growth(args: argparse.Namespace, folder: Path) -> None:
+    """The process's start is left out, since it would hide a quadratic term."""
+    too_slow = []
+    for fill, size in scaling.SIZES.items():
+        seconds = []
+        for count in (size, 10 * size):
+            inputs = folder / f"{fill.__name__}{count}"
+            inputs.mkdir()
+            fill(inputs, count)
+            seconds.append(min(cpu_seconds(sys.executable, "check", inputs)[0] for _ in range(args.repeats)))
+        small, large = seconds
+        print(f"{fill.__name__:<20} {size:>6}: {small:.3f} s {10 * size:>7}: {large:.3f} s {large / small:>6.1f}x")
+        if large > MAX_GROWTH * small:
+            too_slow.append(fill.__name__)
+    if too_slow:
+        sys.exit(f"more than {MAX_GROWTH} times as long: {', '.join(too_slow)}")
 
 
 def edits(args: argparse.Namespace, _: Path) -> None:
@@ -179,14 +198,15 @@ def explosive(args: argparse.Namespace, folder: Path) -> None:
 
 
 def main() -> None:
-    benchmarks = {each.__name__: each for each in (analyze, process, text, many, weights, scale, edits, explosive)}
+    on_files = (analyze, process, text, many)
+    benchmarks = {each.__name__: each for each in (*on_files, weights, scale, growth, edits, explosive)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("benchmark", choices=benchmarks)
     parser.add_argument("paths", nargs="*", type=Path)
     parser.add_argument("--tensorflow", default=sys.executable, metavar="PYTHON", help="a Python that has TensorFlow")
     parser.add_argument("--repeats", type=int, default=3, help="the fastest of this many runs counts")
     args = parser.parse_args()
-    if benchmarks[args.benchmark] in (analyze, process, text, many) and not args.paths:
+    if benchmarks[args.benchmark] in on_files and not args.paths:
         parser.error(f"{args.benchmark} needs the paths of some graphs")
     with tempfile.TemporaryDirectory() as folder:
         benchmarks[args.benchmark](args, Path(folder))

@@ -1,0 +1,66 @@
+"""Inputs that tempt an analysis to take quadratic time. Each function fills a folder with one of a given size."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from synthetic import FLOAT, call, function, node, placeholder
+
+from shapelint.proto.text import parse_text
+
+
+def _write_graph(folder: Path, text: str) -> None:
+    (folder / "graph.pb").write_bytes(parse_text(text, "GraphDef").SerializeToString())
+
+
+def json_files(folder: Path, count: int) -> None:
+    """One graph, to be found among other files."""
+    _write_graph(folder, placeholder("x", 3))
+    for index in range(count):
+        (folder / f"{index}.json").touch()
+
+
+def missing_inputs(folder: Path, count: int) -> None:
+    """One node, none of whose inputs exists."""
+    inputs = [f"lost{index}" for index in range(count)]
+    _write_graph(folder, node("sum", "AddN", *inputs, T=FLOAT, N=f"i: {count}"))
+
+
+def uncalled_functions(folder: Path, count: int) -> None:
+    """Functions that nothing calls, each of which calls one of its own."""
+    negate = node("negated", "Neg", "x", field="node_def", T=FLOAT)
+    library = [function(f"inner{index}", negate, "negated:y:0") for index in range(count)]
+    library += [function(f"outer{index}", call("y0", f"inner{index}", "x"), "y0:output:0") for index in range(count)]
+    _write_graph(folder, f"{placeholder('x', 3)} library {{ {''.join(library)} }}")
+
+
+def uncalled_chain(folder: Path, count: int) -> None:
+    """Functions that nothing calls but the one before, with the last one first."""
+    library = [function(f"f{count}", "", "x")]
+    for index in reversed(range(count)):
+        library.append(function(f"f{index}", call("next", f"f{index + 1}", "x"), "next:output:0"))
+    _write_graph(folder, f"{placeholder('x', 3)} library {{ {''.join(library)} }}")
+
+
+def signatures(folder: Path, count: int) -> None:
+    """Signatures that share a trunk of as many nodes. Each has a head and an input of its own."""
+    nodes = [placeholder("trunk0", -1, 8)]
+    nodes += [node(f"trunk{index + 1}", "Relu", f"trunk{index}", T=FLOAT) for index in range(count)]
+    entries = []
+    for index in range(count):
+        nodes.append(placeholder(f"scale{index}"))
+        nodes.append(node(f"head{index}", "Mul", f"trunk{count}", f"scale{index}", T=FLOAT))
+        tensors = [("inputs", "x", "trunk0"), ("inputs", "scale", f"scale{index}"), ("outputs", "y", f"head{index}")]
+        sides = " ".join(f'{side} {{ key: "{key}" value {{ name: "{name}:0" }} }}' for side, key, name in tensors)
+        entries.append(f'signature_def {{ key: "task{index}" value {{ {sides} }} }}')
+    text = f'meta_graphs {{ meta_info_def {{ tags: "serve" }} graph_def {{ {"".join(nodes)} }} {"".join(entries)} }}'
+    (folder / "saved_model.pb").write_bytes(parse_text(text, "SavedModel").SerializeToString())
+
+
+SIZES: dict[Callable[[Path, int], None], int] = {
+    json_files: 5000,
+    missing_inputs: 2000,
+    uncalled_functions: 1000,
+    uncalled_chain: 1000,
+    signatures: 1000,
+}
+"""The smaller size at which each is measured. The larger is ten times that."""

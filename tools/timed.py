@@ -1,0 +1,107 @@
+"""The work that the benchmark times: ``python timed.py WORK PATH...`` prints the CPU seconds for each path, as JSON.
+
+Each function does what is not to be timed, such as importing and reading, and gives back the rest. They import for
+themselves, since the Python that has TensorFlow need not have shapelint.
+"""
+
+import json
+import os
+import sys
+import time
+from collections.abc import Callable
+from contextlib import redirect_stdout
+from pathlib import Path
+from typing import Any
+
+Work = Callable[[], object]
+
+
+def analyze(path: Path) -> Work:
+    from shapelint import analyze
+
+    data = path.read_bytes()
+    return lambda: analyze(data).ok
+
+
+def check(path: Path) -> Work:
+    """The command, with the format that says the most."""
+    from shapelint import analyze  # noqa: F401  (loads the whole library)
+    from shapelint.cli import commands, main
+
+    def work() -> None:
+        with Path(os.devnull).open("w") as nowhere, redirect_stdout(nowhere):
+            status = main(["check", str(path), "--no-config", "--format", "json"])
+        if status > commands.FAULTY:
+            sys.exit(status)
+
+    return work
+
+
+def _graph_def(data: bytes, path: Path) -> Any:
+    from tensorflow.core.framework.graph_pb2 import GraphDef
+    from tensorflow.core.protobuf.saved_model_pb2 import SavedModel
+
+    if path.name == "saved_model.pb":
+        return SavedModel.FromString(data).meta_graphs[0].graph_def
+    return GraphDef.FromString(data)
+
+
+def import_graph_def(path: Path) -> Work:
+    import tensorflow as tf
+
+    data = path.read_bytes()
+
+    def work() -> None:
+        with tf.Graph().as_default():
+            tf.import_graph_def(_graph_def(data, path), name="")
+
+    return work
+
+
+def import_in_cpp(path: Path) -> Work:
+    """The call within ``tf.import_graph_def`` that parses, checks and infers. It makes no Python object for a node."""
+    import tensorflow as tf
+    from tensorflow.python.client import pywrap_tf_session as c_api
+    from tensorflow.python.framework import c_api_util
+
+    data = _graph_def(path.read_bytes(), path).SerializeToString()
+    graph, options = tf.Graph(), c_api_util.ScopedTFImportGraphDefOptions()
+
+    def work() -> None:
+        with graph._c_graph.get() as c_graph, c_api_util.tf_buffer(data) as buffer:
+            results = c_api.TF_GraphImportGraphDefWithResults(c_graph, buffer, options.options)
+        c_api.TF_DeleteImportGraphDefResults(results)
+
+    return work
+
+
+def read_text(path: Path) -> Work:
+    from shapelint.formats import load
+
+    data = path.read_bytes()
+    return lambda: load(data)
+
+
+def read_text_with_protobuf(path: Path) -> Work:
+    from google.protobuf import text_format
+
+    from shapelint.proto import message_class
+
+    data = path.read_bytes()
+    return lambda: text_format.Parse(data, message_class("GraphDef")(), allow_unknown_field=True)
+
+
+def main() -> None:
+    every = (analyze, check, import_graph_def, import_in_cpp, read_text, read_text_with_protobuf)
+    prepare = {each.__name__: each for each in every}[sys.argv[1]]
+    seconds = []
+    for path in map(Path, sys.argv[2:]):
+        work = prepare(path)
+        start = time.process_time()
+        work()
+        seconds.append(time.process_time() - start)
+    print(json.dumps(seconds))
+
+
+if __name__ == "__main__":
+    main()
