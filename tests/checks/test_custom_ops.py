@@ -63,7 +63,9 @@ def test_an_op_that_only_the_model_declares():
     assert (findings(report), report["b"].dtype.name) == ([("warning", "unknown-op", "a")], "int32")
 
 
-@pytest.mark.parametrize("content", [OP_LIST.encode(), parse_text(OP_LIST, "OpList").SerializeToString()])
+@pytest.mark.parametrize(
+    "content", [OP_LIST.encode(), OP_LIST.encode("utf-16"), parse_text(OP_LIST, "OpList").SerializeToString()]
+)
 def test_an_op_list_file(tmp_path, content):
     (tmp_path / "ops").write_bytes(content)
     report = analyze(using("Halve").proto, registry=custom_registry([tmp_path / "ops"]))

@@ -1,5 +1,6 @@
 """Runs the hook under the real pre-commit, with the shapelint that is installed here, so that nothing is fetched."""
 
+import gzip
 import json
 import shlex
 import shutil
@@ -51,6 +52,12 @@ def test_other_files_and_excluded_graphs_pass(hook):
     status, out = hook(others | {"old/bad.pbtxt": BAD, "shapelint.toml": 'exclude = ["old"]'})
     assert status == 0
     assert "3 files skipped" in out
+
+
+def test_a_well_compressed_asset_is_no_graph(hook):
+    status, out = hook({"assets/mask.npy.gz": gzip.compress(b"\x93NUMPY" + bytes(1 << 25))})
+    assert status == 0
+    assert "1 file skipped" in out
 
 
 def test_a_model_is_checked_once_when_only_its_other_files_change(hook):

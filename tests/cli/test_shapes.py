@@ -65,3 +65,9 @@ def test_every_spelling_reads_back(sizes, separator, frame, open_size):
 def test_anything_is_read_or_refused(text):
     with contextlib.suppress(UsageError):
         assert all(size is None or isinstance(size, int | str) for size in parse_input(f"x={text}")[1])
+
+
+def test_a_shape_has_no_more_dims_than_a_tensor_can():
+    assert len(parse_shape("1," * 254)) == 254
+    with pytest.raises(UsageError, match="has 300 dims"):
+        parse_shape("1," * 300)

@@ -6,7 +6,7 @@ from google.protobuf import empty_pb2
 
 from shapelint import LoadError, NotAGraphError, UsageError
 from shapelint.formats import content, find_graphs, load, owner_of
-from shapelint.proto import message_class
+from shapelint.proto import message_class, wire
 from tests.formats.samples import GRAPH, TEXTS, constant, encoded, message, write
 
 FORMATS = {"GraphDef": "graph_def", "MetaGraphDef": "meta_graph", "SavedModel": "saved_model"}
@@ -22,6 +22,7 @@ FORMS = {
     "bom": lambda kind: TEXTS[kind].encode("utf-8-sig"),
     "utf-16": lambda kind: TEXTS[kind].encode("utf-16"),
     "utf-16 unmarked": lambda kind: TEXTS[kind].encode("utf-16-be"),
+    "utf-32": lambda kind: f"\ufeff{TEXTS[kind]}".encode("utf-32-be"),
     "comment": lambda kind: f"\n# meta_graphs {{ node {{\n{TEXTS[kind]}".encode(),
     "future field": lambda kind: f"future: 1\n{TEXTS[kind]}".encode(),
 }
@@ -115,7 +116,25 @@ def test_binary_damage_is_placed():
 
 def test_a_gzip_bomb_is_refused(monkeypatch):
     monkeypatch.setattr(content, "ALWAYS_UNPACKED", 1 << 20)
-    assert "more than 1 MB, the limit" in damage_of(gzip.compress(bytes(1 << 21)))
+    assert "more than 1 MB, the limit" in damage_of(gzip.compress(encoded() + bytes(1 << 21)))
+    assert "more than 1 MB, the limit" in damage_of(gzip.compress(b"# blank\n" * (1 << 18) + GRAPH.encode()))
+
+
+@pytest.mark.parametrize("data", [b"\x93NUMPY" + bytes(1 << 21), bytes(1 << 21), b"0,0\n" * (1 << 19)], ids=range(3))
+def test_what_unpacks_to_too_much_may_still_be_no_graph(monkeypatch, data):
+    monkeypatch.setattr(content, "ALWAYS_UNPACKED", 1 << 20)
+    with pytest.raises(NotAGraphError):
+        load(gzip.compress(data))
+
+
+@pytest.mark.parametrize("padding", [0, content.LARGE])
+def test_an_unknown_group_is_passed_over_in_a_file_of_any_size(padding):
+    inner = wire.tag(1, wire.START_GROUP) + wire.tag(2, wire.VARINT) + b"\x07" + wire.tag(1, wire.END_GROUP)
+    group = wire.tag(99, wire.START_GROUP) + inner + wire.tag(99, wire.END_GROUP)
+    data = encoded() + wire.delimited(wire.tag(98, wire.DELIMITED), bytes(padding))
+    assert summary(load(group + data + group)[0]) == summary(load(encoded())[0])
+    assert "damaged" in damage_of(data + group[:-2] + wire.tag(97, wire.END_GROUP))
+    assert "damaged" in damage_of(data + wire.tag(99, wire.START_GROUP) * 1000)
 
 
 def test_messages_name_the_path_once(tmp_path):

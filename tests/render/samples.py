@@ -28,7 +28,7 @@ debug_info { files: "model.py" traces { key: "product@layer" value { file_line_c
 versions { producer: 1000 }
 """
 
-AWKWARD = "\n::error::a\x1b[31m\u202e<script>alert(1)</script>\"'%0A##[error][b](c){0}[red]\udcff"
+AWKWARD = "\n::error::a\x1b[31m\u202e<script>alert(1)</script>\"'%0A##[error]##vso[a]##teamcity[b][b](c){0}[red]\udcff"
 """Means something to a terminal, a browser, a CI runner, a SARIF viewer and rich."""
 
 

@@ -72,7 +72,7 @@ def test_every_code_has_a_description():
 def test_names_stay_text(format):
     output = str(render(format, [awkward()]))
     assert output.replace("\n", "").isprintable()
-    assert "##[" not in output
+    assert not re.search(r"##\w*\[", output)
     commands = [line for line in output.splitlines() if line.lstrip().startswith("::")]
     assert len(commands) == (2 if format == "github" else 0)
 

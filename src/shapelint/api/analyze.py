@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import nullcontext
 from pathlib import Path
 
 from attrs import evolve
@@ -16,6 +17,7 @@ from shapelint.checks.options import Options, library_named, runtime_named
 from shapelint.diagnostics import format_list
 from shapelint.errors import UsageError
 from shapelint.formats import Source
+from shapelint.formats.loader import naming
 from shapelint.formats.sources import read_source
 from shapelint.graph import CONTROL, Model
 from shapelint.graph.signatures import loading_nodes, read_signatures
@@ -74,10 +76,10 @@ def analyze(
     registry, fetched = registry or Registry(), _strings(outputs)
     name, models, _ = read_source(source, InputShapes(inputs, feeds).of)
     chosen, *others = select_models(models, _strings(tags), signature)
-    context = infer_model(chosen, registry, options, inputs or {}, fetched, feeds)
-    findings = run_checks(context)
-    if not (fetched or signature or checkpoint):
-        for model in others:
+    with naming(chosen.path) if chosen.path else nullcontext():  # damage in an attr shows only when it is decoded
+        context = infer_model(chosen, registry, options, inputs or {}, fetched, feeds)
+        findings = run_checks(context)
+        for model in () if fetched or signature or checkpoint else others:
             findings += [_tagged(found, model) for found in run_checks(infer_model(model, registry, options, {}, []))]
     return Report(context, findings, name)
 

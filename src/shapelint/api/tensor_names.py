@@ -14,7 +14,7 @@ from shapelint.graph import CONTROL, Model, Node, split_tensor_name
 from shapelint.graph.signatures import DEFAULT, Entry, read_signatures
 from shapelint.refiner import Feed, Pin, Port, Program, ResolvedGraph, Specialization, describe, is_valid_name
 from shapelint.registry.traits import traits_of
-from shapelint.types import MAX_INT, UNKNOWN, UNKNOWN_SHAPE, Dim, Expr, Shape, TensorType, symbol
+from shapelint.types import MAX_INT, MAX_RANK, UNKNOWN, UNKNOWN_SHAPE, Dim, Expr, Shape, TensorType, symbol
 
 ShapeSpec: TypeAlias = Iterable[object] | None
 """A shape as a user writes it: numbers, names of sizes, and ``None`` for what the graph should decide.
@@ -32,7 +32,10 @@ def to_shape(spec: ShapeSpec) -> Shape:
         return UNKNOWN_SHAPE if spec is None else spec
     if isinstance(spec, str | bytes) or not isinstance(spec, Iterable):
         raise UsageError(f"a shape is a list of numbers, names and None, not {spec!r}")
-    return Shape.of(map(_to_dim, spec))
+    shape = Shape.of(map(_to_dim, spec))
+    if len(shape) > MAX_RANK:
+        raise UsageError(f"the shape has {len(shape)} dims, and a tensor can have at most {MAX_RANK}")
+    return shape
 
 
 def _to_dim(spec: Any) -> Dim:

@@ -2,35 +2,19 @@
 
 from __future__ import annotations
 
-import sys
 from argparse import Namespace
-from collections.abc import Sequence
 from pathlib import Path
 
 from shapelint.cli.batch import check_all
 from shapelint.cli.configuration import configure
 from shapelint.cli.settings import STDIN, Job, Settings
+from shapelint.cli.streams import complain, show, tell
 from shapelint.diagnostics.spelling import Spelling
 from shapelint.errors import UsageError
 from shapelint.render import FileResult, Page, render
 from shapelint.report.report import context_of
 
 CLEAN, FAULTY, UNUSABLE = 0, 1, 2
-
-
-def complain(message: str, details: Sequence[str] = ()) -> None:
-    page = Page()
-    page.line(("error", "bold red"), f": {message}")
-    for line in details:
-        page.line(f"  {line}")
-    page.write(sys.stderr)
-
-
-def _show(output: Page | str) -> None:
-    if isinstance(output, Page):
-        output.write(sys.stdout)
-    else:
-        sys.stdout.write(output)
 
 
 def _settings(arguments: Namespace) -> Settings:
@@ -53,7 +37,7 @@ def check(arguments: Namespace) -> int:
     for _, result in checked:
         if result.failure is not None:
             complain(result.failure, result.traceback)
-    _show(render(arguments.format, [result for _, result in checked]))
+    show(render(arguments.format, [result for _, result in checked]))
     return max((_status(job.settings, result) for job, result in checked), default=CLEAN)
 
 
@@ -73,12 +57,12 @@ def infer(arguments: Namespace) -> int:
         bodies = listing.matching(document["functions"], functions)
         document["functions"] = {name: listing.matching(document["functions"][name], filters) for name in bodies}
         document["tensors"] = listing.matching(document["tensors"], filters)
-        _show(json.dump(document))
+        show(json.dump(document))
     else:
         page = Page()
         listing.add_listing(page, report, filters, functions)
-        _show(page)
-        _show(text.render([result]))
+        show(page)
+        show(text.render([result]))
     return _status(settings, result)
 
 
@@ -87,14 +71,15 @@ def explain(arguments: Namespace) -> int:
     from shapelint.report.explain import explain
 
     context = context_of(_settings(arguments).analyze(arguments.path))
-    _show(explanation.render(explain(context, arguments.tensor, arguments.function)))
+    show(explanation.render(explain(context, arguments.tensor, arguments.function)))
     return CLEAN
 
 
 def annotate(arguments: Namespace) -> int:
     """The copy is written even if the graph has errors, since the shapes up to them help to find the cause."""
     from shapelint.formats import load
-    from shapelint.formats.annotate import annotate
+    from shapelint.formats.annotate import annotate, annotated_bytes
+    from shapelint.render import text
     from shapelint.report.recording import shapes_to_record
 
     if arguments.path == STDIN:
@@ -103,13 +88,18 @@ def annotate(arguments: Namespace) -> int:
     source = Path(arguments.path)
     report = settings.analyze(arguments.path)
     index = [model.tags for model in load(source)].index(context_of(report).model.tags)
-    annotate(source, arguments.destination, shapes_to_record(report), meta_graph=index)
     result = settings.result(arguments.path, report)
+    if arguments.destination == "-":
+        show(annotated_bytes(source, shapes_to_record(report), meta_graph=index))
+        if result.diagnostics:
+            tell(text.render([result]))
+        return _status(settings, result)
+    annotate(source, Path(arguments.destination), shapes_to_record(report), meta_graph=index)
     page = Page()
     page.line(f"wrote {arguments.destination}")
     if result.diagnostics:
-        _show(render("text", [result]))
-    _show(page)
+        show(text.render([result]))
+    show(page)
     return _status(settings, result)
 
 
@@ -120,9 +110,9 @@ def ops(arguments: Namespace) -> int:
     registries = (installed_plugins(), _settings(arguments).registry)
     owners, name = {name: registry for registry in registries for name in registry.names()}, arguments.name
     if name is None:
-        _show(render_all(owners, arguments.missing))
+        show(render_all(owners, arguments.missing))
     elif name in owners and (op := owners[name].lookup(name)):
-        _show(render_one(op, owners[name]))
+        show(render_one(op, owners[name]))
     else:
         raise UsageError(f"op '{name}' is not registered{Spelling(owners).suggestion(name)}")
     return CLEAN

@@ -69,7 +69,7 @@ def read_config_file(path: Path, required: bool) -> ConfigFile | None:
             raise UsageError("only pyproject.toml has a [tool.shapelint] table; here the keys stand at the top")
         file = _interpret(table, path.parent)
     if any("plugin" in layer for layer in (file.common, *(each.layer for each in file.overrides))):
-        sys.path.append(os.path.abspath(path.parent))  # last, so that nothing there stands in for an installed module
+        file.common["plugin_folders"] = (os.path.abspath(path.parent),)
     return file
 
 

@@ -80,7 +80,9 @@ def build_parser() -> ArgumentParser:
 
     annotate = command(commands.annotate, "write a copy with the inferred shapes in _output_shapes")
     annotate.add_argument("path", metavar="PATH", help="a GraphDef, MetaGraphDef or SavedModel")
-    annotate.add_argument("-o", dest="destination", type=Path, required=True, metavar="OUT", help="where to write it")
+    annotate.add_argument(
+        "-o", dest="destination", required=True, metavar="OUT", help="the copy; - for standard output"
+    )
 
     ops = command(commands.ops, "list the registered ops, or show one's signature")
     ops.add_argument("name", nargs="?", metavar="NAME")

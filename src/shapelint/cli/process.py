@@ -1,12 +1,8 @@
-"""The command as a process: its streams, its exit status, and the ways that it may be cut short."""
+"""The command as a process: its exit status, and the ways that it may be cut short."""
 
 from __future__ import annotations
 
-import errno
 import gc
-import io
-import os
-import sys
 from collections.abc import Sequence
 
 _INTERRUPTED, _PIPE_CLOSED = 130, 141
@@ -15,18 +11,12 @@ _INTERRUPTED, _PIPE_CLOSED = 130, 141
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command line, and give its exit status."""
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
     was_collecting = gc.isenabled()
     gc.disable()  # an analysis makes many objects and keeps nearly all of them
     try:
         return _run(argv)
     except KeyboardInterrupt:
         return _INTERRUPTED
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python's last flush would fail aloud
-        return _PIPE_CLOSED
     finally:
         if argv is None:  # the process is about to end, and need not look for garbage on its way out
             gc.freeze()
@@ -36,22 +26,32 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _run(argv: Sequence[str] | None) -> int:
     """The imports take most of a short run, so they come after the collector is off and Ctrl-C is provided for."""
-    from shapelint.cli.commands import UNUSABLE, complain
-    from shapelint.cli.parser import build_parser
+    from shapelint.cli.commands import UNUSABLE
     from shapelint.cli.settings import describe_failure, users_traceback
+    from shapelint.cli.streams import complain, drain_streams, prepare_streams, show
+
+    prepare_streams()
+    try:
+        status = _dispatch(argv)
+        show("")  # and with it, what the parser has printed
+    except BrokenPipeError:
+        return _PIPE_CLOSED
+    except (Exception, SystemExit) as error:
+        complain(describe_failure(error), users_traceback(error))
+        return UNUSABLE
+    finally:
+        drain_streams()
+    return status
+
+
+def _dispatch(argv: Sequence[str] | None) -> int:
+    """Only the parser may end the process with a status of its own choice."""
+    from shapelint.cli.commands import CLEAN, UNUSABLE
+    from shapelint.cli.parser import build_parser
 
     try:
         arguments = build_parser().parse_args(argv)
-        status: int = arguments.run(arguments)
-        sys.stdout.flush()
     except SystemExit as exit:  # after --help, --version or wrong usage
-        sys.stdout.flush()
-        return UNUSABLE if exit.code else 0
-    except BrokenPipeError:
-        raise
-    except Exception as error:
-        if os.name == "nt" and isinstance(error, OSError) and error.errno == errno.EINVAL and not error.filename:
-            raise BrokenPipeError from error  # as Windows reports it
-        complain(describe_failure(error), users_traceback(error))
-        return UNUSABLE
+        return UNUSABLE if exit.code else CLEAN
+    status: int = arguments.run(arguments)
     return status

@@ -18,6 +18,7 @@ from shapelint.diagnostics import Diagnostic, Severity
 from shapelint.errors import LoadError, NotAGraphError, ShapelintError
 from shapelint.formats import Source
 from shapelint.registry import Registry
+from shapelint.registry.plugins import custom_registry, installed_plugins
 from shapelint.render import FileResult
 from shapelint.report import Report
 from shapelint.report.report import context_of
@@ -46,6 +47,8 @@ class Settings(NamedTuple):
     source_root: Path | None = None
     ops: tuple[str, ...] = ()
     plugin: tuple[str, ...] = ()
+    plugin_folders: tuple[str, ...] = ()
+    """It has no flag: where plugins are looked for before the working directory."""
     select: tuple[Filter, ...] = ()
     ignore: tuple[Filter, ...] = ()
     fail_on: str = "error"
@@ -53,7 +56,7 @@ class Settings(NamedTuple):
 
     @property
     def registry(self) -> Registry:
-        return _registry(self.ops, self.plugin)
+        return _registry(self.ops, self.plugin, self.plugin_folders)
 
     def analyze(self, target: Target) -> Report:
         with _source(target) as source:
@@ -98,10 +101,10 @@ class Settings(NamedTuple):
         name = _display(target)
         try:
             return self.result(target, self.analyze(target))
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             if self.skip_unrecognized and isinstance(error, NotAGraphError) and isinstance(target, str):
                 return FileResult(name, skipped=True)
-            names_file = isinstance(error, LoadError) and isinstance(target, str) and target != STDIN
+            names_file = isinstance(error, LoadError) and str(error).startswith(os.fspath(Path(name)))
             failure = ("" if names_file else f"{name}: ") + describe_failure(error)
             return FileResult(name, failure=failure, traceback=users_traceback(error))
 
@@ -116,21 +119,24 @@ class Job(NamedTuple):
         return self.settings.check(self.path)
 
 
-def describe_failure(error: Exception) -> str:
+def describe_failure(error: BaseException) -> str:
     if isinstance(error, ShapelintError | OSError):
         return str(error)
+    if isinstance(error, SystemExit):
+        return f"a plugin or your code called sys.exit({error.code!r}) before the check was done"
     if isinstance(error, MemoryError):
         return "out of memory"
     return f"internal error, which is a bug in shapelint: {type(error).__name__}: {error}"
 
 
-def users_traceback(error: Exception) -> tuple[str, ...]:
+def users_traceback(error: BaseException) -> tuple[str, ...]:
     return error.traceback if isinstance(error, UserCodeError) else ()
 
 
 @contextmanager
 def _source(target: Target) -> Iterator[Source]:
     if isinstance(target, PythonTarget):
+        installed_plugins()  # now, before the code's folder is on the path and passes for a place of installed packages
         with target.loaded() as model:
             yield model
     else:
@@ -138,7 +144,9 @@ def _source(target: Target) -> Iterator[Source]:
 
 
 def _read_stdin() -> bytes:
-    return sys.stdin.buffer.read() if sys.stdin else b""  # it is None if the shell has closed it
+    if sys.stdin is None:
+        raise LoadError("standard input is closed")
+    return sys.stdin.buffer.read()
 
 
 def _display(target: Target) -> str:
@@ -146,11 +154,10 @@ def _display(target: Target) -> str:
 
 
 @cache
-def _registry(op_files: tuple[str, ...], plugins: tuple[str, ...]) -> Registry:
+def _registry(op_files: tuple[str, ...], plugins: tuple[str, ...], folders: tuple[str, ...]) -> Registry:
     if not op_files and not plugins:
         return Registry()
-    from shapelint.registry.plugins import custom_registry
+    from shapelint.cli.plugin_path import make_importable
 
-    if plugins and os.getcwd() not in sys.path:
-        sys.path.append(os.getcwd())  # last, so that nothing there can stand in for an installed module
+    make_importable(plugins, [*folders, os.getcwd()])
     return custom_registry(op_files, plugins)

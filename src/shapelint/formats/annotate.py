@@ -10,6 +10,7 @@ import re
 import shutil
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import TypeAlias
 
@@ -36,11 +37,28 @@ _ON_THE_WAY_TO_NODES = ("MetaGraphDef", "GraphDef", "FunctionDefLibrary", "Funct
 
 def annotate(source: Path, output: Path, shapes: Shapes, *, meta_graph: int = 0) -> None:
     """Write to ``output``, in full or not at all, what ``source`` holds with ``shapes`` recorded in one MetaGraph."""
+    path, pieces = _edit(source, shapes, meta_graph)
+    folder = path.parent if source.is_dir() else None
+    try:
+        _check_output(output, path, folder)
+        _write(pieces, output.resolve(), path, folder)
+    except OSError as error:
+        raise UsageError(f"cannot write {output}: {(error.strerror or str(error)).lower()}") from None
+
+
+def annotated_bytes(source: Path, shapes: Shapes, *, meta_graph: int = 0) -> bytes:
+    """What `annotate` would write for a single file."""
+    if source.is_dir():
+        raise UsageError(f"{source} is a folder, so its copy must be one too; to print its graph alone, name that file")
+    return b"".join(_edit(source, shapes, meta_graph)[1])
+
+
+def _edit(source: Path, shapes: Shapes, meta_graph: int) -> tuple[Path, _Pieces]:
+    """The file that holds the graph, and its new content."""
     models = load(source)
     path = models[0].path
     if not path or models[0].format == "tfjs" or not path.is_file():
         raise UsageError(f"{source}: only a GraphDef, MetaGraphDef or SavedModel in a file can be annotated")
-    folder = path.parent if source.is_dir() else None
     with naming(path):
         content = unwrap(path.read_bytes())
         data = content.data[:]
@@ -52,11 +70,7 @@ def annotate(source: Path, output: Path, shapes: Shapes, *, meta_graph: int = 0)
             pieces = _edit_text(data, top_level, in_functions)
     if content.gzipped or content.mark or content.encoding != "utf-8":
         pieces = [content.rewrap(b"".join(pieces))]
-    try:
-        _check_output(output, path, folder)
-        _write(pieces, output.resolve(), path, folder)
-    except OSError as error:
-        raise UsageError(f"cannot write {output}: {(error.strerror or str(error)).lower()}") from None
+    return path, pieces
 
 
 def _plan(models: list[Model], shapes: Shapes, chosen: Model) -> tuple[Iterator[_NewAttrs], Iterator[_NewAttrs]]:
@@ -164,6 +178,8 @@ def _edit_text(data: bytes, top_level: Iterator[_NewAttrs], in_functions: Iterat
 
 
 def _check_output(output: Path, path: Path, folder: Path | None) -> None:
+    with suppress(FileNotFoundError):
+        output.stat()  # fails on a loop of links, which pathlib takes for a file that does not exist
     within_input = folder and any(place.exists() and place.samefile(folder) for place in output.resolve().parents)
     if within_input or (output.exists() and output.samefile(folder or path)):
         raise UsageError(f"{output} is {'inside' if within_input else 'the same as'} the input, which is never changed")

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import io
+import json
 import os
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
 from shapelint.errors import LoadError
+from shapelint.proto.encoding import text_encoding
 from shapelint.proto.wire import Buffer
 
 LARGE = 1 << 22
@@ -20,8 +21,11 @@ MAX_STREAM_BYTES = 1 << 29
 MAX_GZIP_RATIO = 200
 ALWAYS_UNPACKED = 1 << 24
 
-_MARKS = {b"\xef\xbb\xbf": "utf-8", b"\xff\xfe\0\0": "utf-32-le", b"\xff\xfe": "utf-16-le", b"\xfe\xff": "utf-16-be"}
-_UNMARKED_UTF16 = re.compile(rb"(\0)?(?:[\t-~]\0){8}")
+_SAMPLE_BYTES = 1 << 20
+
+
+class TooLargeError(LoadError):
+    """A stream that is longer than its limit."""
 
 
 class Content(NamedTuple):
@@ -60,23 +64,35 @@ def _chunks(stream: io.BufferedIOBase, limit: int, what: str) -> Iterator[bytes]
     taken = 0
     while chunk := stream.read(1 << 18):
         if (taken := taken + len(chunk)) > limit:
-            raise LoadError(f"{what} more than {limit >> 20} MB, the limit for it; if it is a graph, give a plain file")
+            advice = "if it is a graph, give a plain file"
+            raise TooLargeError(f"{what} more than {limit >> 20} MB, the limit for it; {advice}")
         yield chunk
 
 
 def unwrap(data: Buffer) -> Content:
-    if gzipped := data[:2] == b"\x1f\x8b":
-        data = _gunzip(data)
-    head = data[:32]
-    mark = next((mark for mark in _MARKS if head.startswith(mark)), b"")
-    if mark:
-        encoding = _MARKS[mark]
-    elif unmarked := _UNMARKED_UTF16.match(head):
-        encoding = "utf-16-be" if unmarked[1] else "utf-16-le"
-    else:
-        return Content(data, gzipped)
-    data = data[len(mark) :]
-    return Content(data if encoding == "utf-8" else data.decode(encoding, "replace").encode(), gzipped, mark, encoding)
+    if data[:2] == b"\x1f\x8b":
+        return _as_utf8(_gunzip(data))._replace(gzipped=True)
+    return _as_utf8(data)
+
+
+def _as_utf8(data: Buffer) -> Content:
+    encoding = text_encoding(data)
+    if encoding == "utf-8":
+        return Content(data)
+    mark = data[: len("".encode(encoding))]
+    unmarked = data[len(mark) :]
+    if encoding == "utf-8-sig":
+        return Content(unmarked, mark=mark)
+    # The codec that read the mark would write in this machine's byte order, and not in the file's.
+    return Content(data[:].decode(encoding, "replace").encode(), mark=mark, encoding=json.detect_encoding(unmarked[:4]))
+
+
+def gzip_sample(data: Buffer) -> Buffer:
+    """The start of what gzip data unpacks to."""
+    import gzip
+
+    with gzip.GzipFile(fileobj=io.BytesIO(data)) as stream:
+        return _as_utf8(stream.read(_SAMPLE_BYTES)).data
 
 
 def _gunzip(data: Buffer) -> bytes:

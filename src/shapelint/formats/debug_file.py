@@ -30,7 +30,7 @@ def _parse(data: bytes) -> Message:
     """The file is text if the MetaGraph was exported as text."""
     from shapelint.proto.text import parse_text
 
-    with suppress(DecodeError):
+    with suppress(DecodeError, UnicodeDecodeError):
         info = message_class("GraphDebugInfo").FromString(data)
         if info.files:
             return info

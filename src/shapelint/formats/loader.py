@@ -13,7 +13,7 @@ from google.protobuf.message import DecodeError
 
 from shapelint.errors import LoadError, NotAGraphError, UsageError
 from shapelint.formats import binary
-from shapelint.formats.content import Content, opened, unwrap
+from shapelint.formats.content import Content, TooLargeError, gzip_sample, opened, unwrap
 from shapelint.formats.foreign import container
 from shapelint.formats.paths import SAVED_MODEL_FILES, graph_file, is_lfs_pointer
 from shapelint.graph import Graph, Model
@@ -35,18 +35,33 @@ def load(source: Source) -> list[Model]:
         with naming(Path(source)):
             path = graph_file(Path(source))
         with naming(path), opened(path) as data:
-            content = unwrap(data)
+            content = _unwrap(data)
             models = _read(content.data, path)
             if problem := _misnaming(path.name, content, models[0].format):
                 models[0].file_problems.append(problem)
             return models
     if isinstance(source, bytes | bytearray | memoryview):
-        return _read(unwrap(bytes(source)).data, None)
+        return _read(_unwrap(bytes(source)).data, None)
     message = message_of(source)
     kind = message.DESCRIPTOR.name
     if kind not in binary.VIEWS:
         raise NotAGraphError(f"not a TensorFlow graph: it is a {message.DESCRIPTOR.full_name} message")
     return _models(kind, binary.decode(message.SerializeToString(), kind), None)
+
+
+def _unwrap(data: Buffer) -> Content:
+    """Gzip data that unpacks to too much is refused. Its start still shows if it is no graph in the first place."""
+    try:
+        return unwrap(data)
+    except TooLargeError as too_large:
+        try:
+            if re.search(rb"(?m)^[ \t]*[^\s#]", sample := gzip_sample(data)):  # more than blanks and comments
+                _read(sample, None)
+        except NotAGraphError as foreign:
+            raise foreign from None
+        except LoadError:
+            pass  # the sample is a graph that breaks off
+        raise too_large from None
 
 
 def _misnaming(name: str, content: Content, format: Format) -> FileProblem | None:

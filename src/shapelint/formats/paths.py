@@ -22,12 +22,19 @@ def graph_file(path: Path) -> Path:
     if not path.is_dir():
         return path
     if found := _own_graph_file(path) or _newest_version(path):
+        if _is_special(found):
+            raise LoadError(f"its {found.name} is a pipe or a device, and not a file")
         return found
     if (path / "saved_model.cpb").exists():
         raise LoadError("this SavedModel is split into chunks (saved_model.cpb), which shapelint cannot read")
     if (path / "variables" / "variables.index").exists():
         raise LoadError("this SavedModel has lost its saved_model.pb")
     raise NotAGraphError("not a TensorFlow graph: the folder has no saved_model.pb, model.json or numbered versions")
+
+
+def _is_special(path: Path) -> bool:
+    """Whether reading ``path`` may wait for ever, so that it is read only if the user names it."""
+    return os.path.exists(path) and not (os.path.isfile(path) or os.path.isdir(path))
 
 
 def _own_graph_file(folder: Path, names: tuple[str, ...] = (*SAVED_MODEL_FILES, _TFJS_FILE)) -> Path | None:
@@ -99,16 +106,18 @@ def find_graphs(folder: Path) -> list[Path]:
     unreadable: list[OSError] = []  # listed too, so that loading them says why
     for parent, folders, files in os.walk(folder, onerror=unreadable.append):
         here = Path(parent)
-        ignored = [*_NEVER_SEARCHED, *(version.name for version in _versions(here)[:-1])]
-        if any(name in files for name in SAVED_MODEL_FILES):
+        siblings = set(files)
+        ignored = {*_NEVER_SEARCHED, *(version.name for version in _versions(here)[:-1])}
+        if not siblings.isdisjoint(SAVED_MODEL_FILES):
             found.append(here)
-            ignored += _SAVED_MODEL_PARTS
+            ignored.update(_SAVED_MODEL_PARTS)
         folders[:] = [name for name in folders if name not in ignored and not name.startswith(".")]
-        found += [here / name for name in files if name not in ignored and _is_named_like_graph(name, files)]
+        candidates = [here / name for name in siblings - ignored if _is_named_like_graph(name, siblings)]
+        found += [path for path in candidates if not _is_special(path)]
     return sorted(found + [Path(error.filename) for error in unreadable])
 
 
-def _is_named_like_graph(name: str, siblings: list[str]) -> bool:
+def _is_named_like_graph(name: str, siblings: set[str]) -> bool:
     if name.endswith(".json"):
         return name == _TFJS_FILE or f"{name.removesuffix('.json')}.bin" in siblings
     return name.lower().removesuffix(".gz").endswith(_GRAPH_SUFFIXES)

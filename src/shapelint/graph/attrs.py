@@ -95,7 +95,7 @@ def decode_value(name: str, proto: Message) -> Attr:
 def _decode_entry(encoded: bytes) -> Attr:
     try:
         entry = message_class("AttrEntry").FromString(encoded)
-    except DecodeError:
+    except (DecodeError, UnicodeDecodeError):
         raise LoadError(f"the graph is damaged: an attr cannot be decoded (it begins {encoded[:24]!r})") from None
     return decode_value(entry.key, entry.value)
 

@@ -100,6 +100,6 @@ def read_assets(model: Model) -> list[Asset]:
     protos = list(model.meta.asset_file_def)
     if collection := model.meta.collection_def.get("saved_model_assets"):  # where TensorFlow 1 lists them
         for packed in collection.any_list.value:
-            with suppress(DecodeError):
+            with suppress(DecodeError, UnicodeDecodeError):
                 protos.append(message_class("AssetFileDef").FromString(packed.value))
     return [Asset(proto.filename, proto.tensor_info.name) for proto in protos]

@@ -56,7 +56,7 @@ def _encode_field(value: Any, field: Field, depth: int) -> bytes:
             return delimited(field.tag, str.encode(value))
         if field.type == "bytes":
             if isinstance(value, list):
-                return delimited(field.tag, bytes(value))
+                return delimited(field.tag, _byte_array(value, field))
             return delimited(field.tag, base64.urlsafe_b64decode(value + "=="))  # the writer may omit the padding
         if isinstance(value, str | int | float):
             is_whole = isinstance(value, float) and value.is_integer()
@@ -64,6 +64,13 @@ def _encode_field(value: Any, field: Field, depth: int) -> bytes:
     except (TypeError, ValueError):
         pass
     raise JsonError(f"{_shown(value)} is not a value for '{field.name}'")
+
+
+def _byte_array(items: list[Any], field: Field) -> bytes:
+    for item in items:
+        if item not in range(256):
+            raise JsonError(f"the array for '{field.name}' holds {_shown(item)}, which is not a byte")
+    return bytes(map(int, items))
 
 
 def _shown(value: Any) -> str:

@@ -50,7 +50,7 @@ def parse_text(text: str, name: str) -> Message:
     encoded = Parser(text.encode(errors="surrogateescape")).parse(name)
     try:
         return message_class(name).FromString(encoded)
-    except DecodeError:
+    except (DecodeError, UnicodeDecodeError):
         raise TextError(f"this is not a valid {name}", 1, 1) from None
 
 

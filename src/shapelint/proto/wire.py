@@ -13,7 +13,7 @@ Buffer: TypeAlias = "bytes | mmap"
 MAX_DEPTH = 100
 """How deep messages may nest, as in protobuf's own binary readers."""
 
-VARINT, FIXED64, DELIMITED, FIXED32 = 0, 1, 2, 5
+VARINT, FIXED64, DELIMITED, START_GROUP, END_GROUP, FIXED32 = range(6)
 _WIDTHS = {FIXED64: 8, FIXED32: 4}
 
 
@@ -58,7 +58,7 @@ def read_varint(data: Buffer, start: int) -> tuple[int, int]:
     raise WireError(start)
 
 
-def fields(data: Buffer, start: int, end: int) -> Iterator[tuple[int, int, int, int, int]]:
+def fields(data: Buffer, start: int, end: int, depth: int = 0) -> Iterator[tuple[int, int, int, int, int]]:
     """Each field's number and wire type, and the offsets of its tag, its content and its end.
 
     If the message is truncated, the end offset of its last field is greater than ``end``.
@@ -75,9 +75,23 @@ def fields(data: Buffer, start: int, end: int) -> Iterator[tuple[int, int, int, 
             stop = read_varint(data, content)[1]
         elif wire_type in _WIDTHS:
             stop = content + _WIDTHS[wire_type]
+        elif wire_type == START_GROUP and depth < MAX_DEPTH:
+            stop = _end_of_group(data, number, content, end, depth + 1)
+        elif wire_type == END_GROUP and depth:
+            stop = content
         else:
             raise WireError(start)
         if not number:
             raise WireError(start)
         yield number, wire_type, start, content, stop
         start = stop
+
+
+def _end_of_group(data: Buffer, number: int, start: int, end: int, depth: int) -> int:
+    """A group has no length. It runs to a closing tag of its own number."""
+    for inner, wire_type, head, _, stop in fields(data, start, end, depth):
+        if wire_type == END_GROUP:
+            if inner != number:
+                raise WireError(head)
+            return stop
+    raise WireError(start - 1)

@@ -17,6 +17,7 @@ from google.protobuf.message import DecodeError
 
 from shapelint.errors import DeclarationError, LoadError, UsageError
 from shapelint.proto import Message, message_class
+from shapelint.proto.encoding import text_encoding
 from shapelint.proto.text import TextError, parse_text
 from shapelint.registry.builder import OpBuilder
 from shapelint.registry.op_def import OpDef
@@ -51,14 +52,14 @@ def _import(name: str) -> Any:
     module, _, function = name.partition(":")
     try:
         return getattr(importlib.import_module(module.strip()), function.strip() or "register")
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         raise UsageError(f"plugin '{name}' cannot be loaded: {type(error).__name__}: {error}") from error
 
 
 def _register(name: str, register: Any, registry: Registry) -> None:
     try:
         register(registry)
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         raise UsageError(f"plugin '{name}' failed: {type(error).__name__}: {error}") from error
 
 
@@ -69,11 +70,11 @@ def read_op_list(path: Path) -> list[OpDef]:
     except OSError as error:
         raise LoadError(f"{path}: {error.strerror}") from None
     try:
-        protos = parse_text(data.decode("utf-8-sig"), "OpList").op
+        protos = parse_text(data.decode(text_encoding(data)), "OpList").op
     except (TextError, UnicodeDecodeError) as text_error:
         try:
             protos = message_class("OpList").FromString(data).op
-        except DecodeError:
+        except (DecodeError, UnicodeDecodeError):
             cause = f": {text_error}" if isinstance(text_error, TextError) else ""
             raise LoadError(f"{path}: not an OpList, in text or in binary{cause}") from None
     if not protos:

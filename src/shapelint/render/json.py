@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from shapelint.diagnostics.plain import SCHEMA
+from shapelint.render.page import without_commands
 from shapelint.render.result import FileResult
 
 
@@ -25,7 +26,7 @@ def _status(result: FileResult) -> str:
 def dump(document: dict[str, Any]) -> str:
     """ASCII, with a line for each entry of the second level: that reads well in a diff, and is quick to write."""
     members = ",\n".join(f"  {json.dumps(key)}: {_entries(value)}" for key, value in document.items())
-    return f"{{\n{members}\n}}\n".replace("##[", r"##\u005b").replace("##vso[", r"##vso\u005b")  # CI commands
+    return without_commands(f"{{\n{members}\n}}\n", r"\u005b")
 
 
 def _entries(value: Any) -> str:

@@ -9,6 +9,7 @@ from typing import TextIO, TypeAlias
 Span: TypeAlias = str | tuple[str, str]
 """Some text, perhaps with a style as rich spells it."""
 
+_COMMAND_PREFIXES = ("##", "##vso", "##teamcity")
 _MAX_COLUMN = 60
 """A wider cell pushes the rest of its own row along, and no other."""
 
@@ -17,7 +18,14 @@ def printable(text: str) -> str:
     """``text`` with all that a terminal or a CI runner would act on spelt out as escapes."""
     if not text.isprintable():
         text = "".join([char if char.isprintable() else ascii(char)[1:-1] for char in text])
-    return text.replace("##[", r"##\x5b").replace("##vso[", r"##vso\x5b")
+    return without_commands(text, r"\x5b")
+
+
+def without_commands(text: str, bracket: str) -> str:
+    """``text`` with another spelling of the bracket that opens a command to a CI runner, anywhere in a line."""
+    for prefix in _COMMAND_PREFIXES:
+        text = text.replace(f"{prefix}[", prefix + bracket)
+    return text
 
 
 class Page:
