@@ -51,6 +51,14 @@ def test_a_folder_is_searched(command):
     assert ("m/labels.pbtxt", "failed") in statuses(command("check m m/labels.pbtxt --format json")[1])
 
 
+@pytest.mark.parametrize("name", ["m/b/saved_model.pb", "m/frozen.pb", "m/web/model.json"])
+def test_a_search_reports_a_model_that_was_not_fetched(command, name):
+    lay({"m/a.pbtxt": GOOD, name: "version https://git-lfs.github.com/spec/v1\n"})
+    status, _, err = command("check m")
+    assert (status, "git lfs pull" in err) == (2, True)
+    assert command("check m --skip-unrecognized")[:2] == (0, "no problems in 1 graph; 1 file skipped\n")
+
+
 @pytest.mark.parametrize("files", [{"m/notes.txt": ""}, {"m/labels.pbtxt": LABEL_MAP}, {"m/saved_model.pb": ""}])
 def test_a_folder_without_a_graph_is_refused(command, files):
     lay(files)
