@@ -189,3 +189,14 @@ def test_a_variable_is_given_to_the_compiled_graph():
     variable = g.op("VarHandleOp", dtype="float32", shape=[3])
     g.op("ReadVariableOp", variable, dtype="float32", after=[variable])
     assert findings(g.analyze(runtime="xla")) == []
+
+
+@pytest.mark.parametrize(("length", "expected"), [(0, [("warning", "not-compilable", "write")]), (4, [])])
+def test_an_empty_list_does_not_grow_whatever_the_index(length, expected):
+    def write(f, x):
+        shape = f.const([4, 3])
+        array = f.op("TensorListReserve", shape, f.const(length), element_dtype="float32")
+        array = f.op("TensorListSetItem", array, draw(f), x, resize_if_index_out_of_bounds=True, name="write")
+        return f.op("TensorListStack", array, shape, element_dtype="float32")
+
+    assert findings(compiled(write)) == expected

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from shapelint.checks.finding import Finding
 from shapelint.checks.xla.compiled import CompiledNode, Region
 from shapelint.diagnostics import Code, Diagnostic, run_error, warning
-from shapelint.types import ListHandle, TensorType, dtypes, ge
+from shapelint.types import UNKNOWN, ListHandle, TensorType, dtypes, ge
 
 _SIZE_HINT = "give the TensorArray a size, or maximum_iterations to the loop whose gradient is taken"
 
@@ -24,8 +24,9 @@ def _unbounded(node: CompiledNode) -> Diagnostic | None:
     if is_open or (op.name == "TensorArrayV3" and op.attrs["dynamic_size"]):
         return run_error(Code.NOT_COMPILABLE, "XLA needs a fixed size for the list, but it has none", hint=_SIZE_HINT)
     if op.name == "TensorListSetItem" and op.attrs.get("resize_if_index_out_of_bounds"):
-        held, index = inputs[0].handle, inputs[1].value
-        if isinstance(held, ListHandle) and index and ge(index[0], held.length) is True:
+        held = inputs[0].handle
+        index = inputs[1].value[0] if inputs[1].value else UNKNOWN
+        if isinstance(held, ListHandle) and (held.length == 0 or ge(index, held.length) is True):
             message = f"XLA does not grow a list, so its length stays {held.length} in spite of this write"
             return warning(Code.NOT_COMPILABLE, message, hint="give the TensorArray its final size")
     return None
