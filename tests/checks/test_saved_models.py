@@ -54,6 +54,15 @@ def test_a_variable_is_followed_into_calls():
     assert check(tf2_export(restores=False), runtime="serving") == [("error", "checkpoint-mismatch", "w")]
 
 
+def test_only_python_makes_up_for_a_missing_saver():
+    meta = tf2_export(restores=True)
+    meta.ClearField("saver_def")
+    assert check(meta) == [("warning", "checkpoint-mismatch", "w")]
+    meta.ClearField("object_graph_def")
+    assert check(meta) == []
+    assert check(meta, runtime="serving") == [("error", "checkpoint-mismatch", "w")]
+
+
 def test_the_object_graph_must_find_its_functions():
     meta = tf2_export(restores=True)
     meta.object_graph_def.nodes.add().bare_concrete_function.concrete_function_name = "gone"

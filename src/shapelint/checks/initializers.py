@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from attrs import evolve
+
 from shapelint.checks.finding import CheckContext, Finding
 from shapelint.checks.loading import in_sessions_only
 from shapelint.checks.locating import group_duplicates
@@ -31,6 +33,7 @@ _ITERATOR = run_error(
     "the iterator is read, but no node gives it a dataset",
     hint="keep its MakeIterator node when freezing the graph, or put a placeholder in the place of its elements",
 )
+_UNTRACKED_HINT = "make it an attribute of the object that is saved; export a Keras 3 model with model.export()"
 _IF_NOT_LOADED = {"VarHandleOp": _VARIABLE, "VariableV2": _VARIABLE, "HashTable": _TABLE, "HashTableV2": _TABLE}
 
 
@@ -45,7 +48,7 @@ def check_loaded_resources(context: CheckContext) -> Iterator[Finding]:
     resources = [
         node for name, node in inference.graph.nodes.items() if name in served and node.op.name in _IF_NOT_LOADED
     ]
-    if not model.meta.saver_def.restore_op_name:  # then Python makes a saver of its own
+    if _gets_a_default_saver(context):
         resources = [node for node in resources if _IF_NOT_LOADED[node.op.name] is not _VARIABLE]
     # Loading fills nearly all of them, so the far larger functions of the signatures seldom need a look.
     unfilled = list(never_filled(inference, resources, loading))
@@ -53,9 +56,17 @@ def check_loaded_resources(context: CheckContext) -> Iterator[Finding]:
     yield from group_duplicates(Finding(_unloaded(node, context), node.definition) for node in read)
 
 
+def _gets_a_default_saver(context: CheckContext) -> bool:
+    """Python makes a saver for a TensorFlow 1 model that has none. The C++ loader then restores nothing."""
+    meta = context.model.meta
+    return not (meta.saver_def.restore_op_name or meta.object_graph_def or context.options.runtime == "serving")
+
+
 def _unloaded(resource: ResolvedNode, context: CheckContext) -> Diagnostic:
     diagnostic = _IF_NOT_LOADED[resource.op.name]
-    return in_sessions_only(diagnostic, context) if context.model.meta.object_graph_def else diagnostic
+    if not context.model.meta.object_graph_def:
+        return diagnostic
+    return in_sessions_only(evolve(diagnostic, hints=(_UNTRACKED_HINT,)), context)
 
 
 def check_iterators(context: CheckContext) -> Iterator[Finding]:
