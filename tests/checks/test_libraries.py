@@ -8,6 +8,8 @@ from shapelint.registry.providers import library_lines, library_signature
 from tests.checks.models import meta_graph
 from tests.graphs import Graph, findings, shape
 
+OPAQUE = ("note", "opaque-module", "y")
+
 
 def module(version=9, platforms=("CPU",), **attrs):
     g = Graph()
@@ -39,7 +41,7 @@ def module(version=9, platforms=("CPU",), **attrs):
 )
 def test_a_modules_version(version, release, runs):
     report = module(version).analyze(tf_version=release)
-    assert findings(report) == ([] if runs else [("error", "unsupported-release", "y")])
+    assert findings(report) == ([OPAQUE] if runs else [("error", "unsupported-release", "y"), OPAQUE])
     assert shape(report, "y") == "[?, 8]"
 
 
@@ -55,8 +57,9 @@ def test_a_modules_version(version, release, runs):
     ],
 )
 def test_a_modules_platforms(platforms, device, severity):
-    assert findings(module(9, platforms).analyze(device=device)) == ([(severity, "no-kernel", "y")] if severity else [])
-    assert findings(module(9, platforms, disabled_checks=["platform"]).analyze(device=device)) == []
+    expected = [(severity, "no-kernel", "y")] if severity else []
+    assert findings(module(9, platforms).analyze(device=device)) == [*expected, OPAQUE]
+    assert findings(module(9, platforms, disabled_checks=["platform"]).analyze(device=device)) == [OPAQUE]
 
 
 def library_graph():
@@ -90,6 +93,16 @@ def test_a_library_is_asked_for_until_it_is_named():
     assert findings(shapelint.analyze(meta)) == [("error", "unknown-op", "fold"), ("error", "unknown-op", "split")]
     assert not shapelint.analyze(meta, libraries=["tensorflow-io"]).ok
     assert "--library tensorflow-text" in shapelint.analyze(meta).diagnostics[0].hints[0]
+
+
+def test_the_declared_ops_of_one_library_are_one_reminder():
+    meta = meta_graph(Graph())
+    for name in ("Addons>Gelu", "Addons>Mish"):
+        meta.graph_def.node.add(name=name[-4:], op=name)
+        meta.meta_info_def.stripped_op_list.op.add(name=name)
+    (reminder,) = shapelint.analyze(meta).diagnostics
+    assert (str(reminder.severity), reminder.op) == ("warning", "Addons>Gelu")
+    assert "tensorflow-addons" in reminder.message
 
 
 def test_an_op_of_a_named_library_without_a_signature_is_a_note():

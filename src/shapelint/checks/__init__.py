@@ -16,7 +16,7 @@ from shapelint.checks.lints.dead import check_dead_outputs
 from shapelint.checks.lints.sizes import check_sizes_of_data
 from shapelint.checks.lints.training import check_training_mode
 from shapelint.checks.locating import as_loaded
-from shapelint.checks.modules import check_module_platforms
+from shapelint.checks.modules import check_modules
 from shapelint.checks.nearest_sizes import check_nodes_at_given_sizes
 from shapelint.checks.recorded import check_recorded_shapes
 from shapelint.checks.releases import check_release, check_unknown_attrs
@@ -71,7 +71,7 @@ _FOR_TENSORFLOW = (
     check_release,
     check_callbacks,
     check_placement,
-    check_module_platforms,
+    check_modules,
     _check_compilation,
     loading.check_loading_nodes,
     loading.check_loading_feeds,

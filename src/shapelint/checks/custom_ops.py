@@ -1,4 +1,4 @@
-"""Ops that TensorFlow does not have, reported once for each op rather than for each node."""
+"""Ops that TensorFlow does not have, reported once for each op or library rather than for each node."""
 
 from __future__ import annotations
 
@@ -37,10 +37,17 @@ def _reminder(op: BoundOp, context: CheckContext) -> Diagnostic | None:
         return None if op.op_def else note(Code.UNKNOWN_OP, message, subject=name)
     hint = f"it comes with {provider(name)}" if provider(name) else ""
     if library:
-        hint += f"; if the runtime has that, say so with --library {library_named(library)}"
+        hint += f"; {_say_so(library)}"
     if op.op_def is None or all(declared.name != name for declared in model.meta.meta_info_def.stripped_op_list.op):
         return import_error(Code.UNKNOWN_OP, f"op '{name}' is not registered", subject=name, hint=hint)
     if model.format == "tfjs":  # its reader declares the converter's ops
         return None
+    if library:  # one reminder for all of its ops
+        message = f"the model has ops of {provider(name)}, so it loads only after that"
+        return warning(Code.UNKNOWN_OP, message, subject=library, hint=_say_so(library))
     message = f"op '{name}' is not TensorFlow's own, so the model loads only after the library that has it"
     return warning(Code.UNKNOWN_OP, message, subject=name, hint=hint)
+
+
+def _say_so(library: str) -> str:
+    return f"if the runtime has that, say so with --library {library_named(library)}"

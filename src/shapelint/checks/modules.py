@@ -6,20 +6,19 @@ from collections.abc import Iterator
 
 from shapelint.checks.finding import CheckContext, Finding
 from shapelint.checks.locating import group_duplicates, nodes_in_use, nodes_with
-from shapelint.diagnostics import Code, Diagnostic, format_list, run_error, warning
+from shapelint.diagnostics import Code, Diagnostic, format_list, note, run_error, warning
 from shapelint.rules import BoundOp
 
 _GPU_PLATFORMS = frozenset(["CUDA", "ROCM"])
+_OPAQUE = note(Code.OPAQUE_MODULE, "the node runs a StableHLO module, and nothing inside that is checked")
 
 
-def check_module_platforms(context: CheckContext) -> Iterator[Finding]:
-    if (device := context.options.device) is None:
-        return iter(())
-    diagnostics = {
-        op: [diagnostic]
-        for op in context.inference.program.bound_ops
-        if op.name == "XlaCallModule" and (diagnostic := _wrong_platform(op, device))
-    }
+def check_modules(context: CheckContext) -> Iterator[Finding]:
+    device = context.options.device
+    diagnostics = {op: [_OPAQUE] for op in context.inference.program.bound_ops if op.name == "XlaCallModule"}
+    for op, found in diagnostics.items():
+        if device and (wrong := _wrong_platform(op, device)):
+            found.append(wrong)
     return group_duplicates(nodes_with(diagnostics, nodes_in_use(context, context.needed)))
 
 
@@ -27,7 +26,8 @@ def _wrong_platform(op: BoundOp, device: str) -> Diagnostic | None:
     platforms = op.attrs.get("platforms", ())
     if not platforms or "platform" in op.attrs.get("disabled_checks", ()):
         return None
-    if ("CPU" in platforms) if device == "CPU" else not _GPU_PLATFORMS.isdisjoint(platforms):
+    fitting = {"CPU"} if device == "CPU" else _GPU_PLATFORMS
+    if not fitting.isdisjoint(platforms):
         return None
     message = f"the module was lowered for {format_list(platforms)}, and not for a {device}"
     hint = f"export it with native_serialization_platforms=['{'cpu' if device == 'CPU' else 'cuda'}']"

@@ -84,5 +84,6 @@ class Code(_Spelt):
     UNBATCHED_OUTPUT = "unbatched-output"
 
     # shapelint itself
+    OPAQUE_MODULE = "opaque-module"
     LIMIT_EXCEEDED = "limit-exceeded"
     INTERNAL_ERROR = "internal-error"
