@@ -69,15 +69,17 @@ def check_table_files(context: CheckContext) -> Iterator[Finding]:
     top = Body(inference.main, [node for name, node in inference.graph.nodes.items() if name in loading])
     for body in bodies_under(top):
         for reader in body.nodes:
-            if reader.op.name in _FILE_READERS and len(reader.sources) == 2:
-                source = producer(body, reader.sources[1])
-                is_asset = source and source[1] is None and source[0].name in assets
-                if source and not is_asset and (path := _local_path(source[0])):
-                    message = (
-                        f"a table is filled from '{path}', which is no asset, so it does not travel with the model"
-                    )
-                    hint = "wrap the path in tf.saved_model.Asset, or add it to the assets collection"
-                    yield Finding(warning(Code.MISSING_FILE, message, hint=hint), *source)
+            reads_file = reader.op.name in _FILE_READERS and len(reader.sources) == 2
+            if reads_file and (source := producer(body, reader.sources[1])):
+                yield from _check_table_file(*source, assets)
+
+
+def _check_table_file(source: Node, function: str | None, assets: set[str]) -> Iterator[Finding]:
+    is_asset = function is None and source.name in assets
+    if not is_asset and (path := _local_path(source)):
+        message = f"a table is filled from '{path}', which is no asset, so it does not travel with the model"
+        hint = "wrap the path in tf.saved_model.Asset, or add it to the assets collection"
+        yield Finding(warning(Code.MISSING_FILE, message, hint=hint), source, function)
 
 
 def _local_path(node: Node) -> str | None:
@@ -103,6 +105,6 @@ def check_object_graph(context: CheckContext) -> Iterator[Finding]:
     if missing := sorted(set(names) - {"", *context.inference.program.functions}):
         message = f"the object graph names {format_list(missing)}, which the library lacks, so Python cannot load it"
         diagnostic = import_error(Code.MISSING_FUNCTION, message, subject=missing[0])
-        yield Finding(
-            diagnostic.with_severity(Severity.WARNING) if context.options.runtime == "serving" else diagnostic
-        )
+        if context.options.runtime == "serving":
+            diagnostic = diagnostic.with_severity(Severity.WARNING)
+        yield Finding(diagnostic)

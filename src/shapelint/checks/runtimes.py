@@ -30,8 +30,12 @@ def asks_for_compilation(function: Function) -> bool:
 def must_compile(instance: NodeInstance) -> bool:
     """Whether a call fails if XLA cannot compile its callee. Where XLA is merely allowed, it takes what it can."""
     op, calls = instance.node.op, instance.result.calls
-    if op.name in _LAUNCHES or not calls or not op.traits.is_inlined:
-        return op.name in _LAUNCHES and bool(calls)
+    if not calls:
+        return False
+    if op.name in _LAUNCHES:
+        return True
+    if not op.traits.is_inlined:
+        return False
     if _MUST_COMPILE in op.stated:
         return bool(op.stated[_MUST_COMPILE].value)
     function = calls[0].callee.graph.function

@@ -47,12 +47,12 @@ def _unservable(model: Model) -> Diagnostic | None:
 
 def _unbatched(signature: Signature, inference: Inference) -> Iterator[Diagnostic]:
     """A batching server joins requests along the first axis of each input, and splits each output along its own."""
-    leading = [shape[0] if shape.rank else UNKNOWN for shape in (_shape(each, inference) for each in signature.inputs)]
-    batch = {name for size in leading if isinstance(size, Expr) for name in size.symbols}
-    if not leading or any(
-        size is UNKNOWN or isinstance(size, int) for size in leading
-    ):  # it takes no batches to begin with
+    shapes = [_shape(entry, inference) for entry in signature.inputs]
+    leading = [shape[0] if shape.rank else UNKNOWN for shape in shapes]
+    takes_batches = leading and not any(size is UNKNOWN or isinstance(size, int) for size in leading)
+    if not takes_batches:
         return
+    batch = {name for size in leading if isinstance(size, Expr) for name in size.symbols}
     for entry in signature.outputs:
         shape = _shape(entry, inference)
         if shape.rank == 0 or (shape.rank and not _may_be_batch(shape[0], batch)):

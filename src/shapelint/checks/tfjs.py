@@ -26,11 +26,12 @@ def check_tfjs(context: CheckContext) -> Iterator[Finding]:
     always = {node.definition for _, node in unconditional}
     used = list(nodes_in_use(context, needed))
     findings = [*_lacking_ops(used), *_lacking_weights(context, used)]
-    yield from group_duplicates(
-        found if found.node in always else found._replace(diagnostic=found.diagnostic.with_severity(Severity.WARNING))
-        for found in findings
-    )
+    yield from group_duplicates(found if found.node in always else _as_warning(found) for found in findings)
     yield from (Finding(_LOST_RESULT, node.definition, name) for name, node in used if LOST_RESULT in node.op.stated)
+
+
+def _as_warning(found: Finding) -> Finding:
+    return found._replace(diagnostic=found.diagnostic.with_severity(Severity.WARNING))
 
 
 def _needed(context: CheckContext) -> set[str] | None:

@@ -86,9 +86,10 @@ def _latest(state: Path) -> Path | None:
     parts = [part for part in re.split(r"[/\\]", os.fsdecode(spelt)) if part]
     tails = (inside(state.parent, "/".join(parts[start:])) for start in range(len(parts)))
     prefixes = [prefix for prefix in tails if prefix]
-    return next(
-        (prefix for prefix in prefixes if os.path.exists(index_path(prefix))), prefixes[-1] if prefixes else None
-    )
+    for prefix in prefixes:
+        if os.path.exists(index_path(prefix)):
+            return prefix
+    return prefixes[-1] if prefixes else None
 
 
 def index_path(prefix: Path) -> Path:

@@ -18,7 +18,11 @@ _MAX_ROWS = 8
 def describe(place: Place | Diagnostic, within: str | None = None) -> str:
     """A node with its op, and its function unless that is ``within``."""
     is_evident = place.op is None or (isinstance(place, Place) and place.node == place.op)
-    parts = [f"'{place.node}'"] * (place.node is not None) + [f"({place.op})"] * (not is_evident)
+    parts = []
+    if place.node is not None:
+        parts.append(f"'{place.node}'")
+    if not is_evident:
+        parts.append(f"({place.op})")
     if place.function != within:
         owner = f"function '{place.function}'" if place.function else "the main graph"
         parts.append(f"in {owner}" if parts else owner)
@@ -70,7 +74,8 @@ def sentences(diagnostic: Diagnostic) -> list[str]:
     """The whole diagnostic as lines, for a format that has no layout."""
     about = subject(diagnostic)
     lines = [f"{about}: {diagnostic.message}" if about else diagnostic.message]
-    lines += [f"source: {diagnostic.source}"] * bool(diagnostic.source)
+    if diagnostic.source:
+        lines.append(f"source: {diagnostic.source}")
     return lines + [f"{label}: {row}" for label, rows in details(diagnostic) for row in rows]
 
 

@@ -30,9 +30,10 @@ def _why_not_constant(node: CompiledNode, port: int, need: Need, dynamic: dict[S
     tensor, cause = node.instance.result.inputs[port], node.inputs[port].cause
     if need is Need.PREFERRED or tensor.shape.size == 0:
         return ""
+    if cause and cause.node.op.name in LOOPS:
+        return f"it depends on a variable of the loop '{cause.node.name}'"
     if cause and not cause.sizes:
-        source = "a variable of the loop '{}'" if cause.node.op.name in LOOPS else "what '{}' draws at random"
-        return f"it depends on {source.format(cause.node.name)}"
+        return f"it depends on what '{cause.node.name}' draws at random"
     if cause and (found := sorted(cause.sizes & dynamic.keys())):
         return f"it depends on '{cause.node.name}', which divides a size that '{dynamic[found[0]].name}' decides"
     if need is Need.VALUE and (found := sorted(data_sizes_in(tensor.value or ()) & dynamic.keys())):
@@ -55,7 +56,9 @@ def _dynamic_sizes(region: Region) -> dict[Symbol, ResolvedNode]:
     for node in region.nodes:
         if node.instance.node.op.name in DYNAMICALLY_SIZED:
             data, result = node.inputs[0], node.instance.result
-            if (data.cause and not data.cause.sizes) or (data.arguments and data.arguments.isdisjoint(compiled_in)):
+            varies = data.cause and not data.cause.sizes
+            is_from_arguments = data.arguments and data.arguments.isdisjoint(compiled_in)
+            if varies or is_from_arguments:
                 made = result.outputs[0].shape.symbols - result.inputs[0].shape.symbols
                 sizes.update(dict.fromkeys(filter(is_data_dependent, made), node.instance.node))
     return sizes

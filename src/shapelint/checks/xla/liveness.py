@@ -17,21 +17,22 @@ class Folding(enum.Enum):
 
 
 @frozen(eq=False)
-class Step:
-    """A node of the inlined graph."""
+class Vertex:
+    """A vertex of the dependence graph: an inlined node, or a point where several dependences join."""
 
-    needs: Sequence[Step] = ()
+    needs: Sequence[Vertex] = ()
     folding: Folding = Folding.NONE
 
 
-def live_steps(root: Step) -> set[Step]:
+def live_vertices(root: Vertex) -> set[Vertex]:
+    """What ``root`` needs, other than through a node that is folded."""
     seen = {(root, False)}
     pending = list(seen)
     while pending:
-        step, is_folded = pending.pop()
-        if step.folding is not Folding.NONE:
-            is_folded = step.folding is Folding.CONSTANT
-        fresh = {(need, is_folded) for need in step.needs} - seen
+        vertex, is_folded = pending.pop()
+        if vertex.folding is not Folding.NONE:
+            is_folded = vertex.folding is Folding.CONSTANT
+        fresh = {(need, is_folded) for need in vertex.needs} - seen
         seen |= fresh
         pending += fresh
-    return {step for step, is_folded in seen if not is_folded}
+    return {vertex for vertex, is_folded in seen if not is_folded}

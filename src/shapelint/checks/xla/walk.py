@@ -17,7 +17,7 @@ from shapelint.checks.xla.binding_times import (
     transfer,
 )
 from shapelint.checks.xla.compiled import CONDITIONALS, LOOPS, SWITCHES, CompiledNode, Region, size_differs
-from shapelint.checks.xla.liveness import Folding, Step, live_steps
+from shapelint.checks.xla.liveness import Folding, Vertex, live_vertices
 from shapelint.checks.xla.views import (
     Types,
     compiled_result,
@@ -29,26 +29,28 @@ from shapelint.graph import CONTROL
 from shapelint.refiner import ARGUMENTS, Inference, NodeInstance, Port, Reach, ResolvedNode, Specialization
 from shapelint.types import Shape, Symbol, SymbolKind, TensorType, symbol
 
-MAX_STEPS = 200_000
+MAX_INLINED_NODES = 200_000
 """Inlining can make a graph exponentially larger. Past this many nodes, no further body is entered."""
 
 
 class _Operand(NamedTuple):
     type: TensorType
+    """As XLA's compiler sees it."""
     static_type: TensorType
+    """As TensorFlow's own inference does, which decides what is folded beforehand."""
     time: BindingTime
-    producer: Step = Step()
+    producer: Vertex = Vertex()
 
 
 _Operands: TypeAlias = tuple[_Operand, ...]
 _Frame: TypeAlias = dict[Port, _Operand]
 
 
-class _Outcome(NamedTuple):
+class _Result(NamedTuple):
     """What walking a node or a function gives."""
 
     outputs: _Operands
-    step: Step
+    vertex: Vertex
     """What must run for its effects."""
 
 
@@ -57,66 +59,74 @@ class _Compiled(NamedTuple):
 
     types: Sequence[TensorType]
     times: Sequence[BindingTime]
-    step: Step
+    vertex: Vertex
 
 
 class Walk:
     def __init__(self, inference: Inference) -> None:
         self._inference = inference
-        self._nodes: dict[Step, CompiledNode] = {}
+        self._nodes: dict[Vertex, CompiledNode] = {}
         self._branch_sizes: dict[Symbol, ResolvedNode] = {}
-        self._steps_left = MAX_STEPS
+        self._nodes_left = MAX_INLINED_NODES
 
     def top_level(self, fetches: Sequence[Port], supplied: Collection[Port]) -> Region:
+        """All that ``fetches`` need, as one program whose arguments are the ``supplied`` tensors."""
         main = self._inference.main
         frame = {port: _argument(main.tensor(port), port) for port in supplied}
-        steps = self._body(main, frame, Reach.ALWAYS, None)
-        whole = {name for name, port in fetches if port == CONTROL} - {name for name, _ in supplied}
-        fetched = {*fetches, *(port for port in frame if port[0] in whole)} & frame.keys()
-        roots = [frame[port].producer for port in fetched] + [steps[name] for name in whole if name in steps]
-        return self._region(None, Step(roots))
+        vertices = self._body(main, frame, Reach.ALWAYS, None)
+        targets = {name for name, port in fetches if port == CONTROL} - {name for name, _ in supplied}
+        fetched = set(fetches)
+        roots = [operand.producer for port, operand in frame.items() if port in fetched or port[0] in targets]
+        roots += [vertices[name] for name in targets if name in vertices]
+        return self._region(None, Vertex(roots))
 
     def launched(self, launch: NodeInstance) -> Region:
+        """The function that ``launch`` has XLA compile."""
         arguments = tuple(_argument(tensor, (ARGUMENTS, port)) for port, tensor in enumerate(launch.result.inputs))
-        return self._region(launch, _whole(self._function(launch.result.calls[0].callee, arguments, launch)))
+        result = self._function(launch.result.calls[0].callee, arguments, launch)
+        return self._region(launch, _whole(result))
 
-    def _region(self, launch: NodeInstance | None, root: Step) -> Region:
-        live = live_steps(root)
-        return Region(launch, [node for step, node in self._nodes.items() if step in live], self._branch_sizes)
+    def _region(self, launch: NodeInstance | None, root: Vertex) -> Region:
+        live = live_vertices(root)
+        return Region(launch, [node for vertex, node in self._nodes.items() if vertex in live], self._branch_sizes)
 
     def _function(
         self, body: Specialization, arguments: _Operands, caller: NodeInstance, reach: Reach = Reach.ALWAYS
-    ) -> _Outcome:
+    ) -> _Result:
         graph = body.graph
         assert graph.function is not None
         if not body.results:  # the refiner did not follow the call
-            return _Outcome((), Step())
+            return _Result((), Vertex())
         frame = {(ARGUMENTS, port): operand for port, operand in enumerate(arguments)}
-        steps = self._body(body, frame, max(reach, caller.reach), caller)
+        vertices = self._body(body, frame, max(reach, caller.reach), caller)
         effects = [name for name, node in graph.nodes.items() if node.op.op_def and node.op.op_def.is_stateful]
         effects += graph.function.control_returns.values()
         results = tuple(_operand(body, frame, port) for port in graph.returns)
-        return _Outcome(results, Step([steps[name] for name in effects if name in steps]))
+        return _Result(results, Vertex([vertices[name] for name in effects if name in vertices]))
 
-    def _body(self, body: Specialization, frame: _Frame, reach: Reach, caller: NodeInstance | None) -> dict[str, Step]:
-        """Add the outputs of the body's nodes to ``frame``, and give each node's step."""
-        steps: dict[str, Step] = {}
-        self._steps_left -= len(body.graph.nodes)
+    def _body(
+        self, body: Specialization, frame: _Frame, reach: Reach, caller: NodeInstance | None
+    ) -> dict[str, Vertex]:
+        """Add the outputs of the body's nodes to ``frame``, and give each node's vertex."""
+        vertices: dict[str, Vertex] = {}
+        self._nodes_left -= len(body.graph.nodes)
         for node in body.graph.in_order():
             result = body.results[node.name]
             is_supplied = len(result.outputs) == 1 and (node.name, 0) in frame
             if not result.dead and not is_supplied:
                 inputs = tuple(_operand(body, frame, port) for port in node.sources)
-                outputs, step = self._node(NodeInstance(body, node, result, reach, caller), inputs)
-                steps[node.name] = step = Step([step, *(steps[name] for name in node.controls if name in steps)])
+                outputs, vertex = self._node(NodeInstance(body, node, result, reach, caller), inputs)
+                controls = [vertices[name] for name in node.controls if name in vertices]
+                vertex = Vertex([vertex, *controls])
+                vertices[node.name] = vertex
                 for port, output in enumerate(outputs):
-                    frame.setdefault((node.name, port), output._replace(producer=Step([output.producer, step])))
-        return steps
+                    frame.setdefault((node.name, port), output._replace(producer=Vertex([output.producer, vertex])))
+        return vertices
 
-    def _node(self, instance: NodeInstance, inputs: _Operands) -> _Outcome:
+    def _node(self, instance: NodeInstance, inputs: _Operands) -> _Result:
         node, result = instance.node, instance.result
         has_bodies = bool(result.calls) and all(call.callee.results for call in result.calls)
-        enters = has_bodies and is_well_formed(node, result) and self._steps_left > 0
+        enters = has_bodies and is_well_formed(node, result) and self._nodes_left > 0
         if enters and node.op.traits.first_operand == 0 and not node.op.traits.is_loop:
             return self._function(result.calls[0].callee, inputs, instance)
 
@@ -129,32 +139,32 @@ class Walk:
             return self._constants(instance, inputs, static_types, Folding.SHAPE)
 
         if enters and node.op.name in LOOPS:
-            types, times, step = self._loop(instance, inputs)
+            types, times, vertex = self._loop(instance, inputs)
         elif enters and node.op.name in CONDITIONALS | SWITCHES:
-            types, times, step = self._branches(instance, inputs)
+            types, times, vertex = self._branches(instance, inputs)
         else:
-            types, times, step = self._plain(instance, inputs)
+            types, times, vertex = self._plain(instance, inputs)
         times = [time._replace(may_be_folded=is_foldable) for time in times]
-        return _Outcome(tuple(map(_Operand, types, static_types, times)), step)
+        return _Result(tuple(map(_Operand, types, static_types, times)), vertex)
 
-    def _constants(self, instance: NodeInstance, inputs: _Operands, static_types: Types, folding: Folding) -> _Outcome:
+    def _constants(self, instance: NodeInstance, inputs: _Operands, static_types: Types, folding: Folding) -> _Result:
         types = compiled_result(self._inference, instance, tuple(each.type for each in inputs)).outputs
         outputs = tuple(_Operand(tensor, static, BindingTime()) for tensor, static in zip(types, static_types))
-        return _Outcome(outputs, Step([each.producer for each in inputs], folding))
+        return _Result(outputs, Vertex([each.producer for each in inputs], folding))
 
     def _plain(self, instance: NodeInstance, inputs: _Operands) -> _Compiled:
         result = compiled_result(self._inference, instance, tuple(each.type for each in inputs))
         times = transfer(instance.node, result, [each.time for each in inputs])
-        return _Compiled(result.outputs, times, self._step(instance._replace(result=result), inputs))
+        return _Compiled(result.outputs, times, self._vertex(instance._replace(result=result), inputs))
 
-    def _step(self, instance: NodeInstance, inputs: _Operands, bodies: Sequence[_Outcome] = ()) -> Step:
-        step = Step([*(each.producer for each in inputs), *map(_whole, bodies)])
+    def _vertex(self, instance: NodeInstance, inputs: _Operands, bodies: Sequence[_Result] = ()) -> Vertex:
+        vertex = Vertex([*(each.producer for each in inputs), *map(_whole, bodies)])
         if is_well_formed(instance.node, instance.result):
             result = instance.result._replace(inputs=tuple(each.type for each in inputs))
             returned = tuple(tuple(each.type for each in body.outputs) for body in bodies)
             times = tuple(each.time for each in inputs)
-            self._nodes[step] = CompiledNode(instance._replace(result=result), times, returned)
-        return step
+            self._nodes[vertex] = CompiledNode(instance._replace(result=result), times, returned)
+        return vertex
 
     def _loop(self, loop: NodeInstance, inputs: _Operands) -> _Compiled:
         """XLA compiles the body and the condition for the shapes on entry, even if the body never runs."""
@@ -164,10 +174,10 @@ class Walk:
         bodies = [self._function(function, state, loop) for function in (body, condition)]
         types = []
         for before, after, first, last in zip(state, bodies[0].outputs, body.outputs, loop.result.outputs):
-            # The refiner's last word on a list stands if XLA sees the same elements in it.
+            # What the refiner found of a list after the loop holds if XLA sees the same elements in it.
             keeps_list = first.handle and after.type.handle and first.handle.parts == after.type.handle.parts
             types.append(last if keeps_list else before.type.relax(after.type))
-        return _Compiled(types, [each.time for each in state], self._step(loop, inputs, bodies))
+        return _Compiled(types, [each.time for each in state], self._vertex(loop, inputs, bodies))
 
     def _branches(self, conditional: NodeInstance, inputs: _Operands) -> _Compiled:
         """XLA compiles both branches of an If, whatever its condition. A Case with a constant index keeps only one."""
@@ -183,8 +193,8 @@ class Walk:
             given = [each.type for each in results]
             types.append(self._padded(conditional.node, given) if keeps_all else reduce(TensorType.relax, given))
             times.append(join([selector.time, *[each.time for each in results]]))
-        step = self._step(conditional, inputs, bodies) if keeps_all else Step([*map(_whole, bodies)])
-        return _Compiled(types, times, Step([step, *(each.producer for each in inputs)]))
+        vertex = self._vertex(conditional, inputs, bodies) if keeps_all else Vertex([*map(_whole, bodies)])
+        return _Compiled(types, times, Vertex([vertex, *(each.producer for each in inputs)]))
 
     def _is_dynamic(self, operand: _Operand) -> bool:
         cause = operand.time.cause
@@ -209,8 +219,9 @@ def _argument(tensor: TensorType, port: Port) -> _Operand:
     return _Operand(tensor, tensor._replace(value=None), argument(port))
 
 
-def _whole(function: _Outcome) -> Step:
-    return Step([function.step, *(result.producer for result in function.outputs)])
+def _whole(function: _Result) -> Vertex:
+    """A function's effects and all of its results."""
+    return Vertex([function.vertex, *(result.producer for result in function.outputs)])
 
 
 def _operand(body: Specialization, frame: Mapping[Port, _Operand], port: Port) -> _Operand:
