@@ -200,3 +200,19 @@ def test_an_empty_list_does_not_grow_whatever_the_index(length, expected):
         return f.op("TensorListStack", array, shape, element_dtype="float32")
 
     assert findings(compiled(write)) == expected
+
+
+@pytest.mark.parametrize(("strides", "compiles"), [([1, 1], True), ([1, 2], True), ([2, 1], False), ([-1, 1], False)])
+def test_a_padded_axis_takes_no_stride(strides, compiles):
+    def sliced(f, x):
+        zeros, whole = f.const([0, 0]), {"begin_mask": 3, "end_mask": 3}
+        return f.op("StridedSlice", f.op("Where", x), zeros, zeros, f.const(strides), name="slice", **whole)
+
+    assert findings(compiled(sliced)) == ([] if compiles else [("error", "not-compilable", "slice")])
+
+
+def test_a_loop_on_constants_is_compiled_and_not_folded():
+    def step(body, _, state):
+        return body.op("StringToNumber", body.op("AsString", state), name="bad")
+
+    assert ("error", "no-kernel", "bad") in findings(compiled(lambda f, _: loop(f, f.const(1.0), step)))

@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from shapelint.checks.finding import CheckContext, Finding
-from shapelint.checks.xla.constants import check_constant_inputs
+from shapelint.checks.xla.constants import check_constant_inputs, check_strides
 from shapelint.checks.xla.control_flow import check_branch_results, check_loop_variables, check_skipped_code
 from shapelint.checks.xla.lists import check_boundaries, check_list_sizes
 from shapelint.checks.xla.regions import regions
@@ -20,6 +20,7 @@ def check_compilation(context: CheckContext) -> Iterator[Finding]:
     for region in regions(context):
         yield from check_kernels(region, context.options.device)
         yield from check_constant_inputs(region)
+        yield from check_strides(region)
         yield from check_loop_variables(region)
         yield from check_branch_results(region)
         yield from check_skipped_code(region)

@@ -71,10 +71,12 @@ def wanted_constants(op: BoundOp) -> Iterator[tuple[int, Need]]:
 
 
 def may_be_folded(node: ResolvedNode, result: NodeResult, inputs: Sequence[BindingTime]) -> bool:
-    """Constant folding takes the pure ops on constants, but for those that give a list or another variant."""
-    is_pure = not (node.op.op_def and node.op.op_def.is_stateful)
-    gives_variant = any(output.dtype is dtypes.VARIANT for output in result.outputs)
-    return is_pure and (bool(result.calls) or not gives_variant) and all(time.may_be_folded for time in inputs)
+    """Constant folding takes the pure ops on constants, but for loops and those that give a list or another variant."""
+    if node.op.traits.is_loop or (node.op.op_def and node.op.op_def.is_stateful):
+        return False
+    if not result.calls and any(output.dtype is dtypes.VARIANT for output in result.outputs):
+        return False
+    return all(time.may_be_folded for time in inputs)
 
 
 def transfer(node: ResolvedNode, result: NodeResult, inputs: Sequence[BindingTime]) -> list[BindingTime]:

@@ -11,7 +11,7 @@ from shapelint.checks.xla.views import DYNAMICALLY_SIZED
 from shapelint.diagnostics import Code, run_error
 from shapelint.refiner import ResolvedNode
 from shapelint.registry.xla import Need
-from shapelint.types import Symbol, is_data_dependent
+from shapelint.types import Dim, Symbol, is_data_dependent
 
 
 def check_constant_inputs(region: Region) -> Iterator[Finding]:
@@ -24,6 +24,29 @@ def check_constant_inputs(region: Region) -> Iterator[Finding]:
                 message = f"XLA must know input '{op.inputs.name(port)}' when it compiles, but {reason}"
                 hint = "use a fixed size, such as the greatest possible one, and mask what is left over"
                 yield node.finding(run_error(Code.NOT_COMPILABLE, message, hint=hint))
+
+
+def check_strides(region: Region) -> Iterator[Finding]:
+    """XLA slices an axis whose size only a run gives with a stride of 1 alone."""
+    dynamic_sizes = _dynamic_sizes(region)
+    for node in region.nodes:
+        for axis, size in _strided_axes(node):
+            if found := sorted(data_sizes_in([size]) & dynamic_sizes.keys()):
+                maker = dynamic_sizes[found[0]].name
+                message = f"XLA cannot slice axis {axis} with a stride, since '{maker}' decides its size when it runs"
+                yield node.finding(run_error(Code.NOT_COMPILABLE, message, hint="slice first, or use tf.gather"))
+
+
+def _strided_axes(node: CompiledNode) -> Iterator[tuple[int, Dim]]:
+    """The axes that a slice steps or reverses, with their sizes. One that renumbers its axes is passed over."""
+    op, inputs = node.instance.node.op, node.instance.result.inputs
+    if op.name != "StridedSlice" or op.attrs["ellipsis_mask"] or op.attrs["new_axis_mask"]:
+        return
+    shape, strides = inputs[0].shape, inputs[3].value or ()
+    for axis, stride in enumerate(strides[: shape.rank or 0]):
+        is_dropped = op.attrs["shrink_axis_mask"] >> axis & 1
+        if isinstance(stride, int) and stride != 1 and not is_dropped:
+            yield axis, shape[axis]
 
 
 def _why_not_constant(node: CompiledNode, port: int, need: Need, dynamic: dict[Symbol, ResolvedNode]) -> str:
