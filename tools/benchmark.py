@@ -96,7 +96,9 @@ def cpu_seconds(python: str, work: str, *paths: Path) -> list[float]:
 def analyze(args: argparse.Namespace, _: Path) -> None:
     """Each graph's first analysis, in a process that has analysed one other: the graph before it in the list."""
     graphs = [graph for graph in map(graph_file, args.paths) if graph.nodes >= MIN_NODES]
-    contenders = {"analyze": sys.executable, "import_graph_def": args.tensorflow, "import_in_cpp": args.tensorflow}
+    contenders = {"analyze": sys.executable}
+    if not args.alone:
+        contenders |= {"import_graph_def": args.tensorflow, "import_in_cpp": args.tensorflow}
     rows = {}
     print(f"{'us a node':<40} {'nodes':>7}", *(f"{work:>16}" for work in contenders))
     for index, graph in enumerate(graphs):
@@ -204,6 +206,7 @@ def main() -> None:
     parser.add_argument("benchmark", choices=benchmarks)
     parser.add_argument("paths", nargs="*", type=Path)
     parser.add_argument("--tensorflow", default=sys.executable, metavar="PYTHON", help="a Python that has TensorFlow")
+    parser.add_argument("--alone", action="store_true", help="leave TensorFlow out of analyze, which is far quicker")
     parser.add_argument("--repeats", type=int, default=3, help="the fastest of this many runs counts")
     args = parser.parse_args()
     if benchmarks[args.benchmark] in on_files and not args.paths:
