@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import io
-import json
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -83,8 +82,10 @@ def _as_utf8(data: Buffer) -> Content:
     unmarked = data[len(mark) :]
     if encoding == "utf-8-sig":
         return Content(unmarked, mark=mark)
-    # The codec that read the mark would write in this machine's byte order, and not in the file's.
-    return Content(data[:].decode(encoding, "replace").encode(), mark=mark, encoding=json.detect_encoding(unmarked[:4]))
+    import json
+
+    with_byte_order = json.detect_encoding(unmarked[:4])  # the codec that reads a mark writes in this machine's order
+    return Content(data[:].decode(encoding, "replace").encode(), mark=mark, encoding=with_byte_order)
 
 
 def gzip_sample(data: Buffer) -> Buffer:
