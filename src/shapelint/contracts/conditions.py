@@ -6,7 +6,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from shapelint.types import MAYBE, Condition, Symbol, Truth, all_of, any_of
+from shapelint.types import MAYBE, Condition, Symbol, Truth, all_of, any_of, ge, lt
 from shapelint.types.conditions import Comparison, Junction, compare, conjuncts
 from shapelint.types.dims import as_dim
 from shapelint.types.facts import Facts
@@ -119,7 +119,7 @@ def _longest_part(truth: Truth) -> int:
 
 
 def without_extremes(truth: Truth) -> Truth:
-    """An equivalent in which an inequality of a minimum or a maximum is one of each operand."""
+    """An equivalent in which an inequality of a minimum, a maximum or a quotient is one of their operands."""
     if isinstance(truth, Junction):
         joined = (all_of if truth.word == "and" else any_of)(*map(without_extremes, truth.parts))
         return truth if joined is MAYBE else joined
@@ -131,4 +131,8 @@ def without_extremes(truth: Truth) -> Truth:
             join = all_of if (atom.operator == "min") == (coefficient > 0) else any_of
             joined = join(*(without_extremes(compare(rest + coefficient * operand, ">=")) for operand in atom.args))
             return truth if joined is MAYBE else joined
+        if not others and atom.operator == "//" and len(truth.difference.terms) == 1 and ge(atom.args[1], 1) is True:
+            (numerator, divisor), constant = atom.args, truth.difference.constant
+            cleared = ge(numerator, -constant * divisor) if coefficient > 0 else lt(numerator, (constant + 1) * divisor)
+            return truth if cleared is MAYBE else without_extremes(cleared)
     return truth

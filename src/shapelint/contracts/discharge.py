@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import product
 
 from shapelint.contracts.conditions import Conditions, complexity
 from shapelint.contracts.obligations import Obligation
@@ -16,6 +17,7 @@ from shapelint.types import (
     Symbol,
     SymbolKind,
     Truth,
+    all_of,
     any_of,
     ge,
     is_data_dependent,
@@ -27,6 +29,7 @@ from shapelint.types import (
 from shapelint.types.dims import Substitution
 
 _MAX_EXTENTS = 12
+_MAX_ESTIMATES = 2
 _MAX_NESTED_COUNTERS = 3
 
 
@@ -68,7 +71,10 @@ class Discharger:
         known = [part for part in guard if part is not MAYBE and not self._depends_on_data(part)]
         if condition is False and len(known) < len(guard):
             return False
-        for instance in self._at_first_and_last_iterations(any_of(*map(negation, known), condition)):
+        wanted = any_of(*map(negation, known), condition)
+        if at_ends := self._at_ends_of_estimates(wanted):
+            return self._follows(statement, at_ends) and self._add(all_of(*at_ends))
+        for instance in self._at_first_and_last_iterations(wanted):
             if _is_about_sizes(instance):
                 self._add(instance)
             elif isinstance(instance, Condition):
@@ -97,11 +103,21 @@ class Discharger:
             instance = any_of(lt(index, 0), lt(trips, index), truth.substitute({innermost: index}))
             yield from self._at_first_and_last_iterations(instance, depth + 1)
 
-    def _follows(self, statement: Truth) -> bool:
-        """Whether ``statement`` holds for every request that fits, whatever the data."""
+    def _at_ends_of_estimates(self, truth: Truth) -> list[Truth]:
+        """``truth`` with each estimated size at either of its bounds, if that leaves only input sizes."""
+        names = sorted(filter(is_data_dependent, truth.symbols)) if isinstance(truth, Condition) else []
+        extents = [self._extents.get(name, Extent()) for name in names]
+        if isinstance(truth, bool) or not 0 < len(names) <= _MAX_ESTIMATES or not all(e.is_estimate for e in extents):
+            return []
+        corners = product(*[(extent.least, extent.most) for extent in extents])
+        instances = [truth.substitute(dict(zip(names, corner))) for corner in corners]
+        return instances if _is_about_sizes(all_of(*instances)) else []
+
+    def _follows(self, statement: Truth, given: Iterable[Truth] = ()) -> bool:
+        """Whether ``statement`` holds for every request that fits and meets what is ``given``, whatever the data."""
         if isinstance(statement, bool) or statement is MAYBE:
             return statement is True
-        known = [*self._extent_facts(statement.symbols), statement]
+        known = [*given, *self._extent_facts(statement.symbols), statement]
         *known, goal = [each if isinstance(each, bool) else each.substitute(self._plain) for each in known]
         known += self._limits.facts_about(_symbols_of([*known, goal]))
         facts = self._conditions.facts_about(_symbols_of([*known, goal])).assuming(*known)

@@ -14,6 +14,7 @@ from attrs import evolve, frozen
 from shapelint.checks import CheckContext, Finding
 from shapelint.checks.constraints import input_constraints
 from shapelint.checks.devices import check_placement
+from shapelint.contracts.arrays import accesses_that_keep_apart
 from shapelint.contracts.conditions import Conditions
 from shapelint.contracts.contract import Contract, ContractInput, Unproved
 from shapelint.contracts.discharge import Discharger
@@ -26,6 +27,7 @@ from shapelint.diagnostics import Code, Severity, Stage
 from shapelint.graph import Node
 from shapelint.refiner import Goal, Inference, Port, Reach, Settings, guarded_nodes, infer
 from shapelint.registry import Role
+from shapelint.rules.constraint import RECORDS_MAY_NOT_FIT, SLOT_MAY_BE_USED_UP
 from shapelint.types import UNKNOWN, Dim, Shape, Symbol, SymbolKind, TensorType, symbol
 from shapelint.types.facts import Facts
 
@@ -119,11 +121,22 @@ class _Prover:
             for label in self._entry.inputs
         }
         outputs = {label: self._output(port) for label, port in self._entry.outputs.items()}
-        left = [each for each in self._left if id(each.instance) not in parsed.covered]
+        left = self._still_open(parsed)
         unproved: dict[tuple[str | None, str | None], Unproved] = {}
         for each in (*self._errors(findings), *self._in_order(left), *self._outputs_on_branches()):
             unproved.setdefault((each.node, each.function), each)
         return Contract(inputs, outputs, tuple(self._conditions.spelt()), tuple(unproved.values()))
+
+    def _still_open(self, parsed: ParsedInputs) -> list[Obligation]:
+        """The obligations that are left, less those that only a view of the whole graph can meet."""
+        has_arrays = any(each.constraint.message == SLOT_MAY_BE_USED_UP for each in self._left)
+        apart = accesses_that_keep_apart(self.inference, self.nodes) if has_arrays else set()
+        return [
+            each
+            for each in self._left
+            if not (each.constraint.message == RECORDS_MAY_NOT_FIT and id(each.instance) in parsed.covered)
+            if not (each.constraint.message == SLOT_MAY_BE_USED_UP and each.instance.node in apart)
+        ]
 
     def _range(self, label: str) -> tuple[Dim, Dim] | None:
         low, high = map(self._simplified, self._limits.range_of(self._request.ends(label)[0]))

@@ -13,12 +13,13 @@ from shapelint.graph import FunctionRef
 from shapelint.refiner.calls import Calls
 from shapelint.refiner.guards import branches_at, guard_of
 from shapelint.refiner.loops import solve_loop
+from shapelint.refiner.ordering import previous_use
 from shapelint.refiner.resolved import Port, ResolvedNode
 from shapelint.refiner.results import Call, Specialization
 from shapelint.refiner.state import Scope, Walk
 from shapelint.refiner.symbols import Extent
 from shapelint.rules import Body, Guard, Iteration, LoopSolution, Reach, RuleFailure, State
-from shapelint.rules.effects import Source, Trace
+from shapelint.rules.effects import Source, Trace, Use
 from shapelint.types import MAYBE, UNKNOWN, Dim, Handle, TensorType, Undetermined, is_data_dependent
 
 
@@ -35,6 +36,10 @@ class _Source:
     def op(self) -> str:
         node = self.body.graph.nodes.get(self.port[0])
         return node.op.name if node and node.op.is_complete else ""
+
+    @property
+    def index(self) -> int:
+        return self.port[1]
 
     @property
     def operands(self) -> Sequence[Source]:
@@ -120,6 +125,9 @@ class WalkEffects:
     def fresh(self, least: Dim = 0, most: Dim = UNKNOWN, *, attains_bounds: bool = False) -> Dim:
         return self._walk.data_size(self._scope.next_origin(self.node_name), Extent(least, most, attains_bounds))
 
+    def estimate(self, least: Dim, most: Dim) -> Dim:
+        return self._walk.data_size(self._scope.next_origin(self.node_name), Extent(least, most, is_estimate=True))
+
     def input_size(self, axis: int) -> Dim:
         return UNKNOWN if self.is_in_function else self._walk.symbols.input_size(self.node_name, axis, self._label)
 
@@ -142,6 +150,12 @@ class WalkEffects:
             name: UNKNOWN for name in content.symbols if outlives_run or is_data_dependent(name)
         }
         self._walk.store.write(handle, content.substitute(forgotten) if forgotten else content)
+
+    def previous_use(self, port: int, harmless: Collection[str]) -> Use | None:
+        self.is_shareable = False
+        body, running = self._scope.specialization, self._walk.running
+        found = None if body.graph.function else previous_use(body.graph, running, self._node, port, harmless)
+        return Use(found.op.name, body.results[found.name].inputs) if found else None
 
     def track_variables(self) -> None:
         self.is_shareable = False
@@ -215,6 +229,9 @@ class DetachedEffects:
     def fresh(self, least: Dim = 0, most: Dim = UNKNOWN, *, attains_bounds: bool = False) -> Dim:
         return UNKNOWN
 
+    def estimate(self, least: Dim, most: Dim) -> Dim:
+        return UNKNOWN
+
     def input_size(self, axis: int) -> Dim:
         return UNKNOWN
 
@@ -226,6 +243,9 @@ class DetachedEffects:
 
     def write(self, handle: Handle, content: Handle, *, outlives_run: bool = True) -> None:
         pass
+
+    def previous_use(self, port: int, harmless: Collection[str]) -> Use | None:
+        return None
 
     def track_variables(self) -> None:
         pass

@@ -158,9 +158,10 @@ def infer_with_engine(program: Program, settings: Settings, symbols: SymbolTable
     symbols.reserve(name for pin in settings.pins for name in pin.type.symbols)
     goal = settings.goal
     store, trusts_records = Store(), goal is None or goal.general.trusts_records
-    assumptions, settled = (goal.assumptions, _results_apart_from(goal, settings.feeds)) if goal else (None, None)
+    settled = _results_apart_from(goal, settings.feeds) if goal else None
     while True:
-        engine = Engine(Walk(program, symbols, store, trusts_records, assumptions), overrides)
+        common = program, symbols, store, trusts_records
+        engine = Engine(Walk(*common, goal.assumptions, goal.nodes) if goal else Walk(*common), overrides)
         main = engine.infer_body(program.main, settled=settled)
         exported = () if settings.exports is None else specialize_exported(engine, main, settings.exports)
         uncalled = () if goal else (*exported, *specialize_uncalled(engine))

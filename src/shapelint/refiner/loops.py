@@ -15,7 +15,8 @@ from shapelint.refiner.state import Walk
 from shapelint.refiner.symbols import Extent, Origin
 from shapelint.rules import Iteration, LoopSolution, Reach, State
 from shapelint.rules.effects import Trace, Visit, guard_with
-from shapelint.types import MAYBE, UNKNOWN, Dim, Shape, TensorType, known_range, range_of, relax_all
+from shapelint.types import MAYBE, UNKNOWN, Dim, Shape, TensorType, known_range, lt, range_of, relax_all
+from shapelint.types.facts import Facts
 
 MAX_UNROLLED = 128
 """The most iterations of one loop that are followed one by one."""
@@ -29,15 +30,16 @@ def solve_loop(
     entry: State, iterate: Callable[[State], Iteration[Trace]], walk: Walk, next_origin: Callable[[], Origin]
 ) -> LoopSolution[Trace]:
     is_proving = walk.assumptions is not None
-    last_state = entry
+    last_state = named_state = entry
 
     def fresh() -> Dim:
         return walk.data_size(next_origin(), Extent())
 
     def run(state: State) -> Iteration[Trace]:
-        nonlocal last_state
+        nonlocal last_state, named_state
         last_state = state
-        return iterate(tuple(_with_named_sizes(each, fresh) for each in state) if is_proving else state)
+        named_state = tuple(_with_named_sizes(each, fresh) for each in state) if is_proving else state
+        return iterate(named_state)
 
     with walk.budget.loop():
         visits, invariant = _unroll(entry, run, walk.budget)
@@ -52,13 +54,14 @@ def solve_loop(
         covering = Visit(last, Reach.MAYBE, guard_with(visits[-1].guard, MAYBE))
         outputs, invariant = _possible_outputs([*visits, covering]), relax_all(invariant, state)
 
+        shrinks = is_proving and _shrinks(named_state, last)
         counted = None
         if walk.budget.is_spent:
             walk.limits_reached["loops are nested too deeply to follow their iterations"] = None
         elif first.condition is not MAYBE:
             counted = induce(entry, first.next_state, invariant, run, fresh, needs_counters=is_proving)
         if counted is None:
-            return LoopSolution(outputs, invariant, last_state, [*visits, covering])
+            return LoopSolution(outputs, invariant, last_state, [*visits, covering], ends=shrinks)
 
         trips = counted.trips if counted.is_exact else walk.data_size(next_origin(), Extent(0, counted.trips))
         exact = [output.substitute({counted.counter: trips}) for output in counted.iteration.outputs]
@@ -98,6 +101,14 @@ def _unroll(
             return visits, invariant
         state = iteration.next_state
         invariant = relax_all(invariant, state)
+
+
+def _shrinks(state: State, iteration: Iteration[Trace]) -> bool:
+    """Whether some size is less after every iteration that starts from ``state``. That cannot go on for ever."""
+    facts = Facts([iteration.condition])
+    pairs = [(a.shape, b.shape) for a, b in zip(state, iteration.next_state) if a.shape.rank == b.shape.rank]
+    sizes = [sizes for before, after in pairs if before.rank for sizes in zip(before, after)]
+    return any(facts.proves(lt(after, before)) for before, after in sizes)
 
 
 def _widened(before: TensorType, after: TensorType) -> TensorType:

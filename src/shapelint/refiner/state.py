@@ -28,6 +28,8 @@ class Walk:
     trusts_records: bool
     assumptions: Facts | None = None
     """What the contract says of the input sizes, if the walk is to prove that a run succeeds."""
+    running: frozenset[str] = frozenset()
+    """The top-level nodes of that run."""
     budget: Budget = Factory(lambda self: Budget(self.program.node_count), takes_self=True)
     memo: Memo = Factory(lambda self: self.shared_memo() if self.assumptions is None else Memo(), takes_self=True)
     extents: dict[Symbol, Extent] = Factory(dict)

@@ -42,6 +42,8 @@ class Extent(NamedTuple):
     is_attained: bool = False
     is_counter: bool = False
     """It counts the iterations of a loop, so whatever holds of it must hold for each value."""
+    is_estimate: bool = False
+    """No data has a part in it, so a request can see to what it must meet."""
 
 
 class SymbolTable:

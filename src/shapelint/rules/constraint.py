@@ -8,6 +8,10 @@ from typing import NamedTuple
 from shapelint.diagnostics import Runtime
 from shapelint.types import Truth
 
+SLOT_MAY_BE_USED_UP = "a slot may be written twice, or read again after a read has cleared it"
+RECORDS_MAY_NOT_FIT = "a record may lack a feature, or hold it in another type or size"
+"""The messages of two goals that no node can meet alone. A contract does, with a view of the whole graph."""
+
 
 class Strength(enum.Enum):
     NECESSARY = enum.auto()

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import enum
 from collections.abc import Callable, Collection, Iterable, Sequence
-from typing import Any, Generic, Protocol, TypeAlias, TypeVar
+from typing import Any, Generic, NamedTuple, Protocol, TypeAlias, TypeVar
 
 from attrs import frozen
 
@@ -114,7 +114,16 @@ class Source(Protocol):
         """The name of the op that gives it; empty for a function's argument."""
 
     @property
+    def index(self) -> int:
+        """Which output of its node it is."""
+
+    @property
     def operands(self) -> Sequence[Source]: ...
+
+
+class Use(NamedTuple):
+    op: str
+    inputs: tuple[TensorType, ...]
 
 
 class Effects(Protocol):
@@ -169,6 +178,9 @@ class Effects(Protocol):
     def fresh(self, least: Dim = 0, most: Dim = UNKNOWN, *, attains_bounds: bool = False) -> Dim:
         """A new size that depends on data. Its bounds count in a proof, and anywhere if they are attained."""
 
+    def estimate(self, least: Dim, most: Dim) -> Dim:
+        """A new size that the input sizes decide, but for which there are only these bounds and no formula."""
+
     def input_size(self, axis: int) -> Dim:
         """The named size that this node's output has when the user feeds it."""
 
@@ -188,6 +200,12 @@ class Effects(Protocol):
 
         Sizes that may differ by the time it is read are forgotten: those that depend on data, since the node may run
         again, and in a resource that ``outlives_run``, the input sizes too.
+        """
+
+    def previous_use(self, port: int, harmless: Collection[str]) -> Use | None:
+        """In a proof, the top-level node that is sure to be the last before this one to take the handle in an input.
+
+        Nodes of ``harmless`` ops do not count.
         """
 
     def track_variables(self) -> None:

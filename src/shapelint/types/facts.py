@@ -289,6 +289,8 @@ class Facts:
         elif atom.operator == "broadcast":
             operands = [each for each in operands if self._is_nonnegative(each - 2)][:1] or operands
         elif isinstance(divisor := operands[1], int):
+            if not divisor:
+                return UNKNOWN
             low, high = self._least(operands[0], 0), -self._least(-operands[0], 0)
             if divisor > 0 and math.isfinite(low) and math.isfinite(high) and low // divisor == high // divisor:
                 return int(low // divisor)

@@ -104,6 +104,14 @@ class ArrayHandle(Handle):
         )
 
 
+@handle_kinds("flow")
+@frozen(cache_hash=True)
+class FlowHandle(Handle):
+    """In a proof, the scalar that orders the uses of an array. Its length counts the first slots that are written."""
+
+    counters = ("length",)
+
+
 @handle_kinds("dataset", "iterator")
 @frozen(cache_hash=True)
 class DatasetHandle(Handle):

@@ -63,5 +63,5 @@ def fully_known(c: InferenceContext, name: str, shape: Shape) -> Shape:
 def decoded_attr(c: InferenceContext, name: str, message: str) -> Message:
     try:
         return message_class(message).FromString(c.attr(name).encode(errors="surrogateescape"))
-    except DecodeError:
+    except (DecodeError, UnicodeDecodeError):
         c.fail("attr '{}' cannot be decoded", name, code=Code.INVALID_ATTR)

@@ -10,7 +10,7 @@ from shapelint.ops.common.handles import check_dtype, check_handle_shape, contai
 from shapelint.ops.common.inputs import check_sizes, scalar_at_least
 from shapelint.ops.common.positions import check_range
 from shapelint.ops.containers.list_state import MAX_SLOTS
-from shapelint.registry import Outputs, shape_fn
+from shapelint.registry import Output, Outputs, shape_fn
 from shapelint.rules import InferenceContext
 from shapelint.types import (
     SCALAR,
@@ -99,7 +99,37 @@ def _check_indices(c: InferenceContext, array: ArrayHandle, name: str) -> None:
 
 
 def _made(c: InferenceContext, array: ArrayHandle) -> Outputs:
-    return (handle_tensor(c, array), SCALAR)[: c.output_count]
+    return (handle_tensor(c, array), _flow(c, array, 0))[: c.output_count]
+
+
+def _flow(c: InferenceContext, array: ArrayHandle, written: Dim) -> Output:
+    if not c.effects.is_proving:
+        return SCALAR
+    return TensorType(dtypes.FLOAT32, SCALAR, handle=Handle("flow", length=written, resources=array.resources))
+
+
+def slots_written(c: InferenceContext) -> Dim:
+    """How many of the array's first slots are sure to be written before the node runs."""
+    array, flow = c.tensor("handle").handle, c.tensor("flow_in").handle
+    return flow.length if array and flow and array.resources and flow.resources == array.resources else UNKNOWN
+
+
+def counts_from_zero(c: InferenceContext, name: str) -> bool:
+    """Whether an input is 0, 1, 2 and so on."""
+    indices, sources = c.tensor(name), c.effects.sources()
+    if indices.value is not None:
+        return indices.value == tuple(range(len(indices.value)))
+    source = sources[c.ports(name)[0]] if sources else None
+    if source is None or source.op != "Range":
+        return False
+    start, _, delta = (operand.type.value for operand in source.operands)
+    return start == (0,) and delta == (1,)
+
+
+def written_shape(c: InferenceContext) -> Shape:
+    """What covers every element that any node writes to the array."""
+    content = c.effects.read(_array(c))
+    return content.parts[0].shape if content and content.parts else UNKNOWN_SHAPE
 
 
 @shape_fn(*_versions(""))
@@ -138,16 +168,17 @@ def gradient_array(c: InferenceContext) -> Outputs:
 
 
 @shape_fn(*_versions("Write"))
-def write(c: InferenceContext) -> Shape:
+def write(c: InferenceContext) -> Output:
     array = _accessed(c)
     c.scalars("index")
     _check_indices(c, array, "index")
     _write(c, array, c.input("value"), c.element("index"))
-    return SCALAR
+    written = slots_written(c)
+    return _flow(c, array, written + 1 if written == c.element("index") else written)
 
 
 @shape_fn(*_versions("Scatter"), "TensorArrayUnpack")
-def scatter(c: InferenceContext) -> Shape:
+def scatter(c: InferenceContext) -> Output:
     array, value = _accessed(c), c.input("value", min_rank=1)
     if c.has_input("indices"):
         rows = c.same(c.input("indices", 1)[0], value[0], "the numbers of indices and of rows")
@@ -158,7 +189,8 @@ def scatter(c: InferenceContext) -> Shape:
         _write(c, array, value[1:])
     elif rows != 0 and (fitting := array.parts[0].shape.merge(value[1:])) is not None:  # no rows, no check
         _record(c, array, fitting)
-    return SCALAR
+    fills = c.effects.is_proving and c.has_input("indices") and counts_from_zero(c, "indices")
+    return _flow(c, array, rows if fills else slots_written(c))
 
 
 @shape_fn(*_versions("Split"))

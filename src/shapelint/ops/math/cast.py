@@ -2,6 +2,7 @@
 
 from shapelint.diagnostics import Code
 from shapelint.ops.math import floats, rounding
+from shapelint.ops.math.estimates import estimated_integers
 from shapelint.ops.math.folding import operation, report_overflow
 from shapelint.ops.math.precision import as_float, as_integer
 from shapelint.ops.math.select import choose
@@ -21,6 +22,9 @@ def cast(c: InferenceContext) -> Output:
     if source in _NOT_NUMBERS or target in _NOT_NUMBERS:
         hint = _STRING_HINT if dtypes.STRING in (source, target) else ""
         c.error("{} cannot be cast to {}", source, target, code=Code.DTYPE_MISMATCH, hint=hint)
+    makes_sizes = source.kind == "float" and target in (dtypes.INT32, dtypes.INT64)
+    if makes_sizes and c.effects.is_proving and (elements := c.value(0)):
+        return valued(x.shape, estimated_integers(c, [_convert(each, source, target) for each in elements]))
     if x.value is None or (c.attr("Truncate") and target.kind == "float"):
         return x.shape
     if source is dtypes.INT64 and target is dtypes.INT32:

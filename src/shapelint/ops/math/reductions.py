@@ -4,11 +4,12 @@ from functools import reduce
 from itertools import accumulate
 
 from shapelint.ops.common.elements import groups, is_small, spread
+from shapelint.ops.common.ranges import spelt
 from shapelint.ops.common.sizes import check_several_classes, reduced
 from shapelint.ops.math.folding import Operation, check_overflow, operation
 from shapelint.registry import Output, shape_fn
 from shapelint.rules import InferenceContext
-from shapelint.types import SCALAR, UNKNOWN, UNKNOWN_SHAPE, Element, Shape, ge, le, valued
+from shapelint.types import SCALAR, UNKNOWN, UNKNOWN_SHAPE, Element, Shape, broadcast, ge, le, valued
 
 _LAST_VERSION_WITH_AXES_OF_ANY_RANK = 20
 
@@ -47,6 +48,8 @@ def reduction(c: InferenceContext) -> Output:
         axes = set(range(rank))
     shape = reduced(x.shape, axes, keep_dims)
     if listed is None or len(listed) > len(axes):
+        if c.effects.is_proving and (operand := shape_before_broadcast(c)) is not None:
+            return operand
         return _after_unknown_axes(shape, None if listed is None else len(listed) - len(axes), keep_dims)
     if (x.value is None and 0 not in x.shape) or not is_small(shape) or (step := _step(c)) is None:
         return shape
@@ -56,6 +59,22 @@ def reduction(c: InferenceContext) -> Output:
     for elements in operands:
         check_overflow(c, _STEPS[c.op.name][0], elements)
     return valued(shape, [reduce(step, elements) for elements in operands])
+
+
+def shape_before_broadcast(c: InferenceContext) -> Shape | None:
+    """The result of the sum that a gradient takes over the axes along which an operand was broadcast.
+
+    Which those are depends on the sizes that happen to be 1, but the result's shape is the operand's either way.
+    """
+    sources = c.effects.sources()
+    if not c.attr("keep_dims") or not sources or sources[1].op != "BroadcastGradientArgs":
+        return None
+    shapes, summed = [spelt(each.type) for each in sources[1].operands], c.input(0)
+    if any(shape.rank is None or UNKNOWN in shape or len(shape) > len(summed) for shape in shapes):
+        return None
+    padded = [Shape.of([1] * (len(summed) - len(shape))) + shape for shape in shapes]
+    is_their_broadcast = max(map(len, shapes)) == len(summed) and summed == Shape.of(map(broadcast, *padded))
+    return padded[sources[1].index] if is_their_broadcast else None
 
 
 def _after_unknown_axes(shape: Shape, count: int | None, keep_dims: bool) -> Shape:

@@ -5,9 +5,11 @@ from itertools import groupby, zip_longest
 
 from shapelint.ops.common.handles import variable
 from shapelint.ops.common.ranges import is_empty
+from shapelint.ops.math.reductions import shape_before_broadcast
 from shapelint.ops.proofs.tables import prove_by_shapes
 from shapelint.registry.companions import proof_fn
 from shapelint.rules import InferenceContext
+from shapelint.rules.constraint import RECORDS_MAY_NOT_FIT
 from shapelint.types import UNKNOWN, Shape, TensorType, all_of, any_of, ge, le, range_of
 
 Outputs = Sequence[TensorType]
@@ -78,6 +80,12 @@ def broadcast_to(c: InferenceContext, outputs: Outputs) -> None:
 @proof_fn("BroadcastGradientArgs")
 def broadcast_gradient_args(c: InferenceContext, outputs: Outputs) -> None:
     prove_by_shapes(c, (), "s0 s1")
+
+
+@proof_fn("Sum")
+def total(c: InferenceContext, outputs: Outputs) -> None:
+    has_valid_axes = c.constants("reduction_indices") is None and shape_before_broadcast(c) is not None
+    prove_by_shapes(c, outputs, "" if has_valid_axes else "#reduction_indices")
 
 
 @proof_fn("Reshape")
@@ -160,8 +168,7 @@ def assignment(c: InferenceContext, outputs: Outputs) -> None:
 
 @proof_fn("ParseExample ParseExampleV2 ParseSingleExample")
 def parse_examples(c: InferenceContext, outputs: Outputs) -> None:
-    """A contract drops this where the records are an input, by stating their features."""
-    c.cannot_prove("a record may lack a feature, or hold it in another type or size")
+    c.cannot_prove(RECORDS_MAY_NOT_FIT)
 
 
 @proof_fn("XlaCallModule")

@@ -65,7 +65,7 @@ _PARAMETERS_BY_OPS = {
     RandomShuffle StatelessRandomGetKeyCounter StatelessRandomGetKeyCounterAlg LookupTableInsertV2
     XlaDynamicUpdateSlice TensorSliceDataset ShuffleDataset ShuffleDatasetV2 ShuffleDatasetV3 RangeDataset
     """: "",
-    "All Any Max Min Mean Prod Sum EuclideanNorm ReduceJoin": "#reduction_indices",
+    "All Any Max Min Mean Prod EuclideanNorm ReduceJoin": "#reduction_indices",
     "ArgMax ArgMin": "#dimension",
     "Cumsum Cumprod CumulativeLogsumexp ReverseV2 Roll": "#axis",
     "Concat ConcatV2": "#axis #concat_dim",

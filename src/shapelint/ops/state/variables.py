@@ -64,7 +64,13 @@ def destroy_temporary_variable(c: InferenceContext) -> Shape:
 
 @shape_fn("ReadVariableOp")
 def read_variable(c: InferenceContext) -> Shape:
-    return variable(c, "resource", c.attr("dtype"))
+    """A variable that leaves sizes open has those of the value that it was last given."""
+    shape = variable(c, "resource", c.attr("dtype"))
+    if c.effects.is_proving and shape.static is None:
+        use = c.effects.previous_use(0, harmless=("ReadVariableOp", "VarIsInitializedOp", "VariableShape"))
+        if use and use.op == "AssignVariableOp":
+            return use.inputs[1].shape
+    return shape
 
 
 @shape_fn("_ReadVariablesOp")
