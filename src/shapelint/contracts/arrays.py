@@ -11,7 +11,7 @@ from shapelint.registry import Role
 from shapelint.tracing.values import Frame, Value
 from shapelint.types import bounds, range_of
 
-_READS = ("TensorArrayReadV3", "TensorArrayGatherV3")
+_READS = ("TensorArrayReadV3", "TensorArrayGatherV3", "TensorArrayConcatV3")
 _WRITES = ("TensorArrayWriteV3", "TensorArrayScatterV3")
 _HARMLESS = ("TensorArraySizeV3",)
 _Interval = tuple[float, float]
@@ -44,6 +44,8 @@ def _are_disjoint(intervals: list[_Interval | None]) -> bool:
 def _slots(frame: Frame, access: ResolvedNode) -> _Interval | None:
     """The slots that a node may use in the life of one array, if it uses none of them twice."""
     array, index = (Value(frame, port) for port in access.sources[:2])
+    if array.op == "TensorArrayV3" and access.op.name == "TensorArrayConcatV3":
+        return 0, math.inf
     if array.op == "TensorArrayV3":
         elements = range_of(index.type)
         return bounds(elements.low.value)[0], bounds(elements.high.value)[1]
@@ -52,17 +54,20 @@ def _slots(frame: Frame, access: ResolvedNode) -> _Interval | None:
 
 
 def _values_of_counter(index: Value) -> _Interval | None:
-    """If ``index`` is a loop variable that every iteration moves the same way, the values that it may take."""
-    if (head := _loop_variable(index)) is None:
+    """If ``index`` is a loop variable, or a part of one, that every iteration moves the same way: its values."""
+    divisor = range_of(index.operands()[1].type).only_value if index.op == "FloorDiv" else 1
+    head = _loop_variable(index.operands()[0] if index.op == "FloorDiv" else index)
+    if head is None or not isinstance(divisor, int) or divisor < 1:
         return None
     entry, back_edge = sorted(head.operands(), key=lambda each: each.op == "NextIteration")
     following = back_edge.operands()[0].original() if back_edge.op == "NextIteration" else None
     if following is None or following.op not in ("Add", "AddV2", "Sub"):
         return None
     previous, step = following.operands()
-    if _loop_variable(previous) != head or not isinstance(amount := range_of(step.type).only_value, int) or not amount:
+    amount = range_of(step.type).only_value
+    if _loop_variable(previous) != head or not isinstance(amount, int) or abs(amount) < divisor:
         return None
-    least, greatest = bounds(range_of(entry.type).only_value)
+    least, greatest = bounds(range_of(entry.type).only_value // divisor)
     return (least, math.inf) if (amount > 0) == (following.op != "Sub") else (-math.inf, greatest)
 
 

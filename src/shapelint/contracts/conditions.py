@@ -6,11 +6,12 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
+from shapelint.contracts.shortening import SHORT_FORMULA, shortened_condition
 from shapelint.types import MAYBE, Condition, Symbol, Truth, all_of, any_of, ge, lt
 from shapelint.types.conditions import Comparison, Junction, compare, conjuncts
 from shapelint.types.dims import as_dim
 from shapelint.types.facts import Facts
-from shapelint.types.rewriting import comparisons_of
+from shapelint.types.rewriting import atoms_of, comparisons_of
 from shapelint.types.size_set import MAX_PERIOD, SizeSet, solve
 
 MAX_RELATED = 48
@@ -26,8 +27,11 @@ class Conditions:
     def __iter__(self) -> Iterator[Condition]:
         return iter(list(self._kept))
 
-    def facts_about(self, sizes: Iterable[Symbol]) -> Facts:
-        """What the conditions say of ``sizes``, and of the sizes that they relate those to."""
+    def facts_about(self, sizes: Iterable[Symbol], *, total_only: bool = False) -> Facts:
+        """What the conditions say of ``sizes``, and of the sizes that they relate those to.
+
+        With ``total_only``, those that divide by a size are left out.
+        """
         related: dict[Condition, None] = {}
         pending = sorted(sizes)
         seen = set(pending)
@@ -35,6 +39,8 @@ class Conditions:
             for condition in self._by_size.get(name, ()):
                 if len(related) == MAX_RELATED:
                     break
+                if total_only and _divides_by_a_size(condition):
+                    continue
                 related[condition] = None
                 pending += sorted(condition.symbols - seen)
                 seen |= condition.symbols
@@ -47,7 +53,8 @@ class Conditions:
         """Keep what ``truth`` says beyond the others. False, with nothing kept, if it contradicts them."""
         if isinstance(truth, bool):
             return truth
-        facts = self.facts_about(truth.symbols)
+        # A division takes its divisor not to be 0, so it must not stand in for the condition that sees to that.
+        facts = self.facts_about(truth.symbols, total_only=not _divides_by_a_size(truth))
         simplified = facts.simplify_condition(truth)
         if isinstance(simplified, bool):
             return simplified
@@ -57,6 +64,8 @@ class Conditions:
         if isinstance(expanded, Condition) and expanded != simplified:
             expanded = facts.simplify_condition(expanded)
         shortest = min(simplified, expanded, key=_longest_part)
+        if _longest_part(shortest) > SHORT_FORMULA:
+            shortest = shortened_condition(shortest, facts)
         for part in conjuncts(shortest) if isinstance(shortest, Condition) else ():
             self._keep(part)
         return shortest is not False
@@ -112,6 +121,11 @@ class Conditions:
 def complexity(truth: Truth) -> tuple[int, int, str]:
     symbols = len(truth.symbols) if isinstance(truth, Condition) else 0
     return symbols, sum(each.difference.weight for each in comparisons_of(truth)), str(truth)
+
+
+def _divides_by_a_size(truth: Truth) -> bool:
+    atoms = (atom for comparison in comparisons_of(truth) for atom in atoms_of(comparison.difference))
+    return any(atom.operator == "//" and not isinstance(atom.args[1], int) for atom in atoms)
 
 
 def _longest_part(truth: Truth) -> int:

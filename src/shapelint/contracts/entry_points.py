@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Mapping
 from attrs import frozen
 
 from shapelint.checks import CheckContext
-from shapelint.contracts.housekeeping import housekeeping, savers
+from shapelint.contracts.housekeeping import housekeeping, initializers, savers
 from shapelint.graph.signatures import Signature, read_signatures
 from shapelint.refiner import Inference, Port, ResolvedNode, guarded_nodes
 from shapelint.registry import Role
@@ -53,16 +53,17 @@ def _of_signature(inference: Inference, key: str, signature: Signature) -> Entry
 
 
 def _of_graph(context: CheckContext) -> EntryPoint:
-    """All of the graph runs, but for saving and restoring, unless the user asks for some outputs."""
+    """All of the graph runs, but for saving and initializing variables, unless the user asks for some outputs."""
     inference, nodes = context.inference, context.inference.graph.nodes
     fed = [(feed.node, feed.port) for feed in inference.feeds]
     if asked := context.options.outputs:
         outputs = [port for port in inference.settings.fetches if inference.has_tensor(port)]
         targets = (*(name for name in asked if name in nodes), *_producers(outputs, fed))
     else:
-        used = {name for node in nodes.values() for name in (*node.controls, *(port[0] for port in node.sources))}
-        left_out = used | savers(context) | {name for name, _ in fed}
-        targets = tuple(name for name in nodes if name not in left_out)
+        working = [node for node in nodes.values() if node.op.name != "NoOp"]  # which only groups others
+        used = {name for node in working for name in (*node.controls, *(port[0] for port in node.sources))}
+        left_out = used | savers(context) | initializers(context) | {name for name, _ in fed}
+        targets = tuple(node.name for node in working if node.name not in left_out)
         outputs = _results(context)
     needed = inference.needed_by(targets)
     placeholders = [(name, 0) for name, node in nodes.items() if name in needed and _takes_a_request(inference, node)]

@@ -22,6 +22,7 @@ from shapelint.contracts.entry_points import EntryPoint
 from shapelint.contracts.features import ParsedInputs
 from shapelint.contracts.obligations import Obligation, obligations_of
 from shapelint.contracts.request import Request, limited_sizes
+from shapelint.contracts.shortening import SHORT_FORMULA, shortened_dim
 from shapelint.contracts.value_limits import ValueLimits
 from shapelint.diagnostics import Code, Severity, Stage
 from shapelint.graph import Node
@@ -32,7 +33,6 @@ from shapelint.types import UNKNOWN, Dim, Shape, Symbol, SymbolKind, TensorType,
 from shapelint.types.facts import Facts
 
 _MAX_WALKS = 6
-_SHORT_FORMULA = 40
 
 
 @frozen
@@ -110,7 +110,7 @@ class _Prover:
         shapes = [self._output(port).shape for port in self._entry.outputs.values()]
         dims = [dim for shape in shapes for dim in ([UNKNOWN] if shape.rank is None else shape)]
         texts = [*map(str, dims), *self._conditions.spelt()]
-        return bool(self._left) or UNKNOWN in dims or any(len(text) > _SHORT_FORMULA for text in texts)
+        return bool(self._left) or UNKNOWN in dims or any(len(text) > SHORT_FORMULA for text in texts)
 
     # The result
 
@@ -152,8 +152,11 @@ class _Prover:
         if isinstance(dim, int) or dim is UNKNOWN:
             return dim
         plain = dim.substitute(self._plain)
-        simple = self._conditions.facts_about(dim.symbols).simplify(plain)
-        return simple if all(name.kind is SymbolKind.INPUT for name in Shape(simple).symbols) else UNKNOWN
+        facts = self._conditions.facts_about(dim.symbols)
+        simple = facts.simplify(plain)
+        if any(name.kind is not SymbolKind.INPUT for name in Shape(simple).symbols):
+            return UNKNOWN
+        return shortened_dim(simple, facts)
 
     def _in_order(self, left: list[Obligation]) -> Iterator[Unproved]:
         """By the order of the walk, so that the first is the nearest to the cause."""

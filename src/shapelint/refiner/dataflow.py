@@ -43,6 +43,9 @@ class DataflowLoops:
         if solution.invariant != solution.last_state:
             with walk.store.muted(), walk.budget.loop():
                 self._iterate(loop, scope, solution.invariant)
+            if walk.assumptions:  # the iterations themselves say what must be proved, and know more
+                for node in loop.in_order():
+                    results[node.name] = results[node.name]._replace(diagnostics=(), constraints=(), calls=())
         for node, output in zip(loop.exits, walk.memo.intern(solution.outputs)):
             results[node.name] = results[node.name]._replace(outputs=(output,), dead=output.dead)
 

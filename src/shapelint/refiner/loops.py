@@ -8,9 +8,13 @@ longer changes it. What grows steadily in a counted loop is then recovered by *i
 from __future__ import annotations
 
 from collections.abc import Callable
+from typing import Generic
+
+from attrs import evolve
 
 from shapelint.refiner.budget import Budget
-from shapelint.refiner.induction import induce
+from shapelint.refiner.induction import Induction, induce
+from shapelint.refiner.proving import with_simplified_shape
 from shapelint.refiner.state import Walk
 from shapelint.refiner.symbols import Extent, Origin
 from shapelint.rules import Iteration, LoopSolution, Reach, State
@@ -29,47 +33,90 @@ _MAX_COUNTING_BODY = 48
 def solve_loop(
     entry: State, iterate: Callable[[State], Iteration[Trace]], walk: Walk, next_origin: Callable[[], Origin]
 ) -> LoopSolution[Trace]:
-    is_proving = walk.assumptions is not None
-    last_state = named_state = entry
-
-    def fresh() -> Dim:
-        return walk.data_size(next_origin(), Extent())
-
-    def run(state: State) -> Iteration[Trace]:
-        nonlocal last_state, named_state
-        last_state = state
-        named_state = tuple(_with_named_sizes(each, fresh) for each in state) if is_proving else state
-        return iterate(named_state)
-
     with walk.budget.loop():
-        visits, invariant = _unroll(entry, run, walk.budget)
-        first, last = visits[0].iteration, visits[-1].iteration
+        return _Solver(entry, iterate, walk, next_origin).solve()
+
+
+class _Solver(Generic[Trace]):
+    def __init__(
+        self, entry: State, iterate: Callable[[State], Iteration[Trace]], walk: Walk, next_origin: Callable[[], Origin]
+    ) -> None:
+        self._entry = entry
+        self._iterate = iterate
+        self._walk = walk
+        self._next_origin = next_origin
+        self._is_proving = walk.assumptions is not None
+        self._last_state = self._last_named_state = entry
+
+    def solve(self) -> LoopSolution[Trace]:
+        visits, invariant = _unroll(self._entry, self._run, self._walk.budget)
+        first, last, state = visits[0].iteration, visits[-1].iteration, self._last_state
         if last.proceeds is False:
-            return LoopSolution(_possible_outputs(visits), invariant, last_state, visits, ends=True)
+            return LoopSolution(_possible_outputs(visits), invariant, state, visits, ends=True)
 
-        state = last_state
-        while (wider := tuple(map(_widened, state, last.next_state))) != state:
-            state = wider
-            last = run(state)
+        # A fixpoint loses the sizes that depend on a counter, so a proof first tries to do without one.
+        if self._is_proving:
+            named_state = self._last_named_state
+            guess = tuple(map(_widened, invariant, last.next_state))
+            counted = self._induce(first, guess)
+            if counted and tuple(map(_widened, guess, counted.iteration.next_state)) == guess:
+                return self._counted(counted, visits, guess, None)
+            self._last_named_state = named_state
+
+        last = self._fixpoint(state, last)
+        invariant = relax_all(invariant, self._last_state)
+        shrinks = self._is_proving and _shrinks(self._last_named_state, last)
         covering = Visit(last, Reach.MAYBE, guard_with(visits[-1].guard, MAYBE))
-        outputs, invariant = _possible_outputs([*visits, covering]), relax_all(invariant, state)
+        if counted := self._induce(first, invariant):
+            return self._counted(counted, visits, invariant, covering)
+        visits.append(covering)
+        return LoopSolution(_possible_outputs(visits), invariant, self._last_state, visits, ends=shrinks)
 
-        shrinks = is_proving and _shrinks(named_state, last)
-        counted = None
-        if walk.budget.is_spent:
-            walk.limits_reached["loops are nested too deeply to follow their iterations"] = None
-        elif first.condition is not MAYBE:
-            counted = induce(entry, first.next_state, invariant, run, fresh, needs_counters=is_proving)
-        if counted is None:
-            return LoopSolution(outputs, invariant, last_state, [*visits, covering], ends=shrinks)
+    def _run(self, state: State) -> Iteration[Trace]:
+        self._last_state = state
+        if (facts := self._walk.assumptions) is None:
+            return self._iterate(state)
+        self._last_named_state = tuple(_with_named_sizes(each, self._fresh) for each in state)
+        iteration = self._iterate(self._last_named_state)
+        if isinstance(iteration.condition, bool):
+            return iteration
+        inside = facts.assuming(iteration.condition)
+        return evolve(iteration, next_state=tuple(with_simplified_shape(each, inside) for each in iteration.next_state))
 
-        trips = counted.trips if counted.is_exact else walk.data_size(next_origin(), Extent(0, counted.trips))
-        exact = [output.substitute({counted.counter: trips}) for output in counted.iteration.outputs]
-        outputs = tuple(output.merge(other) or output for output, other in zip(outputs, exact))
-        if is_proving:  # the iteration with a symbolic counter covers all, and says more than the fixpoint's does
-            walk.extents[counted.counter] = Extent(0, counted.trips, is_counter=True)
+    def _fresh(self) -> Dim:
+        return self._walk.data_size(self._next_origin(), Extent())
+
+    def _fixpoint(self, state: State, iteration: Iteration[Trace]) -> Iteration[Trace]:
+        """The iteration from a state that covers all the later ones, given the ``iteration`` from ``state``."""
+        self._last_state = state
+        while (wider := tuple(map(_widened, state, iteration.next_state))) != state:
+            state = wider
+            iteration = self._run(state)
+        return iteration
+
+    def _induce(self, first: Iteration[Trace], invariant: State) -> Induction[Trace] | None:
+        if self._walk.budget.is_spent:
+            self._walk.limits_reached["loops are nested too deeply to follow their iterations"] = None
+            return None
+        if first.condition is MAYBE:
+            return None
+        return induce(self._entry, first.next_state, invariant, self._run, self._fresh, needs_counters=self._is_proving)
+
+    def _counted(
+        self, counted: Induction[Trace], visits: list[Visit[Trace]], invariant: State, covering: Visit[Trace] | None
+    ) -> LoopSolution[Trace]:
+        """``covering`` is the iteration at the fixpoint, if one was needed."""
+        trips = counted.trips
+        if not counted.is_exact:
+            trips = self._walk.data_size(self._next_origin(), Extent(0, counted.trips))
+        outputs = tuple(output.substitute({counted.counter: trips}) for output in counted.iteration.outputs)
+        if covering:
+            relaxed = _possible_outputs([*visits, covering])
+            outputs = tuple(output.merge(exact) or output for output, exact in zip(relaxed, outputs))
+        if self._is_proving or not covering:  # the iteration with a symbolic counter covers all, and says more
+            self._walk.extents[counted.counter] = Extent(0, counted.trips, is_counter=True)
             covering = Visit(counted.iteration, Reach.MAYBE, ())
-        return LoopSolution(outputs, invariant, last_state, [*visits, covering], ends=True)
+        return LoopSolution(outputs, invariant, self._last_state, [*visits, covering], ends=True)
 
 
 def _unroll(

@@ -6,6 +6,7 @@ from collections.abc import Collection
 
 from shapelint.refiner.resolved import ResolvedGraph, ResolvedNode
 from shapelint.registry import Role
+from shapelint.rules.binding import ANONYMOUS
 
 
 def previous_use(
@@ -33,7 +34,8 @@ def previous_use(
 def _has_a_namesake(graph: ResolvedGraph, maker: ResolvedNode) -> bool:
     name = maker.definition.attrs.get("shared_name")
     others = (each for each in graph.nodes.values() if each is not maker and each.op.name == maker.op.name)
-    return bool(name and name.value) and any(each.definition.attrs.get("shared_name") == name for each in others)
+    is_shared = name is not None and name.value not in ("", ANONYMOUS)
+    return is_shared and any(each.definition.attrs.get("shared_name") == name for each in others)
 
 
 def _ancestors(graph: ResolvedGraph, node: ResolvedNode) -> set[str]:

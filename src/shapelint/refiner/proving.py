@@ -61,11 +61,14 @@ def named(c: InferenceContext, tensor: TensorType) -> TensorType:
 
 def simplified(tensor: TensorType, facts: Facts) -> TensorType:
     """``tensor`` with its sizes and elements simplified under what the contract assumes."""
-    if tensor.shape.symbols:
-        tensor = tensor._replace(shape=Shape.of(map(facts.simplify, tensor.shape)))
+    tensor = with_simplified_shape(tensor, facts)
     if tensor.value and any(isinstance(element, Expr | Condition) for element in tensor.value):
         tensor = tensor._replace(value=known_value([_simplified_element(each, facts) for each in tensor.value]))
     return tensor
+
+
+def with_simplified_shape(tensor: TensorType, facts: Facts) -> TensorType:
+    return tensor._replace(shape=Shape.of(map(facts.simplify, tensor.shape))) if tensor.shape.symbols else tensor
 
 
 def _simplified_element(element: Element, facts: Facts) -> Element | Dim:

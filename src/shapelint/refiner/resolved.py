@@ -57,6 +57,10 @@ class DataflowLoop:
         self.own_nodes: list[ResolvedNode] = []
         """Every node that runs in this frame itself."""
 
+    def in_order(self) -> Iterator[ResolvedNode]:
+        """Every node of one iteration, with those of the loops inside."""
+        return _flattened([self])
+
 
 Schedule: TypeAlias = list[ResolvedNode | DataflowLoop]
 

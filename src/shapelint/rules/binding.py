@@ -17,6 +17,8 @@ from shapelint.types.dtypes import BY_NUMBER
 
 MAX_ARITY = 65_536
 """The most tensors in one list of inputs or outputs."""
+ANONYMOUS = "cd2c89b7-88b7-44c8-ad83-06c2a9158347"
+"""The shared name by which TensorFlow asks for a resource that no other node has."""
 PER_NODE = "\0per node"
 """Stands for a string attr that each node has a value of its own for, so that the nodes can share the rest."""
 _MAX_LAYOUTS = 64

@@ -253,16 +253,18 @@ class InferenceContext:
 
     # Proofs. These matter only to a contract, and cost nothing otherwise.
 
-    def assume(self, truth: Truth, message: str, *args: object) -> bool:
-        """Make ``truth`` a condition of the contract, and say whether the rest of the rule may count on it.
-
-        It may not where the data decides, since a client cannot be asked to see to that.
-        """
+    def assume(self, truth: Truth, message: str, *args: object) -> None:
+        """Make ``truth`` a condition of the contract. Where the data decides it, it must be proved instead."""
         if truth is not True and self.effects.is_proving:
             self.constraints += (Constraint(truth, Strength.SUFFICIENT, message, args),)
+
+    def may_assume(self, truth: Truth, message: str, *args: object) -> bool:
+        """Whether the rest of the rule may count on ``truth``, because a request can be made to see to it."""
         if not isinstance(truth, Condition) or truth is MAYBE or not self.effects.is_proving:
             return truth is True
-        return all(name.kind is SymbolKind.INPUT for name in truth.symbols)
+        if is_about_inputs := all(name.kind is SymbolKind.INPUT for name in truth.symbols):
+            self.assume(truth, message, *args)
+        return is_about_inputs
 
     def prove(self, truth: Truth, message: str, *args: object) -> None:
         """Leave the node unproved unless ``truth`` follows from the contract."""

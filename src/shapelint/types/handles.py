@@ -8,7 +8,7 @@ from typing import TypeAlias
 from attrs import evolve, frozen
 
 from shapelint.types.dims import UNKNOWN, Dim, Substitution, substitute
-from shapelint.types.shape import Shape, relax_dims
+from shapelint.types.shape import Shape, relax_dims, simpler
 from shapelint.types.tensor import Handle, handle_kinds
 
 Slots: TypeAlias = tuple[Shape | None, ...] | None
@@ -89,6 +89,7 @@ class ArrayHandle(Handle):
     is_mixed: bool = False
     """Its elements are known to be free to differ in shape."""
     clears_on_read: bool = False
+    grows_from_empty: bool = False
     is_forward: bool = False
     """It is known to be no gradient array, which would read as zeros past its end."""
 
@@ -99,6 +100,7 @@ class ArrayHandle(Handle):
         return evolve(
             relaxed,
             clears_on_read=self.clears_on_read and other.clears_on_read,
+            grows_from_empty=self.grows_from_empty and other.grows_from_empty,
             is_mixed=self.is_mixed and other.is_mixed,
             is_forward=self.is_forward and other.is_forward,
         )
@@ -109,7 +111,24 @@ class ArrayHandle(Handle):
 class FlowHandle(Handle):
     """In a proof, the scalar that orders the uses of an array. Its length counts the first slots that are written."""
 
-    counters = ("length",)
+    tail: Dim = UNKNOWN
+    """How many of the last slots are written, as by a loop that runs backwards."""
+
+    counters = ("length", "tail")
+
+    def relax(self, other: Handle) -> Handle | None:
+        relaxed = super().relax(other)
+        return relaxed and relaxed._replace(tail=relax_dims(self.tail, getattr(other, "tail", UNKNOWN)))
+
+    def merge(self, other: Handle) -> Handle | None:
+        merged = super().merge(other)
+        return merged and merged._replace(tail=simpler(self.tail, getattr(other, "tail", UNKNOWN)))
+
+    def substitute(self, sizes: Substitution) -> Handle:
+        return super().substitute(sizes)._replace(tail=substitute(self.tail, sizes))
+
+    def shapes(self) -> Iterator[Shape]:
+        yield Shape(self.length, self.tail)
 
 
 @handle_kinds("dataset", "iterator")

@@ -58,14 +58,14 @@ def broadcast_gradient_args(c: InferenceContext) -> Outputs:
         return valued(Shape(0), ())
     surely_differ = len(a) != len(b) or any(truth is False for truth in alike)
     rank = max(len(a), len(b))
-    return [_unit_axes(Shape.of((1,) * (rank - len(shape))) + shape, surely_differ) for shape in (a, b)]
+    return [_unit_axes(c, Shape.of((1,) * (rank - len(shape))) + shape, surely_differ) for shape in (a, b)]
 
 
-def _unit_axes(shape: Shape, surely_listed: bool) -> Output:
+def _unit_axes(c: InferenceContext, shape: Shape, surely_listed: bool) -> Output:
     ones = [_is_one(dim) for dim in shape]
     count = total(ones)
     if count != 0 and not surely_listed:
-        return Shape(UNKNOWN)
+        return Shape(c.fresh(most=count) if c.effects.is_proving else UNKNOWN)
     if not all(isinstance(one, int) for one in ones):
         return Shape(count)
     return valued(Shape(count), [axis for axis, one in enumerate(ones) if one])

@@ -111,7 +111,7 @@ def squeeze(c: InferenceContext) -> Output:
             message = "no axes are given, so {} also loses the axis of size {} whenever that is 1"
             hint = "name the axes to drop, as in tf.squeeze(x, axis=-1)"
             c.warn(message, shape, varying[0], code=Code.AMBIGUOUS_SQUEEZE, hint=hint)
-        if not all(c.assume(ne(dim, 1), "the axis of size {} may be squeezed", dim) for dim in undecided):
+        if not all(c.may_assume(ne(dim, 1), "the axis of size {} may be squeezed", dim) for dim in undecided):
             return UNKNOWN_SHAPE
         axes = [axis for axis, dim in enumerate(shape) if eq(dim, 1) is True]
     return reshaped(source, shape.without(*axes))

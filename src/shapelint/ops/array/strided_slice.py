@@ -57,7 +57,7 @@ def selection(c: InferenceContext, shape: Shape) -> tuple[Shape, list[_Run]]:
         else:
             runs_to_end = c.attr("end_mask") & bit or (end == MAX_INT and stride == 1)
             start = None if c.attr("begin_mask") & bit else _from_start(begin, shape, axis)
-            stop = None if runs_to_end else _from_start(end, shape, axis)
+            stop = None if runs_to_end else _stop_from_start(c, end, shape, axis, stride)
             runs.append(_run(shape[axis], start, stop, stride))
             dims.append(runs[-1].length)
     rest = shape[len(runs) :]
@@ -81,6 +81,14 @@ def _from_start(index: Dim, shape: Shape, axis: int) -> Dim:
     if isinstance(is_negative, Expr) and ge(index + 1, shape[axis]) is True:
         return index  # it is -1 only where the axis is empty
     return index + shape[axis] * is_negative
+
+
+def _stop_from_start(c: InferenceContext, stop: Dim, shape: Shape, axis: int, stride: Dim) -> Dim:
+    """``x[:-n]`` is empty where ``n`` is 0, which is never meant. A contract keeps clear of that."""
+    counts_from_end = isinstance(stop, Expr) and ge(stride, 1) is True and lt(stop, 1) is True
+    if counts_from_end and c.may_assume(lt(stop, 0), "the slice of axis {} may end at -0, and so be empty", axis):
+        return stop + shape[axis]
+    return _from_start(stop, shape, axis)
 
 
 def _run(size: Dim, start: Dim | None, stop: Dim | None, stride: Dim) -> _Run:

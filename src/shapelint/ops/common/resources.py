@@ -5,13 +5,14 @@ from collections.abc import Sequence
 from shapelint.ops.common.handles import NAME_PAIR, container
 from shapelint.ops.common.sizes import fresh_if_unknown
 from shapelint.rules import InferenceContext, Key
+from shapelint.rules.binding import ANONYMOUS
 from shapelint.types import Handle, Shape, TensorType
 
 
 def shared_resource(c: InferenceContext, *, named_after_node: bool = False) -> frozenset[str]:
     """The resource that a node makes, which every node with the same container and shared name refers to."""
     name = c.attr("shared_name", "") or (c.effects.node_name if named_after_node else "")
-    return c.effects.resource(name and f"{c.attr('container')}/{name}")
+    return c.effects.resource("" if name in ("", ANONYMOUS) else f"{c.attr('container')}/{name}")
 
 
 def _is_by_name(c: InferenceContext, key: Key) -> bool:

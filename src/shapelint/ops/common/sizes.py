@@ -50,7 +50,7 @@ def may_be_minus_one(c: InferenceContext, element: Dim, shape: Shape) -> bool:
         return False
     if eq(element, -1) is False:
         return False
-    return isinstance(element, int) or not c.assume(ge(element, 0), "the size {} may be negative", element)
+    return isinstance(element, int) or not c.may_assume(ge(element, 0), "the size {} may be negative", element)
 
 
 def fresh_if_unknown(c: InferenceContext, size: Dim) -> Dim:

@@ -26,6 +26,7 @@ from shapelint.types import (
     valued,
 )
 from shapelint.types.conditions import all_of, ge, lt
+from shapelint.types.handles import FlowHandle
 
 _KIND = "tensor array"
 
@@ -47,7 +48,21 @@ def _accessed(c: InferenceContext) -> ArrayHandle:
     """The array that a read or write acts on. The first version of these ops takes a flow of any shape."""
     if c.tensor("handle").dtype is not dtypes.STRING.ref:
         c.scalars("flow_in")
-    return _array(c)
+    return as_grown(c)
+
+
+def as_grown(c: InferenceContext) -> ArrayHandle:
+    """The array. In a proof, one that a single node appends to has its length, once the flow has come past that."""
+    array = _array(c)
+    if not (c.effects.is_proving and array.grows_from_empty) or c.has_input("value") or c.effects.is_in_function:
+        return array
+    writers, (appended, _) = c.effects.read(_writers(array)), slots_written(c)
+    return array._replace(length=appended) if writers and len(writers.resources) == 1 and appended != 0 else array
+
+
+def _writers(array: ArrayHandle) -> ArrayHandle:
+    """The cell in which a proof gathers the names of the nodes that write to an array."""
+    return array._replace(resources=frozenset(f"{name}[writers]" for name in array.resources))
 
 
 def _is_slot(array: ArrayHandle, index: Dim) -> bool:
@@ -86,10 +101,12 @@ def _record(c: InferenceContext, array: ArrayHandle, shape: Shape, index: Dim = 
     content = Handle(_KIND, (TensorType(None, shape),))
     for cells in (array, _slots(array, index if _is_slot(array, index) else UNKNOWN)):
         c.effects.write(cells, content, outlives_run=False)
+    if c.effects.is_proving:
+        c.effects.write(_writers(array), Handle(_KIND, resources=frozenset([c.effects.node_name])))
 
 
 def _check_indices(c: InferenceContext, array: ArrayHandle, name: str) -> None:
-    is_bounded = c.has_input("value") or array.is_forward
+    is_bounded = not array.grows_from_empty if c.has_input("value") else array.is_forward
     indices = c.value(name)
     if is_bounded and (indices is None or UNKNOWN in indices):
         check_range(c, name, [array.length])
@@ -99,19 +116,22 @@ def _check_indices(c: InferenceContext, array: ArrayHandle, name: str) -> None:
 
 
 def _made(c: InferenceContext, array: ArrayHandle) -> Outputs:
-    return (handle_tensor(c, array), _flow(c, array, 0))[: c.output_count]
+    return (handle_tensor(c, array), _flow(c, array, 0, 0))[: c.output_count]
 
 
-def _flow(c: InferenceContext, array: ArrayHandle, written: Dim) -> Output:
+def _flow(c: InferenceContext, array: ArrayHandle, first: Dim, last: Dim) -> Output:
     if not c.effects.is_proving:
         return SCALAR
-    return TensorType(dtypes.FLOAT32, SCALAR, handle=Handle("flow", length=written, resources=array.resources))
+    flow = FlowHandle("flow", length=first, resources=array.resources, tail=last)
+    return TensorType(dtypes.FLOAT32, SCALAR, handle=flow)
 
 
-def slots_written(c: InferenceContext) -> Dim:
-    """How many of the array's first slots are sure to be written before the node runs."""
+def slots_written(c: InferenceContext) -> tuple[Dim, Dim]:
+    """How many of the array's first slots, and of its last, are sure to be written before the node runs."""
     array, flow = c.tensor("handle").handle, c.tensor("flow_in").handle
-    return flow.length if array and flow and array.resources and flow.resources == array.resources else UNKNOWN
+    if isinstance(flow, FlowHandle) and array and array.resources and flow.resources == array.resources:
+        return flow.length, flow.tail
+    return UNKNOWN, UNKNOWN
 
 
 def counts_from_zero(c: InferenceContext, name: str) -> bool:
@@ -145,6 +165,7 @@ def tensor_array(c: InferenceContext) -> Outputs:
         resources=c.effects.resource(),
         is_mixed=is_mixed,
         clears_on_read=c.attr("clear_after_read"),
+        grows_from_empty=c.attr("dynamic_size") and size == 0,
         is_forward=True,
     )
     return _made(c, array)
@@ -173,8 +194,12 @@ def write(c: InferenceContext) -> Output:
     c.scalars("index")
     _check_indices(c, array, "index")
     _write(c, array, c.input("value"), c.element("index"))
-    written = slots_written(c)
-    return _flow(c, array, written + 1 if written == c.element("index") else written)
+    (first, last), index = slots_written(c), c.element("index")
+    if index == first:
+        return _flow(c, array, first + 1, last)
+    if array.grows_from_empty:  # it may now be longer than the slots that are known to be written
+        return _flow(c, array, UNKNOWN, UNKNOWN)
+    return _flow(c, array, first, last + 1 if index == array.length - 1 - last and index is not UNKNOWN else last)
 
 
 @shape_fn(*_versions("Scatter"), "TensorArrayUnpack")
@@ -190,7 +215,8 @@ def scatter(c: InferenceContext) -> Output:
     elif rows != 0 and (fitting := array.parts[0].shape.merge(value[1:])) is not None:  # no rows, no check
         _record(c, array, fitting)
     fills = c.effects.is_proving and c.has_input("indices") and counts_from_zero(c, "indices")
-    return _flow(c, array, rows if fills else slots_written(c))
+    first, last = slots_written(c)
+    return _flow(c, array, rows if fills and first == 0 else UNKNOWN, last)
 
 
 @shape_fn(*_versions("Split"))
@@ -230,7 +256,8 @@ def gather(c: InferenceContext) -> Shape:
 def concat(c: InferenceContext) -> Outputs:
     """An empty array gives the declared inner shape, which need not be that of the elements it never got."""
     array, inner = _accessed(c), c.attr("element_shape_except0")
-    if array.length == 0 or (inner.static is not None and ge(array.length, 1) is not True):
+    has_elements = c.may_assume(ge(array.length, 1), "the array may be empty")
+    if array.length == 0 or (inner.static is not None and not has_elements):
         return Shape(0 if array.length == 0 else UNKNOWN) + inner, Shape(array.length)
     elements = [c.ranked(_element(c, array, index), "each element", min_rank=1) for index in _indices(array)]
     what = "the elements' shapes past the first size and attr 'element_shape_except0'"
@@ -244,7 +271,7 @@ def concat(c: InferenceContext) -> Outputs:
 
 @shape_fn(*_versions("Size"))
 def size(c: InferenceContext) -> TensorType:
-    return valued(SCALAR, [_array(c).length])
+    return valued(SCALAR, [as_grown(c).length])
 
 
 @shape_fn(*_versions("Close"))

@@ -7,13 +7,15 @@ step would round it for sizes up to `LARGE_SIZE`.
 import math
 import operator
 from collections.abc import Callable
+from fractions import Fraction
 from typing import NamedTuple
 
 from shapelint.ops.math import integers
 from shapelint.ops.math.precision import as_float, magnitude
-from shapelint.types import UNKNOWN, Dim, DType, Element, Expr, Ratio, ceil_div, dtypes, floor_div, maximum, minimum
+from shapelint.types import UNKNOWN, Dim, DType, Element, Expr, Ratio, ceil_div, dtypes, floor_div, ge, maximum, minimum
 
 LARGE_SIZE = 1 << 16
+_MAX_SIMPLE_DENOMINATOR = 100
 _GREATEST_EXACT = {dtypes.FLOAT32: 1 << 24, dtypes.FLOAT64: 1 << 53}
 
 
@@ -72,6 +74,20 @@ def _divided(x: Exact, y: Exact) -> Exact:
     return _times(x, Exact(y.denominator if y.numerator > 0 else -y.denominator, abs(y.numerator)))
 
 
+def floor(x: Exact) -> Dim:
+    """A size times a float32 constant is exact in float64, and then has a simpler formula than its digits suggest."""
+    numerator, denominator = x
+    if isinstance(numerator, int) or denominator <= _MAX_SIMPLE_DENOMINATOR or ge(numerator, 0) is not True:
+        return floor_div(numerator, denominator)
+    content = math.gcd(numerator.constant, *(coefficient for _, coefficient in numerator.terms))
+    size, factor = numerator // content, Fraction(content, denominator)
+    meant = factor.limit_denominator(_MAX_SIMPLE_DENOMINATOR)
+    if abs(factor - meant) * magnitude(size, LARGE_SIZE) * meant.denominator >= 1:
+        return floor_div(numerator, denominator)
+    scaled = meant.numerator * size
+    return floor_div(scaled if factor >= meant else maximum(scaled - 1, 0), meant.denominator)
+
+
 def nearest_even(x: Exact) -> Exact:
     """Round half down, and add one for a tie that then lands on an odd number."""
     n, d = x
@@ -94,7 +110,7 @@ OPERATIONS = {
     "AddV2": _ADD,
     "Ceil": _Operation(math.ceil, lambda x: Exact(ceil_div(*x))),
     "Div": _DIVIDE,
-    "Floor": _Operation(math.floor, lambda x: Exact(floor_div(*x))),
+    "Floor": _Operation(math.floor, lambda x: Exact(floor(x))),
     "Maximum": _Operation(max, _over_one_denominator(maximum)),
     "Minimum": _Operation(min, _over_one_denominator(minimum)),
     "Mul": _Operation(operator.mul, _times),

@@ -39,7 +39,8 @@ def apply(op: str, dtype: DType, *operands: Element) -> Element:
 def truncated(element: Element) -> Dim:
     """A float, rounded towards zero."""
     if not isinstance(element, Ratio) or element.rounding is None:
-        return truncated_quotient(*floats.exact(element))
+        exact = floats.exact(element)
+        return floats.floor(exact) if ge(exact.numerator, 0) is True else truncated_quotient(*exact)
     if element.rounding is Rounding.NEITHER:
         return truncated_quotient(element.numerator, element.denominator)
     return _made_whole("Floor", element) if ge(element.numerator, 0) is True else UNKNOWN

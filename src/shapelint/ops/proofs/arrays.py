@@ -2,12 +2,11 @@
 
 from collections.abc import Sequence
 
-from shapelint.ops.common.ranges import is_empty
-from shapelint.ops.containers.arrays import counts_from_zero, slots_written, written_shape
+from shapelint.ops.containers.arrays import as_grown, counts_from_zero, slots_written, written_shape
 from shapelint.registry.companions import proof_fn
 from shapelint.rules import InferenceContext
 from shapelint.rules.constraint import SLOT_MAY_BE_USED_UP
-from shapelint.types import UNKNOWN, ArrayHandle, TensorType, any_of, lt, range_of
+from shapelint.types import MAYBE, UNKNOWN, TensorType, any_of, ge, lt, range_of
 
 Outputs = Sequence[TensorType]
 
@@ -17,25 +16,39 @@ def declaration(c: InferenceContext, outputs: Outputs) -> None:
     c.prove_known_shapes()
 
 
-def _access(c: InferenceContext, indices: str, *, uses_up: bool) -> None:
+def _prove_elements(c: InferenceContext) -> None:
     c.prove_known_shapes()
     shape = written_shape(c)
     if shape.rank is None or UNKNOWN in shape:
         c.cannot_prove("the array's elements may differ in shape")
-    if c.input(indices).rank and not counts_from_zero(c, indices):
+
+
+def _indices(c: InferenceContext) -> TensorType:
+    name = "index" if c.has_input("index") else "indices"
+    if c.input(name).rank and not counts_from_zero(c, name):
         c.cannot_prove("an index may be repeated")
-    if uses_up:
-        c.cannot_prove(SLOT_MAY_BE_USED_UP)
+    return c.tensor(name)
 
 
 @proof_fn("TensorArrayWriteV3 TensorArrayScatterV3")
 def write(c: InferenceContext, outputs: Outputs) -> None:
-    _access(c, "index" if c.has_input("index") else "indices", uses_up=True)
+    _prove_elements(c)
+    _indices(c)
+    c.cannot_prove(SLOT_MAY_BE_USED_UP)
 
 
-@proof_fn("TensorArrayReadV3 TensorArrayGatherV3")
+@proof_fn("TensorArrayReadV3 TensorArrayGatherV3 TensorArrayConcatV3")
 def read(c: InferenceContext, outputs: Outputs) -> None:
-    name, array = "index" if c.has_input("index") else "indices", c.tensor("handle").handle
-    _access(c, name, uses_up=not isinstance(array, ArrayHandle) or not array.is_forward or array.clears_on_read)
-    is_written = lt(range_of(c.tensor(name)).high.value, slots_written(c))
-    c.prove(any_of(is_empty(c.input(name)), is_written), "a slot may be read before it is written")
+    array = as_grown(c)
+    if not array.is_forward:
+        c.cannot_prove("the array is not known")
+        return
+    _prove_elements(c)
+    if array.clears_on_read:
+        c.cannot_prove(SLOT_MAY_BE_USED_UP)
+    low, high = (0, array.length - 1) if "Concat" in c.op.name else (end.value for end in range_of(_indices(c)))
+    if "Concat" in c.op.name:
+        c.assume(ge(array.length, 1), "the array may be empty")
+    first, last = slots_written(c)
+    ways = [lt(high, first), ge(low, array.length - last)]
+    c.prove(any_of(*(way for way in ways if way is not MAYBE)), "a slot may be read before it is written")

@@ -83,7 +83,8 @@ def _prove_zeros_have_a_shape(c: InferenceContext, state: ListState) -> None:
     """An element that is not set reads as zeros, whose shape is declared in full or else that of the others."""
     if not _has_full_shape(c, state) and not state.is_dense:
         _prove_elements_are_alike(c, state, state.element.shape)
-        c.prove(state.has_element or eq(state.length, 0), "no element may be set, and their shape is not declared")
+        has_element = state.has_element or (state.filled is not UNKNOWN and ge(state.filled, 1))
+        c.prove(any_of(has_element, eq(state.length, 0)), "no element may be set, and their shape is not declared")
 
 
 @proof_fn("OptionalGetValue")
