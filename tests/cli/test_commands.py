@@ -34,7 +34,7 @@ def run(tmp_path, monkeypatch, capsys):
         ("check bad.pbtxt --output image", 0, "no problems"),
         ("check empty.pb good.pbtxt --skip-unrecognized", 0, "1 file skipped"),
         ("infer bad.pbtxt", 1, "shape-mismatch"),
-        ("infer good.pbtxt --function head --filter Den?e", 0, "head (1 of 3)\n  dense:0  float32[image_0, 64]"),
+        ("infer good.pbtxt --function head --filter Den?e", 0, "head (1 of 3)\n  dense:0  float32[batch, 64]"),
         ("explain good.pbtxt logits", 0, "64 is dim 1 of 'kernel' (Const) in function 'head'"),
         ("ops MatMul", 0, "transpose_a: bool = false"),
         ("ops", 0, "with no shape function"),
@@ -83,8 +83,14 @@ def test_one_bad_file_does_not_stop_the_rest(run):
     assert [file["status"] for file in json.loads(out)["files"]] == ["failed", "errors", "skipped", "ok"]
 
 
-def test_infer_opens_with_the_interface(run):
-    assert run("infer good.pbtxt --input image=n,64")[1].startswith(
+def test_infer_opens_with_the_contract(run):
+    assert run("infer good.pbtxt")[1].startswith(
+        "graph\n  takes  image:0   float32[batch, 64]\n  gives  logits:0  float32[batch, 64]\n  proved to run\n"
+    )
+
+
+def test_the_general_view_opens_with_the_interface(run):
+    assert run("infer good.pbtxt --input image=n,64 --general")[1].startswith(
         "inputs\n  image:0  float32[n, 64]\n\noutputs\n  logits:0  float32[n, 64]\n"
     )
 

@@ -122,7 +122,8 @@ def test_paths_and_plugins_start_at_the_file(command, monkeypatch):
     lay({"shapelint.toml": text, "configured_ops.py": PLUGIN, "ops.txt": 'op { name: "Mine" }'})
     lay({"m/a.pbtxt": CUSTOM, "m/b.pbtxt": CUSTOM, "m/old/1/saved_model.pbtxt": saved_model(BAD)})
     monkeypatch.chdir("m")
-    assert command("check .") == (0, "no problems in 2 graphs\n", "")
+    status, out, _ = command("check .")
+    assert (status, out.splitlines()[0]) == (0, "no problems in 2 graphs")
     assert command("check old")[0] == 1
     assert command("check old/1/saved_model.pbtxt --force-exclude")[0] == 0
 

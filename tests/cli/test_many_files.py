@@ -96,7 +96,7 @@ def test_workers_give_the_same_output(command, method):
     process = start(f"{line} 2", method)
     out, err = process.communicate()
     assert (process.returncode, out, err) == command(f"{line} 1")
-    assert out.endswith("2 errors in 7 graphs; 2 files could not be checked\n")
+    assert "2 errors in 7 graphs; 2 files could not be checked" in out.splitlines()
 
 
 def test_a_worker_that_dies_costs_one_file(command):

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from attrs import evolve
 
+from shapelint.api.assets import asset_pins
 from shapelint.api.collector import collector_paused
 from shapelint.api.declarations import registry_for
 from shapelint.api.tensor_names import InputShapes, InputSpec, Names, ShapeSpec, require_fitting, require_ports
@@ -119,7 +120,8 @@ def infer_model(
     fed = [(feed.node, feed.port) for feed in feeds]
     require_ports(fed + fetches, program.main)
     pins = names.pins({**inputs, **(requests or {})})
-    settings = Settings(tuple(names.with_signature_feeds(feeds)), pins, names.used(fetches, program))
+    all_feeds, all_pins = tuple(names.with_signature_feeds(feeds)), pins + asset_pins(model, program)
+    settings = Settings(all_feeds, all_pins, names.used(fetches, program))
     inference = infer(program, settings)
     require_fitting(pins, inference.main)
     roots = [node for node, _ in fetches]

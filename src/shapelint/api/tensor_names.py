@@ -154,7 +154,8 @@ class Names:
             key: [entry.port for entry in entries if name == entry.label or (name == entry.key and side == "output")]
             for key, entries in self._entries(side).items()
         }
-        ports = found.get(DEFAULT) or [port for ports in found.values() for port in ports]
+        chosen = [key for key in found if self._is_like_default(key, side)] if found.get(DEFAULT) else found
+        ports = [port for key in chosen for port in found[key]]
         if ports := [port for port in dict.fromkeys(ports) if port[0] in self._nodes and port[1] != CONTROL]:
             return ports
         if name in self._nodes:
@@ -162,6 +163,14 @@ class Names:
         if (port := split_tensor_name(name))[0] in self._nodes and (side == "output" or port[1] != CONTROL):
             return [port]
         raise UsageError(f"the graph has no {side} called '{name}'{self._choices(name, side)}")
+
+    def _is_like_default(self, key: str, side: str) -> bool:
+        """Keras exports one function under two keys, and a shape for the input of one is meant for both."""
+
+        def described(key: str) -> list[object]:
+            return [[(entry.label, entry.dtype, entry.shape) for entry in entries] for entries in self.signatures[key]]
+
+        return key == DEFAULT or (side == "input" and described(key) == described(DEFAULT))
 
     def _entries(self, side: str) -> dict[str, list[Entry]]:
         return {key: each.inputs if side == "input" else each.outputs for key, each in self.signatures.items()}

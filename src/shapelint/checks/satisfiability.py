@@ -12,7 +12,7 @@ from shapelint.diagnostics import (
     run_error,
     warning,
 )
-from shapelint.types import Condition
+from shapelint.types import Condition, Symbol
 
 _MAX_COMBINATIONS = 200
 """How many distinct sets of constraints are tried, in search of one that contradicts itself."""
@@ -25,6 +25,32 @@ def check_satisfiability(context: CheckContext) -> Iterator[Finding]:
     constraints = [each for each in input_constraints(context) if each.is_certain]
     if _leaves_room({each.condition for each in constraints}):
         return
+    for group in _related(constraints):
+        if not _leaves_room({each.condition for each in group}):
+            yield from _check_group(context, group)
+
+
+def _related(constraints: list[NodeConstraint]) -> list[list[NodeConstraint]]:
+    """The constraints in groups that share no size, so that one group's number does not hide another's fault."""
+    leaders: dict[Symbol, Symbol] = {}
+
+    def leader(name: Symbol) -> Symbol:
+        while (next_up := leaders.setdefault(name, name)) != name:
+            leaders[name] = leaders[next_up]  # path halving keeps the chains short
+            name = leaders[name]
+        return name
+
+    for constraint in constraints:
+        first, *others = constraint.condition.symbols
+        for other in others:
+            leaders[leader(other)] = leader(first)
+    groups: dict[Symbol, list[NodeConstraint]] = {}
+    for constraint in constraints:
+        groups.setdefault(leader(min(constraint.condition.symbols)), []).append(constraint)
+    return list(groups.values())
+
+
+def _check_group(context: CheckContext, constraints: list[NodeConstraint]) -> Iterator[Finding]:
     unique = distinct(constraints)
     together = conjunction(unique)
     if together.is_contradictory:

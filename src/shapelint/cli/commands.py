@@ -60,7 +60,7 @@ def infer(arguments: Namespace) -> int:
         show(json.dump(document))
     else:
         page = Page()
-        listing.add_listing(page, report, filters, functions)
+        listing.add_listing(page, report, filters, functions, arguments.general)
         show(page)
         show(text.render([result]))
     return _status(settings, result)

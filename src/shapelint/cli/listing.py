@@ -1,4 +1,4 @@
-"""What ``infer`` prints: a graph's interface, and then its tensors."""
+"""What ``infer`` prints: a model's contracts, and then its tensors."""
 
 from __future__ import annotations
 
@@ -6,9 +6,13 @@ from collections.abc import Mapping, Sequence
 from fnmatch import fnmatchcase
 from typing import TypeVar
 
+from shapelint.contracts.housekeeping import housekeeping
 from shapelint.diagnostics import pluralize
+from shapelint.render.contracts import add_contracts
 from shapelint.render.page import Page
 from shapelint.report import Report
+from shapelint.report.report import context_of
+from shapelint.report.tied import tied_functions, tied_tensors
 from shapelint.types import TensorType
 
 _T = TypeVar("_T")
@@ -25,25 +29,43 @@ def matching(entries: Mapping[str, _T], patterns: Sequence[str]) -> dict[str, _T
     }
 
 
-def add_listing(page: Page, report: Report, filters: Sequence[str], functions: Sequence[str]) -> None:
+def add_listing(page: Page, report: Report, filters: Sequence[str], functions: Sequence[str], general: bool) -> None:
     """With ``functions``, those functions' tensors take the place of the top level's."""
-    _add_interface(page, report)
-    bodies = {"tensors": report.tensors}
+    if general:
+        _add_general_interface(page, report)
+    else:
+        add_contracts(page, {key: contract.to_dict() for key, contract in report.contracts.items()})
+    if release := report.oldest_release:
+        _add_section(page, "oldest release that loads it", [(f"TensorFlow {release}",)])
+    bodies: dict[str, Mapping[str, TensorType]]
     if functions:
-        bodies = {f"function {name}": tensors for name, tensors in matching(report.functions, functions).items()}
+        every = report.functions if general else tied_functions(report)
+        bodies = {f"function {name}": tensors for name, tensors in matching(every, functions).items()}
+    else:
+        bodies = {"tensors": report.tensors if general else tied_tensors(report)}
     for title, tensors in bodies.items():
         names = matching(tensors, filters)
         if filters:
             title += f" ({len(names)} of {len(tensors)})"
         if names or len(bodies) == 1:
             _add_section(page, title, [(name, _spell(tensors[name])) for name in names] or [("none",)])
-    if not functions and report.functions:
-        rows = [(name, pluralize(len(tensors), "tensor")) for name, tensors in report.functions.items()]
+    if not functions and (sizes := _function_sizes(report)):
+        rows = [(name, pluralize(size, "node")) for name, size in sizes.items()]
         _add_section(page, "functions (--function NAME looks inside)", _shortened(rows))
 
 
-def _add_interface(page: Page, report: Report) -> None:
-    for title, tensors in (("inputs", report.inputs), ("outputs", report.outputs)):
+def _function_sizes(report: Report) -> dict[str, int]:
+    """Counting nodes needs no types, which for every function would take as long as the analysis."""
+    context = context_of(report)
+    names = context.inference.program.functions if context.needed is None else report.functions
+    return {name: len(context.inference.program.functions[name].nodes) for name in names}
+
+
+def _add_general_interface(page: Page, report: Report) -> None:
+    context = context_of(report)
+    chores = set() if report.signatures or context.options.outputs else housekeeping(context)
+    outputs = {name: tensor for name, tensor in report.outputs.items() if name.rpartition(":")[0] not in chores}
+    for title, tensors in (("inputs", report.inputs), ("outputs", outputs)):
         _add_section(page, title, _shortened([(name, str(tensor)) for name, tensor in tensors.items()]))
     for key, signature in report.signatures.items():
         sides = (("takes", signature.inputs), ("gives", signature.outputs))
@@ -55,8 +77,6 @@ def _add_interface(page: Page, report: Report) -> None:
         proviso = ", or its result is empty or refused" if each.advisory else ", if it runs" * each.conditional
         demands.append((each.condition, f"for '{each.node}'{owner}{proviso}"))
     _add_section(page, "requirements", demands)
-    if release := report.oldest_release:
-        _add_section(page, "oldest release that loads it", [(f"TensorFlow {release}",)])
 
 
 def _add_section(page: Page, title: str, rows: Sequence[Sequence[str]]) -> None:

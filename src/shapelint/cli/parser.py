@@ -67,9 +67,10 @@ def build_parser() -> ArgumentParser:
     check.add_argument("--force-exclude", action="store_true", help="apply the configured excludes to PATH too")
     check.add_argument("--jobs", "-j", type=_count, metavar="N", help="processes to use (default: up to one per core)")
 
-    infer = command(commands.infer, "list every tensor's type, and the input sizes that the graph accepts")
+    infer = command(commands.infer, "state what a model takes and gives, and list every tensor's type")
     _add_path_or_python(infer)
     infer.add_argument("--format", choices=("text", "json"), default="text", help="(default: text)")
+    infer.add_argument("--general", action="store_true", help="give requirements and untied sizes, not contracts")
     infer.add_argument("--filter", action="append", metavar="TEXT", help="list only tensors with this in their name")
     infer.add_argument("--function", action="append", metavar="TEXT", help="look inside functions with this in theirs")
 

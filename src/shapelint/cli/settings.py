@@ -84,10 +84,10 @@ class Settings(NamedTuple):
         file = context_of(report).model.path
         name = os.fspath(file) if file and file != Path(str(target)) else _display(target)
         if not diagnostics:
-            return FileResult(name)
+            return FileResult(name, unchecked=report.unchecked)
         from shapelint.render.sources import with_excerpts
 
-        return with_excerpts(name, diagnostics, self.source_root)
+        return with_excerpts(name, diagnostics, self.source_root)._replace(unchecked=report.unchecked)
 
     def _reports(self, diagnostic: Diagnostic) -> bool:
         is_selected = not self.select or any(each.matches(diagnostic) for each in self.select)

@@ -5,13 +5,14 @@ from __future__ import annotations
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from functools import partial
 
 from shapelint.contracts.shortening import SHORT_FORMULA, shortened_condition
-from shapelint.types import MAYBE, Condition, Symbol, Truth, all_of, any_of, ge, lt
+from shapelint.types import MAYBE, Condition, Symbol, Truth, all_of, any_of, ge, lt, negation
 from shapelint.types.conditions import Comparison, Junction, compare, conjuncts
-from shapelint.types.dims import as_dim
+from shapelint.types.dims import as_dim, bounds
 from shapelint.types.facts import Facts
-from shapelint.types.rewriting import atoms_of, comparisons_of
+from shapelint.types.rewriting import atoms_of, comparisons_of, divides_by_a_size, map_differences, replace_atom
 from shapelint.types.size_set import MAX_PERIOD, SizeSet, solve
 
 MAX_RELATED = 48
@@ -65,6 +66,7 @@ class Conditions:
             expanded = facts.simplify_condition(expanded)
         shortest = min(simplified, expanded, key=_longest_part)
         if _longest_part(shortest) > SHORT_FORMULA:
+            shortest = min(shortest, _by_cases(shortest, facts), key=_longest_part)
             shortest = shortened_condition(shortest, facts)
         for part in conjuncts(shortest) if isinstance(shortest, Condition) else ():
             self._keep(part)
@@ -123,9 +125,21 @@ def complexity(truth: Truth) -> tuple[int, int, str]:
     return symbols, sum(each.difference.weight for each in comparisons_of(truth)), str(truth)
 
 
-def _divides_by_a_size(truth: Truth) -> bool:
+def _by_cases(truth: Truth, facts: Facts) -> Truth:
+    """An equivalent with a clause for each value of a factor that is 0 or 1, such as a branch leaves in a size."""
     atoms = (atom for comparison in comparisons_of(truth) for atom in atoms_of(comparison.difference))
-    return any(atom.operator == "//" and not isinstance(atom.args[1], int) for atom in atoms)
+    switch = next((atom for atom in atoms if atom.operator == "min" and bounds(as_dim(atom)) == (0, 1)), None)
+    if switch is None:
+        return truth
+    is_on, clauses = without_extremes(ge(as_dim(switch), 1)), []
+    for value, otherwise in ((1, negation(is_on)), (0, is_on)):
+        case = map_differences(truth, partial(replace_atom, old=switch, new=value))
+        clauses.append(facts.simplify_condition(any_of(otherwise, without_extremes(case))))
+    return truth if (both := all_of(*clauses)) is MAYBE else both
+
+
+def _divides_by_a_size(truth: Truth) -> bool:
+    return any(divides_by_a_size(comparison.difference) for comparison in comparisons_of(truth))
 
 
 def _longest_part(truth: Truth) -> int:

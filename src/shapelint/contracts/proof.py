@@ -32,6 +32,8 @@ from shapelint.rules.constraint import RECORDS_MAY_NOT_FIT, SLOT_MAY_BE_USED_UP
 from shapelint.types import UNKNOWN, Dim, Shape, Symbol, SymbolKind, TensorType, symbol
 from shapelint.types.facts import Facts
 
+MAX_FORMULA = 200
+"""An output's size that takes more characters than this is of no use to a client, and is stated as unknown."""
 _MAX_WALKS = 6
 
 
@@ -156,7 +158,8 @@ class _Prover:
         simple = facts.simplify(plain)
         if any(name.kind is not SymbolKind.INPUT for name in Shape(simple).symbols):
             return UNKNOWN
-        return shortened_dim(simple, facts)
+        short = shortened_dim(simple, facts)
+        return short if len(str(short)) <= MAX_FORMULA else UNKNOWN
 
     def _in_order(self, left: list[Obligation]) -> Iterator[Unproved]:
         """By the order of the walk, so that the first is the nearest to the cause."""

@@ -15,7 +15,8 @@ from shapelint.types.rewriting import atoms_of, comparisons_of, map_differences,
 
 SHORT_FORMULA = 40
 """A formula of up to this many characters is left as it is."""
-_MAX_TRIALS = 120
+_HOPELESS_FORMULA = 500
+_MAX_TRIALS = 80
 _Formula = TypeVar("_Formula", Dim, Truth)
 
 
@@ -47,7 +48,7 @@ def _shortened(
     is_same: Callable[[_Formula], bool],
 ) -> _Formula:
     tried: set[tuple[Atom, Dim]] = set()
-    while len(str(formula)) > SHORT_FORMULA and len(tried) < _MAX_TRIALS:
+    while SHORT_FORMULA < len(str(formula)) < _HOPELESS_FORMULA and len(tried) < _MAX_TRIALS:
         trials = ((atom, new) for atom in reversed(atoms(formula)) for new in _stand_ins(atom))
         if (trial := next((each for each in trials if each not in tried), None)) is None:
             break

@@ -12,7 +12,10 @@ from shapelint.render.result import FileResult
 
 
 def render(results: Sequence[FileResult]) -> str:
-    files = [{"path": result.path, "status": _status(result), "failure": result.failure} for result in results]
+    files = [
+        {"path": result.path, "status": _status(result), "failure": result.failure, "unchecked": result.unchecked}
+        for result in results
+    ]
     diagnostics = [{"path": result.path, **each.to_dict()} for result in results for each in result.diagnostics]
     return dump({"schema": SCHEMA, "files": files, "diagnostics": diagnostics})
 

@@ -8,6 +8,8 @@ from typing import NamedTuple
 from shapelint.diagnostics import Diagnostic, Severity, pluralize
 from shapelint.graph import SourceLine
 
+_MAX_GAPS = 3
+
 
 class Excerpt(NamedTuple):
     """A line of the user's code, as it was found on this machine."""
@@ -27,6 +29,8 @@ class FileResult(NamedTuple):
     """It is no graph, and the user asked to pass over such files."""
     traceback: tuple[str, ...] = ()
     """If the failure is an exception in the user's code, the lines that Python would print."""
+    unchecked: tuple[str, ...] = ()
+    """What the analysis could not look into."""
 
     @property
     def has_errors(self) -> bool:
@@ -38,6 +42,14 @@ class FileResult(NamedTuple):
     def locate(self, diagnostic: Diagnostic) -> str:
         """``path``, or in a text graph ``path:line:column``."""
         return ":".join(map(str, (self.path, *(diagnostic.position or ()))))
+
+
+def caveat(results: Sequence[FileResult]) -> str:
+    """One line on what was not checked, or nothing."""
+    place = " in {}" if len(results) > 1 else ""
+    gaps = [gap + place.format(result.path) for result in results for gap in result.unchecked]
+    hidden = f"; and {len(gaps) - _MAX_GAPS} more" if len(gaps) > _MAX_GAPS else ""
+    return f"not checked: {'; '.join(gaps[:_MAX_GAPS])}{hidden}" if gaps else ""
 
 
 def summary(results: Sequence[FileResult]) -> str:

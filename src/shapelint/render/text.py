@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from shapelint.diagnostics import Diagnostic, Severity
 from shapelint.render import wording
 from shapelint.render.page import Page, printable
-from shapelint.render.result import Excerpt, FileResult, summary
+from shapelint.render.result import Excerpt, FileResult, caveat, summary
 
 COLOURS = {Severity.ERROR: "bold red", Severity.WARNING: "bold yellow", Severity.NOTE: "bold cyan"}
 _FRAME = "bold blue"
@@ -19,6 +19,8 @@ def render(results: Sequence[FileResult]) -> Page:
         add_diagnostics(page, result)
     if len(results) != 1 or results[0].failure is None:
         page.line(summary(results))
+    if closing := caveat(results):
+        page.line(closing)
     return page
 
 

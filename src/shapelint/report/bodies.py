@@ -22,10 +22,10 @@ def function_tensors(context: CheckContext) -> dict[str, dict[str, TensorType]]:
         runs = runs_by_function(inference.uncalled, inference.instances)
     else:
         runs = runs_by_function((), filter(context.needs, inference.instances))
-    return {name: _covering(runs[name]) for name in inference.program.functions if name in runs}
+    return {name: covering_tensors(runs[name]) for name in inference.program.functions if name in runs}
 
 
-def _covering(runs: list[Specialization]) -> dict[str, TensorType]:
+def covering_tensors(runs: list[Specialization]) -> dict[str, TensorType]:
     types: dict[str, list[TensorType]] = {}
     for specialization in runs:
         for name, tensor in _tensors(specialization):

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from shapelint.checks import CheckContext
+from shapelint.checks.gaps import why_opaque
 from shapelint.diagnostics import (
     Place,
     Severity,
@@ -158,8 +159,10 @@ class _Explainer:
         state = f"state the shape with --input {tensor}=SHAPE" if can_feed else _ENSURE_SHAPE
         if op.rule is None:
             return "the op has no shape function", f"give it one in a --plugin, or {state}"
-        if op.rule.function is None:
-            return "the graph does not tell what this op gives", state
+        if reason := why_opaque(op):
+            return reason, state
+        if (limits := self._inference.limits_reached) and (origin.result.calls or op.role):
+            return f"the analysis was cut short, since {join_words(limits)}", state
         if len(sizes := _meeting_sizes(origin, node)) > 1:
             seen = ", ".join(str(size) for size in sizes if size is not UNKNOWN)
             return f"its {origin.path} differs between branches or iterations ({seen})", f"make them agree, or {state}"

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from attrs import asdict, evolve
 
 from shapelint.checks import CheckContext, Finding
+from shapelint.checks.gaps import gaps_of
 from shapelint.checks.releases import oldest_release
 from shapelint.diagnostics import (
     Diagnostic,
@@ -127,6 +128,11 @@ class Report:
         return {key: proof_of(self, key).contract for key in self._entry_points}
 
     @cached_property
+    def unchecked(self) -> tuple[str, ...]:
+        """What the analysis could not look into, in words: ops that it does not understand, and limits that it met."""
+        return gaps_of(self._context)
+
+    @cached_property
     def _entry_points(self) -> dict[str, EntryPoint]:
         from shapelint.contracts import entry_points
 
@@ -162,6 +168,7 @@ class Report:
             "outputs": plain_types(self.outputs),
             "signatures": {key: signature.to_dict() for key, signature in self.signatures.items()},
             "contracts": {key: contract.to_dict() for key, contract in self.contracts.items()},
+            "unchecked": list(self.unchecked),
             "requirements": list(map(asdict, self.requirements)),
             "oldest_release": self.oldest_release,
             "diagnostics": [diagnostic.to_dict() for diagnostic in self.diagnostics],
@@ -173,7 +180,7 @@ class Report:
 def _result_of(report: Report) -> FileResult:
     from shapelint.render.sources import with_excerpts
 
-    return with_excerpts(report._name, report.diagnostics)
+    return with_excerpts(report._name, report.diagnostics)._replace(unchecked=report.unchecked)
 
 
 def _diagnostic_text(name: str, diagnostic: Diagnostic) -> str:

@@ -11,7 +11,7 @@ from attrs import frozen
 from shapelint.checks import CheckContext
 from shapelint.checks.constraints import NodeConstraint, conjunction, distinct, input_constraints
 from shapelint.refiner import Reach
-from shapelint.types.facts import Facts
+from shapelint.types.facts import Facts, is_tautology
 from shapelint.types.parsing import parse_condition
 
 
@@ -36,7 +36,7 @@ class Requirement:
 
 
 def requirements_of(context: CheckContext) -> list[Requirement]:
-    constraints = input_constraints(context)
+    constraints = [each for each in input_constraints(context) if not is_tautology(each.condition)]
     certain = distinct(each for each in constraints if each.is_certain)
     always = conjunction(certain)
     guarded: defaultdict[object, list[NodeConstraint]] = defaultdict(list)

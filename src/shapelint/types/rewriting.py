@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 
 from shapelint.types.conditions import Comparison, Junction, Truth, all_of, any_of, compare
-from shapelint.types.dims import Atom, Dim, apply_operator, as_dim
+from shapelint.types.dims import Atom, Dim, apply_operator, as_dim, bounds, maximum
 
 
 def atoms_of(dim: Dim) -> Iterator[Atom]:
@@ -15,6 +15,10 @@ def atoms_of(dim: Dim) -> Iterator[Atom]:
             for argument in atom.args:
                 yield from atoms_of(argument)
             yield atom
+
+
+def divides_by_a_size(dim: Dim) -> bool:
+    return any(atom.operator == "//" and not isinstance(atom.args[1], int) for atom in atoms_of(dim))
 
 
 def comparisons_of(truth: Truth) -> Iterator[Comparison]:
@@ -49,6 +53,20 @@ def replace_atom(dim: Dim, old: Atom, new: Dim) -> Dim:
         return apply_operator(atom.operator, [map_atoms(argument, change) for argument in atom.args])
 
     return map_atoms(dim, change)
+
+
+def with_total_divisions(dim: Dim) -> Dim:
+    """``dim``, with a value also where a size that it divides by is 0. Elsewhere it is the same."""
+
+    def change(atom: Atom) -> Dim:
+        if atom.symbol:
+            return as_dim(atom)
+        operands = list(map(with_total_divisions, atom.args))
+        if atom.operator == "//" and bounds(operands[1])[0] == 0:
+            operands[1] = maximum(operands[1], 1)
+        return apply_operator(atom.operator, operands)
+
+    return map_atoms(dim, change) if divides_by_a_size(dim) else dim
 
 
 def map_differences(truth: Truth, change: Callable[[Dim], Dim]) -> Truth:

@@ -8,6 +8,7 @@ from shapelint.ops.common.sizes import may_be_minus_one
 from shapelint.registry import Output, shape_fn
 from shapelint.rules import InferenceContext
 from shapelint.types import MAX_RANK, UNKNOWN, UNKNOWN_SHAPE, Dim, DType, Shape, divides, eq, gt, ne, product
+from shapelint.types.rewriting import atoms_of, divides_by_a_size
 
 
 @shape_fn("Reshape")
@@ -73,7 +74,14 @@ def _missing_size(c: InferenceContext, old: Shape, new: Shape, axis: int) -> Dim
         return count
     message = "cannot reshape {} to {}: {} elements are not a multiple of {}"
     c.require(divides(divisor, count), message, old, new, old.size, others.size, code=Code.SHAPE_MISMATCH)
-    return count // divisor
+    missing = count // divisor
+    # A model's layers would each wrap the quotient of the one before in another, without end.
+    return UNKNOWN if _nests_quotients(missing) else missing
+
+
+def _nests_quotients(dim: Dim) -> bool:
+    quotients = (atom for atom in atoms_of(dim) if atom.operator == "//" and not isinstance(atom.args[1], int))
+    return any(divides_by_a_size(atom.args[0]) for atom in quotients)
 
 
 def _cancelled(above: Sequence[Dim], below: Sequence[Dim]) -> tuple[Dim, Dim]:

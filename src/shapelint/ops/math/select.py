@@ -29,6 +29,7 @@ from shapelint.types import (
 )
 from shapelint.types.conditions import Comparison, Junction, all_of, any_of, negation
 from shapelint.types.facts import Facts
+from shapelint.types.rewriting import with_total_divisions
 
 
 def choose(condition: Element, t: Element, e: Element) -> Element:
@@ -52,7 +53,7 @@ def choose(condition: Element, t: Element, e: Element) -> Element:
 def _shortest_choice(condition: Condition, t: Dim, e: Dim) -> Dim:
     """One side's formula often serves for the other side too, or their minimum or maximum does for both."""
     if_true, if_false = Facts([condition]), Facts([negation(condition)])
-    t, e = if_true.simplify(t), if_false.simplify(e)
+    t, e = with_total_divisions(if_true.simplify(t)), with_total_divisions(if_false.simplify(e))
     for candidate in (simpler(t, e), t, e, maximum(t, e), minimum(t, e)):
         if if_true.proves(eq(candidate, t)) and if_false.proves(eq(candidate, e)):
             return candidate

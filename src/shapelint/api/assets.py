@@ -1,0 +1,47 @@
+"""What the walk may know of a SavedModel's asset files: how many lines a vocabulary has."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from shapelint.formats.paths import inside, is_lfs_pointer, is_stored_with
+from shapelint.graph import Model, split_tensor_name
+from shapelint.graph.signatures import read_assets
+from shapelint.refiner import Pin, Port, Program
+from shapelint.types import Handle, TensorType
+
+_MAX_BYTES = 1 << 28
+
+
+def asset_pins(model: Model, program: Program) -> tuple[Pin, ...]:
+    """Each tensor that holds an asset's path gets a handle, whose length is the file's number of lines."""
+    if model.path is None or not any(op.name.startswith("InitializeTableFromTextFile") for op in program.bound_ops):
+        return ()
+    pins = []
+    for asset in read_assets(model):
+        if lines := _line_count(model.path, asset.filename):
+            file = TensorType(handle=Handle("file", length=lines))
+            pins += [Pin(*port, file) for port in _holders(program, split_tensor_name(asset.tensor))]
+    return tuple(pins)
+
+
+def _line_count(graph: Path, filename: str) -> int | None:
+    path = inside(graph.parent, f"assets/{filename}")
+    with suppress(OSError):
+        if path and path.is_file() and is_stored_with(graph, path) and not is_lfs_pointer(path):
+            with path.open("rb") as file:
+                return sum(1 for _ in file) if path.stat().st_size <= _MAX_BYTES else None
+    return None
+
+
+def _holders(program: Program, fed: Port) -> Iterator[Port]:
+    """TensorFlow 1 reads the tensor that the loader feeds. TensorFlow 2 puts that in a variable, and reads it back."""
+    nodes = program.main.nodes
+    if fed[0] in nodes and fed[1] == 0:
+        yield fed
+    assignments = (node for node in nodes.values() if node.op.name == "AssignVariableOp" and fed in node.sources)
+    variables = {node.sources[0] for node in assignments}
+    reads = (node for node in nodes.values() if node.op.name == "ReadVariableOp")
+    yield from ((node.name, 0) for node in reads if not variables.isdisjoint(node.sources))

@@ -1,0 +1,27 @@
+"""What the analysis could not look into. Without this, "no problems" would claim more than was checked."""
+
+from __future__ import annotations
+
+from collections import Counter
+
+from shapelint.checks.finding import CheckContext
+from shapelint.checks.locating import nodes_in_use
+from shapelint.diagnostics import pluralize
+from shapelint.rules import BoundOp
+
+
+def gaps_of(context: CheckContext) -> tuple[str, ...]:
+    """A noun phrase for each kind of node that is not understood, and for each limit that was reached."""
+    reasons = {op: reason for op in context.inference.program.bound_ops if (reason := why_opaque(op))}
+    nodes = nodes_in_use(context, context.needed) if reasons else ()
+    counts = Counter((node.op.name, reasons[node.op]) for _, node in nodes if node.op in reasons)
+    opaque = [f"{pluralize(count, f'{op} node')} ({reason})" for (op, reason), count in counts.items()]
+    return (*opaque, *(f"what lies past a limit ({limit})" for limit in context.inference.limits_reached))
+
+
+def why_opaque(op: BoundOp) -> str | None:
+    if op.rule is None:
+        return "the op has no shape function"
+    if op.rule.function is None:
+        return "the graph does not tell what this op gives"
+    return "its StableHLO module is opaque" if op.name == "XlaCallModule" else None
