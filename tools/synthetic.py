@@ -59,10 +59,12 @@ _GROW = integers("pad", [0, 1], "node_def").replace(dims(2), dims(1, 2)) + node(
 
 def chain(length: int, reverse: bool = True) -> bytes:
     """A placeholder ``n0`` and a chain of activations that ends in ``n<length - 1>``."""
-    link = message_class("GraphView").FromString(_binary(node("n", "Relu", T=FLOAT))).node[0].attr
+    (encoded,) = message_class("GraphView").FromString(_binary(node("n", "Relu", T=FLOAT))).node
+    view = message_class("NodeView")
+    link = view.FromString(encoded).attr
     graph = message_class("GraphView")()
     for index in range(length - 1, 0, -1) if reverse else range(1, length):
-        graph.node.add(name=f"n{index}", op="Relu", input=[f"n{index - 1}"], attr=link)
+        graph.node.append(view(name=f"n{index}", op="Relu", input=[f"n{index - 1}"], attr=link).SerializeToString())
     first = _binary(placeholder("n0", -1, 8))
     return graph.SerializeToString() + first if reverse else first + graph.SerializeToString()
 

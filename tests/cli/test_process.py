@@ -115,7 +115,9 @@ def test_a_search_does_not_wait_on_a_fifo(shell):
 @pytest.mark.parametrize("command", ["check", "infer"])
 def test_a_damaged_attr_is_reported_with_its_file(shell, backend, attr, command):
     graph = message_class("GraphView").FromString(encoded())
-    graph.node[-1].attr.append(attr)
+    node = message_class("NodeView").FromString(graph.node.pop())
+    node.attr.append(attr)
+    graph.node.append(node.SerializeToString())
     lay({"graph.pb": graph.SerializeToString()})
     status, _, errors = shell(f"shapelint {command} graph.pb", PROTOCOL_BUFFERS_PYTHON_IMPLEMENTATION=backend)
     assert status == 2

@@ -13,6 +13,7 @@ from shapelint.checks.inferred import check_links
 from shapelint.checks.initializers import check_iterators, check_loaded_resources
 from shapelint.checks.lints.arrays import check_array_reuse
 from shapelint.checks.lints.dead import check_dead_outputs
+from shapelint.checks.lints.memory import check_tensor_sizes
 from shapelint.checks.lints.sizes import check_sizes_of_data
 from shapelint.checks.lints.training import check_training_mode
 from shapelint.checks.locating import as_loaded
@@ -52,6 +53,7 @@ _FOR_ANY_RUNTIME = (
     check_sizes_of_data,
     check_dead_outputs,
     check_array_reuse,
+    check_tensor_sizes,
     check_training_mode,
     check_signatures,
     check_side_files,

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 
 from shapelint.checks.finding import CheckContext, Finding
 from shapelint.checks.locating import all_nodes, as_loaded, group_duplicates, nodes_in_use, nodes_with
@@ -62,7 +62,7 @@ def check_colocation(context: CheckContext) -> Iterator[Finding]:
     """In a function's body, TensorFlow lets a colocation with no node pass."""
     nodes = context.inference.graph.nodes
     encodings = {node.definition.encoded_attrs for node in nodes.values()}
-    candidates = {entry for entries in encodings for entry in entries if b"_class" in entry}
+    candidates = [entry for entry in set().union(*encodings) if b"_class" in entry and not _names_one_of(entry, nodes)]
     errors = {
         entry: import_error(Code.INVALID_COLOCATION, _NO_SUCH_COLOCATION.format(name), subject=name)
         for entry in candidates
@@ -75,6 +75,11 @@ def check_colocation(context: CheckContext) -> Iterator[Finding]:
         for entry in node.definition.encoded_attrs
         if entry in errors
     )
+
+
+def _names_one_of(encoded_attr: bytes, nodes: Container[str]) -> bool:
+    """Whether all that follows the first colocation's prefix is a node's name. That is usual, and needs no decoding."""
+    return encoded_attr.partition(_COLOCATION.encode())[2].decode(errors="replace") in nodes
 
 
 def _colocated_with(encoded_attr: bytes) -> list[str]:

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from itertools import islice
 
 from google.protobuf.message import DecodeError
@@ -120,8 +120,15 @@ def _is_meta_info(data: Buffer, start: int, end: int) -> bool:
 
 def decode(data: Buffer, kind: str) -> Message:
     """The view of a binary message that is known to be a ``kind``."""
-    try:
+    with damage_reported(data, kind):
         return message_class(VIEWS[kind]).FromString(without_weights(data, kind) if len(data) >= LARGE else data[:])
+
+
+@contextmanager
+def damage_reported(data: Buffer, kind: str) -> Iterator[None]:
+    """Say where ``data`` is damaged, if a part of it cannot be decoded."""
+    try:
+        yield
     except (DecodeError, WireError, UnicodeDecodeError):
         raise _damaged(data, kind) from None
 

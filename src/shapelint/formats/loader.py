@@ -117,7 +117,8 @@ def detect(data: Buffer) -> tuple[Literal["binary", "text", "json"], str | None]
 def _read(data: Buffer, path: Path | None) -> list[Model]:
     encoding, kind = detect(data)
     if kind:
-        return _models(kind, binary.decode(data, kind), path)
+        with binary.damage_reported(data, kind):
+            return _models(kind, binary.decode(data, kind), path)
     if encoding == "binary":
         raise binary.import_error(data, must_be_graph=path is not None and path.name == SAVED_MODEL_FILES[0])
     if encoding == "json":

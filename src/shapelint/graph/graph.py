@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, NamedTuple
 
 from attrs import Factory, define
 
 from shapelint.graph.attrs import Attr, decode_attrs
-from shapelint.proto import Message
+from shapelint.proto import Message, message_class
 
 CONTROL = -1
 """The port at both ends of a control edge."""
@@ -56,13 +56,13 @@ def split_tensor_name(name: str) -> tuple[str, int]:
 
 
 def read_nodes(views: Iterable[Message]) -> list[Node]:
-    """The nodes of some ``NodeView`` messages."""
+    """The nodes of some ``NodeView`` messages. Equal names, ops and attrs become one object, which saves memory."""
     nodes = []
-    shared: dict[tuple[bytes, ...], tuple[bytes, ...]] = {}  # most nodes repeat another's attrs
+    shared: Callable[[Any, Any], Any] = {}.setdefault
     for view in views:
-        attrs = tuple(view.attr[:])
-        attrs = shared.setdefault(attrs, attrs)
-        nodes.append(Node(view.name, view.op, tuple(view.input[:]), view.device, attrs, view.experimental_debug_info))
+        name, op, inputs, attrs = view.name, view.op, view.input[:], tuple(view.attr[:])
+        name, op, inputs, attrs = shared(name, name), shared(op, op), map(shared, inputs, inputs), shared(attrs, attrs)
+        nodes.append(Node(name, op, tuple(inputs), view.device, attrs, view.experimental_debug_info))
     return nodes
 
 
@@ -111,7 +111,7 @@ class Graph:
         """The graph in a ``GraphView`` message."""
         versions = view.versions
         return cls(
-            read_nodes(view.node),
+            read_nodes(map(message_class("NodeView").FromString, view.node)),
             [Function.from_view(function) for function in view.library.function],
             Versions(versions.producer, versions.min_consumer, tuple(versions.bad_consumers)),
             view.debug_info,

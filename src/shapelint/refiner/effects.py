@@ -59,6 +59,7 @@ class WalkEffects:
         "calls",
         "has_read",
         "has_unfollowed_call",
+        "is_proving",
         "is_shareable",
     )
 
@@ -70,6 +71,7 @@ class WalkEffects:
         self._label = label
         self.calls: tuple[Call, ...] = ()
         self.is_shareable = True
+        self.is_proving = walk.assumptions is not None
         self.has_read = False
         self.has_unfollowed_call = False
 
@@ -84,10 +86,6 @@ class WalkEffects:
     @property
     def tracks_variables(self) -> bool:
         return self._walk.store.tracks_variables
-
-    @property
-    def is_proving(self) -> bool:
-        return self._walk.assumptions is not None
 
     # The node
 

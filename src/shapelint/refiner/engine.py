@@ -67,25 +67,31 @@ class Engine:
         return specialization
 
     def _run(self, schedule: Schedule, scope: Scope) -> None:
-        """The hot loop. For most nodes, a lookup in the memo is all that `infer_node` would do."""
-        results, memo = scope.specialization.results, self.walk.memo.results
+        """The hot loop. It does for a node without overrides or control inputs what `infer_node` does for any."""
+        results, memoised = scope.specialization.results, self.walk.memo.results.get
         overrides = self.overrides[scope.specialization.graph.function_name]
         self.walk.budget.spent += len(schedule)
         for node in schedule:
             if isinstance(node, DataflowLoop):
                 self._loops.run(node, scope)
                 continue
-            inputs = [results[name].outputs[port] for name, port in node.sources]
-            result = memo.get((node.op, *map(id, inputs)))
-            if result is None or node.controls or node.name in overrides:
-                result = self.infer_node(node, tuple(inputs), scope)
-            results[node.name] = result
+            inputs = []
+            for name, port in node.sources:  # a comprehension would cost a call for each node
+                inputs.append(results[name].outputs[port])
+            if node.controls or node.name in overrides:
+                results[node.name] = self.infer_node(node, tuple(inputs), scope)
+            else:
+                results[node.name] = memoised((node.op, *map(id, inputs))) or self._compute(node, tuple(inputs), scope)
 
     def infer_node(self, node: ResolvedNode, inputs: tuple[TensorType, ...], scope: Scope) -> NodeResult:
         """The result of a node whose inputs have these types, with its overrides and its control inputs applied."""
         memo, results = self.walk.memo, scope.specialization.results
-        overrides = self.overrides[scope.specialization.graph.function_name].get(node.name, [])
-        result = shared = memo.results.get((node.op, *map(id, inputs))) or self._compute(node, inputs, scope, overrides)
+        overrides = self.overrides[scope.specialization.graph.function_name].get(node.name, ())
+        shared = memo.results.get((node.op, *map(id, inputs)))
+        if shared is None:
+            labels = [each.label for each in overrides if isinstance(each, Feed) and each.port == 0]
+            shared = self._compute(node, inputs, scope, *labels[:1])
+        result = shared
         for override in overrides:
             result = override.apply(result, self.walk.symbols)
         ignores_dead_controls = node.op.role in (Role.MERGE, Role.TRIGGER)
@@ -93,28 +99,27 @@ class Engine:
             result = result.killed()
         return result if result is shared else result._replace(outputs=memo.intern(result.outputs))
 
-    def _compute(
-        self, node: ResolvedNode, inputs: tuple[TensorType, ...], scope: Scope, overrides: list[Feed | Pin]
-    ) -> NodeResult:
+    def _compute(self, node: ResolvedNode, inputs: tuple[TensorType, ...], scope: Scope, label: str = "") -> NodeResult:
         """Apply the node's rule, and memoise the result if it depends on nothing but the op and the input types."""
-        memo, store = self.walk.memo, self.walk.store
-        inputs = memo.intern(inputs)
-        key = (node.op, *map(id, inputs))
-        if key in memo.results:
-            return memo.results[key]
-        label = next((each.label for each in overrides if isinstance(each, Feed) and each.port == 0), "")
-        effects = WalkEffects(self.walk, self.calls, scope, node, label)
+        walk = self.walk
+        memo, store = walk.memo, walk.store
+        if not memo.has_interned(inputs):
+            inputs = memo.intern(inputs)
+            if known := memo.results.get((node.op, *map(id, inputs))):
+                return known
+        effects = WalkEffects(walk, self.calls, scope, node, label)
         writes_before = store.write_count
         is_dead = any(map(_is_dead, inputs)) and (node.op.role is not Role.MERGE or all(map(_is_dead, inputs)))
         if is_dead:
             with store.muted():
-                result = apply_rule(node, tuple([each._replace(dead=False) for each in inputs]), effects).killed()
+                found = apply_rule(node, tuple([each._replace(dead=False) for each in inputs]), effects).killed()
         else:
-            result = apply_rule(node, inputs, effects)
-        outputs = result.outputs
-        if facts := self.walk.assumptions:
-            outputs = tuple(simplified(output, facts) for output in outputs)
-        result = result._replace(outputs=memo.intern(outputs), writes=store.write_count > writes_before)
+            found = apply_rule(node, inputs, effects)
+        outputs = found.outputs
+        if facts := walk.assumptions:
+            outputs = tuple([simplified(output, facts) for output in outputs])
+        outputs, writes = memo.intern(outputs), store.write_count > writes_before
+        result = NodeResult(found.inputs, outputs, found.diagnostics, found.constraints, found.calls, is_dead, writes)
         if effects.is_shareable and node.op.outputs:
-            memo.results[key] = result
+            memo.results[(node.op, *map(id, inputs))] = result
         return result

@@ -69,6 +69,8 @@ class Inference:
     """What each data-dependent size lies between."""
     limits_reached: tuple[str, ...]
     """Each limit that cut the walk short, in words."""
+    distinct_types: Collection[TensorType]
+    """Each type that some tensor has, and perhaps more. A check that goes by these need not visit every node."""
     _symbols: SymbolTable
 
     @property
@@ -172,9 +174,8 @@ def infer_with_engine(program: Program, settings: Settings, symbols: SymbolTable
         else:
             callees = tuple(engine.calls.specializations())
             limits = (*engine.walk.limits_reached, *store.limits_reached)
-            found = Inference(
-                program, settings, main, uncalled, callees, trusts_records, engine.walk.extents, limits, symbols
-            )
+            learnt = engine.walk.extents, limits, engine.walk.memo.types
+            found = Inference(program, settings, main, uncalled, callees, trusts_records, *learnt, symbols)
             return found, engine
 
 

@@ -27,6 +27,7 @@ _NAMES_OF_ITS_OWN = re.compile(
     rb"\n\x06_class\x12|\n[\x0b\n](?P<label>shared_name|debug_name)\x12[\x80-\xff]*[\x03-\x7f]\x12"
 )
 """How the encoded attrs begin that differ from node to node and decide no shape: a colocation, or a non-empty name."""
+_MAY_BE_ITS_OWN = (b"\n\x06_class", b"\n\x0bshared_name", b"\n\ndebug_name")
 
 
 def _too_many_tensors() -> LoadError:
@@ -56,6 +57,7 @@ class Program:
         self._instances: dict[FunctionRef, tuple[ResolvedGraph, BoundOp]] = {}
         self._instances_by_name: dict[str, list[tuple[ResolvedGraph, BoundOp]]] = {}
         self._surplus = self._laid_out = 0
+        self._may_have_surplus = False
 
     @cached_property
     def main(self) -> ResolvedGraph:
@@ -105,16 +107,18 @@ class Program:
         shared: list[bytes] = []
         labels: list[bytes] = []
         for entry in node.encoded_attrs:
-            if not (own := _NAMES_OF_ITS_OWN.match(entry)):
+            if not (entry.startswith(_MAY_BE_ITS_OWN) and (own := _NAMES_OF_ITS_OWN.match(entry))):
                 shared.append(entry)
             elif own["label"]:
                 labels.append(own["label"])
         key = (node.op, *shared, *labels)
-        if key not in self._bound:
+        op = self._bound.get(key)
+        if op is None:
             attrs = decode_attrs(shared)
-            attrs.update((name, Attr(name, "string", PER_NODE)) for name in map(bytes.decode, labels))
-            self._bound[key] = self._new_bound_op(node.op, attrs)
-        return self._bound[key]
+            for name in map(bytes.decode, labels):
+                attrs[name] = Attr(name, "string", PER_NODE)
+            op = self._bound[key] = self._new_bound_op(node.op, attrs)
+        return op
 
     def _binder(self, bindings: dict[str, Attr]) -> Callable[[Node], BoundOp]:
         """Like `bind`, inside a function whose attrs have these values."""
@@ -132,6 +136,8 @@ class Program:
         if name not in self._ops:
             self._ops[name] = self._look_up(name)
         op = BoundOp(self._ops[name], attrs)
+        if op.outputs is None or len(op.outputs.dtypes) > _FREE_PER_NODE:
+            self._may_have_surplus = True
         if op.inputs and op.outputs and (ports := len(op.inputs.dtypes) + len(op.outputs.dtypes)) > _FREE_PER_NODE:
             self._laid_out += ports
             if self._laid_out > _MAX_PORTS_LAID_OUT:
@@ -151,8 +157,9 @@ class Program:
         return Op(name, op_def, self.registry.rule(name), self.registry.traits(name), problem)
 
     def _scheduled(self, graph: ResolvedGraph) -> ResolvedGraph:
-        tensor_count = sum([node.output_count for node in graph.nodes.values()])
-        self._surplus += max(0, tensor_count - _FREE_PER_NODE * len(graph.nodes))
+        if self._may_have_surplus:
+            tensor_count = sum([node.output_count for node in graph.nodes.values()])
+            self._surplus += max(0, tensor_count - _FREE_PER_NODE * len(graph.nodes))
         if self._surplus > MAX_SURPLUS_TENSORS:
             raise _too_many_tensors()
         schedule(graph)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from shapelint.diagnostics import Code, Diagnostic, import_error, pluralize
 from shapelint.graph import Function, Node, split_tensor_name
@@ -94,9 +94,7 @@ class ResolvedGraph:
                 self.duplicates.append(definition)
             else:
                 resolved[definition.name] = ResolvedNode(definition, bind(definition))
-        for node in resolved.values():
-            if node.definition.inputs:
-                self.link(node)
+        self._link_all()
         self.control_flow_nodes = [node for node in resolved.values() if node.op.role]
         """The nodes with a part in dataflow control. Most graphs have none."""
 
@@ -116,6 +114,18 @@ class ResolvedGraph:
     def in_order(self) -> Iterator[ResolvedNode]:
         """Every node, each after those that it needs but for the back edges of loops."""
         return _flattened(self.schedule)
+
+    def _link_all(self) -> None:
+        """Most inputs are the bare name of a node, and for those one table will do."""
+        top_level = self.nodes.items() if self.function is None else ()
+        known = {name: (name, 0) for name, node in top_level if node.op.has_outputs and name[:1] != "^"}
+        for node in self.nodes.values():
+            if inputs := node.definition.inputs:
+                sources: tuple[Any, ...] = tuple(map(known.get, inputs))
+                if None in sources:
+                    self.link(node)
+                else:
+                    node.sources = sources
 
     def link(self, node: ResolvedNode) -> None:
         """Resolve the inputs of ``node``. One that is broken comes from `NOWHERE`, and is an error."""

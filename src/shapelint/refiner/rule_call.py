@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import math
-
 from shapelint.diagnostics import Code, Diagnostic, import_error, run_error
 from shapelint.errors import DeclarationError, LoadError, Undetermined
 from shapelint.refiner.effects import DetachedEffects, WalkEffects
@@ -14,14 +12,12 @@ from shapelint.registry import Output, Outputs
 from shapelint.registry.companions import RANGE_FUNCTIONS
 from shapelint.registry.rules import ShapeFunction
 from shapelint.rules import Effects, InferenceContext, RuleFailure
+from shapelint.rules.binding import DISCRETE
 from shapelint.types import DType, dtypes
 from shapelint.types.dims import MAX_INT, UNKNOWN
-from shapelint.types.handles import VariableHandle
 from shapelint.types.shape import MAX_RANK, SCALAR, UNKNOWN_SHAPE, Shape
 from shapelint.types.tensor import Handle, TensorType, with_range
 
-MAX_BYTES = 64 * 2**30
-"""The most memory that one tensor or variable may take without a warning."""
 _HANDLE_CARRIERS = (dtypes.RESOURCE, dtypes.VARIANT, dtypes.STRING)
 _MAX_NESTING = 8
 _MAX_NESTED_PARTS = 256
@@ -67,8 +63,9 @@ def _run(
     effects: WalkEffects | DetachedEffects,
 ) -> tuple[TensorType, ...]:
     try:
-        outputs = _with_ranges(c, _typed(function(c), output_dtypes))
-        _check_memory(c, outputs)
+        outputs = _typed(function(c), output_dtypes)
+        if c.op.outputs and c.op.outputs.has_discrete:
+            outputs = _with_ranges(c, outputs)
         if effects.is_proving:
             state_obligations(c, outputs)
         return outputs
@@ -105,31 +102,7 @@ def _with_ranges(c: InferenceContext, outputs: tuple[TensorType, ...]) -> tuple[
 
 
 def _lacks_elements(tensor: TensorType) -> bool:
-    is_discrete = tensor.dtype is not None and tensor.dtype.kind in ("int", "uint", "bool")
-    return is_discrete and (tensor.value is None or UNKNOWN in tensor.value)
-
-
-def _check_memory(c: InferenceContext, outputs: tuple[TensorType, ...]) -> None:
-    """Warn of the first tensor on the way that is too large."""
-    for output in outputs:
-        if (needed := _least_bytes(output)) > MAX_BYTES and all(
-            _least_bytes(each) <= MAX_BYTES for each in c.arguments
-        ):
-            message = "a tensor of {} takes {:,.0f} GiB or more, which no machine has for it"
-            c.warn(message, _stored(output), needed / 2**30, code=Code.HUGE_TENSOR)
-            return
-
-
-def _stored(tensor: TensorType) -> TensorType:
-    return tensor.handle.parts[0] if isinstance(tensor.handle, VariableHandle) and tensor.handle.parts else tensor
-
-
-def _least_bytes(tensor: TensorType) -> int:
-    """What a tensor or a variable takes if it is not empty."""
-    dtype, shape = _stored(tensor)[:2]
-    if dtype is None or shape is UNKNOWN_SHAPE:
-        return 0
-    return math.prod([dim for dim in shape if type(dim) is int]) * dtype.bits // 8
+    return tensor.dtype in DISCRETE and (tensor.value is None or UNKNOWN in tensor.value)
 
 
 def _internal_error(op: str, error: Exception) -> Diagnostic:

@@ -6,7 +6,7 @@ leave through Exit nodes. Each becomes one unit in the schedule of its surroundi
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from typing import TypeVar
 
 from shapelint.diagnostics import Code, run_error
@@ -15,6 +15,7 @@ from shapelint.registry import Role
 
 MAX_LOOP_DEPTH = 64
 _MAX_CYCLE_SHOWN = 12
+_MAX_CYCLE_KEPT = 1000
 _T = TypeVar("_T")
 
 
@@ -68,28 +69,24 @@ def _is_sorted(order: list[ResolvedNode], back_edges: dict[ResolvedNode, list[Po
 
 def _sort(items: Iterable[_T], needs: Callable[[_T], Iterable[_T]], on_cycle: Callable[[list[_T]], None]) -> list[_T]:
     """A depth-first topological order. A cycle is passed on as a list in which each item needs the next."""
-    done: dict[_T, None] = {}
-    for root in items:
-        if root in done:
-            continue
-        path: list[_T] = [root]
-        depth: dict[_T, int] = {root: 0}
-        pending: list[Iterator[_T]] = [iter(needs(root))]
-        while pending:
-            for needed in pending[-1]:
-                if needed in depth:
-                    start = depth[needed]
-                    on_cycle(path[start:] if len(path) - start <= 1000 else [needed, *path[-1000:]])
-                elif needed not in done:
-                    depth[needed] = len(path)
-                    path.append(needed)
-                    pending.append(iter(needs(needed)))
-                    break
-            else:
-                pending.pop()
-                del depth[path[-1]]
-                done[path.pop()] = None
-    return list(done)
+    order: list[_T] = []
+    path: list[_T] = []
+    is_done: dict[_T, bool] = {}
+    pending: list[_T | None] = [*items]  # last first; a None marks where the end of the path is complete
+    pending.reverse()
+    while pending:
+        if (item := pending.pop()) is None:
+            order.append(path.pop())
+            is_done[order[-1]] = True
+        elif item not in is_done:
+            is_done[item] = False
+            path.append(item)
+            pending.append(None)
+            pending += list(needs(item))[::-1]
+        elif not is_done[item]:
+            recent = path[-_MAX_CYCLE_KEPT:]
+            on_cycle(recent[recent.index(item) :] if item in recent else [item, *recent])
+    return order
 
 
 def _cut_cycle(cycle: list[ResolvedNode]) -> None:

@@ -51,15 +51,14 @@ def parse_arg(spec: str, attrs: Mapping[str, AttrDef]) -> ArgDef:
     name, ref, count, element = match.groups("")
     if count and (count not in attrs or attrs[count].type != "int"):
         raise DeclarationError(f"in {spec!r}, the count {count!r} is not an int attr")
-    arg = ArgDef(name, number_attr=count, is_ref=bool(ref))
     if (dtype := dtypes.named(element)) and not dtype.is_ref:
-        return arg._replace(dtype=dtype)
+        return ArgDef(name, dtype=dtype, number_attr=count, is_ref=bool(ref))
     if element not in attrs:
         raise DeclarationError(f"in {spec!r}, {element!r} is neither a dtype nor an attr")
     if attrs[element].type == "type":
-        return arg._replace(type_attr=element)
+        return ArgDef(name, type_attr=element, number_attr=count, is_ref=bool(ref))
     if attrs[element].type == "list(type)" and not count:
-        return arg._replace(type_list_attr=element)
+        return ArgDef(name, type_list_attr=element, is_ref=bool(ref))
     raise DeclarationError(f"in {spec!r}, attr {element!r} is a {attrs[element].type}, where a type is needed")
 
 
@@ -82,11 +81,8 @@ def parse_attr(spec: str) -> AttrDef:
         bounds_an_int = not is_list and base == "int"
         if not (bounds_a_length or bounds_an_int):
             raise DeclarationError(f"in {spec!r}, only an int or a list's length can have that minimum")
-    attr = AttrDef(match["name"], f"list({base})" if is_list else base, REQUIRED, minimum, allowed)
-    if match["default"] is None:
-        return attr
-    default = _parse_value(base, match["default"].strip(), is_list, spec)
-    return attr._replace(default=default)
+    default = REQUIRED if match["default"] is None else _parse_value(base, match["default"].strip(), is_list, spec)
+    return AttrDef(match["name"], f"list({base})" if is_list else base, default, minimum, allowed)
 
 
 def check_default(attr: AttrDef) -> None:
@@ -113,13 +109,18 @@ def _parse_choices(text: str, spec: str) -> tuple[Any, ...]:
 def _parse_value(base: str, text: str, is_list: bool, spec: str) -> Any:
     """A default, which is written in the protobuf text format."""
     field = f"{_FIELD_OF_TYPE[base]}: {text}\n"
-    try:
-        value = decode_value("", parse_text(f"list {{ {field} }}" if is_list else field, "AttrValue"))
-    except TextError:
-        value = None
+    value = _parse_attr_value(f"list {{ {field} }}" if is_list else field)
     if value is None or is_list != text.startswith("[") or value.type not in (base, "list", f"list({base})"):
         raise DeclarationError(f"in {spec!r}, {text!r} is not a valid {f'list({base})' if is_list else base}")
     return value.value
+
+
+@lru_cache(maxsize=512)
+def _parse_attr_value(text: str) -> Attr | None:
+    try:
+        return decode_value("", parse_text(text, "AttrValue"))
+    except TextError:
+        return None
 
 
 def spell_arg(arg: ArgDef) -> str:

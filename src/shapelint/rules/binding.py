@@ -22,17 +22,20 @@ ANONYMOUS = "cd2c89b7-88b7-44c8-ad83-06c2a9158347"
 PER_NODE = "\0per node"
 """Stands for a string attr that each node has a value of its own for, so that the nodes can share the rest."""
 _MAX_LAYOUTS = 64
+DISCRETE = frozenset(dtype for dtype in BY_NUMBER.values() if dtype.kind in ("int", "uint", "bool"))
 _VALUE_DTYPES = frozenset(dtype.base for dtype in BY_NUMBER.values())
 
 
 class Ports:
     """A node's inputs or its outputs, with lists laid out flat."""
 
-    __slots__ = ("dtypes", "spans")
+    __slots__ = ("dtypes", "has_discrete", "spans")
 
     def __init__(self, dtypes: tuple[DType | None, ...], spans: dict[str, tuple[int, int]]) -> None:
         self.dtypes = dtypes
         self.spans = spans
+        self.has_discrete = not DISCRETE.isdisjoint(dtypes)
+        """Some port is an integer or a boolean, and so may have a range."""
 
     def name(self, port: int) -> str:
         """How a message refers to one port: ``bias``, or ``values[2]``."""
@@ -115,8 +118,8 @@ class BoundOp:
     """An op together with one set of attr values."""
 
     __slots__ = (
-        "attrs", "diagnostics", "inputs", "is_built_in", "is_complete", "name", "op_def", "outputs", "role", "rule",
-        "stated", "traits",
+        "attrs", "diagnostics", "has_outputs", "inputs", "is_built_in", "is_complete", "name", "op_def", "outputs",
+        "role", "rule", "stated", "traits",
     )  # fmt: skip
 
     def __init__(self, op: Op, stated: dict[str, Attr]) -> None:
@@ -135,6 +138,7 @@ class BoundOp:
         self.is_complete = op.op_def is not None and len(self.attrs) == len(op.op_def.attrs)
         """Every attr has a valid value, so the shape function can run."""
         self.inputs, self.outputs = op.template.lay_out(self.attrs) if op.template else (None, None)
+        self.has_outputs = self.outputs is not None and len(self.outputs.dtypes) > 0
 
     @property
     def recorded_shapes(self) -> tuple[Shape, ...] | None:

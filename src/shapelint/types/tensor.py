@@ -60,7 +60,7 @@ class Ratio:
         return UNKNOWN if numerator is UNKNOWN else evolve(self, numerator=numerator)
 
     def __repr__(self) -> str:
-        return f"({self.numerator}) / {self.denominator}"
+        return f"{'' if self.rounding is None else 'about '}({self.numerator}) / {self.denominator}"
 
 
 _CLASS_BY_KIND: dict[str, type[Handle]] = {}
