@@ -5,13 +5,14 @@ Other packages use only the names below: a `Program` and its `Settings` go into 
 
 from shapelint.refiner.demands import demands_before, demands_of_results
 from shapelint.refiner.feeds import Feed
-from shapelint.refiner.guards import guarded_nodes
+from shapelint.refiner.guards import branches_of, guarded_nodes
 from shapelint.refiner.importer import ImporterView, is_misjudged
 from shapelint.refiner.inference import Goal, Inference, Settings, infer, infer_lone_node
-from shapelint.refiner.instances import NodeInstance
+from shapelint.refiner.instances import NodeInstance, used_outputs
 from shapelint.refiner.pins import Pin, describe
 from shapelint.refiner.program import Program
-from shapelint.refiner.resolved import ARGUMENTS, NOWHERE, Port, ResolvedGraph, ResolvedNode
+from shapelint.refiner.pruning import is_inlined, live_part
+from shapelint.refiner.resolved import ARGUMENTS, NOWHERE, DataflowLoop, Port, ResolvedGraph, ResolvedNode
 from shapelint.refiner.results import Call, NodeResult, Specialization
 from shapelint.refiner.runs import covering, runs_by_function
 from shapelint.refiner.store import Store
@@ -19,8 +20,9 @@ from shapelint.refiner.symbols import Extent, SymbolTable, is_valid_name
 from shapelint.rules import Reach
 
 __all__ = [
-    "ARGUMENTS", "NOWHERE", "Call", "Extent", "Feed", "Goal", "ImporterView", "Inference", "NodeInstance", "NodeResult",
-    "Pin", "Port", "Program", "Reach", "ResolvedGraph", "ResolvedNode", "Settings", "Specialization", "Store",
-    "SymbolTable", "covering", "demands_before", "demands_of_results", "describe", "guarded_nodes", "infer",
-    "infer_lone_node", "is_misjudged", "is_valid_name", "runs_by_function",
+    "ARGUMENTS", "NOWHERE", "Call", "DataflowLoop", "Extent", "Feed", "Goal", "ImporterView", "Inference",
+    "NodeInstance", "NodeResult", "Pin", "Port", "Program", "Reach", "ResolvedGraph", "ResolvedNode", "Settings",
+    "Specialization", "Store", "SymbolTable", "branches_of", "covering", "demands_before", "demands_of_results",
+    "describe", "guarded_nodes", "infer", "infer_lone_node", "is_inlined", "is_misjudged", "is_valid_name", "live_part",
+    "runs_by_function", "used_outputs",
 ]  # fmt: skip

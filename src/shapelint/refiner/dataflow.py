@@ -4,18 +4,23 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial, reduce
+from typing import NamedTuple
 
 from shapelint.refiner.guards import guard_of
 from shapelint.refiner.loops import solve_loop
 from shapelint.refiner.resolved import DataflowLoop, Port, ResolvedNode, Schedule
-from shapelint.refiner.results import IterationResult, NodeResult, Specialization
+from shapelint.refiner.results import Call, IterationResult, NodeResult, Specialization
 from shapelint.refiner.state import Scope, Walk
 from shapelint.registry import Role
 from shapelint.rules import Constraint, Iteration, Reach, State, Strength
 from shapelint.rules.effects import MAY_NOT_END, guard_with, shared_guard
 from shapelint.types import MAYBE, Condition, TensorType, Truth, relax_all
 
-_Results = list[IterationResult]
+
+class _Trace(NamedTuple):
+    notable: list[IterationResult]
+    frame: Specialization
+    """In a proof, the results of all the loop's nodes."""
 
 
 class DataflowLoops:
@@ -52,7 +57,7 @@ class DataflowLoops:
         distinct: dict[object, IterationResult] = {}  # or repeats would double at each level of nesting
         for index, visit in enumerate(solution.iterations):
             reach = Reach.MAYBE if index and visit.iteration.proceeds is None else visit.reach
-            for found in visit.iteration.trace:
+            for found in visit.iteration.trace.notable:
                 found = found._replace(reach=max(reach, found.reach), guard=guard_with(visit.guard, *found.guard))
                 key = (found.node, id(found.result), found.reach)
                 if key in distinct:  # it runs under either guard, so only what they share is sure to hold
@@ -65,8 +70,11 @@ class DataflowLoops:
             guard = guard_of(scope.branches.get(head, ()), results)
             found_before.append(IterationResult(head, unbounded, Reach.LOOP, guard))
         specialization.iteration_results = found_before
+        if walk.assumptions:
+            calls = (Call(each.iteration.trace.frame, each.reach, trips=each.trips) for each in solution.iterations)
+            specialization.iterations[loop] = tuple(calls)
 
-    def _iterate(self, loop: DataflowLoop, scope: Scope, state: State) -> Iteration[_Results]:
+    def _iterate(self, loop: DataflowLoop, scope: Scope, state: State) -> Iteration[_Trace]:
         specialization = scope.specialization
         results = specialization.results
         specialization.iteration_results = []
@@ -89,7 +97,12 @@ class DataflowLoops:
             if result.diagnostics or result.constraints or result.calls:
                 guard = guard_of(scope.branches.get(node.name, ()), results)
                 found.append(IterationResult(node.name, result, Reach.LOOP, guard))
-        return Iteration(condition, next_state, outputs, found)
+        frame = Specialization(specialization.graph, {})
+        if self._walk.assumptions:
+            frame.results = {node.name: results[node.name] for node in loop.own_nodes}
+            inner = (unit for unit in loop.schedule if isinstance(unit, DataflowLoop))
+            frame.iterations = {each: specialization.iterations[each] for each in inner}
+        return Iteration(condition, next_state, outputs, _Trace(found, frame))
 
 
 def _undecided_condition(loop: DataflowLoop, specialization: Specialization) -> Condition:

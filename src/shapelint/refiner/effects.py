@@ -19,7 +19,7 @@ from shapelint.refiner.results import Call, Specialization
 from shapelint.refiner.state import Scope, Walk
 from shapelint.refiner.symbols import Extent
 from shapelint.rules import Body, Guard, Iteration, LoopSolution, Reach, RuleFailure, State
-from shapelint.rules.effects import Source, Trace, Use
+from shapelint.rules.effects import Source, Trace, Trips, Use
 from shapelint.types import MAYBE, UNKNOWN, Dim, Handle, TensorType, Undetermined, is_data_dependent
 
 
@@ -186,9 +186,9 @@ class WalkEffects:
             raise Undetermined("the function's attrs are not all known")
         return self._calls.call(graph, signature, arguments, origin)
 
-    def attach(self, body: Body, reach: Reach, guard: Guard = ()) -> None:
+    def attach(self, body: Body, reach: Reach, guard: Guard = (), trips: Trips | None = None) -> None:
         assert isinstance(body, Specialization)
-        self.calls += (Call(body, reach, guard),)
+        self.calls += (Call(body, reach, guard, trips),)
         if not body.results and reach is not Reach.NEVER:
             self.has_unfollowed_call = True
 

@@ -23,7 +23,7 @@ from shapelint.refiner.rule_call import apply_rule
 from shapelint.refiner.state import Scope, Walk
 from shapelint.refiner.store import Store
 from shapelint.refiner.symbols import Extent, SymbolTable
-from shapelint.rules import BoundOp, Reach
+from shapelint.rules import BoundOp, InferenceContext, Reach
 from shapelint.types import Symbol, TensorType
 from shapelint.types.facts import Facts
 
@@ -143,6 +143,10 @@ class Inference:
         """The node that makes a data-dependent size."""
         origin = self._symbols.origin_of(size)
         return origin.node if origin else None
+
+    def context_of(self, node: ResolvedNode, inputs: tuple[TensorType, ...]) -> InferenceContext:
+        """What a function that looks at one node is given, as a cost function is."""
+        return InferenceContext(node.op, inputs, DetachedEffects(node, self.program.producer))
 
     def try_node(self, node: ResolvedNode, inputs: tuple[TensorType, ...]) -> NodeResult:
         """What a node's rule makes of other inputs, without a look into functions or resources."""

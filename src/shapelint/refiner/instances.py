@@ -81,7 +81,7 @@ def notable_instances(
                 for call in result.calls:
                     used = None
                     if node.output_count > 1 and is_inlined(node, call.callee.graph):
-                        used = _used_outputs(node, live(graph, visit.used_results).tensors)
+                        used = used_outputs(node, live(graph, visit.used_results).tensors)
                     is_exact = visit_counts[call.callee] < _MAX_GUARDS
                     inner_guard = guard_with(guard, *call.guard) if is_exact else (MAYBE,)
                     inner = _Visit(call.callee, max(call.reach, reach), inner_guard, used)
@@ -97,7 +97,7 @@ def _live_at_top_level(graph: ResolvedGraph, fetched: Iterable[Port]) -> Live:
     return Live(set(graph.nodes), {*fetched, *(port for node in graph.nodes.values() for port in node.sources)})
 
 
-def _used_outputs(call: ResolvedNode, used: set[Port]) -> frozenset[int] | None:
+def used_outputs(call: ResolvedNode, used: set[Port]) -> frozenset[int] | None:
     """A call of which no output is used is there to be fetched or for its effects, so nothing of it is left out."""
     outputs = frozenset(port for port in range(call.output_count) if (call.name, port) in used)
     return outputs if 0 < len(outputs) < call.output_count else None

@@ -18,7 +18,7 @@ from shapelint.refiner.proving import with_simplified_shape
 from shapelint.refiner.state import Walk
 from shapelint.refiner.symbols import Extent, Origin
 from shapelint.rules import Iteration, LoopSolution, Reach, State
-from shapelint.rules.effects import Trace, Visit, guard_with
+from shapelint.rules.effects import Trace, Trips, Visit, guard_with
 from shapelint.types import MAYBE, UNKNOWN, Dim, Shape, TensorType, known_range, lt, range_of, relax_all
 from shapelint.types.facts import Facts
 
@@ -52,6 +52,7 @@ class _Solver(Generic[Trace]):
         visits, invariant = _unroll(self._entry, self._run, self._walk.budget)
         first, last, state = visits[0].iteration, visits[-1].iteration, self._last_state
         if last.proceeds is False:
+            visits = [evolve(visit, trips=Trips(1, is_exact=visit.reach is Reach.ALWAYS)) for visit in visits]
             return LoopSolution(_possible_outputs(visits), invariant, state, visits, ends=True)
 
         # A fixpoint loses the sizes that depend on a counter, so a proof first tries to do without one.
@@ -66,7 +67,7 @@ class _Solver(Generic[Trace]):
         last = self._fixpoint(state, last)
         invariant = relax_all(invariant, self._last_state)
         shrinks = self._is_proving and _shrinks(self._last_named_state, last)
-        covering = Visit(last, Reach.MAYBE, guard_with(visits[-1].guard, MAYBE))
+        covering = Visit(last, Reach.MAYBE, guard_with(visits[-1].guard, MAYBE), Trips(UNKNOWN))
         if counted := self._induce(first, invariant):
             return self._counted(counted, visits, invariant, covering)
         visits.append(covering)
@@ -115,7 +116,8 @@ class _Solver(Generic[Trace]):
             outputs = tuple(output.merge(exact) or output for output, exact in zip(relaxed, outputs))
         if self._is_proving or not covering:  # the iteration with a symbolic counter covers all, and says more
             self._walk.extents[counted.counter] = Extent(0, counted.trips, is_counter=True)
-            covering = Visit(counted.iteration, Reach.MAYBE, ())
+            all_trips = Trips(counted.trips, counted.is_exact, counted.counter)
+            covering = Visit(counted.iteration, Reach.MAYBE, (), all_trips)
         return LoopSolution(outputs, invariant, self._last_state, [*visits, covering], ends=True)
 
 

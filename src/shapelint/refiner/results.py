@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 from shapelint.diagnostics import Diagnostic, Severity, Stage
 from shapelint.refiner.pruning import live_part
-from shapelint.refiner.resolved import ARGUMENTS, Port, ResolvedGraph
+from shapelint.refiner.resolved import ARGUMENTS, DataflowLoop, Port, ResolvedGraph
 from shapelint.rules import BoundOp, Constraint, Guard, Reach
+from shapelint.rules.effects import Trips
 from shapelint.types import TensorType
 
 
@@ -19,6 +20,7 @@ class Call(NamedTuple):
     callee: Specialization
     reach: Reach
     guard: Guard = ()
+    trips: Trips | None = None
 
 
 class NodeResult(NamedTuple):
@@ -55,6 +57,8 @@ class Specialization:
         self.results = results
         """By node; empty for a call that was not followed. Inside a dataflow loop, these cover every iteration."""
         self.iteration_results: list[IterationResult] = []
+        self.iterations: dict[DataflowLoop, tuple[Call, ...]] = {}
+        """In a proof, each dataflow loop's iterations, as calls of bodies that have only the results of its frame."""
         self.outputs: tuple[TensorType, ...] = ()
         self.writes = False
 

@@ -11,7 +11,7 @@ from attrs import frozen
 from shapelint.diagnostics import Diagnostic
 from shapelint.graph import FunctionRef
 from shapelint.rules.binding import BoundOp
-from shapelint.types import MAYBE, UNKNOWN, Condition, Dim, Handle, TensorType, Truth
+from shapelint.types import MAYBE, UNKNOWN, Condition, Dim, Handle, Symbol, TensorType, Truth
 from shapelint.types.conditions import conjuncts
 
 State: TypeAlias = tuple[TensorType, ...]
@@ -33,6 +33,24 @@ class Reach(enum.IntEnum):
     """On a branch that may be skipped: its faults are warnings."""
     NEVER = 3
     """Dead or pruned: only what TensorFlow would refuse to load counts."""
+
+
+class Trips(NamedTuple):
+    """How many of a loop's iterations one inferred iteration stands for, so that a cost counts each just once."""
+
+    times: Dim = UNKNOWN
+    is_exact: bool = True
+    """Otherwise ``times`` is the most, and the data may end the loop sooner."""
+    counter: Symbol | None = None
+    """What the iteration's types call the number of those before it."""
+
+    @property
+    def of_condition(self) -> Trips:
+        """A counted loop tests its condition once more than it runs its body."""
+        return self._replace(times=self.times + 1) if self.counter else self
+
+
+_NO_TRIPS = Trips(0)
 
 
 class Body(Protocol):
@@ -71,6 +89,8 @@ class Visit(Generic[Trace]):
     iteration: Iteration[Trace]
     reach: Reach
     guard: Guard
+    trips: Trips = _NO_TRIPS
+    """By default none: an iteration that was unrolled is also among those that a later visit covers."""
 
     @property
     def body_guard(self) -> Guard:
@@ -224,8 +244,8 @@ class Effects(Protocol):
     def try_call(self, function: FunctionRef, arguments: Sequence[TensorType]) -> tuple[Body, tuple[TensorType, ...]]:
         """Like `call`, but nothing in the body is reported unless that is passed to `attach`."""
 
-    def attach(self, body: Body, reach: Reach, guard: Guard = ()) -> None:
-        """Report on a body that this node runs, if ``guard`` holds."""
+    def attach(self, body: Body, reach: Reach, guard: Guard = (), trips: Trips | None = None) -> None:
+        """Report on a body that this node runs, if ``guard`` holds. A loop says how often in ``trips``."""
 
     def solve_loop(self, entry: State, iterate: Callable[[State], Iteration[Trace]]) -> LoopSolution[Trace]:
         """The types of a loop that starts from ``entry``. ``iterate`` infers one iteration, and must not `attach`."""

@@ -34,7 +34,7 @@ def fold(c: InferenceContext, data: Handle, initial: State, attr: str, captured:
     solution = c.effects.solve_loop((valued(SCALAR, [0]), *initial), iterate)
     for visit in solution.iterations:
         reach = Reach.NEVER if visit.iteration.proceeds is False else max(visit.reach, Reach.LOOP)
-        c.effects.attach(visit.iteration.trace[0], reach, visit.body_guard)
+        c.effects.attach(visit.iteration.trace[0], reach, visit.body_guard, visit.trips)
     return solution
 
 

@@ -17,11 +17,11 @@ def _report(c: InferenceContext, solution: LoopSolution[_Trace]) -> None:
     for index, visit in enumerate(solution.iterations):
         (condition, body), proceeds = visit.iteration.trace, visit.iteration.proceeds
         if condition:
-            c.effects.attach(condition, visit.reach, visit.guard)
+            c.effects.attach(condition, visit.reach, visit.guard, visit.trips.of_condition)
         if proceeds is None:
-            c.effects.attach(body, Reach.MAYBE if index else Reach.LOOP, visit.body_guard)
+            c.effects.attach(body, Reach.MAYBE if index else Reach.LOOP, visit.body_guard, visit.trips)
         else:
-            c.effects.attach(body, visit.reach if proceeds else Reach.NEVER, visit.body_guard)
+            c.effects.attach(body, visit.reach if proceeds else Reach.NEVER, visit.body_guard, visit.trips)
     if not solution.ends:
         c.cannot_prove(MAY_NOT_END)
 
