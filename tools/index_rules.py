@@ -5,12 +5,13 @@ import sys
 from importlib import import_module
 
 from shapelint.registry.companions import PROOF_FUNCTIONS, RANGE_FUNCTIONS
+from shapelint.registry.costs import COST_FUNCTIONS, STORAGE
 from shapelint.registry.rules import BUILT_IN, INDEX, rule_modules
 
 
 def registered_by(module: str) -> set[str]:
     """The ops that have rules once ``module`` alone is imported, with the modules that it imports in turn."""
-    for table in (BUILT_IN, RANGE_FUNCTIONS.functions, PROOF_FUNCTIONS.functions):
+    for table in (BUILT_IN, *(each.functions for each in (RANGE_FUNCTIONS, PROOF_FUNCTIONS, COST_FUNCTIONS, STORAGE))):
         table.clear()
     for name in [name for name in sys.modules if name.startswith("shapelint.ops.")]:
         del sys.modules[name]

@@ -93,6 +93,8 @@ def _with_installed(registry: Registry, lacking: set[str]) -> Registry:
         if (rule := installed.rule(op.name)) and rule.function:
             with suppress(DeclarationError):  # the user has given it one
                 registry.shape_fn(op.name)(rule.function)
+        if (cost := installed.own_cost(op.name)) and not registry.own_cost(op.name):
+            registry.cost_fn(op.name)(cost)
     return registry
 
 

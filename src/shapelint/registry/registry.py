@@ -7,6 +7,7 @@ from collections.abc import Callable
 from shapelint.errors import DeclarationError
 from shapelint.registry import catalogue
 from shapelint.registry.builder import OpBuilder
+from shapelint.registry.costs import COST_FUNCTIONS, CostFunction
 from shapelint.registry.op_def import OpDef
 from shapelint.registry.rules import F, Rule, RuleTable, built_in
 from shapelint.registry.traits import Traits, traits_of
@@ -19,6 +20,7 @@ class Registry:
         self._declared: dict[str, OpBuilder | OpDef] = {}
         self._offered: set[str] = set()
         self._rules = RuleTable()
+        self._costs: dict[str, CostFunction] = {}
 
     def op(self, name: str) -> OpBuilder:
         """Begin the declaration of a custom op."""
@@ -31,6 +33,17 @@ class Registry:
     def shape_fn(self, *ops: str) -> Callable[[F], F]:
         """A decorator that makes a function the shape function of ``ops``, in place of any built-in one."""
         return self._rules.shape_fn(*ops)
+
+    def cost_fn(self, *ops: str) -> Callable[[CostFunction], CostFunction]:
+        """A decorator that makes a function count the multiply-adds of ``ops``, in place of any built-in one."""
+        if not ops or not all(isinstance(op, str) for op in ops):
+            raise DeclarationError('a cost function needs the names of its ops, as in @cost_fn("MyOp")')
+
+        def register(function: CostFunction) -> CostFunction:
+            self._costs.update(dict.fromkeys(ops, function))
+            return function
+
+        return register
 
     def undeclared(self) -> list[str]:
         """The ops that have been given a shape function, and no declaration."""
@@ -55,6 +68,13 @@ class Registry:
     def rule(self, name: str) -> Rule | None:
         return self._rules.get(name) or built_in(name)
 
+    def cost(self, name: str) -> CostFunction | None:
+        return self.own_cost(name) or COST_FUNCTIONS.get(name)
+
+    def own_cost(self, name: str) -> CostFunction | None:
+        """The cost function that was added to this registry, if any. Asking for it loads none of the built-in ones."""
+        return self._costs.get(name)
+
     def traits(self, name: str) -> Traits:
         return traits_of(name)
 
@@ -62,6 +82,7 @@ class Registry:
         """A copy that also has ``ops``, in place of any of the same names. Raises if a declaration is faulty."""
         copy = Registry()
         copy._rules.update(self._rules)
+        copy._costs.update(self._costs)
         for name, declared in self._declared.items():
             copy._declared[name] = declared.build() if isinstance(declared, OpBuilder) else declared
         copy._declared.update((op.name, op) for op in ops)
