@@ -12,3 +12,14 @@
     | (^|/)(model\.json|group\d+-shard\d+of\d+)$
   # One process sees all the names, so it checks each model once. It uses all cores itself.
   require_serial: true
+
+- id: shapelint-diff
+  name: shapelint diff
+  description: Stop a change to a TensorFlow model that would break its clients
+  entry: shapelint diff --against HEAD --deleted --skip-unrecognized --force-exclude
+  language: python
+  # Graphs, and kept contracts. New weights alone change no contract.
+  files: (?i)\.(pb|pbtxt|pbtext|meta|graphdef|textproto|txtpb)(\.gz)?$|(^|/)model\.json$|contract\.json$
+  # pre-commit names no deleted file, so --deleted has to look for those even if nothing else changed.
+  always_run: true
+  require_serial: true

@@ -64,7 +64,9 @@ def exercise(meta, random):
     assert not bugs, bugs
     for format in FORMATS:
         render(format, [FileResult("graph.pb", report.diagnostics)])
-    listing.add_listing(Page(), report, (), ("*",))
+    str(report.cost())
+    assert not shapelint.diff(report, report).changes
+    listing.add_listing(Page(), report, (), ("*",), general=False)
     places = [(None, name) for name in names]
     places += [(each.signature.name, node.name) for each in meta.graph_def.library.function for node in each.node_def]
     for function, name in random.sample(places, min(4, len(places))):

@@ -12,6 +12,7 @@ PLUGIN = """
 def register(registry):
     registry.op("Halve").input("x: float").output("y: int32")
     registry.shape_fn("Halve")(lambda c: c.input("x").replaced(0, c.input("x")[0] // 2))
+    registry.cost_fn("Halve")(lambda c, outputs: outputs[0].shape)
 """
 
 
@@ -104,3 +105,4 @@ def test_an_installed_plugin_is_looked_up_only_for_an_unknown_op(plugin_folder):
     assert installed_plugins.cache_info().misses == 0
     report = using("Halve").analyze()
     assert (findings(report), shape(report, "b")) == ([], "[4]")
+    assert report.cost().to_dict()["multiply_adds"] == 8

@@ -16,7 +16,7 @@ from tests.formats.samples import tfjs_model
 
 pytestmark = pytest.mark.skipif(not shutil.which("git"), reason="pre-commit needs git")
 
-(HOOK,) = load_manifest(Path(__file__).parents[2] / ".pre-commit-hooks.yaml")
+HOOK = load_manifest(Path(__file__).parents[2] / ".pre-commit-hooks.yaml")[0]
 
 
 @pytest.fixture

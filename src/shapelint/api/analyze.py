@@ -14,7 +14,7 @@ from shapelint.api.collector import collector_paused
 from shapelint.api.declarations import registry_for
 from shapelint.api.tensor_names import InputShapes, InputSpec, Names, ShapeSpec, require_fitting, require_ports
 from shapelint.checks import CheckContext, Finding, run_checks
-from shapelint.checks.options import Options, library_named, runtime_named
+from shapelint.checks.options import Options, bytes_named, library_named, runtime_named
 from shapelint.diagnostics import format_list
 from shapelint.errors import UsageError
 from shapelint.formats import Source
@@ -25,6 +25,7 @@ from shapelint.graph.signatures import loading_nodes, read_signatures
 from shapelint.refiner import Program, Settings, infer
 from shapelint.registry import Registry, kernels, releases
 from shapelint.report import Report
+from shapelint.report.report import hold_to_memory_limit
 
 
 @collector_paused()
@@ -42,6 +43,7 @@ def analyze(
     runtime: str | None = None,
     libraries: Iterable[str] | None = None,
     feeds: Mapping[str, ShapeSpec] | None = None,
+    max_memory: int | str | None = None,
 ) -> Report:
     """Infer the type of every tensor in a graph, and report what would fail.
 
@@ -61,6 +63,7 @@ def analyze(
         runtime: ``"serving"`` for TF Serving and the C++ loader, or ``"xla"`` if all of the graph is compiled.
         libraries: The packages of custom ops that the runtime has, such as ``"tensorflow-text"``.
         feeds: Like ``inputs``, for a real request: a shape that contradicts the model's is an error.
+        max_memory: What one run may take, in bytes or as in ``"8GB"``. An estimate above that is an error.
 
     Raises:
         LoadError: The source cannot be read. A graph that is merely faulty gives a report.
@@ -73,6 +76,7 @@ def analyze(
         checkpoint=None if checkpoint is None else Path(checkpoint),
         runtime=None if runtime is None else runtime_named(runtime),
         libraries=frozenset(map(library_named, _strings(libraries))),
+        max_memory=None if max_memory is None else bytes_named(max_memory),
     )
     registry, fetched = registry or Registry(), _strings(outputs)
     name, models, _ = read_source(source, InputShapes(inputs, feeds).of)
@@ -82,7 +86,10 @@ def analyze(
         findings = run_checks(context)
         for model in () if fetched or signature or checkpoint else others:
             findings += [_tagged(found, model) for found in run_checks(infer_model(model, registry, options, {}, []))]
-    return Report(context, findings, name)
+    report = Report(context, findings, name)
+    if options.max_memory is not None:
+        hold_to_memory_limit(report, options.max_memory)
+    return report
 
 
 def _strings(given: Iterable[str] | None) -> list[str]:

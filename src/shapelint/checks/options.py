@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from pathlib import Path
 
 from attrs import frozen
@@ -10,6 +11,7 @@ from shapelint.errors import UsageError
 from shapelint.registry.releases import Release
 
 RUNTIMES = ("serving", "xla")
+_AMOUNT = r"(?i)(\d{1,19})(?:\.(\d{1,9}))? ?(?:([kmgt])(i?))?b?"
 
 
 @frozen
@@ -27,6 +29,8 @@ class Options:
     """One of `RUNTIMES`, if the model is not simply run by TensorFlow's own kernels."""
     libraries: frozenset[str] = frozenset()
     """The packages of custom ops that the runtime has."""
+    max_memory: int | None = None
+    """The bytes that one run may take."""
 
 
 def runtime_named(runtime: object) -> str:
@@ -40,3 +44,15 @@ def library_named(library: object) -> str:
     if isinstance(library, str) and library:
         return library.lower().replace("_", "-")
     raise UsageError(f"{library!r} is not the name of a package")
+
+
+def bytes_named(amount: object) -> int:
+    """A number of bytes, or text such as ``8GB``, which is decimal, or ``1.5GiB``, which is binary."""
+    count = amount if type(amount) is int else 0
+    if isinstance(amount, str) and (match := re.fullmatch(_AMOUNT, amount.strip())):
+        whole, fraction, prefix, is_binary = match.groups("")
+        unit = (1024 if is_binary else 1000) ** ("kmgt".index(prefix.lower()) + 1) if prefix else 1
+        count = int(whole + fraction) * unit // 10 ** len(fraction)
+    if count <= 0:
+        raise UsageError(f"{amount!r} is not an amount of memory, such as 8GB or 512MiB")
+    return count

@@ -9,9 +9,11 @@ from shapelint.cli.batch import check_all
 from shapelint.cli.configuration import configure
 from shapelint.cli.settings import STDIN, Job, Settings
 from shapelint.cli.streams import complain, show, tell
+from shapelint.diagnostics import Severity
 from shapelint.diagnostics.spelling import Spelling
 from shapelint.errors import UsageError
 from shapelint.render import FileResult, Page, render
+from shapelint.report import Report
 from shapelint.report.report import context_of
 
 CLEAN, FAULTY, UNUSABLE = 0, 1, 2
@@ -48,6 +50,8 @@ def infer(arguments: Namespace) -> int:
     settings, filters, functions = _settings(arguments), arguments.filter or (), arguments.function or ()
     report = settings.analyze(arguments.path)
     result = settings.result(arguments.path, report)
+    if arguments.format == "contract":
+        return _print_contracts(report, settings, result)
     for pattern in functions:
         if not listing.matching(report.functions, [pattern]):
             raise UsageError(f"no function matches '{pattern}'{Spelling(report.functions).suggestion(pattern)}")
@@ -64,6 +68,59 @@ def infer(arguments: Namespace) -> int:
         show(page)
         show(text.render([result]))
     return _status(settings, result)
+
+
+def _print_contracts(report: Report, settings: Settings, result: FileResult) -> int:
+    """The findings go to standard error, since the output is meant for a file."""
+    from shapelint.render import json, text
+    from shapelint.report.kept import kept_document
+
+    show(json.dump(kept_document(report), levels=4))
+    if settings.fails(result):
+        tell(text.render([result]))
+    return _status(settings, result)
+
+
+def cost(arguments: Namespace) -> int:
+    """Errors are shown too, since they hide the cost of what follows them."""
+    from shapelint.render import cost, html, json, text
+
+    settings = _settings(arguments)
+    report = settings.analyze(arguments.path)
+    plain = report.cost(settings.signature).to_dict()
+    result = settings.result(arguments.path, report)
+    result = result._replace(diagnostics=tuple(each for each in result.diagnostics if each.severity is Severity.ERROR))
+    if arguments.format == "json":
+        show(json.dump({**plain, "diagnostics": [each.to_dict() for each in result.diagnostics]}))
+    elif arguments.format == "html":
+        show(html.render([result._replace(cost=plain)]))
+    else:
+        page = Page()
+        text.add_diagnostics(page, result)
+        show(page)
+        show(cost.render(plain))
+    return _status(settings, result)
+
+
+def diff(arguments: Namespace) -> int:
+    from shapelint.cli.comparison import compare_paths, compare_with_revision
+    from shapelint.render import changes
+
+    configuration, paths = configure(arguments), arguments.paths
+    if arguments.against is not None:
+        flags = arguments.deleted, arguments.force_exclude
+        compared = compare_with_revision(arguments.against, paths, configuration, *flags)
+    elif arguments.deleted or len(paths) != 2 or paths == [STDIN, STDIN]:
+        raise UsageError("give an OLD and a NEW version, or --against REV and the paths to compare")
+    else:
+        compared = [compare_paths(paths[0], paths[1], configuration.settings(paths[1]), paths[1])]
+    failures = [each.failure for each in compared if each.failure is not None]
+    for failure in failures:
+        complain(failure)
+    show(getattr(changes, arguments.format)(compared))
+    failing = {"breaking", arguments.fail_on}
+    has_failing = any(change["impact"] in failing for each in compared for change in each.changes)
+    return UNUSABLE if failures else FAULTY if has_failing else CLEAN
 
 
 def explain(arguments: Namespace) -> int:

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
-from shapelint.checks.options import library_named, runtime_named
+from shapelint.checks.options import bytes_named, library_named, runtime_named
 from shapelint.cli.filters import parse_filter
 from shapelint.cli.globs import Globs
 from shapelint.cli.python_target import PythonTarget, parse_target
@@ -115,6 +115,7 @@ def _setting_readers(folder: Path) -> dict[str, _Reader]:
         "device": lambda value: kernels.device_named(_text(value)),
         "runtime": lambda value: runtime_named(_text(value)),
         "library": _list_of(lambda value: library_named(_text(value))),
+        "max-memory": bytes_named,
         "checkpoint": lambda value: folder / _text(value),
         "ops": _list_of(lambda value: os.fspath(folder / _text(value))),
         "plugin": _list_of(_text),

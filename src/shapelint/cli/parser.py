@@ -7,7 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
 
-from shapelint.checks.options import library_named, runtime_named
+from shapelint.checks.options import bytes_named, library_named, runtime_named
 from shapelint.cli import commands
 from shapelint.cli.filters import Filter, parse_filter
 from shapelint.cli.python_target import parse_target
@@ -29,6 +29,8 @@ _EXAMPLES = {
         "--python models.resnet:build",
     ],
     "infer": ["model.pb --input image=batch,h,w,3", "saved_model/ --function serve --filter conv"],
+    "diff": ["old_model/ new_model/", "model.contract.json saved_model/", "--against origin/main models/"],
+    "cost": ["saved_model/", "model.pb --input image=batch,224,224,3 --max-memory 8GB"],
     "explain": ["model.pb logits:0"],
     "annotate": ["model.pb -o with_shapes.pb"],
     "ops": ["Conv2D"],
@@ -63,16 +65,30 @@ def build_parser() -> ArgumentParser:
     check.add_argument("paths", nargs="*", metavar="PATH", help=f"{_PATH}; or a folder to search")
     check.add_argument("--python", action="append", type=_target, metavar="MODULE:NAME", help=_PYTHON)
     check.add_argument("--format", choices=FORMATS, default="text", help="how to print the findings (default: text)")
-    check.add_argument("--skip-unrecognized", action="store_true", help="pass over files that are not graphs")
-    check.add_argument("--force-exclude", action="store_true", help="apply the configured excludes to PATH too")
     check.add_argument("--jobs", "-j", type=_count, metavar="N", help="processes to use (default: up to one per core)")
 
     infer = command(commands.infer, "state what a model takes and gives, and list every tensor's type")
     _add_path_or_python(infer)
-    infer.add_argument("--format", choices=("text", "json"), default="text", help="(default: text)")
+    infer.add_argument("--format", choices=("text", "json", "contract"), default="text", help="(default: text)")
     infer.add_argument("--general", action="store_true", help="give requirements and untied sizes, not contracts")
     infer.add_argument("--filter", action="append", metavar="TEXT", help="list only tensors with this in their name")
     infer.add_argument("--function", action="append", metavar="TEXT", help="look inside functions with this in theirs")
+
+    diff = command(commands.diff, "report what a new version of a model breaks for the clients of an old one")
+    diff.add_argument("paths", nargs="*", metavar="PATH", help="OLD and NEW, each a model or a kept contract")
+    diff.add_argument("--against", metavar="REV", help="compare each PATH, or the models in it, with a git revision")
+    diff.add_argument("--deleted", action="store_true", help="and the models that git's index no longer has")
+    diff.add_argument("--format", choices=("text", "json", "github"), default="text", help="(default: text)")
+    diff.add_argument("--fail-on", choices=("breaking", "warning"), help="what gives exit status 1 (default: breaking)")
+    for each in (check, diff):
+        each.add_argument("--skip-unrecognized", action="store_true", help="pass over files that are not graphs")
+        each.add_argument("--force-exclude", action="store_true", help="apply the configured excludes to PATH too")
+
+    cost = command(commands.cost, "count parameters and multiply-adds, and estimate peak memory")
+    _add_path_or_python(cost)
+    cost.add_argument("--format", choices=("text", "json", "html"), default="text", help="(default: text)")
+    for each in (check, cost):
+        each.add_argument("--max-memory", type=_bytes, metavar="8GB", help="what one run may take, by the estimate")
 
     explain = command(commands.explain, "show where each dim of a tensor came from, or why it is unknown")
     explain.add_argument("path", metavar="PATH", help=_PATH)
@@ -89,11 +105,11 @@ def build_parser() -> ArgumentParser:
     ops.add_argument("name", nargs="?", metavar="NAME")
     ops.add_argument("--missing", action="store_true", help="list only the ops that have no shape function")
 
-    for each in (check, infer, explain, annotate):
+    for each in (check, infer, diff, cost, explain, annotate):
         _add_model_flags(each, may_prune=each is not annotate)
     for each in (check, infer):
         _add_finding_flags(each)
-    for each in (check, infer, explain, annotate, ops):
+    for each in (check, infer, diff, cost, explain, annotate, ops):
         _add_registry_flags(each)
         _add_configuration_flags(each)
     return parser
@@ -163,7 +179,7 @@ def _type(parse: Callable[[str], _T]) -> Callable[[str], _T]:
 
 
 _input, _device = _type(parse_input), _type(kernels.device_named)
-_target = _type(parse_target)
+_target, _bytes = _type(parse_target), _type(bytes_named)
 _runtime, _library = _type(runtime_named), _type(library_named)
 
 

@@ -44,6 +44,7 @@ class Settings(NamedTuple):
     tags: tuple[str, ...] = ()
     signature: str | None = None
     checkpoint: Path | None = None
+    max_memory: int | None = None
     source_root: Path | None = None
     ops: tuple[str, ...] = ()
     plugin: tuple[str, ...] = ()
@@ -53,6 +54,7 @@ class Settings(NamedTuple):
     ignore: tuple[Filter, ...] = ()
     fail_on: str = "error"
     skip_unrecognized: bool = False
+    format: str = "text"
 
     @property
     def registry(self) -> Registry:
@@ -76,6 +78,7 @@ class Settings(NamedTuple):
             signature=self.signature,
             checkpoint=self.checkpoint,
             registry=self.registry,
+            max_memory=self.max_memory,
         )
 
     def result(self, target: Target, report: Report) -> FileResult:
@@ -100,7 +103,9 @@ class Settings(NamedTuple):
         """Whatever goes wrong with this file is part of its result, so that the others are still checked."""
         name = _display(target)
         try:
-            return self.result(target, self.analyze(target))
+            report = self.analyze(target)
+            cost = report.cost(self.signature).to_dict() if self.format == "html" else None
+            return self.result(target, report)._replace(cost=cost)
         except (Exception, SystemExit) as error:
             if self.skip_unrecognized and isinstance(error, NotAGraphError) and isinstance(target, str):
                 return FileResult(name, skipped=True)

@@ -82,6 +82,7 @@ class Code(_Spelt):
     PYTHON_CALLBACK = "python-callback"
     NOT_SERVABLE = "not-servable"
     UNBATCHED_OUTPUT = "unbatched-output"
+    MEMORY_LIMIT = "memory-limit"
 
     # shapelint itself
     OPAQUE_MODULE = "opaque-module"

@@ -78,6 +78,16 @@ def is_lfs_pointer(path: Path) -> bool:
     return False
 
 
+def is_model(path: Path) -> bool:
+    """Whether ``path`` is a file, or a folder that stands for one model."""
+    return bool(_own_graph_file(path) or _versions(path)) if path.is_dir() else path.is_file()
+
+
+def may_mark_model(name: str) -> bool:
+    """Whether a file of this name can affect which models a folder is found to have."""
+    return name.endswith((".json", ".bin")) or "-shard" in name or _is_named_like_graph(name, set())
+
+
 def is_unfetched(path: Path) -> bool:
     """Whether the model at ``path`` has a Git LFS pointer in the place of its graph."""
     return is_lfs_pointer(_own_graph_file(path) or path)
@@ -100,8 +110,8 @@ def owner_of(path: Path) -> Path:
     return _own_graph_file(path.parent, owners) or path
 
 
-def find_graphs(folder: Path) -> list[Path]:
-    """The models under ``folder``, and the files that are named like graphs. Hidden folders are left out."""
+def find_graphs(folder: Path, *endings: str) -> list[Path]:
+    """The models under ``folder``, and the files named like graphs or with ``endings``. Hidden folders are left out."""
     found: list[Path] = []
     unreadable: list[OSError] = []  # listed too, so that loading them says why
     for parent, folders, files in os.walk(folder, onerror=unreadable.append):
@@ -112,8 +122,8 @@ def find_graphs(folder: Path) -> list[Path]:
             found.append(here)
             ignored.update(_SAVED_MODEL_PARTS)
         folders[:] = [name for name in folders if name not in ignored and not name.startswith(".")]
-        candidates = [here / name for name in siblings - ignored if _is_named_like_graph(name, siblings)]
-        found += [path for path in candidates if not _is_special(path)]
+        names = [name for name in siblings - ignored if name.endswith(endings) or _is_named_like_graph(name, siblings)]
+        found += [here / name for name in names if not _is_special(here / name)]
     return sorted(found + [Path(error.filename) for error in unreadable])
 
 

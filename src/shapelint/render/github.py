@@ -18,7 +18,7 @@ def render(results: Sequence[FileResult]) -> str:
     for result in results:
         file = result.path.replace(os.sep, "/")  # as the repository spells it
         if result.failure is not None:
-            commands.append(_command("error", {"file": file, "title": "shapelint"}, [result.failure]))
+            commands.append(workflow_command("error", {"file": file, "title": "shapelint"}, [result.failure]))
         for diagnostic in result.diagnostics:
             properties: dict[str, object] = {"file": file}
             if excerpt := result.excerpt(diagnostic):
@@ -26,11 +26,11 @@ def render(results: Sequence[FileResult]) -> str:
             elif position := diagnostic.position:
                 properties.update(line=position.line, col=position.column)
             properties["title"] = f"shapelint ({diagnostic.code})"
-            commands.append(_command(_COMMANDS[diagnostic.severity], properties, wording.sentences(diagnostic)))
+            commands.append(workflow_command(_COMMANDS[diagnostic.severity], properties, wording.sentences(diagnostic)))
     return "".join(commands)
 
 
-def _command(name: str, properties: dict[str, object], lines: Iterable[str]) -> str:
+def workflow_command(name: str, properties: dict[str, object], lines: Iterable[str]) -> str:
     values = {key: _escaped(str(value)).replace(":", "%3A").replace(",", "%2C") for key, value in properties.items()}
     return (
         f"::{name} {','.join(f'{key}={value}' for key, value in values.items())}::{'%0A'.join(map(_escaped, lines))}\n"

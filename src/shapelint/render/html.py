@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from shapelint.diagnostics import Diagnostic
-from shapelint.render import wording
+from shapelint.render import cost, wording
 from shapelint.render.markup import Markup, tag
 from shapelint.render.picture import picture
 from shapelint.render.result import FileResult, summary
@@ -19,18 +19,28 @@ _METADATA = Markup(
 
 
 def render(results: Sequence[FileResult]) -> str:
+    shown = [result for result in results if result.diagnostics or result.failure or result.cost]
     head = tag("head", _METADATA, tag("title", f"shapelint: {summary(results)}"), tag("style", Markup(_style())))
-    sections = [tag("section", *_file(result)) for result in results if result.diagnostics or result.failure]
-    body = tag("body", tag("h1", "shapelint"), tag("p", summary(results)), *sections)
+    body = tag(
+        "body", tag("h1", "shapelint"), tag("p", summary(results)), *(tag("section", *_file(each)) for each in shown)
+    )
     return f"<!DOCTYPE html>\n{tag('html', head, body, lang='en')}\n"
 
 
 def render_fragment(result: FileResult) -> str:
+    findings = _file(result) if result.diagnostics else ()
+    return _fragment(*findings, tag("p", summary([result])))
+
+
+def render_cost_fragment(plain: cost.PlainCost) -> str:
+    return _fragment(_cost(plain))
+
+
+def _fragment(*content: Markup) -> str:
     """For a notebook, whose own page the style must not reach."""
     rules = re.sub(r":root|\bbody\b", "&", _style())
     style = tag("style", Markup(f".shapelint {{ {rules} & {{ margin: 0; }} }}"))
-    findings = _file(result) if result.diagnostics else ()
-    return str(tag("div", style, *findings, tag("p", summary([result])), class_="shapelint"))
+    return str(tag("div", style, *content, class_="shapelint"))
 
 
 def _style() -> str:
@@ -43,6 +53,19 @@ def _file(result: FileResult) -> Iterator[Markup]:
         yield tag("article", tag("h3", tag("span", "not checked"), " ", result.failure), class_="error")
     for diagnostic in result.diagnostics:
         yield tag("article", *_finding(diagnostic, result), class_=diagnostic.severity)
+    if result.cost:
+        yield _cost(result.cost)
+
+
+def _cost(plain: cost.PlainCost) -> Markup:
+    parts = [tag("h3", tag("span", "cost"), f" of '{plain['signature']}'"), _definitions(cost.summary(plain))]
+    for title, shares in cost.tables(plain):
+        rows = []
+        for name, amount, fraction in shares:
+            bar = tag("div", class_="bar", style=f"width: {fraction / shares[0].fraction:.1%}")
+            rows.append(tag("tr", *(tag("td", cell) for cell in (name, amount, f"{fraction:.0%}", bar))))
+        parts.append(tag("table", tag("caption", title), *rows))
+    return tag("article", *parts, class_="note")
 
 
 def _finding(diagnostic: Diagnostic, result: FileResult) -> Iterator[Markup]:
@@ -53,7 +76,9 @@ def _finding(diagnostic: Diagnostic, result: FileResult) -> Iterator[Markup]:
         yield tag("pre", tag("span", str(excerpt.line)), excerpt.text)
     if diagnostic.op is not None:
         yield tag("figure", picture(diagnostic))
-    entries = [
-        [tag("dt", label), tag("dd", *(tag("div", row) for row in rows))] for label, rows in wording.details(diagnostic)
-    ]
-    yield tag("dl", *(element for entry in entries for element in entry))
+    yield _definitions(wording.details(diagnostic))
+
+
+def _definitions(labelled: Iterable[tuple[str, Sequence[str]]]) -> Markup:
+    entries = [[tag("dt", label), tag("dd", *(tag("div", row) for row in rows))] for label, rows in labelled]
+    return tag("dl", *(element for entry in entries for element in entry))

@@ -26,15 +26,16 @@ def _status(result: FileResult) -> str:
     return "skipped" if result.skipped else "errors" if result.has_errors else "ok"
 
 
-def dump(document: dict[str, Any]) -> str:
-    """ASCII, with a line for each entry of the second level: that reads well in a diff, and is quick to write."""
-    members = ",\n".join(f"  {json.dumps(key)}: {_entries(value)}" for key, value in document.items())
-    return without_commands(f"{{\n{members}\n}}\n", r"\u005b")
+def dump(document: dict[str, Any], levels: int = 2) -> str:
+    """ASCII, with a line for each entry of the first levels: that reads well in a diff, and is quick to write."""
+    return without_commands(f"{_spread(document, levels, '')}\n", r"\u005b")
 
 
-def _entries(value: Any) -> str:
-    if value and isinstance(value, dict):
-        return "{\n" + ",\n".join(f"    {json.dumps(key)}: {json.dumps(each)}" for key, each in value.items()) + "\n  }"
-    if value and isinstance(value, list):
-        return "[\n" + ",\n".join(f"    {json.dumps(each)}" for each in value) + "\n  ]"
-    return json.dumps(value)
+def _spread(value: Any, levels: int, indent: str) -> str:
+    if not levels or not value or not isinstance(value, dict | list):
+        return json.dumps(value)
+    inner = f"{indent}  "
+    if isinstance(value, dict):
+        lines = [f"{inner}{json.dumps(key)}: {_spread(each, levels - 1, inner)}" for key, each in value.items()]
+        return "{\n" + ",\n".join(lines) + f"\n{indent}}}"
+    return "[\n" + ",\n".join(inner + _spread(each, levels - 1, inner) for each in value) + f"\n{indent}]"

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from shapelint.diagnostics import Diagnostic, Severity, pluralize
 from shapelint.graph import SourceLine
@@ -31,6 +31,8 @@ class FileResult(NamedTuple):
     """If the failure is an exception in the user's code, the lines that Python would print."""
     unchecked: tuple[str, ...] = ()
     """What the analysis could not look into."""
+    cost: Mapping[str, Any] | None = None
+    """Of the model's main signature, as plain data, for a format that shows it."""
 
     @property
     def has_errors(self) -> bool:

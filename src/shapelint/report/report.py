@@ -14,10 +14,12 @@ from shapelint.checks.releases import oldest_release
 from shapelint.diagnostics import (
     Diagnostic,
     Severity,
+    format_list,
     pluralize,
 )
 from shapelint.diagnostics.plain import SCHEMA
 from shapelint.diagnostics.spelling import Spelling
+from shapelint.errors import UsageError
 from shapelint.graph import split_tensor_name
 from shapelint.render import FileResult
 from shapelint.report import interface
@@ -28,6 +30,7 @@ from shapelint.types import Dim, TensorType, Truth
 
 if TYPE_CHECKING:  # `check` has no use for contracts, and starts sooner without them
     from shapelint.contracts import Contract, EntryPoint, Proof
+    from shapelint.cost import Cost
 
 
 class Report:
@@ -38,6 +41,7 @@ class Report:
         self._name = name
         self._findings = list(findings)
         self._proofs: dict[str, Proof] = {}
+        self._costs: dict[str, Cost] = {}
 
     @cached_property
     def ok(self) -> bool:
@@ -151,6 +155,20 @@ class Report:
         """The least and the greatest value of a size in successful runs. ``None`` is an open end."""
         return self._prover.bounds(dim)
 
+    def cost(self, signature: str | None = None) -> Cost:
+        """What one run of a signature costs; by default the serving one, or the whole of a graph that has none."""
+        if not hasattr(self, "_context"):
+            raise UsageError("a report that has been pickled lacks the graph, so its cost cannot be worked out")
+        from shapelint.report.costs import cost_of
+
+        keys = list(self._entry_points)
+        if signature is not None and signature not in keys:
+            raise UsageError(f"there is no signature '{signature}'; the report has {format_list(keys, len(keys))}")
+        key = keys[0] if signature is None else signature
+        if key not in self._costs:
+            self._costs[key] = cost_of(proof_of(self, key), self._context.options.max_memory)
+        return self._costs[key]
+
     @cached_property
     def _prover(self) -> Prover:
         return prover_of(self._context)
@@ -204,3 +222,15 @@ def proof_of(report: Report, key: str) -> Proof:
     if key not in report._proofs:
         report._proofs[key] = prove(report._context, report._entry_points[key], report._findings)
     return report._proofs[key]
+
+
+def findings_of(report: Report) -> list[Finding]:
+    return report._findings
+
+
+def hold_to_memory_limit(report: Report, limit: int) -> None:
+    """This check rests on the contracts, and those on the other checks' findings, so it comes last."""
+    from shapelint.report.costs import check_memory
+
+    costs = [report.cost(key) for key in report._entry_points]
+    report._findings += [found for cost in costs for found in check_memory(report._context, cost, limit)]

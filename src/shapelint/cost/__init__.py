@@ -1,0 +1,7 @@
+"""What a run costs: parameters, multiply-adds and memory, as formulas in the input sizes."""
+
+from shapelint.cost.estimate import Cost
+from shapelint.cost.formula import Formula
+from shapelint.cost.run import Run
+
+__all__ = ["Cost", "Formula", "Run"]

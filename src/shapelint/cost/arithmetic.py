@@ -1,0 +1,225 @@
+"""Counting multiply-adds: a sum over nodes and calls, the dearer of two branches, and a loop's body for each trip."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
+from functools import cache
+from typing import TypeAlias
+
+from attrs import Factory, frozen
+
+from shapelint.cost.formula import ZERO, Formula, Sizes
+from shapelint.cost.run import NOT_FOLLOWED, Body, Place, Run, storage_of
+from shapelint.diagnostics import Severity
+from shapelint.errors import DeclarationError, Undetermined
+from shapelint.refiner import (
+    Call,
+    DataflowLoop,
+    NodeResult,
+    Port,
+    Reach,
+    ResolvedGraph,
+    ResolvedNode,
+    Specialization,
+    branches_of,
+)
+from shapelint.registry.costs import Storage
+from shapelint.rules import RuleFailure
+from shapelint.rules.effects import Trips
+from shapelint.types import UNKNOWN, Expr, Shape
+
+_Path: TypeAlias = tuple[tuple[Port, int], ...]
+"""The dataflow branches that a node lies on, outermost first: each a predicate and the side that it must select."""
+
+_LONGEST_MAXIMUM = 10_000
+"""Branches within branches could double the text of a maximum at each level."""
+
+
+@frozen(eq=False)
+class Tally:
+    """The multiply-adds of some nodes."""
+
+    total: Formula = ZERO
+    """Without those that are ``hidden``."""
+    shares: Mapping[Place, Formula] = Factory(dict)
+    hidden: Mapping[Place, str] = Factory(dict)
+    """Why each node could not be counted."""
+
+    @staticmethod
+    def sum(tallies: Iterable[Tally]) -> Tally:
+        totals = []
+        shares: defaultdict[Place, list[Formula]] = defaultdict(list)
+        hidden: dict[Place, str] = {}
+        for tally, count in Counter(tallies).items():  # many calls may share one body's
+            times = Formula.product(count)
+            totals.append(tally.total * times)
+            for place, share in tally.shares.items():
+                shares[place].append(share * times)
+            hidden.update(tally.hidden)
+        return Tally(Formula.sum(totals), {place: Formula.sum(each) for place, each in shares.items()}, hidden)
+
+
+_NOTHING = Tally()
+
+
+def count_multiply_adds(run: Run, example: Sizes) -> Tally:
+    """Of two branches, the shares are those of the one that is dearer at the ``example`` sizes."""
+    return _Counting(run, example).of_body(run.main)
+
+
+class _Counting:
+    def __init__(self, run: Run, example: Sizes) -> None:
+        self._run = run
+        self._example = defaultdict(lambda: 1, example)  # a loop's counter has no example
+        self.of_body = cache(self._of_body)
+
+    def _of_body(self, body: Body) -> Tally:
+        specialization = body.specialization
+        return self._of_frame(body, _paths(specialization), specialization.graph.schedule, specialization)
+
+    def _of_frame(
+        self,
+        body: Body,
+        paths: Mapping[str, _Path],
+        units: Iterable[ResolvedNode | DataflowLoop],
+        frame: Specialization,
+    ) -> Tally:
+        """A whole body, or one iteration of a dataflow loop in it. ``frame`` has the results."""
+        graph = body.specialization.graph
+        found: list[tuple[_Path, Place, Tally]] = []
+        for unit in units:
+            node = unit.own_nodes[0] if isinstance(unit, DataflowLoop) else unit
+            place = Place.of(node, graph)
+            if isinstance(unit, DataflowLoop):
+                tally = self._of_dataflow_loop(body, paths, unit, frame.iterations[unit], place)
+            elif self._run.runs(node, body):
+                tally = self._of_node(node, frame.results[node.name], body, place)
+            else:
+                continue
+            if tally.total or tally.hidden:
+                found.append((paths.get(node.name, ()), place, tally))
+        return self._along_branches(found)
+
+    def _of_dataflow_loop(
+        self, body: Body, paths: Mapping[str, _Path], loop: DataflowLoop, iterations: Iterable[Call], place: Place
+    ) -> Tally:
+        return Tally.sum(
+            self._repeated(self._of_frame(body, paths, loop.schedule, each.callee), each.trips, place)
+            for each in iterations
+            if each.trips and each.trips.times != 0
+        )
+
+    def _along_branches(self, found: list[tuple[_Path, Place, Tally]]) -> Tally:
+        """The nodes on no branch, and for each predicate those on its dearer side."""
+        tallies = [tally for path, _, tally in found if not path]
+        sides: defaultdict[Port, dict[int, list[tuple[_Path, Place, Tally]]]] = defaultdict(dict)
+        places: dict[Port, Place] = {}
+        for path, place, tally in found:
+            if path:
+                predicate, side = path[0]
+                sides[predicate].setdefault(side, []).append((path[1:], place, tally))
+                places[predicate] = place
+        for predicate, by_side in sides.items():
+            tallies.append(self._dearer(list(map(self._along_branches, by_side.values())), places[predicate]))
+        return Tally.sum(tallies)
+
+    def _of_node(self, node: ResolvedNode, result: NodeResult, body: Body, place: Place) -> Tally:
+        if result.dead:
+            return _NOTHING
+        try:
+            own = self._own_count(node, result)
+        except Undetermined as reason:
+            return Tally(hidden={place: str(reason)})
+        tallies = [Tally(own, {place: own})] if own else []
+        branches = []
+        for call, callee in self._run.calls(node, result, body):
+            tally = self.of_body(callee) if call.callee.results else Tally(hidden={place: NOT_FOLLOWED})
+            if call.trips or call.reach is Reach.LOOP:
+                tallies.append(self._repeated(tally, call.trips or Trips(UNKNOWN), place))
+            elif call.reach is Reach.MAYBE:
+                branches.append(tally)
+            else:
+                tallies.append(tally)
+        if branches:
+            tallies.append(self._dearer(branches, place))
+        if len(tallies) <= 1:
+            return tallies[0] if tallies else _NOTHING
+        return Tally.sum(tallies)
+
+    def _own_count(self, node: ResolvedNode, result: NodeResult) -> Formula:
+        """What the node's cost function says. Raises `Undetermined` if that is not a formula in the input sizes."""
+        op, inference = node.op, self._run.inference
+        function = None if op.name in inference.program.functions else inference.program.registry.cost(op.name)
+        if function is None:
+            if not result.calls and (op.rule is None or not op.is_built_in):
+                raise Undetermined(f"{op.name} has no cost function")
+            if not result.calls and op.traits.first_operand is not None:
+                raise Undetermined("the function that it calls is faulty or missing")
+            return ZERO
+        if not op.is_complete or op.diagnostics or op.input_diagnostics(result.inputs):
+            raise Undetermined("the node is faulty")
+        if op.rule and any(each.severity is Severity.ERROR and not each.accepted_by for each in result.diagnostics):
+            raise Undetermined("the node is faulty")
+        try:
+            loops = function(inference.context_of(node, result.inputs), result.outputs)
+        except RuleFailure:
+            raise Undetermined("the node is faulty") from None
+        except Undetermined:
+            raise
+        except Exception as error:
+            raise DeclarationError(f"the cost function of {op.name} failed: {type(error).__name__}: {error}") from error
+        if isinstance(loops, int | Expr):
+            loops = Shape(loops)
+        elif not isinstance(loops, Shape):
+            raise DeclarationError(f"the cost function of {op.name} must give a dim or a shape, not {loops!r}")
+        return self._in_input_sizes(Formula.product(*(Shape(UNKNOWN) if loops.rank is None else loops)))
+
+    def _in_input_sizes(self, formula: Formula) -> Formula:
+        """A loop's counter may stay, since the loop sums it away."""
+        if not all(name in self._run.sizes or self._run.is_counter(name) for name in formula.symbols):
+            raise Undetermined("a size depends on the data")
+        return formula
+
+    def _repeated(self, tally: Tally, trips: Trips, place: Place) -> Tally:
+        if not tally.total:
+            return tally
+        try:
+            if trips.times is UNKNOWN or not trips.is_exact:
+                most = f", which is at most {trips.times}" if trips.counter else ""
+                raise Undetermined(f"the data decides how often its function runs{most}")
+            times = self._in_input_sizes(Formula.product(trips.times))
+
+            def repeat(formula: Formula) -> Formula:
+                return formula.summed(trips.counter, trips.times) if trips.counter else formula * times
+
+            return Tally(repeat(tally.total), {at: repeat(each) for at, each in tally.shares.items()}, tally.hidden)
+        except Undetermined as reason:
+            return Tally(hidden={**tally.hidden, place: str(reason)})
+
+    def _dearer(self, branches: list[Tally], place: Place) -> Tally:
+        hidden = {at: reason for branch in branches for at, reason in branch.hidden.items()}
+        total = Formula.maximum(branch.total for branch in branches)
+        if any(len(str(factor)) > _LONGEST_MAXIMUM for term in total.terms for factor in term):
+            return Tally(hidden={**hidden, place: "the formula for the dearer branch is too long"})
+        return Tally(total, max(branches, key=lambda branch: branch.total.at(self._example)).shares, hidden)
+
+
+def _paths(specialization: Specialization) -> dict[str, _Path]:
+    """For each node on a dataflow branch that may or may not be taken, the way to it."""
+    graph = specialization.graph
+    branches = branches_of(graph, specialization.results)
+    position = {node.name: index for index, node in enumerate(graph.in_order())} if branches else {}
+    paths = {}
+    for name, switched in branches.items():
+        listed = sorted((position[switch], switch, side) for switch, side in switched if side >= 0)
+        paths[name] = tuple(dict.fromkeys((_predicate(graph, switch), side) for _, switch, side in listed))
+    return paths
+
+
+def _predicate(graph: ResolvedGraph, switch: str) -> Port:
+    """The switches of one conditional get their predicate through different identities."""
+    port = graph.nodes[switch].sources[-1]
+    while (node := graph.nodes.get(port[0])) and len(node.sources) == 1 and storage_of(node) is Storage.ALIAS:
+        port = node.sources[0]
+    return port

@@ -1,0 +1,25 @@
+"""Dividing a total among name scopes."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Mapping
+
+from shapelint.cost.run import Place
+
+_MAX_DEPTH = 16
+
+
+def group_by_scope(weights: Mapping[Place, int]) -> dict[str, list[Place]]:
+    """The outermost scopes, but that one with most of the weight, such as the model's own, gives way to those in it."""
+    half = sum(weights.values()) / 2
+    groups: dict[str, list[Place]] = {}
+    inside = list(weights)
+    for depth in range(1, _MAX_DEPTH + 1):
+        level: defaultdict[str, list[Place]] = defaultdict(list)
+        for place in inside:
+            level["/".join(place.node.split("/")[:-1][:depth])].append(place)
+        heavy = [scope for scope, places in level.items() if sum(weights[place] for place in places) > half]
+        inside = level.pop(heavy[0]) if heavy and depth < _MAX_DEPTH else []
+        groups.update(level)
+    return groups

@@ -1,0 +1,93 @@
+"""What a model keeps in memory between runs: the variables and the constants that a signature uses."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from shapelint.cost.run import Body, Place, Run, storage_of
+from shapelint.refiner import NodeResult, ResolvedGraph, ResolvedNode
+from shapelint.registry.costs import Storage
+from shapelint.types import DType, TensorType, dtypes
+from shapelint.types.handles import VariableHandle
+
+_STRING_BITS = 24 * 8
+"""A string's own record, which holds a short one whole."""
+_QUANTIZED_BITS = 8
+
+
+class Weights(NamedTuple):
+    parameters: int
+    parameter_bytes: int
+    bytes: int
+    """With what is no parameter, such as a table of indices."""
+    hidden: dict[Place, str]
+    """The variables whose size is not in the graph."""
+
+
+class _Stored(NamedTuple):
+    place: Place
+    tensor: TensorType
+    is_parameter: bool
+
+
+def element_bytes(dtype: DType) -> int:
+    """TensorFlow gives even the narrowest element a byte."""
+    return -(-(_STRING_BITS if dtype.base is dtypes.STRING else dtype.bits) // 8)
+
+
+def weigh(run: Run) -> Weights:
+    parameters = parameter_bytes = total = 0
+    hidden = {}
+    for place, tensor, is_parameter in dict(_stored(run)).values():
+        count = tensor.shape.size
+        if not isinstance(count, int) or tensor.dtype is None:
+            if is_parameter:
+                hidden[place] = "its shape is not declared"
+            continue
+        size = count * element_bytes(tensor.dtype)
+        total += size
+        if is_parameter:
+            parameters += count
+            parameter_bytes += size
+    return Weights(parameters, parameter_bytes, total, hidden)
+
+
+def _stored(run: Run) -> Iterator[tuple[object, _Stored]]:
+    """Each with a key that is the same however often it is met."""
+    main = run.main.specialization
+    for name, _ in run.fed:  # a function that was dumped as a graph is given its variables
+        yield from _variables(main.graph.nodes[name], main.results[name], main.graph)
+    pending, seen = [run.main], {run.main}
+    while pending:
+        body = pending.pop()
+        for node, result in run.nodes(body):
+            yield from _variables(node, result, body.specialization.graph)
+            if storage_of(node) is Storage.CONSTANT and result.outputs:
+                place, value = Place.of(node, body.specialization.graph), result.outputs[0]
+                is_parameter = _is_trainable(value) and bool(value.shape.rank)
+                yield place, _Stored(place, value, is_parameter)
+            callees: list[Body] = [callee for call, callee in run.calls(node, result, body) if call.callee.results]
+            pending += [callee for callee in dict.fromkeys(callees) if callee not in seen]
+            seen.update(callees)
+
+
+def _variables(node: ResolvedNode, result: NodeResult, graph: ResolvedGraph) -> Iterator[tuple[object, _Stored]]:
+    for port, output in enumerate(() if node.sources else result.outputs):
+        if isinstance(output.handle, VariableHandle) and output.handle.parts:
+            place, value = Place.of(node, graph), output.handle.parts[0]
+            yield (_shared_name(node) or place, port), _Stored(place, value, _is_trainable(value))
+
+
+def _shared_name(node: ResolvedNode) -> str:
+    """Nodes that have the same one stand for one variable."""
+    attr = node.definition.attrs.get("shared_name")
+    return str(attr.value) if attr else ""
+
+
+def _is_trainable(tensor: TensorType) -> bool:
+    """Wider integers are sizes, indices, counters and seeds."""
+    dtype = tensor.dtype
+    if dtype is None:
+        return False
+    return dtype.kind in ("float", "complex", "quantized") or (dtype.is_integer and dtype.bits <= _QUANTIZED_BITS)
