@@ -19,11 +19,6 @@ from shapelint.diagnostics.spelling import Spelling
 from shapelint.errors import UsageError
 from shapelint.registry import kernels, releases
 
-if sys.version_info >= (3, 11):
-    import tomllib
-else:
-    import tomli as tomllib
-
 _T = TypeVar("_T")
 _Reader = Callable[[Any], Any]
 _Layer = dict[str, Any]
@@ -74,6 +69,11 @@ def read_config_file(path: Path, required: bool) -> ConfigFile | None:
 
 
 def _parse(path: Path) -> Any:
+    if sys.version_info >= (3, 11):
+        import tomllib
+    else:
+        import tomli as tomllib
+
     try:
         return tomllib.loads(path.read_bytes().decode("utf-8-sig"))
     except OSError as error:

@@ -11,7 +11,7 @@ from shapelint.diagnostics import pluralize
 from shapelint.render.contracts import add_contracts
 from shapelint.render.page import Page
 from shapelint.report import Report
-from shapelint.report.report import context_of
+from shapelint.report.report import context_of, plain_contracts
 from shapelint.report.tied import tied_functions, tied_tensors
 from shapelint.types import TensorType
 
@@ -34,7 +34,7 @@ def add_listing(page: Page, report: Report, filters: Sequence[str], functions: S
     if general:
         _add_general_interface(page, report)
     else:
-        add_contracts(page, {key: contract.to_dict() for key, contract in report.contracts.items()})
+        add_contracts(page, plain_contracts(report))
     if release := report.oldest_release:
         _add_section(page, "oldest release that loads it", [(f"TensorFlow {release}",)])
     bodies: dict[str, Mapping[str, TensorType]]

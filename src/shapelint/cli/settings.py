@@ -21,7 +21,7 @@ from shapelint.registry import Registry
 from shapelint.registry.plugins import custom_registry, installed_plugins
 from shapelint.render import FileResult
 from shapelint.report import Report
-from shapelint.report.report import context_of
+from shapelint.report.report import context_of, plain_contracts
 
 Target: TypeAlias = str | PythonTarget
 """What a command is to look at: a path, or an object in the user's code."""
@@ -104,8 +104,10 @@ class Settings(NamedTuple):
         name = _display(target)
         try:
             report = self.analyze(target)
-            cost = report.cost(self.signature).to_dict() if self.format == "html" else None
-            return self.result(target, report)._replace(cost=cost)
+            result = self.result(target, report)
+            if self.format == "html":
+                return result._replace(contracts=plain_contracts(report), cost=report.cost(self.signature).to_dict())
+            return result
         except (Exception, SystemExit) as error:
             if self.skip_unrecognized and isinstance(error, NotAGraphError) and isinstance(target, str):
                 return FileResult(name, skipped=True)

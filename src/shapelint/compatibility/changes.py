@@ -6,9 +6,8 @@ import enum
 from collections.abc import Mapping
 from typing import Any
 
-from attrs import frozen
-
 from shapelint.diagnostics.plain import SCHEMA
+from shapelint.records import Record
 
 
 class Impact(str, enum.Enum):
@@ -19,8 +18,7 @@ class Impact(str, enum.Enum):
     COMPATIBLE = "compatible"
 
 
-@frozen
-class Change:
+class Change(Record):
     impact: Impact
     message: str
     signature: str | None = None
@@ -45,8 +43,7 @@ class Change:
         }
 
 
-@frozen
-class Diff:
+class Diff(Record):
     changes: tuple[Change, ...]
     """Breaking ones, then warnings, then compatible ones."""
 

@@ -5,14 +5,12 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from attrs import asdict, frozen
-
 from shapelint.diagnostics.plain import plain_dim, plain_type
+from shapelint.records import Record
 from shapelint.types import Dim, DType, Shape, TensorType
 
 
-@frozen
-class Feature:
+class Feature(Record):
     """What a serialized ``tf.Example`` is parsed for, under one key."""
 
     dtype: DType
@@ -24,8 +22,7 @@ class Feature:
         return {**plain_type(TensorType(self.dtype, self.shape)), "required": self.required}
 
 
-@frozen
-class ContractInput:
+class ContractInput(Record):
     dtype: DType | None
     shape: Shape
     range: tuple[Dim, Dim] | None = None
@@ -41,8 +38,7 @@ class ContractInput:
         return entry
 
 
-@frozen
-class Unproved:
+class Unproved(Record):
     """A node whose success does not follow from the rest of the contract."""
 
     node: str | None
@@ -51,8 +47,7 @@ class Unproved:
     reason: str
 
 
-@frozen
-class Contract:
+class Contract(Record):
     """If a request fits ``inputs`` and meets ``conditions``, the run succeeds unless it stops at an unproved node.
 
     The outputs then have these shapes. Every name stands for a size of 1 or more.
@@ -69,5 +64,5 @@ class Contract:
             "inputs": {name: each.to_dict() for name, each in self.inputs.items()},
             "outputs": {name: plain_type(tensor) for name, tensor in self.outputs.items()},
             "conditions": list(self.conditions),
-            "unproved": list(map(asdict, self.unproved)),
+            "unproved": [each._asdict() for each in self.unproved],
         }

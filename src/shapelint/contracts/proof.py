@@ -9,8 +9,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from attrs import evolve, frozen
-
 from shapelint.checks import CheckContext, Finding
 from shapelint.checks.constraints import input_constraints
 from shapelint.checks.devices import check_placement
@@ -26,6 +24,7 @@ from shapelint.contracts.shortening import SHORT_FORMULA, shortened_dim
 from shapelint.contracts.value_limits import ValueLimits
 from shapelint.diagnostics import Code, Severity, Stage
 from shapelint.graph import Node
+from shapelint.records import Record
 from shapelint.refiner import Goal, Inference, Port, Reach, Settings, guarded_nodes, infer
 from shapelint.registry import Role
 from shapelint.rules.constraint import RECORDS_MAY_NOT_FIT, SLOT_MAY_BE_USED_UP
@@ -37,8 +36,7 @@ MAX_FORMULA = 200
 _MAX_WALKS = 6
 
 
-@frozen
-class Proof:
+class Proof(Record):
     contract: Contract
     entry: EntryPoint
     inference: Inference
@@ -80,7 +78,7 @@ class _Prover:
         assumed = self._demands()
         for walks_left in reversed(range(_MAX_WALKS)):
             self._walk()
-            if not walks_left:
+            if not walks_left or self.inference.limits_reached:
                 break
             if self._request.tie(self._conditions):
                 self._forget_demands()
@@ -175,7 +173,7 @@ class _Prover:
         context = self._context
         failures = [each for each in findings if each.diagnostic.severity is Severity.ERROR and self._concerns(each)]
         if context.model.format != "tfjs":
-            on_device = context._replace(options=evolve(context.options, device=context.options.device or "CPU"))
+            on_device = context._replace(options=context.options._replace(device=context.options.device or "CPU"))
             failures += [each for each in check_placement(on_device) if each.diagnostic.code is Code.NO_KERNEL]
         for diagnostic, node, function, _ in failures:
             yield Unproved(node.name if isinstance(node, Node) else None, function, diagnostic.message)

@@ -7,12 +7,11 @@ from collections.abc import Iterable, Mapping
 from functools import cache
 from typing import TypeAlias
 
-from attrs import Factory, frozen
-
 from shapelint.cost.formula import ZERO, Formula, Sizes
 from shapelint.cost.run import NOT_FOLLOWED, Body, Place, Run, storage_of
 from shapelint.diagnostics import Severity
 from shapelint.errors import DeclarationError, Undetermined
+from shapelint.records import Record
 from shapelint.refiner import (
     Call,
     DataflowLoop,
@@ -36,14 +35,13 @@ _LONGEST_MAXIMUM = 10_000
 """Branches within branches could double the text of a maximum at each level."""
 
 
-@frozen(eq=False)
-class Tally:
+class Tally(Record, eq=False):
     """The multiply-adds of some nodes."""
 
     total: Formula = ZERO
     """Without those that are ``hidden``."""
-    shares: Mapping[Place, Formula] = Factory(dict)
-    hidden: Mapping[Place, str] = Factory(dict)
+    shares: Mapping[Place, Formula] = {}
+    hidden: Mapping[Place, str] = {}
     """Why each node could not be counted."""
 
     @staticmethod

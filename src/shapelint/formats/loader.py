@@ -38,7 +38,7 @@ def load(source: Source) -> list[Model]:
             content = _unwrap(data)
             models = _read(content.data, path)
             if problem := _misnaming(path.name, content, models[0].format):
-                models[0].file_problems.append(problem)
+                models[0].file_problems += (problem,)
             return models
     if isinstance(source, bytes | bytearray | memoryview):
         return _read(_unwrap(bytes(source)).data, None)
@@ -157,7 +157,7 @@ def _attach_debug_info(models: list[Model], folder: Path) -> None:
     found = _read_debug_info(folder / _DEBUG_INFO)
     for model in models:
         if isinstance(found, FileProblem):
-            model.file_problems.append(found)
+            model.file_problems += (found,)
         elif found:
             model.graph.encoded_debug_info = found
 

@@ -5,8 +5,6 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from attrs import evolve
-
 from shapelint.graph.attrs import decode_attrs
 from shapelint.graph.graph import Function, Node, split_tensor_name
 
@@ -46,7 +44,7 @@ class Draft:
         assert function is not None
         if not self._is_edited and self.returns == function.returns:
             return function
-        return evolve(function, nodes=self.all_nodes(), returns=dict(self.returns), original=function)
+        return function._replace(nodes=self.all_nodes(), returns=dict(self.returns), original=function)
 
     # Reading
 
@@ -98,7 +96,7 @@ class Draft:
             self._forget(inputs[position], (name, position))
             self._note(text, (name, position))
             inputs[position] = text
-        self.nodes[name] = evolve(node, inputs=tuple(inputs), original=node.original or node)
+        self.nodes[name] = node.with_inputs(inputs)
         self._is_edited = True
 
     def _mentioned(self, text: str) -> set[str]:

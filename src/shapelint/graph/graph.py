@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
-
-from attrs import Factory, define
 
 from shapelint.graph.attrs import Attr, decode_attrs
 from shapelint.proto import Message, message_class
+from shapelint.records import Record
 
 CONTROL = -1
 """The port at both ends of a control edge."""
@@ -21,19 +20,31 @@ class Position(NamedTuple):
     column: int
 
 
-@define(eq=False)
 class Node:
-    name: str
-    op: str
-    inputs: tuple[str, ...] = ()
-    """As written: ``node``, ``node:1`` or ``^node``, and in a function ``arg`` or ``node:out:0``."""
-    device: str = ""
-    encoded_attrs: tuple[bytes, ...] = ()
-    encoded_origins: bytes = b""
-    """The node's ``experimental_debug_info``."""
-    position: Position | None = None
-    original: Node | None = None
-    """The node as it was read, if this is a copy with other inputs."""
+    __slots__ = (
+        "__weakref__", "device", "encoded_attrs", "encoded_origins", "inputs", "name", "op", "original", "position",
+    )  # fmt: skip
+
+    def __init__(
+        self, name: str, op: str, inputs: tuple[str, ...] = (), device: str = "", encoded_attrs: tuple[bytes, ...] = (),
+        encoded_origins: bytes = b"",
+    ) -> None:  # fmt: skip
+        self.name = name
+        self.op = op
+        self.inputs = inputs
+        """As written: ``node``, ``node:1`` or ``^node``, and in a function ``arg`` or ``node:out:0``."""
+        self.device = device
+        self.encoded_attrs = encoded_attrs
+        self.encoded_origins = encoded_origins
+        """The node's ``experimental_debug_info``."""
+        self.position: Position | None = None
+        self.original: Node | None = None
+        """The node as it was read, if this is a copy with other inputs."""
+
+    def with_inputs(self, inputs: Iterable[str]) -> Node:
+        copy = Node(self.name, self.op, tuple(inputs), self.device, self.encoded_attrs, self.encoded_origins)
+        copy.position, copy.original = self.position, self.original or self
+        return copy
 
     @property
     def attrs(self) -> dict[str, Attr]:
@@ -66,8 +77,7 @@ def read_nodes(views: Iterable[Message]) -> list[Node]:
     return nodes
 
 
-@define(eq=False)
-class Function:
+class Function(Record, eq=False):
     name: str
     signature: Message
     """An ``OpDef`` message."""
@@ -97,12 +107,11 @@ class Versions(NamedTuple):
     bad_consumers: tuple[int, ...] = ()
 
 
-@define(eq=False)
-class Graph:
-    nodes: list[Node] = Factory(list)
+class Graph(Record, eq=False, frozen=False):
+    nodes: Sequence[Node] = ()
     """In the file's order, which need not be topological."""
-    functions: list[Function] = Factory(list)
-    versions: Versions = Factory(Versions)
+    functions: Sequence[Function] = ()
+    versions: Versions = Versions()
     encoded_debug_info: bytes = b""
     """A ``GraphDebugInfo`` message."""
 

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from attrs import Factory, define
-
 from shapelint.graph.graph import Graph
 from shapelint.proto import Message
+from shapelint.records import Record
 
 Format = Literal["graph_def", "meta_graph", "saved_model", "tfjs"]
 
@@ -21,8 +21,7 @@ class FileProblem(NamedTuple):
     message: str
 
 
-@define(eq=False)
-class Model:
+class Model(Record, eq=False, frozen=False):
     """One GraphDef or MetaGraphDef. A SavedModel holds one or more."""
 
     graph: Graph
@@ -31,10 +30,10 @@ class Model:
     """A ``MetaGraphView`` message, for tags, signatures, saver, collections and assets. Blank for a bare graph."""
     path: Path | None = None
     """The file that it was read from, if any."""
-    file_problems: list[FileProblem] = Factory(list)
+    file_problems: tuple[FileProblem, ...] = ()
     weight_names: frozenset[str] | None = None
     """What the manifest of a TF.js model lists, if it has one."""
-    sibling_tags: list[tuple[str, ...]] = Factory(list)
+    sibling_tags: Sequence[tuple[str, ...]] = ()
     """The tags of the other MetaGraphs in the same SavedModel."""
 
     @property

@@ -6,10 +6,9 @@ from collections.abc import Callable, Collection, Sequence
 from functools import partial
 from typing import Any, NoReturn
 
-from attrs import evolve, frozen
-
 from shapelint.diagnostics import Code, Stage, import_error
 from shapelint.graph import FunctionRef
+from shapelint.records import Record
 from shapelint.refiner.calls import Calls
 from shapelint.refiner.guards import branches_at, guard_of
 from shapelint.refiner.loops import solve_loop
@@ -23,8 +22,7 @@ from shapelint.rules.effects import Source, Trace, Trips, Use
 from shapelint.types import MAYBE, UNKNOWN, Dim, Handle, TensorType, Undetermined, is_data_dependent
 
 
-@frozen
-class _Source:
+class _Source(Record):
     body: Specialization
     port: Port
 
@@ -127,7 +125,9 @@ class WalkEffects:
         return self._walk.data_size(self._scope.next_origin(self.node_name), Extent(least, most, is_estimate=True))
 
     def input_size(self, axis: int) -> Dim:
-        return UNKNOWN if self.is_in_function else self._walk.symbols.input_size(self.node_name, axis, self._label)
+        if self.is_in_function or self.is_proving:  # a proof has named all that is fed
+            return UNKNOWN
+        return self._walk.symbols.input_size(self.node_name, axis, self._label)
 
     # Resources
 
@@ -181,7 +181,7 @@ class WalkEffects:
         arguments = tuple(arguments)
         for misfit in (*signature.diagnostics, *signature.input_diagnostics(arguments)):
             message = f"the call does not fit function '{function.name}': {misfit.message}"
-            raise RuleFailure(evolve(misfit, code=Code.FUNCTION_MISMATCH, message=message, stage=Stage.RUN))
+            raise RuleFailure(misfit._replace(code=Code.FUNCTION_MISMATCH, message=message, stage=Stage.RUN))
         if signature.inputs is None or signature.outputs is None:
             raise Undetermined("the function's attrs are not all known")
         return self._calls.call(graph, signature, arguments, origin)

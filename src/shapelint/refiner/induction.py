@@ -10,8 +10,7 @@ from collections.abc import Callable
 from functools import reduce
 from typing import Generic, NamedTuple
 
-from attrs import frozen
-
+from shapelint.records import Record
 from shapelint.rules import Iteration, State
 from shapelint.rules.effects import Trace
 from shapelint.types import UNKNOWN, Condition, Dim, Shape, Symbol, SymbolKind, ge, maximum, minimum, substitute, symbol
@@ -30,8 +29,7 @@ class _Variable(NamedTuple):
     rank: int = 0
 
 
-@frozen
-class Induction(Generic[Trace]):
+class Induction(Record, Generic[Trace]):
     """A loop that turned out to be counted."""
 
     counter: Symbol
@@ -61,7 +59,8 @@ def induce(
     for _ in range(_MAX_ATTEMPTS):
         if not steps or (not needs_counters and all(variable.field == "value" for variable in steps)):
             return None
-        count = fresh()
+        if (count := fresh()) is UNKNOWN:
+            return None
         (counter,) = Shape(count).symbols
         formulas = {variable: starts[variable] + count * step for variable, step in steps.items()}
         iteration = iterate(_with_numbers(invariant, formulas))

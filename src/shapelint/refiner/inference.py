@@ -5,11 +5,10 @@ from __future__ import annotations
 from collections.abc import Collection, Container, Iterable, Mapping
 from functools import cached_property
 
-from attrs import frozen
-
 from shapelint.diagnostics import Code
 from shapelint.graph import Node
 from shapelint.graph.exports import Export
+from shapelint.records import Record
 from shapelint.refiner.effects import DetachedEffects
 from shapelint.refiner.engine import Engine
 from shapelint.refiner.entries import specialize_exported, specialize_uncalled
@@ -28,8 +27,7 @@ from shapelint.types import Symbol, TensorType
 from shapelint.types.facts import Facts
 
 
-@frozen
-class Goal:
+class Goal(Record):
     """That some nodes succeed. A walk that has one records all that it cannot decide."""
 
     nodes: frozenset[str]
@@ -39,8 +37,7 @@ class Goal:
     """A walk without a goal, whose results stand for the nodes that have no part in the run."""
 
 
-@frozen
-class Settings:
+class Settings(Record):
     """What the user says about a run."""
 
     feeds: tuple[Feed, ...] = ()
@@ -52,8 +49,7 @@ class Settings:
     """The functions that clients may call, if their types are to cover those calls too."""
 
 
-@frozen(slots=False, eq=False)
-class Inference:
+class Inference(Record, eq=False):
     """The types of one program's tensors, in its functions too."""
 
     program: Program

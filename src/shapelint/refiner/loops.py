@@ -10,8 +10,6 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Generic
 
-from attrs import evolve
-
 from shapelint.refiner.budget import Budget
 from shapelint.refiner.induction import Induction, induce
 from shapelint.refiner.proving import with_simplified_shape
@@ -52,7 +50,7 @@ class _Solver(Generic[Trace]):
         visits, invariant = _unroll(self._entry, self._run, self._walk.budget)
         first, last, state = visits[0].iteration, visits[-1].iteration, self._last_state
         if last.proceeds is False:
-            visits = [evolve(visit, trips=Trips(1, is_exact=visit.reach is Reach.ALWAYS)) for visit in visits]
+            visits = [visit._replace(trips=Trips(1, is_exact=visit.reach is Reach.ALWAYS)) for visit in visits]
             return LoopSolution(_possible_outputs(visits), invariant, state, visits, ends=True)
 
         # A fixpoint loses the sizes that depend on a counter, so a proof first tries to do without one.
@@ -82,7 +80,8 @@ class _Solver(Generic[Trace]):
         if isinstance(iteration.condition, bool):
             return iteration
         inside = facts.assuming(iteration.condition)
-        return evolve(iteration, next_state=tuple(with_simplified_shape(each, inside) for each in iteration.next_state))
+        next_state = tuple(with_simplified_shape(each, inside) for each in iteration.next_state)
+        return iteration._replace(next_state=next_state)
 
     def _fresh(self) -> Dim:
         return self._walk.data_size(self._next_origin(), Extent())

@@ -48,7 +48,7 @@ def named(c: InferenceContext, tensor: TensorType) -> TensorType:
     if UNKNOWN in shape:
         return tensor._replace(shape=Shape.of([c.fresh() if dim is UNKNOWN else dim for dim in shape]))
     if dtype.kind == "bool" and not shape and tensor.value is None:
-        return tensor._replace(value=(ge(c.fresh(most=1), 1),))
+        return tensor._replace(value=known_value([ge(c.fresh(most=1), 1)]))
     if not dtype.is_integer or len(shape) > 1 or not isinstance(count := shape.size, int):
         return tensor
     elements = range_of(tensor) if count <= _MAX_NAMED_ELEMENTS and tensor.value is None else None
@@ -56,7 +56,7 @@ def named(c: InferenceContext, tensor: TensorType) -> TensorType:
         return tensor
     if any(name.kind is SymbolKind.VALUE for name in elements.symbols):  # it would hide the input's range
         return tensor
-    return tensor._replace(value=tuple(c.fresh(elements.low.value, elements.high.value) for _ in range(count)))
+    return tensor._replace(value=known_value([c.fresh(elements.low.value, elements.high.value) for _ in range(count)]))
 
 
 def simplified(tensor: TensorType, facts: Facts) -> TensorType:

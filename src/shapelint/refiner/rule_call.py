@@ -34,7 +34,7 @@ def apply_rule(
         outputs = _opaque(context, output_dtypes)
     else:
         outputs = _run(op.rule.function, context, output_dtypes, effects)
-    if effects.is_proving:
+    if effects.is_proving and not op.traits.must_be_fed:
         if effects.has_unfollowed_call:
             context.cannot_prove("the call is recursive or nested too deeply, so it is not followed")
         outputs = tuple([named(context, output) for output in outputs])

@@ -9,8 +9,6 @@ from __future__ import annotations
 from collections.abc import Mapping
 from functools import partial
 
-from attrs import evolve
-
 from shapelint.graph import FunctionRef
 from shapelint.graph.draft import Draft
 from shapelint.refiner.call_graph import CallGraph
@@ -187,6 +185,6 @@ class Session:
 
     def _link_returns(self, graph: ResolvedGraph, signature: BoundOp) -> None:
         assert graph.function is not None
-        graph.function = evolve(graph.function, returns=dict(self._drafts[graph.function.name].returns))
+        graph.function = graph.function._replace(returns=dict(self._drafts[graph.function.name].returns))
         if signature.outputs:
             graph.link_returns(signature.outputs)

@@ -5,8 +5,6 @@ from __future__ import annotations
 from collections import Counter
 from functools import cached_property
 
-from attrs import Factory, define
-
 from shapelint.refiner.budget import Budget
 from shapelint.refiner.guards import Branches, branches_of
 from shapelint.refiner.memo import Memo
@@ -14,35 +12,37 @@ from shapelint.refiner.program import Program
 from shapelint.refiner.results import Specialization
 from shapelint.refiner.store import Store
 from shapelint.refiner.symbols import Extent, Origin, SymbolTable
-from shapelint.types import Dim, Symbol, SymbolKind, symbol
+from shapelint.types import UNKNOWN, Dim, Symbol, SymbolKind, symbol
 from shapelint.types.facts import Facts
 
 
-@define
 class Walk:
     """One pass over a program."""
 
-    program: Program
-    symbols: SymbolTable
-    store: Store
-    trusts_records: bool
-    assumptions: Facts | None = None
-    """What the contract says of the input sizes, if the walk is to prove that a run succeeds."""
-    running: frozenset[str] = frozenset()
-    """The top-level nodes of that run."""
-    budget: Budget = Factory(lambda self: Budget(self.program.node_count), takes_self=True)
-    memo: Memo = Factory(lambda self: self.shared_memo() if self.assumptions is None else Memo(), takes_self=True)
-    extents: dict[Symbol, Extent] = Factory(dict)
-    limits_reached: dict[str, None] = Factory(dict)
-    """Each limit that cut the walk short, in words."""
-    depth: int = 0
-    """How many bodies and dataflow loops may lie around the node that is being inferred."""
-
-    def shared_memo(self) -> Memo:
-        return self.program.memos[self.trusts_records, self.store.tracks_variables]
+    def __init__(
+        self, program: Program, symbols: SymbolTable, store: Store, trusts_records: bool,
+        assumptions: Facts | None = None, running: frozenset[str] = frozenset(),
+    ) -> None:  # fmt: skip
+        self.program = program
+        self.symbols = symbols
+        self.store = store
+        self.trusts_records = trusts_records
+        self.assumptions = assumptions
+        """What the contract says of the input sizes, if the walk is to prove that a run succeeds."""
+        self.running = running
+        """The top-level nodes of that run."""
+        self.budget = Budget(program.node_count, is_proving=assumptions is not None)
+        self.memo = program.memos[trusts_records, store.tracks_variables] if assumptions is None else Memo()
+        self.extents: dict[Symbol, Extent] = {}
+        self.limits_reached: dict[str, None] = {}
+        """Each limit that cut the walk short, in words."""
+        self.depth = 0
+        """How many bodies and dataflow loops may lie around the node that is being inferred."""
 
     def data_size(self, origin: Origin, extent: Extent) -> Dim:
         """Only a proof makes use of a size's extent, unless that is attained."""
+        if self.assumptions is not None and self.budget.is_spent:
+            return UNKNOWN  # a proof names every unknown size, which would keep the types from settling
         if self.assumptions is None and not extent.is_attained:
             extent = Extent()
         name = self.symbols.data_size(
@@ -52,14 +52,14 @@ class Walk:
         return symbol(name)
 
 
-@define(slots=False)
 class Scope:
     """A body while it is being inferred."""
 
-    specialization: Specialization
-    call: Origin | None = None
-    origins_made: Counter[str] = Factory(Counter)
-    """By node. One in a dataflow loop goes on counting from one iteration to the next."""
+    def __init__(self, specialization: Specialization, call: Origin | None = None) -> None:
+        self.specialization = specialization
+        self.call = call
+        self.origins_made: Counter[str] = Counter()
+        """By node. One in a dataflow loop goes on counting from one iteration to the next."""
 
     @cached_property
     def branches(self) -> dict[str, Branches]:

@@ -7,10 +7,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from shapelint.diagnostics import Diagnostic
-from shapelint.render import cost, wording
+from shapelint.render import contracts, cost, wording
 from shapelint.render.markup import Markup, tag
+from shapelint.render.page import aligned
 from shapelint.render.picture import picture
-from shapelint.render.result import FileResult, summary
+from shapelint.render.result import FileResult, caveat, summary
 
 _METADATA = Markup(
     '<meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">'
@@ -19,17 +20,19 @@ _METADATA = Markup(
 
 
 def render(results: Sequence[FileResult]) -> str:
-    shown = [result for result in results if result.diagnostics or result.failure or result.cost]
+    shown = [result for result in results if result.diagnostics or result.failure or result.cost or result.contracts]
     head = tag("head", _METADATA, tag("title", f"shapelint: {summary(results)}"), tag("style", Markup(_style())))
-    body = tag(
-        "body", tag("h1", "shapelint"), tag("p", summary(results)), *(tag("section", *_file(each)) for each in shown)
-    )
+    body = tag("body", tag("h1", "shapelint"), *_verdict(results), *(tag("section", *_file(each)) for each in shown))
     return f"<!DOCTYPE html>\n{tag('html', head, body, lang='en')}\n"
 
 
 def render_fragment(result: FileResult) -> str:
-    findings = _file(result) if result.diagnostics else ()
-    return _fragment(*findings, tag("p", summary([result])))
+    findings = _file(result) if result.diagnostics or result.contracts else ()
+    return _fragment(*findings, *_verdict([result]))
+
+
+def _verdict(results: Sequence[FileResult]) -> list[Markup]:
+    return [tag("p", line) for line in (summary(results), caveat(results)) if line]
 
 
 def render_cost_fragment(plain: cost.PlainCost) -> str:
@@ -53,8 +56,16 @@ def _file(result: FileResult) -> Iterator[Markup]:
         yield tag("article", tag("h3", tag("span", "not checked"), " ", result.failure), class_="error")
     for diagnostic in result.diagnostics:
         yield tag("article", *_finding(diagnostic, result), class_=diagnostic.severity)
+    for title, contract in contracts.distinct(result.contracts).items():
+        yield _contract(title, contract)
     if result.cost:
         yield _cost(result.cost)
+
+
+def _contract(title: str, contract: contracts.Plain) -> Markup:
+    lines = aligned(contracts.rows(contract)) + ([] if contract["unproved"] else [contracts.PROVED])
+    heading = tag("h3", tag("span", "contract"), f" of {title}")
+    return tag("article", heading, tag("pre", *(tag("div", line) for line in lines)), class_="note")
 
 
 def _cost(plain: cost.PlainCost) -> Markup:

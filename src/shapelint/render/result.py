@@ -29,6 +29,8 @@ class FileResult(NamedTuple):
     """It is no graph, and the user asked to pass over such files."""
     traceback: tuple[str, ...] = ()
     """If the failure is an exception in the user's code, the lines that Python would print."""
+    contracts: Mapping[str, Mapping[str, Any]] = {}
+    """As plain data, for the formats that show them."""
     unchecked: tuple[str, ...] = ()
     """What the analysis could not look into."""
     cost: Mapping[str, Any] | None = None

@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from attrs import asdict, evolve
-
 from shapelint.checks import CheckContext, Finding
 from shapelint.diagnostics import (
     Code,
@@ -63,14 +61,13 @@ class _Diagnoser:
 
     def diagnostic(self, finding: Finding) -> Diagnostic:
         diagnostic, node, function, instance = finding
-        place = asdict(self._places.of(node, function), recurse=False) if isinstance(node, Node) else None
+        place = self._places.of(node, function)._asdict() if isinstance(node, Node) else None
         conflict = (
             self._conflict(instance, diagnostic)
             if instance and (diagnostic.sizes or diagnostic.code in _ABOUT_SIZES)
             else None
         )
-        return evolve(
-            diagnostic,
+        return diagnostic._replace(
             **(place or {"node": node, "function": function}),
             inputs=self._inputs(instance or self._top_level_instance(node), conflict),
             sides=tuple(self._sides(conflict, diagnostic)) if conflict else (),

@@ -6,13 +6,12 @@ from collections.abc import Iterable
 from typing import Any
 
 from shapelint.compatibility import keep
-from shapelint.contracts import GRAPH, Contract, Proof
+from shapelint.contracts import GRAPH, Proof
 from shapelint.diagnostics import Code, Severity
 from shapelint.diagnostics.plain import plain_type
 from shapelint.graph import split_tensor_name
 from shapelint.report.report import Report, findings_of, proof_of
-from shapelint.types import Symbol, TensorType
-from shapelint.types.parsing import parse_condition
+from shapelint.types import TensorType
 
 _ABOUT_THIS_MACHINE = (Code.MISSING_FILE, Code.DAMAGED_FILE, Code.UNKNOWN_OP, Code.INTERNAL_ERROR)
 """Errors that need not be there where the model is served."""
@@ -28,19 +27,11 @@ def kept_document(report: Report, also_fetched: Iterable[str] = ()) -> dict[str,
     contracts, costs, errors = {}, {}, {}
     for key, contract in report.contracts.items():
         contracts[key] = plain = contract.to_dict()
-        plain["conditions"] = _on_inputs(contract)
         costs[key] = report.cost(key).exact_amounts()
         errors[key] = [each.reason for each in contract.unproved if each.reason in failures]
         if key == GRAPH:
             _add_what_a_graph_allows(plain, proof_of(report, key), also_fetched)
     return keep(contracts, costs, errors, report.oldest_release)
-
-
-def _on_inputs(contract: Contract) -> list[str]:
-    """A signature that leaves a placeholder unfed, which is an error, may have conditions on that one's sizes too."""
-    sizes = frozenset[Symbol]().union(*[each.shape.symbols for each in contract.inputs.values()])
-    parsed = {text: parse_condition(text) for text in contract.conditions}
-    return [text for text, truth in parsed.items() if isinstance(truth, bool) or truth.symbols <= sizes]
 
 
 def _add_what_a_graph_allows(plain: dict[str, Any], proof: Proof, also_fetched: Iterable[str]) -> None:

@@ -6,8 +6,6 @@ from collections.abc import Iterable, Mapping
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
-from attrs import asdict, evolve
-
 from shapelint.checks import CheckContext, Finding
 from shapelint.checks.gaps import gaps_of
 from shapelint.checks.releases import oldest_release
@@ -56,7 +54,7 @@ class Report:
         from shapelint.report.diagnose import diagnose
 
         renderer = partial(_diagnostic_text, self._name)
-        return tuple(evolve(each, renderer=renderer) for each in diagnose(self._context, self._findings))
+        return tuple(each._replace(renderer=renderer) for each in diagnose(self._context, self._findings))
 
     def __str__(self) -> str:
         """As ``check`` prints it."""
@@ -68,7 +66,7 @@ class Report:
         """What a notebook shows."""
         from shapelint.render import html
 
-        return html.render_fragment(_result_of(self))
+        return html.render_fragment(_result_of(self)._replace(contracts=plain_contracts(self)))
 
     def __getitem__(self, tensor: str) -> TensorType:
         """The type of a top-level tensor: ``node:1``, or ``node`` for its first output."""
@@ -185,9 +183,9 @@ class Report:
             "inputs": plain_types(self.inputs),
             "outputs": plain_types(self.outputs),
             "signatures": {key: signature.to_dict() for key, signature in self.signatures.items()},
-            "contracts": {key: contract.to_dict() for key, contract in self.contracts.items()},
+            "contracts": plain_contracts(self),
             "unchecked": list(self.unchecked),
-            "requirements": list(map(asdict, self.requirements)),
+            "requirements": [requirement._asdict() for requirement in self.requirements],
             "oldest_release": self.oldest_release,
             "diagnostics": [diagnostic.to_dict() for diagnostic in self.diagnostics],
             "tensors": plain_types(self.tensors),
@@ -208,6 +206,10 @@ def _diagnostic_text(name: str, diagnostic: Diagnostic) -> str:
     page = Page()
     text.add_diagnostics(page, with_excerpts(name, (diagnostic,)))
     return str(page).rstrip("\n")
+
+
+def plain_contracts(report: Report) -> dict[str, dict[str, Any]]:
+    return {key: contract.to_dict() for key, contract in report.contracts.items()}
 
 
 def context_of(report: Report) -> CheckContext:

@@ -6,17 +6,15 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
 
-from attrs import frozen
-
 from shapelint.checks import CheckContext
 from shapelint.checks.constraints import NodeConstraint, conjunction, distinct, input_constraints
+from shapelint.records import Record
 from shapelint.refiner import Reach
 from shapelint.types.facts import Facts, is_tautology
 from shapelint.types.parsing import parse_condition
 
 
-@frozen
-class Requirement:
+class Requirement(Record):
     """Something that must be true of the input sizes for a node to succeed."""
 
     condition: str

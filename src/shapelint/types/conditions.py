@@ -11,8 +11,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import Literal, SupportsIndex, TypeAlias
 
-from attrs import frozen
-
+from shapelint.records import Record
 from shapelint.types.dims import UNKNOWN, Dim, Expr, Substitution, as_division, bounds, positive_part, substitute
 from shapelint.types.symbols import Symbol
 
@@ -55,8 +54,7 @@ MAYBE = Condition()
 """A condition that cannot be stated, since it involves an unknown dim."""
 
 
-@frozen(repr=False)
-class Comparison(Condition):
+class Comparison(Condition, Record):
     """``difference <relation> 0``."""
 
     difference: Expr
@@ -82,8 +80,7 @@ class Comparison(Condition):
         return f"{left} {self.relation} {left - self.difference}"
 
 
-@frozen(repr=False)
-class Junction(Condition):
+class Junction(Condition, Record):
     """All of ``parts``, or any of them."""
 
     word: Literal["and", "or"]

@@ -5,8 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TypeAlias
 
-from attrs import evolve, frozen
-
 from shapelint.types.dims import UNKNOWN, Dim, Substitution, substitute
 from shapelint.types.shape import Shape, relax_dims, simpler
 from shapelint.types.tensor import Handle, handle_kinds
@@ -16,7 +14,6 @@ Slots: TypeAlias = tuple[Shape | None, ...] | None
 
 
 @handle_kinds("variable")
-@frozen(cache_hash=True)
 class VariableHandle(Handle):
     """Its one part is the variable's value."""
 
@@ -24,7 +21,6 @@ class VariableHandle(Handle):
 
 
 @handle_kinds("list")
-@frozen(cache_hash=True)
 class ListHandle(Handle):
     """A TensorList. Its one part covers every element that is set."""
 
@@ -45,8 +41,7 @@ class ListHandle(Handle):
         relaxed = super().relax(other)
         if not isinstance(relaxed, ListHandle) or not isinstance(other, ListHandle):
             return None
-        return evolve(
-            relaxed,
+        return relaxed._replace(
             declared_rank=relax_dims(self.declared_rank, other.declared_rank),
             is_dense=self.is_dense and other.is_dense,
             has_element=self.has_element and other.has_element,
@@ -72,7 +67,7 @@ class ListHandle(Handle):
         yield from (slot for slot in self.slots or () if slot is not None)
 
     def summary(self) -> Handle:
-        return evolve(self, filled=UNKNOWN, slots=None)
+        return self._replace(filled=UNKNOWN, slots=None)
 
 
 def _relax_slots(these: Slots, those: Slots) -> Slots:
@@ -82,7 +77,6 @@ def _relax_slots(these: Slots, those: Slots) -> Slots:
 
 
 @handle_kinds("tensor array")
-@frozen(cache_hash=True)
 class ArrayHandle(Handle):
     """A TensorArray. Its one part is what it was declared to hold."""
 
@@ -97,8 +91,7 @@ class ArrayHandle(Handle):
         relaxed = super().relax(other)
         if not isinstance(relaxed, ArrayHandle) or not isinstance(other, ArrayHandle):
             return None
-        return evolve(
-            relaxed,
+        return relaxed._replace(
             clears_on_read=self.clears_on_read and other.clears_on_read,
             grows_from_empty=self.grows_from_empty and other.grows_from_empty,
             is_mixed=self.is_mixed and other.is_mixed,
@@ -107,7 +100,6 @@ class ArrayHandle(Handle):
 
 
 @handle_kinds("flow")
-@frozen(cache_hash=True)
 class FlowHandle(Handle):
     """In a proof, the scalar that orders the uses of an array. Its length counts the first slots that are written."""
 
@@ -132,7 +124,6 @@ class FlowHandle(Handle):
 
 
 @handle_kinds("dataset", "iterator")
-@frozen(cache_hash=True)
 class DatasetHandle(Handle):
     """A dataset, or an iterator over one. Its parts are the components of an element."""
 
@@ -147,8 +138,7 @@ class DatasetHandle(Handle):
         relaxed = super().relax(other)
         if not isinstance(relaxed, DatasetHandle) or not isinstance(other, DatasetHandle):
             return None
-        return evolve(
-            relaxed,
+        return relaxed._replace(
             size_classes=tuple(a.relax(b) for a, b in zip(self.size_classes, other.size_classes)),
             batch_sizes=self.batch_sizes
             if (self.batch_sizes, self.size_classes) == (other.batch_sizes, other.size_classes)
@@ -158,7 +148,6 @@ class DatasetHandle(Handle):
 
 
 @handle_kinds("table", "mutable table", "dense table")
-@frozen(cache_hash=True)
 class TableHandle(Handle):
     """A lookup table. Its parts are one key and one value."""
 
@@ -169,4 +158,4 @@ class TableHandle(Handle):
         relaxed = super().relax(other)
         if not isinstance(relaxed, TableHandle) or not isinstance(other, TableHandle):
             return None
-        return evolve(relaxed, reserved_keys=self.reserved_keys & other.reserved_keys)
+        return relaxed._replace(reserved_keys=self.reserved_keys & other.reserved_keys)

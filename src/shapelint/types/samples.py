@@ -10,8 +10,8 @@ import math
 import operator
 from collections.abc import Callable
 from functools import lru_cache, reduce
-from random import Random
 from typing import TypeAlias
+from zlib import crc32
 
 from shapelint.types.conditions import Comparison, Junction, Truth
 from shapelint.types.dims import Atom, Dim
@@ -78,6 +78,7 @@ def _values_of_atom(atom: Atom) -> list[int]:
 
 
 def _values_of_symbol(name: Symbol) -> list[int]:
-    offsets = [*_OFFSETS[:_SHARED_SAMPLES], *Random(str(name)).choices(_OFFSETS, k=SAMPLE_COUNT - _SHARED_SAMPLES)]
+    draws = (crc32(f"{index * index} {name}".encode()) >> index % 16 for index in range(_SHARED_SAMPLES, SAMPLE_COUNT))
+    offsets = [*_OFFSETS[:_SHARED_SAMPLES], *(_OFFSETS[draw % len(_OFFSETS)] for draw in draws)]
     least = name.least if math.isfinite(name.least) else min(name.greatest, 0) - len(_OFFSETS) // 4
     return [int(min(least + offset, name.greatest)) for offset in offsets]

@@ -6,8 +6,7 @@ import enum
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, ClassVar, NamedTuple, TypeAlias, TypeVar
 
-from attrs import evolve, frozen
-
+from shapelint.records import Record
 from shapelint.types.conditions import MAYBE, Condition, eq
 from shapelint.types.dims import UNKNOWN, Dim, Expr, Substitution, substitute
 from shapelint.types.dtypes import DType
@@ -40,8 +39,7 @@ class Rounding(enum.Flag):
     ABOVE = enum.auto()
 
 
-@frozen(repr=False)
-class Ratio:
+class Ratio(Record):
     """A float that is a symbolic integer over a number, such as half of a size."""
 
     numerator: Expr
@@ -57,7 +55,7 @@ class Ratio:
         numerator = substitute(self.numerator, sizes)
         if isinstance(numerator, int):
             return numerator / self.denominator if self.rounding is None else UNKNOWN
-        return UNKNOWN if numerator is UNKNOWN else evolve(self, numerator=numerator)
+        return UNKNOWN if numerator is UNKNOWN else self._replace(numerator=numerator)
 
     def __repr__(self) -> str:
         return f"{'' if self.rounding is None else 'about '}({self.numerator}) / {self.denominator}"
@@ -77,8 +75,7 @@ def handle_kinds(*kinds: str) -> Callable[[_HandleClass], _HandleClass]:
     return register
 
 
-@frozen(cache_hash=True)
-class Handle:
+class Handle(Record):
     """What a resource, a variant or a reference stands for. The kinds that know more have subclasses."""
 
     kind: str
@@ -100,9 +97,6 @@ class Handle:
 
     def __new__(cls, kind: str = "", *_: object, **__: object) -> Any:
         return object.__new__(_CLASS_BY_KIND.get(kind, cls))
-
-    def _replace(self: _Handle, **changes: Any) -> _Handle:
-        return evolve(self, **changes)
 
     def relax(self, other: Handle) -> Handle | None:
         """The most exact handle that covers both possibilities, if there is one."""
@@ -153,9 +147,6 @@ class Handle:
     def summary(self) -> Handle:
         """This handle without what it knows of single elements."""
         return self
-
-
-_Handle = TypeVar("_Handle", bound=Handle)
 
 
 class TensorType(NamedTuple):

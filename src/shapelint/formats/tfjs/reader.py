@@ -55,7 +55,7 @@ def read_tfjs(data: Buffer, path: Path | None) -> Model:
     join_initializer(graph, initializer)
     meta.meta_info_def.stripped_op_list.CopyFrom(own_ops())
     view = decode(graph.SerializeToString(deterministic=True), "GraphDef")
-    return Model(Graph.from_view(view), "tfjs", meta, path, problems, frozenset(weights) if weights else None)
+    return Model(Graph.from_view(view), "tfjs", meta, path, tuple(problems), frozenset(weights) if weights else None)
 
 
 def _graph_def(value: Any) -> Message:

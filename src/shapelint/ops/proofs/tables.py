@@ -18,7 +18,7 @@ _UNARY = """
     StringToHashBucket StringToHashBucketFast StringToHashBucketStrong StringFormat
 """
 _PLUMBING = """
-    Const HostConst Placeholder PlaceholderV2 PlaceholderWithDefault _Arg _DeviceArg _Retval _DeviceRetval NoOp
+    Const HostConst PlaceholderWithDefault _Retval _DeviceRetval NoOp
     Identity IdentityN RefIdentity Snapshot StopGradient PreventGradient GuaranteeConst DeepCopy Print PrintV2
     Shape ShapeN Size Rank ToBool DeviceIndex FakeParam Timestamp
     Merge RefMerge Enter RefEnter Exit RefExit NextIteration RefNextIteration ControlTrigger
@@ -35,6 +35,12 @@ _PLUMBING = """
 @proof_fn(_UNARY, _PLUMBING)
 def cannot_fail(c: InferenceContext, outputs: Outputs) -> None:
     """These take inputs of any shape and content. What a function that they run may fail at is found in its body."""
+
+
+@proof_fn("Placeholder PlaceholderV2 _Arg _DeviceArg")
+def unfed(c: InferenceContext, outputs: Outputs) -> None:
+    """One that is fed does not run."""
+    c.cannot_prove("nothing feeds it")
 
 
 def prove_by_shapes(c: InferenceContext, outputs: Outputs, parameters: str = "") -> None:
