@@ -2,6 +2,7 @@
 
     python tools/benchmark.py analyze MODEL...    CPU time a node, against tf.import_graph_def and the C++ importer
     python tools/benchmark.py process MODEL       a whole `shapelint check`, against importing TensorFlow and the graph
+    python tools/benchmark.py infer MODEL...      a whole `shapelint infer`, contracts included, against `check`
     python tools/benchmark.py text GRAPH...       reading text, against protobuf's text_format
     python tools/benchmark.py many MODEL...       `shapelint check` on hundreds of files, by number of jobs
     python tools/benchmark.py growth              whether ten times the input takes at most 13 times as long
@@ -133,6 +134,14 @@ def process(args: argparse.Namespace, _: Path) -> None:
         )
 
 
+def infer(args: argparse.Namespace, _: Path) -> None:
+    for path in args.paths:
+        checked = check(path, repeats=3 * args.repeats)
+        inferred = fastest(3 * args.repeats, sys.executable, "-m", "shapelint", "infer", path)
+        ratio = inferred.seconds / checked.seconds
+        print(f"{path}: infer {inferred.seconds:.3f} s, check {checked.seconds:.3f} s: {ratio:.2f}x")
+
+
 def text(args: argparse.Namespace, _: Path) -> None:
     megabytes = sum(path.stat().st_size for path in args.paths) / 1e6
     fast, slow = (
@@ -165,17 +174,18 @@ def scale(args: argparse.Namespace, folder: Path) -> None:
 def growth(args: argparse.Namespace, folder: Path) -> None:
     """The process's start is left out, since it would hide a quadratic term."""
     too_slow = []
-    for fill, size in scaling.SIZES.items():
+    for work, fill, size in scaling.CASES:
         seconds = []
         for count in (size, 10 * size):
-            inputs = folder / f"{fill.__name__}{count}"
+            inputs = folder / f"{work}_{fill.__name__}{count}"
             inputs.mkdir()
             fill(inputs, count)
-            seconds.append(min(cpu_seconds(sys.executable, "check", inputs)[0] for _ in range(args.repeats)))
+            seconds.append(min(cpu_seconds(sys.executable, work, inputs)[0] for _ in range(args.repeats)))
         small, large = seconds
-        print(f"{fill.__name__:<20} {size:>6}: {small:.3f} s {10 * size:>7}: {large:.3f} s {large / small:>6.1f}x")
+        name = f"{work} {fill.__name__}"
+        print(f"{name:<26} {size:>6}: {small:.3f} s {10 * size:>7}: {large:.3f} s {large / small:>6.1f}x")
         if large > MAX_GROWTH * small:
-            too_slow.append(fill.__name__)
+            too_slow.append(name)
     if too_slow:
         sys.exit(f"more than {MAX_GROWTH} times as long: {', '.join(too_slow)}")
 
@@ -192,15 +202,15 @@ def edits(args: argparse.Namespace, _: Path) -> None:
 
 def explosive(args: argparse.Namespace, folder: Path) -> None:
     for generator in synthetic.EXPLOSIVE:
-        result = check(written(folder, f"[{generator.__name__}()]"), repeats=args.repeats)
-        print(
-            f"{generator.__name__:<22} {result.seconds:.2f} s, {result.megabytes:.0f} MB, exit {result.status}",
-            flush=True,
-        )
+        path = written(folder, f"[{generator.__name__}()]")
+        for command in ("check", "infer", "cost"):
+            seconds, megabytes, status, _ = fastest(args.repeats, sys.executable, "-m", "shapelint", command, path)
+            label = f"{generator.__name__:<22} {command:<6}"
+            print(f"{label} {seconds:.2f} s, {megabytes:.0f} MB, exit {status}", flush=True)
 
 
 def main() -> None:
-    on_files = (analyze, process, text, many)
+    on_files = (analyze, process, infer, text, many)
     benchmarks = {each.__name__: each for each in (*on_files, weights, scale, growth, edits, explosive)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("benchmark", choices=benchmarks)

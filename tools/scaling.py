@@ -3,13 +3,13 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from synthetic import FLOAT, call, function, node, placeholder
+from synthetic import FLOAT, INT32, call, dims, function, integers, node, placeholder
 
 from shapelint.proto.text import parse_text
 
 
-def _write_graph(folder: Path, text: str) -> None:
-    (folder / "graph.pb").write_bytes(parse_text(text, "GraphDef").SerializeToString())
+def _write_graph(folder: Path, text: str, name: str = "graph.pb") -> None:
+    (folder / name).write_bytes(parse_text(text, "GraphDef").SerializeToString())
 
 
 def json_files(folder: Path, count: int) -> None:
@@ -56,11 +56,28 @@ def signatures(folder: Path, count: int) -> None:
     (folder / "saved_model.pb").write_bytes(parse_text(text, "SavedModel").SerializeToString())
 
 
-SIZES: dict[Callable[[Path, int], None], int] = {
-    json_files: 5000,
-    missing_inputs: 2000,
-    uncalled_functions: 1000,
-    uncalled_chain: 1000,
-    signatures: 1000,
-}
-"""The smaller size at which each is measured. The larger is ten times that."""
+def embedded_inputs(folder: Path, count: int) -> None:
+    """Inputs of ids, each with a range and a size of its own. A second version has a smaller table for them all."""
+    for name, rows in (("graph.pb", 100), ("narrower.pb", 50)):
+        table = f"tensor {{ dtype: DT_FLOAT tensor_shape {{ {dims(rows, 4)} }} }}"
+        nodes = [node("table", "Const", dtype=FLOAT, value=table), integers("one", 1)]
+        for index in range(count):
+            nodes.append(node(f"ids{index}", "Placeholder", dtype=INT32, shape=f"shape {{ {dims(-1, -1)} }}"))
+            nodes.append(node(f"rows{index}", "Gather", "table", f"ids{index}", Tparams=FLOAT, Tindices=INT32))
+            nodes.append(node(f"bag{index}", "Sum", f"rows{index}", "one", T=FLOAT))
+        bags = [f"bag{index}" for index in range(count)]
+        nodes.append(node("features", "ConcatV2", *bags, "one", T=FLOAT, N=f"i: {count}"))
+        _write_graph(folder, "".join(nodes), name)
+
+
+CASES: list[tuple[str, Callable[[Path, int], None], int]] = [
+    ("check", json_files, 5000),
+    ("check", missing_inputs, 2000),
+    ("check", uncalled_functions, 1000),
+    ("check", uncalled_chain, 1000),
+    ("check", signatures, 1000),
+    ("infer", embedded_inputs, 200),
+    ("cost", embedded_inputs, 200),
+    ("diff", embedded_inputs, 200),
+]
+"""A command, its input, and the smaller size at which it is measured. The larger is ten times that."""

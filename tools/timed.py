@@ -23,18 +23,34 @@ def analyze(path: Path) -> Work:
     return lambda: analyze(data).ok
 
 
-def check(path: Path) -> Work:
-    """The command, with the format that says the most."""
+def _command(*words: object) -> Work:
     from shapelint import analyze  # noqa: F401  (loads the whole library)
     from shapelint.cli import commands, main
 
     def work() -> None:
         with Path(os.devnull).open("w") as nowhere, redirect_stdout(nowhere):
-            status = main(["check", str(path), "--no-config", "--format", "json"])
+            status = main([*map(str, words), "--no-config"])
         if status > commands.FAULTY:
             sys.exit(status)
 
     return work
+
+
+def check(path: Path) -> Work:
+    """With the format that says the most."""
+    return _command("check", path, "--format", "json")
+
+
+def infer(folder: Path) -> Work:
+    return _command("infer", folder / "graph.pb")
+
+
+def cost(folder: Path) -> Work:
+    return _command("cost", folder / "graph.pb")
+
+
+def diff(folder: Path) -> Work:
+    return _command("diff", folder / "graph.pb", folder / "narrower.pb")
 
 
 def _graph_def(data: bytes, path: Path) -> Any:
@@ -92,7 +108,7 @@ def read_text_with_protobuf(path: Path) -> Work:
 
 
 def main() -> None:
-    every = (analyze, check, import_graph_def, import_in_cpp, read_text, read_text_with_protobuf)
+    every = (analyze, check, infer, cost, diff, import_graph_def, import_in_cpp, read_text, read_text_with_protobuf)
     prepare = {each.__name__: each for each in every}[sys.argv[1]]
     seconds = []
     for path in map(Path, sys.argv[2:]):
