@@ -224,3 +224,10 @@ def test_an_op_without_a_shape_function_is_said_to_be_unchecked():
 def test_contracts_survive_pickling():
     report = two_added().analyze()
     assert pickle.loads(pickle.dumps(report)).contracts == report.contracts
+
+
+def test_channels_may_form_any_groups_that_suit_the_filter():
+    g = Graph()
+    images, kernel = g.placeholder("x", [1, 4, 4, None]), g.placeholder("w", [1, 1, 3, 16])
+    g.op("Conv2D", images, kernel, strides=[1, 1, 1, 1], padding="VALID")
+    assert contract(g)["conditions"] == ["x_3 % 3 == 0", "16 % (x_3 // 3) == 0"]

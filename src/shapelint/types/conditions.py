@@ -12,7 +12,17 @@ from functools import lru_cache
 from typing import Literal, SupportsIndex, TypeAlias
 
 from shapelint.records import Record
-from shapelint.types.dims import UNKNOWN, Dim, Expr, Substitution, as_division, bounds, positive_part, substitute
+from shapelint.types.dims import (
+    UNKNOWN,
+    Dim,
+    Expr,
+    Substitution,
+    as_division,
+    bounds,
+    positive_part,
+    spell_as_remainder,
+    substitute,
+)
 from shapelint.types.symbols import Symbol
 
 Truth: TypeAlias = "bool | Condition"
@@ -73,6 +83,8 @@ class Comparison(Condition, Record):
         return compare(substitute(self.difference, sizes), self.relation)
 
     def __repr__(self) -> str:
+        if self.relation != ">=" and (spelt := spell_as_remainder(self.difference)):
+            return f"{spelt} {self.relation} 0"
         remainder = self.difference - self.difference.constant
         left = remainder if "%" in str(remainder) else positive_part(self.difference)
         if left == 0:

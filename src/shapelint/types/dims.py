@@ -510,6 +510,17 @@ def _spell(expr: Expr) -> str:
     return text
 
 
+def spell_as_remainder(expr: Expr) -> str | None:
+    """``a % b`` if ``expr`` or its negation is that remainder, where ``b`` is not a number."""
+    for monomial, _ in expr.terms:
+        for atom in monomial:
+            if atom.operator == "//" and not isinstance(atom.args[1], int):
+                numerator, divisor = atom.args
+                if numerator % divisor in (expr, -expr):
+                    return f"{_operand(numerator)} % {_operand(divisor)}"
+    return None
+
+
 def _sign(number: int) -> str:
     return "-" if number < 0 else "+"
 

@@ -39,7 +39,8 @@ def _output_channels(c: InferenceContext, layout: Layout, images: Shape, filter_
     layout.fit_channels(c, images, inputs, "the filter", divides)
     groups = layout.channels(images) // inputs
     if not isinstance(groups, int):
-        c.assume(eq(layout.channels(images), inputs), "the input's channels may not form groups that suit the filter")
+        suits = divides(groups, outputs) if c.op.name == "Conv2D" else eq(groups, 1)  # on the CPU, no other has groups
+        c.assume(suits, "the input's channels may not form groups that suit the filter")
     if isinstance(groups, int) and groups > 1 and not c.constrain(divides(groups, outputs)):
         layout.fit_channels(c, images, inputs, f"the filter, whose {outputs} outputs cannot form {groups} groups,")
     return outputs
