@@ -73,9 +73,9 @@ class Search:
                 continue
             ran = self._run(case)
             views = [blurred(case, random) for _ in range(1 if ran is None else _BLURS_PER_CASE)]
+            views.append(plain(case))
             if ran is not None:
                 self.runnable.append(case)
-                views.append(plain(case))
             for view in views:
                 self._judge(case, view, ran)
             if self._is_too_deadly():

@@ -5,8 +5,9 @@ from random import Random
 from typing import NamedTuple
 
 from shapelint.diagnostics import Code, Severity
-from shapelint.types import Expr, broadcast, dtypes, is_data_dependent
+from shapelint.types import Expr, broadcast, dtypes, is_data_dependent, range_of
 from tools.differential.cases import NODE, Array, Blur, Case, Sight, build, describe, offset
+from tools.differential.claims import Actual, fits, range_problem
 from tools.differential.oracle import Output
 
 _MAX_SYMBOLIC_ELEMENTS = 8
@@ -43,7 +44,7 @@ def plain(case: Case, sight: Sight = Sight.CONSTANT) -> list[Blur]:
 
 
 def judge(case: Case, blurs: list[Blur], ran: list[Output] | None, imports: Callable[[bytes], bool]) -> Finding | None:
-    """What is wrong with the analysis, shown with as few inputs blurred as it takes. A failed run tests for crashes."""
+    """What is wrong with the analysis, shown with as few inputs blurred as it takes."""
     problem = _problem(case, blurs, ran, imports)
     if problem is None:
         return None
@@ -68,11 +69,12 @@ def _problem(case, blurs, ran, imports) -> tuple[str, str] | None:
         return "crash", repr(error)
     if crashes := [each for each in errors if each.code is Code.INTERNAL_ERROR]:
         return "crash", crashes[0].message
+    sizes = {dim: int(dim[1:]) for dims in feeds.values() for dim in dims if isinstance(dim, str)}
     if ran is None:
-        return None
+        is_promised = not errors and _is_promised(report.contracts["graph"], case, blurs)
+        return ("broken promise", "the case fits its contract, and fails") if is_promised else None
     if errors:
         return ("false alarm", errors[0].message) if imports(graph.proto.SerializeToString()) else None
-    sizes = {dim: int(dim[1:]) for dims in feeds.values() for dim in dims if isinstance(dim, str)}
     for condition in conditions:
         if _is_false(condition, sizes):
             return "violated requirement", condition
@@ -87,7 +89,23 @@ def _problem(case, blurs, ran, imports) -> tuple[str, str] | None:
             return "unsound shape", f"output {port} is {tensor.shape}, but the run gave {list(output.shape)}"
         if value and output.elements and _contradicts(value, output.elements):
             return "unsound value", f"output {port} holds {list(tensor.value)}, but the run gave {output.elements}"
+        if problem := range_problem(tensor, Actual.of(output.shape, output.elements), sizes):
+            return problem, f"output {port} holds {range_of(tensor)}, but the run gave {output.elements}"
     return None
+
+
+def _is_promised(contract, case: Case, blurs: list[Blur]) -> bool:
+    """Whether the contract says that the case runs. What a variable holds is no part of a request."""
+    if contract.unproved or any(dtype.is_ref for dtype in case.dtypes):
+        return False
+    fed = []
+    for array, dtype, blur in zip(case.inputs, case.dtypes, blurs):
+        if blur.sight is Sight.FED:
+            fed.append(Actual.of(array.shape, array.elements if dtype.is_integer else None))
+        elif blur.sight is Sight.SYMBOLIC_VALUE:
+            fed.append(Actual(tuple(element + offset(array) for element in array.elements)))
+    in_order = sorted(contract.inputs, key=lambda name: int(name.removeprefix("in").removesuffix(":0")))
+    return fits(contract, dict(zip(in_order, fed, strict=True))) is not None
 
 
 def _contradicts(claimed, actual) -> bool:

@@ -34,12 +34,13 @@ class Oracle:
 
     def run(self, graph: bytes, device: str) -> list[Output] | None:
         """The outputs of the node, or ``None`` if it fails in any way."""
-        return self._ask(_run, graph, device)
+        return self.ask(_run, graph, device)
 
     def imports(self, graph: bytes) -> bool:
-        return bool(self._ask(_import, graph))
+        return bool(self.ask(_import, graph))
 
-    def _ask(self, *request: Any) -> Any:
+    def ask(self, *request: Any) -> Any:
+        """The result of a function, which is given ``tf.compat.v1`` and the other arguments. ``None`` if it fails."""
         if self._worker is None:
             self._pipe, theirs = self._context.Pipe()
             self._worker = self._context.Process(target=_serve, args=(theirs,), daemon=True)
@@ -77,6 +78,14 @@ def _serve(pipe) -> None:
             pipe.send(None)
 
 
+def unoptimized(tf):
+    """A session's configuration under which every node's own kernel runs."""
+    config = tf.ConfigProto(inter_op_parallelism_threads=-1, isolate_session_state=True)
+    config.graph_options.optimizer_options.opt_level = tf.OptimizerOptions.L0
+    config.graph_options.rewrite_options.disable_meta_optimizer = True
+    return config
+
+
 def _import(tf, graph: bytes) -> bool:
     tf.import_graph_def(tf.GraphDef.FromString(graph), name="")
     return True
@@ -88,10 +97,7 @@ def _run(tf, graph: bytes, device: str) -> list[Output]:
     node._set_device(f"/device:{device}:0")
     shapes = [tf.raw_ops.Shape(input=output, out_type=tf.int64) for output in node.outputs]
     values = [output if output.dtype in (tf.int32, tf.int64, tf.bool) else [] for output in node.outputs]
-    config = tf.ConfigProto(inter_op_parallelism_threads=-1, isolate_session_state=True)
-    config.graph_options.optimizer_options.opt_level = tf.OptimizerOptions.L0
-    config.graph_options.rewrite_options.disable_meta_optimizer = True
-    with tf.Session(config=config) as session:
+    with tf.Session(config=unoptimized(tf)) as session:
         _, shapes, values = session.run([node, shapes, values])
     return [
         Output(
