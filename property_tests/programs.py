@@ -43,6 +43,10 @@ class Failure(Exception):
     """The run fails, as it would in TensorFlow."""
 
 
+class TooLarge(Failure):
+    """The run would lack memory."""
+
+
 class Interpreter:
     def __init__(self, random):
         self.random = random
@@ -52,7 +56,7 @@ class Interpreter:
     def run(self, expression, variables):
         shape = getattr(self, expression.kind)(variables, *expression.parts)
         if max(shape) > 10**6:
-            raise Failure
+            raise TooLarge
         self.seen[expression].append(shape)
         return shape
 
