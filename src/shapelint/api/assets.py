@@ -17,14 +17,20 @@ _MAX_BYTES = 1 << 28
 
 def asset_pins(model: Model, program: Program) -> tuple[Pin, ...]:
     """Each tensor that holds an asset's path gets a handle, whose length is the file's number of lines."""
-    if model.path is None or not any(op.name.startswith("InitializeTableFromTextFile") for op in program.bound_ops):
+    if model.path is None or not (assets := read_assets(model)) or not _reads_vocabularies(model):
         return ()
     pins = []
-    for asset in read_assets(model):
+    for asset in assets:
         if lines := _line_count(model.path, asset.filename):
             file = TensorType(handle=Handle("file", length=lines))
             pins += [Pin(*port, file) for port in _holders(program, split_tensor_name(asset.tensor))]
     return tuple(pins)
+
+
+def _reads_vocabularies(model: Model) -> bool:
+    """TensorFlow 2 fills its tables in functions, which are not resolved until the walk calls them."""
+    bodies = (model.graph.nodes, *(function.nodes for function in model.graph.functions))
+    return any(node.op.startswith("InitializeTableFromTextFile") for body in bodies for node in body)
 
 
 def _line_count(graph: Path, filename: str) -> int | None:
