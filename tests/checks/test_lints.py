@@ -2,6 +2,8 @@
 
 import pytest
 
+import shapelint
+from tests.checks.models import meta_graph, save
 from tests.graphs import Graph, findings
 
 
@@ -147,3 +149,55 @@ def test_a_sequence_past_the_table_names_the_largest_that_works():
     assert (diagnostic.severity, diagnostic.code) == ("error", "index-out-of-range")
     assert [(side.size, side.origin.node) for side in diagnostic.sides] == [(2048, "positions"), (2048, "table")]
     assert diagnostic.hints[-1].endswith("2048 or less for dim 1 of 'ids' (now 2049)")
+
+
+def test_a_column_against_positions_makes_a_mask():
+    g = Graph()
+    lengths = g.placeholder("lengths", [None, 1])
+    positions = g.op("Range", g.const(0), g.op("Size", lengths), g.const(1))
+    g.op("Less", g.op("Cast", positions, DstT="float32"), lengths)
+    assert findings(g.analyze()) == []
+
+
+def served(g, x, y):
+    return meta_graph(g, serving_default=({"x": x.name}, {"y": y.name}))
+
+
+@pytest.mark.parametrize(("updates", "expected"), [(True, [("warning", "training-mode", "update")]), (False, [])])
+def test_a_signature_that_updates_batch_statistics_is_reported(updates, expected):
+    g = Graph()
+    x, moving = g.placeholder("x", [None, 4]), g.op("VarHandleOp", dtype="float32", shape=[4], shared_name="mean")
+    mean = g.op("Mean", x, g.const(0))
+    update = g.op("AssignSubVariableOp", moving, g.op("Mul", mean, g.const(0.01)), name="update")
+    y = g.op("Sub", x, mean, after=[update] * updates)
+    assert findings(shapelint.analyze(served(g, x, y))) == expected
+
+
+@pytest.mark.parametrize(("output", "expected"), [("skipped", [("error", "dead-output", "skipped")]), ("merged", [])])
+def test_an_output_on_a_branch_that_is_not_taken_is_reported(output, expected):
+    g = Graph()
+    skipped, taken = g.op("Switch", g.placeholder("x", [None]), g.const(True))
+    g.op("Merge", [g.op("Neg", skipped, name="skipped"), g.op("Abs", taken)], name="merged")
+    assert findings(g.analyze(outputs=[output])) == expected
+
+
+@pytest.mark.parametrize("is_in_function", [False, True], ids=["TensorFlow 1", "TensorFlow 2"])
+@pytest.mark.parametrize(("rows", "expected"), [(4, []), (3, [("warning", "index-out-of-range", "embed")])])
+def test_a_vocabulary_has_as_many_ids_as_its_asset_has_lines(tmp_path, is_in_function, rows, expected):
+    g = Graph()
+    table, path = g.op("HashTableV2", key_dtype="string", value_dtype="int64"), g.placeholder("path", [], "string")
+    if is_in_function:
+        variable = g.op("VarHandleOp", dtype="string", shape=[])
+        read = g.op("ReadVariableOp", variable, dtype="string", after=[g.op("AssignVariableOp", variable, path)])
+        fill = g.function("fill", "resource", "string")
+        fill.op("InitializeTableFromTextFileV2", *fill.args, key_index=-2, value_index=-1)
+        g.op("StatefulPartitionedCall", [table, read], f=fill, Tout=[])
+    else:
+        g.op("InitializeTableFromTextFileV2", table, path, key_index=-2, value_index=-1)
+    words = g.placeholder("words", [None], "string")
+    ids = g.op("LookupTableFindV2", table, words, g.const(0, "int64"))
+    meta = served(g, words, g.op("Gather", g.const(0.5, shape=[rows, 2]), ids, name="embed"))
+    meta.asset_file_def.add(filename="words.txt", tensor_info={"name": "path:0"})
+    (tmp_path / "assets").mkdir()
+    (tmp_path / "assets" / "words.txt").write_text("a\nb\nc\nd\n")
+    assert [each for each in findings(shapelint.analyze(save(tmp_path, meta))) if each[2] == "embed"] == expected

@@ -66,12 +66,19 @@ class _Suspicions:
     def _column_was_not_made_for_it(self, instance: NodeInstance) -> bool:
         """The column is a layer's output or a label, and the vector has an element for each example."""
         column = 0 if instance.result.inputs[0].shape.rank == 2 else 1
+        if self._is_positions(Value(self._tracer.frame(instance), instance.node.sources[1 - column])):
+            return False
         one, length = self._origin(instance, column, 1), self._origin(instance, 1 - column, 0)
         if one is None or length is None or not self._is_declared_width(one):
             return False
         shape = instance.result.inputs[column].shape
         is_literal = not _is_data(one) and _holder(one) == shape
         return not is_literal and (length.size == shape[0] or self._is_batch(length))
+
+    @staticmethod
+    def _is_positions(vector: Value) -> bool:
+        """A column is held against a range to make a mask, as in ``tf.range(n) < lengths``."""
+        return any(value.op == "Range" for value in upstream([vector], lambda value: value.op == "Cast"))
 
     def _reshapes_the_batch(self, instance: NodeInstance) -> bool:
         origin = self._origin(instance, 0, 0)
