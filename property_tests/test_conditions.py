@@ -26,7 +26,9 @@ def test_taking_extremes_apart_keeps_a_condition(truth):
     assert agree(without_extremes(truth), truth, GRID)
 
 
-@given(formulas("ab", LINEAR).map(as_dim), st.integers(-6, 6), st.sampled_from([1, -1, 2, -2, 3, -3]), st.integers(1, 4))
+@given(
+    formulas("ab", LINEAR).map(as_dim), st.integers(-6, 6), st.sampled_from([1, -1, 2, -2, 3, -3]), st.integers(1, 4)
+)
 def test_clearing_a_quotient_keeps_a_condition(numerator, constant, coefficient, divisor):
     for quotient in (numerator // divisor, numerator // (symbol("c") + divisor)):
         truth = ge(coefficient * quotient, constant)

@@ -6,7 +6,7 @@
 import operator
 from itertools import accumulate, product
 
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from shapelint.types import UNKNOWN, substitute
@@ -139,6 +139,7 @@ def vectors(n, low, high):
 
 
 @given(EXPRESSIONS)
+@example(("FloorDiv", "positions", "n"))
 def test_ranges_and_requirements_hold_in_every_run(expression):
     lowering = Lowering()
     indices = lowering.lower(expression)

@@ -27,16 +27,16 @@ def slice_(c: InferenceContext) -> Output:
 def _slice_size(c: InferenceContext, shape: Shape, axis: int, begin: Dim, size: Dim) -> Dim:
     """A size of -1 takes all that is left, and a symbolic size may turn out to be -1."""
     c.require(ge(begin, 0), "the slice of axis {} begins at {}, which is negative", axis, begin)
-    left = shape[axis] - begin
+    left, past_the_end = shape[axis] - begin, "the slice begins at {}, past the end of axis {} of {}"
     if size == -1 or (size == left and size is not UNKNOWN):
-        message = "the slice begins at {}, past the end of axis {} of {}"
-        c.require(begin == 0 or ge(left, 0), message, begin, axis, shape)
+        c.require(begin == 0 or ge(left, 0), past_the_end, begin, axis, shape)
         return left
     c.require(ge(size, -1), "the slice of axis {} has the negative size {}", axis, size)
     message = "a slice of size {} from {} does not fit in axis {} of {}"
     c.require(le(size, shape[axis] if begin is UNKNOWN else left), message, size, begin, axis, shape)
     if not may_be_minus_one(c, size, shape):
         return size
+    c.require(begin == 0 or ge(left, 0), past_the_end, begin, axis, shape)
     if left == 0 or shape[axis] == 0:
         return 0
     is_minus_one = maximum(-size, 0)

@@ -15,9 +15,11 @@ from shapelint.types import (
     TensorType,
     Truth,
     ValueRange,
+    all_of,
     any_of,
     eq,
     ge,
+    lt,
     range_of,
 )
 from shapelint.types.dims import Substitution
@@ -97,6 +99,13 @@ def is_ordered(indices: TensorType) -> bool:
         listed = [indices.value[start : start + width] for start in range(0, len(indices.value), width)]
         return all(earlier < later for earlier, later in pairwise(listed))
     return ge(1, rows) is True or (isinstance(indices.range, ColumnRanges) and indices.range.is_ordered)
+
+
+def lies_inside(indices: TensorType, shape: Shape) -> Truth:
+    """Whether the indices of a sparse tensor lie within its dense shape, by their ranges."""
+    pairs = zip(columns_of(indices, len(shape)), shape)
+    are_inside = (all_of(ge(column.low.value, 0), lt(column.high.value, size)) for column, size in pairs)
+    return any_of(is_empty(indices.shape), all_of(*are_inside))
 
 
 def coordinates_in(shape: Shape, *, is_ordered: bool) -> ColumnRanges | None:

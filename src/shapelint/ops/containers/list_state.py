@@ -102,7 +102,7 @@ class ListState(NamedTuple):
     def new(cls, c: InferenceContext, length: Dim) -> ListState:
         declaration = Declaration.read(c)
         element = TensorType(c.attr("element_dtype"), declaration.shape)
-        empty = cls(element, declaration, 0, is_unwritten=declaration.is_known, is_dense=True, slots=())
+        empty = cls(element, declaration, 0, is_unwritten=declaration.is_known, is_dense=True, capacity=OPEN, slots=())
         return empty._replace(filled=0 if c.effects.is_proving else UNKNOWN).resized(length)
 
     @classmethod

@@ -121,9 +121,13 @@ def scatter_into(c: InferenceContext) -> Handle:
     return grown
 
 
-def _pushed(c: InferenceContext, state: ListState, item: TensorType) -> ListState:
-    has_room = any_of(lt(state.capacity, 0), lt(state.length, state.capacity))
+def _check_room(c: InferenceContext, state: ListState, index: Dim) -> None:
+    has_room = any_of(lt(state.capacity, 0), lt(index, state.capacity))
     c.require(has_room, "the list is full: it may hold {} elements", state.capacity)
+
+
+def _pushed(c: InferenceContext, state: ListState, item: TensorType) -> ListState:
+    _check_room(c, state, state.length)
     pushed = state.resized(state.length + 1).written(c, item, [state.length])
     return pushed._replace(is_dense=state.is_dense)
 
@@ -153,6 +157,7 @@ def set_item(c: InferenceContext) -> Handle:
     state, index = ListState.of(c), c.scalar("index")
     if c.attr("resize_if_index_out_of_bounds"):
         c.require(ge(index, 0), "index {} is negative", index)
+        _check_room(c, state, index)
         grown = state.resized(maximum(state.length, index + 1)).written(c, c.tensor("item"), [index])
         return grown._replace(is_dense=grown.is_dense or (state.is_dense and ge(state.length, index) is True)).handle
     _check_index_input(c, "index", state.length)

@@ -6,7 +6,20 @@ from shapelint.ops.functional.results import Types, returned, with_recorded_shap
 from shapelint.registry import Outputs, shape_fn
 from shapelint.rules import Body, InferenceContext, Iteration, LoopSolution, Reach
 from shapelint.rules.effects import MAY_NOT_END
-from shapelint.types import SCALAR, UNKNOWN, Dim, TensorType, all_of, any_of, dtypes, eq, gt, known_value, lt
+from shapelint.types import (
+    SCALAR,
+    UNKNOWN,
+    Dim,
+    ListHandle,
+    TensorType,
+    all_of,
+    any_of,
+    dtypes,
+    eq,
+    gt,
+    known_value,
+    lt,
+)
 
 _Trace = tuple[Body | None, Body]
 """One iteration's condition and body."""
@@ -42,7 +55,22 @@ def while_(c: InferenceContext) -> Outputs:
     solution = c.effects.solve_loop(tuple(map(_dereferenced, c.arguments)), iterate)
     _report(c, solution)
     seen = [state for visit in solution.iterations for state in (visit.iteration.outputs, visit.iteration.next_state)]
-    return with_recorded_shapes(c, solution.outputs, seen)
+    return with_recorded_shapes(c, _with_lists_written(solution), seen)
+
+
+def _with_lists_written(solution: LoopSolution[_Trace]) -> Types:
+    """A list that every iteration leaves with an element has one in the end, if the body is sure to run.
+
+    That is how an RNN keeps only its last output: each step overwrites the one slot of a list.
+    """
+    iterations, outputs = [visit.iteration for visit in solution.iterations], list(solution.outputs)
+    for port, output in enumerate(outputs) if iterations[0].proceeds else ():
+        lists = [iteration.next_state[port].handle for iteration in iterations]
+        if isinstance(output.handle, ListHandle) and all(
+            isinstance(each, ListHandle) and each.has_element for each in lists
+        ):
+            outputs[port] = output._replace(handle=output.handle._replace(has_element=True))
+    return tuple(outputs)
 
 
 def _dereferenced(tensor: TensorType) -> TensorType:

@@ -3,6 +3,6 @@
 An op that has none is unproved wherever it runs.
 """
 
-from shapelint.ops.proofs import arrays, containers, kernels, sparse, tables
+from shapelint.ops.proofs import arrays, containers, kernels, options, sparse, tables
 
-__all__ = ["arrays", "containers", "kernels", "sparse", "tables"]
+__all__ = ["arrays", "containers", "kernels", "options", "sparse", "tables"]

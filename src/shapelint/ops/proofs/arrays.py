@@ -51,4 +51,7 @@ def read(c: InferenceContext, outputs: Outputs) -> None:
         c.assume(ge(array.length, 1), "the array may be empty")
     first, last = slots_written(c)
     ways = [lt(high, first), ge(low, array.length - last)]
+    if "Concat" not in c.op.name and len(array.resources) == 1 and not array.is_mixed:
+        # A slot that is not written reads as zeros, of the shape that is declared or else fixed by the first write.
+        ways += [array.parts[0].shape.static is not None, ge(first, 1), ge(last, 1)]
     c.prove(any_of(*(way for way in ways if way is not MAYBE)), "a slot may be read before it is written")

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from shapelint.ops.containers.list_state import Declaration, ListState
 from shapelint.registry.companions import proof_fn
 from shapelint.rules import InferenceContext
-from shapelint.types import UNKNOWN, Shape, TensorType, any_of, eq, ge
+from shapelint.types import UNKNOWN, Shape, TensorType, all_of, any_of, eq, ge
 
 Outputs = Sequence[TensorType]
 
@@ -41,6 +41,7 @@ def write(c: InferenceContext, outputs: Outputs) -> None:
 def read(c: InferenceContext, outputs: Outputs) -> None:
     state = _known_list(c)
     if state and not state.is_dense:
+        _prove_reader_agrees(c, state)
         _prove_zeros_have_a_shape(c, state)
 
 
@@ -49,6 +50,7 @@ def read_together(c: InferenceContext, outputs: Outputs) -> None:
     state = _known_list(c)
     if state is None:
         return
+    _prove_reader_agrees(c, state)
     if c.has_input("indices"):
         c.prove(state.is_dense or ge(state.filled, state.length), "an element that it takes may not be set")
     if not _is_known(state.declaration.shape):
@@ -64,10 +66,27 @@ def concatenate(c: InferenceContext, outputs: Outputs) -> None:
     state = _known_list(c)
     if state is None:
         return
+    _prove_reader_agrees(c, state, first_axis=1)
     _prove_elements_are_alike(c, state, state.element.shape[1:])
     c.prove(state.is_dense or ge(state.filled, state.length), "an element may not be set")
     if not _is_known(state.declaration.shape.refined(Declaration.read(c).shape)[1:]):
         c.assume(ge(state.length, 1), "the list may be empty, and its elements' shape is not declared in full")
+
+
+def _prove_reader_agrees(c: InferenceContext, state: ListState, first_axis: int = 0) -> None:
+    """The kernel holds the elements to the node's own ``element_shape`` too."""
+    reader, held = Declaration.read(c), state.element.shape
+    wanted, message = reader.shape, "the list's elements, of shape {}, may not fit the node's {}"
+    if not reader.is_known:
+        c.cannot_prove("the content of input 'element_shape' is not known")
+    elif wanted.rank is None:
+        return
+    elif held.rank == wanted.rank:
+        pairs = zip(held[first_axis:], wanted[first_axis:])
+        stated = [(a, b) for a, b in pairs if b is not UNKNOWN and not (a is UNKNOWN and state.is_unwritten)]
+        c.assume(all_of(*(eq(a, b) for a, b in stated)), message, held, wanted)
+    else:
+        c.prove(state.is_unwritten and held.rank is None, message, held, wanted)
 
 
 def _has_full_shape(c: InferenceContext, state: ListState) -> bool:

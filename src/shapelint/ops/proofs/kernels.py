@@ -4,13 +4,14 @@ from collections.abc import Sequence
 from itertools import groupby, zip_longest
 
 from shapelint.ops.common.handles import variable
-from shapelint.ops.common.ranges import is_empty
+from shapelint.ops.common.ranges import is_empty, spelt
+from shapelint.ops.common.sizes import equal_shapes
 from shapelint.ops.math.reductions import shape_before_broadcast
-from shapelint.ops.proofs.tables import prove_by_shapes
+from shapelint.ops.proofs.tables import assume_no_hidden_minus_one, prove_by_shapes
 from shapelint.registry.companions import proof_fn
 from shapelint.rules import InferenceContext
 from shapelint.rules.constraint import RECORDS_MAY_NOT_FIT
-from shapelint.types import UNKNOWN, Shape, TensorType, all_of, any_of, ge, le, range_of
+from shapelint.types import UNKNOWN, Shape, TensorType, all_of, any_of, eq, ge, le, range_of
 
 Outputs = Sequence[TensorType]
 
@@ -19,12 +20,17 @@ _MAX_RANKS = {
     "StridedSlice": 8,
     "StridedSliceGrad": 8,
     "Slice": 8,
+    "Where": 8,
+    "ArgMax": 7,
+    "ArgMin": 7,
     "Pad": 6,
     "PadV2": 6,
     "MirrorPad": 5,
     "MirrorPadGrad": 5,
 }
 _MAX_INDEX_DEPTH = 7
+_MAX_BLOCK_RANK = 4
+_PHILOX_OR_DEFAULT = (1, 3)
 
 
 def _assume_elements(c: InferenceContext, shape: Shape, what: str) -> None:
@@ -94,30 +100,73 @@ def reshape(c: InferenceContext, outputs: Outputs) -> None:
     if c.constants("shape") == (-1,):
         return
     prove_by_shapes(c, outputs, "shape")
-    sizes = c.value("shape") or ()
-    if -1 in sizes and 0 not in sizes:
-        _assume_elements(c, Shape.of(sizes).without(sizes.index(-1)), "a part")
+    old, new = c.input("tensor"), spelt(c.tensor("shape"))
+    if new.rank is None:
+        return
+    if -1 in new and 0 not in new:
+        _assume_elements(c, new.without(new.index(-1)), "a part")
+    elif -1 in new:
+        assume_no_hidden_minus_one(c, "shape", old)
+    elif (agree := eq(old.size, new.size)) is not True or 0 in new:
+        assume_no_hidden_minus_one(c, "shape", old)
+        c.assume(agree, "{} and {} may differ in their numbers of elements", old, new)
+
+
+@proof_fn("SplitV")
+def split_by_sizes(c: InferenceContext, outputs: Outputs) -> None:
+    prove_by_shapes(c, outputs, "#split_dim size_splits")
+    assume_no_hidden_minus_one(c, "size_splits", c.input("value"))
+
+
+def _prove_rank(c: InferenceContext, outputs: Outputs, most: int) -> None:
+    if max(c.input(0).rank or 0, outputs[0].shape.rank or 0) > most:
+        c.cannot_prove("the kernel may not take a rank above {}", most)
 
 
 @proof_fn(*_MAX_RANKS)
 def rank_limited(c: InferenceContext, outputs: Outputs) -> None:
-    prove_by_shapes(c, outputs, "begin end size strides paddings shape")
-    if max(c.input(0).rank or 0, outputs[0].shape.rank or 0) > _MAX_RANKS[c.op.name]:
-        c.cannot_prove("the kernel may not take a rank above {}", _MAX_RANKS[c.op.name])
+    prove_by_shapes(c, outputs, "begin end size strides paddings shape #dimension")
+    _prove_rank(c, outputs, _MAX_RANKS[c.op.name])
+
+
+@proof_fn("SpaceToBatchND BatchToSpaceND")
+def blocks(c: InferenceContext, outputs: Outputs) -> None:
+    prove_by_shapes(c, outputs, "#block_shape paddings crops")
+    c.prove(le(c.input("block_shape").size, _MAX_BLOCK_RANK), "the kernel may not take blocks of so many axes")
 
 
 @proof_fn("""
-    Conv2D Conv3D DepthwiseConv2dNative _FusedConv2D _FusedDepthwiseConv2dNative FusedDepthwiseConv2dNative
+    Conv2D Conv3D DepthwiseConv2dNative FusedDepthwiseConv2dNative
     Conv2DBackpropInput Conv2DBackpropFilter Conv3DBackpropInputV2 Conv3DBackpropFilterV2
     DepthwiseConv2dNativeBackpropInput DepthwiseConv2dNativeBackpropFilter
-    MaxPool MaxPoolV2 AvgPool MaxPool3D AvgPool3D MaxPoolGrad MaxPoolWithArgmax ExtractImagePatches Dilation2D LRN
-    RFFT IRFFT RFFT2D IRFFT2D
+    MaxPool MaxPoolV2 AvgPool MaxPool3D AvgPool3D MaxPoolGrad MaxPoolWithArgmax ExtractImagePatches Dilation2D
 """)
 def windowed(c: InferenceContext, outputs: Outputs) -> None:
     prove_by_shapes(c, outputs[:1], "input_sizes filter_sizes #ksize #strides fft_length")
     for tensor in c.arguments:
         _assume_elements(c, tensor.shape, "an input")
     _assume_elements(c, outputs[0].shape, "the result")
+    if c.has_input("input_sizes") and -1 in (c.value("input_sizes") or ()):
+        c.cannot_prove("only some kernels take -1 as the batch size")
+
+
+@proof_fn("_FusedConv2D _FusedDepthwiseConv2dNative _FusedMatMul")
+def fused(c: InferenceContext, outputs: Outputs) -> None:
+    windowed(c, outputs)
+    c.prove(c.attr("num_args") == len(c.ports("args")), "attr 'num_args' does not count its arguments")
+
+
+@proof_fn("LRN")
+def local_response(c: InferenceContext, outputs: Outputs) -> None:
+    windowed(c, outputs)
+    c.prove(c.attr("depth_radius") >= 0, "attr 'depth_radius' is negative")
+
+
+@proof_fn("RFFT IRFFT RFFT2D IRFFT2D")
+def real_transform(c: InferenceContext, outputs: Outputs) -> None:
+    windowed(c, outputs)
+    if c.attr("Tcomplex").bits != 2 * c.attr("Treal").bits:
+        c.cannot_prove("its real and complex dtypes differ in precision")
 
 
 @proof_fn("FusedBatchNorm FusedBatchNormV2 FusedBatchNormV3 FusedBatchNormGrad FusedBatchNormGradV3")
@@ -141,6 +190,26 @@ def indexed_by_coordinates(c: InferenceContext, outputs: Outputs) -> None:
         c.assume(has_source, "there may be nothing to gather from a tensor of shape {}", source)
     elif indices.rank == 1:
         c.cannot_prove("a vector of indices is read in more than one way")
+
+
+@proof_fn("ReverseSequence")
+def reverse_sequence(c: InferenceContext, outputs: Outputs) -> None:
+    prove_by_shapes(c, outputs)
+    _prove_rank(c, outputs, 5)
+    shortest, longest = (end.value for end in range_of(c.tensor("seq_lengths")))
+    c.prove(ge(shortest, 0), "a length may be negative")
+    c.prove(le(longest, c.input("input")[c.attr("seq_dim")]), "a length may exceed that of the sequences")
+
+
+@proof_fn("""
+    StatelessRandomUniformV2 StatelessRandomNormalV2 StatelessTruncatedNormalV2 StatelessRandomUniformIntV2
+    StatelessRandomUniformFullIntV2
+""")
+def keyed_random(c: InferenceContext, outputs: Outputs) -> None:
+    prove_by_shapes(c, outputs, "shape")
+    if c.constant("alg") not in _PHILOX_OR_DEFAULT:
+        c.cannot_prove("the kernel takes only the Philox algorithm")
+    c.assume(ge(c.input("counter").size, 2), "the counter may have fewer than 2 elements")
 
 
 @proof_fn("DynamicStitch ParallelDynamicStitch")
@@ -176,9 +245,12 @@ def opaque_module(c: InferenceContext, outputs: Outputs) -> None:
     c.cannot_prove("it runs a StableHLO module, which is opaque to shapelint")
 
 
-@proof_fn("LookupTableFind LookupTableFindV2")
+@proof_fn("LookupTableFind LookupTableFindV2 LookupTableInsertV2")
 def lookup(c: InferenceContext, outputs: Outputs) -> None:
     prove_by_shapes(c, outputs)
     table = c.tensor(0).handle
     if table is None or table.kind == "dense table":
         c.cannot_prove("a key may be one that the table reserves")
+    elif c.has_input("default_value") and table.parts:
+        fits = any_of(*(equal_shapes(c.input("default_value"), each.shape) for each in (table.parts[1], outputs[0])))
+        c.assume(fits, "the default may be neither one value nor one for each key")

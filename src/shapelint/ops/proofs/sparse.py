@@ -3,10 +3,24 @@
 from collections.abc import Sequence
 
 from shapelint.ops.common.ranges import columns_of, is_ascending, is_empty, is_ordered, spelt
-from shapelint.ops.proofs.tables import prove_by_shapes
+from shapelint.ops.proofs.tables import assume_no_hidden_minus_one, prove_by_shapes
 from shapelint.registry.companions import proof_fn
 from shapelint.rules import InferenceContext, Key
-from shapelint.types import Attained, TensorType, all_of, any_of, eq, ge, le, lt, range_of
+from shapelint.types import (
+    UNKNOWN,
+    UNKNOWN_SHAPE,
+    Attained,
+    Dim,
+    TensorType,
+    all_of,
+    any_of,
+    dtypes,
+    eq,
+    ge,
+    le,
+    lt,
+    range_of,
+)
 
 Outputs = Sequence[TensorType]
 
@@ -49,6 +63,12 @@ def reshape(c: InferenceContext, outputs: Outputs) -> None:
     prove_by_shapes(c, outputs, "new_shape")
     _prove_indices(c, "input_indices", "input_shape")
     _assume_room(c, "input_shape")
+    old, new, solved = map(spelt, (c.tensor("input_shape"), c.tensor("new_shape"), outputs[1]))
+    assume_no_hidden_minus_one(c, "new_shape", UNKNOWN_SHAPE)
+    if solved.rank is None or UNKNOWN in solved:
+        c.cannot_prove("the new dense shape is not known")
+    elif -1 not in new:
+        c.assume(eq(old.size, new.size), "{} and {} may differ in their numbers of elements", old, new)
 
 
 @proof_fn("SparseConcat")
@@ -57,6 +77,18 @@ def concatenate(c: InferenceContext, outputs: Outputs) -> None:
     for indices, dense_shape in zip(c.ports("indices"), c.ports("shapes")):
         _prove_indices(c, indices, dense_shape)
         _assume_room(c, dense_shape)
+
+
+@proof_fn("SparseCross SparseCrossV2")
+def cross(c: InferenceContext, outputs: Outputs) -> None:
+    prove_by_shapes(c, outputs)
+    for indices, dense_shape in zip(c.ports("indices"), c.ports("shapes")):
+        _prove_indices(c, indices, dense_shape, in_order=True)
+    if c.attr("out_type", None) not in (None, dtypes.INT64 if c.attr("hashed_output", False) else dtypes.STRING):
+        c.cannot_prove("its dtype does not go with attr 'hashed_output'")
+    has_numbers = any(each.dtype is not dtypes.STRING for each in (*c.tensors("values"), *c.tensors("dense_inputs")))
+    if has_numbers and c.attr("internal_type", None) is dtypes.STRING:
+        c.cannot_prove("a feature is not of the type in attr 'internal_type'")
 
 
 @proof_fn("SparseFillEmptyRows")
@@ -79,11 +111,25 @@ def sorted_segments(c: InferenceContext, outputs: Outputs) -> None:
 @proof_fn("RaggedTensorToTensor")
 def ragged_to_dense(c: InferenceContext, outputs: Outputs) -> None:
     prove_by_shapes(c, outputs, "shape")
-    if c.attr("row_partition_types") != ("ROW_SPLITS",):
+    kinds, count = c.attr("row_partition_types"), c.input("values")[0]
+    if kinds == ("ROW_SPLITS",):
+        _prove_row_splits(c, c.tensor("row_partition_tensors"), count)
+    elif kinds == ("FIRST_DIM_SIZE", "VALUE_ROWIDS"):
+        rows, ids = c.tensors("row_partition_tensors")
+        _prove_row_ids(c, rows, ids, count)
+    else:
         c.cannot_prove("its row partitions may not fit each other")
-        return
-    splits = c.tensor("row_partition_tensors")
+
+
+def _prove_row_ids(c: InferenceContext, rows: TensorType, ids: TensorType, count: Dim) -> None:
+    (least, greatest), row_count = range_of(ids), range_of(rows).only_value
+    are_inside = any_of(is_empty(ids.shape), all_of(ge(least.value, 0), lt(greatest.value, row_count)))
+    c.prove(all_of(ge(row_count, 0), eq(ids.shape[0], count)), "there may not be one row id for each value")
+    c.prove(all_of(is_ascending(ids), are_inside), "the row ids may not be sorted, or not less than the number of rows")
+
+
+def _prove_row_splits(c: InferenceContext, splits: TensorType, count: Dim) -> None:
     first, last = range_of(splits)
     starts_at_zero = first.attained is Attained.ALWAYS and eq(first.value, 0)
-    are_valid = all_of(is_ascending(splits), starts_at_zero, le(last.value, c.input("values")[0]))
+    are_valid = all_of(is_ascending(splits), starts_at_zero, le(last.value, count))
     c.prove(are_valid, "the row splits may not rise from 0 to the number of values")

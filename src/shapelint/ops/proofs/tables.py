@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from functools import partial
 
+from shapelint.ops.common.sizes import is_size
 from shapelint.registry.companions import proof_fn
 from shapelint.rules import InferenceContext
-from shapelint.types import UNKNOWN, Expr, TensorType
+from shapelint.types import UNKNOWN, Expr, Shape, TensorType, ge
 
 Outputs = Sequence[TensorType]
 
@@ -14,12 +15,12 @@ _UNARY = """
     Digamma Elu Erf Erfc Erfinv Exp Expm1 Floor Imag Inv Invert IsFinite IsInf IsNan LeakyRelu Lgamma Log Log1p
     LogicalNot Ndtri Neg PopulationCount Real Reciprocal Relu Relu6 Rint Round Rsqrt Selu Sigmoid Sign Sin Sinh
     Softplus Softsign Sqrt Square Tan Tanh Cast _HostCast Bucketize OnesLike ZerosLike L2Loss
-    AsString StringLength StringLower StringUpper StringStrip StaticRegexReplace StaticRegexFullMatch EncodeBase64
+    StringLength StringLower StringUpper StringStrip EncodeBase64
     StringToHashBucket StringToHashBucketFast StringToHashBucketStrong StringFormat
 """
 _PLUMBING = """
     Const HostConst PlaceholderWithDefault _Retval _DeviceRetval NoOp
-    Identity IdentityN RefIdentity Snapshot StopGradient PreventGradient GuaranteeConst DeepCopy Print PrintV2
+    Identity IdentityN RefIdentity Snapshot StopGradient PreventGradient DeepCopy Print
     Shape ShapeN Size Rank ToBool DeviceIndex FakeParam Timestamp
     Merge RefMerge Enter RefEnter Exit RefExit NextIteration RefNextIteration ControlTrigger
     PartitionedCall StatefulPartitionedCall If StatelessIf _If While StatelessWhile _While
@@ -27,7 +28,7 @@ _PLUMBING = """
     DisableCopyOnRead HashTable HashTableV2 MutableHashTable MutableHashTableV2 LookupTableSize LookupTableSizeV2
     OptionalNone OptionalFromValue OptionalHasValue TensorListLength TensorListElementShape StatelessRandomGetAlg
     Iterator IteratorV2 AnonymousIteratorV2 AnonymousIteratorV3 IteratorToStringHandle MakeIterator DeleteIterator
-    TensorDataset MapDataset ParallelMapDataset ParallelMapDatasetV2 PrefetchDataset RepeatDataset TakeDataset
+    TensorDataset MapDataset ParallelMapDataset ParallelMapDatasetV2 RepeatDataset TakeDataset
     SkipDataset ZipDataset OptionsDataset FilterDataset DummySeedGenerator
 """
 
@@ -59,20 +60,26 @@ def prove_by_shapes(c: InferenceContext, outputs: Outputs, parameters: str = "")
         c.cannot_prove("the shape of its result does not follow from its inputs")
 
 
+def assume_no_hidden_minus_one(c: InferenceContext, name: str, whole: Shape) -> None:
+    """Of the sizes in an input, only a literal -1 may be left for the kernel to work out from ``whole``."""
+    for size in c.value(name) or ():
+        if size != -1 and not is_size(size, whole):
+            c.assume(ge(size, 0), "input '{}' may hold a negative size", name)
+
+
 _PARAMETERS_BY_OPS = {
     """
     AddN ApproximateEqual EluGrad LeakyReluGrad Relu6Grad ReluGrad SeluGrad SoftplusGrad SoftsignGrad InvGrad
     ReciprocalGrad RsqrtGrad SigmoidGrad SqrtGrad TanhGrad ClipByValue Select BiasAdd BiasAddV1 BiasAddGrad
-    MatMul BatchMatMul BatchMatMulV2 BatchMatMulV3 Einsum _FusedMatMul Softmax LogSoftmax SoftmaxCrossEntropyWithLogits
-    Pack Unpack Squeeze Bitcast EnsureShape Where Unique UniqueWithCounts ListDiff LowerBound UpperBound TopK
+    MatMul BatchMatMul BatchMatMulV2 BatchMatMulV3 Einsum Softmax LogSoftmax SoftmaxCrossEntropyWithLogits
+    Pack Unpack Squeeze Bitcast EnsureShape Unique UniqueWithCounts ListDiff LowerBound UpperBound TopK
     SpaceToDepth DepthToSpace Diag DiagPart MatrixDiag MatrixDiagPart MatrixSetDiag Cross InTopK InTopKV2
     Assert Switch RefSwitch _SwitchN LoopCond Case StatelessCase RGBToHSV HSVToRGB AdjustContrastv2 AdjustHue
     AdjustSaturation FakeQuantWithMinMaxArgs FFT IFFT FFT2D IFFT2D StringJoin StringSplit StringSplitV2
-    RandomShuffle StatelessRandomGetKeyCounter StatelessRandomGetKeyCounterAlg LookupTableInsertV2
+    RandomShuffle StatelessRandomGetKeyCounter StatelessRandomGetKeyCounterAlg
     XlaDynamicUpdateSlice TensorSliceDataset ShuffleDataset ShuffleDatasetV2 ShuffleDatasetV3 RangeDataset
     """: "",
     "All Any Max Min Mean Prod EuclideanNorm ReduceJoin": "#reduction_indices",
-    "ArgMax ArgMin": "#dimension",
     "Cumsum Cumprod CumulativeLogsumexp ReverseV2 Roll": "#axis",
     "Concat ConcatV2": "#axis #concat_dim",
     "ConcatOffset": "#concat_dim shape",
@@ -80,11 +87,9 @@ _PARAMETERS_BY_OPS = {
     "Transpose ConjugateTranspose": "#perm",
     "InvertPermutation": "#x",
     "Split": "#split_dim",
-    "SplitV": "#split_dim size_splits",
     "Fill": "dims",
     "Tile": "multiples",
     "OneHot": "depth",
-    "TopKV2": "k",
     "XlaDynamicSlice": "#size_indices",
     "LinSpace": "num",
     "Range": "start limit delta",
@@ -92,15 +97,14 @@ _PARAMETERS_BY_OPS = {
     "MatrixBandPart": "num_lower num_upper",
     "MatrixDiagPartV2 MatrixDiagPartV3 MatrixSetDiagV2 MatrixSetDiagV3": "#k",
     "MatrixDiagV2 MatrixDiagV3": "#k num_rows num_cols",
-    "SpaceToBatch SpaceToBatchND BatchToSpace BatchToSpaceND": "#block_shape paddings crops",
+    "SpaceToBatch BatchToSpace": "paddings crops",
     "ResizeArea ResizeBicubic ResizeBilinear ResizeNearestNeighbor ResizeNearestNeighborGrad": "size",
     "ResizeBicubicGrad ResizeBilinearGrad": "",
     "Multinomial StatelessMultinomial": "num_samples",
     """
     RandomUniform RandomStandardNormal TruncatedNormal RandomUniformInt StatelessRandomUniform StatelessRandomNormal
-    StatelessTruncatedNormal StatelessRandomUniformV2 StatelessRandomNormalV2 StatelessTruncatedNormalV2
-    StatelessRandomUniformIntV2 StatelessRandomUniformFullIntV2 Empty
-    """: "shape #alg",
+    StatelessTruncatedNormal Empty
+    """: "shape",
     # These hold their indices against their ranges.
     "Gather GatherV2 ResourceGather": "#axis",
     "DynamicPartition SparseSoftmaxCrossEntropyWithLogits": "",

@@ -120,7 +120,8 @@ def divide(c: InferenceContext, outputs: Outputs) -> Ranges:
     is_natural = ge(x.low.value, 0) is True
     if ge(y.low.value, 0) is not True or not (is_natural or c.op.name == "FloorDiv"):
         return None
-    if (divisor := y.only_value) is not UNKNOWN:
+    if y.only_value is not UNKNOWN:
+        divisor = maximum(y.only_value, 1)  # a division by 0 succeeds only if there are no elements
         return _mapped(x, lambda value: value // divisor)
     return ValueRange(End(0), End(x.high.value)) if is_natural else None
 

@@ -8,7 +8,7 @@ from shapelint.ops.common.ranges import all_of_them, columns_of, has_elements, s
 from shapelint.registry.companions import Ranges, range_fn
 from shapelint.rules import InferenceContext
 from shapelint.types import Attained, Shape, TensorType, ValueRange, range_of
-from shapelint.types.ranges import ColumnRanges
+from shapelint.types.ranges import Ascending, ColumnRanges
 
 Outputs = Sequence[TensorType]
 
@@ -105,7 +105,9 @@ def strided_part(c: InferenceContext, outputs: Outputs) -> Ranges:
         return range_of(source)
     if runs and isinstance(source.range, ColumnRanges) and runs[-1].length == 1 and isinstance(runs[-1].first, int):
         column = source.range.columns[runs[-1].first]
-        return column if all(whole_axes[:-1]) else column.weakened()
+        column = column if all(whole_axes[:-1]) else column.weakened()
+        takes_rows = len(runs) == 2 and shape.rank == 1 and runs[0].stride == 1 and runs[-1].first == 0
+        return Ascending(column) if takes_rows and source.range.is_ordered else column
     return some_of_them(source)
 
 

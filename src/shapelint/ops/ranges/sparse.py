@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from shapelint.ops.common.ranges import coordinates_in, is_ordered, some_of_them, spelt
+from shapelint.ops.common.ranges import coordinates_in, is_ordered, lies_inside, some_of_them, spelt
 from shapelint.registry.companions import Ranges, range_fn
 from shapelint.rules import InferenceContext
 from shapelint.types import TensorType, ValueRange, range_of
@@ -26,23 +26,27 @@ def feature_positions(c: InferenceContext, outputs: Outputs) -> Ranges:
     return indices + [None] * (len(outputs) - count)
 
 
+def _moved(indices: Sequence[TensorType], dense_shapes: Sequence[TensorType], new: TensorType) -> Ranged | None:
+    """The indices in a ``new`` dense shape. The kernels pass on one that lay outside the old."""
+    for tensor, shape in zip(indices, map(spelt, dense_shapes)):
+        if not shape.rank or tensor.shape.rank != 2 or lies_inside(tensor, shape) is not True:
+            return None
+    return coordinates_in(spelt(new), is_ordered=all(map(is_ordered, indices)))
+
+
 @range_fn("SparseReshape")
 def reshaped(c: InferenceContext, outputs: Outputs) -> Ranges:
-    """The indices are in range only if they were before, which is for a proof to show."""
-    found = coordinates_in(spelt(outputs[1]), is_ordered=is_ordered(c.tensor("input_indices")))
-    return [found if c.effects.is_proving else None, None]
+    return [_moved(c.tensors("input_indices"), c.tensors("input_shape"), outputs[1]), None]
 
 
 @range_fn("SparseSlice")
 def sliced(c: InferenceContext, outputs: Outputs) -> Ranges:
-    indices = coordinates_in(spelt(outputs[2]), is_ordered=is_ordered(c.tensor("indices")))
-    return [indices, range_of(c.tensor("values")).weakened(), None]
+    return [_moved(c.tensors("indices"), c.tensors("shape"), outputs[2]), range_of(c.tensor("values")).weakened(), None]
 
 
 @range_fn("SparseConcat")
 def concatenated(c: InferenceContext, outputs: Outputs) -> Ranges:
-    found = coordinates_in(spelt(outputs[2]), is_ordered=all(map(is_ordered, c.tensors("indices"))))
-    return [found if c.effects.is_proving else None, None, None]
+    return [_moved(c.tensors("indices"), c.tensors("shapes"), outputs[2]), None, None]
 
 
 @range_fn("SparseReorder")
