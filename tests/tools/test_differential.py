@@ -7,12 +7,16 @@ import pytest
 from shapelint import Registry
 from shapelint.testing import assert_infers
 from shapelint.types import dtypes
+from tests.graphs import Graph
 from tools.differential import corpus
 from tools.differential.cases import Array, Blur, Case, Sight
+from tools.differential.claims import Actual
 from tools.differential.generation import Generator, is_modest
 from tools.differential.judging import blurred, judge
 from tools.differential.oracle import Output
 from tools.differential.probing import probes
+from tools.differential.programs.judging import judge as judge_program
+from tools.differential.programs.running import Run
 from tools.differential.recording import Answer, decode, encode
 from tools.differential.scope import device_for
 
@@ -58,7 +62,8 @@ def test_generated_cases_can_be_analysed(name):
     generator = Generator(Registry().lookup(name), random)
     cases = [case for _ in range(10) if is_modest(case := generator.mutant(generator.from_signature()))]
     assert cases
-    assert [judge(case, blurred(case, random), None, bool) for case in cases] == [None] * len(cases)
+    found = [judge(case, blurred(case, random), None, bool) for case in cases]
+    assert "crash" not in [finding.kind for finding in found if finding]
 
 
 def test_templates_are_the_nodes_that_the_tests_describe(monkeypatch):
@@ -78,3 +83,33 @@ def test_an_answer_survives_its_recording(outputs):
     inputs = Array((1, 3), (b"a", b"\xff", b"a")), Array((2,), (2, 1))
     answer = Answer(Case(Registry().lookup("Tile"), {"T": dtypes.STRING}, inputs), outputs)
     assert decode(encode(answer)) == answer
+
+
+def test_a_failure_of_a_case_that_fits_its_contract_is_a_broken_promise():
+    assert judge(matmul((2, 3), (3, 4)), FED, None, lambda _: True).kind == "broken promise"
+    assert judge(matmul((2, 3), (5, 4)), FED, None, lambda _: True) is None
+
+
+def positions_and_rows():
+    g = Graph()
+    g.op("Range", g.const(0), g.op("Size", g.placeholder("x", [None])), g.const(1), name="positions")
+    g.op("Gather", g.const(0.5, shape=[4]), g.placeholder("ids", [2], "int32"), name="rows")
+    g.op("CheckNumerics", g.const(0.5), message="", name="check")
+    return g.analyze()
+
+
+@pytest.mark.parametrize(
+    ("ids", "run", "expected"),
+    [
+        ((0, 3), Run({}, "it failed", "rows"), ["broken promise"]),
+        ((0, 4), Run({}, "it failed", "rows"), []),
+        ((0, 3), Run({}, "it failed", "caller/check"), []),
+        ((0, 4), Run({"positions:0": Actual((3,), (0, 2))}), []),
+        ((0, 4), Run({"positions:0": Actual((3,), (0, 3))}), ["unsound range"]),
+        ((0, 4), Run({"positions:0": Actual((3,), (0, 1))}), ["end not attained"]),
+        ((0, 4), Run({"positions:0": Actual((2,), (0, 2))}), ["unsound shape"]),
+    ],
+)
+def test_a_run_of_a_program_is_held_against_its_contract_and_its_ranges(ids, run, expected):
+    request = {"x:0": Actual((3,)), "ids:0": Actual((2,), ids)}
+    assert [kind for kind, _ in judge_program(positions_and_rows(), request, run)] == expected

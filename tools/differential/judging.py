@@ -95,8 +95,14 @@ def _problem(case, blurs, ran, imports) -> tuple[str, str] | None:
 
 
 def _is_promised(contract, case: Case, blurs: list[Blur]) -> bool:
-    """Whether the contract says that the case runs. What a variable holds is no part of a request."""
-    if contract.unproved or any(dtype.is_ref for dtype in case.dtypes):
+    """Whether the contract says that the case runs.
+
+    What a variable holds is no part of a request, a case's strings are no records, and a run fetches both outputs of
+    a Switch.
+    """
+    takes_records = any(each.features for each in contract.inputs.values())
+    has_variables = "Variable" in case.op.name or any(dtype.is_ref for dtype in case.dtypes)
+    if contract.unproved or takes_records or has_variables or "Switch" in case.op.name:
         return False
     fed = []
     for array, dtype, blur in zip(case.inputs, case.dtypes, blurs):

@@ -397,9 +397,15 @@ def map_rows(b):
 @idiom
 def array_in_loop(b):
     x, stop = b.any(2), b.number()
-    size = b.pick(lambda: stop, lambda: stop, b.number, lambda: 0)()
-    array = tf.TensorArray(x.dtype, size, dynamic_size=b.pick(True, False), infer_shape=b.pick(True, False))
-    place = b.pick(lambda i: i, lambda i: i, lambda i: i + 1, lambda i: i // 2, lambda i: stop - 1 - i)
+    size = b.pick(lambda: stop, lambda: stop, b.number, lambda: 0, lambda: 1)()
+    declared = b.pick(None, None, [None], [3])
+    options = {
+        "dynamic_size": b.pick(True, False, False),
+        "infer_shape": b.pick(True, False),
+        "element_shape": declared,
+    }
+    array = tf.TensorArray(x.dtype, size, **options)
+    place = b.pick(lambda i: i, lambda i: i, lambda _: 0, lambda i: i + 1, lambda i: i // 2, lambda i: stop - 1 - i)
     item = b.pick(lambda i: x[i], lambda i: x[0], lambda i: x[0, :i])
     state = (b.pick(0, 0, 1), array)
     _, array = tf.while_loop(lambda i, _: i < stop, lambda i, array: (i + 1, array.write(place(i), item(i))), state)
@@ -413,7 +419,7 @@ def array_of_rows(b):
     array = tf.TensorArray(x.dtype, size, dynamic_size=b.pick(True, False), clear_after_read=b.pick(True, False))
     array = b.pick(
         lambda: array.unstack(x),
-        lambda: array.scatter(b.integers(1), x),
+        lambda: array.scatter(tf.minimum(b.integers(1), size), x),  # it is assumed to leave no gap
         lambda: array.write(b.number(), x[0]).write(b.number(), x[-1]),
         lambda: array.unstack(x).write(b.number(), x[0]),
     )()
