@@ -154,6 +154,7 @@ def windowed(c: InferenceContext, outputs: Outputs) -> None:
 def fused(c: InferenceContext, outputs: Outputs) -> None:
     windowed(c, outputs)
     c.prove(c.attr("num_args") == len(c.ports("args")), "attr 'num_args' does not count its arguments")
+    c.prove(c.attr("fused_ops")[:1] in (("BiasAdd",), ("FusedBatchNorm",)), "the kernel may not fuse these ops")
 
 
 @proof_fn("LRN")
