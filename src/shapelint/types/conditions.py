@@ -116,7 +116,7 @@ class Junction(Condition, Record):
         return f" {self.word} ".join(f"({part})" if isinstance(part, Junction) else str(part) for part in self.parts)
 
 
-@lru_cache(maxsize=8192)
+@lru_cache(maxsize=65536)
 def _compare(difference: Dim, relation: Literal["==", ">="]) -> Truth:
     if isinstance(difference, int):
         return difference == 0 if relation == "==" else difference >= 0

@@ -192,7 +192,7 @@ def _atom(operator: _Operator, args: tuple[Dim, ...], name: Symbol | None = None
     return _ATOMS.get(key) or _intern(_ATOMS, key, Atom(operator, args, name))
 
 
-@lru_cache(maxsize=8192)
+@lru_cache(maxsize=65536)
 def as_dim(atom: Atom) -> Dim:
     """The dim that consists of one atom."""
     return _polynomial({(atom,): 1})
@@ -206,7 +206,7 @@ def symbol(name: str) -> Dim:
 # Arithmetic
 
 
-@lru_cache(maxsize=8192)
+@lru_cache(maxsize=65536)
 def _add(a: Dim, b: Dim, factor: int) -> Dim:
     """``a + factor * b``."""
     if a is UNKNOWN or b is UNKNOWN:
@@ -217,7 +217,7 @@ def _add(a: Dim, b: Dim, factor: int) -> Dim:
     return _polynomial(terms)
 
 
-@lru_cache(maxsize=8192)
+@lru_cache(maxsize=65536)
 def _multiply(a: Expr, b: Dim) -> Dim:
     if isinstance(b, int):
         return _add(0, a, b) if b else 0
@@ -256,7 +256,7 @@ def total(dims: Iterable[Dim]) -> Dim:
     return result
 
 
-@lru_cache(maxsize=8192)
+@lru_cache(maxsize=65536)
 def floor_div(a: Dim, b: Dim) -> Dim:
     """``a // b`` wherever ``b`` is not 0. Division by a literal 0 is `UNKNOWN`."""
     if a is UNKNOWN or b is UNKNOWN or b == 0:

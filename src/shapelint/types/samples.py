@@ -36,7 +36,7 @@ _OPERATORS: dict[str, Callable[[int, int], int]] = {
 _RELATIONS = {"==": operator.eq, "!=": operator.ne, ">=": operator.ge}
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=65536)
 def where_true(truth: Truth) -> Samples:
     """The samples at which ``truth`` holds. One that cannot be stated holds at none."""
     if isinstance(truth, Junction):
@@ -46,7 +46,7 @@ def where_true(truth: Truth) -> Samples:
     return ALL if truth is True else 0
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=65536)
 def where_negative(dim: Dim) -> Samples:
     return ALL ^ _where(dim, ">=")
 

@@ -129,7 +129,7 @@ def _describe_residues(name: str, present: list[bool]) -> list[str] | None:
     return [" or ".join(f"{name} % {period} == {r}" for r in residues)] if len(residues) <= _MAX_ALTERNATIVES else None
 
 
-@lru_cache(maxsize=8192)
+@lru_cache(maxsize=65536)
 def solve(condition: Condition) -> SizeSet | None:
     """The values of its only symbol for which ``condition`` holds; ``None`` if it is not piecewise linear.
 
