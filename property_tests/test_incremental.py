@@ -170,6 +170,12 @@ def edit_somewhere(data, refiner):
     (body.replace_node if name in body else body.add_node)(node)
 
 
+def faults(body):
+    """A size that depends on data keeps its number through edits, so a fresh analysis may give it another."""
+    found = [each for node in body for each in body.diagnostics(node)]
+    return {(each.node, each.code, re.sub(r"\b_\d+", "_", each.message)) for each in found}
+
+
 @given(st.data())
 def test_edits_in_functions_agree_with_a_fresh_analysis(data):
     refiner = ShapeRefiner(program(data.draw(st.sets(st.sampled_from(BODIES[1:]), max_size=1))))
@@ -187,4 +193,4 @@ def test_edits_in_functions_agree_with_a_fresh_analysis(data):
         for name in data.draw(st.lists(st.sampled_from(BODIES[1:]), max_size=2)):
             body, expected = refiner.function(name), fresh.report().functions.get(name, {})
             assert {tensor: body[tensor] for tensor in expected} == expected
-            assert [body.diagnostics(node) for node in body] == list(map(fresh.function(name).diagnostics, body))
+            assert faults(body) == faults(fresh.function(name))

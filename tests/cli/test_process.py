@@ -31,7 +31,8 @@ def shell(tmp_path, monkeypatch):
 
     def run(line, **variables):
         script = f'shapelint() {{ "{sys.executable}" -m shapelint "$@"; }}; {line}'
-        environment = os.environ | {"PYTHONPATH": SOURCE} | variables
+        # Under a limit on the size of files, Python would leave bytecode that is cut short.
+        environment = os.environ | {"PYTHONPATH": SOURCE, "PYTHONDONTWRITEBYTECODE": "1"} | variables
         done = subprocess.run(script, shell=True, capture_output=True, text=True, env=environment, timeout=60)
         return done.returncode, done.stdout, done.stderr
 
