@@ -66,7 +66,8 @@ class Draft:
         """The nodes that read or wait for a node, with repeats."""
         for text, uses in self._uses.get(name, {}).items():
             if self.producer(text) == name:
-                yield from (reader for reader, _ in uses)
+                for reader, _ in uses:
+                    yield reader
 
     def is_mentioned(self, name: str) -> bool:
         return name in self._uses

@@ -126,8 +126,8 @@ class LiveGraph:
         self._require_orderly(name)
         node = self._linked(name)
         self._prepare(node.op)
-        for engine, (specialization, call, loop_depth) in list(self.runs()):
-            types = (inputs or {}).get(specialization) or self.current_inputs(name, specialization)
+        for engine, (specialization, call, loop_depth) in self.runs():
+            types = (inputs and inputs.get(specialization)) or tuple(map(specialization.tensor, node.sources))
             engine.walk.budget.spent, engine.walk.budget.loop_depth = 0, loop_depth
             try:
                 result = engine.infer_node(node, types, Scope(specialization, call))
@@ -176,9 +176,9 @@ class LiveGraph:
         node = self.graph.nodes.get(name)
         if self._is_tangled or name in self.graph.looped or (node and node.op.role in _LOOP_ROLES):
             raise NotIncremental
-        results = (run.made.specialization.results.get(name) for run in self.runs())
-        if any(result and result.writes for result in results):
-            raise NotIncremental
+        for run in self.runs():
+            if (result := run.made.specialization.results.get(name)) and result.writes:
+                raise NotIncremental
 
     def _layout(self, node: ResolvedNode) -> object:
         """All that decides how the inputs that name a node are resolved."""

@@ -51,6 +51,7 @@ class Session:
         self.calls = CallGraph(program)
         self._drafts = drafts
         self._engine = engine
+        self._main_run = Run(engine, Made(self.main, None, 0))
         # What a user asks of a function for arguments of their own must leave no trace in the graph's resources.
         unknowing = Store()
         unknowing.give_up()
@@ -83,7 +84,7 @@ class Session:
 
     def _runs_of(self, graph: ResolvedGraph) -> list[Run]:
         if graph is self.main.graph:
-            return [Run(self._engine, Made(self.main, None, 0))]
+            return [self._main_run]
         return [Run(engine, made) for engine in (self._engine, self._trial_engine) for made in engine.calls.made(graph)]
 
     # Edits

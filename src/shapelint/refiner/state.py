@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import defaultdict
 from functools import cached_property
 
 from shapelint.refiner.budget import Budget
@@ -58,7 +58,7 @@ class Scope:
     def __init__(self, specialization: Specialization, call: Origin | None = None) -> None:
         self.specialization = specialization
         self.call = call
-        self.origins_made: Counter[str] = Counter()
+        self.origins_made: defaultdict[str, int] = defaultdict(int)
         """By node. One in a dataflow loop goes on counting from one iteration to the next."""
 
     @cached_property
