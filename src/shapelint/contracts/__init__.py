@@ -2,6 +2,18 @@
 
 from shapelint.contracts.contract import Contract, ContractInput, Feature, Unproved
 from shapelint.contracts.entry_points import GRAPH, EntryPoint, entry_points
+from shapelint.contracts.errors import Errors
 from shapelint.contracts.proof import Proof, prove
 
-__all__ = ["GRAPH", "Contract", "ContractInput", "EntryPoint", "Feature", "Proof", "Unproved", "entry_points", "prove"]
+__all__ = [
+    "GRAPH",
+    "Contract",
+    "ContractInput",
+    "EntryPoint",
+    "Errors",
+    "Feature",
+    "Proof",
+    "Unproved",
+    "entry_points",
+    "prove",
+]

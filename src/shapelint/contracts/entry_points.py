@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Mapping
 
 from shapelint.checks import CheckContext
 from shapelint.contracts.housekeeping import housekeeping, initializers, savers
+from shapelint.graph import CONTROL
 from shapelint.graph.signatures import Signature, read_signatures
 from shapelint.records import Record
 from shapelint.refiner import Inference, Port, ResolvedNode, guarded_nodes
@@ -26,14 +27,16 @@ class EntryPoint(Record):
 
     def running_nodes(self, inference: Inference) -> frozenset[str]:
         """The top-level nodes that a run computes. One whose output is fed is not."""
-        fed = set(self.inputs.values())
+        nodes, fed = inference.graph.nodes, set(self.inputs.values())
         running: set[str] = set()
-        pending = list(self.targets)
+        pending = [(name, CONTROL) for name in self.targets]
         while pending:
-            if (name := pending.pop()) not in running and (node := inference.graph.nodes.get(name)):
-                running.add(name)
-                pending += [port[0] for port in node.sources if port not in fed]
-                pending += [control for control in node.controls if (control, 0) not in fed]
+            port = pending.pop()
+            if port not in fed and port[0] not in running and (node := nodes.get(port[0])):
+                running.add(node.name)
+                pending += node.sources
+                if node.controls:
+                    pending += [(control, 0) for control in node.controls]
         return frozenset(running)
 
 

@@ -7,23 +7,21 @@ more under them.
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
-from shapelint.checks import CheckContext, Finding
+from shapelint.checks import CheckContext
 from shapelint.checks.constraints import input_constraints
-from shapelint.checks.devices import check_placement
 from shapelint.contracts.arrays import accesses_that_keep_apart
 from shapelint.contracts.conditions import Conditions
 from shapelint.contracts.contract import Contract, ContractInput, Unproved
 from shapelint.contracts.discharge import Discharger
 from shapelint.contracts.entry_points import EntryPoint
+from shapelint.contracts.errors import Errors
 from shapelint.contracts.features import ParsedInputs
 from shapelint.contracts.obligations import Obligation, obligations_of
 from shapelint.contracts.request import Request, limited_sizes
 from shapelint.contracts.shortening import SHORT_FORMULA, shortened_dim
 from shapelint.contracts.value_limits import ValueLimits
-from shapelint.diagnostics import Code, Severity, Stage
-from shapelint.graph import Node
 from shapelint.records import Record
 from shapelint.refiner import Goal, Inference, Port, Reach, Settings, guarded_nodes, infer
 from shapelint.registry import Role
@@ -45,11 +43,10 @@ class Proof(Record):
     """The top-level nodes that run."""
 
 
-def prove(context: CheckContext, entry: EntryPoint, findings: Sequence[Finding]) -> Proof:
-    """``findings`` are those of the report, whose errors leave their nodes unproved."""
+def prove(context: CheckContext, entry: EntryPoint, errors: Errors) -> Proof:
     prover = _Prover(context, entry)
     prover.run()
-    return Proof(prover.contract(findings), entry, prover.inference, prover.nodes)
+    return Proof(prover.contract(errors), entry, prover.inference, prover.nodes)
 
 
 class _Prover:
@@ -114,7 +111,7 @@ class _Prover:
 
     # The result
 
-    def contract(self, findings: Sequence[Finding]) -> Contract:
+    def contract(self, errors: Errors) -> Contract:
         parsed = ParsedInputs(self.inference, self._entry.inputs)
         inputs = {
             label: ContractInput(*self._request.type(label)[:2], self._range(label), parsed.features.get(label))
@@ -123,7 +120,7 @@ class _Prover:
         outputs = {label: self._output(port) for label, port in self._entry.outputs.items()}
         left = self._still_open(parsed)
         unproved: dict[tuple[str | None, str | None], Unproved] = {}
-        for each in (*self._errors(findings), *self._in_order(left), *self._outputs_on_branches()):
+        for each in (*errors.met_by(self._context), *self._in_order(left), *self._outputs_on_branches()):
             unproved.setdefault((each.node, each.function), each)
         return Contract(inputs, outputs, tuple(self._conditions.spelt()), tuple(unproved.values()))
 
@@ -167,23 +164,6 @@ class _Prover:
         for instance in self.inference.instances:
             if obligation := first.get(id(instance)):
                 yield Unproved(instance.node.name, instance.function_name, obligation.reason(self.inference))
-
-    def _errors(self, findings: Sequence[Finding]) -> Iterator[Unproved]:
-        """What keeps the model from loading, and what no kernel of a CPU runs, unless another device is named."""
-        context = self._context
-        failures = [each for each in findings if each.diagnostic.severity is Severity.ERROR and self._concerns(each)]
-        if context.model.format != "tfjs":
-            on_device = context._replace(options=context.options._replace(device=context.options.device or "CPU"))
-            failures += [each for each in check_placement(on_device) if each.diagnostic.code is Code.NO_KERNEL]
-        for diagnostic, node, function, _ in failures:
-            yield Unproved(node.name if isinstance(node, Node) else None, function, diagnostic.message)
-
-    def _concerns(self, error: Finding) -> bool:
-        if error.diagnostic.stage is not Stage.RUN:
-            return True
-        if error.instance:
-            return self._context.needs(error.instance)
-        return error.function is not None or not isinstance(error.node, Node) or error.node.name in self.nodes
 
     def _outputs_on_branches(self) -> Iterator[Unproved]:
         guarded = guarded_nodes(self.inference.main)

@@ -35,11 +35,10 @@ class Request:
 
     def __init__(self, context: CheckContext, entry: EntryPoint) -> None:
         inference = context.inference
-        given = [*(feed.shape for feed in inference.feeds), *(pin.type.shape for pin in inference.settings.pins)]
         self._entry = entry
-        self._given_names = frozenset[Symbol]().union(*[shape.symbols for shape in given])
+        self._given_names = inference.given_sizes
         self._declared = {label: inference.main.tensor(port) for label, port in entry.inputs.items()}
-        self._promised = {(feed.node, feed.port): feed.promised for feed in inference.feeds if feed.shape.rank is None}
+        self._promised = inference.promised_shapes
         self._own: dict[str, Dim] = {name: _size(name) for name in self._given_names}
         """What each size of the general view was called here before any tie."""
         self._ties: dict[Symbol, Dim] = {}

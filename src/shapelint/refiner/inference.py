@@ -23,7 +23,7 @@ from shapelint.refiner.state import Scope, Walk
 from shapelint.refiner.store import Store
 from shapelint.refiner.symbols import Extent, SymbolTable
 from shapelint.rules import BoundOp, InferenceContext, Reach
-from shapelint.types import Symbol, TensorType
+from shapelint.types import Shape, Symbol, TensorType
 from shapelint.types.facts import Facts
 
 
@@ -81,6 +81,23 @@ class Inference(Record, eq=False):
     @cached_property
     def fed(self) -> frozenset[Port]:
         return frozenset((feed.node, feed.port) for feed in self.feeds)
+
+    @cached_property
+    def given_sizes(self) -> frozenset[Symbol]:
+        """The sizes that the user has named, in a feed or in a pin."""
+        shapes = [*(feed.shape for feed in self.feeds), *(pin.type.shape for pin in self.settings.pins)]
+        return frozenset[Symbol]().union(*[shape.symbols for shape in shapes])
+
+    @cached_property
+    def promised_shapes(self) -> Mapping[Port, Shape]:
+        """What the signatures say of the inputs that the user gave no rank."""
+        return {(feed.node, feed.port): feed.promised for feed in self.feeds if feed.shape.rank is None}
+
+    @cached_property
+    def always_walked(self) -> frozenset[str]:
+        """The nodes that every proof infers anew: those in loops, and those that help to fill a resource."""
+        writers = [name for name in self.graph.nodes if self.main.results[name].writes]
+        return frozenset(self.needed_by(writers, ()) | self.graph.looped)
 
     @cached_property
     def instances(self) -> list[NodeInstance]:
@@ -180,12 +197,9 @@ def infer_with_engine(program: Program, settings: Settings, symbols: SymbolTable
 
 
 def _results_apart_from(goal: Goal, feeds: Iterable[Feed]) -> dict[str, NodeResult]:
-    """The results that a proof can take over. A node that fills a resource, such as a table, has a part in it."""
-    general = goal.general
-    writers = [name for name in general.graph.nodes if general.main.results[name].writes]
-    walked = general.needed_by(writers, ()) | goal.nodes | {feed.node for feed in feeds}
-    walked |= general.graph.looped
-    return {name: result for name, result in general.main.results.items() if name not in walked}
+    """The results that a proof can take over from the general walk."""
+    walked = goal.nodes.union(goal.general.always_walked, [feed.node for feed in feeds])
+    return {name: result for name, result in goal.general.main.results.items() if name not in walked}
 
 
 def infer_lone_node(

@@ -27,7 +27,7 @@ from shapelint.report.requirements import Requirement, requirements_of
 from shapelint.types import Dim, TensorType, Truth
 
 if TYPE_CHECKING:  # `check` has no use for contracts, and starts sooner without them
-    from shapelint.contracts import Contract, EntryPoint, Proof
+    from shapelint.contracts import Contract, EntryPoint, Errors, Proof
     from shapelint.cost import Cost
 
 
@@ -38,6 +38,7 @@ class Report:
         self._context = context
         self._name = name
         self._findings = list(findings)
+        self._errors: Errors | None = None
         self._proofs: dict[str, Proof] = {}
         self._costs: dict[str, Cost] = {}
 
@@ -219,10 +220,12 @@ def context_of(report: Report) -> CheckContext:
 
 def proof_of(report: Report, key: str) -> Proof:
     """One of a report's contracts, with the walk that it rests on."""
-    from shapelint.contracts import prove
+    from shapelint.contracts import Errors, prove
 
+    if report._errors is None:
+        report._errors = Errors(report._context, report._findings)
     if key not in report._proofs:
-        report._proofs[key] = prove(report._context, report._entry_points[key], report._findings)
+        report._proofs[key] = prove(report._context, report._entry_points[key], report._errors)
     return report._proofs[key]
 
 

@@ -13,9 +13,12 @@ from shapelint.types import TensorType
 def tied_tensors(report: Report) -> dict[str, TensorType]:
     """Where several contracts have a tensor, the first decides."""
     tensors = dict(report.tensors)
-    for key in reversed(list(report.contracts)):
+    decided: set[str] = set()
+    for key in report.contracts:
         proof = proof_of(report, key)
-        for node in proof.nodes.union(node for node, _ in proof.entry.inputs.values()):
+        nodes = proof.nodes.union(node for node, _ in proof.entry.inputs.values()) - decided
+        decided |= nodes
+        for node in nodes:
             for port, tensor in enumerate(proof.inference.main.results[node].outputs):
                 if (name := f"{node}:{port}") in tensors:
                     tensors[name] = tensor
