@@ -10,6 +10,8 @@ from tests.graphs import Graph, findings
         ("ScatterAdd", "float32_ref[v,d]; [n]; [n,d]", "float32_ref[v,d]", {}),
         ("ScatterUpdate", "float32_ref[v,d]; [n]; []", "[v,d]", {}),
         ("ScatterNd", "[n,1]; [n,d]; ={v,d}", "[v,d]", {}),
+        ("ScatterNd", "[1,1]={1}; ={w}; ={3}", "={0,w,0}", {}),
+        ("ScatterNd", "[2,1]={1,1}; ={4,5}; ={3}", "[3]", {}),
         ("ScatterNdUpdate", "float32_ref[v,d]; [n,2]; [n]", "[v,d]", {}),
         ("TensorScatterAdd", "[v,d]; [n,k]; [n,d]", "[v,d]", {}),
         ("TensorScatterUpdate", "={b,h,3}; [1,1]={1}; ={w}", "={b,w,3}", {}),

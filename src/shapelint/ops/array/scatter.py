@@ -1,12 +1,15 @@
 """Ops that write to a tensor or a variable at given indices."""
 
+import math
+from collections.abc import Sequence
+
 from shapelint.diagnostics import Code
-from shapelint.ops.common.elements import addressed
+from shapelint.ops.common.elements import addressed, is_small
 from shapelint.ops.common.handles import variable
 from shapelint.ops.common.positions import check_positions_on_cpu
 from shapelint.registry import Output, shape_fn
 from shapelint.rules import InferenceContext
-from shapelint.types import SCALAR, Shape, any_of, eq, gt, valued
+from shapelint.types import SCALAR, Element, Shape, any_of, eq, gt, valued
 
 _ND_UPDATES = ("Update", "Add", "Sub", "Min", "Max")
 _UPDATES = (*_ND_UPDATES, "Mul", "Div")
@@ -57,8 +60,12 @@ def _checked(c: InferenceContext, shape: Shape) -> Shape:
 
 
 @shape_fn("ScatterNd")
-def scatter_nd(c: InferenceContext) -> Shape:
-    return _checked(c, c.shape_from("shape"))
+def scatter_nd(c: InferenceContext) -> Output:
+    """Its integers are tracked, since models build their paddings with it."""
+    shape = _checked(c, c.shape_from("shape"))
+    if not (c.attr("T").is_integer and is_small(shape)):
+        return shape
+    return _overwritten(c, shape, [0] * math.prod(shape.static or ()))
 
 
 @shape_fn("ScatterNdNonAliasingAdd", *(f"TensorScatter{update}" for update in _ND_UPDATES))
@@ -66,6 +73,10 @@ def tensor_scatter(c: InferenceContext) -> Output:
     shape = _checked(c, c.input(0))
     if c.op.name != "TensorScatterUpdate" or (old := c.tensor("tensor").value) is None:
         return shape
+    return _overwritten(c, shape, old)
+
+
+def _overwritten(c: InferenceContext, shape: Shape, old: Sequence[Element]) -> Output:
     offsets, new = addressed(c.tensor("indices"), shape), c.value("updates")
     if offsets is None or new is None or len(set(offsets)) != len(new):  # which of two writes wins is undefined
         return shape
