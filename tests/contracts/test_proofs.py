@@ -273,12 +273,14 @@ def test_a_cross_of_dense_features_has_a_known_width():
 
 
 @pytest.mark.parametrize(("rows", "last", "expected"), [(16, 15, []), (15, 15, ["bias"]), (16, 16, ["bias"])])
-def test_buckets_of_relative_positions_stay_in_their_table(rows, last, expected):
+@pytest.mark.parametrize("divides_by_a_logarithm", [False, True])
+def test_buckets_of_relative_positions_stay_in_their_table(rows, last, expected, divides_by_a_logarithm):
     """Near positions have a bucket each. Far ones share them by a logarithm, which is negative for near ones."""
     g = Graph()
     distance = g.op("Range", g.const(0), rows_of(g, g.placeholder("x", [None])), g.const(1))
     ratio = g.op("RealDiv", g.op("Cast", distance, DstT="float32"), g.const(8.0))
-    steps = g.op("Cast", g.op("Mul", g.op("Log", ratio), g.const(2.9)), DstT="int32")
+    base = g.op("Log", g.const(16.0)) if divides_by_a_logarithm else g.const(2.77)
+    steps = g.op("Cast", g.op("Mul", g.op("RealDiv", g.op("Log", ratio), base), g.const(8.0)), DstT="int32")
     far = g.op("Minimum", g.op("AddV2", g.const(8), steps), g.const(last))
     g.op("Gather", ones(g, rows, 4), g.op("SelectV2", g.op("Less", distance, g.const(8)), distance, far), name="bias")
     assert unproved(g) == expected

@@ -57,8 +57,18 @@ def _floats_given(value: Source, compared: Source, elements: ValueRange, steps: 
     inner = _floats_given(operands[0], compared, elements, steps - 1)
     if inner and value.op == "Log" and inner[0] > 0:
         return math.log(inner[0]), math.log(inner[1])
-    factors = operands[-1].type.value or ()
-    if inner and value.op in _ON_FLOATS and len(factors) == 1 and isinstance(factors[0], float) and factors[0] > 0:
-        low, high = (_ON_FLOATS[value.op](end, factors[0]) for end in inner)
+    if inner and value.op in _ON_FLOATS and (factor := _positive_constant(operands[-1])):
+        low, high = (_ON_FLOATS[value.op](end, factor) for end in inner)
         return (low, high) if math.isfinite(low) and math.isfinite(high) else None
+    return None
+
+
+def _positive_constant(source: Source) -> float | None:
+    """The walk gives a logarithm no value, since kernels round it differently. Here the slack covers that."""
+    is_logarithm = source.op == "Log" and len(source.operands) == 1
+    match (source.operands[0] if is_logarithm else source).type.value:
+        case (float(number),) if is_logarithm:
+            return math.log(number) if number >= 2 else None  # near 1, a small error is a large share of the result
+        case (float(number),):
+            return number if number > 0 else None
     return None
