@@ -43,6 +43,73 @@ def test_a_given_name_is_kept_and_two_are_never_tied():
     assert found["conditions"] == ["a == b or a == 1 or b == 1"]
 
 
+def reshaped_to_the_other(mask, ids):
+    g = Graph()
+    g.op("Reshape", g.placeholder("mask", mask), g.op("Shape", g.placeholder("ids", ids)))
+    return g
+
+
+def test_an_input_that_is_reshaped_to_another_is_tied_axis_by_axis():
+    found = contract(reshaped_to_the_other([None, None], [None, None]))
+    assert shapes(found["inputs"]) == {"mask:0": ["batch", "ids_1"], "ids:0": ["batch", "ids_1"]}
+    assert found["conditions"] == []
+
+
+@pytest.mark.parametrize(
+    ("mask", "ids"), [([None, None], [None, None, None]), ([None, None, 2], [None, 2, None]), ([None, None], [None])]
+)
+def test_reshaped_inputs_whose_axes_do_not_pair_up_keep_their_condition(mask, ids):
+    (condition,) = contract(reshaped_to_the_other(mask, ids))["conditions"]
+    assert "mask_0 * mask_1" in condition
+
+
+def test_a_size_that_another_must_broadcast_to_is_tied_with_it():
+    g = Graph()
+    x = g.placeholder("x", [1, None])
+    total = g.op("AddV2", x, g.placeholder("bias", [1, None]))
+    g.op("Reshape", total, g.op("Shape", x))
+    found = contract(g)
+    assert (shapes(found["inputs"]), found["conditions"]) == ({"x:0": [1, "x_1"], "bias:0": [1, "x_1"]}, [])
+
+
+def positions_from(name):
+    """Padding has position 0, and the tokens count from 1."""
+    g = Graph()
+    mask = g.placeholder(name, [None, None], "int32")
+    positions = g.op("Mul", g.op("Cumsum", mask, g.const(1)), mask)
+    g.op("Gather", g.const(0.5, shape=[65, 4]), positions, name="embedded")
+    return g
+
+
+def test_a_mask_is_held_to_0_and_1_where_that_proves_more():
+    found = contract(positions_from("attention_mask"))
+    assert found["inputs"]["attention_mask:0"]["range"] == [0, 1]
+    assert (found["conditions"], found["unproved"]) == (["attention_mask_1 <= 64"], [])
+
+
+@pytest.mark.parametrize("name", ["counts", "masked_ids"])
+def test_other_integers_are_not_taken_for_masks(name):
+    found = contract(positions_from(name))
+    assert "range" not in found["inputs"][f"{name}:0"]
+    assert [each["node"] for each in found["unproved"]] == ["embedded"]
+
+
+def test_a_mask_has_no_range_where_that_would_prove_nothing():
+    g = Graph()
+    g.op("Neg", g.placeholder("mask", [None], "int32"))
+    g.op("DecodePng", g.placeholder("file", [], "string"), name="image")
+    found = contract(g)
+    assert "range" not in found["inputs"]["mask:0"]
+    assert [each["node"] for each in found["unproved"]] == ["image"]
+
+
+def test_a_common_factor_is_taken_out_of_a_division_by_a_size():
+    g = Graph()
+    target = g.op("Pack", [size(g, g.placeholder("y", [None]), 0), g.const(-1), g.const(32)])
+    g.op("Reshape", g.placeholder("x", [None, 15, 32]), target)
+    assert contract(g, inputs={"x": ["a", 15, 32], "y": ["b"]})["conditions"] == ["(15 * a) % b == 0"]
+
+
 def test_a_size_that_must_be_a_number_becomes_it():
     g = Graph()
     g.op("MatMul", g.placeholder("x", [None, None]), g.const(0.5, shape=[6, 2]))

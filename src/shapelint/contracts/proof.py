@@ -7,7 +7,8 @@ more under them.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import re
+from collections.abc import Collection, Iterator
 
 from shapelint.checks import CheckContext
 from shapelint.checks.constraints import input_constraints
@@ -19,7 +20,7 @@ from shapelint.contracts.entry_points import EntryPoint
 from shapelint.contracts.errors import Errors
 from shapelint.contracts.features import ParsedInputs
 from shapelint.contracts.obligations import Obligation, obligations_of
-from shapelint.contracts.request import Request, limited_sizes
+from shapelint.contracts.request import Request, limited_sizes, takes_a_range
 from shapelint.contracts.shortening import SHORT_FORMULA, shortened_dim
 from shapelint.contracts.value_limits import ValueLimits
 from shapelint.records import Record
@@ -44,18 +45,28 @@ class Proof(Record):
 
 
 def prove(context: CheckContext, entry: EntryPoint, errors: Errors) -> Proof:
-    prover = _Prover(context, entry)
-    prover.run()
-    return Proof(prover.contract(errors), entry, prover.inference, prover.nodes)
+    """Positions are often summed from a mask, so what is left open is tried again with masks of only 0 and 1."""
+    proof = _Prover(context, entry).prove(errors)
+    if proof.contract.unproved and (masks := _masks_without_a_range(proof.contract)):
+        with_masks = _Prover(context, entry, masks).prove(errors)
+        if len(with_masks.contract.unproved) < len(proof.contract.unproved):
+            return with_masks
+    return proof
+
+
+def _masks_without_a_range(contract: Contract) -> list[str]:
+    """Nothing in a graph tells a mask from other integers, so this goes by the input's name."""
+    candidates = [label for label, each in contract.inputs.items() if each.range is None and takes_a_range(each.dtype)]
+    return [label for label in candidates if "mask" in re.findall("[a-z]+", label.lower())]
 
 
 class _Prover:
-    def __init__(self, context: CheckContext, entry: EntryPoint) -> None:
-        self.nodes = entry.running_nodes(context.inference)
-        self.inference = context.inference
-        self._context = context._replace(needed=set(self.nodes))
+    def __init__(self, context: CheckContext, entry: EntryPoint, masks: Collection[str] = ()) -> None:
+        self._nodes = entry.running_nodes(context.inference)
+        self._inference = context.inference
+        self._context = context._replace(needed=set(self._nodes))
         self._entry = entry
-        self._request = Request(context, entry)
+        self._request = Request(context, entry, masks)
         self._left: list[Obligation] = []
         self._plain: dict[Symbol, Dim] = {}
         """From the sizes of the last walk, which know their bounds, back to those of the conditions."""
@@ -65,7 +76,11 @@ class _Prover:
         self._conditions = Conditions()
         self._limits = ValueLimits(map(self._request.ends, self._entry.inputs))
 
-    def run(self) -> None:
+    def prove(self, errors: Errors) -> Proof:
+        self._settle()
+        return Proof(self._contract(errors), self._entry, self._inference, self._nodes)
+
+    def _settle(self) -> None:
         # The general view shows most ties, which saves a walk.
         renaming = self._request.renaming
         constraints = input_constraints(self._context)
@@ -75,7 +90,7 @@ class _Prover:
         assumed = self._demands()
         for walks_left in reversed(range(_MAX_WALKS)):
             self._walk()
-            if not walks_left or self.inference.limits_reached:
+            if not walks_left or self._inference.limits_reached:
                 break
             if self._request.tie(self._conditions):
                 self._forget_demands()
@@ -97,11 +112,11 @@ class _Prover:
             feeds=self._request.feeds(limited),
             pins=tuple(pin._replace(type=pin.type.substitute(renaming)) for pin in general.settings.pins),
             fetches=(*self._entry.outputs.values(), *general.settings.fetches),
-            goal=Goal(self.nodes, Facts(each.substitute(limited) for each in conditions), general),
+            goal=Goal(self._nodes, Facts(each.substitute(limited) for each in conditions), general),
         )
-        self.inference = infer(general.program, settings)
-        discharger = Discharger(conditions, self._limits, self.inference.extents, self._plain)
-        self._left = discharger.discharge(obligations_of(self._context._replace(inference=self.inference)))
+        self._inference = infer(general.program, settings)
+        discharger = Discharger(conditions, self._limits, self._inference.extents, self._plain)
+        self._left = discharger.discharge(obligations_of(self._context._replace(inference=self._inference)))
 
     def _may_improve(self) -> bool:
         shapes = [self._output(port).shape for port in self._entry.outputs.values()]
@@ -111,8 +126,8 @@ class _Prover:
 
     # The result
 
-    def contract(self, errors: Errors) -> Contract:
-        parsed = ParsedInputs(self.inference, self._entry.inputs)
+    def _contract(self, errors: Errors) -> Contract:
+        parsed = ParsedInputs(self._inference, self._entry.inputs)
         inputs = {
             label: ContractInput(*self._request.type(label)[:2], self._range(label), parsed.features.get(label))
             for label in self._entry.inputs
@@ -127,7 +142,7 @@ class _Prover:
     def _still_open(self, parsed: ParsedInputs) -> list[Obligation]:
         """The obligations that are left, less those that only a view of the whole graph can meet."""
         has_arrays = any(each.constraint.message == SLOT_MAY_BE_USED_UP for each in self._left)
-        apart = accesses_that_keep_apart(self.inference, self.nodes) if has_arrays else set()
+        apart = accesses_that_keep_apart(self._inference, self._nodes) if has_arrays else set()
         return [
             each
             for each in self._left
@@ -136,11 +151,13 @@ class _Prover:
         ]
 
     def _range(self, label: str) -> tuple[Dim, Dim] | None:
+        if label in self._request.masks:
+            return 0, 1
         low, high = map(self._simplified, self._limits.range_of(self._request.ends(label)[0]))
         return None if low is high is UNKNOWN else (low, high)
 
     def _output(self, port: Port) -> TensorType:
-        tensor = self.inference.main.tensor(port)
+        tensor = self._inference.main.tensor(port)
         shape = tensor.shape if tensor.shape.rank is None else Shape.of(map(self._simplified, tensor.shape))
         return TensorType(tensor.dtype, shape)
 
@@ -161,14 +178,14 @@ class _Prover:
         first: dict[int, Obligation] = {}
         for each in left:
             first.setdefault(id(each.instance), each)
-        for instance in self.inference.instances:
+        for instance in self._inference.instances:
             if obligation := first.get(id(instance)):
-                yield Unproved(instance.node.name, instance.function_name, obligation.reason(self.inference))
+                yield Unproved(instance.node.name, instance.function_name, obligation.reason(self._inference))
 
     def _outputs_on_branches(self) -> Iterator[Unproved]:
-        guarded = guarded_nodes(self.inference.main)
+        guarded = guarded_nodes(self._inference.main)
         for name, port in self._entry.outputs.values():
-            outputs = self.inference.main.results[name].outputs
-            is_switch = self.inference.graph.nodes[name].op.role is Role.SWITCH
+            outputs = self._inference.main.results[name].outputs
+            is_switch = self._inference.graph.nodes[name].op.role is Role.SWITCH
             if name in guarded or outputs[port].dead or (is_switch and not any(each.dead for each in outputs)):
                 yield Unproved(name, None, "the output has no value unless its branch is taken")

@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 
 from shapelint.checks import CheckContext
 from shapelint.contracts.entry_points import GRAPH, EntryPoint
+from shapelint.contracts.ties import Tie, ties_in, ties_of_reshaped_inputs
 from shapelint.refiner import Feed, SymbolTable
 from shapelint.types import (
     UNKNOWN,
     Attained,
     Condition,
     Dim,
+    DType,
     Expr,
     Shape,
     Symbol,
@@ -20,11 +22,9 @@ from shapelint.types import (
     TensorType,
     Truth,
     ValueRange,
-    eq,
     substitute,
     symbol,
 )
-from shapelint.types.conditions import Comparison, Junction, broadcastable
 from shapelint.types.dims import Substitution
 
 BATCH = "batch"
@@ -33,8 +33,10 @@ BATCH = "batch"
 class Request:
     """It starts with a name for each size of each input, and ties them as the graph is seen to relate them."""
 
-    def __init__(self, context: CheckContext, entry: EntryPoint) -> None:
+    def __init__(self, context: CheckContext, entry: EntryPoint, masks: Collection[str] = ()) -> None:
+        """The inputs among ``masks`` hold nothing but 0 and 1."""
         inference = context.inference
+        self.masks = masks
         self._entry = entry
         self._given_names = inference.given_sizes
         self._declared = {label: inference.main.tensor(port) for label, port in entry.inputs.items()}
@@ -85,8 +87,10 @@ class Request:
     def _fed_type(self, label: str) -> TensorType:
         """An integer input has symbols for its least and greatest element, which the walk then puts demands on."""
         tensor = self.type(label)._replace(handle=self._declared[label].handle)
-        if tensor.dtype is None or not tensor.dtype.is_integer or tensor.dtype.bits < 32:
+        if not takes_a_range(tensor.dtype):
             return tensor
+        if label in self.masks:
+            return tensor._replace(range=ValueRange.between(0, 1, Attained.SOMETIMES))
         low, high = map(symbol, self.ends(label))
         if tensor.shape.static is not None and tensor.shape.size == 1:
             return tensor._replace(value=(low,))
@@ -103,23 +107,27 @@ class Request:
 
     def tie(self, conditions: Iterable[Truth]) -> bool:
         """Give one name to the sizes that ``conditions`` equate or broadcast together. False if there are none."""
-        waiting, count = list(conditions), len(self._ties)
+        waiting = [each for each in conditions if isinstance(each, Condition)]
+        count = len(self._ties)
         while True:
             before = len(self._ties)
             waiting = [each for each in dict.fromkeys(map(self._with_ties, waiting)) if isinstance(each, Condition)]
             for condition in waiting:
-                if pair := _equated(self._with_ties(condition)):
-                    self._join(*pair)
+                if isinstance(tied := self._with_ties(condition), Condition):
+                    self._join(ties_in(tied))
+            if len(self._ties) == before:
+                self._join(ties_of_reshaped_inputs(waiting, map(self.shape, self._shapes)))
             if len(self._ties) == before:
                 break
         self._name_the_batch()
         return len(self._ties) > count
 
-    def _join(self, a: Dim, b: Dim) -> None:
-        kept, dropped = sorted([a, b], key=self._preference)
-        name = _name_of(dropped)
-        if name and name not in self._given_names and kept != 0:
-            self._ties[name] = kept
+    def _join(self, ties: Iterable[Tie]) -> None:
+        for tie in ties:
+            kept, dropped = sorted(map(self._tied, tie), key=self._preference)
+            name = _name_of(dropped)
+            if name and name not in self._given_names and kept not in (0, dropped):
+                self._ties[name] = kept
 
     def _preference(self, dim: Dim) -> tuple[bool, bool, bool, int, str]:
         """A number is best, then a name that the user gave, then the batch, and then the shortest."""
@@ -143,6 +151,11 @@ class Request:
         return truth.substitute({name: self._tied(self._ties[name]) for name in truth.symbols if name in self._ties})
 
 
+def takes_a_range(dtype: DType | None) -> bool:
+    """The elements of a narrower integer are pixels or samples, which the dtype bounds well enough."""
+    return dtype is not None and dtype.is_integer and dtype.bits >= 32
+
+
 def limited_sizes(limits: Mapping[Symbol, tuple[float, float]]) -> dict[Symbol, Dim]:
     """Symbols of the same names that know their bounds, so that shape functions can count on those."""
     return {name: symbol(Symbol(name, name.kind, *ends)) for name, ends in limits.items()}
@@ -154,20 +167,3 @@ def _size(name: str) -> Dim:
 
 def _name_of(dim: Dim) -> Symbol | None:
     return dim.atom.symbol if isinstance(dim, Expr) and dim.atom else None
-
-
-def _equated(truth: Truth) -> tuple[Dim, Dim] | None:
-    """The size and the size or number that ``truth`` equates, or the two sizes that it broadcasts together."""
-    if isinstance(truth, bool) or any(name.kind is not SymbolKind.INPUT for name in truth.symbols):
-        return None
-    sizes = [symbol(name) for name in sorted(truth.symbols)]
-    if len(sizes) == 1 and isinstance(truth, Comparison):
-        number = -truth.difference.constant
-        return (sizes[0], number) if truth == eq(sizes[0], number) else None
-    if len(sizes) != 2:
-        return None
-    a, b = sizes
-    both_ways = broadcastable(a, b)
-    allowed = set(both_ways.parts) if isinstance(both_ways, Junction) else set()
-    ways = set(truth.parts) if isinstance(truth, Junction) and truth.word == "or" else {truth}
-    return (a, b) if eq(a, b) in ways and ways <= allowed else None

@@ -269,7 +269,10 @@ def floor_div(a: Dim, b: Dim) -> Dim:
         return minimum(a, 1)
     content = math.gcd(*_terms(b).values())
     quotient = _exact_quotient(a, floor_div(b, content) if content > 1 else b)
-    return _apply("//", (a, b)) if quotient is None else floor_div(quotient, content)
+    if quotient is not None:
+        return floor_div(quotient, content)
+    common = math.gcd(content, *_terms(a).values())
+    return _apply("//", (floor_div(a, common), floor_div(b, common)) if common > 1 else (a, b))
 
 
 def ceil_div(a: Dim, b: Dim) -> Dim:

@@ -1,0 +1,64 @@
+"""The input sizes that a condition gives reason to call by one name."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from itertools import product
+
+from shapelint.types import Condition, Dim, Expr, Shape, Symbol, SymbolKind, eq, symbol
+from shapelint.types.conditions import Comparison, Junction, broadcastable
+from shapelint.types.dims import positive_part
+from shapelint.types.rewriting import atoms_of, comparisons_of
+
+Tie = tuple[Dim, Dim]
+
+
+def ties_in(condition: Condition) -> Iterator[Tie]:
+    """A size and the size or number that it equals, or two sizes that are broadcast together."""
+    if any(name.kind is not SymbolKind.INPUT for name in condition.symbols):
+        return
+    sizes = [symbol(name) for name in sorted(condition.symbols)]
+    if len(sizes) == 1 and isinstance(condition, Comparison):
+        number = -condition.difference.constant
+        if condition == eq(sizes[0], number):
+            yield sizes[0], number
+    elif len(sizes) == 2 and _lets_them_broadcast(condition, *sizes):
+        yield sizes[0], sizes[1]
+    else:
+        for comparison in comparisons_of(condition):
+            for atom in atoms_of(comparison.difference):
+                if atom.operator == "broadcast" and set(atom.args) <= set(sizes):
+                    yield from zip(atom.args, atom.args[1:])
+
+
+def _lets_them_broadcast(condition: Condition, a: Dim, b: Dim) -> bool:
+    """Whether it is ``a == b``, perhaps with ``a == 1`` or ``b == 1`` as other ways to hold."""
+    both_ways = broadcastable(a, b)
+    allowed = set(both_ways.parts) if isinstance(both_ways, Junction) else set()
+    ways = set(condition.parts) if isinstance(condition, Junction) and condition.word == "or" else {condition}
+    return eq(a, b) in ways and ways <= allowed
+
+
+def ties_of_reshaped_inputs(conditions: Iterable[Condition], inputs: Iterable[Shape]) -> Iterator[Tie]:
+    """The axes of two inputs of one rank that must have as many elements as each other.
+
+    That is what is left of reshaping one to the other's shape, as many transformers do with their mask.
+    """
+    by_sizes: defaultdict[frozenset[Symbol], list[Shape]] = defaultdict(list)
+    for shape in dict.fromkeys(inputs):
+        by_sizes[shape.symbols].append(shape)
+    for condition in conditions:
+        if isinstance(condition, Comparison) and condition.relation == "==":
+            left = positive_part(condition.difference)
+            right = left - condition.difference
+            for a, b in product(by_sizes[Shape(left).symbols], by_sizes[Shape(right).symbols]):
+                if _are_alike(a, b) and condition == eq(a.size, b.size):
+                    yield from zip(a, b)
+
+
+def _are_alike(a: Shape, b: Shape) -> bool:
+    """Whether they have one rank, and the same numbers in the same places."""
+    if not a.rank or a.rank != b.rank:
+        return False
+    return all(x == y or (isinstance(x, Expr) and isinstance(y, Expr)) for x, y in zip(a, b))
