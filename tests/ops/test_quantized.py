@@ -87,6 +87,7 @@ def test_infers(op, inputs, outputs, attrs):
         ("Dequantize", "[b,3]; [3]; [3]", "out of range", {"axis": 2}),
         ("QuantizeAndDequantizeV2", "[b]; =2.0; =1.0", "is empty", {"range_given": True}),
         ("FakeQuantWithMinMaxArgs", "[b]", "from 2 to 16", {"num_bits": 17}),
+        ("FakeQuantWithMinMaxVarsPerChannel", "[2]; [1]; [2]", "2 against 1", {}),
         ("FakeQuantWithMinMaxArgs", "[b]", "is empty", {"min": 1, "max": 1}),
         ("QuantizedRelu", "[b]; [1]; []", "input 'min_features' must have rank 0", {}),
         ("UniformQuantize", "[b,4]; [4]; [4]", "input 'scales' must have rank 0", LIMITS),

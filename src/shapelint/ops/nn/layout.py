@@ -69,7 +69,7 @@ class Layout(NamedTuple):
         if c.constrain(fits(wanted, channels), _CHANNELS_DIFFER, what, channels, wanted):
             return
         hint = ""
-        if not self.vectorized and images[-1 if self.channels_first else 1] == wanted:
+        if not self.vectorized and images.rank != 1 and images[-1 if self.channels_first else 1] == wanted:
             where = "last" if self.channels_first else "first"
             hint = f"the shape {images} would fit with its channels {where}, but the data format is {self.name}"
         message = _CHANNELS_DIFFER.format(what, channels, wanted)
