@@ -9,7 +9,7 @@ from shapelint.ops.common.sparse import sparse_result
 from shapelint.ops.math.reductions import reduction
 from shapelint.registry import Outputs, shape_fn
 from shapelint.rules import InferenceContext
-from shapelint.types import SCALAR, UNKNOWN, Shape
+from shapelint.types import SCALAR, UNKNOWN, Shape, minimum
 
 
 @shape_fn(
@@ -85,7 +85,8 @@ def substr(c: InferenceContext) -> Shape:
 @shape_fn("StringSplit", "StringSplitV2")
 def string_split(c: InferenceContext) -> Outputs:
     c.scalars(1)
-    return sparse_result(c.fresh(), Shape(c.input("input", 1)[0], c.fresh()))
+    tokens = c.fresh()
+    return sparse_result(tokens, Shape(c.input("input", 1)[0], c.fresh(minimum(tokens, 1))))
 
 
 @shape_fn("StringNGrams")

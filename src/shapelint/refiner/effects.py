@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from functools import partial
 from typing import Any, NoReturn
 
@@ -32,8 +32,14 @@ class _Source(Record):
 
     @property
     def op(self) -> str:
-        node = self.body.graph.nodes.get(self.port[0])
-        return node.op.name if node and node.op.is_complete else ""
+        node = self._producer
+        if node is None or not node.op.is_complete or node.op.inputs is None:
+            return ""
+        return node.op.name if len(node.sources) == len(node.op.inputs.dtypes) else ""
+
+    @property
+    def attrs(self) -> Mapping[str, Any]:
+        return self._producer.op.attrs if self._producer else {}
 
     @property
     def index(self) -> int:
@@ -41,8 +47,11 @@ class _Source(Record):
 
     @property
     def operands(self) -> Sequence[Source]:
-        node = self.body.graph.nodes.get(self.port[0])
-        return [_Source(self.body, port) for port in node.sources] if node else ()
+        return [_Source(self.body, port) for port in self._producer.sources] if self._producer else ()
+
+    @property
+    def _producer(self) -> ResolvedNode | None:
+        return None if self.port in self.body.fed else self.body.graph.nodes.get(self.port[0])
 
 
 class WalkEffects:
@@ -120,6 +129,15 @@ class WalkEffects:
 
     def fresh(self, least: Dim = 0, most: Dim = UNKNOWN, *, attains_bounds: bool = False) -> Dim:
         return self._walk.data_size(self._scope.next_origin(self.node_name), Extent(least, most, attains_bounds))
+
+    def common_size(self, key: Hashable, make: Callable[[], Dim]) -> Dim:
+        self.is_shareable = False
+        scope = self._scope
+        if self._node.name in scope.specialization.graph.looped:  # one scope serves all the iterations
+            return make()
+        if key not in scope.common_sizes:
+            scope.common_sizes[key] = make()
+        return scope.common_sizes[key]
 
     def estimate(self, least: Dim, most: Dim) -> Dim:
         return self._walk.data_size(self._scope.next_origin(self.node_name), Extent(least, most, is_estimate=True))
@@ -225,6 +243,9 @@ class DetachedEffects:
         return [(MAYBE,)] * len(self._node.sources)
 
     def fresh(self, least: Dim = 0, most: Dim = UNKNOWN, *, attains_bounds: bool = False) -> Dim:
+        return UNKNOWN
+
+    def common_size(self, key: Hashable, make: Callable[[], Dim]) -> Dim:
         return UNKNOWN
 
     def estimate(self, least: Dim, most: Dim) -> Dim:

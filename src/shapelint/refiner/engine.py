@@ -32,6 +32,7 @@ class Engine:
         """What the user says of the outputs of nodes, by function and by node."""
         for override in overrides:
             self.add_override(override)
+        self._fed = frozenset((each.node, each.port) for each in overrides if isinstance(each, Feed))
         self._loops = DataflowLoops(walk, self._run, self.infer_node)
 
     def add_override(self, override: Feed | Pin) -> None:
@@ -55,7 +56,7 @@ class Engine:
         if settled:
             results |= settled
             schedule = [unit for unit in schedule if isinstance(unit, DataflowLoop) or unit.name not in settled]
-        specialization = Specialization(graph, results)
+        specialization = Specialization(graph, results, () if graph.function else self._fed)
         writes_before = walk.store.write_count
         walk.depth += 1 + graph.loop_depth
         try:

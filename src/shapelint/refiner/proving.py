@@ -20,6 +20,7 @@ from shapelint.types import (
     Shape,
     SymbolKind,
     TensorType,
+    ValueRange,
     ge,
     known_value,
     range_of,
@@ -56,7 +57,13 @@ def named(c: InferenceContext, tensor: TensorType) -> TensorType:
         return tensor
     if any(name.kind is SymbolKind.VALUE for name in elements.symbols):  # it would hide the input's range
         return tensor
-    return tensor._replace(value=known_value([c.fresh(elements.low.value, elements.high.value) for _ in range(count)]))
+    return tensor._replace(value=known_value([_between(c, elements) for _ in range(count)]))
+
+
+def _between(c: InferenceContext, elements: ValueRange) -> Dim:
+    """A symbol knows only the numbers that it lies between. So where its floor is a formula, it counts from there."""
+    low, high = elements.low.value, elements.high.value
+    return c.fresh(low, high) if isinstance(low, int) else low + c.fresh(0, high - low)
 
 
 def simplified(tensor: TensorType, facts: Facts) -> TensorType:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
@@ -52,8 +52,10 @@ class IterationResult(NamedTuple):
 class Specialization:
     """One body, inferred for one tuple of argument types."""
 
-    def __init__(self, graph: ResolvedGraph, results: dict[str, NodeResult]) -> None:
+    def __init__(self, graph: ResolvedGraph, results: dict[str, NodeResult], fed: Collection[Port] = ()) -> None:
         self.graph = graph
+        self.fed = fed
+        """The tensors that do not come from their nodes."""
         self.results = results
         """By node; empty for a call that was not followed. Inside a dataflow loop, these cover every iteration."""
         self.iteration_results: list[IterationResult] = []

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Hashable
 from functools import cached_property
 
 from shapelint.refiner.budget import Budget
@@ -60,6 +61,7 @@ class Scope:
         self.call = call
         self.origins_made: defaultdict[str, int] = defaultdict(int)
         """By node. One in a dataflow loop goes on counting from one iteration to the next."""
+        self.common_sizes: dict[Hashable, Dim] = {}
 
     @cached_property
     def branches(self) -> dict[str, Branches]:

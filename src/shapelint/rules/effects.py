@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import enum
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from typing import Any, Generic, NamedTuple, Protocol, TypeAlias, TypeVar
 
 from shapelint.diagnostics import Diagnostic
@@ -119,7 +119,7 @@ class LoopSolution(Record, Generic[Trace]):
     """The loop provably comes to an end."""
 
 
-class Source(Protocol):
+class Source(Hashable, Protocol):
     """A tensor of the same body as the asking node. Two are equal if they are the very same tensor."""
 
     @property
@@ -127,7 +127,11 @@ class Source(Protocol):
 
     @property
     def op(self) -> str:
-        """The name of the op that gives it; empty for a function's argument."""
+        """The name of the op that gives it; empty if it is an argument, is fed, or comes from a malformed node."""
+
+    @property
+    def attrs(self) -> Mapping[str, Any]:
+        """Those of that op."""
 
     @property
     def index(self) -> int:
@@ -193,6 +197,9 @@ class Effects(Protocol):
 
     def fresh(self, least: Dim = 0, most: Dim = UNKNOWN, *, attains_bounds: bool = False) -> Dim:
         """A new size that depends on data. Its bounds count in a proof, and anywhere if they are attained."""
+
+    def common_size(self, key: Hashable, make: Callable[[], Dim]) -> Dim:
+        """The one size that all the nodes of a body get for an equal key. Only a proof asks for one."""
 
     def estimate(self, least: Dim, most: Dim) -> Dim:
         """A new size that the input sizes decide, but for which there are only these bounds and no formula."""

@@ -264,6 +264,8 @@ def floor_div(a: Dim, b: Dim) -> Dim:
     if isinstance(b, int):
         if isinstance(a, int):
             return a // b
+        if b > 2 and _is_negated_size(a):  # -(-n // 8) rounds up, and would otherwise read n - (7 * n) // 8
+            return -ceil_div(-a, b)
         return _divide_by_number(a, b) if b > 0 else floor_div(-a, -b)
     if b.splits and bounds(a)[0] >= 0 and b is maximum(a, 1):  # as in the gradient of a sum
         return minimum(a, 1)
@@ -273,6 +275,10 @@ def floor_div(a: Dim, b: Dim) -> Dim:
         return floor_div(quotient, content)
     common = math.gcd(content, *_terms(a).values())
     return _apply("//", (floor_div(a, common), floor_div(b, common)) if common > 1 else (a, b))
+
+
+def _is_negated_size(a: Expr) -> bool:
+    return isinstance(size := -a, Expr) and size.atom is not None
 
 
 def ceil_div(a: Dim, b: Dim) -> Dim:

@@ -48,7 +48,14 @@ from shapelint.types.dims import (
     substitute,
     symbol,
 )
-from shapelint.types.rewriting import atoms_of, comparisons_of, map_atoms, map_differences, replace_atom
+from shapelint.types.rewriting import (
+    atoms_of,
+    comparisons_of,
+    divides_by_a_size,
+    map_atoms,
+    map_differences,
+    replace_atom,
+)
 from shapelint.types.size_set import MAX_PERIOD, SizeSet, solve
 from shapelint.types.symbols import Symbol, is_data_dependent
 
@@ -295,9 +302,19 @@ class Facts:
             if divisor > 0 and math.isfinite(low) and math.isfinite(high) and low // divisor == high // divisor:
                 return int(low // divisor)
             return self._rounded_off(operands[0], divisor) // divisor
-        elif self._is_nonnegative(operands[0]) and self._is_nonnegative(divisor - operands[0] - 1):
-            return 0
+        elif (quotient := self._evident_quotient(operands[0], divisor)) is not None:
+            return quotient
         return apply_operator(atom.operator, operands)
+
+    def _evident_quotient(self, numerator: Dim, divisor: Dim) -> Dim | None:
+        """Of a division by a size, as ``(h * w - 1) // w`` is ``h - 1``."""
+        for quotient in (0, (numerator + 1) // divisor - 1):
+            if divides_by_a_size(quotient):
+                continue
+            remainder = numerator - quotient * divisor
+            if self._is_nonnegative(remainder) and self._is_nonnegative(divisor - remainder - 1):
+                return quotient
+        return None
 
     def _rounded_off(self, numerator: Dim, divisor: int) -> Dim:
         """``numerator`` less what a division drops anyway, as ``h + 7`` is ``h`` where ``h`` is a multiple of 8."""
@@ -364,10 +381,20 @@ class Facts:
         if eliminations:
             known = [*self._nonnegative, *self._zeros, *(-zero for zero in self._zeros)]
             known += _remainder_bounds(dim) if known and eliminations > 1 else ()
+            known += self._remainders_by_sizes(dim) if eliminations > 1 else ()
             for scale, rest in list(_eliminations(dim, known))[:_MAX_INEQUALITIES_TRIED]:
                 if math.isfinite(scaled := self._least(rest, eliminations - 1)):
                     least = max(least, -(-scaled // scale))
         return least
+
+    def _remainders_by_sizes(self, dim: Expr) -> Iterator[Dim]:
+        """That each remainder by a positive size lies below it, as a random offset into an image does."""
+        for atom in dict.fromkeys(atom for monomial, _ in dim.terms for atom in monomial):
+            if atom.operator == "//" and isinstance(atom.args[1], Expr) and self._is_nonnegative(atom.args[1] - 1):
+                remainder = atom.args[0] - atom.args[1] * as_dim(atom)
+                for bound in (remainder, atom.args[1] - 1 - remainder):
+                    if isinstance(bound, Expr) and bound is not UNKNOWN:
+                        yield bound
 
     # Proving
 

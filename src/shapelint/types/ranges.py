@@ -108,6 +108,8 @@ class ColumnRanges(NamedTuple):
     columns: tuple[ValueRange, ...]
     is_ordered: bool = False
     """The rows strictly increase, in row-major order, as most ops want the indices of a sparse tensor to."""
+    has_sorted_rows: bool = False
+    """The first column never decreases, whatever the order within a row of the sparse tensor."""
 
     @property
     def symbols(self) -> frozenset[Symbol]:

@@ -45,7 +45,7 @@ def _try(program: running.Program, seed: int, oracle: Oracle, counts: Counter[st
         contract = report.contracts["graph"]
     except Exception as error:
         return {"crash": repr(error)}
-    counts.update({"programs": 1, "proved": not contract.unproved})
+    counts.update({"programs": 1, "proved": int(not contract.unproved)})
     findings: dict[str, str] = {}
     requests = draw_requests(program, contract, Random(seed))
     for do_fit in (True, False):  # apart, since a kernel that aborts takes all the runs with it

@@ -24,10 +24,10 @@ class Builder:
         for result in tf.nest.flatten(results):
             self.results.append(tf.identity(result, name="result"))
 
-    def input(self, dtype: tf.DType, rank: int) -> tf.Tensor:
+    def input(self, dtype: tf.DType, rank: int, stem: str = "in") -> tf.Tensor:
         dims = [self.pick("a", "b", "c", "a", "b", 1, 3, 4) for _ in range(rank)]
         declared = [dim if isinstance(dim, int) else None for dim in dims]
-        tensor = tf.compat.v1.placeholder(dtype, declared, name=f"in{len(self.inputs)}")
+        tensor = tf.compat.v1.placeholder(dtype, declared, name=f"{stem}{len(self.inputs)}")
         self.inputs.append(tensor)
         self.names[tensor.name] = dims
         return tensor

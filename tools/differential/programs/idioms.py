@@ -185,12 +185,39 @@ def resize(b):
         lambda: tf.image.resize(x, tf.cast(sizes * (6 / tf.reduce_min(sizes)), tf.int32))[:, 5, 5],
         lambda: tf.image.resize(x, [6, 4], preserve_aspect_ratio=True),
         lambda: tf.image.resize(x, [b.number(), 3], "lanczos3", antialias=True),
-        lambda: tf.image.resize_with_pad(x, 5, 8),
+        lambda: tf.image.resize_with_pad(x, b.between(1, 9), b.pick(2, 7, 8, b.number())),
         lambda: tf.image.resize_with_crop_or_pad(x, b.number(), 4),
         lambda: tf.image.central_crop(x, b.pick(0.3, 0.5, 0.875)),
         lambda: tf.image.crop_to_bounding_box(x, b.number(), 1, 2, b.number()),
         lambda: tf.image.random_crop(x[0, :, :, 0], [b.number(), 2]),
     )()
+
+
+@idiom
+def keep_by_mask(b):
+    """Two tensors are cut down by one mask, or by two that are nearly the same, and must then agree."""
+    x, y, limit = b.floats(1), b.floats(1), b.number()
+    masks = (
+        lambda: x > 0,
+        lambda: x > 0.5,
+        lambda: x >= 0,
+        lambda: y > 0,
+        lambda: tf.random.uniform(tf.shape(x)) > 0.5,
+        lambda: tf.sequence_mask(limit, tf.size(x)),
+    )
+    first = b.pick(*masks)
+    second = b.pick(first, first, b.pick(*masks))
+    if b.pick(True, False):
+        return tf.stack([tf.boolean_mask(x, first()), tf.boolean_mask(y, second())])
+    sides = [tf.dynamic_partition(z, tf.cast(mask(), tf.int32), 2) for z, mask in ((x, first), (y, second))]
+    return tf.stack([sides[0][1], sides[1][b.pick(0, 1, 1)]])
+
+
+@idiom
+def suppress_boxes(b):
+    scores = b.floats(1)
+    boxes = tf.tile(b.floats(1)[:, None], [1, 4])
+    return tf.gather(boxes, tf.image.non_max_suppression(boxes, scores, b.number(), b.pick(0.0, 0.5, 1.5)))
 
 
 # Integers
@@ -308,6 +335,26 @@ def sparse(b):
 
 
 @idiom
+def count_words(b):
+    words = tf.strings.split(b.input(tf.string, 1))
+    grams = b.pick(lambda: words, lambda: tf.strings.ngrams(words, b.pick(2, [1, 3])))()
+    ids = tf.strings.to_hash_bucket_fast(grams, 5) - b.pick(0, 0, 1)
+    return b.pick(lambda: tf.math.bincount(ids, minlength=5, maxlength=5, axis=-1), ids.to_tensor)()
+
+
+@idiom
+def positions_from_a_mask(b):
+    mask = b.input(tf.int32, 2, b.pick("mask", "in"))
+    positions = b.pick(
+        lambda: tf.cumsum(mask, 1) * mask,
+        lambda: tf.cumsum(mask, 1, exclusive=True),
+        lambda: tf.reduce_sum(mask, 1) - b.pick(0, 1),
+        lambda: tf.cast(tf.cast(mask, b.pick(tf.float32, tf.float16)), tf.int32),
+    )()
+    return tf.gather(b.floats(1), positions)
+
+
+@idiom
 def ragged(b):
     rows = b.pick(
         lambda: tf.RaggedTensor.from_row_lengths(b.any(1), b.integers(1), validate=b.pick(True, False)),
@@ -315,6 +362,8 @@ def ragged(b):
         lambda: tf.RaggedTensor.from_tensor(b.any(2), b.pick(lambda: None, lambda: b.integers(1))()),
         lambda: tf.strings.to_hash_bucket_fast(tf.strings.split(b.input(tf.string, 1)), 5),
         lambda: tf.ragged.range(b.integers(1)),
+        lambda: tf.RaggedTensor.from_value_rowids(b.any(1), b.integers(1), b.number(), validate=False),
+        lambda: tf.strings.unicode_decode(b.input(tf.string, 1), "UTF-8"),
     )()
     return b.pick(
         lambda: rows.to_tensor(),

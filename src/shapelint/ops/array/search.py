@@ -2,9 +2,10 @@
 
 from shapelint.ops.common.elements import coordinates
 from shapelint.ops.common.inputs import axis_from
+from shapelint.ops.common.numbering import before_reshaping, count_in, sum_of
 from shapelint.registry import Output, Outputs, shape_fn
 from shapelint.rules import InferenceContext, Key
-from shapelint.types import UNKNOWN, Dim, Shape, le, minimum, valued
+from shapelint.types import UNKNOWN, Dim, Shape, ge, le, maximum, minimum, range_of, valued
 
 
 def _numbers(c: InferenceContext, key: Key) -> tuple[int, ...] | None:
@@ -18,7 +19,26 @@ def where(c: InferenceContext) -> Output:
     if (flags := _numbers(c, "input")) is not None and (dims := shape.static) is not None:
         found = [coordinates(offset, dims) for offset, flag in enumerate(flags) if flag]
         return valued(Shape(len(found), len(dims)), [index for row in found for index in row])
-    return Shape(0 if shape.size == 0 else c.fresh(most=shape.size), UNKNOWN if shape.rank is None else shape.rank)
+    count = 0 if shape.size == 0 else _length_of_sequences(c) if c.effects.is_proving else UNKNOWN
+    if count is UNKNOWN:
+        count = count_in(c, "input", "true elements", shape.size)
+    return Shape(count, UNKNOWN if shape.rank is None else shape.rank)
+
+
+def _length_of_sequences(c: InferenceContext) -> Dim:
+    """How many elements are true, if the input is ``range(n) < lengths[..., None]`` as ``tf.sequence_mask`` has it."""
+    mask = before_reshaping(c.effects.sources()[0])
+    if mask.op != "Less" or mask.operands[0].op != "Range":
+        return UNKNOWN
+    steps, lengths = mask.operands
+    counts_from_zero = [operand.type.value for operand in steps.operands[::2]] == [(0,), (1,)]
+    if not counts_from_zero or not steps.attrs["Tidx"].is_integer or lengths.type.shape[-1:] not in ((), (1,)):
+        return UNKNOWN
+    elements, width = range_of(lengths.type), steps.type.shape[0]
+    if elements.only_value is not UNKNOWN:
+        return minimum(maximum(elements.only_value, 0), width) * lengths.type.shape.size
+    fits = ge(elements.low.value, 0) is True and le(elements.high.value, width) is True
+    return sum_of(c, lengths) if fits else UNKNOWN
 
 
 def _distinct(c: InferenceContext, count: Dim) -> Dim:

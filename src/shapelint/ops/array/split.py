@@ -5,6 +5,7 @@ from itertools import accumulate
 from shapelint.diagnostics import Code
 from shapelint.ops.common.elements import carried, picked, picked_along
 from shapelint.ops.common.inputs import axis_from, entries, per_axis
+from shapelint.ops.common.numbering import count_in
 from shapelint.ops.common.positions import check_positions_on_cpu
 from shapelint.ops.common.ranges import ConstantRange
 from shapelint.ops.common.sizes import exactly, may_be_minus_one
@@ -145,4 +146,5 @@ def dynamic_partition(c: InferenceContext) -> Outputs:
             rows[index].append(row)
         table = TensorType(None, Shape(len(chosen)) + rest, c.tensor("data").value)
         return [picked_along(table, 0, taken, Shape(len(taken)) + rest) for taken in rows]
-    return [Shape(c.fresh(most=partitions.size)) + rest for _ in range(count)]
+    sizes = [count_in(c, "partitions", f"elements equal to {index}", partitions.size) for index in range(count)]
+    return [Shape(size) + rest for size in sizes]

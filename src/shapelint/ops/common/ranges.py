@@ -82,14 +82,16 @@ def all_of_them(tensor: TensorType, shape: Shape) -> Ranged:
     if elements and shape == tensor.shape and shape.rank is not None and UNKNOWN not in shape:
         return elements
     if isinstance(elements, ColumnRanges) and shape[-1:] == tensor.shape[-1:]:
-        return elements._replace(is_ordered=False)
+        return ColumnRanges(elements.columns)
     return range_of(tensor) if elements is None or isinstance(elements, ColumnRanges | Ascending) else elements
 
 
 def is_ascending(vector: TensorType) -> bool:
+    if isinstance(vector.range, Ascending):
+        return True
     if vector.value is not None:
         return all(ge(later, earlier) is True for earlier, later in pairwise(vector.value))
-    return isinstance(vector.range, Ascending) or range_of(vector).only_value is not UNKNOWN
+    return range_of(vector).only_value is not UNKNOWN
 
 
 def is_ordered(indices: TensorType) -> bool:
@@ -120,6 +122,11 @@ def some_of_them(tensor: TensorType) -> ValueRange:
         return elements.weakened()
     if elements.low == elements.high:
         return elements
+    return if_there_are_any(elements)
+
+
+def if_there_are_any(elements: ValueRange) -> ValueRange:
+    """What a range still says of a tensor that may hold none of its elements."""
     return ValueRange(*(end.weakened(Attained.UNKNOWN) if end.attained is Attained.ALWAYS else end for end in elements))
 
 

@@ -8,9 +8,12 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from fractions import Fraction
+from functools import partial
 from typing import NamedTuple
 
 from shapelint.ops.common.elements import spread
+from shapelint.ops.common.numbering import value_number
+from shapelint.ops.math.floats import exact
 from shapelint.rules import InferenceContext
 from shapelint.rules.effects import Source
 from shapelint.types import UNKNOWN, Dim, Element, Expr, Ratio, Shape, ceil_div, ge, maximum, minimum, product
@@ -64,20 +67,55 @@ def estimated_integers(c: InferenceContext, known: list[Element]) -> list[Elemen
     """The elements of a cast from floats, with a bounded symbol for each unknown one that has bounds."""
     if len(known) > _MAX_ELEMENTS or not (sources := c.effects.sources()):
         return known
-    floats, shape = sources[0], sources[0].type.shape
-    to_whole = _TO_WHOLE.get(floats.op, _TO_WHOLE["Floor"])
-    floats = floats.operands[0] if floats.op in _TO_WHOLE else floats
-    estimated = list(known)
-    for index, element in enumerate(known):
-        if element is UNKNOWN and (interval := _interval(floats, shape, index, _MAX_STEPS)):
-            margins = (_MARGIN - 1, _MARGIN + 1)
-            least, most = (
-                to_whole(margin * product(end.above), _MARGIN * product(end.below))
-                for end, margin in zip(interval, margins)
-            )
-            if least is not UNKNOWN and most is not UNKNOWN:
-                estimated[index] = least if least == most else c.effects.estimate(least, most)
-    return estimated
+    (floats,) = sources
+    rounding, floats = (floats.op, floats.operands[0]) if floats.op in _TO_WHOLE else ("", floats)
+    if known == [UNKNOWN] and rounding == "Floor" and (margin := _half_of_the_rest(c, floats)) is not UNKNOWN:
+        return [margin]
+    return [
+        _estimate(c, floats, index, rounding or "Floor") if element is UNKNOWN else element
+        for index, element in enumerate(known)
+    ]
+
+
+def _estimate(c: InferenceContext, floats: Source, index: int, rounding: str) -> Dim:
+    """One element of ``floats``, made whole. All the nodes that round it alike get the same symbol."""
+    if not (interval := _interval(floats, floats.type.shape, index, _MAX_STEPS)):
+        return UNKNOWN
+    least, most = (
+        _TO_WHOLE[rounding](margin * product(end.above), _MARGIN * product(end.below))
+        for end, margin in zip(interval, (_MARGIN - 1, _MARGIN + 1))
+    )
+    if UNKNOWN in (least, most):
+        return UNKNOWN
+    if least == most:
+        return least
+    return c.effects.common_size((rounding, value_number(floats), index), partial(c.effects.estimate, least, most))
+
+
+def _half_of_the_rest(c: InferenceContext, floats: Source) -> Dim:
+    """The floor of ``(total - x) / 2``, which is the padding that centres an image of size ``floor(x)``.
+
+    Bounds alone would not show that the two fit in the total, so it is stated in terms of that size.
+    """
+    if floats.op != "RealDiv" or floats.operands[0].op != "Sub":
+        return UNKNOWN
+    (total, x), divisor = floats.operands[0].operands, floats.operands[1]
+    whole, denominator = exact((total.type.value or (UNKNOWN,))[0])
+    if divisor.type.value != (2,) or denominator != 1 or whole is UNKNOWN:
+        return UNKNOWN
+    if (size := _estimate(c, x, 0, "Floor")) is UNKNOWN:
+        return UNKNOWN
+    has_fraction = c.effects.estimate(0, 1)
+    return (whole - size - has_fraction) // 2
+
+
+def is_positive(floats: Source) -> bool:
+    """Whether every element of a small tensor is, as the ratio of two sizes that are not 0."""
+    shape = floats.type.shape
+    if not isinstance(count := shape.size, int) or count > _MAX_ELEMENTS:
+        return False
+    intervals = [_interval(floats, shape, index, _MAX_STEPS) for index in range(count)]
+    return all(each and all(ge(factor, 1) is True for factor in each[0].above) for each in intervals)
 
 
 def _interval(value: Source, shape: Shape, index: int, steps: int) -> _Interval | None:

@@ -24,27 +24,29 @@ def ctc_loss(c: InferenceContext) -> tuple[Shape, Shape]:
     return Shape(logits[1]), logits
 
 
-def _decoded(c: InferenceContext, batch: Dim, paths: int) -> list[Shape | TensorType]:
+def _decoded(c: InferenceContext, steps: Dim, batch: Dim, paths: int) -> list[Shape | TensorType]:
     """A sparse matrix of labels for each path, then the paths' probabilities."""
     counts = [c.fresh() for _ in range(paths)]
+    longest = [c.fresh(most=steps) if c.effects.is_proving else UNKNOWN for _ in range(paths)]
     return [
         *[Shape(count, 2) for count in counts],
         *[Shape(count) for count in counts],
-        *[valued(Shape(2), (batch, UNKNOWN))] * paths,
+        *[valued(Shape(2), (batch, length)) for length in longest],
         Shape(batch, paths),
     ]
 
 
 @shape_fn("CTCGreedyDecoder")
 def greedy_decoder(c: InferenceContext) -> list[Shape | TensorType]:
-    _, batch, classes = _logits(c)
+    steps, batch, classes = _logits(c)
     c.require(gt(batch, 0), "input 'inputs' holds no sequences")
     blank = c.attr("blank_index")
     is_class = lt(blank, classes) if blank >= 0 else le(-blank, classes)
     c.require(is_class, "attr 'blank_index' is {}, but there are {} classes", blank, classes)
-    return _decoded(c, batch, 1)
+    return _decoded(c, steps, batch, 1)
 
 
 @shape_fn("CTCBeamSearchDecoder")
 def beam_search_decoder(c: InferenceContext) -> list[Shape | TensorType]:
-    return _decoded(c, _logits(c)[1], c.attr("top_paths"))
+    steps, batch, _ = _logits(c)
+    return _decoded(c, steps, batch, c.attr("top_paths"))

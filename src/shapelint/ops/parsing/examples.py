@@ -10,7 +10,7 @@ from shapelint.ops.common.sizes import exactly
 from shapelint.ops.common.sparse import sparse_result, sparse_results
 from shapelint.registry import Output, Outputs, shape_fn
 from shapelint.rules import InferenceContext
-from shapelint.types import SCALAR, UNKNOWN, Shape, any_of, eq
+from shapelint.types import SCALAR, UNKNOWN, Shape, any_of, eq, minimum
 
 
 def _count(c: InferenceContext, types: str, keys: str, *counts: str) -> int:
@@ -35,7 +35,8 @@ def _sparse(c: InferenceContext, group: str, outer: Shape, *, steps: bool = Fals
     inner_rank = 2 if steps else 1
 
     def feature() -> tuple[Output, ...]:
-        return sparse_result(c.fresh(), outer + Shape.of([c.fresh() for _ in range(inner_rank)]))
+        entries = c.fresh()
+        return sparse_result(entries, outer + Shape.of([c.fresh(minimum(entries, 1)) for _ in range(inner_rank)]))
 
     return sparse_results([feature() for _ in range(count)])
 

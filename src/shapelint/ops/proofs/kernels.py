@@ -7,11 +7,11 @@ from shapelint.ops.common.handles import variable
 from shapelint.ops.common.ranges import is_empty, spelt
 from shapelint.ops.common.sizes import equal_shapes
 from shapelint.ops.math.reductions import shape_before_broadcast
-from shapelint.ops.proofs.tables import assume_no_hidden_minus_one, prove_by_shapes
+from shapelint.ops.proofs.tables import assume_elements, assume_no_hidden_minus_one, prove_by_shapes
 from shapelint.registry.companions import proof_fn
 from shapelint.rules import InferenceContext
 from shapelint.rules.constraint import RECORDS_MAY_NOT_FIT
-from shapelint.types import UNKNOWN, Shape, TensorType, all_of, any_of, eq, ge, le, range_of
+from shapelint.types import UNKNOWN, Shape, TensorType, all_of, any_of, dtypes, eq, ge, le, range_of
 
 Outputs = Sequence[TensorType]
 
@@ -31,12 +31,7 @@ _MAX_RANKS = {
 _MAX_INDEX_DEPTH = 7
 _MAX_BLOCK_RANK = 4
 _PHILOX_OR_DEFAULT = (1, 3)
-
-
-def _assume_elements(c: InferenceContext, shape: Shape, what: str) -> None:
-    """Kernels differ on empty tensors, so a contract keeps clear of them."""
-    if shape.rank is not None:
-        c.assume(all_of(*(ge(dim, 1) for dim in shape)), "{} of shape {} may be empty", what, shape)
+_PHILOX_STATE = Shape(3)
 
 
 def _prove_broadcast_rank(c: InferenceContext, shapes: Sequence[Shape]) -> None:
@@ -104,7 +99,7 @@ def reshape(c: InferenceContext, outputs: Outputs) -> None:
     if new.rank is None:
         return
     if -1 in new and 0 not in new:
-        _assume_elements(c, new.without(new.index(-1)), "a part")
+        assume_elements(c, new.without(new.index(-1)), "a part")
     elif -1 in new:
         assume_no_hidden_minus_one(c, "shape", old)
     elif (agree := eq(old.size, new.size)) is not True or 0 in new:
@@ -140,12 +135,13 @@ def blocks(c: InferenceContext, outputs: Outputs) -> None:
     Conv2DBackpropInput Conv2DBackpropFilter Conv3DBackpropInputV2 Conv3DBackpropFilterV2
     DepthwiseConv2dNativeBackpropInput DepthwiseConv2dNativeBackpropFilter
     MaxPool MaxPoolV2 AvgPool MaxPool3D AvgPool3D MaxPoolGrad MaxPoolWithArgmax ExtractImagePatches Dilation2D
+    ExtractVolumePatches
 """)
 def windowed(c: InferenceContext, outputs: Outputs) -> None:
     prove_by_shapes(c, outputs[:1], "input_sizes filter_sizes #ksize #strides fft_length")
     for tensor in c.arguments:
-        _assume_elements(c, tensor.shape, "an input")
-    _assume_elements(c, outputs[0].shape, "the result")
+        assume_elements(c, tensor.shape, "an input")
+    assume_elements(c, outputs[0].shape, "the result")
     if c.has_input("input_sizes") and -1 in (c.value("input_sizes") or ()):
         c.cannot_prove("only some kernels take -1 as the batch size")
 
@@ -176,7 +172,7 @@ def batch_norm(c: InferenceContext, outputs: Outputs) -> None:
     for port in range(5):
         if c.input(port).rank is None:
             c.cannot_prove("the shape of input '{}' is not known", c.label(port))
-    _assume_elements(c, c.input(0), "the input")
+    assume_elements(c, c.input(0), "the input")
 
 
 @proof_fn("GatherNd ResourceGatherNd ScatterNd TensorScatterUpdate TensorScatterAdd TensorScatterSub")
@@ -211,6 +207,23 @@ def keyed_random(c: InferenceContext, outputs: Outputs) -> None:
     if c.constant("alg") not in _PHILOX_OR_DEFAULT:
         c.cannot_prove("the kernel takes only the Philox algorithm")
     c.assume(ge(c.input("counter").size, 2), "the counter may have fewer than 2 elements")
+
+
+@proof_fn("RngReadAndSkip")
+def advance_generator(c: InferenceContext, outputs: Outputs) -> None:
+    prove_by_shapes(c, outputs)
+    state = c.tensor("resource").handle
+    is_philox_state = state is not None and [part[:2] for part in state.parts] == [(dtypes.INT64, _PHILOX_STATE)]
+    c.prove(c.constant("alg") in _PHILOX_OR_DEFAULT and is_philox_state, "the kernel takes only a Philox generator")
+
+
+@proof_fn("CTCGreedyDecoder CTCBeamSearchDecoder")
+def decode_labels(c: InferenceContext, outputs: Outputs) -> None:
+    prove_by_shapes(c, outputs)
+    assume_elements(c, c.input("inputs"), "the logits")
+    shortest, longest = (end.value for end in range_of(c.tensor("sequence_length")))
+    c.prove(all_of(ge(shortest, 0), le(longest, c.input("inputs")[0])), "a length may not fit the time steps")
+    c.prove(c.attr("top_paths", 1) == 1, "the search may find fewer paths than attr 'top_paths' asks for")
 
 
 @proof_fn("DynamicStitch ParallelDynamicStitch")

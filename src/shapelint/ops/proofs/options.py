@@ -1,6 +1,7 @@
 """The ops whose kernels refuse some values of an option that has no bearing on a shape."""
 
 import re
+import sys
 import warnings
 from collections.abc import Sequence
 
@@ -11,6 +12,7 @@ from shapelint.types import TensorType, dtypes, ge, le
 
 Outputs = Sequence[TensorType]
 
+_ENCODINGS = ("UTF-8", "UTF8", "UTF-16-BE", "UTF-32-BE")
 _FILLS = ("", " ", "+", "-", "0", "#")
 _STREAMS = ("stdout", "stderr", "log(info)", "log(warning)", "log(error)")
 _CATEGORY = "(C[cfos]?|L[lmotu]?|M[cen]?|N[dlo]?|P[cdefios]?|S[ckmo]?|Z[lps]?)"
@@ -50,6 +52,14 @@ def _is_pattern(pattern: str) -> bool:
         except (re.error, OverflowError, RecursionError):
             return False
     return True
+
+
+@proof_fn("UnicodeDecode UnicodeDecodeWithOffsets")
+def decode_unicode(c: InferenceContext, outputs: Outputs) -> None:
+    prove_by_shapes(c, outputs)
+    c.prove(c.attr("input_encoding").upper() in _ENCODINGS, "the kernel may not know the encoding")
+    c.prove(0 <= c.attr("replacement_char") <= sys.maxunicode, "attr 'replacement_char' is no character")
+    c.prove(c.attr("errors") != "strict", "a string may not be in the encoding")
 
 
 @proof_fn("PrintV2")

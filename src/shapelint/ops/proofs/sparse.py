@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from shapelint.ops.common.ranges import columns_of, is_ascending, is_empty, is_ordered, spelt
+from shapelint.ops.common.sizes import equal_shapes
 from shapelint.ops.proofs.tables import assume_no_hidden_minus_one, prove_by_shapes
 from shapelint.registry.companions import proof_fn
 from shapelint.rules import InferenceContext, Key
@@ -62,7 +63,6 @@ def on_one_tensor(c: InferenceContext, outputs: Outputs) -> None:
 def reshape(c: InferenceContext, outputs: Outputs) -> None:
     prove_by_shapes(c, outputs, "new_shape")
     _prove_indices(c, "input_indices", "input_shape")
-    _assume_room(c, "input_shape")
     old, new, solved = map(spelt, (c.tensor("input_shape"), c.tensor("new_shape"), outputs[1]))
     assume_no_hidden_minus_one(c, "new_shape", UNKNOWN_SHAPE)
     if solved.rank is None or UNKNOWN in solved:
@@ -121,6 +121,23 @@ def ragged_to_dense(c: InferenceContext, outputs: Outputs) -> None:
         c.cannot_prove("its row partitions may not fit each other")
 
 
+@proof_fn("StringNGrams")
+def ngrams(c: InferenceContext, outputs: Outputs) -> None:
+    prove_by_shapes(c, ())
+    _prove_row_splits(c, c.tensor("data_splits"), c.input("data")[0], covers_all=True)
+    c.prove(not c.attr("preserve_short_sequences") or c.attr("pad_width") >= 0, "the padding's width is left open")
+
+
+@proof_fn("RaggedBincount")
+def count_in_each_row(c: InferenceContext, outputs: Outputs) -> None:
+    prove_by_shapes(c, outputs, "size")
+    values, weights = c.tensor("values"), c.input("weights")
+    _prove_row_splits(c, c.tensor("splits"), values.shape.size, covers_all=True)
+    c.prove(any_of(is_empty(values.shape), ge(range_of(values).low.value, 0)), "a value to count may be negative")
+    c.prove(any_of(is_empty(weights), equal_shapes(weights, values.shape)), "there may not be a weight for each value")
+    c.assume(ge(outputs[0].shape[0], 1), "there may be no row")
+
+
 def _prove_row_ids(c: InferenceContext, rows: TensorType, ids: TensorType, count: Dim) -> None:
     (least, greatest), row_count = range_of(ids), range_of(rows).only_value
     are_inside = any_of(is_empty(ids.shape), all_of(ge(least.value, 0), lt(greatest.value, row_count)))
@@ -128,8 +145,9 @@ def _prove_row_ids(c: InferenceContext, rows: TensorType, ids: TensorType, count
     c.prove(all_of(is_ascending(ids), are_inside), "the row ids may not be sorted, or not less than the number of rows")
 
 
-def _prove_row_splits(c: InferenceContext, splits: TensorType, count: Dim) -> None:
+def _prove_row_splits(c: InferenceContext, splits: TensorType, count: Dim, *, covers_all: bool = False) -> None:
     first, last = range_of(splits)
     starts_at_zero = first.attained is Attained.ALWAYS and eq(first.value, 0)
-    are_valid = all_of(is_ascending(splits), starts_at_zero, le(last.value, count))
+    ends_well = (last.attained is Attained.ALWAYS and eq(last.value, count)) if covers_all else le(last.value, count)
+    are_valid = all_of(is_ascending(splits), starts_at_zero, ends_well)
     c.prove(are_valid, "the row splits may not rise from 0 to the number of values")

@@ -6,7 +6,7 @@ from functools import partial
 from shapelint.ops.common.sizes import is_size
 from shapelint.registry.companions import proof_fn
 from shapelint.rules import InferenceContext
-from shapelint.types import UNKNOWN, Expr, Shape, TensorType, ge
+from shapelint.types import UNKNOWN, Expr, Shape, TensorType, all_of, ge
 
 Outputs = Sequence[TensorType]
 
@@ -15,6 +15,7 @@ _UNARY = """
     Digamma Elu Erf Erfc Erfinv Exp Expm1 Floor Imag Inv Invert IsFinite IsInf IsNan LeakyRelu Lgamma Log Log1p
     LogicalNot Ndtri Neg PopulationCount Real Reciprocal Relu Relu6 Rint Round Rsqrt Selu Sigmoid Sign Sin Sinh
     Softplus Softsign Sqrt Square Tan Tanh Cast _HostCast Bucketize OnesLike ZerosLike L2Loss
+    BesselJ0 BesselJ1 BesselK0 BesselK0e BesselK1 BesselK1e BesselY0 BesselY1 Dawsn Expint FresnelCos FresnelSin Spence
     StringLength StringLower StringUpper StringStrip EncodeBase64
     StringToHashBucket StringToHashBucketFast StringToHashBucketStrong StringFormat
 """
@@ -60,6 +61,12 @@ def prove_by_shapes(c: InferenceContext, outputs: Outputs, parameters: str = "")
         c.cannot_prove("the shape of its result does not follow from its inputs")
 
 
+def assume_elements(c: InferenceContext, shape: Shape, what: str) -> None:
+    """Kernels differ on empty tensors, so a contract keeps clear of them."""
+    if shape.rank is not None:
+        c.assume(all_of(*(ge(dim, 1) for dim in shape)), "{} of shape {} may be empty", what, shape)
+
+
 def assume_no_hidden_minus_one(c: InferenceContext, name: str, whole: Shape) -> None:
     """Of the sizes in an input, only a literal -1 may be left for the kernel to work out from ``whole``."""
     for size in c.value(name) or ():
@@ -76,6 +83,7 @@ _PARAMETERS_BY_OPS = {
     SpaceToDepth DepthToSpace Diag DiagPart MatrixDiag MatrixDiagPart MatrixSetDiag Cross InTopK InTopKV2
     Assert Switch RefSwitch _SwitchN LoopCond Case StatelessCase RGBToHSV HSVToRGB AdjustContrastv2 AdjustHue
     AdjustSaturation FakeQuantWithMinMaxArgs FFT IFFT FFT2D IFFT2D StringJoin StringSplit StringSplitV2
+    FakeQuantWithMinMaxVars FakeQuantWithMinMaxVarsPerChannel MatrixDeterminant LogMatrixDeterminant Qr
     RandomShuffle StatelessRandomGetKeyCounter StatelessRandomGetKeyCounterAlg
     XlaDynamicUpdateSlice TensorSliceDataset ShuffleDataset ShuffleDatasetV2 ShuffleDatasetV3 RangeDataset
     """: "",
@@ -103,7 +111,7 @@ _PARAMETERS_BY_OPS = {
     "Multinomial StatelessMultinomial": "num_samples",
     """
     RandomUniform RandomStandardNormal TruncatedNormal RandomUniformInt StatelessRandomUniform StatelessRandomNormal
-    StatelessTruncatedNormal Empty
+    StatelessTruncatedNormal StatelessRandomUniformFullInt Empty
     """: "shape",
     # These hold their indices against their ranges.
     "Gather GatherV2 ResourceGather": "#axis",

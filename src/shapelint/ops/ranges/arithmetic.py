@@ -7,7 +7,21 @@ from shapelint.ops.common.ranges import all_of_them
 from shapelint.ops.math.precision import as_integer
 from shapelint.registry.companions import RangeFunction, Ranges, range_fn
 from shapelint.rules import InferenceContext
-from shapelint.types import UNKNOWN, Attained, Dim, DType, End, TensorType, ValueRange, ge, le, lt, range_of
+from shapelint.types import (
+    UNKNOWN,
+    Attained,
+    Dim,
+    DType,
+    End,
+    SymbolKind,
+    TensorType,
+    ValueRange,
+    all_of,
+    ge,
+    le,
+    lt,
+    range_of,
+)
 from shapelint.types.dims import maximum, minimum
 from shapelint.types.ranges import ANY_VALUE, Ascending, ColumnRanges
 
@@ -15,7 +29,8 @@ Outputs = Sequence[TensorType]
 
 _MAX_INCREMENT = 256
 """A tensor with an open end is taken not to wrap around when at most this is added to it, as a counter is."""
-_MASK = ValueRange.between(0, 1, Attained.SOMETIMES)
+_EXACT_IN_FLOAT32 = 1 << 24
+MASK = ValueRange.between(0, 1, Attained.SOMETIMES)
 
 
 def fitted(elements: ValueRange, dtype: DType | None) -> ValueRange:
@@ -106,7 +121,7 @@ def multiply(c: InferenceContext, outputs: Outputs) -> Ranges:
         return fitted(_mapped(_negated(scaled), lambda value: value * -factor), c.attr("T"))
     if ge(x.low.value, 0) is True and ge(y.low.value, 0) is True:
         # A mask of real tokens may be all ones, and then it leaves the other operand's end as it is.
-        attained = min(x.high.attained, y.high.attained) if _MASK in (x, y) else Attained.UNKNOWN
+        attained = min(x.high.attained, y.high.attained) if MASK in (x, y) else Attained.UNKNOWN
         high = _end(x.high.value * y.high.value, attained)
         return fitted(ValueRange(End(x.low.value * y.low.value), high), c.attr("T"))
     corners = [ValueRange.between(a.value * b.value, a.value * b.value) for a in x for b in y]
@@ -195,6 +210,8 @@ def cast(c: InferenceContext, outputs: Outputs) -> Ranges:
     x, source, target = c.tensor(0), c.attr("SrcT"), c.attr("DstT")
     if source.kind == "bool":
         return range_of(x)
+    if source.kind == "float" and target.is_integer and c.effects.is_proving:
+        return _through_floats(c, target)
     if not source.is_integer or not target.is_integer:
         return None
     if target.bits > source.bits and target.kind in (source.kind, "int"):
@@ -203,3 +220,18 @@ def cast(c: InferenceContext, outputs: Outputs) -> Ranges:
         return ColumnRanges(tuple(fitted(column, target) for column in x.range.columns))
     found = fitted(range_of(x), target)
     return Ascending(found) if isinstance(x.range, Ascending) and not found.is_open else found
+
+
+def _through_floats(c: InferenceContext, target: DType) -> ValueRange | None:
+    """Keras casts ids to the model's float dtype, and an embedding casts them back. Small ones survive that."""
+    floats = c.effects.sources()[0]
+    if floats.op != "Cast" or c.attr("SrcT").bits < 32 or not floats.attrs["SrcT"].is_integer:
+        return None
+    elements = range_of(floats.operands[0].type)
+    if elements.low.value is UNKNOWN or elements.high.value is UNKNOWN:
+        return None
+    is_small = all_of(ge(elements.low.value, -_EXACT_IN_FLOAT32), le(elements.high.value, _EXACT_IN_FLOAT32))
+    if is_small is not True and any(name.kind is not SymbolKind.VALUE for name in elements.symbols):
+        return None
+    c.prove(is_small, "an integer may be rounded as a float")
+    return None if is_small is False else fitted(elements, target)

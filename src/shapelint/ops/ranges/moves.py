@@ -2,12 +2,20 @@
 
 from collections.abc import Sequence
 from functools import reduce
+from itertools import pairwise
 
 from shapelint.ops.array.strided_slice import selection
-from shapelint.ops.common.ranges import all_of_them, columns_of, has_elements, some_of_them
+from shapelint.ops.common.ranges import (
+    all_of_them,
+    columns_of,
+    has_elements,
+    if_there_are_any,
+    is_ascending,
+    some_of_them,
+)
 from shapelint.registry.companions import Ranges, range_fn
 from shapelint.rules import InferenceContext
-from shapelint.types import Attained, Shape, TensorType, ValueRange, range_of
+from shapelint.types import Attained, Shape, TensorType, ValueRange, le, range_of
 from shapelint.types.ranges import Ascending, ColumnRanges
 
 Outputs = Sequence[TensorType]
@@ -20,12 +28,8 @@ _ZERO = ValueRange.between(0, 0, Attained.ALWAYS)
 def _union(parts: Sequence[tuple[ValueRange, Shape]]) -> ValueRange:
     """The range of several tensors together. One that may be empty may not bring its ends."""
     present = [(elements, shape) for elements, shape in parts if shape.size != 0] or parts
-    ranges = {elements if has_elements(shape) else _if_there_are_any(elements): None for elements, shape in present}
+    ranges = {elements if has_elements(shape) else if_there_are_any(elements): None for elements, shape in present}
     return reduce(ValueRange.union, ranges) if len(ranges) <= _MAX_JOINED else reduce(ValueRange.widened, ranges)
-
-
-def _if_there_are_any(elements: ValueRange) -> ValueRange:
-    return ValueRange(*(end.weakened(Attained.UNKNOWN) if end.attained is Attained.ALWAYS else end for end in elements))
 
 
 def _width(tensor: TensorType) -> int | None:
@@ -39,7 +43,28 @@ def rearranged(c: InferenceContext, outputs: Outputs) -> Ranges:
     return all_of_them(c.tensor(0), outputs[0].shape)
 
 
-@range_fn("Transpose ConjugateTranspose Reverse ReverseV2 ReverseSequence Roll RandomShuffle MirrorPad")
+@range_fn("Transpose")
+def transposed(c: InferenceContext, outputs: Outputs) -> Ranges:
+    return (_permuted_columns(c) if c.effects.is_proving else None) or range_of(c.tensor(0))
+
+
+def _permuted_columns(c: InferenceContext) -> ColumnRanges | None:
+    """``tf.sparse.transpose`` turns the columns of its indices into rows, picks them anew, and turns them back."""
+    picked, back = c.effects.sources()
+    if picked.op != "GatherV2" or picked.attrs["batch_dims"]:
+        return None
+    rows, order, axis = picked.operands
+    if rows.op != "Transpose" or axis.type.value != (0,) or order.type.shape.rank != 1:
+        return None
+    indices, there = (operand.type for operand in rows.operands)
+    if not (there.value == back.type.value == (1, 0) and isinstance(indices.range, ColumnRanges) and order.type.value):
+        return None
+    columns = dict(enumerate(indices.range.columns))
+    chosen = [columns[index] for index in order.type.value if isinstance(index, int) and index in columns]
+    return ColumnRanges(tuple(chosen)) if len(chosen) == len(order.type.value) else None
+
+
+@range_fn("ConjugateTranspose Reverse ReverseV2 ReverseSequence Roll RandomShuffle MirrorPad")
 @range_fn("SpaceToDepth DepthToSpace")
 def reordered(c: InferenceContext, outputs: Outputs) -> Ranges:
     return range_of(c.tensor(0))
@@ -65,11 +90,20 @@ def concatenated(c: InferenceContext, outputs: Outputs) -> Ranges:
     parts, rank = c.tensors("values"), outputs[0].shape.rank
     axis, width = c.constant("axis" if c.has_input("axis") else "concat_dim"), _width(outputs[0])
     if not rank or rank == 1 or axis is None or width is None:
-        return _union([(range_of(part), part.shape) for part in parts])
+        elements = _union([(range_of(part), part.shape) for part in parts])
+        return Ascending(elements) if rank == 1 and _follow_each_other(parts) else elements
     if axis in (-1, rank - 1):
         return ColumnRanges(tuple(column for part in parts for column in columns_of(part, _width(part) or 0)))
     columns = zip(*(columns_of(part, width) for part in parts))
     return ColumnRanges(tuple(_union(list(zip(column, (part.shape for part in parts)))) for column in columns))
+
+
+def _follow_each_other(vectors: Sequence[TensorType]) -> bool:
+    """Whether joining them gives an ascending vector, as a 0 and some running totals make row splits."""
+    if not all(map(is_ascending, vectors)):
+        return False
+    ends = [end.value for vector in vectors for end in range_of(vector)]
+    return all(le(earlier, later) is True for earlier, later in pairwise(ends))
 
 
 @range_fn("Pad PadV2")
@@ -107,7 +141,8 @@ def strided_part(c: InferenceContext, outputs: Outputs) -> Ranges:
         column = source.range.columns[runs[-1].first]
         column = column if all(whole_axes[:-1]) else column.weakened()
         takes_rows = len(runs) == 2 and shape.rank == 1 and runs[0].stride == 1 and runs[-1].first == 0
-        return Ascending(column) if takes_rows and source.range.is_ordered else column
+        is_sorted = source.range.is_ordered or source.range.has_sorted_rows
+        return Ascending(column) if takes_rows and is_sorted else column
     return some_of_them(source)
 
 

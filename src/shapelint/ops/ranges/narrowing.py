@@ -65,7 +65,7 @@ def _floats_given(value: Source, compared: Source, elements: ValueRange, steps: 
 
 def _positive_constant(source: Source) -> float | None:
     """The walk gives a logarithm no value, since kernels round it differently. Here the slack covers that."""
-    is_logarithm = source.op == "Log" and len(source.operands) == 1
+    is_logarithm = source.op == "Log"
     match (source.operands[0] if is_logarithm else source).type.value:
         case (float(number),) if is_logarithm:
             return math.log(number) if number >= 2 else None  # near 1, a small error is a large share of the result

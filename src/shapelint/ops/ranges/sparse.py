@@ -2,13 +2,23 @@
 
 from collections.abc import Sequence
 
-from shapelint.ops.common.ranges import coordinates_in, is_ordered, lies_inside, some_of_them, spelt
+from shapelint.ops.common.ranges import (
+    columns_of,
+    coordinates_in,
+    if_there_are_any,
+    is_ordered,
+    lies_inside,
+    some_of_them,
+    spelt,
+)
 from shapelint.registry.companions import Ranges, range_fn
 from shapelint.rules import InferenceContext
-from shapelint.types import TensorType, ValueRange, range_of
-from shapelint.types.ranges import ColumnRanges, Ranged
+from shapelint.types import Attained, TensorType, ValueRange, range_of
+from shapelint.types.ranges import Ascending, ColumnRanges, Ranged
 
 Outputs = Sequence[TensorType]
+
+_FIRST = ValueRange.between(0, 0)
 
 
 @range_fn("StringSplit StringSplitV2")
@@ -24,6 +34,17 @@ def feature_positions(c: InferenceContext, outputs: Outputs) -> Ranges:
         coordinates_in(spelt(sizes), is_ordered=True) for sizes in outputs[2 * count : 3 * count]
     ]
     return indices + [None] * (len(outputs) - count)
+
+
+@range_fn("CTCGreedyDecoder CTCBeamSearchDecoder")
+def label_positions(c: InferenceContext, outputs: Outputs) -> Ranges:
+    """Each path's indices come first, then their labels, and then their dense shapes."""
+    paths = c.attr("top_paths", 1)
+    found: list[Ranged | None] = [
+        coordinates_in(spelt(sizes), is_ordered=True) for sizes in outputs[2 * paths : 3 * paths]
+    ]
+    found += [ValueRange.between(0, c.input("inputs")[2] - 1)] * paths
+    return found + [None] * (paths + 1)
 
 
 def _moved(indices: Sequence[TensorType], dense_shapes: Sequence[TensorType], new: TensorType) -> Ranged | None:
@@ -58,7 +79,8 @@ def reordered(c: InferenceContext, outputs: Outputs) -> Ranges:
 
 def _with_default(c: InferenceContext, values: str) -> ValueRange:
     """Whether a default is used depends on the data, and often it is masked out afterwards."""
-    return some_of_them(c.tensor(values)).union(range_of(c.tensor("default_value")).weakened())
+    given = if_there_are_any(some_of_them(c.tensor(values)))
+    return given.union(range_of(c.tensor("default_value")).weakened())
 
 
 @range_fn("RaggedTensorToTensor")
@@ -73,5 +95,25 @@ def densified(c: InferenceContext, outputs: Outputs) -> Ranges:
 
 @range_fn("SparseFillEmptyRows")
 def with_rows_filled(c: InferenceContext, outputs: Outputs) -> Ranges:
-    found: list[Ranged | None] = [None, _with_default(c, "values"), None, None]
+    """The entries come out row by row, and every row has one."""
+    shape, indices = spelt(c.tensor("dense_shape")), None
+    if shape.rank:
+        rows = ValueRange.between(0, shape[0] - 1, Attained.ALWAYS)
+        others = [column.weakened().union(_FIRST) for column in columns_of(c.tensor("indices"), len(shape))[1:]]
+        indices = ColumnRanges((rows, *others), is_ordered(c.tensor("indices")), has_sorted_rows=True)
+    found: list[Ranged | None] = [indices, _with_default(c, "values"), None, None]
     return found
+
+
+def _row_splits(values: TensorType) -> Ascending:
+    return Ascending(ValueRange.between(0, values.shape[0], Attained.ALWAYS))
+
+
+@range_fn("UnicodeDecode UnicodeDecodeWithOffsets")
+def characters_of_each_string(c: InferenceContext, outputs: Outputs) -> Ranges:
+    return [_row_splits(outputs[1]), *[None] * (len(outputs) - 1)]
+
+
+@range_fn("StringNGrams")
+def ngrams_of_each_row(c: InferenceContext, outputs: Outputs) -> Ranges:
+    return [None, _row_splits(outputs[0])]

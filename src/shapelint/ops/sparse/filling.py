@@ -28,7 +28,7 @@ def sparse_fill_empty_rows(c: InferenceContext) -> Outputs:
     rows = at_least(c, sparse.shape[0], 0, "the number of rows")
     if (filled := _filled_rows(c, rows, sparse.rank)) is not None:
         return *filled, Shape(sparse.entries)
-    entries = rows if sparse.entries == 0 else c.fresh()
+    entries = rows if sparse.entries == 0 else c.fresh(least=rows)
     return Shape(entries, sparse.rank), Shape(entries), Shape(rows), Shape(sparse.entries)
 
 

@@ -3,7 +3,7 @@
 from shapelint.diagnostics import Code
 from shapelint.ops.common.elements import addressed, coordinates
 from shapelint.ops.common.inputs import spelt_shape
-from shapelint.ops.common.sizes import at_least
+from shapelint.ops.common.sizes import at_least, equal_shapes
 from shapelint.ops.common.sparse import check_room, sparse_result
 from shapelint.registry import Outputs, shape_fn
 from shapelint.rules import InferenceContext
@@ -35,8 +35,9 @@ def sparse_reshape(c: InferenceContext) -> Outputs:
     c.same(rank, c.input("input_shape", 1)[0], "the lengths of an index and of the dense shape")
     (new_rank,) = c.input("new_shape", 1)
     old, new = c.shape_from("input_shape"), spelt_shape(c, "new_shape", new_rank)
-    check_room(c, entries, old)
     new = new if new is UNKNOWN_SHAPE else _solve(c, old, new)
+    if c.effects.is_proving or equal_shapes(old, new) is False:
+        check_room(c, entries, old)  # the kernel hands on the entries unread if the shape stays the same
     indices, _, shape = sparse_result(entries, new, new_rank)
     if new.static and new.size and (offsets := addressed(c.tensor("input_indices"), old)):
         indices = valued(Shape(entries, len(new)), [i for offset in offsets for i in coordinates(offset, new.static)])
