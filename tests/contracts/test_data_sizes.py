@@ -228,3 +228,31 @@ def test_a_count_that_is_rounded_up_by_negating_reads_as_usual():
     frames = g.op("Neg", g.op("FloorDiv", g.op("Neg", rows_of(g, g.placeholder("x", [None]))), g.const(8)))
     g.op("Fill", g.op("Pack", [frames]), g.const(0.0), name="y")
     assert contract(g)["outputs"]["y:0"]["shape"] == ["(batch + 7) // 8"]
+
+
+@pytest.mark.parametrize(("room", "expected"), [(10, []), (9, ["padded"])])
+def test_no_more_boxes_are_kept_than_were_asked_for(room, expected):
+    g = Graph()
+    limits = g.const(10), g.const(0.5), g.const(0.0)
+    kept = g.op("NonMaxSuppressionV3", ones(g, 50, 4), g.placeholder("scores", [50]), *limits)
+    after = g.op("Sub", g.const(room), rows_of(g, kept))
+    g.op("Pad", kept, g.op("Pack", [g.op("Pack", [g.const(0), after])]), name="padded")
+    assert unproved(g) == expected
+
+
+# Loops
+
+
+@pytest.mark.parametrize(("classes", "step", "expected"), [(20, 0, []), (21, 0, ["embedded"]), (20, 1, ["embedded"])])
+def test_a_decoder_feeds_back_tokens_of_its_own_vocabulary(classes, step, expected):
+    """With a ``step``, each token also grows by the one before it, and soon leaves the table."""
+    g = Graph()
+    condition, body = g.function("condition", "int32", "int32"), g.function("body", "int32", "int32")
+    condition.returns(condition.op("Less", condition.args[0], condition.const(1000)))
+    count, tokens = body.args
+    embedded = body.op("Gather", ones(body, 20, 4), tokens, name="embedded")
+    best = body.op("ArgMax", body.op("MatMul", embedded, ones(body, 4, classes)), body.const(1), output_type="int32")
+    body.returns(body.op("AddV2", count, body.const(1)), body.op("AddV2", best, tokens) if step else best)
+    start = g.op("Fill", g.op("Shape", g.placeholder("x", [None])), g.const(0))
+    g.op("While", [g.const(0), start], cond=condition, body=body)
+    assert unproved(g) == expected

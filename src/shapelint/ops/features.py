@@ -7,7 +7,7 @@ from shapelint.ops.common.sizes import at_least, common_rows, exactly
 from shapelint.ops.common.sparse import check_indices, sparse_input, sparse_inputs, sparse_result
 from shapelint.registry import Outputs, shape_fn
 from shapelint.rules import InferenceContext
-from shapelint.types import Dim, Shape, ge, product
+from shapelint.types import Dim, Shape, ge, minimum, product
 
 
 def _batch_size(c: InferenceContext, columns: list[Shape]) -> Dim:
@@ -26,7 +26,8 @@ def sparse_cross(c: InferenceContext) -> Outputs:
         exactly(c, feature.rank, 2, "the rank of a sparse feature")
     batch = _batch_size(c, [feature.shape for feature in sparse] + dense)
     if sparse or not dense:
-        return sparse_result(c.fresh(), Shape(batch, c.fresh()))
+        entries = c.fresh()
+        return sparse_result(entries, Shape(batch, c.fresh(minimum(entries, 1))))
     width = product(feature[1] for feature in dense)
     return sparse_result(batch * width, Shape(batch, width if ge(batch, 1) is True else c.fresh()))
 

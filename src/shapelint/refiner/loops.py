@@ -7,7 +7,8 @@ longer changes it. What grows steadily in a counted loop is then recovered by *i
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import reduce
 from typing import Generic
 
 from shapelint.refiner.budget import Budget
@@ -17,7 +18,19 @@ from shapelint.refiner.state import Walk
 from shapelint.refiner.symbols import Extent, Origin
 from shapelint.rules import Iteration, LoopSolution, Reach, State
 from shapelint.rules.effects import Trace, Trips, Visit, guard_with
-from shapelint.types import MAYBE, UNKNOWN, Dim, Shape, TensorType, known_range, lt, range_of, relax_all
+from shapelint.types import (
+    MAYBE,
+    UNKNOWN,
+    Dim,
+    Shape,
+    SymbolKind,
+    TensorType,
+    ValueRange,
+    known_range,
+    lt,
+    range_of,
+    relax_all,
+)
 from shapelint.types.facts import Facts
 
 MAX_UNROLLED = 128
@@ -54,13 +67,8 @@ class _Solver(Generic[Trace]):
             return LoopSolution(_possible_outputs(visits), invariant, state, visits, ends=True)
 
         # A fixpoint loses the sizes that depend on a counter, so a proof first tries to do without one.
-        if self._is_proving:
-            named_state = self._last_named_state
-            guess = tuple(map(_widened, invariant, last.next_state))
-            counted = self._induce(first, guess)
-            if counted and tuple(map(_widened, guess, counted.iteration.next_state)) == guess:
-                return self._counted(counted, visits, guess, None)
-            self._last_named_state = named_state
+        if self._is_proving and (solution := self._guess(visits, invariant)):
+            return solution
 
         last = self._fixpoint(state, last)
         invariant = relax_all(invariant, self._last_state)
@@ -70,6 +78,26 @@ class _Solver(Generic[Trace]):
             return self._counted(counted, visits, invariant, covering)
         visits.append(covering)
         return LoopSolution(_possible_outputs(visits), invariant, self._last_state, visits, ends=shrinks)
+
+    def _guess(self, visits: list[Visit[Trace]], invariant: State) -> LoopSolution[Trace] | None:
+        """The solution, if the states so far already cover all the others and the loop is counted.
+
+        A range first gets the chance to stay within what it has been so far, as the tokens of a decoder do.
+        """
+        named_state = self._last_named_state
+        widest = tuple(map(_widened, invariant, visits[-1].iteration.next_state))
+        states = [self._entry, *(visit.iteration.next_state for visit in visits)]
+        guess = tuple(map(_with_range_of_all, widest, zip(*states)))
+        while counted := self._induce(visits[0].iteration, guess):
+            holds = list(map(_covers, guess, counted.iteration.next_state))
+            if all(holds):
+                return self._counted(counted, visits, guess, None)
+            wider = tuple(narrow if held else wide for narrow, wide, held in zip(guess, widest, holds))
+            if wider == guess:
+                break
+            guess = wider
+        self._last_named_state = named_state
+        return None
 
     def _run(self, state: State) -> Iteration[Trace]:
         self._last_state = state
@@ -108,7 +136,8 @@ class _Solver(Generic[Trace]):
         """``covering`` is the iteration at the fixpoint, if one was needed."""
         trips = counted.trips
         if not counted.is_exact:
-            trips = self._walk.data_size(self._next_origin(), Extent(0, counted.trips))
+            certain = sum(visit.reach is Reach.ALWAYS and visit.iteration.proceeds is True for visit in visits)
+            trips = self._walk.data_size(self._next_origin(), Extent(certain, counted.trips))
         outputs = tuple(output.substitute({counted.counter: trips}) for output in counted.iteration.outputs)
         if covering:
             relaxed = _possible_outputs([*visits, covering])
@@ -165,6 +194,24 @@ def _widened(before: TensorType, after: TensorType) -> TensorType:
     if wider.value is None and before.value and after.value and wider.dtype and wider.dtype.is_integer:
         return wider._replace(range=known_range(range_of(before).widened(range_of(after))))
     return wider
+
+
+def _with_range_of_all(covering: TensorType, tensors: Sequence[TensorType]) -> TensorType:
+    """``covering``, with the bounds of all of ``tensors`` where it has lost one. A scalar is left to induction."""
+    is_open = UNKNOWN in (end.value for end in range_of(covering))
+    if not (is_open and covering.dtype and covering.dtype.is_integer and covering.shape.rank and not covering.value):
+        return covering
+    hull = reduce(ValueRange.union, map(range_of, tensors)).weakened()
+    is_invariant = all(name.kind is not SymbolKind.ITERATION for name in hull.symbols)
+    return covering._replace(range=known_range(hull)) if is_invariant else covering
+
+
+def _covers(state: TensorType, following: TensorType) -> bool:
+    """Whether a loop's variable stays within a type."""
+    bounds = state.range if state.value is None else None
+    if isinstance(bounds, ValueRange) and bounds.union(range_of(following)).weakened() == bounds:
+        state, following = state._replace(range=None), following._replace(range=None, value=None)
+    return _widened(state, following) == state
 
 
 def _with_named_sizes(tensor: TensorType, fresh: Callable[[], Dim]) -> TensorType:

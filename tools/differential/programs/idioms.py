@@ -425,6 +425,22 @@ def indexing_loop(b):
 
 
 @idiom
+def decoding_loop(b):
+    """Tokens are fed back until a count is reached, or the data ends the loop sooner."""
+    table, limit, shift = b.floats(2), b.number(), b.pick(0, 0, 1)
+    follow = b.pick(lambda best, _: best + shift, tf.maximum, tf.add, lambda best, last: (best + last) % 3)
+    goes_on = b.pick(lambda _: True, lambda tokens: tf.reduce_any(tokens != 1))
+
+    def step(index, tokens, written):
+        best = tf.argmax(tf.matmul(tf.gather(table, tokens), table, transpose_b=True), 1, output_type=tf.int32)
+        return index + 1, follow(best, tokens), written.write(index, tokens)
+
+    start = (0, b.integers(1), tf.TensorArray(tf.int32, 0, dynamic_size=True))
+    _, tokens, written = tf.while_loop(lambda index, tokens, _: (index < limit) & goes_on(tokens), step, start)
+    return tokens, written.stack()
+
+
+@idiom
 def shrinking_loop(b):
     x, least = b.any(1), b.between(1, 3)
     step = b.pick(lambda x: x[1:], lambda x: x[2:] + x[2], lambda x: x[::2], lambda x: tf.add(*tf.split(x, 2)))

@@ -32,7 +32,7 @@ def _selected(c: InferenceContext, boxes: Dim) -> tuple[Shape, Dim]:
     boxes = c.same(boxes, c.input("scores", 1)[0], "the numbers of boxes and of scores")
     scalars_from(c, 2)
     limit = scalar_at_least(c, "max_output_size", 0)
-    count = 0 if 0 in (boxes, limit) else c.fresh()
+    count = 0 if 0 in (boxes, limit) else c.fresh(most=boxes if limit is UNKNOWN else minimum(boxes, limit))
     return Shape(limit if c.attr("pad_to_max_output_size", False) else count), count
 
 
