@@ -301,3 +301,26 @@ def test_defaults_go_with_their_keys():
     table = g.op("MutableHashTableV2", key_dtype="int64", value_dtype="float32")
     g.op("LookupTableFindV2", table, g.placeholder("keys", [None], "int64"), g.placeholder("defaults", [None]))
     assert [each["shape"] for each in contract(g)["inputs"].values()] == [["batch"], ["batch"]]
+
+
+# Updates of variables
+
+
+def table(g, rows):
+    return g.op("VarHandleOp", dtype="float32", shape=[rows, 4], shared_name=f"table{len(g.proto.node)}")
+
+
+@pytest.mark.parametrize(("rows", "expected"), [(9, []), (None, ["step"])])
+def test_a_step_of_an_optimizer_needs_a_variable_of_known_shape(rows, expected):
+    g = Graph()
+    g.op("ResourceApplyGradientDescent", table(g, rows), g.const(0.1), ones(g, 9, 4), name="step")
+    assert unproved(g) == expected
+
+
+@pytest.mark.parametrize("op", ["ResourceScatterAdd", "ResourceSparseApplyAdagrad"])
+def test_the_rows_to_update_lie_in_the_variable(op):
+    g = Graph()
+    ids, rows = g.placeholder("ids", [3], "int32"), ones(g, 3, 4)
+    g.op(op, table(g, 9), *((ids, rows) if "Scatter" in op else (table(g, 9), g.const(0.1), rows, ids)))
+    found = contract(g)
+    assert (found["inputs"]["ids:0"]["range"], found["unproved"]) == ([0, 8], [])

@@ -1,4 +1,4 @@
-"""The ops that scale and warp images, and those that choose among boxes."""
+"""The ops that scale, warp and encode images, and those that choose among boxes."""
 
 from collections.abc import Sequence
 
@@ -7,9 +7,12 @@ from shapelint.ops.math.estimates import is_positive
 from shapelint.ops.proofs.tables import assume_elements, prove_by_shapes
 from shapelint.registry.companions import proof_fn
 from shapelint.rules import InferenceContext
-from shapelint.types import TensorType
+from shapelint.types import TensorType, all_of, le
 
 Outputs = Sequence[TensorType]
+
+_MAX_SIDE = 65_500
+"""A JPEG holds no more."""
 
 
 @proof_fn("NonMaxSuppression CombinedNonMaxSuppression", *(f"NonMaxSuppressionV{version}" for version in "2345"))
@@ -32,6 +35,14 @@ def scale(c: InferenceContext, outputs: Outputs) -> None:
     assume_elements(c, c.input("images"), "the images")
     c.prove(is_positive(c.effects.sources()[2]), "input 'scale' may not be positive")
     c.prove(c.value("translation") == (0, 0), "the kernel may not take this translation")
+
+
+@proof_fn("EncodeJpeg EncodePng")
+def encode(c: InferenceContext, outputs: Outputs) -> None:
+    prove_by_shapes(c, outputs)
+    image = c.input("image")
+    assume_elements(c, image, "the image")
+    c.assume(all_of(*(le(side, _MAX_SIDE) for side in image[-3:-1])), "the image {} may be too large", image)
 
 
 @proof_fn("ImageProjectiveTransformV2 ImageProjectiveTransformV3")

@@ -83,7 +83,7 @@ _PARAMETERS_BY_OPS = {
     SpaceToDepth DepthToSpace Diag DiagPart MatrixDiag MatrixDiagPart MatrixSetDiag Cross InTopK InTopKV2
     Assert Switch RefSwitch _SwitchN LoopCond Case StatelessCase RGBToHSV HSVToRGB AdjustContrastv2 AdjustHue
     AdjustSaturation FakeQuantWithMinMaxArgs FFT IFFT FFT2D IFFT2D StringJoin StringSplit StringSplitV2
-    FakeQuantWithMinMaxVars FakeQuantWithMinMaxVarsPerChannel MatrixDeterminant LogMatrixDeterminant Qr
+    FakeQuantWithMinMaxVars FakeQuantWithMinMaxVarsPerChannel MatrixDeterminant LogMatrixDeterminant Qr Betainc
     RandomShuffle StatelessRandomGetKeyCounter StatelessRandomGetKeyCounterAlg
     XlaDynamicUpdateSlice TensorSliceDataset ShuffleDataset ShuffleDatasetV2 ShuffleDatasetV3 RangeDataset
     """: "",
