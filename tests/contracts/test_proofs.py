@@ -76,6 +76,14 @@ def blocks(g, rank):
     return g.op("SpaceToBatchND", ones(g, *[2] * (rank + 1)), g.const([2] * rank), g.const([[0, 0]] * rank))
 
 
+def convolve(g, op, *more, **attrs):
+    return g.op(op, ones(g, 1, 2, 2, 1), ones(g, 1, 1, 1, 2), *more, strides=[1] * 4, padding="SAME", **attrs)
+
+
+def convolve_with_bias(g, shape):
+    return convolve(g, "_FusedConv2D", [ones(g, *shape)], [], num_args=1, fused_ops=["BiasAdd"])
+
+
 @pytest.mark.parametrize(
     ("build", "taken", "refused"),
     [
@@ -91,6 +99,9 @@ def blocks(g, rank):
         (lambda g, dtype: g.op("RFFT", g.placeholder("x", [4], dtype), g.const([4])), "float32", "float64"),
         (lambda g, n: g.op("TopKV2", ones(g, n), g.const(1), index_type="int16"), 32767, 32768),
         (lambda g, radius: g.op("LRN", ones(g, 1, 2, 2, 2), depth_radius=radius), 0, -1),
+        (lambda g, dtype: g.op("ComplexAbs", g.placeholder("x", [2], "complex64"), Tout=dtype), "float32", "float64"),
+        (lambda g, rates: convolve(g, "Conv2D", dilations=rates), [1, 1, 1, 1], []),
+        (convolve_with_bias, [2], [1, 2]),
     ],
 )
 def test_what_a_kernel_refuses_is_unproved(build, taken, refused):

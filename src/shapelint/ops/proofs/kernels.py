@@ -144,6 +144,8 @@ def windowed(c: InferenceContext, outputs: Outputs) -> None:
     assume_elements(c, outputs[0].shape, "the result")
     if c.has_input("input_sizes") and -1 in (c.value("input_sizes") or ()):
         c.cannot_prove("only some kernels take -1 as the batch size")
+    if c.attr("dilations", None) == ():
+        c.cannot_prove("only some kernels take an empty attr 'dilations'")
 
 
 @proof_fn("_FusedConv2D _FusedDepthwiseConv2dNative _FusedMatMul")
@@ -151,6 +153,7 @@ def fused(c: InferenceContext, outputs: Outputs) -> None:
     windowed(c, outputs)
     c.prove(c.attr("num_args") == len(c.ports("args")), "attr 'num_args' does not count its arguments")
     c.prove(c.attr("fused_ops")[:1] in (("BiasAdd",), ("FusedBatchNorm",)), "the kernel may not fuse these ops")
+    c.prove(all(c.input(port).rank == 1 for port in c.ports("args")), "only some kernels take a bias that is no vector")
 
 
 @proof_fn("LRN")
@@ -164,6 +167,11 @@ def real_transform(c: InferenceContext, outputs: Outputs) -> None:
     windowed(c, outputs)
     if c.attr("Tcomplex").bits != 2 * c.attr("Treal").bits:
         c.cannot_prove("its real and complex dtypes differ in precision")
+
+
+@proof_fn("ComplexAbs")
+def magnitude(c: InferenceContext, outputs: Outputs) -> None:
+    c.prove(c.attr("T").bits == 2 * c.attr("Tout").bits, "its real and complex dtypes differ in precision")
 
 
 @proof_fn("FusedBatchNorm FusedBatchNormV2 FusedBatchNormV3 FusedBatchNormGrad FusedBatchNormGradV3")

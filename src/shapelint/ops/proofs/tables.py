@@ -11,7 +11,7 @@ from shapelint.types import UNKNOWN, Expr, Shape, TensorType, all_of, ge
 Outputs = Sequence[TensorType]
 
 _UNARY = """
-    Abs Acos Acosh Angle Asin Asinh Atan Atanh BesselI0 BesselI0e BesselI1 BesselI1e Ceil ComplexAbs Conj Cos Cosh
+    Abs Acos Acosh Angle Asin Asinh Atan Atanh BesselI0 BesselI0e BesselI1 BesselI1e Ceil Conj Cos Cosh
     Digamma Elu Erf Erfc Erfinv Exp Expm1 Floor Imag Inv Invert IsFinite IsInf IsNan LeakyRelu Lgamma Log Log1p
     LogicalNot Ndtri Neg PopulationCount Real Reciprocal Relu Relu6 Rint Round Rsqrt Selu Sigmoid Sign Sin Sinh
     Softplus Softsign Sqrt Square Tan Tanh Cast _HostCast Bucketize OnesLike ZerosLike L2Loss
