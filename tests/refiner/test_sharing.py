@@ -1,6 +1,8 @@
 """What nodes share must be true of each of them, and a symbol must go on meaning one size."""
 
+import gc
 import math
+import weakref
 
 from shapelint import UNKNOWN_SHAPE, ShapeRefiner
 from shapelint.registry import kernels
@@ -95,3 +97,19 @@ def test_the_nearest_sizes_take_pins_into_account():
     report = refiner.report()
     assert shape(report, product) == "[...]"
     assert "the nearest input sizes that work are 8 for dim 1 of 'x' (now 7)" in report.diagnostics[0].hints
+
+
+def test_a_dropped_report_is_freed_without_the_collector():
+    g = Graph()
+    f = g.function("f", "float32")
+    f.returns(f.op("Softmax", f.args[0]))
+    g.op("PartitionedCall", [g.placeholder("x", [None, 1])], f=f, Tout=["float32"])
+    gc.disable()
+    try:
+        report = g.analyze()
+        assert len(report.diagnostics) == 1
+        program = weakref.ref(context_of(report).inference.program)
+        del report
+        assert program() is None
+    finally:
+        gc.enable()

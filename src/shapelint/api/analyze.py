@@ -26,7 +26,7 @@ from shapelint.report import Report
 from shapelint.report.report import hold_to_memory_limit
 
 
-@collector_paused()
+@collector_paused
 def analyze(
     source: Source,
     *,

@@ -1,21 +1,29 @@
 """Keeping Python's cycle collector out of the way of an analysis."""
 
 import gc
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from functools import wraps
+from typing import ParamSpec, TypeVar
+
+_P = ParamSpec("_P")
+_T = TypeVar("_T")
 
 
-@contextmanager
-def collector_paused() -> Iterator[None]:
+def collector_paused(function: Callable[_P, _T]) -> Callable[_P, _T]:
     """An analysis makes many small objects that all stay alive, so collecting meanwhile only costs time.
 
+    They form no cycles, so a report that is dropped at once is freed without the collector's ever seeing it.
     Of several threads, the one that paused the collector resumes it, so it is never left off.
     """
-    if not gc.isenabled():
-        yield
-        return
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.enable()
+
+    @wraps(function)
+    def paused(*args: _P.args, **kwargs: _P.kwargs) -> _T:
+        if not gc.isenabled():
+            return function(*args, **kwargs)
+        gc.disable()
+        try:
+            return function(*args, **kwargs)
+        finally:
+            gc.enable()
+
+    return paused

@@ -61,7 +61,7 @@ class Archive:
     # Taking in
 
     def add_node(self, encoded: bytes) -> Node:
-        (node,) = read_nodes([message_class("NodeView").FromString(without_weights(encoded, "NodeDef"))])
+        (node,) = read_nodes([without_weights(encoded, "NodeDef")])
         self._spans[node] = self._spool.append(BytesIO(encoded))
         return node
 

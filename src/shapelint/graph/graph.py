@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from shapelint.graph.attrs import Attr, decode_attrs
-from shapelint.proto import Message, message_class
+from shapelint.graph.columns import read_columns
+from shapelint.proto import Message
 from shapelint.records import Record
 
 CONTROL = -1
 """The port at both ends of a control edge."""
+_NODES_AT_ONCE = 256
+"""More would take more memory while they are decoded, and no less time."""
 
 
 class Position(NamedTuple):
@@ -66,14 +69,12 @@ def split_tensor_name(name: str) -> tuple[str, int]:
     return (node, int(port)) if node and port.isascii() and port.isdigit() and len(port) < 19 else (name, 0)
 
 
-def read_nodes(views: Iterable[Message]) -> list[Node]:
-    """The nodes of some ``NodeView`` messages. Equal names, ops and attrs become one object, which saves memory."""
-    nodes = []
-    shared: Callable[[Any, Any], Any] = {}.setdefault
-    for view in views:
-        name, op, inputs, attrs = view.name, view.op, view.input[:], tuple(view.attr[:])
-        name, op, inputs, attrs = shared(name, name), shared(op, op), map(shared, inputs, inputs), shared(attrs, attrs)
-        nodes.append(Node(name, op, tuple(inputs), view.device, attrs, view.experimental_debug_info))
+def read_nodes(encoded: Sequence[bytes]) -> list[Node]:
+    """The nodes of some encoded NodeDefs. Equal names, ops and attrs become one object, which saves memory."""
+    nodes: list[Node] = []
+    shared: dict[Any, Any] = {}
+    for start in range(0, len(encoded), _NODES_AT_ONCE):
+        nodes += map(Node, *read_columns(encoded[start : start + _NODES_AT_ONCE], shared.setdefault))
     return nodes
 
 
@@ -120,7 +121,7 @@ class Graph(Record, eq=False, frozen=False):
         """The graph in a ``GraphView`` message."""
         versions = view.versions
         return cls(
-            read_nodes(map(message_class("NodeView").FromString, view.node)),
+            read_nodes(view.node),
             [Function.from_view(function) for function in view.library.function],
             Versions(versions.producer, versions.min_consumer, tuple(versions.bad_consumers)),
             view.debug_info,

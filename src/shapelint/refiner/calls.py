@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from shapelint.refiner.resolved import ResolvedGraph
 from shapelint.refiner.results import Specialization
@@ -36,10 +35,14 @@ class Made(NamedTuple):
     loop_depth: int
 
 
+class _Engine(Protocol):
+    def infer_body(self, graph: ResolvedGraph, arguments: _Types, call: Origin) -> Specialization: ...
+
+
 class Calls:
-    def __init__(self, walk: Walk, infer_body: Callable[[ResolvedGraph, _Types, Origin], Specialization]) -> None:
+    def __init__(self, walk: Walk, engine: _Engine) -> None:
         self._walk = walk
-        self._infer_body = infer_body
+        self._engine = engine
         self._cache: dict[ResolvedGraph, dict[tuple[int, ...], _Cached]] = {}
         self._made: dict[ResolvedGraph, list[Made]] = {}
         self._widest: dict[ResolvedGraph, _Types] = {}
@@ -92,7 +95,7 @@ class Calls:
         """Infer the body for exactly these arguments."""
         self._stack.append((graph, arguments))
         try:
-            specialization = self._infer_body(graph, arguments, origin)
+            specialization = self._engine.infer_body(graph, arguments, origin)
         finally:
             self._stack.pop()
         self._made.setdefault(graph, []).append(Made(specialization, origin, self._walk.budget.loop_depth))

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from functools import partial, reduce
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from shapelint.refiner.guards import guard_of
 from shapelint.refiner.loops import solve_loop
@@ -23,16 +22,15 @@ class _Trace(NamedTuple):
     """In a proof, the results of all the loop's nodes."""
 
 
+class _Engine(Protocol):
+    def run(self, schedule: Schedule, scope: Scope) -> None: ...
+    def infer_node(self, node: ResolvedNode, inputs: tuple[TensorType, ...], scope: Scope) -> NodeResult: ...
+
+
 class DataflowLoops:
-    def __init__(
-        self,
-        walk: Walk,
-        run: Callable[[Schedule, Scope], None],
-        infer_node: Callable[[ResolvedNode, tuple[TensorType, ...], Scope], NodeResult],
-    ) -> None:
+    def __init__(self, walk: Walk, engine: _Engine) -> None:
         self._walk = walk
-        self._run = run
-        self._infer_node = infer_node
+        self._engine = engine
         self._invariants: dict[DataflowLoop, State] = {}
 
     def run(self, loop: DataflowLoop, scope: Scope) -> None:
@@ -79,8 +77,8 @@ class DataflowLoops:
         results = specialization.results
         specialization.iteration_results = []
         for (head, _, _), tensor in zip(loop.heads, state):
-            results[head.name] = self._infer_node(head, (tensor,) * len(head.sources), scope)
-        self._run(loop.schedule, scope)
+            results[head.name] = self._engine.infer_node(head, (tensor,) * len(head.sources), scope)
+        self._engine.run(loop.schedule, scope)
 
         next_state = tuple(_relaxed(back_edges, specialization) for _, _, back_edges in loop.heads)
         outputs = tuple(results[node.name].outputs[0] for node in loop.exits)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import weakref
 from collections import defaultdict
 from collections.abc import Mapping
 from operator import attrgetter
@@ -27,13 +28,14 @@ _is_dead = attrgetter("dead")
 class Engine:
     def __init__(self, walk: Walk, overrides: list[Feed | Pin]) -> None:
         self.walk = walk
-        self.calls = Calls(walk, self.infer_body)
+        engine = weakref.proxy(self)  # a cycle would keep the whole program alive until the collector runs
+        self.calls = Calls(walk, engine)
+        self._loops = DataflowLoops(walk, engine)
         self.overrides: defaultdict[str | None, dict[str, list[Feed | Pin]]] = defaultdict(dict)
         """What the user says of the outputs of nodes, by function and by node."""
         for override in overrides:
             self.add_override(override)
         self._fed = frozenset((each.node, each.port) for each in overrides if isinstance(each, Feed))
-        self._loops = DataflowLoops(walk, self._run, self.infer_node)
 
     def add_override(self, override: Feed | Pin) -> None:
         function = override.function if isinstance(override, Pin) else None
@@ -61,13 +63,13 @@ class Engine:
         walk.depth += 1 + graph.loop_depth
         try:
             with walk.store.muted(False):  # a dead caller may share the specialization with a live one later
-                self._run(schedule, Scope(specialization, call))
+                self.run(schedule, Scope(specialization, call))
         finally:
             walk.depth -= 1 + graph.loop_depth
         specialization.writes = walk.store.write_count > writes_before
         return specialization
 
-    def _run(self, schedule: Schedule, scope: Scope) -> None:
+    def run(self, schedule: Schedule, scope: Scope) -> None:
         """The hot loop. It does for a node without overrides or control inputs what `infer_node` does for any."""
         results, memoised = scope.specialization.results, self.walk.memo.results.get
         overrides = self.overrides[scope.specialization.graph.function_name]

@@ -13,6 +13,7 @@ from typing import TypeVar
 from shapelint.graph import Function, FunctionRef, Graph, Node
 from shapelint.graph.draft import Draft
 from shapelint.graph.exports import Export
+from shapelint.refiner.binder import Binder
 from shapelint.refiner.inference import Inference, Settings, infer
 from shapelint.refiner.live import LiveGraph, NotIncremental, Types
 from shapelint.refiner.pins import Pin
@@ -83,8 +84,8 @@ class IncrementalInference:
         return self._binder.bind(node)
 
     @cached_property
-    def _binder(self) -> Program:
-        return Program(self._source._replace(nodes=[], functions=self._library), self._registry)
+    def _binder(self) -> Binder:
+        return Program(self._source._replace(nodes=[], functions=self._library), self._registry).binder
 
     def infer_afresh(self) -> Inference:
         """A full analysis of the graph as it stands, which later edits leave alone."""

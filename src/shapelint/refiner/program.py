@@ -2,44 +2,17 @@
 
 from __future__ import annotations
 
-import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from functools import cached_property
 
-from shapelint.diagnostics import Code, import_error
-from shapelint.errors import LoadError
-from shapelint.graph import Attr, Function, FunctionRef, Graph, Node, decode_attrs
+from shapelint.graph import Attr, Function, FunctionRef, Graph
+from shapelint.refiner.binder import Binder
 from shapelint.refiner.memo import Memo
 from shapelint.refiner.resolved import ResolvedGraph
 from shapelint.refiner.schedule import schedule
-from shapelint.registry import OpDef, Outputs, Registry, Rule
-from shapelint.registry.traits import INLINED_CALL
-from shapelint.rules import InferenceContext
-from shapelint.rules.binding import PER_NODE, BoundOp, Op
-
-MAX_SURPLUS_TENSORS = 100_000
-"""An attr or a port number asks for thousands of tensors in a few bytes, so a small file could fill any memory."""
-_FREE_PER_NODE = 16
-_MAX_PORTS_LAID_OUT = 20_000_000
-
-_NAMES_OF_ITS_OWN = re.compile(
-    rb"\n\x06_class\x12|\n[\x0b\n](?P<label>shared_name|debug_name)\x12[\x80-\xff]*[\x03-\x7f]\x12"
-)
-"""How the encoded attrs begin that differ from node to node and decide no shape: a colocation, or a non-empty name."""
-_MAY_BE_ITS_OWN = (b"\n\x06_class", b"\n\x0bshared_name", b"\n\ndebug_name")
-
-
-def _too_many_tensors() -> LoadError:
-    limit = f"{MAX_SURPLUS_TENSORS:,}, and {_FREE_PER_NODE} for each node"
-    return LoadError(f"the graph's nodes ask for more tensors than the limit of {limit}")
-
-
-def _call_op(c: InferenceContext) -> Outputs:
-    """The shape function of a library function that is used as an op."""
-    declared = [attr for name, attr in sorted(c.op.stated.items()) if name in c.op.attrs]
-    attrs = tuple(attr._replace(value=c.attr(attr.name)) for attr in declared)
-    return c.effects.call(FunctionRef(c.op.name, attrs), c.arguments)
+from shapelint.registry import Registry
+from shapelint.rules.binding import BoundOp
 
 
 class Program:
@@ -51,23 +24,19 @@ class Program:
         self.node_count = len(source.nodes) + sum(len(function.nodes) for function in source.functions)
         self.memos: defaultdict[object, Memo] = defaultdict(Memo)
         """For each mode of the walk, the results that depend on nothing else but a node's op and input types."""
-        self._ops: dict[str, Op] = {}
-        self._bound: dict[object, BoundOp] = {}
-        self._bound_by_encoding: dict[object, BoundOp] = {}
+        self.binder = Binder(registry, self.functions, self.producer)
         self._instances: dict[FunctionRef, tuple[ResolvedGraph, BoundOp]] = {}
         self._instances_by_name: dict[str, list[tuple[ResolvedGraph, BoundOp]]] = {}
-        self._surplus = self._laid_out = 0
-        self._may_have_surplus = False
 
     @cached_property
     def main(self) -> ResolvedGraph:
         """The top-level graph."""
-        return self._scheduled(ResolvedGraph(self.source.nodes, self.bind))
+        return self._scheduled(ResolvedGraph(self.source.nodes, self.binder.bind))
 
     @property
     def bound_ops(self) -> Iterable[BoundOp]:
         """Every distinct pair of an op and its attrs so far."""
-        return self._bound.values()
+        return self.binder.bound_ops
 
     def function_graphs(self) -> list[ResolvedGraph]:
         """Each function so far, once for each set of values of its attrs."""
@@ -83,84 +52,19 @@ class Program:
         declared = {attr.name for attr in function.signature.attr}
         ref = FunctionRef(ref.name, tuple(attr for attr in ref.attrs if attr.name in declared))
         if ref not in self._instances:
-            signature = self._new_bound_op(ref.name, {attr.name: attr for attr in ref.attrs})
+            signature = self.binder.new_bound_op(ref.name, {attr.name: attr for attr in ref.attrs})
             assert signature.op_def is not None
             types = {attr.name: attr.type for attr in signature.op_def.attrs}
             bindings = {name: Attr(name, types[name], value) for name, value in signature.attrs.items()}
             arguments = signature.inputs or signature.loose_inputs()
-            graph = ResolvedGraph(function.nodes, self._binder(bindings), function, arguments)
+            graph = ResolvedGraph(function.nodes, self.binder.binding_with(bindings), function, arguments)
             if signature.outputs:
                 graph.link_returns(signature.outputs)
             self._instances[ref] = self._scheduled(graph), signature
             self._instances_by_name.setdefault(ref.name, []).append(self._instances[ref])
         return self._instances[ref]
 
-    def bind(self, node: Node) -> BoundOp:
-        """The node's op with its attrs. Attrs stay encoded, so that like nodes are found by comparing bytes."""
-        key = (node.op, node.encoded_attrs)
-        op = self._bound_by_encoding.get(key)
-        if op is None:
-            op = self._bound_by_encoding[key] = self._bind_shared_attrs(node)
-        return op
-
-    def _bind_shared_attrs(self, node: Node) -> BoundOp:
-        shared: list[bytes] = []
-        labels: list[bytes] = []
-        for entry in node.encoded_attrs:
-            if not (entry.startswith(_MAY_BE_ITS_OWN) and (own := _NAMES_OF_ITS_OWN.match(entry))):
-                shared.append(entry)
-            elif own["label"]:
-                labels.append(own["label"])
-        key = (node.op, *shared, *labels)
-        op = self._bound.get(key)
-        if op is None:
-            attrs = decode_attrs(shared)
-            for name in map(bytes.decode, labels):
-                attrs[name] = Attr(name, "string", PER_NODE)
-            op = self._bound[key] = self._new_bound_op(node.op, attrs)
-        return op
-
-    def _binder(self, bindings: dict[str, Attr]) -> Callable[[Node], BoundOp]:
-        """Like `bind`, inside a function whose attrs have these values."""
-
-        def bind(node: Node) -> BoundOp:
-            attrs = {name: attr.bound(bindings) for name, attr in decode_attrs(node.encoded_attrs).items()}
-            key = (node.op, *attrs.values())
-            if key not in self._bound:
-                self._bound[key] = self._new_bound_op(node.op, attrs)
-            return self._bound[key]
-
-        return bind if bindings else self.bind
-
-    def _new_bound_op(self, name: str, attrs: dict[str, Attr]) -> BoundOp:
-        if name not in self._ops:
-            self._ops[name] = self._look_up(name)
-        op = BoundOp(self._ops[name], attrs)
-        if op.outputs is None or len(op.outputs.dtypes) > _FREE_PER_NODE:
-            self._may_have_surplus = True
-        if op.inputs and op.outputs and (ports := len(op.inputs.dtypes) + len(op.outputs.dtypes)) > _FREE_PER_NODE:
-            self._laid_out += ports
-            if self._laid_out > _MAX_PORTS_LAID_OUT:
-                raise _too_many_tensors()
-        return op
-
-    def _look_up(self, name: str) -> Op:
-        if function := self.functions.get(name):
-            return Op(name, OpDef.from_proto(function.signature), Rule(_call_op), INLINED_CALL)
-        op_def = self.registry.lookup(name)
-        if op_def is None:
-            return Op(name, None, problem=import_error(Code.UNKNOWN_OP, f"op '{name}' is not registered", subject=name))
-        problem = None
-        if op_def.removed_in is not None and self.producer >= op_def.removed_in:
-            message = f"{name} was removed in GraphDef version {op_def.removed_in}, and this is version {self.producer}"
-            problem = import_error(Code.REMOVED_OP, message, subject=name)
-        return Op(name, op_def, self.registry.rule(name), self.registry.traits(name), problem)
-
     def _scheduled(self, graph: ResolvedGraph) -> ResolvedGraph:
-        if self._may_have_surplus:
-            tensor_count = sum([node.output_count for node in graph.nodes.values()])
-            self._surplus += max(0, tensor_count - _FREE_PER_NODE * len(graph.nodes))
-        if self._surplus > MAX_SURPLUS_TENSORS:
-            raise _too_many_tensors()
+        self.binder.count_tensors(graph)
         schedule(graph)
         return graph

@@ -43,12 +43,9 @@ class ResolvedNode:
 
 
 class DataflowLoop:
-    """The nodes of one frame, which make a v1 loop. The outermost frame has no parent, and runs once."""
+    """The nodes of one frame, which make a v1 loop."""
 
-    def __init__(self, name: str, parent: DataflowLoop | None) -> None:
-        self.name = name
-        self.parent = parent
-        self.depth: int = parent.depth + 1 if parent else 0
+    def __init__(self) -> None:
         self.heads: list[tuple[ResolvedNode, list[Port], list[Port]]] = []
         """Each loop variable's Merge, with where its first value comes from and where its later ones do."""
         self.schedule: Schedule = []

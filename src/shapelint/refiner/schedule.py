@@ -6,17 +6,28 @@ leave through Exit nodes. Each becomes one unit in the schedule of its surroundi
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 from typing import TypeVar
 
 from shapelint.diagnostics import Code, run_error
-from shapelint.refiner.resolved import NOWHERE, DataflowLoop, Port, ResolvedGraph, ResolvedNode, Schedule
+from shapelint.refiner.resolved import ARGUMENTS, NOWHERE, DataflowLoop, Port, ResolvedGraph, ResolvedNode, Schedule
 from shapelint.registry import Role
 
 MAX_LOOP_DEPTH = 64
 _MAX_CYCLE_SHOWN = 12
 _MAX_CYCLE_KEPT = 1000
 _T = TypeVar("_T")
+
+
+class _Frame:
+    """A loop, and its place among the others. The outermost frame has no parent, and runs once."""
+
+    def __init__(self, name: str, parent: _Frame | None) -> None:
+        self.name = name
+        self.parent = parent
+        self.depth: int = parent.depth + 1 if parent else 0
+        self.loop = DataflowLoop()
 
 
 def schedule(graph: ResolvedGraph) -> None:
@@ -30,8 +41,8 @@ def schedule(graph: ResolvedGraph) -> None:
 
     def producers(node: ResolvedNode) -> list[ResolvedNode]:
         back = back_edges.get(node, ())
-        names = [port[0] for port in node.sources if port not in back]
-        return [nodes[name] for name in (*names, *node.controls) if name in nodes]
+        found = [nodes[port[0]] for port in node.sources if port[0] in nodes and port not in back]
+        return found + [nodes[name] for name in node.controls if name in nodes] if node.controls else found
 
     order = list(nodes.values())
     if not _is_sorted(order, back_edges):
@@ -46,7 +57,7 @@ def schedule(graph: ResolvedGraph) -> None:
                 node.sources = tuple(NOWHERE if port in ports else port for port in node.sources)
         else:
             graph.schedule = nested
-            graph.loop_depth = max(frame.depth for frame in frames.values()) if frames else 0
+            graph.loop_depth = max(frame.depth for frame in set(frames.values())) if frames else 0
         graph.looped = {node.name for node, frame in frames.items() if frame.parent} if frames else set(nodes)
 
 
@@ -56,10 +67,10 @@ def _sources_with_role(node: ResolvedNode, role: Role, graph: ResolvedGraph) -> 
 
 def _is_sorted(order: list[ResolvedNode], back_edges: dict[ResolvedNode, list[Port]]) -> bool:
     """The usual case, and much quicker to confirm than to bring about."""
-    seen: set[str] = set()
+    seen = {ARGUMENTS, NOWHERE[0]}
     for node in order:
         for port in node.sources:
-            if port[0] not in seen and port[0][:1] != "\0" and port not in back_edges.get(node, ()):
+            if port[0] not in seen and port not in back_edges.get(node, ()):
                 return False
         if node.controls and not seen.issuperset(node.controls):
             return False
@@ -102,47 +113,51 @@ def _cut_cycle(cycle: list[ResolvedNode]) -> None:
 
 def _assign_frames(
     order: list[ResolvedNode], producers: dict[ResolvedNode, list[ResolvedNode]]
-) -> dict[ResolvedNode, DataflowLoop] | None:
+) -> dict[ResolvedNode, _Frame] | None:
     """The frame that each node runs in; ``None`` if some edge crosses frames wrongly."""
-    outermost = DataflowLoop("", None)
-    children: dict[tuple[DataflowLoop, str], DataflowLoop] = {}
-    runs_in: dict[ResolvedNode, DataflowLoop] = {}
-    feeds: dict[ResolvedNode, DataflowLoop | None] = {}  # None downstream of a fault, to report it once
+    outermost = _Frame("", None)
+    children: dict[tuple[_Frame, str], _Frame] = {}
+    runs_in: dict[ResolvedNode, _Frame] = {}
+    feeds: dict[ResolvedNode, _Frame | None] = {}  # None downstream of a fault, to report it once
     for node in order:
-        known = {where: producer for producer in producers[node] if (where := feeds[producer])}
-        frame: DataflowLoop | None = next(iter(known), outermost)
-        if len(known) > 1:
-            sides = " and ".join(f"'{source.name}' is {_describe(where)}" for where, source in known.items())
-            hint = "a tensor comes into a loop through an Enter node, and leaves it through an Exit node"
-            node.diagnostics += (run_error(Code.FRAME_MISMATCH, f"inputs are in different frames: {sides}", hint=hint),)
-        if len(known) > 1 or node.diagnostics or not all(feeds[producer] for producer in producers[node]):
-            frame = None
+        arriving = set(map(feeds.get, producers[node])) or {outermost}
+        if len(arriving) > 1:
+            _refuse_mixed_frames(node, {where: source for source in producers[node] if (where := feeds[source])})
+        frame = arriving.pop() if len(arriving) == 1 and not node.diagnostics else None
         if frame:
             runs_in[node] = frame
-            if node.op.role is Role.ENTER:
+        if frame and (role := node.op.role):
+            if role is Role.ENTER:
                 name = node.op.attrs.get("frame_name", "")
-                frame = children.get((frame, name)) or children.setdefault((frame, name), DataflowLoop(name, frame))
-            elif node.op.role is Role.EXIT and not (frame := frame.parent):
-                node.diagnostics += (
-                    run_error(Code.FRAME_MISMATCH, "the node leaves a loop, but its input is in none"),
-                )
+                frame = children.get((frame, name)) or children.setdefault((frame, name), _Frame(name, frame))
+            elif role is Role.EXIT and not (frame := frame.parent):
+                message = "the node leaves a loop, but its input is in none"
+                node.diagnostics += (run_error(Code.FRAME_MISMATCH, message),)
         feeds[node] = frame if frame and frame.depth <= MAX_LOOP_DEPTH else None
     return runs_in if all(feeds.values()) else None
 
 
-def _describe(frame: DataflowLoop) -> str:
+def _refuse_mixed_frames(node: ResolvedNode, sources: dict[_Frame, ResolvedNode]) -> None:
+    if len(sources) > 1:
+        sides = " and ".join(f"'{source.name}' is {_describe(where)}" for where, source in sources.items())
+        hint = "a tensor comes into a loop through an Enter node, and leaves it through an Exit node"
+        node.diagnostics += (run_error(Code.FRAME_MISMATCH, f"inputs are in different frames: {sides}", hint=hint),)
+
+
+def _describe(frame: _Frame) -> str:
     return f"in loop '{frame.name}'" if frame.parent else "outside every loop"
 
 
 def _nest(
     graph: ResolvedGraph,
-    frames: dict[ResolvedNode, DataflowLoop],
+    frames: dict[ResolvedNode, _Frame],
     back_edges: dict[ResolvedNode, list[Port]],
     producers: dict[ResolvedNode, list[ResolvedNode]],
 ) -> Schedule | None:
     """The outermost frame's schedule; ``None`` if some loop is not one that can be run as a unit."""
-    needs: dict[ResolvedNode | DataflowLoop, Schedule] = {}
+    needs: defaultdict[ResolvedNode | DataflowLoop, Schedule] = defaultdict(list)
     for node, frame in frames.items():
+        loop = frame.loop
         if back := back_edges.get(node):
             entries = _sources_with_role(node, Role.ENTER, graph)
             if stray := [name for name, _ in back if frames[graph.nodes[name]] is not frame]:
@@ -152,34 +167,34 @@ def _nest(
                 node.diagnostics += (run_error(Code.FRAME_MISMATCH, message),)
             if stray or not entries or len(entries) + len(back) != len(node.sources) or node.controls:
                 return None
-            frame.heads.append((node, entries, back))
+            loop.heads.append((node, entries, back))
         else:
-            frame.schedule.append(node)
+            loop.schedule.append(node)
         if node.op.role is Role.EXIT:
-            frame.exits.append(node)
-        if frame.parent and not frame.own_nodes:
-            frame.parent.schedule.append(frame)
-        frame.own_nodes.append(node)
+            loop.exits.append(node)
+        if frame.parent and not loop.own_nodes:
+            frame.parent.loop.schedule.append(loop)
+        loop.own_nodes.append(node)
         for producer in producers[node]:
             if producer not in back_edges:
-                consumer, needed = _siblings(node, producer, frames)
-                needs.setdefault(consumer, []).append(needed)
+                consumer, needed = (node, producer) if frames[producer] is frame else _siblings(node, producer, frames)
+                needs[consumer].append(needed)
     cycles: list[Schedule] = []
-    loops = set(frames.values())
-    for loop in loops:
-        loop.schedule = _sort(loop.schedule, lambda unit: needs.get(unit, ()), cycles.append)
-    return None if cycles else next(loop for loop in loops if not loop.parent).schedule
+    distinct = set(frames.values())
+    for outer in {frame.parent for frame in distinct if frame.parent}:  # an innermost loop is in order already
+        outer.loop.schedule = _sort(outer.loop.schedule, needs.__getitem__, cycles.append)
+    return None if cycles else next(frame for frame in distinct if not frame.parent).loop.schedule
 
 
 def _siblings(
-    a: ResolvedNode, b: ResolvedNode, frames: dict[ResolvedNode, DataflowLoop]
+    a: ResolvedNode, b: ResolvedNode, frames: dict[ResolvedNode, _Frame]
 ) -> tuple[ResolvedNode | DataflowLoop, ResolvedNode | DataflowLoop]:
     """What stands for each of two nodes in the schedule of the innermost frame that holds both."""
     units: Schedule = [a, b]
     within = [frames[a], frames[b]]
     while within[0] is not within[1]:
         deeper = 1 if within[1].depth > within[0].depth else 0
-        units[deeper] = loop = within[deeper]
-        assert loop.parent is not None
-        within[deeper] = loop.parent
+        frame = within[deeper]
+        assert frame.parent is not None
+        units[deeper], within[deeper] = frame.loop, frame.parent
     return units[0], units[1]

@@ -34,18 +34,21 @@ if TYPE_CHECKING:  # `check` has no use for contracts, and starts sooner without
 class Report:
     """The types of a graph's tensors, and what is wrong with it. Each part is worked out when it is first read."""
 
+    ok: bool = True
+    """Whether there are no errors."""
+
     def __init__(self, context: CheckContext, findings: Iterable[Finding], name: str = "<graph>") -> None:
         self._context = context
         self._name = name
-        self._findings = list(findings)
+        self._findings: list[Finding] = []
         self._errors: Errors | None = None
         self._proofs: dict[str, Proof] = {}
         self._costs: dict[str, Cost] = {}
+        self._add(findings)
 
-    @cached_property
-    def ok(self) -> bool:
-        """Whether there are no errors."""
-        return all(finding.diagnostic.severity is not Severity.ERROR for finding in self._findings)
+    def _add(self, findings: Iterable[Finding]) -> None:
+        self._findings += findings
+        self.ok = all(finding.diagnostic.severity is not Severity.ERROR for finding in self._findings)
 
     @cached_property
     def diagnostics(self) -> tuple[Diagnostic, ...]:
@@ -175,7 +178,7 @@ class Report:
     def __getstate__(self) -> dict[str, Any]:
         """A pickle has every part, worked out. It lacks the graph and the shape functions, which may be closures."""
         parts = [name for name, member in vars(Report).items() if isinstance(member, cached_property)]
-        return {"_name": self._name} | {name: getattr(self, name) for name in parts}
+        return {"_name": self._name, "ok": self.ok} | {name: getattr(self, name) for name in parts}
 
     def to_dict(self) -> dict[str, Any]:
         """The whole report as plain data, in the form that ``docs/json.md`` describes."""
@@ -238,4 +241,4 @@ def hold_to_memory_limit(report: Report, limit: int) -> None:
     from shapelint.report.costs import check_memory
 
     costs = [report.cost(key) for key in report._entry_points]
-    report._findings += [found for cost in costs for found in check_memory(report._context, cost, limit)]
+    report._add([found for cost in costs for found in check_memory(report._context, cost, limit)])

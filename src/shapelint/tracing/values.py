@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
+from weakref import WeakValueDictionary
 
 from shapelint.refiner import ARGUMENTS, Port, Reach, ResolvedNode, Specialization
 from shapelint.registry import Role
@@ -16,7 +17,7 @@ _MAX_HOPS = 1000
 class Frame:
     """A specialization, as entered by one particular chain of calls."""
 
-    __slots__ = ("_callees", "call", "caller", "specialization")
+    __slots__ = ("__weakref__", "_callees", "call", "caller", "specialization")
 
     def __init__(
         self, specialization: Specialization, caller: Frame | None = None, call: ResolvedNode | None = None
@@ -24,7 +25,8 @@ class Frame:
         self.specialization = specialization
         self.caller = caller
         self.call = call
-        self._callees: dict[tuple[ResolvedNode, Specialization], Frame] = {}
+        self._callees: WeakValueDictionary[tuple[ResolvedNode, Specialization], Frame] = WeakValueDictionary()
+        """Weak, since each refers back to its caller, and a cycle would keep the whole program alive."""
 
     def enter(self, call: ResolvedNode, callee: Specialization) -> Frame:
         return self._callees.setdefault((call, callee), Frame(callee, self, call))

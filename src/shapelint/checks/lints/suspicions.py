@@ -38,15 +38,15 @@ class _Suspicions:
     def __init__(self, inference: Inference) -> None:
         self._inference = inference
         self._tracer = Tracer(inference)
-        self._tests: dict[Code, Callable[[NodeInstance], bool]] = {
+
+    def holds(self, finding: Finding) -> bool:
+        tests: dict[Code, Callable[[NodeInstance], bool]] = {
             Code.SINGLE_CLASS: self._has_one_unit,
             Code.ACCIDENTAL_BROADCAST: self._column_was_not_made_for_it,
             Code.BATCH_RESHAPED: self._reshapes_the_batch,
             Code.SIZE_OVERFLOW: self._computes_a_size,
         }
-
-    def holds(self, finding: Finding) -> bool:
-        test = self._tests.get(finding.diagnostic.code)
+        test = tests.get(finding.diagnostic.code)
         return test is None or finding.instance is None or test(finding.instance)
 
     def cause_among(self, overflows: list[Finding], failure: Finding) -> Finding | None:
