@@ -103,10 +103,11 @@ def _decode_entry(encoded: bytes) -> Attr:
 _decode_small_entry = lru_cache(maxsize=4096)(_decode_entry)
 
 
+def decode_attr(entry: bytes) -> Attr:
+    """The attr in one encoded entry of a node's map."""
+    return _decode_entry(entry) if len(entry) > _MAX_CACHED_BYTES else _decode_small_entry(entry)
+
+
 def decode_attrs(entries: Iterable[bytes]) -> dict[str, Attr]:
     """The attrs in a node's encoded map entries, by name."""
-    attrs = {}
-    for raw in entries:
-        attr = _decode_entry(raw) if len(raw) > _MAX_CACHED_BYTES else _decode_small_entry(raw)
-        attrs[attr[0]] = attr
-    return attrs
+    return {attr.name: attr for attr in map(decode_attr, entries)}

@@ -61,8 +61,13 @@ def _separator() -> bytes:
 
 def _repeated(column: Iterable[AnyStr], count: int, mark: AnyStr) -> list[tuple[AnyStr, ...]]:
     """Each node's elements: all that come before the next mark."""
-    take = iter(column).__next__
-    return [tuple(iter(take, mark)) for _ in range(count)]
+    elements = tuple(column)
+    groups, start = [], 0
+    for _ in range(count):
+        stop = elements.index(mark, start)
+        groups.append(elements[start:stop])
+        start = stop + 1
+    return groups
 
 
 def _singular(column: list[AnyStr], count: int, mark: AnyStr) -> list[AnyStr]:

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable, Mapping
+from functools import cache
 
 from shapelint.diagnostics import Code, import_error
 from shapelint.errors import LoadError
-from shapelint.graph import Attr, Function, FunctionRef, Node, decode_attrs
+from shapelint.graph import Attr, Function, FunctionRef, Node, decode_attr, decode_attrs
 from shapelint.refiner.resolved import ResolvedGraph
 from shapelint.registry import OpDef, Outputs, Registry, Rule
 from shapelint.registry.traits import INLINED_CALL
@@ -23,7 +24,13 @@ _NAMES_OF_ITS_OWN = re.compile(
     rb"\n\x06_class\x12|\n[\x0b\n](?P<label>shared_name|debug_name)\x12[\x80-\xff]*[\x03-\x7f]\x12"
 )
 """How the encoded attrs begin that differ from node to node and decide no shape: a colocation, or a non-empty name."""
-_MAY_BE_ITS_OWN = (b"\n\x06_class", b"\n\x0bshared_name", b"\n\ndebug_name")
+_STAND_INS = {name.encode(): Attr(name, "string", PER_NODE) for name in ("shared_name", "debug_name")}
+
+
+def _shared_part(encoded_attr: bytes) -> bytes | Attr | None:
+    """What like nodes have in common of an attr: all of it, a stand-in for a name, or nothing of a colocation."""
+    own = _NAMES_OF_ITS_OWN.match(encoded_attr)
+    return _STAND_INS.get(own["label"]) if own else encoded_attr
 
 
 def _too_many_tensors() -> LoadError:
@@ -46,6 +53,7 @@ class Binder:
         self._ops: dict[str, Op] = {}
         self._bound: dict[object, BoundOp] = {}
         self._bound_by_encoding: dict[object, BoundOp] = {}
+        self._shared_part = cache(_shared_part)
         self._surplus = self._laid_out = 0
         self._may_have_surplus = False
 
@@ -63,19 +71,14 @@ class Binder:
         return op
 
     def _bind_shared_attrs(self, node: Node) -> BoundOp:
-        shared: list[bytes] = []
-        labels: list[bytes] = []
-        for entry in node.encoded_attrs:
-            if not (entry.startswith(_MAY_BE_ITS_OWN) and (own := _NAMES_OF_ITS_OWN.match(entry))):
-                shared.append(entry)
-            elif own["label"]:
-                labels.append(own["label"])
-        key = (node.op, *shared, *labels)
+        shared = [part for part in map(self._shared_part, node.encoded_attrs) if part is not None]
+        key = (node.op, *shared)
         op = self._bound.get(key)
         if op is None:
-            attrs = decode_attrs(shared)
-            for name in map(bytes.decode, labels):
-                attrs[name] = Attr(name, "string", PER_NODE)
+            attrs = {}
+            for part in shared:
+                attr = decode_attr(part) if isinstance(part, bytes) else part
+                attrs[attr.name] = attr
             op = self._bound[key] = self.new_bound_op(node.op, attrs)
         return op
 

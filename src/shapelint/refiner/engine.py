@@ -4,21 +4,23 @@ from __future__ import annotations
 
 import weakref
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from operator import attrgetter
 
 from shapelint.refiner.calls import Calls
 from shapelint.refiner.dataflow import DataflowLoops
 from shapelint.refiner.effects import WalkEffects
 from shapelint.refiner.feeds import Feed
+from shapelint.refiner.memo import MemoKey, key_of
 from shapelint.refiner.pins import Pin
 from shapelint.refiner.proving import simplified
 from shapelint.refiner.resolved import ARGUMENTS, NOWHERE, DataflowLoop, ResolvedGraph, ResolvedNode, Schedule
-from shapelint.refiner.results import NodeResult, Specialization
-from shapelint.refiner.rule_call import apply_rule
+from shapelint.refiner.results import NodeResult, Specialization, with_liveness
+from shapelint.refiner.rule_call import infer_outputs
 from shapelint.refiner.state import Scope, Walk
 from shapelint.refiner.symbols import Origin
 from shapelint.registry import Role
+from shapelint.rules import InferenceContext
 from shapelint.types import TensorType
 
 _NOTHING_KNOWN = NodeResult((), (TensorType(),))
@@ -71,58 +73,76 @@ class Engine:
 
     def run(self, schedule: Schedule, scope: Scope) -> None:
         """The hot loop. It does for a node without overrides or control inputs what `infer_node` does for any."""
-        results, memoised = scope.specialization.results, self.walk.memo.results.get
-        overrides = self.overrides[scope.specialization.graph.function_name]
+        specialization = scope.specialization
+        results, memoised = specialization.results, self.walk.memo.results.get
+        overrides = self.overrides[specialization.graph.function_name]
         self.walk.budget.spent += len(schedule)
         for node in schedule:
-            if isinstance(node, DataflowLoop):
+            if not isinstance(node, ResolvedNode):
                 self._loops.run(node, scope)
-                continue
-            inputs = []
-            for name, port in node.sources:  # a comprehension would cost a call for each node
-                inputs.append(results[name].outputs[port])
-            if node.controls or node.name in overrides:
-                results[node.name] = self.infer_node(node, tuple(inputs), scope)
+            elif node.controls or node.name in overrides:
+                results[node.name] = self.infer_node(node, specialization.inputs_of(node), scope)
             else:
-                results[node.name] = memoised((node.op, *map(id, inputs))) or self._compute(node, tuple(inputs), scope)
+                parts: list[object] = [node.op]
+                for name, port in node.sources:  # this is `key_of`, without a call for each node
+                    parts.append(id(results[name].outputs[port]))
+                key = tuple(parts)
+                results[node.name] = memoised(key) or self._compute(node, specialization.inputs_of(node), key, scope)
 
     def infer_node(self, node: ResolvedNode, inputs: tuple[TensorType, ...], scope: Scope) -> NodeResult:
         """The result of a node whose inputs have these types, with its overrides and its control inputs applied."""
-        memo, results = self.walk.memo, scope.specialization.results
-        overrides = self.overrides[scope.specialization.graph.function_name].get(node.name, ())
-        shared = memo.results.get((node.op, *map(id, inputs)))
-        if shared is None:
-            labels = [each.label for each in overrides if isinstance(each, Feed) and each.port == 0]
-            shared = self._compute(node, inputs, scope, *labels[:1])
+        memo, specialization = self.walk.memo, scope.specialization
+        overrides = self.overrides[specialization.graph.function_name].get(node.name, ())
+        key = key_of(node.op, inputs)
+        shared = memo.results.get(key) or self._compute(node, inputs, key, scope, _label_among(overrides))
         result = shared
         for override in overrides:
             result = override.apply(result, self.walk.symbols)
-        ignores_dead_controls = node.op.role in (Role.MERGE, Role.TRIGGER)
-        if node.controls and not ignores_dead_controls and any(results[name].dead for name in node.controls):
+        if _has_dead_control(node, specialization.results):
             result = result.killed()
         return result if result is shared else result._replace(outputs=memo.intern(result.outputs))
 
-    def _compute(self, node: ResolvedNode, inputs: tuple[TensorType, ...], scope: Scope, label: str = "") -> NodeResult:
+    def _compute(
+        self, node: ResolvedNode, inputs: tuple[TensorType, ...], key: MemoKey, scope: Scope, label: str = ""
+    ) -> NodeResult:
         """Apply the node's rule, and memoise the result if it depends on nothing but the op and the input types."""
-        walk = self.walk
+        walk, op = self.walk, node.op
         memo, store = walk.memo, walk.store
-        if not memo.has_interned(inputs):
+        if not memo.is_lasting(key):
             inputs = memo.intern(inputs)
-            if known := memo.results.get((node.op, *map(id, inputs))):
+            key = key_of(op, inputs)
+            if known := memo.results.get(key):
                 return known
         effects = WalkEffects(walk, self.calls, scope, node, label)
         writes_before = store.write_count
-        is_dead = any(map(_is_dead, inputs)) and (node.op.role is not Role.MERGE or all(map(_is_dead, inputs)))
+        is_dead = any(map(_is_dead, inputs)) and (op.role is not Role.MERGE or all(map(_is_dead, inputs)))
         if is_dead:
+            c = InferenceContext(op, with_liveness(inputs, dead=False), effects)
             with store.muted():
-                found = apply_rule(node, tuple([each._replace(dead=False) for each in inputs]), effects).killed()
+                outputs = with_liveness(infer_outputs(node, c, effects), dead=True)
         else:
-            found = apply_rule(node, inputs, effects)
-        outputs = found.outputs
+            c = InferenceContext(op, inputs, effects)
+            outputs = infer_outputs(node, c, effects)
         if facts := walk.assumptions:
             outputs = tuple([simplified(output, facts) for output in outputs])
         outputs, writes = memo.intern(outputs), store.write_count > writes_before
-        result = NodeResult(found.inputs, outputs, found.diagnostics, found.constraints, found.calls, is_dead, writes)
-        if effects.is_shareable and node.op.outputs:
-            memo.results[(node.op, *map(id, inputs))] = result
+        result = NodeResult(c.arguments, outputs, c.diagnostics, c.constraints, effects.calls, is_dead, writes)
+        if effects.is_shareable and op.outputs:
+            memo.results[key] = result
         return result
+
+
+def _label_among(overrides: Iterable[Feed | Pin]) -> str:
+    """What the user calls the node's first output, after which its sizes are named."""
+    for override in overrides:
+        if isinstance(override, Feed) and override.port == 0:
+            return override.label
+    return ""
+
+
+def _has_dead_control(node: ResolvedNode, results: Mapping[str, NodeResult]) -> bool:
+    """A merge and a trigger run all the same."""
+    for name in node.controls:
+        if results[name].dead:
+            return node.op.role not in (Role.MERGE, Role.TRIGGER)
+    return False

@@ -22,29 +22,39 @@ def branches_of(graph: ResolvedGraph, decided: Mapping[str, NodeResult] | None =
 
     With ``decided``, those results tell which switches can go both ways. The others, and loops, are left out.
     """
-    switches = {node.name for node in graph.control_flow_nodes if node.op.role is Role.SWITCH}
+    switches = _with_role(Role.SWITCH, graph)
     in_loops = {name for name in switches if _steers_a_loop(graph.nodes[name], graph)}
     if decided is not None:
         switches = {name for name in switches - in_loops if _goes_both_ways(decided.get(name))}
     if not switches:
         return {}
+    merges, triggers = _with_role(Role.MERGE, graph), _with_role(Role.TRIGGER, graph)
     found: dict[str, Branches] = {}
 
     def arriving_by(port: Port) -> Branches:
-        leaves_loop = port[0] in in_loops and port[1] == 0
-        return found[port[0]] | {port} if port[0] in switches and not leaves_loop else found.get(port[0], _NONE)
+        name, output = port
+        leaves_loop = output == 0 and name in in_loops
+        return found[name] | {port} if name in switches and not leaves_loop else found.get(name, _NONE)
 
     for node in graph.in_order():
-        if node.op.role is Role.MERGE:
+        if node.name in merges:
             arriving = [port for port in node.sources if port[0] in found]  # a back edge is not, yet
             alive = [port for port in arriving if decided is None or not decided[port[0]].outputs[port[1]].dead]
             found[node.name] = _merged(node, list(map(arriving_by, alive)))
-        elif node.op.role is Role.TRIGGER:
+        elif node.name in triggers:
             found[node.name] = _NONE
         else:
-            needed = _NONE.union(*map(arriving_by, node.sources), *(found.get(name, _NONE) for name in node.controls))
+            needed = _NONE
+            for port in node.sources:
+                needed |= arriving_by(port) if port[0] in switches else found.get(port[0], _NONE)
+            for name in node.controls:
+                needed |= found.get(name, _NONE)
             found[node.name] = needed if len(needed) <= _MAX_BRANCHES else frozenset([(node.name, -1)])
     return {name: branches for name, branches in found.items() if branches}
+
+
+def _with_role(role: Role, graph: ResolvedGraph) -> set[str]:
+    return {node.name for node in graph.control_flow_nodes if node.op.role is role}
 
 
 def branches_at(port: Port, graph: ResolvedGraph, branches: Mapping[str, Branches]) -> Branches:

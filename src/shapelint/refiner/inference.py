@@ -18,7 +18,7 @@ from shapelint.refiner.pins import Pin
 from shapelint.refiner.program import Program
 from shapelint.refiner.resolved import Port, ResolvedGraph, ResolvedNode
 from shapelint.refiner.results import Call, NodeResult, Specialization
-from shapelint.refiner.rule_call import apply_rule
+from shapelint.refiner.rule_call import infer_outputs
 from shapelint.refiner.state import Scope, Walk
 from shapelint.refiner.store import Store
 from shapelint.refiner.symbols import Extent, SymbolTable
@@ -163,7 +163,10 @@ class Inference(Record, eq=False):
 
     def try_node(self, node: ResolvedNode, inputs: tuple[TensorType, ...]) -> NodeResult:
         """What a node's rule makes of other inputs, without a look into functions or resources."""
-        return apply_rule(node, inputs, DetachedEffects(node, self.program.producer))
+        effects = DetachedEffects(node, self.program.producer)
+        c = InferenceContext(node.op, inputs, effects)
+        outputs = infer_outputs(node, c, effects)
+        return NodeResult(inputs, outputs, c.diagnostics, c.constraints, effects.calls)
 
 
 def infer(program: Program, settings: Settings, symbols: SymbolTable | None = None) -> Inference:

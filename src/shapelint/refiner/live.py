@@ -109,7 +109,7 @@ class LiveGraph:
 
     def current_inputs(self, name: str, specialization: Specialization) -> Types:
         """What the producers of a node give now, which may not be what it was last inferred from."""
-        return tuple(map(specialization.tensor, self._linked(name).sources))
+        return specialization.inputs_of(self._linked(name))
 
     def update(self, name: str, inputs: dict[Specialization, Types]) -> None:
         """Infer a node from ``inputs`` instead of its producers' outputs, until those change again."""
@@ -127,7 +127,7 @@ class LiveGraph:
         node = self._linked(name)
         self._prepare(node.op)
         for engine, (specialization, call, loop_depth) in self.runs():
-            types = (inputs and inputs.get(specialization)) or tuple(map(specialization.tensor, node.sources))
+            types = (inputs and inputs.get(specialization)) or specialization.inputs_of(node)
             engine.walk.budget.spent, engine.walk.budget.loop_depth = 0, loop_depth
             try:
                 result = engine.infer_node(node, types, Scope(specialization, call))

@@ -5,10 +5,15 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable
 
 from shapelint.refiner.results import NodeResult
+from shapelint.rules import BoundOp
 from shapelint.types import TensorType
 
 MemoKey = tuple[object, ...]
 """An op, then the identity of each of its interned input types. That is much cheaper to hash than the types are."""
+
+
+def key_of(op: BoundOp, inputs: Iterable[TensorType]) -> MemoKey:
+    return (op, *map(id, inputs))
 
 
 class Memo:
@@ -21,15 +26,18 @@ class Memo:
     def types(self) -> Collection[TensorType]:
         return self._types.values()
 
-    def has_interned(self, tensors: Iterable[TensorType]) -> bool:
-        return self._identities.issuperset(map(id, tensors))
+    def is_lasting(self, key: MemoKey) -> bool:
+        """Whether a key is made of interned types. Another type's identity is reused once that is freed."""
+        return self._identities.issuperset(key[1:])
 
     def intern(self, tensors: Iterable[TensorType]) -> tuple[TensorType, ...]:
         """The one object for each of these types. The memo keeps it alive, so its identity is never reused."""
-        types = self._types
-        interned = tuple([types.setdefault(_with_signs(each) if each.value else each, each) for each in tensors])
-        self._identities.update(map(id, interned))
-        return interned
+        interned = []
+        for tensor in tensors:
+            first = self._types.setdefault(_with_signs(tensor) if tensor.value else tensor, tensor)
+            self._identities.add(id(first))
+            interned.append(first)
+        return tuple(interned)
 
 
 def _with_signs(tensor: TensorType) -> object:

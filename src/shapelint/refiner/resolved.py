@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property
+from types import MappingProxyType
 from typing import Any, TypeAlias
 
 from shapelint.diagnostics import Code, Diagnostic, import_error, pluralize
@@ -113,20 +114,33 @@ class ResolvedGraph:
         return _flattened(self.schedule)
 
     def _link_all(self) -> None:
-        """Most inputs are the bare name of a node, and for those one table will do."""
-        top_level = self.nodes.items() if self.function is None else ()
-        known = {name: (name, 0) for name, node in top_level if node.op.has_outputs and name[:1] != "^"}
+        """Most inputs name the first output of a node, and for those one table will do."""
+        known = self._first_outputs()
+        port_named = known.get
         for node in self.nodes.values():
             if inputs := node.definition.inputs:
-                sources: tuple[Any, ...] = tuple(map(known.get, inputs))
-                if None in sources:
-                    self.link(node)
-                else:
+                sources: tuple[Any, ...] = tuple(map(port_named, inputs))
+                if all(sources):
                     node.sources = sources
+                else:
+                    self.link(node, known)
 
-    def link(self, node: ResolvedNode) -> None:
+    def _first_outputs(self) -> dict[str, Port]:
+        """Each node's first output and each argument that is one tensor, by how an input spells it."""
+        if self.function is None:
+            return {name: (name, 0) for name, node in self.nodes.items() if node.op.first_output and "^" not in name}
+        spans = self.arguments.spans if self.arguments else {}
+        singles = {name: start for name, (start, stop) in spans.items() if stop == start + 1}
+        arguments = {name: (ARGUMENTS, port) for name, port in singles.items() if name.isidentifier()}
+        return arguments | {
+            f"{name}:{output}:0": (name, 0)
+            for name, node in self.nodes.items()
+            if (output := node.op.first_output) and ":" not in name and "^" not in name
+        }
+
+    def link(self, node: ResolvedNode, known: Mapping[str, Port] = MappingProxyType({})) -> None:
         """Resolve the inputs of ``node``. One that is broken comes from `NOWHERE`, and is an error."""
-        nodes, top_level = self.nodes, self.function is None
+        nodes = self.nodes
         sources: list[Port] = []
         controls: list[str] = []
         broken: list[Diagnostic] = []
@@ -142,8 +156,8 @@ class ResolvedGraph:
             if after_control:
                 after_control = False
                 node.refuse(Code.INPUT_ORDER, f"data input '{name}' follows a control input; those must come last")
-            if top_level and (producer := nodes.get(name)) and (ports := producer.op.outputs) and ports.dtypes:
-                sources.append((name, 0))
+            if name in known:
+                sources.append(known[name])
             elif isinstance(found := self.resolve(name), Diagnostic):
                 sources.append(NOWHERE)
                 broken.append(found)

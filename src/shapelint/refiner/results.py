@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from shapelint.diagnostics import Diagnostic, Severity, Stage
 from shapelint.refiner.pruning import live_part
-from shapelint.refiner.resolved import ARGUMENTS, DataflowLoop, Port, ResolvedGraph
+from shapelint.refiner.resolved import ARGUMENTS, DataflowLoop, Port, ResolvedGraph, ResolvedNode
 from shapelint.rules import BoundOp, Constraint, Guard, Reach
 from shapelint.rules.effects import Trips
 from shapelint.types import TensorType
@@ -37,7 +37,11 @@ class NodeResult(NamedTuple):
 
     def killed(self) -> NodeResult:
         """This result for a node that never runs. Its outputs keep their types."""
-        return self._replace(outputs=tuple([output._replace(dead=True) for output in self.outputs]), dead=True)
+        return self._replace(outputs=with_liveness(self.outputs, dead=True), dead=True)
+
+
+def with_liveness(tensors: tuple[TensorType, ...], *, dead: bool) -> tuple[TensorType, ...]:
+    return tuple([tensor if tensor.dead is dead else tensor._replace(dead=dead) for tensor in tensors])
 
 
 class IterationResult(NamedTuple):
@@ -66,6 +70,12 @@ class Specialization:
 
     def tensor(self, port: Port) -> TensorType:
         return self.results[port[0]].outputs[port[1]]
+
+    def inputs_of(self, node: ResolvedNode) -> tuple[TensorType, ...]:
+        inputs = []
+        for name, port in node.sources:
+            inputs.append(self.results[name].outputs[port])
+        return tuple(inputs)
 
     @property
     def arguments(self) -> tuple[TensorType, ...]:

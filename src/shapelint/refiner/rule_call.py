@@ -7,7 +7,6 @@ from shapelint.errors import DeclarationError, LoadError, Undetermined
 from shapelint.refiner.effects import DetachedEffects, WalkEffects
 from shapelint.refiner.proving import named, state_obligations
 from shapelint.refiner.resolved import ResolvedNode
-from shapelint.refiner.results import NodeResult
 from shapelint.registry import Output, Outputs
 from shapelint.registry.companions import RANGE_FUNCTIONS
 from shapelint.registry.rules import ShapeFunction
@@ -23,13 +22,13 @@ _MAX_NESTING = 8
 _MAX_NESTED_PARTS = 256
 
 
-def apply_rule(
-    node: ResolvedNode, inputs: tuple[TensorType, ...], effects: WalkEffects | DetachedEffects
-) -> NodeResult:
+def infer_outputs(
+    node: ResolvedNode, context: InferenceContext, effects: WalkEffects | DetachedEffects
+) -> tuple[TensorType, ...]:
+    """The types of a node's outputs. Its diagnostics and constraints are left in the context."""
     op = node.op
     output_dtypes = op.outputs.dtypes if op.outputs else (None,) * node.outputs_used
-    context = InferenceContext(op, inputs, effects)
-    context.diagnostics = op.diagnostics + op.input_diagnostics(inputs)
+    context.diagnostics = op.diagnostics + op.input_diagnostics(context.arguments)
     if op.rule is None or op.rule.function is None or not op.is_complete or context.diagnostics:
         outputs = _opaque(context, output_dtypes)
     else:
@@ -38,7 +37,7 @@ def apply_rule(
         if effects.has_unfollowed_call:
             context.cannot_prove("the call is recursive or nested too deeply, so it is not followed")
         outputs = tuple([named(context, output) for output in outputs])
-    return NodeResult(inputs, outputs, context.diagnostics, context.constraints, effects.calls)
+    return outputs
 
 
 def _opaque(c: InferenceContext, output_dtypes: tuple[DType | None, ...]) -> tuple[TensorType, ...]:

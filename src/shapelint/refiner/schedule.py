@@ -7,7 +7,7 @@ leave through Exit nodes. Each becomes one unit in the schedule of its surroundi
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import TypeVar
 
 from shapelint.diagnostics import Code, run_error
@@ -40,9 +40,14 @@ def schedule(graph: ResolvedGraph) -> None:
     }
 
     def producers(node: ResolvedNode) -> list[ResolvedNode]:
-        back = back_edges.get(node, ())
-        found = [nodes[port[0]] for port in node.sources if port[0] in nodes and port not in back]
-        return found + [nodes[name] for name in node.controls if name in nodes] if node.controls else found
+        found, back = [], back_edges.get(node, ())
+        for port in node.sources:
+            if port[0] in nodes and port not in back:
+                found.append(nodes[port[0]])
+        for name in node.controls:
+            if name in nodes:
+                found.append(nodes[name])
+        return found
 
     order = list(nodes.values())
     if not _is_sorted(order, back_edges):
@@ -78,7 +83,7 @@ def _is_sorted(order: list[ResolvedNode], back_edges: dict[ResolvedNode, list[Po
     return True
 
 
-def _sort(items: Iterable[_T], needs: Callable[[_T], Iterable[_T]], on_cycle: Callable[[list[_T]], None]) -> list[_T]:
+def _sort(items: Iterable[_T], needs: Callable[[_T], Sequence[_T]], on_cycle: Callable[[list[_T]], None]) -> list[_T]:
     """A depth-first topological order. A cycle is passed on as a list in which each item needs the next."""
     order: list[_T] = []
     path: list[_T] = []
@@ -93,7 +98,9 @@ def _sort(items: Iterable[_T], needs: Callable[[_T], Iterable[_T]], on_cycle: Ca
             is_done[item] = False
             path.append(item)
             pending.append(None)
-            pending += list(needs(item))[::-1]
+            for needed in reversed(needs(item)):
+                if not is_done.get(needed):
+                    pending.append(needed)
         elif not is_done[item]:
             recent = path[-_MAX_CYCLE_KEPT:]
             on_cycle(recent[recent.index(item) :] if item in recent else [item, *recent])

@@ -29,11 +29,12 @@ _VALUE_DTYPES = frozenset(dtype.base for dtype in BY_NUMBER.values())
 class Ports:
     """A node's inputs or its outputs, with lists laid out flat."""
 
-    __slots__ = ("dtypes", "has_discrete", "spans")
+    __slots__ = ("dtypes", "first_name", "has_discrete", "spans")
 
     def __init__(self, dtypes: tuple[DType | None, ...], spans: dict[str, tuple[int, int]]) -> None:
         self.dtypes = dtypes
         self.spans = spans
+        self.first_name = next((name for name, (start, stop) in spans.items() if start == 0 < stop), "")
         self.has_discrete = not DISCRETE.isdisjoint(dtypes)
         """Some port is an integer or a boolean, and so may have a range."""
 
@@ -118,7 +119,7 @@ class BoundOp:
     """An op together with one set of attr values."""
 
     __slots__ = (
-        "attrs", "diagnostics", "has_outputs", "inputs", "is_built_in", "is_complete", "name", "op_def", "outputs",
+        "attrs", "diagnostics", "first_output", "inputs", "is_built_in", "is_complete", "name", "op_def", "outputs",
         "role", "rule", "stated", "traits",
     )  # fmt: skip
 
@@ -138,7 +139,8 @@ class BoundOp:
         self.is_complete = op.op_def is not None and len(self.attrs) == len(op.op_def.attrs)
         """Every attr has a valid value, so the shape function can run."""
         self.inputs, self.outputs = op.template.lay_out(self.attrs) if op.template else (None, None)
-        self.has_outputs = self.outputs is not None and len(self.outputs.dtypes) > 0
+        self.first_output = self.outputs.first_name if self.outputs else ""
+        """The name of the output that port 0 belongs to, if there is such a port."""
 
     @property
     def recorded_shapes(self) -> tuple[Shape, ...] | None:

@@ -35,7 +35,7 @@ class Frame:
         return self.specialization.tensor(port)
 
     def inputs(self, node: ResolvedNode) -> tuple[TensorType, ...]:
-        return tuple(map(self.tensor, node.sources))
+        return self.specialization.inputs_of(node)
 
 
 class Value(NamedTuple):
