@@ -84,11 +84,9 @@ def _run(
 
 def _with_ranges(c: InferenceContext, outputs: tuple[TensorType, ...]) -> tuple[TensorType, ...]:
     """``outputs``, with what the op's range function says of the unknown integers and booleans in them."""
-    if (
-        not any(map(_lacks_elements, outputs))
-        or not c.op.is_built_in
-        or not (function := RANGE_FUNCTIONS.get(c.op.name))
-    ):
+    if not (c.op.is_built_in and any(map(_lacks_elements, outputs))):
+        return outputs
+    if (function := RANGE_FUNCTIONS.get(c.op.name)) is None:
         return outputs
     try:
         found = function(c, outputs)

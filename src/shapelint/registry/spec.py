@@ -100,10 +100,10 @@ def _parse_choices(text: str, spec: str) -> tuple[Any, ...]:
     if quoted:
         return tuple(_parse_value("string", word, False, spec) for word in words)
     names = [name for word in words for name in _TYPE_CLASSES.get(word, word).split()]
-    for name in names:
-        if not dtypes.named(name):
-            raise DeclarationError(f"in {spec!r}, {name!r} is not a dtype")
-    return tuple(dict.fromkeys(map(dtypes.named, names)))
+    allowed = list(map(dtypes.named, names))
+    if None in allowed:
+        raise DeclarationError(f"in {spec!r}, {names[allowed.index(None)]!r} is not a dtype")
+    return tuple(dict.fromkeys(allowed))
 
 
 def _parse_value(base: str, text: str, is_list: bool, spec: str) -> Any:

@@ -100,7 +100,7 @@ def _plain_values(attr: AttrDef) -> tuple[str, Container[Any] | None] | None:
 class Op:
     """An op as one graph knows it."""
 
-    __slots__ = ("name", "op_def", "problem", "rule", "template", "traits")
+    __slots__ = ("is_built_in", "name", "op_def", "problem", "rule", "template", "traits")
 
     def __init__(
         self, name: str, op_def: OpDef | None, rule: Rule | None = None, traits: Traits = PLAIN,
@@ -109,6 +109,8 @@ class Op:
         self.name = name
         self.op_def = op_def
         self.rule = rule
+        self.is_built_in = rule is BUILT_IN.get(name)
+        """Its rule is shapelint's own."""
         self.traits = traits
         self.problem = problem
         """Why no node may use it."""
@@ -127,8 +129,7 @@ class BoundOp:
         self.name = op.name
         self.op_def = op.op_def
         self.rule = op.rule
-        self.is_built_in = op.rule is BUILT_IN.get(op.name)
-        """Its rule is shapelint's own."""
+        self.is_built_in = op.is_built_in
         self.traits = op.traits
         self.role = op.traits.role
         self.diagnostics: tuple[Diagnostic, ...] = (op.problem,) if op.problem else ()

@@ -83,7 +83,8 @@ class InferenceContext:
         return self.arguments[self.op.inputs.spans[key][0] if isinstance(key, str) else key]  # type: ignore[union-attr]
 
     def tensors(self, name: str) -> tuple[TensorType, ...]:
-        return tuple([self.arguments[port] for port in self.ports(name)])
+        ports = self.ports(name)
+        return self.arguments[ports.start : ports.stop]
 
     def input(self, key: Key, rank: int | None = None, *, min_rank: int = 0, max_rank: int = MAX_RANK) -> Shape:
         """An input's shape. With ``rank`` the result always has that rank; with bounds alone it may have none."""
@@ -146,7 +147,8 @@ class InferenceContext:
         if sizes is None or len(sizes) > MAX_RANK:
             return UNKNOWN_SHAPE
         for size in sizes:
-            self.require(ge(size, 0), "input '{}' holds the negative size {}", self.label(key), size)
+            if (is_size := ge(size, 0)) is not True:
+                self.require(is_size, "input '{}' holds the negative size {}", self.label(key), size)
         return Shape.of(sizes)
 
     # Checks
@@ -175,7 +177,7 @@ class InferenceContext:
 
     def require(self, truth: Truth, message: str, *args: object, code: Code = Code.INVALID_ARGUMENT) -> None:
         """Check something without which the node fails."""
-        if not self.constrain(truth, message, *args):
+        if truth is not True and not self.constrain(truth, message, *args):
             self.fail(message, *args, code=code)
 
     def constrain(self, truth: Truth, message: str = "", *args: object, accepted_by: Runtime | None = None) -> bool:
@@ -203,7 +205,9 @@ class InferenceContext:
 
     def same(self, a: Dim, b: Dim, what: str) -> Dim:
         """Check that two sizes are equal, and give the better known. ``what`` is a plural noun phrase."""
-        if a is not b and not self.constrain(eq(a, b), _DIFFER, what, a, b):
+        if a == b:
+            return a
+        if not self.constrain(eq(a, b), _DIFFER, what, a, b):
             self._mismatch(_DIFFER.format(what, a, b), a, b)
         return simpler(a, b)
 
@@ -233,6 +237,8 @@ class InferenceContext:
             return UNKNOWN_SHAPE
         if a == b or not b:
             return a
+        if not a:
+            return b
         dims = []
         for x, y in zip_longest(tuple(a)[::-1], tuple(b)[::-1], fillvalue=1):
             if x != 1 and y != 1 and not self.constrain(broadcastable(x, y), _DO_NOT_BROADCAST, what, a, b, x, y):

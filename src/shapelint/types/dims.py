@@ -14,7 +14,7 @@ import math
 import threading
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import lru_cache, reduce
-from operator import attrgetter
+from operator import attrgetter, itemgetter
 from typing import Any, Literal, TypeAlias, TypeVar
 from weakref import WeakValueDictionary
 
@@ -59,12 +59,17 @@ class Expr:
     __slots__ = ("__weakref__", "_bounds", "_text", "constant", "splits", "symbols", "terms", "weight")
 
     def __init__(self, terms: tuple[tuple[_Monomial, int], ...], constant: int) -> None:
-        atoms = [atom for monomial, _ in terms for atom in monomial]
         self.terms = terms
         self.constant = constant
-        self.weight: int = sum([atom.weight for atom in atoms])
-        self.splits: int = sum([atom.splits for atom in atoms])
-        self.symbols: frozenset[Symbol] = frozenset().union(*[atom.symbols for atom in atoms])
+        self.weight: int = 0
+        self.splits: int = 0
+        symbols: set[Symbol] = set()
+        for monomial, _ in terms:
+            for atom in monomial:
+                self.weight += atom.weight
+                self.splits += atom.splits
+                symbols |= atom.symbols
+        self.symbols: frozenset[Symbol] = frozenset(symbols)
         self._bounds: Bounds | None = None if terms else (-math.inf, math.inf)
         self._text = "" if terms else "?"
 
@@ -150,6 +155,7 @@ _ATOMS: WeakValueDictionary[object, Atom] = WeakValueDictionary()
 _EXPRS: WeakValueDictionary[object, Expr] = WeakValueDictionary()
 _INTERNING = threading.Lock()
 _text_of = attrgetter("text")
+_coefficient_of = itemgetter(1)
 
 
 def _intern(table: WeakValueDictionary[object, _T], key: object, candidate: _T) -> _T:
@@ -166,6 +172,10 @@ def _terms(dim: Dim) -> _Terms:
     return {(): dim} if isinstance(dim, int) else dict((*dim.terms, ((), dim.constant)))
 
 
+def _nonzero_terms(expr: Expr) -> tuple[tuple[_Monomial, int], ...]:
+    return (*expr.terms, ((), expr.constant)) if expr.constant else expr.terms
+
+
 def _polynomial(terms: _Terms) -> Dim:
     """The canonical dim with these coefficients; the constant's monomial is ``()``."""
     constant = terms.get((), 0)
@@ -174,11 +184,16 @@ def _polynomial(terms: _Terms) -> Dim:
         return constant
     if len(varying) > 1:
         varying.sort(key=_term_order)
-    key = (tuple(varying), constant)
+    return _expr(tuple(varying), constant)
+
+
+def _expr(terms: tuple[tuple[_Monomial, int], ...], constant: int) -> Expr:
+    """The one expression with these terms, which are in canonical order."""
+    key = (terms, constant)
     if (known := _EXPRS.get(key)) is not None:
         return known
-    expr = Expr(*key)
-    if expr.weight > MAX_WEIGHT or max(map(abs, terms.values())) > MAX_INT:
+    expr = Expr(terms, constant)
+    if expr.weight > MAX_WEIGHT or max(abs(constant), *map(abs, map(_coefficient_of, terms))) > MAX_INT:
         return UNKNOWN
     return _intern(_EXPRS, key, expr)
 
@@ -208,12 +223,18 @@ def symbol(name: str) -> Dim:
 
 @lru_cache(maxsize=65536)
 def _add(a: Dim, b: Dim, factor: int) -> Dim:
-    """``a + factor * b``."""
+    """``a + factor * b``, for a factor other than 0. Beside a number, the terms keep their order."""
     if a is UNKNOWN or b is UNKNOWN:
         return UNKNOWN
-    terms = _terms(a)
-    for monomial, coefficient in _terms(b).items():
-        terms[monomial] = terms.get(monomial, 0) + factor * coefficient
+    if isinstance(b, int):
+        return a + factor * b if isinstance(a, int) else _expr(a.terms, a.constant + factor * b)
+    scaled = [(monomial, factor * coefficient) for monomial, coefficient in b.terms]
+    if isinstance(a, int):
+        return _expr(tuple(scaled), a + factor * b.constant)
+    terms = dict(a.terms)
+    for monomial, coefficient in scaled:
+        terms[monomial] = terms.get(monomial, 0) + coefficient
+    terms[()] = a.constant + factor * b.constant
     return _polynomial(terms)
 
 
@@ -227,8 +248,8 @@ def _multiply(a: Expr, b: Dim) -> Dim:
         if factor.splits > size.splits and bounds(size)[0] >= 0 and factor is minimum(size, 1):
             return size
     terms: _Terms = {}
-    for left, x in _terms(a).items():
-        for right, y in _terms(b).items():
+    for left, x in _nonzero_terms(a):
+        for right, y in _nonzero_terms(b):
             monomial = tuple(sorted(left + right, key=_text_of))
             terms[monomial] = terms.get(monomial, 0) + x * y
     return _polynomial(terms)
@@ -341,6 +362,7 @@ def _operands(operator: _Operator, dims: Iterable[Dim]) -> list[Dim]:
     return sorted(flat, key=lambda dim: (isinstance(dim, int), str(dim)))
 
 
+@lru_cache(maxsize=65536)
 def _extreme(operator: _Operator, sign: int, dims: tuple[Dim, ...]) -> Dim:
     if UNKNOWN in dims:
         return UNKNOWN
@@ -413,10 +435,11 @@ def bounds(dim: Dim) -> Bounds:
     if isinstance(dim, int):
         return dim, dim
     if dim._bounds is None:
-        estimates = [_sum_bounds(dict(dim.terms), dim.constant, dim.constant)]
+        low, high = _sum_bounds(dim.terms, dim.constant, dim.constant)
         if len(dim.terms) > 1:  # terms may be correlated, which plain intervals cannot see
-            estimates += [_bounds_without_rounding(dim), _bounds_by_cases(dim)]
-        dim._bounds = max(low for low, _ in estimates), min(high for _, high in estimates)
+            for least, most in (_bounds_without_rounding(dim), _bounds_by_cases(dim)):
+                low, high = max(low, least), min(high, most)
+        dim._bounds = low, high
     return dim._bounds
 
 
@@ -426,8 +449,8 @@ def _times(a: Bounds, b: Bounds) -> Bounds:
     return -math.inf if low < -MAX_INT else min(low, MAX_INT), math.inf if high > MAX_INT else max(high, -MAX_INT)
 
 
-def _sum_bounds(terms: _Terms, low: float, high: float) -> Bounds:
-    for monomial, coefficient in terms.items():
+def _sum_bounds(terms: Iterable[tuple[_Monomial, int]], low: float, high: float) -> Bounds:
+    for monomial, coefficient in terms:
         least, most = reduce(_times, map(_atom_bounds, monomial), bounds(coefficient))
         low, high = low + least, high + most
     return low, high
@@ -470,7 +493,8 @@ def _bounds_without_rounding(expr: Expr) -> Bounds:
     for monomial, factor, denominator in linear:
         scaled[monomial] = scaled.get(monomial, 0) + factor * scale // denominator
     errors = [error * scale // denominator for error, denominator in roundings]
-    least, most = _sum_bounds(scaled, sum(min(error, 0) for error in errors), sum(max(error, 0) for error in errors))
+    low, high = sum(min(error, 0) for error in errors), sum(max(error, 0) for error in errors)
+    least, most = _sum_bounds(scaled.items(), low, high)
     return -_floor(-least, scale), _floor(most, scale)
 
 
