@@ -21,6 +21,8 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import defaultdict
+from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
@@ -95,20 +97,22 @@ def cpu_seconds(python: str, work: str, *paths: Path) -> list[float]:
 
 
 def analyze(args: argparse.Namespace, _: Path) -> None:
-    """Each graph's first analysis, in a process that has analysed one other: the graph before it in the list."""
+    """Each graph's first analysis, in a process that has analysed one other: the graph before it in the list.
+
+    Each round times everything once, so that a slow spell of the machine does not spoil all the repeats of one figure.
+    """
     graphs = [graph for graph in map(graph_file, args.paths) if graph.nodes >= MIN_NODES]
     contenders = {"analyze": sys.executable}
     if not args.alone:
         contenders |= {"import_graph_def": args.tensorflow, "import_in_cpp": args.tensorflow}
-    rows = {}
+    seconds = defaultdict(list)
+    for _round, (index, graph), (work, python) in product(range(args.repeats), enumerate(graphs), contenders.items()):
+        seconds[graph, work].append(cpu_seconds(python, work, graphs[index - 1].path, graph.path)[1])
+    rows = {graph: [min(seconds[graph, work]) / graph.nodes * 1e6 for work in contenders] for graph in graphs}
     print(f"{'us a node':<40} {'nodes':>7}", *(f"{work:>16}" for work in contenders))
-    for index, graph in enumerate(graphs):
-        row = rows[graph] = []
-        for work, python in contenders.items():
-            times = [cpu_seconds(python, work, graphs[index - 1].path, graph.path)[1] for _ in range(args.repeats)]
-            row.append(min(times) / graph.nodes * 1e6)
+    for graph, row in rows.items():
         name = str(graph.path)[-38:] + (" *" if graph.is_transformer_or_training else "")
-        print(f"{name:<40} {graph.nodes:>7}", *(f"{each:>16.1f}" for each in row), flush=True)
+        print(f"{name:<40} {graph.nodes:>7}", *(f"{each:>16.1f}" for each in row))
     print_means("all", list(rows.values()))
     print_means("* transformers and training", [rows[each] for each in graphs if each.is_transformer_or_training])
 
