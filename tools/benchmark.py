@@ -169,23 +169,30 @@ def weights(args: argparse.Namespace, folder: Path) -> None:
 
 
 def scale(args: argparse.Namespace, folder: Path) -> None:
-    results = {size: check(written(folder, f"[chain({size})]"), repeats=args.repeats) for size in (100_000, 1_000_000)}
+    """The two sizes take turns, so that a slow spell of the machine does not fall on one of them alone."""
+    paths = {}
+    for size in (100_000, 1_000_000):
+        (folder / str(size)).mkdir()
+        paths[size] = written(folder / str(size), f"[chain({size})]")
+    rounds = [{size: check(path) for size, path in paths.items()} for _ in range(args.repeats)]
+    results = {size: min(runs[size] for runs in rounds) for size in paths}
     for size, result in results.items():
         print(f"{size} nodes in reverse order: {result.seconds:.2f} s, {result.megabytes:.0f} MB, exit {result.status}")
     print(f"ratio of the times: {results[1_000_000].seconds / results[100_000].seconds:.1f}")
 
 
 def growth(args: argparse.Namespace, folder: Path) -> None:
-    """The process's start is left out, since it would hide a quadratic term."""
+    """The process's start is left out, since it would hide a quadratic term. The sizes take turns, as in `scale`."""
     too_slow = []
     for work, fill, size in scaling.CASES:
-        seconds = []
+        folders = []
         for count in (size, 10 * size):
             inputs = folder / f"{work}_{fill.__name__}{count}"
             inputs.mkdir()
             fill(inputs, count)
-            seconds.append(min(cpu_seconds(sys.executable, work, inputs)[0] for _ in range(args.repeats)))
-        small, large = seconds
+            folders.append(inputs)
+        rounds = [[cpu_seconds(sys.executable, work, inputs)[0] for inputs in folders] for _ in range(args.repeats)]
+        small, large = map(min, zip(*rounds, strict=True))
         name = f"{work} {fill.__name__}"
         print(f"{name:<26} {size:>6}: {small:.3f} s {10 * size:>7}: {large:.3f} s {large / small:>6.1f}x")
         if large > MAX_GROWTH * small:
