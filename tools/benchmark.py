@@ -21,10 +21,10 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections import defaultdict
-from itertools import product
+from collections.abc import Callable, Mapping
+from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import scaling
 import synthetic
@@ -58,6 +58,16 @@ def run(*command: object) -> Run:
         )
 
 
+_Key = TypeVar("_Key")
+_Result = TypeVar("_Result", float, Run)
+
+
+def fastest_in_turn(repeats: int, measurements: Mapping[_Key, Callable[[], _Result]]) -> dict[_Key, _Result]:
+    """Each round times everything once, so that a slow spell of the machine does not spoil all repeats of a figure."""
+    rounds = [{key: measure() for key, measure in measurements.items()} for _ in range(repeats)]
+    return {key: min(results[key] for results in rounds) for key in measurements}
+
+
 def fastest(repeats: int, *command: object) -> Run:
     return min(run(*command) for _ in range(repeats))
 
@@ -66,11 +76,11 @@ def check(*arguments: object, repeats: int = 1) -> Run:
     return fastest(repeats, sys.executable, "-m", "shapelint", "check", *arguments)
 
 
-def written(folder: Path, generator: str) -> Path:
+def written(path: Path, generator: str) -> Path:
     """A file made by an expression over `synthetic`, in another process: a child inherits its parent's peak memory."""
     script = f"from synthetic import *; import sys; open(sys.argv[1], 'wb').writelines({generator})"
-    subprocess.run([sys.executable, "-c", script, folder / "graph.pb"], cwd=Path(__file__).parent, check=True)
-    return folder / "graph.pb"
+    subprocess.run([sys.executable, "-c", script, path], cwd=Path(__file__).parent, check=True)
+    return path
 
 
 class GraphFile(NamedTuple):
@@ -96,19 +106,24 @@ def cpu_seconds(python: str, work: str, *paths: Path) -> list[float]:
     return json.loads(result.output)
 
 
-def analyze(args: argparse.Namespace, _: Path) -> None:
-    """Each graph's first analysis, in a process that has analysed one other: the graph before it in the list.
+def last_cpu_seconds(python: str, work: str, *paths: Path) -> float:
+    """The time for the last file. Any before it only warm the process up."""
+    return cpu_seconds(python, work, *paths)[-1]
 
-    Each round times everything once, so that a slow spell of the machine does not spoil all the repeats of one figure.
-    """
+
+def analyze(args: argparse.Namespace, _: Path) -> None:
+    """Each graph's first analysis, in a process that has analysed one other: the graph before it in the list."""
     graphs = [graph for graph in map(graph_file, args.paths) if graph.nodes >= MIN_NODES]
     contenders = {"analyze": sys.executable}
     if not args.alone:
         contenders |= {"import_graph_def": args.tensorflow, "import_in_cpp": args.tensorflow}
-    seconds = defaultdict(list)
-    for _round, (index, graph), (work, python) in product(range(args.repeats), enumerate(graphs), contenders.items()):
-        seconds[graph, work].append(cpu_seconds(python, work, graphs[index - 1].path, graph.path)[1])
-    rows = {graph: [min(seconds[graph, work]) / graph.nodes * 1e6 for work in contenders] for graph in graphs}
+    measurements = {
+        (graph, work): partial(last_cpu_seconds, python, work, graphs[index - 1].path, graph.path)
+        for index, graph in enumerate(graphs)
+        for work, python in contenders.items()
+    }
+    seconds = fastest_in_turn(args.repeats, measurements)
+    rows = {graph: [seconds[graph, work] / graph.nodes * 1e6 for work in contenders] for graph in graphs}
     print(f"{'us a node':<40} {'nodes':>7}", *(f"{work:>16}" for work in contenders))
     for graph, row in rows.items():
         name = str(graph.path)[-38:] + (" *" if graph.is_transformer_or_training else "")
@@ -164,35 +179,29 @@ def many(args: argparse.Namespace, folder: Path) -> None:
 
 
 def weights(args: argparse.Namespace, folder: Path) -> None:
-    result = check(written(folder, "frozen_layers(1024)"), repeats=args.repeats)
+    result = check(written(folder / "graph.pb", "frozen_layers(1024)"), repeats=args.repeats)
     print(f"1 GB of weights: {result.seconds:.2f} s, {result.megabytes:.0f} MB, exit {result.status}")
 
 
 def scale(args: argparse.Namespace, folder: Path) -> None:
-    """The two sizes take turns, so that a slow spell of the machine does not fall on one of them alone."""
-    paths = {}
-    for size in (100_000, 1_000_000):
-        (folder / str(size)).mkdir()
-        paths[size] = written(folder / str(size), f"[chain({size})]")
-    rounds = [{size: check(path) for size, path in paths.items()} for _ in range(args.repeats)]
-    results = {size: min(runs[size] for runs in rounds) for size in paths}
+    paths = {size: written(folder / f"{size}.pb", f"[chain({size})]") for size in (100_000, 1_000_000)}
+    results = fastest_in_turn(args.repeats, {size: partial(check, path) for size, path in paths.items()})
     for size, result in results.items():
         print(f"{size} nodes in reverse order: {result.seconds:.2f} s, {result.megabytes:.0f} MB, exit {result.status}")
     print(f"ratio of the times: {results[1_000_000].seconds / results[100_000].seconds:.1f}")
 
 
 def growth(args: argparse.Namespace, folder: Path) -> None:
-    """The process's start is left out, since it would hide a quadratic term. The sizes take turns, as in `scale`."""
+    """The process's start is left out, since it would hide a quadratic term."""
     too_slow = []
     for work, fill, size in scaling.CASES:
-        folders = []
+        measurements = {}
         for count in (size, 10 * size):
             inputs = folder / f"{work}_{fill.__name__}{count}"
             inputs.mkdir()
             fill(inputs, count)
-            folders.append(inputs)
-        rounds = [[cpu_seconds(sys.executable, work, inputs)[0] for inputs in folders] for _ in range(args.repeats)]
-        small, large = map(min, zip(*rounds, strict=True))
+            measurements[count] = partial(last_cpu_seconds, sys.executable, work, inputs)
+        small, large = fastest_in_turn(args.repeats, measurements).values()
         name = f"{work} {fill.__name__}"
         print(f"{name:<26} {size:>6}: {small:.3f} s {10 * size:>7}: {large:.3f} s {large / small:>6.1f}x")
         if large > MAX_GROWTH * small:
@@ -213,7 +222,7 @@ def edits(args: argparse.Namespace, _: Path) -> None:
 
 def explosive(args: argparse.Namespace, folder: Path) -> None:
     for generator in synthetic.EXPLOSIVE:
-        path = written(folder, f"[{generator.__name__}()]")
+        path = written(folder / "graph.pb", f"[{generator.__name__}()]")
         for command in ("check", "infer", "cost"):
             seconds, megabytes, status, _ = fastest(args.repeats, sys.executable, "-m", "shapelint", command, path)
             label = f"{generator.__name__:<22} {command:<6}"
