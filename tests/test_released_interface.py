@@ -55,7 +55,7 @@ MEMBERS = {
     "Edge": "src src_output dst dst_input",
     "DType": "name base is_ref is_integer",
     "TensorType": "dtype shape value handle dead merge relax substitute symbols _replace",
-    "Handle": "kind parts declared length empty resources merge relax _replace",
+    "Handle": "kind parts declared length empty resources merge relax",
     "Shape": "of unknown rank size static symbols replaced inserted without transposed substitute merge refined relax",
     "Severity": "ERROR WARNING NOTE",
     "Registry": "op shape_fn names lookup __contains__",

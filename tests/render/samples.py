@@ -1,5 +1,7 @@
 """Results for the renderers to show."""
 
+from attrs import evolve
+
 import shapelint
 from shapelint.render import Excerpt, FileResult
 
@@ -40,12 +42,13 @@ def awkward():
     """A result with `AWKWARD` in every string that a graph controls."""
     (found,) = faulty().diagnostics
     source = found.source._replace(file=AWKWARD)
-    place = found.call_path[0]._replace(node=AWKWARD, function=AWKWARD, op=AWKWARD, source=source)
-    found = found._replace(
+    place = evolve(found.call_path[0], node=AWKWARD, function=AWKWARD, op=AWKWARD, source=source)
+    found = evolve(
+        found,
         **dict.fromkeys(("message", "node", "function", "op"), AWKWARD),
         source=source,
-        inputs=tuple(each._replace(name=AWKWARD, tensor=AWKWARD, op=AWKWARD) for each in found.inputs),
-        sides=tuple(each._replace(input=AWKWARD, origin=place) for each in found.sides),
+        inputs=tuple(evolve(each, name=AWKWARD, tensor=AWKWARD, op=AWKWARD) for each in found.inputs),
+        sides=tuple(evolve(each, input=AWKWARD, origin=place) for each in found.sides),
         call_path=(place,),
         originals=(place,),
         hints=(AWKWARD,),

@@ -12,6 +12,7 @@ from pathlib import Path
 
 import jsonschema
 import pytest
+from attrs import evolve
 
 from shapelint import Code
 from shapelint.diagnostics.descriptions import describe
@@ -54,10 +55,10 @@ def test_sarif_has_what_code_scanning_needs():
     def fingerprints(run):
         return [result["partialFingerprints"]["primaryLocationLineHash"] for result in run["results"]]
 
-    run = run_of(found, found._replace(node="other"), found)
+    run = run_of(found, evolve(found, node="other"), found)
     assert [result["ruleId"] for result in run["results"]] == ["shape-mismatch"] * 3 + ["damaged-file"]
     assert len(set(fingerprints(run))) == 4
-    assert fingerprints(run_of(found._replace(node="other", message="new sizes")))[0] == fingerprints(run)[1]
+    assert fingerprints(run_of(evolve(found, node="other", message="new sizes")))[0] == fingerprints(run)[1]
     for rule in run["tool"]["driver"]["rules"]:
         assert rule["help"]["text"].startswith(rule["fullDescription"]["text"])
         assert rule["shortDescription"]["text"].endswith(".")

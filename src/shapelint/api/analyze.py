@@ -7,6 +7,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import nullcontext
 from pathlib import Path
 
+from attrs import evolve
+
 from shapelint.api.assets import asset_pins
 from shapelint.api.collector import collector_paused
 from shapelint.api.declarations import registry_for
@@ -134,7 +136,7 @@ def infer_model(
         signature = names.signatures[options.signature]
         fed += [entry.port for entry in signature.inputs]
         roots = roots or [*(entry.port[0] for entry in signature.outputs), *loading_nodes(model).values()]
-    options = options._replace(outputs=tuple(node if port == CONTROL else f"{node}:{port}" for node, port in fetches))
+    options = evolve(options, outputs=tuple(node if port == CONTROL else f"{node}:{port}" for node, port in fetches))
     return CheckContext(model, inference, options, inference.needed_by(roots, set(fed)) if roots else None, borrowed)
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any, TypeAlias
 
+from attrs import evolve
 from google.protobuf.message import DecodeError
 
 from shapelint.errors import UsageError
@@ -85,4 +86,4 @@ def _to_handle(given: Handle) -> Handle:
         raise UsageError(f"expected a Handle with a tuple of parts, as in Handle('variable', (type,)), not {given!r}")
     if given.kind in _WITH_ONE_PART and len(given.parts) != 1:
         raise UsageError(f"the handle of a {given.kind} has one part, which is the type of what it holds")
-    return given._replace(parts=tuple(map(to_type, given.parts)))
+    return evolve(given, parts=tuple(map(to_type, given.parts)))

@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from typing import Any
 
+from attrs import evolve
+
 from shapelint.api.ports import PortNames
 from shapelint.api.workspace import Workspace
 from shapelint.diagnostics import Diagnostic
@@ -136,7 +138,7 @@ class BodyReader:
             found += [diagnostic for result in results for diagnostic in result.diagnostics]
         distinct = {(each.code, each.message): each for each in found}.values()
         return [
-            each._replace(node=name, function=self._function, op=node.op, position=node.position) for each in distinct
+            evolve(each, node=name, function=self._function, op=node.op, position=node.position) for each in distinct
         ]
 
     # Proofs

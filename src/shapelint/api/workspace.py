@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping
 from functools import cached_property
 
+from attrs import evolve
+
 from shapelint.api.analyze import infer_model, select_models
 from shapelint.api.tensor_names import InputShapes, InputSpec
 from shapelint.checks import CheckContext
@@ -29,7 +31,7 @@ class Workspace:
         """A full inference of the graph as it stands, which later edits leave alone."""
         if self._analysis is None or self._analysis[0] != self.state.version:
             inference = self.state.infer_afresh()
-            model = self.model._replace(graph=inference.program.source)
+            model = evolve(self.model, graph=inference.program.source)
             self._analysis = self.state.version, self._context._replace(model=model, inference=inference)
         return self._analysis[1]
 

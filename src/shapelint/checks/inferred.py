@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from functools import cache, partial
 
+from attrs import evolve
+
 from shapelint.checks.finding import CheckContext, Finding
 from shapelint.checks.locating import nodes_in_use
 from shapelint.checks.runtimes import runtime_of
@@ -73,7 +75,7 @@ def _importer_refusal(instance: NodeInstance, importer: Callable[..., ImporterVi
                 return seen
     if instance.reach >= Reach.MAYBE and (mismatch := importer(confirmed_only=True).mismatch_at(name)):
         hint = "TensorFlow checks this node when it loads the graph, whether or not the node runs"
-        return mismatch._replace(stage=Stage.IMPORT, hints=mismatch.hints or (hint,))
+        return evolve(mismatch, stage=Stage.IMPORT, hints=mismatch.hints or (hint,))
     return None
 
 

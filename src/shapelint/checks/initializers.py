@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from attrs import evolve
+
 from shapelint.checks.finding import CheckContext, Finding
 from shapelint.checks.loading import in_sessions_only
 from shapelint.checks.locating import group_duplicates
@@ -64,7 +66,7 @@ def _unloaded(resource: ResolvedNode, context: CheckContext) -> Diagnostic:
     diagnostic = _IF_NOT_LOADED[resource.op.name]
     if not context.model.meta.object_graph_def:
         return diagnostic
-    return in_sessions_only(diagnostic._replace(hints=(_UNTRACKED_HINT,)), context)
+    return in_sessions_only(evolve(diagnostic, hints=(_UNTRACKED_HINT,)), context)
 
 
 def check_iterators(context: CheckContext) -> Iterator[Finding]:

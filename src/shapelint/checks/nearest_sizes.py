@@ -7,6 +7,8 @@ from collections.abc import Callable, Iterator, Mapping
 from itertools import groupby
 from typing import NamedTuple
 
+from attrs import evolve
+
 from shapelint.checks.constraints import NodeConstraint, input_constraints
 from shapelint.checks.finding import CheckContext, Finding
 from shapelint.checks.inferred import check_nodes, is_failure
@@ -126,7 +128,7 @@ def _with_feeds(context: CheckContext, feeds: list[Feed]) -> CheckContext:
     inference, varied = context.inference, {(feed.node, feed.port) for feed in feeds}
     pins = tuple(pin for pin in inference.settings.pins if (pin.node, pin.port) not in varied)
     return context._replace(
-        inference=inference.with_settings(inference.settings._replace(feeds=tuple(feeds), pins=pins))
+        inference=inference.with_settings(evolve(inference.settings, feeds=tuple(feeds), pins=pins))
     )
 
 

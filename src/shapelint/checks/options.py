@@ -5,15 +5,17 @@ from __future__ import annotations
 import re
 from pathlib import Path
 
+from attrs import frozen
+
 from shapelint.errors import UsageError
-from shapelint.records import Record
 from shapelint.registry.releases import Release
 
 RUNTIMES = ("serving", "xla")
 _AMOUNT = r"(?i)(\d{1,19})(?:\.(\d{1,9}))? ?(?:([kmgt])(i?))?b?"
 
 
-class Options(Record):
+@frozen
+class Options:
     release: Release | None = None
     device: str | None = None
     """``CPU``, or ``GPU`` for a machine that has both."""

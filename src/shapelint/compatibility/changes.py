@@ -6,8 +6,9 @@ import enum
 from collections.abc import Mapping
 from typing import Any
 
+from attrs import frozen
+
 from shapelint.diagnostics.plain import SCHEMA
-from shapelint.records import Record
 
 
 class Impact(str, enum.Enum):
@@ -18,7 +19,8 @@ class Impact(str, enum.Enum):
     COMPATIBLE = "compatible"
 
 
-class Change(Record):
+@frozen
+class Change:
     impact: Impact
     message: str
     signature: str | None = None
@@ -43,7 +45,8 @@ class Change(Record):
         }
 
 
-class Diff(Record):
+@frozen
+class Diff:
     changes: tuple[Change, ...]
     """Breaking ones, then warnings, then compatible ones."""
 

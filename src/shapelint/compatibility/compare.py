@@ -7,6 +7,8 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
 
+from attrs import evolve
+
 from shapelint.compatibility.changes import Change, Diff, Impact
 from shapelint.compatibility.costs import compare_costs
 from shapelint.compatibility.inputs import compare_inputs, narrowed_sizes, unmet_demands, widened_sizes
@@ -36,7 +38,7 @@ def _changes(old: Version | None, new: Version | None) -> Iterator[Change]:
         elif key not in new.contracts:
             yield Change(Impact.BREAKING, "the signature is gone", key, requests.example())
         else:
-            yield from (change._replace(signature=key) for change in _compare_signature(key, requests, old, new))
+            yield from (evolve(change, signature=key) for change in _compare_signature(key, requests, old, new))
     if new is not None:
         yield from (
             Change(Impact.COMPATIBLE, "the signature is new", key) for key in new.contracts if key not in old.contracts

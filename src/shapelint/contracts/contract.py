@@ -5,12 +5,14 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
+from attrs import asdict, frozen
+
 from shapelint.diagnostics.plain import plain_dim, plain_type
-from shapelint.records import Record
 from shapelint.types import Dim, DType, Shape, TensorType
 
 
-class Feature(Record):
+@frozen
+class Feature:
     """What a serialized ``tf.Example`` is parsed for, under one key."""
 
     dtype: DType
@@ -22,7 +24,8 @@ class Feature(Record):
         return {**plain_type(TensorType(self.dtype, self.shape)), "required": self.required}
 
 
-class ContractInput(Record):
+@frozen
+class ContractInput:
     dtype: DType | None
     shape: Shape
     range: tuple[Dim, Dim] | None = None
@@ -38,7 +41,8 @@ class ContractInput(Record):
         return entry
 
 
-class Unproved(Record):
+@frozen
+class Unproved:
     """A node whose success does not follow from the rest of the contract."""
 
     node: str | None
@@ -47,7 +51,8 @@ class Unproved(Record):
     reason: str
 
 
-class Contract(Record):
+@frozen
+class Contract:
     """If a request fits ``inputs`` and meets ``conditions``, the run succeeds unless it stops at an unproved node.
 
     The outputs then have these shapes. Every name stands for a size of 1 or more.
@@ -64,5 +69,5 @@ class Contract(Record):
             "inputs": {name: each.to_dict() for name, each in self.inputs.items()},
             "outputs": {name: plain_type(tensor) for name, tensor in self.outputs.items()},
             "conditions": list(self.conditions),
-            "unproved": [each._asdict() for each in self.unproved],
+            "unproved": [asdict(each) for each in self.unproved],
         }

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Mapping
 
+from attrs import frozen
+
 from shapelint.checks import CheckContext
 from shapelint.contracts.housekeeping import housekeeping, initializers, savers
 from shapelint.graph import CONTROL
 from shapelint.graph.signatures import Signature, read_signatures
-from shapelint.records import Record
 from shapelint.refiner import Inference, Port, ResolvedNode, guarded_nodes
 from shapelint.registry import Role
 
@@ -16,7 +17,8 @@ GRAPH = "graph"
 """The key of the only entry point of a model without signatures."""
 
 
-class EntryPoint(Record):
+@frozen
+class EntryPoint:
     """Its tensors are named as clients know them: by a signature's keys, or else as ``node:index``."""
 
     key: str

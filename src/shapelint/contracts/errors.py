@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 
+from attrs import evolve
+
 from shapelint.checks import CheckContext, Finding
 from shapelint.checks.devices import check_placement
 from shapelint.contracts.contract import Unproved
@@ -31,7 +33,7 @@ def _missing_kernels(context: CheckContext) -> list[Finding]:
     """What no kernel of a CPU runs, unless another device is named."""
     if context.model.format == "tfjs":
         return []
-    options = context.options._replace(device=context.options.device or "CPU")
+    options = evolve(context.options, device=context.options.device or "CPU")
     findings = check_placement(context._replace(options=options))
     return [each for each in findings if each.diagnostic.code is Code.NO_KERNEL]
 

@@ -10,6 +10,8 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Iterator
 
+from attrs import frozen
+
 from shapelint.checks import CheckContext
 from shapelint.checks.constraints import input_constraints
 from shapelint.contracts.arrays import accesses_that_keep_apart
@@ -23,7 +25,6 @@ from shapelint.contracts.obligations import Obligation, obligations_of
 from shapelint.contracts.request import Request, limited_sizes, takes_a_range
 from shapelint.contracts.shortening import SHORT_FORMULA, shortened_dim
 from shapelint.contracts.value_limits import ValueLimits
-from shapelint.records import Record
 from shapelint.refiner import Goal, Inference, Port, Reach, Settings, guarded_nodes, infer
 from shapelint.registry import Role
 from shapelint.rules.constraint import RECORDS_MAY_NOT_FIT, SLOT_MAY_BE_USED_UP
@@ -35,7 +36,8 @@ MAX_FORMULA = 200
 _MAX_WALKS = 6
 
 
-class Proof(Record):
+@frozen
+class Proof:
     contract: Contract
     entry: EntryPoint
     inference: Inference

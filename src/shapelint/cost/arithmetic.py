@@ -7,11 +7,12 @@ from collections.abc import Iterable, Mapping
 from functools import cache
 from typing import TypeAlias
 
+from attrs import frozen
+
 from shapelint.cost.formula import ZERO, Formula, Sizes
 from shapelint.cost.run import NOT_FOLLOWED, Body, Place, Run, storage_of
 from shapelint.diagnostics import Severity
 from shapelint.errors import DeclarationError, Undetermined
-from shapelint.records import Record
 from shapelint.refiner import (
     Call,
     DataflowLoop,
@@ -35,7 +36,8 @@ _LONGEST_MAXIMUM = 10_000
 """Branches within branches could double the text of a maximum at each level."""
 
 
-class Tally(Record, eq=False):
+@frozen(eq=False)
+class Tally:
     """The multiply-adds of some nodes."""
 
     total: Formula = ZERO

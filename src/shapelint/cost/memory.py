@@ -10,12 +10,13 @@ from collections import Counter
 from functools import cache
 from typing import NamedTuple
 
+from attrs import define
+
 from shapelint.cost.formula import ZERO, Formula
 from shapelint.cost.peak import Candidate, Peak
 from shapelint.cost.run import NOT_FOLLOWED, Body, Place, Run, storage_of
 from shapelint.cost.weights import element_bytes
 from shapelint.errors import Undetermined
-from shapelint.records import Record
 from shapelint.refiner import ARGUMENTS, NodeResult, Port, ResolvedNode
 from shapelint.registry.costs import Storage
 from shapelint.types import UNKNOWN, Dim, ListHandle, Shape, TensorType, substitute
@@ -30,7 +31,8 @@ class Usage(NamedTuple):
     """Why each node's outputs could not be counted."""
 
 
-class _Buffer(Record, eq=False, frozen=False):
+@define(eq=False)
+class _Buffer:
     size: Formula = ZERO
     """0 if it is counted elsewhere, as a weight or by a caller."""
     argument: int | None = None

@@ -6,10 +6,11 @@ import enum
 from collections.abc import Callable
 from typing import Any
 
+from attrs import evolve, field, frozen
+
 from shapelint.diagnostics.codes import Code, Severity
 from shapelint.diagnostics.plain import plain_dim, plain_type
 from shapelint.graph import Position, SourceLine
-from shapelint.records import Record
 from shapelint.types import Dim, TensorType
 
 
@@ -31,7 +32,8 @@ class Stage(enum.Enum):
     """No kernel minds. The importer refuses the graph if its own, weaker inference shows the fault."""
 
 
-class Place(Record, kw_only=True):
+@frozen(kw_only=True)
+class Place:
     """A node other than the faulty one: a call that leads to it, a node that it was made from, or a size's origin."""
 
     node: str
@@ -44,7 +46,8 @@ class Place(Record, kw_only=True):
         return _plain_place(self)
 
 
-class Operand(Record, kw_only=True):
+@frozen(kw_only=True)
+class Operand:
     """One input of the faulty node."""
 
     name: str
@@ -59,7 +62,8 @@ class Operand(Record, kw_only=True):
         return {"name": self.name, "tensor": self.tensor, "op": self.op, **plain_type(self.type)}
 
 
-class Side(Record, kw_only=True):
+@frozen(kw_only=True)
+class Side:
     """One of the sizes that disagree."""
 
     size: Dim
@@ -74,7 +78,8 @@ class Side(Record, kw_only=True):
         return {"size": plain_dim(self.size), "input": self.input, "part": self.part, "origin": self.origin.to_dict()}
 
 
-class Diagnostic(Record, kw_only=True):
+@frozen(kw_only=True)
+class Diagnostic:
     """One fault, however many calls or iterations reach it.
 
     As a rule makes it, it names no node, so that like nodes can share it. The report fills in where it is.
@@ -100,15 +105,14 @@ class Diagnostic(Record, kw_only=True):
     hints: tuple[str, ...] = ()
 
     # What the checks and the report go by. It is not part of the public interface.
-    _uncompared = ("stage", "sizes", "subject", "accepted_by", "renderer")
-    stage: Stage = Stage.RUN
-    sizes: tuple[Dim, ...] = ()
+    stage: Stage = field(default=Stage.RUN, eq=False, repr=False)
+    sizes: tuple[Dim, ...] = field(default=(), eq=False, repr=False)
     """The sizes that disagree, which the report traces to give ``sides``."""
-    subject: str = ""
+    subject: str = field(default="", eq=False, repr=False)
     """The op, attr, input or function that the message is about, for suggesting the one that was meant."""
-    accepted_by: Runtime | None = None
+    accepted_by: Runtime | None = field(default=None, eq=False, repr=False)
     """The first runtime that lets this pass. There, it is only a warning."""
-    renderer: Callable[[Diagnostic], str] | None = None
+    renderer: Callable[[Diagnostic], str] | None = field(default=None, eq=False, repr=False)
     """Set by the report, which knows the file that the diagnostic is about."""
 
     def __str__(self) -> str:
@@ -116,14 +120,14 @@ class Diagnostic(Record, kw_only=True):
         return self.renderer(self) if self.renderer else f"{self.severity}[{self.code}]: {self.message}"
 
     def with_severity(self, severity: Severity) -> Diagnostic:
-        return self._replace(severity=severity)
+        return evolve(self, severity=severity)
 
     def with_message(self, message: str) -> Diagnostic:
-        return self._replace(message=message)
+        return evolve(self, message=message)
 
     def with_hint(self, hint: str) -> Diagnostic:
         """This diagnostic with one more hint, unless that is empty."""
-        return self._replace(hints=(*self.hints, hint)) if hint else self
+        return evolve(self, hints=(*self.hints, hint)) if hint else self
 
     def to_dict(self) -> dict[str, Any]:
         return {

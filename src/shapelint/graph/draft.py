@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
+from attrs import evolve
+
 from shapelint.graph.attrs import decode_attrs
 from shapelint.graph.graph import Function, Node, split_tensor_name
 
@@ -44,7 +46,7 @@ class Draft:
         assert function is not None
         if not self._is_edited and self.returns == function.returns:
             return function
-        return function._replace(nodes=self.all_nodes(), returns=dict(self.returns), original=function)
+        return evolve(function, nodes=self.all_nodes(), returns=dict(self.returns), original=function)
 
     # Reading
 

@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
+from attrs import define, field, frozen
+
 from shapelint.graph.attrs import Attr, decode_attrs
 from shapelint.graph.columns import read_columns
 from shapelint.proto import Message
-from shapelint.records import Record
 
 CONTROL = -1
 """The port at both ends of a control edge."""
@@ -78,7 +79,8 @@ def read_nodes(encoded: Sequence[bytes]) -> list[Node]:
     return nodes
 
 
-class Function(Record, eq=False):
+@frozen(eq=False)
+class Function:
     name: str
     signature: Message
     """An ``OpDef`` message."""
@@ -108,11 +110,12 @@ class Versions(NamedTuple):
     bad_consumers: tuple[int, ...] = ()
 
 
-class Graph(Record, eq=False, frozen=False):
+@define(eq=False)
+class Graph:
     nodes: Sequence[Node] = ()
     """In the file's order, which need not be topological."""
     functions: Sequence[Function] = ()
-    versions: Versions = Versions()
+    versions: Versions = field(factory=Versions)
     encoded_debug_info: bytes = b""
     """A ``GraphDebugInfo`` message."""
 

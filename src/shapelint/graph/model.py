@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from attrs import define
+
 from shapelint.graph.graph import Graph
 from shapelint.proto import Message
-from shapelint.records import Record
 
 Format = Literal["graph_def", "meta_graph", "saved_model", "tfjs"]
 
@@ -21,7 +22,8 @@ class FileProblem(NamedTuple):
     message: str
 
 
-class Model(Record, eq=False, frozen=False):
+@define(eq=False)
+class Model:
     """One GraphDef or MetaGraphDef. A SavedModel holds one or more."""
 
     graph: Graph

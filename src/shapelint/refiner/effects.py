@@ -6,9 +6,10 @@ from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from functools import partial
 from typing import Any, NoReturn
 
+from attrs import evolve, frozen
+
 from shapelint.diagnostics import Code, Stage, import_error
 from shapelint.graph import FunctionRef
-from shapelint.records import Record
 from shapelint.refiner.calls import Calls
 from shapelint.refiner.guards import branches_at, guard_of
 from shapelint.refiner.loops import solve_loop
@@ -22,7 +23,8 @@ from shapelint.rules.effects import Source, Trace, Trips, Use
 from shapelint.types import MAYBE, UNKNOWN, Dim, Handle, TensorType, Undetermined, is_data_dependent
 
 
-class _Source(Record):
+@frozen
+class _Source:
     body: Specialization
     port: Port
 
@@ -199,7 +201,7 @@ class WalkEffects:
         arguments = tuple(arguments)
         for misfit in (*signature.diagnostics, *signature.input_diagnostics(arguments)):
             message = f"the call does not fit function '{function.name}': {misfit.message}"
-            raise RuleFailure(misfit._replace(code=Code.FUNCTION_MISMATCH, message=message, stage=Stage.RUN))
+            raise RuleFailure(evolve(misfit, code=Code.FUNCTION_MISMATCH, message=message, stage=Stage.RUN))
         if signature.inputs is None or signature.outputs is None:
             raise Undetermined("the function's attrs are not all known")
         return self._calls.call(graph, signature, arguments, origin)

@@ -10,6 +10,8 @@ from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import TypeVar
 
+from attrs import evolve
+
 from shapelint.graph import Function, FunctionRef, Graph, Node
 from shapelint.graph.draft import Draft
 from shapelint.graph.exports import Export
@@ -68,7 +70,7 @@ class IncrementalInference:
     # The program as it stands
 
     def graph(self) -> Graph:
-        return self._source._replace(nodes=self.drafts[None].all_nodes(), functions=list(map(self._now, self._library)))
+        return evolve(self._source, nodes=self.drafts[None].all_nodes(), functions=list(map(self._now, self._library)))
 
     def _now(self, function: Function) -> Function:
         """A library may repeat a function. Once that is edited, the copies must stay alike."""
@@ -85,7 +87,7 @@ class IncrementalInference:
 
     @cached_property
     def _binder(self) -> Binder:
-        return Program(self._source._replace(nodes=[], functions=self._library), self._registry).binder
+        return Program(evolve(self._source, nodes=[], functions=self._library), self._registry).binder
 
     def infer_afresh(self) -> Inference:
         """A full analysis of the graph as it stands, which later edits leave alone."""

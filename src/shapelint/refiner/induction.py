@@ -8,9 +8,10 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import reduce
-from typing import Generic, NamedTuple
+from typing import Any, Generic, NamedTuple
 
-from shapelint.records import Record
+from attrs import evolve, frozen
+
 from shapelint.rules import Iteration, State
 from shapelint.rules.effects import Trace
 from shapelint.types import UNKNOWN, Condition, Dim, Shape, Symbol, SymbolKind, ge, maximum, minimum, substitute, symbol
@@ -29,7 +30,8 @@ class _Variable(NamedTuple):
     rank: int = 0
 
 
-class Induction(Record, Generic[Trace]):
+@frozen
+class Induction(Generic[Trace]):
     """A loop that turned out to be counted."""
 
     counter: Symbol
@@ -116,7 +118,8 @@ def _with_numbers(state: State, numbers: dict[_Variable, Dim]) -> State:
         elif variable.field == "dim":
             tensor = tensor._replace(shape=tensor.shape.replaced(variable.axis, number))
         elif tensor.handle:
-            tensor = tensor._replace(handle=tensor.handle._replace(**{variable.field: number}))
+            counter: dict[str, Any] = {variable.field: number}
+            tensor = tensor._replace(handle=evolve(tensor.handle, **counter))
         tensors[variable.tensor] = tensor
     return tuple(tensors)
 

@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Collection, Container, Iterable, Mapping
 from functools import cached_property
 
+from attrs import frozen
+
 from shapelint.diagnostics import Code
 from shapelint.graph import Node
 from shapelint.graph.exports import Export
-from shapelint.records import Record
 from shapelint.refiner.effects import DetachedEffects
 from shapelint.refiner.engine import Engine
 from shapelint.refiner.entries import specialize_exported, specialize_uncalled
@@ -27,7 +28,8 @@ from shapelint.types import Shape, Symbol, TensorType
 from shapelint.types.facts import Facts
 
 
-class Goal(Record):
+@frozen
+class Goal:
     """That some nodes succeed. A walk that has one records all that it cannot decide."""
 
     nodes: frozenset[str]
@@ -37,7 +39,8 @@ class Goal(Record):
     """A walk without a goal, whose results stand for the nodes that have no part in the run."""
 
 
-class Settings(Record):
+@frozen
+class Settings:
     """What the user says about a run."""
 
     feeds: tuple[Feed, ...] = ()
@@ -49,7 +52,8 @@ class Settings(Record):
     """The functions that clients may call, if their types are to cover those calls too."""
 
 
-class Inference(Record, eq=False):
+@frozen(eq=False)
+class Inference:
     """The types of one program's tensors, in its functions too."""
 
     program: Program

@@ -11,6 +11,8 @@ from collections.abc import Callable, Sequence
 from functools import reduce
 from typing import Generic
 
+from attrs import evolve
+
 from shapelint.refiner.budget import Budget
 from shapelint.refiner.induction import Induction, induce
 from shapelint.refiner.proving import with_simplified_shape
@@ -63,7 +65,7 @@ class _Solver(Generic[Trace]):
         visits, invariant = _unroll(self._entry, self._run, self._walk.budget)
         first, last, state = visits[0].iteration, visits[-1].iteration, self._last_state
         if last.proceeds is False:
-            visits = [visit._replace(trips=Trips(1, is_exact=visit.reach is Reach.ALWAYS)) for visit in visits]
+            visits = [evolve(visit, trips=Trips(1, is_exact=visit.reach is Reach.ALWAYS)) for visit in visits]
             return LoopSolution(_possible_outputs(visits), invariant, state, visits, ends=True)
 
         # A fixpoint loses the sizes that depend on a counter, so a proof first tries to do without one.
@@ -109,7 +111,7 @@ class _Solver(Generic[Trace]):
             return iteration
         inside = facts.assuming(iteration.condition)
         next_state = tuple(with_simplified_shape(each, inside) for each in iteration.next_state)
-        return iteration._replace(next_state=next_state)
+        return evolve(iteration, next_state=next_state)
 
     def _fresh(self) -> Dim:
         return self._walk.data_size(self._next_origin(), Extent())

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from attrs import evolve
+
 from shapelint.diagnostics import Code, Diagnostic, import_error, run_error
 from shapelint.errors import DeclarationError, LoadError, Undetermined
 from shapelint.refiner.effects import DetachedEffects, WalkEffects
@@ -150,7 +152,7 @@ def _bounded(handle: Handle) -> Handle:
             return handle
         if (count := count + len(level)) > _MAX_NESTED_PARTS:
             break
-    return handle._replace(parts=tuple(part._replace(handle=None) for part in handle.parts))
+    return evolve(handle, parts=tuple(part._replace(handle=None) for part in handle.parts))
 
 
 def _representable(shape: Shape) -> Shape:

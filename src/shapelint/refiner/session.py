@@ -9,6 +9,8 @@ from __future__ import annotations
 from collections.abc import Mapping
 from functools import partial
 
+from attrs import evolve
+
 from shapelint.graph import FunctionRef
 from shapelint.graph.draft import Draft
 from shapelint.refiner.call_graph import CallGraph
@@ -186,6 +188,6 @@ class Session:
 
     def _link_returns(self, graph: ResolvedGraph, signature: BoundOp) -> None:
         assert graph.function is not None
-        graph.function = graph.function._replace(returns=dict(self._drafts[graph.function.name].returns))
+        graph.function = evolve(graph.function, returns=dict(self._drafts[graph.function.name].returns))
         if signature.outputs:
             graph.link_returns(signature.outputs)

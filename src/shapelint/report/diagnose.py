@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 
+from attrs import asdict, evolve
+
 from shapelint.checks import CheckContext, Finding
 from shapelint.diagnostics import (
     Code,
@@ -61,13 +63,14 @@ class _Diagnoser:
 
     def diagnostic(self, finding: Finding) -> Diagnostic:
         diagnostic, node, function, instance = finding
-        place = self._places.of(node, function)._asdict() if isinstance(node, Node) else None
+        place = asdict(self._places.of(node, function), recurse=False) if isinstance(node, Node) else None
         conflict = (
             self._conflict(instance, diagnostic)
             if instance and (diagnostic.sizes or diagnostic.code in _ABOUT_SIZES)
             else None
         )
-        return diagnostic._replace(
+        return evolve(
+            diagnostic,
             **(place or {"node": node, "function": function}),
             inputs=self._inputs(instance or self._top_level_instance(node), conflict),
             sides=tuple(self._sides(conflict, diagnostic)) if conflict else (),

@@ -5,16 +5,18 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from attrs import frozen
+
 from shapelint.checks import CheckContext
 from shapelint.diagnostics.plain import plain_type
 from shapelint.graph import split_tensor_name
 from shapelint.graph.signatures import Entry, read_signatures
-from shapelint.records import Record
 from shapelint.refiner import Port, ResolvedNode
 from shapelint.types import TensorType
 
 
-class Signature(Record):
+@frozen
+class Signature:
     """The inferred types of what a SavedModel's signature takes and gives, by the names that clients use."""
 
     inputs: Mapping[str, TensorType]

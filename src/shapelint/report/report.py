@@ -6,6 +6,8 @@ from collections.abc import Iterable, Mapping
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
+from attrs import asdict, evolve
+
 from shapelint.checks import CheckContext, Finding
 from shapelint.checks.gaps import gaps_of
 from shapelint.checks.releases import oldest_release
@@ -58,7 +60,7 @@ class Report:
         from shapelint.report.diagnose import diagnose
 
         renderer = partial(_diagnostic_text, self._name)
-        return tuple(each._replace(renderer=renderer) for each in diagnose(self._context, self._findings))
+        return tuple(evolve(each, renderer=renderer) for each in diagnose(self._context, self._findings))
 
     def __str__(self) -> str:
         """As ``check`` prints it."""
@@ -189,7 +191,7 @@ class Report:
             "signatures": {key: signature.to_dict() for key, signature in self.signatures.items()},
             "contracts": plain_contracts(self),
             "unchecked": list(self.unchecked),
-            "requirements": [requirement._asdict() for requirement in self.requirements],
+            "requirements": [asdict(requirement) for requirement in self.requirements],
             "oldest_release": self.oldest_release,
             "diagnostics": [diagnostic.to_dict() for diagnostic in self.diagnostics],
             "tensors": plain_types(self.tensors),

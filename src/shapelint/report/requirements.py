@@ -6,15 +6,17 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
 
+from attrs import frozen
+
 from shapelint.checks import CheckContext
 from shapelint.checks.constraints import NodeConstraint, conjunction, distinct, input_constraints
-from shapelint.records import Record
 from shapelint.refiner import Reach
 from shapelint.types.facts import Facts, is_tautology
 from shapelint.types.parsing import parse_condition
 
 
-class Requirement(Record):
+@frozen
+class Requirement:
     """Something that must be true of the input sizes for a node to succeed."""
 
     condition: str

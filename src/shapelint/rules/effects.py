@@ -6,9 +6,10 @@ import enum
 from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from typing import Any, Generic, NamedTuple, Protocol, TypeAlias, TypeVar
 
+from attrs import frozen
+
 from shapelint.diagnostics import Diagnostic
 from shapelint.graph import FunctionRef
-from shapelint.records import Record
 from shapelint.rules.binding import BoundOp
 from shapelint.types import MAYBE, UNKNOWN, Condition, Dim, Handle, Symbol, TensorType, Truth
 from shapelint.types.conditions import conjuncts
@@ -64,7 +65,8 @@ class Body(Protocol):
         """The op of each of its nodes."""
 
 
-class Iteration(Record, Generic[Trace]):
+@frozen
+class Iteration(Generic[Trace]):
     """One test of a loop's condition and one run of its body, from some state."""
 
     condition: Truth
@@ -80,7 +82,8 @@ class Iteration(Record, Generic[Trace]):
         return self.condition if isinstance(self.condition, bool) else None
 
 
-class Visit(Record, Generic[Trace]):
+@frozen
+class Visit(Generic[Trace]):
     """An iteration, with what it takes for its condition to be tested."""
 
     iteration: Iteration[Trace]
@@ -107,7 +110,8 @@ def shared_guard(a: Guard, b: Guard) -> Guard:
     return common if len(common) in (len(a), len(b)) else guard_with(common, MAYBE)
 
 
-class LoopSolution(Record, Generic[Trace]):
+@frozen
+class LoopSolution(Generic[Trace]):
     outputs: State
     invariant: State
     """A state that covers the start of every iteration."""

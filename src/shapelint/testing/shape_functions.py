@@ -22,6 +22,8 @@ import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from attrs import evolve
+
 from shapelint.api.tensor_names import to_shape
 from shapelint.diagnostics import Severity
 from shapelint.graph import Attr, FunctionRef, Graph, Versions
@@ -116,7 +118,7 @@ def _as_input(tensor: TensorType, wanted: DType | None, index: int) -> TensorTyp
     """Each resource among the inputs is another."""
     dtype, handle = tensor.dtype or wanted, tensor.handle
     if handle and dtype is dtypes.RESOURCE:
-        handle = handle._replace(resources=frozenset([f"input {index}"]))
+        handle = evolve(handle, resources=frozenset([f"input {index}"]))
     return tensor._replace(dtype=dtype, handle=handle)
 
 

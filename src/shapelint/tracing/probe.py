@@ -10,6 +10,8 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
+from attrs import evolve
+
 from shapelint.refiner import Inference, NodeResult, ResolvedNode
 from shapelint.types import UNKNOWN, Condition, Dim, Expr, Shape, Symbol, TensorType, symbol
 
@@ -165,7 +167,7 @@ class Probe:
                 parts = tuple(varied(each, port, index) for index, each in enumerate(handle.parts))
                 shapes = zip(handle.declared, handle.parts, parts)
                 declared = tuple(new.shape if shape == old.shape else shape for shape, old, new in shapes)
-                handle = handle._replace(parts=parts, declared=declared + handle.declared[len(parts) :])
+                handle = evolve(handle, parts=parts, declared=declared + handle.declared[len(parts) :])
             return TensorType(tensor.dtype, Shape.of(dims), None if dims else tensor.value, handle, range=tensor.range)
 
         return Trial(self._run(tuple(varied(each, port, None) for port, each in enumerate(self.inputs))), replaced)

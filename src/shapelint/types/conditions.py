@@ -11,7 +11,8 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import Literal, SupportsIndex, TypeAlias
 
-from shapelint.records import Record
+from attrs import frozen
+
 from shapelint.types.dims import (
     UNKNOWN,
     Dim,
@@ -64,7 +65,8 @@ MAYBE = Condition()
 """A condition that cannot be stated, since it involves an unknown dim."""
 
 
-class Comparison(Condition, Record):
+@frozen(cache_hash=True)
+class Comparison(Condition):
     """``difference <relation> 0``."""
 
     difference: Expr
@@ -92,7 +94,8 @@ class Comparison(Condition, Record):
         return f"{left} {self.relation} {left - self.difference}"
 
 
-class Junction(Condition, Record):
+@frozen(cache_hash=True)
+class Junction(Condition):
     """All of ``parts``, or any of them."""
 
     word: Literal["and", "or"]

@@ -3,17 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
+
+from attrs import evolve, frozen
 
 from shapelint.types.dims import UNKNOWN, Dim, Substitution, substitute
 from shapelint.types.shape import Shape, relax_dims, simpler
 from shapelint.types.tensor import Handle, handle_kinds
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
 
 Slots: TypeAlias = tuple[Shape | None, ...] | None
 """The shape of each element of a short list, with ``None`` for one that is not set. ``None`` if not tracked."""
 
 
 @handle_kinds("variable")
+@frozen(cache_hash=True)
 class VariableHandle(Handle):
     """Its one part is the variable's value."""
 
@@ -21,6 +27,7 @@ class VariableHandle(Handle):
 
 
 @handle_kinds("list")
+@frozen(cache_hash=True)
 class ListHandle(Handle):
     """A TensorList. Its one part covers every element that is set."""
 
@@ -41,7 +48,8 @@ class ListHandle(Handle):
         relaxed = super().relax(other)
         if not isinstance(relaxed, ListHandle) or not isinstance(other, ListHandle):
             return None
-        return relaxed._replace(
+        return evolve(
+            relaxed,
             declared_rank=relax_dims(self.declared_rank, other.declared_rank),
             is_dense=self.is_dense and other.is_dense,
             has_element=self.has_element and other.has_element,
@@ -50,16 +58,16 @@ class ListHandle(Handle):
             slots=_relax_slots(self.slots, other.slots),
         )
 
-    def merge(self, other: Handle) -> Handle | None:
+    def merge(self, other: Handle) -> Self | None:
         merged = super().merge(other)
         if merged is None or not isinstance(other, ListHandle):
             return merged
-        return merged._replace(filled=other.filled if self.filled is UNKNOWN else self.filled)
+        return evolve(merged, filled=other.filled if self.filled is UNKNOWN else self.filled)
 
-    def substitute(self, sizes: Substitution) -> Handle:
+    def substitute(self, sizes: Substitution) -> Self:
         slots = self.slots and tuple(None if slot is None else slot.substitute(sizes) for slot in self.slots)
         filled, capacity = substitute(self.filled, sizes), substitute(self.capacity, sizes)
-        return super().substitute(sizes)._replace(filled=filled, capacity=capacity, slots=slots)
+        return evolve(super().substitute(sizes), filled=filled, capacity=capacity, slots=slots)
 
     def shapes(self) -> Iterator[Shape]:
         yield from super().shapes()
@@ -67,7 +75,7 @@ class ListHandle(Handle):
         yield from (slot for slot in self.slots or () if slot is not None)
 
     def summary(self) -> Handle:
-        return self._replace(filled=UNKNOWN, slots=None)
+        return evolve(self, filled=UNKNOWN, slots=None)
 
 
 def _relax_slots(these: Slots, those: Slots) -> Slots:
@@ -77,6 +85,7 @@ def _relax_slots(these: Slots, those: Slots) -> Slots:
 
 
 @handle_kinds("tensor array")
+@frozen(cache_hash=True)
 class ArrayHandle(Handle):
     """A TensorArray. Its one part is what it was declared to hold."""
 
@@ -91,7 +100,8 @@ class ArrayHandle(Handle):
         relaxed = super().relax(other)
         if not isinstance(relaxed, ArrayHandle) or not isinstance(other, ArrayHandle):
             return None
-        return relaxed._replace(
+        return evolve(
+            relaxed,
             clears_on_read=self.clears_on_read and other.clears_on_read,
             grows_from_empty=self.grows_from_empty and other.grows_from_empty,
             is_mixed=self.is_mixed and other.is_mixed,
@@ -100,6 +110,7 @@ class ArrayHandle(Handle):
 
 
 @handle_kinds("flow")
+@frozen(cache_hash=True)
 class FlowHandle(Handle):
     """In a proof, the scalar that orders the uses of an array. Its length counts the first slots that are written."""
 
@@ -110,20 +121,23 @@ class FlowHandle(Handle):
 
     def relax(self, other: Handle) -> Handle | None:
         relaxed = super().relax(other)
-        return relaxed and relaxed._replace(tail=relax_dims(self.tail, getattr(other, "tail", UNKNOWN)))
+        if not isinstance(relaxed, FlowHandle) or not isinstance(other, FlowHandle):
+            return None
+        return evolve(relaxed, tail=relax_dims(self.tail, other.tail))
 
-    def merge(self, other: Handle) -> Handle | None:
+    def merge(self, other: Handle) -> Self | None:
         merged = super().merge(other)
-        return merged and merged._replace(tail=simpler(self.tail, getattr(other, "tail", UNKNOWN)))
+        return merged and evolve(merged, tail=simpler(self.tail, getattr(other, "tail", UNKNOWN)))
 
-    def substitute(self, sizes: Substitution) -> Handle:
-        return super().substitute(sizes)._replace(tail=substitute(self.tail, sizes))
+    def substitute(self, sizes: Substitution) -> Self:
+        return evolve(super().substitute(sizes), tail=substitute(self.tail, sizes))
 
     def shapes(self) -> Iterator[Shape]:
         yield Shape(self.length, self.tail)
 
 
 @handle_kinds("dataset", "iterator")
+@frozen(cache_hash=True)
 class DatasetHandle(Handle):
     """A dataset, or an iterator over one. Its parts are the components of an element."""
 
@@ -138,7 +152,8 @@ class DatasetHandle(Handle):
         relaxed = super().relax(other)
         if not isinstance(relaxed, DatasetHandle) or not isinstance(other, DatasetHandle):
             return None
-        return relaxed._replace(
+        return evolve(
+            relaxed,
             size_classes=tuple(a.relax(b) for a, b in zip(self.size_classes, other.size_classes)),
             batch_sizes=self.batch_sizes
             if (self.batch_sizes, self.size_classes) == (other.batch_sizes, other.size_classes)
@@ -148,6 +163,7 @@ class DatasetHandle(Handle):
 
 
 @handle_kinds("table", "mutable table", "dense table")
+@frozen(cache_hash=True)
 class TableHandle(Handle):
     """A lookup table. Its parts are one key and one value."""
 
@@ -158,4 +174,4 @@ class TableHandle(Handle):
         relaxed = super().relax(other)
         if not isinstance(relaxed, TableHandle) or not isinstance(other, TableHandle):
             return None
-        return relaxed._replace(reserved_keys=self.reserved_keys & other.reserved_keys)
+        return evolve(relaxed, reserved_keys=self.reserved_keys & other.reserved_keys)

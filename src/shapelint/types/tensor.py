@@ -4,15 +4,19 @@ from __future__ import annotations
 
 import enum
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any, ClassVar, NamedTuple, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, TypeAlias, TypeVar
 
-from shapelint.records import Record
+from attrs import evolve, frozen
+
 from shapelint.types.conditions import MAYBE, Condition, eq
 from shapelint.types.dims import UNKNOWN, Dim, Expr, Substitution, substitute
 from shapelint.types.dtypes import DType
 from shapelint.types.ranges import ANY_VALUE, Ranged, Truths, ValueRange, range_of_elements
 from shapelint.types.shape import UNKNOWN_SHAPE, Shape, relax_dims, simpler
 from shapelint.types.symbols import Symbol
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
 
 MAX_VALUE_SIZE = 1024
 """The most elements of one tensor that are tracked."""
@@ -39,7 +43,8 @@ class Rounding(enum.Flag):
     ABOVE = enum.auto()
 
 
-class Ratio(Record):
+@frozen(cache_hash=True)
+class Ratio:
     """A float that is a symbolic integer over a number, such as half of a size."""
 
     numerator: Expr
@@ -55,7 +60,7 @@ class Ratio(Record):
         numerator = substitute(self.numerator, sizes)
         if isinstance(numerator, int):
             return numerator / self.denominator if self.rounding is None else UNKNOWN
-        return UNKNOWN if numerator is UNKNOWN else self._replace(numerator=numerator)
+        return UNKNOWN if numerator is UNKNOWN else evolve(self, numerator=numerator)
 
     def __repr__(self) -> str:
         return f"{'' if self.rounding is None else 'about '}({self.numerator}) / {self.denominator}"
@@ -75,7 +80,8 @@ def handle_kinds(*kinds: str) -> Callable[[_HandleClass], _HandleClass]:
     return register
 
 
-class Handle(Record):
+@frozen(cache_hash=True)
+class Handle:
     """What a resource, a variant or a reference stands for. The kinds that know more have subclasses."""
 
     kind: str
@@ -117,19 +123,23 @@ class Handle(Record):
             self.resources | other.resources if self.resources and other.resources else frozenset(),
         )
 
-    def merge(self, other: Handle) -> Handle | None:
+    def merge(self, other: Handle) -> Self | None:
         """What two descriptions of one handle say together; ``None`` if they contradict each other."""
         if self.kind != other.kind or len(self.parts) != len(other.parts) or eq(self.length, other.length) is False:
             return None
         parts = [merged for a, b in zip(self.parts, other.parts) if (merged := a.merge(b)) is not None]
         if len(parts) != len(self.parts):
             return None
-        return self._replace(
-            parts=tuple(parts), length=simpler(self.length, other.length), resources=self.resources or other.resources
+        return evolve(
+            self,
+            parts=tuple(parts),
+            length=simpler(self.length, other.length),
+            resources=self.resources or other.resources,
         )
 
-    def substitute(self, sizes: Substitution) -> Handle:
-        return self._replace(
+    def substitute(self, sizes: Substitution) -> Self:
+        return evolve(
+            self,
             parts=tuple(part.substitute(sizes) for part in self.parts),
             declared=tuple(shape.substitute(sizes) for shape in self.declared),
             length=substitute(self.length, sizes),

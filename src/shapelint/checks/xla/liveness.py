@@ -5,7 +5,7 @@ from __future__ import annotations
 import enum
 from collections.abc import Sequence
 
-from shapelint.records import Record
+from attrs import frozen
 
 
 class Folding(enum.Enum):
@@ -16,7 +16,8 @@ class Folding(enum.Enum):
     """The node is replaced by the shape that it asks for, but what it asks about is still compiled."""
 
 
-class Vertex(Record, eq=False):
+@frozen(eq=False)
+class Vertex:
     """A vertex of the dependence graph: an inlined node, or a point where several dependences join."""
 
     needs: Sequence[Vertex] = ()

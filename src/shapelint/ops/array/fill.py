@@ -1,5 +1,7 @@
 """Ops that make a tensor by repeating an element or a block."""
 
+from attrs import evolve
+
 from shapelint.diagnostics import Code
 from shapelint.ops.common.attrs import attr_at_least
 from shapelint.ops.common.elements import filled, repeated
@@ -31,7 +33,7 @@ def _zeroed(tensor: TensorType) -> TensorType:
     handle = tensor.handle
     if handle is None or handle.kind not in ("list", "optional"):
         return TensorType(tensor.dtype, tensor.shape)
-    return tensor._replace(handle=handle._replace(parts=tuple(map(_zeroed, handle.parts))))
+    return tensor._replace(handle=evolve(handle, parts=tuple(map(_zeroed, handle.parts))))
 
 
 @shape_fn("ZerosLike")

@@ -6,6 +6,8 @@ first few, and one for the writes that may go to any of those.
 
 from collections.abc import Sequence
 
+from attrs import evolve
+
 from shapelint.ops.common.handles import check_dtype, check_handle_shape, container, handle_tensor, held_to
 from shapelint.ops.common.inputs import check_sizes, scalar_at_least
 from shapelint.ops.common.positions import check_range
@@ -57,12 +59,12 @@ def as_grown(c: InferenceContext) -> ArrayHandle:
     if not (c.effects.is_proving and array.grows_from_empty) or c.has_input("value") or c.effects.is_in_function:
         return array
     writers, (appended, _) = c.effects.read(_writers(array)), slots_written(c)
-    return array._replace(length=appended) if writers and len(writers.resources) == 1 and appended != 0 else array
+    return evolve(array, length=appended) if writers and len(writers.resources) == 1 and appended != 0 else array
 
 
 def _writers(array: ArrayHandle) -> ArrayHandle:
     """The cell in which a proof gathers the names of the nodes that write to an array."""
-    return array._replace(resources=frozenset(f"{name}[writers]" for name in array.resources))
+    return evolve(array, resources=frozenset(f"{name}[writers]" for name in array.resources))
 
 
 def _is_slot(array: ArrayHandle, index: Dim) -> bool:
@@ -70,7 +72,7 @@ def _is_slot(array: ArrayHandle, index: Dim) -> bool:
 
 
 def _slots(array: ArrayHandle, *indices: Dim) -> ArrayHandle:
-    return array._replace(resources=frozenset(f"{name}[{index}]" for name in array.resources for index in indices))
+    return evolve(array, resources=frozenset(f"{name}[{index}]" for name in array.resources for index in indices))
 
 
 def _indices(array: ArrayHandle) -> Sequence[Dim]:
@@ -176,7 +178,8 @@ def gradient_array(c: InferenceContext) -> Outputs:
     """An array of its own for each ``source``, which starts as zeros shaped like the forward array's elements."""
     forward = _array(c)
     prefix = c.shape_from("shape_to_prepend") if c.has_input("shape_to_prepend") else SCALAR
-    gradient = forward._replace(
+    gradient = evolve(
+        forward,
         parts=(forward.parts[0]._replace(shape=prefix + forward.parts[0].shape),),
         is_forward=False,
         clears_on_read=False,

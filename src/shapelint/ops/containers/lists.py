@@ -1,5 +1,7 @@
 """TensorList ops."""
 
+from attrs import evolve
+
 from shapelint.diagnostics import Code
 from shapelint.ops.common.handles import held_to, merge_on_import
 from shapelint.ops.common.inputs import check_sizes, scalar_at_least
@@ -22,6 +24,7 @@ from shapelint.types import (
     valued,
 )
 from shapelint.types.conditions import all_of, any_of, ge, lt
+from shapelint.types.handles import ListHandle
 
 
 def _check_index(c: InferenceContext, index: Dim, length: Dim) -> None:
@@ -175,7 +178,9 @@ def concat_lists(c: InferenceContext) -> TensorType:
     a, b = ListState.of(c, "input_a"), ListState.of(c, "input_b")
     held_to(c, a.declaration.shape, b.declaration.shape, "the two lists' element shapes")
     both = a.handle.relax(b.handle)
-    return TensorType(None, shape, handle=both and both._replace(length=a.length + b.length, slots=None))
+    if not isinstance(both, ListHandle):
+        return TensorType(None, shape)
+    return TensorType(None, shape, handle=evolve(both, length=a.length + b.length, slots=None))
 
 
 # Reading them

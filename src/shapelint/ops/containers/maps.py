@@ -1,5 +1,7 @@
 """TensorMap ops. A map is a value, whose two parts cover its keys and its values."""
 
+from attrs import evolve
+
 from shapelint.diagnostics import Code
 from shapelint.ops.common.handles import container
 from shapelint.registry import shape_fn
@@ -38,7 +40,7 @@ def insert(c: InferenceContext) -> Handle:
 @shape_fn("TensorMapErase")
 def erase(c: InferenceContext) -> Handle:
     handle = _map_with_key(c)
-    return handle._replace(length=handle.length - 1)
+    return evolve(handle, length=handle.length - 1)
 
 
 @shape_fn("TensorMapLookup")

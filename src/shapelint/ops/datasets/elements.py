@@ -8,6 +8,8 @@ have names, and hands its result to `dataset`, which forgets the names but remem
 from collections.abc import Sequence
 from functools import cache, reduce
 
+from attrs import evolve
+
 from shapelint.diagnostics import Code
 from shapelint.ops.common.handles import check_dtypes
 from shapelint.ops.common.ranges import some_of_them
@@ -49,7 +51,7 @@ def row_of(tensor: TensorType) -> TensorType:
     return TensorType(tensor.dtype, tensor.shape[1:], handle=tensor.handle, range=known_range(some_of_them(tensor)))
 
 
-def dataset(c: InferenceContext, components: Sequence[TensorType], length: Dim = UNKNOWN) -> Handle:
+def dataset(c: InferenceContext, components: Sequence[TensorType], length: Dim = UNKNOWN) -> DatasetHandle:
     """The dataset of which ``components`` are any one element. Without them, the node's record stands in."""
     components = components or recorded(c)
     parts = erase_local_symbols(c, components)
@@ -74,12 +76,12 @@ def _batch_sizes(size: Dim) -> tuple[int, int] | None:
 
 def resized(c: InferenceContext, data: Handle, length: Dim, *, keeps_each: bool = False) -> Handle:
     """A dataset of ``length`` elements like those of ``data``. Unless it ``keeps_each``, a short batch may be gone."""
-    if not data.parts:
+    if not data.parts or not isinstance(data, DatasetHandle):
         return dataset(c, (), length)
     if length == data.length:
         return data
-    shorter = data._replace(length=length, is_repeatable=False)
-    return shorter if keeps_each else shorter._replace(batch_sizes=())
+    shorter = evolve(data, length=length, is_repeatable=False)
+    return shorter if keeps_each else evolve(shorter, batch_sizes=())
 
 
 def either(c: InferenceContext, choices: Sequence[Handle], length: Dim = UNKNOWN) -> Handle:
@@ -90,7 +92,7 @@ def either(c: InferenceContext, choices: Sequence[Handle], length: Dim = UNKNOWN
     if len(known) < len(choices):
         return dataset(c, (), length)
     givers = [data for data in choices if data.length != 0] or choices
-    return reduce(lambda a, b: a.relax(b) or Handle(KIND), givers)._replace(length=length)
+    return evolve(reduce(lambda a, b: a.relax(b) or Handle(KIND), givers), length=length)
 
 
 def output_types(c: InferenceContext) -> tuple[DType, ...]:

@@ -1,5 +1,7 @@
 """Dataset ops that call a function on each element."""
 
+from attrs import evolve
+
 from shapelint.ops.common.handles import check_dtypes
 from shapelint.ops.datasets import lengths
 from shapelint.ops.datasets.batching import batched
@@ -53,7 +55,7 @@ def flat_map(c: InferenceContext) -> Handle:
 @dataset_fn("ChooseFastestBranchDataset")
 def choose_fastest_branch(c: InferenceContext) -> Handle:
     """Each branch is tried on a stretch of the input, with its own share of the captured tensors."""
-    stretch = TensorType(dtypes.VARIANT, SCALAR, handle=source(c)._replace(length=UNKNOWN))
+    stretch = TensorType(dtypes.VARIANT, SCALAR, handle=evolve(source(c), length=UNKNOWN))
     branches, captured, choices = c.attr("branches"), c.tensors("other_arguments"), []
     for branch, count in zip(branches, c.attr_list("other_arguments_lengths", len(branches))):
         results = c.effects.call(branch, (stretch, *captured[:count]), Reach.LOOP)

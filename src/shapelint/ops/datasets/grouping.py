@@ -1,5 +1,7 @@
 """Dataset ops that sort elements into groups by a key, and reduce each group."""
 
+from attrs import evolve
+
 from shapelint.ops.datasets.calls import call_on, dataset_result, reach_of, scalar_result
 from shapelint.ops.datasets.elements import Components, dataset, element, recorded, source
 from shapelint.ops.datasets.folds import fold
@@ -26,7 +28,7 @@ def group_by_window(c: InferenceContext) -> Handle:
     data = source(c)
     _check_key(c, data)
     scalar_result(c, _call_with(c, data, "window_size_func", _KEY), dtypes.INT64, "window_size_func")
-    window = TensorType(dtypes.VARIANT, SCALAR, handle=data._replace(length=UNKNOWN))
+    window = TensorType(dtypes.VARIANT, SCALAR, handle=evolve(data, length=UNKNOWN))
     reduced = dataset_result(c, _call_with(c, data, "reduce_func", _KEY, window), "reduce_func")
     return dataset(c, recorded(c, element(c, reduced)))
 
@@ -35,6 +37,6 @@ def group_by_window(c: InferenceContext) -> Handle:
 def group_by_reducer(c: InferenceContext) -> Handle:
     data = source(c)
     _check_key(c, data)
-    group = data if data.length == 0 else data._replace(length=UNKNOWN)
+    group = data if data.length == 0 else evolve(data, length=UNKNOWN)
     state = fold(c, group, _call_with(c, data, "init_func", _KEY), "reduce_func", "reduce_func_other_arguments").outputs
     return dataset(c, recorded(c, _call_with(c, data, "finalize_func", *state)))

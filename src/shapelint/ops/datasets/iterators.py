@@ -1,5 +1,7 @@
 """Iterators. An iterator's parts are what it declares, and the store holds the datasets that it is bound to."""
 
+from attrs import evolve
+
 from shapelint.ops.common.handles import check_dtypes
 from shapelint.ops.common.resources import named, resource_in, shared_resource
 from shapelint.ops.datasets.calls import scalar_result
@@ -31,7 +33,7 @@ def _bind(c: InferenceContext, target: Handle, data: Handle) -> None:
     if target.parts and data.length != 0:
         conforming(c, data.parts, target.parts, "the dataset")
     is_anonymous = bool(target.resources) and all(name.startswith(_ANONYMOUS) for name in target.resources)
-    content = data._replace(kind=_ITERATOR, length=UNKNOWN, empty=data.length == 0)
+    content = evolve(data, kind=_ITERATOR, length=UNKNOWN, empty=data.length == 0)
     c.effects.write(target, content, outlives_run=not is_anonymous)
 
 
@@ -94,7 +96,7 @@ def from_string_handle(c: InferenceContext) -> Handle:
     handle = resource_in(c, 0, _ITERATOR)
     if not (c.attr("output_types") and c.attr("output_shapes")):
         return handle
-    return handle._replace(parts=conforming(c, handle.parts, declared(c), "the iterator"))
+    return evolve(handle, parts=conforming(c, handle.parts, declared(c), "the iterator"))
 
 
 @shape_fn(

@@ -2,6 +2,8 @@
 
 from functools import reduce
 
+from attrs import evolve
+
 from shapelint.diagnostics import pluralize
 from shapelint.ops.common.inputs import check_record_defaults
 from shapelint.ops.common.sizes import common_rows, range_length
@@ -15,7 +17,7 @@ from shapelint.types import MAX_INT, SCALAR, UNKNOWN, Handle, Shape, TensorType,
 
 @dataset_fn("TensorDataset")
 def from_tensors(c: InferenceContext) -> Handle:
-    return dataset(c, conforming(c, c.arguments, declared(c), "the dataset"), 1)._replace(is_repeatable=True)
+    return evolve(dataset(c, conforming(c, c.arguments, declared(c), "the dataset"), 1), is_repeatable=True)
 
 
 @dataset_fn("TensorSliceDataset")
@@ -23,7 +25,7 @@ def from_tensor_slices(c: InferenceContext) -> Handle:
     shapes = c.inputs("components", min_rank=1)
     rows = common_rows(c, shapes, "the components' numbers of rows")
     slices = tuple(map(row_of, c.tensors("components")))
-    return dataset(c, conforming(c, slices, declared(c), "the dataset"), rows)._replace(is_repeatable=True)
+    return evolve(dataset(c, conforming(c, slices, declared(c), "the dataset"), rows), is_repeatable=True)
 
 
 @dataset_fn("SparseTensorSliceDataset")

@@ -1,5 +1,7 @@
 """Ops that run a function again and again."""
 
+from attrs import evolve
+
 from shapelint.diagnostics import Code, pluralize
 from shapelint.ops.functional.branches import check_predicate, truth_of
 from shapelint.ops.functional.results import Types, returned, with_recorded_shapes
@@ -69,7 +71,7 @@ def _with_lists_written(solution: LoopSolution[_Trace]) -> Types:
         if isinstance(output.handle, ListHandle) and all(
             isinstance(each, ListHandle) and each.has_element for each in lists
         ):
-            outputs[port] = output._replace(handle=output.handle._replace(has_element=True))
+            outputs[port] = output._replace(handle=evolve(output.handle, has_element=True))
     return tuple(outputs)
 
 

@@ -2,6 +2,8 @@
 
 from functools import reduce
 
+from attrs import evolve
+
 from shapelint.ops.containers.list_state import ListState
 from shapelint.ops.math.folding import operation
 from shapelint.registry import Output, shape_fn
@@ -34,5 +36,5 @@ def _sum_of_variants(c: InferenceContext) -> Handle | None:
 
 def _without_values(tensor: TensorType) -> TensorType:
     """Lists and optionals are added part by part, so a value that their parts share is not that of the sum."""
-    handle = tensor.handle and tensor.handle._replace(parts=tuple(map(_without_values, tensor.handle.parts)))
+    handle = tensor.handle and evolve(tensor.handle, parts=tuple(map(_without_values, tensor.handle.parts)))
     return tensor._replace(value=None, range=None, handle=handle)

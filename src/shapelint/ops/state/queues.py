@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from attrs import evolve
+
 from shapelint.diagnostics import Code, pluralize
 from shapelint.ops.common.attrs import fully_known
 from shapelint.ops.common.handles import check_dtype, check_dtypes, handle_tensor, held_to
@@ -116,7 +118,7 @@ def dequeue_many(c: InferenceContext) -> Outputs:
         message = "the queue declares no shapes, so its elements can only be dequeued one at a time"
         c.fail(message, code=Code.HANDLE_MISMATCH, hint="give the queue attr 'shapes'")
     if gt(count, 0) is not True:  # an empty batch has 0 for each padded size, whatever was enqueued
-        queue = queue._replace(resources=frozenset())
+        queue = evolve(queue, resources=frozenset())
     if "UpTo" in c.op.name or count is UNKNOWN:
         count = _at_most(c, count)
     return [Shape(count) + named(c, part).shape for part in contents(c, queue, c.output_count)]

@@ -1,5 +1,7 @@
 """Making, reading and assigning variables, whether they are passed by reference or as resources."""
 
+from attrs import evolve
+
 from shapelint.diagnostics import Code
 from shapelint.ops.common.handles import merge_on_import, variable
 from shapelint.ops.common.resources import shared_resource
@@ -17,7 +19,7 @@ def _declare(c: InferenceContext, dtype: DType, shape: Shape) -> Handle:
     handle = Handle("variable", declared=(shape,), resources=shared_resource(c))
     if (assigned := c.effects.read(handle)) and assigned.parts:
         shape = shape.relax(assigned.parts[0].shape)
-    return handle._replace(parts=(TensorType(dtype, shape),))
+    return evolve(handle, parts=(TensorType(dtype, shape),))
 
 
 def _reference(handle: Handle) -> TensorType:

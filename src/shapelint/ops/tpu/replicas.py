@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from functools import reduce
 
+from attrs import evolve
+
 from shapelint.diagnostics import Code
 from shapelint.ops.common.sizes import agreed_numbers, equal_part
 from shapelint.registry import shape_fn
@@ -47,7 +49,7 @@ def _resized(tensor: TensorType, resize: Callable[[Shape], Shape]) -> TensorType
     handle = tensor.handle
     if handle and handle.kind == "variable":
         held = handle.parts[0]
-        return tensor._replace(handle=handle._replace(parts=(TensorType(held.dtype, resize(held.shape)),)))
+        return tensor._replace(handle=evolve(handle, parts=(TensorType(held.dtype, resize(held.shape)),)))
     if tensor.dtype and tensor.dtype.kind == "handle":
         return TensorType(None, tensor.shape)
     return TensorType(None, resize(tensor.shape))
