@@ -4,9 +4,9 @@ import argparse
 import sys
 from importlib import import_module
 
+from shapelint.registry.built_in import BUILT_IN, INDEX, rule_modules
 from shapelint.registry.companions import PROOF_FUNCTIONS, RANGE_FUNCTIONS
 from shapelint.registry.costs import COST_FUNCTIONS, STORAGE
-from shapelint.registry.rules import BUILT_IN, INDEX, rule_modules
 
 
 def registered_by(module: str) -> set[str]:

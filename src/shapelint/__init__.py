@@ -18,7 +18,7 @@ else:
         public = import_module("shapelint.api.public")
         if name != "__all__" and name not in public.__all__:
             raise AttributeError(f"module 'shapelint' has no attribute '{name}'")
-        import_module("shapelint.registry.rules").load_all()
+        import_module("shapelint.registry.built_in").load_all()
         globals().update({each: getattr(public, each) for each in public.__all__}, __all__=public.__all__)
         return globals()[name]
 

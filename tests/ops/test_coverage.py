@@ -6,21 +6,21 @@ from shapelint import Registry
 from shapelint.formats.tfjs import dialect
 from shapelint.ops.common import patterns
 from shapelint.registry import catalogue
+from shapelint.registry.built_in import BUILT_IN, load_all
 from shapelint.registry.providers import library_lines, library_signature
-from shapelint.registry.rules import BUILT_IN, load_all
 
 load_all()
 
 PATTERNED = {
-    name: rule.function.args[0]
+    name: rule.shape.args[0]
     for name, rule in BUILT_IN.items()
-    if isinstance(rule.function, partial) and rule.function.func is patterns.apply
+    if isinstance(rule.shape, partial) and rule.shape.func is patterns.apply
 }
 
 
 def test_every_op_has_a_shape_function_or_is_declared_opaque():
     registry = Registry()
-    assert [name for name in registry.names() if registry.rule(name) is None] == []
+    assert [name for name in registry.names() if registry.definition(name) is None] == []
 
 
 def test_every_shape_function_is_for_an_op_that_exists():

@@ -148,11 +148,11 @@ def main() -> int:
 
     registry, by_op, by_rule = Registry(), corpus.templates(), defaultdict(list)
     for name, templates in by_op.items():
-        by_rule[registry.rule(name)] += templates
+        by_rule[registry.definition(name).shape] += templates
     ops = [registry.lookup(name) for name in registry.names() if re.search(options.only, name)]
     oracle, counts, kinds, samples = Oracle(), {}, Counter(), {}
     for op in filter(scope.device_for, ops):
-        rule, search = registry.rule(op.name), Search(op, oracle, options.seed)
+        rule, search = registry.definition(op.name).shape, Search(op, oracle, options.seed)
         search.explore(by_op[op.name] * 3 + by_rule[rule], options.cases)
         if options.probe:
             search.probe()

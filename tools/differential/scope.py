@@ -19,7 +19,7 @@ def device_for(op: OpDef) -> str | None:
     """The device that ``op`` is run on, if it is run at all."""
     names = [part.name for part in (*op.inputs, *op.attrs)]
     if (
-        Registry().rule(op.name).function is None
+        Registry().definition(op.name).shape is None
         or op.removed_in
         or _NOT_COMPUTATION.search(op.name)
         or any(map(_OUTSIDE.search, names))

@@ -31,7 +31,7 @@ def registry_for(
         registry = _as_in_release(registry, model, used, release)
     lacking = {op for op in used if op not in registry}
     if not lacking:
-        return _without_unfit_rules(registry, used), frozenset()
+        return _resolved(registry, used), frozenset()
     if model.format != "tfjs":
         registry = _with_installed(registry, lacking)
     lacking = {op for op in lacking if op not in registry}
@@ -41,7 +41,7 @@ def registry_for(
             borrowed[name] = former
         elif name not in borrowed and (recorded := _library_op(model, name, libraries)):
             borrowed[name] = recorded
-    return _without_unfit_rules(registry.extended(*borrowed.values()), used), frozenset(borrowed)
+    return _resolved(registry.extended(*borrowed.values()), used), frozenset(borrowed)
 
 
 def _refuse_stray_rules(registry: Registry, model: Model, used: set[str]) -> None:
@@ -67,8 +67,9 @@ def _library_op(model: Model, name: str, libraries: frozenset[str]) -> OpDef | N
     return recorded
 
 
-def _without_unfit_rules(registry: Registry, used: set[str]) -> Registry:
-    """A library's op may have had other inputs or outputs than those that its shape function is written for."""
+def _resolved(registry: Registry, used: set[str]) -> Registry:
+    """A library's op may have had other inputs or outputs than those that its definition is written for."""
+    registry.check_names()
     for name in used - catalogue.lines().keys():
         recorded, declared = library_signature(name), registry.lookup(name)
         if recorded and declared and _port_names(recorded) != _port_names(declared):
@@ -90,11 +91,7 @@ def _with_installed(registry: Registry, lacking: set[str]) -> Registry:
     found = [op for name in lacking if (op := installed.lookup(name))]
     registry = registry.extended(*found)
     for op in found:
-        if (rule := installed.rule(op.name)) and rule.function:
-            with suppress(DeclarationError):  # the user has given it one
-                registry.shape_fn(op.name)(rule.function)
-        if (cost := installed.own_cost(op.name)) and not registry.own_cost(op.name):
-            registry.cost_fn(op.name)(cost)
+        registry.adopt(op.name, installed)
     return registry
 
 

@@ -13,7 +13,8 @@ from shapelint.errors import UsageError
 from shapelint.graph import CONTROL, Model, Node, split_tensor_name
 from shapelint.graph.signatures import DEFAULT, Entry, read_signatures
 from shapelint.refiner import Feed, Pin, Port, Program, ResolvedGraph, Specialization, describe, is_valid_name
-from shapelint.registry.traits import traits_of
+from shapelint.registry import Trait, catalogue
+from shapelint.registry.built_in import built_in
 from shapelint.types import MAX_INT, MAX_RANK, UNKNOWN, UNKNOWN_SHAPE, Dim, Expr, Shape, TensorType, symbol
 
 ShapeSpec: TypeAlias = Iterable[object] | None
@@ -201,7 +202,8 @@ def _distinct(shapes: Iterable[tuple[Port, InputShape]]) -> dict[Port, Feed]:
 
 
 def _is_input(node: Node) -> bool:
-    return traits_of(node.op).is_input
+    definition = built_in(node.op) if node.op in catalogue.lines() else None
+    return definition is not None and Trait.INPUT in definition.traits
 
 
 def _declared_rank(node: Node) -> int | None:

@@ -37,7 +37,7 @@ def all_constraints(context: CheckContext) -> list[NodeConstraint]:
         if instance.result.constraints and instance.reach is not Reach.NEVER and context.needs(instance)
         for constraint in instance.result.constraints
         if isinstance(constraint.condition, Condition)
-        if constraint.accepted_by is None or runtime_of(instance, context) < constraint.accepted_by
+        if constraint.restriction is None or not runtime_of(instance, context).lifts(constraint.restriction)
         for condition in conjuncts(constraint.condition)
     ]
 

@@ -20,8 +20,8 @@ def gaps_of(context: CheckContext) -> tuple[str, ...]:
 
 
 def why_opaque(op: BoundOp) -> str | None:
-    if op.rule is None:
+    if op.definition is None:
         return "the op has no shape function"
-    if op.rule.function is None:
+    if op.is_opaque:
         return "the graph does not tell what this op gives"
     return "its StableHLO module is opaque" if op.name == "XlaCallModule" else None

@@ -86,7 +86,7 @@ def _as_reached(diagnostic: Diagnostic, instance: NodeInstance, context: CheckCo
     may_be_skipped = instance.reach is Reach.MAYBE
     if may_be_skipped and diagnostic.code is Code.FAILED_ASSERTION:  # the branch is there to refuse bad input
         return None
-    is_accepted = diagnostic.accepted_by is not None and runtime_of(instance, context) >= diagnostic.accepted_by
+    is_accepted = diagnostic.restriction is not None and runtime_of(instance, context).lifts(diagnostic.restriction)
     if diagnostic.severity is Severity.ERROR and (may_be_skipped or is_accepted):
         return diagnostic.with_severity(Severity.WARNING)
     return diagnostic

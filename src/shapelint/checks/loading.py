@@ -12,6 +12,7 @@ from shapelint.diagnostics import Code, Diagnostic, Severity, format_list, impor
 from shapelint.graph import Constant, Node, split_tensor_name
 from shapelint.graph.signatures import INIT_OP, init_ops, loading_nodes, read_assets
 from shapelint.proto import message_class
+from shapelint.registry import Trait
 
 _FILE_READERS = ("InitializeTableFromTextFile", "InitializeTableFromTextFileV2")
 
@@ -52,7 +53,7 @@ def check_loading_feeds(context: CheckContext) -> Iterator[Finding]:
     if INIT_OP in loading and not absent:
         fed = {split_tensor_name(asset.tensor) for asset in assets}
         for name in sorted(inference.needed_by([loading[INIT_OP]], fed)):
-            if nodes[name].op.traits.must_be_fed and (name, 0) not in fed:
+            if Trait.MUST_BE_FED in nodes[name].op.traits and (name, 0) not in fed:
                 diagnostic = import_error(Code.UNFED_INPUT, "the init op needs the placeholder, and no asset feeds it")
                 may_be_skipped = bool(nodes[name].controls)  # as one that was made inside a branch is
                 severity = Severity.WARNING if may_be_skipped else Severity.ERROR

@@ -14,6 +14,7 @@ from shapelint.checks.finding import CheckContext, Finding
 from shapelint.checks.inferred import check_nodes, is_failure
 from shapelint.diagnostics import Code, join_words
 from shapelint.refiner import Feed, Inference, Reach
+from shapelint.registry import Trait
 from shapelint.types import Condition, Dim, Shape, symbol
 from shapelint.types.size_set import SizeSet, solve
 
@@ -113,7 +114,9 @@ def _describe(group: list[_Given]) -> str:
 
 def _inputs(inference: Inference) -> list[Feed]:
     """The tensors of known rank that come from outside, with the shapes that they have now."""
-    placeholders = [Feed(name, 0) for name, node in inference.graph.nodes.items() if node.op.traits.must_be_fed]
+    placeholders = [
+        Feed(name, 0) for name, node in inference.graph.nodes.items() if Trait.MUST_BE_FED in node.op.traits
+    ]
     feeds = {(feed.node, feed.port): feed for feed in (*placeholders, *inference.feeds)}
     ranked = []
     for (node, port), feed in feeds.items():

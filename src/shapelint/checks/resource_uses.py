@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from shapelint.refiner import ARGUMENTS, Inference, Port, ResolvedGraph, ResolvedNode, Specialization
+from shapelint.registry import Trait
 
 _READS = frozenset([
     "Gather", "GatherV2", "IteratorGetNext", "IteratorGetNextSync", "IteratorToStringHandle", "LookupTableFind",
@@ -93,6 +94,6 @@ def _aliases(body: Specialization, node: ResolvedNode, index: int) -> list[tuple
     dtype = result.inputs[index].dtype
     passed = {call.callee.graph: (call.callee, (ARGUMENTS, index - first)) for call in result.calls}
     returned = [port for port, output in enumerate(result.outputs) if output.dtype is dtype]
-    if node.op.traits.is_loop:  # a loop gives each handle back in its own place
+    if Trait.LOOP in node.op.traits:  # a loop gives each handle back in its own place
         returned = [port for port in returned if port == index - first]
     return [*passed.values(), *((body, (node.name, port)) for port in returned)]

@@ -9,6 +9,7 @@ from shapelint.diagnostics import Code, Diagnostic, Runtime, Severity, Stage
 from shapelint.graph import Function, decode_attrs
 from shapelint.graph.devices import Placement, parse_device
 from shapelint.refiner import NodeInstance
+from shapelint.registry import Trait
 from shapelint.rules import BoundOp
 
 _MUST_COMPILE = "_XlaMustCompile"
@@ -34,7 +35,7 @@ def must_compile(instance: NodeInstance) -> bool:
         return False
     if op.name in _LAUNCHES:
         return True
-    if not op.traits.is_inlined:
+    if Trait.INLINED not in op.traits:
         return False
     if _MUST_COMPILE in op.stated:
         return bool(op.stated[_MUST_COMPILE].value)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from shapelint.graph import Node
 from shapelint.refiner import ARGUMENTS, Port, ResolvedNode, Specialization
+from shapelint.registry import Trait
 
 
 class Body(NamedTuple):
@@ -41,7 +42,7 @@ def producer(body: Body, port: Port) -> tuple[Node, str | None] | None:
     name, index = origin(body, port)
     while name == ARGUMENTS and body.call:
         body, call = body.call
-        if len(call.sources) <= index or not call.op.traits.is_inlined:
+        if len(call.sources) <= index or Trait.INLINED not in call.op.traits:
             return None
         name, index = origin(body, call.sources[index])
     graph = body.specialization.graph

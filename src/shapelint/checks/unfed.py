@@ -10,6 +10,7 @@ from shapelint.checks.finding import Finding
 from shapelint.diagnostics import Code, Diagnostic, format_list, run_error, warning
 from shapelint.graph.signatures import Signature
 from shapelint.refiner import Port, ResolvedGraph, ResolvedNode
+from shapelint.registry import Trait
 
 
 def unfed_placeholders(graph: ResolvedGraph, signatures: Mapping[str, Signature]) -> Iterator[Finding]:
@@ -18,7 +19,7 @@ def unfed_placeholders(graph: ResolvedGraph, signatures: Mapping[str, Signature]
     demand = _Demand(graph, list(signatures.values()))
     unfed = defaultdict(list)
     for name, node in graph.nodes.items():
-        if node.op.traits.must_be_fed:
+        if Trait.MUST_BE_FED in node.op.traits:
             for index in _members(demand.needing[name] & ~demand.feeding[name, 0]):
                 unfed[index].append(node)
     for index, (key, signature) in enumerate(signatures.items()):

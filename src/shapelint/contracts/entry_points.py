@@ -11,7 +11,7 @@ from shapelint.contracts.housekeeping import housekeeping, initializers, savers
 from shapelint.graph import CONTROL
 from shapelint.graph.signatures import Signature, read_signatures
 from shapelint.refiner import Inference, Port, ResolvedNode, guarded_nodes
-from shapelint.registry import Role
+from shapelint.registry import Role, Trait
 
 GRAPH = "graph"
 """The key of the only entry point of a model without signatures."""
@@ -76,7 +76,9 @@ def _of_graph(context: CheckContext) -> EntryPoint:
 
 def _takes_a_request(inference: Inference, node: ResolvedNode) -> bool:
     """A scalar that has a default is an option, such as the learning phase. Clients leave it alone."""
-    return node.op.traits.is_input and not (node.sources and inference.main.tensor((node.name, 0)).shape.rank == 0)
+    return Trait.INPUT in node.op.traits and not (
+        node.sources and inference.main.tensor((node.name, 0)).shape.rank == 0
+    )
 
 
 def _results(context: CheckContext) -> list[Port]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from shapelint.checks import CheckContext
 from shapelint.graph import split_tensor_name
 from shapelint.refiner import ResolvedNode
+from shapelint.registry import Trait
 
 _CHECKPOINTING = frozenset([
     "MergeV2Checkpoints", "Restore", "RestoreSlice", "RestoreV2", "Save", "SaveSlices", "SaveV2",
@@ -51,7 +52,7 @@ def housekeeping(context: CheckContext) -> set[str]:
 def _depending_on_inputs(context: CheckContext) -> set[str]:
     found = {feed.node for feed in context.inference.feeds}
     for node in context.inference.graph.in_order():
-        if node.op.traits.is_input or not found.isdisjoint(_producers(node)):
+        if Trait.INPUT in node.op.traits or not found.isdisjoint(_producers(node)):
             found.add(node.name)
     return found
 

@@ -31,9 +31,8 @@ class Obligation(NamedTuple):
 
     def reason(self, inference: Inference) -> str:
         """Why it is unproved, in words."""
-        _, strength, message, args, _ = self.constraint
-        said = message.format(*args)
-        if strength in (Strength.GOAL, Strength.SUFFICIENT):
+        said = self.constraint.message.format(*self.constraint.args)
+        if self.constraint.strength in (Strength.GOAL, Strength.SUFFICIENT):
             return said
         if self.condition is False:
             return f"it fails if it runs: {said}" if self.instance.reach is not Reach.ALWAYS else f"it fails: {said}"
@@ -67,4 +66,4 @@ def _stops_the_run(diagnostic: Diagnostic, instance: NodeInstance, context: Chec
     """What stops the import is among the report's own findings."""
     if diagnostic.severity is not Severity.ERROR or diagnostic.stage is not Stage.RUN:
         return False
-    return diagnostic.accepted_by is None or runtime_of(instance, context) < diagnostic.accepted_by
+    return diagnostic.restriction is None or not runtime_of(instance, context).lifts(diagnostic.restriction)

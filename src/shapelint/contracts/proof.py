@@ -27,7 +27,7 @@ from shapelint.contracts.shortening import SHORT_FORMULA, shortened_dim
 from shapelint.contracts.value_limits import ValueLimits
 from shapelint.refiner import Goal, Inference, Port, Reach, Settings, guarded_nodes, infer
 from shapelint.registry import Role
-from shapelint.rules.constraint import RECORDS_MAY_NOT_FIT, SLOT_MAY_BE_USED_UP
+from shapelint.rules import Concern
 from shapelint.types import UNKNOWN, Dim, Shape, Symbol, SymbolKind, TensorType, symbol
 from shapelint.types.facts import Facts
 
@@ -143,13 +143,13 @@ class _Prover:
 
     def _still_open(self, parsed: ParsedInputs) -> list[Obligation]:
         """The obligations that are left, less those that only a view of the whole graph can meet."""
-        has_arrays = any(each.constraint.message == SLOT_MAY_BE_USED_UP for each in self._left)
+        has_arrays = any(each.constraint.concern is Concern.SLOT_REUSE for each in self._left)
         apart = accesses_that_keep_apart(self._inference, self._nodes) if has_arrays else set()
         return [
             each
             for each in self._left
-            if not (each.constraint.message == RECORDS_MAY_NOT_FIT and id(each.instance) in parsed.covered)
-            if not (each.constraint.message == SLOT_MAY_BE_USED_UP and each.instance.node in apart)
+            if not (each.constraint.concern is Concern.RECORD_FORMAT and id(each.instance) in parsed.covered)
+            if not (each.constraint.concern is Concern.SLOT_REUSE and each.instance.node in apart)
         ]
 
     def _range(self, label: str) -> tuple[Dim, Dim] | None:

@@ -24,8 +24,9 @@ from shapelint.refiner import (
     Specialization,
     branches_of,
 )
-from shapelint.registry.costs import Storage
+from shapelint.registry import Storage
 from shapelint.rules import RuleFailure
+from shapelint.rules.arguments import apply_to_results
 from shapelint.rules.effects import Trips
 from shapelint.types import UNKNOWN, Expr, Shape
 
@@ -152,17 +153,19 @@ class _Counting:
         op, inference = node.op, self._run.inference
         function = None if op.name in inference.program.functions else inference.program.registry.cost(op.name)
         if function is None:
-            if not result.calls and (op.rule is None or not op.is_built_in):
+            if not result.calls and (op.definition is None or not op.is_built_in):
                 raise Undetermined(f"{op.name} has no cost function")
             if not result.calls and op.traits.first_operand is not None:
                 raise Undetermined("the function that it calls is faulty or missing")
             return ZERO
         if not op.is_complete or op.diagnostics or op.input_diagnostics(result.inputs):
             raise Undetermined("the node is faulty")
-        if op.rule and any(each.severity is Severity.ERROR and not each.accepted_by for each in result.diagnostics):
+        if op.definition and any(
+            each.severity is Severity.ERROR and not each.restriction for each in result.diagnostics
+        ):
             raise Undetermined("the node is faulty")
         try:
-            loops = function(inference.context_of(node, result.inputs), result.outputs)
+            loops = apply_to_results(function, inference.context_of(node, result.inputs), result.outputs, {})
         except RuleFailure:
             raise Undetermined("the node is faulty") from None
         except Undetermined:

@@ -18,7 +18,7 @@ from shapelint.cost.run import NOT_FOLLOWED, Body, Place, Run, storage_of
 from shapelint.cost.weights import element_bytes
 from shapelint.errors import Undetermined
 from shapelint.refiner import ARGUMENTS, NodeResult, Port, ResolvedNode
-from shapelint.registry.costs import Storage
+from shapelint.registry import Storage, Trait
 from shapelint.types import UNKNOWN, Dim, ListHandle, Shape, TensorType, substitute
 
 _MAX_BOUND_DEPTH = 8
@@ -186,12 +186,12 @@ class _Frame:
             for amount, inner in summary.candidates:
                 self._peak.mark(inner or place, amount)
         traits = node.op.traits
-        if traits.first_operand is None or not summaries or (len(summaries) > 1 and not traits.is_loop):
+        if traits.first_operand is None or not summaries or (len(summaries) > 1 and Trait.LOOP not in traits):
             return {}
         passed = {}
         for port, returned in enumerate(summaries[-1].results):  # a loop's body comes after its condition
             if returned.argument is not None and traits.first_operand + returned.argument < len(operands):
                 passed[port] = operands[traits.first_operand + returned.argument]
-            elif not returned.size and not traits.is_loop:
+            elif not returned.size and Trait.LOOP not in traits:
                 passed[port] = _Buffer()
         return passed

@@ -92,4 +92,4 @@ class Run:
 
 
 def storage_of(node: ResolvedNode) -> Storage | None:
-    return STORAGE.get(node.op.name)
+    return node.op.traits.get(Storage) or STORAGE.get(node.op.name)

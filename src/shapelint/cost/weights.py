@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from shapelint.cost.run import Body, Place, Run, storage_of
 from shapelint.refiner import NodeResult, ResolvedGraph, ResolvedNode
-from shapelint.registry.costs import Storage
+from shapelint.registry import Storage
 from shapelint.types import DType, TensorType, dtypes
 from shapelint.types.handles import VariableHandle
 

@@ -5,6 +5,7 @@ from shapelint.diagnostics.diagnostic import (
     Diagnostic,
     Operand,
     Place,
+    Restriction,
     Runtime,
     Side,
     Stage,
@@ -16,6 +17,6 @@ from shapelint.diagnostics.diagnostic import (
 from shapelint.diagnostics.wording import format_list, join_words, pluralize
 
 __all__ = [
-    "Code", "Diagnostic", "Operand", "Place", "Runtime", "Severity", "Side", "Stage", "format_list", "import_error",
-    "join_words", "note", "pluralize", "run_error", "warning",
+    "Code", "Diagnostic", "Operand", "Place", "Restriction", "Runtime", "Severity", "Side", "Stage", "format_list",
+    "import_error", "join_words", "note", "pluralize", "run_error", "warning",
 ]  # fmt: skip

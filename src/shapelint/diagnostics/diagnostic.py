@@ -14,12 +14,28 @@ from shapelint.graph import Position, SourceLine
 from shapelint.types import Dim, TensorType
 
 
-class Runtime(enum.IntEnum):
-    """Whose kernels run a node. Each accepts what those before it do, as far as shape functions are concerned."""
+class Restriction(enum.Enum):
+    """A check that the CPU's kernels make, and that some other target's do not."""
 
-    CPU = 0
-    GPU = 1
-    XLA = 2
+    INDEX_BOUNDS = enum.auto()
+    SORTED_SEGMENTS = enum.auto()
+    BROADCAST_RANK = enum.auto()
+    POOLED_AXES = enum.auto()
+    EQUAL_STRIDES = enum.auto()
+    SCALAR_PREDICATE = enum.auto()
+
+
+class Runtime(enum.Enum):
+    """Whose kernels run a node."""
+
+    CPU = enum.auto()
+    GPU = enum.auto()
+    XLA = enum.auto()
+
+    def lifts(self, restriction: Restriction | None) -> bool:
+        if self is Runtime.GPU:
+            return restriction in (Restriction.INDEX_BOUNDS, Restriction.SORTED_SEGMENTS)
+        return self is Runtime.XLA and restriction is not None
 
 
 class Stage(enum.Enum):
@@ -110,8 +126,8 @@ class Diagnostic:
     """The sizes that disagree, which the report traces to give ``sides``."""
     subject: str = field(default="", eq=False, repr=False)
     """The op, attr, input or function that the message is about, for suggesting the one that was meant."""
-    accepted_by: Runtime | None = field(default=None, eq=False, repr=False)
-    """The first runtime that lets this pass. There, it is only a warning."""
+    restriction: Restriction | None = field(default=None, eq=False, repr=False)
+    """Set if only some targets refuse this. On one that lifts the restriction, it is only a warning."""
     renderer: Callable[[Diagnostic], str] | None = field(default=None, eq=False, repr=False)
     """Set by the report, which knows the file that the diagnostic is about."""
 

@@ -11,30 +11,32 @@ from shapelint.ops.array.queries import shape_of
 from shapelint.ops.array.reshape import reshape, squeeze
 from shapelint.ops.array.scatter import scatter_nd
 from shapelint.ops.array.split import slice_
+from shapelint.ops.common.costs import unseen_code
 from shapelint.ops.common.patterns import patterned
 from shapelint.ops.math.elementwise import same_shapes
 from shapelint.ops.math.matmul import matmul
-from shapelint.registry import Outputs, opaque, shape_fn
-from shapelint.registry.rules import ShapeFunction
+from shapelint.registry import Outputs, define
+from shapelint.registry.parameters import Rule
 from shapelint.rules import InferenceContext, RuleFailure
+from shapelint.rules.arguments import apply_rule
 
 
 def _risc(names: str) -> list[str]:
     return [f"Risc{name}" for name in names.split()]
 
 
-def _unchecked(function: ShapeFunction, c: InferenceContext) -> Outputs:
-    """What ``function`` infers, without its errors and constraints."""
+def _unchecked(rule: Rule, c: InferenceContext) -> Outputs:
+    """What ``rule`` infers, without its errors and constraints."""
     try:
-        return function(c)
+        outputs: Outputs = apply_rule(rule, c, {})
     except RuleFailure:
-        return None
-    finally:
-        c.constraints = ()
+        outputs = None
+    c.constraints = ()
+    return outputs
 
 
 # The importer checks these as it does their ordinary counterparts.
-_CHECKED: dict[str, ShapeFunction] = {
+_CHECKED: dict[str, Rule] = {
     "Add BinaryArithmetic BinaryComparison Div Max Min Mul Pow Rem Sub": same_shapes,
     "Concat": concat,
     "Dot": matmul,
@@ -42,22 +44,22 @@ _CHECKED: dict[str, ShapeFunction] = {
     "Slice": slice_,
 }
 # The importer takes any inputs for these, and there is no kernel to refuse them.
-_UNCHECKED: dict[str, ShapeFunction] = {
+_UNCHECKED: dict[str, Rule] = {
     "Broadcast": broadcast_to,
     "Gather": gather,
     "LogicalAnd LogicalOr": same_shapes,
     "Pad": pad,
-    "RandomUniform": lambda c: c.shape_from("shape"),
+    "RandomUniform": lambda c, shape: shape.as_shape(),
     "Reshape": reshape,
     "Reverse": reverse_v2,
     "Scatter": scatter_nd,
     "Squeeze": squeeze,
     "Transpose": transpose,
 }
-for _names, _function in _CHECKED.items():
-    shape_fn(*_risc(_names))(_function)
-for _names, _function in _UNCHECKED.items():
-    shape_fn(*_risc(_names))(partial(_unchecked, _function))
+for _names, _rule in _CHECKED.items():
+    define(_risc(_names), _rule)
+for _names, _rule in _UNCHECKED.items():
+    define(_risc(_names), partial(_unchecked, _rule))
 
 patterned({
     " ".join(_risc("Abs Cast Ceil Cos Exp Floor IsFinite Log LogicalNot Neg Sign Unary")): "-> x",
@@ -67,4 +69,5 @@ patterned({
 
 
 # No kernel defines what these give: the windows name no padding, and the others leave the result's rank open.
-opaque(*_risc("Bitcast Conv Pool Reduce"))
+define(_risc("Bitcast Pool Reduce"), None)
+define("RiscConv", None, cost=unseen_code)

@@ -10,7 +10,7 @@ from shapelint.diagnostics import Code, import_error
 from shapelint.errors import LoadError
 from shapelint.graph import Attr, Function, FunctionRef, Node, decode_attr, decode_attrs
 from shapelint.refiner.resolved import ResolvedGraph
-from shapelint.registry import OpDef, Outputs, Registry, Rule
+from shapelint.registry import ALL, Definition, OpDef, Outputs, Proof, Registry, any_value
 from shapelint.registry.traits import INLINED_CALL
 from shapelint.rules import InferenceContext
 from shapelint.rules.binding import PER_NODE, BoundOp, Op
@@ -43,6 +43,12 @@ def _call_op(c: InferenceContext) -> Outputs:
     declared = [attr for name, attr in sorted(c.op.stated.items()) if name in c.op.attrs]
     attrs = tuple(attr._replace(value=c.attr(attr.name)) for attr in declared)
     return c.effects.call(FunctionRef(c.op.name, attrs), c.arguments)
+
+
+def _function_as_op(signature: OpDef) -> Definition:
+    """The call itself cannot fail. What its body may fail at is found there."""
+    proof = Proof(data=ALL, any_shape=ALL, covers={attr.name: any_value for attr in signature.attrs})
+    return Definition(_call_op, traits=INLINED_CALL, proof=proof)
 
 
 class Binder:
@@ -108,7 +114,8 @@ class Binder:
 
     def _look_up(self, name: str) -> Op:
         if function := self._functions.get(name):
-            return Op(name, OpDef.from_proto(function.signature), Rule(_call_op), INLINED_CALL)
+            signature = OpDef.from_proto(function.signature)
+            return Op(name, signature, _function_as_op(signature))
         op_def = self._registry.lookup(name)
         if op_def is None:
             return Op(name, None, problem=import_error(Code.UNKNOWN_OP, f"op '{name}' is not registered", subject=name))
@@ -118,7 +125,7 @@ class Binder:
                 f"{name} was removed in GraphDef version {op_def.removed_in}, and this is version {self._producer}"
             )
             problem = import_error(Code.REMOVED_OP, message, subject=name)
-        return Op(name, op_def, self._registry.rule(name), self._registry.traits(name), problem)
+        return Op(name, op_def, self._registry.definition(name), problem)
 
     def count_tensors(self, graph: ResolvedGraph) -> None:
         """Refuse a body that takes the program past the limit."""

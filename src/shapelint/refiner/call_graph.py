@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable
 
 from shapelint.refiner.program import Program
 from shapelint.refiner.resolved import ResolvedGraph
+from shapelint.registry import Trait
 from shapelint.rules import BoundOp
 
 
@@ -37,7 +38,7 @@ class CallGraph:
             self._callees[body].add(function)
             if body is None:
                 self.top_level_calls[function].add(node)
-            if not (op.traits.is_inlined or op.traits.is_loop):
+            if not (Trait.INLINED in op.traits or Trait.LOOP in op.traits):
                 self.inspected.add(function)
 
     def named_by(self, op: BoundOp) -> list[str]:

@@ -11,8 +11,9 @@ from shapelint.refiner.resolved import DataflowLoop, Port, ResolvedNode, Schedul
 from shapelint.refiner.results import Call, IterationResult, NodeResult, Specialization
 from shapelint.refiner.state import Scope, Walk
 from shapelint.registry import Role
-from shapelint.rules import Constraint, Iteration, Reach, State, Strength
-from shapelint.rules.effects import MAY_NOT_END, guard_with, shared_guard
+from shapelint.rules import Iteration, Reach, State
+from shapelint.rules.constraint import MAY_NOT_END
+from shapelint.rules.effects import guard_with, shared_guard
 from shapelint.types import MAYBE, Condition, TensorType, Truth, relax_all
 
 
@@ -63,7 +64,7 @@ class DataflowLoops:
                 distinct[key] = found
         found_before += distinct.values()
         if walk.assumptions and not solution.ends and loop.heads:
-            unbounded = NodeResult((), (), constraints=(Constraint(MAYBE, Strength.GOAL, MAY_NOT_END),))
+            unbounded = NodeResult((), (), constraints=(MAY_NOT_END,))
             head = loop.heads[0][0].name
             guard = guard_of(scope.branches.get(head, ()), results)
             found_before.append(IterationResult(head, unbounded, Reach.LOOP, guard))

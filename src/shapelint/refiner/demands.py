@@ -9,7 +9,7 @@ from shapelint.graph import CONTROL
 from shapelint.refiner.pruning import is_inlined
 from shapelint.refiner.resolved import ARGUMENTS, Port, ResolvedNode
 from shapelint.refiner.results import NodeResult, Specialization
-from shapelint.registry import Role
+from shapelint.registry import Role, Trait
 from shapelint.rules import Reach, Strength
 from shapelint.types import Condition, is_data_dependent
 
@@ -35,7 +35,7 @@ def demands_of_results(body: Specialization) -> list[Condition]:
 
 def _needs(node: ResolvedNode) -> list[Port]:
     """What is sure to be ready before a node runs. A port of `CONTROL` stands for its node's having run."""
-    if node.op.role in _BARRIERS or node.op.traits.is_inlined:
+    if node.op.role in _BARRIERS or Trait.INLINED in node.op.traits:
         return []
     return [*node.sources, *((control, CONTROL) for control in node.controls)]
 
@@ -76,5 +76,5 @@ def _demands(
 def _necessary(result: NodeResult) -> Iterator[Condition]:
     """What every kernel of every runtime insists on."""
     for each in result.constraints:
-        if each.strength is Strength.NECESSARY and each.accepted_by is None and isinstance(each.condition, Condition):
+        if each.strength is Strength.NECESSARY and each.restriction is None and isinstance(each.condition, Condition):
             yield each.condition

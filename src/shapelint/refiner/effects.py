@@ -18,7 +18,7 @@ from shapelint.refiner.resolved import Port, ResolvedNode
 from shapelint.refiner.results import Call, Specialization
 from shapelint.refiner.state import Scope, Walk
 from shapelint.refiner.symbols import Extent
-from shapelint.rules import Body, Guard, Iteration, LoopSolution, Reach, RuleFailure, State
+from shapelint.rules import Callee, Guard, Iteration, LoopSolution, Reach, RuleFailure, State
 from shapelint.rules.effects import Source, Trace, Trips, Use
 from shapelint.types import MAYBE, UNKNOWN, Dim, Handle, TensorType, Undetermined, is_data_dependent
 
@@ -192,7 +192,7 @@ class WalkEffects:
         self.attach(body, reach)
         return results
 
-    def try_call(self, function: FunctionRef, arguments: Sequence[TensorType]) -> tuple[Body, tuple[TensorType, ...]]:
+    def try_call(self, function: FunctionRef, arguments: Sequence[TensorType]) -> tuple[Callee, tuple[TensorType, ...]]:
         origin = self._scope.next_origin(self.node_name)
         if function.name not in self._walk.program.functions:
             message = f"function '{function.name}' is not in the graph's library"
@@ -206,7 +206,7 @@ class WalkEffects:
             raise Undetermined("the function's attrs are not all known")
         return self._calls.call(graph, signature, arguments, origin)
 
-    def attach(self, body: Body, reach: Reach, guard: Guard = (), trips: Trips | None = None) -> None:
+    def attach(self, body: Callee, reach: Reach, guard: Guard = (), trips: Trips | None = None) -> None:
         assert isinstance(body, Specialization)
         self.calls += (Call(body, reach, guard, trips),)
         if not body.results and reach is not Reach.NEVER:

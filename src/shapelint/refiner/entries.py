@@ -14,6 +14,7 @@ from shapelint.refiner.resolved import ResolvedGraph
 from shapelint.refiner.results import Call, Specialization
 from shapelint.refiner.state import Scope
 from shapelint.refiner.symbols import Extent, Origin
+from shapelint.registry import Trait
 from shapelint.rules import Reach
 from shapelint.types import SCALAR, UNKNOWN, UNKNOWN_SHAPE, Expr, Handle, Shape, TensorType, dtypes, relax_all
 
@@ -42,7 +43,9 @@ def specialize_exported(engine: Engine, main: Specialization, exports: Iterable[
     """
     program, calls = engine.walk.program, engine.calls
     captures = dict([*map(Export, _handed_to_opaque_ops(program)), *exports])
-    inputs = {main.results[name].outputs[:1] for name, node in main.graph.nodes.items() if node.op.traits.is_input}
+    inputs = {
+        main.results[name].outputs[:1] for name, node in main.graph.nodes.items() if Trait.INPUT in node.op.traits
+    }
     for name in filter(captures.__contains__, program.functions):
         graph, signature = program.instantiate(FunctionRef(name))
         traced = traced_arguments(program.functions[name], graph)
@@ -86,7 +89,7 @@ def given_arguments(graph: ResolvedGraph, given: Mapping[str, TensorType]) -> _T
 def _handed_to_opaque_ops(program: Program) -> list[str]:
     for name in program.functions:
         program.instantiate(FunctionRef(name))  # which binds its ops
-    opaque = [op for op in program.bound_ops if op.rule is None or op.rule.function is None]
+    opaque = [op for op in program.bound_ops if op.is_opaque]
     return [name for op in opaque for name in op.functions()[1:]]
 
 

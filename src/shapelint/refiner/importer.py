@@ -66,7 +66,7 @@ class ImporterView:
     def mismatch_at(self, name: str) -> Diagnostic | None:
         """The mismatch of shapes that a node has on every device, if it has one."""
         diagnostics = self.results[name].diagnostics if name in self.results else ()
-        return next((each for each in diagnostics if each.code in _MISMATCHES and not each.accepted_by), None)
+        return next((each for each in diagnostics if each.code in _MISMATCHES and not each.restriction), None)
 
 
 def _is_confirmed(node: ResolvedNode, inputs: tuple[TensorType, ...]) -> bool:

@@ -23,6 +23,7 @@ from shapelint.refiner.rule_call import infer_outputs
 from shapelint.refiner.state import Scope, Walk
 from shapelint.refiner.store import Store
 from shapelint.refiner.symbols import Extent, SymbolTable
+from shapelint.registry import Trait
 from shapelint.rules import BoundOp, InferenceContext, Reach
 from shapelint.types import Shape, Symbol, TensorType
 from shapelint.types.facts import Facts
@@ -123,7 +124,7 @@ class Inference:
         used = {name for node in nodes for name, _ in node.sources}.union(*(node.controls for node in nodes))
         ports: list[Port] = []
         for node in nodes:
-            if node.op.traits.is_result:
+            if Trait.RESULT in node.op.traits:
                 ports += node.sources
             elif node.name not in used and node.sources:
                 ports += [(node.name, port) for port in range(len(self.main.results[node.name].outputs))]

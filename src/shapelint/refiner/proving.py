@@ -1,15 +1,10 @@
-"""What is added to a node's result when the walk is to prove that a run succeeds.
+"""What becomes of a node's outputs when the walk is to prove that a run succeeds.
 
-A shape function checks what it can see, and passes over what is unknown. In a proof nothing may be passed over: an op
-must have a proof function that vouches for its rule. What stays unknown gets a symbol, so that later nodes can at least
-be proved to agree about it.
+What stays unknown gets a symbol, so that later nodes can at least be proved to agree about it.
 """
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-
-from shapelint.registry.companions import PROOF_FUNCTIONS
 from shapelint.rules import InferenceContext
 from shapelint.types import (
     UNKNOWN,
@@ -28,17 +23,6 @@ from shapelint.types import (
 from shapelint.types.facts import Facts
 
 _MAX_NAMED_ELEMENTS = 8
-
-
-def state_obligations(c: InferenceContext, outputs: Sequence[TensorType]) -> None:
-    """A custom op's shape function is taken at its word, and so is the call of a function."""
-    if not c.op.is_built_in:
-        if not c.op.traits.is_inlined:
-            c.prove_known_shapes()
-    elif proof := PROOF_FUNCTIONS.get(c.op.name):
-        proof(c, outputs)
-    else:
-        c.cannot_prove("what {} checks of its data is not modelled", c.op.name)
 
 
 def named(c: InferenceContext, tensor: TensorType) -> TensorType:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from shapelint.graph import decode_attrs
 from shapelint.refiner.resolved import Port, ResolvedGraph, ResolvedNode
+from shapelint.registry import Trait
 
 _KEEP_AS_A_CALL = ("_noinline", "_XlaMustCompile")
 
@@ -37,7 +38,7 @@ def live_part(graph: ResolvedGraph, used_results: Collection[int] | None = None)
 
 def is_inlined(call: ResolvedNode, callee: ResolvedGraph) -> bool:
     """Whether the callee's body takes the call's place, so that a result that nothing uses is not computed."""
-    if not call.op.traits.is_inlined or callee.function is None:
+    if Trait.INLINED not in call.op.traits or callee.function is None:
         return False
     owners = call.op.stated, decode_attrs(callee.function.encoded_attrs)
     return not any(name in attrs and attrs[name].value for attrs in owners for name in _KEEP_AS_A_CALL)

@@ -97,7 +97,7 @@ class Specialization:
 
 def _certain_failure(result: NodeResult) -> Diagnostic | None:
     for diagnostic in result.diagnostics:
-        if diagnostic.severity is Severity.ERROR and diagnostic.stage is Stage.RUN and diagnostic.accepted_by is None:
+        if diagnostic.severity is Severity.ERROR and diagnostic.stage is Stage.RUN and diagnostic.restriction is None:
             return diagnostic
     for call in result.calls:
         if call.reach is Reach.ALWAYS and call.callee.certain_failure:

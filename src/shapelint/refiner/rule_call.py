@@ -7,12 +7,13 @@ from attrs import evolve
 from shapelint.diagnostics import Code, Diagnostic, import_error, run_error
 from shapelint.errors import DeclarationError, LoadError, Undetermined
 from shapelint.refiner.effects import DetachedEffects, WalkEffects
-from shapelint.refiner.proving import named, state_obligations
+from shapelint.refiner.obligations import state_obligations
+from shapelint.refiner.proving import named
 from shapelint.refiner.resolved import ResolvedNode
-from shapelint.registry import Output, Outputs
+from shapelint.registry import Definition, Output, Outputs, Trait
 from shapelint.registry.companions import RANGE_FUNCTIONS
-from shapelint.registry.rules import ShapeFunction
-from shapelint.rules import Effects, InferenceContext, RuleFailure
+from shapelint.rules import Concern, Effects, InferenceContext, RuleFailure
+from shapelint.rules.arguments import Derived, apply_rule, apply_to_results
 from shapelint.rules.binding import DISCRETE
 from shapelint.types import DType, dtypes
 from shapelint.types.dims import MAX_INT, UNKNOWN
@@ -31,13 +32,15 @@ def infer_outputs(
     op = node.op
     output_dtypes = op.outputs.dtypes if op.outputs else (None,) * node.outputs_used
     context.diagnostics = op.diagnostics + op.input_diagnostics(context.arguments)
-    if op.rule is None or op.rule.function is None or not op.is_complete or context.diagnostics:
+    if op.definition is None or op.definition.shape is None or not op.is_complete or context.diagnostics:
         outputs = _opaque(context, output_dtypes)
     else:
-        outputs = _run(op.rule.function, context, output_dtypes, effects)
-    if effects.is_proving and not op.traits.must_be_fed:
+        outputs = _run(op.definition, context, output_dtypes, effects)
+    if effects.is_proving and Trait.MUST_BE_FED not in op.traits:
         if effects.has_unfollowed_call:
-            context.cannot_prove("the call is recursive or nested too deeply, so it is not followed")
+            context.cannot_prove(
+                "the call is recursive or nested too deeply, so it is not followed", concern=Concern.OPAQUE
+            )
         outputs = tuple([named(context, output) for output in outputs])
     return outputs
 
@@ -46,10 +49,10 @@ def _opaque(c: InferenceContext, output_dtypes: tuple[DType | None, ...]) -> tup
     """The outputs of a node whose shape function is absent or cannot run: those that it records, or unknown ones."""
     op = c.op
     _let_handles_escape(c.arguments, c.effects)
-    if op.rule is None:
-        c.cannot_prove("{} has no shape function", op.name)
+    if op.definition is None:
+        c.cannot_prove("{} has no shape function", op.name, concern=Concern.NOT_MODELLED)
     else:
-        c.cannot_prove("what {} runs is not in the graph", op.name)
+        c.cannot_prove("what {} runs is not in the graph", op.name, concern=Concern.OPAQUE)
     believes_record = c.effects.trusts_records and (op.op_def is None or not c.diagnostics)
     shapes = (op.recorded_shapes or ()) if believes_record else ()
     if op.outputs is None:
@@ -58,20 +61,22 @@ def _opaque(c: InferenceContext, output_dtypes: tuple[DType | None, ...]) -> tup
 
 
 def _run(
-    function: ShapeFunction,
+    definition: Definition,
     c: InferenceContext,
     output_dtypes: tuple[DType | None, ...],
     effects: WalkEffects | DetachedEffects,
 ) -> tuple[TensorType, ...]:
+    assert definition.shape is not None
+    derived: Derived = {}
     try:
-        outputs = _typed(function(c), output_dtypes)
+        outputs = _typed(apply_rule(definition.shape, c, derived), output_dtypes)
         if c.op.outputs and c.op.outputs.has_discrete:
-            outputs = _with_ranges(c, outputs)
+            outputs = _with_ranges(definition, c, outputs, derived)
         if effects.is_proving:
-            state_obligations(c, outputs)
+            state_obligations(definition, c, outputs, derived)
         return outputs
     except Undetermined as unknown:
-        c.cannot_prove("it cannot be checked, since {}", unknown)
+        c.cannot_prove("it cannot be checked, since {}", unknown, concern=Concern.UNKNOWN_SHAPE)
     except RuleFailure as failure:
         c.diagnostics, c.constraints = (failure.diagnostic,), ()
     except (DeclarationError, LoadError):
@@ -84,16 +89,22 @@ def _run(
     return tuple(map(TensorType, output_dtypes))
 
 
-def _with_ranges(c: InferenceContext, outputs: tuple[TensorType, ...]) -> tuple[TensorType, ...]:
-    """``outputs``, with what the op's range function says of the unknown integers and booleans in them."""
-    if not (c.op.is_built_in and any(map(_lacks_elements, outputs))):
+def _with_ranges(
+    definition: Definition, c: InferenceContext, outputs: tuple[TensorType, ...], derived: Derived
+) -> tuple[TensorType, ...]:
+    """``outputs``, with what the op's range rule says of the unknown integers and booleans in them."""
+    if not any(map(_lacks_elements, outputs)):
         return outputs
-    if (function := RANGE_FUNCTIONS.get(c.op.name)) is None:
+    rule = RANGE_FUNCTIONS.get(c.op.name) if definition.is_legacy else definition.ranges
+    if rule is None:
         return outputs
+    unanswered = c.unanswered
     try:
-        found = function(c, outputs)
+        found = apply_to_results(rule, c, outputs, derived)
     except Undetermined:
         return outputs
+    finally:
+        c.unanswered = unanswered  # a range rule checks nothing, so what it is not told costs only precision
     ranges = found if isinstance(found, list) else [found] * len(outputs)
     return tuple(
         [with_range(output, each) if _lacks_elements(output) else output for output, each in zip(outputs, ranges)]

@@ -1,12 +1,16 @@
-"""What ops there are: their signatures, and the shape functions registered for them."""
+"""What ops there are: their signatures, and their definitions."""
 
 from shapelint.registry.builder import OpBuilder
+from shapelint.registry.built_in import define, defines, opaque, shape_fn
+from shapelint.registry.definition import Definition, Output, Outputs, Ranges, Results
 from shapelint.registry.op_def import REQUIRED, ArgDef, AttrDef, OpDef
+from shapelint.registry.parameters import checked, derived, named
+from shapelint.registry.proof import ALL, Proof, Unprovable, any_value
 from shapelint.registry.registry import Registry
-from shapelint.registry.rules import Output, Outputs, Rule, opaque, shape_fn
-from shapelint.registry.traits import Role, Traits
+from shapelint.registry.traits import Calls, Operator, Role, Storage, Trait, Traits
 
 __all__ = [
-    "REQUIRED", "ArgDef", "AttrDef", "OpBuilder", "OpDef", "Output", "Outputs", "Registry", "Role", "Rule", "Traits",
-    "opaque", "shape_fn",
+    "ALL", "REQUIRED", "ArgDef", "AttrDef", "Calls", "Definition", "OpBuilder", "OpDef", "Operator", "Output",
+    "Outputs", "Proof", "Ranges", "Registry", "Results", "Role", "Storage", "Trait", "Traits", "Unprovable",
+    "any_value", "checked", "define", "defines", "derived", "named", "opaque", "shape_fn",
 ]  # fmt: skip

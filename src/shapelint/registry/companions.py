@@ -11,11 +11,9 @@ from functools import cache
 from importlib import import_module
 from typing import Any, Generic, TypeAlias, TypeVar
 
+from shapelint.registry.definition import Ranges as Ranges
 from shapelint.types import TensorType
-from shapelint.types.ranges import Ranged
 
-Ranges: TypeAlias = Ranged | list[Ranged | None] | None
-"""One range for each output, or a single one for them all. ``None`` says nothing."""
 RangeFunction: TypeAlias = Callable[[Any, Sequence[TensorType]], Ranges]
 ProofFunction: TypeAlias = Callable[[Any, Sequence[TensorType]], None]
 """States, through the context, all that the kernel checks and the shape function does not."""

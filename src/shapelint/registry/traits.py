@@ -1,9 +1,78 @@
-"""What an op is to the graph around it, apart from the shapes that it gives. The walk knows these, and no op's name."""
+"""What an op is like, apart from what it computes. The walk and the checks ask for these, and know no op's name."""
 
 from __future__ import annotations
 
 import enum
-from typing import NamedTuple
+from typing import TypeVar
+
+from attrs import frozen
+
+_Kind = TypeVar("_Kind")
+
+
+class Trait(enum.Enum):
+    """A trait that an op simply has or lacks."""
+
+    # At the edges of a graph
+    INPUT = enum.auto()
+    """Its output comes from the client."""
+    MUST_BE_FED = enum.auto()
+    """It is an input that has no value of its own."""
+    RESULT = enum.auto()
+    """It marks its input as a result of a function that was dumped as a graph."""
+
+    # Running functions
+    INLINED = enum.auto()
+    """TensorFlow puts the function's body in the node's place, and then prunes what no used result needs."""
+    LOOP = enum.auto()
+    """It runs a function repeatedly, and that function's results are its next arguments and at last the outputs."""
+
+    # What its outputs hold
+    COPY = enum.auto()
+    """Each output that is alive equals the input at the same position."""
+    RESHAPE = enum.auto()
+    """Its output has the elements of its first input, in the same order."""
+    ELEMENTWISE = enum.auto()
+    """Each element of its output follows from the inputs' elements at the same position, after broadcasting."""
+    COMMUTATIVE = enum.auto()
+    """The order of its inputs does not matter."""
+
+
+class Operator(enum.Enum):
+    """What an op computes, where several ops compute the same or where an idiom is made of it."""
+
+    ADD = enum.auto()
+    SUBTRACT = enum.auto()
+    MULTIPLY = enum.auto()
+    DIVIDE = enum.auto()
+    """Of integers, the quotient is rounded towards zero."""
+    FLOOR_DIVIDE = enum.auto()
+    FLOOR_MODULO = enum.auto()
+    NEGATE = enum.auto()
+    MINIMUM = enum.auto()
+    MAXIMUM = enum.auto()
+    SQUARE = enum.auto()
+    SQUARE_ROOT = enum.auto()
+    LOGARITHM = enum.auto()
+    FLOOR = enum.auto()
+    CEILING = enum.auto()
+    ROUND = enum.auto()
+    """To the nearest whole number, and from a tie to the even one."""
+    CAST = enum.auto()
+
+    EQUAL = enum.auto()
+    NOT_EQUAL = enum.auto()
+    LESS = enum.auto()
+    LESS_OR_EQUAL = enum.auto()
+    GREATER = enum.auto()
+    GREATER_OR_EQUAL = enum.auto()
+    AND = enum.auto()
+    OR = enum.auto()
+    NOT = enum.auto()
+    SELECT = enum.auto()
+
+    RANGE = enum.auto()
+    TRANSPOSE = enum.auto()
 
 
 class Role(enum.Enum):
@@ -21,49 +90,53 @@ class Role(enum.Enum):
     LOOP_CONDITION = enum.auto()
 
 
-class Traits(NamedTuple):
-    role: Role | None = None
-    is_input: bool = False
-    """Its output comes from the client."""
-    must_be_fed: bool = False
-    """It is an input that has no value of its own."""
-    is_result: bool = False
-    """It marks its input as a result of a function that was dumped as a graph."""
-    is_loop: bool = False
-    """It runs a function repeatedly, and that function's results are its next arguments and at last the outputs."""
-    first_operand: int | None = None
-    """For an op that hands its inputs to a function and gives its results, the input that is the first argument."""
-    is_inlined: bool = False
-    """TensorFlow puts the function's body in the node's place, and then prunes what no used result needs."""
+class Storage(enum.Enum):
+    """Where an op keeps its first output, if not in memory that it allocates."""
+
+    CONSTANT = enum.auto()
+    """In the model, for as long as that is loaded."""
+    ALIAS = enum.auto()
+    """Where its first input is. So are its other outputs."""
+    IN_PLACE = enum.auto()
+    """Over an input of the same size that nothing else will read, if there is one."""
+    UPDATE = enum.auto()
+    """In the container that is its first input, which it grows or shrinks."""
+
+
+@frozen
+class Calls:
+    """The op hands its inputs to a function, and gives that function's results."""
+
+    first_operand: int = 0
+    """The position of the input that is the first argument."""
+
+
+@frozen
+class OperandTrait:
+    """A trait that is about one input. Its name is resolved when the op is defined."""
+
+    operand: str
+
+
+class Traits(frozenset[object]):
+    """An op's traits. Test for one with ``in``, and ask which of a kind it has with `get`."""
+
+    __slots__ = ()
+
+    def get(self, kind: type[_Kind]) -> _Kind | None:
+        return next((trait for trait in self if isinstance(trait, kind)), None)
+
+    @property
+    def first_operand(self) -> int | None:
+        """The input that is the first argument of the op's function, if it `Calls` one."""
+        calls = self.get(Calls)
+        return calls.first_operand if calls else None
 
     def operand_of(self, argument: int) -> int | None:
-        """The input that the op passes as one argument of its function, if it is of the kind that does."""
+        """The input that the op passes as one argument of its function, if it `Calls` one."""
         return None if self.first_operand is None else self.first_operand + argument
 
 
-PLAIN = Traits()
-INLINED_CALL = Traits(first_operand=0, is_inlined=True)
+NO_TRAITS = Traits()
+INLINED_CALL = Traits([Calls(), Trait.INLINED])
 """Also the traits of a function that is used as an op."""
-
-_BY_OPS = {
-    "Switch RefSwitch _SwitchN": Traits(Role.SWITCH),
-    "Merge RefMerge _XlaMerge": Traits(Role.MERGE),
-    "ControlTrigger": Traits(Role.TRIGGER),
-    "Enter RefEnter": Traits(Role.ENTER),
-    "Exit RefExit": Traits(Role.EXIT),
-    "NextIteration RefNextIteration": Traits(Role.NEXT_ITERATION),
-    "LoopCond": Traits(Role.LOOP_CONDITION),
-    "Placeholder PlaceholderV2": Traits(is_input=True, must_be_fed=True),
-    "PlaceholderWithDefault _Arg _DeviceArg": Traits(is_input=True),
-    "_Retval _DeviceRetval": Traits(is_result=True),
-    "PartitionedCall StatefulPartitionedCall": INLINED_CALL,
-    "TPUPartitionedCall XlaLaunch XlaLaunchV2": Traits(first_operand=0),
-    "RemoteCall If StatelessIf _If XlaIf Case StatelessCase": Traits(first_operand=1),
-    "While StatelessWhile _While XlaWhile RiscWhile": Traits(is_loop=True, first_operand=0),
-    "For": Traits(is_loop=True, first_operand=2),  # the counter stands where the third input, `delta`, does
-}
-_TRAITS = {op: traits for ops, traits in _BY_OPS.items() for op in ops.split()}
-
-
-def traits_of(op: str) -> Traits:
-    return _TRAITS.get(op, PLAIN)

@@ -40,5 +40,5 @@ def render_one(op: OpDef, registry: Registry) -> Page:
 
 
 def _status(name: str, registry: Registry) -> str:
-    rule = registry.rule(name)
-    return _MISSING if rule is None else _OPAQUE if rule.function is None else _INFERRED
+    definition = registry.definition(name)
+    return _MISSING if definition is None else _OPAQUE if definition.shape is None else _INFERRED

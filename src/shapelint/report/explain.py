@@ -16,7 +16,7 @@ from shapelint.errors import UsageError
 from shapelint.graph import split_tensor_name
 from shapelint.graph.signatures import read_signatures
 from shapelint.refiner import ARGUMENTS, Port, Reach, ResolvedNode
-from shapelint.registry import Role
+from shapelint.registry import Role, Trait
 from shapelint.report.places import Places, input_name, tensor_name
 from shapelint.tracing.origins import DimRef, Tracer
 from shapelint.tracing.probe import TypePath, shape_paths
@@ -157,7 +157,7 @@ class _Explainer:
         tensor = tensor_name(origin.frame.specialization.graph, origin.port) if origin.port[1] else node.name
         can_feed = origin.frame.specialization is self._inference.main and origin.path.part is None
         state = f"state the shape with --input {tensor}=SHAPE" if can_feed else _ENSURE_SHAPE
-        if op.rule is None:
+        if op.definition is None:
             return "the op has no shape function", f"give it one in a --plugin, or {state}"
         if reason := why_opaque(op):
             return reason, state
@@ -181,7 +181,7 @@ def _meeting_sizes(origin: DimRef, node: ResolvedNode) -> list[Dim]:
     for call in result.calls:
         if call.reach is not Reach.NEVER and len(call.callee.outputs) == len(result.outputs):
             meeting.append(call.callee.outputs[index])
-    if node.op.traits.is_loop:
+    if Trait.LOOP in node.op.traits:
         meeting.insert(0, result.inputs[len(result.inputs) - len(result.outputs) + index])
     dtype = result.outputs[index].dtype
     return list(dict.fromkeys(origin.path.read(each) for each in meeting if each.dtype is dtype and not each.dead))[:4]

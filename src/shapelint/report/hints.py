@@ -12,6 +12,7 @@ from shapelint.diagnostics import (
 from shapelint.diagnostics.spelling import Spelling
 from shapelint.graph import Node
 from shapelint.refiner import Inference, NodeInstance, ResolvedNode
+from shapelint.registry import Trait
 from shapelint.report.places import input_name, tensor_name
 from shapelint.tracing.origins import DimRef
 from shapelint.tracing.probe import InputPath, Probe, TypePath
@@ -111,7 +112,7 @@ def _ask(meant: str | None) -> str | None:
 def _earlier_iteration(conflict: Conflict) -> str | None:
     """A size was made by the same loop body as has the fault, but in another run of it."""
     caller, loop = conflict.frame.caller, conflict.frame.call
-    if caller and loop and loop.op.traits.is_loop:
+    if caller and loop and Trait.LOOP in loop.op.traits:
         for origin in filter(None, conflict.origins.values()):
             if origin.frame is not conflict.frame and origin.frame.call is loop:
                 return (
@@ -145,7 +146,7 @@ def _starting_with(tensor: TensorType, first: object) -> TensorType:
 
 
 def _is_input_batch(ref: DimRef) -> bool:
-    return ref.path == TypePath("dim", 0) and ref.node is not None and ref.node.op.traits.is_input
+    return ref.path == TypePath("dim", 0) and ref.node is not None and Trait.INPUT in ref.node.op.traits
 
 
 def _transposed(conflict: Conflict) -> str | None:

@@ -12,6 +12,7 @@ from shapelint.diagnostics.plain import plain_type
 from shapelint.graph import split_tensor_name
 from shapelint.graph.signatures import Entry, read_signatures
 from shapelint.refiner import Port, ResolvedNode
+from shapelint.registry import Trait
 from shapelint.types import TensorType
 
 
@@ -48,7 +49,7 @@ def graph_inputs(context: CheckContext) -> dict[str, TensorType]:
     declared = read_signatures(context.model, context.options.signature).values()
     ports = [entry.port for signature in declared for entry in signature.inputs]
     if not declared:
-        ports = [(node.name, 0) for node in needed_nodes(context) if node.op.traits.is_input]
+        ports = [(node.name, 0) for node in needed_nodes(context) if Trait.INPUT in node.op.traits]
     return _types_at(context, [*ports, *((feed.node, feed.port) for feed in context.inference.feeds)])
 
 

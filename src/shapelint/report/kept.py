@@ -10,6 +10,7 @@ from shapelint.contracts import GRAPH, Proof
 from shapelint.diagnostics import Code, Severity
 from shapelint.diagnostics.plain import plain_type
 from shapelint.graph import split_tensor_name
+from shapelint.registry import Trait
 from shapelint.report.report import Report, findings_of, proof_of
 from shapelint.types import TensorType
 
@@ -38,7 +39,7 @@ def _add_what_a_graph_allows(plain: dict[str, Any], proof: Proof, also_fetched: 
     inference = proof.inference
     for name, (node, _) in proof.entry.inputs.items():
         traits = inference.graph.nodes[node].op.traits
-        if traits.is_input and inference.graph.nodes[node].sources:
+        if Trait.INPUT in traits and inference.graph.nodes[node].sources:
             plain["inputs"][name]["optional"] = True
     for name in also_fetched:
         port = split_tensor_name(name)

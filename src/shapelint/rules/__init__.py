@@ -1,22 +1,13 @@
-"""What a shape function sees. The ops are written against this, and the refiner implements it."""
+"""What a rule sees. The ops are written against this, and the refiner implements it."""
 
 from shapelint.rules.binding import BoundOp
-from shapelint.rules.constraint import Constraint, Strength
-from shapelint.rules.context import InferenceContext, Key, RuleFailure
-from shapelint.rules.effects import Body, Effects, Guard, Iteration, LoopSolution, Reach, State
+from shapelint.rules.checker import RuleFailure
+from shapelint.rules.constraint import Concern, Constraint, Strength
+from shapelint.rules.context import InferenceContext, Key
+from shapelint.rules.effects import Callee, Effects, Guard, Iteration, LoopSolution, Reach, State
+from shapelint.rules.inputs import Input, Inputs
 
 __all__ = [
-    "Body",
-    "BoundOp",
-    "Constraint",
-    "Effects",
-    "Guard",
-    "InferenceContext",
-    "Iteration",
-    "Key",
-    "LoopSolution",
-    "Reach",
-    "RuleFailure",
-    "State",
-    "Strength",
+    "BoundOp", "Callee", "Concern", "Constraint", "Effects", "Guard", "InferenceContext", "Input", "Inputs",
+    "Iteration", "Key", "LoopSolution", "Reach", "RuleFailure", "State", "Strength",
 ]  # fmt: skip

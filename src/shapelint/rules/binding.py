@@ -9,9 +9,9 @@ from typing import Any
 from shapelint.diagnostics import Code, Diagnostic, import_error, pluralize
 from shapelint.graph import Attr
 from shapelint.graph.attrs import EMPTY_LIST, PLACEHOLDER
-from shapelint.registry import REQUIRED, ArgDef, AttrDef, OpDef, Rule, Traits
-from shapelint.registry.rules import BUILT_IN
-from shapelint.registry.traits import PLAIN
+from shapelint.registry import REQUIRED, ArgDef, AttrDef, Definition, OpDef, Role
+from shapelint.registry.built_in import BUILT_IN
+from shapelint.registry.traits import NO_TRAITS
 from shapelint.types import DType, Shape, TensorType
 from shapelint.types.dtypes import BY_NUMBER
 
@@ -62,7 +62,7 @@ def lay_out(args: tuple[ArgDef, ...], attrs: Mapping[str, Any]) -> Ports | None:
     return Ports(tuple(dtypes), spans)
 
 
-class _Template:
+class Template:
     """What binding needs of a signature, worked out once for all its nodes."""
 
     def __init__(self, op_def: OpDef) -> None:
@@ -88,7 +88,7 @@ class _Template:
         return layout
 
 
-_template_of = lru_cache(maxsize=2048)(_Template)
+_template_of = lru_cache(maxsize=2048)(Template)
 
 
 def _plain_values(attr: AttrDef) -> tuple[str, Container[Any] | None] | None:
@@ -100,18 +100,18 @@ def _plain_values(attr: AttrDef) -> tuple[str, Container[Any] | None] | None:
 class Op:
     """An op as one graph knows it."""
 
-    __slots__ = ("is_built_in", "name", "op_def", "problem", "rule", "template", "traits")
+    __slots__ = ("definition", "is_built_in", "name", "op_def", "problem", "role", "template", "traits")
 
     def __init__(
-        self, name: str, op_def: OpDef | None, rule: Rule | None = None, traits: Traits = PLAIN,
-        problem: Diagnostic | None = None,
-    ) -> None:  # fmt: skip
+        self, name: str, op_def: OpDef | None, definition: Definition | None = None, problem: Diagnostic | None = None
+    ) -> None:
         self.name = name
         self.op_def = op_def
-        self.rule = rule
-        self.is_built_in = rule is BUILT_IN.get(name)
-        """Its rule is shapelint's own."""
-        self.traits = traits
+        self.definition = definition
+        self.is_built_in = definition is BUILT_IN.get(name)
+        """Its definition is shapelint's own."""
+        self.traits = definition.traits if definition else NO_TRAITS
+        self.role = self.traits.get(Role)
         self.problem = problem
         """Why no node may use it."""
         self.template = op_def and _template_of(op_def)
@@ -121,17 +121,18 @@ class BoundOp:
     """An op together with one set of attr values."""
 
     __slots__ = (
-        "attrs", "diagnostics", "first_output", "inputs", "is_built_in", "is_complete", "name", "op_def", "outputs",
-        "role", "rule", "stated", "traits",
+        "attrs", "definition", "diagnostics", "first_output", "inputs", "is_built_in", "is_complete", "name", "op_def",
+        "outputs", "role", "stated", "template", "traits",
     )  # fmt: skip
 
     def __init__(self, op: Op, stated: dict[str, Attr]) -> None:
         self.name = op.name
         self.op_def = op.op_def
-        self.rule = op.rule
+        self.definition = op.definition
+        self.template = op.template
         self.is_built_in = op.is_built_in
         self.traits = op.traits
-        self.role = op.traits.role
+        self.role = op.role
         self.diagnostics: tuple[Diagnostic, ...] = (op.problem,) if op.problem else ()
         self.stated = stated
         """The attrs that the node itself gives, declared or not."""
@@ -142,6 +143,11 @@ class BoundOp:
         self.inputs, self.outputs = op.template.lay_out(self.attrs) if op.template else (None, None)
         self.first_output = self.outputs.first_name if self.outputs else ""
         """The name of the output that port 0 belongs to, if there is such a port."""
+
+    @property
+    def is_opaque(self) -> bool:
+        """It has no shape rule."""
+        return self.definition is None or self.definition.shape is None
 
     @property
     def recorded_shapes(self) -> tuple[Shape, ...] | None:
@@ -165,7 +171,7 @@ class BoundOp:
         names = [arg.name for arg in self.op_def.inputs] if self.op_def else []
         return Ports((None,) * len(names), {name: (port, port + 1) for port, name in enumerate(names)})
 
-    def _check_attrs(self, template: _Template) -> dict[str, Any]:
+    def _check_attrs(self, template: Template) -> dict[str, Any]:
         attrs, plain = template.defaults.copy(), template.plain
         for name, type_name, value in self.stated.values():
             quick = plain.get(name)
@@ -182,7 +188,7 @@ class BoundOp:
                     self.diagnostics += (import_error(Code.MISSING_ATTR, message, subject=name),)
         return attrs
 
-    def _is_valid(self, attr: Attr, template: _Template) -> bool:
+    def _is_valid(self, attr: Attr, template: Template) -> bool:
         if problem := template.declared[attr.name].problem_with(attr):
             self.diagnostics += (import_error(Code.INVALID_ATTR, f"attr '{attr.name}' {problem}", subject=attr.name),)
         elif attr.name in template.lengths and not (attr.type == "int" and 0 <= attr.value <= MAX_ARITY):

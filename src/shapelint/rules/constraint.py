@@ -5,12 +5,8 @@ from __future__ import annotations
 import enum
 from typing import NamedTuple
 
-from shapelint.diagnostics import Runtime
-from shapelint.types import Truth
-
-SLOT_MAY_BE_USED_UP = "a slot may be written twice, or read again after a read has cleared it"
-RECORDS_MAY_NOT_FIT = "a record may lack a feature, or hold it in another type or size"
-"""The messages of two goals that no node can meet alone. A contract does, with a view of the whole graph."""
+from shapelint.diagnostics import Restriction
+from shapelint.types import MAYBE, Truth
 
 
 class Strength(enum.Enum):
@@ -24,6 +20,31 @@ class Strength(enum.Enum):
     """It may ask for more than the node does. It must follow from the rest, or the node is unproved."""
 
 
+class Concern(enum.Enum):
+    """What a constraint is about. Whatever treats some constraints apart goes by this, and never by a message."""
+
+    SIZES = enum.auto()
+    VALUES = enum.auto()
+    """The range or the order of an input's elements."""
+    OVERFLOW = enum.auto()
+    """Arithmetic that may wrap around or round."""
+    DATA = enum.auto()
+    """What the data means, which no size or range tells: that a matrix is invertible, or a string an image."""
+    UNKNOWN_SHAPE = enum.auto()
+    UNKNOWN_CONTENT = enum.auto()
+    ATTR = enum.auto()
+    """An attr's value or a dtype that the op's proof does not cover."""
+    NOT_MODELLED = enum.auto()
+    """The op has no proof."""
+    OPAQUE = enum.auto()
+    """What runs is not in the graph, or was not followed."""
+    TERMINATION = enum.auto()
+    SLOT_REUSE = enum.auto()
+    """That no slot of an array is used up twice, which only a view of the whole graph can show."""
+    RECORD_FORMAT = enum.auto()
+    """That records have the features that are parsed, which a contract can ask of an input."""
+
+
 class Constraint(NamedTuple):
     condition: Truth
     """A `Condition` that can be stated. Only in a proof may it also be `MAYBE` or ``False``."""
@@ -31,9 +52,13 @@ class Constraint(NamedTuple):
     message: str = ""
     """What is wrong if it does not hold, as a template for ``args``."""
     args: tuple[object, ...] = ()
-    accepted_by: Runtime | None = None
-    """The first runtime that does not insist."""
+    restriction: Restriction | None = None
+    """Set if only some targets insist."""
+    concern: Concern = Concern.SIZES
 
     @property
     def is_soft(self) -> bool:
         return self.strength is Strength.SOFT
+
+
+MAY_NOT_END = Constraint(MAYBE, Strength.GOAL, "the loop cannot be shown to end", concern=Concern.TERMINATION)

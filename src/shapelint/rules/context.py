@@ -1,54 +1,30 @@
-"""What a shape function sees of its node, and the checks that it makes."""
+"""What a rule sees of its node."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from itertools import zip_longest
-from typing import Any, NoReturn, TypeAlias
+from typing import Any, TypeAlias
 
-from shapelint.diagnostics import Code, Diagnostic, Runtime, Stage, run_error, warning
+from shapelint.diagnostics import Code
 from shapelint.registry import REQUIRED
-from shapelint.rules.binding import PER_NODE, BoundOp
-from shapelint.rules.constraint import Constraint, Strength
-from shapelint.rules.effects import Effects, Reach
-from shapelint.types.conditions import MAYBE, Condition, Truth, broadcastable, eq, ge
-from shapelint.types.dims import UNKNOWN, Dim, broadcast
-from shapelint.types.shape import MAX_RANK, UNKNOWN_SHAPE, Shape, simpler
-from shapelint.types.symbols import SymbolKind
-from shapelint.types.tensor import MAX_VALUE_SIZE, Element, Handle, TensorType, Value
+from shapelint.rules.binding import PER_NODE
+from shapelint.rules.checker import Checker
+from shapelint.rules.effects import Reach
+from shapelint.rules.inputs import Input, Inputs
+from shapelint.types import MAX_RANK, UNKNOWN, Dim, Element, Handle, Shape, TensorType, Value
 
-Key: TypeAlias = str | int
-"""An input's name in the op's declaration, or its position among the node's inputs."""
-
-_DIFFER = "{} differ: {} against {}"
-_DO_NOT_BROADCAST = "{} {} and {} do not broadcast: {} against {}"
+Key: TypeAlias = str | int | Input
+"""An input, its name in the op's declaration, or its position among the node's inputs."""
 
 
-class RuleFailure(Exception):
-    """Ends a shape function that has found its node to be faulty."""
+class InferenceContext(Checker):
+    """The first argument of every rule.
 
-    def __init__(self, diagnostic: Diagnostic) -> None:
-        self.diagnostic = diagnostic
-
-
-class InferenceContext:
-    """The argument of a shape function.
-
-    Its checks have three results. What provably holds is passed over; what provably fails ends the shape function
-    with an error; anything else becomes a *constraint* on the graph's input sizes. Messages are templates for
-    ``str.format``, filled in only on failure.
+    A rule's parameters give it its inputs and attrs. The methods here that take a name do the same for a shape function
+    that has none, and are as those of `Input`.
     """
 
-    __slots__ = ("arguments", "constraints", "diagnostics", "effects", "op")
-
-    def __init__(self, op: BoundOp, arguments: tuple[TensorType, ...], effects: Effects) -> None:
-        self.op = op
-        self.arguments = arguments
-        """The types of all the inputs, in order."""
-        self.effects = effects
-        """The way to everything beyond this node: functions, resources and new names."""
-        self.constraints: tuple[Constraint, ...] = ()
-        self.diagnostics: tuple[Diagnostic, ...] = ()
+    __slots__ = ()
 
     # Attrs
 
@@ -66,6 +42,18 @@ class InferenceContext:
 
     # Inputs
 
+    def operand(self, key: Key) -> Input:
+        """An input by its name or position, where a rule's parameters cannot name it."""
+        if isinstance(key, Input):
+            return key
+        assert self.op.inputs is not None
+        return Input(self, self.op.inputs.spans[key][0] if isinstance(key, str) else range(len(self.arguments))[key])
+
+    @property
+    def operands(self) -> Inputs:
+        """All the inputs, in order."""
+        return tuple([Input(self, port) for port in range(len(self.arguments))])
+
     def has_input(self, name: str) -> bool:
         return self.op.inputs is not None and name in self.op.inputs.spans
 
@@ -76,26 +64,17 @@ class InferenceContext:
 
     def label(self, key: Key) -> str:
         """An input's name, for a message."""
-        assert self.op.inputs is not None
-        return key if isinstance(key, str) else self.op.inputs.name(key % len(self.arguments))
+        return key if isinstance(key, str) else self.operand(key).name
 
     def tensor(self, key: Key) -> TensorType:
-        return self.arguments[self.op.inputs.spans[key][0] if isinstance(key, str) else key]  # type: ignore[union-attr]
+        return self.operand(key).type
 
     def tensors(self, name: str) -> tuple[TensorType, ...]:
         ports = self.ports(name)
         return self.arguments[ports.start : ports.stop]
 
     def input(self, key: Key, rank: int | None = None, *, min_rank: int = 0, max_rank: int = MAX_RANK) -> Shape:
-        """An input's shape. With ``rank`` the result always has that rank; with bounds alone it may have none."""
-        shape = self.tensor(key).shape
-        if shape is UNKNOWN_SHAPE:
-            return Shape.unknown(rank)
-        if rank is not None:
-            min_rank = max_rank = rank
-        if not min_rank <= len(shape) <= max_rank:
-            self.ranked(shape, f"input '{self.label(key)}'", min_rank=min_rank, max_rank=max_rank)
-        return shape
+        return self.operand(key).ranked(rank, min_rank=min_rank, max_rank=max_rank)
 
     def inputs(self, name: str, rank: int | None = None, *, min_rank: int = 0) -> list[Shape]:
         """The shapes of a list input."""
@@ -111,174 +90,23 @@ class InferenceContext:
         assert self.op.outputs is not None
         return len(self.op.outputs.dtypes)
 
-    # The content of inputs
-
     def value(self, key: Key) -> Value | None:
-        """An input's elements, if their number is known and small. Any of them may be symbolic or `UNKNOWN`."""
-        tensor = self.tensor(key)
-        if tensor.value is None and isinstance(count := tensor.shape.size, int) and count <= MAX_VALUE_SIZE:
-            return (UNKNOWN,) * count
-        return tensor.value
+        return self.operand(key).value()
 
     def element(self, key: Key) -> Element:
-        """The only element of an input, or `UNKNOWN`. This checks no rank."""
-        value = self.tensor(key).value
-        return value[0] if value is not None and len(value) == 1 else UNKNOWN
+        return self.operand(key).element()
 
     def scalar(self, key: Key) -> Element:
-        """The element of an input that must have rank 0, or `UNKNOWN`."""
-        self.input(key, 0)
-        return self.element(key)
+        return self.operand(key).scalar()
 
     def constant(self, key: Key) -> int | None:
-        """The only element of an integer input, if it is a known number. This checks no rank."""
-        element = self.element(key)
-        return element if isinstance(element, int) else None
+        return self.operand(key).constant()
 
     def constants(self, key: Key) -> tuple[int, ...] | None:
-        """The elements of an integer input, if all are known numbers. This checks no rank."""
-        value = self.value(key)
-        return value if value is not None and all(isinstance(element, int) for element in value) else None
+        return self.operand(key).constants()
 
     def shape_from(self, key: Key, *, min_rank: int = 1) -> Shape:
-        """The shape that a vector of sizes spells. With ``min_rank=0``, a scalar counts as a vector of one."""
-        self.input(key, min_rank=min_rank, max_rank=1)
-        sizes = self.value(key)
-        if sizes is None or len(sizes) > MAX_RANK:
-            return UNKNOWN_SHAPE
-        for size in sizes:
-            if (is_size := ge(size, 0)) is not True:
-                self.require(is_size, "input '{}' holds the negative size {}", self.label(key), size)
-        return Shape.of(sizes)
-
-    # Checks
-
-    def fail(self, message: str, *args: object, code: Code = Code.INVALID_ARGUMENT, hint: str = "") -> NoReturn:
-        """Report that the node fails whenever it runs."""
-        raise RuleFailure(run_error(code, message.format(*args), hint=hint))
-
-    def warn(self, message: str, *args: object, code: Code = Code.INVALID_ARGUMENT, hint: str = "") -> None:
-        """Report something that is likely a mistake, and carry on."""
-        self.diagnostics += (warning(code, message.format(*args), hint=hint),)
-
-    def error(self, message: str, *args: object, code: Code = Code.INVALID_ARGUMENT, hint: str = "") -> None:
-        """Report an error that casts no doubt on the outputs' shapes, and carry on."""
-        self.diagnostics += (run_error(code, message.format(*args), hint=hint),)
-
-    def error_unless(
-        self, runtime: Runtime, message: str, *args: object, code: Code = Code.INVALID_ARGUMENT, hint: str = ""
-    ) -> None:
-        """Report something that the CPU's kernel refuses and ``runtime`` lets pass, and carry on."""
-        self.diagnostics += (run_error(code, message.format(*args), hint=hint, accepted_by=runtime),)
-
-    def import_error(self, message: str, *args: object, code: Code = Code.INVALID_ARGUMENT) -> None:
-        """Report something that the kernel lets pass and the importer refuses if it can see it, and carry on."""
-        self.diagnostics += (run_error(code, message.format(*args), stage=Stage.IMPORT_IF_VISIBLE),)
-
-    def require(self, truth: Truth, message: str, *args: object, code: Code = Code.INVALID_ARGUMENT) -> None:
-        """Check something without which the node fails."""
-        if truth is not True and not self.constrain(truth, message, *args):
-            self.fail(message, *args, code=code)
-
-    def constrain(self, truth: Truth, message: str = "", *args: object, accepted_by: Runtime | None = None) -> bool:
-        """Record a constraint, and say whether it can hold at all. The caller must report an error if it cannot."""
-        if isinstance(truth, Condition) and (truth is not MAYBE or self.effects.is_proving):
-            self.constraints += (Constraint(truth, Strength.NECESSARY, message, args, accepted_by),)
-        return truth is not False
-
-    def constrain_softly(self, truth: Truth, message: str = "", *args: object) -> None:
-        """Record a constraint without which some kernels fail, and the others give nothing of use."""
-        if isinstance(truth, Condition) and (truth is not MAYBE or self.effects.is_proving):
-            self.constraints += (Constraint(truth, Strength.SOFT, message, args),)
-
-    def ranked(
-        self, shape: Shape, what: str, rank: int | None = None, *, min_rank: int = 0, max_rank: int = MAX_RANK
-    ) -> Shape:
-        """``shape``, checked as `input` checks an input's. ``what`` is a singular noun phrase."""
-        if shape is UNKNOWN_SHAPE:
-            return Shape.unknown(rank)
-        low, high = (min_rank, max_rank) if rank is None else (rank, rank)
-        if not low <= len(shape) <= high:
-            wanted = f"{low}" if low == high else f"{low} or more" if len(shape) < low else f"{high} or less"
-            self.fail("{} must have rank {}, but has shape {}", what, wanted, shape, code=Code.RANK_MISMATCH)
-        return shape
-
-    def same(self, a: Dim, b: Dim, what: str) -> Dim:
-        """Check that two sizes are equal, and give the better known. ``what`` is a plural noun phrase."""
-        if a == b:
-            return a
-        if not self.constrain(eq(a, b), _DIFFER, what, a, b):
-            self._mismatch(_DIFFER.format(what, a, b), a, b)
-        return simpler(a, b)
-
-    def merge(self, a: Shape, b: Shape, what: str) -> Shape:
-        """Check that two shapes are equal, and give what they say together. ``what`` is a plural noun phrase.
-
-        An unknown dim stands for any size. In a proof, each input's own dims all have names.
-        """
-        if a is UNKNOWN_SHAPE or b is UNKNOWN_SHAPE or a == b:
-            return b if a is UNKNOWN_SHAPE else a
-        if len(a) != len(b):
-            self.fail("{} differ in rank: {} against {}", what, a, b, code=Code.RANK_MISMATCH)
-        for x, y in zip(a, b):
-            if x is not UNKNOWN and y is not UNKNOWN and not self.constrain(eq(x, y), _DIFFER, what, a, b):
-                self._mismatch(_DIFFER.format(what, a, b), x, y)
-        return Shape.of(map(simpler, a, b))
-
-    def merge_all(self, shapes: Sequence[Shape], what: str) -> Shape:
-        merged = UNKNOWN_SHAPE
-        for shape in shapes:
-            merged = self.merge(merged, shape, what)
-        return merged
-
-    def broadcast(self, a: Shape, b: Shape, what: str = "shapes") -> Shape:
-        """Check that two shapes broadcast together, and give the result."""
-        if a is UNKNOWN_SHAPE or b is UNKNOWN_SHAPE:
-            return UNKNOWN_SHAPE
-        if a == b or not b:
-            return a
-        if not a:
-            return b
-        dims = []
-        for x, y in zip_longest(tuple(a)[::-1], tuple(b)[::-1], fillvalue=1):
-            if x != 1 and y != 1 and not self.constrain(broadcastable(x, y), _DO_NOT_BROADCAST, what, a, b, x, y):
-                self._mismatch(_DO_NOT_BROADCAST.format(what, a, b, x, y), x, y)
-            dims.append(broadcast(x, y))
-        return Shape.of(dims[::-1])
-
-    def axis(self, axis: int, rank: int | None, what: str = "axis") -> int:
-        """Check an axis that may count from the end, and count it from the start. At unknown rank it is unchanged."""
-        if rank is None:
-            return axis
-        if not -rank <= axis < rank:
-            self.fail("{} is {}, which is out of range for rank {}", what, axis, rank)
-        return axis % rank
-
-    def _mismatch(self, message: str, *sizes: Dim) -> NoReturn:
-        raise RuleFailure(run_error(Code.SHAPE_MISMATCH, message, sizes=sizes))
-
-    # Proofs. These matter only to a contract, and cost nothing otherwise.
-
-    def assume(self, truth: Truth, message: str, *args: object) -> None:
-        """Make ``truth`` a condition of the contract. Where the data decides it, it must be proved instead."""
-        if truth is not True and self.effects.is_proving:
-            self.constraints += (Constraint(truth, Strength.SUFFICIENT, message, args),)
-
-    def may_assume(self, truth: Truth, message: str, *args: object) -> bool:
-        """Whether the rest of the rule may count on ``truth``, because a request can be made to see to it."""
-        if not isinstance(truth, Condition) or truth is MAYBE or not self.effects.is_proving:
-            return truth is True
-        if is_about_inputs := all(name.kind is SymbolKind.INPUT for name in truth.symbols):
-            self.assume(truth, message, *args)
-        return is_about_inputs
-
-    def prove(self, truth: Truth, message: str, *args: object) -> None:
-        """Leave the node unproved unless ``truth`` follows from the contract."""
-        if truth is not True and self.effects.is_proving:
-            self.constraints += (Constraint(truth, Strength.GOAL, message, args),)
-
-    def cannot_prove(self, reason: str, *args: object) -> None:
-        self.prove(MAYBE, reason, *args)
+        return self.operand(key).as_shape(min_rank=min_rank)
 
     def prove_known_shapes(self) -> None:
         """Leave the node unproved if an input's shape is not fully known, so that the rule may have skipped a check."""

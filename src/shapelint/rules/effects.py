@@ -20,8 +20,6 @@ Guard: TypeAlias = tuple[Condition, ...]
 """Conditions that all hold whenever something runs. If it may be skipped even so, `MAYBE` is among them."""
 Trace = TypeVar("Trace")
 
-MAY_NOT_END = "the loop cannot be shown to end"
-
 
 class Reach(enum.IntEnum):
     """How sure it is that something runs, given that its surroundings do. Nesting takes the maximum."""
@@ -53,7 +51,7 @@ class Trips(NamedTuple):
 _NO_TRIPS = Trips(0)
 
 
-class Body(Protocol):
+class Callee(Protocol):
     """A function as it was inferred for one call."""
 
     @property
@@ -248,10 +246,10 @@ class Effects(Protocol):
     ) -> tuple[TensorType, ...]:
         """The results of calling ``function``. What is found in its body is reported as far as ``reach`` allows."""
 
-    def try_call(self, function: FunctionRef, arguments: Sequence[TensorType]) -> tuple[Body, tuple[TensorType, ...]]:
+    def try_call(self, function: FunctionRef, arguments: Sequence[TensorType]) -> tuple[Callee, tuple[TensorType, ...]]:
         """Like `call`, but nothing in the body is reported unless that is passed to `attach`."""
 
-    def attach(self, body: Body, reach: Reach, guard: Guard = (), trips: Trips | None = None) -> None:
+    def attach(self, body: Callee, reach: Reach, guard: Guard = (), trips: Trips | None = None) -> None:
         """Report on a body that this node runs, if ``guard`` holds. A loop says how often in ``trips``."""
 
     def solve_loop(self, entry: State, iterate: Callable[[State], Iteration[Trace]]) -> LoopSolution[Trace]:

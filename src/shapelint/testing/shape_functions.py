@@ -98,11 +98,11 @@ def _succeed(op: str, inputs: str, registry: Registry | None, attrs: dict[str, A
 
 def _infer(op: str, inputs: str, registry: Registry | None, given: dict[str, Any]) -> _Outcome:
     registry = registry or Registry()
-    op_def, rule = registry.lookup(op), registry.rule(op)
-    if op_def is None or rule is None:
+    op_def, definition = registry.lookup(op), registry.definition(op)
+    if op_def is None or definition is None:
         raise AssertionError(f"op {op} has no {'shape function' if op_def else 'declaration'}")
     tensors, functions = parse_tensors(inputs), StatedFunctions(registry)
-    bound = BoundOp(Op(op, op_def, rule, registry.traits(op)), _complete_attrs(op_def, tensors, given, functions))
+    bound = BoundOp(Op(op, op_def, definition), _complete_attrs(op_def, tensors, given, functions))
     wanted = (*(bound.inputs.dtypes if bound.inputs else ()), *[None] * len(tensors))
     typed = tuple(map(_as_input, tensors, wanted, range(len(tensors))))
     program = Program(Graph(functions=functions.library, versions=Versions(GRAPH_DEF_VERSION)), functions.registry)

@@ -16,7 +16,7 @@ from shapelint.refiner import (
     ResolvedNode,
     Specialization,
 )
-from shapelint.registry import Role
+from shapelint.registry import Role, Trait
 from shapelint.tracing.probe import InputPath, Probe, TypePath, input_paths
 from shapelint.tracing.values import Frame
 from shapelint.types import UNKNOWN, Dim, TensorType
@@ -102,7 +102,7 @@ class Tracer:
             return None
         if ref.result.calls:
             return _call_source(ref, node)
-        if ref.size is UNKNOWN and (ref.result.diagnostics or not (node.op.rule and node.op.rule.function)):
+        if ref.size is UNKNOWN and (ref.result.diagnostics or node.op.is_opaque):
             return None
         inputs = frame.inputs(node)
         used = None if node.op.role else self.probe(node, inputs).dependencies(ref.port[1], ref.path)
@@ -172,7 +172,7 @@ def _argument_source(ref: DimRef) -> DimRef | None:
 def _earlier_iteration(ref: DimRef, caller: Frame, call: ResolvedNode) -> DimRef | None:
     """The result of a loop's body that became this argument."""
     result, index = caller.specialization.results[call.name], ref.port[1]
-    if ref.size is UNKNOWN or not call.op.traits.is_loop:
+    if ref.size is UNKNOWN or Trait.LOOP not in call.op.traits:
         return None
     index -= len(ref.result.outputs) - len(result.outputs)  # a counter may come before the loop's variables
     for body in (each.callee for each in result.calls if index >= 0):
@@ -196,7 +196,7 @@ def _call_source(ref: DimRef, call: ResolvedNode) -> DimRef | None:
             continue
         if inner.size == ref.size and not (inner.size is UNKNOWN and _is_lost_on_entry(inner)):
             return inner
-    if call.op.traits.is_loop:
+    if Trait.LOOP in call.op.traits:
         return _passed_in(ref, ref.frame, call, len(call.sources) - len(ref.result.outputs) + port)
     return None
 
@@ -211,7 +211,7 @@ def _is_lost_on_entry(result: DimRef) -> bool:
     assert frame.call is not None and frame.caller is not None
     arguments, results = frame.specialization.results[ARGUMENTS].outputs, frame.specialization.graph.returns
     entering = frame.caller.inputs(frame.call)
-    if not frame.call.op.traits.is_loop or not len(arguments) == len(results) == len(entering):
+    if Trait.LOOP not in frame.call.op.traits or not len(arguments) == len(results) == len(entering):
         return False
     index = results.index(result.port)
     return result.path.read(arguments[index]) is UNKNOWN and result.path.read(entering[index]) is not UNKNOWN

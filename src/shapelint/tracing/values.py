@@ -7,7 +7,7 @@ from typing import NamedTuple
 from weakref import WeakValueDictionary
 
 from shapelint.refiner import ARGUMENTS, Port, Reach, ResolvedNode, Specialization
-from shapelint.registry import Role
+from shapelint.registry import Role, Trait
 from shapelint.types import TensorType, range_of
 
 _COPIES = ("Identity", "Snapshot", "StopGradient")
@@ -75,12 +75,12 @@ class Value(NamedTuple):
         callees = [call.callee for call in result.calls if call.reach < Reach.MAYBE and call.callee.results]
         giving = [callee for callee in callees if len(callee.graph.returns) == len(result.outputs)]
         results = [Value(frame.enter(node, callee), callee.graph.returns[index]) for callee in giving]
-        return results if node.op.traits.is_inlined else results + self.operands()
+        return results if Trait.INLINED in node.op.traits else results + self.operands()
 
     def copied_from(self) -> Value | None:
         """What this is a plain copy of: by an identity, a call, or the entry of a dataflow loop."""
         call = self.node or self.frame.call
-        is_passed = call is not None and (call.op.traits.is_inlined or call.op.role is Role.ENTER)
+        is_passed = call is not None and (Trait.INLINED in call.op.traits or call.op.role is Role.ENTER)
         sources = self.sources() if is_passed or self.op in _COPIES else []
         return sources[0] if len(sources) == 1 else None
 

@@ -8,6 +8,7 @@ from shapelint.checks.finding import CheckContext, Finding
 from shapelint.checks.inferred import is_failure
 from shapelint.diagnostics import Code
 from shapelint.refiner import Inference, NodeInstance
+from shapelint.registry import Trait
 from shapelint.tracing.origins import DimRef, Tracer
 from shapelint.tracing.probe import TypePath
 from shapelint.tracing.values import Value, upstream
@@ -114,7 +115,7 @@ class _Suspicions:
 
 def _is_data(origin: DimRef) -> bool:
     node = origin.node
-    return node is not None and (node.op.traits.is_input or node.op.name.startswith(_DATA_READERS))
+    return node is not None and (Trait.INPUT in node.op.traits or node.op.name.startswith(_DATA_READERS))
 
 
 def _holder(origin: DimRef) -> Shape:

@@ -9,6 +9,7 @@ from shapelint.checks.finding import CheckContext, Finding
 from shapelint.diagnostics import Code, warning
 from shapelint.graph.signatures import read_signatures
 from shapelint.refiner import Inference, Port, Reach, guarded_nodes
+from shapelint.registry import Trait
 from shapelint.tracing.origins import Tracer
 from shapelint.tracing.values import Value, upstream
 
@@ -65,7 +66,7 @@ def _has_inputs_and_weights(inference: Inference) -> bool:
     nodes, results = inference.graph.nodes.values(), inference.main.results
     constants = (results[node.name].outputs[0] for node in nodes if node.op.name == "Const")
     has_weights = any((each.shape.rank or 0) >= 2 and each.dtype and each.dtype.kind == "float" for each in constants)
-    return has_weights and any(node.op.traits.is_input for node in nodes)
+    return has_weights and any(Trait.INPUT in node.op.traits for node in nodes)
 
 
 def _training_nodes(inference: Inference) -> set[str]:

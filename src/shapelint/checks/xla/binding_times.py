@@ -10,6 +10,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from shapelint.refiner import NodeResult, Port, ResolvedNode
+from shapelint.registry import Trait
 from shapelint.registry.xla import Need, constant_inputs
 from shapelint.rules import BoundOp
 from shapelint.types import Element, Expr, Symbol, dtypes, is_data_dependent
@@ -72,7 +73,7 @@ def wanted_constants(op: BoundOp) -> Iterator[tuple[int, Need]]:
 
 def may_be_folded(node: ResolvedNode, result: NodeResult, inputs: Sequence[BindingTime]) -> bool:
     """Constant folding takes the pure ops on constants, but for loops and those that give a list or another variant."""
-    if node.op.traits.is_loop or (node.op.op_def and node.op.op_def.is_stateful):
+    if Trait.LOOP in node.op.traits or (node.op.op_def and node.op.op_def.is_stateful):
         return False
     if not result.calls and any(output.dtype is dtypes.VARIANT for output in result.outputs):
         return False

@@ -8,6 +8,7 @@ from shapelint.checks.finding import Finding
 from shapelint.checks.xla.binding_times import wanted_constants
 from shapelint.checks.xla.compiled import LOOPS, CompiledNode, Region, ranks_differ, sizes_differ
 from shapelint.diagnostics import Code, Diagnostic, Severity, Stage, run_error
+from shapelint.registry import Trait
 from shapelint.types import dtypes
 
 _SKIPPED_HINT = "XLA compiles every branch and loop body, even one that does not run"
@@ -50,14 +51,14 @@ def check_skipped_code(region: Region) -> Iterator[Finding]:
 
 def _is_conditional(node: CompiledNode) -> bool:
     caller = node.instance.caller
-    while caller and caller.node.op.traits.is_inlined:
+    while caller and Trait.INLINED in caller.node.op.traits:
         caller = caller.caller
     return caller is not None
 
 
 def _stops_the_compiler(diagnostic: Diagnostic, node: CompiledNode) -> bool:
     """Whether a fault lies in shapes and constants alone."""
-    if diagnostic.severity is not Severity.ERROR or diagnostic.stage is not Stage.RUN or diagnostic.accepted_by:
+    if diagnostic.severity is not Severity.ERROR or diagnostic.stage is not Stage.RUN or diagnostic.restriction:
         return False
     result = node.instance.result
     if result.calls or any(tensor.dtype in (dtypes.VARIANT, dtypes.RESOURCE) for tensor in result.inputs):

@@ -11,6 +11,7 @@ from shapelint.checks.xla.walk import Walk
 from shapelint.graph import CONTROL, split_tensor_name
 from shapelint.graph.signatures import read_signatures
 from shapelint.refiner import NodeInstance, Port, Reach, ResolvedNode
+from shapelint.registry import Trait
 
 
 def regions(context: CheckContext) -> Iterator[Region]:
@@ -51,4 +52,4 @@ def _fetches(context: CheckContext) -> list[Port]:
 def _is_supplied(node: ResolvedNode) -> bool:
     """Whether a top-level node is an input or makes a resource, so that the compiled program is given its output."""
     op = node.op
-    return op.traits.must_be_fed or op.name in ("VarHandleOp", "_Arg") or "HashTable" in op.name
+    return Trait.MUST_BE_FED in op.traits or op.name in ("VarHandleOp", "_Arg") or "HashTable" in op.name

@@ -27,6 +27,7 @@ from shapelint.checks.xla.views import (
 )
 from shapelint.graph import CONTROL
 from shapelint.refiner import ARGUMENTS, Inference, NodeInstance, Port, Reach, ResolvedNode, Specialization
+from shapelint.registry import Trait
 from shapelint.types import Shape, Symbol, SymbolKind, TensorType, symbol
 
 MAX_INLINED_NODES = 200_000
@@ -127,7 +128,7 @@ class Walk:
         node, result = instance.node, instance.result
         has_bodies = bool(result.calls) and all(call.callee.results for call in result.calls)
         enters = has_bodies and is_well_formed(node, result) and self._nodes_left > 0
-        if enters and node.op.traits.first_operand == 0 and not node.op.traits.is_loop:
+        if enters and node.op.traits.first_operand == 0 and Trait.LOOP not in node.op.traits:
             return self._function(result.calls[0].callee, inputs, instance)
 
         static_inputs = tuple(each.static_type for each in inputs)

@@ -1,62 +1,153 @@
 """Ops that read a tensor at given indices."""
 
 from shapelint.diagnostics import Code
-from shapelint.ops.common.attrs import attr_at_least
+from shapelint.ops.common.attrs import not_below
+from shapelint.ops.common.coverage import BOOLEANS, INDICES, PLAIN
 from shapelint.ops.common.elements import addressed, carried, picked_along
 from shapelint.ops.common.handles import variable
-from shapelint.ops.common.inputs import axis_from, optional_scalars
+from shapelint.ops.common.inputs import axis_from
 from shapelint.ops.common.positions import check_positions_on_cpu
-from shapelint.registry import Output, shape_fn
-from shapelint.rules import InferenceContext
-from shapelint.types import UNKNOWN_SHAPE, Shape, TensorType, any_of, eq, gt, valued
+from shapelint.ops.common.ranges import is_empty, picked_range
+from shapelint.registry import Output, Proof, Ranges, Results, any_value, checked, defines, derived, named
+from shapelint.rules import InferenceContext, Input
+from shapelint.types import (
+    UNKNOWN_SHAPE,
+    Dim,
+    DType,
+    Shape,
+    TensorType,
+    ValueRange,
+    any_of,
+    dtypes,
+    eq,
+    ge,
+    gt,
+    le,
+    valued,
+)
+from shapelint.types.ranges import ColumnRanges
+
+_MAX_INDEX_DEPTH = 7
+_ELEMENTS = PLAIN | {dtypes.VARIANT}
+_DTYPES = {"Tparams": _ELEMENTS, "dtype": _ELEMENTS, "Tindices": INDICES | {dtypes.INT16}}
+_IGNORE = "IGNORE"
 
 
-def _params(c: InferenceContext) -> TensorType:
-    source = c.tensor("params") if c.has_input("params") else TensorType(None, variable(c, 0, c.attr("dtype")))
+def _source(c: InferenceContext, params: Input, /, dtype: DType | None = None) -> TensorType:
+    """What is gathered from: the first input, or with an attr ``dtype`` the variable that it refers to."""
+    source = params.type if dtype is None else TensorType(None, variable(c, params, dtype))
     c.ranked(source.shape, "the tensor that is gathered from", min_rank=1)
     return source
 
 
-def _batch_dims(c: InferenceContext, indices: Shape) -> int:
-    count: int = attr_at_least(c, "batch_dims", 0) if c.has_input("resource") else c.attr("batch_dims", 0)
-    if count and not -len(indices) <= count <= len(indices):
-        c.fail("attr 'batch_dims' is {}, which is out of range for indices of shape {}", count, indices)
-    return count + len(indices) if count < 0 else count
+def _check_addressable(c: InferenceContext, size: Dim, index_type: DType) -> None:
+    """The kernels count in the indices' own dtype, whichever indices they are given."""
+    if index_type is dtypes.INT16:
+        greatest = 2**15 - 1
+        c.require(le(size, greatest), "int16 indices can address {} elements, but there are {}", greatest, size)
 
 
-@shape_fn("Gather", "GatherV2", "ResourceGather")
-def gather(c: InferenceContext) -> Output:
-    source, indices = _params(c), c.input("indices")
+# Along one axis
+
+
+def _gathered_range(c: InferenceContext, results: Results, params: Input, /, axis: Input | None = None) -> Ranges:
+    """Whole rows of a matrix of coordinates keep their columns."""
+    takes_rows = (axis is None or axis.constant() == 0) and (params.shape.rank or 0) > 1
+    if takes_rows and isinstance(params.type.range, ColumnRanges):
+        return ColumnRanges(tuple(column.weakened() for column in params.type.range.columns))
+    return picked_range(params.type)
+
+
+_GATHER = Proof(
+    data="params indices",
+    covers={**_DTYPES, "Taxis": INDICES, "batch_dims": any_value, "validate_indices": BOOLEANS},
+)
+
+
+@defines("Gather GatherV2", ranges=_gathered_range, proof=_GATHER)
+def gather(
+    c: InferenceContext,
+    indices: Input,
+    source: TensorType = derived(_source),
+    index_type: DType = named("Tindices"),
+    axis: Input | None = None,
+    batch_dims: int = 0,
+) -> Output:
     params = source.shape
-    optional_scalars(c, "axis")
-    batch_dims = _batch_dims(c, indices)
-    axis = axis_from(c, "axis", params.rank) if c.has_input("axis") else batch_dims
+    if axis:
+        axis.ranked(0)
+    batch_dims = _counted_from_the_start(c, batch_dims, indices.shape)
+    along = axis_from(c, axis, params.rank) if axis else batch_dims
     c.ranked(params, "the tensor that is gathered from", min_rank=batch_dims + 1)
-    batch = c.merge(params[:batch_dims], indices[:batch_dims], "the batch sizes of the tensor and of its indices")
-    if axis is None:
-        return batch + Shape.unknown(len(params) + len(indices) - 1 - 2 * batch_dims)
-    c.require(axis >= batch_dims, "axis {} is one of the {} batch axes", axis, batch_dims)
-    shape = batch + params[batch_dims:axis] + indices[batch_dims:] + params[axis + 1 :]
-    check_positions_on_cpu(c, "indices", [params[axis]], used_for=shape)
-    chosen = c.constants("indices") if source.value else None
-    size = params[axis]
+    what = "the batch sizes of the tensor and of its indices"
+    batch = c.merge(params[:batch_dims], indices.shape[:batch_dims], what)
+    if along is None:
+        return batch + Shape.unknown(len(params) + len(indices.shape) - 1 - 2 * batch_dims)
+    c.require(along >= batch_dims, "axis {} is one of the {} batch axes", along, batch_dims)
+    size = params[along]
+    _check_addressable(c, size, index_type)
+    shape = batch + params[batch_dims:along] + indices.shape[batch_dims:] + params[along + 1 :]
+    check_positions_on_cpu(c, indices, [size], used_for=shape)
+    chosen = indices.constants() if source.value else None
     if batch_dims or chosen is None or not isinstance(size, int) or not all(0 <= index < size for index in chosen):
         return carried(source, shape)
-    return picked_along(source, axis, chosen, shape)
+    return picked_along(source, along, chosen, shape)
 
 
-@shape_fn("GatherNd", "ResourceGatherNd")
-def gather_nd(c: InferenceContext) -> Output:
-    source, indices = _params(c), c.input("indices", min_rank=1)
-    params = source.shape
-    if not isinstance(depth := indices[-1], int):
+def _counted_from_the_start(c: InferenceContext, batch_dims: int, indices: Shape) -> int:
+    if batch_dims and not -len(indices) <= batch_dims <= len(indices):
+        c.fail("attr 'batch_dims' is {}, which is out of range for indices of shape {}", batch_dims, indices)
+    return batch_dims + len(indices) if batch_dims < 0 else batch_dims
+
+
+@defines("ResourceGather", proof=_GATHER)
+def gather_from_variable(
+    c: InferenceContext, batch_dims: int = checked(not_below(0)), gathered: Output = derived(gather)
+) -> Output:
+    return gathered
+
+
+# By coordinates
+
+
+def _looked_up_range(c: InferenceContext, results: Results, params: Input, /, bad_indices_policy: str = "") -> Ranges:
+    """An index that is ignored reads as 0."""
+    elements = picked_range(params.type)
+    return elements.union(ValueRange.between(0, 0)) if bad_indices_policy == _IGNORE else elements
+
+
+def _prove_lookup(c: InferenceContext, results: Results, indices: Input, source: TensorType = derived(_source)) -> None:
+    c.prove(le(indices.shape[-1], _MAX_INDEX_DEPTH), "the kernel takes indices of up to {} axes", _MAX_INDEX_DEPTH)
+    has_source = any_of(ge(source.shape.size, 1), is_empty(indices.shape[:-1]))
+    c.assume(has_source, "there may be nothing to gather from a tensor of shape {}", source.shape)
+
+
+@defines(
+    "GatherNd ResourceGatherNd",
+    ranges=_looked_up_range,
+    proof=Proof(
+        data="params indices",
+        covers={**_DTYPES, "bad_indices_policy": ("", "DEFAULT", "ERROR", _IGNORE)},
+        check=_prove_lookup,
+    ),
+)
+def gather_nd(
+    c: InferenceContext,
+    indices: Input,
+    source: TensorType = derived(_source),
+    index_type: DType = named("Tindices"),
+    bad_indices_policy: str = "",
+) -> Output:
+    params, coordinates = source.shape, indices.ranked(min_rank=1)
+    if not isinstance(depth := coordinates[-1], int):
         return UNKNOWN_SHAPE
     c.require(depth <= len(params), "the indices address {} axes of {}", depth, params, code=Code.RANK_MISMATCH)
-    has_source = any_of(gt(params.size, 0), eq(indices[:-1].size, 0))
-    if has_source is False:
+    if any_of(gt(params.size, 0), eq(coordinates[:-1].size, 0)) is False:
         c.fail("there is nothing to gather from a tensor of shape {}", params)
-    check_positions_on_cpu(c, "indices", params[:depth])
-    shape = indices[:-1] + params[depth:]
-    if not source.value or (offsets := addressed(c.tensor("indices"), params)) is None:
+    _check_addressable(c, params.size, index_type)
+    if bad_indices_policy != _IGNORE:
+        check_positions_on_cpu(c, indices, params[:depth])
+    shape = coordinates[:-1] + params[depth:]
+    if not source.value or (offsets := addressed(indices.type, params)) is None:
         return shape
     return valued(shape, [source.value[offset] for offset in offsets])

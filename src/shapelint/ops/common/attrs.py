@@ -7,6 +7,7 @@ from google.protobuf.message import DecodeError
 
 from shapelint.diagnostics import Code
 from shapelint.proto import Message, message_class
+from shapelint.registry.parameters import Check
 from shapelint.rules import InferenceContext
 from shapelint.types import Shape
 
@@ -65,3 +66,37 @@ def decoded_attr(c: InferenceContext, name: str, message: str) -> Message:
         return message_class(message).FromString(c.attr(name).encode(errors="surrogateescape"))
     except (DecodeError, UnicodeDecodeError):
         c.fail("attr '{}' cannot be decoded", name, code=Code.INVALID_ATTR)
+
+
+# The same checks, for a rule's parameters: ``groups: int = checked(not_below(1))``.
+
+
+def one_of(*choices: object, any_case: bool = False) -> Check:
+    """For an attr whose kernel, unlike its declaration, allows only ``choices``."""
+    return lambda c, name, _: attr_choice(c, name, choices, any_case=any_case)
+
+
+def not_below(least: int) -> Check:
+    return lambda c, name, _: attr_at_least(c, name, least)
+
+
+def between(low: float, high: float) -> Check:
+    def check(c: InferenceContext, name: str, number: float) -> float:
+        attr_between(c, name, low, high)
+        return number
+
+    return check
+
+
+def of_length(length: int) -> Check:
+    return lambda c, name, _: c.attr_list(name, length)
+
+
+def factors(length: int) -> Check:
+    """For a list of ``length`` positive numbers, such as strides."""
+    return lambda c, name, _: attr_factors(c, name, length)
+
+
+def decoded(message: str) -> Check:
+    """For a string that holds a protobuf ``message``. The parameter gets the message."""
+    return lambda c, name, _: decoded_attr(c, name, message)

@@ -8,7 +8,7 @@ from shapelint.rules import InferenceContext, Key
 from shapelint.types import MAX_RANK, UNKNOWN, Dim, Element, Shape, Value, any_of, eq, ge, gt, le
 
 
-def scalars_from(c: InferenceContext, first: Key) -> None:
+def scalars_from(c: InferenceContext, first: str | int) -> None:
     """Check that the input ``first`` and all that follow it are scalars."""
     c.scalars(*range(first if isinstance(first, int) else c.ports(first).start, len(c.arguments)))
 

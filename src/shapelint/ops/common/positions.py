@@ -15,7 +15,7 @@ from collections.abc import Sequence
 from itertools import cycle
 from typing import Any
 
-from shapelint.diagnostics import Code, Runtime, run_error, warning
+from shapelint.diagnostics import Code, Restriction, run_error, warning
 from shapelint.ops.common.ranges import columns_of, is_empty
 from shapelint.rules import InferenceContext, Key, RuleFailure
 from shapelint.types import UNKNOWN, Attained, Condition, Dim, End, Shape, Truth, all_of, any_of, eq, ge, lt, symbol
@@ -50,13 +50,13 @@ def check_positions_on_cpu(
         return
     for index, limit in zip(c.tensor(key).value or (), cycle(limits)):
         if (ge(index, 0) is False and not may_be_negative) or ge(index, limit) is True:
-            c.error_unless(Runtime.GPU, _OUT_OF_RANGE, c.label(key), index, limit, hint=_ONLY_ON_CPU)
+            c.error_under(Restriction.INDEX_BOUNDS, _OUT_OF_RANGE, c.label(key), index, limit, hint=_ONLY_ON_CPU)
             return
-    check_range(c, key, limits, Runtime.GPU, used_for, may_be_negative)
+    check_range(c, key, limits, Restriction.INDEX_BOUNDS, used_for, may_be_negative)
 
 
 def check_range(
-    c: InferenceContext, key: Key, limits: Sequence[Dim], accepted_by: Runtime | None = None,
+    c: InferenceContext, key: Key, limits: Sequence[Dim], restriction: Restriction | None = None,
     used_for: Shape | None = None, may_be_negative: bool = False,
 ) -> None:  # fmt: skip
     """Hold the ends of an input's range against ``limits``, one for each of its columns."""
@@ -69,12 +69,18 @@ def check_range(
         if not may_be_negative:
             ends.append((elements.low, ge(elements.low.value, 0)))
         for end, is_inside in ends:
-            if is_inside is not True and not _check_end(c, key, end, limit, is_inside, is_unused, accepted_by):
+            if is_inside is not True and not _check_end(c, key, end, limit, is_inside, is_unused, restriction):
                 return
 
 
 def _check_end(
-    c: InferenceContext, key: Key, end: End, limit: Dim, is_inside: Truth, is_unused: Truth, accepted_by: Runtime | None
+    c: InferenceContext,
+    key: Key,
+    end: End,
+    limit: Dim,
+    is_inside: Truth,
+    is_unused: Truth,
+    restriction: Restriction | None,
 ) -> bool:
     """False if it has reported the end."""
     arguments, holds = (c.label(key), end.value, limit), _unless(is_unused, is_inside)
@@ -84,9 +90,9 @@ def _check_end(
     elif end.attained is Attained.UNKNOWN:
         c.prove(holds, "input '{}' is only known to be bounded by {}, and must be a position in {}", *arguments)
     elif end.attained is Attained.ALWAYS and holds is False:
-        message, hint = _OUT_OF_RANGE.format(*arguments), _ONLY_ON_CPU if accepted_by else ""
-        error = run_error(Code.INDEX_OUT_OF_RANGE, message, hint=hint, accepted_by=accepted_by, **about)
-        if accepted_by is None:
+        message, hint = _OUT_OF_RANGE.format(*arguments), _ONLY_ON_CPU if restriction else ""
+        error = run_error(Code.INDEX_OUT_OF_RANGE, message, hint=hint, restriction=restriction, **about)
+        if restriction is None:
             raise RuleFailure(error)
         c.diagnostics += (error,)
         return False
@@ -96,7 +102,7 @@ def _check_end(
         c.prove(holds, template, *arguments)
         return False
     elif end.attained is Attained.ALWAYS:
-        c.constrain(holds, _OUT_OF_RANGE, *arguments, accepted_by=accepted_by)
+        c.constrain(holds, _OUT_OF_RANGE, *arguments, restriction=restriction)
     else:
         c.assume(holds, _MAY_BE_OUT_OF_RANGE, *arguments)
     return True

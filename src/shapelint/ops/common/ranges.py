@@ -125,6 +125,15 @@ def some_of_them(tensor: TensorType) -> ValueRange:
     return if_there_are_any(elements)
 
 
+def picked_range(tensor: TensorType) -> ValueRange:
+    """The range of elements that indices pick. They may be built to leave some out, as those of a boolean mask are.
+
+    A GPU gives 0 for an index that is out of range, but such a run counts as a failure.
+    """
+    elements = range_of(tensor)
+    return elements if elements.low == elements.high else elements.weakened()
+
+
 def if_there_are_any(elements: ValueRange) -> ValueRange:
     """What a range still says of a tensor that may hold none of its elements."""
     return ValueRange(*(end.weakened(Attained.UNKNOWN) if end.attained is Attained.ALWAYS else end for end in elements))

@@ -4,10 +4,6 @@ from collections.abc import Sequence
 
 from shapelint.errors import Undetermined
 from shapelint.ops.common.attrs import decoded_attr
-from shapelint.ops.costs.families import ops_of
-from shapelint.ops.math import einsum, matmul
-from shapelint.ops.nn import fused
-from shapelint.ops.quantized import layers, uniform
 from shapelint.registry.costs import cost_fn
 from shapelint.rules import InferenceContext
 from shapelint.types import Dim, Shape, TensorType, simpler
@@ -15,20 +11,27 @@ from shapelint.types import Dim, Shape, TensorType, simpler
 Outputs = Sequence[TensorType]
 
 
-@cost_fn(*ops_of(matmul.matmul, fused.fused_matmul, layers.quantized_matmul, layers.fused_matmul, uniform.dot))
+@cost_fn(
+    "MatMul SparseMatMul _MklMatMul RiscDot _FusedMatMul _MklFusedMatMul _MklNativeFusedMatMul QuantizedMatMul",
+    "QuantizedMatMulWithBias _MklQuantizedMatMulWithBias QuantizedMatMulWithBiasAndRelu",
+    "_MklQuantizedMatMulWithBiasAndRelu QuantizedMatMulWithBiasAndRequantize",
+    "_MklQuantizedMatMulWithBiasAndRequantize QuantizedMatMulWithBiasAndReluAndRequantize",
+    "_MklQuantizedMatMulWithBiasAndReluAndRequantize QuantizedMatMulWithBiasAndDequantize",
+    "_MklQuantizedMatMulWithBiasAndDequantize _QuantizedMatMul UniformQuantizedDot UniformQuantizedDotHybrid",
+)
 def product(c: InferenceContext, outputs: Outputs) -> Shape:
     a = c.input(0, 2).transposed(c.attr("transpose_a", False))
     b = c.input(1, 2).transposed(c.attr("transpose_b", False))
     return Shape(a[0], simpler(a[1], b[0]), b[1])
 
 
-@cost_fn(*ops_of(matmul.batch_matmul, matmul.broadcasting_batch_matmul))
+@cost_fn("BatchMatMul _MklBatchMatMul BatchMatMulV2 BatchMatMulV3 _MklBatchMatMulV2 _MklFusedBatchMatMulV2")
 def batched_product(c: InferenceContext, outputs: Outputs) -> Shape:
     x, y = c.input("x").transposed(c.attr("adj_x")), c.input("y").transposed(c.attr("adj_y"))
     return outputs[0].shape + Shape(simpler(x[-1], y[-2]))
 
 
-@cost_fn(*ops_of(einsum.einsum))
+@cost_fn("Einsum _MklEinsum XlaEinsum")
 def contraction(c: InferenceContext, outputs: Outputs) -> Dim | Shape:
     """With one operand nothing is multiplied. What lies under an ellipsis is in the result."""
     if len(c.arguments) == 1:
@@ -62,7 +65,7 @@ def compressed_product(c: InferenceContext, outputs: Outputs) -> Shape:
 
 @cost_fn(
     "XlaCallModule _XlaRun TPUExecute TPUExecuteAndUpdateVariables MlirPassthroughOp XlaCustomCall XlaCustomCallV2",
-    "PyFunc PyFuncStateless EagerPyFunc SymbolicGradient RiscConv",
+    "PyFunc PyFuncStateless EagerPyFunc SymbolicGradient",
 )
 def unseen_code(c: InferenceContext, outputs: Outputs) -> Shape:
     raise Undetermined(f"what {c.op.name} runs is not in the graph")

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from shapelint.diagnostics import Code, pluralize
 from shapelint.graph import FunctionRef
 from shapelint.ops.datasets.elements import KIND, Components, element
-from shapelint.rules import Body, InferenceContext, Reach
+from shapelint.rules import Callee, InferenceContext, Reach
 from shapelint.types import SCALAR, UNKNOWN, Dim, DType, Handle, TensorType, dtypes
 
 _PURE_SOURCES = frozenset([
@@ -27,7 +27,7 @@ def reach_of(data: Handle) -> Reach:
     return Reach.NEVER if data.length == 0 else Reach.LOOP
 
 
-def call_on(c: InferenceContext, data: Handle, attr: str, captured: str) -> tuple[Body, Components]:
+def call_on(c: InferenceContext, data: Handle, attr: str, captured: str) -> tuple[Callee, Components]:
     """Call the function in ``attr`` on an element of ``data``, followed by the list input ``captured``."""
     function, extra = c.attr(attr), c.tensors(captured)
     body, results = c.effects.try_call(function, (*arguments_from(c, data, function, len(extra)), *extra))
@@ -51,10 +51,10 @@ def dataset_result(c: InferenceContext, results: Sequence[TensorType], attr: str
     return handle
 
 
-def is_pure(body: Body) -> bool:
+def is_pure(body: Callee) -> bool:
     return all(op.op_def and (not op.op_def.is_stateful or op.name in _PURE_SOURCES) for op in body.ops)
 
 
-def mapped_length(c: InferenceContext, data: Handle, body: Body) -> Dim:
+def mapped_length(c: InferenceContext, data: Handle, body: Callee) -> Dim:
     """A function may end the dataset early by running out of something itself, unless the node forbids that."""
     return data.length if c.attr("preserve_cardinality") or is_pure(body) else UNKNOWN

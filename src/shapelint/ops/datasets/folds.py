@@ -9,10 +9,10 @@ from shapelint.ops.datasets.lengths import ENDLESS, never_ends
 from shapelint.ops.datasets.local_symbols import erase_local_symbols
 from shapelint.ops.datasets.settings import dataset_fn, experimental
 from shapelint.registry import Outputs
-from shapelint.rules import Body, InferenceContext, Iteration, LoopSolution, Reach, State
+from shapelint.rules import Callee, InferenceContext, Iteration, LoopSolution, Reach, State
 from shapelint.types import MAYBE, SCALAR, UNKNOWN, Handle, lt, relax_all, valued
 
-_Call = tuple[Body, Components]
+_Call = tuple[Callee, Components]
 """One call of the function, and what it gives besides the next state."""
 
 

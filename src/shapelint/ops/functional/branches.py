@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
-from shapelint.diagnostics import Code, Runtime
+from shapelint.diagnostics import Code, Restriction
 from shapelint.graph import FunctionRef
 from shapelint.ops.functional.results import Types, returned, with_recorded_shapes
 from shapelint.ops.math.select import either
 from shapelint.registry import Outputs, shape_fn
-from shapelint.rules import Body, InferenceContext, Reach
+from shapelint.rules import Callee, InferenceContext, Reach
 from shapelint.rules.effects import guard_with
 from shapelint.types import (
     SCALAR,
@@ -42,7 +42,7 @@ def check_predicate(c: InferenceContext, predicate: TensorType) -> None:
     if predicate.shape.rank and c.op.extra("_lower_using_switch_merge", "bool"):
         message = "the condition must be a scalar, but has shape {}"
         hint = "reduce it with tf.reduce_all or tf.reduce_any"
-        c.error_unless(Runtime.XLA, message, predicate.shape, code=Code.RANK_MISMATCH, hint=hint)
+        c.error_under(Restriction.SCALAR_PREDICATE, message, predicate.shape, code=Code.RANK_MISMATCH, hint=hint)
 
 
 @shape_fn("ToBool")
@@ -58,7 +58,7 @@ class _Branch(NamedTuple):
 
 def _run_branches(c: InferenceContext, branches: Sequence[_Branch]) -> Outputs:
     """The results of the branch that is taken, or what covers those of each that may be. The rest are dead code."""
-    possible: list[tuple[Truth, Body, Types]] = []
+    possible: list[tuple[Truth, Callee, Types]] = []
     for function, arguments, is_taken in branches:
         body, results = c.effects.try_call(function, arguments)
         reach = Reach.ALWAYS if is_taken is True else Reach.NEVER if is_taken is False else Reach.MAYBE

@@ -6,8 +6,8 @@ from shapelint.diagnostics import Code, pluralize
 from shapelint.ops.functional.branches import check_predicate, truth_of
 from shapelint.ops.functional.results import Types, returned, with_recorded_shapes
 from shapelint.registry import Outputs, shape_fn
-from shapelint.rules import Body, InferenceContext, Iteration, LoopSolution, Reach
-from shapelint.rules.effects import MAY_NOT_END
+from shapelint.rules import Callee, InferenceContext, Iteration, LoopSolution, Reach
+from shapelint.rules.constraint import MAY_NOT_END
 from shapelint.types import (
     SCALAR,
     UNKNOWN,
@@ -23,7 +23,7 @@ from shapelint.types import (
     lt,
 )
 
-_Trace = tuple[Body | None, Body]
+_Trace = tuple[Callee | None, Callee]
 """One iteration's condition and body."""
 
 
@@ -38,7 +38,7 @@ def _report(c: InferenceContext, solution: LoopSolution[_Trace]) -> None:
         else:
             c.effects.attach(body, visit.reach if proceeds else Reach.NEVER, visit.body_guard, visit.trips)
     if not solution.ends:
-        c.cannot_prove(MAY_NOT_END)
+        c.cannot_prove(MAY_NOT_END.message, concern=MAY_NOT_END.concern)
 
 
 @shape_fn("While", "StatelessWhile", "_While", "XlaWhile", "RiscWhile")

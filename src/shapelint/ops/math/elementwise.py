@@ -2,7 +2,7 @@
 
 from itertools import groupby, pairwise, zip_longest
 
-from shapelint.diagnostics import Code, Runtime
+from shapelint.diagnostics import Code, Restriction
 from shapelint.ops.common.elements import is_small, spread
 from shapelint.ops.common.onednn import with_workspace_outputs
 from shapelint.ops.common.sizes import merge_unless_scalar
@@ -80,7 +80,7 @@ def _check_broadcast_rank(c: InferenceContext, a: Shape, b: Shape) -> None:
         pairs = zip_longest(a.static[::-1], b.static[::-1], fillvalue=1)
         if len(list(groupby((x == 1, y == 1) for x, y in pairs if (x, y) != (1, 1)))) > _MAX_BROADCAST_RANK:
             message = "only XLA can broadcast {} and {}, which takes more than {} separate axes"
-            c.error_unless(Runtime.XLA, message, a, b, _MAX_BROADCAST_RANK)
+            c.error_under(Restriction.BROADCAST_RANK, message, a, b, _MAX_BROADCAST_RANK)
 
 
 @shape_fn("Div", "FloorDiv", "FloorMod", "Mod", "TruncateDiv", "TruncateMod")

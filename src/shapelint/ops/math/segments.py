@@ -2,7 +2,7 @@
 
 from itertools import pairwise
 
-from shapelint.diagnostics import Runtime
+from shapelint.diagnostics import Restriction
 from shapelint.ops.common.inputs import size_from
 from shapelint.ops.common.positions import check_positions, check_positions_on_cpu
 from shapelint.ops.common.ranges import has_elements
@@ -16,7 +16,7 @@ def _check_sorted(c: InferenceContext, count: Dim) -> None:
     for earlier, later in pairwise(c.tensor("segment_ids").value or ()):
         if ge(later, earlier) is False:
             message, hint = "the segment ids must be sorted, but {} follows {}", "the node fails on a CPU"
-            c.error_unless(Runtime.GPU, message, later, earlier, hint=hint)
+            c.error_under(Restriction.SORTED_SEGMENTS, message, later, earlier, hint=hint)
             return
     check_positions_on_cpu(c, "segment_ids", [count])
 

@@ -1,6 +1,6 @@
 """Convolutions: dense, grouped and depthwise."""
 
-from shapelint.diagnostics import Code, Runtime
+from shapelint.diagnostics import Code, Restriction
 from shapelint.ops.common.attrs import attr_at_least
 from shapelint.ops.common.onednn import with_mkl_variants, with_workspace_outputs
 from shapelint.ops.nn.layout import Layout
@@ -72,7 +72,7 @@ def _report_unequal_strides(c: InferenceContext) -> None:
     message = "only {} can take different strides along the height and the width, as in {}"
     strides = list(c.attr("strides"))
     if c.attr("T") is dtypes.FLOAT64:
-        c.error_unless(Runtime.XLA, message, "XLA", strides, code=Code.INVALID_ATTR)
+        c.error_under(Restriction.EQUAL_STRIDES, message, "XLA", strides, code=Code.INVALID_ATTR)
     else:
         c.warn(message, "oneDNN and XLA", strides, code=Code.INVALID_ATTR)
         c.cannot_prove("its strides differ, which only some kernels take")

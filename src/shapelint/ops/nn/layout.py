@@ -6,8 +6,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from shapelint.diagnostics import Code, run_error
-from shapelint.rules import InferenceContext, Key
-from shapelint.rules.context import RuleFailure
+from shapelint.rules import InferenceContext, Key, RuleFailure
 from shapelint.types import UNKNOWN, Dim, Shape, Truth, divides, eq, simpler
 
 _NAMES = frozenset(["NHWC", "NCHW", "NDHWC", "NCDHW", "NCHW_VECT_C", "CHANNELS_FIRST", "CHANNELS_LAST"])

@@ -1,6 +1,6 @@
 """Softmax, and the losses."""
 
-from shapelint.diagnostics import Runtime
+from shapelint.diagnostics import Restriction
 from shapelint.ops.common.onednn import with_workspace_outputs
 from shapelint.ops.common.positions import check_range
 from shapelint.ops.common.sizes import check_several_classes
@@ -33,9 +33,9 @@ def sparse_cross_entropy(c: InferenceContext) -> tuple[Shape, Shape]:
     c.require(gt(classes, 0), "the logits have no classes")
     if strays := [label for label in c.constants("labels") or () if label < 0 or ge(label, classes) is True]:
         message = "the label {} is out of range for {} classes: a CPU fails, and other devices give NaN"
-        c.error_unless(Runtime.GPU, message, strays[0], classes)
+        c.error_under(Restriction.INDEX_BOUNDS, message, strays[0], classes)
     else:
-        check_range(c, "labels", [classes], Runtime.GPU)
+        check_range(c, "labels", [classes], Restriction.INDEX_BOUNDS)
     check_several_classes(c, classes, "its loss is always 0")
     return Shape(batch), Shape(batch, classes)
 

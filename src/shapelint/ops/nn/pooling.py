@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from shapelint.diagnostics import Code, Runtime
+from shapelint.diagnostics import Code, Restriction
 from shapelint.ops.common.inputs import shape_of_rank
 from shapelint.ops.common.onednn import with_mkl_variants, with_workspace_outputs
 from shapelint.ops.nn.layout import Layout
@@ -35,7 +35,7 @@ def _only_on_xla(c: InferenceContext, what: str) -> None:
     if not c.op.name.startswith(("Avg", "Max")) or c.op.name.endswith("WithArgmax"):
         c.fail("the op cannot pool {}", what, code=Code.INVALID_ATTR)
     hint = f"'ksize' and 'strides' list their axes in the order {Layout.of(c).name}"
-    c.error_unless(Runtime.XLA, "only XLA can pool {}", what, code=Code.INVALID_ATTR, hint=hint)
+    c.error_under(Restriction.POOLED_AXES, "only XLA can pool {}", what, code=Code.INVALID_ATTR, hint=hint)
 
 
 def _check_explicit_padding(c: InferenceContext, sizes: Sequence[Dim]) -> None:

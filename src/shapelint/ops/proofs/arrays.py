@@ -4,8 +4,7 @@ from collections.abc import Sequence
 
 from shapelint.ops.containers.arrays import as_grown, counts_from_zero, slots_written, written_shape
 from shapelint.registry.companions import proof_fn
-from shapelint.rules import InferenceContext
-from shapelint.rules.constraint import SLOT_MAY_BE_USED_UP
+from shapelint.rules import Concern, InferenceContext
 from shapelint.types import MAYBE, UNKNOWN, TensorType, any_of, ge, lt, range_of
 
 Outputs = Sequence[TensorType]
@@ -34,7 +33,7 @@ def _indices(c: InferenceContext) -> TensorType:
 def write(c: InferenceContext, outputs: Outputs) -> None:
     _prove_elements(c)
     _indices(c)
-    c.cannot_prove(SLOT_MAY_BE_USED_UP)
+    c.cannot_prove("a slot may be written twice, or read again after a read has cleared it", concern=Concern.SLOT_REUSE)
 
 
 @proof_fn("TensorArrayReadV3 TensorArrayGatherV3 TensorArrayConcatV3")
@@ -45,7 +44,9 @@ def read(c: InferenceContext, outputs: Outputs) -> None:
         return
     _prove_elements(c)
     if array.clears_on_read:
-        c.cannot_prove(SLOT_MAY_BE_USED_UP)
+        c.cannot_prove(
+            "a slot may be written twice, or read again after a read has cleared it", concern=Concern.SLOT_REUSE
+        )
     low, high = (0, array.length - 1) if "Concat" in c.op.name else (end.value for end in range_of(_indices(c)))
     if "Concat" in c.op.name:
         c.assume(ge(array.length, 1), "the array may be empty")

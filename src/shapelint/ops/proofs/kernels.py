@@ -9,8 +9,7 @@ from shapelint.ops.common.sizes import equal_shapes
 from shapelint.ops.math.reductions import shape_before_broadcast
 from shapelint.ops.proofs.tables import assume_elements, assume_no_hidden_minus_one, prove_by_shapes
 from shapelint.registry.companions import proof_fn
-from shapelint.rules import InferenceContext
-from shapelint.rules.constraint import RECORDS_MAY_NOT_FIT
+from shapelint.rules import Concern, InferenceContext
 from shapelint.types import UNKNOWN, Shape, TensorType, all_of, any_of, dtypes, eq, ge, le, range_of
 
 Outputs = Sequence[TensorType]
@@ -259,7 +258,7 @@ def assignment(c: InferenceContext, outputs: Outputs) -> None:
 
 @proof_fn("ParseExample ParseExampleV2 ParseSingleExample")
 def parse_examples(c: InferenceContext, outputs: Outputs) -> None:
-    c.cannot_prove(RECORDS_MAY_NOT_FIT)
+    c.cannot_prove("a record may lack a feature, or hold it in another type or size", concern=Concern.RECORD_FORMAT)
 
 
 @proof_fn("XlaCallModule")

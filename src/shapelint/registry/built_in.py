@@ -1,0 +1,124 @@
+"""The definitions of TensorFlow's ops, which the modules under ``ops`` make when they are imported."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from functools import cache
+from importlib import import_module
+from typing import TYPE_CHECKING, TypeVar
+
+from attrs import evolve
+
+from shapelint.errors import DeclarationError
+from shapelint.registry import catalogue
+from shapelint.registry.definition import Definition, Names, Parts, Resolver
+from shapelint.registry.op_def import OpDef
+from shapelint.registry.parameters import Rule
+from shapelint.registry.pending_traits import pending_traits
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+_Rule = TypeVar("_Rule", bound=Rule)
+
+BUILT_IN: dict[str, Definition] = {}
+INDEX = catalogue.DATA / "rule_modules.tsv"
+"""A line for each module of definitions: its name, then its ops. ``tools/index_rules.py`` writes it."""
+_FIELDS = [re.compile(rf"\t{kind} (\w+):") for kind in ("in", "out", "attr")]
+
+
+@cache
+def _is_declared_anywhere(name: str) -> bool:
+    field = f" {name}:"
+    return any(field in line for lines in (catalogue.lines, _other_lines) for line in lines().values())
+
+
+_RESOLVER = Resolver(_is_declared_anywhere)
+
+
+def define(ops: str | Iterable[str | OpDef], shape: Rule | None, **parts: Unpack[Parts]) -> None:
+    """Give ops their one definition. ``ops`` is their names, separated by spaces, or else several names or signatures.
+
+    Without a ``shape`` rule the ops are opaque: the graph cannot tell their shapes, so recorded ones are believed.
+    """
+    _add(ops, Definition(shape, **parts))
+
+
+def defines(ops: str | Iterable[str | OpDef], **parts: Unpack[Parts]) -> Callable[[_Rule], _Rule]:
+    """`define`, as a decorator of the shape rule."""
+
+    def register(shape: _Rule) -> _Rule:
+        define(ops, shape, **parts)
+        return shape
+
+    return register
+
+
+def _add(ops: str | Iterable[str | OpDef], definition: Definition) -> None:
+    listed = ops.split() if isinstance(ops, str) else ops
+    signatures = dict((op, declared_names(op)) if isinstance(op, str) else (op.name, Names.of(op)) for op in listed)
+    _RESOLVER.resolve(definition, signatures)
+    for op in signatures:
+        if op in BUILT_IN:
+            raise DeclarationError(f"op {op} is defined twice")
+        BUILT_IN[op] = definition
+        if op in pending_traits():
+            BUILT_IN[op] = evolve(definition, traits=[*definition.traits, *pending_traits()[op]])
+
+
+def shape_fn(*ops: str | OpDef) -> Callable[[_Rule], _Rule]:
+    def register(shape: _Rule) -> _Rule:
+        _add(ops, Definition(shape, is_legacy=True))
+        return shape
+
+    return register
+
+
+def opaque(*ops: str) -> None:
+    _add(ops, Definition(None, is_legacy=True))
+
+
+def declared_names(op: str) -> Names:
+    """The names in the signature of an op of TensorFlow or of a known library. This is quicker than parsing it."""
+    line = catalogue.lines().get(op) or _other_lines().get(op)
+    if line is None:
+        raise DeclarationError(f"there is no op {op} to define")
+    return Names(*(field.findall(line) for field in _FIELDS))
+
+
+@cache
+def _other_lines() -> dict[str, str]:
+    former = (line.partition("\t")[2] for line in catalogue.read_lines("former_ops.tsv"))
+    return {line.partition("\t")[0]: line for line in (*former, *catalogue.read_lines("library_ops.tsv"))}
+
+
+def built_in(op: str) -> Definition | None:
+    """shapelint's own definition of an op. An index that is out of date only costs time."""
+    if op not in BUILT_IN and op in _modules_by_op():
+        with suppress(ModuleNotFoundError):
+            import_module(_modules_by_op()[op])
+    if op not in BUILT_IN:
+        load_all()
+    return BUILT_IN.get(op)
+
+
+@cache
+def _modules_by_op() -> dict[str, str]:
+    rows = (line.split() for line in INDEX.read_text("utf-8").splitlines())
+    return {op: module for module, *ops in rows for op in ops}
+
+
+def rule_modules() -> list[str]:
+    from pkgutil import walk_packages
+
+    package = import_module("shapelint.ops")
+    return [module.name for module in walk_packages(package.__path__, f"{package.__name__}.")]
+
+
+@cache
+def load_all() -> None:
+    for module in rule_modules():
+        import_module(module)
+    _RESOLVER.finish()
