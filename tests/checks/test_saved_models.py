@@ -6,7 +6,7 @@ import os
 import pytest
 
 import shapelint
-from shapelint.formats.annotate import annotate
+from shapelint.formats.annotate import Annotator
 from shapelint.formats.checkpoint import find_prefix
 from shapelint.proto import message_class
 from shapelint.types import dtypes
@@ -201,7 +201,7 @@ def test_links_to_a_models_own_files_are_followed(snapshot):
 def test_a_copy_has_the_models_own_files_and_no_others(snapshot, tmp_path):
     (tmp_path / "private").write_text("secret")
     (snapshot / "notes").symlink_to("../../private")
-    annotate(snapshot, tmp_path / "copy", {})
+    Annotator(snapshot).write(tmp_path / "copy", {})
     assert [path.name for path in (tmp_path / "copy").rglob("*") if path.is_symlink()] == ["notes"]
     assert (tmp_path / "copy" / "notes").samefile(tmp_path / "private")
     assert findings(shapelint.analyze(tmp_path / "copy")) == [("error", "checkpoint-mismatch", "w")]

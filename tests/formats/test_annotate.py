@@ -6,7 +6,7 @@ import pytest
 
 from shapelint import UsageError
 from shapelint.formats import load
-from shapelint.formats.annotate import annotate
+from shapelint.formats.annotate import Annotator
 from shapelint.types import UNKNOWN, UNKNOWN_SHAPE, Shape, symbol
 from tests.formats.samples import GRAPH, META_GRAPH, SAVED_MODEL, TEXTS, encoded, message, tfjs_model, write
 
@@ -23,7 +23,7 @@ def recorded(model):
 def annotated(tmp_path, data, shapes=SHAPES, **options):
     source = write(tmp_path / "in", data)
     before = source.read_bytes()
-    annotate(source, tmp_path / "out", shapes, **options)
+    Annotator(source).write(tmp_path / "out", shapes, **options)
     assert source.read_bytes() == before
     assert sorted(os.listdir(tmp_path)) == ["in", "out"]
     return (tmp_path / "out").read_bytes()
@@ -71,12 +71,12 @@ def test_only_the_chosen_meta_graph_changes(tmp_path):
 def test_a_folder_is_copied(tmp_path):
     folder = write(tmp_path / "model" / "saved_model.pb", encoded("SavedModel")).parent
     write(folder / "variables" / "variables.index", b"index")
-    annotate(folder, tmp_path / "copy", SHAPES)
+    Annotator(folder).write(tmp_path / "copy", SHAPES)
     assert recorded(load(tmp_path / "copy")[0]) == RECORDED
     assert (tmp_path / "copy" / "variables" / "variables.index").read_bytes() == b"index"
     for output, problem in ((folder, "same as"), (folder / "copy", "inside"), (tmp_path / "copy", "already exists")):
         with pytest.raises(UsageError, match=problem):
-            annotate(folder, output, SHAPES)
+            Annotator(folder).write(output, SHAPES)
 
 
 def test_refusals(tmp_path):
@@ -87,5 +87,12 @@ def test_refusals(tmp_path):
         (web, tmp_path / "out.json", "only a GraphDef"),
     ):
         with pytest.raises(UsageError, match=problem):
-            annotate(source, output, SHAPES)
+            Annotator(source).write(output, SHAPES)
     assert sorted(os.listdir(tmp_path)) == ["g.pb", "model.json"]
+
+
+def test_a_comment_within_an_old_record_survives(tmp_path):
+    text = GRAPH.replace('input: "x"', 'input: "x" attr { key: "_output_shapes" # measured\n value { list { } } }')
+    copy = annotated(tmp_path, text)
+    assert b"# measured\n" in copy
+    assert recorded(load(copy)[0]) == RECORDED

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -96,14 +96,11 @@ class ShapeRefiner(Body):
 
     def serialize(self) -> bytes:
         """The edited model, as the same kind of binary message as the source. All that was not edited is as it was."""
-        return b"".join(self._chunks())
+        return b"".join(self._workspace.archive.as_binary(self._workspace.model, self._state.graph()))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the edited model, in full or not at all. A SavedModel's folder gets its variables and assets too."""
-        save(self._chunks(), self._workspace.archive.kind or "", Path(path), self._workspace.model.path)
-
-    def _chunks(self) -> Iterator[bytes]:
-        return self._workspace.archive.chunks(self._workspace.model, self._state.graph())
+        save(self._workspace.archive, self._workspace.model, self._state.graph(), Path(path))
 
 
 def _given_arguments(function: Function, inputs: Mapping[str, InputSpec]) -> dict[str, TensorType]:

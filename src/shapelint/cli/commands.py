@@ -135,7 +135,7 @@ def explain(arguments: Namespace) -> int:
 def annotate(arguments: Namespace) -> int:
     """The copy is written even if the graph has errors, since the shapes up to them help to find the cause."""
     from shapelint.formats import load
-    from shapelint.formats.annotate import annotate, annotated_bytes
+    from shapelint.formats.annotate import Annotator
     from shapelint.render import text
     from shapelint.report.recording import shapes_to_record
 
@@ -143,15 +143,16 @@ def annotate(arguments: Namespace) -> int:
         raise UsageError("annotate copies a file, and cannot read standard input")
     settings = _settings(arguments)._replace(output=(), signature=None)  # the copy has the whole graph
     source = Path(arguments.path)
+    annotator = Annotator(source)
     report = settings.analyze(arguments.path)
     index = [model.tags for model in load(source)].index(context_of(report).model.tags)
     result = settings.result(arguments.path, report)
     if arguments.destination == "-":
-        show(annotated_bytes(source, shapes_to_record(report), meta_graph=index))
+        show(annotator.content(shapes_to_record(report), meta_graph=index))
         if result.diagnostics:
             tell(text.render([result]))
         return _status(settings, result)
-    annotate(source, Path(arguments.destination), shapes_to_record(report), meta_graph=index)
+    annotator.write(Path(arguments.destination), shapes_to_record(report), meta_graph=index)
     page = Page()
     page.line(f"wrote {arguments.destination}")
     if result.diagnostics:

@@ -5,19 +5,19 @@ The file is edited rather than decoded and written anew, so whatever shapelint d
 
 from __future__ import annotations
 
-import os
 import re
-import shutil
-import tempfile
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import TypeAlias
 
 from shapelint.errors import UsageError
 from shapelint.formats.content import unwrap
+from shapelint.formats.destination import file_to_replace, write_file, write_folder, writing
+from shapelint.formats.files import is_same, is_within, real
 from shapelint.formats.loader import detect, load, naming
-from shapelint.formats.paths import is_stored_with
+from shapelint.formats.origin import Origin
+from shapelint.formats.outline import AROUND_NODES, comments, line_end_of
+from shapelint.formats.paths import SAVED_MODEL_FILES
 from shapelint.formats.text import GraphParser, read_text
 from shapelint.graph import Model, Node
 from shapelint.proto import message_class, wire
@@ -32,45 +32,74 @@ _NewAttrs: TypeAlias = dict[str, str]
 """The text of some ``AttrValue`` messages, by attr name."""
 _Pieces: TypeAlias = list[bytes | memoryview]
 
-_ON_THE_WAY_TO_NODES = ("MetaGraphDef", "GraphDef", "FunctionDefLibrary", "FunctionDef", "NodeDef")
+_ON_THE_WAY_TO_NODES = (*AROUND_NODES, "NodeDef")
 
 
-def annotate(source: Path, output: Path, shapes: Shapes, *, meta_graph: int = 0) -> None:
-    """Write to ``output``, in full or not at all, what ``source`` holds with ``shapes`` recorded in one MetaGraph."""
-    path, pieces = _edit(source, shapes, meta_graph)
-    folder = path.parent if source.is_dir() else None
-    try:
-        _check_output(output, path, folder)
-        _write(pieces, output.resolve(), path, folder)
-    except OSError as error:
-        raise UsageError(f"cannot write {output}: {(error.strerror or str(error)).lower()}") from None
+class Annotator:
+    def __init__(self, source: Path) -> None:
+        """Make it before the shapes are inferred, so that it can tell whether they are those of what it copies."""
+        self._source = source
+        self._origin = Origin(source)
+        if source.exists() and not self._origin.graph.is_file():  # a pipe could not be read a second time
+            raise self._unsupported()
 
+    def write(self, output: Path, shapes: Shapes, *, meta_graph: int = 0) -> None:
+        """Write a copy to ``output``, in full or not at all, with ``shapes`` recorded in one MetaGraph."""
+        pieces = self._edit(shapes, meta_graph)
+        with writing(output):
+            if self._source.is_dir():
+                self._check_folder(output)
+                write_folder(pieces, real(output), self._origin, self._origin.graph.name, left_out=())
+            else:
+                self._check_file(output)
+                write_file(pieces, file_to_replace(output), self._origin)
 
-def annotated_bytes(source: Path, shapes: Shapes, *, meta_graph: int = 0) -> bytes:
-    """What `annotate` would write for a single file."""
-    if source.is_dir():
-        raise UsageError(f"{source} is a folder, so its copy must be one too; to print its graph alone, name that file")
-    return b"".join(_edit(source, shapes, meta_graph)[1])
+    def content(self, shapes: Shapes, *, meta_graph: int = 0) -> bytes:
+        """What `write` would write for a single file."""
+        if self._source.is_dir():
+            advice = "to print its graph alone, name that file"
+            raise UsageError(f"{self._source} is a folder, so its copy must be one too; {advice}")
+        return b"".join(self._edit(shapes, meta_graph))
 
+    def _edit(self, shapes: Shapes, meta_graph: int) -> _Pieces:
+        """The new content of the file that holds the graph."""
+        models, path = load(self._source), self._origin.graph
+        if models[0].format == "tfjs":
+            raise self._unsupported()
+        with naming(path):
+            content = unwrap(path.read_bytes())
+        self._origin.require_steady_reading()
+        with naming(path):
+            data = content.data[:]
+            kind = detect(data)[1]
+            top_level, in_functions = _plan(models, shapes, models[meta_graph])
+            if kind:
+                plans = {"node": top_level, "node_def": in_functions}
+                pieces = _edit_binary(data, layout_of(kind), 0, len(data), plans)
+            else:
+                pieces = _edit_text(data, top_level, in_functions)
+        if content.gzipped or content.mark or content.encoding != "utf-8":
+            return [content.rewrap(b"".join(pieces))]
+        return pieces
 
-def _edit(source: Path, shapes: Shapes, meta_graph: int) -> tuple[Path, _Pieces]:
-    """The file that holds the graph, and its new content."""
-    models = load(source)
-    path = models[0].path
-    if not path or models[0].format == "tfjs" or not path.is_file():
-        raise UsageError(f"{source}: only a GraphDef, MetaGraphDef or SavedModel in a file can be annotated")
-    with naming(path):
-        content = unwrap(path.read_bytes())
-        data = content.data[:]
-        kind = detect(data)[1]
-        top_level, in_functions = _plan(models, shapes, models[meta_graph])
-        if kind:
-            pieces = _edit_binary(data, layout_of(kind), 0, len(data), {"node": top_level, "node_def": in_functions})
-        else:
-            pieces = _edit_text(data, top_level, in_functions)
-    if content.gzipped or content.mark or content.encoding != "utf-8":
-        pieces = [content.rewrap(b"".join(pieces))]
-    return path, pieces
+    def _check_folder(self, output: Path) -> None:
+        folder = self._origin.graph.parent
+        if is_same(output, folder):
+            raise UsageError(f"{output} is the same as the input, which is never changed")
+        if is_within(real(output), folder):
+            raise UsageError(f"{output} is inside the input, which is never changed")
+        if output.exists() and (not output.is_dir() or any(output.iterdir())):
+            raise UsageError(f"{output} already exists; the copy of a SavedModel needs a new or empty folder")
+
+    def _check_file(self, output: Path) -> None:
+        if is_same(output, self._origin.graph):
+            raise UsageError(f"{output} is the same as the input, which is never changed")
+        target, folder = file_to_replace(output), self._origin.folder
+        if folder and target.name in SAVED_MODEL_FILES and is_same(target.parent, folder):
+            raise UsageError(f"{output} is part of the input, which is never changed")
+
+    def _unsupported(self) -> UsageError:
+        return UsageError(f"{self._source}: only a GraphDef, MetaGraphDef or SavedModel in a file can be annotated")
 
 
 def _plan(models: list[Model], shapes: Shapes, chosen: Model) -> tuple[Iterator[_NewAttrs], Iterator[_NewAttrs]]:
@@ -162,10 +191,13 @@ class _AttrFinder(GraphParser):
 def _edit_text(data: bytes, top_level: Iterator[_NewAttrs], in_functions: Iterator[_NewAttrs]) -> _Pieces:
     finder = _AttrFinder(data)
     read_text(finder)
+    line_end = line_end_of(data)
     edits: list[tuple[int, int, bytes]] = []
     for (start, end), attrs in (*zip(finder.node_spans, top_level), *zip(finder.function_node_spans, in_functions)):
         old = [span for span in finder.attr_spans[start] if span[0] in attrs]
-        edits += [(first, last, b" %b " % _entry(name, attrs[name])) for name, first, last in old]
+        for name, first, last in old:
+            kept = b"".join(b" " + comment + line_end for comment in comments(finder, first, last))
+            edits.append((first, last, b"%b %b " % (kept, _entry(name, attrs[name]))))
         line_break = re.compile(rb"\r?\n[ \t]*\Z").search(data, max(start, end - 200), end)
         template = b"  attr { %b }" + line_break[0] if line_break else b" attr { %b } "
         present = {name for name, _, _ in old}
@@ -175,45 +207,3 @@ def _edit_text(data: bytes, top_level: Iterator[_NewAttrs], in_functions: Iterat
         pieces += [view[kept_from:start], text]
         kept_from = end
     return [*pieces, view[kept_from:]]
-
-
-def _check_output(output: Path, path: Path, folder: Path | None) -> None:
-    with suppress(FileNotFoundError):
-        output.stat()  # fails on a loop of links, which pathlib takes for a file that does not exist
-    within_input = folder and any(place.exists() and place.samefile(folder) for place in output.resolve().parents)
-    if within_input or (output.exists() and output.samefile(folder or path)):
-        raise UsageError(f"{output} is {'inside' if within_input else 'the same as'} the input, which is never changed")
-    if folder and output.exists() and (not output.is_dir() or any(output.iterdir())):
-        raise UsageError(f"{output} already exists; the copy of a SavedModel needs a new or empty folder")
-    if not folder and output.exists() and not output.is_file():
-        raise UsageError(f"{output} is not a file")
-
-
-def _write(pieces: _Pieces, output: Path, graph: Path, folder: Path | None) -> None:
-    """Build the copy beside ``output`` and rename it, so that no one sees half of it."""
-    with tempfile.TemporaryDirectory(prefix=".shapelint-", dir=output.parent) as scratch:
-        copy = Path(scratch, "copy")
-        copy.mkdir()
-        with (copy / graph.name).open("wb") as file:
-            file.writelines(pieces)
-            file.flush()
-            os.fsync(file.fileno())
-        if folder:
-            for entry in folder.iterdir():
-                if entry.name != graph.name:
-                    _copy(entry, copy / entry.name, graph)
-            if output.exists():
-                output.rmdir()  # Windows does not rename onto an empty folder
-        os.replace(copy if folder else copy / graph.name, output)
-
-
-def _copy(source: Path, target: Path, graph: Path) -> None:
-    """A link to one of the model's own files becomes a copy of it. Any other link keeps leading where it led."""
-    if source.is_symlink() and not (source.is_file() and is_stored_with(graph, source)):
-        target.symlink_to(os.path.realpath(source), target_is_directory=source.is_dir())
-    elif source.is_dir():
-        target.mkdir()
-        for entry in source.iterdir():
-            _copy(entry, target / entry.name, graph)
-    else:
-        shutil.copy2(source, target)

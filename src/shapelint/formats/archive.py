@@ -7,24 +7,26 @@ encoding of each, and splices the edited ones into the source's own bytes.
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from io import BytesIO
 from pathlib import Path
 from weakref import WeakKeyDictionary
 
 from shapelint.errors import UsageError
-from shapelint.formats.content import opened, unwrap
+from shapelint.formats.content import Content, opened, unwrap
+from shapelint.formats.files import digest
 from shapelint.formats.live import GivenShapes
 from shapelint.formats.loader import Source, detect, message_of, naming
+from shapelint.formats.origin import Origin
 from shapelint.formats.sources import read_source
 from shapelint.formats.spool import Pieces, Span, Spool
-from shapelint.formats.text import GraphParser
+from shapelint.formats.text_edits import WholeText, edited_text, spell
 from shapelint.formats.weights import without_weights
 from shapelint.graph import Function, Graph, Model, Node
 from shapelint.graph.graph import read_nodes
 from shapelint.proto import message_class
-from shapelint.proto.layout import Layout, layout_of
+from shapelint.proto.layout import layout_of
 from shapelint.proto.wire import Buffer
 
 _KINDS = {"graph_def": "GraphDef", "meta_graph": "MetaGraphDef", "saved_model": "SavedModel"}
@@ -41,9 +43,10 @@ class Archive:
         """Read ``source`` and take a copy of it, so that what becomes of it later does not matter."""
         self._spool = Spool()
         self._spans: WeakKeyDictionary[Node | Function, Span] = WeakKeyDictionary()
-        self._lost: list[str] = []
+        self._unknown_in_text: list[str] = []
         if isinstance(source, str | os.PathLike) and Path(source).is_fifo():  # it can be read only once
             source = Path(source).read_bytes()
+        self.origin = Origin(Path(source)) if isinstance(source, str | os.PathLike) else None
         loaded = read_source(source, given)
         self.name, self.models, whole = loaded.name, loaded.models, loaded.whole()
         self.kind = _KINDS.get(self.models[0].format)
@@ -57,6 +60,15 @@ class Archive:
             message = message_of(whole)
             self.kind = message.DESCRIPTOR.name
             self._source, self._is_binary = self._spool.append(BytesIO(message.SerializeToString())), True
+        if self.origin:
+            self.origin.require_steady_reading()
+            for model in self.models:
+                model.path = self.origin.graph  # so that checks find the same files after a chdir
+
+    @cached_property
+    def versions(self) -> set[bytes]:
+        """The digests of the source and of what was saved in its place, which a save may replace without loss."""
+        return {digest(self._spool.chunks([self._source]))}
 
     # Taking in
 
@@ -80,23 +92,44 @@ class Archive:
         """The whole ``FunctionDef``."""
         return b"".join(self._spool.chunks(self._function(function)))
 
-    def chunks(self, model: Model, graph: Graph) -> Iterator[bytes]:
+    def as_binary(self, model: Model, graph: Graph) -> Iterable[bytes]:
         """The source's message, with the nodes and the functions of ``graph`` in the place of those of ``model``."""
+        message = self._message(model, graph)
+        if self._unknown_in_text:
+            raise UsageError(
+                f"the text has '{self._unknown_in_text[0]}', which shapelint cannot encode and would lose; "
+                "save the model as text, or give it in the binary format"
+            )
+        return self._spool.chunks(message)
+
+    def as_text(self, model: Model, graph: Graph) -> bytes:
+        """The same in the text format. If the source is text, all of it that was not edited stays as it is."""
+        message = b"".join(self._spool.chunks(self._message(model, graph)))
+        assert self.kind is not None
+        if not self._is_binary and detect(source := self._content().data[:])[0] == "text":
+            return edited_text(source, self.kind, message)
+        return spell(message, self.kind)
+
+    def as_stored(self, model: Model, graph: Graph) -> Iterable[bytes]:
+        """The same in the format, the character encoding and the compression of the source."""
+        if self._is_binary:
+            return self.as_binary(model, graph)
+        content = self._content()
+        is_text = detect(content.data)[0] == "text"
+        data = self.as_text(model, graph) if is_text else b"".join(self.as_binary(model, graph))
+        return self._spool.chunks([self._source]) if data == content.data else [content.rewrap(data)]
+
+    def _message(self, model: Model, graph: Graph) -> Pieces:
         if self.kind is None:
             raise UsageError("a TF.js model cannot be written: only a GraphDef, a MetaGraphDef or a SavedModel can")
         index = self.models.index(model)
         message = self._graph(self._graphs[index], graph)
-        if self._lost:
-            raise UsageError(
-                f"the text has '{self._lost[0]}', which shapelint cannot encode and would lose; "
-                "give the model in the binary format"
-            )
         if self.kind != "GraphDef":
             message = self._spool.replaced([self._meta_graphs[index]], {_GRAPH: [message]})
         if self.kind == "SavedModel":
             meta_graphs = [message if at == index else [span] for at, span in enumerate(self._meta_graphs)]
             message = self._spool.replaced([self._root], {_META_GRAPHS: meta_graphs})
-        return self._spool.chunks(message)
+        return message
 
     def _graph(self, source: list[Span], graph: Graph) -> Pieces:
         library = self._spool.contents(source, _LIBRARY)
@@ -159,10 +192,14 @@ class Archive:
         assert self.kind is not None
         if self._is_binary:
             return self._source
-        data = unwrap(self._spool.read(self._source)).data[:]
+        data = self._content().data[:]
         if detect(data)[0] == "text":
-            data = _WholeText(data, self._lost).parse(self.kind)
+            parser = WholeText(data)
+            data, self._unknown_in_text = parser.parse(self.kind), parser.unknown
         return self._spool.append(BytesIO(data))
+
+    def _content(self) -> Content:
+        return unwrap(self._spool.read(self._source))
 
 
 def _is_plain_binary(data: Buffer) -> bool:
@@ -172,15 +209,3 @@ def _is_plain_binary(data: Buffer) -> bool:
 def _map_entries(items: Mapping[str, str]) -> list[Pieces]:
     entry = message_class("FunctionDef.RetEntry")
     return [[entry(key=key, value=value).SerializeToString()] for key, value in items.items()]
-
-
-class _WholeText(GraphParser):
-    """Keeps the weights, and lists the fields whose numbers it does not know."""
-
-    def __init__(self, data: bytes, lost: list[str]) -> None:
-        super().__init__(data)
-        self.bulky = frozenset()
-        self._lost = lost
-
-    def _admit_unknown(self, layout: Layout, name: bytes, at: int) -> None:
-        self._lost.append(name.decode())

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-import shutil
 import weakref
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from tempfile import SpooledTemporaryFile
+from io import BytesIO
+from tempfile import TemporaryFile
 from typing import IO, TypeAlias
+
+from attrs import frozen
 
 from shapelint.errors import LoadError
 from shapelint.formats.content import LARGE
@@ -27,27 +29,35 @@ class Spool:
     """Bytes that only grow. They move from memory to an unnamed temporary file once there are many."""
 
     def __init__(self) -> None:
-        self._file = SpooledTemporaryFile(LARGE)  # noqa: SIM115
-        weakref.finalize(self, self._file.close)
+        self._file: IO[bytes] = BytesIO()
 
     def append(self, stream: IO[bytes]) -> Span:
         start = self._file.seek(0, 2)
         try:
-            shutil.copyfileobj(stream, self._file, _CHUNK)
+            while chunk := stream.read(_CHUNK):
+                if isinstance(self._file, BytesIO) and self._file.tell() + len(chunk) > LARGE:
+                    self._move_to_disk(self._file.getvalue())
+                self._file.write(chunk)
+            self._file.flush()
         except OSError as error:
             raise LoadError(f"cannot keep the weights in a temporary file: {error}") from None
         return range(start, self._file.tell())
+
+    def _move_to_disk(self, held: bytes) -> None:
+        """A ``SpooledTemporaryFile`` lets go of its memory first, and so loses the model if the disk is full."""
+        file = TemporaryFile()  # noqa: SIM115
+        weakref.finalize(self, file.close)
+        file.write(held)
+        file.flush()
+        self._file = file
 
     def read(self, span: Span) -> bytes:
         self._file.seek(span.start)
         return self._file.read(len(span))
 
-    def chunks(self, pieces: Pieces) -> Iterator[bytes]:
-        for piece in pieces:
-            if isinstance(piece, bytes):
-                yield piece
-            else:
-                yield from (self.read(piece[at : at + _CHUNK]) for at in range(0, len(piece), _CHUNK))
+    def chunks(self, pieces: Pieces) -> Iterable[bytes]:
+        """They can be gone through more than once."""
+        return _Chunks(self, pieces)
 
     def contents(self, message: Iterable[Span], field: Field) -> list[Span]:
         """Each occurrence of a field. Those of a singular one together make up its value."""
@@ -78,6 +88,19 @@ class Spool:
                     raise LoadError(f"the graph has a field at byte {rest.start} that cannot be copied") from None
                 yield (number, wire_type), rest[:stop], rest[content:stop]
                 rest = rest[stop:]
+
+
+@frozen
+class _Chunks:
+    spool: Spool
+    pieces: Pieces
+
+    def __iter__(self) -> Iterator[bytes]:
+        for piece in self.pieces:
+            if isinstance(piece, bytes):
+                yield piece
+            else:
+                yield from (self.spool.read(piece[at : at + _CHUNK]) for at in range(0, len(piece), _CHUNK))
 
 
 def _occurrences(field: Field, values: Iterable[Pieces]) -> Iterator[bytes | Span]:
