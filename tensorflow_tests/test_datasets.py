@@ -39,6 +39,13 @@ def test_a_generator_is_not_run():
     assert str(report["output_0"]) == "int32[4, 3]"
 
 
+def test_a_python_function_keeps_a_valid_device():
+    data = tf.data.Dataset.range(4).map(lambda x: tf.ensure_shape(tf.py_function(abs, [x], tf.int64), []))
+    report = analyze(data.batch(2, drop_remainder=True), device="CPU")
+    assert not report.diagnostics
+    assert str(report["output_0"]) == "int64[2]"
+
+
 def test_a_function_may_capture_an_iterator():
     batches = iter(pipeline(10))
     assert list(assert_runs(tf.function(lambda: next(batches)["image"]))["output_0"].shape) == [10, 28, 28, 1]

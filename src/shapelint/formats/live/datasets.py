@@ -32,9 +32,8 @@ def _serialized(dataset: Any) -> bytes:
     if not isinstance(variant, tf.__internal__.EagerTensor):
         raise UsageError("the dataset is part of a graph: pass that tf.Graph or tf.function")
     try:
-        encoded = tf.raw_ops.DatasetToGraphV2(
-            input_dataset=variant, external_state_policy=_IGNORE_EXTERNAL_STATE, strip_device_assignment=True
-        )
+        # The devices stay as they are: TensorFlow's way of stripping them leaves a tf.py_function an invalid one.
+        encoded = tf.raw_ops.DatasetToGraphV2(input_dataset=variant, external_state_policy=_IGNORE_EXTERNAL_STATE)
     except tf.errors.OpError as error:
         reason = error.message.splitlines()[0]
         raise UsageError(
