@@ -44,6 +44,8 @@ class Maximum:
 
 
 class Formula:
+    """One that has no symbols stands for its number: it compares, hashes, converts and is formatted as that does."""
+
     def __init__(self, terms: Mapping[Term, int]) -> None:
         self.terms = {term: coefficient for term, coefficient in terms.items() if coefficient}
         """The coefficient of each product of factors. The constant's is ``()``."""
@@ -83,21 +85,60 @@ class Formula:
         common = Formula({term: min(each.terms.get(term, 0) for each in options) for term in options[0].terms})
         return common + Formula({(Maximum(option - common for option in options),): 1})
 
-    def __add__(self, other: Formula) -> Formula:
-        return Formula.sum((self, other))
+    def __add__(self, other: Formula | int) -> Formula:
+        if not isinstance(other, Formula | int):
+            return NotImplemented
+        return Formula.sum((self, _as_formula(other)))
 
-    def __sub__(self, other: Formula) -> Formula:
-        return self + other * Formula.product(-1)
+    def __sub__(self, other: Formula | int) -> Formula:
+        return self + other * -1
 
-    def __mul__(self, other: Formula) -> Formula:
+    def __rsub__(self, other: int) -> Formula:
+        return self * -1 + other
+
+    def __mul__(self, other: Formula | int) -> Formula:
+        if not isinstance(other, Formula | int):
+            return NotImplemented
         terms: Counter[Term] = Counter()
         for left, a in self.terms.items():
-            for right, b in other.terms.items():
+            for right, b in _as_formula(other).terms.items():
                 terms[tuple(sorted(left + right, key=_factor_order))] += a * b
         return Formula(terms)
 
+    __radd__ = __add__
+    __rmul__ = __mul__
+
+    def __truediv__(self, other: Formula | float) -> float:
+        return int(self) / float(other)
+
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Formula) and self.terms == other.terms
+        if isinstance(other, Formula):
+            return self.terms == other.terms
+        return NotImplemented if self.symbols else int(self) == other
+
+    def __hash__(self) -> int:
+        return hash(frozenset(self.terms.items()) if self.symbols else int(self))
+
+    def __lt__(self, other: Formula | float) -> bool:
+        return int(self) < _as_number(other)
+
+    def __le__(self, other: Formula | float) -> bool:
+        return int(self) <= _as_number(other)
+
+    def __gt__(self, other: Formula | float) -> bool:
+        return int(self) > _as_number(other)
+
+    def __ge__(self, other: Formula | float) -> bool:
+        return int(self) >= _as_number(other)
+
+    def __int__(self) -> int:
+        if self.symbols:
+            names = ", ".join(sorted(self.symbols))
+            raise Undetermined(f"the amount is no number, since it depends on {names}: give their sizes to .at()")
+        return self.at({})
+
+    def __float__(self) -> float:
+        return float(int(self))
 
     def __bool__(self) -> bool:
         return bool(self.terms)
@@ -148,8 +189,21 @@ class Formula:
             texts = [f"({' + '.join(texts[start : start + _TERMS_PER_GROUP])})" for start in starts]
         return " + ".join(texts).replace("+ -", "- ") or "0"
 
+    __repr__ = __str__
+
+    def __format__(self, spec: str) -> str:
+        return format(self.plain(), spec)
+
 
 ZERO = Formula({})
+
+
+def _as_formula(amount: Formula | int) -> Formula:
+    return amount if isinstance(amount, Formula) else Formula.product(amount)
+
+
+def _as_number(amount: Formula | float) -> float:
+    return int(amount) if isinstance(amount, Formula) else amount
 
 
 def _factor_order(factor: Expr | Maximum) -> tuple[bool, str]:
