@@ -9,7 +9,10 @@
       \.(pb|pbtxt|pbtext|meta|graphdef|textproto|txtpb)(\.gz)?$
     | \.(bin|index|data-\d+-of-\d+)$
     | (^|/)(variables|assets|assets\.extra)/
-    | (^|/)(model\.json|group\d+-shard\d+of\d+)$
+    | (^|/)(saved_model\.cpb|model\.json|group\d+-shard\d+of\d+)$
+  # Links too, which pre-commit leaves out by default.
+  types: []
+  types_or: [file, symlink]
   # One process sees all the names, so it checks each model once. It uses all cores itself.
   require_serial: true
 

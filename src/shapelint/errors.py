@@ -13,6 +13,10 @@ class NotAGraphError(LoadError):
     """A file that is something else altogether, empty, or a Git LFS pointer."""
 
 
+class AbsentGraphError(NotAGraphError):
+    """What is plainly meant to be a model, and has no graph in it. Unlike other files, it is never passed over."""
+
+
 class UsageError(ShapelintError, ValueError):
     """A request that makes no sense for this graph, such as a shape for an input that it lacks."""
 

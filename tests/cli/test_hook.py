@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import os
 import shlex
 import shutil
 import subprocess
@@ -26,14 +27,16 @@ def hook(tmp_path, monkeypatch):
     monkeypatch.setenv("PRE_COMMIT_HOME", str(tmp_path / ".cache"))
     for name in ("GIT_DIR", "GIT_INDEX_FILE", "GIT_WORK_TREE"):
         monkeypatch.delenv(name, raising=False)
-    local = {key: HOOK[key] for key in ("id", "name", "args", "files", "require_serial")}
+    local = {key: HOOK[key] for key in ("id", "name", "args", "files", "types", "types_or", "require_serial")}
     local |= {"language": "system", "entry": f"{shlex.quote(sys.executable)} -m {HOOK['entry']}"}
     config = {".pre-commit-config.yaml": json.dumps({"repos": [{"repo": "local", "hooks": [local]}]})}
 
-    def run(files):
+    def run(files, links=()):
         lay(files | config)
+        for name in links:
+            Path(name).symlink_to("gone")
         subprocess.run(["git", "init", "--quiet"], check=True, capture_output=True)
-        subprocess.run(["git", "add", "--force", *files, *config], check=True, capture_output=True)
+        subprocess.run(["git", "add", "--force", *files, *links, *config], check=True, capture_output=True)
         line = [sys.executable, "-m", "pre_commit", "run", "shapelint", "--verbose"]
         process = subprocess.run(line, capture_output=True, text=True)
         return process.returncode, process.stdout
@@ -66,3 +69,18 @@ def test_a_model_is_checked_once_when_only_its_other_files_change(hook):
     status, out = hook(dict.fromkeys([*parts, "s/variables/variables.data-00000-of-00001"], b""))
     assert status == 1
     assert out.count("error[shape-mismatch]") == out.count(" in 2 graphs") == 1
+
+
+def test_a_model_without_its_graph_stops_the_commit(hook):
+    pointer = "version https://git-lfs.github.com/spec/v1\n"
+    files = {"a/saved_model.pb": "", "b/saved_model.cpb": "", "c/variables/variables.index": "", "d.pb": pointer}
+    status, out = hook(files)
+    assert status == 1
+    assert "4 files could not be checked" in out
+
+
+@pytest.mark.skipif(os.name == "nt", reason="links need a privilege on Windows")
+def test_a_broken_link_stops_the_commit_if_it_is_named_like_a_graph(hook):
+    status, out = hook({}, links=["net.pb", "firmware.bin"])
+    assert status == 1
+    assert "1 file could not be checked; 1 file skipped" in out

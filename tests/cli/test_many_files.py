@@ -56,10 +56,10 @@ def test_a_search_reports_a_model_that_was_not_fetched(command, name):
     lay({"m/a.pbtxt": GOOD, name: "version https://git-lfs.github.com/spec/v1\n"})
     status, _, err = command("check m")
     assert (status, "git lfs pull" in err) == (2, True)
-    assert command("check m --skip-unrecognized")[:2] == (0, "no problems in 1 graph; 1 file skipped\n")
+    assert command("check m --skip-unrecognized")[::2] == (status, err)
 
 
-@pytest.mark.parametrize("files", [{"m/notes.txt": ""}, {"m/labels.pbtxt": LABEL_MAP}, {"m/saved_model.pb": ""}])
+@pytest.mark.parametrize("files", [{"m/notes.txt": ""}, {"m/labels.pbtxt": LABEL_MAP}])
 def test_a_folder_without_a_graph_is_refused(command, files):
     lay(files)
     status, _, err = command("check m")

@@ -162,11 +162,12 @@ def test_a_large_file_is_read_without_its_weights(tmp_path):
 def test_a_serving_folder_gives_its_newest_version(tmp_path):
     for version in ("9", "10"):
         write(tmp_path / version / "saved_model.pb", encoded("SavedModel"))
-    (tmp_path / "11").mkdir()
     assert load(tmp_path)[0].path == tmp_path / "10" / "saved_model.pb"
     assert find_graphs(tmp_path) == [tmp_path / "10"]
-    with pytest.raises(NotAGraphError):
-        load(tmp_path / "11")
+    (tmp_path / "11").mkdir()
+    assert find_graphs(tmp_path) == [tmp_path / "11"]
+    with pytest.raises(LoadError, match="the newest version has no such file"):
+        load(tmp_path)
 
 
 def test_debug_info_comes_from_the_side_file(tmp_path):

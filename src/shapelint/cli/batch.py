@@ -16,7 +16,6 @@ from shapelint.cli.settings import STDIN, Job
 from shapelint.formats import find_graphs, owner_of
 from shapelint.formats.binary import binary_kind
 from shapelint.formats.content import opened
-from shapelint.formats.paths import is_unfetched
 from shapelint.render import FileResult
 
 _MODELS_PER_WORKER = 4
@@ -29,18 +28,18 @@ def check_all(
     """Each model once, in the order of ``paths`` and within a folder by name."""
     exclude = configuration.file.exclude if configuration.file else Globs(Path())
     sources = [_source(path, exclude, force_exclude) for path in dict.fromkeys(map(_owner, paths))]
-    expected = {key for source in sources for key in source.expected()}
+    named = {key for source in sources if not source.is_folder for key in source.models}
     jobs: dict[str, Job] = {}
     for source in sources:
         for key, path in source.models.items():
             settings = configuration.settings(path)
             _ = settings.registry  # a faulty plugin is one error, and not one for each file
-            if key not in expected:
+            if key not in named:  # a search finds other files too
                 settings = settings._replace(skip_unrecognized=True)
             jobs.setdefault(key, Job(path, settings))
 
     results = dict(zip(jobs, _run(list(jobs.values()), workers)))
-    checked = [(jobs[key], result) for key, result in results.items() if key in expected or not result.skipped]
+    checked = [(jobs[key], result) for key, result in results.items() if key in named or not result.skipped]
     for source in sources:
         if source.is_folder and source.is_whole and all(results[key].skipped for key in source.models):
             job = Job(source.path, configuration.settings(source.path))
@@ -57,10 +56,6 @@ class _Source(NamedTuple):
     """Their paths, by `_identity`."""
     is_whole: bool
     """Nothing was excluded."""
-
-    def expected(self) -> list[str]:
-        """The models that must be graphs. A search finds other files too, but a Git LFS pointer may hide a model."""
-        return [key for key, path in self.models.items() if not self.is_folder or is_unfetched(Path(path))]
 
 
 def _source(path: str, exclude: Globs, force_exclude: bool) -> _Source:

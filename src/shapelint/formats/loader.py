@@ -11,11 +11,12 @@ from typing import Any, Literal, TypeAlias
 
 from google.protobuf.message import DecodeError
 
-from shapelint.errors import LoadError, NotAGraphError, UsageError
+from shapelint.errors import AbsentGraphError, LoadError, NotAGraphError, UsageError
 from shapelint.formats import binary
+from shapelint.formats.absence import is_meant_as_graph, missing_file_error
 from shapelint.formats.content import Content, TooLargeError, gzip_sample, opened, unwrap
 from shapelint.formats.foreign import container
-from shapelint.formats.paths import SAVED_MODEL_FILES, graph_file, is_lfs_pointer
+from shapelint.formats.paths import CHUNKED_FILE, SAVED_MODEL_FILES, graph_file, is_lfs_pointer
 from shapelint.graph import Graph, Model
 from shapelint.graph.model import FileProblem, Format
 from shapelint.proto import Message, message_class
@@ -34,12 +35,8 @@ def load(source: Source) -> list[Model]:
     if isinstance(source, str | os.PathLike):
         with naming(Path(source)):
             path = graph_file(Path(source))
-        with naming(path), opened(path) as data:
-            content = _unwrap(data)
-            models = _read(content.data, path)
-            if problem := _misnaming(path.name, content, models[0].format):
-                models[0].file_problems += (problem,)
-            return models
+        with naming(path):
+            return _load_file(path)
     if isinstance(source, bytes | bytearray | memoryview):
         return _read(_unwrap(bytes(source)).data, None)
     message = message_of(source)
@@ -47,6 +44,27 @@ def load(source: Source) -> list[Model]:
     if kind not in binary.VIEWS:
         raise NotAGraphError(f"not a TensorFlow graph: it is a {message.DESCRIPTOR.full_name} message")
     return _models(kind, binary.decode(message.SerializeToString(), kind), None)
+
+
+def _load_file(path: Path) -> list[Model]:
+    try:
+        path.stat()
+    except FileNotFoundError:
+        raise missing_file_error(path) from None
+    if path.name == CHUNKED_FILE:
+        raise LoadError("this SavedModel is split into chunks, which shapelint cannot read")
+    with opened(path) as data:
+        content = Content(data)  # what is judged, if it cannot be unpacked
+        try:
+            content = _unwrap(data)
+            models = _read(content.data, path)
+        except NotAGraphError as error:
+            if is_meant_as_graph(path, content.data):
+                raise AbsentGraphError(str(error)) from None
+            raise
+        if problem := _misnaming(path.name, content, models[0].format):
+            models[0].file_problems += (problem,)
+        return models
 
 
 def _unwrap(data: Buffer) -> Content:

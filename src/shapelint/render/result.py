@@ -61,7 +61,7 @@ def summary(results: Sequence[FileResult]) -> str:
     found = [pluralize(severities.count(each), each.value) for each in Severity if each in severities]
     failed, skipped = sum(result.failure is not None for result in results), sum(result.skipped for result in results)
     checked = len(results) - failed - skipped
-    parts = [f"{', '.join(found) or 'no problems'} in {pluralize(checked, 'graph')}"] * bool(checked or not results)
+    parts = [f"{', '.join(found) or 'no problems'} in {pluralize(checked, 'graph')}"] * bool(checked)
     parts += [f"{pluralize(failed, 'file')} could not be checked"] * bool(failed)
     parts += [f"{pluralize(skipped, 'file')} skipped"] * bool(skipped)
-    return "; ".join(parts)
+    return "; ".join(parts) or "no graph was checked"
