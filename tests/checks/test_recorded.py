@@ -1,3 +1,7 @@
+import pytest
+
+import shapelint
+from tests.checks.models import info, meta_graph, saved_model
 from tests.graphs import Graph, findings
 
 
@@ -48,3 +52,41 @@ def test_a_contradiction_that_tensorflow_cannot_see_is_no_error():
     [y] = g.op("PartitionedCall", [g.placeholder("x", [2])], f=f, Tout=["float32"], name="call", **recorded([3]))
     g.op("Neg", y, **recorded([3]))
     assert findings(g.analyze()) == [("note", "recorded-shape", "call")]
+
+
+def with_recorded_input(declared, record):
+    g = Graph()
+    g.op("Neg", g.op("Placeholder", dtype="float32", shape=declared, name="x", **recorded(record)), name="y")
+    return g
+
+
+@pytest.mark.parametrize("declared", [[None, 4], None])
+@pytest.mark.parametrize("inputs", [{}, {"x": ["batch", 4]}])
+def test_a_narrow_record_on_a_placeholder_limits_the_contract(declared, inputs):
+    report = with_recorded_input(declared, [1, 4]).analyze(inputs=inputs)
+    assert findings(report) == [("warning", "recorded-shape", "x")]
+    contract = report.contracts["graph"]
+    assert (list(contract.inputs["x:0"].shape), list(contract.outputs["y:0"].shape)) == ([1, 4], [1, 4])
+    assert not contract.unproved
+
+
+@pytest.mark.parametrize("record", [[None, 4], [None, None], None])
+def test_a_record_that_is_as_wide_as_the_placeholder_is_fine(record):
+    report = with_recorded_input([None, 4], record).analyze()
+    assert findings(report) == []
+    assert str(report.contracts["graph"].inputs["x:0"].shape) == "[batch, 4]"
+
+
+def test_nothing_is_promised_for_a_size_that_the_record_refuses():
+    g = with_recorded_input([None, 4], [1, 4])
+    assert [each.node for each in g.analyze(inputs={"x": [8, 4]}).contracts["graph"].unproved] == ["x"]
+    assert findings(g.analyze(feeds={"x": [8, 4]})) == [("error", "recorded-shape", "x")]
+    assert g.analyze(feeds={"x": [1, 4]}).ok
+
+
+@pytest.mark.parametrize(("promised", "expected"), [([1, 4], []), ([-1, 4], [("warning", "recorded-shape", "x")])])
+def test_a_signature_may_state_the_narrower_shape(promised, expected):
+    sides = {"x": info("x:0", shape=promised)}, {"y": "y:0"}
+    report = shapelint.analyze(saved_model(meta_graph(with_recorded_input([None, 4], [1, 4]), serving_default=sides)))
+    assert findings(report) == expected
+    assert list(report.contracts["serving_default"].inputs["x"].shape) == [1, 4]

@@ -19,7 +19,7 @@ from shapelint.checks.lints.training import check_training_mode
 from shapelint.checks.locating import as_loaded
 from shapelint.checks.modules import check_modules
 from shapelint.checks.nearest_sizes import check_nodes_at_given_sizes
-from shapelint.checks.recorded import check_recorded_shapes
+from shapelint.checks.recorded import check_recorded_inputs, check_recorded_shapes
 from shapelint.checks.releases import check_release, check_unknown_attrs
 from shapelint.checks.runtimes import as_compiled, must_compile
 from shapelint.checks.satisfiability import check_satisfiability
@@ -70,6 +70,7 @@ _FOR_TENSORFLOW = (
     structure.check_argument_types,
     check_unknown_attrs,
     check_recorded_shapes,
+    check_recorded_inputs,
     check_release,
     check_callbacks,
     check_placement,

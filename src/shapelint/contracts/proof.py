@@ -14,6 +14,7 @@ from attrs import frozen
 
 from shapelint.checks import CheckContext
 from shapelint.checks.constraints import input_constraints
+from shapelint.checks.recorded import feed_limit
 from shapelint.contracts.arrays import accesses_that_keep_apart
 from shapelint.contracts.conditions import Conditions
 from shapelint.contracts.contract import Contract, ContractInput, Unproved
@@ -137,7 +138,8 @@ class _Prover:
         outputs = {label: self._output(port) for label, port in self._entry.outputs.items()}
         left = self._still_open(parsed)
         unproved: dict[tuple[str | None, str | None], Unproved] = {}
-        for each in (*errors.met_by(self._context), *self._in_order(left), *self._outputs_on_branches()):
+        at_the_ends = (*self._refused_inputs(), *self._outputs_on_branches())
+        for each in (*errors.met_by(self._context), *self._in_order(left), *at_the_ends):
             unproved.setdefault((each.node, each.function), each)
         return Contract(inputs, outputs, tuple(self._conditions.spelt()), tuple(unproved.values()))
 
@@ -183,6 +185,12 @@ class _Prover:
         for instance in self._inference.instances:
             if obligation := first.get(id(instance)):
                 yield Unproved(instance.node.name, instance.function_name, obligation.reason(self._inference))
+
+    def _refused_inputs(self) -> Iterator[Unproved]:
+        for label, port in self._entry.inputs.items():
+            limit = feed_limit(self._context.inference, port)
+            if self._request.shape(label).merge(limit) is None:
+                yield Unproved(port[0], None, f"attr '_output_shapes' records {limit}, and a session refuses the feed")
 
     def _outputs_on_branches(self) -> Iterator[Unproved]:
         guarded = guarded_nodes(self._inference.main)

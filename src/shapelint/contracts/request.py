@@ -6,9 +6,10 @@ import math
 from collections.abc import Collection, Iterable, Mapping
 
 from shapelint.checks import CheckContext
+from shapelint.checks.recorded import feed_limit
 from shapelint.contracts.entry_points import GRAPH, EntryPoint
 from shapelint.contracts.ties import Tie, ties_in, ties_of_reshaped_inputs
-from shapelint.refiner import Feed, SymbolTable
+from shapelint.refiner import Feed, Inference, Port, SymbolTable
 from shapelint.types import (
     UNKNOWN,
     Attained,
@@ -39,7 +40,7 @@ class Request:
         self.masks = masks
         self._entry = entry
         self._given_names = inference.given_sizes
-        self._declared = {label: inference.main.tensor(port) for label, port in entry.inputs.items()}
+        self._declared = {label: _feedable(inference, port) for label, port in entry.inputs.items()}
         self._promised = inference.promised_shapes
         self._own: dict[str, Dim] = {name: _size(name) for name in self._given_names}
         """What each size of the general view was called here before any tie."""
@@ -149,6 +150,13 @@ class Request:
         if isinstance(truth, bool) or self._ties.keys().isdisjoint(truth.symbols):
             return truth
         return truth.substitute({name: self._tied(self._ties[name]) for name in truth.symbols if name in self._ties})
+
+
+def _feedable(inference: Inference, port: Port) -> TensorType:
+    """An input's type, narrowed to what a session lets a client feed to it."""
+    tensor = inference.main.tensor(port)
+    narrowed = tensor.shape.merge(feed_limit(inference, port))
+    return tensor if narrowed is None else tensor._replace(shape=narrowed)
 
 
 def takes_a_range(dtype: DType | None) -> bool:
