@@ -108,3 +108,62 @@ def test_a_signature_opens_the_sizes_of_a_computed_tensor_that_it_feeds():
     g.op("Relu", g.op("Identity", g.placeholder("x", [8, 4]), name="middle"), name="y")
     meta = meta_graph(g, serving_default=({"m": info("middle:0", shape=[-1, 4])}, {"y": "y:0"}))
     assert shape(shapelint.analyze(meta), "y") == "[m_0, 4]"
+
+
+def with_table_in_collection(tag):
+    g = Graph()
+    table = g.op("HashTableV2", key_dtype="string", value_dtype="int32", name="table")
+    g.op("LookupTableImportV2", table, g.const(["a"]), g.const([1]), name="fill")
+    g.op("LookupTableFindV2", table, g.placeholder("x", dtype="string"), g.const(0), name="y")
+    g.op("NoOp", name="idle")
+    meta = meta_graph(g, tags=[tag], serving_default=({"x": "x:0"}, {"y": "y:0"}))
+    meta.collection_def["table_initializer"].node_list.value.append("fill")
+    return meta
+
+
+@pytest.mark.parametrize(
+    ("tag", "runtime", "severities"),
+    [("transform", None, []), ("serve", None, ["warning"]), ("serve", "serving", ["error"])],
+)
+def test_python_alone_fills_the_tables_of_the_collection(tag, runtime, severities):
+    report = shapelint.analyze(saved_model(with_table_in_collection(tag)), runtime=runtime)
+    assert findings(report) == [(severity, "uninitialized-table", "table") for severity in severities]
+
+
+def test_a_main_op_takes_the_place_of_the_collection():
+    meta = with_table_in_collection("transform")
+    meta.collection_def["saved_model_main_op"].node_list.value.append("idle")
+    assert findings(shapelint.analyze(saved_model(meta))) == [("error", "uninitialized-table", "table")]
+
+
+def export_of(*objects):
+    g = Graph()
+    g.op("NoOp", name="idle")
+    f = g.function("traced", "float32")
+    f.returns(f.op("Neg", f.args[0]))
+    meta = meta_graph(g)
+    meta.object_graph_def.CopyFrom(type(meta.object_graph_def)(nodes=objects))
+    return saved_model(meta)
+
+
+def owner(**children):
+    return {"children": [{"local_name": name, "node_id": index} for name, index in children.items()]}
+
+
+UNTRACED, TRACED = {"function": {}}, {"function": {"concrete_functions": ["traced"]}}
+
+
+@pytest.mark.parametrize(
+    ("objects", "reason"),
+    [
+        ([owner(__call__=1), UNTRACED], "no signature, and '__call__' was never traced"),
+        ([owner(net=1), owner(run=2, parent=0), UNTRACED], "no signature, and 'net.run' was never traced"),
+        ([owner(table=1), owner(_initialize=2), TRACED], "no signature and no tf.function"),
+        ([owner(__call__=1, net=2), UNTRACED, owner(run=3), TRACED], None),
+        ([owner(f=1), {"bare_concrete_function": {"concrete_function_name": "traced"}}], None),
+    ],
+)
+def test_an_export_needs_something_to_call(objects, reason):
+    found = [(each.severity, each.code, each.message) for each in shapelint.analyze(export_of(*objects)).diagnostics]
+    expected = ("warning", "nothing-to-call", f"nothing in the model can be called: it has {reason}")
+    assert found == ([expected] if reason else [])

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from itertools import chain
 
 from shapelint.checks import loading, structure
+from shapelint.checks.callables import check_something_is_callable
 from shapelint.checks.callbacks import check_callbacks
 from shapelint.checks.checkpoint import check_assets, check_checkpoint
 from shapelint.checks.custom_ops import check_custom_ops
@@ -80,6 +81,7 @@ _FOR_TENSORFLOW = (
     loading.check_loading_feeds,
     loading.check_table_files,
     loading.check_object_graph,
+    check_something_is_callable,
     check_collections,
     check_loaded_resources,
     check_iterators,

@@ -15,7 +15,7 @@ from shapelint.diagnostics import (
     Diagnostic,
     run_error,
 )
-from shapelint.graph.signatures import loading_nodes, read_signatures
+from shapelint.graph.signatures import default_initializers, loading_nodes, read_signatures
 from shapelint.refiner import ResolvedNode
 
 _VARIABLE = run_error(
@@ -53,7 +53,20 @@ def check_loaded_resources(context: CheckContext) -> Iterator[Finding]:
     # Loading fills nearly all of them, so the far larger functions of the signatures seldom need a look.
     unfilled = list(never_filled(inference, resources, loading))
     read = [node for node, is_read in never_filled(inference, [node for node, _ in unfilled], served) if is_read]
-    yield from group_duplicates(Finding(_unloaded(node, context), node.definition) for node in read)
+    if not read:
+        return
+    loading_in_python = inference.needed_by([*loading_nodes(model).values(), *default_initializers(model)])
+    unfilled_in_python = {node for node, _ in never_filled(inference, read, loading_in_python)}
+    if not _is_for_a_server(context):
+        read = [node for node in read if node in unfilled_in_python]
+    yield from group_duplicates(
+        Finding(_unloaded(node, context, in_python=node in unfilled_in_python), node.definition) for node in read
+    )
+
+
+def _is_for_a_server(context: CheckContext) -> bool:
+    """A MetaGraph with other tags, such as tf.Transform's, is loaded by Python alone."""
+    return context.options.runtime == "serving" or "serve" in context.model.tags
 
 
 def _gets_a_default_saver(context: CheckContext) -> bool:
@@ -62,8 +75,11 @@ def _gets_a_default_saver(context: CheckContext) -> bool:
     return not (meta.saver_def.restore_op_name or meta.object_graph_def or context.options.runtime == "serving")
 
 
-def _unloaded(resource: ResolvedNode, context: CheckContext) -> Diagnostic:
+def _unloaded(resource: ResolvedNode, context: CheckContext, in_python: bool) -> Diagnostic:
+    """``in_python``: not even the initializers that ``tf.saved_model.load`` runs by default fill it."""
     diagnostic = _IF_NOT_LOADED[resource.op.name]
+    if not in_python:
+        return in_sessions_only(diagnostic, context)
     if not context.model.meta.object_graph_def:
         return diagnostic
     return in_sessions_only(evolve(diagnostic, hints=(_UNTRACKED_HINT,)), context)

@@ -10,7 +10,7 @@ from shapelint.checks.finding import CheckContext, Finding
 from shapelint.checks.tracing import Body, bodies_under, producer
 from shapelint.diagnostics import Code, Diagnostic, Severity, format_list, import_error, warning
 from shapelint.graph import Constant, Node, split_tensor_name
-from shapelint.graph.signatures import INIT_OP, init_ops, loading_nodes, read_assets
+from shapelint.graph.signatures import INIT_OP, default_initializers, init_ops, loading_nodes, read_assets
 from shapelint.proto import message_class
 
 _FILE_READERS = ("InitializeTableFromTextFile", "InitializeTableFromTextFileV2")
@@ -64,7 +64,7 @@ def check_table_files(context: CheckContext) -> Iterator[Finding]:
     model, inference = context.model, context.inference
     if model.format != "saved_model" or not any(op.name in _FILE_READERS for op in inference.program.bound_ops):
         return
-    loading = inference.needed_by(loading_nodes(model).values(), ())
+    loading = inference.needed_by([*loading_nodes(model).values(), *default_initializers(model)], ())
     assets = {split_tensor_name(asset.tensor)[0] for asset in read_assets(model)}
     top = Body(inference.main, [node for name, node in inference.graph.nodes.items() if name in loading])
     for body in bodies_under(top):

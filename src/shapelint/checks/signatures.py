@@ -16,8 +16,7 @@ from shapelint.diagnostics import (
     warning,
 )
 from shapelint.graph import split_tensor_name
-from shapelint.graph.signatures import Entry, loading_nodes, read_signatures
-from shapelint.proto import wire
+from shapelint.graph.signatures import Entry, loading_nodes, names_of_variable, read_signatures
 from shapelint.refiner import Inference
 
 _VARIABLE_COLLECTIONS = ("variables", "trainable_variables", "local_variables")
@@ -49,21 +48,12 @@ def check_collections(context: CheckContext) -> Iterator[Finding]:
     for key, collection in sorted(context.model.meta.collection_def.items()):
         members = list(collection.node_list.value)
         if key in _VARIABLE_COLLECTIONS:
-            members += [name for encoded in collection.bytes_list.value for name in _names_of_variable(encoded)]
+            members += [name for encoded in collection.bytes_list.value for name in names_of_variable(encoded)]
         names = [split_tensor_name(member)[0] for member in members]
         if missing := [name for name in names if name not in nodes and name not in reported]:
             message = f"collection '{key}' lists {format_list(missing)}, which the graph lacks"
             hint = "when nodes are removed or renamed, the MetaGraph's collections must follow"
             yield Finding(import_error(Code.MISSING_INPUT, message, subject=missing[0], hint=hint))
-
-
-def _names_of_variable(encoded: bytes) -> list[str]:
-    """The first two fields of a ``VariableDef``, which name the variable's node and its initializer."""
-    try:
-        spans = [(start, stop) for number, _, _, start, stop in wire.fields(encoded, 0, len(encoded)) if number <= 2]
-    except wire.WireError:
-        return []
-    return [encoded[start:stop].decode(errors="replace") for start, stop in spans if stop > start]
 
 
 def _entry_mismatch(entry: Entry, side: str, inference: Inference, is_binding: bool) -> Diagnostic | None:

@@ -80,6 +80,7 @@ class Code(_Spelt):
     NOT_COMPILABLE = "not-compilable"
     UNAVAILABLE_DEVICE = "unavailable-device"
     PYTHON_CALLBACK = "python-callback"
+    NOTHING_TO_CALL = "nothing-to-call"
     NOT_SERVABLE = "not-servable"
     UNBATCHED_OUTPUT = "unbatched-output"
     MEMORY_LIMIT = "memory-limit"

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from google.protobuf.message import DecodeError
 
 from shapelint.graph import Model, decode_shape, split_tensor_name
-from shapelint.proto import Message, message_class
+from shapelint.proto import Message, message_class, wire
 from shapelint.types import UNKNOWN_SHAPE, DType, Shape, dtypes
 
 DEFAULT = "serving_default"
@@ -94,6 +94,27 @@ def loading_nodes(model: Model) -> dict[str, str]:
     """The nodes that run when the model is loaded, by what each is for."""
     names = {RESTORE_OP: model.meta.saver_def.restore_op_name, INIT_OP: next(iter(init_ops(model)), "")}
     return {purpose: split_tensor_name(name)[0] for purpose, name in names.items() if name}
+
+
+def default_initializers(model: Model) -> list[str]:
+    """The nodes that ``tf.saved_model.load`` runs for want of an init op. No other loader runs them."""
+    if init_ops(model):
+        return []
+    names: list[str] = []
+    if tables := model.meta.collection_def.get("table_initializer"):
+        names += tables.node_list.value
+    if variables := model.meta.collection_def.get("local_variables"):
+        names += [name for encoded in variables.bytes_list.value for name in names_of_variable(encoded)]
+    return [split_tensor_name(name)[0] for name in names]
+
+
+def names_of_variable(encoded: bytes) -> list[str]:
+    """The first two fields of a ``VariableDef``, which name the variable's node and its initializer."""
+    try:
+        spans = [(start, stop) for number, _, _, start, stop in wire.fields(encoded, 0, len(encoded)) if number <= 2]
+    except wire.WireError:
+        return []
+    return [encoded[start:stop].decode(errors="replace") for start, stop in spans if stop > start]
 
 
 def read_assets(model: Model) -> list[Asset]:
