@@ -9,6 +9,7 @@ from shapelint.ops.common.sparse import sparse_result
 from shapelint.ops.math.reductions import reduction
 from shapelint.registry import Outputs, shape_fn
 from shapelint.rules import InferenceContext
+from shapelint.rules.arguments import apply_rule
 from shapelint.types import SCALAR, UNKNOWN, Shape, minimum
 
 
@@ -73,7 +74,7 @@ def string_join(c: InferenceContext) -> Shape:
 
 @shape_fn("ReduceJoin")
 def reduce_join(c: InferenceContext) -> Outputs:
-    return reduction(c)
+    return apply_rule(reduction, c, {})
 
 
 @shape_fn("Substr")

@@ -8,6 +8,7 @@ from shapelint.ops.nn.convolution import convolution, convolve, filter_of, windo
 from shapelint.ops.nn.layout import Layout
 from shapelint.registry import shape_fn
 from shapelint.rules import InferenceContext
+from shapelint.rules.arguments import apply_rule
 from shapelint.types import Shape
 
 
@@ -48,7 +49,7 @@ def fused_convolution(c: InferenceContext) -> list[Shape]:
 
 @shape_fn(*with_mkl_variants("_FusedMatMul"))
 def fused_matmul(c: InferenceContext) -> list[Shape]:
-    return with_workspace_outputs(c, _check_epilogue(c, matmul(c)))
+    return with_workspace_outputs(c, _check_epilogue(c, apply_rule(matmul, c, {})))
 
 
 def _convolve_padded(c: InferenceContext, images: Shape) -> Shape:

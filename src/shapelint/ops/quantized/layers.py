@@ -11,6 +11,7 @@ from shapelint.ops.nn.pooling import pooling
 from shapelint.ops.quantized.ranges import with_range
 from shapelint.registry import shape_fn
 from shapelint.rules import InferenceContext
+from shapelint.rules.arguments import apply_rule
 from shapelint.types import SCALAR, Shape
 
 _CONVOLUTIONS = [
@@ -102,7 +103,7 @@ def quantized_convolution(c: InferenceContext) -> list[Shape]:
 
 @shape_fn("QuantizedMatMul", *_both_forms(*_PRODUCTS))
 def quantized_matmul(c: InferenceContext) -> list[Shape]:
-    result = matmul(c)
+    result = apply_rule(matmul, c, {})
     _check_bias_and_ranges(c, "a")
     c.scalars("min_b", "max_b")
     return _with_result_range(c, result, SCALAR)

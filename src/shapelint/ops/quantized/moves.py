@@ -8,19 +8,20 @@ from shapelint.ops.image.resize import resized
 from shapelint.ops.quantized.ranges import with_range
 from shapelint.registry import Output, shape_fn
 from shapelint.rules import InferenceContext
+from shapelint.rules.arguments import apply_rule
 from shapelint.types import SCALAR, Shape
 
 
 @shape_fn("QuantizedConcat", "QuantizedConcatV2", "_MklQuantizedConcatV2")
 def quantized_concat(c: InferenceContext) -> list[Output]:
     c.scalars(*c.ports("input_mins"), *c.ports("input_maxes"))
-    return with_workspace_outputs(c, concat(c), SCALAR, SCALAR)
+    return with_workspace_outputs(c, apply_rule(concat, c, {}), SCALAR, SCALAR)
 
 
 @shape_fn("QuantizedReshape")
 def quantized_reshape(c: InferenceContext) -> list[Output]:
     scalars_from(c, "input_min")
-    return [reshape(c), SCALAR, SCALAR]
+    return [apply_rule(reshape, c, {}), SCALAR, SCALAR]
 
 
 @shape_fn("QuantizedResizeBilinear")
