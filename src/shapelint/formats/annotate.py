@@ -25,6 +25,7 @@ from shapelint.proto.layout import Field, Layout, layout_of
 from shapelint.proto.text import Parser
 from shapelint.proto.wire import Buffer
 from shapelint.types import Shape
+from shapelint.types.shape import numbers_only
 
 Shapes: TypeAlias = Mapping[tuple[str | None, str], Sequence[Shape]]
 """The shape of each output of a node, by its function (``None`` at the top level) and its name."""
@@ -118,9 +119,9 @@ def _new_attrs(node: Node, shapes: Sequence[Shape]) -> _NewAttrs:
     if not shapes:
         return {}
     attrs = {"_output_shapes": f"list {{ {' '.join(map(_spell, shapes))} }}"}
-    # A shape that the user put in place of a placeholder's own would contradict it, and TensorFlow refuse the copy.
+    # A session holds a feed against both attrs, so a shape that the user gave a placeholder goes into both.
     declared = node.attrs.get("shape") if node.op in ("Placeholder", "PlaceholderV2") else None
-    if declared and declared.type == "shape" and declared.value.merge(shapes[0]) is None:
+    if declared and declared.type == "shape" and declared.value.merge(numbers_only(shapes[0])) != declared.value:
         attrs["shape"] = _spell(shapes[0])
     return attrs
 
