@@ -57,8 +57,8 @@ def test_old_records_are_replaced(tmp_path, data):
     assert recorded(load(again)[0]) == RECORDED
 
 
-@pytest.mark.parametrize(("given", "declared"), [(Shape(1, 3), Shape(UNKNOWN, 3)), (Shape(1, 4), Shape(1, 4))])
-def test_a_placeholder_is_redeclared_only_if_it_would_contradict(tmp_path, given, declared):
+@pytest.mark.parametrize(("given", "declared"), [(Shape(1, 3), Shape(1, 3)), (Shape(1, 4), Shape(1, 4))])
+def test_a_placeholder_is_declared_as_it_is_recorded(tmp_path, given, declared):
     copy = annotated(tmp_path, GRAPH, {(None, "x"): [given]})
     assert load(copy)[0].graph.nodes[0].attrs["shape"].value == declared
 

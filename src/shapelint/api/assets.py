@@ -10,6 +10,7 @@ from shapelint.formats.paths import inside, is_lfs_pointer, is_stored_with
 from shapelint.graph import Model, split_tensor_name
 from shapelint.graph.signatures import read_assets
 from shapelint.refiner import Pin, Port, Program
+from shapelint.registry import Access, ReadsTableFile
 from shapelint.types import Handle, TensorType
 
 _MAX_BYTES = 1 << 28
@@ -17,7 +18,7 @@ _MAX_BYTES = 1 << 28
 
 def asset_pins(model: Model, program: Program) -> tuple[Pin, ...]:
     """Each tensor that holds an asset's path gets a handle, whose length is the file's number of lines."""
-    if model.path is None or not (assets := read_assets(model)) or not _reads_vocabularies(model):
+    if model.path is None or not (assets := read_assets(model)) or not _reads_vocabularies(model, program):
         return ()
     pins = []
     for asset in assets:
@@ -27,10 +28,12 @@ def asset_pins(model: Model, program: Program) -> tuple[Pin, ...]:
     return tuple(pins)
 
 
-def _reads_vocabularies(model: Model) -> bool:
+def _reads_vocabularies(model: Model, program: Program) -> bool:
     """TensorFlow 2 fills its tables in functions, which are not resolved until the walk calls them."""
     bodies = (model.graph.nodes, *(function.nodes for function in model.graph.functions))
-    return any(node.op.startswith("InitializeTableFromTextFile") for body in bodies for node in body)
+    ops = {node.op for body in bodies for node in body}
+    definitions = (program.registry.definition(op) for op in ops if op in program.registry)
+    return any(definition and definition.traits.get(ReadsTableFile) for definition in definitions)
 
 
 def _line_count(graph: Path, filename: str) -> int | None:
@@ -47,7 +50,7 @@ def _holders(program: Program, fed: Port) -> Iterator[Port]:
     nodes = program.main.nodes
     if fed[0] in nodes and fed[1] == 0:
         yield fed
-    assignments = (node for node in nodes.values() if node.op.name == "AssignVariableOp" and fed in node.sources)
+    assignments = (node for node in nodes.values() if Access.ASSIGN in node.traits and fed in node.sources)
     variables = {node.sources[0] for node in assignments}
-    reads = (node for node in nodes.values() if node.op.name == "ReadVariableOp")
+    reads = (node for node in nodes.values() if Access.READ in node.traits and len(node.sources) == 1)
     yield from ((node.name, 0) for node in reads if not variables.isdisjoint(node.sources))

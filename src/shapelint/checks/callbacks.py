@@ -8,9 +8,8 @@ from shapelint.checks.finding import CheckContext, Finding
 from shapelint.checks.locating import group_duplicates, nodes_in_use
 from shapelint.diagnostics import Code, run_error, warning
 from shapelint.graph.signatures import loading_nodes, read_signatures
-from shapelint.refiner import ResolvedNode
+from shapelint.registry import Trait
 
-_CALLBACKS = frozenset(["EagerPyFunc", "PyFunc", "PyFuncStateless"])
 _MESSAGE = "the node calls a Python function, which existed only in the process that built the graph"
 _REACHED = run_error(
     Code.PYTHON_CALLBACK,
@@ -25,10 +24,10 @@ _UNREACHED = warning(
 def check_callbacks(context: CheckContext) -> Iterator[Finding]:
     """A graph in memory may still be in the process that has the Python function. A saved one is not."""
     is_saved = context.model.path is not None or context.model.format == "saved_model"
-    if not is_saved or not any(op.name in _CALLBACKS for op in context.inference.program.bound_ops):
+    if not is_saved or not context.inference.program.has(Trait.CALLBACK):
         return
     reached = {node for _, node in nodes_in_use(context, _used_in_inference(context))}
-    callbacks = [(name, node) for name, node in nodes_in_use(context, context.needed) if node.op.name in _CALLBACKS]
+    callbacks = [(name, node) for name, node in nodes_in_use(context, context.needed) if Trait.CALLBACK in node.traits]
     yield from (Finding(_REACHED, node.definition, name) for name, node in callbacks if node in reached)
     yield from group_duplicates(
         Finding(_UNREACHED, node.definition, name) for name, node in callbacks if node not in reached
@@ -44,12 +43,6 @@ def _used_in_inference(context: CheckContext) -> set[str]:
         outputs = [entry.port[0] for signature in signatures for entry in signature.outputs]
         fed = {entry.port for signature in signatures for entry in signature.inputs}
         return inference.needed_by([*outputs, *loading_nodes(context.model).values()], fed)
-    nodes = inference.graph.nodes
-    pipeline = inference.needed_by(name for name, node in nodes.items() if _supplies_pipeline(node))
+    nodes = inference.graph.nodes  # inference feeds a tensor further on, in place of the pipeline
+    pipeline = inference.needed_by(name for name, node in nodes.items() if Trait.DATA_SUPPLY in node.traits)
     return nodes.keys() - pipeline
-
-
-def _supplies_pipeline(node: ResolvedNode) -> bool:
-    """Whether a node fills a queue or makes a dataset. Inference feeds a tensor further on instead."""
-    name = node.op.name
-    return name.startswith("QueueEnqueue") or name in ("Stage", "MapStage", "OneShotIterator") or "Dataset" in name

@@ -7,6 +7,7 @@ from collections import Counter
 from shapelint.checks.finding import CheckContext
 from shapelint.checks.locating import nodes_in_use
 from shapelint.diagnostics import pluralize
+from shapelint.registry import Trait
 from shapelint.rules import BoundOp
 
 
@@ -24,4 +25,4 @@ def why_opaque(op: BoundOp) -> str | None:
         return "the op has no shape function"
     if op.is_opaque:
         return "the graph does not tell what this op gives"
-    return "its StableHLO module is opaque" if op.name == "XlaCallModule" else None
+    return "its StableHLO module is opaque" if Trait.OPAQUE_MODULE in op.traits else None

@@ -16,7 +16,8 @@ from shapelint.diagnostics import (
     run_error,
 )
 from shapelint.graph.signatures import default_initializers, loading_nodes, read_signatures
-from shapelint.refiner import ResolvedNode
+from shapelint.refiner import Frame, ResolvedNode
+from shapelint.registry import Makes, Trait
 
 _VARIABLE = run_error(
     Code.CHECKPOINT_MISMATCH,
@@ -34,7 +35,7 @@ _ITERATOR = run_error(
     hint="keep its MakeIterator node when freezing the graph, or put a placeholder in the place of its elements",
 )
 _UNTRACKED_HINT = "make it an attribute of the object that is saved; export a Keras 3 model with model.export()"
-_IF_NOT_LOADED = {"VarHandleOp": _VARIABLE, "VariableV2": _VARIABLE, "HashTable": _TABLE, "HashTableV2": _TABLE}
+_IF_NOT_LOADED: dict[Makes | None, Diagnostic] = {Makes.VARIABLE: _VARIABLE, Makes.TABLE: _TABLE}
 
 
 def check_loaded_resources(context: CheckContext) -> Iterator[Finding]:
@@ -46,10 +47,12 @@ def check_loaded_resources(context: CheckContext) -> Iterator[Finding]:
     served = inference.needed_by(entry.port[0] for each in signatures for entry in each.outputs)
     loading = inference.needed_by(loading_nodes(model).values())
     resources = [
-        node for name, node in inference.graph.nodes.items() if name in served and node.op.name in _IF_NOT_LOADED
+        node
+        for name, node in inference.graph.nodes.items()
+        if name in served and node.traits.get(Makes) in _IF_NOT_LOADED
     ]
     if _gets_a_default_saver(context):
-        resources = [node for node in resources if _IF_NOT_LOADED[node.op.name] is not _VARIABLE]
+        resources = [node for node in resources if Makes.VARIABLE not in node.traits]
     # Loading fills nearly all of them, so the far larger functions of the signatures seldom need a look.
     unfilled = list(never_filled(inference, resources, loading))
     read = [node for node, is_read in never_filled(inference, [node for node, _ in unfilled], served) if is_read]
@@ -77,7 +80,7 @@ def _gets_a_default_saver(context: CheckContext) -> bool:
 
 def _unloaded(resource: ResolvedNode, context: CheckContext, in_python: bool) -> Diagnostic:
     """``in_python``: not even the initializers that ``tf.saved_model.load`` runs by default fill it."""
-    diagnostic = _IF_NOT_LOADED[resource.op.name]
+    diagnostic = _IF_NOT_LOADED[resource.traits.get(Makes)]
     if not in_python:
         return in_sessions_only(diagnostic, context)
     if not context.model.meta.object_graph_def:
@@ -88,14 +91,13 @@ def _unloaded(resource: ResolvedNode, context: CheckContext, in_python: bool) ->
 def check_iterators(context: CheckContext) -> Iterator[Finding]:
     """A graph in memory may yet be given the node that is missing. A saved one is complete."""
     inference = context.inference
-    names = {op.name for op in inference.program.bound_ops}
-    if context.model.path is None or names.isdisjoint(["Iterator", "IteratorV2"]):
+    if context.model.path is None or not inference.program.has(Makes.ITERATOR):
         return
     nodes = list(inference.graph.nodes.values())
-    iterators = [node for node in nodes if node.op.name in ("Iterator", "IteratorV2")]
+    iterators = [node for node in nodes if Makes.ITERATOR in node.traits]
     unfilled = {node.name for node, _ in never_filled(inference, iterators, inference.graph.nodes)}
     for node in nodes:
-        if node.op.name.startswith("IteratorGetNext") and node.sources and node.sources[0][0] in unfilled:
+        if Trait.NEXT_ELEMENT in node.traits and Frame(inference.main).value(node.sources[0]).port[0] in unfilled:
             is_fed = any(name == node.name for name, _ in inference.fed)
             if not is_fed and (context.needed is None or node.name in context.needed):
                 yield Finding(_ITERATOR, node.definition)

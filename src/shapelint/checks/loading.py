@@ -7,14 +7,13 @@ from collections.abc import Iterator
 from google.protobuf.message import DecodeError
 
 from shapelint.checks.finding import CheckContext, Finding
-from shapelint.checks.tracing import Body, bodies_under, producer
 from shapelint.diagnostics import Code, Diagnostic, Severity, format_list, import_error, warning
-from shapelint.graph import Constant, Node, split_tensor_name
+from shapelint.graph import split_tensor_name
 from shapelint.graph.signatures import INIT_OP, default_initializers, init_ops, loading_nodes, read_assets
 from shapelint.proto import message_class
-from shapelint.registry import Trait
-
-_FILE_READERS = ("InitializeTableFromTextFile", "InitializeTableFromTextFileV2")
+from shapelint.refiner import Frame, GraphValue
+from shapelint.registry import ReadsTableFile, Trait
+from shapelint.tracing.values import nodes_under
 
 
 def in_sessions_only(diagnostic: Diagnostic, context: CheckContext) -> Diagnostic:
@@ -63,30 +62,27 @@ def check_loading_feeds(context: CheckContext) -> Iterator[Finding]:
 def check_table_files(context: CheckContext) -> Iterator[Finding]:
     """A path that is no asset stays what it was on the machine that exported the model."""
     model, inference = context.model, context.inference
-    if model.format != "saved_model" or not any(op.name in _FILE_READERS for op in inference.program.bound_ops):
+    if model.format != "saved_model" or not any(op.traits.get(ReadsTableFile) for op in inference.program.bound_ops):
         return
     loading = inference.needed_by([*loading_nodes(model).values(), *default_initializers(model)], ())
     assets = {split_tensor_name(asset.tensor)[0] for asset in read_assets(model)}
-    top = Body(inference.main, [node for name, node in inference.graph.nodes.items() if name in loading])
-    for body in bodies_under(top):
-        for reader in body.nodes:
-            reads_file = reader.op.name in _FILE_READERS and len(reader.sources) == 2
-            if reads_file and (source := producer(body, reader.sources[1])):
-                yield from _check_table_file(*source, assets)
+    top_level = [node for name, node in inference.graph.nodes.items() if name in loading]
+    for frame, node in nodes_under(Frame(inference.main), top_level):
+        if reads := node.traits.get(ReadsTableFile):
+            yield from _check_table_file(frame.value(node.source_named(reads.operand)), assets)
 
 
-def _check_table_file(source: Node, function: str | None, assets: set[str]) -> Iterator[Finding]:
-    is_asset = function is None and source.name in assets
-    if not is_asset and (path := _local_path(source)):
+def _check_table_file(file: GraphValue, assets: set[str]) -> Iterator[Finding]:
+    is_asset = file.function_name is None and file.port[0] in assets
+    if file.node and not is_asset and (path := _local_path(file)):
         message = f"a table is filled from '{path}', which is no asset, so it does not travel with the model"
         hint = "wrap the path in tf.saved_model.Asset, or add it to the assets collection"
-        yield Finding(warning(Code.MISSING_FILE, message, hint=hint), source, function)
+        yield Finding(warning(Code.MISSING_FILE, message, hint=hint), file.node.definition, file.function_name)
 
 
-def _local_path(node: Node) -> str | None:
+def _local_path(file: GraphValue) -> str | None:
     """The path in a constant, unless it is a URL, which means the same everywhere."""
-    attr = node.attrs.get("value") if node.op == "Const" else None
-    elements = attr.value.elements(1) if attr and isinstance(attr.value, Constant) else None
+    elements = file.attrs["value"].elements(1) if Trait.CONSTANT in file.traits else None
     path = elements[0] if elements else None
     return path.decode(errors="replace") if isinstance(path, bytes) and b"://" not in path else None
 

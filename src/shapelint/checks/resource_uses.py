@@ -7,12 +7,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from shapelint.refiner import ARGUMENTS, Inference, Port, ResolvedGraph, ResolvedNode, Specialization
-from shapelint.registry import Trait
-
-_READS = frozenset([
-    "Gather", "GatherV2", "IteratorGetNext", "IteratorGetNextSync", "IteratorToStringHandle", "LookupTableFind",
-    "LookupTableFindV2", "LookupTableSize", "LookupTableSizeV2", "ReadVariableOp", "ResourceGather", "ResourceGatherNd",
-])  # fmt: skip
+from shapelint.registry import Access, Makes, Trait
 
 
 class _Use(enum.Flag):
@@ -30,10 +25,10 @@ def never_filled(
         return
     graph, tracer = inference.graph, _Tracer(inference.main, running)
     uses: dict[str, _Use] = defaultdict(lambda: _Use.NONE)
-    kinds = {node.op.name.removesuffix("V2") for node in resources}
+    kinds = {node.traits.get(Makes) for node in resources}
     for each in inference.graphs():
         for node in each.nodes.values():
-            if node.op.name.removesuffix("V2") in kinds:
+            if not node.op.traits.isdisjoint(kinds):
                 is_traced = each is graph and (node.name, 0) not in inference.fed
                 uses[_identity(node)] |= tracer.of_top_level(node) if is_traced else _Use.OTHER
     for node in resources:
@@ -54,13 +49,15 @@ class _Tracer:
 
     def of_top_level(self, resource: ResolvedNode) -> _Use:
         use = _Use.NONE
+        dtype = self._main.tensor((resource.name, 0)).dtype
+        is_reference = Makes.VARIABLE in resource.traits and dtype is not None and dtype.is_ref
         pending: list[tuple[Specialization, Port]] = [(self._main, (resource.name, 0))]
         seen = set(pending)
         while pending and _Use.OTHER not in use:
             body, port = pending.pop()
             for node, index in self._readers_in(body.graph).get(port, ()):
-                is_snapshot = (node.op.name, resource.op.name) == ("Identity", "VariableV2")
-                if node.op.name in _READS or is_snapshot:
+                is_snapshot = Trait.COPY in node.traits and is_reference
+                if Access.READ in node.traits or is_snapshot:
                     use |= _Use.READ
                 elif (aliases := _aliases(body, node, index)) is None:
                     use |= _Use.OTHER
@@ -86,8 +83,8 @@ def _readers(nodes: Iterable[ResolvedNode]) -> dict[Port, list[tuple[ResolvedNod
 
 def _aliases(body: Specialization, node: ResolvedNode, index: int) -> list[tuple[Specialization, Port]] | None:
     """The tensors that may be the handle that ``node`` takes as one input, if all that it does is to pass it on."""
-    if node.op.name == "Identity":
-        return [(body, (node.name, 0))]
+    if Trait.COPY in node.traits:
+        return [(body, (node.name, index))]
     first, result = node.op.traits.first_operand, body.results[node.name]
     if first is None or index < first or not result.calls or not all(call.callee.results for call in result.calls):
         return None

@@ -7,11 +7,12 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from shapelint.checks.finding import CheckContext
-from shapelint.checks.tracing import Body, bodies_under, origin, producer
 from shapelint.formats.checkpoint import Extents
 from shapelint.graph import Constant, Node
 from shapelint.graph.signatures import RESTORE_OP, loading_nodes
-from shapelint.refiner import Port, ResolvedNode
+from shapelint.refiner import Frame, GraphValue, ResolvedNode
+from shapelint.registry import Access, Makes, Trait
+from shapelint.tracing.values import nodes_under
 from shapelint.types import UNKNOWN_SHAPE, DType, Shape, TensorType
 
 _MAX_TENSORS = 1 << 20
@@ -36,7 +37,7 @@ def restores(context: CheckContext) -> list[Restore]:
     if restore_op:
         needed = inference.needed_by([restore_op], ())
         nodes = [node for node in nodes if node.name in needed]
-    found = [restore for body in bodies_under(Body(inference.main, nodes)) for restore in _restores_in(body)]
+    found = list(_restores_among(list(nodes_under(Frame(inference.main), nodes))))
     if found or restore_op:
         return found
     return [
@@ -48,39 +49,39 @@ def restores(context: CheckContext) -> list[Restore]:
             None,
         )
         for node in nodes
-        if node.op.name in ("Variable", "VariableV2", "VarHandleOp") and node.op.is_complete
+        if Makes.VARIABLE in node.traits
     ]
 
 
-def _restores_in(body: Body) -> Iterator[Restore]:
-    readers = [node for node in body.nodes if node.op.name == "RestoreV2" and len(node.sources) == 3]
-    assignments = {origin(body, node.sources[1]): node for node in body.nodes if readers and _keeps_shape(node)}
-    for reader in readers:
-        keys, slices = (_strings(body, port) for port in reader.sources[1:])
-        for port, (key, spec, dtype) in enumerate(zip(keys, slices, reader.op.attrs.get("dtypes", ()))):
-            shape, place = UNKNOWN_SHAPE, (reader.definition, body.specialization.graph.function_name)
-            if assignment := assignments.get((reader.name, port)):
-                shape = _held(body.specialization.results[assignment.name].inputs[0])
-                place = producer(body, assignment.sources[0]) or place
+def _restores_among(nodes: list[tuple[Frame, ResolvedNode]]) -> Iterator[Restore]:
+    readers = [(frame, node) for frame, node in nodes if Trait.RESTORE in node.traits]
+    assignments = (frame.operands(node) for frame, node in nodes if readers and _keeps_shape(node))
+    variables = {value: variable for variable, value in assignments}
+    for frame, reader in readers:
+        keys, slices = map(_strings, frame.operands(reader)[1:])
+        for port, (key, spec, dtype) in enumerate(zip(keys, slices, reader.op.attrs["dtypes"])):
+            shape, place = UNKNOWN_SHAPE, (reader.definition, frame.specialization.graph.function_name)
+            if variable := variables.get(frame.value((reader.name, port))):
+                shape = _held(variable.type)
+                place = (variable.node.definition, variable.function_name) if variable.node else place
             yield Restore(key, dtype, _whole_shape(spec) if spec else shape, *place, _extents(spec))
 
 
 def _keeps_shape(node: ResolvedNode) -> bool:
-    """Whether ``node`` assigns to a variable, and does not ask for that to take the value's shape."""
-    name = node.op.name
-    return len(node.sources) == 2 and (
-        name == "AssignVariableOp" or (name == "Assign" and node.op.attrs.get("validate_shape", False))
-    )
+    """Whether ``node`` assigns to a variable, and does not ask for a reference to take the value's shape."""
+    if Access.ASSIGN not in node.traits:
+        return False
+    assert node.op.op_def is not None
+    return not node.op.op_def.inputs[0].is_ref or bool(node.op.attrs.get("validate_shape"))
 
 
 def _held(variable: TensorType) -> Shape:
     return variable.handle.parts[0].shape if variable.handle and variable.handle.parts else UNKNOWN_SHAPE
 
 
-def _strings(body: Body, port: Port) -> list[str]:
+def _strings(value: GraphValue) -> list[str]:
     """The elements of a constant, which may be more than inference keeps track of."""
-    node = body.specialization.graph.nodes.get(origin(body, port)[0])
-    constant = node.op.attrs.get("value") if node else None
+    constant = value.attrs["value"] if Trait.CONSTANT in value.traits else None
     elements = constant.elements(_MAX_TENSORS) if isinstance(constant, Constant) else None
     return [element.decode(errors="replace") for element in elements or () if isinstance(element, bytes)]
 

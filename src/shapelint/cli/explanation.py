@@ -21,7 +21,7 @@ def render(explanation: Explanation) -> Page:
     for links, alike in groupby(explanation.sizes, lambda entry: entry[2]):
         page.line()
         page.line((", ".join(f"{slot} is {'unknown' if size is UNKNOWN else size}" for slot, size, _ in alike), "bold"))
-        roots = sorted((link for link in links if link.is_root), key=lambda link: link.place.op == "Const")
+        roots = sorted((link for link in links if link.is_root), key=lambda link: link.is_constant)
         for group in ([link for link in links if not link.is_root], roots):
             for link in group[:_MAX_LINKS_SHOWN]:
                 _add_link(page, link, explanation.place.function)

@@ -6,14 +6,13 @@ import math
 from collections import defaultdict
 from itertools import combinations
 
-from shapelint.refiner import Inference, ResolvedNode
-from shapelint.registry import Role
-from shapelint.tracing.values import Frame, Value
-from shapelint.types import bounds, range_of
+from shapelint.refiner import Frame, GraphValue, Inference, ResolvedNode
+from shapelint.registry import Makes, Operator, Role, SlotAccess, Trait
+from shapelint.rules.matching import capture, either, match, matches, op
+from shapelint.types import UNKNOWN, Dim, bounds, range_of
 
-_READS = ("TensorArrayReadV3", "TensorArrayGatherV3", "TensorArrayConcatV3")
-_WRITES = ("TensorArrayWriteV3", "TensorArrayScatterV3")
-_HARMLESS = ("TensorArraySizeV3",)
+_READS = (SlotAccess.READ, SlotAccess.READ_ALL)
+_WRITES = (SlotAccess.WRITE,)
 _Interval = tuple[float, float]
 
 
@@ -21,7 +20,7 @@ def accesses_that_keep_apart(inference: Inference, running: frozenset[str]) -> s
     """The top-level reads that meet no other read, nor themselves in a later iteration. Likewise the writes."""
     frame, nodes = Frame(inference.main), inference.graph.nodes
     users: defaultdict[frozenset[str], list[ResolvedNode]] = defaultdict(list)
-    for node in (nodes[name] for name in running if nodes[name].op.role is None):
+    for node in (nodes[name] for name in running if _is_a_use(nodes[name])):
         for tensor in inference.main.results[node.name].inputs:
             if tensor.handle and tensor.handle.kind == "tensor array":
                 users[tensor.handle.resources].append(node)
@@ -29,11 +28,16 @@ def accesses_that_keep_apart(inference: Inference, running: frozenset[str]) -> s
     if any(len(resources) != 1 for resources in users):  # such a handle may stand for any array
         return apart
     for accesses in users.values():
-        if all(node.op.name in (*_READS, *_WRITES, *_HARMLESS) for node in accesses):
-            for ops in (_READS, _WRITES):
-                alike = [node for node in accesses if node.op.name in ops]
+        if all(node.traits.get(SlotAccess) for node in accesses):
+            for kinds in (_READS, _WRITES):
+                alike = [node for node in accesses if not node.traits.isdisjoint(kinds)]
                 apart.update(alike if _are_disjoint([_slots(frame, node) for node in alike]) else ())
     return apart
+
+
+def _is_a_use(node: ResolvedNode) -> bool:
+    """As opposed to a node that only passes a handle on."""
+    return node.op.role is None and Trait.COPY not in node.traits
 
 
 def _are_disjoint(intervals: list[_Interval | None]) -> bool:
@@ -43,36 +47,39 @@ def _are_disjoint(intervals: list[_Interval | None]) -> bool:
 
 def _slots(frame: Frame, access: ResolvedNode) -> _Interval | None:
     """The slots that a node may use in the life of one array, if it uses none of them twice."""
-    array, index = (Value(frame, port) for port in access.sources[:2])
-    if array.op == "TensorArrayV3" and access.op.name == "TensorArrayConcatV3":
+    array, index = frame.operands(access)[:2]
+    if Makes.ARRAY in array.traits and SlotAccess.READ_ALL in access.traits:
         return 0, math.inf
-    if array.op == "TensorArrayV3":
+    if Makes.ARRAY in array.traits:
         elements = range_of(index.type)
         return bounds(elements.low.value)[0], bounds(elements.high.value)[1]
-    is_from_just_outside = array.op == "Enter" and array.operands()[0].op == "TensorArrayV3"
+    is_from_just_outside = match(array, op(Role.ENTER, op(Makes.ARRAY)))
     return _values_of_counter(index) if is_from_just_outside and index.type.shape.rank == 0 else None
 
 
-def _values_of_counter(index: Value) -> _Interval | None:
+_VARIABLE = op(Role.SWITCH, capture("head", op(Role.MERGE)))
+"""A loop's variable, as the body sees it."""
+_INDEX = either(_VARIABLE, op(Operator.FLOOR_DIVIDE, _VARIABLE, capture("divisor")))
+_FOLLOWING = either(op(Operator.ADD, _VARIABLE, capture("up")), op(Operator.SUBTRACT, _VARIABLE, capture("down")))
+
+
+def _values_of_counter(index: GraphValue) -> _Interval | None:
     """If ``index`` is a loop variable, or a part of one, that every iteration moves the same way: its values."""
-    divisor = range_of(index.operands()[1].type).only_value if index.op == "FloorDiv" else 1
-    head = _loop_variable(index.operands()[0] if index.op == "FloorDiv" else index)
-    if head is None or not isinstance(divisor, int) or divisor < 1:
+    found = match(index, _INDEX)
+    if found is None or len(found["head"].operands) != 2:
         return None
-    entry, back_edge = sorted(head.operands(), key=lambda each: each.op == "NextIteration")
-    following = back_edge.operands()[0].original() if back_edge.op == "NextIteration" else None
-    if following is None or following.op not in ("Add", "AddV2", "Sub"):
-        return None
-    previous, step = following.operands()
-    amount = range_of(step.type).only_value
-    if _loop_variable(previous) != head or not isinstance(amount, int) or abs(amount) < divisor:
+    divisor = range_of(found["divisor"].type).only_value if "divisor" in found else 1
+    entry, back_edge = sorted(found["head"].operands, key=lambda each: Role.NEXT_ITERATION in each.traits)
+    step = _step(found["head"], back_edge)
+    if not isinstance(divisor, int) or not isinstance(step, int) or not 1 <= divisor <= abs(step):
         return None
     least, greatest = bounds(range_of(entry.type).only_value // divisor)
-    return (least, math.inf) if (amount > 0) == (following.op != "Sub") else (-math.inf, greatest)
+    return (least, math.inf) if step > 0 else (-math.inf, greatest)
 
 
-def _loop_variable(value: Value) -> Value | None:
-    while value.op == "Identity":
-        value = value.operands()[0]
-    head = value.operands()[0] if value.node and value.node.op.role is Role.SWITCH else None
-    return head if head and head.op == "Merge" and len(head.operands()) == 2 else None
+def _step(head: GraphValue, back_edge: GraphValue) -> Dim:
+    """What each iteration adds to the loop variable at ``head``."""
+    for found in matches(back_edge, op(Role.NEXT_ITERATION, _FOLLOWING)):
+        if found["head"] == head:
+            return range_of(found["up"].type).only_value if "up" in found else -range_of(found["down"].type).only_value
+    return UNKNOWN

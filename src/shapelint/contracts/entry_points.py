@@ -63,7 +63,7 @@ def _of_graph(context: CheckContext) -> EntryPoint:
         outputs = [port for port in inference.settings.fetches if inference.has_tensor(port)]
         targets = (*(name for name in asked if name in nodes), *_producers(outputs, fed))
     else:
-        working = [node for node in nodes.values() if node.op.name != "NoOp"]  # which only groups others
+        working = [node for node in nodes.values() if Trait.GROUP not in node.traits]
         used = {name for node in working for name in (*node.controls, *(port[0] for port in node.sources))}
         left_out = used | savers(context) | initializers(context) | {name for name, _ in fed}
         targets = tuple(node.name for node in working if node.name not in left_out)

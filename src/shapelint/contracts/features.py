@@ -7,12 +7,11 @@ from collections.abc import Iterator, Mapping
 from itertools import islice
 
 from shapelint.contracts.contract import Feature
-from shapelint.refiner import Inference, NodeInstance, Port, Reach, Specialization
-from shapelint.tracing.values import Frame, Value
+from shapelint.refiner import Frame, GraphValue, Inference, NodeInstance, Port, Reach, Specialization
+from shapelint.registry import Role, Trait
+from shapelint.rules.matching import behind, capture, match, such_that
 from shapelint.types import UNKNOWN, Shape
 
-_PARSERS = ("ParseExample", "ParseExampleV2", "ParseSingleExample")
-_REARRANGING = ("EnsureShape", "ExpandDims", "Reshape", "Squeeze")
 _MAX_CALLS = 256
 
 
@@ -26,7 +25,7 @@ class ParsedInputs:
         self._labels = {port: label for label, port in inputs.items()}
         self._callers: defaultdict[Specialization, list[NodeInstance]] = defaultdict(list)
         running = [instance for instance in inference.instances if instance.reach is not Reach.NEVER]
-        parsers = [each for each in running if each.node.op.name in _PARSERS and not each.result.diagnostics]
+        parsers = [each for each in running if Trait.EXAMPLE_PARSER in each.node.traits and not each.result.diagnostics]
         for instance in running if parsers else ():
             for call in instance.result.calls:
                 self._callers[call.callee].append(instance)
@@ -36,7 +35,7 @@ class ParsedInputs:
 
     def _add(self, parser: NodeInstance) -> bool:
         frames = list(islice(self._frames(parser.specialization, 0), _MAX_CALLS))
-        labels = [self._input_behind(Value(frame, parser.node.sources[0])) for frame in frames]
+        labels = [self._input_behind(frame.value(parser.node.sources[0])) for frame in frames]
         features = _features_of(parser)
         if features is None:
             return False
@@ -50,15 +49,11 @@ class ParsedInputs:
         for caller in self._callers[body] if depth < _MAX_CALLS else ():
             yield from (frame.enter(caller.node, body) for frame in self._frames(caller.specialization, depth + 1))
 
-    def _input_behind(self, records: Value) -> str | None:
-        while not self._is_input(records):
-            source = records.operands()[0] if records.op in _REARRANGING else records.copied_from()
-            if source is None:
-                return None
-            records = source
-        return self._labels[records.port]
+    def _input_behind(self, records: GraphValue) -> str | None:
+        found = match(records, behind([Trait.RESHAPE, Role.ENTER], capture("input", such_that(self._is_input))))
+        return self._labels[found["input"].port] if found else None
 
-    def _is_input(self, value: Value) -> bool:
+    def _is_input(self, value: GraphValue) -> bool:
         return value.frame.specialization is self._main and value.port in self._labels
 
     def _merge(self, label: str, key: str, feature: Feature) -> bool:

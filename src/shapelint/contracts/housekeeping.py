@@ -5,16 +5,9 @@ from __future__ import annotations
 from shapelint.checks import CheckContext
 from shapelint.graph import split_tensor_name
 from shapelint.refiner import ResolvedNode
-from shapelint.registry import Trait
+from shapelint.registry import Access, Makes, Trait
 
-_CHECKPOINTING = frozenset([
-    "MergeV2Checkpoints", "Restore", "RestoreSlice", "RestoreV2", "Save", "SaveSlices", "SaveV2",
-])  # fmt: skip
-_ASSIGNMENTS = frozenset(["Assign", "AssignVariableOp"])
-_PASSING_ON = _ASSIGNMENTS | {"Identity", "LookupTableImportV2", "NoOp"}
-_ABOUT_RESOURCES = _ASSIGNMENTS | {"IteratorToStringHandle", "ReadVariableOp"}
-_INITIALIZATION_TESTS = frozenset(["IsVariableInitialized", "VarIsInitializedOp"])
-_VARIABLES = frozenset(["Variable", "VariableV2", "VarHandleOp"])
+_PASSING_ON = (Access.ASSIGN, Access.IMPORT, Trait.COPY, Trait.GROUP)
 
 
 def savers(context: CheckContext) -> set[str]:
@@ -22,7 +15,8 @@ def savers(context: CheckContext) -> set[str]:
     saver = context.model.meta.saver_def
     found = {split_tensor_name(name)[0] for name in (saver.save_tensor_name, saver.restore_op_name) if name}
     for node in context.inference.graph.in_order():
-        if node.op.name in _CHECKPOINTING or (node.op.name in _PASSING_ON and not found.isdisjoint(_producers(node))):
+        passes_on = not node.traits.isdisjoint(_PASSING_ON) and not found.isdisjoint(_producers(node))
+        if passes_on or Trait.CHECKPOINTING in node.traits:
             found.add(node.name)
     return found
 
@@ -30,23 +24,29 @@ def savers(context: CheckContext) -> set[str]:
 def initializers(context: CheckContext) -> set[str]:
     """The nodes that give a variable a value which no input has a part in."""
     nodes, dependent = context.inference.graph.nodes, _depending_on_inputs(context)
-    return {name for name, node in nodes.items() if node.op.name in _ASSIGNMENTS and name not in dependent}
+    return {name for name, node in nodes.items() if Access.ASSIGN in node.traits and name not in dependent}
 
 
 def housekeeping(context: CheckContext) -> set[str]:
     """The savers, and what initializes, reads or tests a variable without a part from any input."""
-    variables = {name for name, node in context.inference.graph.nodes.items() if node.op.name in _VARIABLES}
+    variables = {name for name, node in context.inference.graph.nodes.items() if Makes.VARIABLE in node.traits}
     found, dependent = savers(context), _depending_on_inputs(context)
     tests: set[str] = set()
     for node in context.inference.graph.in_order():
         producers = _producers(node)
         if node.name in dependent:
             continue
-        if node.op.name in _INITIALIZATION_TESTS or not tests.isdisjoint(producers):
+        if Access.TEST in node.traits or not tests.isdisjoint(producers):
             tests.add(node.name)
-        elif node.op.name in _ABOUT_RESOURCES or (node.op.name == "Identity" and not variables.isdisjoint(producers)):
+        elif _assigns_or_reads_whole(node) or (Trait.COPY in node.traits and not variables.isdisjoint(producers)):
             found.add(node.name)
     return found | tests
+
+
+def _assigns_or_reads_whole(node: ResolvedNode) -> bool:
+    """A read that has further inputs is a lookup, and one that takes an element is data."""
+    reads_whole = Access.READ in node.traits and len(node.sources) == 1 and Trait.NEXT_ELEMENT not in node.traits
+    return reads_whole or Access.ASSIGN in node.traits
 
 
 def _depending_on_inputs(context: CheckContext) -> set[str]:

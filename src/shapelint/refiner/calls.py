@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol
 
 from shapelint.refiner.resolved import ResolvedGraph
 from shapelint.refiner.results import Specialization
-from shapelint.refiner.state import Walk
+from shapelint.refiner.state import Site, Walk
 from shapelint.refiner.symbols import Extent, Origin
 from shapelint.rules import BoundOp
 from shapelint.types import UNKNOWN, Dim, Shape, Symbol, TensorType, is_data_dependent, relax_all, substitute
@@ -35,15 +35,25 @@ class Made(NamedTuple):
     loop_depth: int
 
 
+class Called(NamedTuple):
+    body: Specialization
+    """As inferred for the arguments, or for something wider."""
+    results: _Types
+    """Those of this one call."""
+    is_reused: bool = False
+
+
 class _Engine(Protocol):
-    def infer_body(self, graph: ResolvedGraph, arguments: _Types, call: Origin) -> Specialization: ...
+    def infer_body(
+        self, graph: ResolvedGraph, arguments: _Types, call: Origin, site: Site | None
+    ) -> Specialization: ...
 
 
 class Calls:
     def __init__(self, walk: Walk, engine: _Engine) -> None:
         self._walk = walk
         self._engine = engine
-        self._cache: dict[ResolvedGraph, dict[tuple[int, ...], _Cached]] = {}
+        self._cache: dict[ResolvedGraph, dict[tuple[int, ...] | Specialization, _Cached]] = {}
         self._made: dict[ResolvedGraph, list[Made]] = {}
         self._widest: dict[ResolvedGraph, _Types] = {}
         self._stack: list[tuple[ResolvedGraph, _Types]] = []
@@ -63,9 +73,8 @@ class Calls:
         self._made.pop(graph, None)
 
     def call(
-        self, graph: ResolvedGraph, signature: BoundOp, arguments: _Types, origin: Origin
-    ) -> tuple[Specialization, _Types]:
-        """The body as inferred for ``arguments``, or for something wider, and the results of this one call."""
+        self, graph: ResolvedGraph, signature: BoundOp, arguments: _Types, origin: Origin, site: Site | None
+    ) -> Called:
         assert signature.inputs is not None and signature.outputs is not None
         walk, known = self._walk, self._cache.setdefault(graph, {})
         self.called.add(graph.function_name)
@@ -77,25 +86,30 @@ class Calls:
             arguments = walk.memo.intern(self._within_bounds(graph, arguments))
         if cached := known.get(_key(arguments)):
             walk.store.write_count += cached.specialization.writes
-            return cached.specialization, self._outputs_for(origin, cached)
+            return Called(cached.specialization, self._outputs_for(origin, cached), is_reused=True)
 
         is_too_deep = walk.depth + graph.loop_depth > MAX_CALL_DEPTH
         if is_too_deep:
             walk.store.give_up()
             walk.limits_reached[f"calls are nested more than {MAX_CALL_DEPTH} deep"] = None
         if is_too_deep or (graph, arguments) in self._stack:
-            return Specialization(graph, {}), tuple(map(TensorType, signature.outputs.dtypes))
+            return Called(Specialization(graph, {}), tuple(map(TensorType, signature.outputs.dtypes)))
 
-        specialization = self.specialize(graph, signature, arguments, origin)
+        # Past a limit the body must serve all further calls, so its rules are not shown this one.
+        is_shared = walk.budget.is_spent or len(known) >= MAX_SPECIALIZATIONS
+        specialization = self.specialize(graph, signature, arguments, origin, None if is_shared else site)
         symbols = frozenset[Symbol]().union(*[output.symbols for output in specialization.outputs])
-        known[_key(arguments)] = _Cached(specialization, origin, sorted(filter(is_data_dependent, symbols)))
-        return specialization, specialization.outputs
+        key = specialization if specialization.depends_on_caller else _key(arguments)
+        known[key] = _Cached(specialization, origin, sorted(filter(is_data_dependent, symbols)))
+        return Called(specialization, specialization.outputs)
 
-    def specialize(self, graph: ResolvedGraph, signature: BoundOp, arguments: _Types, origin: Origin) -> Specialization:
+    def specialize(
+        self, graph: ResolvedGraph, signature: BoundOp, arguments: _Types, origin: Origin, site: Site | None = None
+    ) -> Specialization:
         """Infer the body for exactly these arguments."""
         self._stack.append((graph, arguments))
         try:
-            specialization = self._engine.infer_body(graph, arguments, origin)
+            specialization = self._engine.infer_body(graph, arguments, origin, site)
         finally:
             self._stack.pop()
         self._made.setdefault(graph, []).append(Made(specialization, origin, self._walk.budget.loop_depth))

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Sequence
 from functools import partial
 from typing import Any, NoReturn
 
-from attrs import evolve, frozen
+from attrs import evolve
 
 from shapelint.diagnostics import Code, Stage, import_error
 from shapelint.graph import FunctionRef
@@ -14,46 +14,15 @@ from shapelint.refiner.calls import Calls
 from shapelint.refiner.guards import branches_at, guard_of
 from shapelint.refiner.loops import solve_loop
 from shapelint.refiner.ordering import previous_use
-from shapelint.refiner.resolved import Port, ResolvedNode
+from shapelint.refiner.resolved import ResolvedNode
 from shapelint.refiner.results import Call, Specialization
-from shapelint.refiner.state import Scope, Walk
+from shapelint.refiner.state import Scope, Site, Walk
 from shapelint.refiner.symbols import Extent
+from shapelint.registry import Trait
 from shapelint.rules import Callee, Guard, Iteration, LoopSolution, Reach, RuleFailure, State
-from shapelint.rules.effects import Source, Trace, Trips, Use
+from shapelint.rules.effects import Trace, Trips, Use
+from shapelint.rules.upstream import Upstream
 from shapelint.types import MAYBE, UNKNOWN, Dim, Handle, TensorType, Undetermined, is_data_dependent
-
-
-@frozen
-class _Source:
-    body: Specialization
-    port: Port
-
-    @property
-    def type(self) -> TensorType:
-        return self.body.tensor(self.port)
-
-    @property
-    def op(self) -> str:
-        node = self._producer
-        if node is None or not node.op.is_complete or node.op.inputs is None:
-            return ""
-        return node.op.name if len(node.sources) == len(node.op.inputs.dtypes) else ""
-
-    @property
-    def attrs(self) -> Mapping[str, Any]:
-        return self._producer.op.attrs if self._producer else {}
-
-    @property
-    def index(self) -> int:
-        return self.port[1]
-
-    @property
-    def operands(self) -> Sequence[Source]:
-        return [_Source(self.body, port) for port in self._producer.sources] if self._producer else ()
-
-    @property
-    def _producer(self) -> ResolvedNode | None:
-        return None if self.port in self.body.fed else self.body.graph.nodes.get(self.port[0])
 
 
 class WalkEffects:
@@ -63,6 +32,7 @@ class WalkEffects:
         "_calls",
         "_label",
         "_node",
+        "_reused",
         "_scope",
         "_walk",
         "calls",
@@ -78,6 +48,7 @@ class WalkEffects:
         self._scope = scope
         self._node = node
         self._label = label
+        self._reused: tuple[Specialization, ...] = ()
         self.calls: tuple[Call, ...] = ()
         self.is_shareable = True
         self.is_proving = walk.assumptions is not None
@@ -116,9 +87,10 @@ class WalkEffects:
         self.is_shareable = False
         return any(op.name in names for op in self._walk.program.bound_ops)
 
-    def sources(self) -> Sequence[Source]:
+    def sources(self) -> Sequence[Upstream]:
         self.is_shareable = False
-        return [_Source(self._scope.specialization, port) for port in self._node.sources]
+        self._walk.lookers[self._scope.specialization.graph].add(self._node.name)
+        return self._scope.frame(self._walk).operands(self._node)
 
     def guards_of_inputs(self) -> list[Guard]:
         self.is_shareable = False
@@ -204,11 +176,15 @@ class WalkEffects:
             raise RuleFailure(evolve(misfit, code=Code.FUNCTION_MISMATCH, message=message, stage=Stage.RUN))
         if signature.inputs is None or signature.outputs is None:
             raise Undetermined("the function's attrs are not all known")
-        return self._calls.call(graph, signature, arguments, origin)
+        site = Site(self._scope, self._node) if Trait.INLINED in self._node.op.traits else None
+        body, results, is_reused = self._calls.call(graph, signature, arguments, origin, site)
+        if is_reused:
+            self._reused += (body,)
+        return body, results
 
     def attach(self, body: Callee, reach: Reach, guard: Guard = (), trips: Trips | None = None) -> None:
         assert isinstance(body, Specialization)
-        self.calls += (Call(body, reach, guard, trips),)
+        self.calls += (Call(body, reach, guard, trips, body in self._reused),)
         if not body.results and reach is not Reach.NEVER:
             self.has_unfollowed_call = True
 
@@ -238,7 +214,7 @@ class DetachedEffects:
     def graph_has_op(self, names: Collection[str]) -> bool:
         return self._node.op.name in names
 
-    def sources(self) -> Sequence[Source]:
+    def sources(self) -> Sequence[Upstream]:
         return ()
 
     def guards_of_inputs(self) -> list[Guard]:

@@ -17,7 +17,7 @@ from shapelint.refiner.proving import simplified
 from shapelint.refiner.resolved import ARGUMENTS, NOWHERE, DataflowLoop, ResolvedGraph, ResolvedNode, Schedule
 from shapelint.refiner.results import NodeResult, Specialization, with_liveness
 from shapelint.refiner.rule_call import infer_outputs
-from shapelint.refiner.state import Scope, Walk
+from shapelint.refiner.state import Scope, Site, Walk
 from shapelint.refiner.symbols import Origin
 from shapelint.registry import Role
 from shapelint.rules import InferenceContext
@@ -52,7 +52,7 @@ class Engine:
 
     def infer_body(
         self, graph: ResolvedGraph, arguments: tuple[TensorType, ...] = (), call: Origin | None = None,
-        settled: Mapping[str, NodeResult] | None = None,
+        site: Site | None = None, settled: Mapping[str, NodeResult] | None = None,
     ) -> Specialization:  # fmt: skip
         """The nodes that are ``settled`` have those results, and are passed over."""
         walk, schedule = self.walk, graph.schedule
@@ -65,7 +65,7 @@ class Engine:
         walk.depth += 1 + graph.loop_depth
         try:
             with walk.store.muted(False):  # a dead caller may share the specialization with a live one later
-                self.run(schedule, Scope(specialization, call))
+                self.run(schedule, Scope(specialization, call, site))
         finally:
             walk.depth -= 1 + graph.loop_depth
         specialization.writes = walk.store.write_count > writes_before

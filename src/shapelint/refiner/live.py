@@ -17,13 +17,13 @@ from shapelint.refiner.calls import Made
 from shapelint.refiner.engine import Engine
 from shapelint.refiner.levels import Levels
 from shapelint.refiner.resolved import ResolvedGraph, ResolvedNode
-from shapelint.refiner.results import NodeResult, Specialization
+from shapelint.refiner.results import Specialization
 from shapelint.refiner.schedule import schedule
 from shapelint.refiner.state import Scope
 from shapelint.registry import Role
 from shapelint.rules import BoundOp
 from shapelint.rules.binding import MAX_ARITY
-from shapelint.types import TensorType, dtypes
+from shapelint.types import TensorType
 
 _LOOP_ROLES = (Role.ENTER, Role.EXIT, Role.NEXT_ITERATION)
 _STRUCTURAL = (Code.CYCLE, Code.FRAME_MISMATCH)
@@ -59,6 +59,7 @@ class LiveGraph:
         self._is_tangled = bool(graph.duplicates) or any(map(self._tangles, graph.nodes.values()))
         self._unlinked: set[str] = set()
         """The nodes whose inputs must be resolved again."""
+        self._is_edited = False
         self._dirty: set[str] = set()
         self._unannounced: set[str] = set()
         """The nodes that have changed, and whose readers are not yet dirty."""
@@ -139,17 +140,21 @@ class LiveGraph:
             has_changed = before is None or (before.outputs, before.dead) != (result.outputs, result.dead)
             if has_changed:
                 self.changed.add(name)
-            if (has_changed or _may_compare(result) or _may_compare(before)) and self._draft.is_mentioned(name):
+            if has_changed and self._draft.is_mentioned(name):
                 self._unannounced.add(name)
         self._dirty.discard(name)
+        self._is_edited = True
 
     def propagate(self) -> None:
         self._announce()
+        if self._is_edited or self._dirty:  # a rule that looked upstream may have seen any node
+            self._dirty.update(name for name in self._lookers() if name in self.graph.nodes)
         queue = sorted((self.levels[name], name) for name in self._dirty)
         while queue:
             self.infer(heapq.heappop(queue)[1])
             for reader in self._announce():
                 heapq.heappush(queue, (self.levels[reader], reader))
+        self._is_edited = False
 
     def reschedule(self) -> None:
         """Make the graph fit to be inferred from its start."""
@@ -167,6 +172,9 @@ class LiveGraph:
         self._unannounced.clear()
         return newly
 
+    def _lookers(self) -> set[str]:
+        return {name for run in self.runs() for name in run.engine.walk.lookers.get(self.graph, ())}
+
     def _tangles(self, node: ResolvedNode) -> bool:
         """In a function, the outputs of an unknown op are numbered in the order of their first uses."""
         is_unnumbered = self.graph.function is not None and node.op.outputs is None
@@ -177,6 +185,8 @@ class LiveGraph:
         if self._is_tangled or name in self.graph.looped or (node and node.op.role in _LOOP_ROLES):
             raise NotIncremental
         for run in self.runs():
+            if run.engine.walk.has_looked_across_calls:
+                raise NotIncremental
             if (result := run.made.specialization.results.get(name)) and result.writes:
                 raise NotIncremental
 
@@ -213,8 +223,3 @@ class LiveGraph:
         producers = filter(None, map(self.graph.nodes.get, set(map(self._draft.producer, inputs))))
         for node in sorted(filter(self._count_outputs, producers), key=lambda node: self.levels[node.name]):
             self.infer(node.name)
-
-
-def _may_compare(result: NodeResult | None) -> bool:
-    """A reader may look through a comparison at its op and its operands, so it depends on more than the output."""
-    return result is not None and len(result.inputs) == 2 and [each.dtype for each in result.outputs] == [dtypes.BOOL]

@@ -38,6 +38,10 @@ class Program:
         """Every distinct pair of an op and its attrs so far."""
         return self.binder.bound_ops
 
+    def has(self, *traits: object) -> bool:
+        """Whether some node's op has one of ``traits``. A check asks this before it goes through the nodes."""
+        return any(not each.isdisjoint(traits) for each in {op.traits for op in self.bound_ops})
+
     def function_graphs(self) -> list[ResolvedGraph]:
         """Each function so far, once for each set of values of its attrs."""
         return [graph for graph, _ in self._instances.values()]

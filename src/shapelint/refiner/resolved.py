@@ -10,6 +10,7 @@ from typing import Any, TypeAlias
 from shapelint.diagnostics import Code, Diagnostic, import_error, pluralize
 from shapelint.graph import Function, Node, split_tensor_name
 from shapelint.registry import Role
+from shapelint.registry.traits import NO_TRAITS, Traits
 from shapelint.rules.binding import MAX_ARITY, BoundOp, Ports
 
 Port: TypeAlias = tuple[str, int]
@@ -38,6 +39,18 @@ class ResolvedNode:
     @property
     def output_count(self) -> int:
         return len(self.op.outputs.dtypes) if self.op.outputs else self.outputs_used
+
+    @property
+    def traits(self) -> Traits:
+        """Its op's, unless the node is malformed. So whatever picks nodes by their traits meets only sound ones."""
+        op = self.op
+        is_sound = op.is_complete and op.inputs is not None and len(self.sources) == len(op.inputs.dtypes)
+        return op.traits if is_sound else NO_TRAITS
+
+    def source_named(self, operand: str) -> Port:
+        """What feeds the input of this name. The node must be sound."""
+        assert self.op.inputs is not None
+        return self.sources[self.op.inputs.spans[operand][0]]
 
     def refuse(self, code: Code, message: str, subject: str = "") -> None:
         self.diagnostics += (import_error(code, message, subject=subject),)

@@ -21,6 +21,8 @@ class Call(NamedTuple):
     reach: Reach
     guard: Guard = ()
     trips: Trips | None = None
+    is_reused: bool = False
+    """The body was inferred for an earlier call, with arguments of the same types."""
 
 
 class NodeResult(NamedTuple):
@@ -67,6 +69,8 @@ class Specialization:
         """In a proof, each dataflow loop's iterations, as calls of bodies that have only the results of its frame."""
         self.outputs: tuple[TensorType, ...] = ()
         self.writes = False
+        self.depends_on_caller = False
+        """A rule has looked beyond its arguments, so that it serves no other call."""
 
     def tensor(self, port: Port) -> TensorType:
         return self.results[port[0]].outputs[port[1]]

@@ -5,11 +5,14 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Hashable
 from functools import cached_property
+from typing import NamedTuple
 
 from shapelint.refiner.budget import Budget
+from shapelint.refiner.frames import Frame
 from shapelint.refiner.guards import Branches, branches_of
 from shapelint.refiner.memo import Memo
 from shapelint.refiner.program import Program
+from shapelint.refiner.resolved import ResolvedGraph, ResolvedNode
 from shapelint.refiner.results import Specialization
 from shapelint.refiner.store import Store
 from shapelint.refiner.symbols import Extent, Origin, SymbolTable
@@ -37,8 +40,15 @@ class Walk:
         self.extents: dict[Symbol, Extent] = {}
         self.limits_reached: dict[str, None] = {}
         """Each limit that cut the walk short, in words."""
+        self.lookers: defaultdict[ResolvedGraph, set[str]] = defaultdict(set)
+        """The nodes whose rules have looked upstream, and so depend on more than their inputs' types."""
+        self.has_looked_across_calls = False
         self.depth = 0
         """How many bodies and dataflow loops may lie around the node that is being inferred."""
+
+    def note_crossing(self, frame: Frame) -> None:
+        self.has_looked_across_calls = True
+        frame.specialization.depends_on_caller = True
 
     def data_size(self, origin: Origin, extent: Extent) -> Dim:
         """Only a proof makes use of a size's extent, unless that is attained."""
@@ -53,15 +63,32 @@ class Walk:
         return symbol(name)
 
 
+class Site(NamedTuple):
+    """The plain call that a body is being inferred for."""
+
+    scope: Scope
+    node: ResolvedNode
+
+    @property
+    def runs_once(self) -> bool:
+        return self.node.name not in self.scope.specialization.graph.looped
+
+
 class Scope:
     """A body while it is being inferred."""
 
-    def __init__(self, specialization: Specialization, call: Origin | None = None) -> None:
+    def __init__(self, specialization: Specialization, call: Origin | None = None, site: Site | None = None) -> None:
         self.specialization = specialization
         self.call = call
+        self._site = site
         self.origins_made: defaultdict[str, int] = defaultdict(int)
         """By node. One in a dataflow loop goes on counting from one iteration to the next."""
-        self.common_sizes: dict[Hashable, Dim] = {}
+        self.common_sizes: dict[Hashable, Dim] = site.scope.common_sizes if site and site.runs_once else {}
+
+    def frame(self, walk: Walk) -> Frame:
+        if self._site is None:
+            return Frame(self.specialization, on_crossing=walk.note_crossing)
+        return self._site.scope.frame(walk).enter(self._site.node, self.specialization)
 
     @cached_property
     def branches(self) -> dict[str, Branches]:

@@ -20,8 +20,38 @@ class Trait(enum.Enum):
     """It is an input that has no value of its own."""
     RESULT = enum.auto()
     """It marks its input as a result of a function that was dumped as a graph."""
+    CONSTANT = enum.auto()
+    """Its output is its attr ``value``."""
+    STEP_BOUNDARY = enum.auto()
+    """It is found only in the graphs that the runtime makes for one step."""
+    GROUP = enum.auto()
+    """It does nothing, and is there for its control inputs."""
 
-    # Running functions
+    # Data
+    DATA_SOURCE = enum.auto()
+    """It brings data in, with the shapes that the user declared."""
+    DATA_SUPPLY = enum.auto()
+    """It fills a queue or makes a dataset."""
+    BATCHING = enum.auto()
+    """It makes a dataset of batches."""
+    NEXT_ELEMENT = enum.auto()
+    """It takes an element from the iterator in its first input."""
+    EXAMPLE_PARSER = enum.auto()
+    """Its first input holds serialized ``tf.Example`` messages."""
+    CHECKPOINTING = enum.auto()
+    """It writes or reads a checkpoint."""
+    RESTORE = enum.auto()
+    """Its outputs are the tensors of a checkpoint, whose keys and slices are its second and third inputs."""
+
+    # Running code
+    CONDITIONAL = enum.auto()
+    """It runs one of two functions, as its first input says."""
+    CALLBACK = enum.auto()
+    """It calls a Python function that is not in the graph."""
+    OPAQUE_MODULE = enum.auto()
+    """It runs a StableHLO module."""
+    ASSERTION = enum.auto()
+    """It is there to fail."""
     INLINED = enum.auto()
     """TensorFlow puts the function's body in the node's place, and then prunes what no used result needs."""
     LOOP = enum.auto()
@@ -36,6 +66,14 @@ class Trait(enum.Enum):
     """Each element of its output follows from the inputs' elements at the same position, after broadcasting."""
     COMMUTATIVE = enum.auto()
     """The order of its inputs does not matter."""
+    MEASURE = enum.auto()
+    """Its outputs are sizes of its inputs."""
+    RANDOM = enum.auto()
+    """It draws from a generator that each run moves on."""
+    UNIFORM = enum.auto()
+    """It draws floats evenly from 0 to 1."""
+    BATCH_NORMALIZATION = enum.auto()
+    """Its outputs after the first are the statistics of a batch."""
 
 
 class Operator(enum.Enum):
@@ -73,6 +111,48 @@ class Operator(enum.Enum):
 
     RANGE = enum.auto()
     TRANSPOSE = enum.auto()
+    GATHER = enum.auto()
+    MEAN = enum.auto()
+    POSITION_OF_EXTREME = enum.auto()
+    """Along the axis in its second input."""
+    BIN_COUNT = enum.auto()
+    """Of its first input, into as many bins as its second says, with the weights in its third."""
+    BROADCAST_AXES = enum.auto()
+    """For each of two shapes, the axes along which it is broadcast to the other."""
+
+
+class Makes(enum.Enum):
+    """The resource that an op's first output refers to."""
+
+    VARIABLE = enum.auto()
+    TABLE = enum.auto()
+    """One that an initializer fills once."""
+    ITERATOR = enum.auto()
+    ARRAY = enum.auto()
+
+
+class Access(enum.Enum):
+    """What an op does with the variable, table or iterator in its first input."""
+
+    READ = enum.auto()
+    """It needs the resource to be filled, and puts nothing in."""
+    ASSIGN = enum.auto()
+    """It replaces the variable's value by its second input."""
+    ADJUST = enum.auto()
+    """It adds its second input to the variable, or subtracts it."""
+    IMPORT = enum.auto()
+    """It replaces the table's content."""
+    TEST = enum.auto()
+    """It tells whether the variable has a value."""
+
+
+class SlotAccess(enum.Enum):
+    """What an op does with the array in its first input. The slots that it reads or writes are in its second."""
+
+    READ = enum.auto()
+    WRITE = enum.auto()
+    READ_ALL = enum.auto()
+    COUNT = enum.auto()
 
 
 class Role(enum.Enum):
@@ -116,6 +196,11 @@ class OperandTrait:
     """A trait that is about one input. Its name is resolved when the op is defined."""
 
     operand: str
+
+
+@frozen
+class ReadsTableFile(OperandTrait):
+    """The op fills a table from the file whose path is in that input."""
 
 
 class Traits(frozenset[object]):

@@ -21,7 +21,7 @@ from shapelint.report.hints import Conflict, Hints
 from shapelint.report.places import Places, input_name, tensor_name
 from shapelint.tracing.origins import DimRef, Tracer
 from shapelint.tracing.probe import InputPath, Probe, input_paths
-from shapelint.tracing.values import Value
+from shapelint.tracing.values import range_origin
 from shapelint.types import Dim
 
 _SEVERITIES = list(Severity)
@@ -117,8 +117,8 @@ class _Diagnoser:
     def _sides(self, conflict: Conflict, diagnostic: Diagnostic) -> Iterator[Side]:
         if diagnostic.code is Code.INDEX_OUT_OF_RANGE:
             names = [input_name(conflict.node, port) for port in range(len(conflict.node.sources))]
-            indices = Value(conflict.frame, conflict.node.sources[names.index(diagnostic.subject)])
-            origin = self._places.of_ref(indices.range_origin())
+            indices = conflict.frame.value(conflict.node.sources[names.index(diagnostic.subject)])
+            origin = self._places.of_ref(range_origin(indices))
             yield Side(size=diagnostic.sizes[0], input=diagnostic.subject, part="an element", origin=origin)
         for each, ref in conflict.origins.items():
             if ref:

@@ -15,12 +15,11 @@ from shapelint.diagnostics.spelling import Spelling
 from shapelint.errors import UsageError
 from shapelint.graph import split_tensor_name
 from shapelint.graph.signatures import read_signatures
-from shapelint.refiner import ARGUMENTS, Port, Reach, ResolvedNode
+from shapelint.refiner import ARGUMENTS, Frame, Port, Reach, ResolvedNode
 from shapelint.registry import Role, Trait
 from shapelint.report.places import Places, input_name, tensor_name
 from shapelint.tracing.origins import DimRef, Tracer
 from shapelint.tracing.probe import TypePath, shape_paths
-from shapelint.tracing.values import Frame
 from shapelint.types import UNKNOWN, Dim, Expr, TensorType, is_data_dependent
 
 _MAX_LINKS = 1000
@@ -35,6 +34,7 @@ class Link(NamedTuple):
     remedy: str = ""
     is_root: bool = True
     """Nothing further upstream has a part in it."""
+    is_constant: bool = False
 
 
 class Explanation(NamedTuple):
@@ -87,7 +87,7 @@ class _Explainer:
     def frame_of(self, function: str | None) -> Frame:
         inference, tracer = self._inference, self._tracer
         if function is None:
-            return tracer.root(inference.main)
+            return Frame(inference.main)
         calls = [
             (max(call.reach, instance.reach), instance, call.callee)
             for instance in inference.instances
@@ -99,7 +99,7 @@ class _Explainer:
             return tracer.frame(instance).enter(instance.node, callee)
         for call in inference.uncalled:
             if call.callee.graph.function_name == function:
-                return tracer.root(call.callee)
+                return Frame(call.callee)
         suggestion = Spelling(inference.program.functions).suggestion(function)
         raise UsageError(f"the graph runs no function '{function}'{suggestion}")
 
@@ -129,7 +129,8 @@ class _Explainer:
         if isinstance(size, Expr) and any(map(is_data_dependent, size.symbols)):
             return Link(f"{size} depends on the data at", place, remedy=_ENSURE_SHAPE), []
         if node is None or not node.sources:
-            return Link(f"{size} is {origin.path} of", place), []
+            is_constant = node is not None and Trait.CONSTANT in node.traits
+            return Link(f"{size} is {origin.path} of", place, is_constant=is_constant), []
         return Link(f"{size} is set by", place), []
 
     def _loss(self, origin: DimRef) -> Link:

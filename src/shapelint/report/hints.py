@@ -11,18 +11,16 @@ from shapelint.diagnostics import (
 )
 from shapelint.diagnostics.spelling import Spelling
 from shapelint.graph import Node
-from shapelint.refiner import Inference, NodeInstance, ResolvedNode
-from shapelint.registry import Trait
+from shapelint.refiner import Frame, Inference, NodeInstance, ResolvedNode
+from shapelint.registry import Access, Role, Trait
 from shapelint.report.places import input_name, tensor_name
+from shapelint.rules.matching import behind, capture, match, op
 from shapelint.tracing.origins import DimRef
 from shapelint.tracing.probe import InputPath, Probe, TypePath
-from shapelint.tracing.values import Frame
 from shapelint.types import Shape, TensorType, dtypes
 
 _TRANSPOSING_ATTRS = (("transpose_a", "adj_x", "adjoint_a"), ("transpose_b", "adj_y", "adjoint_b"))
 """For each operand of a product, the attrs that transpose it."""
-_FORWARDERS = ("Identity", "Enter", "RefEnter", "Switch", "RefSwitch")
-_MAX_FORWARDERS = 8
 _MAX_SUGGESTIONS = 500
 """Comparing spellings is slow, and a graph with more faults than this has not been mistyped."""
 
@@ -114,7 +112,7 @@ def _earlier_iteration(conflict: Conflict) -> str | None:
     caller, loop = conflict.frame.caller, conflict.frame.call
     if caller and loop and Trait.LOOP in loop.op.traits:
         for origin in filter(None, conflict.origins.values()):
-            if origin.frame is not conflict.frame and origin.frame.call is loop:
+            if origin.frame != conflict.frame and origin.frame.call is loop:
                 return (
                     f"the {origin.size} comes from an earlier iteration: the body of '{loop.name}' "
                     "gives a loop variable back in another shape than it got it in"
@@ -136,7 +134,7 @@ def _fixed_batch(conflict: Conflict) -> str | None:
     origins = [origin for each, origin in conflict.origins.items() if origin and each.path == TypePath("dim", 0)]
     if len(origins) == 2:
         for batch, fixed in (origins, origins[::-1]):
-            if _is_input_batch(batch) and fixed.node and fixed.node.op.name == "Const" and not fixed.path.at:
+            if _is_input_batch(batch) and fixed.node and Trait.CONSTANT in fixed.node.traits and not fixed.path.at:
                 return f"'{fixed.node.name}' hard-codes a batch of {fixed.size}: take it from the input's shape"
     return None
 
@@ -193,7 +191,7 @@ def _wrong_dtype(instance: NodeInstance, name: str) -> str | None:
     if wanted.is_ref or wanted is dtypes.RESOURCE:
         if (constant := _constant_behind(instance, port)) is None:
             return None
-        if "Read" in node.op.name or "Gather" in node.op.name:
+        if Access.READ in node.traits:
             remedy = "use the constant in place of the read (Identity for ReadVariableOp, GatherV2 for ResourceGather)"
         else:
             remedy = "export the model in inference mode, or remove the nodes that update it, before freezing"
@@ -207,9 +205,6 @@ def _wrong_dtype(instance: NodeInstance, name: str) -> str | None:
 
 def _constant_behind(instance: NodeInstance, port: int) -> str | None:
     """The constant that reaches an input unchanged, if one does."""
-    nodes = instance.specialization.graph.nodes
-    producer = nodes.get(instance.node.sources[port][0])
-    for _ in range(_MAX_FORWARDERS):
-        if producer and producer.op.name in _FORWARDERS and producer.sources:
-            producer = nodes.get(producer.sources[0][0])
-    return producer.name if producer and producer.op.name == "Const" else None
+    value = Frame(instance.specialization).value(instance.node.sources[port])
+    found = match(value, behind([Role.ENTER, Role.SWITCH], capture("constant", op(Trait.CONSTANT))))
+    return found["constant"].port[0] if found else None

@@ -7,9 +7,8 @@ from shapelint.diagnostics import (
 )
 from shapelint.graph import Graph, Node
 from shapelint.graph.debug_info import StackTraces, original_nodes
-from shapelint.refiner import ARGUMENTS, Port, ResolvedGraph, ResolvedNode
+from shapelint.refiner import ARGUMENTS, GraphValue, Port, ResolvedGraph, ResolvedNode
 from shapelint.tracing.origins import DimRef
-from shapelint.tracing.values import Value
 
 
 class Places:
@@ -27,7 +26,7 @@ class Places:
             return ()
         return tuple(Place(node=name, function=owner, source=self._traces.source(name, owner)) for name, owner in pairs)
 
-    def of_ref(self, ref: DimRef | Value) -> Place:
+    def of_ref(self, ref: DimRef | GraphValue) -> Place:
         """The node that gives a ref's tensor. An argument counts as a node without an op."""
         graph = ref.frame.specialization.graph
         if node := ref.node:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import enum
-from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from typing import Any, Generic, NamedTuple, Protocol, TypeAlias, TypeVar
 
 from attrs import frozen
@@ -11,6 +11,7 @@ from attrs import frozen
 from shapelint.diagnostics import Diagnostic
 from shapelint.graph import FunctionRef
 from shapelint.rules.binding import BoundOp
+from shapelint.rules.upstream import Upstream
 from shapelint.types import MAYBE, UNKNOWN, Condition, Dim, Handle, Symbol, TensorType, Truth
 from shapelint.types.conditions import conjuncts
 
@@ -121,28 +122,6 @@ class LoopSolution(Generic[Trace]):
     """The loop provably comes to an end."""
 
 
-class Source(Hashable, Protocol):
-    """A tensor of the same body as the asking node. Two are equal if they are the very same tensor."""
-
-    @property
-    def type(self) -> TensorType: ...
-
-    @property
-    def op(self) -> str:
-        """The name of the op that gives it; empty if it is an argument, is fed, or comes from a malformed node."""
-
-    @property
-    def attrs(self) -> Mapping[str, Any]:
-        """Those of that op."""
-
-    @property
-    def index(self) -> int:
-        """Which output of its node it is."""
-
-    @property
-    def operands(self) -> Sequence[Source]: ...
-
-
 class Use(NamedTuple):
     op: str
     inputs: tuple[TensorType, ...]
@@ -186,11 +165,8 @@ class Effects(Protocol):
 
     def graph_has_op(self, names: Collection[str]) -> bool: ...
 
-    def sources(self) -> Sequence[Source]:
-        """This node's inputs, with the way to what computes them. None if the node is in no graph.
-
-        After an edit, a node is inferred again only if it is next to the edit. So only a proof may look further.
-        """
+    def sources(self) -> Sequence[Upstream]:
+        """This node's inputs, with the way to what computes them. None if the node is in no graph."""
 
     def guards_of_inputs(self) -> list[Guard]:
         """In a proof, what it takes for each input of this dataflow node to be alive, beyond what they all need."""
@@ -201,7 +177,7 @@ class Effects(Protocol):
         """A new size that depends on data. Its bounds count in a proof, and anywhere if they are attained."""
 
     def common_size(self, key: Hashable, make: Callable[[], Dim]) -> Dim:
-        """The one size that all the nodes of a body get for an equal key. Only a proof asks for one."""
+        """The one size that a body and its plain calls get for an equal key. Only a proof asks for one."""
 
     def estimate(self, least: Dim, most: Dim) -> Dim:
         """A new size that the input sizes decide, but for which there are only these bounds and no formula."""
@@ -254,3 +230,6 @@ class Effects(Protocol):
 
     def solve_loop(self, entry: State, iterate: Callable[[State], Iteration[Trace]]) -> LoopSolution[Trace]:
         """The types of a loop that starts from ``entry``. ``iterate`` infers one iteration, and must not `attach`."""
+
+
+Source = Upstream

@@ -8,17 +8,16 @@ from typing import NamedTuple
 from shapelint.refiner import (
     ARGUMENTS,
     NOWHERE,
+    Frame,
     Inference,
     NodeInstance,
     NodeResult,
     Port,
     Reach,
     ResolvedNode,
-    Specialization,
 )
 from shapelint.registry import Role, Trait
 from shapelint.tracing.probe import InputPath, Probe, TypePath, input_paths
-from shapelint.tracing.values import Frame
 from shapelint.types import UNKNOWN, Dim, TensorType
 
 MAX_HOPS = 50_000
@@ -51,16 +50,12 @@ class Tracer:
 
     def __init__(self, inference: Inference) -> None:
         self._inference = inference
-        self._roots: dict[Specialization, Frame] = {}
         self._probes: dict[object, Probe] = {}
         self._origins: dict[DimRef, DimRef | None] = {}
 
-    def root(self, specialization: Specialization) -> Frame:
-        return self._roots.setdefault(specialization, Frame(specialization))
-
     def frame(self, instance: NodeInstance) -> Frame:
         if instance.caller is None:
-            return self.root(instance.specialization)
+            return Frame(instance.specialization)
         return self.frame(instance.caller).enter(instance.caller.node, instance.specialization)
 
     def probe(self, node: ResolvedNode, inputs: tuple[TensorType, ...]) -> Probe:

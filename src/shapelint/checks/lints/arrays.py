@@ -8,18 +8,15 @@ from functools import cached_property
 
 from shapelint.checks.finding import CheckContext, Finding
 from shapelint.diagnostics import Code, Diagnostic, Severity, run_error
-from shapelint.refiner import ResolvedNode, guarded_nodes
-from shapelint.registry import Role
-from shapelint.tracing.values import Frame, Value
+from shapelint.refiner import Frame, ResolvedNode, guarded_nodes
+from shapelint.registry import Role, SlotAccess, Trait
 from shapelint.types import UNKNOWN, ArrayHandle
 
-_READS = frozenset(f"TensorArray{name}V{version}" for name in ("Read", "Gather") for version in (2, 3))
-_WRITES = frozenset(f"TensorArray{name}V{version}" for name in ("Write", "Scatter") for version in (2, 3))
-_ACCESSES = _READS | _WRITES
+_ACCESSES = (SlotAccess.READ, SlotAccess.WRITE)
 
 
 def check_array_reuse(context: CheckContext) -> Iterator[Finding]:
-    if any(op.name in _ACCESSES for op in context.inference.program.bound_ops):
+    if context.inference.program.has(*_ACCESSES):
         yield from _Accesses(context).reuses()
 
 
@@ -35,9 +32,9 @@ class _Accesses:
         guarded = guarded_nodes(self._main)
         first_by_slot: dict[Hashable, ResolvedNode] = {}
         for node in self._main.graph.in_order():
-            if node.op.name not in _ACCESSES or node.name in guarded or (array := self._used_up_by(node)) is None:
+            if node.traits.isdisjoint(_ACCESSES) or node.name in guarded or (array := self._used_up_by(node)) is None:
                 continue
-            slots = [(array.resources, node.op.name in _READS, index) for index in self._indices(node)]
+            slots = [(array.resources, SlotAccess.READ in node.traits, index) for index in self._indices(node)]
             earlier = next((first_by_slot[slot] for slot in slots if slot in first_by_slot), None)
             if earlier and self._run_together(earlier, node):
                 yield Finding(_reuse(node, f"as '{earlier.name}' does"), node.definition)
@@ -54,20 +51,19 @@ class _Accesses:
         array = result.inputs[0].handle
         if not isinstance(array, ArrayHandle) or not array.is_forward or len(array.resources) != 1:
             return None
-        return array if node.op.name in _WRITES or array.clears_on_read else None
+        return array if SlotAccess.WRITE in node.traits or array.clears_on_read else None
 
     def _indices(self, node: ResolvedNode) -> list[Hashable]:
         """Each slot that is surely accessed: as a number or a formula, or else as the tensor that holds its index."""
-        indices = Value(self._frame, node.sources[1])
+        indices = self._frame.value(node.sources[1])
         if indices.type.value is not None:
             return [index for index in indices.type.value if index is not UNKNOWN]
-        return [indices.original().port] if indices.type.shape.rank == 0 else []
+        return [indices.outside_loops()] if indices.type.shape.rank == 0 else []
 
     def _repeats_in_a_loop(self, node: ResolvedNode) -> bool:
         """Whether a loop uses one constant index on an array from outside."""
-        array, index = (Value(self._frame, port) for port in node.sources[:2])
-        enters = array.node is not None and array.node.op.role is Role.ENTER
-        return enters and index.original().op == "Const" and bool(index.type.value)
+        array, index = self._frame.operands(node)[:2]
+        return Role.ENTER in array.traits and Trait.CONSTANT in index.outside_loops().traits and bool(index.type.value)
 
     def _run_together(self, a: ResolvedNode, b: ResolvedNode) -> bool:
         """Whether one fetch needs both. Separate runs each make an array of their own."""
@@ -91,7 +87,7 @@ class _Accesses:
 
 
 def _reuse(node: ResolvedNode, when: str) -> Diagnostic:
-    if node.op.name in _READS:
+    if SlotAccess.READ in node.traits:
         hint = "read it once and use the result twice, or make the array with clear_after_read=False"
         return run_error(Code.ARRAY_REUSE, f"reading clears a slot, and this reads the same slot {when}", hint=hint)
     return run_error(Code.ARRAY_REUSE, f"a slot can be written only once, and this writes the same slot {when}")

@@ -9,6 +9,7 @@ from shapelint.checks.constraints import all_constraints
 from shapelint.checks.finding import CheckContext, Finding
 from shapelint.diagnostics import Code, Diagnostic, warning
 from shapelint.refiner import Reach
+from shapelint.registry import Trait
 from shapelint.types import Condition, ge, is_data_dependent, negation, symbol
 from shapelint.types.facts import Facts
 
@@ -19,7 +20,7 @@ _SAMPLE_SIZES = (1, 64, 1920)
 def check_sizes_of_data(context: CheckContext) -> Iterator[Finding]:
     reported = set()
     for condition, instance, is_soft in all_constraints(context):
-        if is_soft or instance.reach >= Reach.MAYBE or condition in reported or instance.node.op.name == "Assert":
+        if is_soft or instance.reach >= Reach.MAYBE or condition in reported or Trait.ASSERTION in instance.node.traits:
             continue
         if diagnostic := _short_batch(condition) or _only_empty(condition):
             reported.add(condition)

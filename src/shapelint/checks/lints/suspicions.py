@@ -7,16 +7,13 @@ from collections.abc import Callable, Iterable, Iterator
 from shapelint.checks.finding import CheckContext, Finding
 from shapelint.checks.inferred import is_failure
 from shapelint.diagnostics import Code
-from shapelint.refiner import Inference, NodeInstance
-from shapelint.registry import Trait
+from shapelint.refiner import GraphValue, Inference, NodeInstance
+from shapelint.registry import Operator, Trait
+from shapelint.rules.matching import behind, match, op
 from shapelint.tracing.origins import DimRef, Tracer
 from shapelint.tracing.probe import TypePath
-from shapelint.tracing.values import Value, upstream
+from shapelint.tracing.values import upstream
 from shapelint.types import Shape
-
-_MEASURES = ("Shape", "ShapeN", "Size", "VariableShape")
-_DATA_READERS = ("Iterator", "Parse", "QueueDequeue")
-"""How the names of the ops begin that bring data in, with the shapes that the user declared."""
 
 
 def confirmed(context: CheckContext, findings: Iterable[Finding]) -> Iterator[Finding]:
@@ -60,14 +57,14 @@ class _Suspicions:
     def _has_one_unit(self, instance: NodeInstance) -> bool:
         """The single class is a layer's width or a label's. A sequence of one step, in attention, is not."""
         shape = instance.result.inputs[0].shape
-        axis = instance.result.inputs[1].value if instance.node.op.name.startswith("Arg") else None
+        axis = instance.result.inputs[1].value if Operator.POSITION_OF_EXTREME in instance.node.traits else None
         origin = self._origin(instance, 0, (axis[0] if axis else -1) % (shape.rank or 1))
         return origin is not None and self._is_declared_width(origin)
 
     def _column_was_not_made_for_it(self, instance: NodeInstance) -> bool:
         """The column is a layer's output or a label, and the vector has an element for each example."""
         column = 0 if instance.result.inputs[0].shape.rank == 2 else 1
-        if self._is_positions(Value(self._tracer.frame(instance), instance.node.sources[1 - column])):
+        if self._is_positions(self._tracer.frame(instance).value(instance.node.sources[1 - column])):
             return False
         one, length = self._origin(instance, column, 1), self._origin(instance, 1 - column, 0)
         if one is None or length is None or not self._is_declared_width(one):
@@ -77,9 +74,9 @@ class _Suspicions:
         return not is_literal and (length.size == shape[0] or self._is_batch(length))
 
     @staticmethod
-    def _is_positions(vector: Value) -> bool:
+    def _is_positions(vector: GraphValue) -> bool:
         """A column is held against a range to make a mask, as in ``tf.range(n) < lengths``."""
-        return any(value.op == "Range" for value in upstream([vector], lambda value: value.op == "Cast"))
+        return match(vector, behind([Operator.CAST], op(Operator.RANGE))) is not None
 
     def _reshapes_the_batch(self, instance: NodeInstance) -> bool:
         origin = self._origin(instance, 0, 0)
@@ -87,12 +84,11 @@ class _Suspicions:
 
     def _computes_a_size(self, instance: NodeInstance) -> bool:
         """Hashes and random generators wrap around on purpose."""
-        return any(value.op in _MEASURES for value in self._arithmetic_behind(instance))
+        return any(Trait.MEASURE in value.traits for value in self._arithmetic_behind(instance))
 
-    def _arithmetic_behind(self, instance: NodeInstance) -> Iterator[Value]:
-        frame = self._tracer.frame(instance)
-        operands = [Value(frame, port) for port in instance.node.sources]
-        return upstream(operands, lambda value: value.type.value is not None and value.op not in _MEASURES)
+    def _arithmetic_behind(self, instance: NodeInstance) -> Iterator[GraphValue]:
+        operands = self._tracer.frame(instance).operands(instance.node)
+        return upstream(operands, lambda value: value.type.value is not None and Trait.MEASURE not in value.traits)
 
     def _origin(self, instance: NodeInstance, port: int, axis: int) -> DimRef | None:
         frame = self._tracer.frame(instance)
@@ -109,13 +105,13 @@ class _Suspicions:
 
     def _is_batch(self, origin: DimRef) -> bool:
         is_leading = origin.path.kind == "dim" and origin.path.at == 0
-        is_batched = origin.node is not None and "Batch" in origin.node.op.name and "Dataset" in origin.node.op.name
+        is_batched = origin.node is not None and Trait.BATCHING in origin.node.traits
         return is_batched or (is_leading and (_is_data(origin) or self._tracer.is_fed(origin)))
 
 
 def _is_data(origin: DimRef) -> bool:
     node = origin.node
-    return node is not None and (Trait.INPUT in node.op.traits or node.op.name.startswith(_DATA_READERS))
+    return node is not None and (Trait.INPUT in node.op.traits or Trait.DATA_SOURCE in node.traits)
 
 
 def _holder(origin: DimRef) -> Shape:

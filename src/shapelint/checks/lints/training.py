@@ -4,57 +4,51 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import islice
 
 from shapelint.checks.finding import CheckContext, Finding
 from shapelint.diagnostics import Code, warning
 from shapelint.graph.signatures import read_signatures
-from shapelint.refiner import Inference, Port, Reach, guarded_nodes
-from shapelint.registry import Trait
-from shapelint.tracing.origins import Tracer
-from shapelint.tracing.values import Value, upstream
+from shapelint.refiner import Frame, GraphValue, Inference, Port, Reach, ResolvedNode, guarded_nodes
+from shapelint.registry import Access, Makes, Operator, Trait
+from shapelint.rules.matching import behind, either, match, op, such_that
+from shapelint.tracing.values import nodes_under, upstream
 
-_UNIFORM = frozenset(["RandomUniform", "StatelessRandomUniform", "StatelessRandomUniformV2"])
-_VARIABLES = frozenset(["Variable", "VariableV2", "VarHandleOp", "ReadVariableOp"])
-_UPDATES = frozenset(["Assign", "AssignSub", "AssignVariableOp", "AssignSubVariableOp"])
-_FUSED_NORMS = frozenset(["FusedBatchNorm", "FusedBatchNormV2", "FusedBatchNormV3"])
-_STATISTICS = _FUSED_NORMS | {"Mean"}
-_ARITHMETIC = frozenset(["Add", "AddV2", "Cast", "Identity", "Mul", "Reshape", "Squeeze", "Sub"])
+_UPDATES = (Access.ASSIGN, Access.ADJUST)
+_ARITHMETIC = (Operator.ADD, Operator.SUBTRACT, Operator.MULTIPLY, Operator.CAST, Trait.RESHAPE)
 _GRADIENT_SCOPE = re.compile(r"(^|/)gradient(s|_tape)(_\d+)?/")
 _HINT = "export it with training=False; if that is meant, as in Monte Carlo dropout, ignore this code"
 
 
 def check_training_mode(context: CheckContext) -> Iterator[Finding]:
-    ops = {op.name for op in context.inference.program.bound_ops}
-    may_drop = not ops.isdisjoint(_UNIFORM)
-    may_update = not ops.isdisjoint(_UPDATES) and not ops.isdisjoint(_STATISTICS)
-    if not (may_drop or may_update) or not (outputs := _inference_outputs(context, ops)):
+    program = context.inference.program
+    may_drop = program.has(Trait.UNIFORM)
+    may_update = program.has(*_UPDATES) and program.has(Operator.MEAN, Trait.BATCH_NORMALIZATION)
+    if not (may_drop or may_update) or not (outputs := _inference_outputs(context)):
         return
-    tracer = Tracer(context.inference)
     if may_drop:
         message = "dropout is applied on the way to an output, so the same request gets different answers"
-        yield from _first(_dropouts(context.inference, tracer, outputs), message)
+        yield from _first(_dropouts(context.inference, outputs), message)
     if may_update:
         message = "every request updates the statistics of a batch normalization, which then uses the request's own"
-        yield from _first(_statistics_updates(context.inference, tracer, outputs), message)
+        yield from _first(_statistics_updates(context.inference, outputs), message)
 
 
-def _first(values: Iterable[Value], message: str) -> Iterator[Finding]:
+def _first(nodes: Iterable[tuple[Frame, ResolvedNode]], message: str) -> Iterator[Finding]:
     """One wrong flag causes them all, so one is reported."""
-    for value in values:
-        assert value.node is not None
-        function = value.frame.specialization.graph.function_name
-        yield Finding(warning(Code.TRAINING_MODE, message, hint=_HINT), value.node.definition, function)
-        return
+    for frame, node in islice(nodes, 1):
+        function = frame.specialization.graph.function_name
+        yield Finding(warning(Code.TRAINING_MODE, message, hint=_HINT), node.definition, function)
 
 
-def _inference_outputs(context: CheckContext, ops: set[str]) -> list[Port]:
+def _inference_outputs(context: CheckContext) -> list[Port]:
     """What the serving signatures give, or else the results of a frozen graph. Training steps are left out."""
     inference = context.inference
     if signatures := read_signatures(context.model, context.options.signature):
         is_served = "serve" in context.model.tags
         ports = [entry.port for key, each in signatures.items() if "train" not in key for entry in each.outputs]
         ports = [port for port in ports if is_served and inference.has_tensor(port)]
-    elif ops.isdisjoint(_VARIABLES) and _has_inputs_and_weights(inference):
+    elif not inference.program.has(Makes.VARIABLE) and _has_inputs_and_weights(inference):
         ports = list(inference.settings.fetches) or inference.unused_tensors()
     else:
         return []
@@ -63,8 +57,9 @@ def _inference_outputs(context: CheckContext, ops: set[str]) -> list[Port]:
 
 
 def _has_inputs_and_weights(inference: Inference) -> bool:
-    nodes, results = inference.graph.nodes.values(), inference.main.results
-    constants = (results[node.name].outputs[0] for node in nodes if node.op.name == "Const")
+    nodes = inference.graph.nodes.values()
+    everywhere = nodes_under(Frame(inference.main), nodes)
+    constants = (frame.tensor((node.name, 0)) for frame, node in everywhere if Trait.CONSTANT in node.traits)
     has_weights = any((each.shape.rank or 0) >= 2 and each.dtype and each.dtype.kind == "float" for each in constants)
     return has_weights and any(Trait.INPUT in node.op.traits for node in nodes)
 
@@ -83,65 +78,57 @@ def _training_nodes(inference: Inference) -> set[str]:
     return found
 
 
-def _dropouts(inference: Inference, tracer: Tracer, outputs: list[Port]) -> Iterator[Value]:
-    root, guarded = tracer.root(inference.main), guarded_nodes(inference.main)
+def _dropouts(inference: Inference, outputs: list[Port]) -> Iterator[tuple[Frame, ResolvedNode]]:
+    root, guarded = Frame(inference.main), guarded_nodes(inference.main)
 
-    def always_runs(value: Value) -> bool:
-        is_guarded = value.frame is root and value.port[0] in guarded
+    def always_runs(value: GraphValue) -> bool:
+        is_guarded = value.frame == root and value.port[0] in guarded
         return not is_guarded and not value.type.dead
 
-    def is_computed(value: Value) -> bool:
-        return always_runs(value) and not (value.frame is root and value.port in inference.fed)
-
-    on_the_way = upstream([Value(root, port) for port in outputs], is_computed)
-    return (value for value in on_the_way if is_computed(value) and _is_dropout(value))
+    for value in upstream(map(root.value, outputs), always_runs):
+        if value.node and always_runs(value) and match(value, _DROPOUT):
+            yield value.frame, value.node
 
 
-def _is_dropout(value: Value) -> bool:
-    """A scaled tensor, of which a random mask keeps some elements. A sampler draws without scaling."""
-    if value.op not in ("Mul", "Select", "SelectV2"):
-        return False
-    first, second = (operand.original() for operand in value.operands()[:2])
-    pairs = ((first, second), (second, first))
-    return any(_is_random_mask(mask) and kept.op in ("Mul", "RealDiv", "Div") for mask, kept in pairs)
+def _is_rate(value: GraphValue) -> bool:
+    elements = value.type.value or ()
+    return len(elements) == 1 and isinstance(elements[0], float) and 0 < elements[0] < 1
 
 
-def _is_random_mask(mask: Value) -> bool:
-    """``uniform >= rate``, or in TensorFlow 1 ``floor(keep + uniform)``, for a constant between 0 and 1."""
-    if mask.op in ("Cast", "Floor"):
-        mask = mask.operands()[0].original()
-    if mask.op not in ("GreaterEqual", "Less", "Add", "AddV2"):
-        return False
-    rates = [element for operand in mask.operands() for element in operand.type.value or ()]
-    if len(rates) != 1 or not isinstance(rates[0], float) or not 0 < rates[0] < 1:
-        return False
-    drawn = upstream(mask.operands(), lambda value: value.op in _ARITHMETIC)
-    return any(value.op in _UNIFORM for value in drawn)
+def _is_drawn(value: GraphValue) -> bool:
+    return any(Trait.UNIFORM in term.traits for term in _terms(value))
 
 
-def _statistics_updates(inference: Inference, tracer: Tracer, outputs: list[Port]) -> Iterator[Value]:
-    """An update has no output, so the value that stands for it is only good for naming its node."""
-    running = inference.needed_by(name for name, _ in outputs)
-    root = tracer.root(inference.main)
-    frames = {inference.main: root}
-    for instance in inference.instances:
-        if instance.reach < Reach.MAYBE and instance.outermost.specialization is inference.main:
-            calls = instance.result.calls if instance.outermost.node.name in running else ()
-            for call in (call for call in calls if call.reach < Reach.MAYBE and call.callee.results):
-                frames.setdefault(call.callee, tracer.frame(instance).enter(instance.node, call.callee))
-    skipped = guarded_nodes(inference.main)
-    for body, frame in frames.items():
-        for node in body.graph.nodes.values():
-            if node.op.name not in _UPDATES or body.results[node.name].dead or len(node.sources) != 2:
-                continue
-            if frame is root and (node.name not in running or node.name in skipped):
-                continue
-            if _is_moving_statistic(Value(frame, node.sources[1])):
-                yield Value(frame, (node.name, 0))
+def _terms(value: GraphValue) -> Iterator[GraphValue]:
+    """What a value is computed from by arithmetic alone."""
+    return upstream([value], lambda term: not term.traits.isdisjoint(_ARITHMETIC))
 
 
-def _is_moving_statistic(new: Value) -> bool:
-    if new.type.shape.rank != 1:
-        return False
-    terms = upstream([new], lambda value: value.op in _ARITHMETIC)
-    return any(term.op == "Mean" or (term.op in _FUSED_NORMS and term.port[1] > 0) for term in terms)
+_DRAWN, _RATE = such_that(_is_drawn), such_that(_is_rate)
+_MASKING = (Operator.GREATER_OR_EQUAL, Operator.GREATER, Operator.LESS, Operator.LESS_OR_EQUAL, Operator.ADD)
+_RANDOM_MASK = behind([Operator.CAST, Operator.FLOOR], either(*(op(each, _DRAWN, _RATE) for each in _MASKING)))
+"""``uniform >= rate``, or in TensorFlow 1 ``floor(keep + uniform)``, for a constant between 0 and 1."""
+_SCALED = either(op(Operator.MULTIPLY), op(Operator.DIVIDE))
+_DROPOUT = either(
+    op(Operator.MULTIPLY, _RANDOM_MASK, _SCALED),
+    op(Operator.SELECT, _RANDOM_MASK, _SCALED),
+    op(Operator.SELECT, _RANDOM_MASK, such_that(lambda dropped: dropped.type.value == (0,)), _SCALED),
+)
+"""A scaled tensor, of which a random mask keeps some elements. A sampler draws without scaling."""
+
+
+def _statistics_updates(inference: Inference, outputs: list[Port]) -> Iterator[tuple[Frame, ResolvedNode]]:
+    running = inference.needed_by(name for name, _ in outputs) - guarded_nodes(inference.main)
+    top_level = [node for name, node in inference.graph.nodes.items() if name in running]
+    for frame, node in nodes_under(Frame(inference.main), top_level, Reach.LOOP):
+        is_update = not node.traits.isdisjoint(_UPDATES) and not frame.specialization.results[node.name].dead
+        if is_update and _is_moving_statistic(frame.value(node.sources[1])):
+            yield frame, node
+
+
+def _is_moving_statistic(new: GraphValue) -> bool:
+    return new.type.shape.rank == 1 and any(map(_is_statistic, _terms(new)))
+
+
+def _is_statistic(value: GraphValue) -> bool:
+    return Operator.MEAN in value.traits or (Trait.BATCH_NORMALIZATION in value.traits and value.index > 0)
