@@ -8,5 +8,5 @@ root, with the extras ``test`` and ``tensorflow``:
 
 ``--probe`` also runs the neighbours of a working case that shapelint refuses, which tests each check on its own.
 ``--record FILE`` writes a sample of TensorFlow's answers, as in ``tests/tools/answers.jsonl``.
-``tools.differential.programs`` does the same for whole programs.
+``tools.differential.programs`` does the same for whole programs, and ``tools.differential.proofs`` attacks the proofs.
 """

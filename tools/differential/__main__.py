@@ -20,27 +20,7 @@ from tools.differential.probing import probes, wording
 from tools.differential.recording import Answer, shortened, write
 
 _BLURS_PER_CASE = 3
-_TRIES_PER_CASE = 12
 _MAX_DEATHS_PER_OP = 3
-
-
-def _new_case(generator: Generator, templates: list[corpus.Template], random: Random) -> Case:
-    """A case that shapelint accepts, if a few tries find one. Mutants, which are not vetted, find the false alarms."""
-    repaired = None
-    for _ in range(_TRIES_PER_CASE):
-        if repaired:
-            case = repaired
-        elif templates and random.random() < 0.7:
-            case = generator.from_template(random.choice(templates))
-        else:
-            case = generator.from_signature()
-        if not is_modest(case):
-            break
-        report = build(case, plain(case))[0].analyze()
-        if report.ok:
-            break
-        repaired = generator.repaired(case, report.diagnostics[0].message)
-    return case
 
 
 class Search:
@@ -68,7 +48,7 @@ class Search:
             if self.runnable and random.random() < 0.7:
                 case = generator.mutant(random.choice(self.runnable))
             else:
-                case = _new_case(generator, templates, random)
+                case = generator.accepted(templates)
             if not is_modest(case):
                 continue
             ran = self._run(case)

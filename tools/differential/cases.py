@@ -58,6 +58,8 @@ class Sight(enum.Enum):
     """Integers that are computed from the named sizes in ``dims``."""
     FED = enum.auto()
     """A placeholder whose dims are numbers or names, or that has no rank."""
+    CLIPPED = enum.auto()
+    """A placeholder of integers, clipped to the least and the greatest of the elements. So it has a range."""
     OPAQUE = enum.auto()
     """The result of foreign code, with a recorded shape whose dims are numbers or unknown."""
     HIDDEN = enum.auto()
@@ -113,6 +115,11 @@ def _unnamed(dims):
     return dims and [dim if isinstance(dim, int) else None for dim in dims]
 
 
+def can_be_constant(array: Array, dtype: DType) -> bool:
+    """Whether a constant would hold these very elements."""
+    return dtype.name in _VALUE_FIELDS and len(array.elements) == math.prod(array.shape)
+
+
 def _constant(graph, array: Array, dtype: DType):
     """Elements of the rarer dtypes are left at zero."""
     shape = {"dim": [{"size": size} for size in array.shape]}
@@ -134,6 +141,9 @@ def _source(graph, feeds, array: Array, dtype: DType, blur: Blur):
         feeds[fed.name] = list(blur.dims)
     if blur.sight is Sight.FED:
         return fed
+    if blur.sight is Sight.CLIPPED:
+        least, most = (_constant(graph, Array((), (end(array.elements),)), dtype) for end in (min, max))
+        return graph.op("Maximum", graph.op("Minimum", fed, most), least)
     elements = graph.op("Sub", graph.op("Shape", fed, out_type=dtype), graph.const(offset(array), dtype.name))
     return graph.op("Reshape", elements, graph.const(list(array.shape)))
 

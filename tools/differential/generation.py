@@ -8,11 +8,13 @@ from typing import Any
 from shapelint.registry import REQUIRED, AttrDef, OpDef, kernels
 from shapelint.rules.binding import lay_out
 from shapelint.types import UNKNOWN, DType, Expr, Shape, Value, dtypes
-from tools.differential.cases import Array, Case, input_dtypes, with_defaults
+from tools.differential.cases import Array, Case, build, input_dtypes, with_defaults
 from tools.differential.corpus import Template
+from tools.differential.judging import plain
 
 _PLAIN_DTYPES = ("float32", "int32", "int64", "bool", "string", "float64", "complex64", "quint8", "qint32", "uint8")
 _MAX_ELEMENTS = 20_000
+_TRIES_PER_CASE = 12
 
 
 class Generator:
@@ -56,9 +58,9 @@ class Generator:
             if attr.type == "type":
                 names = group.get(attr.name) or list(map(str, attr.allowed)) or _PLAIN_DTYPES[:2]
                 names = [name for name in names if not attr.allowed or dtypes.named(name) in attr.allowed] or names
-                plain = [name for name in _PLAIN_DTYPES if name in names][:2] or names
+                common = [name for name in _PLAIN_DTYPES if name in names][:2] or names
                 kept = attr.name in chosen and (str(chosen[attr.name]) in names or attr.name not in group)
-                values[attr.name] = chosen[attr.name] if kept else dtypes.named(self._random.choice(plain))
+                values[attr.name] = chosen[attr.name] if kept else dtypes.named(self._random.choice(common))
         return values
 
     def _value(self, attr: AttrDef, kind: str, old: Any = None) -> Any:
@@ -88,6 +90,24 @@ class Generator:
         return attrs
 
     # Cases
+
+    def accepted(self, templates: list[Template]) -> Case:
+        """A case that shapelint accepts, if a few tries find one. Mutants, which are not vetted, find false alarms."""
+        repaired = None
+        for _ in range(_TRIES_PER_CASE):
+            if repaired:
+                case = repaired
+            elif templates and self._random.random() < 0.7:
+                case = self.from_template(self._random.choice(templates))
+            else:
+                case = self.from_signature()
+            if not is_modest(case):
+                break
+            report = build(case, plain(case))[0].analyze()
+            if report.ok:
+                break
+            repaired = self.repaired(case, report.diagnostics[0].message)
+        return case
 
     def from_signature(self) -> Case:
         """Most inputs of most ops are scalars, vectors, or of one common shape."""

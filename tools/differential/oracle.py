@@ -2,6 +2,8 @@
 
 import multiprocessing
 import os
+import tempfile
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from tools.differential.cases import NODE
@@ -22,6 +24,13 @@ class Output(NamedTuple):
     elements: list[Any] | None
 
 
+class Death(NamedTuple):
+    exit_code: int | None
+    """``None`` for a worker that hung."""
+    log: str
+    """What the worker wrote to its standard error."""
+
+
 class Oracle:
     def __init__(self) -> None:
         os.environ.update(_ENVIRONMENT)
@@ -30,7 +39,9 @@ class Oracle:
         if can_fork:  # a new worker then need not import TensorFlow again
             self._context.set_forkserver_preload(["tensorflow", __name__])
         self._worker = None
+        self._log = tempfile.NamedTemporaryFile()  # noqa: SIM115 (it lasts as long as the oracle)
         self.deaths = 0
+        self.last_death: Death | None = None
 
     def run(self, graph: bytes, device: str) -> list[Output] | None:
         """The outputs of the node, or ``None`` if it fails in any way."""
@@ -43,7 +54,7 @@ class Oracle:
         """The result of a function, which is given ``tf.compat.v1`` and the other arguments. ``None`` if it fails."""
         if self._worker is None:
             self._pipe, theirs = self._context.Pipe()
-            self._worker = self._context.Process(target=_serve, args=(theirs,), daemon=True)
+            self._worker = self._context.Process(target=_serve, args=(theirs, self._log.name), daemon=True)
             self._worker.start()
             theirs.close()
             self._pipe.recv()
@@ -52,8 +63,9 @@ class Oracle:
             if self._pipe.poll(_SECONDS_PER_CASE):
                 return self._pipe.recv()
         except (EOFError, OSError):
-            pass
+            self._worker.join(_SECONDS_PER_CASE)
         self.deaths += 1
+        self.last_death = Death(self._worker.exitcode, Path(self._log.name).read_text(errors="replace"))
         self.close()
         return None
 
@@ -64,8 +76,8 @@ class Oracle:
             self._worker = None
 
 
-def _serve(pipe) -> None:
-    os.dup2(os.open(os.devnull, os.O_WRONLY), 2)  # kernels that abort print their stacks
+def _serve(pipe, log: str) -> None:
+    os.dup2(os.open(log, os.O_WRONLY | os.O_TRUNC), 2)  # kernels that abort print their stacks
     import tensorflow as tf
 
     pipe.send("ready")

@@ -13,10 +13,16 @@ _NOT_COMPUTATION = re.compile(
     r"|^(Un)?[bB]atch(Grad)?$|Stage|Barrier|Queue|Accumulator|Table|ScopedAllocator|ImmutableConst|CheckPinned"
 )
 _HARMLESS_STATE = re.compile(r"Random|Truncated|Multinomial|Sampler|^Resource|Variable|^Stateful|Rng|Crop|Distorted")
+_ONLY_COMPUTES = re.compile(
+    r"InTopK(V2)?|StaticRegex\w+|CTCBeamSearchDecoder|CheckNumerics(V2)?|DeepCopy|Empty|GuaranteeConst"
+)
+"""Ops that the signs above would leave out by mistake."""
 
 
 def device_for(op: OpDef) -> str | None:
     """The device that ``op`` is run on, if it is run at all."""
+    if _ONLY_COMPUTES.fullmatch(op.name):
+        return "CPU"
     names = [part.name for part in (*op.inputs, *op.attrs)]
     if (
         Registry().rule(op.name).function is None
