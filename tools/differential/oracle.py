@@ -32,12 +32,13 @@ class Death(NamedTuple):
 
 
 class Oracle:
-    def __init__(self) -> None:
+    def __init__(self, *modules: str) -> None:
+        """``modules`` have the functions that will be asked for."""
         os.environ.update(_ENVIRONMENT)
         can_fork = "forkserver" in multiprocessing.get_all_start_methods()
         self._context = multiprocessing.get_context("forkserver" if can_fork else "spawn")
         if can_fork:  # a new worker then need not import TensorFlow again
-            self._context.set_forkserver_preload(["tensorflow", __name__])
+            self._context.set_forkserver_preload(["tensorflow", __name__, *modules])
         self._worker = None
         self._log = tempfile.NamedTemporaryFile()  # noqa: SIM115 (it lasts as long as the oracle)
         self.deaths = 0

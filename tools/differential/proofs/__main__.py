@@ -10,8 +10,8 @@ from shapelint import Registry
 from tools.differential import corpus, proofs, scope
 from tools.differential.cases import Case
 from tools.differential.oracle import Oracle
+from tools.differential.proofs import running
 from tools.differential.proofs.attack import Attack
-from tools.differential.proofs.running import Ending
 from tools.differential.proofs.summary import grouped, listed
 from tools.differential.recording import decode
 
@@ -33,11 +33,11 @@ def _recorded_cases() -> dict[str, list[Case]]:
     return cases
 
 
-def _attack(ops: list[str], seed: int, count: int) -> dict[str, Attack]:
+def _attack(ops: list[str], seed: int, count: int | None) -> dict[str, Attack]:
     registry, recorded, by_op, by_rule = Registry(), _recorded_cases(), corpus.templates(), defaultdict(list)
     for op, templates in by_op.items():
         by_rule[registry.rule(op)] += templates
-    oracle, attacks = Oracle(), {}
+    oracle, attacks = Oracle(running.__name__), {}
     for op in ops:
         attacks[op] = attack = Attack(registry.lookup(op), oracle, seed)
         attack.carry_out(recorded[op], by_op[op] * 3 + by_rule[registry.rule(op)], count)
@@ -50,7 +50,7 @@ def _attack(ops: list[str], seed: int, count: int) -> dict[str, Attack]:
 def main() -> int:
     parser = argparse.ArgumentParser(description=proofs.__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--only", default="", type=re.compile, metavar="REGEX", help="the ops to attack")
-    parser.add_argument("--cases", type=int, default=200, help="how many variations to try for each op (default: 200)")
+    parser.add_argument("--cases", type=int, help="how many variations to try for each op (default: all, twice)")
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
 
@@ -63,7 +63,7 @@ def main() -> int:
     findings = {op: attack.findings for op, attack in attacks.items() if attack.findings}
     for paragraph in grouped(findings):
         print(paragraph, end="\n\n")
-    ran = {op: attack.endings[Ending.RAN] for op, attack in attacks.items()}
+    ran = {op: attack.endings[running.Ending.RAN] for op, attack in attacks.items()}
     lists = {
         "NOT TESTED, since they need more than tensors and variables": [op for op in chosen if op not in attacks],
         "NOT TESTED, since no proved request ran": [op for op in attacks if not ran[op]],

@@ -24,6 +24,7 @@ from tools.differential.proofs.views import STYLES, Request, Style, View
 
 _SEEDS = 3
 _TRIES_FOR_SEEDS = 25
+_STYLES_PER_VARIATION = 3
 _REQUESTS_PER_VIEW = 6
 _MAX_DEATHS = 4
 _MAX_OUTPUT_ELEMENTS = 10 * requests.MAX_ELEMENTS
@@ -48,42 +49,43 @@ class Attack:
         """Each death costs a new process, and each hang a long wait."""
         return self.endings[Ending.KILLED] >= _MAX_DEATHS or self.endings[Ending.HUNG] > 0
 
-    def carry_out(self, known: Sequence[Case], templates: list[Template], count: int) -> None:
-        """Find a few cases that run, starting with the ``known`` ones, and try ``count`` variations of them."""
+    def carry_out(self, known: Sequence[Case], templates: list[Template], count: int | None = None) -> None:
+        """Find a few cases that run, starting with the ``known`` ones, and try ``count`` variations of them.
+
+        By default every variation has two turns.
+        """
         random, generator = self._random, Generator(self._op, self._random)
         made = filter(is_modest, (generator.accepted(templates) for _ in range(_TRIES_FOR_SEEDS)))
         seeds = self._seeds(chain(known, made))
         if not seeds:
             return
         planned, varied = variations(self._op, random), []
-        for index, variation in enumerate(islice(cycle(planned), count)):
-            if self.was_cut_short:
-                break
+        for index, variation in enumerate(islice(cycle(planned), 2 * len(planned) if count is None else count)):
             # Once every variation has had a turn, they pile up, since some faults need two things at once.
             piles_up = varied and random.random() < (0.7 if index >= len(planned) else 0.15)
             case = variation(random.choice(varied if piles_up else seeds))
-            if self._try(case, random.sample(STYLES, 2)):
+            if any(self._runs(case, style) for style in random.sample(STYLES, _STYLES_PER_VARIATION)):
                 varied.append(case)
 
     def _seeds(self, cases: Iterable[Case]) -> list[Case]:
         """Cases that are proved and run. Those with an empty input come last, since kernels then skip their checks."""
         full, empty = [], []
         for case in cases:
-            if self._try(case, STYLES):
+            if any(self._runs(case, style) for style in STYLES):
                 (full if all(array.elements for array in case.inputs) else empty).append(case)
             if len(full) == _SEEDS or self.was_cut_short:
                 break
         return full or empty
 
-    def _try(self, case: Case, styles: Sequence[Style]) -> bool:
-        """Whether some view of the case was proved, and ran."""
+    def _runs(self, case: Case, style: Style) -> bool:
+        """Whether a view of the case is proved, and some request for it runs."""
+        if self.was_cut_short or any(math.prod(array.shape) > requests.MAX_ELEMENTS for array in case.inputs):
+            return False
         ran_before = self.endings[Ending.RAN]
-        if all(math.prod(array.shape) <= requests.MAX_ELEMENTS for array in case.inputs):
-            for style in styles if case.inputs else styles[:1]:
-                view = View.of(case, style, self._random)
-                claims = self._claims(view)
-                if claims and not claims.contract.unproved and not self.was_cut_short:
-                    self._send_requests(view, claims)
+        view = View.of(case, style, self._random)
+        claims = self._claims(view)
+        if claims and not claims.contract.unproved:
+            self._send_requests(view, claims)
         return self.endings[Ending.RAN] > ran_before
 
     def _claims(self, view: View) -> Claims | None:

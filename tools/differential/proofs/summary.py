@@ -13,11 +13,11 @@ _DTYPE = re.compile(r"\bDT_\w+|\b(q?u?int|b?float|complex)\d+\w*|\b(half|double|
 
 
 def grouped(findings: Mapping[str, Sequence[Finding]]) -> Iterator[str]:
-    """A paragraph for each set of findings that differ only in their op, dtypes and numbers."""
+    """A paragraph for each set of findings that differ only in their op, attr, dtypes and numbers."""
     groups = defaultdict(lambda: defaultdict(list))
     for op, found in findings.items():
         for finding in found:
-            gist = wording(_DTYPE.sub("", re.sub(rf"\b{op}\b", "", finding.detail)))
+            gist = wording(_DTYPE.sub("", re.sub(rf"\b{op}\b|(?<=Attr )\w+", "", finding.detail)))
             groups[finding.kind, gist][op].append(finding)
     for by_op in groups.values():
         shortest = [min(found, key=lambda finding: len(finding.reproduction)) for found in by_op.values()]
