@@ -11,5 +11,5 @@ and ``tensorflow``:
 An example shows a constant as ``int32[2]={0, 1}``, and a fed input as its declaration and what was sent:
 ``int32[?] <- [2]={0, 1}``. Elements repeat to fill their shape.
 
-The exit status is 1 if anything was found, and 2 if no proved request ran at all.
+The exit status is 1 if anything was found, and 2 if no proved request ran at all or the run was interrupted.
 """

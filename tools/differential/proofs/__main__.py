@@ -4,6 +4,8 @@ import argparse
 import re
 import sys
 from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import closing, suppress
 from pathlib import Path
 
 from shapelint import Registry
@@ -33,18 +35,17 @@ def _recorded_cases() -> dict[str, list[Case]]:
     return cases
 
 
-def _attack(ops: list[str], seed: int, count: int | None) -> dict[str, Attack]:
+def _attacks(ops: list[str], seed: int, count: int | None) -> Iterator[tuple[str, Attack]]:
     registry, recorded, by_op, by_rule = Registry(), _recorded_cases(), corpus.templates(), defaultdict(list)
     for op, templates in by_op.items():
         by_rule[registry.rule(op)] += templates
-    oracle, attacks = Oracle(running.__name__), {}
-    for op in ops:
-        attacks[op] = attack = Attack(registry.lookup(op), oracle, seed)
-        attack.carry_out(recorded[op], by_op[op] * 3 + by_rule[registry.rule(op)], count)
-        if attack.findings:
-            oracle.close()  # whatever memory the op's kernel spoilt must not count against the next op
-    oracle.close()
-    return attacks
+    with closing(Oracle(running.__name__)) as oracle:
+        for op in ops:
+            attack = Attack(registry.lookup(op), oracle, seed)
+            attack.carry_out(recorded[op], by_op[op] * 3 + by_rule[registry.rule(op)], count)
+            if attack.findings:
+                oracle.close()  # whatever memory the op's kernel spoilt must not count against the next op
+            yield op, attack
 
 
 def main() -> int:
@@ -58,14 +59,18 @@ def main() -> int:
     chosen = [op for op in registry.names() if options.only.search(op) and has_proof(op)]
     if not chosen:
         parser.error(f"no op that has a proof matches {options.only.pattern!r}")
-    attacks = _attack([op for op in chosen if scope.device_for(registry.lookup(op))], options.seed, options.cases)
+    in_scope = [op for op in chosen if scope.device_for(registry.lookup(op))]
+    attacks: dict[str, Attack] = {}
+    with suppress(KeyboardInterrupt):  # a long run that is stopped still tells what it has found
+        attacks.update(_attacks(in_scope, options.seed, options.cases))
 
     findings = {op: attack.findings for op, attack in attacks.items() if attack.findings}
     for paragraph in grouped(findings):
         print(paragraph, end="\n\n")
     ran = {op: attack.endings[running.Ending.RAN] for op, attack in attacks.items()}
     lists = {
-        "NOT TESTED, since they need more than tensors and variables": [op for op in chosen if op not in attacks],
+        "NOT TESTED, since they need more than tensors and variables": [op for op in chosen if op not in in_scope],
+        "NOT TESTED, since the run was interrupted": in_scope[len(attacks) :],
         "NOT TESTED, since no proved request ran": [op for op in attacks if not ran[op]],
         "Cut short, since TensorFlow hung or kept dying": [op for op in attacks if attacks[op].was_cut_short],
         "With findings": list(findings),
@@ -75,7 +80,7 @@ def main() -> int:
             print(listed(heading, ops))
     tested = sum(map(bool, ran.values()))
     print(f"{sum(ran.values())} proved requests ran, for {tested} of {len(chosen)} ops; {len(findings)} have findings.")
-    return 1 if findings else 0 if tested else 2
+    return 1 if findings else 0 if tested and len(attacks) == len(in_scope) else 2
 
 
 if __name__ == "__main__":
