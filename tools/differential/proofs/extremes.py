@@ -11,7 +11,7 @@ DTYPES = tuple(map(DType.named, [
     "float16", "bfloat16", "float32", "float64", "complex64", "complex128",
     "qint8", "quint8", "qint16", "quint16", "qint32", "float8_e5m2", "float8_e4m3fn", "int4", "uint4",
 ]))  # fmt: skip
-"""Those that are tried where an attr allows any."""
+"""Those that are tried, as far as an attr allows them."""
 
 LARGE_SIZES = (129, 257, 32_769, 65_537)
 """Each is just past what a narrow index can reach."""

@@ -51,7 +51,7 @@ def _of_attr(op: OpDef, attr: AttrDef, random: Random) -> Iterator[Variation]:
 
 
 def _values(attr: AttrDef) -> Sequence[Any]:
-    """What an attr may hold, or what each of its items may."""
+    """What an attr may hold, or what each of its items may. Some dtypes, such as handles, cannot be fed."""
     by_type = {
         "type": extremes.DTYPES,
         "bool": (False, True),
@@ -60,7 +60,8 @@ def _values(attr: AttrDef) -> Sequence[Any]:
         "string": extremes.words(attr.name),
         "shape": _SHAPES,
     }
-    return attr.allowed or by_type.get(attr.type.removeprefix("list(").removesuffix(")"), ())
+    allowed = [value for value in attr.allowed if not isinstance(value, DType) or value in extremes.DTYPES]
+    return allowed or by_type.get(attr.type.removeprefix("list(").removesuffix(")"), ())
 
 
 def _with_attr(name: str, value: Any, case: Case) -> Case:
