@@ -14,8 +14,11 @@ from tools.differential.proofs.views import Request
 
 _MAX_BYTES = 3 << 30
 _MAX_ELEMENTS_COMPARED = 64
-_TOO_LARGE = re.compile(r"OOM when|bad_alloc|bad_array_new_length|length_error|overflow when multiplying")
-"""A contract assumes that there is enough memory, and that no tensor has 2**31 elements."""
+_ASSUMED_AWAY = re.compile(
+    r"OOM when|bad_alloc|bad_array_new_length|length_error|overflow when multiplying|use uninitialized value"
+)
+"""A contract assumes enough memory, initialised variables, and that no tensor has 2**31 elements."""
+_PREAMBLE = re.compile(r"$|\s|Graph execution error|Detected at node|Node: |<stack traces")
 _DEAD_OUTPUT = "does not have value"
 
 
@@ -25,7 +28,7 @@ class Ending(enum.Enum):
     KILLED = "kills the process"
     HUNG = "hangs"
     EXCUSED = "says nothing"
-    """It needs too much memory, or its inputs could not be made."""
+    """It breaks an assumption of every contract, or its inputs could not be made."""
 
 
 class Seen(NamedTuple):
@@ -45,7 +48,7 @@ def run(oracle: Oracle, graph: bytes, device: str, variables: Request, request: 
     outcome = oracle.ask(_run, graph, device, variables, request)
     if oracle.deaths > deaths:
         outcome = _ending_in(oracle.last_death)
-    if outcome is None or _TOO_LARGE.search(outcome.message):
+    if outcome is None or _ASSUMED_AWAY.search(outcome.message):
         return Outcome(Ending.EXCUSED)
     return outcome
 
@@ -77,10 +80,9 @@ def _run(tf, graph: bytes, device: str, variables: Request, request: Request) ->
 
 def _failure(error: Exception) -> Outcome:
     text = error.object.decode(errors="replace") if isinstance(error, UnicodeDecodeError) else str(error)
-    text = getattr(error, "message", text).strip()
-    if "Detected at node" in text:
-        text = text.partition(f"Node: '{NODE}'\n")[2] or text
-    return Outcome(Ending.FAILED, re.split(r"\n|;? for '?\{\{node| used by \{\{node", text)[0])
+    lines = getattr(error, "message", text).splitlines()
+    reason = next((line for line in lines if not _PREAMBLE.match(line)), text)
+    return Outcome(Ending.FAILED, re.split(r";? for '?\{\{node| used by \{\{node", reason)[0])
 
 
 @lru_cache(maxsize=1)
