@@ -5,7 +5,7 @@ from shapelint.registry.built_in import define, defines, opaque, shape_fn
 from shapelint.registry.definition import Definition, Output, Outputs, Ranges, Results
 from shapelint.registry.op_def import REQUIRED, ArgDef, AttrDef, OpDef
 from shapelint.registry.parameters import checked, derived, named
-from shapelint.registry.proof import ALL, Proof, Unprovable, any_value
+from shapelint.registry.proof import ALL, INT64, Proof, Unprovable, any_value
 from shapelint.registry.registry import Registry
 from shapelint.registry.traits import (
     Access,

@@ -15,9 +15,17 @@ Coverage: TypeAlias = Container[Any] | Callable[[Any], bool]
 """Some values of an attr, or a test of one. For a list of dtypes it applies to each."""
 
 
-def any_value(_: object) -> bool:
-    """The coverage of an attr of which the kernel takes every value that the rules let pass."""
-    return True
+def any_value(value: object) -> bool:
+    """The coverage of an attr of which the kernel takes all that the rules let pass.
+
+    Most kernels read an integer into 32 bits, and refuse one that does not fit. `INT64` is for the others.
+    """
+    items = value if isinstance(value, tuple) else (value,)
+    return all(-(2**31) <= item < 2**31 for item in items if isinstance(item, int))
+
+
+INT64 = range(-(2**63), 2**63)
+"""The coverage of an integer attr that the kernel reads in full, as it does a seed."""
 
 
 def _names(names: str) -> frozenset[str]:

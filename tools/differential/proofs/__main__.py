@@ -9,6 +9,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 from shapelint import Registry
+from shapelint.registry import Proof
 from tools.differential import corpus, proofs, scope
 from tools.differential.cases import Case
 from tools.differential.oracle import Oracle
@@ -21,9 +22,8 @@ _ANSWERS = Path(__file__).resolve().parents[3] / "tests" / "tools" / "answers.js
 
 
 def has_proof(op: str) -> bool:
-    from shapelint.registry.companions import PROOF_FUNCTIONS
-
-    return PROOF_FUNCTIONS.get(op) is not None
+    definition = Registry().definition(op)
+    return definition is not None and isinstance(definition.proof, Proof)
 
 
 def _recorded_cases() -> dict[str, list[Case]]:
@@ -38,11 +38,11 @@ def _recorded_cases() -> dict[str, list[Case]]:
 def _attacks(ops: list[str], seed: int, count: int | None) -> Iterator[tuple[str, Attack]]:
     registry, recorded, by_op, by_rule = Registry(), _recorded_cases(), corpus.templates(), defaultdict(list)
     for op, templates in by_op.items():
-        by_rule[registry.rule(op)] += templates
+        by_rule[registry.definition(op).shape] += templates
     with closing(Oracle(running.__name__)) as oracle:
         for op in ops:
             attack = Attack(registry.lookup(op), oracle, seed)
-            attack.carry_out(recorded[op], by_op[op] * 3 + by_rule[registry.rule(op)], count)
+            attack.carry_out(recorded[op], by_op[op] * 3 + by_rule[registry.definition(op).shape], count)
             if attack.findings:
                 oracle.close()  # whatever memory the op's kernel spoilt must not count against the next op
             yield op, attack
