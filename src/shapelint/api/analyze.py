@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import nullcontext
+from functools import partial
 from pathlib import Path
 
 from attrs import evolve
@@ -17,9 +18,10 @@ from shapelint.checks import CheckContext, Finding, run_checks
 from shapelint.checks.options import Options, bytes_named, library_named, runtime_named
 from shapelint.diagnostics import format_list
 from shapelint.errors import UsageError
+from shapelint.fit import Fit
 from shapelint.formats import Source
 from shapelint.formats.loader import naming
-from shapelint.formats.sources import read_source
+from shapelint.formats.sources import built, read_source
 from shapelint.graph import CONTROL, Model
 from shapelint.graph.signatures import loading_nodes, read_signatures
 from shapelint.refiner import Program, Settings, infer
@@ -49,7 +51,8 @@ def analyze(
 
     Args:
         source: A path, bytes, or a GraphDef, MetaGraphDef or SavedModel message. Or a live object: a tf.function, a
-            Keras model, a module, a dataset or a graph. Or a function without arguments that returns any of those.
+            Keras model, a module, a dataset, a graph or a `Fit`. Or a function without arguments that returns any
+            of those.
         inputs: Shapes of fed tensors, by signature input, node or tensor name. A string in a shape names a size.
             The name ``"*"`` stands for all other inputs of that shape's rank. A `TensorType` can also say what a
             handle holds.
@@ -79,6 +82,12 @@ def analyze(
         max_memory=None if max_memory is None else bytes_named(max_memory),
     )
     registry, fetched = registry or Registry(), _strings(outputs)
+    if isinstance(source := built(source), Fit):
+        if inputs or feeds or fetched or tags or signature or checkpoint:
+            raise UsageError("a Fit has its own data, so inputs, feeds, outputs, tags, signature and checkpoint do not apply")
+        from shapelint.fit.job import check_fit
+
+        return _within_memory(check_fit(source, options, partial(infer_model, registry=registry, outputs=())), options)
     name, models, _ = read_source(source, InputShapes(inputs, feeds).of)
     chosen, *others = select_models(models, _strings(tags), signature)
     with naming(chosen.path) if chosen.path else nullcontext():  # damage in an attr shows only when it is decoded
@@ -86,7 +95,10 @@ def analyze(
         findings = run_checks(context)
         for model in () if fetched or signature or checkpoint else others:
             findings += [_tagged(found, model) for found in run_checks(infer_model(model, registry, options, {}, []))]
-    report = Report(context, findings, name)
+    return _within_memory(Report(context, findings, name), options)
+
+
+def _within_memory(report: Report, options: Options) -> Report:
     if options.max_memory is not None:
         hold_to_memory_limit(report, options.max_memory)
     return report

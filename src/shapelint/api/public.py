@@ -16,6 +16,7 @@ from shapelint.diagnostics import (
     Side,
 )
 from shapelint.errors import DeclarationError, LoadError, NotAGraphError, ShapelintError, Undetermined, UsageError
+from shapelint.fit import Fit
 from shapelint.graph import Edge, Position, SourceLine
 from shapelint.registry import OpDef, Registry
 from shapelint.report import Report, Requirement, Signature
@@ -30,8 +31,8 @@ from shapelint.version import __version__
 
 __all__ = [
     "UNKNOWN", "UNKNOWN_SHAPE", "Body", "Change", "Code", "Condition", "Contract", "ContractInput", "Cost", "DType",
-    "DeclarationError", "Diagnostic", "Diff", "Dim", "Edge", "Expr", "Feature", "Handle", "InferenceContext",
-    "LoadError", "NotAGraphError", "OpDef", "Operand", "Place", "Position", "Registry", "Report", "Requirement",
+    "DeclarationError", "Diagnostic", "Diff", "Dim", "Edge", "Expr", "Feature", "Fit", "Handle",
+    "InferenceContext", "LoadError", "NotAGraphError", "OpDef", "Operand", "Place", "Position", "Registry", "Report", "Requirement",
     "Severity", "Shape", "ShapeRefiner", "ShapelintError", "Side", "Signature", "SourceLine", "TensorType",
     "Undetermined", "Unproved", "UsageError", "__version__", "analyze", "any_of", "ceil_div", "diff", "divides", "eq",
     "ge", "le", "maximum", "minimum", "parse_dim",

@@ -55,6 +55,7 @@ class Code(_Spelt):
     DEAD_OUTPUT = "dead-output"
     ONLY_EMPTY = "only-empty"
     SHORT_BATCH = "short-batch"
+    EMPTY_DATASET = "empty-dataset"
     SIZE_OVERFLOW = "size-overflow"
     ARRAY_REUSE = "array-reuse"
     HUGE_TENSOR = "huge-tensor"
@@ -63,6 +64,13 @@ class Code(_Spelt):
     BATCH_RESHAPED = "batch-reshaped"
     AMBIGUOUS_SQUEEZE = "ambiguous-squeeze"
     TRAINING_MODE = "training-mode"
+
+    # A call of `fit`
+    FIT_REFUSED = "fit-refused"
+    STEP_COUNT = "step-count"
+    LOSS_MISMATCH = "loss-mismatch"
+    NON_FINITE_DATA = "non-finite-data"
+    UNEVEN_BATCH = "uneven-batch"
 
     # Input sizes
     INPUT_OVERRIDE = "input-override"

@@ -26,10 +26,7 @@ class Loaded(NamedTuple):
 
 def read_source(source: Source, given: GivenShapes = lambda name, rank: None) -> Loaded:
     """Like `load`, for live objects too. A model that declares no inputs is traced for the ``given`` shapes."""
-    if isinstance(source, FunctionType | MethodType):
-        from shapelint.formats.live.builders import build
-
-        source = build(source)
+    source = built(source)
     if is_live(source):
         from shapelint.formats.live.objects import name_of, read_object
 
@@ -40,6 +37,15 @@ def read_source(source: Source, given: GivenShapes = lambda name, rank: None) ->
     if (file := models[0].path) is None:
         return Loaded("<graph>", models, lambda: source)
     return Loaded(os.fspath(source if file == Path(source) else file), models, lambda: file)
+
+
+def built(source: Source) -> Source:
+    """What a plain function returns. Any other source stands for itself."""
+    if not isinstance(source, FunctionType | MethodType):
+        return source
+    from shapelint.formats.live.builders import build
+
+    return build(source)
 
 
 def is_live(source: object) -> bool:

@@ -74,6 +74,10 @@ class Trait(enum.Enum):
     """It draws floats evenly from 0 to 1."""
     BATCH_NORMALIZATION = enum.auto()
     """Its outputs after the first are the statistics of a batch."""
+    CROSS_ENTROPY = enum.auto()
+    """It holds the logits in its first input against labels."""
+    FINITENESS_TEST = enum.auto()
+    """It tells which elements are NaN or infinite."""
 
 
 class Operator(enum.Enum):
@@ -92,6 +96,8 @@ class Operator(enum.Enum):
     SQUARE = enum.auto()
     SQUARE_ROOT = enum.auto()
     LOGARITHM = enum.auto()
+    LOGISTIC = enum.auto()
+    SOFTMAX = enum.auto()
     FLOOR = enum.auto()
     CEILING = enum.auto()
     ROUND = enum.auto()

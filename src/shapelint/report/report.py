@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
@@ -55,12 +55,15 @@ class Report:
     @cached_property
     def diagnostics(self) -> tuple[Diagnostic, ...]:
         """Errors, then warnings, then notes; each in the order of the file."""
+        renderer = partial(_diagnostic_text, self._name)
+        return tuple(evolve(each, renderer=renderer) for each in self._diagnose())
+
+    def _diagnose(self) -> Sequence[Diagnostic]:
         if not self._findings:
             return ()
         from shapelint.report.diagnose import diagnose
 
-        renderer = partial(_diagnostic_text, self._name)
-        return tuple(evolve(each, renderer=renderer) for each in diagnose(self._context, self._findings))
+        return diagnose(self._context, self._findings)
 
     def __str__(self) -> str:
         """As ``check`` prints it."""

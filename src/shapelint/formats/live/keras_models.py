@@ -30,11 +30,18 @@ def is_layer(source: Any) -> bool:
     return any(base.__name__ == "Layer" and "keras" in base.__module__ for base in type(source).__mro__)
 
 
+def is_keras_3(model: Any) -> bool:
+    return hasattr(model, "_build_shapes_dict")
+
+
+def require_tensorflow_backend(model: Any) -> None:
+    if is_keras_3(model) and (backend := sys.modules["keras"].backend.backend()) != "tensorflow":
+        raise UsageError(f"Keras runs on {backend}, and makes no TensorFlow graph: set KERAS_BACKEND=tensorflow")
+
+
 def trace_model(model: Any, given: GivenShapes) -> Any:
     """The concrete function of ``model(inputs)``."""
-    is_keras_3 = hasattr(model, "_build_shapes_dict")
-    if is_keras_3 and (backend := sys.modules["keras"].backend.backend()) != "tensorflow":
-        raise UsageError(f"Keras runs on {backend}, and makes no TensorFlow graph: set KERAS_BACKEND=tensorflow")
+    require_tensorflow_backend(model)
     if not model.built:
         raise UsageError(f"the model '{model.name}' is not built: call it once, or start it with a keras.Input")
     if getattr(model, "inputs", None):

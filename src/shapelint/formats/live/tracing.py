@@ -21,17 +21,17 @@ def trace(get_concrete_function: Callable[[], Any], what: str, advice: str) -> A
     try:
         return get_concrete_function()
     except Exception as error:
-        place = f" at {line}" if (line := _line(error)) else ""
-        raise UsageError(f"{what} cannot be traced{place}: {_reason(error)}; {advice}") from error
+        place = f" at {line}" if (line := line_of(error)) else ""
+        raise UsageError(f"{what} cannot be traced{place}: {reason_for(error)}; {advice}") from error
 
 
-def _line(error: Exception) -> SourceLine | None:
+def line_of(error: Exception) -> SourceLine | None:
     frames = [SourceLine(frame.f_code.co_filename, line) for frame, line in walk_tb(error.__traceback__)]
     frames += [SourceLine(file, int(line)) for file, line in re.findall(_QUOTED_FRAME, str(error))]
     return users_line(frames)
 
 
-def _reason(error: Exception) -> str:
+def reason_for(error: Exception) -> str:
     """The error on one line, without the stack and the arguments that AutoGraph and Keras add."""
     text = re.sub(_DECORATION, "", re.sub(_QUOTED_FRAME, "", str(error)))
     text = " ".join(re.split(_ARGUMENT_LIST, text)[0].split()).rstrip(".")

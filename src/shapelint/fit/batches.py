@@ -1,0 +1,154 @@
+"""What a step of a job is given, whichever form the data has."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import reduce
+from typing import Any, NamedTuple, TypeAlias
+
+import tensorflow as tf
+from attrs import evolve, frozen
+from tensorflow.python.data.util.structure import NoneTensorSpec
+from tensorflow.python.util import nest
+
+from shapelint.fit.values import Values
+from shapelint.types import UNKNOWN, UNKNOWN_SHAPE, Attained, Shape, ValueRange
+
+Path: TypeAlias = tuple[Any, ...]
+"""The position of a tensor in a batch: 0 for ``x``, 1 for ``y`` and 2 for the weights, then any keys."""
+_ARGUMENTS = ("x", "y", "sample_weight")
+
+
+class Data(NamedTuple):
+    """What ``fit`` is told about the data of training, or of validation."""
+
+    x: Any
+    y: Any
+    sample_weight: Any
+    class_weight: Any
+    batch_size: int | None
+    steps: int | None
+    """Of one epoch."""
+    epochs: int
+    is_validation: bool = False
+    share: tuple[float, float] = (0, 1)
+    """The part of the rows that ``validation_split`` leaves to it."""
+
+    @property
+    def steps_argument(self) -> str:
+        return "validation_steps" if self.is_validation else "steps_per_epoch"
+
+    @property
+    def noun(self) -> str:
+        return "the validation data" if self.is_validation else "the training data"
+
+    def label(self, path: Path) -> str:
+        """What a message calls one tensor."""
+        keys = "".join(f"[{key!r}]" for key in path[1:])
+        return f"{'the validation ' if self.is_validation else ''}`{_argument(path)}{keys}`"
+
+
+@frozen
+class Component:
+    """One tensor of a batch."""
+
+    path: Path
+    spec: Any
+    """As Keras's own dataset declares it."""
+    shapes: tuple[Shape, ...]
+    """What it really is, in each kind of batch."""
+    values: Values | None = None
+    """Of all the batches together, if they are in memory."""
+    bounds: ValueRange | None = None
+    """What a pipeline's ops tell of its elements."""
+
+    @property
+    def name(self) -> str:
+        """Of its input in the graph of a step."""
+        return "/".join(map(str, (_argument(self.path), *self.path[1:])))
+
+    @property
+    def is_dense(self) -> bool:
+        return isinstance(self.spec, tf.TensorSpec)
+
+    @property
+    def common_shape(self) -> Shape:
+        return reduce(Shape.relax, self.shapes)
+
+    @property
+    def elements(self) -> ValueRange | None:
+        """Its range in a batch that holds the least and the greatest of its values."""
+        if not self.values or not self.values.are_whole:
+            return self.bounds
+        attained = Attained.ALWAYS if self.values.are_all_used else Attained.SOMETIMES
+        return ValueRange.between(int(self.values.least), int(self.values.greatest), attained)
+
+
+@frozen
+class Batches:
+    data: Data
+    structure: Any
+    """The specs of one batch."""
+    components: tuple[Component, ...]
+    count: int | None
+    """In one pass. It is `tf.data.INFINITE_CARDINALITY` if they never end."""
+    form: str
+    """``"arrays"``, ``"sequence"`` or ``"dataset"``."""
+    kinds: int = 1
+    """How many differ in shape. The first kind is the full batch."""
+    lacks_batching: bool = False
+    """They are single examples of an array, which a dataset slices and never gathers."""
+
+    def as_far_as_used(self) -> Batches:
+        """A job that stops before the end of the data meets no last batch, and may miss any one value."""
+        steps = self.data.steps
+        if not steps or not self.count or self.count <= steps * self.data.epochs:
+            return self
+        components = [
+            evolve(each, shapes=each.shapes[:1], values=each.values and each.values.partly_used())
+            for each in self.components
+        ]
+        return evolve(self, components=tuple(components), kinds=1)
+
+    def with_any_rows(self) -> Batches:
+        """As one of several replicas gets them."""
+        components = [_with_any_rows(each) if each.is_dense and each.spec.shape.rank else each for each in self.components]
+        return evolve(self, components=tuple(components), kinds=1)
+
+    def rows(self, kind: int) -> int | None:
+        """The number of examples in one kind of batch."""
+        sizes = (each.shapes[kind][0] for each in self.components if each.shapes[kind].rank)
+        return next((size for size in sizes if isinstance(size, int)), None)
+
+
+def leaves(batch: Any) -> Iterator[tuple[Path, Any]]:
+    """In the order in which TensorFlow flattens them. A batch that is no tuple is all ``x``."""
+    for position, part in enumerate(batch if isinstance(batch, tuple) else (batch,)):
+        for keys, leaf in nest.flatten_with_tuple_paths(part):
+            yield (position, *keys), leaf
+
+
+def is_tensor_spec(spec: Any) -> bool:
+    """Keras gives a step ``None`` in place of any other."""
+    return spec is not None and not isinstance(spec, tf.OptionalSpec | NoneTensorSpec)
+
+
+def declared_shape(spec: Any) -> Shape:
+    shape = getattr(spec, "shape", None)
+    if shape is None or (shape := tf.TensorShape(shape)).rank is None:
+        return UNKNOWN_SHAPE
+    return Shape.of([UNKNOWN if size is None else size for size in shape])
+
+
+def static_sizes(shape: Shape, default: int | None = None) -> list[int | None] | None:
+    """A shape as TensorFlow takes it, with ``default`` for each size that is no number."""
+    return None if shape.rank is None else [size if isinstance(size, int) else default for size in shape]
+
+
+def _with_any_rows(component: Component) -> Component:
+    spec = tf.TensorSpec([None, *component.spec.shape[1:]], component.spec.dtype)
+    return evolve(component, spec=spec, shapes=(Shape(UNKNOWN) + component.common_shape[1:],))
+
+
+def _argument(path: Path) -> str:
+    return _ARGUMENTS[path[0]] if path[0] < len(_ARGUMENTS) else f"element_{path[0]}"

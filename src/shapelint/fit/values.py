@@ -1,0 +1,83 @@
+"""A summary of the numbers in an array, taken without copying it."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import numpy as np
+import tensorflow as tf
+from attrs import evolve, frozen
+
+_CHUNK = 1 << 18
+"""The elements that are looked at together. So many stay in the cache between the passes over them."""
+_GREATEST_WHOLE = 2**63
+
+
+@frozen
+class Values:
+    least: float
+    greatest: float
+    """These two are of the finite elements."""
+    are_whole: bool
+    flaw: str = ""
+    """The first element that is not finite, and where it is."""
+    are_all_used: bool = True
+
+    def partly_used(self) -> Values:
+        return evolve(self, are_all_used=False)
+
+
+def values_of(array: Any, rows: slice = slice(None)) -> Values | None:
+    """``None`` if it holds no numbers, or none that can be read in place."""
+    if hasattr(array, "columns"):
+        columns = [_scan(np.asarray(column), rows, f" of column {name!r}") for name, column in array.items()]
+        return together(columns)
+    if isinstance(array, tf.RaggedTensor):
+        return values_of(array[rows].flat_values)
+    if isinstance(array, tf.Tensor) and not (array.dtype.is_floating or array.dtype.is_integer):
+        return None
+    return _scan(np.asarray(array), rows, "") if hasattr(array, "__array__") else None
+
+
+def together(parts: Iterable[Values | None]) -> Values | None:
+    """Of several arrays as one."""
+    parts = list(parts)
+    known = [part for part in parts if part]
+    if not known:
+        return None
+    return Values(
+        least=min(part.least for part in known),
+        greatest=max(part.greatest for part in known),
+        are_whole=len(known) == len(parts) and all(part.are_whole for part in known),
+        flaw=next((part.flaw for part in known if part.flaw), ""),
+        are_all_used=all(part.are_all_used for part in known),
+    )
+
+
+def _scan(array: Any, rows: slice, place: str) -> Values | None:
+    if array.dtype.kind not in "biuf" or not array.ndim or not array.size:
+        return None
+    least, greatest, are_whole, flaw = math.inf, -math.inf, True, ""
+    for start, chunk in _chunks(array, rows):
+        low, high = chunk.min().item(), chunk.max().item()
+        if not math.isfinite(low) or not math.isfinite(high):
+            is_finite = np.isfinite(chunk)
+            flaw = flaw or _describe_flaw(chunk, is_finite, start) + place
+            low, high = float(chunk.min(where=is_finite, initial=least)), float(chunk.max(where=is_finite, initial=greatest))
+        least, greatest = min(least, low), max(greatest, high)
+        are_whole = are_whole and not flaw and (array.dtype.kind != "f" or np.array_equal(chunk, np.trunc(chunk)))
+    return Values(least, greatest, are_whole and max(-least, greatest) < _GREATEST_WHOLE, flaw)
+
+
+def _chunks(array: Any, rows: slice) -> Iterator[tuple[int, Any]]:
+    first, end, _ = rows.indices(len(array))
+    step = max(1, _CHUNK * len(array) // array.size)
+    for start in range(first, end, step):
+        yield start, array[start : min(start + step, end)]
+
+
+def _describe_flaw(chunk: Any, is_finite: Any, start: int) -> str:
+    position = np.unravel_index(is_finite.argmin(), chunk.shape)
+    return f"{'NaN' if np.isnan(chunk[position]) else 'infinity'} in row {start + position[0]}"
