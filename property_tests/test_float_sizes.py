@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from shapelint.ops.math import rounding
 from shapelint.types import UNKNOWN, dtypes, substitute, symbol
 from tests.graphs import Graph
+from tests.ops.test_folding import operation
 
 SIZES = [*range(130), 210, 300, 990, 1000, 3 * 7 * 11 * 13, 4096, 10_000, 30_030, 65_520, 65_535, 65_536]
 FLOATS = st.sampled_from([dtypes.FLOAT32, dtypes.FLOAT64])
@@ -31,8 +32,8 @@ def results(op, x, y, dtype):
 def formula_of(steps, whole, dtype):
     element = symbol("n")
     for op, number in steps:
-        element = rounding.apply(op, dtype, element, number)
-    return rounding.truncated(element if whole == "Cast" else rounding.apply(whole, dtype, element))
+        element = operation(op, dtype)(element, number)
+    return rounding.truncated(element if whole == "Cast" else operation(whole, dtype)(element))
 
 
 SCALINGS = st.tuples(st.sampled_from(["Mul", "RealDiv"]), FACTORS)

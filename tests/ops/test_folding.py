@@ -4,8 +4,8 @@ from itertools import product
 
 import pytest
 
-from shapelint.ops.math.folding import operation
 from shapelint.ops.math.select import choose
+from shapelint.registry.built_in import built_in
 from shapelint.testing import assert_infers
 from shapelint.types import UNKNOWN, Ratio, Shape, TensorType, dtypes, eq, ge, lt, ne, symbol
 
@@ -57,6 +57,10 @@ def test_values(op, inputs, outputs):
 )
 def test_casts(inputs, dtype, outputs):
     assert_infers("Cast", inputs, outputs, DstT=dtype)
+
+
+def operation(op, dtype):
+    return built_in(op).shape.keywords["computes"].on(dtype)
 
 
 def at(element, size):

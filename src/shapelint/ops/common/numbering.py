@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Hashable
 from functools import partial
 
-from shapelint.rules import InferenceContext
+from shapelint.rules import InferenceContext, Key
 from shapelint.rules.effects import Source
 from shapelint.types import UNKNOWN, Dim, Ratio, range_of
 
@@ -19,12 +19,12 @@ _EXACT_OPS = frozenset([*_RESHAPING, *_COMPARING, "Cast", "LogicalAnd", "Logical
 """Equal operands give equal results to the last bit."""
 
 
-def count_in(c: InferenceContext, operand: str, what: str, most: Dim) -> Dim:
+def count_in(c: InferenceContext, operand: Key, what: str, most: Dim) -> Dim:
     """How many of ``what`` an input holds. In a proof, inputs with equal elements give one size."""
     if not c.effects.is_proving:
         return c.fresh(most=most)
-    (port,) = c.ports(operand)
-    return c.effects.common_size((what, value_number(c.effects.sources()[port])), partial(c.fresh, most=most))
+    source = c.effects.sources()[c.operand(operand).port]
+    return c.effects.common_size((what, value_number(source)), partial(c.fresh, most=most))
 
 
 def sum_of(c: InferenceContext, lengths: Source) -> Dim:

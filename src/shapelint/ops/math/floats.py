@@ -5,14 +5,12 @@ step would round it for sizes up to `LARGE_SIZE`.
 """
 
 import math
-import operator
 from collections.abc import Callable
 from fractions import Fraction
 from typing import NamedTuple
 
-from shapelint.ops.math import integers
 from shapelint.ops.math.precision import as_float, magnitude
-from shapelint.types import UNKNOWN, Dim, DType, Element, Expr, Ratio, ceil_div, dtypes, floor_div, ge, maximum, minimum
+from shapelint.types import UNKNOWN, Dim, DType, Element, Expr, Ratio, ceil_div, dtypes, floor_div, ge, maximum
 
 LARGE_SIZE = 1 << 16
 _MAX_SIMPLE_DENOMINATOR = 100
@@ -56,7 +54,7 @@ def stored(fraction: Exact, dtype: DType) -> Element:
     return numerator if denominator == 1 else Ratio(numerator, denominator)
 
 
-def _over_one_denominator(combine: Callable[[Dim, Dim], Dim]) -> Callable[[Exact, Exact], Exact]:
+def over_one_denominator(combine: Callable[[Dim, Dim], Dim]) -> Callable[[Exact, Exact], Exact]:
     def apply(x: Exact, y: Exact) -> Exact:
         a, b, denominator = aligned(x, y)
         return Exact(combine(a, b), denominator)
@@ -64,14 +62,14 @@ def _over_one_denominator(combine: Callable[[Dim, Dim], Dim]) -> Callable[[Exact
     return apply
 
 
-def _times(x: Exact, y: Exact) -> Exact:
+def times(x: Exact, y: Exact) -> Exact:
     return Exact(x.numerator * y.numerator, x.denominator * y.denominator)
 
 
-def _divided(x: Exact, y: Exact) -> Exact:
+def divided(x: Exact, y: Exact) -> Exact:
     if not isinstance(y.numerator, int) or y.numerator.bit_count() != 1:
         return Exact(UNKNOWN)
-    return _times(x, Exact(y.denominator if y.numerator > 0 else -y.denominator, abs(y.numerator)))
+    return times(x, Exact(y.denominator if y.numerator > 0 else -y.denominator, abs(y.numerator)))
 
 
 def floor(x: Exact) -> Dim:
@@ -96,41 +94,33 @@ def nearest_even(x: Exact) -> Exact:
     return Exact(ceil_div(n - d // 2, d) + (n + d // 2) // (2 * d) - (n + d // 2 - 1) // (2 * d))
 
 
-class _Operation(NamedTuple):
+class FloatOperation(NamedTuple):
+    """One operation, for each form that a float can be known in."""
+
     on_numbers: Callable[..., float]
     on_formulas: Callable[..., Exact]
+    on_rounded: Callable[..., Element] | None = None
+    """From the dtype and the operands, where an operand or the result is a formula that is rounded."""
 
-
-_ADD = _Operation(operator.add, _over_one_denominator(operator.add))
-_DIVIDE = _Operation(operator.truediv, _divided)
-_ROUND = _Operation(round, nearest_even)
-OPERATIONS = {
-    "Abs": _Operation(abs, lambda x: Exact(integers.absolute(x.numerator), x.denominator)),
-    "Add": _ADD,
-    "AddV2": _ADD,
-    "Ceil": _Operation(math.ceil, lambda x: Exact(ceil_div(*x))),
-    "Div": _DIVIDE,
-    "Floor": _Operation(math.floor, lambda x: Exact(floor(x))),
-    "Maximum": _Operation(max, _over_one_denominator(maximum)),
-    "Minimum": _Operation(min, _over_one_denominator(minimum)),
-    "Mul": _Operation(operator.mul, _times),
-    "Neg": _Operation(operator.neg, lambda x: Exact(-x.numerator, x.denominator)),
-    "RealDiv": _DIVIDE,
-    "Rint": _ROUND,
-    "Round": _ROUND,
-    "Square": _Operation(lambda x: x * x, lambda x: _times(x, x)),
-    "Sub": _Operation(operator.sub, _over_one_denominator(operator.sub)),
-}
-
-
-def apply(op: str, dtype: DType, *operands: Element) -> Element:
-    on_numbers, on_formulas = OPERATIONS[op]
-    if all(isinstance(operand, (int, float)) for operand in operands):
-        numbers = [as_float(operand, dtype) for operand in operands]
-        if UNKNOWN in numbers or (on_numbers is operator.truediv and not numbers[1]):
+    def exactly(self, dtype: DType, *operands: Element) -> Element:
+        """The result, unless it is a formula that is rounded."""
+        if all(isinstance(operand, (int, float)) for operand in operands):
+            return self._of_numbers(dtype, [as_float(operand, dtype) for operand in operands])
+        fractions = list(map(exact, operands))
+        if any(fraction.numerator is UNKNOWN for fraction in fractions):
             return UNKNOWN
-        return as_float(on_numbers(*numbers), dtype)
-    fractions = list(map(exact, operands))
-    if any(fraction.numerator is UNKNOWN for fraction in fractions):
-        return UNKNOWN
-    return stored(on_formulas(*fractions), dtype)
+        return stored(self.on_formulas(*fractions), dtype)
+
+    def apply(self, dtype: DType, *operands: Element) -> Element:
+        found = self.exactly(dtype, *operands)
+        if found is UNKNOWN and self.on_rounded and dtype in _GREATEST_EXACT:
+            return self.on_rounded(dtype, *operands)
+        return found
+
+    def _of_numbers(self, dtype: DType, numbers: list[Element]) -> Element:
+        if UNKNOWN in numbers:
+            return UNKNOWN
+        try:
+            return as_float(self.on_numbers(*numbers), dtype)
+        except ZeroDivisionError:
+            return UNKNOWN

@@ -1,56 +1,65 @@
 """The values that element-wise ops compute, for each kind of dtype."""
 
-import math
 from collections.abc import Callable, Sequence
-from functools import cache, partial
+from functools import partial, reduce
 from typing import TypeAlias
+
+from attrs import frozen
 
 from shapelint.diagnostics import Code
 from shapelint.ops.common.elements import is_small, spread
-from shapelint.ops.math import floats, integers, rounding
+from shapelint.ops.math import floats
 from shapelint.ops.math.precision import as_float, as_integer
 from shapelint.rules import InferenceContext
 from shapelint.types import MAYBE, UNKNOWN, Dim, DType, Element, Shape, TensorType, Truth, dtypes, valued
-from shapelint.types.conditions import all_of, any_of, eq, ge, gt, le, lt, ne, negation
 
 Operation: TypeAlias = Callable[..., Element]
 
-_COMPARISONS: dict[str, Callable[[Dim, Dim], Truth]] = {
-    "Equal": eq, "NotEqual": ne, "Greater": gt, "GreaterEqual": ge, "Less": lt, "LessEqual": le,
-}  # fmt: skip
-_LOGIC: dict[str, Callable[..., Truth]] = {
-    "LogicalAnd": all_of,
-    "LogicalOr": any_of,
-    "LogicalNot": negation,
-    "Equal": lambda x, y: any_of(all_of(x, y), all_of(negation(x), negation(y))),
-    "NotEqual": lambda x, y: any_of(all_of(x, negation(y)), all_of(negation(x), y)),
-}
-_GROWING: dict[str, Callable[[Sequence[int]], int]] = {"Add": sum, "AddV2": sum, "Mul": math.prod}
 
+@frozen(kw_only=True, eq=False)
+class Computation:
+    """What an op makes of single elements. A kind of dtype that it leaves out is not followed."""
 
-@cache
-def operation(op: str, dtype: DType | None) -> Operation | None:
-    """What ``op`` computes from single elements of ``dtype``, if that is followed."""
-    if dtype is None:
+    on_integers: Callable[..., Dim] | None = None
+    """The exact result, which is then wrapped to the dtype."""
+    on_floats: floats.FloatOperation | None = None
+    on_booleans: Callable[..., Truth] | None = None
+    on_strings: Callable[[bytes, bytes], bool] | None = None
+    compares: Callable[[Dim, Dim], Truth] | None = None
+    """Of a comparison, the relation between two numbers, be they integers or floats."""
+    combines_sizes: bool = False
+    """It is how one size is made of several, so a result that wraps around is likely a mistake."""
+
+    def on(self, dtype: DType | None) -> Operation | None:
+        if dtype is None:
+            return None
+        dtype = dtype.base
+        if dtype.is_integer:
+            return partial(_of_integers, self.on_integers, dtype) if self.on_integers else self.compares
+        if dtype.kind == "float" and self.compares:
+            return partial(_compare_floats, self.compares, dtype)
+        if dtype.kind == "float" and self.on_floats:
+            return partial(self.on_floats.apply, dtype)
+        if dtype.kind == "bool" and self.on_booleans:
+            return partial(_of_booleans, self.on_booleans)
+        if dtype.kind == "string" and self.on_strings:
+            return partial(_of_strings, self.on_strings)
         return None
-    dtype = dtype.base
-    if dtype.is_integer:
-        if on_integers := integers.OPERATIONS.get(op):
-            return lambda *operands: as_integer(on_integers(*operands), dtype)
-        return _COMPARISONS.get(op)
-    if dtype.kind == "float":
-        if op in _COMPARISONS:
-            return partial(_compare_floats, _COMPARISONS[op], dtype)
-        return partial(rounding.apply, op, dtype) if op in floats.OPERATIONS else None
-    if dtype.kind == "bool" and op in _LOGIC:
-        return lambda *operands: _LOGIC[op](*map(_as_truth, operands))
-    if dtype.kind == "string" and op in ("Equal", "NotEqual"):
-        return lambda x, y: UNKNOWN if UNKNOWN in (x, y) else (x == y) == (op == "Equal")
-    return None
 
 
-def _as_truth(element: Element) -> Truth:
-    return MAYBE if element is UNKNOWN else element
+NOT_FOLLOWED = Computation()
+
+
+def _of_integers(compute: Callable[..., Dim], dtype: DType, *operands: Dim) -> Dim:
+    return as_integer(compute(*operands), dtype)
+
+
+def _of_booleans(compute: Callable[..., Truth], *operands: Element) -> Truth:
+    return compute(*(MAYBE if operand is UNKNOWN else operand for operand in operands))
+
+
+def _of_strings(compute: Callable[[bytes, bytes], bool], x: Element, y: Element) -> Element:
+    return UNKNOWN if UNKNOWN in (x, y) else compute(x, y)
 
 
 def _compare_floats(compare: Callable[[Dim, Dim], Truth], dtype: DType, *operands: Element) -> Element:
@@ -58,31 +67,29 @@ def _compare_floats(compare: Callable[[Dim, Dim], Truth], dtype: DType, *operand
     return compare(*floats.aligned(x, y)[:2])
 
 
-def check_overflow(c: InferenceContext, op: str, operands: Sequence[Element]) -> None:
+def check_overflow(c: InferenceContext, computes: Computation, dtype: DType | None, sizes: Sequence[Element]) -> None:
     """Warn of a sum or a product of sizes that wraps around. The check of the whole graph sees that they are sizes."""
-    combine = _GROWING.get(op)
-    if combine and c.attr("T", None) is dtypes.INT32 and all(type(each) is int and each >= 0 for each in operands):
-        report_overflow(c, combine(operands), dtypes.INT32)
+    if computes.combines_sizes and dtype is dtypes.INT32 and all(type(each) is int and each >= 0 for each in sizes):
+        assert computes.on_integers is not None
+        report_overflow(c, reduce(computes.on_integers, sizes), dtypes.INT32)
 
 
 def report_overflow(c: InferenceContext, exact: int, dtype: DType) -> None:
-    if dtype.wrap(exact) != exact and not c.diagnostics:
+    if (wrapped := dtype.wrap(exact)) != exact and not c.diagnostics:
         hint = "compute sizes in int64, as with tf.shape(x, out_type=tf.int64)"
-        c.warn(
-            "the size {} overflows {}, and becomes {}",
-            exact,
-            dtype,
-            dtype.wrap(exact),
-            code=Code.SIZE_OVERFLOW,
-            hint=hint,
-        )
+        c.warn("the size {} overflows {}, and becomes {}", exact, dtype, wrapped, code=Code.SIZE_OVERFLOW, hint=hint)
 
 
-def constant_fold(op: str, shape: Shape, *operands: TensorType) -> Shape | TensorType:
+def constant_fold(
+    c: InferenceContext, computes: Computation, shape: Shape, *operands: TensorType
+) -> Shape | TensorType:
     """The result of an element-wise op of which some operand has a value."""
     dtype = operands[0].dtype
     if dtype and dtype.kind == "float" and any(operand.value is None for operand in operands):
         return shape
-    if (compute := operation(op, dtype)) is None or not is_small(shape):
+    if (compute := computes.on(dtype)) is None or not is_small(shape):
         return shape
-    return valued(shape, list(map(compute, *(spread(operand, shape) for operand in operands))))
+    rows = list(zip(*(spread(operand, shape) for operand in operands)))
+    for row in rows:
+        check_overflow(c, computes, dtype, row)
+    return valued(shape, [compute(*row) for row in rows])

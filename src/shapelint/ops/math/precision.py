@@ -25,6 +25,12 @@ def magnitude(dim: Dim, size: int) -> int:
     return abs(dim.constant) + sum(abs(factor) * math.prod(map(of_atom, atoms)) for atoms, factor in dim.terms)
 
 
+def limits(dtype: DType) -> tuple[int, int]:
+    """The least and the greatest number of an integer type."""
+    least = -(1 << (dtype.bits - 1)) if dtype.kind == "int" else 0
+    return least, least + (1 << dtype.bits) - 1
+
+
 def as_integer(number: Dim, dtype: DType) -> Dim:
     """An exact result as ``dtype`` holds it. A formula cannot wrap around, so it must fit."""
     if isinstance(number, int):

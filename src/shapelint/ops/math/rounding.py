@@ -19,21 +19,39 @@ _GUARD_BITS = 3
 """A numerator must leave this many of the float's bits unused, for the errors of the factor and of a few steps."""
 
 
-def apply(op: str, dtype: DType, *operands: Element) -> Element:
-    """Like `floats.apply`, which comes first, but it also follows a formula that is rounded."""
-    if (found := floats.apply(op, dtype, *operands)) is not UNKNOWN or dtype not in _PRECISION:
-        return found
-    x, *others = operands
-    if others and isinstance(x, float) and op in ("Mul", "Add", "AddV2"):
-        x, others = others[0], [x]
-    if not others:
-        return floats.stored(floats.Exact(_made_whole(op, x)), dtype)
-    (number,) = others
-    if not isinstance(number, float) or as_float(number, dtype) in (0, UNKNOWN):
+def product(dtype: DType, x: Element, y: Element) -> Element:
+    x, y = _number_last(x, y)
+    return _scaled(x, y, False, dtype) if _is_usable(y, dtype) else UNKNOWN
+
+
+def quotient(dtype: DType, x: Element, y: Element) -> Element:
+    return _scaled(x, y, True, dtype) if _is_usable(y, dtype) else UNKNOWN
+
+
+def total(dtype: DType, x: Element, y: Element) -> Element:
+    x, y = _number_last(x, y)
+    return _shifted(x, y, dtype) if _is_usable(y, dtype) else UNKNOWN
+
+
+def difference(dtype: DType, x: Element, y: Element) -> Element:
+    return _shifted(x, -y, dtype) if _is_usable(y, dtype) else UNKNOWN
+
+
+def floor(dtype: DType, x: Element) -> Element:
+    return floats.stored(floats.Exact(_floor(x)), dtype)
+
+
+def ceiling(dtype: DType, x: Element) -> Element:
+    if not isinstance(x, Ratio) or x.rounding is None or Rounding.ABOVE in x.rounding:
         return UNKNOWN
-    if op in ("Mul", "RealDiv", "Div"):
-        return _scaled(x, number, op != "Mul", dtype)
-    return _shifted(x, -number if op == "Sub" else number, dtype) if op in ("Add", "AddV2", "Sub") else UNKNOWN
+    return floats.stored(floats.Exact(ceil_div(x.numerator, x.denominator)), dtype)
+
+
+def nearest(dtype: DType, x: Element) -> Element:
+    """With an odd denominator there is no tie to miss."""
+    if not isinstance(x, Ratio) or x.rounding is None or not (x.rounding is Rounding.NEITHER or x.denominator % 2):
+        return UNKNOWN
+    return floats.stored(floats.nearest_even(floats.Exact(x.numerator, x.denominator)), dtype)
 
 
 def truncated(element: Element) -> Dim:
@@ -43,7 +61,7 @@ def truncated(element: Element) -> Dim:
         return floats.floor(exact) if ge(exact.numerator, 0) is True else truncated_quotient(*exact)
     if element.rounding is Rounding.NEITHER:
         return truncated_quotient(element.numerator, element.denominator)
-    return _made_whole("Floor", element) if ge(element.numerator, 0) is True else UNKNOWN
+    return _floor(element) if ge(element.numerator, 0) is True else UNKNOWN
 
 
 def _scaled(x: Element, number: float, divides: bool, dtype: DType) -> Element:
@@ -81,13 +99,15 @@ def _checked(numerator: Dim, denominator: int, rounding: Rounding, dtype: DType)
     return UNKNOWN
 
 
-def _made_whole(op: str, x: Element) -> Dim:
-    if not isinstance(x, Ratio) or x.rounding is None:
+def _floor(x: Element) -> Dim:
+    if not isinstance(x, Ratio) or x.rounding is None or Rounding.BELOW in x.rounding:
         return UNKNOWN
-    if op == "Floor" and Rounding.BELOW not in x.rounding:
-        return x.numerator // x.denominator
-    if op == "Ceil" and Rounding.ABOVE not in x.rounding:
-        return ceil_div(x.numerator, x.denominator)
-    if op in ("Round", "Rint") and (x.rounding is Rounding.NEITHER or x.denominator % 2):
-        return floats.nearest_even(floats.Exact(x.numerator, x.denominator)).numerator
-    return UNKNOWN
+    return x.numerator // x.denominator
+
+
+def _number_last(x: Element, y: Element) -> tuple[Element, Element]:
+    return (y, x) if isinstance(x, float) else (x, y)
+
+
+def _is_usable(number: Element, dtype: DType) -> bool:
+    return isinstance(number, float) and as_float(number, dtype) not in (0, UNKNOWN)

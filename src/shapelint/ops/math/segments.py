@@ -3,99 +3,189 @@
 from itertools import pairwise
 
 from shapelint.diagnostics import Restriction
+from shapelint.ops.common.coverage import BOOLEANS, INDICES, NUMBERS
 from shapelint.ops.common.inputs import size_from
 from shapelint.ops.common.positions import check_positions, check_positions_on_cpu
-from shapelint.ops.common.ranges import has_elements
-from shapelint.registry import Outputs, shape_fn
-from shapelint.rules import InferenceContext
-from shapelint.types import UNKNOWN, UNKNOWN_SHAPE, Attained, Dim, Shape, ge, minimum, range_of
+from shapelint.ops.common.ranges import has_elements, is_ascending, is_empty
+from shapelint.registry import Outputs, Proof, Ranges, Results, any_value, define, defines, derived
+from shapelint.rules import Concern, InferenceContext, Input
+from shapelint.types import (
+    UNKNOWN,
+    UNKNOWN_SHAPE,
+    Attained,
+    Dim,
+    Shape,
+    all_of,
+    any_of,
+    dtypes,
+    ge,
+    le,
+    maximum,
+    minimum,
+    range_of,
+)
+
+_GREATEST_INT16 = 2**15 - 1
+
+# Sorted ids
 
 
-def _check_sorted(c: InferenceContext, count: Dim) -> None:
+def _check_sorted(c: InferenceContext, segment_ids: Input, count: Dim) -> None:
     """As with indices out of range, only the CPU kernels look."""
-    for earlier, later in pairwise(c.tensor("segment_ids").value or ()):
+    for earlier, later in pairwise(segment_ids.type.value or ()):
         if ge(later, earlier) is False:
             message, hint = "the segment ids must be sorted, but {} follows {}", "the node fails on a CPU"
             c.error_under(Restriction.SORTED_SEGMENTS, message, later, earlier, hint=hint)
             return
-    check_positions_on_cpu(c, "segment_ids", [count])
+    check_positions_on_cpu(c, segment_ids, [count])
 
 
-def _count_from_ids(c: InferenceContext) -> Dim:
+def _count_from_ids(c: InferenceContext, segment_ids: Input) -> Dim:
     """The ids are sorted, so the last one tells how many segments there are."""
-    ids = c.value("segment_ids")
+    ids = segment_ids.value()
     if ids == ():
         return 0
     if ids is None or ids[-1] is UNKNOWN:
-        last = range_of(c.tensor("segment_ids")).high
-        is_known = last.attained is Attained.ALWAYS and has_elements(c.input("segment_ids"))
-        return last.value + 1 if is_known and ge(last.value, 0) is True else c.fresh()
+        last = range_of(segment_ids.type).high
+        if last.attained is Attained.ALWAYS and has_elements(segment_ids.shape) and ge(last.value, 0) is True:
+            return last.value + 1
+        return c.fresh(1 if has_elements(segment_ids.shape) else 0, maximum(last.value + 1, 0))
     c.require(ge(ids[-1], 0), "the last segment id must not be negative, but is {}", ids[-1])
     count: Dim = ids[-1] + 1
-    _check_sorted(c, count)
+    _check_sorted(c, segment_ids, count)
     return count
 
 
-@shape_fn("SegmentMax", "SegmentMean", "SegmentMin", "SegmentProd", "SegmentSum")
-def sorted_segments(c: InferenceContext) -> Shape:
-    data = c.input("data", min_rank=1)
-    c.same(data[0], c.input("segment_ids", 1)[0], "the numbers of rows and of segment ids")
-    return Shape(_count_from_ids(c)) + data[1:]
+def _prove_sorted(c: InferenceContext, results: Results, segment_ids: Input) -> None:
+    ids = segment_ids.type
+    c.prove(any_of(is_empty(ids.shape), ge(range_of(ids).low.value, 0)), "a segment id may be negative")
+    c.prove(is_ascending(ids), "the segment ids may not be sorted")
 
 
-@shape_fn(
-    "SegmentMaxV2", "SegmentMinV2", "SegmentProdV2", "SegmentSumV2", "UnsortedSegmentMax", "UnsortedSegmentMin",
-    "UnsortedSegmentProd", "UnsortedSegmentSum",
-)  # fmt: skip
-def counted_segments(c: InferenceContext) -> Shape:
-    ids, count = c.input("segment_ids"), size_from(c, "num_segments")
+@defines(
+    "SegmentMax SegmentMean SegmentMin SegmentProd SegmentSum",
+    proof=Proof(data="data segment_ids", covers={"T": NUMBERS, "Tindices": INDICES}, check=_prove_sorted),
+)
+def sorted_segments(c: InferenceContext, data: Input, segment_ids: Input) -> Shape:
+    shape = data.ranked(min_rank=1)
+    c.same(shape[0], segment_ids.ranked(1)[0], "the numbers of rows and of segment ids")
+    return Shape(_count_from_ids(c, segment_ids)) + shape[1:]
+
+
+# Ids in any order
+
+
+def _prove_countable(c: InferenceContext, results: Results, segment_ids: Input) -> None:
+    """The kernel counts the segments in the ids' own dtype."""
+    if segment_ids.dtype is dtypes.INT16:
+        fits = all_of(le(results[0].shape[0], _GREATEST_INT16), le(segment_ids.shape.size, _GREATEST_INT16))
+        c.assume(fits, "there may be more segments or ids than int16 can count")
+
+
+@defines(
+    "UnsortedSegmentMax UnsortedSegmentMin UnsortedSegmentProd UnsortedSegmentSum",
+    proof=Proof(
+        data="data segment_ids",
+        covers={"T": NUMBERS, "Tindices": INDICES | {dtypes.INT16}, "Tnumsegments": INDICES},
+        check=_prove_countable,
+    ),
+)
+def counted_segments(c: InferenceContext, data: Input, /, segment_ids: Input, num_segments: Input) -> Shape:
+    ids, count = segment_ids.shape, size_from(c, num_segments)
     if ids is UNKNOWN_SHAPE:
         return UNKNOWN_SHAPE
-    data = c.input(0, min_rank=len(ids))
-    c.merge(data[: len(ids)], ids, "the leading sizes of the data and the shape of the segment ids")
-    check_positions_on_cpu(c, "segment_ids", [count], used_for=data, may_be_negative=True)  # those drop their rows
-    return Shape(count) + data[len(ids) :]
+    shape = data.ranked(min_rank=len(ids))
+    c.merge(shape[: len(ids)], ids, "the leading sizes of the data and the shape of the segment ids")
+    check_positions_on_cpu(c, segment_ids, [count], used_for=shape, may_be_negative=True)  # those drop their rows
+    return Shape(count) + shape[len(ids) :]
 
 
-@shape_fn("UnsortedSegmentJoin")
-def join_segments(c: InferenceContext) -> Shape:
-    c.input("segment_ids", min_rank=1)
-    check_positions(c, "segment_ids", c.scalar("num_segments"))
-    return counted_segments(c)
+define("SegmentMaxV2 SegmentMinV2 SegmentProdV2 SegmentSumV2", counted_segments)
 
 
-def _selected_row(c: InferenceContext) -> Shape:
+@defines(
+    "UnsortedSegmentJoin",
+    proof=Proof(
+        data="inputs segment_ids", covers={"Tindices": INDICES, "Tnumsegments": INDICES, "separator": any_value}
+    ),
+)
+def join_segments(c: InferenceContext, inputs: Input, segment_ids: Input, num_segments: Input) -> Shape:
+    segment_ids.ranked(min_rank=1)
+    check_positions(c, segment_ids, num_segments.scalar())
+    return counted_segments(c, inputs, segment_ids, num_segments)
+
+
+# Rows that indices select
+
+_SELECTING = {"T": NUMBERS, "Tidx": INDICES, "Tsegmentids": INDICES}
+
+
+def _selected_row(c: InferenceContext, rows: Input, /, indices: Input, segment_ids: Input) -> Shape:
     """The shape of one row of a sparse segment op's first input."""
-    c.same(c.input("indices", 1)[0], c.input("segment_ids", 1)[0], "the numbers of indices and segment ids")
-    return c.input(0, min_rank=1)[1:]
+    c.same(indices.ranked(1)[0], segment_ids.ranked(1)[0], "the numbers of indices and segment ids")
+    return rows.ranked(min_rank=1)[1:]
 
 
-@shape_fn(
-    "SparseSegmentMean", "SparseSegmentMeanWithNumSegments", "SparseSegmentSqrtN", "SparseSegmentSqrtNWithNumSegments",
-    "SparseSegmentSum", "SparseSegmentSumWithNumSegments",
-)  # fmt: skip
-def sparse_segments(c: InferenceContext) -> Shape:
-    row = _selected_row(c)
-    check_positions_on_cpu(c, "indices", [c.input("data")[0]])
-    if not c.has_input("num_segments"):
-        return Shape(_count_from_ids(c)) + row
-    count = size_from(c, "num_segments")
-    _check_sorted(c, count)
+@defines(
+    """
+    SparseSegmentMean SparseSegmentSqrtN SparseSegmentSum
+    SparseSegmentMeanWithNumSegments SparseSegmentSqrtNWithNumSegments SparseSegmentSumWithNumSegments
+    """,
+    proof=Proof(
+        data="data indices segment_ids",
+        covers={**_SELECTING, "Tnumsegments": INDICES, "sparse_gradient": BOOLEANS},
+        check=_prove_sorted,
+    ),
+)
+def sparse_segments(
+    c: InferenceContext,
+    data: Input,
+    indices: Input,
+    segment_ids: Input,
+    num_segments: Input | None = None,
+    row: Shape = derived(_selected_row),
+) -> Shape:
+    check_positions_on_cpu(c, indices, [data.shape[0]])
+    if num_segments is None:
+        return Shape(_count_from_ids(c, segment_ids)) + row
+    count = size_from(c, num_segments)
+    _check_sorted(c, segment_ids, count)
     return Shape(count) + row
 
 
-@shape_fn("SparseSegmentMeanGrad", "SparseSegmentSqrtNGrad", "SparseSegmentSumGrad")
-def dense_grad(c: InferenceContext) -> Shape:
-    row, rows = _selected_row(c), size_from(c, 3)
-    if ge(rows, 1) is True:  # the kernel looks at nothing if there are none
-        check_positions_on_cpu(c, "indices", [rows])
-        check_positions_on_cpu(c, "segment_ids", [c.input("grad")[0]])
+_GRADIENT = Proof(data="grad indices segment_ids", covers=_SELECTING)
+
+
+@defines("SparseSegmentMeanGrad SparseSegmentSqrtNGrad SparseSegmentSumGrad", proof=_GRADIENT)
+def dense_grad(
+    c: InferenceContext,
+    grad: Input,
+    indices: Input,
+    segment_ids: Input,
+    row_count: Input,
+    /,
+    row: Shape = derived(_selected_row),
+) -> Shape:
+    rows = size_from(c, row_count)
+    if c.may_assume(ge(rows, 1), "the gradient may have no rows"):  # the kernel looks at nothing if there are none
+        check_positions_on_cpu(c, indices, [rows])
+        check_positions_on_cpu(c, segment_ids, [grad.shape[0]])
+    elif rows != 0:
+        c.cannot_prove("the number of rows is not known, so the indices may lie outside them", concern=Concern.SIZES)
     return Shape(rows) + row
 
 
-@shape_fn("SparseSegmentMeanGradV2", "SparseSegmentSqrtNGradV2", "SparseSegmentSumGradV2")
-def sparse_grad(c: InferenceContext) -> Outputs:
+def _distinct_indices_range(c: InferenceContext, results: Results, indices: Input) -> Ranges:
+    return [None, range_of(indices.type).weakened()]
+
+
+@defines(
+    "SparseSegmentMeanGradV2 SparseSegmentSqrtNGradV2 SparseSegmentSumGradV2",
+    ranges=_distinct_indices_range,
+    proof=_GRADIENT,
+)
+def sparse_grad(c: InferenceContext, indices: Input, dense: Shape = derived(dense_grad)) -> Outputs:
     """There is a row for each distinct index, unless the dense gradient has none."""
-    dense, indices = dense_grad(c), c.constants("indices")
-    distinct = Shape(c.fresh() if indices is None else len(set(indices)) * minimum(dense[0], 1))
-    return distinct + dense[1:], distinct
+    listed = indices.constants()
+    count = c.fresh(most=indices.shape.size) if listed is None else len(set(listed)) * minimum(dense[0], 1)
+    return Shape(count) + dense[1:], Shape(count)

@@ -2,10 +2,13 @@
 
 from functools import lru_cache, reduce
 
+from shapelint.ops.common.coverage import PLAIN
 from shapelint.ops.common.elements import is_small, spread
+from shapelint.ops.math.choice_ranges import selected_range
+from shapelint.ops.math.elementwise import prove_broadcast
 from shapelint.ops.math.integers import absolute
-from shapelint.registry import Output, shape_fn
-from shapelint.rules import InferenceContext
+from shapelint.registry import ALL, Operator, Output, Proof, Storage, Trait, defines
+from shapelint.rules import InferenceContext, Input
 from shapelint.types import (
     MAYBE,
     UNKNOWN,
@@ -16,6 +19,7 @@ from shapelint.types import (
     Shape,
     TensorType,
     Truth,
+    dtypes,
     eq,
     ge,
     gt,
@@ -85,8 +89,7 @@ def _indicator(condition: Condition) -> Dim:
     return differs if condition.relation == "!=" else 1 - differs
 
 
-def _selected(c: InferenceContext, condition: TensorType, shape: Shape) -> Output:
-    _, t, e = c.arguments
+def _selected(condition: TensorType, t: TensorType, e: TensorType, shape: Shape) -> Output:
     if t.handle and e.handle:
         return TensorType(None, shape, handle=t.handle.relax(e.handle))
     if (t.value is None and e.value is None) or not is_small(shape):
@@ -94,21 +97,31 @@ def _selected(c: InferenceContext, condition: TensorType, shape: Shape) -> Outpu
     return valued(shape, list(map(choose, *(spread(tensor, shape) for tensor in (condition, t, e)))))
 
 
-@shape_fn("Select")
-def select(c: InferenceContext) -> Output:
+_DTYPES = {"T": PLAIN | {dtypes.RESOURCE, dtypes.VARIANT}}
+
+
+@defines(
+    "Select", traits=[Operator.SELECT, Storage.IN_PLACE], ranges=selected_range, proof=Proof(data=ALL, covers=_DTYPES)
+)
+def select(c: InferenceContext, condition: Input, t: Input, e: Input) -> Output:
     """The condition is a scalar, a vector that picks rows, or of the same shape as the branches."""
-    condition = c.tensor("condition")
-    shape = c.merge(c.input("t"), c.input("e"), "the shapes of inputs 't' and 'e'")
-    if condition.shape.rank == 1 and shape.rank != 0:
-        shape = shape.replaced(0, c.same(condition.shape[0], shape[0], "the numbers of conditions and of rows"))
+    flags = condition.type
+    shape = c.merge(t.shape, e.shape, "the shapes of inputs 't' and 'e'")
+    if flags.shape.rank == 1 and shape.rank != 0:
+        shape = shape.replaced(0, c.same(flags.shape[0], shape[0], "the numbers of conditions and of rows"))
         if shape.rank:
-            condition = condition._replace(shape=condition.shape + (1,) * (shape.rank - 1))
-    elif condition.shape.rank:
-        shape = c.merge(condition.shape, shape, "the shapes of the condition and the branches")
-    return _selected(c, condition, shape)
+            flags = flags._replace(shape=flags.shape + (1,) * (shape.rank - 1))
+    elif flags.shape.rank:
+        shape = c.merge(flags.shape, shape, "the shapes of the condition and the branches")
+    return _selected(flags, t.type, e.type, shape)
 
 
-@shape_fn("SelectV2")
-def broadcasting_select(c: InferenceContext) -> Output:
-    condition, t, e = c.arguments
-    return _selected(c, condition, c.broadcast(condition.shape, c.broadcast(t.shape, e.shape)))
+@defines(
+    "SelectV2",
+    traits=[Operator.SELECT, Trait.ELEMENTWISE],
+    ranges=selected_range,
+    proof=Proof(data=ALL, any_shape=ALL, covers=_DTYPES, check=prove_broadcast),
+)
+def broadcasting_select(c: InferenceContext, condition: Input, t: Input, e: Input) -> Output:
+    shape = c.broadcast(condition.shape, c.broadcast(t.shape, e.shape))
+    return _selected(condition.type, t.type, e.type, shape)

@@ -4,32 +4,48 @@ from functools import reduce
 
 from attrs import evolve
 
+from shapelint.ops.common.coverage import NUMBERS
 from shapelint.ops.containers.list_state import ListState
-from shapelint.ops.math.folding import operation
-from shapelint.registry import Output, shape_fn
-from shapelint.rules import InferenceContext
-from shapelint.types import Handle, TensorType, dtypes, valued
+from shapelint.ops.math.arithmetic import ADDITION
+from shapelint.ops.math.elementwise import ELEMENTWISE
+from shapelint.registry import ALL, Output, Proof, Results, Trait, define, defines, named
+from shapelint.rules import Concern, InferenceContext, Inputs
+from shapelint.types import DType, Handle, TensorType, dtypes, valued
 
 
-@shape_fn("AccumulateNV2", "AddN")
-def add_n(c: InferenceContext) -> Output:
-    """No kernel holds the sum to the attr ``shape`` of AccumulateNV2."""
-    terms, dtype = c.arguments, c.attr("T")
+def _prove_addable(c: InferenceContext, results: Results, inputs: Inputs, dtype: DType = named("T")) -> None:
+    """The shape rule has held lists against each other."""
+    if dtype is dtypes.VARIANT and len(inputs) > 1:
+        are_lists = all(term.handle and term.handle.kind == "list" for term in inputs)
+        c.prove(are_lists, "its terms may hold things that cannot be added", concern=Concern.UNKNOWN_CONTENT)
+
+
+@defines(
+    "AddN",
+    traits=[*ELEMENTWISE, Trait.COMMUTATIVE],
+    proof=Proof(data=ALL, covers={"T": NUMBERS | {dtypes.VARIANT}}, check=_prove_addable),
+)
+def add_n(c: InferenceContext, inputs: Inputs, dtype: DType = named("T")) -> Output:
+    terms = [term.type for term in inputs]
     if len(terms) == 1:
         return terms[0]
     shape = c.merge_all([term.shape for term in terms], "the inputs' shapes")
     if dtype is dtypes.VARIANT:
-        return _without_values(TensorType(None, shape, handle=_sum_of_variants(c)))
-    if dtype.is_integer and all(term.value is not None for term in terms) and (add := operation("Add", dtype)):
+        return _without_values(TensorType(None, shape, handle=_sum_of_variants(c, terms)))
+    if dtype.is_integer and all(term.value is not None for term in terms) and (add := ADDITION.on(dtype)):
         return valued(shape, [reduce(add, column) for column in zip(*(term.value or () for term in terms))])
     return shape  # a sum of floats depends on the order of its terms
 
 
-def _sum_of_variants(c: InferenceContext) -> Handle | None:
-    lists = [ListState.held_in(term.handle) for term in c.arguments if term.handle and term.handle.kind == "list"]
+# No kernel holds the sum to its attr ``shape``.
+define("AccumulateNV2", add_n, traits=[Trait.ELEMENTWISE, Trait.COMMUTATIVE])
+
+
+def _sum_of_variants(c: InferenceContext, terms: list[TensorType]) -> Handle | None:
+    lists = [ListState.held_in(term.handle) for term in terms if term.handle and term.handle.kind == "list"]
     if not lists:
-        return reduce(TensorType.relax, c.arguments).handle
-    if len(lists) < len(c.arguments):
+        return reduce(TensorType.relax, terms).handle
+    if len(lists) < len(terms):
         lists.append(ListState(TensorType(lists[0].element.dtype)))
     return reduce(lambda a, b: a.plus(c, b), lists).handle
 

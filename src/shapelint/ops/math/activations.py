@@ -1,0 +1,60 @@
+"""Activation functions, and the ops that give the gradients of functions of one operand."""
+
+from shapelint.diagnostics import Code
+from shapelint.ops.common.coverage import FLOATS, NUMBERS
+from shapelint.ops.common.onednn import with_workspace_outputs
+from shapelint.ops.math.elementwise import ELEMENTWISE, define_unary, on_any_data, same_shapes
+from shapelint.ops.math.extremes import greater_of, range_to_limit
+from shapelint.ops.math.folding import Computation
+from shapelint.registry import ALL, Outputs, Proof, Ranges, Results, Storage, any_value, define, defines, derived
+from shapelint.registry.proof import Coverage
+from shapelint.rules import InferenceContext, Input
+from shapelint.types import Attained, Shape, ValueRange, eq, maximum
+
+
+def _rectified_range(c: InferenceContext, results: Results, features: Input) -> Ranges:
+    return greater_of(range_to_limit(features), ValueRange.between(0, 0, Attained.ALWAYS), meet=True)
+
+
+_LEAKY: dict[str, Coverage] = {"T": FLOATS, "alpha": any_value}
+
+define_unary("Relu", Computation(on_integers=lambda x: maximum(x, 0)), ranges=_rectified_range)
+define_unary("Relu6")
+define_unary("LeakyRelu", proof=on_any_data(_LEAKY))
+define_unary("Elu Selu")
+define_unary("Sigmoid")
+define_unary("Softplus")
+define_unary("Softsign")
+
+# Gradients
+
+_GRADIENT = Proof(data=ALL, covers={"T": NUMBERS})
+
+define(
+    "EluGrad Relu6Grad ReluGrad SeluGrad SoftplusGrad SoftsignGrad", same_shapes, traits=ELEMENTWISE, proof=_GRADIENT
+)
+define("LeakyReluGrad", same_shapes, traits=ELEMENTWISE, proof=Proof(data=ALL, covers=_LEAKY))
+
+
+@defines("InvGrad ReciprocalGrad RsqrtGrad SigmoidGrad SqrtGrad TanhGrad", traits=[Storage.IN_PLACE], proof=_GRADIENT)
+def gradient_from_output(c: InferenceContext, y: Input, dy: Input) -> Shape:
+    """These kernels see their inputs as flat."""
+    if y.shape != dy.shape:
+        message = "inputs 'y' and 'dy' must have equally many elements, but have shapes {} and {}"
+        c.require(eq(y.shape.size, dy.shape.size), message, y.shape, dy.shape, code=Code.SHAPE_MISMATCH)
+    return y.shape
+
+
+# oneDNN's forms
+
+define_unary("_MklFusedMish _MklSwish", proof=None)
+
+
+@defines("_MklElu _MklLeakyRelu _MklRelu _MklRelu6 _MklTanh")
+def activation_with_layout(c: InferenceContext, features: Input) -> Outputs:
+    return with_workspace_outputs(c, features.shape)
+
+
+@defines("_MklEluGrad _MklLeakyReluGrad _MklRelu6Grad _MklReluGrad _MklTanhGrad")
+def gradient_with_layout(c: InferenceContext, shape: Shape = derived(same_shapes)) -> Outputs:
+    return with_workspace_outputs(c, shape)

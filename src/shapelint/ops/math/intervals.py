@@ -1,0 +1,67 @@
+"""Interval arithmetic. An end stays attained where the op is monotonic and nothing else varies with the operand."""
+
+from collections.abc import Callable
+from itertools import zip_longest
+
+from shapelint.ops.math.precision import as_integer, limits
+from shapelint.registry import Ranges, Results
+from shapelint.rules import InferenceContext, Input
+from shapelint.types import UNKNOWN, Attained, Dim, DType, End, ValueRange, ge, range_of
+from shapelint.types.ranges import ANY_VALUE, Ascending
+
+MASK = ValueRange.between(0, 1, Attained.SOMETIMES)
+
+
+def fitted(elements: ValueRange, dtype: DType | None) -> ValueRange:
+    """``elements``, unless some may wrap around in ``dtype``. Then they may be anything."""
+    if dtype is None or not dtype.is_integer:
+        return ANY_VALUE
+    fits = all(end.value is not UNKNOWN and as_integer(end.value, dtype) == end.value for end in elements)
+    return elements if fits else ANY_VALUE
+
+
+def whole(dtype: DType) -> ValueRange:
+    return ValueRange.between(*limits(dtype))
+
+
+def computed(c: InferenceContext, results: Results) -> ValueRange:
+    """The range of integers of which nothing is known but that arithmetic made them.
+
+    A lint takes an open range for data that may hold any number, and ``2 * i`` never holds 5.
+    """
+    dtype = results[0].dtype
+    return whole(dtype) if dtype and dtype.is_integer and not c.effects.is_proving else ANY_VALUE
+
+
+def end_at(value: Dim, attained: Attained) -> End:
+    return End() if value is UNKNOWN else End(value, attained)
+
+
+def mapped(x: ValueRange, function: Callable[[Dim], Dim]) -> ValueRange:
+    """The range of a function that never decreases."""
+    return ValueRange(*(end_at(function(end.value), end.attained) for end in x))
+
+
+def negated(x: ValueRange) -> ValueRange:
+    return ValueRange(-x.high, -x.low)
+
+
+def is_natural(x: ValueRange) -> bool:
+    return ge(x.low.value, 0) is True
+
+
+def ends_meet(x: Input, y: Input) -> bool:
+    """Whether each element of one operand meets each of the other's, because no axis varies in both."""
+    if range_of(x.type).only_value is not UNKNOWN or range_of(y.type).only_value is not UNKNOWN:
+        return True
+    if x.shape.rank is None or y.shape.rank is None:
+        return False
+    return all(1 in pair for pair in zip_longest(x.shape[::-1], y.shape[::-1], fillvalue=1))
+
+
+def in_order_of(x: Input, y: Input, found: ValueRange) -> Ranges:
+    """``found``, of an op that never decreases in ``x`` while ``y`` is one number that is not negative."""
+    if UNKNOWN in (found.low.value, found.high.value) or not isinstance(x.type.range, Ascending):
+        return found
+    is_monotonic = y.shape.rank == 0 and ge(range_of(y.type).only_value, 0) is True
+    return Ascending(found) if is_monotonic else found
