@@ -31,6 +31,8 @@ class ContractInput:
     range: tuple[Dim, Dim] | None = None
     """The least and the greatest value that an integer input may hold. An open end is `UNKNOWN`."""
     features: Mapping[str, Feature] | None = None
+    optional: bool = False
+    """Whether it has a default, so that a request may leave it out."""
 
     def to_dict(self) -> dict[str, Any]:
         entry = plain_type(TensorType(self.dtype, self.shape))
@@ -38,6 +40,8 @@ class ContractInput:
             entry["range"] = list(map(plain_dim, self.range))
         if self.features is not None:
             entry["features"] = {key: feature.to_dict() for key, feature in self.features.items()}
+        if self.optional:
+            entry["optional"] = True
         return entry
 
 

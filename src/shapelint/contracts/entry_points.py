@@ -26,6 +26,8 @@ class EntryPoint:
     outputs: Mapping[str, Port]
     targets: tuple[str, ...]
     """The nodes that are fetched, or are run for their effects."""
+    optional: frozenset[str] = frozenset()
+    """The inputs that have a default."""
 
     def running_nodes(self, inference: Inference) -> frozenset[str]:
         """The top-level nodes that a run computes. One whose output is fed is not."""
@@ -44,15 +46,18 @@ class EntryPoint:
 
 def entry_points(context: CheckContext) -> dict[str, EntryPoint]:
     signatures = read_signatures(context.model, context.options.signature)
-    found = {key: _of_signature(context.inference, key, signature) for key, signature in signatures.items()}
+    found = {key: _of_signature(context, key, signature) for key, signature in signatures.items()}
     return found or {GRAPH: _of_graph(context)}
 
 
-def _of_signature(inference: Inference, key: str, signature: Signature) -> EntryPoint:
+def _of_signature(context: CheckContext, key: str, signature: Signature) -> EntryPoint:
+    """A server wants every input that the signature has no default for, even if its placeholder has one."""
+    inference, defaults = context.inference, context.model.meta.signature_def[key].defaults
     inputs, outputs = (
         {entry.label: entry.port for entry in entries if inference.has_tensor(entry.port)} for entries in signature
     )
-    return EntryPoint(key, inputs, outputs, _producers(outputs.values(), inputs.values()))
+    optional = frozenset(label for label in inputs if label in defaults)
+    return EntryPoint(key, inputs, outputs, _producers(outputs.values(), inputs.values()), optional)
 
 
 def _of_graph(context: CheckContext) -> EntryPoint:
@@ -71,7 +76,8 @@ def _of_graph(context: CheckContext) -> EntryPoint:
     needed = inference.needed_by(targets)
     placeholders = [(name, 0) for name, node in nodes.items() if name in needed and _takes_a_request(inference, node)]
     inputs = [port for port in (*placeholders, *fed) if inference.has_tensor(port)]
-    return EntryPoint(GRAPH, _by_name(inputs), _by_name(outputs), targets)
+    optional = _by_name(port for port in inputs if nodes[port[0]].op.traits.is_input and nodes[port[0]].sources)
+    return EntryPoint(GRAPH, _by_name(inputs), _by_name(outputs), targets, frozenset(optional))
 
 
 def _takes_a_request(inference: Inference, node: ResolvedNode) -> bool:

@@ -131,7 +131,12 @@ class _Prover:
     def _contract(self, errors: Errors) -> Contract:
         parsed = ParsedInputs(self._inference, self._entry.inputs)
         inputs = {
-            label: ContractInput(*self._request.type(label)[:2], self._range(label), parsed.features.get(label))
+            label: ContractInput(
+                *self._request.type(label)[:2],
+                self._range(label),
+                parsed.features.get(label),
+                label in self._entry.optional,
+            )
             for label in self._entry.inputs
         }
         outputs = {label: self._output(port) for label, port in self._entry.outputs.items()}
