@@ -18,7 +18,7 @@
   description: Stop a change to a TensorFlow model that would break its clients
   entry: shapelint diff --against HEAD --deleted --skip-unrecognized --force-exclude
   language: python
-  # Graphs, and kept contracts. New weights alone change no contract.
+  # Graphs, and kept contracts. --deleted finds the models whose other files have changed.
   files: (?i)\.(pb|pbtxt|pbtext|meta|graphdef|textproto|txtpb)(\.gz)?$|(^|/)model\.json$|contract\.json$
   # pre-commit names no deleted file, so --deleted has to look for those even if nothing else changed.
   always_run: true

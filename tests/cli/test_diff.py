@@ -12,7 +12,7 @@ from pre_commit.clientlib import load_manifest
 from shapelint.formats.foreign import LFS_POINTER
 from shapelint.proto import message_class
 from tests.cli.trees import LABEL_MAP, lay
-from tests.formats.samples import tfjs_model
+from tests.compatibility.models import tfjs_files
 from tests.graphs import Graph
 
 needs_git = pytest.mark.skipif(not shutil.which("git"), reason="git is not installed")
@@ -140,7 +140,7 @@ class TestAgainst:
 
     def test_a_kept_contract_and_a_tfjs_model(self, command):
         lay({"a/saved_model.pb": model(), "b/saved_model.pb": model(8), ".gitignore": "a\nb\n"})
-        commit({"a.contract.json": command("infer a --format contract")[1], "w/model.json": json.dumps(tfjs_model())})
+        commit({"a.contract.json": command("infer a --format contract")[1], **tfjs_files("w")})
         lay({"a.contract.json": command("infer b --format contract")[1]})
         assert command("diff --against HEAD w")[:2] == (0, "no changes in 1 model\n")
         assert command("diff --against HEAD a.contract.json")[0] == 1

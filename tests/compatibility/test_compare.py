@@ -113,7 +113,9 @@ def test_a_change_to_several_signatures_is_printed_once():
         version["contracts"]["again"] = version["contracts"]["serve"]
     found = shapelint.diff(old, new)
     assert len(found.changes) == 2
-    assert str(found).splitlines()[1::3] == [" --> signatures 'serve' and 'again'", "1 breaking change in 1 model"]
+    lines = str(found).splitlines()
+    assert lines[1] == " --> signatures 'serve' and 'again'"
+    assert lines[-1].startswith("1 breaking change,")
 
 
 def with_range(ends):

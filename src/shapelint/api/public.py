@@ -4,7 +4,7 @@ from shapelint.api.analyze import analyze
 from shapelint.api.body import Body
 from shapelint.api.shape_refiner import ShapeRefiner
 from shapelint.api.versions import diff
-from shapelint.compatibility import Change, Diff
+from shapelint.compatibility import Change, Diff, NotCompared
 from shapelint.contracts import Contract, ContractInput, Feature, Unproved
 from shapelint.cost import Cost
 from shapelint.diagnostics import (
@@ -29,10 +29,56 @@ from shapelint.types.tensor import Handle, TensorType
 from shapelint.version import __version__
 
 __all__ = [
-    "UNKNOWN", "UNKNOWN_SHAPE", "Body", "Change", "Code", "Condition", "Contract", "ContractInput", "Cost", "DType",
-    "DeclarationError", "Diagnostic", "Diff", "Dim", "Edge", "Expr", "Feature", "Handle", "InferenceContext",
-    "LoadError", "NotAGraphError", "OpDef", "Operand", "Place", "Position", "Registry", "Report", "Requirement",
-    "Severity", "Shape", "ShapeRefiner", "ShapelintError", "Side", "Signature", "SourceLine", "TensorType",
-    "Undetermined", "Unproved", "UsageError", "__version__", "analyze", "any_of", "ceil_div", "diff", "divides", "eq",
-    "ge", "le", "maximum", "minimum", "parse_dim",
+    "UNKNOWN",
+    "UNKNOWN_SHAPE",
+    "Body",
+    "Change",
+    "Code",
+    "Condition",
+    "Contract",
+    "ContractInput",
+    "Cost",
+    "DType",
+    "DeclarationError",
+    "Diagnostic",
+    "Diff",
+    "Dim",
+    "Edge",
+    "Expr",
+    "Feature",
+    "Handle",
+    "InferenceContext",
+    "LoadError",
+    "NotAGraphError",
+    "NotCompared",
+    "OpDef",
+    "Operand",
+    "Place",
+    "Position",
+    "Registry",
+    "Report",
+    "Requirement",
+    "Severity",
+    "Shape",
+    "ShapeRefiner",
+    "ShapelintError",
+    "Side",
+    "Signature",
+    "SourceLine",
+    "TensorType",
+    "Undetermined",
+    "Unproved",
+    "UsageError",
+    "__version__",
+    "analyze",
+    "any_of",
+    "ceil_div",
+    "diff",
+    "divides",
+    "eq",
+    "ge",
+    "le",
+    "maximum",
+    "minimum",
+    "parse_dim",
 ]  # fmt: skip

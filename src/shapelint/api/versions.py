@@ -3,23 +3,29 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Mapping
-from functools import partial
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from shapelint.api.analyze import analyze
-from shapelint.compatibility import Diff, Version, compare, is_kept, read_kept, read_version
-from shapelint.errors import UsageError
-from shapelint.formats import Source
+from shapelint.compatibility import Diff, Inventory, Scope, compare, is_kept, keep, read_inventory, read_kept
+from shapelint.compatibility.inventory import WHOLE, MetaGraph, decides_shapes
+from shapelint.contracts import GRAPH
+from shapelint.formats import Source, load
+from shapelint.formats.paths import graph_file
+from shapelint.formats.sources import is_live
 from shapelint.report import Report
-from shapelint.report.kept import kept_document
+from shapelint.report.kept import Mentioned, format_of, plain_meta_graph
+from shapelint.report.report import context_of, has_graph
 
-_Source = TypeVar("_Source")
+Options = Mapping[str, Any]
+"""Keyword arguments of `analyze`."""
+
+_ABOUT_ONE_META_GRAPH = ("inputs", "feeds", "outputs", "checkpoint", "signature", "max_memory")
 
 
 def diff(old: Source, new: Source, **options: Any) -> Diff:
-    """What changes for the clients of ``old`` if ``new`` takes its place.
+    """What changes for the clients of ``old`` if ``new`` takes its place, and what could not be compared.
 
     Args:
         old: Whatever `analyze` takes, a `Report`, or a kept contract: its path, or its parsed JSON.
@@ -30,28 +36,92 @@ def diff(old: Source, new: Source, **options: Any) -> Diff:
         LoadError: A side cannot be read.
         UsageError: An option does not fit a model.
     """
-    signature = options.pop("signature", None)
-    return diff_with(partial(analyze, **options), old, new, signature)
+    return diff_with(old, new, options, given_shapes_only=bool(options.get("inputs") or options.get("feeds")))
 
 
-def diff_with(
-    analyze: Callable[[_Source], Report], old: _Source | None, new: _Source | None, signature: str | None
-) -> Diff:
-    """``None`` stands for a model that is not there. A ``signature`` need only be in one side."""
-    before = None if old is None else _version_of(old, analyze, None)
-    after = None if new is None else _version_of(new, analyze, before)
-    if signature is not None:
-        if not any(version and signature in version.contracts for version in (before, after)):
-            raise UsageError(f"neither version has a signature '{signature}'")
-        before, after = (version and version.only(signature) for version in (before, after))
-    return compare(before, after)
+def diff_with(old: Source | None, new: Source | None, options: Options, given_shapes_only: bool) -> Diff:
+    """``None`` stands for a model that is not there."""
+    scope = Scope(_tags_in(options), options.get("signature"), given_shapes_only)
+    options = {**options, "signature": None}
+    before = None if old is None else _inventory_of(old, options, Mentioned())
+    mentioned = _mentioned_in(before) if before else Mentioned()
+    after = None if new is None else _inventory_of(new, options, mentioned)
+    # A contract says more if an asset or a shard was read. That must not pass for a change, so both do without.
+    if before and after and (_lacks_what_was_read(before, after) or _lacks_what_was_read(after, before)):
+        if _is_model_file(old) or _lacks_what_was_read(before, after):
+            after = _from_graph_alone(after, new, options, mentioned)
+        if _is_model_file(new):
+            before = _from_graph_alone(before, old, options, Mentioned())
+    return compare(before, after, scope)
 
 
-def _version_of(source: _Source, analyze: Callable[[_Source], Report], earlier: Version | None) -> Version:
+def document_of(source: Source, options: Options, report: Report, mentioned: Mentioned | None = None) -> dict[str, Any]:
+    """The plain inventory of a source, whose analysis under ``options`` gave ``report``.
+
+    If the options pick one MetaGraph, or there is no ``source`` to go back to, the others have only their tags.
+    """
+    model, mentioned = context_of(report).model, mentioned or Mentioned()
+    others: list[dict[str, Any]] = [{"tags": sorted(tags)} for tags in model.sibling_tags]
+    if others and source is not None and not _tags_in(options):
+        if model.tags:  # or the report would have the findings of the others too
+            report = analyze(source, **{**options, "tags": model.tags})
+        shared = {name: value for name, value in options.items() if name not in _ABOUT_ONE_META_GRAPH}
+        for other in others:
+            if other["tags"]:
+                other |= plain_meta_graph(analyze(source, **{**shared, "tags": other["tags"]}), mentioned)
+    return keep(format_of(model), [plain_meta_graph(report, mentioned), *others])
+
+
+def _inventory_of(source: Source, options: Options, mentioned: Mentioned) -> Inventory:
     if isinstance(source, Mapping):
-        return read_version(dict(source))
+        return read_inventory(dict(source))
+    if isinstance(source, Report):
+        return read_inventory(document_of(None, {}, source, mentioned) if has_graph(source) else source.to_dict())
     if isinstance(source, str | os.PathLike) and is_kept(Path(source)):
         return read_kept(Path(source))
-    report = source if isinstance(source, Report) else analyze(source)
-    fetched = earlier.contracts["graph"].outputs if earlier and "graph" in earlier.contracts else ()
-    return read_version(kept_document(report, also_fetched=fetched))
+    if (tags := _tags_in(options)) and not _has_tags(source, tags):  # which is a change, and no mistake of the user's
+        options = {name: value for name, value in options.items() if name not in ("tags", *_ABOUT_ONE_META_GRAPH)}
+    return read_inventory(document_of(source, options, analyze(source, **options), mentioned))
+
+
+def _tags_in(options: Options) -> frozenset[str]:
+    tags = options.get("tags") or ()
+    return frozenset([tags] if isinstance(tags, str) else tags)
+
+
+def _has_tags(source: Source, tags: frozenset[str]) -> bool:
+    """A live object is left to `analyze` to judge."""
+    return callable(source) or is_live(source) or any(frozenset(model.tags) == tags for model in load(source))
+
+
+def _mentioned_in(inventory: Inventory) -> Mentioned:
+    graphs = [each.contracts[GRAPH] for each in inventory.meta_graphs if each.contracts and GRAPH in each.contracts]
+    fed = {name for graph in graphs for name in (*graph.inputs, *(graph.options or ()))}
+    return Mentioned(fed, [name for graph in graphs for name in graph.outputs])
+
+
+def _is_model_file(source: Source) -> bool:
+    return isinstance(source, str | os.PathLike) and not is_kept(Path(source))
+
+
+def _lacks_what_was_read(inventory: Inventory, other: Inventory) -> bool:
+    """Whether a file that may decide shapes is whole in ``other`` and could not be read in ``inventory``."""
+    read = {file for each in other.meta_graphs for file, state in (each.files or {}).items() if state == WHOLE}
+    lacking = {file for each in inventory.meta_graphs for file, state in (each.files or {}).items() if state != WHOLE}
+    return any(map(decides_shapes, read & lacking))
+
+
+def _from_graph_alone(inventory: Inventory, source: Source, options: Options, mentioned: Mentioned) -> Inventory:
+    """``inventory`` with the contracts that hold whatever is in the files beside the graph."""
+    if not _is_model_file(source):
+        return inventory
+    alone = _inventory_of(graph_file(Path(source)).read_bytes(), options, mentioned)
+    return inventory._replace(meta_graphs=list(map(_with_files_of, alone.meta_graphs, inventory.meta_graphs)))
+
+
+def _with_files_of(alone: MetaGraph, whole: MetaGraph) -> MetaGraph:
+    if alone.findings is None or whole.findings is None:
+        return alone
+    findings = [each for each in alone.findings if not each.stops_loading]
+    findings += [each for each in whole.findings if each.stops_loading]
+    return alone._replace(files=whole.files, findings=findings)

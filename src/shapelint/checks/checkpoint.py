@@ -24,7 +24,7 @@ _MAX_MISMATCHES = 10
 
 
 def check_checkpoint(context: CheckContext) -> Iterator[Finding]:
-    if (location := _locate(context)) is None:
+    if (location := locate_checkpoint(context)) is None:
         return
     folder, prefix = location
     name = f"{prefix}.index"
@@ -44,7 +44,7 @@ def check_checkpoint(context: CheckContext) -> Iterator[Finding]:
         yield from _check_slices(index, wanted)
 
 
-def _locate(context: CheckContext) -> tuple[Path, str] | None:
+def locate_checkpoint(context: CheckContext) -> tuple[Path, str] | None:
     """The folder that the checkpoint's files must be in, and how their names begin."""
     model = context.model
     if given := context.options.checkpoint:

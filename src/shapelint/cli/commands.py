@@ -5,15 +5,15 @@ from __future__ import annotations
 from argparse import Namespace
 from pathlib import Path
 
+from shapelint.api.analyze import analyze
 from shapelint.cli.batch import check_all
 from shapelint.cli.configuration import configure
-from shapelint.cli.settings import STDIN, Job, Settings
+from shapelint.cli.settings import STDIN, Job, Settings, Target, opened
 from shapelint.cli.streams import complain, show, tell
 from shapelint.diagnostics import Severity
 from shapelint.diagnostics.spelling import Spelling
 from shapelint.errors import UsageError
 from shapelint.render import FileResult, Page, render
-from shapelint.report import Report
 from shapelint.report.report import context_of
 
 CLEAN, FAULTY, UNUSABLE = 0, 1, 2
@@ -48,10 +48,10 @@ def infer(arguments: Namespace) -> int:
     from shapelint.render import json, text
 
     settings, filters, functions = _settings(arguments), arguments.filter or (), arguments.function or ()
+    if arguments.format == "contract":
+        return _print_contracts(arguments.path, settings)
     report = settings.analyze(arguments.path)
     result = settings.result(arguments.path, report)
-    if arguments.format == "contract":
-        return _print_contracts(report, settings, result)
     for pattern in functions:
         if not listing.matching(report.functions, [pattern]):
             raise UsageError(f"no function matches '{pattern}'{Spelling(report.functions).suggestion(pattern)}")
@@ -70,12 +70,15 @@ def infer(arguments: Namespace) -> int:
     return _status(settings, result)
 
 
-def _print_contracts(report: Report, settings: Settings, result: FileResult) -> int:
+def _print_contracts(target: Target, settings: Settings) -> int:
     """The findings go to standard error, since the output is meant for a file."""
+    from shapelint.api.versions import document_of
     from shapelint.render import json, text
-    from shapelint.report.kept import kept_document
 
-    show(json.dump(kept_document(report), levels=4))
+    with opened(target) as source:
+        report = analyze(source, **settings.options)
+        show(json.dump(document_of(source, settings.options, report), levels=4))
+    result = settings.result(target, report)
     if settings.fails(result):
         tell(text.render([result]))
     return _status(settings, result)
@@ -103,7 +106,7 @@ def cost(arguments: Namespace) -> int:
 
 
 def diff(arguments: Namespace) -> int:
-    from shapelint.cli.comparison import compare_paths, compare_with_revision
+    from shapelint.cli.comparison import compare_paths, compare_with_revision, fails
     from shapelint.render import changes
 
     configuration, paths = configure(arguments), arguments.paths
@@ -113,13 +116,12 @@ def diff(arguments: Namespace) -> int:
     elif arguments.deleted or len(paths) != 2 or paths == [STDIN, STDIN]:
         raise UsageError("give an OLD and a NEW version, or --against REV and the paths to compare")
     else:
-        compared = [compare_paths(paths[0], paths[1], configuration.settings(paths[1]), paths[1])]
+        compared = [compare_paths(paths[0], paths[1], configuration, paths[1])]
     failures = [each.failure for each in compared if each.failure is not None]
     for failure in failures:
         complain(failure)
     show(getattr(changes, arguments.format)(compared))
-    failing = {"breaking", arguments.fail_on}
-    has_failing = any(change["impact"] in failing for each in compared for change in each.changes)
+    has_failing = any(fails(each, configuration.settings(each.path).fail_on) for each in compared)
     return UNUSABLE if failures else FAULTY if has_failing else CLEAN
 
 

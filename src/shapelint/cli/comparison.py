@@ -3,24 +3,38 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from shapelint.api.versions import diff_with
 from shapelint.cli.configuration import Configuration
 from shapelint.cli.globs import Globs
-from shapelint.cli.revision import Repository, Revision, checked_out
-from shapelint.cli.settings import Settings, describe_failure
-from shapelint.compatibility import KEPT_ENDING
+from shapelint.cli.repository import Repository
+from shapelint.cli.revision import Listing, Revision, may_be_part, unread_submodule
+from shapelint.cli.settings import describe_failure, opened
+from shapelint.compatibility import KEPT_ENDING, NotCompared
 from shapelint.errors import LoadError, NotAGraphError
 from shapelint.formats import find_graphs, owner_of
 from shapelint.formats.paths import graph_file, is_model, is_unfetched
 from shapelint.render.changes import Compared
 
 
-def compare_paths(old: str | None, new: str | None, settings: Settings, name: str) -> Compared:
-    changes = diff_with(settings._replace(signature=None, max_memory=None).analyze, old, new, settings.signature)
-    return Compared(name, changes.to_dict()["changes"])
+def fails(compared: Compared, fail_on: str) -> bool:
+    """Whether a result gives exit status 1. The configuration's ``error`` stands for ``breaking``."""
+    failing = {"breaking", "warning"} if fail_on in ("warning", "not-compared") else {"breaking"}
+    is_incomplete = fail_on == "not-compared" and bool(compared.not_compared)
+    return is_incomplete or any(change["impact"] in failing for change in compared.changes)
+
+
+def compare_paths(old: str | None, new: str | None, configuration: Configuration, name: str) -> Compared:
+    """A shape in the configuration is there for checking the model. Only a flag says that clients send no other."""
+    options = configuration.settings(name)._replace(max_memory=None).options
+    given_shapes_only = "input" in configuration.flags or "feed" in configuration.flags
+    with ExitStack() as stack:
+        before, after = (None if side is None else stack.enter_context(opened(side)) for side in (old, new))
+        return Compared.of(name, diff_with(before, after, options, given_shapes_only).to_dict())
 
 
 def compare_with_revision(
@@ -29,33 +43,56 @@ def compare_with_revision(
     """Each model once. Whatever goes wrong with one is part of its result, so that the others are still compared."""
     given = [Path(path) for path in paths or ([] if with_deleted else ["."])]
     first = Path(os.path.abspath(given[0] if given else "."))
-    repository = Repository(next(folder for folder in (first, *first.parents) if folder.is_dir()))
+    repository = Repository.around(next(folder for folder in (first, *first.parents) if folder.is_dir()))
     exclude = configuration.file.exclude if configuration.file else Globs(Path())
-    deleted = repository.deleted_since(name) if with_deleted else []
-    if not given and not deleted:  # as at most commits
+    changed = list(repository.changed_since(name)) if with_deleted else []
+    if not given and not any(each.is_submodule or may_be_part(each.path) for each in changed):  # as at most commits
         return []
-    with checked_out(repository, name) as revision:
+    listing = Listing(repository, name)
+    with TemporaryDirectory(prefix="shapelint-") as scratch:
+        revision = Revision(listing, Path(scratch))
         named: list[Path] = []
-        found = _deleted_models(revision, deleted)
+        searched: list[Path] = []
+        found = _models_with(listing.changed_files(changed), revision)
         for path in given:
             place = revision.place_of(path)
             if model := _model_with(place, revision):
                 named.append(model)
             else:
+                searched.append(revision.in_repository(path))
                 found += sorted({*_search(revision.path_of(place)), *map(revision.path_of, _search(place))})
         named = [_served_as(model, revision) for model in named if not (force_exclude and exclude.cover(model))]
         found = [_served_as(model, revision) for model in found if not exclude.cover(model)]
         results = []
         for model, is_named in (dict.fromkeys(found, False) | dict.fromkeys(named, True)).items():
-            settings = configuration.settings(os.fspath(model))
-            results.append(_compare(model, revision, settings, settings.skip_unrecognized or not is_named))
-        return [result for result in results if result]
+            may_skip = configuration.settings(os.fspath(model)).skip_unrecognized or not is_named
+            results.append(_compare(model, revision, configuration, may_skip))
+        return [*filter(None, results), *_unread_submodules(listing, searched, with_deleted, exclude)]
 
 
-def _deleted_models(revision: Revision, files: list[str]) -> list[Path]:
-    deleted = {revision.folder / file for file in files}
-    places = _search(revision.folder) if deleted else []
-    return [revision.path_of(place) for place in places if graph_file(place) in deleted]
+def _models_with(changed: list[Path], revision: Revision) -> list[Path]:
+    """The changed models that a hook is not told of: it gets no deleted file, no weights and no file of a submodule."""
+    listing = revision.listing
+    unnamed = {
+        revision.place_of(path)
+        for path in changed
+        if path in listing.removed or listing.old[path].repository.root != listing.root
+    }
+    owners = {owner for place in map(revision.place_of, changed) if (owner := owner_of(place)) != place}
+    places = _search(revision.folder) if changed else []
+    return [revision.path_of(place) for place in places if place in owners or graph_file(place) in unnamed]
+
+
+def _unread_submodules(
+    listing: Listing, searched: list[Path], with_deleted: bool, exclude: Globs
+) -> Iterator[Compared]:
+    """Any submodule may have models. One that is not checked out and has kept its commit has kept those too."""
+    for submodule in listing.unread_submodules:
+        path = Path(os.path.relpath(submodule))
+        is_searched = any(submodule.is_relative_to(folder) or folder.is_relative_to(submodule) for folder in searched)
+        if (is_searched or with_deleted) and listing.is_changed(submodule) and not exclude.cover(path):
+            omitted = NotCompared("the models that it may have had", unread_submodule(listing.name))
+            yield Compared(os.fspath(path), not_compared=[omitted.to_dict()])
 
 
 def _model_with(place: Path, revision: Revision) -> Path | None:
@@ -74,24 +111,33 @@ def _search(folder: Path) -> list[Path]:
 
 def _served_as(model: Path, revision: Revision) -> Path:
     """A numbered version that only one side has stands for its serving folder, whose newest version is served."""
-    is_on_one_side = is_model(model) != is_model(revision.place_of(model))
-    return model.parent if model.name.isdecimal() and is_on_one_side else model
+    if not model.name.isdecimal():
+        return model
+    is_kept = is_model(model) and revision.in_repository(graph_file(model)) not in revision.listing.removed
+    return model.parent if is_kept != is_model(revision.place_of(model)) else model
 
 
-def _compare(model: Path, revision: Revision, settings: Settings, may_skip: bool) -> Compared | None:
-    """``None`` for a file that was no model in the revision, or else is none now, if that may be passed over."""
-    name, place = os.fspath(model), revision.place_of(model)
-    old, new = (os.fspath(side) if is_model(side) else None for side in (place, model))
+def _compare(model: Path, revision: Revision, configuration: Configuration, may_skip: bool) -> Compared | None:
+    """``None`` for a file that is a model in neither version, if that may be passed over."""
+    name = os.fspath(model)
+    old = new = None
     try:
+        old, new = (None if side is None else os.fspath(side) for side in revision.sides(model))
         if old is None and new is None:
             raise NotAGraphError(f"{name}: there is no such model, neither in the work tree nor in {revision.name}")
-        if old is not None:
-            revision.fetch(place)
-        return compare_paths(old, new, settings, name)
+        return compare_paths(old, new, configuration, name)
     except Exception as error:
         failure = describe_failure(error)
         never_was_model = isinstance(error, NotAGraphError) and (old is None or failure.startswith(old))
         if may_skip and never_was_model and not is_unfetched(model):
-            return None
-        failure = failure.replace(os.fspath(revision.folder) + os.sep, f"{revision.name}:")
+            return _newly_a_model(new, configuration, name, revision.spell(failure)) if old and new else None
+        failure = revision.spell(failure)
         return Compared(name, failure=failure if isinstance(error, LoadError) else f"{name}: {failure}")
+
+
+def _newly_a_model(new: str, configuration: Configuration, name: str, complaint: str) -> Compared | None:
+    """The old file may be a model that is damaged past recognition, so it is not passed over if the new one is one."""
+    with suppress(LoadError):
+        compare_paths(None, new, configuration, name)
+        return Compared(name, not_compared=[NotCompared("the model", f"the old file is none ({complaint})").to_dict()])
+    return None

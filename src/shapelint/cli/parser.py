@@ -35,6 +35,7 @@ _EXAMPLES = {
     "annotate": ["model.pb -o with_shapes.pb"],
     "ops": ["Conv2D"],
 }
+_DIFF_LEVELS = ("breaking", "warning", "not-compared")
 _STATUSES = "exit status: 0 no errors, 1 errors found, 2 unreadable input or wrong usage"
 
 
@@ -77,9 +78,11 @@ def build_parser() -> ArgumentParser:
     diff = command(commands.diff, "report what a new version of a model breaks for the clients of an old one")
     diff.add_argument("paths", nargs="*", metavar="PATH", help="OLD and NEW, each a model or a kept contract")
     diff.add_argument("--against", metavar="REV", help="compare each PATH, or the models in it, with a git revision")
-    diff.add_argument("--deleted", action="store_true", help="and the models that git's index no longer has")
+    diff.add_argument(
+        "--deleted", action="store_true", help="and the models that lost or changed a part in git's index"
+    )
     diff.add_argument("--format", choices=("text", "json", "github"), default="text", help="(default: text)")
-    diff.add_argument("--fail-on", choices=("breaking", "warning"), help="what gives exit status 1 (default: breaking)")
+    diff.add_argument("--fail-on", choices=_DIFF_LEVELS, help="the least that gives exit status 1 (default: breaking)")
     for each in (check, diff):
         each.add_argument("--skip-unrecognized", action="store_true", help="pass over files that are not graphs")
         each.add_argument("--force-exclude", action="store_true", help="apply the configured excludes to PATH too")

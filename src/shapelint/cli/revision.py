@@ -1,139 +1,143 @@
-"""Reading the models of a git revision. Only plumbing commands are used, which write to no work tree and no index."""
+"""The two sides of a model under git: as a revision has it, and as the work tree would be committed."""
 
 from __future__ import annotations
 
 import os
-import subprocess
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import IO
+from tempfile import mkdtemp
 
+from shapelint.cli.repository import Entry, Repository
+from shapelint.cli.snapshot import Snapshot
 from shapelint.errors import LoadError, UsageError
-from shapelint.formats.paths import graph_file, inside, is_lfs_pointer, may_mark_model
+from shapelint.formats.paths import is_lfs_pointer, is_model, may_mark_model
 
-_LINK_MODE = "120000"
+_KEEP_A_CONTRACT = "keep its contract in git instead, as `shapelint infer --format contract` prints it"
 
 
-class Repository:
-    def __init__(self, near: Path) -> None:
-        """The repository that has a folder. With the ``GIT_DIR`` of a hook, git would take that for the top."""
-        self._environment = dict(os.environ)
-        for name in ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"):
-            if name in self._environment:
-                self._environment[name] = os.path.abspath(self._environment[name])
-        if "GIT_WORK_TREE" not in self._environment:
-            self._environment.pop("GIT_DIR", None)
-        self.root = near
-        self.root = Path(os.path.realpath(self.git("rev-parse", "--show-toplevel").removesuffix("\n")))
+class Listing:
+    """What a revision and the index have, and where the work tree shows neither."""
 
-    def git(self, *arguments: str, output: IO[bytes] | int = subprocess.PIPE) -> str:
-        try:
-            process = subprocess.run(
-                ["git", *arguments], cwd=self.root, env=self._environment, stdout=output, stderr=subprocess.PIPE
-            )
-        except FileNotFoundError:
-            raise UsageError("--against needs git, which is not installed") from None
-        if process.returncode:
-            said = os.fsdecode(process.stderr).strip().removeprefix("fatal: ")
-            raise UsageError(f"git: {said or f'{arguments[0]} failed'}")
-        return os.fsdecode(process.stdout or b"")
+    def __init__(self, repository: Repository, name: str) -> None:
+        self.name = name
+        self.root = repository.root
+        self.old = {each.path: each for each in repository.entries(name)}
+        self.staged = {each.path: each for each in repository.staged()}
+        self.unread_submodules = [path for path, each in self.old.items() if each.is_submodule]
+        """The commits that the revision has for these are not to be had."""
+        self.sparse = {
+            path: each for path, each in self.staged.items() if each.is_skipped and not os.path.lexists(path)
+        }
+        """Files that are part of the new version, although they are not on the disk."""
+        opaque = [path for path, each in self.staged.items() if each.is_submodule]
+        self.removed = {
+            path for path in self.old.keys() - self.staged.keys() if not any(map(path.is_relative_to, opaque))
+        }
+        """Files that are no part of it, although they may be."""
 
-    def tree_of(self, revision: str) -> str | None:
-        """``None`` for the ``HEAD`` of a repository that has no commit yet."""
-        with suppress(UsageError):
-            name = self.git("rev-parse", "--verify", "--quiet", "--end-of-options", revision).strip()
-            return self.git("rev-parse", "--verify", "--quiet", f"{name}^{{tree}}").strip()
-        if revision != "HEAD":
-            raise UsageError(f"the repository has no revision '{revision}'; a shallow clone may have to fetch it first")
-        return None
+    def is_changed(self, path: Path) -> bool:
+        """Whether the index has something else than the revision."""
+        old, staged = self.old.get(path), self.staged.get(path)
+        return (old and old.object) != (staged and staged.object)
 
-    def deleted_since(self, revision: str) -> list[str]:
-        """The files that the index no longer has and that may be of a model. A sparse checkout deletes none."""
-        if (tree := self.tree_of(revision)) is None:
-            return []
-        names = self.git("diff-index", "--cached", "--diff-filter=D", "--name-only", "-z", tree).split("\0")
-        return [name for name in names if may_mark_model(os.path.basename(name))]
+    def changed_files(self, changed: Iterable[Entry]) -> list[Path]:
+        """Those of some entries that may be parts of models, with the changed ones in each submodule."""
+        files: list[Path] = []
+        for entry in changed:
+            within = [path for path in self.old if path.is_relative_to(entry.path)] if entry.is_submodule else []
+            files += filter(may_be_part, [entry.path, *filter(self.is_changed, within)])
+        return files
+
+    def is_unknown(self, path: Path) -> bool:
+        """Whether ``path`` is in a submodule whose staged commit is not to be had."""
+        return any((entry := self.staged.get(folder)) and entry.is_submodule for folder in (path, *path.parents))
+
+
+def may_be_part(path: Path) -> bool:
+    """Whether a file is named like a part of a model."""
+    is_in_folder = not {"variables", "assets"}.isdisjoint(path.parts)
+    return is_in_folder or may_mark_model(path.name) or path.suffix.startswith((".index", ".data-"))
 
 
 class Revision:
-    """A stand-in for the revision's work tree, in which the files of models are empty until they are asked for."""
+    def __init__(self, listing: Listing, scratch: Path) -> None:
+        self.name = listing.name
+        self.listing = listing
+        self._scratch = Path(os.path.realpath(scratch))
+        self._snapshots: dict[Path, str] = {}
+        """For each stand-in folder, what messages call it."""
+        files = {path: each for path, each in listing.old.items() if not each.is_submodule}
+        self._old = self._snapshot(dict(files), f"{self.name}:")
+        self.folder = self._old.folder
 
-    def __init__(self, repository: Repository, name: str, folder: Path) -> None:
-        self.name = name
-        self.folder = folder
-        self._repository = repository
-        self._blobs: dict[Path, str] = {}
-        links: dict[Path, str] = {}
-        tree = repository.tree_of(name)
-        listing = repository.git("ls-tree", "-r", "-z", "--full-tree", tree) if tree else ""
-        for entry in filter(None, listing.split("\0")):
-            description, _, file = entry.partition("\t")
-            mode, kind, blob = description.split()
-            if kind == "blob":
-                (links if mode == _LINK_MODE else self._blobs)[Path(os.path.normpath(folder / file))] = blob
-        for path in self._blobs:
-            if may_mark_model(path.name):
-                self._create(path)
-        for path, blob in links.items():
-            self._link(path, repository.git("cat-file", "blob", blob))
+    def _snapshot(self, contents: dict[Path, Entry | Path], label: str) -> Snapshot:
+        folder = Path(mkdtemp(dir=self._scratch))
+        self._snapshots[folder] = label
+        return Snapshot(self.listing.root, folder, contents)
+
+    def in_repository(self, path: Path) -> Path:
+        """A path spelt from the repository's root. Links inside the repository are each side's to follow."""
+        root, absolute = self.listing.root, Path(os.path.abspath(path))
+        for parent in reversed((absolute, *absolute.parents)):
+            if Path(os.path.realpath(parent)) == root:
+                return root / absolute.relative_to(parent)
+        if not (resolved := Path(os.path.realpath(path))).is_relative_to(root):
+            raise UsageError(f"{path} is outside the repository at {root}")
+        return resolved
 
     def place_of(self, path: Path) -> Path:
-        """Where a path of the work tree is here. Links inside the repository are the revision's to follow."""
-        absolute = Path(os.path.abspath(path))
-        for parent in reversed((absolute, *absolute.parents)):
-            if Path(os.path.realpath(parent)) == self._repository.root:
-                place = self.folder / absolute.relative_to(parent)
-                break
-        else:
-            resolved = Path(os.path.realpath(path))
-            if not resolved.is_relative_to(self._repository.root):
-                raise UsageError(f"{path} is outside the repository at {self._repository.root}")
-            place = self.folder / resolved.relative_to(self._repository.root)
-        if (target := Path(os.path.realpath(place))) in self._blobs:
-            self._create(target)
+        """Where a path of the work tree is in the revision's stand-in."""
+        self._old.reveal(place := self._old.place(self.in_repository(path)))
         return place
 
     def path_of(self, place: Path) -> Path:
         """The reverse of `place_of`."""
-        return Path(os.path.relpath(self._repository.root / place.relative_to(self.folder)))
+        return Path(os.path.relpath(self._old.path(place)))
 
-    def fetch(self, model: Path) -> None:
-        """Fill the files that decide a model's contracts: its graph, and the shards of a TF.js model."""
-        graph = graph_file(model)
-        self._fill(graph)
-        if is_lfs_pointer(graph):
-            advice = "keep its contract in git instead, as `shapelint infer --format contract` prints it"
-            raise LoadError(f"{graph}: git has only a Git LFS pointer to this file; {advice}")
-        if graph.suffix == ".json":
-            for shard in graph.parent.rglob("*"):
-                if shard.suffix == ".bin" or "-shard" in shard.name:
-                    self._fill(shard)
+    def spell(self, message: str) -> str:
+        """``message`` without the names of stand-in folders."""
+        for folder, label in self._snapshots.items():
+            message = message.replace(os.fspath(folder) + os.sep, label)
+        return message
 
-    def _create(self, path: Path) -> None:
-        if path.is_relative_to(self.folder) and not path.exists():
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.touch()
+    def sides(self, model: Path) -> tuple[Path | None, Path | None]:
+        """Where the old and the new version can be read. ``None`` if one has no such model."""
+        path, place = self.in_repository(model), self.place_of(model)
+        if any(map(path.is_relative_to, self.listing.unread_submodules)) or self.listing.is_unknown(path):
+            raise LoadError(f"{model}: {unread_submodule(self.name)}")
+        if any(map(place.is_relative_to, self._old.stray_links)):
+            raise LoadError(f"{model}: in {self.name} it is behind a link to a place outside the repository")
+        if not is_model(place):
+            return None, model if is_model(model) else None
+        graph, *others = self._old.fetch(place)
+        new = self._as_it_would_be_committed(model, [self._old.path(each) for each in (graph, *others)])
+        shards = others if graph.suffix == ".json" else []
+        for file in (graph, *(each for each in shards if new and not is_lfs_pointer(self._old.path(each)))):
+            if is_lfs_pointer(file):
+                raise LoadError(f"{file}: git has only a Git LFS pointer to this file; {_KEEP_A_CONTRACT}")
+        return place, new
 
-    def _link(self, path: Path, target: str) -> None:
-        """A link that leaves the repository is left out."""
-        real = Path(os.path.realpath(path.parent))
-        if real.is_relative_to(self.folder) and inside(self.folder, os.path.relpath(real / target, self.folder)):
-            with suppress(OSError):
-                path.parent.mkdir(parents=True, exist_ok=True)
-                path.symlink_to(target)
+    def _as_it_would_be_committed(self, model: Path, old_files: list[Path]) -> Path | None:
+        """The model in the work tree, with what a sparse checkout leaves out and less what the index has lost."""
+        path, listing = self.in_repository(model), self.listing
+        is_folder = model.is_dir() or self.place_of(model).is_dir()
+        folder, known = path if is_folder else path.parent, {path, *old_files}
+        sparse = {each: entry for each, entry in listing.sparse.items() if each.is_relative_to(folder) or each in known}
+        lost = {each for each in known & listing.removed if each.exists()}
+        if not lost and not (sparse if is_folder else known & sparse.keys()):
+            return model if is_model(model) else None
+        on_disk = {*filter(Path.is_file, known), *_files_in(folder, recursive=is_folder)} - listing.removed
+        snapshot = self._snapshot({**{each: each for each in on_disk}, **sparse}, "")
+        snapshot.reveal(place := snapshot.place(path))
+        if not is_model(place):
+            return None
+        snapshot.fetch(place)
+        return place
 
-    def _fill(self, path: Path) -> None:
-        target = Path(os.path.realpath(path))
-        if target not in self._blobs or not target.is_relative_to(self.folder):
-            raise LoadError(f"{path}: it is a link to a file that git does not have")
-        target.parent.mkdir(parents=True, exist_ok=True)
-        with target.open("wb") as file:
-            self._repository.git("cat-file", "blob", self._blobs[target], output=file)
+
+def _files_in(folder: Path, recursive: bool) -> Iterator[Path]:
+    return filter(Path.is_file, folder.glob("**/*" if recursive else "*"))
 
 
-@contextmanager
-def checked_out(repository: Repository, name: str) -> Iterator[Revision]:
-    with TemporaryDirectory(prefix="shapelint-") as folder:
-        yield Revision(repository, name, Path(os.path.realpath(folder)))
+def unread_submodule(revision: str) -> str:
+    return f"the submodule lacks the commit that {revision} or the index names; update it, or fetch its history"

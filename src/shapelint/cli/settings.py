@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from shapelint.api.analyze import analyze
 from shapelint.cli.filters import Filter
@@ -61,25 +61,26 @@ class Settings(NamedTuple):
         return _registry(self.ops, self.plugin, self.plugin_folders)
 
     def analyze(self, target: Target) -> Report:
-        with _source(target) as source:
-            return self._analyze(source)
+        with opened(target) as source:
+            return analyze(source, **self.options)
 
-    def _analyze(self, source: Source) -> Report:
-        return analyze(
-            source,
-            inputs=dict(self.input),
-            feeds=dict(self.feed),
-            outputs=self.output,
-            tf_version=self.tf_version,
-            device=self.device,
-            runtime=self.runtime,
-            libraries=self.library,
-            tags=self.tags,
-            signature=self.signature,
-            checkpoint=self.checkpoint,
-            registry=self.registry,
-            max_memory=self.max_memory,
-        )
+    @property
+    def options(self) -> dict[str, Any]:
+        """The keyword arguments of `analyze`."""
+        return {
+            "inputs": dict(self.input),
+            "feeds": dict(self.feed),
+            "outputs": self.output,
+            "tf_version": self.tf_version,
+            "device": self.device,
+            "runtime": self.runtime,
+            "libraries": self.library,
+            "tags": self.tags,
+            "signature": self.signature,
+            "checkpoint": self.checkpoint,
+            "registry": self.registry,
+            "max_memory": self.max_memory,
+        }
 
     def result(self, target: Target, report: Report) -> FileResult:
         """What is to be shown of a report's diagnostics."""
@@ -141,7 +142,7 @@ def users_traceback(error: BaseException) -> tuple[str, ...]:
 
 
 @contextmanager
-def _source(target: Target) -> Iterator[Source]:
+def opened(target: Target) -> Iterator[Source]:
     if isinstance(target, PythonTarget):
         installed_plugins()  # now, before the code's folder is on the path and passes for a place of installed packages
         with target.loaded() as model:

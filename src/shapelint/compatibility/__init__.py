@@ -1,18 +1,24 @@
-"""Whether a new version of a model still serves the clients of an old one, going by the contracts of both."""
+"""Whether a new version of a model still serves the clients and the loaders of an old one.
 
-from shapelint.compatibility.changes import Change, Diff, Impact
-from shapelint.compatibility.compare import compare
-from shapelint.compatibility.kept import KEPT_ENDING, Version, is_kept, keep, read_kept, read_version
+Each version is an `Inventory` of what those rely on. Every part of it is compared, or is reported as not compared.
+"""
+
+from shapelint.compatibility.changes import Change, Diff, Impact, NotCompared
+from shapelint.compatibility.compare import Scope, compare
+from shapelint.compatibility.inventory import Inventory, read_inventory
+from shapelint.compatibility.kept import KEPT_ENDING, is_kept, keep, read_kept
 
 __all__ = [
     "KEPT_ENDING",
     "Change",
     "Diff",
     "Impact",
-    "Version",
+    "Inventory",
+    "NotCompared",
+    "Scope",
     "compare",
     "is_kept",
     "keep",
+    "read_inventory",
     "read_kept",
-    "read_version",
 ]

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import enum
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Iterable, Mapping
+from typing import Any, TypeAlias
 
 from attrs import frozen
 
@@ -29,6 +29,8 @@ class Change:
     """The shapes of a request that shows a breaking change."""
     content: str | None = None
     """What that request must hold, where its shapes do not show the change."""
+    tags: tuple[str, ...] | None = None
+    """Those of its MetaGraph, in a model that has several."""
 
     @property
     def breaking(self) -> bool:
@@ -42,23 +44,53 @@ class Change:
             "message": self.message,
             "example": self.example,
             "content": self.content,
+            "tags": None if self.tags is None else list(self.tags),
         }
+
+
+@frozen
+class NotCompared:
+    """A part in which the versions may differ unnoticed."""
+
+    part: str
+    reason: str
+    signature: str | None = None
+    tags: tuple[str, ...] | None = None
+
+    def to_dict(self) -> dict[str, Any]:
+        tags = None if self.tags is None else list(self.tags)
+        return {"part": self.part, "reason": self.reason, "signature": self.signature, "tags": tags}
+
+
+Outcome: TypeAlias = Change | NotCompared
 
 
 @frozen
 class Diff:
     changes: tuple[Change, ...]
     """Breaking ones, then warnings, then compatible ones."""
+    not_compared: tuple[NotCompared, ...] = ()
+
+    @classmethod
+    def of(cls, outcomes: Iterable[Outcome]) -> Diff:
+        found = list(outcomes)
+        changes = [each for each in found if isinstance(each, Change)]
+        changes.sort(key=lambda change: list(Impact).index(change.impact))
+        return cls(tuple(changes), tuple(dict.fromkeys(each for each in found if isinstance(each, NotCompared))))
 
     @property
     def breaking(self) -> bool:
         return any(change.breaking for change in self.changes)
 
     def to_dict(self) -> dict[str, Any]:
-        return {"schema": SCHEMA, "changes": [change.to_dict() for change in self.changes]}
+        return {
+            "schema": SCHEMA,
+            "changes": [change.to_dict() for change in self.changes],
+            "not_compared": [each.to_dict() for each in self.not_compared],
+        }
 
     def __str__(self) -> str:
         """As ``diff`` prints it."""
         from shapelint.render import changes
 
-        return str(changes.text([changes.Compared(None, self.to_dict()["changes"])])).rstrip("\n")
+        return str(changes.text([changes.Compared.of(None, self.to_dict())])).rstrip("\n")

@@ -1,91 +1,132 @@
-"""Comparing two versions of a model, signature by signature."""
+"""Comparing two inventories: MetaGraphs are paired by their tags, and signatures by their keys."""
 
 from __future__ import annotations
 
-import re
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
-from typing import TypeVar
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 from attrs import evolve
 
-from shapelint.compatibility.changes import Change, Diff, Impact
-from shapelint.compatibility.costs import compare_costs
-from shapelint.compatibility.inputs import compare_inputs, narrowed_sizes, unmet_demands, widened_sizes
-from shapelint.compatibility.interface import Interface
-from shapelint.compatibility.kept import Version
-from shapelint.compatibility.outputs import compare_outputs
-from shapelint.compatibility.requests import Requests, Translation
-from shapelint.diagnostics import pluralize
+from shapelint.compatibility.changes import Change, Diff, Impact, NotCompared, Outcome
+from shapelint.compatibility.findings import Faults, compare_opaque_parts
+from shapelint.compatibility.inventory import Inventory, MetaGraph
+from shapelint.compatibility.ledger import compares, unaccounted, unrecorded
+from shapelint.compatibility.loading import (
+    Example,
+    compare_callables,
+    compare_files,
+    compare_formats,
+    compare_releases,
+    spell_tags,
+)
+from shapelint.compatibility.requests import Requests
+from shapelint.compatibility.signatures import compare_signature
+from shapelint.diagnostics import format_list
+from shapelint.errors import UsageError
 
-_T = TypeVar("_T")
+_LEFT_OUT = "the settings leave that out"
 
 
-def compare(old: Version | None, new: Version | None) -> Diff:
+class Scope(NamedTuple):
+    """What the user limits a comparison to. Each need only be in one side."""
+
+    tags: frozenset[str] = frozenset()
+    signature: str | None = None
+    given_shapes_only: bool = False
+    """Whether clients send no other shapes than those that were given for inputs."""
+
+
+def compare(old: Inventory | None, new: Inventory | None, scope: Scope) -> Diff:
     """``None`` stands for a model that is not there."""
-    changes = sorted(_changes(old, new), key=lambda change: list(Impact).index(change.impact))
-    return Diff(tuple(changes))
-
-
-def _changes(old: Version | None, new: Version | None) -> Iterator[Change]:
+    sides = [side for side in (old, new) if side]
+    meta_graphs = [each for side in sides for each in side.meta_graphs]
+    if scope.tags and not any(each.tags in (None, scope.tags) for each in meta_graphs):
+        raise UsageError(f"neither version has a MetaGraph with the tags '{','.join(sorted(scope.tags))}'")
+    if scope.signature is not None and not any(scope.signature in (each.contracts or ()) for each in meta_graphs):
+        raise UsageError(f"neither version has a signature '{scope.signature}'")
     if old is None:
-        yield Change(Impact.COMPATIBLE, "the model is new")
-        return
-    for key, before in old.contracts.items():
-        requests = Requests(before)
-        if new is None:
-            yield Change(Impact.BREAKING, "the model is gone", key, requests.example())
-        elif key not in new.contracts:
-            yield Change(Impact.BREAKING, "the signature is gone", key, requests.example())
+        return Diff.of([Change(Impact.COMPATIBLE, "the model is new")])
+    if new is None:
+        return Diff.of(_gone(old.meta_graphs[0], "the model is gone"))
+    return Diff.of(_compare_inventories(old, new, scope))
+
+
+@compares(Inventory, "meta_graphs")
+@compares(MetaGraph, "tags")
+def _compare_inventories(old: Inventory, new: Inventory, scope: Scope) -> Iterator[Outcome]:
+    yield from compare_formats(old, new, _any_request(old.meta_graphs[0]))
+    pairs = _pair_by_tags(old, new) if old.format == new.format == "saved_model" else _pair_the_served(old, new, scope)
+    has_several = len(old.meta_graphs) > 1 or len(new.meta_graphs) > 1
+    for before, after in pairs:
+        known = next((each for each in (before, after) if each and each.tags is not None), None)
+        subject = f"the MetaGraph tagged '{spell_tags(known)}'" if known else "a MetaGraph"
+        if scope.tags and known and known.tags != scope.tags:
+            yield NotCompared(subject, _LEFT_OUT)
+        elif before and after and (before.contracts is None or after.contracts is None):
+            yield unrecorded(subject, before.contracts, after.contracts)
+        elif before and after:
+            tags = tuple(sorted(known.tags or ())) if known and has_several else None
+            yield from (evolve(each, tags=tags) for each in _compare_meta_graphs(before, after, scope))
+        elif (old if after else new).format is None:
+            yield unrecorded(subject, before, after)
+        elif before:
+            others = format_list(map(spell_tags, new.meta_graphs), len(new.meta_graphs))
+            yield Change(Impact.BREAKING, f"{subject} is gone; the model has {others}", example=_any_request(before))
+        elif len(old.meta_graphs) == 1 < len(new.meta_graphs):
+            yield Change(Impact.WARNING, f"{subject} is new, so tf.saved_model.load must now be given tags")
         else:
-            yield from (evolve(change, signature=key) for change in _compare_signature(key, requests, old, new))
-    if new is not None:
-        yield from (
-            Change(Impact.COMPATIBLE, "the signature is new", key) for key in new.contracts if key not in old.contracts
-        )
-        yield from _compare_releases(old.oldest_release, new.oldest_release)
+            yield Change(Impact.COMPATIBLE, f"{subject} is new")
+    if old.format is None or new.format is None:
+        yield unrecorded("the tags", old.format, new.format)
+    for side in (old, new):
+        yield from unaccounted(side._replace(meta_graphs=[]))
+        yield from unaccounted(side.meta_graphs)
 
 
-def _compare_signature(key: str, requests: Requests, old: Version, new: Version) -> Iterator[Change]:
-    before, after = old.contracts[key], new.contracts[key]
-    translation = Translation(before, after)
-    demands = unmet_demands(requests, translation)
-    common = Requests(before, [demand.claim for demand in demands]) if demands else requests
-    yield from compare_inputs(requests, after, translation)
-    yield from narrowed_sizes(requests, demands)
-    yield from widened_sizes(Requests(after), before)
-    yield from compare_outputs(requests, common, after, translation)
-    errors = _added(old.errors.get(key, []), new.errors.get(key, []), str)
-    for message in errors[:1]:
-        yield Change(Impact.BREAKING, f"every request now fails: {message}", example=requests.example())
-    if not errors:
-        yield from _compare_proofs(before, after)
-    if key in old.costs and key in new.costs:
-        yield from compare_costs(common, old.costs[key], new.costs[key], translation)
+_Pairs = list[tuple[MetaGraph | None, MetaGraph | None]]
 
 
-def _compare_proofs(before: Interface, after: Interface) -> Iterator[Change]:
-    if added := _added(before.unproved, after.unproved, lambda each: each.reason):
-        place = f" at '{added[0].node}'" if added[0].node else ""
-        more = f", and at {pluralize(len(added) - 1, 'more node')}" if len(added) > 1 else ""
-        yield Change(Impact.WARNING, f"a request may now fail{place} ({added[0].reason}){more}")
+def _pair_by_tags(old: Inventory, new: Inventory) -> _Pairs:
+    """A loader takes the first MetaGraph that has exactly the tags that it is given."""
+    before, after = ({each.tags: each for each in reversed(side.meta_graphs)} for side in (old, new))
+    tag_sets = dict.fromkeys(each.tags for each in (*old.meta_graphs, *new.meta_graphs))
+    return [(before.get(tags), after.get(tags)) for tags in tag_sets]
 
 
-def _added(before: Iterable[_T], after: Iterable[_T], text: Callable[[_T], str]) -> list[_T]:
-    """Nodes and sizes may be renamed at any export, so texts are matched without their quotations and numbers."""
-
-    def kind(item: _T) -> str:
-        return re.sub(r"'[^']*'|\d+", "", text(item))
-
-    left = Counter(map(kind, before))
-    added = []
-    for item in after:
-        left[kind(item)] -= 1
-        if left[kind(item)] < 0:
-            added.append(item)
-    return added
+def _pair_the_served(old: Inventory, new: Inventory, scope: Scope) -> _Pairs:
+    """Where a side has no tags to go by, its graph stands for the one that is asked for or served."""
+    (before, *others_before), (after, *others_after) = (
+        sorted(side.meta_graphs, key=lambda each: bool(scope.tags) and each.tags != scope.tags) for side in (old, new)
+    )
+    return [(before, after), *((each, None) for each in others_before), *((None, each) for each in others_after)]
 
 
-def _compare_releases(before: str | None, after: str | None) -> Iterator[Change]:
-    if before and after and before != after:
-        yield Change(Impact.COMPATIBLE, f"the oldest TensorFlow release that loads it was {before}, and is now {after}")
+@compares(MetaGraph, "contracts")
+def _compare_meta_graphs(old: MetaGraph, new: MetaGraph, scope: Scope) -> Iterator[Outcome]:
+    before, after = old.contracts or {}, new.contracts or {}
+    faults, example = Faults(old, new), _any_request(old)
+    yield from compare_files(old, new, example)
+    for key in dict.fromkeys([*before, *after]):
+        if scope.signature not in (None, key):
+            yield NotCompared(f"signature '{key}'", _LEFT_OUT)
+        elif key not in after:
+            yield Change(Impact.BREAKING, "the signature is gone", key, Requests(before[key]).example())
+        elif key not in before:
+            yield Change(Impact.COMPATIBLE, "the signature is new", key)
+        else:
+            outcomes = compare_signature(key, old, new, faults, scope.given_shapes_only)
+            yield from (evolve(each, signature=key) for each in outcomes)
+    yield from faults.outcomes(example)
+    yield from compare_opaque_parts(old, new)
+    yield from compare_callables(old, new)
+    yield from compare_releases(old, new)
+
+
+def _gone(meta_graph: MetaGraph, message: str) -> Iterable[Change]:
+    examples = {key: Requests(each).example() for key, each in (meta_graph.contracts or {}).items()}
+    changes = [Change(Impact.BREAKING, message, key, example) for key, example in examples.items()]
+    return changes or [Change(Impact.BREAKING, message)]
+
+
+def _any_request(meta_graph: MetaGraph) -> Example:
+    return next((Requests(each).example() for each in (meta_graph.contracts or {}).values()), None)

@@ -3,22 +3,24 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 
 from shapelint.compatibility.changes import Change, Impact
+from shapelint.compatibility.inventory import Amounts
+from shapelint.compatibility.ledger import compares
 from shapelint.compatibility.requests import Requests, Translation
 from shapelint.diagnostics.units import in_bytes, in_round_numbers, spell_sizes
 from shapelint.errors import UsageError
 from shapelint.types import Dim, symbol
 from shapelint.types.parsing import parse_dim
 
-PlainCost = Mapping[str, int | str | None]
-
+_AMOUNTS = ("parameters", "parameter_bytes", "multiply_adds")
 _EXAMPLE_SIZE = 128
 _LARGEST_AMOUNT = 10**60
 
 
-def compare_costs(common: Requests, before: PlainCost, after: PlainCost, translation: Translation) -> Iterator[Change]:
+@compares(Amounts, *_AMOUNTS)
+def compare_costs(common: Requests, before: Amounts, after: Amounts, translation: Translation) -> Iterator[Change]:
     """Formulas are compared by their values at one request that both versions take."""
     point = common.region.point_near({name: _EXAMPLE_SIZE for name in common.region.names if name != "batch"}) or {}
 
@@ -29,8 +31,8 @@ def compare_costs(common: Requests, before: PlainCost, after: PlainCost, transla
         dim = translation.dim(symbol(name))
         return dim if dim is None or isinstance(dim, int) else point.get(str(dim))
 
-    amounts = {key: (_value(before[key], old_size), _value(after[key], new_size)) for key in before}
-    is_formula = any(isinstance(cost["multiply_adds"], str) for cost in (before, after))
+    amounts = {key: (_value(getattr(before, key), old_size), _value(getattr(after, key), new_size)) for key in _AMOUNTS}
+    is_formula = any(isinstance(cost.multiply_adds, str) for cost in (before, after))
     given = f" at {spell_sizes(point)}" if is_formula else ""
     yield from _change("the number of parameters", *amounts["parameters"], "{:,}".format)
     if len(set(amounts["parameters"])) == 1:

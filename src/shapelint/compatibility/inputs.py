@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 from itertools import islice
 
-from shapelint.compatibility.changes import Change, Impact
+from shapelint.compatibility.changes import Change, Impact, NotCompared, Outcome
 from shapelint.compatibility.interface import Feature, Input, Interface
+from shapelint.compatibility.ledger import compares
 from shapelint.compatibility.requests import Demand, Requests, Translation
 from shapelint.diagnostics import join_words, pluralize
 from shapelint.types import UNKNOWN, Condition, Dim, Shape, dtypes, ge
@@ -14,7 +15,8 @@ from shapelint.types import UNKNOWN, Condition, Dim, Shape, dtypes, ge
 _CONDITIONS_QUOTED = 3
 
 
-def compare_inputs(old: Requests, new: Interface, translation: Translation) -> Iterator[Change]:
+@compares(Interface, "inputs")
+def compare_inputs(old: Requests, new: Interface, translation: Translation) -> Iterator[Outcome]:
     for name, before in old.interface.inputs.items():
         if after := new.inputs.get(name):
             yield from _compare_input(old, name, before, after, translation)
@@ -25,10 +27,20 @@ def compare_inputs(old: Requests, new: Interface, translation: Translation) -> I
             continue
         if after.optional:
             yield Change(Impact.COMPATIBLE, f"input '{name}' is new, and has a default")
+            if _is_constrained(name, new):
+                yield NotCompared(f"the default of input '{name}'", "its sizes may have to suit those of a request")
         else:
             yield Change(Impact.BREAKING, f"input '{name}' is new, and must be given", example=old.example())
 
 
+def _is_constrained(name: str, interface: Interface) -> bool:
+    """Whether a size of an input is another input's too, or is subject to a condition."""
+    shared = [each.shape.symbols for other, each in interface.inputs.items() if other != name]
+    shared += [each.symbols for each in interface.conditions or () if isinstance(each, Condition)]
+    return not all(map(interface.inputs[name].shape.symbols.isdisjoint, shared))
+
+
+@compares(Input, "dtype", "shape", "optional", "features")
 def _compare_input(old: Requests, name: str, before: Input, after: Input, translation: Translation) -> Iterator[Change]:
     def breaking(message: str, content: str | None = None) -> Change:
         return Change(Impact.BREAKING, message, example=old.example(about=[name]), content=content)
@@ -69,6 +81,7 @@ def unmet_demands(requests: Requests, translation: Translation) -> list[Demand]:
     return [demand for demand in translation.demands if not requests.region.proves(demand.claim)]
 
 
+@compares(Interface, "conditions")
 def narrowed_sizes(old: Requests, demands: list[Demand]) -> Iterator[Change]:
     for demand in demands:
         message = f"{demand.subject} must now {demand.predicate}{_as_before(old, demand)}"
@@ -96,6 +109,7 @@ def _as_before(old: Requests, demand: Demand) -> str:
 # Values
 
 
+@compares(Input, "range")
 def _compare_ranges(
     old: Requests, name: str, before: Input, after: Input, translation: Translation
 ) -> Iterator[Change]:
@@ -112,6 +126,8 @@ def _compare_ranges(
         if old.region.proves(claim):
             if not old.region.proves(ge(sign * had, sign * has)):
                 yield Change(Impact.COMPATIBLE, message)
+        elif before.range[end] is UNKNOWN and _may_have_missed_a_range(old.interface):
+            yield Change(Impact.WARNING, f"{message}; the old contract may have left that unproved")
         elif (sizes := old.region.refute(claim)) is not None:
             value = old.value(has + sign if before.range[end] is UNKNOWN else had, sizes)
             yield Change(
@@ -119,6 +135,11 @@ def _compare_ranges(
             )
         else:
             yield Change(Impact.WARNING, f"{message}; the two could not be compared")
+
+
+def _may_have_missed_a_range(interface: Interface) -> bool:
+    """Whether a node is unproved, with no record of what it needs. Another release may state that as a range."""
+    return any(each.needs is None and each.node is not None for each in interface.unproved)
 
 
 def _limits(dtype_name: str | None) -> tuple[int, int]:
@@ -137,6 +158,7 @@ def _spell_end(end: Dim) -> str:
 # Features
 
 
+@compares(Feature, "dtype", "shape", "required")
 def _compare_features(before: Feature | None, after: Feature | None) -> Iterator[tuple[str, str | None]]:
     """What changed, and if that is breaking, what the feature is like in a record that shows it."""
     if after is None:

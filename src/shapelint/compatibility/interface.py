@@ -1,26 +1,27 @@
-"""A contract, read back from its plain form. That may come from any file, so nothing about it is taken on trust."""
+"""What one signature takes and gives, read back from the plain form of its contract."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
-from typing import Any, NamedTuple, TypeVar
+from collections.abc import Mapping
+from typing import Any, NamedTuple, TypeAlias
 
-from shapelint.errors import LoadError, UsageError
+from shapelint.compatibility.reading import Members, flag, list_of, table_of, text, text_or_null, typed, within
+from shapelint.errors import LoadError
 from shapelint.types import MAX_INT, MAX_RANK, UNKNOWN, UNKNOWN_SHAPE, Condition, Dim, Shape, Truth, symbol
 from shapelint.types.parsing import parse_condition, parse_dim
 
-_T = TypeVar("_T")
+Axis: TypeAlias = tuple[str, int]
+"""An input's name, and one of its axes."""
 
-_JSON_NAMES = {dict: "an object", list: "a list", str: "a string", int: "an integer", bool: "true or false"}
+OPEN_RANGE: tuple[Dim, Dim] = (UNKNOWN, UNKNOWN)
 _LONGEST_FORMULA = 20_000
-_OPEN_RANGE: tuple[Dim, Dim] = (UNKNOWN, UNKNOWN)
 
 
 class Feature(NamedTuple):
     dtype: str | None
     shape: Shape
     required: bool
+    unknown: tuple[str, ...] = ()
 
 
 class Input(NamedTuple):
@@ -31,63 +32,101 @@ class Input(NamedTuple):
     """`UNKNOWN` for an open end."""
     features: Mapping[str, Feature]
     optional: bool
+    declared: Shape | None
+    """What the model itself takes, if ``shape`` is one that the user gave."""
+    unknown: tuple[str, ...] = ()
 
 
 class Output(NamedTuple):
     dtype: str | None
     shape: Shape
     """What is not a formula in the input sizes is `UNKNOWN`."""
+    unknown: tuple[str, ...] = ()
 
 
 class Unproved(NamedTuple):
     node: str | None
     reason: str
+    op: str | None
+    needs: list[str] | None
+    """The conditions that the node puts on sizes and values which depend on data."""
+    computation: str | None
+    """A digest of the node and all that leads to it."""
+    unknown: tuple[str, ...] = ()
 
 
 class Interface(NamedTuple):
+    """A part that is ``None`` was not recorded."""
+
     inputs: Mapping[str, Input]
     outputs: Mapping[str, Output]
-    conditions: list[Truth]
+    conditions: list[Truth] | None
     unproved: list[Unproved]
+    options: Mapping[str, Input] | None = None
+    """What a client may feed beside the inputs, such as a scalar that has a default."""
+    broadcasts: list[frozenset[Axis]] | None = None
+    """The axes that may be 1 together, although the contract ties them to a size that is greater."""
+    method: str | None = None
+    computation: str | None = None
+    """A digest of the nodes that run, if the contract leaves something open."""
+    unknown: tuple[str, ...] = ()
 
 
 def read_interface(plain: Any) -> Interface:
     """Raises `LoadError`, which says where in ``plain`` the fault is."""
-    inputs = member(plain, "inputs", lambda table: entries(table, _input))
+    members = Members(plain)
+    inputs = members.take("inputs", table_of(_input))
+    options = members.take("options", table_of(_input), None)
     sizes = {name for each in inputs.values() for name in each.shape.symbols}
+    for name, each in {**(options or {}), **inputs}.items():
+        with within(f"inputs: {name}: range"):
+            _require_input_sizes(Shape(*each.range).symbols, sizes)
 
-    def condition(text: Any) -> Truth:
-        truth = parse_condition(_formula(text))
+    def condition(formula: Any) -> Truth:
+        truth = parse_condition(_formula(formula))
         _require_input_sizes(truth.symbols if isinstance(truth, Condition) else frozenset(), sizes)
         return truth
 
-    def output(_: str, entry: Any) -> Output:
-        shape = member(entry, "shape", _shape)
-        if shape.rank is not None:
-            shape = Shape.of(dim if Shape(dim).symbols <= sizes else UNKNOWN for dim in shape)
-        return Output(member(entry, "dtype", _text_or_null), shape)
-
-    for name, each in inputs.items():
-        with within(f"inputs: {name}: range"):
-            _require_input_sizes(Shape(*each.range).symbols, sizes)
     return Interface(
         inputs,
-        member(plain, "outputs", lambda table: entries(table, output)),
-        member(plain, "conditions", lambda texts: list(map(condition, typed(texts, list)))),
-        member(plain, "unproved", lambda nodes: list(map(_unproved, typed(nodes, list))), []),
+        members.take("outputs", table_of(lambda _, entry: _output(entry, sizes))),
+        members.take("conditions", list_of(condition)),
+        members.take("unproved", list_of(_unproved), []),
+        options,
+        members.take("broadcasts", list_of(lambda group: _axes(group, inputs)), None),
+        members.take("method", text, None),
+        members.take("computation", text, None),
+        members.unknown(),
     )
 
 
+def read_signature(plain: Any) -> Interface:
+    """The types in a report that has no contracts."""
+    members = Members(plain)
+    inputs = members.take("inputs", table_of(lambda name, entry: _input(name, _with_numbers_only(entry))))
+    outputs = members.take("outputs", table_of(lambda _, entry: _output(_with_numbers_only(entry), set())))
+    return Interface(inputs, outputs, None, [])
+
+
+def _with_numbers_only(entry: Any) -> dict[str, Any]:
+    members = Members(entry)
+    shape = members.take("shape", list_of(lambda dim: None if isinstance(dim, str) else dim), None)
+    return {"dtype": members.take("dtype", text_or_null), "shape": shape}
+
+
 def _input(name: str, entry: Any) -> Input:
-    shape = member(entry, "shape", _shape)
+    members = Members(entry)
+    shape = members.take("shape", _shape)
     if shape.rank is not None:
         shape = Shape.of(_input_size(dim, f"{name}[{axis}]") for axis, dim in enumerate(shape))
     return Input(
-        member(entry, "dtype", _text_or_null),
+        members.take("dtype", text_or_null),
         shape,
-        member(entry, "range", _range, _OPEN_RANGE),
-        member(entry, "features", lambda table: entries(table, _feature), {}),
-        member(entry, "optional", lambda flag: typed(flag, bool), False),
+        members.take("range", _range, OPEN_RANGE),
+        members.take("features", table_of(_feature), {}),
+        members.take("optional", flag, False),
+        members.take("declared", lambda declared: Members(declared).take("shape", _shape), None),
+        members.unknown(),
     )
 
 
@@ -100,13 +139,44 @@ def _input_size(dim: Dim, spare_name: str) -> Dim:
     return dim
 
 
+def _output(entry: Any, sizes: set[Any]) -> Output:
+    members = Members(entry)
+    shape = members.take("shape", _shape)
+    if shape.rank is not None:
+        shape = Shape.of(dim if Shape(dim).symbols <= sizes else UNKNOWN for dim in shape)
+    return Output(members.take("dtype", text_or_null), shape, members.unknown())
+
+
 def _feature(_: str, entry: Any) -> Feature:
-    required = member(entry, "required", lambda flag: typed(flag, bool), False)
-    return Feature(member(entry, "dtype", _text_or_null), member(entry, "shape", _shape, UNKNOWN_SHAPE), required)
+    members = Members(entry)
+    return Feature(
+        members.take("dtype", text_or_null),
+        members.take("shape", _shape, UNKNOWN_SHAPE),
+        members.take("required", flag, False),
+        members.unknown(),
+    )
 
 
 def _unproved(entry: Any) -> Unproved:
-    return Unproved(member(entry, "node", _text_or_null), member(entry, "reason", lambda text: typed(text, str)))
+    members = Members(entry)
+    members.skip("function")
+    return Unproved(
+        members.take("node", text_or_null),
+        members.take("reason", text),
+        members.take("op", text, None),
+        members.take("needs", list_of(_formula), None),
+        members.take("computation", text, None),
+        members.unknown(),
+    )
+
+
+def _axes(group: Any, inputs: Mapping[str, Input]) -> frozenset[Axis]:
+    by_input = table_of(lambda _, axes: list_of(lambda axis: typed(axis, int))(axes))(group)
+    axes = frozenset((name, axis) for name in by_input for axis in by_input[name])
+    for name, axis in sorted(axes):
+        if name not in inputs or not 0 <= axis < (inputs[name].shape.rank or 0):
+            raise LoadError(f"no input '{name}' has an axis {axis}")
+    return axes
 
 
 def _range(ends: Any) -> tuple[Dim, Dim]:
@@ -135,51 +205,12 @@ def _dim(plain: Any) -> Dim:
     return dim
 
 
-def _formula(text: Any) -> str:
-    if len(formula := typed(text, str)) > _LONGEST_FORMULA:
+def _formula(plain: Any) -> str:
+    if len(formula := text(plain)) > _LONGEST_FORMULA:
         raise LoadError(f"a formula is longer than {_LONGEST_FORMULA:,} characters")
     return formula
-
-
-def _text_or_null(value: Any) -> str | None:
-    return None if value is None else typed(value, str)
 
 
 def _require_input_sizes(names: frozenset[str], sizes: set[Any]) -> None:
     if strange := sorted(name for name in names if name not in sizes):
         raise LoadError(f"'{strange[0]}' is no input's size")
-
-
-# Reading JSON
-
-
-def typed(value: Any, kind: type[_T]) -> _T:
-    if type(value) is not kind:
-        raise LoadError(f"expected {_JSON_NAMES[kind]}")
-    return value
-
-
-def member(table: Any, key: str, read: Callable[[Any], _T], *default: _T) -> _T:
-    """With a default, the member may be absent or null."""
-    if default and typed(table, dict).get(key) is None:
-        return default[0]
-    if key not in typed(table, dict):
-        raise LoadError(f"'{key}' is missing")
-    with within(key):
-        return read(table[key])
-
-
-def entries(table: Any, read: Callable[[str, Any], _T]) -> dict[str, _T]:
-    found = {}
-    for key, value in typed(table, dict).items():
-        with within(key):
-            found[key] = read(key, value)
-    return found
-
-
-@contextmanager
-def within(place: str) -> Iterator[None]:
-    try:
-        yield
-    except (LoadError, UsageError) as error:
-        raise LoadError(f"{place}: {error}") from None

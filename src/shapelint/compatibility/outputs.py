@@ -6,10 +6,13 @@ from collections.abc import Iterator
 
 from shapelint.compatibility.changes import Change, Impact
 from shapelint.compatibility.interface import Interface, Output
+from shapelint.compatibility.ledger import compares
 from shapelint.compatibility.requests import Requests, Translation
 from shapelint.types import UNKNOWN, Shape, eq
 
 
+@compares(Interface, "outputs")
+@compares(Output, "dtype", "shape")
 def compare_outputs(old: Requests, common: Requests, new: Interface, translation: Translation) -> Iterator[Change]:
     example = common.example() or old.example()
     for name, before in old.interface.outputs.items():

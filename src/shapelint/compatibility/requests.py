@@ -25,7 +25,7 @@ class Requests:
             for dim in each.shape if each.shape.rank else ():
                 if not isinstance(dim, int):
                     self._inputs_with[str(dim)].append(name)
-        self.region = Region(self._inputs_with, [*interface.conditions, *conditions])
+        self.region = Region(self._inputs_with, [*(interface.conditions or ()), *conditions])
 
     def example(self, changed: Point | None = None, about: Iterable[str] = ()) -> dict[str, list[int]] | None:
         """The shapes of the smallest request, but for the ``changed`` sizes; ``None`` if no request was found."""
@@ -82,7 +82,7 @@ class Translation:
                 else:
                     first_uses[str(dim)] = name, axis
                     self._sizes[str(dim)] = size
-        for condition in target.conditions:
+        for condition in target.conditions or ():
             if not isinstance(condition, Condition):
                 self.demands.append(Demand(condition, "a request", "meet a condition that none can"))
             elif (sizes := self._sizes_of(condition.symbols)) is not None:

@@ -223,6 +223,11 @@ def context_of(report: Report) -> CheckContext:
     return report._context
 
 
+def has_graph(report: Report) -> bool:
+    """False for a report that has been pickled."""
+    return hasattr(report, "_context")
+
+
 def proof_of(report: Report, key: str) -> Proof:
     """One of a report's contracts, with the walk that it rests on."""
     from shapelint.contracts import Errors, prove

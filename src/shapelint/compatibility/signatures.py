@@ -1,0 +1,115 @@
+"""Comparing two versions of one signature."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from shapelint.compatibility.changes import Change, Impact, Outcome
+from shapelint.compatibility.costs import compare_costs
+from shapelint.compatibility.findings import Faults
+from shapelint.compatibility.hidden_sizes import compare_broadcasts, compare_declarations
+from shapelint.compatibility.inputs import compare_inputs, narrowed_sizes, unmet_demands, widened_sizes
+from shapelint.compatibility.interface import OPEN_RANGE, Input, Interface, Output
+from shapelint.compatibility.inventory import MetaGraph
+from shapelint.compatibility.ledger import compares, unrecorded
+from shapelint.compatibility.outputs import compare_outputs
+from shapelint.compatibility.proofs import compare_open_parts
+from shapelint.compatibility.requests import Requests, Translation
+from shapelint.types import UNKNOWN, UNKNOWN_SHAPE, Dim, Shape, symbol
+
+_METHODS_WITH_AN_API = ("tensorflow/serving/classify", "tensorflow/serving/regress")
+"""TF Serving answers these calls only from a signature of that method. Predict takes any."""
+
+
+@compares(MetaGraph, "costs")
+def compare_signature(
+    key: str, old: MetaGraph, new: MetaGraph, faults: Faults, given_shapes_only: bool
+) -> Iterator[Outcome]:
+    assert old.contracts and new.contracts
+    before, after = old.contracts[key], new.contracts[key]
+    has_contracts = before.conditions is not None and after.conditions is not None
+    if not has_contracts:
+        yield unrecorded("what a request must meet", before.conditions, after.conditions)
+        before, after = _outline(before, after), _outline(after, before)
+    if before.options is None or after.options is None:
+        yield unrecorded("the defaults of inputs", before.options, after.options)
+    before, after = _with_options(before, after), _with_options(after, before)
+
+    requests, translation = Requests(before), Translation(before, after)
+    demands = unmet_demands(requests, translation)
+    common = Requests(before, [demand.claim for demand in demands]) if demands else requests
+    yield from _compare_methods(requests, after)
+    yield from compare_inputs(requests, after, translation)
+    yield from narrowed_sizes(requests, demands)
+    yield from compare_declarations(requests, after, given_shapes_only)
+    yield from compare_broadcasts(requests, after)
+    yield from widened_sizes(Requests(after), before)
+    yield from compare_outputs(requests, common, after, translation)
+    if errors := faults.new_errors(key):
+        yield Change(Impact.BREAKING, f"every request now fails: {errors[0]}", example=requests.example())
+    elif has_contracts:
+        yield from compare_open_parts(before, after, faults.messages)
+    if key in old.costs and key in new.costs:
+        yield from compare_costs(common, old.costs[key], new.costs[key], translation)
+
+
+@compares(Interface, "options")
+def _with_options(interface: Interface, other: Interface) -> Interface:
+    """``interface`` with its options among its inputs, as far as both sides record them."""
+    if interface.options is None:
+        # That an input has a default may have gone unrecorded too.
+        theirs = {**(other.options or {}), **other.inputs} if other.options is not None else {}
+        optional = {name for name, each in theirs.items() if each.optional}
+        inputs = {
+            name: each._replace(optional=each.optional or name in optional) for name, each in interface.inputs.items()
+        }
+        return interface._replace(inputs=inputs)
+    options = {
+        name: each for name, each in interface.options.items() if other.options is not None or name in other.inputs
+    }
+    return interface._replace(inputs={**options, **interface.inputs})
+
+
+@compares(Interface, "method")
+def _compare_methods(old: Requests, new: Interface) -> Iterator[Outcome]:
+    had, has = old.interface.method, new.method
+    if had is None or has is None:
+        yield unrecorded("the method", had, has)
+    elif had != has:
+        message = f"the method was '{had}', and is now '{has}'"
+        if had in _METHODS_WITH_AN_API:
+            yield Change(Impact.BREAKING, message, example=old.example())
+        else:
+            yield Change(Impact.WARNING if had else Impact.COMPATIBLE, message)
+
+
+def _outline(interface: Interface, other: Interface) -> Interface:
+    """The names and dtypes, and the ranks and numbers that both sides state. A contract says more than a type does."""
+    their_inputs = {**(other.options or {}), **other.inputs}
+
+    def outlined_input(name: str, each: Input) -> Input:
+        shape = _stated_by_both(each.shape, their_inputs[name].shape if name in their_inputs else UNKNOWN_SHAPE)
+        if shape.rank is not None:
+            shape = Shape.of(symbol(f"{name}[{axis}]") if dim is UNKNOWN else dim for axis, dim in enumerate(shape))
+        return each._replace(shape=shape, range=OPEN_RANGE, features={}, declared=None)
+
+    def outlined_output(name: str, each: Output) -> Output:
+        theirs = other.outputs[name].shape if name in other.outputs else UNKNOWN_SHAPE
+        return each._replace(shape=_stated_by_both(each.shape, theirs))
+
+    return interface._replace(
+        inputs={name: outlined_input(name, each) for name, each in interface.inputs.items()},
+        outputs={name: outlined_output(name, each) for name, each in interface.outputs.items()},
+        options=interface.options and {name: outlined_input(name, each) for name, each in interface.options.items()},
+        conditions=None,
+        broadcasts=None,
+    )
+
+
+def _stated_by_both(shape: Shape, other: Shape) -> Shape:
+    def if_numbers(dim: Dim, theirs: Dim) -> Dim:
+        return dim if isinstance(dim, int) and isinstance(theirs, int) else UNKNOWN
+
+    if shape.rank is None or other.rank is None:
+        return UNKNOWN_SHAPE
+    return Shape.of(map(if_numbers, shape, other if other.rank == shape.rank else shape))

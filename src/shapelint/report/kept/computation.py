@@ -1,0 +1,171 @@
+"""Digests of what an entry point computes. Names, the order of the file and the values of weights do not count.
+
+Where one is the same in two versions, so is whatever their contracts leave open.
+"""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from itertools import count
+from typing import Any
+
+from shapelint.contracts import EntryPoint
+from shapelint.formats.lfs import sha256_of
+from shapelint.formats.paths import inside, is_stored_with
+from shapelint.graph import Constant, Function, Model, Node
+from shapelint.graph.attrs import Attr, FunctionRef
+from shapelint.graph.signatures import INIT_OP, loading_nodes, read_assets
+from shapelint.refiner import NodeInstance
+from shapelint.types import dtypes
+
+_LABELS = frozenset(["shared_name", "debug_name", "token", "seed", "seed2", "config_proto"])
+"""Attrs that differ from one export to the next."""
+_NO_WEIGHTS = (dtypes.INT32, dtypes.INT64, dtypes.BOOL, dtypes.STRING)
+_DIGITS = 16
+
+
+class Computation:
+    """What fills the tables counts in every digest: the init op, and the assets."""
+
+    def __init__(self, model: Model, entry: EntryPoint) -> None:
+        self._entry = entry
+        self._functions = {each.name: each for each in model.graph.functions}
+        self._function_digests = _function_digests(self._functions)
+        self._bodies: dict[tuple[str, ...], _Body] = {}
+        fed = {f"{node}:{port}": label for label, (node, port) in entry.inputs.items()}
+        init_op = loading_nodes(model).get(INIT_OP, "")
+        self._main = _Body(model.graph.nodes, fed, self._function_digests, [*entry.targets, init_op])
+        self._tables = _digest(self._main.tensor(init_op), sorted(_asset_digests(model)))
+
+    def whole(self) -> str:
+        ports = sorted(self._entry.outputs.items())
+        outputs = {label: self._main.tensor(f"{node}:{port}") for label, (node, port) in ports}
+        return _digest(outputs, self._main.whole, self._tables)
+
+    def up_to(self, instances: Iterable[NodeInstance]) -> str:
+        """Of one node and all that leads to it, on each way of reaching it."""
+        return _digest(sorted({self._body_of(each).up_to(each.node.name) for each in instances}), self._tables)
+
+    def _body_of(self, instance: NodeInstance) -> _Body:
+        """A plain call passes its inputs on. What any other op gives to a function may depend on all of that op."""
+        if (function := self._functions.get(instance.function_name or "")) is None or instance.caller is None:
+            return self._main
+        outer, call = self._body_of(instance.caller), instance.caller.node.definition
+        arguments = outer.inputs(call)
+        if outer.has_cycle or not instance.caller.node.op.traits.is_inlined:
+            context = outer.up_to(call.name)
+            arguments = [f"{context}:{index}" for index in range(len(function.signature.input_arg))]
+        if (key := (function.name, *arguments)) not in self._bodies:
+            self._bodies[key] = _function_body(function, arguments, self._function_digests)
+        return self._bodies[key]
+
+
+def _function_body(function: Function, arguments: Iterable[str], digests: Mapping[str, str]) -> _Body:
+    fed = {f"{each.name}:0": argument for each, argument in zip(function.signature.input_arg, arguments)}
+    return _Body(function.nodes, fed, digests, [node.name for node in function.nodes])
+
+
+def _function_digests(functions: Mapping[str, Function]) -> dict[str, str]:
+    def callees(name: str) -> Iterator[str]:
+        for node in functions[name].nodes:
+            yield from (each for each in (node.op, *_named_functions(node.attrs.values())) if each in functions)
+
+    digests: dict[str, str] = {}
+    for name in _post_order(functions, callees):
+        function = functions[name]
+        body = _function_body(function, map(str, count()), digests)
+        results = [body.tensor(function.returns.get(each.name, "")) for each in function.signature.output_arg]
+        digests[name] = _digest(results, body.whole)
+    return digests
+
+
+class _Body:
+    """A node's digest covers its op, its attrs and the digests of its inputs."""
+
+    def __init__(
+        self, nodes: Sequence[Node], fed: Mapping[str, str], functions: Mapping[str, str], roots: Iterable[str]
+    ) -> None:
+        self._nodes = {node.name: node for node in nodes}
+        self._fed = fed
+        self._functions = functions
+        self._digests: dict[str, str] = {}
+        self.has_cycle = False
+        for name in _post_order(filter(self._nodes.__contains__, roots), self._producers):
+            node = self._nodes[name]
+            self.has_cycle |= any(each not in self._digests for each in self._producers(name))
+            controls = sorted(self.tensor(each) for each in node.inputs if each.startswith("^"))
+            op = self._functions.get(node.op, node.op)
+            self._digests[name] = _digest(op, self._attrs(node.attrs.values()), self.inputs(node), controls)
+        self.whole = _digest(sorted(self._digests.values()))
+
+    def up_to(self, name: str) -> str:
+        """A digest does not reach past the back edge of a dataflow loop, so with one the whole body counts."""
+        return _digest(self._digests.get(name), self.whole if self.has_cycle or name not in self._digests else "")
+
+    def inputs(self, node: Node) -> list[str]:
+        return [self.tensor(each) for each in node.inputs if not each.startswith("^")]
+
+    def tensor(self, name: str) -> str:
+        node, port = _split(name)
+        return self._fed.get(f"{node}:{port}") or f"{self._digests.get(node)}:{port}"
+
+    def _producers(self, name: str) -> Iterator[str]:
+        for node, port in map(_split, self._nodes[name].inputs):
+            if node in self._nodes and f"{node}:{port}" not in self._fed:
+                yield node
+
+    def _attrs(self, attrs: Iterable[Attr]) -> list[object]:
+        """Those that begin with an underscore are notes of tools, but for the ones that ask for XLA."""
+        counted = (each for each in attrs if each.name not in _LABELS and (each.name[:1] != "_" or "Xla" in each.name))
+        return [(each.name, self._value(each.value)) for each in sorted(counted, key=lambda each: each.name)]
+
+    def _value(self, value: Any) -> object:
+        if isinstance(value, FunctionRef):
+            return self._functions.get(value.name), self._attrs(value.attrs)
+        if isinstance(value, Constant):
+            is_weight = value.shape.rank and value.dtype not in _NO_WEIGHTS
+            return repr(value) if is_weight else value.proto.SerializeToString(deterministic=True)
+        return list(map(self._value, value)) if type(value) is tuple else str(value)
+
+
+def _split(tensor: str) -> tuple[str, str]:
+    node, _, port = tensor.removeprefix("^").partition(":")
+    return node, port or "0"
+
+
+def _named_functions(attrs: Iterable[Attr]) -> Iterator[str]:
+    for attr in attrs:
+        for value in attr.value if type(attr.value) is tuple else [attr.value]:
+            if isinstance(value, FunctionRef):
+                yield value.name
+                yield from _named_functions(value.attrs)
+
+
+def _post_order(roots: Iterable[str], successors: Callable[[str], Iterator[str]]) -> Iterator[str]:
+    """Each name after its successors, but for those that close a cycle."""
+    seen: set[str] = set()
+    path: list[str] = []
+    pending = [iter(roots)]
+    while pending:
+        if (name := next(pending[-1], None)) is None:
+            pending.pop()
+            if path:
+                yield path.pop()
+        elif name not in seen:
+            seen.add(name)
+            path.append(name)
+            pending.append(successors(name))
+
+
+def _asset_digests(model: Model) -> Iterator[str]:
+    for asset in read_assets(model):
+        path = model.path and inside(model.path.parent, f"assets/{asset.filename}")
+        if model.path and path and path.is_file() and is_stored_with(model.path, path):
+            with suppress(OSError):
+                yield sha256_of(path)
+
+
+def _digest(*parts: object) -> str:
+    return hashlib.sha256(ascii(parts).encode()).hexdigest()[:_DIGITS]
