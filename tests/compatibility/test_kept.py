@@ -59,7 +59,17 @@ def test_what_a_release_stored_shows_no_break_against_its_model(kind):
 def test_what_a_release_stored_still_shows_a_break(kind):
     lay(export("wider", dense(classes=5), stored=(4, 5)) | models())
     assert shapelint.diff(stored(kind)["two"], "wider").changes[0].message.startswith("output 'y' had the shape")
-    assert shapelint.diff(stored(kind)["two"], "cut").changes[0].message.startswith("the model no longer loads")
+    cut = shapelint.diff(stored(kind)["two"], "cut").changes[0]
+    has_contracts = kind.startswith("5acca9b")
+    assert (cut.impact, "is damaged" in cut.message) == ("breaking" if has_contracts else "warning", True)
+
+
+def test_a_tensor_of_the_saver_is_not_gone():
+    g = scaled()
+    g.op("Assign", g.op("VariableV2", dtype="float32", shape=[], name="v"), g.const(0.0), name="v/Assign")
+    report = shapelint.analyze(g.proto).to_dict()
+    assert "v/Assign:0" in report["outputs"].keys() - report.pop("contracts")["graph"]["outputs"].keys()
+    assert not shapelint.diff(report, g.proto).breaking
 
 
 @pytest.mark.parametrize("name", ["faulty.pb", "unproved.pb", "mismatched", "cut"])

@@ -90,6 +90,7 @@ def test_an_asset_that_is_longer_gone_or_not_fetched():
     assert any("[index-out-of-range]" in message for message in outcome()[0])
     lay(with_vocabulary("new", pointer_to(b"a\nb\nc\n")))
     assert outcome() == outcome("new", "old") == ([], ["what depends on 'assets/words.txt'"])
+    assert outcome(new=Path("old/saved_model.pb").read_bytes())[0] == []
     os.remove("new/assets/words.txt")
     assert outcome() == (["breaking: 'assets/words.txt' is gone"], [])
 

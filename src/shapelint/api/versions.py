@@ -47,11 +47,12 @@ def diff_with(old: Source | None, new: Source | None, options: Options, given_sh
     mentioned = _mentioned_in(before) if before else Mentioned()
     after = None if new is None else _inventory_of(new, options, mentioned)
     # A contract says more if an asset or a shard was read. That must not pass for a change, so both do without.
-    if before and after and (_lacks_what_was_read(before, after) or _lacks_what_was_read(after, before)):
-        if _is_model_file(old) or _lacks_what_was_read(before, after):
-            after = _from_graph_alone(after, new, options, mentioned)
-        if _is_model_file(new):
+    if before and after:
+        old_lacks, new_lacks = _lacks_what_was_read(before, after), _lacks_what_was_read(after, before)
+        if new_lacks or (old_lacks and _is_model_file(new)):
             before = _from_graph_alone(before, old, options, Mentioned())
+        if old_lacks or (new_lacks and _is_model_file(old)):
+            after = _from_graph_alone(after, new, options, mentioned)
     return compare(before, after, scope)
 
 

@@ -23,6 +23,8 @@ class Faults:
         findings.pair_by(lambda each: (each.severity, each.code, without_names(each.message)))
         self._reworded = findings.pair_by(lambda each: (each.severity, each.code))
         self._added, self._gone = findings.after, findings.before
+        self._vouches_for_old = all(each.conditions is not None for each in (old.contracts or {}).values())
+        """Without contracts nothing says that the old version ran: its release may only have missed an error."""
         self._at_loading = {each.message for each in new.findings or () if each.stops_loading}
 
     @property
@@ -35,6 +37,8 @@ class Faults:
     @compares(MetaGraph, "errors")
     def new_errors(self, signature: str) -> list[str]:
         """Those that every request now meets. Wording may change, so one is never new by its message alone."""
+        if not self._vouches_for_old:
+            return []
         errors = [each for each in self._new.errors.get(signature, []) if each not in self._at_loading]
         if not self._old.errors.get(signature):
             return errors
@@ -67,6 +71,8 @@ class Faults:
     def _would_have_shown(self, finding: Finding) -> bool:
         """Whether the old version is known to be without a fault that stops loading."""
         old = self._old
+        if not self._vouches_for_old:
+            return False
         if old.findings is None:  # an error then shows only among the unproved nodes of each contract
             unproved = [each for contract in (old.contracts or {}).values() for each in contract.unproved]
             has_fault = any(each.node in (None, finding.node) for each in unproved) or any(old.errors.values())

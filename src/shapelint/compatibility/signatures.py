@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from shapelint.compatibility.changes import Change, Impact, Outcome
+from shapelint.compatibility.changes import Change, Impact, NotCompared, Outcome
 from shapelint.compatibility.costs import compare_costs
 from shapelint.compatibility.findings import Faults
 from shapelint.compatibility.hidden_sizes import compare_broadcasts, compare_declarations
@@ -30,6 +30,9 @@ def compare_signature(
     has_contracts = before.conditions is not None and after.conditions is not None
     if not has_contracts:
         yield unrecorded("what a request must meet", before.conditions, after.conditions)
+        if old.errors.get(key):  # the types of a faulty model may name tensors that it lacks
+            yield NotCompared("the inputs and outputs", "the old version has errors")
+            return
         before, after = _outline(before, after), _outline(after, before)
     if before.options is None or after.options is None:
         yield unrecorded("the defaults of inputs", before.options, after.options)

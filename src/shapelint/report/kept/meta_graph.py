@@ -58,7 +58,7 @@ def plain_meta_graph(report: Report, mentioned: Mentioned) -> dict[str, Any]:
             if port in declared:
                 plain["inputs"][label]["declared"] = plain_type(declared[port])
         if key == GRAPH:
-            _add_what_a_graph_allows(plain, proof, mentioned)
+            _add_what_a_graph_allows(plain, context, proof, mentioned)
         costs[key] = report.cost(key).exact_amounts()
         errors[key] = [each.reason for each in contract.unproved if each.reason in failures]
     loading = context.inference.needed_by(loading_nodes(model).values(), ()) if model.format == "saved_model" else set()
@@ -111,7 +111,7 @@ def _method(model: Model, proof: Proof) -> str:
     return named or (_PREDICT if format_of(model) == _UNSAVED else "")
 
 
-def _add_what_a_graph_allows(plain: dict[str, Any], proof: Proof, mentioned: Mentioned) -> None:
+def _add_what_a_graph_allows(plain: dict[str, Any], context: CheckContext, proof: Proof, mentioned: Mentioned) -> None:
     inference = proof.inference
     for name, node in inference.graph.nodes.items():
         label = f"{name}:0"
@@ -121,8 +121,14 @@ def _add_what_a_graph_allows(plain: dict[str, Any], proof: Proof, mentioned: Men
             plain["options"][label] = {**plain_type(TensorType(dtype, numbers_only(shape))), "optional": True}
     for name in mentioned.fetched:
         port = split_tensor_name(name)
-        if name not in plain["outputs"] and port[0] in proof.nodes and inference.has_tensor(port):
-            plain["outputs"][name] = plain_type(TensorType(*inference.main.tensor(port)[:2]))
+        if name in plain["outputs"] or not context.inference.has_tensor(port):
+            continue
+        if port[0] in proof.nodes:
+            dtype, shape = inference.main.tensor(port)[:2]
+        else:  # only the general view has it, under other names than the contract's
+            dtype, general = context.inference.main.tensor(port)[:2]
+            shape = numbers_only(general)
+        plain["outputs"][name] = plain_type(TensorType(dtype, shape))
 
 
 def _plain_finding(diagnostic: Diagnostic, loading: Collection[str], files: Collection[str]) -> dict[str, Any]:
