@@ -1,6 +1,7 @@
 """Static shape inference and type checking for TensorFlow graphs, without TensorFlow.
 
-The names in ``__all__``, and `shapelint.testing`, are the public interface. All else is internal.
+The names in ``__all__``, `shapelint.definitions` and `shapelint.testing` are the public interface.
+All else is internal.
 """
 
 from importlib import import_module
@@ -18,7 +19,7 @@ else:
         public = import_module("shapelint.api.public")
         if name != "__all__" and name not in public.__all__:
             raise AttributeError(f"module 'shapelint' has no attribute '{name}'")
-        import_module("shapelint.registry.rules").load_all()
+        import_module("shapelint.registry.built_in").load_all()
         globals().update({each: getattr(public, each) for each in public.__all__}, __all__=public.__all__)
         return globals()[name]
 

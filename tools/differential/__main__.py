@@ -20,27 +20,7 @@ from tools.differential.probing import probes, wording
 from tools.differential.recording import Answer, shortened, write
 
 _BLURS_PER_CASE = 3
-_TRIES_PER_CASE = 12
 _MAX_DEATHS_PER_OP = 3
-
-
-def _new_case(generator: Generator, templates: list[corpus.Template], random: Random) -> Case:
-    """A case that shapelint accepts, if a few tries find one. Mutants, which are not vetted, find the false alarms."""
-    repaired = None
-    for _ in range(_TRIES_PER_CASE):
-        if repaired:
-            case = repaired
-        elif templates and random.random() < 0.7:
-            case = generator.from_template(random.choice(templates))
-        else:
-            case = generator.from_signature()
-        if not is_modest(case):
-            break
-        report = build(case, plain(case))[0].analyze()
-        if report.ok:
-            break
-        repaired = generator.repaired(case, report.diagnostics[0].message)
-    return case
 
 
 class Search:
@@ -68,7 +48,7 @@ class Search:
             if self.runnable and random.random() < 0.7:
                 case = generator.mutant(random.choice(self.runnable))
             else:
-                case = _new_case(generator, templates, random)
+                case = generator.accepted(templates)
             if not is_modest(case):
                 continue
             ran = self._run(case)
@@ -148,11 +128,11 @@ def main() -> int:
 
     registry, by_op, by_rule = Registry(), corpus.templates(), defaultdict(list)
     for name, templates in by_op.items():
-        by_rule[registry.rule(name)] += templates
+        by_rule[registry.definition(name).shape] += templates
     ops = [registry.lookup(name) for name in registry.names() if re.search(options.only, name)]
     oracle, counts, kinds, samples = Oracle(), {}, Counter(), {}
     for op in filter(scope.device_for, ops):
-        rule, search = registry.rule(op.name), Search(op, oracle, options.seed)
+        rule, search = registry.definition(op.name).shape, Search(op, oracle, options.seed)
         search.explore(by_op[op.name] * 3 + by_rule[rule], options.cases)
         if options.probe:
             search.probe()

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from itertools import chain
 
 from shapelint.checks import loading, structure
+from shapelint.checks.callables import check_something_is_callable
 from shapelint.checks.callbacks import check_callbacks
 from shapelint.checks.checkpoint import check_assets, check_checkpoint
 from shapelint.checks.custom_ops import check_custom_ops
@@ -19,7 +20,7 @@ from shapelint.checks.lints.training import check_training_mode
 from shapelint.checks.locating import as_loaded
 from shapelint.checks.modules import check_modules
 from shapelint.checks.nearest_sizes import check_nodes_at_given_sizes
-from shapelint.checks.recorded import check_recorded_shapes
+from shapelint.checks.recorded import check_recorded_inputs, check_recorded_shapes
 from shapelint.checks.releases import check_release, check_unknown_attrs
 from shapelint.checks.runtimes import as_compiled, must_compile
 from shapelint.checks.satisfiability import check_satisfiability
@@ -70,6 +71,7 @@ _FOR_TENSORFLOW = (
     structure.check_argument_types,
     check_unknown_attrs,
     check_recorded_shapes,
+    check_recorded_inputs,
     check_release,
     check_callbacks,
     check_placement,
@@ -79,6 +81,7 @@ _FOR_TENSORFLOW = (
     loading.check_loading_feeds,
     loading.check_table_files,
     loading.check_object_graph,
+    check_something_is_callable,
     check_collections,
     check_loaded_resources,
     check_iterators,

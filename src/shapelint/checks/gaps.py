@@ -7,6 +7,7 @@ from collections import Counter
 from shapelint.checks.finding import CheckContext
 from shapelint.checks.locating import nodes_in_use
 from shapelint.diagnostics import pluralize
+from shapelint.registry import Trait
 from shapelint.rules import BoundOp
 
 
@@ -20,8 +21,8 @@ def gaps_of(context: CheckContext) -> tuple[str, ...]:
 
 
 def why_opaque(op: BoundOp) -> str | None:
-    if op.rule is None:
+    if op.definition is None:
         return "the op has no shape function"
-    if op.rule.function is None:
+    if op.is_opaque:
         return "the graph does not tell what this op gives"
-    return "its StableHLO module is opaque" if op.name == "XlaCallModule" else None
+    return "its StableHLO module is opaque" if Trait.OPAQUE_MODULE in op.traits else None

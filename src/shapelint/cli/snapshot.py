@@ -54,7 +54,7 @@ class Snapshot:
     def fetch(self, model: Path) -> list[Path]:
         """Fill all the files that loading a model reads, and give their places. The graph's is the first."""
         graph = graph_file(model)
-        if not self._fill(graph):
+        if not self._fill(graph) and graph.is_symlink():
             raise LoadError(f"{graph}: it is a link to a file that git does not have")
         return [graph, *filter(self._fill, self._side_files(graph))]
 

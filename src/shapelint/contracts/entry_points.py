@@ -11,7 +11,7 @@ from shapelint.contracts.housekeeping import housekeeping, initializers, savers
 from shapelint.graph import CONTROL
 from shapelint.graph.signatures import Signature, read_signatures
 from shapelint.refiner import Inference, Port, ResolvedNode, guarded_nodes
-from shapelint.registry import Role
+from shapelint.registry import Role, Trait
 
 GRAPH = "graph"
 """The key of the only entry point of a model without signatures."""
@@ -68,7 +68,7 @@ def _of_graph(context: CheckContext) -> EntryPoint:
         outputs = [port for port in inference.settings.fetches if inference.has_tensor(port)]
         targets = (*(name for name in asked if name in nodes), *_producers(outputs, fed))
     else:
-        working = [node for node in nodes.values() if node.op.name != "NoOp"]  # which only groups others
+        working = [node for node in nodes.values() if Trait.GROUP not in node.traits]
         used = {name for node in working for name in (*node.controls, *(port[0] for port in node.sources))}
         left_out = used | savers(context) | initializers(context) | {name for name, _ in fed}
         targets = tuple(node.name for node in working if node.name not in left_out)
@@ -76,13 +76,15 @@ def _of_graph(context: CheckContext) -> EntryPoint:
     needed = inference.needed_by(targets)
     placeholders = [(name, 0) for name, node in nodes.items() if name in needed and _takes_a_request(inference, node)]
     inputs = [port for port in (*placeholders, *fed) if inference.has_tensor(port)]
-    optional = _by_name(port for port in inputs if nodes[port[0]].op.traits.is_input and nodes[port[0]].sources)
+    optional = _by_name(port for port in inputs if Trait.INPUT in nodes[port[0]].op.traits and nodes[port[0]].sources)
     return EntryPoint(GRAPH, _by_name(inputs), _by_name(outputs), targets, frozenset(optional))
 
 
 def _takes_a_request(inference: Inference, node: ResolvedNode) -> bool:
     """A scalar that has a default is an option, such as the learning phase. Clients leave it alone."""
-    return node.op.traits.is_input and not (node.sources and inference.main.tensor((node.name, 0)).shape.rank == 0)
+    return Trait.INPUT in node.op.traits and not (
+        node.sources and inference.main.tensor((node.name, 0)).shape.rank == 0
+    )
 
 
 def _results(context: CheckContext) -> list[Port]:

@@ -14,6 +14,7 @@ from attrs import frozen
 
 from shapelint.checks import CheckContext
 from shapelint.checks.constraints import input_constraints
+from shapelint.checks.recorded import feed_limit
 from shapelint.contracts.arrays import accesses_that_keep_apart
 from shapelint.contracts.conditions import Conditions
 from shapelint.contracts.contract import Contract, ContractInput, Unproved
@@ -27,7 +28,7 @@ from shapelint.contracts.shortening import SHORT_FORMULA, shortened_dim
 from shapelint.contracts.value_limits import ValueLimits
 from shapelint.refiner import Goal, Inference, Port, Reach, Settings, guarded_nodes, infer
 from shapelint.registry import Role
-from shapelint.rules.constraint import RECORDS_MAY_NOT_FIT, SLOT_MAY_BE_USED_UP
+from shapelint.rules import Concern
 from shapelint.types import UNKNOWN, Dim, Shape, Symbol, SymbolKind, TensorType, symbol
 from shapelint.types.facts import Facts
 
@@ -142,19 +143,20 @@ class _Prover:
         outputs = {label: self._output(port) for label, port in self._entry.outputs.items()}
         left = self._still_open(parsed)
         unproved: dict[tuple[str | None, str | None], Unproved] = {}
-        for each in (*errors.met_by(self._context), *self._in_order(left), *self._outputs_on_branches()):
+        at_the_ends = (*self._refused_inputs(), *self._outputs_on_branches())
+        for each in (*errors.met_by(self._context), *self._in_order(left), *at_the_ends):
             unproved.setdefault((each.node, each.function), each)
         return Contract(inputs, outputs, tuple(self._conditions.spelt()), tuple(unproved.values()))
 
     def _still_open(self, parsed: ParsedInputs) -> list[Obligation]:
         """The obligations that are left, less those that only a view of the whole graph can meet."""
-        has_arrays = any(each.constraint.message == SLOT_MAY_BE_USED_UP for each in self._left)
+        has_arrays = any(each.constraint.concern is Concern.SLOT_REUSE for each in self._left)
         apart = accesses_that_keep_apart(self._inference, self._nodes) if has_arrays else set()
         return [
             each
             for each in self._left
-            if not (each.constraint.message == RECORDS_MAY_NOT_FIT and id(each.instance) in parsed.covered)
-            if not (each.constraint.message == SLOT_MAY_BE_USED_UP and each.instance.node in apart)
+            if not (each.constraint.concern is Concern.RECORD_FORMAT and id(each.instance) in parsed.covered)
+            if not (each.constraint.concern is Concern.SLOT_REUSE and each.instance.node in apart)
         ]
 
     def _range(self, label: str) -> tuple[Dim, Dim] | None:
@@ -188,6 +190,12 @@ class _Prover:
         for instance in self._inference.instances:
             if obligation := first.get(id(instance)):
                 yield Unproved(instance.node.name, instance.function_name, obligation.reason(self._inference))
+
+    def _refused_inputs(self) -> Iterator[Unproved]:
+        for label, port in self._entry.inputs.items():
+            limit = feed_limit(self._context.inference, port)
+            if self._request.shape(label).merge(limit) is None:
+                yield Unproved(port[0], None, f"attr '_output_shapes' records {limit}, and a session refuses the feed")
 
     def _outputs_on_branches(self) -> Iterator[Unproved]:
         guarded = guarded_nodes(self._inference.main)

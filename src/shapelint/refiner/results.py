@@ -21,6 +21,8 @@ class Call(NamedTuple):
     reach: Reach
     guard: Guard = ()
     trips: Trips | None = None
+    is_reused: bool = False
+    """The body was inferred for an earlier call, with arguments of the same types."""
 
 
 class NodeResult(NamedTuple):
@@ -67,6 +69,8 @@ class Specialization:
         """In a proof, each dataflow loop's iterations, as calls of bodies that have only the results of its frame."""
         self.outputs: tuple[TensorType, ...] = ()
         self.writes = False
+        self.depends_on_caller = False
+        """A rule has looked beyond its arguments, so that it serves no other call."""
 
     def tensor(self, port: Port) -> TensorType:
         return self.results[port[0]].outputs[port[1]]
@@ -97,7 +101,7 @@ class Specialization:
 
 def _certain_failure(result: NodeResult) -> Diagnostic | None:
     for diagnostic in result.diagnostics:
-        if diagnostic.severity is Severity.ERROR and diagnostic.stage is Stage.RUN and diagnostic.accepted_by is None:
+        if diagnostic.severity is Severity.ERROR and diagnostic.stage is Stage.RUN and diagnostic.restriction is None:
             return diagnostic
     for call in result.calls:
         if call.reach is Reach.ALWAYS and call.callee.certain_failure:

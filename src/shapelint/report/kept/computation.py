@@ -18,6 +18,7 @@ from shapelint.graph import Constant, Function, Model, Node
 from shapelint.graph.attrs import Attr, FunctionRef
 from shapelint.graph.signatures import INIT_OP, loading_nodes, read_assets
 from shapelint.refiner import NodeInstance
+from shapelint.registry import Trait
 from shapelint.types import dtypes
 
 _LABELS = frozenset(["shared_name", "debug_name", "token", "seed", "seed2", "config_proto"])
@@ -54,7 +55,7 @@ class Computation:
             return self._main
         outer, call = self._body_of(instance.caller), instance.caller.node.definition
         arguments = outer.inputs(call)
-        if outer.has_cycle or not instance.caller.node.op.traits.is_inlined:
+        if outer.has_cycle or Trait.INLINED not in instance.caller.node.op.traits:
             context = outer.up_to(call.name)
             arguments = [f"{context}:{index}" for index in range(len(function.signature.input_arg))]
         if (key := (function.name, *arguments)) not in self._bodies:

@@ -18,6 +18,7 @@ from shapelint.graph import Model, split_tensor_name
 from shapelint.graph.signatures import loading_nodes
 from shapelint.proto import message_class
 from shapelint.refiner import Reach
+from shapelint.registry import Trait
 from shapelint.report.kept.computation import Computation
 from shapelint.report.kept.files import survey_files
 from shapelint.report.kept.sizes import broadcast_axes, declared_shapes, needs_of
@@ -116,7 +117,12 @@ def _add_what_a_graph_allows(plain: dict[str, Any], context: CheckContext, proof
     for name, node in inference.graph.nodes.items():
         label = f"{name}:0"
         is_used = name in proof.nodes or label in mentioned.fed
-        if node.op.traits.is_input and is_used and label not in plain["inputs"] and inference.has_tensor((name, 0)):
+        if (
+            Trait.INPUT in node.op.traits
+            and is_used
+            and label not in plain["inputs"]
+            and inference.has_tensor((name, 0))
+        ):
             dtype, shape = inference.main.tensor((name, 0))[:2]
             plain["options"][label] = {**plain_type(TensorType(dtype, numbers_only(shape))), "optional": True}
     for name in mentioned.fetched:

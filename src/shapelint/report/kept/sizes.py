@@ -10,6 +10,7 @@ from attrs import evolve
 
 from shapelint.checks import CheckContext
 from shapelint.checks.constraints import input_constraints
+from shapelint.checks.recorded import feed_limit
 from shapelint.compatibility.interface import Axis
 from shapelint.contracts import Proof
 from shapelint.refiner import NodeInstance, Port, Reach, infer
@@ -32,9 +33,12 @@ def declared_shapes(context: CheckContext) -> dict[Port, TensorType]:
     declared = {}
     for feed in given:
         if unaided.has_tensor(port := (feed.node, feed.port)):
-            dtype, shape = unaided.main.tensor(port)[:2]
-            promised = numbers_only(shape).merge(feed.promised)
-            declared[port] = TensorType(dtype, numbers_only(shape) if promised is None else promised)
+            tensor = unaided.main.tensor(port)
+            shape = numbers_only(tensor.shape)
+            for limit in (feed.promised, feed_limit(unaided, port)):
+                if (narrower := shape.merge(limit)) is not None:
+                    shape = narrower
+            declared[port] = TensorType(tensor.dtype, shape)
     return declared
 
 
