@@ -17,6 +17,11 @@ class AbsentGraphError(NotAGraphError):
     """What is plainly meant to be a model, and has no graph in it. Unlike other files, it is never passed over."""
 
 
+def is_something_else(error: BaseException) -> bool:
+    """Whether ``error`` is about a file that never was a model, and so may be passed over."""
+    return isinstance(error, NotAGraphError) and not isinstance(error, AbsentGraphError)
+
+
 class UsageError(ShapelintError, ValueError):
     """A request that makes no sense for this graph, such as a shape for an input that it lacks."""
 

@@ -131,6 +131,11 @@ class TestAgainst:
             status, out, _ = command(f"diff --against HEAD {path}")
             assert (status, out.splitlines()[0]) == (1, "breaking: the model is gone")
 
+    def test_a_model_whose_graph_is_empty_is_not_passed_over(self, command):
+        lay({"a/saved_model.pb": b""})
+        git("commit", "--quiet", "--all", "--message", "Empty the graph")
+        assert command("diff --against HEAD")[0] == 2
+
     def test_a_new_numbered_version_is_held_against_the_last(self, command):
         commit({"served/1/saved_model.pb": model(4), "served/2/saved_model.pb": model()})
         shutil.rmtree("served/1")

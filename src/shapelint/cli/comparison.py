@@ -15,7 +15,7 @@ from shapelint.cli.repository import Repository
 from shapelint.cli.revision import Listing, Revision, may_be_part, unread_submodule
 from shapelint.cli.settings import describe_failure, opened
 from shapelint.compatibility import KEPT_ENDING, NotCompared
-from shapelint.errors import LoadError, NotAGraphError
+from shapelint.errors import LoadError, NotAGraphError, is_something_else
 from shapelint.formats import find_graphs, owner_of
 from shapelint.formats.paths import graph_file, is_model, is_unfetched
 from shapelint.render.changes import Compared
@@ -128,7 +128,7 @@ def _compare(model: Path, revision: Revision, configuration: Configuration, may_
         return compare_paths(old, new, configuration, name)
     except Exception as error:
         failure = describe_failure(error)
-        never_was_model = isinstance(error, NotAGraphError) and (old is None or failure.startswith(old))
+        never_was_model = is_something_else(error) and (old is None or failure.startswith(old))
         if may_skip and never_was_model and not is_unfetched(model):
             return _newly_a_model(new, configuration, name, revision.spell(failure)) if old and new else None
         failure = revision.spell(failure)

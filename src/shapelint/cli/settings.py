@@ -15,7 +15,7 @@ from shapelint.cli.filters import Filter
 from shapelint.cli.python_target import PythonTarget, UserCodeError
 from shapelint.cli.shapes import Sizes
 from shapelint.diagnostics import Diagnostic, Severity
-from shapelint.errors import AbsentGraphError, LoadError, NotAGraphError, ShapelintError
+from shapelint.errors import LoadError, ShapelintError, is_something_else
 from shapelint.formats import Source
 from shapelint.registry import Registry
 from shapelint.registry.plugins import custom_registry, installed_plugins
@@ -110,8 +110,7 @@ class Settings(NamedTuple):
                 return result._replace(contracts=plain_contracts(report), cost=report.cost(self.signature).to_dict())
             return result
         except (Exception, SystemExit) as error:
-            is_something_else = isinstance(error, NotAGraphError) and not isinstance(error, AbsentGraphError)
-            if self.skip_unrecognized and is_something_else and isinstance(target, str):
+            if self.skip_unrecognized and is_something_else(error) and isinstance(target, str):
                 return FileResult(name, skipped=True)
             names_file = isinstance(error, LoadError) and str(error).startswith(os.fspath(Path(name)))
             failure = ("" if names_file else f"{name}: ") + describe_failure(error)
