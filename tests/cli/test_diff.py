@@ -132,8 +132,7 @@ class TestAgainst:
             assert (status, out.splitlines()[0]) == (1, "breaking: the model is gone")
 
     def test_a_model_whose_graph_is_empty_is_not_passed_over(self, command):
-        lay({"a/saved_model.pb": b""})
-        git("commit", "--quiet", "--all", "--message", "Empty the graph")
+        commit({"a/saved_model.pb": b""})
         assert command("diff --against HEAD")[0] == 2
 
     def test_a_new_numbered_version_is_held_against_the_last(self, command):
