@@ -3,14 +3,18 @@
 from shapelint.ops.array.join import concat
 from shapelint.ops.common.onednn import with_workspace_outputs
 from shapelint.ops.sparse.csr import times_dense
-from shapelint.registry import Output, shape_fn
+from shapelint.registry import Output, Results, define, defines, derived
 from shapelint.rules import InferenceContext
-from shapelint.rules.arguments import apply_rule
+from shapelint.types import Shape, Undetermined
 
 
-@shape_fn("_MklConcat", "_MklConcatV2")
-def onednn_concat(c: InferenceContext) -> list[Output]:
-    return with_workspace_outputs(c, apply_rule(concat, c, {}))
+@defines("_MklConcat _MklConcatV2")
+def onednn_concat(c: InferenceContext, joined: Output = derived(concat)) -> list[Output]:
+    return with_workspace_outputs(c, joined)
 
 
-shape_fn("_MklNativeSparseMatrixMatMul")(times_dense)
+def _cost(c: InferenceContext, results: Results) -> Shape:
+    raise Undetermined("the number of elements in a sparse matrix depends on the data")
+
+
+define("_MklNativeSparseMatrixMatMul", times_dense, cost=_cost)

@@ -12,13 +12,13 @@ from shapelint.ops.array.reshape import reshape, squeeze
 from shapelint.ops.array.scatter import scatter_nd
 from shapelint.ops.array.split import slice_
 from shapelint.ops.common.costs import unseen_code
-from shapelint.ops.common.patterns import patterned
 from shapelint.ops.math.elementwise import same_shapes
 from shapelint.ops.math.matmul import matmul
 from shapelint.registry import Outputs, define
 from shapelint.registry.parameters import Rule
 from shapelint.rules import InferenceContext, RuleFailure
 from shapelint.rules.arguments import apply_rule
+from shapelint.types import Shape
 
 
 def _risc(names: str) -> list[str]:
@@ -39,7 +39,6 @@ def _unchecked(rule: Rule, c: InferenceContext) -> Outputs:
 _CHECKED: dict[str, Rule] = {
     "Add BinaryArithmetic BinaryComparison Div Max Min Mul Pow Rem Sub": same_shapes,
     "Concat": concat,
-    "Dot": matmul,
     "Shape": shape_of,
     "Slice": slice_,
 }
@@ -61,13 +60,11 @@ for _names, _rule in _CHECKED.items():
 for _names, _rule in _UNCHECKED.items():
     define(_risc(_names), partial(_unchecked, _rule))
 
-patterned({
-    " ".join(_risc("Abs Cast Ceil Cos Exp Floor IsFinite Log LogicalNot Neg Sign Unary")): "-> x",
-    " ".join(_risc("Cholesky Fft Imag Real Sort")): "-> input",
-    "RiscTriangularSolve": "-> rhs",
-})  # fmt: skip
-
+define(_risc("Abs Cast Ceil Cos Exp Floor IsFinite Log LogicalNot Neg Sign Unary"), lambda c, x: x.shape)
+define(_risc("Cholesky Fft Imag Real Sort"), lambda c, operand, /: operand.shape)
+define("RiscTriangularSolve", lambda c, rhs: rhs.shape)
 
 # No kernel defines what these give: the windows name no padding, and the others leave the result's rank open.
 define(_risc("Bitcast Pool Reduce"), None)
+define("RiscDot", matmul, cost=lambda c, results, a, transpose_a: results[0].shape + Shape(a.shape[not transpose_a]))
 define("RiscConv", None, cost=unseen_code)

@@ -3,18 +3,45 @@
 from shapelint.diagnostics import Code
 from shapelint.graph import Constant
 from shapelint.ops.common.attrs import fully_known
-from shapelint.registry import shape_fn
-from shapelint.rules import InferenceContext
+from shapelint.ops.common.coverage import INDICES
+from shapelint.ops.common.ranges import ConstantRange
+from shapelint.registry import (
+    ALL,
+    Output,
+    Proof,
+    Ranges,
+    Results,
+    Storage,
+    Trait,
+    Unprovable,
+    any_value,
+    checked,
+    defines,
+    named,
+)
+from shapelint.rules import InferenceContext, Input
 from shapelint.types import SCALAR, UNKNOWN, UNKNOWN_SHAPE, DType, Handle, Shape, TensorType, dtypes
 from shapelint.types.tensor import MAX_FLOATS
 
 _LAST_VERSION_WITHOUT_SCALAR_PLACEHOLDERS = 21
 
 
-@shape_fn("Const", "HostConst")
-def const(c: InferenceContext) -> TensorType:
-    tensor: Constant = c.attr("value")
-    dtype: DType = c.attr("dtype")
+_UNFED = Unprovable("nothing feeds it")
+"""One that is fed does not run."""
+
+
+def _stored_range(c: InferenceContext, results: Results, value: Constant, dtype: DType) -> Ranges:
+    """Narrower integers are quantized weights rather than indices."""
+    return ConstantRange(value) if dtype in INDICES else None
+
+
+@defines(
+    "Const HostConst",
+    traits=[Storage.CONSTANT],
+    ranges=_stored_range,
+    proof=Proof(covers={"value": any_value, "dtype": any_value}),
+)
+def const(c: InferenceContext, dtype: DType, tensor: Constant = named("value")) -> TensorType:
     fully_known(c, "value", tensor.shape)
     if tensor.dtype is not dtype:
         c.fail("attr 'value' holds {}, but attr 'dtype' says {}", tensor.dtype, dtype, code=Code.DTYPE_MISMATCH)
@@ -24,49 +51,52 @@ def const(c: InferenceContext) -> TensorType:
     return TensorType(dtype, tensor.shape, value)
 
 
-@shape_fn("ImmutableConst")
-def mapped_const(c: InferenceContext) -> Shape:
-    return fully_known(c, "shape", c.attr("shape"))
+@defines("ImmutableConst", traits=[Storage.CONSTANT], proof=Unprovable("the file that it maps may not hold the tensor"))
+def mapped_const(c: InferenceContext, shape: Shape = checked(fully_known)) -> Shape:
+    return shape
 
 
-def _fed(c: InferenceContext, declared: Shape) -> TensorType:
-    """A tensor from outside: each size that it leaves open gets a name."""
-    if declared.rank is not None:
-        declared = Shape.of([c.effects.input_size(i) if dim is UNKNOWN else dim for i, dim in enumerate(declared)])
-    held_dtypes, held_shapes = c.op.extra("_handle_dtypes", "list(type)"), c.op.extra("_handle_shapes", "list(shape)")
-    if held_dtypes and held_shapes and c.attr("T", None) is dtypes.RESOURCE:
-        return TensorType(None, SCALAR, handle=Handle("variable", (TensorType(held_dtypes[0], held_shapes[0]),)))
-    return TensorType(None, declared)
+def _fed(c: InferenceContext, declared: Shape) -> Shape:
+    """The shape of a tensor from outside: each size that it leaves open gets a name."""
+    if declared.rank is None:
+        return declared
+    return Shape.of([c.effects.input_size(axis) if dim is UNKNOWN else dim for axis, dim in enumerate(declared)])
 
 
-@shape_fn("Placeholder")
-def placeholder(c: InferenceContext) -> TensorType:
+@defines("Placeholder", traits=[Trait.INPUT, Trait.MUST_BE_FED], proof=_UNFED)
+def placeholder(c: InferenceContext, shape: Shape) -> Shape:
     if c.effects.is_in_function:
         hint = "pass the tensor to the function as an argument"
         c.error("a placeholder inside a function cannot be fed", code=Code.UNFED_INPUT, hint=hint)
-    shape = c.attr("shape")
     is_ambiguous = shape == SCALAR and c.effects.producer <= _LAST_VERSION_WITHOUT_SCALAR_PLACEHOLDERS
     return _fed(c, UNKNOWN_SHAPE if is_ambiguous else shape)
 
 
-@shape_fn("PlaceholderV2")
-def placeholder_v2(c: InferenceContext) -> TensorType:
-    return _fed(c, c.attr("shape"))
+@defines("PlaceholderV2", traits=[Trait.INPUT, Trait.MUST_BE_FED], proof=_UNFED)
+def placeholder_v2(c: InferenceContext, shape: Shape) -> Shape:
+    return _fed(c, shape)
 
 
-@shape_fn("PlaceholderWithDefault")
-def placeholder_with_default(c: InferenceContext) -> TensorType:
+@defines(
+    "PlaceholderWithDefault",
+    traits=[Trait.INPUT],
+    proof=Proof(data=ALL, any_shape=ALL, covers={"dtype": any_value, "shape": any_value}),
+)
+def placeholder_with_default(c: InferenceContext, default: Input, /, shape: Shape) -> Output:
     """The default must fit the declaration, but says nothing of what may be fed instead.
 
     A contract names all that is fed, so in a proof the default stands.
     """
-    if c.input("input").merge(c.attr("shape")) is None:
-        c.merge(c.input("input"), c.attr("shape"), "the default's shape and attr 'shape'")
-    return c.tensor("input") if c.effects.is_proving else _fed(c, c.attr("shape"))
+    if default.shape.merge(shape) is None:
+        c.merge(default.shape, shape, "the default's shape and attr 'shape'")
+    return default.type if c.effects.is_proving else _fed(c, shape)
 
 
-@shape_fn("_Arg", "_DeviceArg")
-def argument(c: InferenceContext) -> TensorType:
-    """A parameter of a function that was dumped as a graph. Its recorded shape is its only declaration."""
+@defines("_Arg _DeviceArg", traits=[Trait.INPUT], proof=_UNFED)
+def argument(c: InferenceContext, dtype: DType = named("T")) -> Output:
+    """A parameter of a function that was dumped as a graph. What the node records is its only declaration."""
+    held_dtypes, held_shapes = c.op.extra("_handle_dtypes", "list(type)"), c.op.extra("_handle_shapes", "list(shape)")
+    if held_dtypes and held_shapes and dtype is dtypes.RESOURCE:
+        return Handle("variable", (TensorType(held_dtypes[0], held_shapes[0]),))
     shapes = c.op.recorded_shapes
     return _fed(c, shapes[0] if shapes else UNKNOWN_SHAPE)

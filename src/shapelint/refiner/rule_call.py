@@ -18,7 +18,7 @@ from shapelint.rules.binding import DISCRETE
 from shapelint.types import DType, dtypes
 from shapelint.types.dims import MAX_INT, UNKNOWN
 from shapelint.types.shape import MAX_RANK, SCALAR, UNKNOWN_SHAPE, Shape
-from shapelint.types.tensor import Handle, TensorType, with_range
+from shapelint.types.tensor import Handle, TensorType, fitted_to_shape, with_range
 
 _HANDLE_CARRIERS = (dtypes.RESOURCE, dtypes.VARIANT, dtypes.STRING)
 _MAX_NESTING = 8
@@ -143,6 +143,7 @@ def _with_dtype(output: Output, dtype: DType | None) -> TensorType:
         return TensorType(dtype, _representable(output))
     if isinstance(output, Handle):
         return TensorType(dtype, SCALAR, None, _bounded(output))
+    output = fitted_to_shape(output)
     if dtype is dtypes.VARIANT and output.handle:
         output = output._replace(handle=_bounded(output.handle))
     if output.dtype is dtype:

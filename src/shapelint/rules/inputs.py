@@ -69,6 +69,8 @@ class Input:
     def value(self) -> Value | None:
         """The elements, if their number is known and small. Any of them may be symbolic or `UNKNOWN`."""
         value = self.type.value
+        if value is None and self.shape.size == 0:
+            return ()
         if value is None or UNKNOWN in value:
             self._c.note_unanswered(Concern.UNKNOWN_CONTENT, self.port)
         if value is None and isinstance(count := self.shape.size, int) and count <= MAX_VALUE_SIZE:

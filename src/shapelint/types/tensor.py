@@ -11,7 +11,7 @@ from attrs import evolve, frozen
 from shapelint.types.conditions import MAYBE, Condition, eq
 from shapelint.types.dims import UNKNOWN, Dim, Expr, Substitution, substitute
 from shapelint.types.dtypes import DType
-from shapelint.types.ranges import ANY_VALUE, Ranged, Truths, ValueRange, range_of_elements
+from shapelint.types.ranges import ANY_VALUE, Ascending, ColumnRanges, Ranged, Truths, ValueRange, range_of_elements
 from shapelint.types.shape import UNKNOWN_SHAPE, Shape, relax_dims, simpler
 from shapelint.types.symbols import Symbol
 
@@ -271,6 +271,18 @@ def known_range(elements: ValueRange) -> ValueRange | None:
     return None if elements.is_open else elements
 
 
+def fitted_to_shape(tensor: TensorType) -> TensorType:
+    """``tensor`` without any content that is laid out for another shape, and so cannot be true of it."""
+    shape, elements = tensor.shape, tensor.range
+    if tensor.value is not None and len(tensor.value) != shape.size:
+        tensor = tensor._replace(value=None)
+    if type(elements) is ColumnRanges and shape[-1:] != (len(elements.columns),):
+        return tensor._replace(range=None)
+    if type(elements) is Ascending and shape.rank != 1:
+        return tensor._replace(range=elements.resolved())
+    return tensor
+
+
 def with_range(tensor: TensorType, elements: Ranged | None) -> TensorType:
     """``tensor`` with this range. If that leaves a small tensor no choice, it gets the value instead."""
     count = tensor.shape.size
@@ -283,7 +295,7 @@ def with_range(tensor: TensorType, elements: Ranged | None) -> TensorType:
         if value := known_value([only] * count):
             return tensor._replace(value=value, range=None)
     says_nothing = elements in (ANY_VALUE, Truths(MAYBE, MAYBE))
-    return tensor._replace(range=None if says_nothing else elements)
+    return fitted_to_shape(tensor._replace(range=None if says_nothing else elements))
 
 
 def valued(shape: Shape, elements: Sequence[Element] | None) -> TensorType:

@@ -3,22 +3,58 @@
 from typing import NamedTuple
 
 from shapelint.diagnostics import Code
-from shapelint.ops.common.inputs import optional_scalars
-from shapelint.registry import shape_fn
-from shapelint.rules import InferenceContext
-from shapelint.types import SCALAR, UNKNOWN, UNKNOWN_SHAPE, Dim, Shape, Truth, maximum, minimum
-from shapelint.types.conditions import all_of, any_of, eq, ge, gt, le, lt
+from shapelint.ops.array.moved import with_padding
+from shapelint.ops.common.coverage import INDICES, NUMBERS, PLAIN
+from shapelint.ops.common.ranges import (
+    picked_range,
+)
+from shapelint.registry import (
+    Proof,
+    Ranges,
+    Results,
+    any_value,
+    defines,
+    derived,
+)
+from shapelint.rules import InferenceContext, Input
+from shapelint.types import (
+    SCALAR,
+    UNKNOWN,
+    UNKNOWN_SHAPE,
+    Dim,
+    Shape,
+    Truth,
+    ValueRange,
+    all_of,
+    any_of,
+    eq,
+    ge,
+    gt,
+    le,
+    lt,
+    maximum,
+    minimum,
+)
+
+_DIAGONAL = Proof(data="input diagonal", covers={"T": NUMBERS})
 
 
-@shape_fn("Diag")
-def diag(c: InferenceContext) -> Shape:
-    shape = c.input("diagonal", min_rank=1)
+def _on_the_diagonal(
+    c: InferenceContext, results: Results, source: Input, /, padding_value: Input | None = None
+) -> Ranges:
+    elements = picked_range(source.type)
+    return elements.union(picked_range(padding_value.type)).weakened() if padding_value else elements
+
+
+@defines("Diag", ranges=with_padding, proof=_DIAGONAL)
+def diag(c: InferenceContext, diagonal: Input) -> Shape:
+    shape = diagonal.ranked(min_rank=1)
     return shape + shape
 
 
-@shape_fn("DiagPart")
-def diag_part(c: InferenceContext) -> Shape:
-    shape = c.input("input", min_rank=2)
+@defines("DiagPart", ranges=_on_the_diagonal, proof=_DIAGONAL)
+def diag_part(c: InferenceContext, source: Input, /) -> Shape:
+    shape = source.ranked(min_rank=2)
     half, odd = divmod(len(shape), 2)
     c.require(not odd, "input 'input' must have an even rank, but has shape {}", shape, code=Code.RANK_MISMATCH)
     return c.merge(shape[:half], shape[half:], "the two halves of the input's shape")
@@ -33,13 +69,13 @@ class _Band(NamedTuple):
     """The axis that lists the diagonals, which a single one goes without."""
 
 
-def _band(c: InferenceContext) -> _Band:
-    if not c.has_input("k"):
+def _band(c: InferenceContext, k: Input | None = None) -> _Band:
+    if k is None:
         return _Band(0, 0, SCALAR)
-    count = c.input("k", max_rank=1).size
+    count = k.ranked(max_rank=1).size
     c.require(all_of(ge(count, 1), le(count, 2)), "input 'k' must hold one or two elements, but holds {}", count)
-    k = c.tensor("k").value or (UNKNOWN,)
-    low, high = k[0], k[-1]
+    ends = k.constants() or k.type.value or (UNKNOWN,)  # a proof needs numbers
+    low, high = ends[0], ends[-1]
     c.require(le(low, high), "the lowest diagonal, {}, is above the highest, {}", low, high)
     is_single = count == 1 or eq(low, high)
     if not isinstance(is_single, bool):
@@ -62,45 +98,58 @@ def _longest(c: InferenceContext, matrices: Shape, band: _Band) -> Dim:
     return minimum(rows + minimum(band.high, 0), columns - maximum(band.low, 0))
 
 
-@shape_fn("MatrixDiagPart", "MatrixDiagPartV2", "MatrixDiagPartV3", "BatchMatrixDiagPart")
-def matrix_diag_part(c: InferenceContext) -> Shape:
-    matrices, band = c.input("input", min_rank=2), _band(c)
-    optional_scalars(c, "padding_value")
+_BANDED = Proof(data="input diagonal padding_value", covers={"T": PLAIN, "align": any_value})
+
+
+@defines("MatrixDiagPart MatrixDiagPartV2 MatrixDiagPartV3 BatchMatrixDiagPart", ranges=_on_the_diagonal, proof=_BANDED)
+def matrix_diag_part(
+    c: InferenceContext, source: Input, /, padding_value: Input | None = None, band: _Band = derived(_band)
+) -> Shape:
+    matrices = source.ranked(min_rank=2)
+    if padding_value:
+        padding_value.ranked(0)
     return matrices[:-2] + band.stack + Shape(_longest(c, matrices, band))
 
 
-def _batch_of_diagonals(c: InferenceContext, band: _Band) -> Shape:
+def _batch_of_diagonals(c: InferenceContext, diagonal: Input, band: _Band) -> Shape:
     own_rank = len(band.stack) + 1
-    diagonals = c.input("diagonal", min_rank=own_rank)
+    diagonals = diagonal.ranked(min_rank=own_rank)
     c.merge(diagonals[-own_rank:-1], band.stack, "the numbers of diagonals given and in the band")
     return diagonals[:-own_rank]
 
 
-@shape_fn("MatrixSetDiag", "MatrixSetDiagV2", "MatrixSetDiagV3", "BatchMatrixSetDiag")
-def matrix_set_diag(c: InferenceContext) -> Shape:
-    matrices, diagonals, band = c.input("input", min_rank=2), c.input("diagonal", min_rank=1), _band(c)
+@defines("MatrixSetDiag MatrixSetDiagV2 MatrixSetDiagV3 BatchMatrixSetDiag", proof=_BANDED)
+def matrix_set_diag(c: InferenceContext, source: Input, /, diagonal: Input, band: _Band = derived(_band)) -> Shape:
+    matrices, diagonals = source.ranked(min_rank=2), diagonal.ranked(min_rank=1)
     c.same(diagonals[-1], _longest(c, matrices, band), "the lengths of the new diagonals and of the longest old one")
     if band.stack.rank is not None:
-        batch = _batch_of_diagonals(c, band)
+        batch = _batch_of_diagonals(c, diagonal, band)
     else:
         rank = len(matrices)
-        batch = c.input("diagonal", min_rank=rank - 1, max_rank=rank)[: rank - 2]
+        batch = diagonal.ranked(min_rank=rank - 1, max_rank=rank)[: rank - 2]
     return c.merge(matrices[:-2], batch, "batch shapes") + Shape(matrices[-2], matrices[-1])
 
 
-@shape_fn("MatrixDiag", "BatchMatrixDiag")
-def matrix_diag(c: InferenceContext) -> Shape:
-    shape = c.input("diagonal", min_rank=1)
+@defines("MatrixDiag BatchMatrixDiag", ranges=with_padding, proof=_BANDED)
+def matrix_diag(c: InferenceContext, diagonal: Input) -> Shape:
+    shape = diagonal.ranked(min_rank=1)
     return shape + shape[-1:]
 
 
-@shape_fn("MatrixDiagV2", "MatrixDiagV3")
-def banded_matrix(c: InferenceContext) -> Shape:
+@defines("MatrixDiagV2 MatrixDiagV3", proof=_BANDED)
+def banded_matrix(
+    c: InferenceContext,
+    diagonal: Input,
+    num_rows: Input,
+    num_cols: Input,
+    padding_value: Input,
+    band: _Band = derived(_band),
+) -> Shape:
     """A size of -1 is the least that holds the band; if both are -1, the matrices are square."""
-    diagonals, band = c.input("diagonal", min_rank=1), _band(c)
-    rows, columns = c.scalar("num_rows"), c.scalar("num_cols")
-    c.scalars("padding_value")
-    batch = _batch_of_diagonals(c, band)
+    diagonals = diagonal.ranked(min_rank=1)
+    rows, columns = num_rows.scalar(), num_cols.scalar()
+    padding_value.ranked(0)
+    batch = _batch_of_diagonals(c, diagonal, band)
     least_rows, least_columns = diagonals[-1] - minimum(band.high, 0), diagonals[-1] + maximum(band.low, 0)
     if rows == columns == -1:
         side = maximum(least_rows, least_columns)
@@ -123,10 +172,18 @@ def _side(c: InferenceContext, what: str, given: Dim, least: Dim, *, may_be_squa
     return given
 
 
-@shape_fn("MatrixBandPart", "BatchMatrixBandPart")
-def matrix_band_part(c: InferenceContext) -> Shape:
-    shape = c.input("input", min_rank=2)
-    for name, size in (("num_lower", shape[-2]), ("num_upper", shape[-1])):
-        count = c.scalar(name)
-        c.require(le(count, size), "input '{}' is {}, which is too many for shape {}", name, count, shape)
+def _band_or_zero(c: InferenceContext, results: Results, source: Input, /) -> Ranges:
+    return picked_range(source.type).union(ValueRange.between(0, 0)).weakened()
+
+
+@defines(
+    "MatrixBandPart BatchMatrixBandPart",
+    ranges=_band_or_zero,
+    proof=Proof(data="input", covers={"T": PLAIN, "Tindex": INDICES}),
+)
+def matrix_band_part(c: InferenceContext, source: Input, /, num_lower: Input, num_upper: Input) -> Shape:
+    shape = source.ranked(min_rank=2)
+    for kept, size in ((num_lower, shape[-2]), (num_upper, shape[-1])):
+        count = kept.scalar()
+        c.require(le(count, size), "input '{}' is {}, which is too many for shape {}", kept.name, count, shape)
     return shape

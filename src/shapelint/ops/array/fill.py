@@ -1,81 +1,172 @@
 """Ops that make a tensor by repeating an element or a block."""
 
+from functools import partial
+from itertools import groupby, zip_longest
+
 from attrs import evolve
 
 from shapelint.diagnostics import Code
-from shapelint.ops.common.attrs import attr_at_least
+from shapelint.ops.array.limits import MOVABLE
+from shapelint.ops.array.moved import in_whole_rows
+from shapelint.ops.common.attrs import not_below
+from shapelint.ops.common.coverage import BOOLEANS, INDICES, INTEGERS, NUMBERS, PLAIN
 from shapelint.ops.common.elements import filled, repeated
 from shapelint.ops.common.inputs import check_positive, entries, per_axis
-from shapelint.registry import Output, shape_fn
-from shapelint.rules import InferenceContext
-from shapelint.types import UNKNOWN, Shape, TensorType, any_of, divides, eq, ge, simpler
+from shapelint.registry import (
+    ALL,
+    Output,
+    Proof,
+    Ranges,
+    Results,
+    any_value,
+    checked,
+    defines,
+    named,
+)
+from shapelint.rules import Concern, InferenceContext, Input
+from shapelint.types import (
+    SCALAR,
+    UNKNOWN,
+    Attained,
+    DType,
+    Shape,
+    TensorType,
+    ValueRange,
+    any_of,
+    divides,
+    dtypes,
+    eq,
+    ge,
+    range_of,
+    simpler,
+)
 
+_MAX_BROADCAST_RANK = 5
+_CONTAINERS = ("list", "optional")
 _ELEMENT_TYPES = {"int": int, "uint": int, "bool": bool, "float": float}
 
 
-@shape_fn("Fill")
-def fill(c: InferenceContext) -> Output:
-    return filled(c.shape_from("dims"), c.scalar("value"))
+# One element
 
 
-@shape_fn("Empty")
-def empty(c: InferenceContext) -> Shape:
-    return c.shape_from("shape")
+def _filler_range(c: InferenceContext, results: Results, value: Input) -> Ranges:
+    return range_of(value.type)
 
 
-def _like(c: InferenceContext, number: int) -> Output:
-    element_type = _ELEMENT_TYPES.get(c.attr("T").kind)
-    return filled(c.input("x"), element_type(number) if element_type else UNKNOWN)
+@defines("Fill", ranges=_filler_range, proof=Proof(data="value", covers={"T": MOVABLE, "index_type": INDICES}))
+def fill(c: InferenceContext, dims: Input, value: Input) -> Output:
+    return filled(dims.as_shape(), value.scalar())
+
+
+@defines("Empty", proof=Proof(covers={"dtype": PLAIN, "init": BOOLEANS}))
+def empty(c: InferenceContext, shape: Input) -> Shape:
+    return shape.as_shape()
+
+
+def _all_equal(c: InferenceContext, results: Results, *, number: int) -> Ranges:
+    return ValueRange.between(number, number, Attained.ALWAYS)
+
+
+def _like(x: Input, dtype: DType, number: int) -> Output:
+    element_type = _ELEMENT_TYPES.get(dtype.kind)
+    return filled(x.shape, element_type(number) if element_type else UNKNOWN)
 
 
 def _zeroed(tensor: TensorType) -> TensorType:
     """A list or an optional is zeroed part by part, so it keeps its structure."""
     handle = tensor.handle
-    if handle is None or handle.kind not in ("list", "optional"):
+    if handle is None or handle.kind not in _CONTAINERS:
         return TensorType(tensor.dtype, tensor.shape)
     return tensor._replace(handle=evolve(handle, parts=tuple(map(_zeroed, handle.parts))))
 
 
-@shape_fn("ZerosLike")
-def zeros_like(c: InferenceContext) -> Output:
-    return _zeroed(c.tensor("x")) if c.tensor("x").handle else _like(c, 0)
+def _has_a_zero(part: TensorType) -> bool:
+    """Whether the kernel can zero a container, or something that lies in one."""
+    if part.dtype is not dtypes.VARIANT:
+        return part.dtype in NUMBERS or part.dtype is dtypes.BOOL
+    return part.handle is not None and part.handle.kind in _CONTAINERS and all(map(_has_a_zero, part.handle.parts))
 
 
-@shape_fn("OnesLike")
-def ones_like(c: InferenceContext) -> Output:
-    return _like(c, 1)
+def _prove_zeros(c: InferenceContext, results: Results, x: Input, dtype: DType = named("T")) -> None:
+    if dtype is dtypes.VARIANT and not (x.shape == SCALAR and _has_a_zero(x.type)):
+        c.cannot_prove("its input may not be one list or optional of numbers")
 
 
-@shape_fn("OneHot")
-def one_hot(c: InferenceContext) -> Shape:
-    indices, depth, axis = c.input("indices"), c.scalar("depth"), attr_at_least(c, "axis", -1)
-    c.scalars("on_value", "off_value")
-    c.require(ge(depth, 0), "input 'depth' must not be negative, but is {}", depth)
-    return indices.inserted(c.axis(axis, len(indices) + 1, "attr 'axis'"), depth)
+@defines(
+    "ZerosLike",
+    ranges=partial(_all_equal, number=0),
+    proof=Proof(data=ALL, any_shape=ALL, covers={"T": MOVABLE}, check=_prove_zeros),
+)
+def zeros_like(c: InferenceContext, x: Input, dtype: DType = named("T")) -> Output:
+    return _zeroed(x.type) if x.handle else _like(x, dtype, 0)
 
 
-@shape_fn("Tile")
-def tile(c: InferenceContext) -> Output:
-    shape = per_axis(c, c.input("input"), "multiples")
-    multiples = entries(c, "multiples", len(shape))
+@defines("OnesLike", ranges=partial(_all_equal, number=1), proof=Proof(data=ALL, any_shape=ALL, covers={"T": PLAIN}))
+def ones_like(c: InferenceContext, x: Input, dtype: DType = named("T")) -> Output:
+    return _like(x, dtype, 1)
+
+
+def _on_or_off(c: InferenceContext, results: Results, on_value: Input, off_value: Input) -> Ranges:
+    return range_of(on_value.type).union(range_of(off_value.type)).weakened()
+
+
+@defines(
+    "OneHot",
+    ranges=_on_or_off,
+    proof=Proof(data="indices on_value off_value", covers={"T": PLAIN, "TI": INTEGERS, "axis": any_value}),
+)
+def one_hot(
+    c: InferenceContext,
+    indices: Input,
+    depth: Input,
+    on_value: Input,
+    off_value: Input,
+    axis: int = checked(not_below(-1)),
+) -> Shape:
+    """An index that is out of range gives a row that is all off."""
+    classes = depth.scalar()
+    c.scalars(on_value, off_value)
+    c.require(ge(classes, 0), "input 'depth' must not be negative, but is {}", classes)
+    return indices.shape.inserted(c.axis(axis, len(indices.shape) + 1, "attr 'axis'"), classes)
+
+
+# A block
+
+
+@defines("Tile", ranges=in_whole_rows, proof=Proof(data="input", covers={"T": MOVABLE, "Tmultiples": INDICES}))
+def tile(c: InferenceContext, source: Input, counts: Input, /) -> Output:
+    shape = per_axis(c, source.shape, counts)
+    multiples = entries(c, counts, len(shape))
     for multiple in multiples:
         c.require(ge(multiple, 0), "input 'multiples' holds the negative number {}", multiple)
-    return repeated(c.tensor("input"), Shape.of([dim * multiple for dim, multiple in zip(shape, multiples)]))
+    return repeated(source.type, Shape.of([dim * multiple for dim, multiple in zip(shape, multiples)]))
 
 
-@shape_fn("TileGrad")
-def tile_grad(c: InferenceContext) -> Shape:
-    shape = per_axis(c, c.input("input"), "multiples")
-    multiples = entries(c, "multiples", len(shape))
-    check_positive(c, "multiples", multiples)
+@defines("TileGrad")
+def tile_grad(c: InferenceContext, source: Input, counts: Input, /) -> Shape:
+    shape = per_axis(c, source.shape, counts)
+    multiples = entries(c, counts, len(shape))
+    check_positive(c, counts, multiples)
     for dim, multiple in zip(shape, multiples):
         c.require(divides(multiple, dim), "the size {} is not a multiple of {}", dim, multiple)
     return Shape.of([dim // multiple for dim, multiple in zip(shape, multiples)])
 
 
-@shape_fn("BroadcastTo")
-def broadcast_to(c: InferenceContext) -> Output:
-    source, target = c.tensor("input"), c.shape_from("shape")
+def _prove_broadcast(c: InferenceContext, results: Results, source: Input, /) -> None:
+    """The kernel joins neighbouring axes that are alike in being stretched or not, and takes only so many."""
+    pairs = zip_longest(source.shape[::-1], results[0].shape[::-1], fillvalue=1)
+    kinds = [have == 1 if have in (1, want) else (axis,) for axis, (have, want) in enumerate(pairs) if want != 1]
+    is_simple = len(list(groupby(kinds))) <= _MAX_BROADCAST_RANK
+    c.prove(is_simple, "its broadcast may take more than {} separate axes", _MAX_BROADCAST_RANK, concern=Concern.SIZES)
+
+
+@defines(
+    "BroadcastTo",
+    ranges=in_whole_rows,
+    proof=Proof(data="input", covers={"T": MOVABLE, "Tidx": INDICES}, check=_prove_broadcast),
+)
+def broadcast_to(c: InferenceContext, source: Input, /, shape: Input) -> Output:
+    target = shape.as_shape()
     if source.shape.rank is None:
         return target
     message = "cannot broadcast {} to {}"
@@ -86,4 +177,4 @@ def broadcast_to(c: InferenceContext) -> Output:
         c.require(any_of(eq(dim, dims[axis]), is_stretched), message, source.shape, target, code=Code.SHAPE_MISMATCH)
         if is_stretched is False:
             dims[axis] = simpler(dims[axis], dim)
-    return repeated(source, Shape.of(dims))
+    return repeated(source.type, Shape.of(dims))

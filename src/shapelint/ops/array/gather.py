@@ -1,21 +1,23 @@
 """Ops that read a tensor at given indices."""
 
 from shapelint.diagnostics import Code
+from shapelint.ops.array.limits import BAD_INDICES_POLICIES, IGNORE_BAD_INDICES, MAX_INDEX_DEPTH, MOVABLE
 from shapelint.ops.common.attrs import not_below
-from shapelint.ops.common.coverage import BOOLEANS, INDICES, PLAIN
+from shapelint.ops.common.coverage import BOOLEANS, INDICES
 from shapelint.ops.common.elements import addressed, carried, picked_along
 from shapelint.ops.common.handles import variable
 from shapelint.ops.common.inputs import axis_from
 from shapelint.ops.common.positions import check_positions_on_cpu
 from shapelint.ops.common.ranges import is_empty, picked_range
 from shapelint.registry import Output, Proof, Ranges, Results, any_value, checked, defines, derived, named
-from shapelint.rules import InferenceContext, Input
+from shapelint.rules import Concern, InferenceContext, Input
 from shapelint.types import (
     UNKNOWN_SHAPE,
     Dim,
     DType,
     Shape,
     TensorType,
+    Truth,
     ValueRange,
     any_of,
     dtypes,
@@ -27,10 +29,8 @@ from shapelint.types import (
 )
 from shapelint.types.ranges import ColumnRanges
 
-_MAX_INDEX_DEPTH = 7
-_ELEMENTS = PLAIN | {dtypes.VARIANT}
-_DTYPES = {"Tparams": _ELEMENTS, "dtype": _ELEMENTS, "Tindices": INDICES | {dtypes.INT16}}
-_IGNORE = "IGNORE"
+_MAX_INT16 = 2**15 - 1
+_DTYPES = {"Tparams": MOVABLE, "dtype": MOVABLE, "Tindices": INDICES | {dtypes.INT16}}
 
 
 def _source(c: InferenceContext, params: Input, /, dtype: DType | None = None) -> TensorType:
@@ -43,8 +43,7 @@ def _source(c: InferenceContext, params: Input, /, dtype: DType | None = None) -
 def _check_addressable(c: InferenceContext, size: Dim, index_type: DType) -> None:
     """The kernels count in the indices' own dtype, whichever indices they are given."""
     if index_type is dtypes.INT16:
-        greatest = 2**15 - 1
-        c.require(le(size, greatest), "int16 indices can address {} elements, but there are {}", greatest, size)
+        c.require(le(size, _MAX_INT16), "int16 indices can address {} elements, but there are {}", _MAX_INT16, size)
 
 
 # Along one axis
@@ -72,7 +71,9 @@ def gather(
     index_type: DType = named("Tindices"),
     axis: Input | None = None,
     batch_dims: int = 0,
+    resource: Input | None = None,
 ) -> Output:
+    """Where the result is empty, only the kernel for a variable looks at the indices."""
     params = source.shape
     if axis:
         axis.ranked(0)
@@ -87,7 +88,7 @@ def gather(
     size = params[along]
     _check_addressable(c, size, index_type)
     shape = batch + params[batch_dims:along] + indices.shape[batch_dims:] + params[along + 1 :]
-    check_positions_on_cpu(c, indices, [size], used_for=shape)
+    check_positions_on_cpu(c, indices, [size], used_for=None if resource else shape)
     chosen = indices.constants() if source.value else None
     if batch_dims or chosen is None or not isinstance(size, int) or not all(0 <= index < size for index in chosen):
         return carried(source, shape)
@@ -110,14 +111,24 @@ def gather_from_variable(
 # By coordinates
 
 
-def _looked_up_range(c: InferenceContext, results: Results, params: Input, /, bad_indices_policy: str = "") -> Ranges:
+def _reads_every_row(indices: Input) -> Truth:
+    """The kernel counts the rows of coordinates in their own dtype. Past that, its result is whatever was in memory."""
+    return indices.dtype is not dtypes.INT16 or le(indices.shape[:-1].size, _MAX_INT16)
+
+
+def _looked_up_range(
+    c: InferenceContext, results: Results, params: Input, indices: Input, /, bad_indices_policy: str = ""
+) -> Ranges:
     """An index that is ignored reads as 0."""
+    if not c.may_assume(_reads_every_row(indices), "there may be more rows of indices than int16 can count"):
+        return None
     elements = picked_range(params.type)
-    return elements.union(ValueRange.between(0, 0)) if bad_indices_policy == _IGNORE else elements
+    return elements.union(ValueRange.between(0, 0)).weakened() if bad_indices_policy == IGNORE_BAD_INDICES else elements
 
 
 def _prove_lookup(c: InferenceContext, results: Results, indices: Input, source: TensorType = derived(_source)) -> None:
-    c.prove(le(indices.shape[-1], _MAX_INDEX_DEPTH), "the kernel takes indices of up to {} axes", _MAX_INDEX_DEPTH)
+    is_compiled = le(indices.shape[-1], MAX_INDEX_DEPTH)
+    c.prove(is_compiled, "the kernel takes indices of up to {} axes", MAX_INDEX_DEPTH, concern=Concern.SIZES)
     has_source = any_of(ge(source.shape.size, 1), is_empty(indices.shape[:-1]))
     c.assume(has_source, "there may be nothing to gather from a tensor of shape {}", source.shape)
 
@@ -127,7 +138,7 @@ def _prove_lookup(c: InferenceContext, results: Results, indices: Input, source:
     ranges=_looked_up_range,
     proof=Proof(
         data="params indices",
-        covers={**_DTYPES, "bad_indices_policy": ("", "DEFAULT", "ERROR", _IGNORE)},
+        covers={**_DTYPES, "bad_indices_policy": BAD_INDICES_POLICIES},
         check=_prove_lookup,
     ),
 )
@@ -145,7 +156,7 @@ def gather_nd(
     if any_of(gt(params.size, 0), eq(coordinates[:-1].size, 0)) is False:
         c.fail("there is nothing to gather from a tensor of shape {}", params)
     _check_addressable(c, params.size, index_type)
-    if bad_indices_policy != _IGNORE:
+    if bad_indices_policy != IGNORE_BAD_INDICES:
         check_positions_on_cpu(c, indices, params[:depth])
     shape = coordinates[:-1] + params[depth:]
     if not source.value or (offsets := addressed(indices.type, params)) is None:

@@ -1,46 +1,87 @@
 """Ops that make one tensor of several."""
 
+from collections.abc import Sequence
 from functools import reduce
+from itertools import pairwise
 
 from shapelint.diagnostics import Code
+from shapelint.ops.array.limits import MOVABLE
+from shapelint.ops.array.moved import union_of
 from shapelint.ops.common.attrs import fully_known
-from shapelint.ops.common.elements import joined, tracked
+from shapelint.ops.common.coverage import INDICES, NUMBERS
+from shapelint.ops.common.elements import joined
 from shapelint.ops.common.inputs import axis_from, check_fixed_shape, entries
-from shapelint.ops.common.sizes import fresh_if_unknown
-from shapelint.ops.math.select import choose
-from shapelint.registry import Output, Outputs, shape_fn
-from shapelint.rules import InferenceContext
+from shapelint.ops.common.ranges import (
+    columns_of,
+    is_ascending,
+)
+from shapelint.registry import (
+    Output,
+    Outputs,
+    Proof,
+    Ranges,
+    Results,
+    any_value,
+    checked,
+    defines,
+    named,
+)
+from shapelint.rules import Concern, InferenceContext, Input, Inputs
 from shapelint.types import (
     MAX_RANK,
-    UNKNOWN,
+    SCALAR,
     UNKNOWN_SHAPE,
-    Attained,
-    Dim,
-    Element,
+    DType,
     Shape,
     TensorType,
+    ValueRange,
     dtypes,
+    eq,
+    gt,
+    le,
     range_of,
+    total,
     valued,
 )
-from shapelint.types.conditions import eq, ge, gt
-from shapelint.types.dims import maximum, total
+from shapelint.types.ranges import Ascending, ColumnRanges
+
+_MAX_COLUMNS = 8
 
 
-@shape_fn("Pack")
-def pack(c: InferenceContext) -> Output:
-    sources = c.arguments
+def _width(shape: Shape) -> int | None:
+    """The last size of a tensor of several axes, if that is small enough for it to hold coordinates."""
+    width = shape[-1] if (shape.rank or 0) > 1 else None
+    return width if isinstance(width, int) and 0 < width <= _MAX_COLUMNS else None
+
+
+# Along a new axis
+
+
+def _stacked_range(c: InferenceContext, results: Results, values: Inputs, axis: int) -> Ranges:
+    """The parts have one shape, so if there are elements at all, each part has some."""
+    ranges, shape = [range_of(part.type) for part in values], results[0].shape
+    if _width(shape) and axis in (-1, len(shape) - 1):
+        return ColumnRanges(tuple(ranges))
+    return union_of([(elements, SCALAR) for elements in ranges])
+
+
+@defines("Pack", ranges=_stacked_range, proof=Proof(data="values", covers={"T": MOVABLE, "axis": any_value}))
+def pack(c: InferenceContext, values: Inputs, axis: int, dtype: DType = named("T")) -> Output:
+    sources = [part.type for part in values]
     shape = c.merge_all([source.shape for source in sources], "the shapes of the stacked tensors")
-    axis = c.axis(c.attr("axis"), len(shape) + 1, "attr 'axis'")
+    axis = c.axis(axis, len(shape) + 1, "attr 'axis'")
     shape = shape.inserted(axis, len(sources))
-    if c.attr("T") is dtypes.VARIANT:  # one handle describes every element
+    if dtype is dtypes.VARIANT:  # one handle describes every element
         return reduce(TensorType.relax, sources)._replace(shape=shape)
     return joined(sources, axis, shape)
 
 
-def _concatenated(c: InferenceContext, shapes: list[Shape], axis_input: str) -> tuple[Shape, int | None]:
+# End to end
+
+
+def _concatenated(c: InferenceContext, shapes: list[Shape], axis_input: Input) -> tuple[Shape, int | None]:
     """The shape of tensors laid end to end, and the axis along which they lie, if that is known."""
-    c.scalars(axis_input)
+    axis_input.ranked(0)
     ranked = [shape for shape in shapes if shape.rank is not None]
     if not ranked:
         return UNKNOWN_SHAPE, None
@@ -61,20 +102,51 @@ def _concatenated(c: InferenceContext, shapes: list[Shape], axis_input: str) -> 
     return Shape.of(dims), axis
 
 
-@shape_fn("Concat", "ConcatV2")
-def concat(c: InferenceContext) -> Output:
-    shape, axis = _concatenated(c, c.inputs("values", min_rank=1), "axis" if c.has_input("axis") else "concat_dim")
-    return shape if axis is None else joined(c.tensors("values"), axis, shape)
+def _concatenated_range(
+    c: InferenceContext, results: Results, values: Inputs, axis: Input = named("axis", "concat_dim")
+) -> Ranges:
+    parts, shape = [part.type for part in values], results[0].shape
+    if columns := _concatenated_columns(parts, axis.constant(), shape):
+        return ColumnRanges(columns)
+    elements = union_of([(range_of(part), part.shape) for part in parts])
+    return Ascending(elements) if shape.rank == 1 and _follow_each_other(parts) else elements
 
 
-@shape_fn("ConcatOffset")
-def concat_offset(c: InferenceContext) -> Outputs:
-    vector = c.merge_all(c.inputs("shape", 1), "the lengths of the shapes")
-    c.scalars("concat_dim")
+def _concatenated_columns(parts: Sequence[TensorType], axis: int | None, shape: Shape) -> tuple[ValueRange, ...]:
+    """The range of each of the result's columns, if it is known which columns of the parts make them up."""
+    if axis is None or (width := _width(shape)) is None:
+        return ()
+    if axis not in (-1, len(shape) - 1):
+        columns = zip(*(columns_of(part, width) for part in parts))
+        return tuple(union_of([(each, part.shape) for each, part in zip(column, parts)]) for column in columns)
+    widths = Shape.of([part.shape[-1] for part in parts]).static  # they may vary, although their sum does not
+    return tuple(column for part, count in zip(parts, widths or ()) for column in columns_of(part, count))
+
+
+def _follow_each_other(vectors: Sequence[TensorType]) -> bool:
+    """Whether joining them gives an ascending vector, as a 0 and some running totals make row splits."""
+    if not all(map(is_ascending, vectors)):
+        return False
+    ends = [end.value for vector in vectors for end in range_of(vector)]
+    return all(le(earlier, later) is True for earlier, later in pairwise(ends))
+
+
+@defines(
+    "Concat ConcatV2", ranges=_concatenated_range, proof=Proof(data="values", covers={"T": MOVABLE, "Tidx": INDICES})
+)
+def concat(c: InferenceContext, values: Inputs, axis: Input = named("axis", "concat_dim")) -> Output:
+    shape, along = _concatenated(c, [part.ranked(min_rank=1) for part in values], axis)
+    return shape if along is None else joined([part.type for part in values], along, shape)
+
+
+@defines("ConcatOffset", proof=Proof(covers={"shape_type": INDICES}))
+def concat_offset(c: InferenceContext, concat_dim: Input, vectors: Inputs = named("shape")) -> Outputs:
+    vector = c.merge_all([each.ranked(1) for each in vectors], "the lengths of the shapes")
+    concat_dim.ranked(0)
     if not isinstance(rank := vector[0], int) or rank > MAX_RANK:
         return vector
-    shapes = [Shape.of(entries(c, port, rank)) for port in c.ports("shape")]
-    if (axis := _concatenated(c, shapes, "concat_dim")[1]) is None:
+    shapes = [Shape.of(entries(c, each, rank)) for each in vectors]
+    if (axis := _concatenated(c, shapes, concat_dim)[1]) is None:
         return vector
     offsets, origin = [], Shape.of((0,) * rank)
     for shape in shapes:
@@ -83,64 +155,32 @@ def concat_offset(c: InferenceContext) -> Outputs:
     return offsets
 
 
-@shape_fn("DynamicStitch", "ParallelDynamicStitch")
-def dynamic_stitch(c: InferenceContext) -> Output:
-    row = UNKNOWN_SHAPE
-    for indices, data in zip(c.inputs("indices"), c.inputs("data")):
-        if indices.rank is not None:
-            c.merge(data[: len(indices)], indices, "the leading sizes of the data and the shape of its indices")
-            row = c.merge(row, data[len(indices) :], "the shapes of the rows")
-    rows: Dim = 0
-    for port in c.ports("indices"):
-        for index in c.value(port) or ():
-            if index is not UNKNOWN:
-                c.require(ge(index, 0), "input '{}' holds the negative index {}", c.label(port), index)
-        rows = maximum(rows, _rows_addressed(c.tensor(port)))
-    shape = Shape(fresh_if_unknown(c, rows)) + row
-    return valued(shape, _stitched(c, shape))
+# Row by row
 
 
-def _rows_addressed(indices: TensorType) -> Dim:
-    """One more than the greatest index, and 0 if there is none."""
-    greatest, count = range_of(indices).high, indices.shape.size
-    if count == 0:
-        return 0
-    return choose(ge(count, 1), greatest.value + 1, 0) if greatest.attained is Attained.ALWAYS else UNKNOWN
+def _prove_a_row_each(c: InferenceContext, results: Results, values: Inputs, shape: Shape) -> None:
+    c.prove(shape[0] == len(values), "attr 'shape' does not have a row for each input", concern=Concern.ATTR)
 
 
-def _stitched(c: InferenceContext, shape: Shape) -> list[Element] | None:
-    """The last write to a row wins, unless the writes are parallel."""
-    if not (dims := tracked(shape)) or not isinstance(width := shape[1:].size, int):
-        return None
-    written: dict[int, Element] = {}
-    for index_port, data_port in zip(c.ports("indices"), c.ports("data")):
-        indices, data = c.constants(index_port), c.value(data_port)
-        if indices is None or data is None:
-            return None
-        for position, element in enumerate(data):
-            at = indices[position // width] * width + position % width
-            races = c.op.name == "ParallelDynamicStitch" and written.get(at, element) != element
-            written[at] = UNKNOWN if races else element
-    return [written.get(at, UNKNOWN) for at in range(dims[0] * width)]
-
-
-@shape_fn("ParallelConcat")
-def parallel_concat(c: InferenceContext) -> Shape:
-    shape = c.ranked(parallel_concat_start(c), "attr 'shape'", min_rank=1)
-    for port in c.ports("values"):
-        check_fixed_shape(c, port)
-        c.merge(c.input(port), shape.replaced(0, 1), "the shapes of an input and of one row of attr 'shape'")
+@defines(
+    "ParallelConcat", proof=Proof(data="values", covers={"T": NUMBERS, "shape": any_value}, check=_prove_a_row_each)
+)
+def parallel_concat(c: InferenceContext, values: Inputs, shape: Shape = checked(fully_known)) -> Shape:
+    c.ranked(shape, "attr 'shape'", min_rank=1)
+    for row in values:
+        check_fixed_shape(c, row)
+        c.merge(row.shape, shape.replaced(0, 1), "the shapes of an input and of one row of attr 'shape'")
     return shape
 
 
-@shape_fn("_ParallelConcatStart")
-def parallel_concat_start(c: InferenceContext) -> Shape:
-    return fully_known(c, "shape", c.attr("shape"))
+@defines("_ParallelConcatStart")
+def parallel_concat_start(c: InferenceContext, shape: Shape = checked(fully_known)) -> Shape:
+    return shape
 
 
-@shape_fn("_ParallelConcatUpdate")
-def parallel_concat_update(c: InferenceContext) -> Shape:
-    shape, row = c.input("value", min_rank=1), c.attr("loc")
-    c.merge(c.input("update"), shape.replaced(0, 1), "the shapes of the update and of one row")
-    c.require(gt(shape[0], row), "attr 'loc' is {}, which is past the last row of {}", row, shape)
+@defines("_ParallelConcatUpdate")
+def parallel_concat_update(c: InferenceContext, value: Input, update: Input, loc: int) -> Shape:
+    shape = value.ranked(min_rank=1)
+    c.merge(update.shape, shape.replaced(0, 1), "the shapes of the update and of one row")
+    c.require(gt(shape[0], loc), "attr 'loc' is {}, which is past the last row of {}", loc, shape)
     return shape

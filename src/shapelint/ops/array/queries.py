@@ -2,55 +2,95 @@
 
 from itertools import zip_longest
 
+from shapelint.ops.common.coverage import INDICES
 from shapelint.ops.common.inputs import check_not_empty, check_positive, spelt_shape
-from shapelint.registry import Output, Outputs, shape_fn
-from shapelint.rules import InferenceContext, Key
-from shapelint.types import SCALAR, UNKNOWN, Dim, Shape, all_of, eq, ge, lt, maximum, minimum, product, total, valued
+from shapelint.ops.common.positions import check_range
+from shapelint.registry import (
+    ALL,
+    Output,
+    Outputs,
+    Proof,
+    Ranges,
+    Results,
+    any_value,
+    defines,
+    named,
+)
+from shapelint.rules import Concern, InferenceContext, Input, Inputs
+from shapelint.types import (
+    SCALAR,
+    UNKNOWN,
+    Dim,
+    DType,
+    Shape,
+    ValueRange,
+    all_of,
+    eq,
+    ge,
+    lt,
+    maximum,
+    minimum,
+    product,
+    range_of,
+    total,
+    valued,
+)
+
+_QUERY = Proof(data=ALL, any_shape=ALL, covers={"T": any_value, "out_type": INDICES})
 
 
-def _representable(c: InferenceContext, size: Dim) -> Dim:
-    if isinstance(size, int) and c.attr("out_type").wrap(size) != size:
-        c.fail("the size {} overflows {}", size, c.attr("out_type"))
+def _not_negative(c: InferenceContext, results: Results) -> Ranges:
+    return ValueRange.between(0, UNKNOWN)
+
+
+def _representable(c: InferenceContext, size: Dim, dtype: DType) -> Dim:
+    if isinstance(size, int) and dtype.wrap(size) != size:
+        c.fail("the size {} overflows {}", size, dtype)
     return size
 
 
-@shape_fn("Shape", "ShapeN")
-def shape_of(c: InferenceContext) -> Outputs:
-    return [
-        Shape(UNKNOWN) if shape.rank is None else valued(Shape(len(shape)), [_representable(c, dim) for dim in shape])
-        for shape in c.inputs("input")
-    ]
+@defines("Shape", ranges=_not_negative, proof=_QUERY)
+def shape_of(c: InferenceContext, source: Input, /, out_type: DType) -> Output:
+    shape = source.shape
+    if shape.rank is None:
+        return Shape(UNKNOWN)
+    return valued(Shape(len(shape)), [_representable(c, dim, out_type) for dim in shape])
 
 
-@shape_fn("Size")
-def size(c: InferenceContext) -> Output:
-    return valued(SCALAR, [_representable(c, c.input("input").size)])
+@defines("ShapeN", ranges=_not_negative, proof=_QUERY)
+def shapes_of(c: InferenceContext, sources: Inputs, /, out_type: DType) -> Outputs:
+    return [shape_of(c, source, out_type) for source in sources]
 
 
-@shape_fn("Rank")
-def rank(c: InferenceContext) -> Output:
-    count = c.input("input").rank
+@defines("Size", ranges=_not_negative, proof=_QUERY)
+def size(c: InferenceContext, source: Input, /, out_type: DType) -> Output:
+    return valued(SCALAR, [_representable(c, source.shape.size, out_type)])
+
+
+@defines("Rank", ranges=_not_negative, proof=_QUERY)
+def rank(c: InferenceContext, source: Input, /) -> Output:
+    count = source.shape.rank
     return SCALAR if count is None else valued(SCALAR, [count])
 
 
-def _spelt(c: InferenceContext, key: Key) -> Shape:
+def _spelt(c: InferenceContext, vector: Input) -> Shape:
     """The shape in a vector, taken as it comes: these kernels do not refuse negative sizes."""
-    c.input(key, 1)
-    return spelt_shape(c, key)
+    vector.ranked(1)
+    return spelt_shape(c, vector)
 
 
-@shape_fn("BroadcastArgs")
-def broadcast_args(c: InferenceContext) -> Output:
-    shape = c.broadcast(_spelt(c, "s0"), _spelt(c, "s1"))
+@defines("BroadcastArgs", proof=Proof(covers={"T": INDICES}))
+def broadcast_args(c: InferenceContext, s0: Input, s1: Input) -> Output:
+    shape = c.broadcast(_spelt(c, s0), _spelt(c, s1))
     if shape.rank is None:
-        return Shape(maximum(c.input("s0")[0], c.input("s1")[0]))
+        return Shape(maximum(s0.shape[0], s1.shape[0]))
     return valued(Shape(shape.rank), shape)
 
 
-@shape_fn("BroadcastGradientArgs")
-def broadcast_gradient_args(c: InferenceContext) -> Outputs:
+@defines("BroadcastGradientArgs", proof=Proof(covers={"T": INDICES}))
+def broadcast_gradient_args(c: InferenceContext, s0: Input, s1: Input) -> Outputs:
     """No axes if the shapes are equal. Otherwise each side's axes of size 1, even where the other's is 1 too."""
-    a, b = _spelt(c, "s0"), _spelt(c, "s1")
+    a, b = _spelt(c, s0), _spelt(c, s1)
     if c.broadcast(a, b).rank is None:
         return Shape(UNKNOWN)
     alike = [eq(x, y) for x, y in zip_longest(a, b, fillvalue=-1)]
@@ -77,14 +117,32 @@ def _is_one(size: Dim) -> Dim:
     return int(truth) if isinstance(truth, bool) else minimum(size, maximum(2 - size, 0))
 
 
-@shape_fn("UnravelIndex")
-def unravel_index(c: InferenceContext) -> Shape:
-    indices, count = c.input("indices", max_rank=1), c.input("dims", 1)[0]
-    check_not_empty(c, "indices")
-    if (dims := c.value("dims")) is None:
-        dims = (UNKNOWN,)
-    check_positive(c, "dims", dims)
-    for index in c.tensor("indices").value or ():
-        inside = all_of(ge(index, 0), lt(index, product(dims)))
-        c.require(inside, "index {} is out of range for shape {}", index, Shape.of(dims))
-    return Shape(count) + indices
+def _coordinate_range(c: InferenceContext, results: Results, dims: Input) -> Ranges:
+    return ValueRange.between(0, range_of(dims.type).high.value - 1)
+
+
+def _prove_offsets(
+    c: InferenceContext, results: Results, indices: Input, dims: Input, dtype: DType = named("Tidx")
+) -> None:
+    if (sizes := dims.value()) is not None:
+        count = product(sizes)
+        message = "a tensor of shape {} may have more elements than {} can count"
+        c.assume(lt(count, 2 ** (dtype.bits - 1)), message, Shape.of(sizes), dtype, concern=Concern.OVERFLOW)
+        check_range(c, indices, [count])
+
+
+@defines(
+    "UnravelIndex",
+    ranges=_coordinate_range,
+    proof=Proof(data="indices", covers={"Tidx": INDICES}, check=_prove_offsets),
+)
+def unravel_index(c: InferenceContext, indices: Input, dims: Input) -> Shape:
+    shape, count = indices.ranked(max_rank=1), dims.ranked(1)[0]
+    check_not_empty(c, indices)
+    if (sizes := dims.value()) is None:
+        sizes = (UNKNOWN,)
+    check_positive(c, dims, sizes)
+    for index in indices.type.value or ():
+        inside = all_of(ge(index, 0), lt(index, product(sizes)))
+        c.require(inside, "index {} is out of range for shape {}", index, Shape.of(sizes))
+    return Shape(count) + shape

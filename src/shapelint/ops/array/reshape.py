@@ -3,19 +3,74 @@
 from collections.abc import Sequence
 
 from shapelint.diagnostics import Code
+from shapelint.ops.array.limits import QUANTIZED
+from shapelint.ops.array.moved import in_whole_rows
+from shapelint.ops.common.coverage import INDICES, NUMBERS, PLAIN
 from shapelint.ops.common.elements import reshaped
-from shapelint.ops.common.sizes import may_be_minus_one
-from shapelint.registry import Output, shape_fn
-from shapelint.rules import InferenceContext
-from shapelint.types import MAX_RANK, UNKNOWN, UNKNOWN_SHAPE, Dim, DType, Shape, divides, eq, gt, ne, product
+from shapelint.ops.common.ranges import (
+    is_empty,
+    spelt,
+)
+from shapelint.ops.common.sizes import assume_no_hidden_minus_one, may_be_minus_one, prove_known_shape
+from shapelint.registry import (
+    Output,
+    Proof,
+    Results,
+    Storage,
+    Trait,
+    any_value,
+    defines,
+    named,
+)
+from shapelint.rules import InferenceContext, Input
+from shapelint.types import (
+    MAX_RANK,
+    UNKNOWN,
+    UNKNOWN_SHAPE,
+    Dim,
+    DType,
+    Shape,
+    all_of,
+    divides,
+    eq,
+    ge,
+    gt,
+    maximum,
+    minimum,
+    ne,
+    negation,
+    product,
+)
 from shapelint.types.rewriting import atoms_of, divides_by_a_size
 
+_VIEW = (Trait.RESHAPE, Storage.ALIAS)
 
-@shape_fn("Reshape")
-def reshape(c: InferenceContext) -> Output:
-    source = c.tensor("tensor")
-    c.input("shape", 1)
-    sizes = c.value("shape")
+
+def _prove_reshape(c: InferenceContext, results: Results, tensor: Input, shape: Input) -> None:
+    old, new = tensor.shape, spelt(shape.type)
+    if new == (-1,) or new.rank is None:  # anything can be flattened
+        return
+    prove_known_shape(c, old, str(tensor))
+    prove_known_shape(c, results[0].shape, "its result")
+    if -1 in new:
+        assume_no_hidden_minus_one(c, shape, old)
+    elif (agree := eq(old.size, new.size)) is not True or 0 in new:
+        assume_no_hidden_minus_one(c, shape, old)
+        c.assume(agree, "{} and {} may differ in their numbers of elements", old, new)
+
+
+@defines(
+    "Reshape",
+    traits=_VIEW,
+    ranges=in_whole_rows,
+    proof=Proof(
+        data="tensor", any_shape="tensor output", covers={"T": any_value, "Tshape": INDICES}, check=_prove_reshape
+    ),
+)
+def reshape(c: InferenceContext, tensor: Input, shape: Input) -> Output:
+    source = tensor.type
+    shape.ranked(1)
+    sizes = shape.value()
     if sizes is None or len(sizes) > MAX_RANK:
         return UNKNOWN_SHAPE
     target = Shape.of(sizes)
@@ -59,7 +114,10 @@ def _as_spelt(c: InferenceContext, old: Shape, new: Shape) -> Shape:
 
 
 def _missing_size(c: InferenceContext, old: Shape, new: Shape, axis: int) -> Dim:
-    """The size at ``axis`` that gives ``new`` as many elements as ``old``, if its symbolic sizes are not 0."""
+    """The size at ``axis`` that gives ``new`` as many elements as ``old``.
+
+    Outside a proof, the other sizes are taken not to be 0 unless they are known to be.
+    """
     others = new.without(axis)
     if old.rank is None:
         return UNKNOWN
@@ -69,14 +127,30 @@ def _missing_size(c: InferenceContext, old: Shape, new: Shape, axis: int) -> Dim
         if old.static is None or others.static is None:
             return UNKNOWN
         return product(filter(None, old)) // product(filter(None, others))  # the kernel leaves out the zeros
-    count, divisor = _cancelled(old, others)
-    if divisor == 1 or count == 0:
-        return count
-    message = "cannot reshape {} to {}: {} elements are not a multiple of {}"
-    c.require(divides(divisor, count), message, old, new, old.size, others.size, code=Code.SHAPE_MISMATCH)
-    missing = count // divisor
+    kept, unmatched = _cancelled(old, others)
+    count, divisor = kept.size, unmatched.size
+    if divisor != 1 and count != 0:
+        message = "cannot reshape {} to {}: {} elements are not a multiple of {}"
+        c.require(divides(divisor, count), message, old, new, old.size, others.size, code=Code.SHAPE_MISMATCH)
+    if c.effects.is_proving and not _is_clear_of_zeros(c, others, kept + unmatched):
+        c.assume(negation(is_empty(unmatched)), "a -1 may stand beside a size of 0 in {}", new)
+        return _beside_zeros(kept, unmatched, others)
+    missing = count if divisor == 1 or count == 0 else count // divisor
     # A model's layers would each wrap the quotient of the one before in another, without end.
-    return UNKNOWN if _nests_quotients(missing) else missing
+    return UNKNOWN if divisor != 1 and _nests_quotients(missing) else missing
+
+
+def _is_clear_of_zeros(c: InferenceContext, others: Shape, uncancelled: Shape) -> bool:
+    """Whether a -1 is the plain quotient. It is if no other size is 0, or only such as the old shape has too."""
+    ways = [all_of(*(ge(size, 1) for size in sizes)) for sizes in (others, uncancelled)]
+    return True in ways or any(c.may_assume(way, "a -1 may stand beside a size of 0") for way in ways)
+
+
+def _beside_zeros(kept: Shape, unmatched: Shape, others: Shape) -> Dim:
+    """What a -1 stands for at any sizes. If one of the ``others`` is 0, the kernel leaves all the zeros out."""
+    above, below = (product(maximum(size, 1) for size in sizes) for sizes in (kept, unmatched))
+    is_positive = maximum(minimum(kept.size, 1), 1 - minimum(others.size, 1))
+    return above // below * is_positive
 
 
 def _nests_quotients(dim: Dim) -> bool:
@@ -84,32 +158,40 @@ def _nests_quotients(dim: Dim) -> bool:
     return any(divides_by_a_size(atom.args[0]) for atom in quotients)
 
 
-def _cancelled(above: Sequence[Dim], below: Sequence[Dim]) -> tuple[Dim, Dim]:
-    """The products of two lists of factors, without those that they share."""
+def _cancelled(above: Sequence[Dim], below: Sequence[Dim]) -> tuple[Shape, Shape]:
+    """Two lists of factors, without those that they share."""
     kept, unmatched = list(above), []
     for factor in below:
         if factor is not UNKNOWN and factor in kept:
             kept.remove(factor)
         else:
             unmatched.append(factor)
-    return product(kept), product(unmatched)
+    return Shape.of(kept), Shape.of(unmatched)
 
 
-@shape_fn("ExpandDims")
-def expand_dims(c: InferenceContext) -> Output:
-    source, count = c.tensor("input"), c.input("dim").size
-    c.require(eq(count, 1), "input 'dim' must hold one element, but has shape {}", c.input("dim"))
+@defines(
+    "ExpandDims",
+    traits=_VIEW,
+    ranges=in_whole_rows,
+    proof=Proof(data="input", covers={"T": PLAIN | QUANTIZED, "Tdim": INDICES}),
+)
+def expand_dims(c: InferenceContext, source: Input, /, dim: Input) -> Output:
+    c.require(eq(dim.shape.size, 1), "input 'dim' must hold one element, but has shape {}", dim.shape)
     rank = len(source.shape) + 1
-    if (axis := c.constant("dim")) is None:  # each size stays where it is, moves up by one, or is the new 1
+    if (axis := dim.constant()) is None:  # each size stays where it is, moves up by one, or is the new 1
         return Shape.of([1 if a == b == 1 else UNKNOWN for a, b in zip((1, *source.shape), (*source.shape, 1))])
-    return reshaped(source, source.shape.inserted(c.axis(axis, rank, "input 'dim'"), 1))
+    return reshaped(source.type, source.shape.inserted(c.axis(axis, rank, "input 'dim'"), 1))
 
 
-@shape_fn("Squeeze")
-def squeeze(c: InferenceContext) -> Output:
-    source = c.tensor("input")
+@defines(
+    "Squeeze",
+    traits=_VIEW,
+    ranges=in_whole_rows,
+    proof=Proof(data="input", covers={"T": any_value, "squeeze_dims": any_value}),
+)
+def squeeze(c: InferenceContext, source: Input, /, squeeze_dims: tuple[int, ...]) -> Output:
     shape = source.shape
-    axes = [c.axis(axis, len(shape), "an axis in attr 'squeeze_dims'") for axis in c.attr("squeeze_dims")]
+    axes = [c.axis(axis, len(shape), "an axis in attr 'squeeze_dims'") for axis in squeeze_dims]
     for axis in axes:
         message = "cannot squeeze axis {} of {}, whose size is not 1"
         c.require(eq(shape[axis], 1), message, axis, shape, code=Code.SHAPE_MISMATCH)
@@ -122,17 +204,23 @@ def squeeze(c: InferenceContext) -> Output:
         if not all(c.may_assume(ne(dim, 1), "the axis of size {} may be squeezed", dim) for dim in undecided):
             return UNKNOWN_SHAPE
         axes = [axis for axis, dim in enumerate(shape) if eq(dim, 1) is True]
-    return reshaped(source, shape.without(*axes))
+    return reshaped(source.type, shape.without(*axes))
 
 
-@shape_fn("Bitcast")
-def bitcast(c: InferenceContext) -> Shape:
+@defines(
+    "Bitcast",
+    traits=[Storage.ALIAS],
+    proof=Proof(data="input", covers=dict.fromkeys(("T", "type"), NUMBERS | QUANTIZED)),
+)
+def bitcast(
+    c: InferenceContext, source: Input, /, old_type: DType = named("T"), new_type: DType = named("type")
+) -> Shape:
     """A wider element is spread over a new last axis; narrower ones are gathered from theirs."""
-    shape = c.input("input")
-    old, new = _bytes(c.attr("T")), _bytes(c.attr("type"))
+    shape = source.shape
+    old, new = _bytes(old_type), _bytes(new_type)
     if old >= new:
         return shape if old == new else shape + Shape(old // new)
-    c.same(c.input("input", min_rank=1)[-1], new // old, "the last size and the ratio of the types' widths")
+    c.same(source.ranked(min_rank=1)[-1], new // old, "the last size and the ratio of the types' widths")
     return shape[:-1]
 
 

@@ -1,27 +1,58 @@
 """Ops that look for elements, so that what they give depends on the data."""
 
+from shapelint.ops.array.limits import rank_at_most
+from shapelint.ops.common.coverage import INDICES, NUMBERS, PLAIN
 from shapelint.ops.common.elements import coordinates
 from shapelint.ops.common.inputs import axis_from
 from shapelint.ops.common.numbering import before_reshaping, count_in, sum_of
-from shapelint.registry import Output, Outputs, shape_fn
-from shapelint.rules import InferenceContext, Key
-from shapelint.types import UNKNOWN, Dim, Shape, ge, le, maximum, minimum, range_of, valued
+from shapelint.ops.common.ranges import coordinates_in, some_of_them
+from shapelint.registry import Output, Outputs, Proof, Ranges, Results, defines, named
+from shapelint.rules import InferenceContext, Input
+from shapelint.types import (
+    UNKNOWN,
+    Attained,
+    Dim,
+    Shape,
+    ValueRange,
+    dtypes,
+    ge,
+    le,
+    maximum,
+    minimum,
+    range_of,
+    valued,
+)
+from shapelint.types.ranges import Ranged
+
+_MAX_MASK_RANK = 8
 
 
-def _numbers(c: InferenceContext, key: Key) -> tuple[int, ...] | None:
+def _numbers(source: Input) -> tuple[int, ...] | None:
     """The elements of an input of any dtype, if they are all known integers or booleans."""
-    return c.constants(key) if c.tensor(key).value is not None else None
+    return source.constants() if source.type.value is not None else None
 
 
-@shape_fn("Where")
-def where(c: InferenceContext) -> Output:
-    shape = c.input("input", min_rank=1)
-    if (flags := _numbers(c, "input")) is not None and (dims := shape.static) is not None:
+# True elements
+
+
+def _true_positions(c: InferenceContext, results: Results, mask: Input, /) -> Ranges:
+    """The condition may be built to leave some positions out, so these are only bounds."""
+    return coordinates_in(mask.shape, is_ordered=True)
+
+
+@defines(
+    "Where",
+    ranges=_true_positions,
+    proof=Proof(data="input", covers={"T": NUMBERS | {dtypes.BOOL}}, check=rank_at_most(_MAX_MASK_RANK)),
+)
+def where(c: InferenceContext, mask: Input, /) -> Output:
+    shape = mask.ranked(min_rank=1)
+    if (flags := _numbers(mask)) is not None and (dims := shape.static) is not None:
         found = [coordinates(offset, dims) for offset, flag in enumerate(flags) if flag]
         return valued(Shape(len(found), len(dims)), [index for row in found for index in row])
     count = 0 if shape.size == 0 else _length_of_sequences(c) if c.effects.is_proving else UNKNOWN
     if count is UNKNOWN:
-        count = count_in(c, "input", "true elements", shape.size)
+        count = count_in(c, mask.name, "true elements", shape.size)
     return Shape(count, UNKNOWN if shape.rank is None else shape.rank)
 
 
@@ -41,21 +72,40 @@ def _length_of_sequences(c: InferenceContext) -> Dim:
     return sum_of(c, lengths) if fits else UNKNOWN
 
 
+# Distinct elements
+
+
 def _distinct(c: InferenceContext, count: Dim) -> Dim:
     """How many of ``count`` things are distinct."""
     return count if le(count, 1) is True else c.fresh(minimum(count, 1), count)
 
 
-@shape_fn("Unique", "UniqueV2", "UniqueWithCounts", "UniqueWithCountsV2")
-def unique(c: InferenceContext) -> Outputs:
-    axes = c.input("axis", 1)[0] if c.has_input("axis") else 0
+def _distinct_ranges(c: InferenceContext, results: Results, x: Input) -> Ranges:
+    last = results[0].shape[0] - 1 if x.shape.rank == 1 else UNKNOWN
+    positions = ValueRange.between(0, last, Attained.ALWAYS)
+    counts = ValueRange.between(1, results[1].shape[0])
+    found: list[Ranged | None] = [some_of_them(x.type), positions, counts]
+    return found[: len(results)]
+
+
+@defines(
+    "Unique UniqueV2 UniqueWithCounts UniqueWithCountsV2",
+    ranges=_distinct_ranges,
+    proof=Proof(data="x", covers={"T": PLAIN, "Taxis": INDICES, "out_idx": INDICES}),
+)
+def unique(c: InferenceContext, x: Input, axis_input: Input | None = named("axis", default=None)) -> Outputs:
+    axes = axis_input.ranked(1)[0] if axis_input else 0
     c.require(le(axes, 1), "input 'axis' must hold at most one element, but holds {}", axes)
-    shape = c.input("x", 1) if axes == 0 else c.input("x", min_rank=1)
-    axis = 0 if axes == 0 else axis_from(c, "axis", shape.rank)
+    axis: int | None
+    if axis_input is None or axes == 0:
+        shape, axis = x.ranked(1), 0
+    else:
+        shape = x.ranked(min_rank=1)
+        axis = axis_from(c, axis_input, shape.rank)
     outputs: list[Output]
     if axis is None:
         outputs = [Shape.unknown(shape.rank), Shape(UNKNOWN), Shape(UNKNOWN)]
-    elif len(shape) == 1 and (numbers := _numbers(c, "x")) is not None:
+    elif len(shape) == 1 and (numbers := _numbers(x)) is not None:
         kept = {number: position for position, number in enumerate(dict.fromkeys(numbers))}
         outputs = [valued(Shape(len(kept)), list(kept)), valued(shape, [kept[n] for n in numbers]), Shape(len(kept))]
     else:
@@ -64,17 +114,32 @@ def unique(c: InferenceContext) -> Outputs:
     return outputs[: c.output_count]
 
 
-@shape_fn("ListDiff")
-def list_diff(c: InferenceContext) -> Outputs:
-    shape, removed = c.input("x", 1), c.input("y", 1)
-    if (x := _numbers(c, "x")) is not None and (y := _numbers(c, "y")) is not None:
-        unwanted = set(y)
-        kept = [position for position, number in enumerate(x) if number not in unwanted]
-        return [valued(Shape(len(kept)), [x[position] for position in kept]), valued(Shape(len(kept)), kept)]
+def _remaining_ranges(c: InferenceContext, results: Results, x: Input) -> Ranges:
+    return [some_of_them(x.type).weakened(), ValueRange.between(0, x.shape[0] - 1)]
+
+
+@defines("ListDiff", ranges=_remaining_ranges, proof=Proof(data="x y", covers={"T": PLAIN, "out_idx": INDICES}))
+def list_diff(c: InferenceContext, x: Input, y: Input) -> Outputs:
+    shape, removed = x.ranked(1), y.ranked(1)
+    if (numbers := _numbers(x)) is not None and (listed := _numbers(y)) is not None:
+        unwanted = set(listed)
+        kept = [position for position, number in enumerate(numbers) if number not in unwanted]
+        return [valued(Shape(len(kept)), [numbers[position] for position in kept]), valued(Shape(len(kept)), kept)]
     return shape if 0 in (shape[0], removed[0]) else Shape(c.fresh(most=shape[0]))
 
 
-@shape_fn("LowerBound", "UpperBound")
-def search_sorted(c: InferenceContext) -> Shape:
-    rows, values = c.input("sorted_inputs", 2), c.input("values", 2)
-    return Shape(c.same(rows[0], values[0], "the numbers of rows"), values[1])
+# Sorted elements
+
+
+def _insertion_points(c: InferenceContext, results: Results, sorted_inputs: Input) -> Ranges:
+    return ValueRange.between(0, sorted_inputs.shape[1])
+
+
+@defines(
+    "LowerBound UpperBound",
+    ranges=_insertion_points,
+    proof=Proof(data="sorted_inputs values", covers={"T": PLAIN, "out_type": INDICES}),
+)
+def search_sorted(c: InferenceContext, sorted_inputs: Input, values: Input) -> Shape:
+    rows, sought = sorted_inputs.ranked(2), values.ranked(2)
+    return Shape(c.same(rows[0], sought[0], "the numbers of rows"), sought[1])

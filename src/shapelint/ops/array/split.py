@@ -3,26 +3,65 @@
 from itertools import accumulate
 
 from shapelint.diagnostics import Code
+from shapelint.ops.array.limits import MOVABLE, rank_at_most
+from shapelint.ops.array.moved import in_part
+from shapelint.ops.common.coverage import INDICES
 from shapelint.ops.common.elements import carried, picked, picked_along
 from shapelint.ops.common.inputs import axis_from, entries, per_axis
-from shapelint.ops.common.numbering import count_in
-from shapelint.ops.common.positions import check_positions_on_cpu
-from shapelint.ops.common.ranges import ConstantRange
-from shapelint.ops.common.sizes import exactly, may_be_minus_one
-from shapelint.registry import Output, Outputs, shape_fn
-from shapelint.rules import InferenceContext
-from shapelint.types import UNKNOWN, Dim, Shape, TensorType, any_of, divides, eq, ge, le, maximum, range_of, total
+from shapelint.ops.common.ranges import (
+    ConstantRange,
+    some_of_them,
+)
+from shapelint.ops.common.sizes import (
+    assume_no_hidden_minus_one,
+    exactly,
+    may_be_minus_one,
+)
+from shapelint.registry import (
+    Output,
+    Outputs,
+    Proof,
+    Ranges,
+    Results,
+    any_value,
+    defines,
+    derived,
+    named,
+)
+from shapelint.rules import Concern, InferenceContext, Input
+from shapelint.types import (
+    UNKNOWN,
+    Dim,
+    Shape,
+    TensorType,
+    any_of,
+    divides,
+    dtypes,
+    eq,
+    ge,
+    le,
+    maximum,
+    range_of,
+    total,
+)
+from shapelint.types.ranges import ColumnRanges
+
+_MAX_SLICED_RANK = 8
 
 
-@shape_fn("Slice")
-def slice_(c: InferenceContext) -> Output:
-    shape = per_axis(c, c.input("input"), "begin", "size")
-    begins, sizes = entries(c, "begin", len(shape)), entries(c, "size", len(shape))
+@defines(
+    "Slice",
+    ranges=in_part,
+    proof=Proof(data="input", covers={"T": MOVABLE, "Index": INDICES}, check=rank_at_most(_MAX_SLICED_RANK)),
+)
+def slice_(c: InferenceContext, source: Input, /, begin: Input, size: Input) -> Output:
+    shape = per_axis(c, source.shape, begin, size)
+    begins, sizes = entries(c, begin, len(shape)), entries(c, size, len(shape))
     result = Shape.of([_slice_size(c, shape, axis, *pair) for axis, pair in enumerate(zip(begins, sizes))])
     starts, lengths = Shape.of(begins).static, result.static
     if starts is None or lengths is None:
         return result
-    return picked(c.tensor("input"), (range(start, start + n) for start, n in zip(starts, lengths)), result)
+    return picked(source.type, (range(start, start + n) for start, n in zip(starts, lengths)), result)
 
 
 def _slice_size(c: InferenceContext, shape: Shape, axis: int, begin: Dim, size: Dim) -> Dim:
@@ -54,12 +93,15 @@ def _pieces(source: TensorType, axis: int, sizes: list[Dim]) -> list[Output]:
     ]
 
 
-@shape_fn("Split")
-def split(c: InferenceContext) -> Outputs:
-    c.scalars("split_dim")
-    source, count = c.tensor("value"), c.attr("num_split")
-    shape = source.shape
-    if (axis := axis_from(c, "split_dim", shape.rank)) is None:
+def _range_of_pieces(c: InferenceContext, results: Results, value: Input) -> Ranges:
+    return some_of_them(value.type)
+
+
+@defines("Split", ranges=_range_of_pieces, proof=Proof(data="value", covers={"T": MOVABLE}))
+def split(c: InferenceContext, split_dim: Input, value: Input, count: int = named("num_split")) -> Outputs:
+    split_dim.ranked(0)
+    shape = value.shape
+    if (axis := axis_from(c, split_dim, shape.rank)) is None:
         axes = [axis for axis, dim in enumerate(shape) if divides(count, dim) is not False]
         c.require(bool(axes), "no axis of {} splits into {} equal parts", shape, count, code=Code.SHAPE_MISMATCH)
         if len(axes) > 1:
@@ -67,84 +109,79 @@ def split(c: InferenceContext) -> Outputs:
         axis = axes[0]
     message = "axis {} of {} does not split into {} equal parts"
     c.require(divides(count, shape[axis]), message, axis, shape, count, code=Code.SHAPE_MISMATCH)
-    return _pieces(source, axis, [shape[axis] // count] * count)
+    return _pieces(value.type, axis, [shape[axis] // count] * count)
 
 
-def _split_sizes(c: InferenceContext, count: int) -> tuple[Dim, ...]:
-    """A split may have more pieces than a value has elements, so a large constant is read for it."""
-    sizes = c.tensor("size_splits")
-    if (
-        sizes.value is None
-        and isinstance(sizes.range, ConstantRange)
-        and (elements := sizes.range.constant.elements(count))
-    ):
-        return elements
-    return sizes.value or (range_of(sizes).only_value,) * count
-
-
-@shape_fn("SplitV")
-def split_v(c: InferenceContext) -> Outputs:
-    if c.constant("split_dim") is not None:  # the importer wants a scalar of a constant; the kernel takes any rank
-        c.scalars("split_dim")
-    exactly(c, c.input("split_dim").size, 1, "the number of elements of input 'split_dim'")
-    source, count = c.tensor("value"), c.attr("num_split")
-    shape = source.shape
-    c.same(c.input("size_splits", 1)[0], count, "the length of input 'size_splits' and attr 'num_split'")
-    sizes = list(_split_sizes(c, count))
+def _split_sizes(c: InferenceContext, size_splits: Input, count: int = named("num_split")) -> tuple[Dim, ...]:
+    c.same(size_splits.ranked(1)[0], count, "the length of input 'size_splits' and attr 'num_split'")
+    sizes = _elements(size_splits.type, count)
     for size in sizes:
         c.require(ge(size, -1), "input 'size_splits' holds the negative size {}", size)
     c.require(sizes.count(-1) < 2, "input 'size_splits' holds -1 more than once")
-    if (axis := axis_from(c, "split_dim", shape.rank)) is None:
-        return shape if count == 1 else Shape.unknown(shape.rank)
+    return sizes
 
+
+def _elements(vector: TensorType, count: int) -> tuple[Dim, ...]:
+    """A split may have more pieces than a value has elements, so a large constant is read for it."""
+    stored = vector.range.constant.elements(count) if isinstance(vector.range, ConstantRange) else None
+    return vector.value or stored or (range_of(vector).only_value,) * count
+
+
+def _prove_split_sizes(c: InferenceContext, results: Results, value: Input, size_splits: Input) -> None:
+    assume_no_hidden_minus_one(c, size_splits, value.shape)
+    c.prove(size_splits.value() != (-1,), "the kernel takes no -1 as the size of the only piece", concern=Concern.SIZES)
+
+
+@defines(
+    "SplitV",
+    ranges=_range_of_pieces,
+    proof=Proof(data="value", covers={"T": MOVABLE, "Tlen": INDICES | {dtypes.INT8}}, check=_prove_split_sizes),
+)
+def split_v(
+    c: InferenceContext, value: Input, split_dim: Input, sizes: tuple[Dim, ...] = derived(_split_sizes)
+) -> Outputs:
+    if split_dim.constant() is not None:  # the importer wants a scalar of a constant; the kernel takes any rank
+        split_dim.ranked(0)
+    exactly(c, split_dim.shape.size, 1, "the number of elements of input 'split_dim'")
+    shape = value.shape
+    if (axis := axis_from(c, split_dim, shape.rank)) is None:
+        return shape if len(sizes) == 1 else Shape.unknown(shape.rank)
+    return _pieces(value.type, axis, _solved(c, sizes, shape, axis))
+
+
+def _solved(c: InferenceContext, sizes: tuple[Dim, ...], shape: Shape, axis: int) -> list[Dim]:
+    """Sizes that must add up to that of ``axis``, with what is left in the place of one that is or may be -1."""
+    whole = shape[axis]
     doubtful = [i for i, size in enumerate(sizes) if may_be_minus_one(c, size, shape)]
     if -1 in sizes:
         doubtful = [sizes.index(-1)]
-    elif eq(total(sizes), shape[axis]) is True:
+    elif eq(total(sizes), whole) is True:
         doubtful = []
+    if len(doubtful) > 1:
+        return [UNKNOWN if i in doubtful else size for i, size in enumerate(sizes)]
+
     taken = total(size for i, size in enumerate(sizes) if i not in doubtful)
     message = "the sizes in input 'size_splits' add up to {}, but axis {} of {} has {}"
-    fits = le(taken, shape[axis]) if doubtful else eq(taken, shape[axis])
-    c.require(len(doubtful) > 1 or fits, message, taken, axis, shape, shape[axis], code=Code.SHAPE_MISMATCH)
-    if len(doubtful) == 1:
-        size, rest = sizes[doubtful[0]], shape[axis] - taken
-        c.require(
-            any_of(eq(size, -1), eq(size, rest)),
-            message,
-            taken + size,
-            axis,
-            shape,
-            shape[axis],
-            code=Code.SHAPE_MISMATCH,
-        )
+    fits = le(taken, whole) if doubtful else eq(taken, whole)
+    c.require(fits, message, taken, axis, shape, whole, code=Code.SHAPE_MISMATCH)
     for i in doubtful:
-        sizes[i] = shape[axis] - taken if len(doubtful) == 1 else UNKNOWN
-    return _pieces(source, axis, sizes)
+        takes_the_rest = any_of(eq(sizes[i], -1), eq(sizes[i], whole - taken))
+        c.require(takes_the_rest, message, taken + sizes[i], axis, shape, whole, code=Code.SHAPE_MISMATCH)
+    return [whole - taken if i in doubtful else size for i, size in enumerate(sizes)]
 
 
-@shape_fn("Unpack")
-def unpack(c: InferenceContext) -> Outputs:
-    source, count = c.tensor("value"), c.attr("num")
-    axis = c.axis(c.attr("axis"), len(source.shape), "attr 'axis'")
-    c.same(source.shape[axis], count, f"the size of axis {axis} and attr 'num'")
+def _range_of_slices(c: InferenceContext, results: Results, value: Input, axis: int) -> Ranges:
+    if isinstance(value.type.range, ColumnRanges) and axis in (-1, len(value.shape) - 1):
+        return [*value.type.range.columns]
+    return some_of_them(value.type)
+
+
+@defines("Unpack", ranges=_range_of_slices, proof=Proof(data="value", covers={"T": MOVABLE, "axis": any_value}))
+def unpack(c: InferenceContext, value: Input, axis: int, num: int) -> Outputs:
+    source = value.type
+    axis = c.axis(axis, len(source.shape), "attr 'axis'")
+    c.same(source.shape[axis], num, f"the size of axis {axis} and attr 'num'")
     shape = source.shape.without(axis)
     if not source.value:
         return carried(source, shape)
-    return [picked_along(source, axis, (index,), shape) for index in range(count)]
-
-
-@shape_fn("DynamicPartition")
-def dynamic_partition(c: InferenceContext) -> Outputs:
-    data, partitions, count = c.input("data"), c.input("partitions"), c.attr("num_partitions")
-    if partitions.rank is not None:
-        c.merge(data[: len(partitions)], partitions, "the leading sizes of the data and the shape of the partitions")
-    check_positions_on_cpu(c, "partitions", [count])
-    rest = data[len(partitions) :]
-    if (chosen := c.constants("partitions")) is not None and all(0 <= index < count for index in chosen):
-        rows: list[list[int]] = [[] for _ in range(count)]
-        for row, index in enumerate(chosen):
-            rows[index].append(row)
-        table = TensorType(None, Shape(len(chosen)) + rest, c.tensor("data").value)
-        return [picked_along(table, 0, taken, Shape(len(taken)) + rest) for taken in rows]
-    sizes = [count_in(c, "partitions", f"elements equal to {index}", partitions.size) for index in range(count)]
-    return [Shape(size) + rest for size in sizes]
+    return [picked_along(source, axis, (index,), shape) for index in range(num)]

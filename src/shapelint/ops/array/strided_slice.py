@@ -5,17 +5,52 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from shapelint.diagnostics import Code
+from shapelint.ops.array.limits import MOVABLE, prove_rank
+from shapelint.ops.common.coverage import INDICES
 from shapelint.ops.common.elements import carried, picked
 from shapelint.ops.common.handles import variable
 from shapelint.ops.common.inputs import entries
-from shapelint.ops.common.sizes import is_size
-from shapelint.registry import Output, shape_fn
-from shapelint.rules import InferenceContext
-from shapelint.types import MAX_INT, UNKNOWN, UNKNOWN_SHAPE, Dim, Expr, Shape, ceil_div, maximum, minimum
-from shapelint.types.conditions import all_of, any_of, eq, ge, lt
+from shapelint.ops.common.ranges import (
+    some_of_them,
+)
+from shapelint.ops.common.sizes import is_size, prove_known_shape
+from shapelint.registry import (
+    Output,
+    Proof,
+    Ranges,
+    Results,
+    defines,
+    derived,
+    named,
+)
+from shapelint.registry.proof import Coverage
+from shapelint.rules import Concern, InferenceContext, Input
+from shapelint.types import (
+    MAX_INT,
+    UNKNOWN,
+    UNKNOWN_SHAPE,
+    Dim,
+    DType,
+    Expr,
+    Shape,
+    all_of,
+    any_of,
+    ceil_div,
+    dtypes,
+    eq,
+    ge,
+    lt,
+    maximum,
+    minimum,
+    ne,
+    range_of,
+)
 from shapelint.types.facts import is_tautology
+from shapelint.types.ranges import Ascending, ColumnRanges
 
 _MASK_BITS = 32
+_MAX_READ_RANK = 8
+_MAX_WRITTEN_RANK = 7
 
 
 class _Run(NamedTuple):
@@ -26,22 +61,48 @@ class _Run(NamedTuple):
     stride: Dim = 1
 
 
-def selection(c: InferenceContext, shape: Shape) -> tuple[Shape, list[_Run]]:
-    """The shape of the node's slice of ``shape``, and what it takes from each axis."""
-    count = c.input("begin", 1)[0]
-    for name in ("end", "strides"):
-        count = c.same(count, c.input(name, 1)[0], f"the lengths of inputs 'begin' and '{name}'")
-    ellipsis, new_axes, shrunk = c.attr("ellipsis_mask"), c.attr("new_axis_mask"), c.attr("shrink_axis_mask")
+class _Index(NamedTuple):
+    """What stands between the brackets: an entry in each vector, and a bit in each mask, for each item."""
+
+    begin: Input
+    end: Input
+    strides: Input
+    begin_mask: int
+    end_mask: int
+    ellipsis_mask: int
+    new_axis_mask: int
+    shrink_axis_mask: int
+
+
+class _Selection(NamedTuple):
+    shape: Shape
+    runs: list[_Run]
+    """What is taken from each axis. There are none if the rank is unknown."""
+
+
+def _index(
+    c: InferenceContext, begin: Input, end: Input, strides: Input, begin_mask: int, end_mask: int,
+    ellipsis_mask: int, new_axis_mask: int, shrink_axis_mask: int,
+) -> _Index:  # fmt: skip
+    return _Index(begin, end, strides, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask)
+
+
+def _select(c: InferenceContext, shape: Shape, index: _Index) -> _Selection:
+    count = index.begin.ranked(1)[0]
+    for vector in (index.end, index.strides):
+        count = c.same(count, vector.ranked(1)[0], f"the lengths of inputs 'begin' and '{vector.name}'")
+    ellipsis, new_axes = index.ellipsis_mask, index.new_axis_mask
     c.require(not ellipsis & (ellipsis - 1), "attr 'ellipsis_mask' marks more than one entry", code=Code.INVALID_ATTR)
     if not isinstance(count, int) or shape.rank is None:
-        return UNKNOWN_SHAPE, []
+        c.cannot_prove("the rank of the tensor or of its slice is not known", concern=Concern.UNKNOWN_SHAPE)
+        return _Selection(UNKNOWN_SHAPE, [])
     c.require(count <= _MASK_BITS, "the slice has {} entries, but its masks have only {} bits", count, _MASK_BITS)
     indexed = count - ((ellipsis | new_axes) & ((1 << count) - 1)).bit_count()
     c.require(indexed <= len(shape), "the slice indexes {} axes of {}", indexed, shape, code=Code.RANK_MISMATCH)
 
     dims: list[Dim] = []
     runs: list[_Run] = []
-    begins, ends, strides = (entries(c, name, count) for name in ("begin", "end", "strides"))
+    begins, ends, strides = (entries(c, vector, count) for vector in (index.begin, index.end, index.strides))
     for entry, (begin, end, stride) in enumerate(zip(begins, ends, strides)):
         bit, axis = 1 << entry, len(runs)
         if ellipsis & bit:
@@ -52,16 +113,17 @@ def selection(c: InferenceContext, shape: Shape) -> tuple[Shape, list[_Run]]:
             dims.append(1)
         elif stride == 0:
             c.fail("the stride for axis {} is 0", axis)
-        elif shrunk & bit:
+        elif index.shrink_axis_mask & bit:
             runs.append(_single(c, shape, axis, begin, stride))
         else:
-            runs_to_end = c.attr("end_mask") & bit or (end == MAX_INT and stride == 1)
-            start = None if c.attr("begin_mask") & bit else _from_start(begin, shape, axis)
+            c.assume(ne(stride, 0), "the stride for axis {} may be 0", axis)
+            runs_to_end = index.end_mask & bit or (end == MAX_INT and stride == 1)
+            start = None if index.begin_mask & bit else _from_start(begin, shape, axis)
             stop = None if runs_to_end else _stop_from_start(c, end, shape, axis, stride)
             runs.append(_run(shape[axis], start, stop, stride))
             dims.append(runs[-1].length)
     rest = shape[len(runs) :]
-    return Shape(*dims, *rest), runs + [_Run(0, dim) for dim in rest]
+    return _Selection(Shape(*dims, *rest), runs + [_Run(0, dim) for dim in rest])
 
 
 def _single(c: InferenceContext, shape: Shape, axis: int, index: Dim, stride: Dim) -> _Run:
@@ -109,10 +171,52 @@ def _run(size: Dim, start: Dim | None, stop: Dim | None, stride: Dim) -> _Run:
     return _Run(first, span if step == 1 else ceil_div(span, step), stride)
 
 
-@shape_fn("StridedSlice")
-def strided_slice(c: InferenceContext) -> Output:
-    source = c.tensor("input")
-    shape, runs = selection(c, source.shape)
+def _fits_a_mask(bits: int) -> bool:
+    return 0 <= bits < 2 ** (_MASK_BITS - 1)
+
+
+_ATTRS: dict[str, Coverage] = {
+    "T": MOVABLE,
+    "Index": INDICES | {dtypes.INT16},
+    **dict.fromkeys(("begin_mask", "end_mask", "ellipsis_mask", "new_axis_mask", "shrink_axis_mask"), _fits_a_mask),
+}
+
+
+# Reading
+
+
+def _selection(c: InferenceContext, source: Input, /, index: _Index = derived(_index)) -> _Selection:
+    return _select(c, source.shape, index)
+
+
+def _sliced_range(
+    c: InferenceContext, results: Results, tensor: Input, /, selection: _Selection = derived(_selection)
+) -> Ranges:
+    source, (shape, runs) = tensor.type, selection
+    whole_axes = [run.length == dim for run, dim in zip(runs, source.shape)]
+    if runs and all(whole_axes) and shape.size == source.shape.size:
+        return range_of(source)
+    if runs and isinstance(source.range, ColumnRanges) and runs[-1].length == 1 and isinstance(runs[-1].first, int):
+        column = source.range.columns[runs[-1].first]
+        column = column if all(whole_axes[:-1]) else column.weakened()
+        takes_rows = len(runs) == 2 and shape.rank == 1 and runs[0].stride == 1 and runs[-1].first == 0
+        is_sorted = source.range.is_ordered or source.range.has_sorted_rows
+        return Ascending(column) if takes_rows and is_sorted else column
+    return some_of_them(source)
+
+
+def _prove_read(c: InferenceContext, results: Results, source: Input, /) -> None:
+    """Any bounds will do, since they are clamped."""
+    prove_rank(c, _MAX_READ_RANK, source.shape.rank, results[0].shape.rank)
+
+
+@defines(
+    "StridedSlice",
+    ranges=_sliced_range,
+    proof=Proof(data="input begin end", any_shape="output", covers=_ATTRS, check=_prove_read),
+)
+def strided_slice(c: InferenceContext, tensor: Input, /, selection: _Selection = derived(_selection)) -> Output:
+    source, (shape, runs) = tensor.type, selection
     if not source.value:
         return carried(source, shape)
     picks = []
@@ -123,21 +227,48 @@ def strided_slice(c: InferenceContext) -> Output:
     return picked(source, picks, shape)
 
 
-@shape_fn("StridedSliceGrad")
-def strided_slice_grad(c: InferenceContext) -> Shape:
-    shape = c.shape_from("shape")
-    c.merge(selection(c, shape)[0], c.input("dy"), "the shapes of the slice and of its gradient")
-    return shape
+def _prove_gradient(c: InferenceContext, results: Results, dy: Input) -> None:
+    prove_rank(c, _MAX_READ_RANK, dy.shape.rank, results[0].shape.rank)
 
 
-@shape_fn("StridedSliceAssign", "ResourceStridedSliceAssign", "TensorStridedSliceUpdate")
-def strided_slice_assign(c: InferenceContext) -> Output:
+@defines("StridedSliceGrad", proof=Proof(data="dy", covers=_ATTRS, check=_prove_gradient))
+def strided_slice_grad(c: InferenceContext, shape: Input, dy: Input, index: _Index = derived(_index)) -> Shape:
+    whole = shape.as_shape()
+    part = _select(c, whole, index).shape
+    prove_known_shape(c, part, "the slice")
+    c.merge(part, dy.shape, "the shapes of the slice and of its gradient")
+    return whole
+
+
+# Writing
+
+
+def _written_shape(c: InferenceContext, target: Input, /, ref: Input | None = None, dtype: DType = named("T")) -> Shape:
+    return variable(c, ref, dtype) if ref else target.shape
+
+
+def _prove_write(c: InferenceContext, results: Results, value: Input, whole: Shape = derived(_written_shape)) -> None:
+    prove_known_shape(c, whole, "what is written to")
+    prove_rank(c, _MAX_WRITTEN_RANK, whole.rank, value.shape.rank)
+
+
+@defines(
+    "StridedSliceAssign ResourceStridedSliceAssign TensorStridedSliceUpdate",
+    proof=Proof(data="input ref value", covers=_ATTRS, check=_prove_write),
+)
+def strided_slice_assign(
+    c: InferenceContext,
+    target: Input,
+    /,
+    value: Input,
+    whole: Shape = derived(_written_shape),
+    index: _Index = derived(_index),
+) -> Output:
     """The value is broadcast to the slice, after it sheds any leading axes of size 1 that are too many."""
-    shape = c.input("input") if c.has_input("input") else variable(c, "ref", c.attr("T"))
-    target, value = selection(c, shape)[0], c.input("value")
-    if target.rank is not None and value.rank is not None:
-        padded = (1,) * (len(value) - len(target)) + tuple(target)
-        fits = all_of(*(any_of(eq(have, want), eq(have, 1)) for have, want in zip(value[::-1], padded[::-1])))
+    part, given = _select(c, whole, index).shape, value.shape
+    if part.rank is not None and given.rank is not None:
+        padded = (1,) * (len(given) - len(part)) + tuple(part)
+        fits = all_of(*(any_of(eq(have, want), eq(have, 1)) for have, want in zip(given[::-1], padded[::-1])))
         message = "cannot assign a value of shape {} to a slice of shape {}"
-        c.require(any_of(eq(target.size, 0), fits), message, value, target, code=Code.SHAPE_MISMATCH)
-    return c.tensor(0)._replace(shape=shape, value=None, range=None)
+        c.require(any_of(eq(part.size, 0), fits), message, given, part, code=Code.SHAPE_MISMATCH)
+    return target.type._replace(shape=whole, value=None, range=None)

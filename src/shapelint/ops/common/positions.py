@@ -17,12 +17,13 @@ from typing import Any
 
 from shapelint.diagnostics import Code, Restriction, run_error, warning
 from shapelint.ops.common.ranges import columns_of, is_empty
-from shapelint.rules import InferenceContext, Key, RuleFailure
+from shapelint.rules import Concern, InferenceContext, Key, RuleFailure
 from shapelint.types import UNKNOWN, Attained, Condition, Dim, End, Shape, Truth, all_of, any_of, eq, ge, lt, symbol
 from shapelint.types.conditions import Junction
 
 _OUT_OF_RANGE = "input '{}' holds {}, which is out of range for size {}"
 _MAY_BE_OUT_OF_RANGE = "input '{}' can hold {}, which is out of range for size {}"
+_NOT_SHOWN_IN_RANGE = "nothing keeps input '{}' from holding {}, which may be out of range for size {}"
 _ONLY_ON_CPU = "the node fails on a CPU, and passes over the index on a GPU"
 
 
@@ -46,7 +47,7 @@ def check_positions_on_cpu(
 
     The elements of the input address the axes of ``limits`` in turn. If ``used_for`` is empty, none is looked at.
     """
-    if c.attr("bad_indices_policy", "") == "IGNORE" or (used_for is not None and used_for.size == 0):
+    if used_for is not None and used_for.size == 0:
         return
     for index, limit in zip(c.tensor(key).value or (), cycle(limits)):
         if (ge(index, 0) is False and not may_be_negative) or ge(index, limit) is True:
@@ -88,7 +89,7 @@ def _check_end(
     if end.value is UNKNOWN:
         c.prove(is_unused, "the range of input '{}' is not known", c.label(key))
     elif end.attained is Attained.UNKNOWN:
-        c.prove(holds, "input '{}' is only known to be bounded by {}, and must be a position in {}", *arguments)
+        c.prove(holds, _NOT_SHOWN_IN_RANGE, *arguments)
     elif end.attained is Attained.ALWAYS and holds is False:
         message, hint = _OUT_OF_RANGE.format(*arguments), _ONLY_ON_CPU if restriction else ""
         error = run_error(Code.INDEX_OUT_OF_RANGE, message, hint=hint, restriction=restriction, **about)
@@ -104,7 +105,7 @@ def _check_end(
     elif end.attained is Attained.ALWAYS:
         c.constrain(holds, _OUT_OF_RANGE, *arguments, restriction=restriction)
     else:
-        c.assume(holds, _MAY_BE_OUT_OF_RANGE, *arguments)
+        c.assume(holds, _MAY_BE_OUT_OF_RANGE, *arguments, concern=Concern.VALUES)
     return True
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 
 from shapelint.diagnostics import Code
-from shapelint.rules import InferenceContext
+from shapelint.rules import Concern, InferenceContext, Input
 from shapelint.types import MAYBE, SCALAR, UNKNOWN, UNKNOWN_SHAPE, Dim, Shape, Truth, ceil_div, maximum
 from shapelint.types.conditions import all_of, any_of, divides, eq, ge
 from shapelint.types.shape import numbers_only
@@ -51,6 +51,19 @@ def may_be_minus_one(c: InferenceContext, element: Dim, shape: Shape) -> bool:
     if eq(element, -1) is False:
         return False
     return isinstance(element, int) or not c.may_assume(ge(element, 0), "the size {} may be negative", element)
+
+
+def assume_no_hidden_minus_one(c: InferenceContext, sizes: Input, whole: Shape) -> None:
+    """Of the sizes in an input, only a literal -1 may be left for the kernel to work out from ``whole``."""
+    for size in sizes.value() or ():
+        if size != -1 and not is_size(size, whole):
+            c.assume(ge(size, 0), "input '{}' may hold a negative size", sizes.name)
+
+
+def prove_known_shape(c: InferenceContext, shape: Shape, what: str) -> None:
+    """For a shape that a proof needs only in some cases, and so lists under ``any_shape``."""
+    is_known = shape.rank is not None and UNKNOWN not in shape
+    c.prove(is_known, "the shape of {} is not known", what, concern=Concern.UNKNOWN_SHAPE)
 
 
 def fresh_if_unknown(c: InferenceContext, size: Dim) -> Dim:

@@ -1,109 +1,195 @@
-"""Samples of distributions, and random rearrangements."""
+"""Samples of distributions."""
 
 from shapelint.diagnostics import Code
+from shapelint.ops.common.coverage import FLOATS, INDICES, INTEGERS, REALS
 from shapelint.ops.common.inputs import scalar_at_least, size_from
-from shapelint.ops.common.sizes import equal_shapes, merge_unless_scalar
-from shapelint.ops.random.generators import check_generator
-from shapelint.registry import shape_fn
-from shapelint.rules import InferenceContext
-from shapelint.types import SCALAR, UNKNOWN_SHAPE, Shape, any_of, eq, ge, le, lt
+from shapelint.ops.common.sizes import equal_shapes
+from shapelint.ops.random.generators import SEEDS, Generator, generator_of, prove_generator
+from shapelint.registry import Proof, Ranges, Results, Unprovable, define, defines, derived, named
+from shapelint.registry.proof import Coverage
+from shapelint.rules import Concern, InferenceContext, Input
+from shapelint.types import SCALAR, UNKNOWN_SHAPE, Attained, End, Shape, ValueRange, any_of, eq, ge, le, lt
 
 _MAX_SOBOL_DIMENSION = 21_200
+_MAX_INT32 = 2**31 - 1
+_MAX_MEAN = 10_000
+"""A Poisson or binomial sampler draws until its sample fits the dtype, so around this mean it ends for all of them."""
 
 
-def _check_integers(c: InferenceContext, name: str) -> None:
+def _check_integers(c: InferenceContext, numbers: Input) -> None:
     """Some signatures allow any dtype where every kernel wants integers."""
-    dtype = c.tensor(name).dtype
-    if dtype and not dtype.is_integer:
-        c.fail("input '{}' must hold integers, but holds {}", name, dtype, code=Code.DTYPE_MISMATCH)
+    if numbers.dtype and not numbers.dtype.is_integer:
+        c.fail("input '{}' must hold integers, but holds {}", numbers.name, numbers.dtype, code=Code.DTYPE_MISMATCH)
 
 
-@shape_fn(
-    "NonDeterministicInts", "RandomStandardNormal", "RandomUniform", "StatefulStandardNormal",
-    "StatefulStandardNormalV2", "StatefulTruncatedNormal", "StatefulUniform", "StatefulUniformFullInt",
-    "StatelessRandomNormal", "StatelessRandomNormalV2", "StatelessRandomUniform", "StatelessRandomUniformFullInt",
-    "StatelessRandomUniformFullIntV2", "StatelessRandomUniformV2", "StatelessTruncatedNormal",
-    "StatelessTruncatedNormalV2", "TruncatedNormal",
-)  # fmt: skip
-def samples(c: InferenceContext) -> Shape:
-    check_generator(c)
-    _check_integers(c, "shape")
-    return c.shape_from("shape")
+def _lie_between(numbers: Input, low: float, high: float) -> bool:
+    """Whether the elements are known numbers from ``low`` to ``high``, and so none is NaN."""
+    value = numbers.type.value
+    return value is not None and all(isinstance(each, int | float) and low <= each <= high for each in value)
 
 
-@shape_fn("RandomUniformInt", "StatefulUniformInt", "StatelessRandomUniformInt", "StatelessRandomUniformIntV2")
-def bounded_integers(c: InferenceContext) -> Shape:
-    _check_integers(c, "minval")
-    shape, low, high = samples(c), c.scalar("minval"), c.scalar("maxval")
+# Without parameters
+
+_ATTRS: dict[str, Coverage] = {
+    **SEEDS,
+    "dtype": REALS,
+    "Tseed": INTEGERS,
+    **dict.fromkeys(("T", "Tshape", "shape_dtype"), INDICES),
+}
+
+
+@defines(
+    """
+    NonDeterministicInts RandomStandardNormal RandomUniform StatefulStandardNormal StatefulStandardNormalV2
+    StatefulTruncatedNormal StatefulUniform StatefulUniformFullInt StatelessRandomNormal StatelessRandomNormalV2
+    StatelessRandomUniform StatelessRandomUniformFullInt StatelessRandomUniformFullIntV2 StatelessRandomUniformV2
+    StatelessTruncatedNormal StatelessTruncatedNormalV2 TruncatedNormal
+    """,
+    proof=Proof(data="seed key counter", covers=_ATTRS, check=prove_generator),
+)
+def samples(c: InferenceContext, shape: Input, generator: Generator = derived(generator_of)) -> Shape:
+    _check_integers(c, shape)
+    return shape.as_shape()
+
+
+@defines("SobolSample", proof=Proof(covers={"dtype": FLOATS}))
+def sobol_sample(c: InferenceContext, dim: Input, num_results: Input, skip: Input) -> Shape:
+    skipped = scalar_at_least(c, skip, 0)
+    c.require(le(dim.scalar(), _MAX_SOBOL_DIMENSION), "input 'dim' must be at most {}", _MAX_SOBOL_DIMENSION)
+    count = size_from(c, num_results, least=1)
+    c.assume(lt(skipped + count, _MAX_INT32), "it may run past the end of the sequence", concern=Concern.OVERFLOW)
+    return Shape(count, size_from(c, dim, least=1))
+
+
+# Integers
+
+
+def _between_the_bounds(c: InferenceContext, results: Results, minval: Input, maxval: Input) -> Ranges:
+    return ValueRange.between(minval.element(), maxval.element() - 1, Attained.SOMETIMES)
+
+
+@defines(
+    "RandomUniformInt StatefulUniformInt StatelessRandomUniformInt StatelessRandomUniformIntV2",
+    ranges=_between_the_bounds,
+    proof=Proof(data="seed key counter", covers={**_ATTRS, "Tout": INDICES}, check=prove_generator),
+)
+def bounded_integers(c: InferenceContext, minval: Input, maxval: Input, shape: Shape = derived(samples)) -> Shape:
+    _check_integers(c, minval)
+    low, high = minval.scalar(), maxval.scalar()
     c.require(any_of(lt(low, high), eq(shape.size, 0)), "no integer is at least {} and less than {}", low, high)
     return shape
 
 
-@shape_fn("RandomGamma", "RandomPoisson", "RandomPoissonV2")
-def samples_for_each_parameter(c: InferenceContext) -> Shape:
-    return c.shape_from("shape") + c.input(1)
+def _sampled_classes(c: InferenceContext, results: Results, logits: Input) -> Ranges:
+    """A row whose logits are none of them finite gives the number of classes, so that is the bound."""
+    return ValueRange(End(0, Attained.SOMETIMES), ValueRange.between(0, logits.shape[1]).high)
 
 
-@shape_fn("StatelessRandomGammaV2", "StatelessRandomGammaV3", "StatelessRandomPoisson")
-def samples_of_one_parameter(c: InferenceContext) -> Shape:
-    """The parameter's shape is not looked at when there is nothing to draw."""
-    shape, parameter = samples(c), c.input(-1)
-    if shape is not UNKNOWN_SHAPE and parameter is not UNKNOWN_SHAPE:
-        fits = equal_shapes(shape[max(len(shape) - len(parameter), 0) :], parameter)
-        message = "the result's shape {} must end with the parameter's shape {}"
-        c.require(any_of(fits, eq(shape.size, 0)), message, shape, parameter, code=Code.SHAPE_MISMATCH)
-    return shape
-
-
-@shape_fn("StatefulRandomBinomial", "StatelessParameterizedTruncatedNormal", "StatelessRandomBinomial")
-def samples_of_broadcast_parameters(c: InferenceContext) -> Shape:
-    shape, parameters = samples(c), SCALAR
-    for name in filter(c.has_input, ("counts", "probs", "means", "stddevs", "minvals", "maxvals")):
-        parameters = c.broadcast(parameters, c.input(name), "the parameters' shapes")
-    if not parameters.rank:
-        return shape
-    rank = len(parameters)
-    c.ranked(shape, "the result", min_rank=rank)
-    return shape[:-rank] + c.merge(shape[-rank:], parameters, "the result's last sizes and the parameters' shape")
-
-
-@shape_fn("ParameterizedTruncatedNormal")
-def batched_truncated_normal(c: InferenceContext) -> Shape:
-    """Each parameter has one element, or one for each row of the result."""
-    shape = c.ranked(c.shape_from("shape"), "the result", min_rank=1)
-    for name in ("means", "stdevs", "minvals", "maxvals"):
-        count = c.input(name, max_rank=1).size
-        message = "input '{}' has {} elements, but the result has {} rows"
-        c.require(any_of(eq(count, 1), eq(count, shape[0])), message, name, count, shape[0])
-    return shape
-
-
-@shape_fn("Multinomial", "StatelessMultinomial")
-def multinomial(c: InferenceContext) -> Shape:
-    check_generator(c)
-    batch, classes = c.input("logits", 2)
+@defines(
+    "Multinomial StatelessMultinomial",
+    ranges=_sampled_classes,
+    proof=Proof(data="logits seed", covers={**SEEDS, "T": FLOATS, "Tseed": INDICES, "output_dtype": INDICES}),
+)
+def multinomial(
+    c: InferenceContext, logits: Input, num_samples: Input, generator: Generator = derived(generator_of)
+) -> Shape:
+    batch, classes = logits.ranked(2)
     c.require(ge(classes, 1), "input 'logits' must have at least one class")
-    return Shape(batch, size_from(c, "num_samples"))
+    return Shape(batch, size_from(c, num_samples))
 
 
-@shape_fn("SobolSample")
-def sobol_sample(c: InferenceContext) -> Shape:
-    scalar_at_least(c, "skip", 0)
-    c.require(le(c.scalar("dim"), _MAX_SOBOL_DIMENSION), "input 'dim' must be at most {}", _MAX_SOBOL_DIMENSION)
-    return Shape(size_from(c, "num_results", least=1), size_from(c, "dim", least=1))
+# With one parameter
 
 
-@shape_fn("RandomShuffle", "StatelessShuffle", "StochasticCastToInt")
-def same_shape(c: InferenceContext) -> Shape:
-    check_generator(c)
-    return c.input(0)
+def _prove_rates(c: InferenceContext, results: Results, rates: Input = named("rate", "lam")) -> None:
+    if not _lie_between(rates, 0, _MAX_MEAN):
+        c.cannot_prove("a rate may be too large or not a number, and then the sampler never ends")
 
 
-@shape_fn("RandomIndexShuffle")
-def index_shuffle(c: InferenceContext) -> Shape:
-    """Each input is for one index, or for a vector of them."""
-    seed = c.input("seed", min_rank=1, max_rank=2)
-    c.same(seed[-1], 3, "the numbers of seeds given and needed")
-    batches = [c.input("index", max_rank=1), seed[:-1], c.input("max_index", max_rank=1)]
-    c.require(le(c.element("index"), c.element("max_index")), "input 'index' is greater than input 'max_index'")
-    return merge_unless_scalar(c, batches, "the numbers of indices, seeds and maxima")
+def samples_for_each_parameter(c: InferenceContext, shape: Input, parameter: Input, /) -> Shape:
+    return shape.as_shape() + parameter.shape
+
+
+def samples_of_one_parameter(
+    c: InferenceContext, parameter: Input = named("alpha", "lam"), shape: Shape = derived(samples)
+) -> Shape:
+    """The parameter's shape is not looked at when there is nothing to draw."""
+    given = parameter.shape
+    if shape is not UNKNOWN_SHAPE and given is not UNKNOWN_SHAPE:
+        fits = equal_shapes(shape[max(len(shape) - len(given), 0) :], given)
+        message = "the result's shape {} must end with the parameter's shape {}"
+        c.require(any_of(fits, eq(shape.size, 0)), message, shape, given, code=Code.SHAPE_MISMATCH)
+    return shape
+
+
+_GAMMA = Proof(
+    data="alpha seed key counter",
+    covers={**SEEDS, **dict.fromkeys(("S", "T", "Tseed", "shape_dtype", "dtype"), REALS)},
+    check=prove_generator,
+)
+_POISSON = Proof(
+    data="rate lam seed",
+    covers={**SEEDS, **dict.fromkeys(("S", "T", "Tseed", "R", "Rtype", "dtype"), REALS)},
+    check=_prove_rates,
+)
+define("RandomGamma", samples_for_each_parameter, proof=_GAMMA)
+define("RandomPoisson RandomPoissonV2", samples_for_each_parameter, proof=_POISSON)
+define("StatelessRandomGammaV2 StatelessRandomGammaV3", samples_of_one_parameter, proof=_GAMMA)
+define("StatelessRandomPoisson", samples_of_one_parameter, proof=_POISSON)
+
+
+# With several parameters
+
+_MAY_BE_IMPROPER = Unprovable("a standard deviation may not be positive, or the bounds may leave nothing to draw")
+
+
+def _ending_with(c: InferenceContext, shape: Shape, *parameters: Input) -> Shape:
+    """The shape of the samples, whose last axes are those of the ``parameters``, broadcast together."""
+    common = SCALAR
+    for parameter in parameters:
+        common = c.broadcast(common, parameter.shape, "the parameters' shapes")
+    if not common.rank:
+        return shape
+    rank = len(common)
+    c.ranked(shape, "the result", min_rank=rank)
+    return shape[:-rank] + c.merge(shape[-rank:], common, "the result's last sizes and the parameters' shape")
+
+
+def _prove_trials(
+    c: InferenceContext, results: Results, counts: Input, probs: Input, generator: Generator = derived(generator_of)
+) -> None:
+    generator.prove(c)
+    if not (_lie_between(counts, 0, _MAX_MEAN) and _lie_between(probs, 0, 1)):
+        c.cannot_prove(
+            "a count or a probability may be out of range or not a number, and then the sampler may never end"
+        )
+
+
+@defines(
+    "StatefulRandomBinomial StatelessRandomBinomial",
+    proof=Proof(
+        data="seed counts probs", covers=dict.fromkeys(("S", "T", "Tseed", "dtype"), REALS), check=_prove_trials
+    ),
+)
+def binomial(c: InferenceContext, counts: Input, probs: Input, shape: Shape = derived(samples)) -> Shape:
+    return _ending_with(c, shape, counts, probs)
+
+
+@defines("StatelessParameterizedTruncatedNormal", proof=_MAY_BE_IMPROPER)
+def truncated_normal(
+    c: InferenceContext, means: Input, stddevs: Input, minvals: Input, maxvals: Input, shape: Shape = derived(samples)
+) -> Shape:
+    return _ending_with(c, shape, means, stddevs, minvals, maxvals)
+
+
+@defines("ParameterizedTruncatedNormal", proof=_MAY_BE_IMPROPER)
+def batched_truncated_normal(
+    c: InferenceContext, shape: Input, means: Input, stdevs: Input, minvals: Input, maxvals: Input
+) -> Shape:
+    """Each parameter has one element, or one for each row of the result."""
+    result = c.ranked(shape.as_shape(), "the result", min_rank=1)
+    for parameter in (means, stdevs, minvals, maxvals):
+        count = parameter.ranked(max_rank=1).size
+        message = "input '{}' has {} elements, but the result has {} rows"
+        c.require(any_of(eq(count, 1), eq(count, result[0])), message, parameter.name, count, result[0])
+    return result

@@ -1,39 +1,88 @@
 """Where random ops get their bits: a seed, a key and a counter, or the state of a generator."""
 
-from shapelint.ops.common.inputs import optional_scalars
-from shapelint.registry import Outputs, shape_fn
-from shapelint.rules import InferenceContext
-from shapelint.types import SCALAR, Shape, ge
+from typing import NamedTuple
+
+from shapelint.ops.common.coverage import INDICES
+from shapelint.registry import (
+    Outputs,
+    Proof,
+    Results,
+    any_value,
+    defines,
+    derived,
+    named,
+)
+from shapelint.registry.proof import Coverage
+from shapelint.rules import Concern, InferenceContext, Input
+from shapelint.types import (
+    SCALAR,
+    Shape,
+    dtypes,
+    ge,
+)
 
 _KEY, _COUNTER, _STATE = Shape(1), Shape(2), Shape(3)
-_PHILOX = 1
+_PHILOX, _DEFAULT = 1, 3
+SEEDS: dict[str, Coverage] = {"seed": any_value, "seed2": any_value}
+"""The attrs of an op that keeps a generator of its own."""
 
 
-def check_generator(c: InferenceContext) -> None:
-    """Check whichever of the inputs that choose the random bits the op has."""
-    if c.has_input("seed"):
-        c.same(c.input("seed", 1)[0], 2, "the numbers of seeds given and needed")
-    if c.has_input("key"):
-        c.same(c.input("key", 1)[0], _KEY[0], "the numbers of keys given and needed")
-        (words,) = c.input("counter", 1)
-        least = 2 if c.constant("alg") == _PHILOX else 1
+class Generator(NamedTuple):
+    """Those of the inputs that choose the random bits that an op has, and that a proof has more to say of."""
+
+    counter: Input | None
+    algorithm: Input | None
+    state: Input | None
+
+    def prove(self, c: InferenceContext) -> None:
+        if self.algorithm:
+            c.prove(self.algorithm.constant() in (_PHILOX, _DEFAULT), "the kernel takes only the Philox algorithm")
+        if self.counter:
+            c.assume(ge(self.counter.shape.size, 2), "the counter may have fewer than 2 elements")
+        if self.state:
+            parts = self.state.handle.parts if self.state.handle else ()
+            is_philox = [(part.dtype, part.shape) for part in parts] == [(dtypes.INT64, _STATE)]
+            c.prove(is_philox, "the variable may not hold the state of a Philox generator", concern=Concern.SIZES)
+
+
+def generator_of(
+    c: InferenceContext,
+    seed: Input | int | None = None,
+    key: Input | None = None,
+    counter: Input | None = None,
+    algorithm: Input | None = named("alg", "algorithm", default=None),
+    resource: Input | None = None,
+) -> Generator:
+    """Check whichever of these inputs the op has. A seed that is an attr needs no check."""
+    if isinstance(seed, Input):
+        c.same(seed.ranked(1)[0], 2, "the numbers of seeds given and needed")
+    if key and counter and algorithm:
+        c.same(key.ranked(1)[0], _KEY[0], "the numbers of keys given and needed")
+        (words,) = counter.ranked(1)
+        least = 2 if algorithm.constant() == _PHILOX else 1
         c.require(ge(words, least), "input 'counter' must have at least {} elements, but has {}", least, words)
-    optional_scalars(c, "alg", "algorithm")
+    if algorithm:
+        algorithm.ranked(0)
+    return Generator(counter, algorithm, resource)
 
 
-@shape_fn("StatelessRandomGetAlg")
-def algorithm(c: InferenceContext) -> Shape:
+def prove_generator(c: InferenceContext, results: Results, generator: Generator = derived(generator_of)) -> None:
+    generator.prove(c)
+
+
+@defines("StatelessRandomGetAlg", proof=Proof())
+def default_algorithm(c: InferenceContext) -> Shape:
     return SCALAR
 
 
-@shape_fn("StatelessRandomGetKeyCounter", "StatelessRandomGetKeyCounterAlg")
-def key_and_counter(c: InferenceContext) -> Outputs:
-    check_generator(c)
+@defines(
+    "StatelessRandomGetKeyCounter StatelessRandomGetKeyCounterAlg", proof=Proof(data="seed", covers={"Tseed": INDICES})
+)
+def key_and_counter(c: InferenceContext, generator: Generator = derived(generator_of)) -> Outputs:
     return (_KEY, _COUNTER, SCALAR)[: c.output_count]
 
 
-@shape_fn("RngReadAndSkip", "RngSkip")
-def skip(c: InferenceContext) -> Shape:
-    check_generator(c)
-    c.scalars("delta")
+@defines("RngReadAndSkip RngSkip", proof=Proof(data="delta", check=prove_generator))
+def skip(c: InferenceContext, delta: Input, generator: Generator = derived(generator_of)) -> Shape:
+    delta.ranked(0)
     return _STATE

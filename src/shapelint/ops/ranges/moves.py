@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from functools import reduce
 from itertools import pairwise
 
-from shapelint.ops.array.strided_slice import selection
 from shapelint.ops.common.ranges import (
     all_of_them,
     columns_of,
@@ -127,22 +126,6 @@ def slices(c: InferenceContext, outputs: Outputs) -> Ranges:
     source = c.tensor("value")
     if isinstance(source.range, ColumnRanges) and c.attr("axis") in (-1, len(source.shape) - 1):
         return [*source.range.columns]
-    return some_of_them(source)
-
-
-@range_fn("StridedSlice")
-def strided_part(c: InferenceContext, outputs: Outputs) -> Ranges:
-    source, shape = c.tensor("input"), outputs[0].shape
-    runs = selection(c, source.shape)[1]
-    whole_axes = [run.length == dim for run, dim in zip(runs, source.shape)]
-    if runs and all(whole_axes) and shape.size == source.shape.size:
-        return range_of(source)
-    if runs and isinstance(source.range, ColumnRanges) and runs[-1].length == 1 and isinstance(runs[-1].first, int):
-        column = source.range.columns[runs[-1].first]
-        column = column if all(whole_axes[:-1]) else column.weakened()
-        takes_rows = len(runs) == 2 and shape.rank == 1 and runs[0].stride == 1 and runs[-1].first == 0
-        is_sorted = source.range.is_ordered or source.range.has_sorted_rows
-        return Ascending(column) if takes_rows and is_sorted else column
     return some_of_them(source)
 
 

@@ -1,21 +1,29 @@
 """Products, factorisations, reductions and sorting."""
 
 from shapelint.diagnostics import Code
-from shapelint.ops.common.attrs import decoded_attr
+from shapelint.ops.common.attrs import decoded
 from shapelint.ops.common.matrices import matrices, square_matrices
-from shapelint.ops.common.patterns import patterned
 from shapelint.ops.xla.axes import check_axes
-from shapelint.registry import Outputs, shape_fn
-from shapelint.rules import InferenceContext
+from shapelint.proto import Message
+from shapelint.registry import Outputs, Results, checked, define, defines, derived
+from shapelint.rules import InferenceContext, Input, Inputs
 from shapelint.types import UNKNOWN_SHAPE, Shape, minimum
 
-patterned({"XlaSort": "-> input", "XlaReducePrecision": "-> operand"})
+define("XlaSort XlaReducePrecision", lambda c, operand, /: operand.shape)
 
 
-@shape_fn("XlaDot", "XlaDotV2")
-def dot(c: InferenceContext) -> Shape:
+def _dot_numbers(c: InferenceContext, dimension_numbers: Message = checked(decoded("DotDimensionNumbers"))) -> Message:
+    return dimension_numbers
+
+
+def _dot_cost(c: InferenceContext, results: Results, lhs: Input, numbers: Message = derived(_dot_numbers)) -> Shape:
+    return results[0].shape + Shape.of(lhs.shape[axis] for axis in numbers.lhs_contracting_dimensions)
+
+
+@defines("XlaDot XlaDotV2", cost=_dot_cost)
+def dot(c: InferenceContext, x: Input, y: Input, /, numbers: Message = derived(_dot_numbers)) -> Shape:
     """The result has the batch axes, then the other axes that are not contracted: first the left operand's."""
-    numbers, lhs, rhs = decoded_attr(c, "dimension_numbers", "DotDimensionNumbers"), c.input("lhs"), c.input("rhs")
+    lhs, rhs = x.shape, y.shape
     left = (*numbers.lhs_batch_dimensions, *numbers.lhs_contracting_dimensions)
     right = (*numbers.rhs_batch_dimensions, *numbers.rhs_contracting_dimensions)
     check_axes(c, left, lhs, "the batch and contracted axes")
@@ -27,43 +35,43 @@ def dot(c: InferenceContext) -> Shape:
     return Shape.of(paired[:batch_rank]) + lhs.without(*left) + rhs.without(*right)
 
 
-@shape_fn("XlaSelfAdjointEig")
-def self_adjoint_eig(c: InferenceContext) -> Outputs:
-    batch, n = square_matrices(c, "a")
+@defines("XlaSelfAdjointEig")
+def self_adjoint_eig(c: InferenceContext, a: Input) -> Outputs:
+    batch, n = square_matrices(c, a)
     return batch + Shape(n), batch + Shape(n, n)
 
 
-@shape_fn("XlaSvd")
-def svd(c: InferenceContext) -> Outputs:
-    batch, rows, columns = matrices(c, "a")
+@defines("XlaSvd")
+def svd(c: InferenceContext, a: Input) -> Outputs:
+    batch, rows, columns = matrices(c, a)
     return batch + Shape(minimum(rows, columns)), batch + Shape(rows, rows), batch + Shape(columns, columns)
 
 
-@shape_fn("XlaReduce", "XlaVariadicReduce", "XlaVariadicReduceV2")
-def reduce(c: InferenceContext) -> Shape:
+@defines("XlaReduce XlaVariadicReduce XlaVariadicReduceV2")
+def reduce(c: InferenceContext, dimensions_to_reduce: tuple[int, ...]) -> Shape:
     """The first half of the inputs are reduced together, and the second half are their initial values."""
-    count, axes = c.output_count, c.attr("dimensions_to_reduce")
-    shape = c.merge_all([c.input(port) for port in range(count)], "the inputs' shapes")
-    c.scalars(*range(count, 2 * count))
-    check_axes(c, axes, shape, "the axes to reduce")
-    return shape.without(*axes)
+    reduced, initial = c.operands[: c.output_count], c.operands[c.output_count :]
+    shape = c.merge_all([each.shape for each in reduced], "the inputs' shapes")
+    c.scalars(*initial)
+    check_axes(c, dimensions_to_reduce, shape, "the axes to reduce")
+    return shape.without(*dimensions_to_reduce)
 
 
-@shape_fn("XlaKeyValueSort")
-def key_value_sort(c: InferenceContext) -> Shape:
-    return c.merge(c.input("keys"), c.input("values"), "the shapes of the keys and of the values")
+@defines("XlaKeyValueSort")
+def key_value_sort(c: InferenceContext, keys: Input, values: Input) -> Shape:
+    return c.merge(keys.shape, values.shape, "the shapes of the keys and of the values")
 
 
-@shape_fn("XlaVariadicSort")
-def variadic_sort(c: InferenceContext) -> Shape:
-    c.scalars("dimension")
-    return c.merge_all(c.inputs("inputs"), "the inputs' shapes")
+@defines("XlaVariadicSort")
+def variadic_sort(c: InferenceContext, inputs: Inputs, dimension: Input) -> Shape:
+    dimension.ranked(0)
+    return c.merge_all([each.shape for each in inputs], "the inputs' shapes")
 
 
-@shape_fn("XlaBroadcastHelper")
-def broadcast_helper(c: InferenceContext) -> Outputs:
+@defines("XlaBroadcastHelper")
+def broadcast_helper(c: InferenceContext, x: Input, y: Input, /, broadcast_dims: Input) -> Outputs:
     """The operand of lower rank is given the other's, with its own axes where ``broadcast_dims`` says."""
-    lhs, rhs, axes = c.input("lhs"), c.input("rhs"), c.constants("broadcast_dims")
+    lhs, rhs, axes = x.shape, y.shape, broadcast_dims.constants()
     low, high = (lhs, rhs) if len(lhs) < len(rhs) else (rhs, lhs)
     if axes is None:
         raised = UNKNOWN_SHAPE
@@ -77,7 +85,7 @@ def broadcast_helper(c: InferenceContext) -> Outputs:
     return (raised, rhs) if len(lhs) < len(rhs) else (lhs, raised)
 
 
-@shape_fn("XlaRngBitGenerator")
-def rng_bit_generator(c: InferenceContext) -> Outputs:
-    c.scalars("algorithm")
-    return c.input("initial_state", 1), c.shape_from("shape")
+@defines("XlaRngBitGenerator")
+def rng_bit_generator(c: InferenceContext, algorithm: Input, initial_state: Input, shape: Input) -> Outputs:
+    algorithm.ranked(0)
+    return initial_state.ranked(1), shape.as_shape()

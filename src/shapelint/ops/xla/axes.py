@@ -3,8 +3,11 @@
 from collections.abc import Sequence
 
 from shapelint.diagnostics import Code
-from shapelint.rules import InferenceContext
-from shapelint.types import Shape, eq
+from shapelint.rules import InferenceContext, Input
+from shapelint.types import (
+    Shape,
+    eq,
+)
 
 
 def check_axes(c: InferenceContext, axes: Sequence[int], shape: Shape, what: str) -> None:
@@ -14,11 +17,11 @@ def check_axes(c: InferenceContext, axes: Sequence[int], shape: Shape, what: str
     c.require(fits and len(set(axes)) == len(axes), message, what, shape, list(axes), code=Code.INVALID_ATTR)
 
 
-def with_element_per_axis(c: InferenceContext, shape: Shape, name: str) -> Shape:
+def with_element_per_axis(c: InferenceContext, shape: Shape, elements: Input) -> Shape:
     """``shape``, checked to have an axis for each element of an input. The input need not be a vector."""
-    count = c.input(name).size
+    count = elements.shape.size
     if shape.rank is None:
         return Shape.unknown(count if isinstance(count, int) else None)
     message = "input '{}' has {} elements, but must have one for each dim of the shape {}"
-    c.require(eq(count, shape.rank), message, name, count, shape, code=Code.RANK_MISMATCH)
+    c.require(eq(count, shape.rank), message, elements.name, count, shape, code=Code.RANK_MISMATCH)
     return shape

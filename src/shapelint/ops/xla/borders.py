@@ -1,34 +1,48 @@
 """Where compiled code meets other code: clusters, the host, other computations and custom calls."""
 
-from shapelint.ops.common.patterns import patterned
+from shapelint.graph import FunctionRef
+from shapelint.ops.common.costs import unseen_code
 from shapelint.ops.identities import identity
-from shapelint.registry import Outputs, opaque, shape_fn
+from shapelint.registry import Outputs, Unprovable, define, defines, named
 from shapelint.rules import InferenceContext
-from shapelint.types import Shape
+from shapelint.types import SCALAR, Shape
 
-shape_fn("XlaClusterOutput", "XlaOptimizationBarrier", "XlaSharding")(identity)
-
-patterned({"XlaReplicaId": "-> []"})
+define("XlaClusterOutput XlaOptimizationBarrier XlaSharding", identity)
+define("XlaReplicaId", lambda c: SCALAR)
 
 # What these send or receive is dealt with in another graph.
-opaque(
-    "XlaSend", "XlaSendToHost", "_XlaSendFromHost", "_XlaSendFromHostV2", "_XlaRecvAtHost", "_XlaRecvAtHostV2",
-    "_XlaHostComputeMlir",
-)  # fmt: skip
+define(
+    "XlaSend XlaSendToHost _XlaSendFromHost _XlaSendFromHostV2 _XlaRecvAtHost _XlaRecvAtHostV2 _XlaHostComputeMlir",
+    None,
+)
 
 
-@shape_fn("XlaRecv", "XlaRecvFromHost", "XlaCustomCall")
-def declared_result(c: InferenceContext) -> Shape:
-    declared: Shape = c.attr("shape")
-    return declared
+def declared_result(c: InferenceContext, shape: Shape) -> Shape:
+    return shape
 
 
-@shape_fn("XlaCallModule", "XlaCustomCallV2")
-def declared_results(c: InferenceContext) -> Outputs:
-    return c.attr_list("Sout" if "Sout" in c.op.attrs else "result_shapes", c.output_count)
+def _one_for_each_output(c: InferenceContext, name: str, _: object) -> tuple[Shape, ...]:
+    return c.attr_list(name, c.output_count)
 
 
-@shape_fn("XlaHostCompute")
-def host_compute(c: InferenceContext) -> Outputs:
+def declared_results(
+    c: InferenceContext, shapes: tuple[Shape, ...] = named("Sout", "result_shapes", check=_one_for_each_output)
+) -> Outputs:
+    return shapes
+
+
+define("XlaRecv XlaRecvFromHost", declared_result)
+define("XlaCustomCall", declared_result, cost=unseen_code)
+define("XlaCustomCallV2", declared_results, cost=unseen_code)
+define(
+    "XlaCallModule",
+    declared_results,
+    proof=Unprovable("it runs a StableHLO module, which is opaque to shapelint"),
+    cost=unseen_code,
+)
+
+
+@defines("XlaHostCompute")
+def host_compute(c: InferenceContext, shapes: tuple[Shape, ...], shape_inference_graph: FunctionRef) -> Outputs:
     """Attr ``shapes`` is ignored if attr ``shape_inference_graph`` names a function."""
-    return None if c.attr("shape_inference_graph").name else c.attr_list("shapes", c.output_count)
+    return None if shape_inference_graph.name else _one_for_each_output(c, "shapes", shapes)

@@ -1,16 +1,25 @@
 """Slicing, padding, gathering and scattering."""
 
 from shapelint.diagnostics import Code
-from shapelint.ops.common.attrs import decoded_attr
-from shapelint.ops.common.inputs import entries, per_axis, scalars_from
-from shapelint.ops.common.patterns import patterned
+from shapelint.ops.common.attrs import decoded
+from shapelint.ops.common.coverage import INDICES, NUMBERS
+from shapelint.ops.common.inputs import entries, per_axis
 from shapelint.ops.common.sizes import at_least
 from shapelint.ops.xla.axes import check_axes, with_element_per_axis
-from shapelint.registry import shape_fn
-from shapelint.rules import InferenceContext
-from shapelint.types import UNKNOWN, Shape, le, maximum
+from shapelint.proto import Message
+from shapelint.registry import Proof, Results, define, defines, named
+from shapelint.rules import Concern, InferenceContext, Input
+from shapelint.types import SCALAR, UNKNOWN, Shape, dtypes, le, maximum
 
-patterned({"XlaScatter": "-> operand", "XlaSetBound": "*[] -> []"})
+_DTYPES = {"T": NUMBERS | {dtypes.BOOL}, "Tindices": INDICES}
+
+define("XlaScatter", lambda c, operand: operand.shape)
+
+
+@defines("XlaSetBound")
+def set_bound(c: InferenceContext) -> Shape:
+    c.scalars(*c.operands)
+    return SCALAR
 
 
 def _check_fits(c: InferenceContext, part: Shape, whole: Shape) -> None:
@@ -18,43 +27,61 @@ def _check_fits(c: InferenceContext, part: Shape, whole: Shape) -> None:
         c.require(le(size, limit), "a slice of shape {} does not fit in {}", part, whole, code=Code.SHAPE_MISMATCH)
 
 
-def _slice_of(c: InferenceContext, shape: Shape, key: str) -> Shape:
-    whole = per_axis(c, shape, key)
-    part = c.ranked(c.shape_from(key), "the slice", len(whole))
+def _slice_of(c: InferenceContext, shape: Shape, sizes: Input) -> Shape:
+    whole = per_axis(c, shape, sizes)
+    part = c.ranked(sizes.as_shape(), "the slice", len(whole))
     _check_fits(c, part, whole)
     return part
 
 
-@shape_fn("XlaDynamicSlice")
-def dynamic_slice(c: InferenceContext) -> Shape:
-    return _slice_of(c, with_element_per_axis(c, c.input("input"), "start_indices"), "size_indices")
+def _prove_fixed_sizes(c: InferenceContext, results: Results, size_indices: Input) -> None:
+    c.prove(size_indices.constants() is not None, "the slice's sizes may vary", concern=Concern.UNKNOWN_CONTENT)
 
 
-@shape_fn("XlaDynamicUpdateSlice")
-def dynamic_update_slice(c: InferenceContext) -> Shape:
-    shape = per_axis(c, c.input("input"), "indices")
-    _check_fits(c, c.input("update", len(shape)), shape)
+@defines("XlaDynamicSlice", proof=Proof(data="input start_indices", covers=_DTYPES, check=_prove_fixed_sizes))
+def dynamic_slice(c: InferenceContext, source: Input, /, start_indices: Input, size_indices: Input) -> Shape:
+    """The start is clamped so that the slice fits."""
+    return _slice_of(c, with_element_per_axis(c, source.shape, start_indices), size_indices)
+
+
+@defines("XlaDynamicUpdateSlice", proof=Proof(data="input update indices", covers=_DTYPES))
+def dynamic_update_slice(c: InferenceContext, source: Input, /, update: Input, indices: Input) -> Shape:
+    shape = per_axis(c, source.shape, indices)
+    _check_fits(c, update.ranked(len(shape)), shape)
     return shape
 
 
-@shape_fn("XlaPad")
-def pad(c: InferenceContext) -> Shape:
+@defines("XlaPad")
+def pad(
+    c: InferenceContext,
+    source: Input,
+    /,
+    padding_value: Input,
+    padding_low: Input,
+    padding_high: Input,
+    padding_interior: Input,
+) -> Shape:
     """Padding goes between the elements too. At the ends it may be negative, which crops."""
-    c.scalars("padding_value")
-    names = ("padding_low", "padding_high", "padding_interior")
-    shape = per_axis(c, c.input("input"), *names)
+    padding_value.ranked(0)
+    paddings = (padding_low, padding_high, padding_interior)
+    shape = per_axis(c, source.shape, *paddings)
     dims = []
-    for dim, low, high, between in zip(shape, *(entries(c, name, len(shape)) for name in names)):
+    for dim, low, high, between in zip(shape, *(entries(c, each, len(shape)) for each in paddings)):
         inside = maximum(dim - 1, 0) * at_least(c, between, 0, "the interior padding")
         dims.append(at_least(c, low + dim + inside + high, 0, "a padded size"))
     return Shape.of(dims)
 
 
-@shape_fn("XlaGather")
-def gather(c: InferenceContext) -> Shape:
+@defines("XlaGather")
+def gather(
+    c: InferenceContext,
+    operand: Input,
+    start_indices: Input,
+    slice_sizes: Input,
+    numbers: Message = named("dimension_numbers", check=decoded("GatherDimensionNumbers")),
+) -> Shape:
     """The result interleaves the axes of the indices with those of a slice, which stand at ``offset_dims``."""
-    numbers = decoded_attr(c, "dimension_numbers", "GatherDimensionNumbers")
-    part, indices = _slice_of(c, c.input("operand"), "slice_sizes"), c.input("start_indices")
+    part, indices = _slice_of(c, operand.shape, slice_sizes), start_indices.shape
     vector_axis, dropped = numbers.index_vector_dim, (*numbers.collapsed_slice_dims, *numbers.operand_batching_dims)
     message = "the index vectors lie along axis {}, which indices of shape {} lack"
     c.require(0 <= vector_axis <= len(indices), message, vector_axis, indices, code=Code.INVALID_ATTR)
@@ -72,11 +99,11 @@ def gather(c: InferenceContext) -> Shape:
     return Shape.of([next(from_slice if axis in numbers.offset_dims else from_indices) for axis in range(rank)])
 
 
-@shape_fn("XlaSetDynamicDimensionSize", "XlaRemoveDynamicDimensionSize")
-def resize_dimension(c: InferenceContext) -> Shape:
+@defines("XlaSetDynamicDimensionSize XlaRemoveDynamicDimensionSize")
+def resize_dimension(c: InferenceContext, source: Input, /, dim_index: Input) -> Shape:
     """The axis becomes unknown: XLA tracks its size and an upper bound, and a later op may see either."""
-    scalars_from(c, 1)
-    shape, axis = c.input("input", min_rank=1), c.constant("dim_index")
+    c.scalars(*c.operands[1:])
+    shape, axis = source.ranked(min_rank=1), dim_index.constant()
     if axis is None:
         return Shape.unknown(shape.rank)
     check_axes(c, [axis], shape, "the axes to resize")
