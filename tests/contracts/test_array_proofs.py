@@ -118,7 +118,7 @@ def test_the_only_piece_of_a_split_cannot_be_left_to_the_kernel():
     assert unproved(g) == ["split"]
 
 
-@pytest.mark.parametrize(("element", "is_proved"), [(1.0, True), (b"a", False)])
+@pytest.mark.parametrize(("element", "is_proved"), [(1.0, True), ("a", False)])
 def test_only_a_list_of_numbers_can_be_zeroed(element, is_proved):
     g = Graph()
     g.op("ZerosLike", g.op("OptionalFromValue", [g.const(element)]))
@@ -131,7 +131,7 @@ def test_only_a_list_of_numbers_can_be_zeroed(element, is_proved):
 def test_sampled_candidates_are_rows_of_a_table_of_all_classes():
     g = Graph()
     attrs = {"num_true": 1, "num_sampled": 3, "unique": True, "range_max": 9}
-    g.op("Gather", ones(g, 9), g.op("LogUniformCandidateSampler", ids(g, None, 1, dtype="int64"), **attrs))
+    g.op("Gather", ones(g, 9), g.op("LogUniformCandidateSampler", ids(g, None, 1, dtype="int64"), **attrs)[0])
     found = contract(g)
     assert (found["inputs"]["ids:0"]["range"], found["unproved"]) == ([0, 8], [])
 

@@ -36,5 +36,6 @@ def no_outputs(c: InferenceContext) -> None:
     return None
 
 
-define("NoOp", no_outputs, proof=_CANNOT_FAIL)
-define("_Retval _DeviceRetval", no_outputs, traits=[Trait.RESULT], proof=_CANNOT_FAIL)
+define("NoOp", no_outputs, traits=[Trait.GROUP], proof=_CANNOT_FAIL)
+define("_Retval", no_outputs, traits=[Trait.RESULT, Trait.STEP_BOUNDARY], proof=_CANNOT_FAIL)
+define("_DeviceRetval", no_outputs, traits=[Trait.RESULT], proof=_CANNOT_FAIL)

@@ -16,6 +16,7 @@ from shapelint.registry import (
     Unprovable,
     any_value,
     checked,
+    define,
     defines,
     named,
 )
@@ -37,7 +38,7 @@ def _stored_range(c: InferenceContext, results: Results, value: Constant, dtype:
 
 @defines(
     "Const HostConst",
-    traits=[Storage.CONSTANT],
+    traits=[Trait.CONSTANT, Storage.CONSTANT],
     ranges=_stored_range,
     proof=Proof(covers={"value": any_value, "dtype": any_value}),
 )
@@ -92,7 +93,6 @@ def placeholder_with_default(c: InferenceContext, default: Input, /, shape: Shap
     return default.type if c.effects.is_proving else _fed(c, shape)
 
 
-@defines("_Arg _DeviceArg", traits=[Trait.INPUT], proof=_UNFED)
 def argument(c: InferenceContext, dtype: DType = named("T")) -> Output:
     """A parameter of a function that was dumped as a graph. What the node records is its only declaration."""
     held_dtypes, held_shapes = c.op.extra("_handle_dtypes", "list(type)"), c.op.extra("_handle_shapes", "list(shape)")
@@ -100,3 +100,7 @@ def argument(c: InferenceContext, dtype: DType = named("T")) -> Output:
         return Handle("variable", (TensorType(held_dtypes[0], held_shapes[0]),))
     shapes = c.op.recorded_shapes
     return _fed(c, shapes[0] if shapes else UNKNOWN_SHAPE)
+
+
+define("_Arg", argument, traits=[Trait.INPUT, Trait.STEP_BOUNDARY], proof=_UNFED)
+define("_DeviceArg", argument, traits=[Trait.INPUT], proof=_UNFED)

@@ -16,7 +16,7 @@ from shapelint.registry import (
     defines,
     derived,
 )
-from shapelint.rules import InferenceContext, Input
+from shapelint.rules import Concern, InferenceContext, Input
 from shapelint.types import (
     SCALAR,
     UNKNOWN,
@@ -136,7 +136,15 @@ def matrix_diag(c: InferenceContext, diagonal: Input) -> Shape:
     return shape + shape[-1:]
 
 
-@defines("MatrixDiagV2 MatrixDiagV3", proof=_BANDED)
+def _prove_counted(c: InferenceContext, results: Results, diagonal: Input, band: _Band = derived(_band)) -> None:
+    """TensorFlow's own inference refuses a number of diagonals that it does not know."""
+    is_counted = band.stack == SCALAR or isinstance(diagonal.shape[-2], int)
+    c.prove(is_counted, "the number of diagonals is not fixed", concern=Concern.SIZES)
+
+
+@defines(
+    "MatrixDiagV2 MatrixDiagV3", proof=Proof(data="diagonal padding_value", covers=_BANDED.covers, check=_prove_counted)
+)
 def banded_matrix(
     c: InferenceContext,
     diagonal: Input,

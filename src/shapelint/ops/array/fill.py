@@ -6,7 +6,7 @@ from itertools import groupby, zip_longest
 from attrs import evolve
 
 from shapelint.diagnostics import Code
-from shapelint.ops.array.limits import MOVABLE
+from shapelint.ops.array.limits import MOVABLE, QUANTIZED
 from shapelint.ops.array.moved import in_whole_rows
 from shapelint.ops.common.attrs import not_below
 from shapelint.ops.common.coverage import BOOLEANS, INDICES, INTEGERS, NUMBERS, PLAIN
@@ -133,7 +133,9 @@ def one_hot(
 # A block
 
 
-@defines("Tile", ranges=in_whole_rows, proof=Proof(data="input", covers={"T": MOVABLE, "Tmultiples": INDICES}))
+@defines(
+    "Tile", ranges=in_whole_rows, proof=Proof(data="input", covers={"T": MOVABLE - QUANTIZED, "Tmultiples": INDICES})
+)
 def tile(c: InferenceContext, source: Input, counts: Input, /) -> Output:
     shape = per_axis(c, source.shape, counts)
     multiples = entries(c, counts, len(shape))

@@ -9,7 +9,20 @@ from shapelint.ops.common.handles import variable
 from shapelint.ops.common.inputs import axis_from
 from shapelint.ops.common.positions import check_positions_on_cpu
 from shapelint.ops.common.ranges import is_empty, picked_range
-from shapelint.registry import Output, Proof, Ranges, Results, any_value, checked, defines, derived, named
+from shapelint.registry import (
+    Access,
+    Operator,
+    Output,
+    Proof,
+    Ranges,
+    Results,
+    any_value,
+    checked,
+    define,
+    defines,
+    derived,
+    named,
+)
 from shapelint.rules import Concern, InferenceContext, Input
 from shapelint.types import (
     UNKNOWN_SHAPE,
@@ -63,7 +76,7 @@ _GATHER = Proof(
 )
 
 
-@defines("Gather GatherV2", ranges=_gathered_range, proof=_GATHER)
+@defines("Gather GatherV2", traits=[Operator.GATHER, Access.READ], ranges=_gathered_range, proof=_GATHER)
 def gather(
     c: InferenceContext,
     indices: Input,
@@ -101,7 +114,7 @@ def _counted_from_the_start(c: InferenceContext, batch_dims: int, indices: Shape
     return batch_dims + len(indices) if batch_dims < 0 else batch_dims
 
 
-@defines("ResourceGather", proof=_GATHER)
+@defines("ResourceGather", traits=[Access.READ], proof=_GATHER)
 def gather_from_variable(
     c: InferenceContext, batch_dims: int = checked(not_below(0)), gathered: Output = derived(gather)
 ) -> Output:
@@ -133,15 +146,6 @@ def _prove_lookup(c: InferenceContext, results: Results, indices: Input, source:
     c.assume(has_source, "there may be nothing to gather from a tensor of shape {}", source.shape)
 
 
-@defines(
-    "GatherNd ResourceGatherNd",
-    ranges=_looked_up_range,
-    proof=Proof(
-        data="params indices",
-        covers={**_DTYPES, "bad_indices_policy": BAD_INDICES_POLICIES},
-        check=_prove_lookup,
-    ),
-)
 def gather_nd(
     c: InferenceContext,
     indices: Input,
@@ -162,3 +166,10 @@ def gather_nd(
     if not source.value or (offsets := addressed(indices.type, params)) is None:
         return shape
     return valued(shape, [source.value[offset] for offset in offsets])
+
+
+_LOOKUP = Proof(
+    data="params indices", covers={**_DTYPES, "bad_indices_policy": BAD_INDICES_POLICIES}, check=_prove_lookup
+)
+define("GatherNd", gather_nd, ranges=_looked_up_range, proof=_LOOKUP)
+define("ResourceGatherNd", gather_nd, traits=[Access.READ], proof=_LOOKUP)

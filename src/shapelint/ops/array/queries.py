@@ -1,17 +1,18 @@
 """Ops that turn shapes into values, and compute on such values."""
 
-from itertools import zip_longest
-
 from shapelint.ops.common.coverage import INDICES
 from shapelint.ops.common.inputs import check_not_empty, check_positive, spelt_shape
 from shapelint.ops.common.positions import check_range
+from shapelint.ops.common.sizes import prove_known_shape
 from shapelint.registry import (
     ALL,
+    Operator,
     Output,
     Outputs,
     Proof,
     Ranges,
     Results,
+    Trait,
     any_value,
     defines,
     named,
@@ -49,7 +50,7 @@ def _representable(c: InferenceContext, size: Dim, dtype: DType) -> Dim:
     return size
 
 
-@defines("Shape", ranges=_not_negative, proof=_QUERY)
+@defines("Shape", traits=[Trait.MEASURE], ranges=_not_negative, proof=_QUERY)
 def shape_of(c: InferenceContext, source: Input, /, out_type: DType) -> Output:
     shape = source.shape
     if shape.rank is None:
@@ -57,17 +58,17 @@ def shape_of(c: InferenceContext, source: Input, /, out_type: DType) -> Output:
     return valued(Shape(len(shape)), [_representable(c, dim, out_type) for dim in shape])
 
 
-@defines("ShapeN", ranges=_not_negative, proof=_QUERY)
+@defines("ShapeN", traits=[Trait.MEASURE], ranges=_not_negative, proof=_QUERY)
 def shapes_of(c: InferenceContext, sources: Inputs, /, out_type: DType) -> Outputs:
     return [shape_of(c, source, out_type) for source in sources]
 
 
-@defines("Size", ranges=_not_negative, proof=_QUERY)
+@defines("Size", traits=[Trait.MEASURE], ranges=_not_negative, proof=_QUERY)
 def size(c: InferenceContext, source: Input, /, out_type: DType) -> Output:
     return valued(SCALAR, [_representable(c, source.shape.size, out_type)])
 
 
-@defines("Rank", ranges=_not_negative, proof=_QUERY)
+@defines("Rank", traits=[Trait.MEASURE], ranges=_not_negative, proof=_QUERY)
 def rank(c: InferenceContext, source: Input, /) -> Output:
     count = source.shape.rank
     return SCALAR if count is None else valued(SCALAR, [count])
@@ -76,7 +77,9 @@ def rank(c: InferenceContext, source: Input, /) -> Output:
 def _spelt(c: InferenceContext, vector: Input) -> Shape:
     """The shape in a vector, taken as it comes: these kernels do not refuse negative sizes."""
     vector.ranked(1)
-    return spelt_shape(c, vector)
+    shape = spelt_shape(c, vector)
+    prove_known_shape(c, shape, f"the tensor that {vector} describes")
+    return shape
 
 
 @defines("BroadcastArgs", proof=Proof(covers={"T": INDICES}))
@@ -87,16 +90,16 @@ def broadcast_args(c: InferenceContext, s0: Input, s1: Input) -> Output:
     return valued(Shape(shape.rank), shape)
 
 
-@defines("BroadcastGradientArgs", proof=Proof(covers={"T": INDICES}))
+@defines("BroadcastGradientArgs", traits=[Operator.BROADCAST_AXES], proof=Proof(covers={"T": INDICES}))
 def broadcast_gradient_args(c: InferenceContext, s0: Input, s1: Input) -> Outputs:
     """No axes if the shapes are equal. Otherwise each side's axes of size 1, even where the other's is 1 too."""
     a, b = _spelt(c, s0), _spelt(c, s1)
     if c.broadcast(a, b).rank is None:
         return Shape(UNKNOWN)
-    alike = [eq(x, y) for x, y in zip_longest(a, b, fillvalue=-1)]
+    alike = [len(a) == len(b), *map(eq, a, b)]
     if all(truth is True for truth in alike):
         return valued(Shape(0), ())
-    surely_differ = len(a) != len(b) or any(truth is False for truth in alike)
+    surely_differ = any(truth is False for truth in alike)
     rank = max(len(a), len(b))
     return [_unit_axes(c, Shape.of((1,) * (rank - len(shape))) + shape, surely_differ) for shape in (a, b)]
 

@@ -36,7 +36,6 @@ from shapelint.types import (
     TensorType,
     any_of,
     divides,
-    dtypes,
     eq,
     ge,
     le,
@@ -135,7 +134,7 @@ def _prove_split_sizes(c: InferenceContext, results: Results, value: Input, size
 @defines(
     "SplitV",
     ranges=_range_of_pieces,
-    proof=Proof(data="value", covers={"T": MOVABLE, "Tlen": INDICES | {dtypes.INT8}}, check=_prove_split_sizes),
+    proof=Proof(data="value", covers={"T": MOVABLE, "Tlen": INDICES}, check=_prove_split_sizes),
 )
 def split_v(
     c: InferenceContext, value: Input, split_dim: Input, sizes: tuple[Dim, ...] = derived(_split_sizes)

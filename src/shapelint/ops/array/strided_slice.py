@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from shapelint.diagnostics import Code
 from shapelint.ops.array.limits import MOVABLE, prove_rank
-from shapelint.ops.common.coverage import INDICES
+from shapelint.ops.common.coverage import INDICES, PLAIN
 from shapelint.ops.common.elements import carried, picked
 from shapelint.ops.common.handles import variable
 from shapelint.ops.common.inputs import entries
@@ -19,6 +19,7 @@ from shapelint.registry import (
     Proof,
     Ranges,
     Results,
+    any_value,
     defines,
     derived,
     named,
@@ -171,14 +172,10 @@ def _run(size: Dim, start: Dim | None, stop: Dim | None, stride: Dim) -> _Run:
     return _Run(first, span if step == 1 else ceil_div(span, step), stride)
 
 
-def _fits_a_mask(bits: int) -> bool:
-    return 0 <= bits < 2 ** (_MASK_BITS - 1)
-
-
 _ATTRS: dict[str, Coverage] = {
     "T": MOVABLE,
     "Index": INDICES | {dtypes.INT16},
-    **dict.fromkeys(("begin_mask", "end_mask", "ellipsis_mask", "new_axis_mask", "shrink_axis_mask"), _fits_a_mask),
+    **dict.fromkeys(("begin_mask", "end_mask", "ellipsis_mask", "new_axis_mask", "shrink_axis_mask"), any_value),
 }
 
 
@@ -254,7 +251,7 @@ def _prove_write(c: InferenceContext, results: Results, value: Input, whole: Sha
 
 @defines(
     "StridedSliceAssign ResourceStridedSliceAssign TensorStridedSliceUpdate",
-    proof=Proof(data="input ref value", covers=_ATTRS, check=_prove_write),
+    proof=Proof(data="input ref value", covers={**_ATTRS, "T": PLAIN}, check=_prove_write),
 )
 def strided_slice_assign(
     c: InferenceContext,

@@ -1,11 +1,11 @@
 """Samples of distributions."""
 
 from shapelint.diagnostics import Code
-from shapelint.ops.common.coverage import FLOATS, INDICES, INTEGERS, REALS
+from shapelint.ops.common.coverage import FLOATS, INDICES, REALS
 from shapelint.ops.common.inputs import scalar_at_least, size_from
 from shapelint.ops.common.sizes import equal_shapes
 from shapelint.ops.random.generators import SEEDS, Generator, generator_of, prove_generator
-from shapelint.registry import Proof, Ranges, Results, Unprovable, define, defines, derived, named
+from shapelint.registry import Proof, Ranges, Results, Trait, Unprovable, define, defines, derived, named
 from shapelint.registry.proof import Coverage
 from shapelint.rules import Concern, InferenceContext, Input
 from shapelint.types import SCALAR, UNKNOWN_SHAPE, Attained, End, Shape, ValueRange, any_of, eq, ge, le, lt
@@ -33,23 +33,29 @@ def _lie_between(numbers: Input, low: float, high: float) -> bool:
 _ATTRS: dict[str, Coverage] = {
     **SEEDS,
     "dtype": REALS,
-    "Tseed": INTEGERS,
+    "Tseed": INDICES,
     **dict.fromkeys(("T", "Tshape", "shape_dtype"), INDICES),
 }
 
 
-@defines(
-    """
-    NonDeterministicInts RandomStandardNormal RandomUniform StatefulStandardNormal StatefulStandardNormalV2
-    StatefulTruncatedNormal StatefulUniform StatefulUniformFullInt StatelessRandomNormal StatelessRandomNormalV2
-    StatelessRandomUniform StatelessRandomUniformFullInt StatelessRandomUniformFullIntV2 StatelessRandomUniformV2
-    StatelessTruncatedNormal StatelessTruncatedNormalV2 TruncatedNormal
-    """,
-    proof=Proof(data="seed key counter", covers=_ATTRS, check=prove_generator),
-)
 def samples(c: InferenceContext, shape: Input, generator: Generator = derived(generator_of)) -> Shape:
     _check_integers(c, shape)
     return shape.as_shape()
+
+
+_SAMPLES = Proof(data="seed key counter", covers=_ATTRS, check=prove_generator)
+define("RandomUniform", samples, traits=[Trait.RANDOM, Trait.UNIFORM], proof=_SAMPLES)
+define("RandomStandardNormal TruncatedNormal", samples, traits=[Trait.RANDOM], proof=_SAMPLES)
+define("StatelessRandomUniform StatelessRandomUniformV2", samples, traits=[Trait.UNIFORM], proof=_SAMPLES)
+define(
+    """
+    NonDeterministicInts StatefulStandardNormal StatefulStandardNormalV2 StatefulTruncatedNormal StatefulUniform
+    StatefulUniformFullInt StatelessRandomNormal StatelessRandomNormalV2 StatelessRandomUniformFullInt
+    StatelessRandomUniformFullIntV2 StatelessTruncatedNormal StatelessTruncatedNormalV2
+    """,
+    samples,
+    proof=_SAMPLES,
+)
 
 
 @defines("SobolSample", proof=Proof(covers={"dtype": FLOATS}))
@@ -68,11 +74,6 @@ def _between_the_bounds(c: InferenceContext, results: Results, minval: Input, ma
     return ValueRange.between(minval.element(), maxval.element() - 1, Attained.SOMETIMES)
 
 
-@defines(
-    "RandomUniformInt StatefulUniformInt StatelessRandomUniformInt StatelessRandomUniformIntV2",
-    ranges=_between_the_bounds,
-    proof=Proof(data="seed key counter", covers={**_ATTRS, "Tout": INDICES}, check=prove_generator),
-)
 def bounded_integers(c: InferenceContext, minval: Input, maxval: Input, shape: Shape = derived(samples)) -> Shape:
     _check_integers(c, minval)
     low, high = minval.scalar(), maxval.scalar()
@@ -80,22 +81,32 @@ def bounded_integers(c: InferenceContext, minval: Input, maxval: Input, shape: S
     return shape
 
 
+_INTEGERS = Proof(data="seed key counter", covers={**_ATTRS, "Tout": INDICES}, check=prove_generator)
+define("RandomUniformInt", bounded_integers, traits=[Trait.RANDOM], ranges=_between_the_bounds, proof=_INTEGERS)
+define(
+    "StatefulUniformInt StatelessRandomUniformInt StatelessRandomUniformIntV2",
+    bounded_integers,
+    ranges=_between_the_bounds,
+    proof=_INTEGERS,
+)
+
+
 def _sampled_classes(c: InferenceContext, results: Results, logits: Input) -> Ranges:
     """A row whose logits are none of them finite gives the number of classes, so that is the bound."""
     return ValueRange(End(0, Attained.SOMETIMES), ValueRange.between(0, logits.shape[1]).high)
 
 
-@defines(
-    "Multinomial StatelessMultinomial",
-    ranges=_sampled_classes,
-    proof=Proof(data="logits seed", covers={**SEEDS, "T": FLOATS, "Tseed": INDICES, "output_dtype": INDICES}),
-)
 def multinomial(
     c: InferenceContext, logits: Input, num_samples: Input, generator: Generator = derived(generator_of)
 ) -> Shape:
     batch, classes = logits.ranked(2)
     c.require(ge(classes, 1), "input 'logits' must have at least one class")
     return Shape(batch, size_from(c, num_samples))
+
+
+_CLASSES = Proof(data="logits seed", covers={**SEEDS, "T": FLOATS, "Tseed": INDICES, "output_dtype": INDICES})
+define("Multinomial", multinomial, traits=[Trait.RANDOM], ranges=_sampled_classes, proof=_CLASSES)
+define("StatelessMultinomial", multinomial, ranges=_sampled_classes, proof=_CLASSES)
 
 
 # With one parameter
@@ -182,7 +193,7 @@ def truncated_normal(
     return _ending_with(c, shape, means, stddevs, minvals, maxvals)
 
 
-@defines("ParameterizedTruncatedNormal", proof=_MAY_BE_IMPROPER)
+@defines("ParameterizedTruncatedNormal", traits=[Trait.RANDOM], proof=_MAY_BE_IMPROPER)
 def batched_truncated_normal(
     c: InferenceContext, shape: Input, means: Input, stdevs: Input, minvals: Input, maxvals: Input
 ) -> Shape:

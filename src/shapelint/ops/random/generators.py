@@ -7,12 +7,11 @@ from shapelint.registry import (
     Outputs,
     Proof,
     Results,
-    any_value,
     defines,
     derived,
     named,
 )
-from shapelint.registry.proof import Coverage
+from shapelint.registry.proof import INT64, Coverage
 from shapelint.rules import Concern, InferenceContext, Input
 from shapelint.types import (
     SCALAR,
@@ -23,7 +22,7 @@ from shapelint.types import (
 
 _KEY, _COUNTER, _STATE = Shape(1), Shape(2), Shape(3)
 _PHILOX, _DEFAULT = 1, 3
-SEEDS: dict[str, Coverage] = {"seed": any_value, "seed2": any_value}
+SEEDS: dict[str, Coverage] = {"seed": INT64, "seed2": INT64}
 """The attrs of an op that keeps a generator of its own."""
 
 

@@ -3,7 +3,7 @@
 from shapelint.graph import FunctionRef
 from shapelint.ops.common.costs import unseen_code
 from shapelint.ops.identities import identity
-from shapelint.registry import Outputs, Unprovable, define, defines, named
+from shapelint.registry import Outputs, Trait, Unprovable, define, defines, named
 from shapelint.rules import InferenceContext
 from shapelint.types import SCALAR, Shape
 
@@ -37,6 +37,7 @@ define("XlaCustomCallV2", declared_results, cost=unseen_code)
 define(
     "XlaCallModule",
     declared_results,
+    traits=[Trait.OPAQUE_MODULE],
     proof=Unprovable("it runs a StableHLO module, which is opaque to shapelint"),
     cost=unseen_code,
 )
