@@ -47,6 +47,7 @@ __all__ = [
     "Edge",
     "Expr",
     "Feature",
+    "Fit",
     "Handle",
     "InferenceContext",
     "LoadError",
