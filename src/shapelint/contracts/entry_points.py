@@ -52,7 +52,17 @@ def _of_signature(inference: Inference, key: str, signature: Signature) -> Entry
     inputs, outputs = (
         {entry.label: entry.port for entry in entries if inference.has_tensor(entry.port)} for entries in signature
     )
-    return EntryPoint(key, inputs, outputs, _producers(outputs.values(), inputs.values()))
+    operations = [entry.port[0] for entry in signature.outputs if entry.label not in outputs]
+    targets = (*_producers(outputs.values(), inputs.values()), *filter(inference.graph.nodes.__contains__, operations))
+    return EntryPoint(key, inputs, outputs, targets if signature.outputs else _calls_for_effect(inference, inputs))
+
+
+def _calls_for_effect(inference: Inference, inputs: Mapping[str, Port]) -> tuple[str, ...]:
+    """The calls without results that take just these inputs. A signature has no output by which to name its own."""
+    nodes, fed = inference.graph.nodes, {name for name, _ in inputs.values()}
+    placeholders = {name for name, node in nodes.items() if Trait.MUST_BE_FED in node.op.traits} | fed
+    calls = (name for name, node in nodes.items() if Trait.INLINED in node.op.traits and not node.output_count)
+    return tuple(name for name in calls if placeholders.intersection(inference.needed_by([name])) == fed)
 
 
 def _of_graph(context: CheckContext) -> EntryPoint:

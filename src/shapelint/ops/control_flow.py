@@ -4,33 +4,35 @@ from functools import reduce
 from typing import NamedTuple
 
 from shapelint.diagnostics import Code
+from shapelint.ops.common.coverage import BOOLEANS
 from shapelint.ops.math.select import either
-from shapelint.registry import Outputs, shape_fn
-from shapelint.rules import InferenceContext
+from shapelint.registry import ALL, Outputs, Proof, Role, Storage, Unprovable, any_value, define, defines
+from shapelint.rules import InferenceContext, Input, Inputs
 from shapelint.types import MAYBE, SCALAR, UNKNOWN, Condition, TensorType, all_of, negation, valued
 
 _MAX_SAID = 300
+_PASSES_ON = Proof(data=ALL, any_shape=ALL, covers={"T": any_value})
 
 
-def _route(data: TensorType, chosen: int | None, count: int) -> Outputs:
-    return [data if chosen in (None, port) else data._replace(dead=True) for port in range(count)]
+def _route(data: Input, chosen: int | None, count: int) -> Outputs:
+    return [data.type if chosen in (None, port) else data.type._replace(dead=True) for port in range(count)]
 
 
-@shape_fn("Switch", "RefSwitch")
-def switch(c: InferenceContext) -> Outputs:
-    predicate = c.scalar("pred")
-    return _route(c.tensor("data"), predicate if isinstance(predicate, bool) else None, 2)
+@defines("Switch RefSwitch", traits=[Role.SWITCH, Storage.ALIAS], proof=_PASSES_ON)
+def switch(c: InferenceContext, data: Input, pred: Input) -> Outputs:
+    predicate = pred.scalar()
+    return _route(data, predicate if isinstance(predicate, bool) else None, 2)
 
 
-@shape_fn("_SwitchN")
-def switch_n(c: InferenceContext) -> Outputs:
+@defines("_SwitchN", traits=[Role.SWITCH, Storage.ALIAS], proof=_PASSES_ON)
+def switch_n(c: InferenceContext, data: Input, output_index: Input, num_outs: int) -> Outputs:
     """An index out of range selects the last output."""
-    c.scalars("output_index")
-    index, count = c.constant("output_index"), c.attr("num_outs")
-    return _route(c.tensor("data"), index if index is None or 0 <= index < count else count - 1, count)
+    output_index.ranked(0)
+    index = output_index.constant()
+    return _route(data, index if index is None or 0 <= index < num_outs else num_outs - 1, num_outs)
 
 
-@shape_fn("Merge", "RefMerge", "_XlaMerge")
+@defines("Merge RefMerge", traits=[Role.MERGE, Storage.ALIAS], proof=_PASSES_ON)
 def merge(c: InferenceContext) -> Outputs:
     alive = [port for port, tensor in enumerate(c.arguments) if not tensor.dead]
     index = valued(SCALAR, [alive[0] if len(alive) == 1 else UNKNOWN])
@@ -42,49 +44,70 @@ def merge(c: InferenceContext) -> Outputs:
     return [merged, index][: c.output_count]
 
 
-@shape_fn("Exit", "RefExit", "NextIteration", "RefNextIteration")
-def forward(c: InferenceContext) -> TensorType:
-    return c.tensor(0)
+define("_XlaMerge", merge, traits=[Role.MERGE])
 
 
-@shape_fn("Enter", "RefEnter")
-def enter(c: InferenceContext) -> TensorType:
-    if not c.attr("frame_name"):
+def forward(c: InferenceContext, data: Input) -> TensorType:
+    return data.type
+
+
+define("Exit RefExit", forward, traits=[Role.EXIT, Storage.ALIAS], proof=_PASSES_ON)
+define("NextIteration RefNextIteration", forward, traits=[Role.NEXT_ITERATION, Storage.ALIAS], proof=_PASSES_ON)
+
+
+@defines(
+    "Enter RefEnter",
+    traits=[Role.ENTER, Storage.ALIAS],
+    proof=Proof(
+        data=ALL,
+        any_shape=ALL,
+        covers={
+            "T": any_value,
+            "frame_name": any_value,
+            "is_constant": BOOLEANS,
+            "parallel_iterations": lambda count: count >= 1,
+        },
+    ),
+)
+def enter(c: InferenceContext, data: Input, frame_name: str, parallel_iterations: int) -> TensorType:
+    if not frame_name:
         c.error("attr 'frame_name' must name the loop, but is empty", code=Code.INVALID_ATTR)
-    if (count := c.attr("parallel_iterations")) < 1:
-        c.warn("attr 'parallel_iterations' is {}, so the loop can never repeat", count, code=Code.INVALID_ATTR)
-    return c.tensor(0)
+    if parallel_iterations < 1:
+        message = "attr 'parallel_iterations' is {}, so the loop can never repeat"
+        c.warn(message, parallel_iterations, code=Code.INVALID_ATTR)
+    return data.type
 
 
-@shape_fn("LoopCond")
-def loop_condition(c: InferenceContext) -> TensorType:
-    return valued(SCALAR, [c.scalar("input")])
+@defines("LoopCond", traits=[Role.LOOP_CONDITION], proof=Proof(data=ALL))
+def loop_condition(c: InferenceContext, predicate: Input, /) -> TensorType:
+    return valued(SCALAR, [predicate.scalar()])
 
 
-@shape_fn("ControlTrigger")
+@defines("ControlTrigger", traits=[Role.TRIGGER], proof=Proof())
 def control_trigger(c: InferenceContext) -> None:
     return None
 
 
-@shape_fn("RefSelect")
-def ref_select(c: InferenceContext) -> TensorType:
-    c.scalars("index")
-    index, choices = c.constant("index"), c.tensors("inputs")
-    if index is None:
-        return reduce(TensorType.relax, choices)
-    c.require(0 <= index < len(choices), "index {} is out of range for {} inputs", index, len(choices))
-    return choices[index]
+@defines("RefSelect", proof=Proof(data="inputs", any_shape="inputs output", covers={"T": any_value}))
+def ref_select(c: InferenceContext, index: Input, inputs: Inputs) -> TensorType:
+    index.ranked(0)
+    chosen = index.constant()
+    if chosen is None:
+        return reduce(TensorType.relax, (each.type for each in inputs))
+    c.require(0 <= chosen < len(inputs), "index {} is out of range for {} inputs", chosen, len(inputs))
+    return inputs[chosen].type
 
 
-@shape_fn("Assert")
-def assert_(c: InferenceContext) -> None:
-    holds = c.element("condition")
-    if c.input("condition", max_rank=1).rank == 1:
-        c.same(c.input("condition")[0], 1, "the condition's length and that of a single truth value")
+@defines("Assert", proof=Proof(data=ALL, any_shape="data", covers={"T": any_value, "summarize": any_value}))
+def assert_(c: InferenceContext, condition: Input, data: Inputs) -> None:
+    if condition.ranked(max_rank=1).rank == 1:
+        c.same(condition.shape[0], 1, "the condition's length and that of a single truth value")
+    holds = condition.element()
     if holds is True:
         return
-    if not c.constrain(MAYBE if holds is UNKNOWN else holds, "the assertion is false{}", _Said(c.tensors("data"))):
-        c.fail("the assertion is false{}", _Said(c.tensors("data")), code=Code.FAILED_ASSERTION)
+    said = _Said(tuple(each.type for each in data))
+    if not c.constrain(MAYBE if holds is UNKNOWN else holds, "the assertion is false{}", said):
+        c.fail("the assertion is false{}", said, code=Code.FAILED_ASSERTION)
 
 
 class _Said(NamedTuple):
@@ -103,6 +126,6 @@ def _spelt(tensor: TensorType) -> str:
     return elements[0] if tensor.shape == SCALAR else f"[{', '.join(elements)}]"
 
 
-@shape_fn("Abort")
+@defines("Abort", proof=Unprovable("it ends the process"))
 def abort(c: InferenceContext) -> None:
     return None

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from shapelint.diagnostics import Code, pluralize
-from shapelint.rules import InferenceContext, Key
-from shapelint.types import SCALAR, UNKNOWN_SHAPE, DType, Handle, Shape, TensorType, dtypes
+from shapelint.rules import Concern, InferenceContext, Input, Key
+from shapelint.types import SCALAR, UNKNOWN, UNKNOWN_SHAPE, DType, Handle, Shape, TensorType, dtypes
 
 NAME_PAIR = Shape(2)
 """The older ops pass a resource as a reference to two strings: its container and its name."""
@@ -34,6 +34,26 @@ def variable(c: InferenceContext, key: Key, dtype: DType | None = None) -> Shape
     if held.dtype is not dtype:
         check_dtype(c, held, dtype, f"the variable in input '{c.label(key)}'")
     return held.shape
+
+
+def is_known(shape: Shape) -> bool:
+    """Whether each size is a number or a formula."""
+    return shape.rank is not None and UNKNOWN not in shape
+
+
+def prove_known_handle(c: InferenceContext, handle: Input) -> None:
+    """A handle of unknown origin may stand for anything. The kernels take a resource or a variant as a scalar."""
+    if handle.handle is None or (handle.handle.kind == "variable" and handle.dtype is dtypes.STRING.ref):
+        c.cannot_prove("what input '{}' refers to is not known", handle.name, concern=Concern.UNKNOWN_CONTENT)
+    elif handle.dtype in (dtypes.RESOURCE, dtypes.VARIANT) and handle.shape != SCALAR:
+        c.cannot_prove("input '{}' may not be a single handle", handle.name, concern=Concern.UNKNOWN_SHAPE)
+
+
+def prove_known_variable(c: InferenceContext, held_in: Input) -> None:
+    """A variable whose sizes are open may have any, so nothing can be shown to fit it."""
+    if not is_known(variable(c, held_in)):
+        message = "the shape of the variable in input '{}' is not known"
+        c.cannot_prove(message, held_in.name, concern=Concern.UNKNOWN_SHAPE)
 
 
 def check_dtype(c: InferenceContext, part: TensorType, used: DType | None, what: str) -> None:
@@ -67,12 +87,11 @@ def handle_tensor(c: InferenceContext, handle: Handle) -> TensorType:
     return TensorType(None, SCALAR if c.op.outputs.dtypes[0] is dtypes.RESOURCE else NAME_PAIR, handle=handle)
 
 
-def check_handle_shape(c: InferenceContext) -> None:
+def check_handle_shape(c: InferenceContext, handle: Input) -> None:
     """The importer takes the handle of every array and stack for a pair."""
-    tensor = c.tensor("handle")
-    is_known_resource = tensor.handle is not None and tensor.dtype is dtypes.RESOURCE
+    is_known_resource = handle.handle is not None and handle.dtype is dtypes.RESOURCE
     if not is_known_resource:
-        merge_on_import(c, tensor.shape, NAME_PAIR, "the shapes of input 'handle' and of a handle")
+        merge_on_import(c, handle.shape, NAME_PAIR, "the shapes of input 'handle' and of a handle")
 
 
 def merge_on_import(c: InferenceContext, a: Shape, b: Shape, what: str, code: Code = Code.SHAPE_MISMATCH) -> None:
@@ -83,3 +102,8 @@ def merge_on_import(c: InferenceContext, a: Shape, b: Shape, what: str, code: Co
         c.import_error("{} differ in rank: {} against {}", what, a, b, code=Code.RANK_MISMATCH)
     else:
         c.import_error("{} differ: {} against {}", what, a, b, code=code)
+
+
+def one_for_each_output(c: InferenceContext, name: str, _: object) -> tuple[object, ...]:
+    """The check of a list attr that describes the components which a node gives."""
+    return c.attr_list(name, c.output_count)

@@ -1,18 +1,53 @@
 """What queues, tables, iterators and other resources have in common."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Mapping, Sequence
 
-from shapelint.ops.common.handles import NAME_PAIR, container
+from shapelint.ops.common.handles import NAME_PAIR, container, prove_known_handle
 from shapelint.ops.common.sizes import fresh_if_unknown
-from shapelint.rules import InferenceContext, Key
+from shapelint.registry import ALL, Proof, Results, any_value
+from shapelint.registry.proof import Coverage
+from shapelint.rules import Concern, InferenceContext, Input, Key
 from shapelint.rules.binding import ANONYMOUS
 from shapelint.types import Handle, Shape, TensorType
 
+NAMES: Mapping[str, Coverage] = dict.fromkeys(("container", "shared_name"), any_value)
+"""The coverage of the attrs that name a resource. Most kernels also need `prove_valid_name`."""
+_CONTAINER = re.compile(r"([A-Za-z0-9.][A-Za-z0-9./-]*)?")
 
-def shared_resource(c: InferenceContext, *, named_after_node: bool = False) -> frozenset[str]:
+
+def identity(
+    c: InferenceContext, container: str = "", shared_name: str = "", use_node_name_sharing: bool = False
+) -> frozenset[str]:
     """The resource that a node makes, which every node with the same container and shared name refers to."""
-    name = c.attr("shared_name", "") or (c.effects.node_name if named_after_node else "")
-    return c.effects.resource("" if name in ("", ANONYMOUS) else f"{c.attr('container')}/{name}")
+    name = shared_name or (c.effects.node_name if use_node_name_sharing else "")
+    return c.effects.resource("" if name in ("", ANONYMOUS) else f"{container}/{name}")
+
+
+def prove_valid_name(c: InferenceContext, results: Results, container: str = "", shared_name: str = "") -> None:
+    c.prove(bool(_CONTAINER.fullmatch(container)), "no container may be called {!r}", container, concern=Concern.ATTR)
+    c.prove(not shared_name.startswith("_"), "a shared name may not start with '_'", concern=Concern.ATTR)
+
+
+def prove_unshared(c: InferenceContext, results: Results, container: str, shared_name: str) -> None:
+    """A node that finds its resource made already holds it against its own attrs."""
+    prove_valid_name(c, results, container, shared_name)
+    if shared_name:
+        c.cannot_prove("another node may have made '{}' with other attrs", shared_name, concern=Concern.ATTR)
+
+
+def _prove_first_handle(c: InferenceContext, results: Results, handle: Input, /) -> None:
+    prove_known_handle(c, handle)
+
+
+def given_its_handle(**covers: Coverage) -> Proof:
+    """The proof of an op that succeeds on any data, if its first input is a handle of the right kind."""
+    return Proof(data=ALL, any_shape=ALL, covers=covers, check=_prove_first_handle)
+
+
+def shared_resource(c: InferenceContext) -> frozenset[str]:
+    """`identity`, for a rule that needs it only now and then: to ask keeps like nodes from sharing a result."""
+    return identity(c, c.attr("container", ""), c.attr("shared_name", ""))
 
 
 def _is_by_name(c: InferenceContext, key: Key) -> bool:
@@ -51,8 +86,11 @@ def contents(c: InferenceContext, handle: Handle, count: int) -> list[TensorType
     return [part.merge(known) or part for part, known in zip(declared, written.parts)]
 
 
-def named(c: InferenceContext, tensor: TensorType) -> TensorType:
+def with_named_sizes(c: InferenceContext, tensor: TensorType) -> TensorType:
     """A tensor as it is taken out of a resource: each unknown size gets a name, so that its uses stay related."""
     if tensor.shape.rank is None:
         return tensor
     return tensor._replace(shape=Shape.of([fresh_if_unknown(c, dim) for dim in tensor.shape]))
+
+
+named = with_named_sizes

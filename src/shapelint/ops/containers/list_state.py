@@ -11,8 +11,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from shapelint.diagnostics import Code
-from shapelint.ops.common.handles import check_dtype, container, held_to
-from shapelint.rules import InferenceContext, Key
+from shapelint.ops.common.handles import check_dtype, container, held_to, prove_known_handle
+from shapelint.ops.common.positions import check_range
+from shapelint.rules import Concern, InferenceContext, Input
 from shapelint.types import (
     MAX_RANK,
     SCALAR,
@@ -24,7 +25,11 @@ from shapelint.types import (
     ListHandle,
     Shape,
     TensorType,
+    Truth,
+    all_of,
+    eq,
     ge,
+    lt,
     valued,
 )
 from shapelint.types.shape import simpler
@@ -37,19 +42,20 @@ MAX_SLOTS = 32
 
 
 class Declaration(NamedTuple):
-    """An ``element_shape`` input."""
+    """An ``element_shape``."""
 
     sizes: Shape = UNKNOWN_SHAPE
     rank: Dim = UNKNOWN
 
     @classmethod
-    def read(cls, c: InferenceContext, is_checked_on_import: bool = True) -> Declaration:
-        key = "element_shape"
-        rank, sizes = c.input(key, max_rank=1).rank, c.value(key)
+    def read(cls, c: InferenceContext, element_shape: Input, is_checked_on_import: bool = True) -> Declaration:
+        rank, sizes = element_shape.ranked(max_rank=1).rank, element_shape.value()
         if rank == 0:
+            only = element_shape.element()
             message = "a scalar element shape must be -1, for an unknown rank, but is {}"
-            c.require(c.constant(key) in (None, OPEN), message, c.element(key))
-            if c.element(key) is UNKNOWN and is_checked_on_import:
+            c.require(only == OPEN or not isinstance(only, int), message, only)
+            c.prove(eq(only, OPEN), "a scalar element shape may not be -1", concern=Concern.UNKNOWN_CONTENT)
+            if only is UNKNOWN and is_checked_on_import:
                 c.import_error("a scalar element shape must be the constant -1, but its value is not known")
             return cls(UNKNOWN_SHAPE, OPEN)
         if sizes is None or len(sizes) > MAX_RANK:
@@ -57,6 +63,13 @@ class Declaration(NamedTuple):
         for size in sizes:
             c.require(ge(size, OPEN), "the element shape holds the size {}", size)
         return cls(Shape.of(size if size == OPEN or ge(size, 0) is True else UNKNOWN for size in sizes), len(sizes))
+
+    @classmethod
+    def of(cls, shape: Shape) -> Declaration:
+        """What an attr declares."""
+        if shape.rank is None:
+            return cls(UNKNOWN_SHAPE, OPEN)
+        return cls(Shape.of(OPEN if size is UNKNOWN else size for size in shape), shape.rank)
 
     @property
     def shape(self) -> Shape:
@@ -99,20 +112,20 @@ class ListState(NamedTuple):
     """Only a proof counts it: elsewhere the iterations of a loop would differ for nothing."""
 
     @classmethod
-    def new(cls, c: InferenceContext, length: Dim) -> ListState:
-        declaration = Declaration.read(c)
-        element = TensorType(c.attr("element_dtype"), declaration.shape)
+    def new(cls, c: InferenceContext, element_shape: Input, element_dtype: DType) -> ListState:
+        """A list of no slots."""
+        declaration = Declaration.read(c, element_shape)
+        element = TensorType(element_dtype, declaration.shape)
         empty = cls(element, declaration, 0, is_unwritten=declaration.is_known, is_dense=True, capacity=OPEN, slots=())
-        return empty._replace(filled=0 if c.effects.is_proving else UNKNOWN).resized(length)
+        return empty._replace(filled=0 if c.effects.is_proving else UNKNOWN)
 
     @classmethod
-    def of(cls, c: InferenceContext, key: Key = "input_handle") -> ListState:
+    def of(cls, c: InferenceContext, source: Input, /, element_dtype: DType | None = None) -> ListState:
         """The list in an input, which must hold the node's ``element_dtype``."""
-        handle = container(c, key, "list")
-        dtype: DType | None = c.attr("element_dtype", None)
+        handle = container(c, source, "list")
         if handle is None:
-            return cls(TensorType(dtype))
-        check_dtype(c, handle.parts[0], dtype, "the list")
+            return cls(TensorType(element_dtype))
+        check_dtype(c, handle.parts[0], element_dtype, "the list")
         return cls.held_in(handle)
 
     @classmethod
@@ -131,6 +144,10 @@ class ListState(NamedTuple):
             handle.has_element,
             handle.filled,
         )
+
+    @property
+    def is_all_set(self) -> Truth:
+        return self.is_dense or ge(self.filled, self.length)
 
     @property
     def handle(self) -> Handle:
@@ -201,13 +218,13 @@ class ListState(NamedTuple):
             return None if shape is None or reader.rank == OPEN else shape
         return None if any(n is UNKNOWN and reader.leaves_open(axis) for axis, n in enumerate(shape)) else shape
 
-    def item(self, c: InferenceContext, index: Dim) -> TensorType:
+    def item(self, c: InferenceContext, index: Dim, element_shape: Input) -> TensorType:
         """One element. The reader's declaration matters only for an unset slot."""
         if self.slots is not None and isinstance(index, int) and (slot := self.slots[index]) is not None:
             return self.element._replace(shape=slot)
         if self.is_dense and not self.is_unwritten:
             return self.element
-        reader = Declaration.read(c, is_checked_on_import=False)
+        reader = Declaration.read(c, element_shape, is_checked_on_import=False)
         if self.is_unwritten:
             return TensorType(None, self.common_shape(c, reader, None))
         zeros = self._zeros(reader)
@@ -234,3 +251,27 @@ class ListState(NamedTuple):
             c.require(ge(count, 1), message, self.declaration.shape, code=Code.HANDLE_MISMATCH)
         takes_one = self._zeros(reader) is None or (self.is_dense and ge(count, 1) is True)
         return shape.refined(self.element.shape) if takes_one else shape
+
+
+def check_indices(c: InferenceContext, indices: Input, length: Dim) -> None:
+    """Check indices into a list one by one if they are known, and else by their range."""
+    known = indices.value()
+    if known is None or UNKNOWN in known:
+        check_range(c, indices, [length])
+    for index in known or ():
+        if index is not UNKNOWN:
+            is_inside = all_of(ge(index, 0), lt(index, length))
+            c.require(is_inside, "index {} is out of range for a list of length {}", index, length)
+
+
+def prove_known_list(c: InferenceContext, source: Input, state: ListState) -> bool:
+    """Whether the list's declaration is known, so that the shape rule could check against it."""
+    prove_known_handle(c, source)
+    if not state.declaration.is_known:
+        c.cannot_prove("what the list was declared to hold is not known", concern=Concern.UNKNOWN_CONTENT)
+    return state.declaration.is_known
+
+
+def prove_known_declaration(c: InferenceContext, declaration: Declaration) -> None:
+    message = "the content of input 'element_shape' is not known"
+    c.prove(declaration.is_known, message, concern=Concern.UNKNOWN_CONTENT)

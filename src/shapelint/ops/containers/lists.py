@@ -1,127 +1,173 @@
-"""TensorList ops."""
+"""The ops that make and change TensorLists."""
+
+from typing import NamedTuple
 
 from attrs import evolve
 
-from shapelint.diagnostics import Code
-from shapelint.ops.common.handles import held_to, merge_on_import
+from shapelint.ops.common.coverage import BOOLEANS, INDICES
+from shapelint.ops.common.handles import held_to, is_known
 from shapelint.ops.common.inputs import check_sizes, scalar_at_least
-from shapelint.ops.common.positions import check_range
-from shapelint.ops.common.ranges import some_of_them
-from shapelint.ops.containers.list_state import MAX_SLOTS, OPEN, Declaration, ListState
-from shapelint.registry import Outputs, shape_fn
-from shapelint.rules import InferenceContext
-from shapelint.types import (
-    SCALAR,
-    UNKNOWN,
-    Dim,
-    Handle,
-    Shape,
-    TensorType,
-    known_range,
-    maximum,
-    range_of,
-    total,
-    valued,
+from shapelint.ops.common.ranges import is_empty, some_of_them
+from shapelint.ops.containers.list_state import (
+    MAX_SLOTS,
+    ListState,
+    check_indices,
+    prove_known_declaration,
+    prove_known_list,
 )
-from shapelint.types.conditions import all_of, any_of, ge, lt
+from shapelint.registry import Proof, Results, Storage, any_value, defines, derived
+from shapelint.registry.proof import Coverage
+from shapelint.rules import Concern, InferenceContext, Input
+from shapelint.types import UNKNOWN, Dim, DType, Handle, Shape, TensorType, known_range, maximum, total
+from shapelint.types.conditions import any_of, ge, lt
 from shapelint.types.handles import ListHandle
 
-
-def _check_index(c: InferenceContext, index: Dim, length: Dim) -> None:
-    is_inside = all_of(ge(index, 0), lt(index, length))
-    c.require(is_inside, "index {} is out of range for a list of length {}", index, length)
+_ELEMENTS: dict[str, Coverage] = {"element_dtype": any_value}
+_DECLARATION = {**_ELEMENTS, "shape_type": INDICES}
 
 
-def _check_index_input(c: InferenceContext, key: str, length: Dim) -> None:
-    """Check indices one by one if they are known, and else by their range."""
-    indices = c.value(key)
-    if indices is None or UNKNOWN in indices:
-        check_range(c, key, [length])
-    for index in indices or ():
-        if index is not UNKNOWN:
-            _check_index(c, index, length)
+class _Rows(NamedTuple):
+    """The slices of a tensor along its first axis."""
+
+    number: Dim
+    each: TensorType
 
 
-def _rows(c: InferenceContext) -> tuple[Dim, TensorType]:
-    """How many slices input ``tensor`` has along its first axis, and the type of each."""
-    source, shape = c.tensor("tensor"), c.input("tensor", min_rank=1)
-    return shape[0], TensorType(
-        c.attr("element_dtype"), shape[1:], handle=source.handle, range=known_range(some_of_them(source))
-    )
+def _rows(c: InferenceContext, tensor: Input, element_dtype: DType) -> _Rows:
+    shape, elements = tensor.ranked(min_rank=1), known_range(some_of_them(tensor.type))
+    return _Rows(shape[0], TensorType(element_dtype, shape[1:], handle=tensor.handle, range=elements))
 
 
 # Making lists
 
 
-@shape_fn("EmptyTensorList")
-def empty_list(c: InferenceContext) -> Handle:
-    return ListState.new(c, 0)._replace(capacity=c.scalar("max_num_elements")).handle
+def _prove_new(c: InferenceContext, results: Results, empty: ListState = derived(ListState.new)) -> None:
+    prove_known_declaration(c, empty.declaration)
 
 
-@shape_fn("TensorListReserve")
-def reserve(c: InferenceContext) -> Handle:
-    return ListState.new(c, scalar_at_least(c, "num_elements", 0)).handle
+_NEW = Proof(data="tensor element_shape num_elements max_num_elements", covers=_DECLARATION, check=_prove_new)
 
 
-@shape_fn("TensorListFromTensor")
-def from_tensor(c: InferenceContext) -> Handle:
-    count, row = _rows(c)
-    return ListState.new(c, count).set_throughout(c, row).handle
+@defines("EmptyTensorList", proof=_NEW)
+def empty_list(c: InferenceContext, max_num_elements: Input, empty: ListState = derived(ListState.new)) -> Handle:
+    return empty._replace(capacity=max_num_elements.scalar()).handle
 
 
-def _scatter(c: InferenceContext, into: ListState) -> Handle:
-    """Only the ops that make the list hold the rows to its declaration."""
-    count, row = _rows(c)
-    c.same(count, c.input("indices").size, "the numbers of rows and of indices")
-    declared = into.declaration.shape
-    if not c.has_input("input_handle"):
-        held_to(c, declared, row.shape, "the shapes of the list's elements and of the rows")
-    row, indices = row._replace(shape=row.shape.refined(declared)), c.constants("indices")
-    if indices is None:
-        return into.resized(UNKNOWN).holding(row, [UNKNOWN])._replace(has_element=into.has_element).handle
-    c.require(min(indices, default=0) >= 0, "index {} is negative", min(indices, default=0))
-    return into.resized(maximum(into.length, max(indices, default=-1) + 1)).holding(row, indices).handle
+@defines("TensorListReserve", proof=_NEW)
+def reserve(c: InferenceContext, num_elements: Input, empty: ListState = derived(ListState.new)) -> Handle:
+    return empty.resized(scalar_at_least(c, num_elements, 0)).handle
 
 
-@shape_fn("TensorListScatter")
-def scatter(c: InferenceContext) -> Handle:
-    return _scatter(c, ListState.new(c, 0))
+@defines("TensorListFromTensor", proof=_NEW)
+def from_tensor(c: InferenceContext, rows: _Rows = derived(_rows), empty: ListState = derived(ListState.new)) -> Handle:
+    return empty.resized(rows.number).set_throughout(c, rows.each).handle
 
 
-@shape_fn("TensorListScatterV2")
-def scatter_v2(c: InferenceContext) -> Handle:
-    least = scalar_at_least(c, "num_elements", -1)
-    return _scatter(c, ListState.new(c, maximum(least, 0)))
-
-
-@shape_fn("TensorListSplit")
-def split(c: InferenceContext) -> Handle:
-    rows, row = _rows(c)
-    state = ListState.new(c, c.input("lengths", 1)[0])._replace(is_unwritten=True, is_dense=True)
+@defines("TensorListSplit", proof=_NEW)
+def split(
+    c: InferenceContext, lengths: Input, rows: _Rows = derived(_rows), empty: ListState = derived(ListState.new)
+) -> Handle:
+    state = empty.resized(lengths.ranked(1)[0])._replace(is_unwritten=False, is_dense=True)
     declared = c.ranked(state.declaration.shape, "the element shape", min_rank=1)
-    inner = held_to(c, declared[1:], row.shape, "the shapes of the tensor's rows and of the elements' rows")
-    lengths = c.value("lengths")
-    check_sizes(c, "lengths", lengths or ())
-    if lengths is not None:
-        c.same(total(lengths), rows, "the sum of the lengths and the number of rows")
-    leading = lengths[0] if lengths and len(set(lengths)) == 1 else UNKNOWN
-    slots = None if state.slots is None or lengths is None else tuple(Shape(length) + inner for length in lengths)
-    return state._replace(element=row._replace(shape=Shape(leading) + inner), is_unwritten=False, slots=slots).handle
+    inner = held_to(c, declared[1:], rows.each.shape, "the shapes of the tensor's rows and of the elements' rows")
+    sizes = lengths.value()
+    check_sizes(c, lengths, sizes or ())
+    if sizes is not None:
+        c.same(total(sizes), rows.number, "the sum of the lengths and the number of rows")
+    leading = sizes[0] if sizes and len(set(sizes)) == 1 else UNKNOWN
+    slots = None if state.slots is None or sizes is None else tuple(Shape(size) + inner for size in sizes)
+    return state._replace(element=rows.each._replace(shape=Shape(leading) + inner), slots=slots).handle
 
 
-# Changing them
+# Scattering
 
 
-@shape_fn("TensorListScatterIntoExistingList")
-def scatter_into(c: InferenceContext) -> Handle:
+def _scattered(c: InferenceContext, into: ListState, rows: _Rows, indices: Input) -> ListState:
+    c.same(rows.number, indices.shape.size, "the numbers of rows and of indices")
+    row, slots = rows.each._replace(shape=rows.each.shape.refined(into.declaration.shape)), indices.constants()
+    if slots is None:
+        return into.resized(UNKNOWN).holding(row, [UNKNOWN])._replace(has_element=into.has_element)
+    c.require(min(slots, default=0) >= 0, "index {} is negative", min(slots, default=0))
+    return into.resized(maximum(into.length, max(slots, default=-1) + 1)).holding(row, slots)
+
+
+def _prove_not_negative(c: InferenceContext, indices: Input) -> None:
+    c.prove(any_of(is_empty(indices.shape), ge(indices.least(), 0)), "an index may be negative")
+
+
+def _prove_scatter(
+    c: InferenceContext,
+    results: Results,
+    indices: Input,
+    num_elements: Input | None = None,
+    empty: ListState = derived(ListState.new),
+) -> None:
+    prove_known_declaration(c, empty.declaration)
+    _prove_not_negative(c, indices)
+    if num_elements and num_elements.element() != -1:
+        is_inside = any_of(is_empty(indices.shape), lt(indices.greatest(), num_elements.element()))
+        c.prove(is_inside, "an index may lie past the end of the list")
+
+
+@defines(
+    "TensorListScatter TensorListScatterV2",
+    proof=Proof(data="tensor indices element_shape", covers=_DECLARATION, check=_prove_scatter),
+)
+def scatter(
+    c: InferenceContext,
+    indices: Input,
+    num_elements: Input | None = None,
+    empty: ListState = derived(ListState.new),
+    rows: _Rows = derived(_rows),
+) -> Handle:
+    least = maximum(scalar_at_least(c, num_elements, -1), 0) if num_elements else 0
+    scattered = _scattered(c, empty.resized(least), rows, indices)
+    held_to(c, empty.declaration.shape, rows.each.shape, "the shapes of the list's elements and of the rows")
+    return scattered.handle
+
+
+def _prove_scatter_into(
+    c: InferenceContext, results: Results, input_handle: Input, indices: Input, state: ListState = derived(ListState.of)
+) -> None:
+    prove_known_list(c, input_handle, state)
+    _prove_not_negative(c, indices)
+
+
+@defines(
+    "TensorListScatterIntoExistingList",
+    proof=Proof(data="input_handle tensor indices", covers=_ELEMENTS, check=_prove_scatter_into),
+)
+def scatter_into(
+    c: InferenceContext, indices: Input, state: ListState = derived(ListState.of), rows: _Rows = derived(_rows)
+) -> Handle:
     """The kernel fills the gaps past the old end with empty vectors, rather than leaving them unset."""
-    state, indices = ListState.of(c), c.constants("indices")
-    c.input("indices", 1)
-    grown = _scatter(c, state)
-    if indices and isinstance(end := state.length, int) and max(indices) - end >= len({i for i in indices if i >= end}):
-        gaps = [index for index in range(end, min(max(indices), MAX_SLOTS)) if index not in indices]
-        return ListState.held_in(grown).holding(TensorType(state.element.dtype, Shape(0)), gaps).handle
-    return grown
+    indices.ranked(1)
+    grown, slots, end = _scattered(c, state, rows, indices), indices.constants(), state.length
+    if slots and isinstance(end, int) and max(slots) - end >= len({slot for slot in slots if slot >= end}):
+        gaps = [slot for slot in range(end, min(max(slots), MAX_SLOTS)) if slot not in slots]
+        return grown.holding(TensorType(state.element.dtype, Shape(0)), gaps).handle
+    return grown.handle
+
+
+# Changing lists
+
+
+def _prove_write(
+    c: InferenceContext, results: Results, source: Input, /, state: ListState = derived(ListState.of)
+) -> None:
+    """A list that declares no rank takes an element of any shape."""
+    if prove_known_list(c, source, state) and state.declaration.shape.rank is not None:
+        for operand in c.operands:
+            message = "the shape of input '{}' is not known"
+            c.prove(is_known(operand.shape), message, operand.name, concern=Concern.UNKNOWN_SHAPE)
+
+
+_WRITE = Proof(
+    data="input_handle tensor item index size",
+    any_shape="tensor item",
+    covers={**_ELEMENTS, "resize_if_index_out_of_bounds": BOOLEANS},
+    check=_prove_write,
+)
 
 
 def _check_room(c: InferenceContext, state: ListState, index: Dim) -> None:
@@ -129,150 +175,55 @@ def _check_room(c: InferenceContext, state: ListState, index: Dim) -> None:
     c.require(has_room, "the list is full: it may hold {} elements", state.capacity)
 
 
-def _pushed(c: InferenceContext, state: ListState, item: TensorType) -> ListState:
+def _pushed(c: InferenceContext, state: ListState, item: TensorType) -> Handle:
     _check_room(c, state, state.length)
     pushed = state.resized(state.length + 1).written(c, item, [state.length])
-    return pushed._replace(is_dense=state.is_dense)
+    return pushed._replace(is_dense=state.is_dense).handle
 
 
-@shape_fn("TensorListPushBack")
-def push_back(c: InferenceContext) -> Handle:
-    return _pushed(c, ListState.of(c), c.tensor("tensor")).handle
+@defines("TensorListPushBack", traits=[Storage.UPDATE], proof=_WRITE)
+def push_back(c: InferenceContext, tensor: Input, state: ListState = derived(ListState.of)) -> Handle:
+    return _pushed(c, state, tensor.type)
 
 
-@shape_fn("TensorListPushBackBatch")
-def push_back_batch(c: InferenceContext) -> TensorType:
-    count, row = _rows(c)
-    count = c.same(c.input("input_handles", 1)[0], count, "the numbers of lists and of rows")
-    return TensorType(None, Shape(count), handle=_pushed(c, ListState.of(c, "input_handles"), row).handle)
+@defines("TensorListPushBackBatch")
+def push_back_batch(
+    c: InferenceContext, input_handles: Input, rows: _Rows = derived(_rows), state: ListState = derived(ListState.of)
+) -> TensorType:
+    count = c.same(input_handles.ranked(1)[0], rows.number, "the numbers of lists and of rows")
+    return TensorType(None, Shape(count), handle=_pushed(c, state, rows.each))
 
 
-@shape_fn("TensorListPopBack")
-def pop_back(c: InferenceContext) -> Outputs:
-    state = ListState.of(c)
-    c.require(ge(state.length, 1), "the list is empty", code=Code.HANDLE_MISMATCH)
-    shorter = state.resized(state.length - 1)._replace(is_dense=state.is_dense)
-    return shorter.handle, state.item(c, state.length - 1)
+@defines("TensorListSetItem", traits=[Storage.UPDATE], proof=_WRITE)
+def set_item(
+    c: InferenceContext,
+    index: Input,
+    item: Input,
+    resize_if_index_out_of_bounds: bool,
+    state: ListState = derived(ListState.of),
+) -> Handle:
+    slot = index.scalar()
+    if not resize_if_index_out_of_bounds:
+        check_indices(c, index, state.length)
+        return state.written(c, item.type, [slot]).handle
+    c.require(ge(slot, 0), "index {} is negative", slot)
+    _check_room(c, state, slot)
+    grown = state.resized(maximum(state.length, slot + 1)).written(c, item.type, [slot])
+    leaves_no_gap = state.is_dense and ge(state.length, slot) is True
+    return grown._replace(is_dense=grown.is_dense or leaves_no_gap).handle
 
 
-@shape_fn("TensorListSetItem")
-def set_item(c: InferenceContext) -> Handle:
-    state, index = ListState.of(c), c.scalar("index")
-    if c.attr("resize_if_index_out_of_bounds"):
-        c.require(ge(index, 0), "index {} is negative", index)
-        _check_room(c, state, index)
-        grown = state.resized(maximum(state.length, index + 1)).written(c, c.tensor("item"), [index])
-        return grown._replace(is_dense=grown.is_dense or (state.is_dense and ge(state.length, index) is True)).handle
-    _check_index_input(c, "index", state.length)
-    return state.written(c, c.tensor("item"), [index]).handle
+@defines("TensorListResize", traits=[Storage.UPDATE], proof=_WRITE)
+def resize(c: InferenceContext, size: Input, state: ListState = derived(ListState.of)) -> Handle:
+    return state.resized(scalar_at_least(c, size, 0)).handle
 
 
-@shape_fn("TensorListResize")
-def resize(c: InferenceContext) -> Handle:
-    return ListState.of(c).resized(scalar_at_least(c, "size", 0)).handle
-
-
-@shape_fn("TensorListConcatLists")
-def concat_lists(c: InferenceContext) -> TensorType:
-    shape = c.merge(c.input("input_a"), c.input("input_b"), "the shapes of the two tensors of lists")
-    a, b = ListState.of(c, "input_a"), ListState.of(c, "input_b")
+@defines("TensorListConcatLists")
+def concat_lists(c: InferenceContext, input_a: Input, input_b: Input, element_dtype: DType) -> TensorType:
+    shape = c.merge(input_a.shape, input_b.shape, "the shapes of the two tensors of lists")
+    a, b = ListState.of(c, input_a, element_dtype), ListState.of(c, input_b, element_dtype)
     held_to(c, a.declaration.shape, b.declaration.shape, "the two lists' element shapes")
     both = a.handle.relax(b.handle)
     if not isinstance(both, ListHandle):
         return TensorType(None, shape)
     return TensorType(None, shape, handle=evolve(both, length=a.length + b.length, slots=None))
-
-
-# Reading them
-
-
-@shape_fn("TensorListLength")
-def length(c: InferenceContext) -> TensorType:
-    return valued(SCALAR, [ListState.of(c).length])
-
-
-@shape_fn("TensorListElementShape")
-def element_shape(c: InferenceContext) -> TensorType:
-    return ListState.of(c).declaration.as_tensor()
-
-
-@shape_fn("TensorListGetItem")
-def get_item(c: InferenceContext) -> TensorType:
-    state = ListState.of(c)
-    _check_index_input(c, "index", state.length)
-    declared, reader = state.declaration.shape, Declaration.read(c).shape
-    merge_on_import(c, declared, reader, "the list's element shape and the node's", Code.HANDLE_MISMATCH)
-    item = state.item(c, c.element("index"))
-    # The kernel holds no element that is set to the node's shape, which is therefore only a record.
-    if c.tensor("input_handle").handle is None and c.effects.trusts_records:
-        return item._replace(shape=reader)
-    return item
-
-
-@shape_fn("TensorListStack")
-def stack(c: InferenceContext) -> TensorType:
-    state = ListState.of(c)
-    count = state.length
-    if c.attr("num_elements") != OPEN:
-        count = c.same(count, c.attr("num_elements"), "the list's length and attr 'num_elements'")
-    every = None if state.slots is None else range(len(state.slots))
-    shape = Shape(count) + state.common_shape(c, Declaration.read(c), every)
-    if not state.is_dense:
-        return TensorType(None, shape)
-    return TensorType(None, shape, handle=state.element.handle, range=known_range(range_of(state.element)))
-
-
-@shape_fn("TensorListGather")
-def gather(c: InferenceContext) -> Shape:
-    state, count = ListState.of(c), c.input("indices").size
-    _check_index_input(c, "indices", state.length)
-    return Shape(count) + state._replace(length=count).common_shape(c, Declaration.read(c), c.value("indices"))
-
-
-def _concatenate(c: InferenceContext, declared: Shape) -> Outputs:
-    """The elements may differ in their first size, and unset ones take theirs from ``leading_dims``."""
-    state = ListState.of(c)
-    inner = c.ranked(declared, "the element shape", min_rank=1)[1:]
-    own = c.ranked(state.declaration.shape, "each element", min_rank=1)[1:]
-    inner = held_to(c, own, inner, "the list's element shape and the node's, past the first size,")
-    if state.slots is not None:
-        is_declared = inner.static is not None
-        for slot in (slot for slot in state.slots if slot is not None):
-            tail = c.ranked(slot, "each element", min_rank=1)[1:]
-            inner = held_to(c, inner, tail, "the shapes of the elements past the first size")
-        lengths = [
-            _unset_rows(c, state, declared, i, is_declared) if slot is None else slot[0]
-            for i, slot in enumerate(state.slots)
-        ]
-        return Shape(total(lengths)) + inner, valued(Shape(len(lengths)), lengths)
-    if inner.static is None and not state.is_unwritten:
-        inner = inner.refined(c.ranked(state.element.shape, "each element", min_rank=1)[1:])
-    rows = state.element.shape[0]
-    if not state.is_dense and _unset_rows(c, state, declared, UNKNOWN, False) != rows:
-        rows = UNKNOWN
-    return Shape(state.length * rows) + inner, Shape(state.length)
-
-
-def _unset_rows(c: InferenceContext, state: ListState, declared: Shape, index: Dim, is_declared: bool) -> Dim:
-    """The first size of an unset element, where all that may give it agree.
-
-    The other elements have a say only if the kernel must look at them, because the rest of the shape is not declared.
-    """
-    given = c.value("leading_dims") if c.has_input("leading_dims") else ()
-    if given is None or not state.declaration.is_known:
-        return UNKNOWN
-    choices = {*(given[index : index + 1] if isinstance(index, int) else given)}
-    choices |= {state.declaration.shape[0], declared[0]} - {UNKNOWN}
-    if not is_declared:
-        choices |= {slot[0] for slot in state.slots or () if slot is not None}
-    return choices.pop() if len(choices) == 1 else UNKNOWN
-
-
-@shape_fn("TensorListConcat")
-def concat(c: InferenceContext) -> Outputs:
-    return _concatenate(c, c.attr("element_shape"))
-
-
-@shape_fn("TensorListConcatV2")
-def concat_v2(c: InferenceContext) -> Outputs:
-    return _concatenate(c, Declaration.read(c).shape)

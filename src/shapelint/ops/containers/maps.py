@@ -4,64 +4,72 @@ from attrs import evolve
 
 from shapelint.diagnostics import Code
 from shapelint.ops.common.handles import container
-from shapelint.registry import shape_fn
-from shapelint.rules import InferenceContext
-from shapelint.types import MAYBE, SCALAR, UNKNOWN, Handle, Shape, TensorType, Truth, relax_all, valued
+from shapelint.ops.common.resources import given_its_handle
+from shapelint.registry import Proof, Unprovable, defines, derived
+from shapelint.rules import InferenceContext, Input
+from shapelint.types import MAYBE, SCALAR, UNKNOWN, DType, Handle, Shape, TensorType, Truth, relax_all, valued
 
 _KIND = "map"
+_MAY_LACK_THE_KEY = Unprovable("the key may not be in the map")
 
 
-def _map(c: InferenceContext) -> Handle:
-    return container(c, "input_handle", _KIND) or Handle(_KIND, (TensorType(), TensorType()))
+def _map(c: InferenceContext, input_handle: Input) -> Handle:
+    return container(c, input_handle, _KIND) or Handle(_KIND, (TensorType(), TensorType()))
 
 
-def _has_key(c: InferenceContext) -> Truth:
-    handle, key = _map(c), TensorType(c.attr("key_dtype"), c.input("key"), c.tensor("key").value)
-    return False if handle.empty or handle.parts[0].merge(key) is None else MAYBE
+def _key(c: InferenceContext, key: Input, key_dtype: DType) -> TensorType:
+    return TensorType(key_dtype, key.shape, key.type.value)
 
 
-def _map_with_key(c: InferenceContext) -> Handle:
-    c.require(_has_key(c), "the key is not in the map", code=Code.HANDLE_MISMATCH)
-    return _map(c)
+def _has_key(c: InferenceContext, entries: Handle = derived(_map), key: TensorType = derived(_key)) -> Truth:
+    return False if entries.empty or entries.parts[0].merge(key) is None else MAYBE
 
 
-@shape_fn("EmptyTensorMap")
+def _map_with_key(c: InferenceContext, entries: Handle = derived(_map), is_there: Truth = derived(_has_key)) -> Handle:
+    c.require(is_there, "the key is not in the map", code=Code.HANDLE_MISMATCH)
+    return entries
+
+
+@defines("EmptyTensorMap", proof=Proof())
 def empty_map(c: InferenceContext) -> Handle:
     return Handle(_KIND, length=0, empty=True)
 
 
-@shape_fn("TensorMapInsert")
-def insert(c: InferenceContext) -> Handle:
-    handle = _map(c)
-    entry = tuple(TensorType(c.attr(f"{x}_dtype"), c.input(x), c.tensor(x).value) for x in ("key", "value"))
-    return Handle(_KIND, entry, length=1) if handle.empty else Handle(_KIND, relax_all(handle.parts, entry))
+@defines("TensorMapInsert")
+def insert(
+    c: InferenceContext,
+    value: Input,
+    value_dtype: DType,
+    entries: Handle = derived(_map),
+    key: TensorType = derived(_key),
+) -> Handle:
+    entry = key, TensorType(value_dtype, value.shape, value.type.value)
+    return Handle(_KIND, entry, length=1) if entries.empty else Handle(_KIND, relax_all(entries.parts, entry))
 
 
-@shape_fn("TensorMapErase")
-def erase(c: InferenceContext) -> Handle:
-    handle = _map_with_key(c)
-    return evolve(handle, length=handle.length - 1)
+@defines("TensorMapErase", proof=_MAY_LACK_THE_KEY)
+def erase(c: InferenceContext, entries: Handle = derived(_map_with_key)) -> Handle:
+    return evolve(entries, length=entries.length - 1)
 
 
-@shape_fn("TensorMapLookup")
-def lookup(c: InferenceContext) -> Shape:
-    return _map_with_key(c).parts[1].shape
+@defines("TensorMapLookup", proof=_MAY_LACK_THE_KEY)
+def lookup(c: InferenceContext, entries: Handle = derived(_map_with_key)) -> Shape:
+    return entries.parts[1].shape
 
 
-@shape_fn("TensorMapHasKey")
-def has_key(c: InferenceContext) -> TensorType:
-    return valued(SCALAR, [_has_key(c)])
+@defines("TensorMapHasKey")
+def has_key(c: InferenceContext, is_there: Truth = derived(_has_key)) -> TensorType:
+    return valued(SCALAR, [is_there])
 
 
-@shape_fn("TensorMapSize")
-def size(c: InferenceContext) -> TensorType:
-    return valued(SCALAR, [_map(c).length])
+@defines("TensorMapSize", proof=given_its_handle())
+def size(c: InferenceContext, entries: Handle = derived(_map)) -> TensorType:
+    return valued(SCALAR, [entries.length])
 
 
-@shape_fn("TensorMapStackKeys")
-def stack_keys(c: InferenceContext) -> Shape:
+@defines("TensorMapStackKeys", proof=Unprovable("the map may be empty, or its keys may differ in shape"))
+def stack_keys(c: InferenceContext, key_dtype: DType, entries: Handle = derived(_map)) -> Shape:
     """Only the keys of the node's dtype are stacked."""
-    handle = _map(c)
-    c.require(not handle.empty, "the map is empty", code=Code.HANDLE_MISMATCH)
-    keys = handle.parts[0]
-    return Shape(handle.length if keys.dtype is c.attr("key_dtype") else UNKNOWN) + keys.shape
+    c.require(not entries.empty, "the map is empty", code=Code.HANDLE_MISMATCH)
+    keys = entries.parts[0]
+    return Shape(entries.length if keys.dtype is key_dtype else UNKNOWN) + keys.shape

@@ -1,40 +1,51 @@
 """The stacks on which the gradient of a dataflow loop saves the forward pass. A stack lasts for one run."""
 
-from shapelint.ops.common.handles import check_dtype, check_handle_shape, container, handle_tensor
-from shapelint.ops.common.inputs import optional_scalars
-from shapelint.registry import shape_fn
-from shapelint.rules import InferenceContext
-from shapelint.types import Handle, TensorType
+from shapelint.ops.common.coverage import BOOLEANS
+from shapelint.ops.common.handles import check_dtype, check_handle_shape, container, handle_tensor, prove_known_handle
+from shapelint.registry import ALL, Proof, Results, Unprovable, any_value, defines, derived, named
+from shapelint.rules import InferenceContext, Input
+from shapelint.types import DType, Handle, TensorType, lt
 
 _KIND = "stack"
 
 
-def _stack(c: InferenceContext) -> Handle:
-    return container(c, "handle", _KIND) or Handle(_KIND, (TensorType(),))
+def _stack(c: InferenceContext, handle: Input) -> Handle:
+    return container(c, handle, _KIND) or Handle(_KIND, (TensorType(),))
 
 
-@shape_fn("Stack", "StackV2")
-def stack(c: InferenceContext) -> TensorType:
-    optional_scalars(c, "max_size")
-    return handle_tensor(c, Handle(_KIND, (TensorType(c.attr("elem_type")),), resources=c.effects.resource()))
+def _prove_unbounded(c: InferenceContext, results: Results, max_size: Input | None = None) -> None:
+    c.prove(max_size is None or lt(max_size.element(), 0), "more may be pushed than the stack has room for")
 
 
-@shape_fn("StackPush", "StackPushV2")
-def push(c: InferenceContext) -> TensorType:
-    handle, item = _stack(c), c.tensor("elem")._replace(dtype=c.attr("T"))
-    check_dtype(c, handle.parts[0], item.dtype, "the stack")
-    c.effects.write(handle, Handle(_KIND, (item,)), outlives_run=False)
+@defines("Stack StackV2", proof=Proof(covers={"elem_type": any_value, "stack_name": any_value}, check=_prove_unbounded))
+def new_stack(c: InferenceContext, elem_type: DType, max_size: Input | None = None) -> TensorType:
+    if max_size:
+        max_size.ranked(0)
+    return handle_tensor(c, Handle(_KIND, (TensorType(elem_type),), resources=c.effects.resource()))
+
+
+def _prove_push(c: InferenceContext, results: Results, handle: Input) -> None:
+    prove_known_handle(c, handle)
+
+
+@defines(
+    "StackPush StackPushV2",
+    proof=Proof(data=ALL, any_shape=ALL, covers={"T": any_value, "swap_memory": BOOLEANS}, check=_prove_push),
+)
+def push(c: InferenceContext, elem: Input, dtype: DType = named("T"), stack: Handle = derived(_stack)) -> TensorType:
+    item = elem.type._replace(dtype=dtype)
+    check_dtype(c, stack.parts[0], dtype, "the stack")
+    c.effects.write(stack, Handle(_KIND, (item,)), outlives_run=False)
     return item
 
 
-@shape_fn("StackPop", "StackPopV2")
-def pop(c: InferenceContext) -> TensorType:
-    content = c.effects.read(_stack(c))
+@defines("StackPop StackPopV2", proof=Unprovable("the stack may be empty"))
+def pop(c: InferenceContext, elem_type: DType, stack: Handle = derived(_stack)) -> TensorType:
+    content = c.effects.read(stack)
     item = content.parts[0] if content and content.parts else TensorType()
-    return item if item.dtype is c.attr("elem_type") else TensorType()
+    return item if item.dtype is elem_type else TensorType()
 
 
-@shape_fn("StackClose", "StackCloseV2")
-def close(c: InferenceContext) -> None:
-    _stack(c)
-    check_handle_shape(c)
+@defines("StackClose StackCloseV2", proof=Unprovable("the stack may still be in use"))
+def close(c: InferenceContext, handle: Input, stack: Handle = derived(_stack)) -> None:
+    check_handle_shape(c, handle)

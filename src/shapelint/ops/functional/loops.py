@@ -1,18 +1,22 @@
 """Ops that run a function again and again."""
 
+from collections.abc import Sequence
+
 from attrs import evolve
 
 from shapelint.diagnostics import Code, pluralize
+from shapelint.graph import FunctionRef
 from shapelint.ops.functional.branches import check_predicate, truth_of
-from shapelint.ops.functional.results import Types, returned, with_recorded_shapes
-from shapelint.registry import Outputs, shape_fn
-from shapelint.rules import Callee, InferenceContext, Iteration, LoopSolution, Reach
+from shapelint.ops.functional.results import Types, returned, types_of, with_recorded_shapes
+from shapelint.registry import ALL, Calls, Outputs, Proof, Trait, any_value, define, defines
+from shapelint.rules import Callee, InferenceContext, Input, Inputs, Iteration, LoopSolution, Reach
 from shapelint.rules.constraint import MAY_NOT_END
 from shapelint.types import (
     SCALAR,
     UNKNOWN,
     Dim,
     ListHandle,
+    Shape,
     TensorType,
     all_of,
     any_of,
@@ -25,6 +29,14 @@ from shapelint.types import (
 
 _Trace = tuple[Callee | None, Callee]
 """One iteration's condition and body."""
+_LOOP = Proof(
+    data=ALL,
+    any_shape=ALL,
+    covers={
+        **dict.fromkeys(("T", "cond", "body", "output_shapes"), any_value),
+        "parallel_iterations": lambda count: count >= 1,
+    },
+)
 
 
 def _report(c: InferenceContext, solution: LoopSolution[_Trace]) -> None:
@@ -41,23 +53,27 @@ def _report(c: InferenceContext, solution: LoopSolution[_Trace]) -> None:
         c.cannot_prove(MAY_NOT_END.message, concern=MAY_NOT_END.concern)
 
 
-@shape_fn("While", "StatelessWhile", "_While", "XlaWhile", "RiscWhile")
-def while_(c: InferenceContext) -> Outputs:
+@defines("While StatelessWhile _While", traits=[Trait.LOOP, Calls()], proof=_LOOP)
+def while_(
+    c: InferenceContext, inputs: Inputs, /, cond: FunctionRef, body: FunctionRef, output_shapes: Sequence[Shape] = ()
+) -> Outputs:
     def iterate(state: Types) -> Iteration[_Trace]:
-        condition, verdict = c.effects.try_call(c.attr("cond"), state)
+        tested, verdict = c.effects.try_call(cond, state)
         if len(verdict) != 1:
             message = "the condition '{}' must return one tensor, but returns {}"
-            c.fail(message, c.attr("cond").name, pluralize(len(verdict), "tensor"), code=Code.FUNCTION_MISMATCH)
+            c.fail(message, cond.name, pluralize(len(verdict), "tensor"), code=Code.FUNCTION_MISMATCH)
         if not c.diagnostics:
             check_predicate(c, verdict[0])
-        body, results = c.effects.try_call(c.attr("body"), state)
-        next_state = returned(c, c.attr("body"), results)
-        return Iteration(truth_of(verdict[0]), next_state, state, (condition, body))
+        ran, results = c.effects.try_call(body, state)
+        return Iteration(truth_of(verdict[0]), returned(c, body, results), state, (tested, ran))
 
-    solution = c.effects.solve_loop(tuple(map(_dereferenced, c.arguments)), iterate)
+    solution = c.effects.solve_loop(tuple(map(_dereferenced, types_of(inputs))), iterate)
     _report(c, solution)
     seen = [state for visit in solution.iterations for state in (visit.iteration.outputs, visit.iteration.next_state)]
-    return with_recorded_shapes(c, _with_lists_written(solution), seen)
+    return with_recorded_shapes(c, _with_lists_written(solution), output_shapes, seen)
+
+
+define("XlaWhile RiscWhile", while_, traits=[Trait.LOOP, Calls()])
 
 
 def _with_lists_written(solution: LoopSolution[_Trace]) -> Types:
@@ -79,21 +95,22 @@ def _dereferenced(tensor: TensorType) -> TensorType:
     return TensorType(tensor.dtype.base, tensor.shape) if tensor.dtype and tensor.dtype.is_ref else tensor
 
 
-@shape_fn("For")
-def for_(c: InferenceContext) -> Outputs:
+# The counter is the body's first argument, and stands where the third input does.
+@defines("For", traits=[Trait.LOOP, Calls(2)], proof=_LOOP)
+def for_(c: InferenceContext, first: Input, end: Input, step: Input, inputs: Inputs, /, body: FunctionRef) -> Outputs:
     """The body takes a counter, which goes from ``start`` to ``limit`` as a range does, and then the state."""
-    start, limit, delta = (c.scalar(name) for name in ("start", "limit", "delta"))
+    start, limit, delta = first.scalar(), end.scalar(), step.scalar()
     arrives = any_of(eq(start, limit), all_of(gt(delta, 0), lt(start, limit)), all_of(lt(delta, 0), gt(start, limit)))
     c.require(arrives, "steps of {} do not lead from {} to {}", delta, start, limit)
 
     def iterate(state: Types) -> Iteration[_Trace]:
         index = state[0].value[0] if state[0].value else UNKNOWN
-        body, results = c.effects.try_call(c.attr("body"), state)
+        ran, results = c.effects.try_call(body, state)
         proceeds = any_of(all_of(gt(delta, 0), lt(index, limit)), all_of(lt(delta, 0), gt(index, limit)))
-        next_state = (_counter(index + delta), *returned(c, c.attr("body"), results))
-        return Iteration(proceeds, next_state, state[1:], (None, body))
+        next_state = (_counter(index + delta), *returned(c, body, results))
+        return Iteration(proceeds, next_state, state[1:], (None, ran))
 
-    entry = (_counter(start), *map(_dereferenced, c.tensors("input")))
+    entry = (_counter(start), *map(_dereferenced, types_of(inputs)))
     solution = c.effects.solve_loop(entry, iterate)
     _report(c, solution)
     return solution.outputs

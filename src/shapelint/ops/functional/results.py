@@ -4,10 +4,14 @@ from collections.abc import Sequence
 
 from shapelint.diagnostics import Code, pluralize
 from shapelint.graph import FunctionRef
-from shapelint.rules import InferenceContext, Reach
+from shapelint.rules import InferenceContext, Inputs, Reach
 from shapelint.types import UNKNOWN, Shape, TensorType
 
 Types = tuple[TensorType, ...]
+
+
+def types_of(inputs: Inputs) -> Types:
+    return tuple(each.type for each in inputs)
 
 
 def returned(c: InferenceContext, function: FunctionRef, results: Types) -> Types:
@@ -32,13 +36,14 @@ def run(
     return returned(c, function, c.effects.call(function, arguments, reach))
 
 
-def with_recorded_shapes(c: InferenceContext, results: Types, possibilities: Sequence[Types]) -> Types:
+def with_recorded_shapes(
+    c: InferenceContext, results: Types, recorded: Sequence[Shape], possibilities: Sequence[Types]
+) -> Types:
     """``results``, with attr ``output_shapes`` filling in what is unknown because no one could tell.
 
     The attr is a record, which nothing enforces: it counts only where each of ``possibilities`` agrees with it or is
     silent, and never against a size that was seen to vary.
     """
-    recorded = c.attr("output_shapes", ())
     if recorded and len(recorded) != len(results):
         message = "attr 'output_shapes' has {}, but the node has {}"
         c.error(message, pluralize(len(recorded), "shape"), pluralize(len(results), "output"), code=Code.INVALID_ATTR)

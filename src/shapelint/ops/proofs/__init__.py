@@ -3,6 +3,6 @@
 An op that has none is unproved wherever it runs.
 """
 
-from shapelint.ops.proofs import arrays, containers, images, kernels, on_data, options, sparse, tables, updates
+from shapelint.ops.proofs import containers, images, kernels, on_data, options, sparse, tables, updates
 
-__all__ = ["arrays", "containers", "images", "kernels", "on_data", "options", "sparse", "tables", "updates"]
+__all__ = ["containers", "images", "kernels", "on_data", "options", "sparse", "tables", "updates"]

@@ -1,74 +1,96 @@
 """Accumulators, which average the gradients of several workers."""
 
+from functools import partial
+
 from shapelint.ops.common.handles import check_dtypes, handle_tensor, held_to
-from shapelint.ops.common.inputs import scalars_from
-from shapelint.ops.common.resources import contents, named, put, resource_in, shared_resource
-from shapelint.registry import Outputs, shape_fn
-from shapelint.rules import InferenceContext
-from shapelint.types import SCALAR, UNKNOWN, Handle, Shape, TensorType, gt
+from shapelint.ops.common.resources import (
+    NAMES,
+    contents,
+    given_its_handle,
+    identity,
+    prove_unshared,
+    put,
+    resource_in,
+    with_named_sizes,
+)
+from shapelint.registry import Outputs, Proof, Unprovable, any_value, defines, derived
+from shapelint.rules import InferenceContext, Input
+from shapelint.types import SCALAR, UNKNOWN, DType, Handle, Shape, TensorType, gt
 
 _DENSE, _SPARSE = "accumulator", "sparse accumulator"
+_NEW = Proof(covers={**NAMES, **dict.fromkeys(("dtype", "shape", "reduction_type"), any_value)}, check=prove_unshared)
+_APPLY = Unprovable("the gradient may differ in shape from those that came before")
+_TAKE = Unprovable("it waits for gradients that may never come")
 
 
-@shape_fn("ConditionalAccumulator", "ResourceConditionalAccumulator")
-def accumulator(c: InferenceContext) -> TensorType:
-    return handle_tensor(
-        c, Handle(_DENSE, (TensorType(c.attr("dtype"), c.attr("shape")),), resources=shared_resource(c))
-    )
+@defines("ConditionalAccumulator ResourceConditionalAccumulator", proof=_NEW)
+def accumulator(
+    c: InferenceContext, dtype: DType, shape: Shape, resources: frozenset[str] = derived(identity)
+) -> TensorType:
+    return handle_tensor(c, Handle(_DENSE, (TensorType(dtype, shape),), resources=resources))
 
 
-@shape_fn("SparseConditionalAccumulator")
-def sparse_accumulator(c: InferenceContext) -> TensorType:
+@defines("SparseConditionalAccumulator", proof=_NEW)
+def sparse_accumulator(c: InferenceContext, dtype: DType, resources: frozenset[str] = derived(identity)) -> TensorType:
     """The handle holds the type of one gradient row. Attr ``shape`` is not used, since it may omit trailing dims."""
-    return handle_tensor(c, Handle(_SPARSE, (TensorType(c.attr("dtype")),), resources=shared_resource(c)))
+    return handle_tensor(c, Handle(_SPARSE, (TensorType(dtype),), resources=resources))
 
 
-def _accumulator(c: InferenceContext, kind: str) -> Handle:
-    handle = resource_in(c, "handle", kind)
-    check_dtypes(c, handle.parts, [c.attr("dtype")], "the accumulator")
-    return handle
+def _accumulator(c: InferenceContext, handle: Input, dtype: DType, *, kind: str) -> Handle:
+    found = resource_in(c, handle, kind)
+    check_dtypes(c, found.parts, [dtype], "the accumulator")
+    return found
 
 
-@shape_fn("AccumulatorApplyGradient", "ResourceAccumulatorApplyGradient")
-def apply_gradient(c: InferenceContext) -> None:
-    c.scalars("local_step")
-    handle, shape = _accumulator(c, _DENSE), c.input("gradient")
-    if handle.parts:
-        shape = held_to(c, handle.parts[0].shape, shape, "the shapes of the accumulator and of the gradient")
-    put(c, handle, [TensorType(None, shape)])
+_dense, _sparse = partial(_accumulator, kind=_DENSE), partial(_accumulator, kind=_SPARSE)
 
 
-@shape_fn("SparseAccumulatorApplyGradient")
-def apply_sparse_gradient(c: InferenceContext) -> None:
-    c.scalars("local_step")
-    values = c.input("gradient_values", min_rank=1)
-    c.same(c.input("gradient_indices", 1)[0], values[0], "the numbers of indices and of gradient rows")
-    put(c, _accumulator(c, _SPARSE), [TensorType(None, values[1:])])
+@defines("AccumulatorApplyGradient ResourceAccumulatorApplyGradient", proof=_APPLY)
+def apply_gradient(c: InferenceContext, local_step: Input, gradient: Input, sums: Handle = derived(_dense)) -> None:
+    local_step.ranked(0)
+    shape = gradient.shape
+    if sums.parts:
+        shape = held_to(c, sums.parts[0].shape, shape, "the shapes of the accumulator and of the gradient")
+    put(c, sums, [TensorType(None, shape)])
 
 
-def _take(c: InferenceContext, kind: str) -> Shape:
-    count = c.scalar("num_required")
+@defines("SparseAccumulatorApplyGradient", proof=_APPLY)
+def apply_sparse_gradient(
+    c: InferenceContext,
+    local_step: Input,
+    gradient_indices: Input,
+    gradient_values: Input,
+    sums: Handle = derived(_sparse),
+) -> None:
+    local_step.ranked(0)
+    values = gradient_values.ranked(min_rank=1)
+    c.same(gradient_indices.ranked(1)[0], values[0], "the numbers of indices and of gradient rows")
+    put(c, sums, [TensorType(None, values[1:])])
+
+
+@defines("AccumulatorTakeGradient ResourceAccumulatorTakeGradient", proof=_TAKE)
+def take_gradient(c: InferenceContext, num_required: Input, sums: Handle = derived(_dense)) -> Shape:
+    count = num_required.scalar()
     c.require(gt(count, 0), "input 'num_required' must be positive, but is {}", count)
-    return named(c, contents(c, _accumulator(c, kind), 1)[0]).shape
+    return with_named_sizes(c, contents(c, sums, 1)[0]).shape
 
 
-@shape_fn("AccumulatorTakeGradient", "ResourceAccumulatorTakeGradient")
-def take_gradient(c: InferenceContext) -> Shape:
-    return _take(c, _DENSE)
-
-
-@shape_fn("SparseAccumulatorTakeGradient")
-def take_sparse_gradient(c: InferenceContext) -> Outputs:
+@defines("SparseAccumulatorTakeGradient", proof=_TAKE)
+def take_sparse_gradient(c: InferenceContext, num_required: Input, sums: Handle = derived(_sparse)) -> Outputs:
     rows = Shape(c.fresh())
-    values = rows + _take(c, _SPARSE)
+    values = rows + take_gradient(c, num_required, sums)
     return rows, values, Shape(UNKNOWN if values.rank is None else values.rank)
 
 
-@shape_fn(
-    "AccumulatorNumAccumulated", "ResourceAccumulatorNumAccumulated",
-    "AccumulatorSetGlobalStep", "ResourceAccumulatorSetGlobalStep",
-)  # fmt: skip
-def manage(c: InferenceContext) -> Shape:
-    resource_in(c, "handle", _DENSE, _SPARSE)
-    scalars_from(c, 1)
+@defines(
+    """
+    AccumulatorNumAccumulated ResourceAccumulatorNumAccumulated
+    AccumulatorSetGlobalStep ResourceAccumulatorSetGlobalStep
+    """,
+    proof=given_its_handle(),
+)
+def manage(c: InferenceContext, handle: Input, new_global_step: Input | None = None) -> Shape:
+    resource_in(c, handle, _DENSE, _SPARSE)
+    if new_global_step:
+        new_global_step.ranked(0)
     return SCALAR

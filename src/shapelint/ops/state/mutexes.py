@@ -1,22 +1,24 @@
 """Mutexes, which make critical sections."""
 
-from shapelint.ops.common.resources import resource_in
-from shapelint.registry import shape_fn
-from shapelint.rules import InferenceContext
-from shapelint.types import SCALAR, Handle, Shape
+from shapelint.ops.common.handles import container
+from shapelint.ops.common.resources import NAMES, given_its_handle, resource_in
+from shapelint.registry import Proof, defines
+from shapelint.rules import InferenceContext, Input
+from shapelint.types import Handle
 
 
-@shape_fn("MutexV2")
-def mutex(c: InferenceContext) -> Handle:
+@defines("MutexV2", proof=Proof(covers=NAMES))
+def new_mutex(c: InferenceContext) -> Handle:
     return Handle("mutex")
 
 
-@shape_fn("MutexLock")
-def lock(c: InferenceContext) -> Shape:
-    resource_in(c, "mutex", "mutex")
-    return SCALAR
+@defines("MutexLock", proof=given_its_handle())
+def lock(c: InferenceContext, mutex: Input) -> Handle:
+    resource_in(c, mutex, "mutex")
+    return Handle("lock")
 
 
-@shape_fn("ConsumeMutexLock")
-def consume_lock(c: InferenceContext) -> None:
-    c.scalars("mutex_lock")
+@defines("ConsumeMutexLock", proof=given_its_handle())
+def consume_lock(c: InferenceContext, mutex_lock: Input) -> None:
+    mutex_lock.ranked(0)
+    container(c, mutex_lock, "lock")

@@ -1,74 +1,125 @@
 """Queues, and barriers, which queue the tuples whose components have all arrived."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from attrs import evolve
 
 from shapelint.diagnostics import Code, pluralize
 from shapelint.ops.common.attrs import fully_known
 from shapelint.ops.common.handles import check_dtype, check_dtypes, handle_tensor, held_to
-from shapelint.ops.common.resources import contents, named, put, resource_in, shared_resource
+from shapelint.ops.common.resources import (
+    NAMES,
+    contents,
+    given_its_handle,
+    identity,
+    prove_unshared,
+    put,
+    resource_in,
+    with_named_sizes,
+)
 from shapelint.ops.common.sizes import common_rows
-from shapelint.registry import Outputs, shape_fn
-from shapelint.rules import InferenceContext
+from shapelint.registry import Outputs, Proof, Unprovable, any_value, checked, define, defines, derived, named
+from shapelint.rules import InferenceContext, Input, Inputs
 from shapelint.types import SCALAR, UNKNOWN, UNKNOWN_SHAPE, Dim, DType, Handle, Shape, TensorType, dtypes, ge, gt
 
+_QUEUE, _BARRIER = "queue", "barrier"
+_DECLARATION = {**NAMES, **dict.fromkeys(("component_types", "shapes", "capacity"), any_value)}
+_SHUFFLING = dict.fromkeys(("min_after_dequeue", "seed", "seed2"), any_value)
+_NEW = Proof(covers={**_DECLARATION, **_SHUFFLING}, check=prove_unshared)
+_ENQUEUE = Unprovable("the queue may be closed, or stay full")
+_DEQUEUE = Unprovable("the queue may be closed, or stay empty")
 
-def _declare(c: InferenceContext, kind: str, types: Sequence[DType], shapes: Sequence[Shape]) -> TensorType:
-    if shapes and len(shapes) != len(types):
-        message = "attr 'shapes' has {}, but there are {}"
-        c.fail(message, pluralize(len(shapes), "shape"), pluralize(len(types), "component"), code=Code.INVALID_ATTR)
-    parts = tuple(map(TensorType, types, shapes or [UNKNOWN_SHAPE] * len(types)))
-    return handle_tensor(c, Handle(kind, parts, tuple(shapes), resources=shared_resource(c)))
 
-
-def _static_shapes(c: InferenceContext) -> tuple[Shape, ...]:
-    """Attr ``shapes``, in which the kernel refuses an unknown size but accepts an unknown rank."""
-    shapes: tuple[Shape, ...] = c.attr("shapes")
+def _static(c: InferenceContext, name: str, shapes: Sequence[Shape]) -> Sequence[Shape]:
+    """The kernel refuses an unknown size, but accepts an unknown rank."""
     for shape in shapes:
         if shape.rank is not None:
-            fully_known(c, "shapes", shape)
+            fully_known(c, name, shape)
     return shapes
 
 
-@shape_fn("FIFOQueue", "FIFOQueueV2")
-def fifo_queue(c: InferenceContext) -> TensorType:
-    return _declare(c, "queue", c.attr("component_types"), _static_shapes(c))
+# Making them
 
 
-@shape_fn("RandomShuffleQueue", "RandomShuffleQueueV2")
-def random_shuffle_queue(c: InferenceContext) -> TensorType:
-    kept, capacity = c.attr("min_after_dequeue"), c.attr("capacity")
-    if kept < 0 or 0 <= capacity <= kept:
+@defines("FIFOQueue FIFOQueueV2", proof=_NEW)
+def new_queue(
+    c: InferenceContext,
+    component_types: Sequence[DType],
+    shapes: Sequence[Shape] = checked(_static),
+    resources: frozenset[str] = derived(identity),
+    *,
+    kind: str = _QUEUE,
+) -> TensorType:
+    if shapes and len(shapes) != len(component_types):
+        counts = pluralize(len(shapes), "shape"), pluralize(len(component_types), "component")
+        c.fail("attr 'shapes' has {}, but there are {}", *counts, code=Code.INVALID_ATTR)
+    parts = tuple(map(TensorType, component_types, shapes or [UNKNOWN_SHAPE] * len(component_types)))
+    return handle_tensor(c, Handle(kind, parts, tuple(shapes), resources=resources))
+
+
+def _have_elements(shapes: Sequence[Shape]) -> bool:
+    return all(shape.rank is not None and shape.size != 0 for shape in shapes)
+
+
+define(
+    "Barrier",
+    partial(new_queue, kind=_BARRIER),
+    proof=Proof(covers={**_DECLARATION, "shapes": _have_elements}, check=prove_unshared),
+)
+
+
+@defines("RandomShuffleQueue RandomShuffleQueueV2", proof=_NEW)
+def random_shuffle_queue(
+    c: InferenceContext, min_after_dequeue: int, capacity: int, queue: TensorType = derived(new_queue)
+) -> TensorType:
+    if min_after_dequeue < 0 or 0 <= capacity <= min_after_dequeue:
         message = "attr 'min_after_dequeue' is {}, but must be at least 0 and below the capacity of {}"
-        c.fail(message, kept, capacity, code=Code.INVALID_ATTR)
-    return fifo_queue(c)
+        c.fail(message, min_after_dequeue, capacity, code=Code.INVALID_ATTR)
+    return queue
 
 
-@shape_fn("PaddingFIFOQueue", "PaddingFIFOQueueV2")
-def padding_queue(c: InferenceContext) -> TensorType:
-    shapes = c.attr_list("shapes", len(c.attr("component_types")))
+@defines("PaddingFIFOQueue PaddingFIFOQueueV2", proof=_NEW)
+def padding_queue(
+    c: InferenceContext,
+    component_types: Sequence[DType],
+    shapes: Sequence[Shape],
+    resources: frozenset[str] = derived(identity),
+) -> TensorType:
+    message = "attr 'shapes' must have {} elements, but has {}"
+    c.require(len(shapes) == len(component_types), message, len(component_types), len(shapes), code=Code.INVALID_ATTR)
     c.require(UNKNOWN_SHAPE not in shapes, "attr 'shapes' holds a shape of unknown rank", code=Code.INVALID_ATTR)
-    return _declare(c, "queue", c.attr("component_types"), shapes)
+    return new_queue(c, component_types, shapes, resources)
 
 
-@shape_fn("PriorityQueue", "PriorityQueueV2")
-def priority_queue(c: InferenceContext) -> TensorType:
+@defines("PriorityQueue PriorityQueueV2", proof=_NEW)
+def priority_queue(
+    c: InferenceContext,
+    component_types: Sequence[DType],
+    shapes: Sequence[Shape] = checked(_static),
+    resources: frozenset[str] = derived(identity),
+) -> TensorType:
     """The attrs leave out the first component, which is the priority."""
-    shapes = _static_shapes(c)
-    if shapes:
-        shapes = (SCALAR, *shapes)
-    return _declare(c, "queue", (dtypes.INT64, *c.attr("component_types")), shapes)
+    return new_queue(c, (dtypes.INT64, *component_types), shapes and (SCALAR, *shapes), resources)
 
 
-@shape_fn("FakeQueue")
-def fake_queue(c: InferenceContext) -> TensorType:
-    return handle_tensor(c, c.tensor("resource").handle or Handle("queue"))
+@defines("FakeQueue")
+def fake_queue(c: InferenceContext, resource: Input) -> TensorType:
+    return handle_tensor(c, resource.handle or Handle(_QUEUE))
 
 
-def _enqueue(c: InferenceContext, components: Sequence[TensorType]) -> None:
-    queue = resource_in(c, "handle", "queue")
-    check_dtypes(c, queue.parts, c.attr("Tcomponents"), "the queue")
+# Putting in and taking out
+
+
+def _queue(
+    c: InferenceContext, handle: Input, types: Sequence[DType] = named("Tcomponents", "component_types")
+) -> Handle:
+    queue = resource_in(c, handle, _QUEUE)
+    check_dtypes(c, queue.parts, types, "the queue")
+    return queue
+
+
+def _enqueue(c: InferenceContext, queue: Handle, components: Sequence[TensorType]) -> None:
     declared = queue.declared or [UNKNOWN_SHAPE] * len(components)
     shapes = [
         held_to(c, declared[index], part.shape, f"the queue's shape for component {index} and the enqueued one")
@@ -77,88 +128,97 @@ def _enqueue(c: InferenceContext, components: Sequence[TensorType]) -> None:
     put(c, queue, [part._replace(shape=shape) for part, shape in zip(components, shapes)])
 
 
-@shape_fn("QueueEnqueue", "QueueEnqueueV2")
-def enqueue(c: InferenceContext) -> None:
-    _enqueue(c, [part._replace(dtype=dtype) for part, dtype in zip(c.tensors("components"), c.attr("Tcomponents"))])
+@defines("QueueEnqueue QueueEnqueueV2", proof=_ENQUEUE)
+def enqueue(
+    c: InferenceContext,
+    components: Inputs,
+    types: Sequence[DType] = named("Tcomponents"),
+    queue: Handle = derived(_queue),
+) -> None:
+    _enqueue(c, queue, [each.type._replace(dtype=dtype) for each, dtype in zip(components, types)])
 
 
-@shape_fn("QueueEnqueueMany", "QueueEnqueueManyV2")
-def enqueue_many(c: InferenceContext) -> None:
-    shapes = c.inputs("components", min_rank=1)
+@defines("QueueEnqueueMany QueueEnqueueManyV2", proof=_ENQUEUE)
+def enqueue_many(
+    c: InferenceContext,
+    components: Inputs,
+    types: Sequence[DType] = named("Tcomponents"),
+    queue: Handle = derived(_queue),
+) -> None:
+    shapes = [each.ranked(min_rank=1) for each in components]
     common_rows(c, shapes, "the components' numbers of elements")
-    _enqueue(c, [TensorType(dtype, shape[1:]) for dtype, shape in zip(c.attr("Tcomponents"), shapes)])
+    _enqueue(c, queue, [TensorType(dtype, shape[1:]) for dtype, shape in zip(types, shapes)])
 
 
-def _source(c: InferenceContext, kind: str) -> Handle:
-    handle = resource_in(c, "handle", kind)
-    check_dtypes(c, handle.parts, c.attr("component_types"), f"the {kind}")
-    return handle
+@defines("QueueDequeue QueueDequeueV2", proof=_DEQUEUE)
+def dequeue(c: InferenceContext, queue: Handle = derived(_queue)) -> Outputs:
+    return [with_named_sizes(c, part) for part in contents(c, queue, c.output_count)]
 
 
-@shape_fn("QueueDequeue", "QueueDequeueV2")
-def dequeue(c: InferenceContext) -> Outputs:
-    return [named(c, part) for part in contents(c, _source(c, "queue"), c.output_count)]
-
-
-def _count(c: InferenceContext, key: str) -> Dim:
-    count: Dim = c.element(key)
-    c.require(ge(count, 0), "input '{}' asks for {} elements", key, count)
+def _count(c: InferenceContext, number: Input) -> Dim:
+    count: Dim = number.element()
+    c.require(ge(count, 0), "input '{}' asks for {} elements", number.name, count)
     return count
 
 
-def _at_most(c: InferenceContext, count: Dim) -> Dim:
-    """The size of a batch of up to ``count`` elements. The kernel gives at least one, unless ``count`` is 0."""
-    return count if count in (0, 1) else c.fresh()
-
-
-@shape_fn("QueueDequeueMany", "QueueDequeueManyV2", "QueueDequeueUpTo", "QueueDequeueUpToV2")
-def dequeue_many(c: InferenceContext) -> Outputs:
-    queue, count = _source(c, "queue"), _count(c, "n")
+@defines("QueueDequeueMany QueueDequeueManyV2", proof=_DEQUEUE)
+def dequeue_many(
+    c: InferenceContext, n: Input, queue: Handle = derived(_queue), *, may_give_fewer: bool = False
+) -> Outputs:
+    count = _count(c, n)
     if queue.parts and not queue.declared and len(queue.resources) == 1:
         message = "the queue declares no shapes, so its elements can only be dequeued one at a time"
         c.fail(message, code=Code.HANDLE_MISMATCH, hint="give the queue attr 'shapes'")
     if gt(count, 0) is not True:  # an empty batch has 0 for each padded size, whatever was enqueued
         queue = evolve(queue, resources=frozenset())
-    if "UpTo" in c.op.name or count is UNKNOWN:
-        count = _at_most(c, count)
-    return [Shape(count) + named(c, part).shape for part in contents(c, queue, c.output_count)]
+    if count is UNKNOWN or (may_give_fewer and count not in (0, 1)):  # the kernel gives at least one
+        count = c.fresh()
+    return [Shape(count) + with_named_sizes(c, part).shape for part in contents(c, queue, c.output_count)]
 
 
-@shape_fn("QueueSize", "QueueSizeV2", "QueueIsClosed", "QueueIsClosedV2", "QueueClose", "QueueCloseV2")
-def manage_queue(c: InferenceContext) -> Shape:
-    resource_in(c, "handle", "queue")
-    return SCALAR
+define("QueueDequeueUpTo QueueDequeueUpToV2", partial(dequeue_many, may_give_fewer=True), proof=_DEQUEUE)
 
 
-@shape_fn("Barrier")
-def barrier(c: InferenceContext) -> TensorType:
-    return _declare(c, "barrier", c.attr("component_types"), _static_shapes(c))
+@defines("BarrierInsertMany", proof=Unprovable("the barrier may be closed, or have the component for a key already"))
+def barrier_insert(
+    c: InferenceContext,
+    handle: Input,
+    keys: Input,
+    values: Input,
+    index: int = named("component_index"),
+    dtype: DType = named("T"),
+) -> None:
+    parts, shape = resource_in(c, handle, _BARRIER).parts, values.ranked(min_rank=1)
+    c.same(keys.ranked(1)[0], shape[0], "the numbers of keys and of values")
+    if not parts:
+        return
+    message = "attr 'component_index' is {}, but the barrier has {}"
+    c.require(0 <= index < len(parts), message, index, pluralize(len(parts), "component"), code=Code.HANDLE_MISMATCH)
+    check_dtype(c, parts[index], dtype, f"component {index} of the barrier")
+    held_to(c, parts[index].shape, shape[1:], f"the barrier's shape for component {index} and the inserted one")
 
 
-@shape_fn("BarrierInsertMany")
-def barrier_insert(c: InferenceContext) -> None:
-    parts, index = resource_in(c, "handle", "barrier").parts, c.attr("component_index")
-    values = c.input("values", min_rank=1)
-    c.same(c.input("keys", 1)[0], values[0], "the numbers of keys and of values")
-    if parts:
-        message = "attr 'component_index' is {}, but the barrier has {}"
-        c.require(
-            0 <= index < len(parts), message, index, pluralize(len(parts), "component"), code=Code.HANDLE_MISMATCH
-        )
-        check_dtype(c, parts[index], c.attr("T"), f"component {index} of the barrier")
-        held_to(c, parts[index].shape, values[1:], f"the barrier's shape for component {index} and the inserted one")
-
-
-@shape_fn("BarrierTakeMany")
-def barrier_take(c: InferenceContext) -> Outputs:
-    c.scalars("num_elements")
-    parts, count = _source(c, "barrier").parts, _count(c, "num_elements")
-    batch = Shape(c.fresh() if c.attr("allow_small_batch") or count is UNKNOWN else count)
+@defines("BarrierTakeMany", proof=Unprovable("the barrier may be closed, or too few of its tuples may be completed"))
+def barrier_take(
+    c: InferenceContext, handle: Input, num_elements: Input, component_types: Sequence[DType], allow_small_batch: bool
+) -> Outputs:
+    num_elements.ranked(0)
+    parts, count = resource_in(c, handle, _BARRIER).parts, _count(c, num_elements)
+    check_dtypes(c, parts, component_types, "the barrier")
+    batch = Shape(c.fresh() if allow_small_batch or count is UNKNOWN else count)
     shapes = [part.shape for part in parts] or [UNKNOWN_SHAPE] * (c.output_count - 2)
     return [batch, batch, *[batch + shape for shape in shapes]]
 
 
-@shape_fn("BarrierReadySize", "BarrierIncompleteSize", "BarrierClose")
-def manage_barrier(c: InferenceContext) -> Shape:
-    resource_in(c, "handle", "barrier")
+# Asking about them
+
+
+@defines("QueueSize QueueSizeV2 QueueIsClosed QueueIsClosedV2", proof=given_its_handle())
+def manage(c: InferenceContext, handle: Input, *, kind: str = _QUEUE) -> Shape:
+    resource_in(c, handle, kind)
     return SCALAR
+
+
+define("QueueClose QueueCloseV2", manage, proof=Unprovable("the queue may be closed already"))
+define("BarrierReadySize BarrierIncompleteSize", partial(manage, kind=_BARRIER), proof=given_its_handle())
+define("BarrierClose", partial(manage, kind=_BARRIER), proof=Unprovable("the barrier may be closed already"))

@@ -1,15 +1,15 @@
 """Tensors that a session keeps between runs, under handles that the caller feeds back."""
 
-from shapelint.registry import shape_fn
-from shapelint.rules import InferenceContext
+from shapelint.registry import Unprovable, defines
+from shapelint.rules import InferenceContext, Input
 from shapelint.types import SCALAR, Shape
 
 
-@shape_fn("GetSessionHandle", "GetSessionHandleV2")
+@defines("GetSessionHandle GetSessionHandleV2", proof=Unprovable("only a session keeps tensors between runs"))
 def keep(c: InferenceContext) -> Shape:
     return SCALAR
 
 
-@shape_fn("GetSessionTensor", "DeleteSessionTensor")
-def use(c: InferenceContext) -> None:
-    c.scalars("handle")
+@defines("GetSessionTensor DeleteSessionTensor", proof=Unprovable("the session may keep no tensor under the handle"))
+def use(c: InferenceContext, handle: Input) -> None:
+    handle.ranked(0)

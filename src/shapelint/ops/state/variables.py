@@ -1,19 +1,47 @@
 """Making, reading and assigning variables, whether they are passed by reference or as resources."""
 
+from collections.abc import Sequence
+
 from attrs import evolve
 
 from shapelint.diagnostics import Code
-from shapelint.ops.common.handles import merge_on_import, variable
-from shapelint.ops.common.resources import shared_resource
-from shapelint.registry import Outputs, shape_fn
-from shapelint.rules import InferenceContext
-from shapelint.types import SCALAR, UNKNOWN_SHAPE, DType, Handle, Shape, TensorType, valued
+from shapelint.ops.common.coverage import BOOLEANS, INDICES, NUMBERS
+from shapelint.ops.common.handles import (
+    is_known,
+    merge_on_import,
+    one_for_each_output,
+    prove_known_handle,
+    prove_known_variable,
+    variable,
+)
+from shapelint.ops.common.resources import NAMES, given_its_handle, prove_valid_name, shared_resource
+from shapelint.registry import (
+    ALL,
+    Outputs,
+    Proof,
+    Ranges,
+    Results,
+    Storage,
+    Unprovable,
+    any_value,
+    checked,
+    define,
+    defines,
+    named,
+)
+from shapelint.rules import Concern, InferenceContext, Input, Inputs
+from shapelint.types import SCALAR, UNKNOWN, UNKNOWN_SHAPE, DType, Handle, Shape, TensorType, ValueRange, valued
 
 _ASSIGNED = "the shapes of the variable and of its new value"
+_DECLARATION = {**NAMES, "dtype": any_value, "shape": any_value}
 
 
-def _declare(c: InferenceContext, dtype: DType, shape: Shape) -> Handle:
-    """A variable has its declared shape, relaxed to cover any other that the graph provably assigns to it."""
+# Making variables
+
+
+@defines("VarHandleOp", proof=Proof(data=ALL, covers={**_DECLARATION, "debug_name": any_value}))
+def var_handle(c: InferenceContext, dtype: DType, shape: Shape) -> Handle:
+    """A variable has its declared shape, relaxed to cover any other that the graph assigns to it."""
     if not c.effects.tracks_variables:
         return Handle("variable", (TensorType(dtype, shape),))
     handle = Handle("variable", declared=(shape,), resources=shared_resource(c))
@@ -22,121 +50,150 @@ def _declare(c: InferenceContext, dtype: DType, shape: Shape) -> Handle:
     return evolve(handle, parts=(TensorType(dtype, shape),))
 
 
-def _reference(handle: Handle) -> TensorType:
+@defines("_VarHandlesOp")
+def var_handles(
+    c: InferenceContext,
+    dtypes: Sequence[DType] = checked(one_for_each_output),
+    shapes: Sequence[Shape] = checked(one_for_each_output),
+) -> Outputs:
+    return [Handle("variable", (TensorType(dtype, shape),)) for dtype, shape in zip(dtypes, shapes)]
+
+
+@defines("_XlaAotOnlyVarHandleOp")
+def aot_var_handle(c: InferenceContext, dtype: DType, shape: Shape) -> Handle:
+    return Handle("variable", (TensorType(dtype, shape),))
+
+
+_REFERENCE = Proof(any_shape=ALL, covers=_DECLARATION, check=prove_valid_name)
+
+
+@defines("VariableV2", proof=_REFERENCE)
+def reference(c: InferenceContext, dtype: DType, shape: Shape) -> TensorType:
+    handle = var_handle(c, dtype, shape)
     return TensorType(None, handle.parts[0].shape, handle=handle)
 
 
-@shape_fn("VarHandleOp")
-def var_handle(c: InferenceContext) -> Handle:
-    return _declare(c, c.attr("dtype"), c.attr("shape"))
+define("TemporaryVariable", reference)
 
 
-@shape_fn("_VarHandlesOp")
-def var_handles(c: InferenceContext) -> Outputs:
-    columns = [c.attr_list(name, c.attr("N")) for name in ("dtypes", "shapes")]
-    return [Handle("variable", (TensorType(dtype, shape),)) for dtype, shape in zip(*columns)]
-
-
-@shape_fn("_XlaAotOnlyVarHandleOp")
-def aot_var_handle(c: InferenceContext) -> Handle:
-    return Handle("variable", (TensorType(c.attr("dtype"), c.attr("shape")),))
-
-
-@shape_fn("VariableV2")
-def variable_v2(c: InferenceContext) -> TensorType:
-    return _reference(_declare(c, c.attr("dtype"), c.attr("shape")))
-
-
-@shape_fn("Variable")
-def variable_v1(c: InferenceContext) -> TensorType:
+@defines("Variable", proof=_REFERENCE)
+def first_reference(c: InferenceContext, dtype: DType, shape: Shape) -> TensorType:
     """This op dates from when a scalar's shape and an unknown one were written alike."""
-    shape = UNKNOWN_SHAPE if c.attr("shape") == SCALAR else c.attr("shape")
-    return _reference(_declare(c, c.attr("dtype"), shape))
+    return reference(c, dtype, UNKNOWN_SHAPE if shape == SCALAR else shape)
 
 
-@shape_fn("TemporaryVariable")
-def temporary_variable(c: InferenceContext) -> TensorType:
-    return _reference(_declare(c, c.attr("dtype"), c.attr("shape")))
+@defines("DestroyTemporaryVariable")
+def destroy_temporary_variable(c: InferenceContext, ref: Input) -> Shape:
+    return ref.shape
 
 
-@shape_fn("DestroyTemporaryVariable")
-def destroy_temporary_variable(c: InferenceContext) -> Shape:
-    return c.input("ref")
+# Reading them
 
 
-@shape_fn("ReadVariableOp")
-def read_variable(c: InferenceContext) -> Shape:
+@defines("ReadVariableOp", traits=[Storage.ALIAS], proof=given_its_handle(dtype=any_value))
+def read_variable(c: InferenceContext, resource: Input, dtype: DType) -> Shape:
     """A variable that leaves sizes open has those of the value that it was last given."""
-    shape = variable(c, "resource", c.attr("dtype"))
+    shape = variable(c, resource, dtype)
     if c.effects.is_proving and shape.static is None:
-        use = c.effects.previous_use(0, harmless=("ReadVariableOp", "VarIsInitializedOp", "VariableShape"))
+        use = c.effects.previous_use(resource.port, harmless=("ReadVariableOp", "VarIsInitializedOp", "VariableShape"))
         if use and use.op == "AssignVariableOp":
             return use.inputs[1].shape
     return shape
 
 
-@shape_fn("_ReadVariablesOp")
-def read_variables(c: InferenceContext) -> Outputs:
-    return [variable(c, port, dtype) for port, dtype in zip(c.ports("resources"), c.attr_list("dtypes", c.attr("N")))]
+@defines("_ReadVariablesOp", traits=[Storage.ALIAS])
+def read_variables(c: InferenceContext, resources: Inputs, dtypes: Sequence[DType]) -> Outputs:
+    message = "attr 'dtypes' must have {} elements, but has {}"
+    c.require(len(dtypes) == len(resources), message, len(resources), len(dtypes), code=Code.INVALID_ATTR)
+    return [variable(c, resource, dtype) for resource, dtype in zip(resources, dtypes)]
 
 
-@shape_fn("VariableShape")
-def variable_shape(c: InferenceContext) -> TensorType | Shape:
-    shape = variable(c, "input")
+def _size_range(c: InferenceContext, results: Results) -> Ranges:
+    return ValueRange.between(0, UNKNOWN)
+
+
+@defines("VariableShape", ranges=_size_range, proof=given_its_handle(out_type=INDICES))
+def variable_shape(c: InferenceContext, resource: Input, /) -> TensorType | Shape:
+    shape = variable(c, resource)
     return Shape.unknown(1) if shape.rank is None else valued(Shape(shape.rank), shape)
 
 
-@shape_fn("VarIsInitializedOp", "IsVariableInitialized")
+@defines("VarIsInitializedOp IsVariableInitialized", proof=Proof(data=ALL, any_shape=ALL, covers={"dtype": any_value}))
 def is_initialized(c: InferenceContext) -> Shape:
     return SCALAR
 
 
-@shape_fn("DisableCopyOnRead", "DestroyResourceOp")
+@defines("DisableCopyOnRead", proof=given_its_handle())
 def manage(c: InferenceContext) -> None:
     return None
 
 
-def _declared(c: InferenceContext, held: Shape) -> Shape:
-    """The shape of the variable in the first input, before any assign widened it to ``held``."""
-    handle = c.tensor(0).handle
-    return handle.declared[0] if handle and handle.declared else held
+define("DestroyResourceOp", manage, proof=Unprovable("the resource may still be in use, in this run or a later one"))
 
 
-def _assign(c: InferenceContext, held: Shape) -> Shape:
-    """The variable's shape after it takes the node's value."""
-    value, handle = c.input("value"), c.tensor(0).handle
-    if c.attr("validate_shape"):
+# Assigning them
+
+
+def _declared(target: Input, held: Shape) -> Shape:
+    """The shape of a variable before any assign widened it to ``held``."""
+    return target.handle.declared[0] if target.handle and target.handle.declared else held
+
+
+def _assigned(c: InferenceContext, target: Input, held: Shape, value: Shape, validate_shape: bool) -> Shape:
+    """The variable's shape after it takes a value."""
+    if validate_shape:
         return c.merge(held, value, _ASSIGNED)
-    declared = _declared(c, held)
+    declared = _declared(target, held)
     if declared.merge(value) is None:
         message = "this changes the variable's shape from {} to {}"
         hint = "if that is meant, declare the variable with the sizes that vary left unknown"
         c.warn(message, declared, value, code=Code.VARIABLE_RESHAPED, hint=hint)
         c.effects.track_variables()
-        if handle and handle.resources:
-            c.effects.write(handle, Handle("variable", (TensorType(None, value),)))
+        if target.handle and target.handle.resources:
+            c.effects.write(target.handle, Handle("variable", (TensorType(None, value),)))
     return value
 
 
-@shape_fn("Assign")
-def assign(c: InferenceContext) -> TensorType:
-    return c.tensor("ref")._replace(shape=_assign(c, c.input("ref")))
+def _prove_assignment(
+    c: InferenceContext, results: Results, target: Input, value: Input, /, validate_shape: bool = True
+) -> None:
+    if validate_shape:
+        prove_known_variable(c, target)
+        c.prove(is_known(value.shape), "the shape of input 'value' is not known", concern=Concern.UNKNOWN_SHAPE)
+    elif not (target.dtype and target.dtype.is_ref):
+        prove_known_handle(c, target)
 
 
-@shape_fn("AssignVariableOp")
-def assign_variable(c: InferenceContext) -> None:
+_ASSIGN = Proof(
+    data=ALL,
+    any_shape=ALL,
+    covers={"T": any_value, "dtype": any_value, "validate_shape": BOOLEANS, "use_locking": BOOLEANS},
+    check=_prove_assignment,
+)
+
+
+@defines("Assign", proof=_ASSIGN)
+def assign(c: InferenceContext, ref: Input, value: Input, validate_shape: bool) -> TensorType:
+    return ref.type._replace(shape=_assigned(c, ref, ref.shape, value.shape, validate_shape))
+
+
+@defines("AssignVariableOp", proof=_ASSIGN)
+def assign_variable(c: InferenceContext, resource: Input, value: Input, dtype: DType, validate_shape: bool) -> None:
     """The importer refuses a value of another shape if it can tell, although the kernel may accept it."""
-    held = variable(c, "resource", c.attr("dtype"))
-    merge_on_import(c, _declared(c, held), c.input("value"), _ASSIGNED)
-    _assign(c, held)
+    held = variable(c, resource, dtype)
+    merge_on_import(c, _declared(resource, held), value.shape, _ASSIGNED)
+    _assigned(c, resource, held, value.shape, validate_shape)
 
 
-@shape_fn("AssignAdd", "AssignSub", "AssignAddVariableOp", "AssignSubVariableOp")
-def assign_update(c: InferenceContext) -> TensorType:
-    held = variable(c, 0, c.attr("dtype", None))
-    return c.tensor(0)._replace(shape=c.merge(held, c.input("value"), "the shapes of the variable and of its update"))
+@defines(
+    "AssignAdd AssignSub AssignAddVariableOp AssignSubVariableOp",
+    proof=Proof(data=ALL, covers={"T": NUMBERS, "dtype": NUMBERS, "use_locking": BOOLEANS}, check=_prove_assignment),
+)
+def assign_update(c: InferenceContext, target: Input, value: Input, /, dtype: DType | None = None) -> TensorType:
+    held = variable(c, target, dtype)
+    return target.type._replace(shape=c.merge(held, value.shape, "the shapes of the variable and of its update"))
 
 
-@shape_fn("CountUpTo", "ResourceCountUpTo")
-def count_up_to(c: InferenceContext) -> Shape:
-    return c.ranked(variable(c, 0, c.attr("T")), "the counter", 0)
+@defines("CountUpTo ResourceCountUpTo", proof=Unprovable("the counter may be at its limit"))
+def count_up_to(c: InferenceContext, counter: Input, /, dtype: DType = named("T")) -> Shape:
+    return c.ranked(variable(c, counter, dtype), "the counter", 0)
