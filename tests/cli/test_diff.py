@@ -12,7 +12,7 @@ from pre_commit.clientlib import load_manifest
 from shapelint.formats.foreign import LFS_POINTER
 from shapelint.proto import message_class
 from tests.cli.trees import LABEL_MAP, lay
-from tests.formats.samples import tfjs_model
+from tests.compatibility.models import tfjs_files
 from tests.graphs import Graph
 
 needs_git = pytest.mark.skipif(not shutil.which("git"), reason="git is not installed")
@@ -131,6 +131,11 @@ class TestAgainst:
             status, out, _ = command(f"diff --against HEAD {path}")
             assert (status, out.splitlines()[0]) == (1, "breaking: the model is gone")
 
+    def test_a_model_whose_graph_is_empty_is_not_passed_over(self, command):
+        lay({"a/saved_model.pb": b""})
+        git("commit", "--quiet", "--all", "--message", "Empty the graph")
+        assert command("diff --against HEAD")[0] == 2
+
     def test_a_new_numbered_version_is_held_against_the_last(self, command):
         commit({"served/1/saved_model.pb": model(4), "served/2/saved_model.pb": model()})
         shutil.rmtree("served/1")
@@ -140,7 +145,7 @@ class TestAgainst:
 
     def test_a_kept_contract_and_a_tfjs_model(self, command):
         lay({"a/saved_model.pb": model(), "b/saved_model.pb": model(8), ".gitignore": "a\nb\n"})
-        commit({"a.contract.json": command("infer a --format contract")[1], "w/model.json": json.dumps(tfjs_model())})
+        commit({"a.contract.json": command("infer a --format contract")[1], **tfjs_files("w")})
         lay({"a.contract.json": command("infer b --format contract")[1]})
         assert command("diff --against HEAD w")[:2] == (0, "no changes in 1 model\n")
         assert command("diff --against HEAD a.contract.json")[0] == 1

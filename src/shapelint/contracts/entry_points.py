@@ -26,6 +26,8 @@ class EntryPoint:
     outputs: Mapping[str, Port]
     targets: tuple[str, ...]
     """The nodes that are fetched, or are run for their effects."""
+    optional: frozenset[str] = frozenset()
+    """The inputs that have a default."""
 
     def running_nodes(self, inference: Inference) -> frozenset[str]:
         """The top-level nodes that a run computes. One whose output is fed is not."""
@@ -44,17 +46,22 @@ class EntryPoint:
 
 def entry_points(context: CheckContext) -> dict[str, EntryPoint]:
     signatures = read_signatures(context.model, context.options.signature)
-    found = {key: _of_signature(context.inference, key, signature) for key, signature in signatures.items()}
+    found = {key: _of_signature(context, key, signature) for key, signature in signatures.items()}
     return found or {GRAPH: _of_graph(context)}
 
 
-def _of_signature(inference: Inference, key: str, signature: Signature) -> EntryPoint:
+def _of_signature(context: CheckContext, key: str, signature: Signature) -> EntryPoint:
+    """A server wants every input that the signature has no default for, even if its placeholder has one."""
+    inference, defaults = context.inference, context.model.meta.signature_def[key].defaults
     inputs, outputs = (
         {entry.label: entry.port for entry in entries if inference.has_tensor(entry.port)} for entries in signature
     )
     operations = [entry.port[0] for entry in signature.outputs if entry.label not in outputs]
     targets = (*_producers(outputs.values(), inputs.values()), *filter(inference.graph.nodes.__contains__, operations))
-    return EntryPoint(key, inputs, outputs, targets if signature.outputs else _calls_for_effect(inference, inputs))
+    if not signature.outputs:
+        targets = _calls_for_effect(inference, inputs)
+    optional = frozenset(label for label in inputs if label in defaults)
+    return EntryPoint(key, inputs, outputs, targets, optional)
 
 
 def _calls_for_effect(inference: Inference, inputs: Mapping[str, Port]) -> tuple[str, ...]:
@@ -81,7 +88,8 @@ def _of_graph(context: CheckContext) -> EntryPoint:
     needed = inference.needed_by(targets)
     placeholders = [(name, 0) for name, node in nodes.items() if name in needed and _takes_a_request(inference, node)]
     inputs = [port for port in (*placeholders, *fed) if inference.has_tensor(port)]
-    return EntryPoint(GRAPH, _by_name(inputs), _by_name(outputs), targets)
+    optional = _by_name(port for port in inputs if Trait.INPUT in nodes[port[0]].op.traits and nodes[port[0]].sources)
+    return EntryPoint(GRAPH, _by_name(inputs), _by_name(outputs), targets, frozenset(optional))
 
 
 def _takes_a_request(inference: Inference, node: ResolvedNode) -> bool:

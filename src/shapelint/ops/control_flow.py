@@ -6,7 +6,7 @@ from typing import NamedTuple
 from shapelint.diagnostics import Code
 from shapelint.ops.common.coverage import BOOLEANS
 from shapelint.ops.math.select import either
-from shapelint.registry import ALL, Outputs, Proof, Role, Storage, Unprovable, any_value, define, defines
+from shapelint.registry import ALL, Outputs, Proof, Role, Storage, Trait, Unprovable, any_value, define, defines
 from shapelint.rules import InferenceContext, Input, Inputs
 from shapelint.types import MAYBE, SCALAR, UNKNOWN, Condition, TensorType, all_of, negation, valued
 
@@ -98,7 +98,11 @@ def ref_select(c: InferenceContext, index: Input, inputs: Inputs) -> TensorType:
     return inputs[chosen].type
 
 
-@defines("Assert", proof=Proof(data=ALL, any_shape="data", covers={"T": any_value, "summarize": any_value}))
+@defines(
+    "Assert",
+    traits=[Trait.ASSERTION],
+    proof=Proof(data=ALL, any_shape="data", covers={"T": any_value, "summarize": any_value}),
+)
 def assert_(c: InferenceContext, condition: Input, data: Inputs) -> None:
     if condition.ranked(max_rank=1).rank == 1:
         c.same(condition.shape[0], 1, "the condition's length and that of a single truth value")

@@ -21,7 +21,21 @@ from shapelint.ops.containers.array_state import (
     write_at,
     written_shape,
 )
-from shapelint.registry import ALL, Output, Outputs, Proof, Results, Unprovable, any_value, defines, derived, named
+from shapelint.registry import (
+    ALL,
+    Makes,
+    Output,
+    Outputs,
+    Proof,
+    Results,
+    SlotAccess,
+    Unprovable,
+    any_value,
+    define,
+    defines,
+    derived,
+    named,
+)
 from shapelint.rules import Concern, InferenceContext, Input
 from shapelint.types import (
     MAYBE,
@@ -75,7 +89,11 @@ def _made(c: InferenceContext, array: ArrayHandle) -> Outputs:
 _OPTIONS = dict.fromkeys(("dynamic_size", "clear_after_read", "identical_element_shapes"), BOOLEANS)
 
 
-@defines(_versions(""), proof=Proof(data="size", covers={**_ELEMENTS, **_OPTIONS, "tensor_array_name": any_value}))
+@defines(
+    _versions(""),
+    traits=[Makes.ARRAY],
+    proof=Proof(data="size", covers={**_ELEMENTS, **_OPTIONS, "tensor_array_name": any_value}),
+)
 def tensor_array(
     c: InferenceContext,
     size: Input,
@@ -139,7 +157,7 @@ def _prove_write(
 _WRITE = Proof(data=ALL, covers={"T": any_value}, check=_prove_write)
 
 
-@defines(_versions("Write"), proof=_WRITE)
+@defines(_versions("Write"), traits=[SlotAccess.WRITE], proof=_WRITE)
 def write(
     c: InferenceContext,
     index: Input,
@@ -169,7 +187,7 @@ def _write_rows(c: InferenceContext, array: ArrayHandle, rows: Dim, row: Shape) 
             record(c, array, fitting)
 
 
-@defines(_versions("Scatter"), proof=_WRITE)
+@defines(_versions("Scatter"), traits=[SlotAccess.WRITE], proof=_WRITE)
 def scatter(
     c: InferenceContext,
     indices: Input,
@@ -246,7 +264,7 @@ _READ = Proof(
 )
 
 
-@defines(_versions("Read"), proof=_READ)
+@defines(_versions("Read"), traits=[SlotAccess.READ], proof=_READ)
 def read(
     c: InferenceContext, index: Input, written: Written = derived(checked_flow), array: ArrayHandle = derived(as_grown)
 ) -> Shape:
@@ -255,7 +273,7 @@ def read(
     return element_at(c, array, slot)
 
 
-@defines([*_versions("Gather"), "TensorArrayPack"], proof=_READ)
+@defines(_versions("Gather"), traits=[SlotAccess.READ], proof=_READ)
 def gather(
     c: InferenceContext,
     element_shape: Shape,
@@ -273,7 +291,10 @@ def gather(
     return Shape(count) + element_at(c, array, first, element_shape)
 
 
-@defines(_versions("Concat"), proof=_READ)
+define("TensorArrayPack", gather, traits=[SlotAccess.READ_ALL])
+
+
+@defines(_versions("Concat"), traits=[SlotAccess.READ_ALL], proof=_READ)
 def concat(
     c: InferenceContext,
     inner: Shape = named("element_shape_except0"),
@@ -294,7 +315,7 @@ def concat(
     return Shape(total(lengths)) + inner, valued(Shape(array.length), lengths)
 
 
-@defines(_versions("Size"), proof=given_its_handle())
+@defines(_versions("Size"), traits=[SlotAccess.COUNT], proof=given_its_handle())
 def size(c: InferenceContext, array: ArrayHandle = derived(as_grown)) -> TensorType:
     return valued(SCALAR, [array.length])
 

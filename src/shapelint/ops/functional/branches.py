@@ -9,7 +9,7 @@ from shapelint.graph import FunctionRef
 from shapelint.ops.common.coverage import INDICES
 from shapelint.ops.functional.results import Types, returned, types_of, with_recorded_shapes
 from shapelint.ops.math.select import either
-from shapelint.registry import ALL, Calls, Outputs, Proof, any_value, define, defines
+from shapelint.registry import ALL, Calls, Outputs, Proof, Trait, any_value, define, defines
 from shapelint.rules import Callee, Concern, InferenceContext, Input, Inputs, Reach
 from shapelint.rules.effects import guard_with
 from shapelint.types import (
@@ -92,7 +92,7 @@ def _run_branches(c: InferenceContext, branches: Sequence[_Branch], recorded: Se
 
 @defines(
     "If StatelessIf _If",
-    traits=[Calls(1)],
+    traits=[Calls(1), Trait.CONDITIONAL],
     proof=Proof(
         data=ALL,
         any_shape=ALL,
@@ -114,7 +114,7 @@ def if_(
     return _run_branches(c, branches, output_shapes)
 
 
-define("XlaIf", if_, traits=[Calls(1)])
+define("XlaIf", if_, traits=[Calls(1), Trait.CONDITIONAL])
 
 
 @defines("RiscCondition")

@@ -19,13 +19,26 @@ from shapelint.ops.common.resources import (
     with_named_sizes,
 )
 from shapelint.ops.common.sizes import common_rows
-from shapelint.registry import Outputs, Proof, Unprovable, any_value, checked, define, defines, derived, named
+from shapelint.registry import (
+    INT64,
+    Outputs,
+    Proof,
+    Trait,
+    Unprovable,
+    any_value,
+    checked,
+    define,
+    defines,
+    derived,
+    named,
+)
+from shapelint.registry.proof import Coverage
 from shapelint.rules import InferenceContext, Input, Inputs
 from shapelint.types import SCALAR, UNKNOWN, UNKNOWN_SHAPE, Dim, DType, Handle, Shape, TensorType, dtypes, ge, gt
 
 _QUEUE, _BARRIER = "queue", "barrier"
 _DECLARATION = {**NAMES, **dict.fromkeys(("component_types", "shapes", "capacity"), any_value)}
-_SHUFFLING = dict.fromkeys(("min_after_dequeue", "seed", "seed2"), any_value)
+_SHUFFLING: dict[str, Coverage] = {"min_after_dequeue": any_value, "seed": INT64, "seed2": INT64}
 _NEW = Proof(covers={**_DECLARATION, **_SHUFFLING}, check=prove_unshared)
 _ENQUEUE = Unprovable("the queue may be closed, or stay full")
 _DEQUEUE = Unprovable("the queue may be closed, or stay empty")
@@ -128,7 +141,7 @@ def _enqueue(c: InferenceContext, queue: Handle, components: Sequence[TensorType
     put(c, queue, [part._replace(shape=shape) for part, shape in zip(components, shapes)])
 
 
-@defines("QueueEnqueue QueueEnqueueV2", proof=_ENQUEUE)
+@defines("QueueEnqueue QueueEnqueueV2", traits=[Trait.DATA_SUPPLY], proof=_ENQUEUE)
 def enqueue(
     c: InferenceContext,
     components: Inputs,
@@ -138,7 +151,7 @@ def enqueue(
     _enqueue(c, queue, [each.type._replace(dtype=dtype) for each, dtype in zip(components, types)])
 
 
-@defines("QueueEnqueueMany QueueEnqueueManyV2", proof=_ENQUEUE)
+@defines("QueueEnqueueMany QueueEnqueueManyV2", traits=[Trait.DATA_SUPPLY], proof=_ENQUEUE)
 def enqueue_many(
     c: InferenceContext,
     components: Inputs,
@@ -150,7 +163,7 @@ def enqueue_many(
     _enqueue(c, queue, [TensorType(dtype, shape[1:]) for dtype, shape in zip(types, shapes)])
 
 
-@defines("QueueDequeue QueueDequeueV2", proof=_DEQUEUE)
+@defines("QueueDequeue QueueDequeueV2", traits=[Trait.DATA_SOURCE], proof=_DEQUEUE)
 def dequeue(c: InferenceContext, queue: Handle = derived(_queue)) -> Outputs:
     return [with_named_sizes(c, part) for part in contents(c, queue, c.output_count)]
 
@@ -161,7 +174,7 @@ def _count(c: InferenceContext, number: Input) -> Dim:
     return count
 
 
-@defines("QueueDequeueMany QueueDequeueManyV2", proof=_DEQUEUE)
+@defines("QueueDequeueMany QueueDequeueManyV2", traits=[Trait.DATA_SOURCE], proof=_DEQUEUE)
 def dequeue_many(
     c: InferenceContext, n: Input, queue: Handle = derived(_queue), *, may_give_fewer: bool = False
 ) -> Outputs:
@@ -176,7 +189,12 @@ def dequeue_many(
     return [Shape(count) + with_named_sizes(c, part).shape for part in contents(c, queue, c.output_count)]
 
 
-define("QueueDequeueUpTo QueueDequeueUpToV2", partial(dequeue_many, may_give_fewer=True), proof=_DEQUEUE)
+define(
+    "QueueDequeueUpTo QueueDequeueUpToV2",
+    partial(dequeue_many, may_give_fewer=True),
+    traits=[Trait.DATA_SOURCE],
+    proof=_DEQUEUE,
+)
 
 
 @defines("BarrierInsertMany", proof=Unprovable("the barrier may be closed, or have the component for a key already"))

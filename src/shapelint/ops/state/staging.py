@@ -9,7 +9,7 @@ from shapelint.ops.common.handles import check_dtypes
 from shapelint.ops.common.inputs import check_not_empty
 from shapelint.ops.common.resources import NAMES, contents, identity, prove_valid_name, put, with_named_sizes
 from shapelint.ops.common.sizes import at_least
-from shapelint.registry import Outputs, Proof, Unprovable, any_value, defines, derived
+from shapelint.registry import Outputs, Proof, Trait, Unprovable, any_value, defines, derived
 from shapelint.rules import InferenceContext, Input, Inputs
 from shapelint.types import SCALAR, DType, Handle, Shape, TensorType
 
@@ -35,7 +35,7 @@ def _area(c: InferenceContext, container: str, shared_name: str) -> _Area:
     return _Area(identity(c, container, shared_name, use_node_name_sharing=True))
 
 
-@defines("Stage", proof=Unprovable("the staging area may stay full"))
+@defines("Stage", traits=[Trait.DATA_SUPPLY], proof=Unprovable("the staging area may stay full"))
 def stage(c: InferenceContext, values: Inputs, dtypes: Sequence[DType], area: _Area = derived(_area)) -> None:
     put(c, area.slot(), [each.type._replace(dtype=dtype) for each, dtype in zip(values, dtypes)])
 
@@ -60,7 +60,11 @@ def _slots(c: InferenceContext, indices: Input, count: int) -> tuple[int, ...] |
     return slots
 
 
-@defines(_maps("Stage"), proof=Unprovable("the map may stay full, or have a component for the key already"))
+@defines(
+    _maps("Stage"),
+    traits=[Trait.DATA_SUPPLY],
+    proof=Unprovable("the map may stay full, or have a component for the key already"),
+)
 def map_stage(
     c: InferenceContext,
     key: Input,

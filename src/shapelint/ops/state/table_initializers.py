@@ -5,7 +5,7 @@ from functools import partial
 from shapelint.diagnostics import Code
 from shapelint.ops.common.resources import resource_in, scalar_resource_in
 from shapelint.ops.state.table_state import DENSE, IMMUTABLE, check_values, table_in
-from shapelint.registry import Unprovable, define, defines, derived, named
+from shapelint.registry import Access, ReadsTableFile, Trait, Unprovable, define, defines, derived, named
 from shapelint.rules import InferenceContext, Input
 from shapelint.types import UNKNOWN, Attained, DType, Handle, TensorType, ValueRange, dtypes, known_range, range_of
 
@@ -32,7 +32,7 @@ def import_(
         check_values(c, table, keys, values)
 
 
-define("LookupTableImportV2", partial(import_, counts_rows=True), proof=_MAY_CONFLICT)
+define("LookupTableImportV2", partial(import_, counts_rows=True), traits=[Access.IMPORT], proof=_MAY_CONFLICT)
 
 
 def _initialized(
@@ -63,6 +63,7 @@ def _line_numbers(c: InferenceContext, filename: Input, vocab_size: int, offset:
 
 @defines(
     "InitializeTableFromTextFile InitializeTableFromTextFileV2",
+    traits=[ReadsTableFile("filename")],
     proof=Unprovable("the file may not be there, or may not hold the entries that it expects"),
 )
 def initialize_from_text_file(
@@ -82,7 +83,7 @@ def initialize_from_text_file(
             c.require(suits.get(index, True), message, name, index, dtype, code=Code.HANDLE_MISMATCH)
 
 
-@defines("InitializeTableFromDataset", proof=_MAY_CONFLICT)
+@defines("InitializeTableFromDataset", traits=[Trait.DATA_SUPPLY], proof=_MAY_CONFLICT)
 def initialize_from_dataset(c: InferenceContext, table_handle: Input, dataset: Input) -> None:
     parts = scalar_resource_in(c, dataset, "dataset").parts
     if len(parts) not in (0, 2):

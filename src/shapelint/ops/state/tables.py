@@ -11,7 +11,20 @@ from shapelint.ops.common.handles import handle_tensor, prove_known_handle
 from shapelint.ops.common.resources import NAMES, given_its_handle, identity, prove_valid_name
 from shapelint.ops.common.sizes import equal_shapes
 from shapelint.ops.state.table_state import DENSE, IMMUTABLE, MUTABLE, check_values, table_in, values_for
-from shapelint.registry import ALL, Outputs, Proof, Ranges, Results, any_value, define, defines, derived, named
+from shapelint.registry import (
+    ALL,
+    Access,
+    Makes,
+    Outputs,
+    Proof,
+    Ranges,
+    Results,
+    any_value,
+    define,
+    defines,
+    derived,
+    named,
+)
 from shapelint.rules import Concern, InferenceContext, Input
 from shapelint.types import (
     SCALAR,
@@ -56,9 +69,12 @@ def _value_shape(c: InferenceContext, shape: Shape, min_rank: int) -> Shape:
     return c.ranked(shape, "attr 'value_shape'", min_rank=min_rank, max_rank=1)
 
 
-@defines("HashTable HashTableV2 AnonymousHashTable", proof=_NEW)
+@defines("HashTable HashTableV2", traits=[Makes.TABLE], proof=_NEW)
 def hash_table(c: InferenceContext, table: TableHandle = derived(_table_of_scalars)) -> TensorType:
     return handle_tensor(c, evolve(table, kind=IMMUTABLE))
+
+
+define("AnonymousHashTable", hash_table, proof=_NEW)
 
 
 @defines("MutableHashTable MutableHashTableV2 AnonymousMutableHashTable", proof=_NEW)
@@ -152,7 +168,7 @@ def _prove_access(
 _ACCESS = Proof(data=ALL, covers={"Tin": any_value, "Tout": any_value}, check=_prove_access)
 
 
-@defines("LookupTableFindV2", proof=_ACCESS)
+@defines("LookupTableFindV2", traits=[Access.READ], proof=_ACCESS)
 def find(
     c: InferenceContext,
     keys: Input,
@@ -171,7 +187,7 @@ def find(
     return TensorType(None, values, range=_found_values(c, table, default_value) if dtype.is_integer else None)
 
 
-define("LookupTableFind", partial(find, takes_any_rank=False), proof=_ACCESS)
+define("LookupTableFind", partial(find, takes_any_rank=False), traits=[Access.READ], proof=_ACCESS)
 
 
 def _mutable(c: InferenceContext, table: Handle = derived(table_in)) -> Handle:
@@ -195,7 +211,7 @@ def _size_range(c: InferenceContext, results: Results) -> Ranges:
     return ValueRange.between(0, UNKNOWN)
 
 
-@defines("LookupTableSize LookupTableSizeV2", ranges=_size_range, proof=given_its_handle())
+@defines("LookupTableSize LookupTableSizeV2", traits=[Access.READ], ranges=_size_range, proof=given_its_handle())
 def size(c: InferenceContext, table: Handle = derived(table_in)) -> Shape:
     return SCALAR
 

@@ -17,11 +17,14 @@ from shapelint.ops.common.handles import (
 from shapelint.ops.common.resources import NAMES, given_its_handle, prove_valid_name, shared_resource
 from shapelint.registry import (
     ALL,
+    Access,
+    Makes,
     Outputs,
     Proof,
     Ranges,
     Results,
     Storage,
+    Trait,
     Unprovable,
     any_value,
     checked,
@@ -39,7 +42,9 @@ _DECLARATION = {**NAMES, "dtype": any_value, "shape": any_value}
 # Making variables
 
 
-@defines("VarHandleOp", proof=Proof(data=ALL, covers={**_DECLARATION, "debug_name": any_value}))
+@defines(
+    "VarHandleOp", traits=[Makes.VARIABLE], proof=Proof(data=ALL, covers={**_DECLARATION, "debug_name": any_value})
+)
 def var_handle(c: InferenceContext, dtype: DType, shape: Shape) -> Handle:
     """A variable has its declared shape, relaxed to cover any other that the graph assigns to it."""
     if not c.effects.tracks_variables:
@@ -67,7 +72,7 @@ def aot_var_handle(c: InferenceContext, dtype: DType, shape: Shape) -> Handle:
 _REFERENCE = Proof(any_shape=ALL, covers=_DECLARATION, check=prove_valid_name)
 
 
-@defines("VariableV2", proof=_REFERENCE)
+@defines("VariableV2", traits=[Makes.VARIABLE], proof=_REFERENCE)
 def reference(c: InferenceContext, dtype: DType, shape: Shape) -> TensorType:
     handle = var_handle(c, dtype, shape)
     return TensorType(None, handle.parts[0].shape, handle=handle)
@@ -76,7 +81,7 @@ def reference(c: InferenceContext, dtype: DType, shape: Shape) -> TensorType:
 define("TemporaryVariable", reference)
 
 
-@defines("Variable", proof=_REFERENCE)
+@defines("Variable", traits=[Makes.VARIABLE], proof=_REFERENCE)
 def first_reference(c: InferenceContext, dtype: DType, shape: Shape) -> TensorType:
     """This op dates from when a scalar's shape and an unknown one were written alike."""
     return reference(c, dtype, UNKNOWN_SHAPE if shape == SCALAR else shape)
@@ -90,7 +95,7 @@ def destroy_temporary_variable(c: InferenceContext, ref: Input) -> Shape:
 # Reading them
 
 
-@defines("ReadVariableOp", traits=[Storage.ALIAS], proof=given_its_handle(dtype=any_value))
+@defines("ReadVariableOp", traits=[Access.READ, Storage.ALIAS], proof=given_its_handle(dtype=any_value))
 def read_variable(c: InferenceContext, resource: Input, dtype: DType) -> Shape:
     """A variable that leaves sizes open has those of the value that it was last given."""
     shape = variable(c, resource, dtype)
@@ -112,13 +117,17 @@ def _size_range(c: InferenceContext, results: Results) -> Ranges:
     return ValueRange.between(0, UNKNOWN)
 
 
-@defines("VariableShape", ranges=_size_range, proof=given_its_handle(out_type=INDICES))
+@defines("VariableShape", traits=[Trait.MEASURE], ranges=_size_range, proof=given_its_handle(out_type=INDICES))
 def variable_shape(c: InferenceContext, resource: Input, /) -> TensorType | Shape:
     shape = variable(c, resource)
     return Shape.unknown(1) if shape.rank is None else valued(Shape(shape.rank), shape)
 
 
-@defines("VarIsInitializedOp IsVariableInitialized", proof=Proof(data=ALL, any_shape=ALL, covers={"dtype": any_value}))
+@defines(
+    "VarIsInitializedOp IsVariableInitialized",
+    traits=[Access.TEST],
+    proof=Proof(data=ALL, any_shape=ALL, covers={"dtype": any_value}),
+)
 def is_initialized(c: InferenceContext) -> Shape:
     return SCALAR
 
@@ -172,12 +181,12 @@ _ASSIGN = Proof(
 )
 
 
-@defines("Assign", proof=_ASSIGN)
+@defines("Assign", traits=[Access.ASSIGN], proof=_ASSIGN)
 def assign(c: InferenceContext, ref: Input, value: Input, validate_shape: bool) -> TensorType:
     return ref.type._replace(shape=_assigned(c, ref, ref.shape, value.shape, validate_shape))
 
 
-@defines("AssignVariableOp", proof=_ASSIGN)
+@defines("AssignVariableOp", traits=[Access.ASSIGN], proof=_ASSIGN)
 def assign_variable(c: InferenceContext, resource: Input, value: Input, dtype: DType, validate_shape: bool) -> None:
     """The importer refuses a value of another shape if it can tell, although the kernel may accept it."""
     held = variable(c, resource, dtype)
@@ -187,6 +196,7 @@ def assign_variable(c: InferenceContext, resource: Input, value: Input, dtype: D
 
 @defines(
     "AssignAdd AssignSub AssignAddVariableOp AssignSubVariableOp",
+    traits=[Access.ADJUST],
     proof=Proof(data=ALL, covers={"T": NUMBERS, "dtype": NUMBERS, "use_locking": BOOLEANS}, check=_prove_assignment),
 )
 def assign_update(c: InferenceContext, target: Input, value: Input, /, dtype: DType | None = None) -> TensorType:
