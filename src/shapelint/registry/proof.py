@@ -20,7 +20,7 @@ def any_value(value: object) -> bool:
 
     Most kernels read an integer into 32 bits, and refuse one that does not fit. `INT64` is for the others.
     """
-    items = value if isinstance(value, tuple) else (value,)
+    items = value if type(value) is tuple else (value,)
     return all(-(2**31) <= item < 2**31 for item in items if isinstance(item, int))
 
 
