@@ -21,6 +21,7 @@ from shapelint.diagnostics import (
 )
 from shapelint.graph.signatures import read_signatures
 from shapelint.refiner import ImporterView, Inference, Port, ResolvedNode, Settings, is_misjudged
+from shapelint.registry import Trait
 from shapelint.types import UNKNOWN_SHAPE, Shape, TensorType, dtypes
 
 _ATTR = "_output_shapes"
@@ -101,7 +102,9 @@ def check_recorded_inputs(context: CheckContext) -> Iterator[Finding]:
     yield from refused.values()
     entries = [entry for signature in read_signatures(context.model).values() for entry in signature.inputs]
     for name, node in inference.graph.nodes.items():
-        if not node.op.traits.is_input or name in refused or not (context.needed is None or name in context.needed):
+        if Trait.INPUT not in node.op.traits or name in refused:
+            continue
+        if context.needed is not None and name not in context.needed:
             continue
         declared, recorded = node.op.attrs.get("shape"), _record_of(inference, (name, 0))
         if not isinstance(declared, Shape) or not _narrows(recorded, declared):

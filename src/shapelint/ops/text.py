@@ -1,8 +1,8 @@
 """The ops of TensorFlow Text. A tokenizer gives a flat list of tokens, and the splits that divide it into rows."""
 
 from shapelint.ops.common.patterns import patterned
-from shapelint.registry import shape_fn
-from shapelint.rules import InferenceContext
+from shapelint.registry import defines, named
+from shapelint.rules import InferenceContext, Input, Inputs
 from shapelint.types import UNKNOWN, Dim, Shape
 
 patterned({
@@ -26,79 +26,80 @@ def _tokenized(c: InferenceContext, rows: Dim) -> list[Shape]:
     return [Shape(rows + 1) if name.endswith("splits") else tokens for name in c.op.outputs.spans]
 
 
-@shape_fn(
-    "FastWordpieceTokenizeWithOffsets", "PhraseTokenize", "RegexSplitWithOffsets", "SplitMergeTokenizeWithOffsets",
-    "TFText>ByteSplitWithOffsets", "TFText>WhitespaceTokenizeWithOffsetsV2", "TokenizerFromLogits",
-)  # fmt: skip
-def tokenize(c: InferenceContext) -> list[Shape]:
-    return _tokenized(c, c.input(0).size)
+@defines("""
+    FastWordpieceTokenizeWithOffsets PhraseTokenize RegexSplitWithOffsets SplitMergeTokenizeWithOffsets
+    TFText>ByteSplitWithOffsets TFText>WhitespaceTokenizeWithOffsetsV2 TokenizerFromLogits
+""")
+def tokenize(c: InferenceContext, strings: Input, /) -> list[Shape]:
+    return _tokenized(c, strings.shape.size)
 
 
-@shape_fn("SentencepieceTokenizeOp", "SentencepieceTokenizeWithOffsetsOp", "TFText>FastSentencepieceTokenize")
-def sentencepiece_tokenize(c: InferenceContext) -> list[Shape]:
+@defines("SentencepieceTokenizeOp SentencepieceTokenizeWithOffsetsOp TFText>FastSentencepieceTokenize")
+def sentencepiece_tokenize(
+    c: InferenceContext, strings: Input = named("input"), return_nbest: bool = False
+) -> list[Shape]:
     """With ``return_nbest``, each string gets a row for each of its best tokenizations."""
-    return _tokenized(c, c.fresh() if c.attr("return_nbest", False) else c.input("input").size)
+    return _tokenized(c, c.fresh() if return_nbest else strings.shape.size)
 
 
-@shape_fn("WordpieceTokenizeWithOffsets")
-def wordpiece_tokenize(c: InferenceContext) -> list[Shape]:
-    words, pieces = c.input("input_values").size, Shape(c.fresh())
-    gives_splits = c.attr("output_row_partition_type", "row_lengths") == "row_splits"
-    return [pieces, Shape(words + 1 if gives_splits else words), pieces, pieces]
+@defines("WordpieceTokenizeWithOffsets")
+def wordpiece_tokenize(
+    c: InferenceContext, input_values: Input, output_row_partition_type: str = "row_lengths"
+) -> list[Shape]:
+    words, pieces = input_values.shape.size, Shape(c.fresh())
+    return [pieces, Shape(words + 1 if output_row_partition_type == "row_splits" else words), pieces, pieces]
 
 
-@shape_fn("UnicodeScriptTokenizeWithOffsets", "WhitespaceTokenizeWithOffsets")
-def tokenize_code_points(c: InferenceContext) -> list[Shape]:
+@defines("UnicodeScriptTokenizeWithOffsets WhitespaceTokenizeWithOffsets")
+def tokenize_code_points(c: InferenceContext, input_splits: Input) -> list[Shape]:
     """The result is ragged twice: strings have tokens, and tokens have code points."""
     code_points, tokens = c.fresh(), c.fresh()
-    return [Shape(code_points), Shape(tokens + 1), Shape(tokens), Shape(tokens), Shape(c.input("input_splits").size)]
+    return [Shape(code_points), Shape(tokens + 1), Shape(tokens), Shape(tokens), Shape(input_splits.shape.size)]
 
 
-@shape_fn("FastBertNormalize")
-def bert_normalize(c: InferenceContext) -> list[Shape]:
-    strings = c.input("input_values")
-    splits = strings.size + 1 if c.attr("get_offsets", False) else UNKNOWN
-    return [strings, Shape(c.fresh()), Shape(splits)]
+@defines("FastBertNormalize")
+def bert_normalize(c: InferenceContext, input_values: Input, get_offsets: bool = False) -> list[Shape]:
+    splits = input_values.shape.size + 1 if get_offsets else UNKNOWN
+    return [input_values.shape, Shape(c.fresh()), Shape(splits)]
 
 
-@shape_fn(
-    "SentencepieceDetokenizeOp", "TFText>FastSentencepieceDetokenize", "TFText>FastWordpieceDetokenize",
-    "TFText>PhraseDetokenize",
-)  # fmt: skip
-def detokenize(c: InferenceContext) -> Shape:
-    splits = "input_splits" if c.has_input("input_splits") else "input_row_splits"
-    return Shape(c.input(splits).size - 1)
+@defines(
+    "SentencepieceDetokenizeOp TFText>FastSentencepieceDetokenize "
+    "TFText>FastWordpieceDetokenize TFText>PhraseDetokenize"
+)
+def detokenize(c: InferenceContext, splits: Input = named("input_splits", "input_row_splits")) -> Shape:
+    return Shape(splits.shape.size - 1)
 
 
-@shape_fn("TFText>RoundRobinTrim")
-def trim(c: InferenceContext) -> list[Shape]:
+@defines("TFText>RoundRobinTrim")
+def trim(c: InferenceContext, input_row_splits: Inputs) -> list[Shape]:
     """Each segment loses some of its values, and keeps its rows."""
-    splits = [Shape(shape.size) for shape in c.inputs("input_row_splits")]
+    splits = [Shape(each.shape.size) for each in input_row_splits]
     return [*[Shape(c.fresh()) for _ in splits], *splits]
 
 
-@shape_fn("TFText>RoundRobinGenerateMasks")
-def trim_masks(c: InferenceContext) -> list[Shape]:
-    return [Shape(shape.size) for shape in c.inputs("input_values")]
+@defines("TFText>RoundRobinGenerateMasks")
+def trim_masks(c: InferenceContext, input_values: Inputs) -> list[Shape]:
+    return [Shape(each.shape.size) for each in input_values]
 
 
-@shape_fn("TFText>NgramsStringJoin")
-def ngrams(c: InferenceContext) -> list[Shape]:
+@defines("TFText>NgramsStringJoin")
+def ngrams(c: InferenceContext, input_values: Input, input_row_splits: Inputs) -> list[Shape]:
     """Without splits the input is dense, and its last axis is the one that shrinks."""
-    values, splits = c.input("input_values"), c.inputs("input_row_splits")
+    values, splits = input_values.shape, [each.shape for each in input_row_splits]
     return [Shape(c.fresh()), *splits] if splits else [values.replaced(-1, c.fresh()) if values else values]
 
 
-@shape_fn("TFText>Utf8Binarize")
-def binarize(c: InferenceContext) -> Shape:
-    return Shape(c.input("input_tokens").size, c.attr("word_length") * c.attr("bits_per_char"))
+@defines("TFText>Utf8Binarize")
+def binarize(c: InferenceContext, input_tokens: Input, word_length: int, bits_per_char: int) -> Shape:
+    return Shape(input_tokens.shape.size, word_length * bits_per_char)
 
 
-@shape_fn("RougeL")
-def rouge(c: InferenceContext) -> Shape:
-    return Shape(c.input("hyp_splits").size - 1)
+@defines("RougeL")
+def rouge(c: InferenceContext, hyp_splits: Input) -> Shape:
+    return Shape(hyp_splits.shape.size - 1)
 
 
-@shape_fn("ConstrainedSequence")
-def constrained_sequence(c: InferenceContext) -> list[Shape]:
-    return _tokenized(c, c.input("scores", 3)[0])
+@defines("ConstrainedSequence")
+def constrained_sequence(c: InferenceContext, scores: Input) -> list[Shape]:
+    return _tokenized(c, scores.ranked(3)[0])

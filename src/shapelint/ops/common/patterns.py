@@ -1,6 +1,6 @@
 """A notation for the many ops whose shapes need no arithmetic.
 
-    "points[n,d] centers[?,d] k[] -> [n,_k] [n,_k]"
+    "points[n,d] centers[?,d] seed[] -> [n,@k] [_found]"
 
 Before the arrow stand the inputs that are constrained, by name; ``*`` stands for all those that are not named.
 ``x[n,3]`` gives an input's dims, ``x[n,...]`` its leading dims, and ``x(n)`` its number of elements at any rank.
@@ -8,20 +8,31 @@ Before the arrow stand the inputs that are constrained, by name; ``*`` stands fo
 After the arrow stands a pattern for each declared output, or one for all. It is dims in brackets, or the name of an
 input whose shape the output has. The pattern of a list holds for each of its tensors.
 
-A dim is a number, ``?`` for any size, or a name. A name is the same size wherever it stands, and is the value of the
-attr of that name if there is one. One that ends in ``_i`` is a different size for each position in a list. One that no
-input gives depends on the data, and by convention starts with ``_``.
+A dim is a number, ``?`` for any size, ``@k`` for the value of attr ``k``, or a name. A name is the same size wherever
+it stands. One that ends in ``_i`` is a different size for each position in a list. One that starts with ``_`` depends
+on the data, and any other must be given by an input.
 """
 
-import re
-from collections.abc import Mapping
-from functools import cache, partial
-from typing import NamedTuple
+from __future__ import annotations
 
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from shapelint.errors import DeclarationError
+from shapelint.ops.common.operands import by_name
 from shapelint.ops.common.sizes import exactly
-from shapelint.registry import shape_fn
-from shapelint.rules import InferenceContext
+from shapelint.registry import define, derived
+from shapelint.registry.built_in import declared_names
+from shapelint.registry.definition import Parts
+from shapelint.registry.parameters import Rule
+from shapelint.rules import InferenceContext, Input, Inputs
 from shapelint.types import UNKNOWN, Dim, Shape
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+_OTHERS = "*"
 
 
 class Pattern(NamedTuple):
@@ -32,80 +43,127 @@ class Pattern(NamedTuple):
     """More dims may follow."""
 
 
-@cache
-def parse(patterns: str) -> tuple[Pattern, ...]:
+def _parse(patterns: str) -> tuple[Pattern, ...]:
     parsed = []
     for pattern in patterns.split():
-        name, *dims = re.findall(r"^[\w*]*|[\w?]+", pattern)
+        name, *dims = re.findall(r"^[\w*]*|[\w?@]+", pattern)
         parsed.append(Pattern(name, tuple(dims), pattern.endswith(")"), pattern.endswith("...]")))
     return tuple(parsed)
+
+
+def _inputs_in(patterns: Sequence[Pattern]) -> list[str]:
+    return [pattern.name for pattern in patterns if pattern.name not in ("", _OTHERS)]
+
+
+def _attrs_in(patterns: Sequence[Pattern]) -> list[str]:
+    return [dim[1:] for pattern in patterns for dim in pattern.dims if dim.startswith("@")]
 
 
 class Sizes:
     """The sizes that the names in patterns stand for, once a node's inputs have been checked against them."""
 
-    def __init__(self, c: InferenceContext, inputs: str) -> None:
+    def __init__(self, c: InferenceContext, patterns: Sequence[Pattern], named: Mapping[str, Any]) -> None:
+        """``named`` has the inputs and the attrs that the patterns name."""
         self._c = c
+        self._named = named
         self._bound: dict[str, tuple[Dim, str]] = {}
-        named = {pattern.name for pattern in parse(inputs)}
-        assert c.op.inputs is not None
-        for pattern in parse(inputs):
-            names = [name for name in c.op.inputs.spans if name not in named] if pattern.name == "*" else [pattern.name]
-            for name in names:
-                for position, port in enumerate(c.ports(name)):
-                    self._match(pattern, port, position)
+        taken = {tensor.port for name in _inputs_in(patterns) for tensor in self._tensors(name)}
+        others = tuple(tensor for tensor in c.operands if tensor.port not in taken)
+        for pattern in patterns:
+            for position, tensor in enumerate(others if pattern.name == _OTHERS else self._tensors(pattern.name)):
+                self._match(pattern, tensor, position)
 
-    def _match(self, pattern: Pattern, port: int, position: int) -> None:
-        c, rank = self._c, len(pattern.dims)
-        if pattern.counts_elements:
-            places = [(c.input(port).size, f"the number of elements of input '{c.label(port)}'")]
-        else:
-            shape = c.input(port, min_rank=rank) if pattern.is_open else c.input(port, rank)
-            places = [(shape[axis], f"axis {axis} of input '{c.label(port)}'") for axis in range(rank)]
-        for dim, (size, place) in zip(pattern.dims, places):
+    def __getitem__(self, name: str) -> Dim:
+        return self._bound[name][0]
+
+    def shape(self, pattern: Pattern, position: int) -> Shape:
+        """The shape that the pattern of an output gives the tensor at ``position`` in that output."""
+        if pattern.name:
+            return self._tensors(pattern.name)[position].shape
+        return Shape.of([self._size(dim, position) for dim in pattern.dims])
+
+    def _tensors(self, name: str) -> Inputs:
+        found: Input | Inputs = self._named[name]
+        return (found,) if isinstance(found, Input) else found
+
+    def _match(self, pattern: Pattern, tensor: Input, position: int) -> None:
+        c = self._c
+        for dim, (size, place) in zip(pattern.dims, _places(pattern, tensor)):
             if dim.isdigit():
                 exactly(c, size, int(dim), place)
-            elif dim in c.op.attrs:
-                c.same(size, c.attr(dim), f"{place} and attr '{dim}'")
+            elif dim.startswith("@"):
+                c.same(size, self._named[dim[1:]], f"{place} and attr '{dim[1:]}'")
             elif dim != "?":
                 known, first_place = self._bound.get(_key(dim, position), (UNKNOWN, place))
                 self._bound[_key(dim, position)] = c.same(known, size, f"{first_place} and {place}"), first_place
 
-    def __getitem__(self, name: str) -> Dim:
-        return self._size(name, 0)
-
     def _size(self, dim: str, position: int) -> Dim:
         if dim == "?" or dim.isdigit():
             return UNKNOWN if dim == "?" else int(dim)
-        if dim in self._c.op.attrs:
-            return int(self._c.attr(dim))
+        if dim.startswith("@"):
+            return int(self._named[dim[1:]])
         if (key := _key(dim, position)) not in self._bound:
             self._bound[key] = self._c.fresh(), ""
-        return self._bound[key][0]
+        return self[key]
 
-    def outputs(self, outputs: str, **computed: Dim) -> list[Shape]:
-        """The shapes that output patterns describe. ``computed`` gives further names their sizes."""
-        c, patterns = self._c, parse(outputs)
-        self._bound.update((name, (size, "")) for name, size in computed.items())
-        assert c.op.outputs is not None
-        spans = c.op.outputs.spans.values()
-        return [
-            c.input(c.ports(name)[position]) if name else Shape.of([self._size(dim, position) for dim in dims])
-            for (name, dims, *_), (start, stop) in zip(patterns * len(spans), spans)
-            for position in range(stop - start)
-        ]
+
+def _places(pattern: Pattern, tensor: Input) -> list[tuple[Dim, str]]:
+    """The sizes of an input that a pattern is about, each with what a message calls it."""
+    if pattern.counts_elements:
+        return [(tensor.shape.size, f"the number of elements of {tensor}")]
+    rank = len(pattern.dims)
+    shape = tensor.ranked(min_rank=rank) if pattern.is_open else tensor.ranked(rank)
+    return [(shape[axis], f"axis {axis} of {tensor}") for axis in range(rank)]
 
 
 def _key(name: str, position: int) -> str:
     return f"{name}{position}" if name.endswith("_i") else name
 
 
-def apply(signature: str, c: InferenceContext) -> list[Shape]:
-    inputs, _, outputs = signature.partition("->")
-    return Sizes(c, inputs).outputs(outputs)
+def matching(inputs: str) -> Sizes:
+    """A parameter's default that checks the inputs against patterns: ``sizes: Sizes = matching("points[n,d]")``."""
+    return _matching(_parse(inputs), ())
 
 
-def patterned(signatures: Mapping[str, str]) -> None:
-    """Register a shape function for each signature. Its key names the ops, separated by spaces."""
+def _matching(inputs: Sequence[Pattern], outputs: Sequence[Pattern]) -> Sizes:
+    patterns = (*inputs, *outputs)
+
+    def match(
+        c: InferenceContext, named: dict[str, Any] = by_name(_inputs_in(patterns) + _attrs_in(patterns))
+    ) -> Sizes:
+        return Sizes(c, inputs, named)
+
+    return derived(match)
+
+
+def _rule(inputs: Sequence[Pattern], outputs: Sequence[Pattern]) -> Rule:
+    def follow_patterns(c: InferenceContext, sizes: Sizes = _matching(inputs, outputs)) -> list[Shape]:
+        assert c.op.outputs is not None
+        spans = c.op.outputs.spans.values()
+        pairs = zip([*outputs] * len(spans), spans)
+        return [sizes.shape(pattern, position) for pattern, (start, stop) in pairs for position in range(stop - start)]
+
+    return follow_patterns
+
+
+def _faults(op: str, inputs: Sequence[Pattern], outputs: Sequence[Pattern]) -> Iterator[str]:
+    """What is wrong with an op's patterns."""
+    declared, patterns = declared_names(op), (*inputs, *outputs)
+    given = {dim for pattern in inputs for dim in pattern.dims}
+    wanted = [dim for pattern in outputs for dim in pattern.dims if dim[0].isalpha()]
+    yield from (f"it has no input '{name}'" for name in _inputs_in(patterns) if name not in declared.inputs)
+    yield from (f"it has no attr '{name}'" for name in _attrs_in(patterns) if name not in declared.attrs)
+    yield from (f"no input gives the size '{dim}'" for dim in wanted if dim not in given)
+    if len(outputs) not in (1, len(declared.outputs)):
+        yield f"it has {len(declared.outputs)} outputs, but there are patterns for {len(outputs)}"
+
+
+def patterned(signatures: Mapping[str, str], **parts: Unpack[Parts]) -> None:
+    """Define ops by their signatures, each with these other ``parts``. A key names the ops, separated by spaces."""
     for ops, signature in signatures.items():
-        shape_fn(*ops.split())(partial(apply, signature))
+        before, _, after = signature.partition("->")
+        inputs, outputs = _parse(before), _parse(after)
+        for op in ops.split():
+            for fault in _faults(op, inputs, outputs):
+                raise DeclarationError(f"the patterns of op {op} do not fit it: {fault}")
+        define(ops, _rule(inputs, outputs), **parts)

@@ -1,21 +1,53 @@
 """Ops that gather elements into batches and windows, or split them up again."""
 
+from typing import NamedTuple
+
 from shapelint.diagnostics import Code, pluralize
+from shapelint.ops.common.coverage import BOOLEANS
 from shapelint.ops.common.handles import check_dtypes
+from shapelint.ops.common.operands import with_length
 from shapelint.ops.common.sizes import fresh_if_unknown
 from shapelint.ops.datasets import lengths
-from shapelint.ops.datasets.elements import KIND, Components, dataset, element, recorded, row_of, source
+from shapelint.ops.datasets.elements import (
+    KIND,
+    Components,
+    Record,
+    dataset,
+    element,
+    record_of,
+    row_of,
+    source,
+)
 from shapelint.ops.datasets.local_symbols import erase_local_symbols, size_without_local_symbols
-from shapelint.ops.datasets.settings import dataset_fn, experimental
-from shapelint.rules import InferenceContext
-from shapelint.types import SCALAR, UNKNOWN, UNKNOWN_SHAPE, Dim, Handle, Shape, TensorType, dtypes, simpler
-from shapelint.types.conditions import divides, eq, ge, gt, le, lt
+from shapelint.ops.datasets.settings import DETERMINISM, RECORDED, dataset_op, experimental
+from shapelint.registry import ALL, Proof, Results, Unprovable, derived, named
+from shapelint.rules import Concern, InferenceContext, Input, Inputs
+from shapelint.types import (
+    SCALAR,
+    UNKNOWN,
+    UNKNOWN_SHAPE,
+    DatasetHandle,
+    Dim,
+    DType,
+    Element,
+    Handle,
+    Shape,
+    TensorType,
+    dtypes,
+    simpler,
+)
+from shapelint.types.conditions import all_of, any_of, divides, eq, ge, gt, le, lt
 from shapelint.types.dims import ceil_div, minimum
 
 
-def _drops_remainder(c: InferenceContext) -> object:
+class Batching(NamedTuple):
+    size: Dim
+    drops_remainder: Element
     """``True``, ``False``, or something else if it depends on the run."""
-    return c.element("drop_remainder") if c.has_input("drop_remainder") else False
+
+
+def batching_of(c: InferenceContext, batch_size: Input, drop_remainder: Input | None = None) -> Batching:
+    return Batching(batch_size.element(), drop_remainder.element() if drop_remainder else False)
 
 
 def _stacked(c: InferenceContext, components: Components, size: Dim) -> list[TensorType]:
@@ -27,9 +59,9 @@ def _stacked(c: InferenceContext, components: Components, size: Dim) -> list[Ten
     ]
 
 
-def batched(c: InferenceContext, components: Components, length: Dim) -> Handle:
-    """``length`` such elements in batches, as the node's inputs set them. The last may fall short."""
-    size, drops = c.element("batch_size"), _drops_remainder(c)
+def batched(c: InferenceContext, components: Components, length: Dim, batching: Batching) -> Handle:
+    """``length`` such elements in batches. The last may fall short."""
+    size, drops = batching
     if lengths.never_ends(length):
         rows, count = size, length
     elif drops is True or divides(size, length) is True:
@@ -42,10 +74,32 @@ def batched(c: InferenceContext, components: Components, length: Dim) -> Handle:
     return dataset(c, _stacked(c, components, 1 if size == 1 else rows), count)
 
 
-@dataset_fn("BatchDataset", "BatchDatasetV2", "ParallelBatchDataset")
-def batch(c: InferenceContext) -> Handle:
-    data = source(c)
-    return batched(c, element(c, data), data.length)
+def _prove_alike(
+    c: InferenceContext,
+    results: Results,
+    data: DatasetHandle = derived(source),
+    batching: Batching = derived(batching_of),
+) -> None:
+    are_alike = bool(data.parts) and all(
+        part.shape.rank is not None and UNKNOWN not in part.shape for part in data.parts
+    )
+    c.prove(
+        any_of(are_alike, eq(batching.size, 1)), "the elements of a batch may differ in shape", concern=Concern.SIZES
+    )
+
+
+@dataset_op(
+    "BatchDataset BatchDatasetV2 ParallelBatchDataset",
+    proof=Proof(
+        data="input_dataset drop_remainder",
+        covers={**RECORDED, "parallel_copy": BOOLEANS, "deterministic": DETERMINISM},
+        check=_prove_alike,
+    ),
+)
+def batch(
+    c: InferenceContext, data: DatasetHandle = derived(source), batching: Batching = derived(batching_of)
+) -> Handle:
+    return batched(c, element(c, data), data.length, batching)
 
 
 def _padded_size(dim: Dim, size: Dim) -> Dim:
@@ -55,41 +109,52 @@ def _padded_size(dim: Dim, size: Dim) -> Dim:
     return size if ge(size, 0) is True else UNKNOWN
 
 
-def _padded(c: InferenceContext, shape: Shape, port: int) -> Shape:
-    sizes = c.value(port)
+def _padded(c: InferenceContext, shape: Shape, padded_shape: Input) -> Shape:
+    sizes = padded_shape.value()
     if sizes is None:
         return Shape.unknown(shape.rank)
-    shape = c.ranked(shape, f"the component for input '{c.label(port)}'", len(sizes))
+    shape = c.ranked(shape, f"the component for {padded_shape}", len(sizes))
     for dim, size in zip(shape, sizes):
         if ge(size, 0) is True and gt(dim, size) is True:
             c.fail("a component of shape {} cannot be padded to {}", shape, list(sizes), code=Code.SHAPE_MISMATCH)
     return Shape.of(map(_padded_size, shape, sizes))
 
 
-@dataset_fn("PaddedBatchDataset", "PaddedBatchDatasetV2")
-def padded_batch(c: InferenceContext) -> Handle:
-    data, types, ports = source(c), c.attr("Toutput_types"), c.ports("padded_shapes")
-    c.inputs("padded_shapes", 1)
-    c.inputs("padding_values", 0)
-    if len(ports) != len(types):
-        c.fail("there are {} but {}", pluralize(len(ports), "padded shape"), pluralize(len(types), "padding value"))
+@dataset_op(
+    "PaddedBatchDataset PaddedBatchDatasetV2", proof=Unprovable("an element may exceed the shape that it is padded to")
+)
+def padded_batch(
+    c: InferenceContext,
+    padded_shapes: Inputs,
+    padding_values: Inputs,
+    types: tuple[DType, ...] = named("Toutput_types"),
+    data: DatasetHandle = derived(source),
+    batching: Batching = derived(batching_of),
+) -> Handle:
+    for sizes in padded_shapes:
+        sizes.ranked(1)
+    c.scalars(*padding_values)
+    if len(padded_shapes) != len(types):
+        counts = pluralize(len(padded_shapes), "padded shape"), pluralize(len(types), "padding value")
+        c.fail("there are {} but {}", *counts)
     check_dtypes(c, data.parts, types, "the dataset")
     shapes = [part.shape for part in element(c, data)] or [UNKNOWN_SHAPE] * len(types)
-    padded = [_padded(c, shape, port) for shape, port in zip(shapes, ports)]
-    return batched(c, tuple(map(TensorType, types, padded)), data.length)
+    padded = [_padded(c, shape, sizes) for shape, sizes in zip(shapes, padded_shapes)]
+    return batched(c, tuple(map(TensorType, types, padded)), data.length, batching)
 
 
 _SERIALIZED_SPARSE = TensorType(dtypes.VARIANT, Shape(3))
 """The indices, values and shape of a sparse tensor."""
 
 
-@dataset_fn(*experimental("DenseToSparseBatchDataset"))
-def dense_to_sparse_batch(c: InferenceContext) -> Handle:
-    data = source(c)
+@dataset_op(experimental("DenseToSparseBatchDataset"), proof=Unprovable("an element may exceed the shape of a row"))
+def dense_to_sparse_batch(
+    c: InferenceContext, batch_size: Input, row_shape: Input, data: DatasetHandle = derived(source)
+) -> Handle:
     check_dtypes(c, data.parts, [None], "the dataset")
     for part in data.parts:
-        _padded(c, part.shape, c.ports("row_shape")[0])
-    return dataset(c, [_SERIALIZED_SPARSE], lengths.every(data.length, c.element("batch_size")))
+        _padded(c, part.shape, row_shape)
+    return dataset(c, [_SERIALIZED_SPARSE], lengths.every(data.length, batch_size.element()))
 
 
 def _rows(c: InferenceContext, data: Handle) -> tuple[Dim, Components]:
@@ -104,19 +169,39 @@ def _rows(c: InferenceContext, data: Handle) -> tuple[Dim, Components]:
     return size_without_local_symbols(c, count), tuple(map(row_of, components))
 
 
-@dataset_fn(*experimental("UnbatchDataset"))
-def unbatch(c: InferenceContext) -> Handle:
-    data = source(c)
+def _prove_rows(c: InferenceContext, results: Results, data: DatasetHandle = derived(source)) -> None:
+    """With several components, each element must have as many rows in all."""
+    shapes = [component.shape for component in element(c, data)]
+    are_alike = (
+        bool(shapes)
+        and all(shape.rank for shape in shapes)
+        and all_of(*(eq(shape[0], shapes[0][0]) for shape in shapes))
+    )
+    c.prove(are_alike, "the components may differ in their numbers of rows", concern=Concern.SIZES)
+
+
+@dataset_op(experimental("UnbatchDataset"), proof=Proof(data=ALL, covers=RECORDED, check=_prove_rows))
+def unbatch(c: InferenceContext, data: DatasetHandle = derived(source)) -> Handle:
     count, row = _rows(c, data)
     return dataset(c, row, lengths.flattened(data.length, count))
 
 
-@dataset_fn(*experimental("RebatchDataset"), "RebatchDatasetV2")
-def rebatch(c: InferenceContext) -> Handle:
-    sizes = set(c.value("batch_sizes") or ()) if _drops_remainder(c) is True else ()
+@dataset_op(
+    experimental("RebatchDataset") + "RebatchDatasetV2", proof=Unprovable("the rows of a batch may differ in shape")
+)
+def rebatch(
+    c: InferenceContext,
+    batch_sizes: Input | None = None,
+    drop_remainder: Input | None = None,
+    data: DatasetHandle = derived(source),
+    record: Record = derived(record_of),
+) -> Handle:
+    sizes = (
+        set(batch_sizes.value() or ()) if batch_sizes and drop_remainder and drop_remainder.element() is True else ()
+    )
     size = next(iter(sizes)) if len(sizes) == 1 else UNKNOWN
-    _, row = _rows(c, source(c))
-    return dataset(c, recorded(c, _stacked(c, row, size if gt(size, 0) is True else UNKNOWN)))
+    _, row = _rows(c, data)
+    return dataset(c, record.completed(c, _stacked(c, row, size if gt(size, 0) is True else UNKNOWN)))
 
 
 def _windows(length: Dim, size: Dim, shift: Dim, stride: Dim, drops: object) -> tuple[Dim, Dim]:
@@ -132,29 +217,54 @@ def _windows(length: Dim, size: Dim, shift: Dim, stride: Dim, drops: object) -> 
     return count, first if eq(first, last) is True else UNKNOWN
 
 
-@dataset_fn("WindowDataset")
-def window(c: InferenceContext) -> Handle:
+@dataset_op("WindowDataset", proof=Proof(data="input_dataset drop_remainder", covers=RECORDED))
+def window(
+    c: InferenceContext,
+    size: Input,
+    shift: Input,
+    stride: Input,
+    drop_remainder: Input,
+    data: DatasetHandle = derived(source),
+) -> Handle:
     """Each component becomes a dataset of its own."""
-    data = source(c)
-    count, size = _windows(data.length, c.element("size"), c.element("shift"), c.element("stride"), _drops_remainder(c))
-    windows = [TensorType(dtypes.VARIANT, SCALAR, handle=Handle(KIND, (part,), length=size)) for part in data.parts]
+    count, length = _windows(data.length, size.element(), shift.element(), stride.element(), drop_remainder.element())
+    windows = [TensorType(dtypes.VARIANT, SCALAR, handle=Handle(KIND, (part,), length=length)) for part in data.parts]
     return dataset(c, windows, count)
 
 
-@dataset_fn(*experimental("SlidingWindowDataset"))
-def sliding_window(c: InferenceContext) -> Handle:
-    data, (size, shift, stride) = source(c), map(c.element, ("window_size", "window_shift", "window_stride"))
-    count, size = _windows(data.length, size, shift, stride, c.attr("drop_remainder", True) or UNKNOWN)
-    return dataset(c, _stacked(c, element(c, data), size), count)
+@dataset_op(experimental("SlidingWindowDataset"), proof=Unprovable("the elements of a window may differ in shape"))
+def sliding_window(
+    c: InferenceContext,
+    window_size: Input,
+    window_shift: Input,
+    window_stride: Input,
+    drop_remainder: bool = True,
+    data: DatasetHandle = derived(source),
+) -> Handle:
+    size, shift, stride = window_size.element(), window_shift.element(), window_stride.element()
+    count, length = _windows(data.length, size, shift, stride, drop_remainder or UNKNOWN)
+    return dataset(c, _stacked(c, element(c, data), length), count)
 
 
-@dataset_fn(*experimental("ParseExampleDataset"), "ParseExampleDatasetV2")
-def parse_examples(c: InferenceContext) -> Handle:
+@dataset_op(
+    experimental("ParseExampleDataset") + "ParseExampleDatasetV2",
+    proof=Unprovable("a record may lack a feature, or hold it in another type or size"),
+)
+def parse_examples(
+    c: InferenceContext,
+    dense_keys: tuple[str, ...],
+    dense_shapes: tuple[Shape, ...],
+    sparse_keys: tuple[str, ...],
+    ragged_keys: tuple[str, ...] = (),
+    dense_types: tuple[DType, ...] = named("Tdense"),
+    data: DatasetHandle = derived(source),
+    record: Record = derived(record_of),
+) -> Handle:
     """Each element is a batch of examples, and gives one component for each feature, in the order of their keys."""
-    data, keys = source(c), c.attr("dense_keys")
     rows = Shape(element(c, data)[0].shape.size if len(data.parts) == 1 else UNKNOWN)
-    types, shapes = c.attr_list("Tdense", len(keys)), c.attr_list("dense_shapes", len(keys))
-    features = {key: TensorType(dtype, rows + shape) for key, dtype, shape in zip(keys, types, shapes)}
-    features |= dict.fromkeys(c.attr("sparse_keys"), _SERIALIZED_SPARSE)
-    features |= dict.fromkeys(c.attr("ragged_keys", ()), TensorType(dtypes.VARIANT))
-    return dataset(c, recorded(c, [features[key] for key in sorted(features)]), data.length)
+    types = with_length(c, "Tdense", dense_types, len(dense_keys))
+    shapes = with_length(c, "dense_shapes", dense_shapes, len(dense_keys))
+    features = {key: TensorType(dtype, rows + shape) for key, dtype, shape in zip(dense_keys, types, shapes)}
+    features |= dict.fromkeys(sparse_keys, _SERIALIZED_SPARSE)
+    features |= dict.fromkeys(ragged_keys, TensorType(dtypes.VARIANT))
+    return dataset(c, record.completed(c, [features[key] for key in sorted(features)]), data.length)

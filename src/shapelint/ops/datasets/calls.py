@@ -1,11 +1,13 @@
 """Calling a function on the elements of a dataset, and checking what it gives."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from shapelint.diagnostics import Code, pluralize
 from shapelint.graph import FunctionRef
 from shapelint.ops.datasets.elements import KIND, Components, element
-from shapelint.rules import Callee, InferenceContext, Reach
+from shapelint.registry import derived, named
+from shapelint.rules import Callee, InferenceContext, Inputs, Reach
 from shapelint.types import SCALAR, UNKNOWN, Dim, DType, Handle, TensorType, dtypes
 
 _PURE_SOURCES = frozenset([
@@ -13,6 +15,28 @@ _PURE_SOURCES = frozenset([
     "TFRecordDataset", "TFRecordDatasetV2", "TensorDataset", "TensorSliceDataset", "TextLineDataset",
 ])  # fmt: skip
 """These are marked as stateful only so that TensorFlow does not fold them."""
+
+
+class Closure(NamedTuple):
+    """A function, and the tensors that follow its own arguments."""
+
+    attr: str
+    function: FunctionRef
+    captured: Components
+
+    def call(self, c: InferenceContext, arguments: Components, reach: Reach) -> Components:
+        return c.effects.call(self.function, (*arguments, *self.captured), reach)
+
+
+def closure(attr: str, captured: str) -> Closure:
+    """A parameter's default that gives it the function in ``attr``, with the list input ``captured``."""
+
+    def closure_of(
+        c: InferenceContext, function: FunctionRef = named(attr), tensors: Inputs = named(captured)
+    ) -> Closure:
+        return Closure(attr, function, tuple(tensor.type for tensor in tensors))
+
+    return derived(closure_of)
 
 
 def arguments_from(c: InferenceContext, data: Handle, function: FunctionRef, others: int) -> Components:
@@ -27,10 +51,10 @@ def reach_of(data: Handle) -> Reach:
     return Reach.NEVER if data.length == 0 else Reach.LOOP
 
 
-def call_on(c: InferenceContext, data: Handle, attr: str, captured: str) -> tuple[Callee, Components]:
-    """Call the function in ``attr`` on an element of ``data``, followed by the list input ``captured``."""
-    function, extra = c.attr(attr), c.tensors(captured)
-    body, results = c.effects.try_call(function, (*arguments_from(c, data, function, len(extra)), *extra))
+def call_on(c: InferenceContext, data: Handle, called: Closure) -> tuple[Callee, Components]:
+    """Call a function on an element of ``data``."""
+    _, function, captured = called
+    body, results = c.effects.try_call(function, (*arguments_from(c, data, function, len(captured)), *captured))
     c.effects.attach(body, reach_of(data))
     return body, results
 
@@ -55,6 +79,6 @@ def is_pure(body: Callee) -> bool:
     return all(op.op_def and (not op.op_def.is_stateful or op.name in _PURE_SOURCES) for op in body.ops)
 
 
-def mapped_length(c: InferenceContext, data: Handle, body: Callee) -> Dim:
+def mapped_length(data: Handle, body: Callee, preserve_cardinality: bool) -> Dim:
     """A function may end the dataset early by running out of something itself, unless the node forbids that."""
-    return data.length if c.attr("preserve_cardinality") or is_pure(body) else UNKNOWN
+    return data.length if preserve_cardinality or is_pure(body) else UNKNOWN

@@ -7,24 +7,28 @@ have names, and hands its result to `dataset`, which forgets the names but remem
 
 from collections.abc import Sequence
 from functools import cache, reduce
+from typing import NamedTuple
 
 from attrs import evolve
 
 from shapelint.diagnostics import Code
+from shapelint.ops.common import resources
 from shapelint.ops.common.handles import check_dtypes
+from shapelint.ops.common.operands import with_length
 from shapelint.ops.common.ranges import some_of_them
-from shapelint.ops.common.resources import named, scalar_resource_in
+from shapelint.ops.common.resources import scalar_resource_in
 from shapelint.ops.datasets.local_symbols import erase_local_symbols
-from shapelint.rules import InferenceContext, Key
-from shapelint.types import UNKNOWN, DatasetHandle, Dim, DType, Expr, Handle, Shape, TensorType, known_range
+from shapelint.registry import derived, named
+from shapelint.rules import InferenceContext, Input
+from shapelint.types import UNKNOWN, DatasetHandle, Dim, DType, Expr, Handle, Shape, TensorType, all_of, eq, known_range
 
 KIND = "dataset"
 Components = tuple[TensorType, ...]
 
 
-def source(c: InferenceContext, key: Key = 0) -> DatasetHandle:
-    """The dataset in an input."""
-    data = scalar_resource_in(c, key, KIND)
+def source(c: InferenceContext, tensor: Input, /) -> DatasetHandle:
+    """The dataset in an input, which for a derived parameter is the first."""
+    data = scalar_resource_in(c, tensor, KIND)
     assert isinstance(data, DatasetHandle)
     return data
 
@@ -43,7 +47,7 @@ def element(c: InferenceContext, data: Handle) -> Components:
         if part.shape.rank and marks.rank:
             dims = [name(mark) if isinstance(mark, int) else dim for dim, mark in zip(part.shape, marks)]
             components[index] = part._replace(shape=Shape.of(dims))
-    return tuple(named(c, component) for component in components)
+    return tuple(resources.named(c, component) for component in components)
 
 
 def row_of(tensor: TensorType) -> TensorType:
@@ -52,8 +56,7 @@ def row_of(tensor: TensorType) -> TensorType:
 
 
 def dataset(c: InferenceContext, components: Sequence[TensorType], length: Dim = UNKNOWN) -> DatasetHandle:
-    """The dataset of which ``components`` are any one element. Without them, the node's record stands in."""
-    components = components or recorded(c)
+    """The dataset of which ``components`` are any one element."""
     parts = erase_local_symbols(c, components)
     numbers: dict[Dim, int] = {}
 
@@ -95,27 +98,34 @@ def either(c: InferenceContext, choices: Sequence[Handle], length: Dim = UNKNOWN
     return evolve(reduce(lambda a, b: a.relax(b) or Handle(KIND), givers), length=length)
 
 
-def output_types(c: InferenceContext) -> tuple[DType, ...]:
-    types: tuple[DType, ...] = c.attr("output_types", c.attr("Toutput_types", ()))
-    return types
+class Record(NamedTuple):
+    """What a node's attrs say of the elements."""
+
+    types: tuple[DType, ...]
+    shapes: tuple[Shape, ...]
+
+    def completed(self, c: InferenceContext, inferred: Sequence[TensorType]) -> Components:
+        """``inferred``, with what it leaves open taken from the attrs, which may be the only trace of a hint."""
+        inferred = inferred or [TensorType(dtype) for dtype in self.types]
+        if len(self.shapes) != len(inferred) or not c.effects.trusts_records:
+            return tuple(inferred)
+        return tuple(
+            part._replace(shape=_filled(part.shape, certain.shape, record))
+            for part, certain, record in zip(inferred, erase_local_symbols(c, inferred), self.shapes)
+        )
 
 
-def declared(c: InferenceContext) -> Components:
+def record_of(
+    c: InferenceContext,
+    types: tuple[DType, ...] = named("output_types", "Toutput_types", default=()),
+    output_shapes: tuple[Shape, ...] = (),
+) -> Record:
+    return Record(types, output_shapes)
+
+
+def declaration_of(c: InferenceContext, record: Record = derived(record_of)) -> Components:
     """The element that the node's attrs declare, for ops whose kernels enforce them."""
-    types = output_types(c)
-    return tuple(map(TensorType, types, c.attr_list("output_shapes", len(types))))
-
-
-def recorded(c: InferenceContext, inferred: Sequence[TensorType] = ()) -> Components:
-    """``inferred``, with what it leaves open taken from the node's attrs, which may be the only trace of a hint."""
-    types, shapes = output_types(c), c.attr("output_shapes", ())
-    inferred = inferred or [TensorType(dtype) for dtype in types]
-    if len(shapes) != len(inferred) or not c.effects.trusts_records:
-        return tuple(inferred)
-    return tuple(
-        part._replace(shape=_filled(part.shape, certain.shape, record))
-        for part, certain, record in zip(inferred, erase_local_symbols(c, inferred), shapes)
-    )
+    return tuple(map(TensorType, record.types, with_length(c, "output_shapes", record.shapes, len(record.types))))
 
 
 def _filled(shape: Shape, certain: Shape, record: Shape) -> Shape:
@@ -144,3 +154,13 @@ def conforming(
             return tuple(TensorType(each.dtype) for each in declaration)
         merged.append(component._replace(dtype=part.dtype, shape=shape))
     return tuple(merged) or declaration
+
+
+def prove_conforming(c: InferenceContext, components: Sequence[TensorType], declaration: Components) -> None:
+    """Prove what `conforming` passes over: that each size which is declared is known to be so."""
+    c.prove(len(components) == len(declaration), "the elements of the dataset are not known")
+    for component, part in zip(components, declaration):
+        if part.shape.rank is not None:
+            are_equal = (eq(size, wanted) for size, wanted in zip(component.shape, part.shape) if wanted is not UNKNOWN)
+            fits = component.shape.rank is not None and all_of(*are_equal)
+            c.assume(fits, "a component of shape {} may not have the declared shape {}", component.shape, part.shape)

@@ -2,41 +2,59 @@
 
 from attrs import evolve
 
-from shapelint.ops.datasets.calls import call_on, dataset_result, reach_of, scalar_result
-from shapelint.ops.datasets.elements import Components, dataset, element, recorded, source
+from shapelint.ops.datasets.calls import Closure, call_on, closure, dataset_result, reach_of, scalar_result
+from shapelint.ops.datasets.elements import (
+    Record,
+    dataset,
+    element,
+    record_of,
+    source,
+)
 from shapelint.ops.datasets.folds import fold
-from shapelint.ops.datasets.settings import dataset_fn, experimental
+from shapelint.ops.datasets.settings import dataset_op, experimental
+from shapelint.registry import Unprovable, derived
 from shapelint.rules import InferenceContext
-from shapelint.types import SCALAR, UNKNOWN, Handle, TensorType, dtypes
+from shapelint.types import SCALAR, UNKNOWN, DatasetHandle, Handle, TensorType, dtypes
 
 _KEY = TensorType(dtypes.INT64, SCALAR)
 
 
-def _call_with(c: InferenceContext, data: Handle, attr: str, *arguments: TensorType) -> Components:
-    """Call the function in ``attr`` for a group of ``data``, on ``arguments`` and the tensors that it captures."""
-    return c.effects.call(c.attr(attr), (*arguments, *c.tensors(f"{attr}_other_arguments")), reach_of(data))
+def _function(attr: str) -> Closure:
+    return closure(attr, f"{attr}_other_arguments")
 
 
-def _check_key(c: InferenceContext, data: Handle) -> None:
-    """Check the function that says which group an element of ``data`` belongs to."""
-    _, results = call_on(c, data, "key_func", "key_func_other_arguments")
-    scalar_result(c, results, dtypes.INT64, "key_func")
+def _keyed(
+    c: InferenceContext, data: DatasetHandle = derived(source), key: Closure = _function("key_func")
+) -> DatasetHandle:
+    """The dataset, once the function that says which group an element belongs to has been checked."""
+    _, results = call_on(c, data, key)
+    scalar_result(c, results, dtypes.INT64, key.attr)
+    return data
 
 
-@dataset_fn(*experimental("GroupByWindowDataset"))
-def group_by_window(c: InferenceContext) -> Handle:
-    data = source(c)
-    _check_key(c, data)
-    scalar_result(c, _call_with(c, data, "window_size_func", _KEY), dtypes.INT64, "window_size_func")
+@dataset_op(experimental("GroupByWindowDataset"), proof=Unprovable("the size of a window may not be positive"))
+def group_by_window(
+    c: InferenceContext,
+    data: DatasetHandle = derived(_keyed),
+    window_size: Closure = _function("window_size_func"),
+    reducer: Closure = _function("reduce_func"),
+    record: Record = derived(record_of),
+) -> Handle:
+    scalar_result(c, window_size.call(c, (_KEY,), reach_of(data)), dtypes.INT64, window_size.attr)
     window = TensorType(dtypes.VARIANT, SCALAR, handle=evolve(data, length=UNKNOWN))
-    reduced = dataset_result(c, _call_with(c, data, "reduce_func", _KEY, window), "reduce_func")
-    return dataset(c, recorded(c, element(c, reduced)))
+    reduced = dataset_result(c, reducer.call(c, (_KEY, window), reach_of(data)), reducer.attr)
+    return dataset(c, record.completed(c, element(c, reduced)))
 
 
-@dataset_fn(*experimental("GroupByReducerDataset"))
-def group_by_reducer(c: InferenceContext) -> Handle:
-    data = source(c)
-    _check_key(c, data)
+@dataset_op(experimental("GroupByReducerDataset"), proof=Unprovable("a state may not have its declared shape"))
+def group_by_reducer(
+    c: InferenceContext,
+    data: DatasetHandle = derived(_keyed),
+    start: Closure = _function("init_func"),
+    step: Closure = _function("reduce_func"),
+    finish: Closure = _function("finalize_func"),
+    record: Record = derived(record_of),
+) -> Handle:
     group = data if data.length == 0 else evolve(data, length=UNKNOWN)
-    state = fold(c, group, _call_with(c, data, "init_func", _KEY), "reduce_func", "reduce_func_other_arguments").outputs
-    return dataset(c, recorded(c, _call_with(c, data, "finalize_func", *state)))
+    state = fold(c, group, start.call(c, (_KEY,), reach_of(data)), step).outputs
+    return dataset(c, record.completed(c, finish.call(c, state, reach_of(data))))

@@ -2,12 +2,24 @@
 
 from attrs import evolve
 
+from shapelint.graph import FunctionRef
+from shapelint.ops.common import resources
 from shapelint.ops.common.handles import check_dtypes
-from shapelint.ops.common.resources import named, resource_in, shared_resource
+from shapelint.ops.common.resources import resource_in, shared_resource
 from shapelint.ops.datasets.calls import scalar_result
-from shapelint.ops.datasets.elements import KIND, Components, conforming, declared, element, source
-from shapelint.registry import Outputs, shape_fn
-from shapelint.rules import InferenceContext
+from shapelint.ops.datasets.elements import (
+    KIND,
+    Components,
+    Record,
+    conforming,
+    declaration_of,
+    element,
+    record_of,
+    source,
+)
+from shapelint.ops.datasets.settings import DECLARED
+from shapelint.registry import ALL, Outputs, Proof, Unprovable, any_value, define, defines, derived
+from shapelint.rules import InferenceContext, Input
 from shapelint.types import SCALAR, UNKNOWN, Handle, Shape, dtypes
 
 _ITERATOR = "iterator"
@@ -15,18 +27,37 @@ _ANONYMOUS = "anonymous "
 """Begins the identity of an iterator that lasts for one run. No node's name has a space."""
 
 
-@shape_fn("Iterator", "IteratorV2", "MultiDeviceIterator")
-def iterator(c: InferenceContext) -> Handle:
-    return Handle(_ITERATOR, declared(c), resources=shared_resource(c))
+_MAY_BE_AT_ITS_END = Unprovable("the dataset may be at its end")
 
 
-@shape_fn(
-    "AnonymousIterator", "AnonymousIteratorV2", "AnonymousIteratorV3", "AnonymousMultiDeviceIterator",
-    "AnonymousMultiDeviceIteratorV3",
-)  # fmt: skip
-def anonymous_iterator(c: InferenceContext) -> Outputs:
-    resources = frozenset(_ANONYMOUS + name for name in c.effects.resource())
-    return (Handle(_ITERATOR, declared(c), resources=resources), SCALAR)[: c.output_count]
+def _iterator_in(c: InferenceContext, tensor: Input, /) -> Handle:
+    """The iterator in an input, which for a derived parameter is the first."""
+    return resource_in(c, tensor, _ITERATOR)
+
+
+# Making one
+
+
+def iterator(c: InferenceContext, declaration: Components = derived(declaration_of)) -> Handle:
+    return Handle(_ITERATOR, declaration, resources=shared_resource(c))
+
+
+define(
+    "Iterator IteratorV2", iterator, proof=Proof(covers={**DECLARED, "shared_name": any_value, "container": any_value})
+)
+define("MultiDeviceIterator", iterator)
+
+
+def anonymous_iterator(c: InferenceContext, declaration: Components = derived(declaration_of)) -> Outputs:
+    identity = frozenset(_ANONYMOUS + name for name in c.effects.resource())
+    return (Handle(_ITERATOR, declaration, resources=identity), SCALAR)[: c.output_count]
+
+
+define("AnonymousIterator AnonymousIteratorV2 AnonymousIteratorV3", anonymous_iterator, proof=Proof(covers=DECLARED))
+define("AnonymousMultiDeviceIterator AnonymousMultiDeviceIteratorV3", anonymous_iterator)
+
+
+# Binding it to a dataset
 
 
 def _bind(c: InferenceContext, target: Handle, data: Handle) -> None:
@@ -37,79 +68,93 @@ def _bind(c: InferenceContext, target: Handle, data: Handle) -> None:
     c.effects.write(target, content, outlives_run=not is_anonymous)
 
 
-@shape_fn("OneShotIterator")
-def one_shot_iterator(c: InferenceContext) -> Handle:
-    made = scalar_result(c, c.effects.call(c.attr("dataset_factory"), ()), dtypes.VARIANT, "dataset_factory")
-    handle = iterator(c)
+@defines("OneShotIterator", proof=Unprovable("its function may not be able to make the dataset"))
+def one_shot_iterator(c: InferenceContext, dataset_factory: FunctionRef, handle: Handle = derived(iterator)) -> Handle:
+    made = scalar_result(c, c.effects.call(dataset_factory, ()), dtypes.VARIANT, "dataset_factory")
     _bind(c, handle, made.handle or Handle(KIND))
     return handle
 
 
-@shape_fn("MakeIterator", "MultiDeviceIteratorInit")
-def make_iterator(c: InferenceContext) -> Shape:
-    _bind(c, resource_in(c, 1, _ITERATOR), source(c))
+def make_iterator(c: InferenceContext, tensor: Input, target: Input, /) -> Shape:
+    _bind(c, _iterator_in(c, target), source(c, tensor))
     return SCALAR
 
 
-@shape_fn("DeserializeIterator")
-def deserialize(c: InferenceContext) -> None:
+define("MakeIterator", make_iterator, proof=Proof(data=ALL, any_shape=ALL))
+define("MultiDeviceIteratorInit", make_iterator)
+
+
+@defines("DeserializeIterator", proof=Unprovable("its input may not be the state of such an iterator"))
+def deserialize(c: InferenceContext, handle: Handle = derived(_iterator_in)) -> None:
     """The state may hold buffered elements of any dataset."""
-    _bind(c, resource_in(c, 0, _ITERATOR), Handle(KIND))
+    _bind(c, handle, Handle(KIND))
 
 
-def _next(c: InferenceContext) -> Components:
-    handle, declaration = resource_in(c, 0, _ITERATOR), declared(c)
+# Taking elements
+
+
+def _next(
+    c: InferenceContext, handle: Handle = derived(_iterator_in), declaration: Components = derived(declaration_of)
+) -> Components:
     bound = c.effects.read(handle)
     components = element(c, bound) if bound and not bound.empty else ()
     check_dtypes(c, handle.parts, [part.dtype for part in declaration], "the iterator")
     components = conforming(c, components, declaration, "the iterator's dataset", carry_on=True)
-    return tuple(named(c, component) for component in components)
+    return tuple(resources.named(c, component) for component in components)
 
 
-@shape_fn("IteratorGetNext", "IteratorGetNextSync")
-def get_next(c: InferenceContext) -> Outputs:
-    c.scalars("iterator")
-    return _next(c)
+@defines("IteratorGetNext IteratorGetNextSync", proof=_MAY_BE_AT_ITS_END)
+def get_next(c: InferenceContext, tensor: Input, /, components: Components = derived(_next)) -> Outputs:
+    tensor.ranked(0)
+    return components
 
 
-@shape_fn("MultiDeviceIteratorGetNextFromShard")
-def get_next_from_shard(c: InferenceContext) -> Outputs:
-    c.scalars("shard_num", "incarnation_id")
-    return _next(c)
+@defines("MultiDeviceIteratorGetNextFromShard", proof=_MAY_BE_AT_ITS_END)
+def get_next_from_shard(
+    c: InferenceContext, shard_num: Input, incarnation_id: Input, components: Components = derived(_next)
+) -> Outputs:
+    c.scalars(shard_num, incarnation_id)
+    return components
 
 
-@shape_fn("IteratorGetNextAsOptional")
-def get_next_as_optional(c: InferenceContext) -> Handle:
-    return Handle("optional", _next(c))
+@defines("IteratorGetNextAsOptional", proof=Unprovable("the iterator may have no dataset, or one that fails"))
+def get_next_as_optional(c: InferenceContext, components: Components = derived(_next)) -> Handle:
+    return Handle("optional", components)
 
 
-@shape_fn("IteratorToStringHandle", "MultiDeviceIteratorToStringHandle")
-def to_string_handle(c: InferenceContext) -> Handle:
-    c.scalars(0)
-    return resource_in(c, 0, _ITERATOR)
+# Managing it
 
 
-@shape_fn("IteratorFromStringHandle", "IteratorFromStringHandleV2", "MultiDeviceIteratorFromStringHandle")
-def from_string_handle(c: InferenceContext) -> Handle:
+def to_string_handle(c: InferenceContext, tensor: Input, /) -> Handle:
+    tensor.ranked(0)
+    return _iterator_in(c, tensor)
+
+
+define("IteratorToStringHandle", to_string_handle, proof=Proof(data=ALL))
+define("MultiDeviceIteratorToStringHandle", to_string_handle)
+
+
+@defines(
+    "IteratorFromStringHandle IteratorFromStringHandleV2 MultiDeviceIteratorFromStringHandle",
+    proof=Unprovable("its input may not be the handle of such an iterator"),
+)
+def from_string_handle(
+    c: InferenceContext, handle: Handle = derived(to_string_handle), record: Record = derived(record_of)
+) -> Handle:
     """Either attr may be left empty, and then declares nothing."""
-    c.scalars("string_handle")
-    handle = resource_in(c, 0, _ITERATOR)
-    if not (c.attr("output_types") and c.attr("output_shapes")):
+    if not (record.types and record.shapes):
         return handle
-    return evolve(handle, parts=conforming(c, handle.parts, declared(c), "the iterator"))
+    return evolve(handle, parts=conforming(c, handle.parts, declaration_of(c, record), "the iterator"))
 
 
-@shape_fn(
-    "DeleteIterator", "DeleteMultiDeviceIterator", "IteratorGetDevice", "ExperimentalIteratorGetDevice",
-    "IteratorGetModelProto",
-)  # fmt: skip
-def manage(c: InferenceContext) -> Shape:
-    resource_in(c, 0, _ITERATOR)
+def manage(c: InferenceContext, handle: Handle = derived(_iterator_in)) -> Shape:
     return SCALAR
 
 
-@shape_fn("SerializeIterator")
-def serialize(c: InferenceContext) -> Shape:
-    c.scalars("resource_handle")
-    resource_in(c, 0, _ITERATOR)
+define("DeleteIterator", manage, proof=Proof(data=ALL, any_shape=ALL))
+define("DeleteMultiDeviceIterator IteratorGetDevice ExperimentalIteratorGetDevice IteratorGetModelProto", manage)
+
+
+@defines("SerializeIterator", proof=Unprovable("the iterator may have no dataset, or state that cannot be serialized"))
+def serialize(c: InferenceContext, handle: Handle = derived(to_string_handle)) -> Shape:
     return Shape(c.fresh())

@@ -1,59 +1,96 @@
-"""The inputs that configure a dataset op. Their names mean the same in every op, so they are checked by name."""
+"""Defining a dataset op. The inputs that configure one mean the same in every op, so they are checked by name."""
+
+from __future__ import annotations
 
 from collections.abc import Callable
-from functools import wraps
+from typing import TYPE_CHECKING, Any, TypeVar
 
-from shapelint.registry import Outputs, shape_fn
-from shapelint.rules import InferenceContext
-from shapelint.types import any_of, eq, gt
+from shapelint.ops.common.operands import by_name
+from shapelint.ops.datasets.elements import Record, dataset, record_of
+from shapelint.registry import Outputs, any_value, define, derived
+from shapelint.registry.definition import Parts
+from shapelint.registry.parameters import Rule
+from shapelint.registry.proof import Coverage
+from shapelint.rules import InferenceContext, Input
+from shapelint.types import DatasetHandle, any_of, eq, gt
 
-_Rule = Callable[[InferenceContext], Outputs]
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+_Rule = TypeVar("_Rule", bound=Rule)
 
 _AUTOMATIC = -1
-_POSITIVE = frozenset([
-    "batch_size", "block_length", "num_replicas", "num_workers", "record_bytes", "shift", "size", "stride",
-    "window_shift", "window_size", "window_stride",
-])  # fmt: skip
-_POSITIVE_OR_AUTOMATIC = frozenset(["cycle_length", "num_parallel_calls", "num_shards"])
-_SCALAR_OR_VECTOR = frozenset(["batch_sizes", "filenames", "patterns"])
-_VECTORS = frozenset([
-    "dense_shape", "exclude_cols", "optimizations", "optimizations_default", "optimizations_disabled",
-    "optimizations_enabled", "row_shape", "select_cols", "transformations", "values",
-])  # fmt: skip
-_ANY_SHAPE = frozenset(["byte_offsets", "indices", "iteration_counter", "stats_aggregator", "thread_pool"])
+_POSITIVE = """
+    batch_size block_length num_replicas num_workers record_bytes shift size stride window_shift window_size
+    window_stride
+"""
+_POSITIVE_OR_AUTOMATIC = "cycle_length num_parallel_calls num_shards"
+_SCALAR_OR_VECTOR = "batch_sizes filenames patterns"
+_VECTORS = """
+    dense_shape exclude_cols optimizations optimizations_default optimizations_disabled optimizations_enabled row_shape
+    select_cols transformations values
+"""
+_ANY_SHAPE = "byte_offsets indices iteration_counter stats_aggregator thread_pool"
+
+DECLARED: dict[str, Coverage] = {"output_types": any_value, "output_shapes": any_value}
+RECORDED: dict[str, Coverage] = {**DECLARED, "metadata": any_value}
+"""What a proof covers of the attrs that only describe a dataset."""
+DETERMINISM = ("default", "true", "false")
+"""The values of attr ``deterministic``."""
 
 
-def experimental(*ops: str) -> list[str]:
+def experimental(ops: str) -> str:
     """These ops, and the names that they had before they left ``tf.data.experimental``."""
-    return [*ops, *[f"Experimental{op}" for op in ops]]
+    return " ".join([ops, *[f"Experimental{op}" for op in ops.split()], ""])
 
 
-def dataset_fn(*ops: str) -> Callable[[_Rule], _Rule]:
-    """Like `shape_fn`, and checks the node's settings first. Unless a table above says otherwise, one is a scalar."""
+def _among(names: str) -> list[Input]:
+    """A parameter's default that gives it those of the named inputs that the op has."""
+
+    def settings(c: InferenceContext, found: dict[str, Any] = by_name(names.split(), optional=True)) -> list[Input]:
+        return [each for each in found.values() if isinstance(each, Input)]
+
+    return derived(settings)
+
+
+def _check_settings(
+    c: InferenceContext,
+    positive: list[Input] = _among(_POSITIVE),
+    positive_or_automatic: list[Input] = _among(_POSITIVE_OR_AUTOMATIC),
+    scalar_or_vector: list[Input] = _among(_SCALAR_OR_VECTOR),
+    vectors: list[Input] = _among(_VECTORS),
+    of_any_shape: list[Input] = _among(_ANY_SHAPE),
+) -> None:
+    """Unless a table says otherwise, an input that is no list is a scalar."""
+    assert c.op.op_def is not None
+    shaped = {setting.name for setting in (*scalar_or_vector, *vectors, *of_any_shape)}
+    singles = [arg.name for arg in c.op.op_def.inputs if not (arg.number_attr or arg.type_list_attr)]
+    c.scalars(*(name for name in singles if name not in shaped))
+    for setting in scalar_or_vector:
+        setting.ranked(max_rank=1)
+    for setting in vectors:
+        setting.ranked(1)
+    for setting in (*positive, *positive_or_automatic):
+        value = setting.element()
+        is_valid = any_of(gt(value, 0), setting in positive_or_automatic and eq(value, _AUTOMATIC))
+        c.require(is_valid, "input '{}' must be positive, but is {}", setting.name, value)
+
+
+def dataset_op(ops: str, **parts: Unpack[Parts]) -> Callable[[_Rule], _Rule]:
+    """Like `defines`, and checks the node's settings first. Where a dataset has no parts, the record stands in."""
 
     def register(rule: _Rule) -> _Rule:
-        @wraps(rule)
-        def checked(c: InferenceContext) -> Outputs:
-            _check_settings(c)
-            return rule(c)
+        def with_settings(
+            c: InferenceContext,
+            settings: None = derived(_check_settings),
+            outputs: Outputs = derived(rule),
+            record: Record = derived(record_of),
+        ) -> Outputs:
+            if isinstance(outputs, DatasetHandle) and not outputs.parts:
+                return dataset(c, record.completed(c, ()), outputs.length)
+            return outputs
 
-        return shape_fn(*ops)(checked)
+        define(ops, with_settings, **parts)
+        return rule
 
     return register
-
-
-def _check_settings(c: InferenceContext) -> None:
-    assert c.op.op_def is not None
-    for arg in c.op.op_def.inputs:
-        name = arg.name
-        if arg.number_attr or arg.type_list_attr or name in _ANY_SHAPE:
-            continue
-        if name in _SCALAR_OR_VECTOR:
-            c.input(name, max_rank=1)
-        elif name in _VECTORS:
-            c.input(name, 1)
-        else:
-            value = c.scalar(name)
-            if name in _POSITIVE or name in _POSITIVE_OR_AUTOMATIC:
-                is_valid = any_of(gt(value, 0), name in _POSITIVE_OR_AUTOMATIC and eq(value, _AUTOMATIC))
-                c.require(is_valid, "input '{}' must be positive, but is {}", name, value)

@@ -4,8 +4,10 @@ import re
 
 from shapelint.ops.common.patterns import patterned
 from shapelint.ops.common.sizes import equal_part
-from shapelint.registry import shape_fn
-from shapelint.rules import InferenceContext
+from shapelint.registry import (
+    defines,
+)
+from shapelint.rules import InferenceContext, Input
 from shapelint.types import Shape
 
 patterned({
@@ -24,13 +26,13 @@ def _shards(layout: str) -> list[int] | None:
     return [int(mesh[spec]) for spec in specs] if mesh.keys() >= set(specs) else None
 
 
-@shape_fn("DTensorAllGather", "DTensorAllScatter", "DTensorAllToAll")
-def change_layout(c: InferenceContext) -> Shape:
+@defines("DTensorAllGather DTensorAllScatter DTensorAllToAll")
+def change_layout(c: InferenceContext, part: Input, /, input_layout: str, output_layout: str) -> Shape:
     """From one device's part of a tensor under one layout, to its part under another."""
-    before, after = _shards(c.attr("input_layout")), _shards(c.attr("output_layout"))
+    before, after = _shards(input_layout), _shards(output_layout)
     if before is None or after is None or len(before) != len(after):
-        return Shape.unknown(c.input("input").rank)
-    shape = Shape.of([dim * parts for dim, parts in zip(c.input("input", len(before)), before)])
+        return Shape.unknown(part.shape.rank)
+    shape = Shape.of([dim * parts for dim, parts in zip(part.ranked(len(before)), before)])
     for axis, parts in enumerate(after):
         shape = equal_part(c, shape, axis, parts)
     return shape

@@ -1,24 +1,23 @@
 """The ops with which the optimiser lays several tensors out in one buffer, so that one collective can serve all."""
 
-from shapelint.registry import Outputs, shape_fn
-from shapelint.rules import InferenceContext
+from shapelint.ops.common.operands import with_length
+from shapelint.registry import Outputs, defines, named
+from shapelint.rules import InferenceContext, Input, Inputs
 from shapelint.types import UNKNOWN, Shape
 
 
-@shape_fn("_ScopedAllocator")
-def allocator(c: InferenceContext) -> Shape:
+@defines("_ScopedAllocator")
+def allocator(c: InferenceContext, shape: Shape) -> Shape:
     """The buffer is flat, and its length follows from the alignment of its fields."""
-    declared: Shape = c.attr("shape")
-    return declared if declared.rank == 1 else Shape(UNKNOWN)
+    return shape if shape.rank == 1 else Shape(UNKNOWN)
 
 
-@shape_fn("_ScopedAllocatorConcat")
-def concat(c: InferenceContext) -> Shape:
-    declared: Shape = c.attr("shape")
-    return declared if c.attr("reshape") else c.input("backing")
+@defines("_ScopedAllocatorConcat")
+def concat(c: InferenceContext, backing: Input, shape: Shape, reshape: bool) -> Shape:
+    return shape if reshape else backing.shape
 
 
-@shape_fn("_ScopedAllocatorSplit")
-def split(c: InferenceContext) -> Outputs:
-    pairs = zip(c.inputs("split"), c.attr_list("shapes", c.attr("N")))
-    return [c.merge(field, declared, "the shapes of a field and of its declaration") for field, declared in pairs]
+@defines("_ScopedAllocatorSplit")
+def split(c: InferenceContext, shapes: tuple[Shape, ...], fields: Inputs = named("split")) -> Outputs:
+    pairs = zip(fields, with_length(c, "shapes", shapes, len(fields)))
+    return [c.merge(field.shape, declared, "the shapes of a field and of its declaration") for field, declared in pairs]

@@ -1,13 +1,16 @@
 """Gradient-boosted trees, and the quantile streams that find their buckets."""
 
-from shapelint.ops.common.patterns import Sizes, patterned
+from shapelint.ops.common.patterns import Sizes, matching, patterned
 from shapelint.ops.common.sizes import agreed_numbers
-from shapelint.registry import Outputs, shape_fn
-from shapelint.rules import InferenceContext
+from shapelint.registry import (
+    Outputs,
+    defines,
+)
+from shapelint.rules import InferenceContext, Inputs
 from shapelint.types import Shape
 
 _PENALTIES = "node_id_range[2] l1[] l2[] tree_complexity[] min_node_weight[]"
-_CONTRIBUTIONS = "[_n,logits_dimension] [_n,logits_dimension]"
+_CONTRIBUTIONS = "[_n,@logits_dimension] [_n,@logits_dimension]"
 
 # The ensemble.
 patterned({
@@ -15,27 +18,27 @@ patterned({
     " BoostedTreesSerializeEnsemble IsBoostedTreesEnsembleInitialized": "*[] -> []",
     "BoostedTreesGetEnsembleStates": "*[] -> [] [] [] [] [2]",
     "BoostedTreesCenterBias": "mean_gradients[n,d] mean_hessians[n,d] l1[] l2[] -> []",
-    "BoostedTreesPredict": "bucketized_features[n,...] -> [n,logits_dimension]",
+    "BoostedTreesPredict": "bucketized_features[n,...] -> [n,@logits_dimension]",
     "BoostedTreesExampleDebugOutputs": "bucketized_features[n,...] -> [n]",
     "BoostedTreesUpdateEnsemble":
-        "feature_ids[num_features] node_ids[n_i] gains[n_i] thresholds[n_i] left_node_contribs[n_i,1]"
+        "feature_ids[@num_features] node_ids[n_i] gains[n_i] thresholds[n_i] left_node_contribs[n_i,1]"
         " right_node_contribs[n_i,1]",
     "BoostedTreesUpdateEnsembleV2":
         "feature_ids[?] dimension_ids[?] node_ids[n_i] gains[n_i] thresholds[n_i] split_types[n_i]"
-        " left_node_contribs[n_i,logits_dimension] right_node_contribs[n_i,logits_dimension]",
+        " left_node_contribs[n_i,@logits_dimension] right_node_contribs[n_i,@logits_dimension]",
 })  # fmt: skip
 
 # Finding splits.
 patterned({
     "BoostedTreesMakeStatsSummary":
         "node_ids[n] gradients[n,d] hessians[n,d] bucketized_features_list[n]"
-        " -> [num_features,max_splits,num_buckets,2]",
+        " -> [@num_features,@max_splits,@num_buckets,2]",
     "BoostedTreesCalculateBestGainsPerFeature":
-        f"{_PENALTIES} stats_summary_list[max_splits,buckets,2] -> [_n_i] [_n_i] [_n_i] [_n_i,1] [_n_i,1]",
+        f"{_PENALTIES} stats_summary_list[@max_splits,buckets,2] -> [_n_i] [_n_i] [_n_i] [_n_i,1] [_n_i,1]",
     "BoostedTreesCalculateBestFeatureSplit":
         f"{_PENALTIES} stats_summary[?,?,?,?] -> [_n] [_n] [_n] [_n] {_CONTRIBUTIONS} [_n]",
     "BoostedTreesCalculateBestFeatureSplitV2":
-        f"{_PENALTIES} stats_summaries_list[?,?,?,?] split_types[num_features] candidate_feature_ids[num_features]"
+        f"{_PENALTIES} stats_summaries_list[?,?,?,?] split_types[@num_features] candidate_feature_ids[@num_features]"
         f" -> [_n] [_n] [_n] [_n] [_n] {_CONTRIBUTIONS} [_n]",
     "BoostedTreesSparseCalculateBestFeatureSplit":
         f"{_PENALTIES} stats_summary_indices[?,?] stats_summary_values[?] stats_summary_shape[?]"
@@ -57,24 +60,32 @@ patterned({
 })  # fmt: skip
 
 
-@shape_fn("BoostedTreesTrainingPredict")
-def training_predict(c: InferenceContext) -> Outputs:
+@defines("BoostedTreesTrainingPredict")
+def training_predict(
+    c: InferenceContext,
+    bucketized_features: Inputs,
+    logits_dimension: int,
+    sizes: Sizes = matching("cached_tree_ids[n] cached_node_ids[n]"),
+) -> Outputs:
     """The first feature gives the batch size. The importer does not compare the others with it."""
-    sizes = Sizes(c, "cached_tree_ids[n] cached_node_ids[n]")
-    first, *_ = c.inputs("bucketized_features", min_rank=1)
+    first, *_ = [feature.ranked(min_rank=1) for feature in bucketized_features]
     batch = c.same(first[0], sizes["n"], "the batch sizes of the features and of the cached ids")
-    return sizes.outputs("[n,logits_dimension] [n] [n]", n=batch)
+    return Shape(batch, logits_dimension), Shape(batch), Shape(batch)
 
 
-@shape_fn("BoostedTreesAggregateStats")
-def aggregate_stats(c: InferenceContext) -> Shape:
+@defines("BoostedTreesAggregateStats")
+def aggregate_stats(
+    c: InferenceContext,
+    max_splits: int,
+    num_buckets: int,
+    sizes: Sizes = matching("node_ids[n] gradients[n,g] hessians[n,h] feature[n,d]"),
+) -> Shape:
     """There is one more bucket, for missing values."""
-    sizes = Sizes(c, "node_ids[n] gradients[n,g] hessians[n,h] feature[n,d]")
-    return Shape(c.attr("max_splits"), sizes["d"], c.attr("num_buckets") + 1, sizes["g"] + sizes["h"])
+    return Shape(max_splits, sizes["d"], num_buckets + 1, sizes["g"] + sizes["h"])
 
 
-@shape_fn("BoostedTreesBucketize")
-def bucketize(c: InferenceContext) -> Outputs:
-    features = c.inputs("float_values", 1)
+@defines("BoostedTreesBucketize")
+def bucketize(c: InferenceContext, float_values: Inputs) -> Outputs:
+    features = [feature.ranked(1) for feature in float_values]
     agreed_numbers(c, features, "the features' shapes")
     return features

@@ -4,17 +4,21 @@ import re
 
 from shapelint.diagnostics import Code
 from shapelint.ops.common.inputs import fixed_vector
-from shapelint.ops.common.patterns import Sizes, patterned
-from shapelint.registry import Outputs, shape_fn
-from shapelint.rules import InferenceContext
+from shapelint.ops.common.patterns import Sizes, matching, patterned
+from shapelint.registry import (
+    Outputs,
+    Unprovable,
+    defines,
+)
+from shapelint.rules import InferenceContext, Input, Inputs
 from shapelint.types import UNKNOWN_SHAPE, Element, Shape, any_of, eq
 
 _NUMBER = r"\+?\d{1,19}"
+_WRITES = Unprovable("the checkpoint may not be writable")
+_READS = Unprovable("the checkpoint may not be there, or may hold other tensors")
 
-patterned({
-    "MergeV2Checkpoints": "checkpoint_prefixes[?] destination_prefix[]",
-    "GenerateVocabRemapping": "*[] -> [num_new_vocab] []",
-})  # fmt: skip
+patterned({"MergeV2Checkpoints": "checkpoint_prefixes[?] destination_prefix[]"}, proof=_READS)
+patterned({"GenerateVocabRemapping": "*[] -> [@num_new_vocab] []"}, proof=Unprovable("a file may not be there"))
 
 
 def _slice_shape(c: InferenceContext, spec: Element) -> Shape:
@@ -41,41 +45,46 @@ def _slice_shape(c: InferenceContext, spec: Element) -> Shape:
     return Shape.of(dims)
 
 
-def _slice_shapes(c: InferenceContext, count: int) -> list[Shape]:
-    """Checks the first inputs: a path, the names of ``count`` tensors, and a slice spec for each."""
-    c.scalars(0)
-    fixed_vector(c, "tensor_names", count)
-    return [_slice_shape(c, spec) for spec in fixed_vector(c, 2, count)]
+def _slice_shapes(c: InferenceContext, path: Input, names: Input, specs: Input, count: int) -> list[Shape]:
+    """Checks a path, the names of ``count`` tensors, and a slice spec for each."""
+    path.ranked(0)
+    fixed_vector(c, names, count)
+    return [_slice_shape(c, spec) for spec in fixed_vector(c, specs, count)]
 
 
-@shape_fn("Save")
-def save(c: InferenceContext) -> None:
-    c.scalars("filename")
-    fixed_vector(c, "tensor_names", len(c.ports("data")))
+@defines("Save", proof=_WRITES)
+def save(c: InferenceContext, filename: Input, tensor_names: Input, data: Inputs) -> None:
+    filename.ranked(0)
+    fixed_vector(c, tensor_names, len(data))
 
 
-@shape_fn("SaveSlices", "SaveV2")
-def save_slices(c: InferenceContext) -> None:
-    saved = range(3, len(c.arguments))
-    for port, part in zip(saved, _slice_shapes(c, len(saved))):
-        c.merge(c.input(port), part, f"the shapes of input '{c.label(port)}' and of its slice")
+@defines("SaveSlices SaveV2", proof=_WRITES)
+def save_slices(c: InferenceContext, path: Input, names: Input, specs: Input, tensors: Inputs, /) -> None:
+    for tensor, part in zip(tensors, _slice_shapes(c, path, names, specs, len(tensors))):
+        c.merge(tensor.shape, part, f"the shapes of {tensor} and of its slice")
 
 
-@shape_fn("Restore", "RestoreSlice")
-def restore(c: InferenceContext) -> Shape:
-    c.scalars(*range(len(c.arguments)))
-    return _slice_shape(c, c.element("shape_and_slice")) if c.has_input("shape_and_slice") else UNKNOWN_SHAPE
+@defines("Restore RestoreSlice", proof=_READS)
+def restore(
+    c: InferenceContext, file_pattern: Input, tensor_name: Input, shape_and_slice: Input | None = None
+) -> Shape:
+    c.scalars(file_pattern, tensor_name)
+    return _slice_shape(c, shape_and_slice.scalar()) if shape_and_slice else UNKNOWN_SHAPE
 
 
-@shape_fn("RestoreV2", "DTensorRestoreV2")
-def restore_v2(c: InferenceContext) -> Outputs:
-    return _slice_shapes(c, c.output_count)
+@defines("RestoreV2 DTensorRestoreV2", proof=_READS)
+def restore_v2(c: InferenceContext, prefix: Input, tensor_names: Input, shape_and_slices: Input) -> Outputs:
+    return _slice_shapes(c, prefix, tensor_names, shape_and_slices, c.output_count)
 
 
-@shape_fn("LoadAndRemapMatrix")
-def load_and_remap_matrix(c: InferenceContext) -> Outputs:
-    sizes = Sizes(c, "ckpt_path(1) row_remapping[num_rows] col_remapping(columns)")
+@defines("LoadAndRemapMatrix", proof=_READS)
+def load_and_remap_matrix(
+    c: InferenceContext,
+    num_rows: int,
+    num_cols: int,
+    sizes: Sizes = matching("ckpt_path(1) row_remapping[@num_rows] col_remapping(columns)"),
+) -> Shape:
     message = "input 'col_remapping' must be empty or have {} elements, but has {}"
-    fits = any_of(eq(sizes["columns"], 0), eq(sizes["columns"], c.attr("num_cols")))
-    c.require(fits, message, c.attr("num_cols"), sizes["columns"], code=Code.SHAPE_MISMATCH)
-    return sizes.outputs("[num_rows,num_cols]")
+    fits = any_of(eq(sizes["columns"], 0), eq(sizes["columns"], num_cols))
+    c.require(fits, message, num_cols, sizes["columns"], code=Code.SHAPE_MISMATCH)
+    return Shape(num_rows, num_cols)

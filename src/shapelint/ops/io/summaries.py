@@ -1,16 +1,32 @@
 """Summaries for TensorBoard: those that are returned as strings, and those that go to a writer."""
 
 from shapelint.diagnostics import Code
-from shapelint.ops.common.patterns import Sizes, patterned
-from shapelint.ops.common.sizes import check_channels
-from shapelint.registry import shape_fn
-from shapelint.rules import InferenceContext
+from shapelint.ops.common.coverage import PLAIN, REALS
+from shapelint.ops.common.patterns import Sizes, matching, patterned
+from shapelint.ops.common.sizes import check_channels, exactly
+from shapelint.registry import (
+    ALL,
+    Proof,
+    Unprovable,
+    any_value,
+    defines,
+)
+from shapelint.rules import InferenceContext, Input
 from shapelint.types import SCALAR, Shape, le
 
+_WRITES = Unprovable("the writer may be closed, or its file not writable")
+_ENCODES = Unprovable("the encoder may refuse the data")
+
+patterned({"HistogramSummary": "tag[] -> []"}, proof=Unprovable("an element may be infinite or not a number"))
+patterned({"MergeSummary": "-> []"}, proof=Unprovable("an input may not be a summary, or two may share a tag"))
+patterned(
+    {"TensorSummaryV2": "tag(1) serialized_summary_metadata(1) -> []", "TensorSummary SummaryWriter": "-> []"},
+    proof=Proof(
+        data=ALL,
+        covers={"T": PLAIN, **dict.fromkeys(["description", "labels", "display_name", "shared_name"], any_value)},
+    ),
+)
 patterned({
-    "HistogramSummary": "tag[] -> []",
-    "TensorSummaryV2": "tag(1) serialized_summary_metadata(1) -> []",
-    "TensorSummary MergeSummary SummaryWriter": "-> []",
     "CloseSummaryWriter FlushSummaryWriter": "",
     "CreateSummaryDbWriter CreateSummaryFileWriter": "writer[...] *(1)",
     "ImportEvent": "event(1)",
@@ -18,41 +34,53 @@ patterned({
     "WriteRawProtoSummary": "step[]",
     "WriteHistogramSummary": "step(1) tag(1)",
     "WriteSummary": "step(1) tag(1) summary_metadata(1)",
-})  # fmt: skip
+}, proof=_WRITES)  # fmt: skip
+
+_LABELLED, _WRITTEN = matching("tag[]"), matching("step(1) tag(1)")
 
 
-def _check_labels(c: InferenceContext) -> None:
-    Sizes(c, "step(1) tag(1)" if c.has_input("writer") else "tag[]")
-
-
-@shape_fn("ScalarSummary")
-def scalar_summary(c: InferenceContext) -> Shape:
-    c.merge(c.input("tags"), c.input("values"), "the shapes of the tags and of the values")
+@defines("ScalarSummary", proof=Proof(data=ALL, covers={"T": REALS}))
+def scalar_summary(c: InferenceContext, tags: Input, values: Input) -> Shape:
+    c.merge(tags.shape, values.shape, "the shapes of the tags and of the values")
     return SCALAR
 
 
-@shape_fn("WriteScalarSummary")
-def write_scalar_summary(c: InferenceContext) -> None:
-    _check_labels(c)
-    value = c.input("value")
-    if le(value.size, 1) is False:
-        c.warn("input 'value' has shape {}, but only its first element is written", value, code=Code.SHAPE_MISMATCH)
+@defines("WriteScalarSummary", proof=_WRITES)
+def write_scalar_summary(c: InferenceContext, value: Input, labels: Sizes = _WRITTEN) -> None:
+    if le(value.shape.size, 1) is False:
+        message = "input 'value' has shape {}, but only its first element is written"
+        c.warn(message, value.shape, code=Code.SHAPE_MISMATCH)
 
 
-@shape_fn("ImageSummary", "WriteImageSummary")
-def image_summary(c: InferenceContext) -> Shape:
-    _check_labels(c)
-    check_channels(c, c.input("tensor", 4)[3], (1, 3, 4))
+def _check_images(c: InferenceContext, tensor: Input) -> None:
+    check_channels(c, tensor.ranked(4)[3], (1, 3, 4))
+
+
+@defines("ImageSummary", proof=_ENCODES)
+def image_summary(c: InferenceContext, tensor: Input, labels: Sizes = _LABELLED) -> Shape:
+    _check_images(c, tensor)
     return SCALAR
 
 
-@shape_fn("AudioSummary", "AudioSummaryV2", "WriteAudioSummary")
-def audio_summary(c: InferenceContext) -> Shape:
-    _check_labels(c)
-    if not c.has_input("writer"):
-        c.input("tensor", min_rank=2, max_rank=3)
-    if c.has_input("sample_rate"):
-        Sizes(c, "sample_rate(1)")
-    rate = c.element("sample_rate") if c.has_input("sample_rate") else c.attr("sample_rate")
+@defines("WriteImageSummary", proof=_WRITES)
+def write_image_summary(c: InferenceContext, tensor: Input, labels: Sizes = _WRITTEN) -> None:
+    _check_images(c, tensor)
+
+
+def _check_rate(c: InferenceContext, sample_rate: Input | float) -> None:
+    if isinstance(sample_rate, Input):
+        exactly(c, sample_rate.shape.size, 1, f"the number of elements of {sample_rate}")
+    rate = sample_rate.element() if isinstance(sample_rate, Input) else sample_rate
     c.require(not isinstance(rate, float) or rate > 0, "the sample rate must be positive, but is {}", rate)
+
+
+@defines("AudioSummary AudioSummaryV2", proof=_ENCODES)
+def audio_summary(c: InferenceContext, tensor: Input, sample_rate: Input | float, labels: Sizes = _LABELLED) -> Shape:
+    tensor.ranked(min_rank=2, max_rank=3)
+    _check_rate(c, sample_rate)
     return SCALAR
+
+
+@defines("WriteAudioSummary", proof=_WRITES)
+def write_audio_summary(c: InferenceContext, sample_rate: Input, labels: Sizes = _WRITTEN) -> None:
+    _check_rate(c, sample_rate)

@@ -1,39 +1,109 @@
-"""Ragged tensors to dense and sparse ones, and to variants and back."""
+"""Ragged tensors to dense and sparse ones."""
+
+from typing import NamedTuple
 
 from shapelint.diagnostics import Code
+from shapelint.ops.common.coverage import INDICES, PLAIN
 from shapelint.ops.common.inputs import spelt_shape
-from shapelint.ops.common.ragged import nested_row_counts, uniform_splits
+from shapelint.ops.common.operands import with_length
+from shapelint.ops.common.ragged import covered_by, nested_row_counts, padded_range, prove_nested_splits, prove_splits
+from shapelint.ops.common.ranges import is_ascending, is_empty
 from shapelint.ops.common.sizes import at_least
-from shapelint.ops.common.sparse import sparse_result
-from shapelint.registry import Outputs, shape_fn
-from shapelint.rules import InferenceContext
-from shapelint.types import SCALAR, UNKNOWN, UNKNOWN_SHAPE, Dim, Handle, Shape, TensorType, any_of, eq, ge
+from shapelint.ops.common.sparse import longest_row, made_indices, sparse_result
+from shapelint.registry import ALL, Outputs, Proof, Ranges, Results, any_value, defines, derived
+from shapelint.rules import InferenceContext, Input, Inputs
+from shapelint.types import UNKNOWN, UNKNOWN_SHAPE, Dim, Shape, all_of, any_of, eq, ge, lt, range_of
 
-_KIND = "ragged tensor"
+_ROW_COUNT, _SPLITS, _ROW_IDS = "FIRST_DIM_SIZE", "ROW_SPLITS", "VALUE_ROWIDS"
 
-
-@shape_fn("RaggedTensorToSparse")
-def to_sparse(c: InferenceContext) -> Outputs:
-    values = c.input("rt_dense_values", min_rank=1)
-    rows, *inner = nested_row_counts(c, "rt_nested_splits", values[0])
-    return sparse_result(values.size, Shape(rows, *[c.fresh() for _ in inner]) + values[1:])
+# To sparse
 
 
-def _outer_shape(c: InferenceContext) -> Shape:
-    """The number of rows, and the length of the longest at each level."""
-    ports = c.ports("row_partition_tensors")
-    kinds = c.attr_list("row_partition_types", len(ports))
-    for kind, port in zip(kinds, ports):
-        if kind not in ("FIRST_DIM_SIZE", "ROW_SPLITS", "VALUE_ROWIDS"):
+def _sparse_ranges(c: InferenceContext, results: Results, rt_nested_splits: Inputs, rt_dense_values: Input) -> Ranges:
+    are_valid = all(covered_by(splits.type) is not UNKNOWN for splits in rt_nested_splits)
+    return [made_indices(results[2]) if are_valid else None, range_of(rt_dense_values.type), None]
+
+
+def _prove_sparse(c: InferenceContext, results: Results, rt_nested_splits: Inputs, rt_dense_values: Input) -> None:
+    prove_nested_splits(c, rt_nested_splits, rt_dense_values.shape[0])
+
+
+@defines(
+    "RaggedTensorToSparse",
+    ranges=_sparse_ranges,
+    proof=Proof(data=ALL, covers={"T": PLAIN, "Tsplits": INDICES}, check=_prove_sparse),
+)
+def to_sparse(c: InferenceContext, rt_nested_splits: Inputs, rt_dense_values: Input) -> Outputs:
+    values = rt_dense_values.ranked(min_rank=1)
+    rows, *_ = nested_row_counts(c, rt_nested_splits, values[0])
+    widths = [longest_row(c, covered_by(splits.type)) for splits in rt_nested_splits]
+    return sparse_result(values.size, Shape(rows, *widths) + values[1:])
+
+
+# To dense
+
+
+class _Partition(NamedTuple):
+    """One level of rows, given by its splits or by the row of each value."""
+
+    tensor: Input
+    has_splits: bool
+
+    @property
+    def values(self) -> Dim:
+        """How many it divides into rows."""
+        return covered_by(self.tensor.type) if self.has_splits else self.tensor.shape[0]
+
+
+class _Partitions(NamedTuple):
+    rows: Dim
+    levels: list[_Partition]
+
+
+def _partitions(
+    c: InferenceContext, row_partition_tensors: Inputs, row_partition_types: tuple[str, ...]
+) -> _Partitions:
+    kinds = with_length(c, "row_partition_types", row_partition_types, len(row_partition_tensors))
+    for kind, tensor in zip(kinds, row_partition_tensors):
+        if kind not in (_ROW_COUNT, _SPLITS, _ROW_IDS):
             c.fail("the kind of row partition {!r} is not supported", kind, code=Code.INVALID_ATTR)
-        c.input(port, 0 if kind == "FIRST_DIM_SIZE" else 1)
-    if kinds[0] == "ROW_SPLITS":
-        rows, levels = at_least(c, c.input(ports[0])[0], 1, "the length of the outermost splits") - 1, len(kinds)
-    elif kinds[0] == "FIRST_DIM_SIZE" and len(kinds) > 1:
-        rows, levels = c.element(ports[0]), len(kinds) - 1
-    else:
+        tensor.ranked(0 if kind == _ROW_COUNT else 1)
+    levels = [_Partition(tensor, kind == _SPLITS) for kind, tensor in zip(kinds, row_partition_tensors)]
+    first = row_partition_tensors[0]
+    if kinds[0] == _SPLITS:
+        return _Partitions(at_least(c, first.shape[0], 1, "the length of the outermost splits") - 1, levels)
+    if kinds[0] != _ROW_COUNT or len(kinds) == 1:
         c.fail("the row partitions {} do not say how many rows there are", list(kinds), code=Code.INVALID_ATTR)
-    return Shape(rows, *[c.fresh() for _ in range(levels)])
+    return _Partitions(first.element(), levels[1:])
+
+
+def _dense_range(c: InferenceContext, results: Results, values: Input, default_value: Input) -> Ranges:
+    return padded_range(values, default_value)
+
+
+def _prove_dense(
+    c: InferenceContext, results: Results, values: Input, partitions: _Partitions = derived(_partitions)
+) -> None:
+    """The values of each level are the rows of the next."""
+    rows, levels = partitions
+    c.prove(ge(rows, 0), "the number of rows may be negative")
+    for level in levels:
+        is_last = level is levels[-1]
+        count = values.shape[0] if is_last else level.values
+        if level.has_splits:
+            c.prove(eq(level.tensor.shape[0], rows + 1), "its row partitions may not fit each other")
+            prove_splits(c, level.tensor, count, covers_all=not is_last)
+        else:
+            _prove_row_ids(c, level.tensor, rows, count)
+        rows = count
+
+
+def _prove_row_ids(c: InferenceContext, ids: Input, rows: Dim, values: Dim) -> None:
+    least, greatest = range_of(ids.type)
+    are_inside = any_of(is_empty(ids.shape), all_of(ge(least.value, 0), lt(greatest.value, rows)))
+    are_valid = all_of(ids.shape.rank == 1, is_ascending(ids.type), are_inside)
+    c.prove(eq(ids.shape.size, values), "there may not be one row id for each value")
+    c.prove(are_valid, "the row ids may not be sorted, or not less than the number of rows")
 
 
 def _chosen(wanted: Dim, natural: Dim) -> Dim:
@@ -43,64 +113,40 @@ def _chosen(wanted: Dim, natural: Dim) -> Dim:
     return wanted if ge(wanted, 0) is True else UNKNOWN
 
 
-@shape_fn("RaggedTensorToTensor")
-def to_dense(c: InferenceContext) -> Shape:
-    """Where ``shape`` gives a size other than -1, rows are cut or padded to it. A scalar -1 means -1 on every axis."""
-    values, default = c.input("values", min_rank=1), c.input("default_value")
-    outer, inner = _outer_shape(c), values[1:]
-    if UNKNOWN_SHAPE not in (default, inner):
+def _check_default(c: InferenceContext, default: Shape, element: Shape) -> None:
+    if UNKNOWN_SHAPE not in (default, element):
         message = "the default value's shape {} does not broadcast to an element's, {}"
-        c.require(len(default) <= len(inner), message, default, inner, code=Code.SHAPE_MISMATCH)
-        for size, target in zip(default, inner):
-            c.require(any_of(eq(size, 1), eq(size, target)), message, default, inner, code=Code.SHAPE_MISMATCH)
-    if (sizes := c.input("shape", max_rank=1)).rank == 0:
-        c.require(eq(c.element("shape"), -1), "a scalar in input 'shape' must be -1, but is {}", c.element("shape"))
+        c.require(len(default) <= len(element), message, default, element, code=Code.SHAPE_MISMATCH)
+        for size, target in zip(default, element):
+            c.require(any_of(eq(size, 1), eq(size, target)), message, default, element, code=Code.SHAPE_MISMATCH)
+
+
+@defines(
+    "RaggedTensorToTensor",
+    ranges=_dense_range,
+    proof=Proof(
+        data="values default_value row_partition_tensors",
+        covers={"T": PLAIN, "Tindex": INDICES, "Tshape": INDICES, "row_partition_types": any_value},
+        check=_prove_dense,
+    ),
+)
+def to_dense(
+    c: InferenceContext,
+    shape: Input,
+    values: Input,
+    default_value: Input,
+    partitions: _Partitions = derived(_partitions),
+) -> Shape:
+    """Where ``shape`` gives a size other than -1, rows are cut or padded to it. A scalar -1 means -1 on every axis."""
+    inner = values.ranked(min_rank=1)[1:]
+    outer = Shape(partitions.rows, *[longest_row(c, level.values) for level in partitions.levels])
+    _check_default(c, default_value.shape, inner)
+    if (sizes := shape.ranked(max_rank=1)).rank == 0:
+        c.require(eq(shape.element(), -1), "a scalar in input 'shape' must be -1, but is {}", shape.element())
         return outer + inner
     rank = None if inner is UNKNOWN_SHAPE else len(outer + inner)
-    wanted = c.ranked(spelt_shape(c, "shape", sizes[0]), "the dense result", rank, min_rank=len(outer))
+    wanted = c.ranked(spelt_shape(c, shape, sizes[0]), "the dense result", rank, min_rank=len(outer))
     for size in wanted:
         at_least(c, size, -1, "a size of the dense result")
     given = Shape.of(_chosen(size, UNKNOWN) for size in wanted[len(outer) :])
     return Shape.of(map(_chosen, wanted, outer)) + c.merge(inner, given, "the shapes of an element")
-
-
-@shape_fn("RaggedTensorToVariant")
-def to_variant(c: InferenceContext) -> TensorType:
-    """The handle's parts are the types of the splits and of the values, and cover every variant in the result."""
-    splits, batched = c.inputs("rt_nested_splits", 1), c.attr("batched_input")
-    values = c.input("rt_dense_values", min_rank=1 if splits or batched else 0)
-    rows = nested_row_counts(c, "rt_nested_splits", values[0])[0] if values else UNKNOWN
-    if batched:
-        values = Shape(UNKNOWN) + values[1:] if splits else values[1:]
-        splits = [Shape(UNKNOWN) for _ in splits[1:]]
-    parts = *[TensorType(c.attr("Tsplits"), shape) for shape in splits], TensorType(c.attr("Tvalues"), values)
-    return TensorType(None, Shape(rows) if batched else SCALAR, handle=Handle(_KIND, parts))
-
-
-@shape_fn("RaggedTensorFromVariant")
-def from_variant(c: InferenceContext) -> Outputs:
-    """The dims of the array of variants become the outer dims of the result."""
-    inner, levels = c.attr("input_ragged_rank"), c.attr("output_ragged_rank")
-    outer, handle = c.input("encoded_ragged"), c.tensor("encoded_ragged").handle
-    if inner >= 0:  # -1 leaves it to be inferred
-        at_least(c, levels, inner, "attr 'output_ragged_rank'")
-        outer = c.input("encoded_ragged", levels - inner)
-    if outer is UNKNOWN_SHAPE or (levels == 0 and outer.rank != 0):
-        return [*[Shape(UNKNOWN)] * levels, UNKNOWN_SHAPE]
-    inner = levels - len(c.ranked(outer, "the array of variants", max_rank=levels))
-    values = UNKNOWN_SHAPE
-    # With no variants to look at, the kernel takes the values to be a vector.
-    if handle and handle.kind == _KIND and ge(outer.size, 1) is True:
-        *splits, held = handle.parts
-        if (len(splits), held.dtype) != (inner, c.attr("Tvalues")):
-            message = "the variants hold {} of ragged rank {}, but the node uses them as {} of ragged rank {}"
-            c.fail(message, held.dtype, len(splits), c.attr("Tvalues"), inner, code=Code.HANDLE_MISMATCH)
-        if outer.rank == 0:
-            return [part.shape for part in handle.parts]
-        values = Shape(c.fresh()) + held.shape[1:]
-    return [*uniform_splits(outer), *[Shape(c.fresh() + 1) for _ in range(inner)], values]
-
-
-@shape_fn("RaggedTensorToVariantGradient")
-def to_variant_grad(c: InferenceContext) -> Shape:
-    return c.shape_from("dense_values_shape")

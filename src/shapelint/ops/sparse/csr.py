@@ -1,50 +1,42 @@
 """Matrices, or batches of them, in compressed sparse rows. Each is a scalar variant whose handle has the dense type."""
 
 from shapelint.diagnostics import Code
-from shapelint.ops.common.attrs import check_not_both
+from shapelint.errors import Undetermined
 from shapelint.ops.common.handles import check_dtype, container
-from shapelint.ops.common.inputs import scalars_from
 from shapelint.ops.common.matrices import matrix_product
 from shapelint.ops.common.sizes import exactly
-from shapelint.ops.common.sparse import check_indices, sparse_input, sparse_result
-from shapelint.registry import Outputs, shape_fn
-from shapelint.rules import InferenceContext, Key
+from shapelint.ops.common.sparse import Sparse, check_indices, sparse_input, sparse_result
+from shapelint.registry import Outputs, Results, Unprovable, defines, derived, named
+from shapelint.rules import InferenceContext, Input
 from shapelint.types import UNKNOWN, UNKNOWN_SHAPE, Dim, DType, Handle, Shape, TensorType, all_of, ge, lt
 
 _KIND = "sparse matrix"
 
 
-def _dtype(c: InferenceContext) -> DType | None:
-    dtype: DType | None = c.attr("T", None) or c.attr("type", None)
+def _dtype(c: InferenceContext, dtype: DType = named("T", "type", default=None)) -> DType:
+    """That of the elements, for which the ops have two names."""
     return dtype
 
 
-def _compressed(c: InferenceContext, shape: Shape, entries: Dim = UNKNOWN) -> Handle:
+def _compressed(c: InferenceContext, dtype: DType, shape: Shape, entries: Dim = UNKNOWN) -> Handle:
     dense = c.ranked(shape, "a sparse matrix", min_rank=2, max_rank=3)
-    return Handle(_KIND, (TensorType(_dtype(c), dense),), length=entries)
+    return Handle(_KIND, (TensorType(dtype, dense),), length=entries)
 
 
-def _matrix(c: InferenceContext, key: Key) -> Shape:
-    """The dense shape of the sparse matrix in an input."""
-    c.scalars(key)
-    if (handle := container(c, key, _KIND)) is None:
+def _matrix(c: InferenceContext, matrix: Input, /, dtype: DType = derived(_dtype)) -> Shape:
+    """The dense shape of the sparse matrix in an input, which for a derived parameter is the first."""
+    matrix.ranked(0)
+    if (handle := container(c, matrix, _KIND)) is None:
         return UNKNOWN_SHAPE
-    check_dtype(c, handle.parts[0], _dtype(c), f"the sparse matrix in input '{c.label(key)}'")
+    check_dtype(c, handle.parts[0], dtype, f"the sparse matrix in {matrix}")
     return handle.parts[0].shape
 
 
-def _entries(c: InferenceContext, key: Key) -> Dim:
-    handle = c.tensor(key).handle
-    return c.fresh() if handle is None or handle.length is UNKNOWN else handle.length
+def _entries(c: InferenceContext, matrix: Input) -> Dim:
+    return c.fresh() if matrix.handle is None or matrix.handle.length is UNKNOWN else matrix.handle.length
 
 
-def _operand(c: InferenceContext, name: str, shape: Shape) -> Shape:
-    check_not_both(c, f"transpose_{name}", f"adjoint_{name}")
-    return shape.transposed(c.attr(f"transpose_{name}") or c.attr(f"adjoint_{name}"))
-
-
-def _square(c: InferenceContext, key: Key) -> Shape:
-    shape = _matrix(c, key)
+def _square(c: InferenceContext, shape: Shape = derived(_matrix)) -> Shape:
     size = c.same(shape[-2], shape[-1], "the rows and columns of the matrix")
     return shape[:-2] + Shape(size, size)
 
@@ -54,105 +46,153 @@ def _check_ranked(c: InferenceContext, dense: Shape) -> None:
         c.import_error("the rank of the dense shape must be known when the graph is loaded", code=Code.RANK_MISMATCH)
 
 
-@shape_fn("SparseTensorToCSRSparseMatrix")
-def from_sparse_tensor(c: InferenceContext) -> Handle:
-    sparse = sparse_input(c, "indices", "values", "dense_shape")
+# Making them, and taking them apart
+
+
+@defines("SparseTensorToCSRSparseMatrix")
+def from_sparse_tensor(
+    c: InferenceContext, dtype: DType = derived(_dtype), sparse: Sparse = derived(sparse_input)
+) -> Handle:
     _check_ranked(c, sparse.shape)
-    check_indices(c, "indices", sparse.checked_shape(c))
-    return _compressed(c, sparse.shape, sparse.entries)
+    check_indices(c, sparse.indices, sparse.checked_shape(c))
+    return _compressed(c, dtype, sparse.shape, sparse.entries)
 
 
-@shape_fn("DenseToCSRSparseMatrix")
-def from_dense(c: InferenceContext) -> Handle:
-    dense, (entries, rank) = c.input("dense_input"), c.input("indices", 2)
-    _check_ranked(c, dense)
-    dense = c.ranked(dense, "input 'dense_input'", rank if isinstance(rank, int) else None)
+@defines("DenseToCSRSparseMatrix")
+def from_dense(c: InferenceContext, dense_input: Input, indices: Input, dtype: DType = derived(_dtype)) -> Handle:
+    entries, rank = indices.ranked(2)
+    _check_ranked(c, dense_input.shape)
+    dense = dense_input.ranked(rank if isinstance(rank, int) else None)
     if dense.rank:
         exactly(c, rank, len(dense), "the length of an index")
-    check_indices(c, "indices", dense)
-    return _compressed(c, dense, entries)
+    check_indices(c, indices, dense)
+    return _compressed(c, dtype, dense, entries)
 
 
-@shape_fn("SparseMatrixZeros")
-def zeros(c: InferenceContext) -> Handle:
-    return _compressed(c, c.shape_from("dense_shape"), 0)
+@defines("SparseMatrixZeros")
+def zeros(c: InferenceContext, dense_shape: Input, dtype: DType = derived(_dtype)) -> Handle:
+    return _compressed(c, dtype, dense_shape.as_shape(), 0)
 
 
-@shape_fn("CSRSparseMatrixToDense")
-def to_dense(c: InferenceContext) -> Shape:
-    return _matrix(c, 0)
+@defines("CSRSparseMatrixToDense")
+def to_dense(c: InferenceContext, shape: Shape = derived(_matrix)) -> Shape:
+    return shape
 
 
-@shape_fn("CSRSparseMatrixToSparseTensor")
-def to_sparse_tensor(c: InferenceContext) -> Outputs:
-    shape = _matrix(c, 0)
-    return sparse_result(_entries(c, 0), shape)
+@defines("CSRSparseMatrixToSparseTensor")
+def to_sparse_tensor(c: InferenceContext, sparse_matrix: Input, shape: Shape = derived(_matrix)) -> Outputs:
+    return sparse_result(_entries(c, sparse_matrix), shape)
 
 
-@shape_fn("CSRSparseMatrixComponents")
-def components(c: InferenceContext) -> Outputs:
-    shape, index = _matrix(c, 0), c.scalar("index")
-    count = shape[:-2].size
-    c.require(all_of(ge(index, 0), lt(index, count)), "the index is {}, but there are {} matrices", index, count)
-    entries = Shape(_entries(c, 0) if count == 1 else c.fresh())
+@defines("CSRSparseMatrixComponents")
+def components(c: InferenceContext, csr_sparse_matrix: Input, index: Input, shape: Shape = derived(_matrix)) -> Outputs:
+    chosen, count = index.scalar(), shape[:-2].size
+    c.require(all_of(ge(chosen, 0), lt(chosen, count)), "the index is {}, but there are {} matrices", chosen, count)
+    entries = Shape(_entries(c, csr_sparse_matrix) if count == 1 else c.fresh())
     return Shape(shape[-2] + 1), entries, entries
 
 
-@shape_fn("SparseMatrixNNZ")
-def count_entries(c: InferenceContext) -> Shape:
-    return _matrix(c, 0)[:-2]
+@defines("SparseMatrixNNZ")
+def count_entries(c: InferenceContext, shape: Shape = derived(_matrix)) -> Shape:
+    return shape[:-2]
 
 
-@shape_fn("SparseMatrixAdd", "SparseMatrixSoftmaxGrad")
-def combine(c: InferenceContext) -> Handle:
-    scalars_from(c, 2)
-    return _compressed(c, c.merge(_matrix(c, 0), _matrix(c, 1), "the shapes of the sparse matrices"))
+# Entry by entry
 
 
-@shape_fn("SparseMatrixMul")
-def scale(c: InferenceContext) -> Handle:
+@defines("SparseMatrixAdd SparseMatrixSoftmaxGrad")
+def combine(
+    c: InferenceContext,
+    a: Input,
+    b: Input,
+    /,
+    alpha: Input | None = None,
+    beta: Input | None = None,
+    dtype: DType = derived(_dtype),
+) -> Handle:
+    c.scalars(*filter(None, (alpha, beta)))
+    shape = c.merge(_matrix(c, a, dtype), _matrix(c, b, dtype), "the shapes of the sparse matrices")
+    return _compressed(c, dtype, shape)
+
+
+@defines("SparseMatrixMul")
+def scale(
+    c: InferenceContext, a: Input, b: Input, dtype: DType = derived(_dtype), shape: Shape = derived(_matrix)
+) -> Handle:
     """The factor is one number, or one for each matrix of a batch."""
-    shape, factor = _matrix(c, "a"), c.input("b", max_rank=3)
-    if factor.rank:
+    if (factor := b.ranked(max_rank=3)).rank:
         c.merge(factor, c.ranked(shape, "a sparse matrix with many factors", 3)[:1] + Shape(1, 1), "the factors' sizes")
-    return _compressed(c, shape, _entries(c, "a"))
+    return _compressed(c, dtype, shape, _entries(c, a))
 
 
-@shape_fn("SparseMatrixSoftmax")
-def softmax(c: InferenceContext) -> Handle:
-    return _compressed(c, _matrix(c, 0), _entries(c, 0))
+@defines("SparseMatrixSoftmax")
+def softmax(c: InferenceContext, logits: Input, dtype: DType = derived(_dtype)) -> Handle:
+    return _compressed(c, dtype, _matrix(c, logits, dtype), _entries(c, logits))
 
 
-@shape_fn("SparseMatrixTranspose")
-def transpose(c: InferenceContext) -> Handle:
-    return _compressed(c, _matrix(c, 0).transposed(), _entries(c, 0))
+@defines("SparseMatrixTranspose")
+def transpose(c: InferenceContext, matrix: Input, /, dtype: DType = derived(_dtype)) -> Handle:
+    return _compressed(c, dtype, _matrix(c, matrix, dtype).transposed(), _entries(c, matrix))
 
 
-@shape_fn("SparseMatrixMatMul")
-def times_dense(c: InferenceContext) -> Shape:
-    a, b = _operand(c, "a", _matrix(c, "a")), _operand(c, "b", c.input("b", min_rank=2, max_rank=3))
-    product = c.merge(a[:-2], b[:-2], "batch shapes") + matrix_product(c, a, b)
-    return product.transposed(c.attr("transpose_output"))
+# Products
 
 
-@shape_fn("SparseMatrixSparseMatMul")
-def times_sparse(c: InferenceContext) -> Handle:
-    a, b = _operand(c, "a", _matrix(c, "a")), _operand(c, "b", _matrix(c, "b"))
-    return _compressed(c, c.broadcast(a[:-2], b[:-2], "batch shapes") + matrix_product(c, a, b))
+def _transposes(
+    c: InferenceContext, transpose_a: bool, adjoint_a: bool, transpose_b: bool, adjoint_b: bool
+) -> tuple[bool, bool]:
+    for name, are_both_set in ("a", transpose_a and adjoint_a), ("b", transpose_b and adjoint_b):
+        if are_both_set:
+            c.fail("attrs 'transpose_{0}' and 'adjoint_{0}' cannot both be set", name, code=Code.INVALID_ATTR)
+    return transpose_a or adjoint_a, transpose_b or adjoint_b
 
 
-@shape_fn("SparseMatrixOrderingAMD")
-def ordering(c: InferenceContext) -> Shape:
-    return _square(c, "input")[:-1]
+def product_cost(c: InferenceContext, results: Results) -> Shape:
+    raise Undetermined("the number of elements in a sparse matrix depends on the data")
 
 
-@shape_fn("SparseMatrixSparseCholesky")
-def cholesky(c: InferenceContext) -> Handle:
+@defines("SparseMatrixMatMul", cost=product_cost)
+def times_dense(
+    c: InferenceContext,
+    b: Input,
+    transpose_output: bool,
+    a: Shape = derived(_matrix),
+    transposes: tuple[bool, bool] = derived(_transposes),
+) -> Shape:
+    left, right = map(Shape.transposed, (a, b.ranked(min_rank=2, max_rank=3)), transposes)
+    product = c.merge(left[:-2], right[:-2], "batch shapes") + matrix_product(c, left, right)
+    return product.transposed(transpose_output)
+
+
+@defines("SparseMatrixSparseMatMul", cost=product_cost)
+def times_sparse(
+    c: InferenceContext,
+    a: Input,
+    b: Input,
+    dtype: DType = derived(_dtype),
+    transposes: tuple[bool, bool] = derived(_transposes),
+) -> Handle:
+    left, right = map(Shape.transposed, (_matrix(c, a, dtype), _matrix(c, b, dtype)), transposes)
+    return _compressed(c, dtype, c.broadcast(left[:-2], right[:-2], "batch shapes") + matrix_product(c, left, right))
+
+
+# Factorization
+
+
+@defines("SparseMatrixOrderingAMD")
+def ordering(c: InferenceContext, matrix: Shape = derived(_square)) -> Shape:
+    return matrix[:-1]
+
+
+@defines("SparseMatrixSparseCholesky", proof=Unprovable("a matrix may not be positive definite"))
+def cholesky(
+    c: InferenceContext, permutation: Input, dtype: DType = derived(_dtype), matrix: Shape = derived(_square)
+) -> Handle:
     """The kernel ignores permutations beyond the last matrix of a batch."""
-    matrix, permutation = _square(c, "input"), c.input("permutation", min_rank=1, max_rank=2)
-    if permutation.rank is not None:
-        matrix = c.ranked(matrix, "the sparse matrix", permutation.rank + 1)
-    given, needed = permutation[:-1].size, matrix[:-2].size
+    order = permutation.ranked(min_rank=1, max_rank=2)
+    if order.rank is not None:
+        matrix = c.ranked(matrix, "the sparse matrix", order.rank + 1)
+    given, needed = order[:-1].size, matrix[:-2].size
     c.require(ge(given, needed), "there are {} matrices, but {} permutations", needed, given, code=Code.SHAPE_MISMATCH)
-    size = c.same(matrix[-1], permutation[-1], "the numbers of rows in the matrix and in their permutation")
-    return _compressed(c, matrix[:-2] + Shape(size, size))
+    size = c.same(matrix[-1], order[-1], "the numbers of rows in the matrix and in their permutation")
+    return _compressed(c, dtype, matrix[:-2] + Shape(size, size))

@@ -1,7 +1,9 @@
 """The embedding engine of TPUs. The sizes of its tables are in a configuration that shapelint does not read."""
 
 from shapelint.ops.common.patterns import patterned
-from shapelint.registry import opaque
+from shapelint.registry import (
+    define,
+)
 
 _OPTIMIZERS = (
     "ADAM", "Adadelta", "Adagrad", "AdagradMomentum", "CenteredRMSProp", "FTRL", "FrequencyEstimator",
@@ -26,7 +28,10 @@ patterned({
     "SplitDedupData": "-> [_integers] [_floats]",
 })  # fmt: skip
 
-opaque(
-    "RecvTPUEmbeddingActivations", "XlaRecvTPUEmbeddingActivations", "XlaRecvTPUEmbeddingActivationsV2",
-    "RetrieveAllTPUEmbeddingParameters",
-)  # fmt: skip
+define(
+    """
+    RecvTPUEmbeddingActivations XlaRecvTPUEmbeddingActivations XlaRecvTPUEmbeddingActivationsV2
+    RetrieveAllTPUEmbeddingParameters
+""",
+    None,
+)

@@ -1,7 +1,13 @@
 """Setting a TPU system up, compiling for it, and feeding it."""
 
+from shapelint.ops.common.costs import unseen_code
+from shapelint.ops.common.operands import with_length
 from shapelint.ops.common.patterns import patterned
-from shapelint.registry import Outputs, opaque, shape_fn
+from shapelint.registry import (
+    Outputs,
+    define,
+    defines,
+)
 from shapelint.rules import InferenceContext
 from shapelint.types import Shape
 
@@ -23,15 +29,14 @@ patterned({
     "MakeUnique": "input[n,m] -> [n,m]",
 })  # fmt: skip
 
-opaque("TPUExecute", "TPUExecuteAndUpdateVariables")  # they run whichever program their key names
+define("TPUExecute TPUExecuteAndUpdateVariables", None, cost=unseen_code)  # they run whichever program their key names
 
 
-@shape_fn("InfeedDequeue", "OutfeedDequeue", "OutfeedDequeueV2", "TPUDummyInput")
-def dequeue(c: InferenceContext) -> Shape:
-    declared: Shape = c.attr("shape")
-    return declared
+@defines("InfeedDequeue OutfeedDequeue OutfeedDequeueV2 TPUDummyInput")
+def dequeue(c: InferenceContext, shape: Shape) -> Shape:
+    return shape
 
 
-@shape_fn("InfeedDequeueTuple", "OutfeedDequeueTuple", "OutfeedDequeueTupleV2")
-def dequeue_tuple(c: InferenceContext) -> Outputs:
-    return c.attr_list("shapes", c.output_count)
+@defines("InfeedDequeueTuple OutfeedDequeueTuple OutfeedDequeueTupleV2")
+def dequeue_tuple(c: InferenceContext, shapes: tuple[Shape, ...]) -> Outputs:
+    return with_length(c, "shapes", shapes, c.output_count)

@@ -1,0 +1,1 @@
+"""Making sparse or ragged features from batches of others."""

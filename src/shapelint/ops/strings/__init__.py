@@ -1,0 +1,1 @@
+"""Strings: converting, hashing, matching, joining and splitting them, as bytes or as Unicode."""

@@ -1,0 +1,136 @@
+"""Converting, measuring and hashing strings one by one."""
+
+from shapelint.diagnostics import Code
+from shapelint.ops.common.attrs import of_length, one_of
+from shapelint.ops.common.coverage import BOOLEANS, INDICES, INTEGERS, PLAIN
+from shapelint.ops.common.ranges import is_empty
+from shapelint.ops.common.sizes import equal_shapes
+from shapelint.registry import (
+    ALL,
+    Proof,
+    Ranges,
+    Results,
+    Trait,
+    Unprovable,
+    any_value,
+    checked,
+    define,
+    defines,
+    named,
+)
+from shapelint.registry.proof import Coverage
+from shapelint.rules import InferenceContext, Input
+from shapelint.types import UNKNOWN, Attained, Dim, DType, Shape, ValueRange, any_of, eq, range_of
+
+ELEMENTWISE = (Trait.ELEMENTWISE,)
+_FILLS = ("", " ", "+", "-", "0", "#")
+
+
+def each_string(c: InferenceContext, strings: Input, /) -> Shape:
+    return strings.shape
+
+
+def _cannot_fail(**covers: Coverage) -> Proof:
+    return Proof(data=ALL, any_shape=ALL, covers=covers)
+
+
+# From strings
+
+
+def _length_range(c: InferenceContext, results: Results) -> Ranges:
+    return ValueRange.between(0, UNKNOWN)
+
+
+define("StringLength", each_string, traits=ELEMENTWISE, ranges=_length_range, proof=_cannot_fail(unit=any_value))
+define("StringStrip EncodeBase64", each_string, traits=ELEMENTWISE, proof=_cannot_fail(pad=BOOLEANS))
+define("DecodeBase64", each_string, traits=ELEMENTWISE, proof=Unprovable("its input may not be web-safe base64"))
+define("StringToNumber", each_string, traits=ELEMENTWISE, proof=Unprovable("a string may not spell a number"))
+define("DecodeJSONExample", each_string, proof=Unprovable("its input may not be in the format that it reads"))
+
+
+@defines("StringLower StringUpper", traits=ELEMENTWISE, proof=_cannot_fail(encoding=any_value))
+def change_case(c: InferenceContext, strings: Input, /, encoding: str = checked(one_of("", "utf-8"))) -> Shape:
+    return strings.shape
+
+
+def _prove_prefix(c: InferenceContext, results: Results, strings: Input, pos: Input, /) -> None:
+    """The one position that every string has is its start. The kernel broadcasts only up to two axes."""
+    is_at_start = any_of(eq(range_of(pos.type).only_value, 0), is_empty(results[0].shape))
+    c.prove(is_at_start, "a position may lie outside its string")
+    is_aligned = pos.shape.rank == 0 or equal_shapes(pos.shape, strings.shape)
+    c.prove(is_aligned, "the positions may have to be broadcast in a way that the kernel does not know")
+
+
+@defines(
+    "Substr", traits=ELEMENTWISE, proof=Proof(data=ALL, covers={"T": INDICES, "unit": any_value}, check=_prove_prefix)
+)
+def substr(c: InferenceContext, strings: Input, positions: Input, lengths: Input, /) -> Shape:
+    ranges = c.merge(positions.shape, lengths.shape, "the shapes of the positions and lengths")
+    return c.broadcast(strings.shape, ranges)
+
+
+# To strings
+
+
+@defines(
+    "AsString",
+    traits=ELEMENTWISE,
+    proof=_cannot_fail(
+        T=PLAIN, precision=any_value, width=any_value, scientific=BOOLEANS, shortest=BOOLEANS, fill=_FILLS
+    ),
+)
+def as_string(
+    c: InferenceContext,
+    elements: Input,
+    /,
+    precision: int,
+    scientific: bool,
+    shortest: bool,
+    fill: str,
+    dtype: DType = named("T"),
+) -> Shape:
+    if dtype.kind == "string":  # Only padded: the other options are not looked at.
+        return elements.shape
+    if scientific and shortest:
+        c.fail("attrs 'scientific' and 'shortest' cannot both be set", code=Code.INVALID_ATTR)
+    if (scientific or shortest or precision >= 0) and dtype.kind not in ("float", "complex"):
+        c.fail("a precision or notation is set, but {} has no fraction", dtype, code=Code.INVALID_ATTR)
+    if len(fill) > 1:
+        c.fail("attr 'fill' must be one character or none, but is {!r}", fill, code=Code.INVALID_ATTR)
+    return elements.shape
+
+
+# Hashes
+
+
+def buckets(count: Dim) -> ValueRange:
+    """The range of hashes among ``count`` buckets: data can fall into any."""
+    return ValueRange.between(0, count - 1, Attained.SOMETIMES)
+
+
+def _bucket_range(c: InferenceContext, results: Results, num_buckets: int) -> Ranges:
+    return buckets(num_buckets)
+
+
+_HASH = _cannot_fail(T=INTEGERS, num_buckets=any_value, key=any_value)
+define(
+    "StringToHashBucket StringToHashBucketFast _TensorToHashBucketFast",
+    each_string,
+    traits=ELEMENTWISE,
+    ranges=_bucket_range,
+    proof=_HASH,
+)
+
+
+@defines("StringToHashBucketStrong", traits=ELEMENTWISE, ranges=_bucket_range, proof=_HASH)
+def keyed_hash(c: InferenceContext, strings: Input, /, key: tuple[int, ...] = checked(of_length(2))) -> Shape:
+    return strings.shape
+
+
+@defines("Fingerprint", proof=Proof(data="data", covers={"T": PLAIN}))
+def fingerprint(c: InferenceContext, data: Input, method: Input) -> Shape:
+    """There is only one method, so an unknown one is that or a failure."""
+    rows, name = data.ranked(min_rank=1)[0], method.scalar()
+    if isinstance(name, bytes) and name != b"farmhash64":
+        c.fail("the only method is 'farmhash64', but input 'method' is '{}'", name.decode(errors="replace"))
+    return Shape(rows, 8)
