@@ -7,7 +7,7 @@ from typing import NamedTuple
 from shapelint.ops.common.inputs import spelt_shape
 from shapelint.ops.common.ranges import coordinates_in, is_ordered, lies_inside, spelt
 from shapelint.registry import Output, Ranges, Results, derived, named
-from shapelint.rules import Concern, InferenceContext, Input, Inputs, Key
+from shapelint.rules import Concern, InferenceContext, Input, Inputs
 from shapelint.types import UNKNOWN, UNKNOWN_SHAPE, Dim, Shape, TensorType, any_of, eq, ge, lt, minimum, valued
 from shapelint.types.ranges import ColumnRanges
 
@@ -31,9 +31,8 @@ class Sparse(NamedTuple):
 # Reading them
 
 
-def sparse_input(c: InferenceContext, indices: Key, values: Key, shape: Key, /) -> Sparse:
+def sparse_input(c: InferenceContext, indices: Input, values: Input, shape: Input, /) -> Sparse:
     """As a rule that a parameter is derived from, this takes the op's first three inputs."""
-    indices, values, shape = map(c.operand, (indices, values, shape))
     entries, rank = indices.ranked(2)
     entries = c.same(entries, values.ranked(1)[0], "the numbers of indices and of values")
     rank = c.same(rank, shape.ranked(1)[0], "the lengths of an index and of the dense shape")

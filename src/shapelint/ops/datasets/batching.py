@@ -20,7 +20,7 @@ from shapelint.ops.datasets.elements import (
 )
 from shapelint.ops.datasets.local_symbols import erase_local_symbols, size_without_local_symbols
 from shapelint.ops.datasets.settings import DETERMINISM, RECORDED, dataset_op, experimental
-from shapelint.registry import ALL, Proof, Results, Unprovable, derived, named
+from shapelint.registry import ALL, Proof, Results, Trait, Unprovable, derived, named
 from shapelint.rules import Concern, InferenceContext, Input, Inputs
 from shapelint.types import (
     SCALAR,
@@ -90,6 +90,7 @@ def _prove_alike(
 
 @dataset_op(
     "BatchDataset BatchDatasetV2 ParallelBatchDataset",
+    traits=[Trait.BATCHING],
     proof=Proof(
         data="input_dataset drop_remainder",
         covers={**RECORDED, "parallel_copy": BOOLEANS, "deterministic": DETERMINISM},
@@ -121,7 +122,9 @@ def _padded(c: InferenceContext, shape: Shape, padded_shape: Input) -> Shape:
 
 
 @dataset_op(
-    "PaddedBatchDataset PaddedBatchDatasetV2", proof=Unprovable("an element may exceed the shape that it is padded to")
+    "PaddedBatchDataset PaddedBatchDatasetV2",
+    traits=[Trait.BATCHING],
+    proof=Unprovable("an element may exceed the shape that it is padded to"),
 )
 def padded_batch(
     c: InferenceContext,
@@ -147,7 +150,11 @@ _SERIALIZED_SPARSE = TensorType(dtypes.VARIANT, Shape(3))
 """The indices, values and shape of a sparse tensor."""
 
 
-@dataset_op(experimental("DenseToSparseBatchDataset"), proof=Unprovable("an element may exceed the shape of a row"))
+@dataset_op(
+    experimental("DenseToSparseBatchDataset"),
+    traits=[Trait.BATCHING],
+    proof=Unprovable("an element may exceed the shape of a row"),
+)
 def dense_to_sparse_batch(
     c: InferenceContext, batch_size: Input, row_shape: Input, data: DatasetHandle = derived(source)
 ) -> Handle:

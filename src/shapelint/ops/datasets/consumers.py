@@ -1,5 +1,6 @@
 """Ops that take a dataset and give something else, and the resources that tune a pipeline."""
 
+from shapelint.ops.common.patterns import patterned
 from shapelint.ops.common.resources import resource_in
 from shapelint.ops.datasets import lengths
 from shapelint.ops.datasets.calls import Closure, call_on, closure
@@ -87,7 +88,7 @@ def helper(c: InferenceContext) -> Shape:
 
 
 define("AnonymousMemoryCache DummyMemoryCache DummyIterationCounter DummySeedGenerator", helper, proof=Proof())
-dataset_op("AnonymousRandomSeedGenerator AnonymousSeedGenerator", proof=Proof(data=ALL))(helper)
+patterned({"AnonymousRandomSeedGenerator AnonymousSeedGenerator": "*[] -> []"}, proof=Proof(data=ALL))
 define(
     experimental("StatsAggregatorHandle StatsAggregatorSummary ThreadPoolHandle")
     + "DeleteMemoryCache DeleteRandomSeedGenerator DeleteSeedGenerator StatsAggregatorHandleV2 "

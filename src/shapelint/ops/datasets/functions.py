@@ -28,7 +28,7 @@ from shapelint.ops.datasets.elements import (
 )
 from shapelint.ops.datasets.local_symbols import size_without_local_symbols
 from shapelint.ops.datasets.settings import DETERMINISM, RECORDED, dataset_op, experimental
-from shapelint.registry import Proof, Results, Unprovable, any_value, derived
+from shapelint.registry import Proof, Results, Trait, Unprovable, any_value, derived
 from shapelint.rules import InferenceContext, Input, Inputs, Reach
 from shapelint.types import SCALAR, UNKNOWN, DatasetHandle, Handle, TensorType, dtypes, ge
 
@@ -59,7 +59,11 @@ def map_(
     return dataset(c, record.completed(c, results), mapped_length(data, body, preserve_cardinality))
 
 
-@dataset_op(experimental("MapAndBatchDataset"), proof=Unprovable("the elements of a batch may differ in shape"))
+@dataset_op(
+    experimental("MapAndBatchDataset"),
+    traits=[Trait.BATCHING],
+    proof=Unprovable("the elements of a batch may differ in shape"),
+)
 def map_and_batch(
     c: InferenceContext,
     preserve_cardinality: bool,

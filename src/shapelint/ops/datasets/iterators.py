@@ -18,7 +18,19 @@ from shapelint.ops.datasets.elements import (
     source,
 )
 from shapelint.ops.datasets.settings import DECLARED
-from shapelint.registry import ALL, Outputs, Proof, Unprovable, any_value, define, defines, derived
+from shapelint.registry import (
+    ALL,
+    Access,
+    Makes,
+    Outputs,
+    Proof,
+    Trait,
+    Unprovable,
+    any_value,
+    define,
+    defines,
+    derived,
+)
 from shapelint.rules import InferenceContext, Input
 from shapelint.types import SCALAR, UNKNOWN, Handle, Shape, dtypes
 
@@ -43,7 +55,10 @@ def iterator(c: InferenceContext, declaration: Components = derived(declaration_
 
 
 define(
-    "Iterator IteratorV2", iterator, proof=Proof(covers={**DECLARED, "shared_name": any_value, "container": any_value})
+    "Iterator IteratorV2",
+    iterator,
+    traits=[Trait.DATA_SOURCE, Makes.ITERATOR],
+    proof=Proof(covers={**DECLARED, "shared_name": any_value, "container": any_value}),
 )
 define("MultiDeviceIterator", iterator)
 
@@ -68,7 +83,9 @@ def _bind(c: InferenceContext, target: Handle, data: Handle) -> None:
     c.effects.write(target, content, outlives_run=not is_anonymous)
 
 
-@defines("OneShotIterator", proof=Unprovable("its function may not be able to make the dataset"))
+@defines(
+    "OneShotIterator", traits=[Trait.DATA_SUPPLY], proof=Unprovable("its function may not be able to make the dataset")
+)
 def one_shot_iterator(c: InferenceContext, dataset_factory: FunctionRef, handle: Handle = derived(iterator)) -> Handle:
     made = scalar_result(c, c.effects.call(dataset_factory, ()), dtypes.VARIANT, "dataset_factory")
     _bind(c, handle, made.handle or Handle(KIND))
@@ -103,7 +120,11 @@ def _next(
     return tuple(resources.named(c, component) for component in components)
 
 
-@defines("IteratorGetNext IteratorGetNextSync", proof=_MAY_BE_AT_ITS_END)
+@defines(
+    "IteratorGetNext IteratorGetNextSync",
+    traits=[Trait.DATA_SOURCE, Trait.NEXT_ELEMENT, Access.READ],
+    proof=_MAY_BE_AT_ITS_END,
+)
 def get_next(c: InferenceContext, tensor: Input, /, components: Components = derived(_next)) -> Outputs:
     tensor.ranked(0)
     return components
@@ -117,7 +138,11 @@ def get_next_from_shard(
     return components
 
 
-@defines("IteratorGetNextAsOptional", proof=Unprovable("the iterator may have no dataset, or one that fails"))
+@defines(
+    "IteratorGetNextAsOptional",
+    traits=[Trait.DATA_SOURCE, Trait.NEXT_ELEMENT],
+    proof=Unprovable("the iterator may have no dataset, or one that fails"),
+)
 def get_next_as_optional(c: InferenceContext, components: Components = derived(_next)) -> Handle:
     return Handle("optional", components)
 
@@ -130,7 +155,7 @@ def to_string_handle(c: InferenceContext, tensor: Input, /) -> Handle:
     return _iterator_in(c, tensor)
 
 
-define("IteratorToStringHandle", to_string_handle, proof=Proof(data=ALL))
+define("IteratorToStringHandle", to_string_handle, traits=[Access.READ], proof=Proof(data=ALL))
 define("MultiDeviceIteratorToStringHandle", to_string_handle)
 
 

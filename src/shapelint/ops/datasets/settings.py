@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from shapelint.ops.common.operands import by_name
 from shapelint.ops.datasets.elements import Record, dataset, record_of
-from shapelint.registry import Outputs, any_value, define, derived
+from shapelint.registry import Outputs, Trait, any_value, define, derived
 from shapelint.registry.definition import Parts
 from shapelint.registry.parameters import Rule
 from shapelint.registry.proof import Coverage
@@ -90,7 +90,7 @@ def dataset_op(ops: str, **parts: Unpack[Parts]) -> Callable[[_Rule], _Rule]:
                 return dataset(c, record.completed(c, ()), outputs.length)
             return outputs
 
-        define(ops, with_settings, **parts)
+        define(ops, with_settings, **parts | {"traits": [Trait.DATA_SUPPLY, *parts.get("traits", ())]})
         return rule
 
     return register

@@ -8,12 +8,12 @@ from shapelint.ops.common.ranges import spelt
 from shapelint.ops.common.sizes import common_rows, exactly
 from shapelint.ops.common.sparse import Sparse, longest_row, made_indices, prove_indices, sparse_inputs, sparse_result
 from shapelint.ops.strings.elementwise import buckets
-from shapelint.registry import ALL, Outputs, Proof, Ranges, Results, any_value, defines, derived
+from shapelint.registry import ALL, INT64, Outputs, Proof, Ranges, Results, any_value, defines, derived
 from shapelint.registry.proof import Coverage
 from shapelint.rules import Concern, InferenceContext, Input, Inputs
 from shapelint.types import MAX_INT, Dim, DType, Shape, ValueRange, dtypes, ge, product
 
-_HASHING: dict[str, Coverage] = {"hashed_output": BOOLEANS, "num_buckets": any_value, "hash_key": any_value}
+_HASHING: dict[str, Coverage] = {"hashed_output": BOOLEANS, "num_buckets": INT64, "hash_key": INT64}
 
 
 def _batch_size(c: InferenceContext, columns: list[Shape]) -> Dim:

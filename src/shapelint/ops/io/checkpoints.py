@@ -7,6 +7,7 @@ from shapelint.ops.common.inputs import fixed_vector
 from shapelint.ops.common.patterns import Sizes, matching, patterned
 from shapelint.registry import (
     Outputs,
+    Trait,
     Unprovable,
     defines,
 )
@@ -17,7 +18,9 @@ _NUMBER = r"\+?\d{1,19}"
 _WRITES = Unprovable("the checkpoint may not be writable")
 _READS = Unprovable("the checkpoint may not be there, or may hold other tensors")
 
-patterned({"MergeV2Checkpoints": "checkpoint_prefixes[?] destination_prefix[]"}, proof=_READS)
+patterned(
+    {"MergeV2Checkpoints": "checkpoint_prefixes[?] destination_prefix[]"}, traits=[Trait.CHECKPOINTING], proof=_READS
+)
 patterned({"GenerateVocabRemapping": "*[] -> [@num_new_vocab] []"}, proof=Unprovable("a file may not be there"))
 
 
@@ -52,19 +55,19 @@ def _slice_shapes(c: InferenceContext, path: Input, names: Input, specs: Input, 
     return [_slice_shape(c, spec) for spec in fixed_vector(c, specs, count)]
 
 
-@defines("Save", proof=_WRITES)
+@defines("Save", traits=[Trait.CHECKPOINTING], proof=_WRITES)
 def save(c: InferenceContext, filename: Input, tensor_names: Input, data: Inputs) -> None:
     filename.ranked(0)
     fixed_vector(c, tensor_names, len(data))
 
 
-@defines("SaveSlices SaveV2", proof=_WRITES)
+@defines("SaveSlices SaveV2", traits=[Trait.CHECKPOINTING], proof=_WRITES)
 def save_slices(c: InferenceContext, path: Input, names: Input, specs: Input, tensors: Inputs, /) -> None:
     for tensor, part in zip(tensors, _slice_shapes(c, path, names, specs, len(tensors))):
         c.merge(tensor.shape, part, f"the shapes of {tensor} and of its slice")
 
 
-@defines("Restore RestoreSlice", proof=_READS)
+@defines("Restore RestoreSlice", traits=[Trait.CHECKPOINTING], proof=_READS)
 def restore(
     c: InferenceContext, file_pattern: Input, tensor_name: Input, shape_and_slice: Input | None = None
 ) -> Shape:
@@ -72,7 +75,8 @@ def restore(
     return _slice_shape(c, shape_and_slice.scalar()) if shape_and_slice else UNKNOWN_SHAPE
 
 
-@defines("RestoreV2 DTensorRestoreV2", proof=_READS)
+@defines("RestoreV2", traits=[Trait.CHECKPOINTING, Trait.RESTORE], proof=_READS)
+@defines("DTensorRestoreV2", proof=_READS)
 def restore_v2(c: InferenceContext, prefix: Input, tensor_names: Input, shape_and_slices: Input) -> Outputs:
     return _slice_shapes(c, prefix, tensor_names, shape_and_slices, c.output_count)
 

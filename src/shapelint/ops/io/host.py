@@ -5,6 +5,7 @@ from shapelint.ops.common.patterns import patterned
 from shapelint.registry import (
     ALL,
     Proof,
+    Trait,
     Unprovable,
     define,
     defines,
@@ -17,7 +18,9 @@ patterned({"ReadFile": "*[] -> []"}, proof=Unprovable("the file may not be there
 patterned({"WriteFile": "*[]"}, proof=Unprovable("the file may not be writable"))
 patterned({"FileSystemSetConfiguration": "*[]"}, proof=Unprovable("the host may not have the file system"))
 
-define("PyFunc PyFuncStateless EagerPyFunc MlirPassthroughOp", None, cost=unseen_code)  # their code is not in the graph
+# Their code is not in the graph.
+define("PyFunc PyFuncStateless EagerPyFunc", None, traits=[Trait.CALLBACK], cost=unseen_code)
+define("MlirPassthroughOp", None, cost=unseen_code)
 
 
 @defines("MatchingFiles", proof=Unprovable("a folder may not be readable"))

@@ -5,7 +5,8 @@ from itertools import pairwise
 from shapelint.diagnostics import Code
 from shapelint.ops.common.coverage import BOOLEANS, INDICES, NUMBERS, REALS
 from shapelint.ops.common.inputs import check_empty_or_shaped, size_from
-from shapelint.ops.common.ranges import is_ascending, is_empty, lies_inside, spelt
+from shapelint.ops.common.ragged import prove_splits
+from shapelint.ops.common.ranges import is_empty, lies_inside, spelt
 from shapelint.ops.common.sizes import equal_shapes
 from shapelint.ops.common.sparse import sparse_input
 from shapelint.ops.math.elementwise import on_any_data
@@ -92,10 +93,7 @@ def sparse_bincount(c: InferenceContext, indices: Input, values: Input, dense_sh
 
 
 def _prove_ragged(c: InferenceContext, results: Results, splits: Input, values: Input, weights: Input) -> None:
-    first, last = range_of(splits.type)
-    are_attained = first.attained is last.attained is Attained.ALWAYS
-    cover_all = all_of(are_attained, is_ascending(splits.type), eq(first.value, 0), eq(last.value, values.shape.size))
-    c.prove(cover_all, "the row splits may not rise from 0 to the number of values")
+    prove_splits(c, splits, values.shape.size)
     _prove_natural(c, results, values)
     _prove_weights(c, values, weights)
     c.assume(ge(results[0].shape[0], 1), "there may be no row")

@@ -27,6 +27,7 @@ from shapelint.registry import (
     Proof,
     Ranges,
     Results,
+    Trait,
     Unprovable,
     any_value,
     define,
@@ -34,6 +35,7 @@ from shapelint.registry import (
     derived,
     named,
 )
+from shapelint.registry.definition import Parts
 from shapelint.rules import Concern, InferenceContext, Input
 from shapelint.types import SCALAR, UNKNOWN, Shape, any_of, eq
 from shapelint.types.ranges import Ranged
@@ -83,11 +85,15 @@ def _prove_format(c: InferenceContext, results: Results) -> None:
 
 
 _FEATURE_ATTRS = "sparse_keys sparse_types dense_keys Tdense dense_shapes ragged_value_types ragged_split_types"
-_EXAMPLES = Proof(
-    data=ALL,
-    any_shape="ragged_row_splits",
-    covers=dict.fromkeys(_FEATURE_ATTRS.split(), any_value),
-    check=_prove_format,
+_EXAMPLE_PARSER = Parts(
+    traits=[Trait.DATA_SOURCE, Trait.EXAMPLE_PARSER],
+    ranges=_example_ranges,
+    proof=Proof(
+        data=ALL,
+        any_shape="ragged_row_splits",
+        covers=dict.fromkeys(_FEATURE_ATTRS.split(), any_value),
+        check=_prove_format,
+    ),
 )
 
 
@@ -105,16 +111,18 @@ def parse_example(
     return features.outputs(c, batch, Shape(batch[0] + 1 if batch.rank else UNKNOWN))
 
 
-define("ParseExample", partial(parse_example, rank=1), ranges=_example_ranges, proof=_EXAMPLES)
-define("ParseExampleV2", partial(parse_example, rank=None), ranges=_example_ranges, proof=_EXAMPLES)
+define("ParseExample", partial(parse_example, rank=1), **_EXAMPLE_PARSER)
+define("ParseExampleV2", partial(parse_example, rank=None), **_EXAMPLE_PARSER)
 
 
-@defines("ParseSingleExample", ranges=_example_ranges, proof=_EXAMPLES)
+@defines("ParseSingleExample", **_EXAMPLE_PARSER)
 def parse_single_example(c: InferenceContext, serialized: Input, features: _Features = derived(_examples)) -> Outputs:
     return features.outputs(c, serialized.ranked(0), SCALAR)
 
 
 # SequenceExamples
+
+_SEQUENCE_PARSER = Parts(traits=[Trait.DATA_SOURCE], proof=Unprovable(_MAY_NOT_FIT))
 
 
 def _sequences(
@@ -153,11 +161,11 @@ def parse_sequence_example(
     ]
 
 
-define("ParseSequenceExample", partial(parse_sequence_example, rank=1), proof=Unprovable(_MAY_NOT_FIT))
-define("ParseSequenceExampleV2", partial(parse_sequence_example, rank=None), proof=Unprovable(_MAY_NOT_FIT))
+define("ParseSequenceExample", partial(parse_sequence_example, rank=1), **_SEQUENCE_PARSER)
+define("ParseSequenceExampleV2", partial(parse_sequence_example, rank=None), **_SEQUENCE_PARSER)
 
 
-@defines("ParseSingleSequenceExample", proof=Unprovable(_MAY_NOT_FIT))
+@defines("ParseSingleSequenceExample", **_SEQUENCE_PARSER)
 def parse_single_sequence_example(
     c: InferenceContext,
     serialized: Input,

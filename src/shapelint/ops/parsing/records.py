@@ -8,7 +8,7 @@ from shapelint.ops.common.coverage import BOOLEANS, PLAIN
 from shapelint.ops.common.inputs import check_record_defaults, scalar_at_least
 from shapelint.ops.common.operands import with_length
 from shapelint.ops.common.sizes import exactly
-from shapelint.registry import ALL, Outputs, Proof, Unprovable, any_value, checked, defines
+from shapelint.registry import ALL, Outputs, Proof, Trait, Unprovable, any_value, checked, defines
 from shapelint.rules import InferenceContext, Input, Inputs
 from shapelint.types import SCALAR, UNKNOWN_SHAPE, Dim, DType, Shape, divides
 
@@ -62,7 +62,7 @@ def serialize_tensor(c: InferenceContext) -> Shape:
     return SCALAR
 
 
-@defines("ParseTensor", proof=_MAY_BE_MALFORMED)
+@defines("ParseTensor", traits=[Trait.DATA_SOURCE], proof=_MAY_BE_MALFORMED)
 def parse_tensor(c: InferenceContext, serialized: Input) -> Shape:
     serialized.ranked(0)
     return UNKNOWN_SHAPE

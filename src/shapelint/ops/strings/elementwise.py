@@ -7,6 +7,7 @@ from shapelint.ops.common.ranges import is_empty
 from shapelint.ops.common.sizes import equal_shapes
 from shapelint.registry import (
     ALL,
+    INT64,
     Proof,
     Ranges,
     Results,
@@ -112,7 +113,7 @@ def _bucket_range(c: InferenceContext, results: Results, num_buckets: int) -> Ra
     return buckets(num_buckets)
 
 
-_HASH = _cannot_fail(T=INTEGERS, num_buckets=any_value, key=any_value)
+_HASH = _cannot_fail(T=INTEGERS, num_buckets=INT64, key=lambda key: all(half in INT64 for half in key))
 define(
     "StringToHashBucket StringToHashBucketFast _TensorToHashBucketFast",
     each_string,
