@@ -1,10 +1,14 @@
 """Sending tensors to other devices and processes."""
 
 from shapelint.ops.common.patterns import patterned
-from shapelint.registry import opaque
+from shapelint.registry import (
+    Trait,
+    define,
+)
 
 # The other end is in another graph. It decides what arrives, and may do anything with a resource that it is sent.
-opaque("Send", "_Send", "_HostSend", "Recv", "_Recv", "_HostRecv", "RpcCall", "RpcGetValue", "RpcServerRegister")
+define("_Send _HostSend _Recv _HostRecv", None, traits=[Trait.STEP_BOUNDARY])
+define("Send Recv RpcCall RpcGetValue RpcServerRegister", None)
 
 patterned({
     "RpcClient": "*[] -> [] [?]",
