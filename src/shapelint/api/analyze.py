@@ -14,7 +14,7 @@ from shapelint.api.collector import collector_paused
 from shapelint.api.declarations import registry_for
 from shapelint.api.tensor_names import InputShapes, InputSpec, Names, ShapeSpec, require_fitting, require_ports
 from shapelint.checks import CheckContext, Finding, run_checks
-from shapelint.checks.options import Options, bytes_named, library_named, runtime_named
+from shapelint.checks.options import Options, bytes_named, library_named
 from shapelint.diagnostics import format_list
 from shapelint.errors import UsageError
 from shapelint.formats import Source
@@ -26,6 +26,7 @@ from shapelint.refiner import Program, Settings, infer
 from shapelint.registry import Registry, kernels, releases
 from shapelint.report import Report
 from shapelint.report.report import hold_to_memory_limit
+from shapelint.targets import runtime_named, target_for
 
 
 @collector_paused
@@ -122,7 +123,9 @@ def infer_model(
 ) -> CheckContext:
     names = Names(model, options.signature)
     feeds, fetches = names.feeds(inputs, requests), names.fetches(outputs)
-    registry, borrowed = registry_for(model, registry, options.release, options.libraries)
+    target = target_for(model, options.runtime)
+    options = evolve(options, libraries=options.libraries | target.libraries)
+    registry, borrowed = registry_for(model, registry, target.loader, options.release, options.libraries)
     program = Program(model.graph, registry)
     fed = [(feed.node, feed.port) for feed in feeds]
     require_ports(fed + fetches, program.main)
@@ -137,7 +140,8 @@ def infer_model(
         fed += [entry.port for entry in signature.inputs]
         roots = roots or [*(entry.port[0] for entry in signature.outputs), *loading_nodes(model).values()]
     options = evolve(options, outputs=tuple(node if port == CONTROL else f"{node}:{port}" for node, port in fetches))
-    return CheckContext(model, inference, options, inference.needed_by(roots, set(fed)) if roots else None, borrowed)
+    needed = inference.needed_by(roots, set(fed)) if roots else None
+    return CheckContext(model, inference, options, target, needed, borrowed)
 
 
 def _tagged(finding: Finding, model: Model) -> Finding:

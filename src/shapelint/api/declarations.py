@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import suppress
 
+from shapelint.checks.loaders import Loader
 from shapelint.checks.locating import all_nodes
 from shapelint.checks.options import library_named
 from shapelint.diagnostics.spelling import Spelling
@@ -18,7 +19,7 @@ from shapelint.rules.binding import BoundOp, Op
 
 
 def registry_for(
-    model: Model, given: Registry, release: Release | None, libraries: frozenset[str] = frozenset()
+    model: Model, given: Registry, loader: Loader, release: Release | None, libraries: frozenset[str]
 ) -> tuple[Registry, frozenset[str]]:
     """``given``, with the ops that it lacks from installed plugins, or else *borrowed*; and which those last are.
 
@@ -32,7 +33,7 @@ def registry_for(
     lacking = {op for op in used if op not in registry}
     if not lacking:
         return _resolved(registry, used), frozenset()
-    if model.format != "tfjs":
+    if loader.is_tensorflows:
         registry = _with_installed(registry, lacking)
     lacking = {op for op in lacking if op not in registry}
     borrowed = {op.name: op for op in _stripped_ops(model, lacking)}

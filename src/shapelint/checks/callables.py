@@ -21,7 +21,7 @@ def check_something_is_callable(context: CheckContext) -> Iterator[Finding]:
     model, options = context.model, context.options
     if model.format != "saved_model" or read_signatures(model):
         return
-    if options.outputs or options.runtime == "serving":  # the user has a way in, or is told that a server has none
+    if options.outputs or not context.target.loader.is_python:  # the user has a way in, or a server needs a signature
         return
     if not model.meta.object_graph_def:
         if not model.graph.nodes:

@@ -6,7 +6,6 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from shapelint.checks.finding import CheckContext
-from shapelint.checks.runtimes import runtime_of
 from shapelint.refiner import NodeInstance, Reach
 from shapelint.types import Condition, is_data_dependent
 from shapelint.types.conditions import conjuncts
@@ -37,7 +36,7 @@ def all_constraints(context: CheckContext) -> list[NodeConstraint]:
         if instance.result.constraints and instance.reach is not Reach.NEVER and context.needs(instance)
         for constraint in instance.result.constraints
         if isinstance(constraint.condition, Condition)
-        if constraint.restriction is None or not runtime_of(instance, context).lifts(constraint.restriction)
+        if constraint.restriction is None or not context.target.lifts(constraint.restriction, instance, context)
         for condition in conjuncts(constraint.condition)
     ]
 

@@ -40,7 +40,7 @@ def _reminder(op: BoundOp, context: CheckContext) -> Diagnostic | None:
         hint += f"; {_say_so(library)}"
     if op.op_def is None or all(declared.name != name for declared in model.meta.meta_info_def.stripped_op_list.op):
         return import_error(Code.UNKNOWN_OP, f"op '{name}' is not registered", subject=name, hint=hint)
-    if model.format == "tfjs":  # its reader declares the converter's ops
+    if not context.target.loader.is_tensorflows:  # the op is the runtime's own, and the reader has declared it
         return None
     if library:  # one reminder for all of its ops
         message = f"the model has ops of {provider(name)}, so it loads only after that"

@@ -1,11 +1,14 @@
-"""What a check is given, and what it gives."""
+"""What a check is given, what it gives, and the target that it is for."""
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable
+from typing import NamedTuple, TypeAlias
 
+from shapelint.checks.loaders import Loader
 from shapelint.checks.options import Options
-from shapelint.diagnostics import Diagnostic
+from shapelint.diagnostics import Diagnostic, Restriction
 from shapelint.graph import Model, Node
 from shapelint.refiner import Inference, NodeInstance
 
@@ -16,6 +19,7 @@ class CheckContext(NamedTuple):
     model: Model
     inference: Inference
     options: Options
+    target: Target
     needed: set[str] | None
     """The top-level nodes that the requested outputs need; ``None`` for the whole graph."""
     borrowed_ops: frozenset[str] = frozenset()
@@ -42,3 +46,38 @@ class Finding(NamedTuple):
     @classmethod
     def at(cls, instance: NodeInstance, diagnostic: Diagnostic) -> Finding:
         return cls(diagnostic, instance.node.definition, instance.function_name, instance)
+
+
+Check: TypeAlias = Callable[[CheckContext], Iterable[Finding]]
+
+
+class Target(ABC):
+    """A runtime that a model is meant for. It says what is legal there, and a contract proves no more than that."""
+
+    name: str
+    """As ``--runtime`` and a contract spell it."""
+    loader: Loader
+    libraries: frozenset[str] = frozenset()
+    """The packages of custom ops that it comes with."""
+    checks: tuple[Check, ...] = ()
+    """What it asks of a model beyond legal nodes, and beyond what every runtime asks."""
+
+    @abstractmethod
+    def illegal_nodes(self, context: CheckContext) -> Iterable[Finding]:
+        """The nodes that it cannot run. They are reported, and are unproved whatever their severity."""
+
+    @abstractmethod
+    def unknown_nodes(self, context: CheckContext) -> Iterable[Finding]:
+        """The other nodes that it does not vouch for. They are unproved, for the reason given, and not reported."""
+
+    def lifts(self, restriction: Restriction, instance: NodeInstance, context: CheckContext) -> bool:
+        """Whether the kernel that runs a node here does without one of the checks of TensorFlow's CPU kernels."""
+        return False
+
+    def tolerates(self, diagnostic: Diagnostic, instance: NodeInstance, context: CheckContext) -> bool:
+        """Whether a run goes on here in spite of a fault, which is then only a warning."""
+        return diagnostic.restriction is not None and self.lifts(diagnostic.restriction, instance, context)
+
+    def importer(self, inference: Inference) -> Callable[[NodeInstance], Diagnostic | None]:
+        """Tells why loading refuses a faulty node, even if its kernel would not or it never runs."""
+        return lambda instance: None

@@ -2,14 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
-from functools import cache, partial
-
-from attrs import evolve
+from collections.abc import Iterator
+from functools import cache
 
 from shapelint.checks.finding import CheckContext, Finding
 from shapelint.checks.locating import nodes_in_use
-from shapelint.checks.runtimes import runtime_of
 from shapelint.diagnostics import (
     Code,
     Diagnostic,
@@ -18,7 +15,7 @@ from shapelint.diagnostics import (
     import_error,
 )
 from shapelint.graph import Node
-from shapelint.refiner import ImporterView, NodeInstance, Reach
+from shapelint.refiner import NodeInstance, Reach
 
 
 def check_links(context: CheckContext) -> Iterator[Finding]:
@@ -51,12 +48,11 @@ def _first_callers(context: CheckContext) -> dict[str | None, tuple[Node, str | 
 def check_nodes(context: CheckContext) -> Iterator[Finding]:
     """What signatures and shape functions found, as severe as the node is sure to run."""
     inference = context.inference
-    importer = cache(partial(ImporterView, inference))
+    import_refusal = context.target.importer(inference)
     for instance in inference.instances:
         if not instance.result.diagnostics:
             continue
-        is_imported = instance.specialization is inference.main and context.model.format != "tfjs"
-        if is_imported and (refusal := _importer_refusal(instance, importer)):
+        if refusal := import_refusal(instance):
             yield Finding.at(instance, refusal)
             continue
         for diagnostic in instance.result.diagnostics:
@@ -66,19 +62,6 @@ def check_nodes(context: CheckContext) -> Iterator[Finding]:
                 yield Finding.at(instance, reached)
 
 
-def _importer_refusal(instance: NodeInstance, importer: Callable[..., ImporterView]) -> Diagnostic | None:
-    """Why the importer refuses a top-level node that the kernel would accept, or that may never run."""
-    name = instance.node.name
-    if any(each.stage is Stage.IMPORT_IF_VISIBLE for each in instance.result.diagnostics):
-        for seen in importer().results[name].diagnostics:
-            if seen.stage is Stage.IMPORT_IF_VISIBLE:
-                return seen
-    if instance.reach >= Reach.MAYBE and (mismatch := importer(confirmed_only=True).mismatch_at(name)):
-        hint = "TensorFlow checks this node when it loads the graph, whether or not the node runs"
-        return evolve(mismatch, stage=Stage.IMPORT, hints=mismatch.hints or (hint,))
-    return None
-
-
 def _as_reached(diagnostic: Diagnostic, instance: NodeInstance, context: CheckContext) -> Diagnostic | None:
     """A run-time diagnostic, weakened to how surely the node runs, and on which runtime."""
     if instance.reach is Reach.NEVER or not context.needs(instance):
@@ -86,8 +69,9 @@ def _as_reached(diagnostic: Diagnostic, instance: NodeInstance, context: CheckCo
     may_be_skipped = instance.reach is Reach.MAYBE
     if may_be_skipped and diagnostic.code is Code.FAILED_ASSERTION:  # the branch is there to refuse bad input
         return None
-    is_accepted = diagnostic.restriction is not None and runtime_of(instance, context).lifts(diagnostic.restriction)
-    if diagnostic.severity is Severity.ERROR and (may_be_skipped or is_accepted):
+    if diagnostic.severity is not Severity.ERROR:
+        return diagnostic
+    if may_be_skipped or context.target.tolerates(diagnostic, instance, context):
         return diagnostic.with_severity(Severity.WARNING)
     return diagnostic
 

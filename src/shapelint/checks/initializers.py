@@ -66,13 +66,13 @@ def check_loaded_resources(context: CheckContext) -> Iterator[Finding]:
 
 def _is_for_a_server(context: CheckContext) -> bool:
     """A MetaGraph with other tags, such as tf.Transform's, is loaded by Python alone."""
-    return context.options.runtime == "serving" or "serve" in context.model.tags
+    return not context.target.loader.is_python or "serve" in context.model.tags
 
 
 def _gets_a_default_saver(context: CheckContext) -> bool:
     """Python makes a saver for a TensorFlow 1 model that has none. The C++ loader then restores nothing."""
     meta = context.model.meta
-    return not (meta.saver_def.restore_op_name or meta.object_graph_def or context.options.runtime == "serving")
+    return context.target.loader.is_python and not (meta.saver_def.restore_op_name or meta.object_graph_def)
 
 
 def _unloaded(resource: ResolvedNode, context: CheckContext, in_python: bool) -> Diagnostic:

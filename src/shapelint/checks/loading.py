@@ -19,7 +19,7 @@ _FILE_READERS = ("InitializeTableFromTextFile", "InitializeTableFromTextFileV2")
 
 def in_sessions_only(diagnostic: Diagnostic, context: CheckContext) -> Diagnostic:
     """An error that stops a server and the C++ loader, but not ``tf.saved_model.load``."""
-    if context.options.runtime == "serving":
+    if not context.target.loader.is_python:
         return diagnostic
     hint = "this stops TF Serving and the C++ loader, although tf.saved_model.load may do without"
     return diagnostic.with_severity(Severity.WARNING).with_hint(hint)
@@ -106,6 +106,6 @@ def check_object_graph(context: CheckContext) -> Iterator[Finding]:
     if missing := sorted(set(names) - {"", *context.inference.program.functions}):
         message = f"the object graph names {format_list(missing)}, which the library lacks, so Python cannot load it"
         diagnostic = import_error(Code.MISSING_FUNCTION, message, subject=missing[0])
-        if context.options.runtime == "serving":
+        if not context.target.loader.is_python:
             diagnostic = diagnostic.with_severity(Severity.WARNING)
         yield Finding(diagnostic)

@@ -10,7 +10,6 @@ from attrs import frozen
 from shapelint.errors import UsageError
 from shapelint.registry.releases import Release
 
-RUNTIMES = ("serving", "xla")
 _AMOUNT = r"(?i)(\d{1,19})(?:\.(\d{1,9}))? ?(?:([kmgt])(i?))?b?"
 
 
@@ -26,17 +25,11 @@ class Options:
     checkpoint: Path | None = None
     """A checkpoint to use instead of the one beside the model."""
     runtime: str | None = None
-    """One of `RUNTIMES`, if the model is not simply run by TensorFlow's own kernels."""
+    """The one that the user named, if any. Checks ask the context's target instead."""
     libraries: frozenset[str] = frozenset()
     """The packages of custom ops that the runtime has."""
     max_memory: int | None = None
     """The bytes that one run may take."""
-
-
-def runtime_named(runtime: object) -> str:
-    if isinstance(runtime, str) and runtime.lower() in RUNTIMES:
-        return runtime.lower()
-    raise UsageError(f"{runtime!r} is not one of the known runtimes: {', '.join(RUNTIMES)}")
 
 
 def library_named(library: object) -> str:

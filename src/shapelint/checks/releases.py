@@ -46,7 +46,7 @@ def oldest_release(context: CheckContext) -> str | None:
     able = {each for each in releases.known() if admits(context.model.graph.versions, each.graph_def_version)}
     for op in {_features(op): op for op in context.inference.program.bound_ops}.values():
         able.intersection_update(*[need.met_by for need in _needs(op, context) if need.severity is Severity.ERROR])
-    return min(able).name if able and context.model.format != "tfjs" else None
+    return min(able).name if able and context.target.loader.is_tensorflows else None
 
 
 def _features(op: BoundOp) -> tuple[object, ...]:

@@ -23,8 +23,7 @@ _VARIABLE_COLLECTIONS = ("variables", "trainable_variables", "local_variables")
 
 
 def check_signatures(context: CheckContext) -> Iterator[Finding]:
-    """TensorFlow.js takes only names from a signature, and feeds the placeholders that it leaves out by itself."""
-    inference, is_binding = context.inference, context.model.format != "tfjs"
+    inference, is_binding = context.inference, context.target.loader.binds_signatures
     if context.options.outputs and context.options.signature is None:  # those are wanted instead
         return
     signatures = read_signatures(context.model, context.options.signature)

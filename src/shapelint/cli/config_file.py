@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
-from shapelint.checks.options import bytes_named, library_named, runtime_named
+from shapelint.checks.options import bytes_named, library_named
 from shapelint.cli.filters import parse_filter
 from shapelint.cli.globs import Globs
 from shapelint.cli.python_target import PythonTarget, parse_target
@@ -18,6 +18,7 @@ from shapelint.cli.shapes import Sizes, named_shape
 from shapelint.diagnostics.spelling import Spelling
 from shapelint.errors import UsageError
 from shapelint.registry import kernels, releases
+from shapelint.targets import runtime_named
 
 _T = TypeVar("_T")
 _Reader = Callable[[Any], Any]

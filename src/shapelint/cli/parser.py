@@ -7,7 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
 
-from shapelint.checks.options import bytes_named, library_named, runtime_named
+from shapelint.checks.options import bytes_named, library_named
 from shapelint.cli import commands
 from shapelint.cli.filters import Filter, parse_filter
 from shapelint.cli.python_target import parse_target
@@ -16,6 +16,7 @@ from shapelint.cli.shapes import parse_input
 from shapelint.errors import UsageError
 from shapelint.registry import kernels, releases
 from shapelint.render import FORMATS
+from shapelint.targets import RUNTIMES, runtime_named
 from shapelint.version import __version__
 
 _T = TypeVar("_T")
@@ -141,7 +142,7 @@ def _add_model_flags(parser: ArgumentParser, may_prune: bool) -> None:
     add("--tags", action="extend", type=_words, metavar="TAG,...", help="analyse only the MetaGraph with these tags")
     add("--tf-version", type=_release, metavar="X.Y", help="the TensorFlow release that is to load it")
     add("--device", type=_device, metavar="CPU|GPU", help="what it is to run on")
-    add("--runtime", type=_runtime, metavar="serving|xla", help="TF Serving is to load it, or XLA to compile all of it")
+    add("--runtime", type=_runtime, metavar="NAME", help=f"what is to run it: {', '.join(RUNTIMES)}")
     add("--library", action="append", type=_library, metavar="NAME", help="a package of ops that the runtime has")
     add("--checkpoint", type=Path, metavar="PATH", help="the checkpoint that it is to restore")
 

@@ -63,9 +63,12 @@ class Contract:
     conditions: tuple[str, ...]
     """Python expressions over the names of the inputs' sizes."""
     unproved: tuple[Unproved, ...]
+    runtime: str = "tensorflow"
+    """The one runtime that it holds for."""
 
     def to_dict(self) -> dict[str, Any]:
         return {
+            "runtime": self.runtime,
             "inputs": {name: each.to_dict() for name, each in self.inputs.items()},
             "outputs": {name: plain_type(tensor) for name, tensor in self.outputs.items()},
             "conditions": list(self.conditions),

@@ -1,41 +1,37 @@
-"""The errors of a model, as the nodes that they leave unproved."""
+"""The errors of a model, and what its target does not vouch for, as the nodes that they leave unproved."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 
-from attrs import evolve
-
 from shapelint.checks import CheckContext, Finding
-from shapelint.checks.devices import check_placement
 from shapelint.contracts.contract import Unproved
-from shapelint.diagnostics import Code, Severity, Stage
+from shapelint.diagnostics import Severity, Stage
 from shapelint.graph import Node
+from shapelint.refiner import Inference
 
 
 class Errors:
     """They are found once, for all of a model's entry points."""
 
-    def __init__(self, context: CheckContext, findings: Iterable[Finding]) -> None:
+    def __init__(self, findings: Iterable[Finding]) -> None:
         self._reported = [each for each in findings if each.diagnostic.severity is Severity.ERROR]
-        self._lacks_kernels = bool(_missing_kernels(context._replace(needed=None)))
 
     def met_by(self, run: CheckContext) -> Iterator[Unproved]:
         """What keeps the model from loading, and what stops one of the nodes that ``run`` needs."""
-        errors = [each for each in self._reported if _concerns(each, run)]
-        if self._lacks_kernels:
-            errors += _missing_kernels(run)
-        for diagnostic, node, function, _ in errors:
-            yield Unproved(node.name if isinstance(node, Node) else None, function, diagnostic.message)
+        return (_unproved(each) for each in self._reported if _concerns(each, run))
 
 
-def _missing_kernels(context: CheckContext) -> list[Finding]:
-    """What no kernel of a CPU runs, unless another device is named."""
-    if context.model.format == "tfjs":
-        return []
-    options = evolve(context.options, device=context.options.device or "CPU")
-    findings = check_placement(context._replace(options=options))
-    return [each for each in findings if each.diagnostic.code is Code.NO_KERNEL]
+def unvouched(run: CheckContext, proving: Inference) -> Iterator[Unproved]:
+    """The nodes of ``run`` that its target finds illegal or does not know, with the types of the ``proving`` walk."""
+    context, target = run._replace(inference=proving), run.target
+    findings = (*target.illegal_nodes(context), *target.unknown_nodes(context))
+    return (_unproved(each) for each in findings if _concerns(each, context))
+
+
+def _unproved(finding: Finding) -> Unproved:
+    node = finding.node.name if isinstance(finding.node, Node) else None
+    return Unproved(node, finding.function, finding.diagnostic.message)
 
 
 def _concerns(error: Finding, run: CheckContext) -> bool:

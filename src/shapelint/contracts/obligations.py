@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from shapelint.checks import CheckContext
-from shapelint.checks.runtimes import runtime_of
 from shapelint.diagnostics import Diagnostic, Severity, Stage, join_words
 from shapelint.refiner import Inference, NodeInstance, Reach
 from shapelint.rules import Constraint, Strength
@@ -66,4 +65,4 @@ def _stops_the_run(diagnostic: Diagnostic, instance: NodeInstance, context: Chec
     """What stops the import is among the report's own findings."""
     if diagnostic.severity is not Severity.ERROR or diagnostic.stage is not Stage.RUN:
         return False
-    return diagnostic.restriction is None or not runtime_of(instance, context).lifts(diagnostic.restriction)
+    return diagnostic.restriction is None or not context.target.lifts(diagnostic.restriction, instance, context)

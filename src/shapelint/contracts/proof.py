@@ -20,7 +20,7 @@ from shapelint.contracts.conditions import Conditions
 from shapelint.contracts.contract import Contract, ContractInput, Unproved
 from shapelint.contracts.discharge import Discharger
 from shapelint.contracts.entry_points import EntryPoint
-from shapelint.contracts.errors import Errors
+from shapelint.contracts.errors import Errors, unvouched
 from shapelint.contracts.features import ParsedInputs
 from shapelint.contracts.obligations import Obligation, obligations_of
 from shapelint.contracts.request import Request, limited_sizes, takes_a_range
@@ -139,9 +139,11 @@ class _Prover:
         left = self._still_open(parsed)
         unproved: dict[tuple[str | None, str | None], Unproved] = {}
         at_the_ends = (*self._refused_inputs(), *self._outputs_on_branches())
-        for each in (*errors.met_by(self._context), *self._in_order(left), *at_the_ends):
+        on_target = unvouched(self._context, self._inference)
+        for each in (*errors.met_by(self._context), *self._in_order(left), *on_target, *at_the_ends):
             unproved.setdefault((each.node, each.function), each)
-        return Contract(inputs, outputs, tuple(self._conditions.spelt()), tuple(unproved.values()))
+        conditions = tuple(self._conditions.spelt())
+        return Contract(inputs, outputs, conditions, tuple(unproved.values()), self._context.target.name)
 
     def _still_open(self, parsed: ParsedInputs) -> list[Obligation]:
         """The obligations that are left, less those that only a view of the whole graph can meet."""

@@ -2,6 +2,6 @@
 
 from shapelint.cost.estimate import Cost
 from shapelint.cost.formula import Formula
-from shapelint.cost.run import Run
+from shapelint.cost.workload import Workload
 
-__all__ = ["Cost", "Formula", "Run"]
+__all__ = ["Cost", "Formula", "Workload"]

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
-from functools import cache
 from typing import TypeAlias
 
 from attrs import frozen
 
 from shapelint.cost.formula import ZERO, Formula, Sizes
-from shapelint.cost.run import NOT_FOLLOWED, Body, Place, Run, storage_of
+from shapelint.cost.workload import NOT_FOLLOWED, Site, Workload, storage_of
 from shapelint.diagnostics import Severity
 from shapelint.errors import DeclarationError, Undetermined
+from shapelint.passes import Activation, SummaryAnalysis
 from shapelint.refiner import (
     Call,
     DataflowLoop,
@@ -43,15 +43,15 @@ class Tally:
 
     total: Formula = ZERO
     """Without those that are ``hidden``."""
-    shares: Mapping[Place, Formula] = {}
-    hidden: Mapping[Place, str] = {}
+    shares: Mapping[Site, Formula] = {}
+    hidden: Mapping[Site, str] = {}
     """Why each node could not be counted."""
 
     @staticmethod
     def sum(tallies: Iterable[Tally]) -> Tally:
         totals = []
-        shares: defaultdict[Place, list[Formula]] = defaultdict(list)
-        hidden: dict[Place, str] = {}
+        shares: defaultdict[Site, list[Formula]] = defaultdict(list)
+        hidden: dict[Site, str] = {}
         for tally, count in Counter(tallies).items():  # many calls may share one body's
             times = Formula.product(count)
             totals.append(tally.total * times)
@@ -64,37 +64,37 @@ class Tally:
 _NOTHING = Tally()
 
 
-def count_multiply_adds(run: Run, example: Sizes) -> Tally:
+def count_multiply_adds(run: Workload, example: Sizes) -> Tally:
     """Of two branches, the shares are those of the one that is dearer at the ``example`` sizes."""
-    return _Counting(run, example).of_body(run.main)
+    return _Counting(run, example).solve()
 
 
-class _Counting:
-    def __init__(self, run: Run, example: Sizes) -> None:
+class _Counting(SummaryAnalysis[Tally]):
+    def __init__(self, run: Workload, example: Sizes) -> None:
+        super().__init__(run)
         self._run = run
         self._example = defaultdict(lambda: 1, example)  # a loop's counter has no example
-        self.of_body = cache(self._of_body)
 
-    def _of_body(self, body: Body) -> Tally:
-        specialization = body.specialization
-        return self._of_frame(body, _paths(specialization), specialization.graph.schedule, specialization)
+    def summarize(self, activation: Activation) -> Tally:
+        specialization = activation.specialization
+        return self._of_frame(activation, _paths(specialization), specialization.graph.schedule, specialization)
 
     def _of_frame(
         self,
-        body: Body,
+        body: Activation,
         paths: Mapping[str, _Path],
         units: Iterable[ResolvedNode | DataflowLoop],
         frame: Specialization,
     ) -> Tally:
         """A whole body, or one iteration of a dataflow loop in it. ``frame`` has the results."""
         graph = body.specialization.graph
-        found: list[tuple[_Path, Place, Tally]] = []
+        found: list[tuple[_Path, Site, Tally]] = []
         for unit in units:
             node = unit.own_nodes[0] if isinstance(unit, DataflowLoop) else unit
-            place = Place.of(node, graph)
+            place = Site.of(node, graph)
             if isinstance(unit, DataflowLoop):
                 tally = self._of_dataflow_loop(body, paths, unit, frame.iterations[unit], place)
-            elif self._run.runs(node, body):
+            elif self._run.keeps(node, body):
                 tally = self._of_node(node, frame.results[node.name], body, place)
             else:
                 continue
@@ -103,7 +103,7 @@ class _Counting:
         return self._along_branches(found)
 
     def _of_dataflow_loop(
-        self, body: Body, paths: Mapping[str, _Path], loop: DataflowLoop, iterations: Iterable[Call], place: Place
+        self, body: Activation, paths: Mapping[str, _Path], loop: DataflowLoop, iterations: Iterable[Call], place: Site
     ) -> Tally:
         return Tally.sum(
             self._repeated(self._of_frame(body, paths, loop.schedule, each.callee), each.trips, place)
@@ -111,11 +111,11 @@ class _Counting:
             if each.trips and each.trips.times != 0
         )
 
-    def _along_branches(self, found: list[tuple[_Path, Place, Tally]]) -> Tally:
+    def _along_branches(self, found: list[tuple[_Path, Site, Tally]]) -> Tally:
         """The nodes on no branch, and for each predicate those on its dearer side."""
         tallies = [tally for path, _, tally in found if not path]
-        sides: defaultdict[Port, dict[int, list[tuple[_Path, Place, Tally]]]] = defaultdict(dict)
-        places: dict[Port, Place] = {}
+        sides: defaultdict[Port, dict[int, list[tuple[_Path, Site, Tally]]]] = defaultdict(dict)
+        places: dict[Port, Site] = {}
         for path, place, tally in found:
             if path:
                 predicate, side = path[0]
@@ -125,7 +125,7 @@ class _Counting:
             tallies.append(self._dearer(list(map(self._along_branches, by_side.values())), places[predicate]))
         return Tally.sum(tallies)
 
-    def _of_node(self, node: ResolvedNode, result: NodeResult, body: Body, place: Place) -> Tally:
+    def _of_node(self, node: ResolvedNode, result: NodeResult, body: Activation, place: Site) -> Tally:
         if result.dead:
             return _NOTHING
         try:
@@ -134,8 +134,8 @@ class _Counting:
             return Tally(hidden={place: str(reason)})
         tallies = [Tally(own, {place: own})] if own else []
         branches = []
-        for call, callee in self._run.calls(node, result, body):
-            tally = self.of_body(callee) if call.callee.results else Tally(hidden={place: NOT_FOLLOWED})
+        for call, summary in self.callees(node, result, body):
+            tally = summary or Tally(hidden={place: NOT_FOLLOWED})
             if call.trips or call.reach is Reach.LOOP:
                 tallies.append(self._repeated(tally, call.trips or Trips(UNKNOWN), place))
             elif call.reach is Reach.MAYBE:
@@ -184,7 +184,7 @@ class _Counting:
             raise Undetermined("a size depends on the data")
         return formula
 
-    def _repeated(self, tally: Tally, trips: Trips, place: Place) -> Tally:
+    def _repeated(self, tally: Tally, trips: Trips, place: Site) -> Tally:
         if not tally.total:
             return tally
         try:
@@ -200,7 +200,7 @@ class _Counting:
         except Undetermined as reason:
             return Tally(hidden={**tally.hidden, place: str(reason)})
 
-    def _dearer(self, branches: list[Tally], place: Place) -> Tally:
+    def _dearer(self, branches: list[Tally], place: Site) -> Tally:
         hidden = {at: reason for branch in branches for at, reason in branch.hidden.items()}
         total = Formula.maximum(branch.total for branch in branches)
         if any(len(str(factor)) > _LONGEST_MAXIMUM for term in total.terms for factor in term):

@@ -7,16 +7,16 @@ node that reads it, through any alias. The inputs and the fetched tensors stay t
 from __future__ import annotations
 
 from collections import Counter
-from functools import cache
 from typing import NamedTuple
 
 from attrs import define
 
 from shapelint.cost.formula import ZERO, Formula
 from shapelint.cost.peak import Candidate, Peak
-from shapelint.cost.run import NOT_FOLLOWED, Body, Place, Run, storage_of
 from shapelint.cost.weights import element_bytes
+from shapelint.cost.workload import NOT_FOLLOWED, Site, Workload, storage_of
 from shapelint.errors import Undetermined
+from shapelint.passes import Activation, SummaryAnalysis
 from shapelint.refiner import ARGUMENTS, NodeResult, Port, ResolvedNode
 from shapelint.registry import Storage, Trait
 from shapelint.types import UNKNOWN, Dim, ListHandle, Shape, TensorType, substitute
@@ -27,7 +27,7 @@ _MAX_BOUND_DEPTH = 8
 
 class Usage(NamedTuple):
     candidates: list[Candidate]
-    hidden: dict[Place, str]
+    hidden: dict[Site, str]
     """Why each node's outputs could not be counted."""
 
 
@@ -47,17 +47,20 @@ class _Summary(NamedTuple):
     results: list[_Buffer]
 
 
-def measure_tensors(run: Run) -> Usage:
+def measure_tensors(run: Workload) -> Usage:
     measuring = _Measuring(run)
-    return Usage(measuring.summary(run.main).candidates, measuring.hidden)
+    return Usage(measuring.solve().candidates, measuring.hidden)
 
 
-class _Measuring:
-    def __init__(self, run: Run) -> None:
+class _Measuring(SummaryAnalysis[_Summary]):
+    def __init__(self, run: Workload) -> None:
+        super().__init__(run)
         self.run = run
-        self.hidden: dict[Place, str] = {}
-        self.summary = cache(lambda body: _Frame(self, body).simulate())
+        self.hidden: dict[Site, str] = {}
         self._sizes: dict[TensorType, Formula] = {}
+
+    def summarize(self, activation: Activation) -> _Summary:
+        return _Simulation(self, activation).simulate()
 
     def size_of(self, tensor: TensorType) -> Formula:
         """Its bytes. Raises `Undetermined` if they have no bound in the input sizes."""
@@ -91,10 +94,10 @@ class _Measuring:
         raise Undetermined("the size of an output depends on the data")
 
 
-class _Frame:
+class _Simulation:
     """One body, while its nodes are gone through."""
 
-    def __init__(self, measuring: _Measuring, body: Body) -> None:
+    def __init__(self, measuring: _Measuring, body: Activation) -> None:
         self._measuring = measuring
         self._run = measuring.run
         self._body = body
@@ -120,7 +123,7 @@ class _Frame:
         return self._buffers.get(port) or _Buffer()
 
     def _step(self, node: ResolvedNode, result: NodeResult) -> None:
-        place = Place.of(node, self._graph)
+        place = Site.of(node, self._graph)
         operands = list(map(self._buffer, node.sources))
         for operand in operands:
             operand.reads_left -= 1
@@ -150,7 +153,7 @@ class _Frame:
         except Undetermined as reason:
             is_workspace = port > 0 and (storage_of(node) is Storage.IN_PLACE or not self._reads[node.name, port])
             if not is_workspace:
-                self._measuring.hidden.setdefault(Place.of(node, self._graph), str(reason))
+                self._measuring.hidden.setdefault(Site.of(node, self._graph), str(reason))
             return ZERO
 
     def _shared_outputs(self, node: ResolvedNode, result: NodeResult, operands: list[_Buffer]) -> dict[int, _Buffer]:
@@ -173,13 +176,13 @@ class _Frame:
         return {}
 
     def _run_calls(
-        self, node: ResolvedNode, result: NodeResult, operands: list[_Buffer], place: Place
+        self, node: ResolvedNode, result: NodeResult, operands: list[_Buffer], place: Site
     ) -> dict[int, _Buffer]:
         """Add the peak of each function that the node runs, and give the outputs that the function does not make."""
         summaries = []
-        for call, callee in self._run.calls(node, result, self._body):
-            if call.callee.results:
-                summaries.append(self._measuring.summary(callee))
+        for _, callee in self._measuring.callees(node, result, self._body):
+            if callee:
+                summaries.append(callee)
             else:
                 self._measuring.hidden[place] = NOT_FOLLOWED
         for summary in summaries:

@@ -5,18 +5,18 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Mapping
 
-from shapelint.cost.run import Place
+from shapelint.cost.workload import Site
 
 _MAX_DEPTH = 16
 
 
-def group_by_scope(weights: Mapping[Place, int]) -> dict[str, list[Place]]:
+def group_by_scope(weights: Mapping[Site, int]) -> dict[str, list[Site]]:
     """The outermost scopes, but that one with most of the weight, such as the model's own, gives way to those in it."""
     half = sum(weights.values()) / 2
-    groups: dict[str, list[Place]] = {}
+    groups: dict[str, list[Site]] = {}
     inside = list(weights)
     for depth in range(1, _MAX_DEPTH + 1):
-        level: defaultdict[str, list[Place]] = defaultdict(list)
+        level: defaultdict[str, list[Site]] = defaultdict(list)
         for place in inside:
             level["/".join(place.node.split("/")[:-1][:depth])].append(place)
         heavy = [scope for scope, places in level.items() if sum(weights[place] for place in places) > half]

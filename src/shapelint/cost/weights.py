@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from shapelint.cost.run import Body, Place, Run, storage_of
+from shapelint.cost.workload import Site, Workload, storage_of
 from shapelint.refiner import NodeResult, ResolvedGraph, ResolvedNode
 from shapelint.registry import Storage
 from shapelint.types import DType, TensorType, dtypes
@@ -21,12 +21,12 @@ class Weights(NamedTuple):
     parameter_bytes: int
     bytes: int
     """With what is no parameter, such as a table of indices."""
-    hidden: dict[Place, str]
+    hidden: dict[Site, str]
     """The variables whose size is not in the graph."""
 
 
-class _Stored(NamedTuple):
-    place: Place
+class _Weight(NamedTuple):
+    place: Site
     tensor: TensorType
     is_parameter: bool
 
@@ -36,7 +36,7 @@ def element_bytes(dtype: DType) -> int:
     return -(-(_STRING_BITS if dtype.base is dtypes.STRING else dtype.bits) // 8)
 
 
-def weigh(run: Run) -> Weights:
+def weigh(run: Workload) -> Weights:
     parameters = parameter_bytes = total = 0
     hidden = {}
     for place, tensor, is_parameter in dict(_stored(run)).values():
@@ -53,30 +53,25 @@ def weigh(run: Run) -> Weights:
     return Weights(parameters, parameter_bytes, total, hidden)
 
 
-def _stored(run: Run) -> Iterator[tuple[object, _Stored]]:
+def _stored(run: Workload) -> Iterator[tuple[object, _Weight]]:
     """Each with a key that is the same however often it is met."""
     main = run.main.specialization
     for name, _ in run.fed:  # a function that was dumped as a graph is given its variables
         yield from _variables(main.graph.nodes[name], main.results[name], main.graph)
-    pending, seen = [run.main], {run.main}
-    while pending:
-        body = pending.pop()
+    for body in run.activations():
         for node, result in run.nodes(body):
             yield from _variables(node, result, body.specialization.graph)
             if storage_of(node) is Storage.CONSTANT and result.outputs:
-                place, value = Place.of(node, body.specialization.graph), result.outputs[0]
+                place, value = Site.of(node, body.specialization.graph), result.outputs[0]
                 is_parameter = _is_trainable(value) and bool(value.shape.rank)
-                yield place, _Stored(place, value, is_parameter)
-            callees: list[Body] = [callee for call, callee in run.calls(node, result, body) if call.callee.results]
-            pending += [callee for callee in dict.fromkeys(callees) if callee not in seen]
-            seen.update(callees)
+                yield place, _Weight(place, value, is_parameter)
 
 
-def _variables(node: ResolvedNode, result: NodeResult, graph: ResolvedGraph) -> Iterator[tuple[object, _Stored]]:
+def _variables(node: ResolvedNode, result: NodeResult, graph: ResolvedGraph) -> Iterator[tuple[object, _Weight]]:
     for port, output in enumerate(() if node.sources else result.outputs):
         if isinstance(output.handle, VariableHandle) and output.handle.parts:
-            place, value = Place.of(node, graph), output.handle.parts[0]
-            yield (_shared_name(node) or place, port), _Stored(place, value, _is_trainable(value))
+            place, value = Site.of(node, graph), output.handle.parts[0]
+            yield (_shared_name(node) or place, port), _Weight(place, value, _is_trainable(value))
 
 
 def _shared_name(node: ResolvedNode) -> str:

@@ -6,7 +6,6 @@ from shapelint.diagnostics.diagnostic import (
     Operand,
     Place,
     Restriction,
-    Runtime,
     Side,
     Stage,
     import_error,
@@ -17,6 +16,6 @@ from shapelint.diagnostics.diagnostic import (
 from shapelint.diagnostics.wording import format_list, join_words, pluralize
 
 __all__ = [
-    "Code", "Diagnostic", "Operand", "Place", "Restriction", "Runtime", "Severity", "Side", "Stage", "format_list",
+    "Code", "Diagnostic", "Operand", "Place", "Restriction", "Severity", "Side", "Stage", "format_list",
     "import_error", "join_words", "note", "pluralize", "run_error", "warning",
 ]  # fmt: skip

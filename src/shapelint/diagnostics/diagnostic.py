@@ -25,19 +25,6 @@ class Restriction(enum.Enum):
     SCALAR_PREDICATE = enum.auto()
 
 
-class Runtime(enum.Enum):
-    """Whose kernels run a node."""
-
-    CPU = enum.auto()
-    GPU = enum.auto()
-    XLA = enum.auto()
-
-    def lifts(self, restriction: Restriction | None) -> bool:
-        if self is Runtime.GPU:
-            return restriction in (Restriction.INDEX_BOUNDS, Restriction.SORTED_SEGMENTS)
-        return self is Runtime.XLA and restriction is not None
-
-
 class Stage(enum.Enum):
     """When TensorFlow meets a fault."""
 

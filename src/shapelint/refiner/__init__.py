@@ -6,7 +6,6 @@ Other packages use only the names below: a `Program` and its `Settings` go into 
 from shapelint.refiner.demands import demands_before, demands_of_results
 from shapelint.refiner.feeds import Feed
 from shapelint.refiner.guards import branches_of, guarded_nodes
-from shapelint.refiner.importer import ImporterView, is_misjudged
 from shapelint.refiner.inference import Goal, Inference, Settings, infer, infer_lone_node
 from shapelint.refiner.instances import NodeInstance, used_outputs
 from shapelint.refiner.pins import Pin, describe
@@ -20,9 +19,9 @@ from shapelint.refiner.symbols import Extent, SymbolTable, is_valid_name
 from shapelint.rules import Reach
 
 __all__ = [
-    "ARGUMENTS", "NOWHERE", "Call", "DataflowLoop", "Extent", "Feed", "Goal", "ImporterView", "Inference",
+    "ARGUMENTS", "NOWHERE", "Call", "DataflowLoop", "Extent", "Feed", "Goal", "Inference",
     "NodeInstance", "NodeResult", "Pin", "Port", "Program", "Reach", "ResolvedGraph", "ResolvedNode", "Settings",
     "Specialization", "Store", "SymbolTable", "branches_of", "covering", "demands_before", "demands_of_results",
-    "describe", "guarded_nodes", "infer", "infer_lone_node", "is_inlined", "is_misjudged", "is_valid_name", "live_part",
+    "describe", "guarded_nodes", "infer", "infer_lone_node", "is_inlined", "is_valid_name", "live_part",
     "runs_by_function", "used_outputs",
 ]  # fmt: skip

@@ -13,6 +13,7 @@ Row: TypeAlias = tuple[str, str]
 """A verb, and the rest of its line."""
 
 PROVED = "proved to run"
+_DEFAULT_RUNTIME = "tensorflow"
 _MAX_ROWS = 20
 _MAX_NAMES = 6
 _MAX_UNPROVED = 5
@@ -43,7 +44,9 @@ def rows(contract: Plain) -> list[Row]:
     inputs, outputs = _grouped(contract["inputs"]), _grouped(contract["outputs"])
     lines = aligned([*inputs, *outputs])
     parsed = {name: each["features"] for name, each in contract["inputs"].items() if "features" in each}
+    runtime = contract.get("runtime", _DEFAULT_RUNTIME)
     sections = {
+        "on": [] if runtime == _DEFAULT_RUNTIME else [runtime],
         "takes": lines[: len(inputs)],
         "with": _shortened(aligned(row for name in parsed for row in _features(name, parsed[name], len(parsed) > 1))),
         "gives": lines[len(inputs) :],

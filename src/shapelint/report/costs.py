@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from shapelint.checks import CheckContext, Finding
 from shapelint.contracts import GRAPH, Proof
-from shapelint.cost import Cost, Run
+from shapelint.cost import Cost, Workload
 from shapelint.diagnostics import Code, run_error
 from shapelint.diagnostics.units import in_bytes, spell_sizes
 from shapelint.types import Expr
@@ -20,7 +20,7 @@ def cost_of(proof: Proof, max_memory: int | None) -> Cost:
     names = [str(name) for shape in shapes for dim in shape if isinstance(dim, Expr) for name in sorted(dim.symbols)]
     leading = {str(shape[0]) for shape in shapes}.intersection(names)
     batch = "batch" if "batch" in names else leading.pop() if len(leading) == 1 else None
-    run = Run(proof.inference, proof.nodes, entry.inputs.values(), entry.outputs.values(), names)
+    run = Workload(proof.inference, proof.nodes, entry.inputs.values(), entry.outputs.values(), names)
     return Cost(entry.key, run, Region(names, map(parse_condition, contract.conditions)), batch, max_memory)
 
 

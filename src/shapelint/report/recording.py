@@ -8,8 +8,9 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from shapelint.refiner import Inference, is_misjudged
+from shapelint.refiner import Inference
 from shapelint.report.report import Report, context_of
+from shapelint.targets.tensorflow.importer import is_misjudged
 from shapelint.types import UNKNOWN_SHAPE, Shape, TensorType, dtypes
 
 _Node = tuple[str | None, str]

@@ -228,7 +228,7 @@ def proof_of(report: Report, key: str) -> Proof:
     from shapelint.contracts import Errors, prove
 
     if report._errors is None:
-        report._errors = Errors(report._context, report._findings)
+        report._errors = Errors(report._findings)
     if key not in report._proofs:
         report._proofs[key] = prove(report._context, report._entry_points[key], report._errors)
     return report._proofs[key]

@@ -39,7 +39,7 @@ class Cause(NamedTuple):
 
 class BindingTime(NamedTuple):
     arguments: frozenset[Port] = frozenset()
-    """The inputs of the compiled region whose values it may depend on."""
+    """The inputs of the compiled cluster whose values it may depend on."""
     may_be_folded: bool = True
     """TensorFlow may compute it with its own kernels, before XLA sees the graph."""
     cause: Cause | None = None

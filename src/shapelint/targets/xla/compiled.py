@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from shapelint.checks.finding import Finding
-from shapelint.checks.xla.binding_times import BindingTime
+from shapelint.checks import Finding
 from shapelint.diagnostics import Diagnostic, Severity
 from shapelint.refiner import NodeInstance, Reach, ResolvedNode
+from shapelint.registry import Trait
+from shapelint.targets.xla.binding_times import BindingTime
 from shapelint.types import UNKNOWN, Dim, Expr, Shape, Symbol, TensorType, is_data_dependent, ne, substitute, symbol
 
 LOOPS = frozenset(["StatelessWhile", "While", "XlaWhile"])
@@ -22,12 +23,22 @@ class CompiledNode(NamedTuple):
     body_results: tuple[tuple[TensorType, ...], ...] = ()
     """What a loop's body returns, or each branch of a conditional."""
 
+    @property
+    def is_conditional(self) -> bool:
+        """Whether it is in a branch or a loop."""
+        caller = self.instance.caller
+        while caller and Trait.INLINED in caller.node.op.traits:
+            caller = caller.caller
+        return caller is not None
+
     def finding(self, diagnostic: Diagnostic) -> Finding:
         is_certain = self.instance.reach < Reach.MAYBE
         return Finding.at(self.instance, diagnostic if is_certain else diagnostic.with_severity(Severity.WARNING))
 
 
-class Region(NamedTuple):
+class Cluster(NamedTuple):
+    """What XLA compiles as one program."""
+
     launch: NodeInstance | None
     """The node that asks for it to be compiled; ``None`` if all of the graph is."""
     nodes: list[CompiledNode]

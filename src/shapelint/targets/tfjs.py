@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import cache
 
-from shapelint.checks.finding import CheckContext, Finding
+from shapelint.checks import CheckContext, Finding, Target
+from shapelint.checks.loaders import Loader
 from shapelint.checks.locating import group_duplicates, nodes_in_use
-from shapelint.diagnostics import Code, Severity, note, run_error, warning
+from shapelint.diagnostics import Code, Severity, import_error, note, run_error, warning
 from shapelint.formats.tfjs.dialect import INITIALIZER_SCOPE, LOST_RESULT
 from shapelint.graph.signatures import read_signatures
 from shapelint.refiner import ResolvedNode
@@ -20,14 +22,46 @@ _LOST_RESULT = note(
 )
 
 
-def check_tfjs(context: CheckContext) -> Iterator[Finding]:
-    needed = _needed(context)
-    unconditional = nodes_in_use(context, needed, lambda node: node.op.name in _CONDITIONALS)
-    always = {node.definition for _, node in unconditional}
-    used = list(nodes_in_use(context, needed))
-    findings = [*_lacking_ops(used), *_lacking_weights(context, used)]
-    yield from group_duplicates(found if found.node in always else _as_warning(found) for found in findings)
-    yield from (Finding(_LOST_RESULT, node.definition, name) for name, node in used if LOST_RESULT in node.op.stated)
+def _check_lost_results(context: CheckContext) -> Iterator[Finding]:
+    used = nodes_in_use(context, _needed(context))
+    return (Finding(_LOST_RESULT, node.definition, name) for name, node in used if LOST_RESULT in node.op.stated)
+
+
+def _check_named_runtime(context: CheckContext) -> Iterator[Finding]:
+    if runtime := context.options.runtime:
+        message = f"the model is in the format of TF.js, which the runtime '{runtime}' does not load"
+        yield Finding(import_error(Code.NOT_SERVABLE, message, hint="check the SavedModel that it was converted from"))
+
+
+class TensorFlowJs(Target):
+    """It takes only names from a signature, and feeds the placeholders that one leaves out by itself."""
+
+    name = "tfjs"
+    loader = Loader(is_tensorflows=False, binds_signatures=False, is_python=False)
+    checks = (_check_named_runtime, _check_lost_results)
+
+    def illegal_nodes(self, context: CheckContext) -> Iterator[Finding]:
+        needed = _needed(context)
+        unconditional = nodes_in_use(context, needed, lambda node: node.op.name in _CONDITIONALS)
+        always = {node.definition for _, node in unconditional}
+        used = list(nodes_in_use(context, needed))
+        findings = [*_lacking_ops(used), *_lacking_weights(context, used)]
+        return group_duplicates(found if found.node in always else _as_warning(found) for found in findings)
+
+    def unknown_nodes(self, context: CheckContext) -> Iterator[Finding]:
+        """A custom op runs only if the page registers it."""
+        for function, node in nodes_in_use(context, _needed(context)):
+            if node.op.name not in catalogue.lines() and node.op.name not in _ops():
+                message = f"it is not known whether TF.js has op '{node.op.name}'"
+                yield Finding(warning(Code.NO_KERNEL, message), node.definition, function)
+
+
+TARGET = TensorFlowJs()
+
+
+@cache
+def _ops() -> frozenset[str]:
+    return frozenset(catalogue.read_lines("tfjs_ops.tsv"))
 
 
 def _as_warning(found: Finding) -> Finding:
@@ -44,10 +78,9 @@ def _needed(context: CheckContext) -> set[str] | None:
 
 
 def _lacking_ops(used: list[tuple[str | None, ResolvedNode]]) -> Iterator[Finding]:
-    known = set(catalogue.read_lines("tfjs_ops.tsv"))
     hint = "compute it with other ops, or give TF.js an implementation with tf.registerOp"
     for function, node in used:
-        if node.op.name in catalogue.lines() and node.op.name not in known:
+        if node.op.name in catalogue.lines() and node.op.name not in _ops():
             diagnostic = run_error(Code.NO_KERNEL, f"TF.js has no op '{node.op.name}'", hint=hint)
             yield Finding(diagnostic, node.definition, function)
 

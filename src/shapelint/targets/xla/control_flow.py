@@ -4,18 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from shapelint.checks.finding import Finding
-from shapelint.checks.xla.binding_times import wanted_constants
-from shapelint.checks.xla.compiled import LOOPS, CompiledNode, Region, ranks_differ, sizes_differ
+from shapelint.checks import Finding
 from shapelint.diagnostics import Code, Diagnostic, Severity, Stage, run_error
-from shapelint.registry import Trait
+from shapelint.targets.xla.binding_times import wanted_constants
+from shapelint.targets.xla.compiled import LOOPS, Cluster, CompiledNode, ranks_differ, sizes_differ
 from shapelint.types import dtypes
 
 _SKIPPED_HINT = "XLA compiles every branch and loop body, even one that does not run"
 
 
-def check_loop_variables(region: Region) -> Iterator[Finding]:
-    for node in region.nodes:
+def check_loop_variables(cluster: Cluster) -> Iterator[Finding]:
+    for node in cluster.nodes:
         if node.instance.node.op.name in LOOPS and node.body_results:
             yield from map(node.finding, _changing_variables(node))
 
@@ -30,9 +29,9 @@ def _changing_variables(loop: CompiledNode) -> Iterator[Diagnostic]:
             yield run_error(Code.NOT_COMPILABLE, message, hint=hint)
 
 
-def check_branch_results(region: Region) -> Iterator[Finding]:
+def check_branch_results(cluster: Cluster) -> Iterator[Finding]:
     """Results that differ only in their sizes are padded to the larger."""
-    for node in region.nodes:
+    for node in cluster.nodes:
         if node.instance.node.op.name in LOOPS:
             continue
         for port, (first, *others) in enumerate(zip(*node.body_results)):
@@ -41,19 +40,12 @@ def check_branch_results(region: Region) -> Iterator[Finding]:
                 yield node.finding(run_error(Code.NOT_COMPILABLE, message, hint=_SKIPPED_HINT))
 
 
-def check_skipped_code(region: Region) -> Iterator[Finding]:
+def check_skipped_code(cluster: Cluster) -> Iterator[Finding]:
     """Faults that stop the compiler, and so are errors whether or not their nodes run."""
-    for node in region.nodes:
+    for node in cluster.nodes:
         for diagnostic in node.instance.result.diagnostics:
-            if _is_conditional(node) and _stops_the_compiler(diagnostic, node):
+            if node.is_conditional and _stops_the_compiler(diagnostic, node):
                 yield node.finding(diagnostic.with_hint(_SKIPPED_HINT))
-
-
-def _is_conditional(node: CompiledNode) -> bool:
-    caller = node.instance.caller
-    while caller and Trait.INLINED in caller.node.op.traits:
-        caller = caller.caller
-    return caller is not None
 
 
 def _stops_the_compiler(diagnostic: Diagnostic, node: CompiledNode) -> bool:

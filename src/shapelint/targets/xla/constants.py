@@ -4,19 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from shapelint.checks.finding import Finding
-from shapelint.checks.xla.binding_times import data_sizes_in, wanted_constants
-from shapelint.checks.xla.compiled import LOOPS, CompiledNode, Region
-from shapelint.checks.xla.views import DYNAMICALLY_SIZED
+from shapelint.checks import Finding
 from shapelint.diagnostics import Code, run_error
 from shapelint.refiner import ResolvedNode
 from shapelint.registry.xla import Need
+from shapelint.targets.xla.binding_times import data_sizes_in, wanted_constants
+from shapelint.targets.xla.compiled import LOOPS, Cluster, CompiledNode
+from shapelint.targets.xla.views import DYNAMICALLY_SIZED
 from shapelint.types import Dim, Symbol, is_data_dependent
 
 
-def check_constant_inputs(region: Region) -> Iterator[Finding]:
-    dynamic_sizes = _dynamic_sizes(region)
-    for node in region.nodes:
+def check_constant_inputs(cluster: Cluster) -> Iterator[Finding]:
+    dynamic_sizes = _dynamic_sizes(cluster)
+    for node in cluster.nodes:
         op = node.instance.node.op
         for port, need in wanted_constants(op):
             if reason := _why_not_constant(node, port, need, dynamic_sizes):
@@ -26,10 +26,10 @@ def check_constant_inputs(region: Region) -> Iterator[Finding]:
                 yield node.finding(run_error(Code.NOT_COMPILABLE, message, hint=hint))
 
 
-def check_strides(region: Region) -> Iterator[Finding]:
+def check_strides(cluster: Cluster) -> Iterator[Finding]:
     """XLA slices an axis whose size only a run gives with a stride of 1 alone."""
-    dynamic_sizes = _dynamic_sizes(region)
-    for node in region.nodes:
+    dynamic_sizes = _dynamic_sizes(cluster)
+    for node in cluster.nodes:
         for axis, size in _strided_axes(node):
             if found := sorted(data_sizes_in([size]) & dynamic_sizes.keys()):
                 maker = dynamic_sizes[found[0]].name
@@ -64,19 +64,19 @@ def _why_not_constant(node: CompiledNode, port: int, need: Need, dynamic: dict[S
     return ""
 
 
-def _dynamic_sizes(region: Region) -> dict[Symbol, ResolvedNode]:
+def _dynamic_sizes(cluster: Cluster) -> dict[Symbol, ResolvedNode]:
     """The sizes that only a run gives, with the nodes that make them.
 
-    An argument of the region that some node wants as a constant is one everywhere, as are the sizes that it decides.
+    An argument of the cluster that some node wants as a constant is one everywhere, as are the sizes that it decides.
     """
     compiled_in = {
         argument
-        for node in region.nodes
+        for node in cluster.nodes
         for port, _ in wanted_constants(node.instance.node.op)
         for argument in node.inputs[port].arguments
     }
-    sizes = dict(region.branch_sizes)
-    for node in region.nodes:
+    sizes = dict(cluster.branch_sizes)
+    for node in cluster.nodes:
         if node.instance.node.op.name in DYNAMICALLY_SIZED:
             data, result = node.inputs[0], node.instance.result
             varies = data.cause and not data.cause.sizes

@@ -5,19 +5,19 @@ from __future__ import annotations
 from collections.abc import Iterator
 from functools import cache
 
-from shapelint.checks.finding import Finding
+from shapelint.checks import Finding
 from shapelint.checks.locating import group_duplicates
-from shapelint.checks.xla.compiled import Region
 from shapelint.diagnostics import Code, Diagnostic, run_error
 from shapelint.registry import catalogue, kernels
 from shapelint.rules import BoundOp
+from shapelint.targets.xla.compiled import Cluster
 
 _REMOVED = frozenset(["AccumulateNV2", "Identity", "Placeholder", "_Retval"])
 """Ops that a pass replaces or drops before XLA sees them. So are those of dataflow control."""
 _HINT = "compute it outside the compiled function, or with other ops"
 
 
-def check_kernels(region: Region, device: str | None) -> Iterator[Finding]:
+def check_kernels(cluster: Cluster, device: str | None) -> Iterator[Finding]:
     """Unless the target has only a CPU, a kernel for either device will do."""
     devices = [kernels.XLA_DEVICES["CPU"]] if device == "CPU" else list(kernels.XLA_DEVICES.values())
 
@@ -30,5 +30,5 @@ def check_kernels(region: Region, device: str | None) -> Iterator[Finding]:
         return run_error(Code.NO_KERNEL, kernels.describe_lack(op.name, op.attrs, devices, "XLA"), hint=_HINT)
 
     return group_duplicates(
-        node.finding(diagnostic) for node in region.nodes if (diagnostic := lack(node.instance.node.op))
+        node.finding(diagnostic) for node in cluster.nodes if (diagnostic := lack(node.instance.node.op))
     )

@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from shapelint.checks.finding import Finding
-from shapelint.checks.xla.compiled import CompiledNode, Region
+from shapelint.checks import Finding
 from shapelint.diagnostics import Code, Diagnostic, run_error, warning
+from shapelint.targets.xla.compiled import Cluster, CompiledNode
 from shapelint.types import UNKNOWN, ListHandle, TensorType, dtypes, ge
 
 _SIZE_HINT = "give the TensorArray a size, or maximum_iterations to the loop whose gradient is taken"
 
 
-def check_list_sizes(region: Region) -> Iterator[Finding]:
-    for node in region.nodes:
+def check_list_sizes(cluster: Cluster) -> Iterator[Finding]:
+    for node in cluster.nodes:
         if diagnostic := _unbounded(node):
             yield node.finding(diagnostic)
 
@@ -32,8 +32,8 @@ def _unbounded(node: CompiledNode) -> Diagnostic | None:
     return None
 
 
-def check_boundaries(region: Region) -> Iterator[Finding]:
-    if (launch := region.launch) is None:
+def check_boundaries(cluster: Cluster) -> Iterator[Finding]:
+    if (launch := cluster.launch) is None:
         return
     for side, tensors in (("argument", launch.result.inputs), ("result", launch.result.outputs)):
         for port, tensor in enumerate(tensors):

@@ -1,11 +1,8 @@
-"""Which kernels run a node: the CPU's, a GPU's, or those that XLA compiles."""
+"""How a graph gives its nodes to XLA or to a device."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
-
-from shapelint.checks.finding import CheckContext, Finding
-from shapelint.diagnostics import Code, Diagnostic, Runtime, Severity, Stage
+from shapelint.diagnostics import Code, Diagnostic
 from shapelint.graph import Function, decode_attrs
 from shapelint.graph.devices import Placement, parse_device
 from shapelint.refiner import NodeInstance
@@ -49,34 +46,26 @@ def _function_must_compile(function: Function) -> bool:
     return bool(attr and attr.value)
 
 
-def runtime_of(instance: NodeInstance, context: CheckContext) -> Runtime:
-    """The CPU's, unless the graph or the user says otherwise."""
-    if context.options.runtime == "xla":
-        return Runtime.XLA
-    pinned = ""
+def pinned_device(instance: NodeInstance) -> str:
+    """The type of the device that a node is pinned to, or else the nearest of the calls around it that is pinned."""
+    own = (parse_device(instance.node.definition.device) or Placement()).type
+    return own or (pinned_device(instance.caller) if instance.caller else "")
+
+
+def is_under_xla(instance: NodeInstance) -> bool:
+    """Whether the graph gives a node to XLA, by itself or with a function around it."""
+    if pinned_device(instance).startswith(("XLA_", "TPU")):
+        return True
     outer: NodeInstance | None = instance
     while outer:
         function = outer.specialization.graph.function
-        pinned = pinned or (parse_device(outer.node.definition.device) or Placement()).type
-        if pinned.startswith(("XLA_", "TPU")) or is_compiled(outer.node.op):
-            return Runtime.XLA
-        if function and asks_for_compilation(function):
-            return Runtime.XLA
+        if is_compiled(outer.node.op) or (function and asks_for_compilation(function)):
+            return True
         outer = outer.caller
-    devices = {pinned, context.options.device}
-    return Runtime.GPU if "GPU" in devices and "CPU" not in devices else Runtime.CPU
+    return False
 
 
-def as_compiled(context: CheckContext, findings: Iterable[Finding]) -> Iterator[Finding]:
+def is_overlooked_by_xla(diagnostic: Diagnostic, instance: NodeInstance) -> bool:
     """XLA drops assertions and clamps a list's index, so those faults do not stop what it compiles."""
-    for found in findings:
-        diagnostic, instance = found.diagnostic, found.instance
-        if instance and _is_overlooked(diagnostic, instance) and runtime_of(instance, context) is Runtime.XLA:
-            yield found._replace(diagnostic=diagnostic.with_severity(Severity.WARNING))
-        else:
-            yield found
-
-
-def _is_overlooked(diagnostic: Diagnostic, instance: NodeInstance) -> bool:
     is_indexing = instance.node.op.name in _LIST_INDEXING and diagnostic.code is Code.INVALID_ARGUMENT
-    return diagnostic.stage is Stage.RUN and (is_indexing or diagnostic.code is Code.FAILED_ASSERTION)
+    return is_indexing or diagnostic.code is Code.FAILED_ASSERTION

@@ -1,12 +1,16 @@
-"""Going through a region as XLA's compiler does: with its calls inlined, and each other body entered once."""
+"""Going through a cluster as XLA's compiler does: with its calls inlined, and each other body entered once."""
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import reduce
 from typing import NamedTuple, TypeAlias
 
-from shapelint.checks.xla.binding_times import (
+from shapelint.graph import CONTROL
+from shapelint.passes import Activation, Execution, ForwardAnalysis, Solution, Step
+from shapelint.refiner import ARGUMENTS, Call, Inference, NodeInstance, Port, Reach, ResolvedNode, Specialization
+from shapelint.registry import Trait
+from shapelint.targets.xla.binding_times import (
     BindingTime,
     Cause,
     argument,
@@ -16,25 +20,19 @@ from shapelint.checks.xla.binding_times import (
     may_be_folded,
     transfer,
 )
-from shapelint.checks.xla.compiled import CONDITIONALS, LOOPS, SWITCHES, CompiledNode, Region, size_differs
-from shapelint.checks.xla.liveness import Folding, Vertex, live_vertices
-from shapelint.checks.xla.views import (
+from shapelint.targets.xla.compiled import CONDITIONALS, LOOPS, SWITCHES, Cluster, CompiledNode, size_differs
+from shapelint.targets.xla.liveness import Folding, Vertex, live_vertices
+from shapelint.targets.xla.views import (
     Types,
     compiled_result,
     have_static_shapes,
     is_answered_statically,
     static_outputs,
 )
-from shapelint.graph import CONTROL
-from shapelint.refiner import ARGUMENTS, Inference, NodeInstance, Port, Reach, ResolvedNode, Specialization
-from shapelint.registry import Trait
 from shapelint.types import Shape, Symbol, SymbolKind, TensorType, symbol
 
-MAX_INLINED_NODES = 200_000
-"""Inlining can make a graph exponentially larger. Past this many nodes, no further body is entered."""
 
-
-class _Operand(NamedTuple):
+class _Tensor(NamedTuple):
     type: TensorType
     """As XLA's compiler sees it."""
     static_type: TensorType
@@ -43,14 +41,13 @@ class _Operand(NamedTuple):
     producer: Vertex = Vertex()
 
 
-_Operands: TypeAlias = tuple[_Operand, ...]
-_Frame: TypeAlias = dict[Port, _Operand]
+_Tensors: TypeAlias = tuple[_Tensor, ...]
 
 
 class _Result(NamedTuple):
-    """What walking a node or a function gives."""
+    """What compiling a node or a function gives."""
 
-    outputs: _Operands
+    outputs: _Tensors
     vertex: Vertex
     """What must run for its effects."""
 
@@ -63,73 +60,77 @@ class _Compiled(NamedTuple):
     vertex: Vertex
 
 
-class Walk:
-    def __init__(self, inference: Inference) -> None:
-        self._inference = inference
+def compile_graph(inference: Inference, fetches: Sequence[Port], supplied: Collection[Port]) -> Cluster:
+    """All that ``fetches`` need, as one program whose arguments are the ``supplied`` tensors."""
+    compiler = _Compiler(Execution(inference, fetched=[*inference.settings.fetches, *fetches]))
+    top = compiler.solve({port: _argument(inference.main.tensor(port), port) for port in supplied})
+    targets = {name for name, port in fetches if port == CONTROL} - {name for name, _ in supplied}
+    fetched = set(fetches)
+    roots = [tensor.producer for port, tensor in top.facts.items() if port in fetched or port[0] in targets]
+    return compiler.cluster(None, Vertex([*roots, *compiler.effects(top, targets)]))
+
+
+def compile_call(inference: Inference, launch: NodeInstance) -> Cluster:
+    """The function that ``launch`` has XLA compile."""
+    compiler = _Compiler(Execution(inference))
+    arguments = tuple(_argument(tensor, (ARGUMENTS, port)) for port, tensor in enumerate(launch.result.inputs))
+    outside: Solution[_Tensor] = Solution(Activation(launch.specialization), launch.reach, launch.caller, {})
+    result = compiler.function(Step(launch, arguments, outside), launch.result.calls[0], arguments)
+    return compiler.cluster(launch, _whole(result))
+
+
+class _Compiler(ForwardAnalysis[_Tensor]):
+    shares_calls = False
+    follows_back_edges = False
+
+    def __init__(self, execution: Execution) -> None:
+        super().__init__(execution)
+        self._inference = execution.inference
         self._nodes: dict[Vertex, CompiledNode] = {}
+        self._vertices: dict[tuple[Solution[_Tensor], str], Vertex] = {}
         self._branch_sizes: dict[Symbol, ResolvedNode] = {}
-        self._nodes_left = MAX_INLINED_NODES
 
-    def top_level(self, fetches: Sequence[Port], supplied: Collection[Port]) -> Region:
-        """All that ``fetches`` need, as one program whose arguments are the ``supplied`` tensors."""
-        main = self._inference.main
-        frame = {port: _argument(main.tensor(port), port) for port in supplied}
-        vertices = self._body(main, frame, Reach.ALWAYS, None)
-        targets = {name for name, port in fetches if port == CONTROL} - {name for name, _ in supplied}
-        fetched = set(fetches)
-        roots = [operand.producer for port, operand in frame.items() if port in fetched or port[0] in targets]
-        roots += [vertices[name] for name in targets if name in vertices]
-        return self._region(None, Vertex(roots))
-
-    def launched(self, launch: NodeInstance) -> Region:
-        """The function that ``launch`` has XLA compile."""
-        arguments = tuple(_argument(tensor, (ARGUMENTS, port)) for port, tensor in enumerate(launch.result.inputs))
-        result = self._function(launch.result.calls[0].callee, arguments, launch)
-        return self._region(launch, _whole(result))
-
-    def _region(self, launch: NodeInstance | None, root: Vertex) -> Region:
+    def cluster(self, launch: NodeInstance | None, root: Vertex) -> Cluster:
         live = live_vertices(root)
-        return Region(launch, [node for vertex, node in self._nodes.items() if vertex in live], self._branch_sizes)
+        return Cluster(launch, [node for vertex, node in self._nodes.items() if vertex in live], self._branch_sizes)
 
-    def _function(
-        self, body: Specialization, arguments: _Operands, caller: NodeInstance, reach: Reach = Reach.ALWAYS
-    ) -> _Result:
-        graph = body.graph
+    def effects(self, solution: Solution[_Tensor], nodes: Iterable[str]) -> list[Vertex]:
+        """What must run for those of ``nodes`` that are alive."""
+        return [self._vertices[solution, name] for name in nodes if (solution, name) in self._vertices]
+
+    def function(self, step: Step[_Tensor], call: Call, arguments: _Tensors) -> _Result:
+        graph = call.callee.graph
         assert graph.function is not None
-        if not body.results:  # the refiner did not follow the call
-            return _Result((), Vertex())
-        frame = {(ARGUMENTS, port): operand for port, operand in enumerate(arguments)}
-        vertices = self._body(body, frame, max(reach, caller.reach), caller)
+        if (solution := self.enter(step, call, arguments)) is None:
+            return _Result(tuple(map(self.unknown, call.callee.outputs)), Vertex())
         effects = [name for name, node in graph.nodes.items() if node.op.op_def and node.op.op_def.is_stateful]
         effects += graph.function.control_returns.values()
-        results = tuple(_operand(body, frame, port) for port in graph.returns)
-        return _Result(results, Vertex([vertices[name] for name in effects if name in vertices]))
+        return _Result(self.results(solution), Vertex(self.effects(solution, effects)))
 
-    def _body(
-        self, body: Specialization, frame: _Frame, reach: Reach, caller: NodeInstance | None
-    ) -> dict[str, Vertex]:
-        """Add the outputs of the body's nodes to ``frame``, and give each node's vertex."""
-        vertices: dict[str, Vertex] = {}
-        self._nodes_left -= len(body.graph.nodes)
-        for node in body.graph.in_order():
-            result = body.results[node.name]
-            is_supplied = len(result.outputs) == 1 and (node.name, 0) in frame
-            if not result.dead and not is_supplied:
-                inputs = tuple(_operand(body, frame, port) for port in node.sources)
-                outputs, vertex = self._node(NodeInstance(body, node, result, reach, caller), inputs)
-                controls = [vertices[name] for name in node.controls if name in vertices]
-                vertex = Vertex([vertex, *controls])
-                vertices[node.name] = vertex
-                for port, output in enumerate(outputs):
-                    frame.setdefault((node.name, port), output._replace(producer=Vertex([output.producer, vertex])))
-        return vertices
+    def unknown(self, tensor: TensorType) -> _Tensor:
+        return _Tensor(tensor, tensor, BindingTime())
 
-    def _node(self, instance: NodeInstance, inputs: _Operands) -> _Result:
+    def join(self, a: _Tensor, b: _Tensor) -> _Tensor:
+        types = a.type.relax(b.type), a.static_type.relax(b.static_type)
+        return _Tensor(*types, join([a.time, b.time]), Vertex([a.producer, b.producer]))
+
+    def visit(self, step: Step[_Tensor]) -> Sequence[_Tensor]:
+        """TensorFlow may fold a call or a conditional like any other node, so all go one way."""
+        return self.transfer(step)
+
+    def transfer(self, step: Step[_Tensor]) -> Sequence[_Tensor]:
+        node = step.instance.node
+        outputs, own = self._node(step)
+        vertex = self._vertices[step.solution, node.name] = Vertex([own, *self.effects(step.solution, node.controls)])
+        return [output._replace(producer=Vertex([output.producer, vertex])) for output in outputs]
+
+    def _node(self, step: Step[_Tensor]) -> _Result:
+        instance, inputs = step.instance, step.inputs
         node, result = instance.node, instance.result
         has_bodies = bool(result.calls) and all(call.callee.results for call in result.calls)
-        enters = has_bodies and is_well_formed(node, result) and self._nodes_left > 0
+        enters = has_bodies and is_well_formed(node, result) and not self.is_spent
         if enters and node.op.traits.first_operand == 0 and Trait.LOOP not in node.op.traits:
-            return self._function(result.calls[0].callee, inputs, instance)
+            return self.function(step, result.calls[0], inputs)
 
         static_inputs = tuple(each.static_type for each in inputs)
         static_types = static_outputs(self._inference, instance, static_inputs)
@@ -140,25 +141,25 @@ class Walk:
             return self._constants(instance, inputs, static_types, Folding.SHAPE)
 
         if enters and node.op.name in LOOPS:
-            types, times, vertex = self._loop(instance, inputs)
+            types, times, vertex = self._loop(step)
         elif enters and node.op.name in CONDITIONALS | SWITCHES:
-            types, times, vertex = self._branches(instance, inputs)
+            types, times, vertex = self._branches(step)
         else:
             types, times, vertex = self._plain(instance, inputs)
         times = [time._replace(may_be_folded=is_foldable) for time in times]
-        return _Result(tuple(map(_Operand, types, static_types, times)), vertex)
+        return _Result(tuple(map(_Tensor, types, static_types, times)), vertex)
 
-    def _constants(self, instance: NodeInstance, inputs: _Operands, static_types: Types, folding: Folding) -> _Result:
+    def _constants(self, instance: NodeInstance, inputs: _Tensors, static_types: Types, folding: Folding) -> _Result:
         types = compiled_result(self._inference, instance, tuple(each.type for each in inputs)).outputs
-        outputs = tuple(_Operand(tensor, static, BindingTime()) for tensor, static in zip(types, static_types))
+        outputs = tuple(_Tensor(tensor, static, BindingTime()) for tensor, static in zip(types, static_types))
         return _Result(outputs, Vertex([each.producer for each in inputs], folding))
 
-    def _plain(self, instance: NodeInstance, inputs: _Operands) -> _Compiled:
+    def _plain(self, instance: NodeInstance, inputs: _Tensors) -> _Compiled:
         result = compiled_result(self._inference, instance, tuple(each.type for each in inputs))
         times = transfer(instance.node, result, [each.time for each in inputs])
         return _Compiled(result.outputs, times, self._vertex(instance._replace(result=result), inputs))
 
-    def _vertex(self, instance: NodeInstance, inputs: _Operands, bodies: Sequence[_Result] = ()) -> Vertex:
+    def _vertex(self, instance: NodeInstance, inputs: _Tensors, bodies: Sequence[_Result] = ()) -> Vertex:
         vertex = Vertex([*(each.producer for each in inputs), *map(_whole, bodies)])
         if is_well_formed(instance.node, instance.result):
             result = instance.result._replace(inputs=tuple(each.type for each in inputs))
@@ -167,12 +168,14 @@ class Walk:
             self._nodes[vertex] = CompiledNode(instance._replace(result=result), times, returned)
         return vertex
 
-    def _loop(self, loop: NodeInstance, inputs: _Operands) -> _Compiled:
+    def _loop(self, step: Step[_Tensor]) -> _Compiled:
         """XLA compiles the body and the condition for the shapes on entry, even if the body never runs."""
-        condition, body = (call.callee for call in loop.result.calls[:2])
+        loop, inputs = step.instance, step.inputs
+        tests, runs = (call._replace(reach=Reach.ALWAYS) for call in loop.result.calls[:2])
+        body = runs.callee
         varying = join([each.time for each in inputs])._replace(may_be_folded=False)
         state = tuple(_loop_variable(loop.node, body, port, entry, varying) for port, entry in enumerate(inputs))
-        bodies = [self._function(function, state, loop) for function in (body, condition)]
+        bodies = [self.function(step, call, state) for call in (runs, tests)]
         types = []
         for before, after, first, last in zip(state, bodies[0].outputs, body.outputs, loop.result.outputs):
             # What the refiner found of a list after the loop holds if XLA sees the same elements in it.
@@ -180,24 +183,25 @@ class Walk:
             types.append(last if keeps_list else before.type.relax(after.type))
         return _Compiled(types, [each.time for each in state], self._vertex(loop, inputs, bodies))
 
-    def _branches(self, conditional: NodeInstance, inputs: _Operands) -> _Compiled:
+    def _branches(self, step: Step[_Tensor]) -> _Compiled:
         """XLA compiles both branches of an If, whatever its condition. A Case with a constant index keeps only one."""
+        conditional, inputs = step.instance, step.inputs
         selector, arguments, calls = inputs[0], inputs[1:], conditional.result.calls
         keeps_all = conditional.node.op.name in CONDITIONALS or self._is_dynamic(selector)
         if keeps_all:
             calls = tuple(call._replace(reach=Reach.ALWAYS) for call in calls)
         elif any(isinstance(index, int) for index in selector.type.value or ()):
             calls = tuple(call for call in calls if call.reach is not Reach.NEVER)
-        bodies = [self._function(call.callee, arguments, conditional, call.reach) for call in calls]
+        bodies = [self.function(step, call, arguments) for call in calls]
         types, times = [], []
         for results in zip(*[body.outputs for body in bodies]):
-            given = [each.type for each in results]
-            types.append(self._padded(conditional.node, given) if keeps_all else reduce(TensorType.relax, given))
-            times.append(join([selector.time, *[each.time for each in results]]))
+            joined = reduce(self.join, results)
+            types.append(self._padded(conditional.node, [each.type for each in results]) if keeps_all else joined.type)
+            times.append(join([selector.time, joined.time]))
         vertex = self._vertex(conditional, inputs, bodies) if keeps_all else Vertex([*map(_whole, bodies)])
         return _Compiled(types, times, Vertex([vertex, *(each.producer for each in inputs)]))
 
-    def _is_dynamic(self, operand: _Operand) -> bool:
+    def _is_dynamic(self, operand: _Tensor) -> bool:
         cause = operand.time.cause
         sizes = data_sizes_in(operand.type.value or ()) | (cause.sizes if cause else frozenset())
         return (cause is not None and not cause.sizes) or not sizes.isdisjoint(self._branch_sizes)
@@ -216,8 +220,8 @@ class Walk:
         return merged._replace(shape=Shape.of(dims))
 
 
-def _argument(tensor: TensorType, port: Port) -> _Operand:
-    return _Operand(tensor, tensor._replace(value=None), argument(port))
+def _argument(tensor: TensorType, port: Port) -> _Tensor:
+    return _Tensor(tensor, tensor._replace(value=None), argument(port))
 
 
 def _whole(function: _Result) -> Vertex:
@@ -225,14 +229,9 @@ def _whole(function: _Result) -> Vertex:
     return Vertex([function.vertex, *(result.producer for result in function.outputs)])
 
 
-def _operand(body: Specialization, frame: Mapping[Port, _Operand], port: Port) -> _Operand:
-    """A dead or broken edge, and the back edge of a dataflow loop, come from nodes that have not been walked."""
-    return frame.get(port) or _Operand(body.tensor(port), body.tensor(port), BindingTime())
-
-
 def _loop_variable(
-    loop: ResolvedNode, body: Specialization, port: int, entry: _Operand, varying: BindingTime
-) -> _Operand:
+    loop: ResolvedNode, body: Specialization, port: int, entry: _Tensor, varying: BindingTime
+) -> _Tensor:
     """A loop variable inside the loop. Only one that the body returns untouched is still what it was on entry."""
     source = body.graph.returns[port]
     while (producer := body.graph.nodes.get(source[0])) and producer.op.name == "Identity" and producer.sources:
@@ -242,4 +241,4 @@ def _loop_variable(
     may_pass_through = not producer or producer.op.name == "IdentityN" or producer.op.traits.first_operand is not None
     time = varying if may_pass_through else varying._replace(cause=Cause(loop), is_pervasive=True)
     tensor = entry.type._replace(value=None)
-    return _Operand(tensor, tensor, time, entry.producer)
+    return _Tensor(tensor, tensor, time, entry.producer)

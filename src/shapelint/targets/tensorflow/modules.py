@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from shapelint.checks.finding import CheckContext, Finding
+from shapelint.checks import CheckContext, Finding
 from shapelint.checks.locating import group_duplicates, nodes_in_use, nodes_with
 from shapelint.diagnostics import Code, Diagnostic, format_list, note, run_error, warning
 from shapelint.rules import BoundOp

@@ -5,9 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from functools import cache
 
-from shapelint.checks.finding import CheckContext, Finding
+from shapelint.checks import CheckContext, Finding
 from shapelint.checks.locating import group_duplicates, nodes_in_use
-from shapelint.checks.runtimes import asks_for_compilation, is_compiled
 from shapelint.diagnostics import (
     Code,
     Diagnostic,
@@ -20,6 +19,7 @@ from shapelint.graph.devices import Placement, parse_device
 from shapelint.refiner import Inference, ResolvedNode
 from shapelint.registry import catalogue, kernels, releases
 from shapelint.rules import BoundOp
+from shapelint.targets.compilation import asks_for_compilation, is_compiled
 from shapelint.types import dtypes, gt
 
 _REWRITTEN = ("AccumulateNV2", "CopyToMesh", "DTensor", "Relayout", "XlaClusterOutput")
@@ -47,11 +47,11 @@ _ONEDNN_BY_DEFAULT_SINCE = "2.9"
 
 
 def check_placement(context: CheckContext) -> Iterator[Finding]:
-    if context.options.device is None or context.options.runtime == "xla":
+    if context.options.device is None:
         return iter(())
-    target = _Target(context, context.options.device)
-    judge = cache(target.diagnostics)
-    nodes = nodes_in_use(context, context.needed, target.passes_over)
+    machine = _Machine(context, context.options.device)
+    judge = cache(machine.diagnostics)
+    nodes = nodes_in_use(context, context.needed, machine.passes_over)
     grouped = _grouped_convolutions(context.inference) if context.options.device == "CPU" else set()
     return group_duplicates(
         Finding(diagnostic, node.definition, function)
@@ -74,7 +74,7 @@ def _grouped_convolutions(inference: Inference) -> set[ResolvedNode]:
     return grouped
 
 
-class _Target:
+class _Machine:
     """A machine that has a CPU, and maybe a GPU."""
 
     def __init__(self, context: CheckContext, device: str) -> None:

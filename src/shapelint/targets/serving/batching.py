@@ -1,0 +1,47 @@
+"""What a server asks of a signature if it batches requests."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from shapelint.diagnostics import Code, Diagnostic, warning
+from shapelint.graph.signatures import Entry, Signature
+from shapelint.refiner import Inference
+from shapelint.types import UNKNOWN, UNKNOWN_SHAPE, Dim, Expr, Shape, Symbol, is_data_dependent, substitute
+
+_TRIAL_BATCHES = (2, 7, 64)
+_TRIAL_SIZE = 96
+
+
+def unbatched(signature: Signature, inference: Inference) -> Iterator[Diagnostic]:
+    """A batching server joins requests along the first axis of each input, and splits each output along its own."""
+    shapes = [_shape(entry, inference) for entry in signature.inputs]
+    leading = [shape[0] if shape.rank else UNKNOWN for shape in shapes]
+    takes_batches = leading and not any(size is UNKNOWN or isinstance(size, int) for size in leading)
+    if not takes_batches:
+        return
+    batch = {name for size in leading if isinstance(size, Expr) for name in size.symbols}
+    for entry in signature.outputs:
+        shape = _shape(entry, inference)
+        if shape.rank == 0 or (shape.rank and not _may_be_batch(shape[0], batch)):
+            message = f"output '{entry.label}' has shape {shape}, which does not begin with the batch size {leading[0]}"
+            hint = "a server cannot split it among batched requests; give it a row for each example, or do not batch"
+            yield warning(Code.UNBATCHED_OUTPUT, message, hint=hint)
+
+
+def _shape(entry: Entry, inference: Inference) -> Shape:
+    name, port = entry.port
+    outputs = inference.main.results[name].outputs if name in inference.graph.nodes else ()
+    return outputs[port].shape if 0 <= port < len(outputs) else UNKNOWN_SHAPE
+
+
+def _may_be_batch(size: Dim, batch: set[Symbol]) -> bool:
+    """A formula is tried on a few sizes, since one that equals the batch size need not look like it."""
+    symbols = size.symbols if isinstance(size, Expr) else frozenset()
+    if any(map(is_data_dependent, symbols)):
+        return False
+    for rows in _TRIAL_BATCHES:
+        sizes: dict[str, Dim] = {name: rows if name in batch else _TRIAL_SIZE for name in symbols}
+        if substitute(size, sizes) not in (rows, UNKNOWN):
+            return False
+    return True

@@ -1,0 +1,1 @@
+"""TensorFlow itself, on a CPU or on a machine that has a GPU too."""
