@@ -12,7 +12,7 @@ from attrs import evolve
 from shapelint.api.assets import asset_pins
 from shapelint.api.collector import collector_paused
 from shapelint.api.declarations import registry_for
-from shapelint.api.tensor_names import InputShapes, InputSpec, Names, ShapeSpec, require_fitting, require_ports
+from shapelint.api.tensor_names import InputShapes, InputSpec, ShapeSpec, TensorNames, require_fitting, require_ports
 from shapelint.checks import CheckContext, Finding, run_checks
 from shapelint.checks.options import Options, bytes_named, library_named
 from shapelint.diagnostics import format_list
@@ -121,7 +121,7 @@ def infer_model(
     outputs: Sequence[str],
     requests: Mapping[str, ShapeSpec] | None = None,
 ) -> CheckContext:
-    names = Names(model, options.signature)
+    names = TensorNames(model, options.signature)
     feeds, fetches = names.feeds(inputs, requests), names.fetches(outputs)
     target = target_for(model, options.runtime)
     options = evolve(options, libraries=options.libraries | target.libraries)

@@ -79,7 +79,7 @@ class InputShapes:
         return matches[0].shape if matches else None
 
 
-class Names:
+class TensorNames:
     """What a user may call the tensors of one model.
 
     A name in a signature comes before a node of the same name, which stays within reach as ``name:0``.

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from google.protobuf.message import DecodeError
 
 from shapelint.checks.finding import CheckContext, Finding
-from shapelint.checks.tracing import Body, bodies_under, producer
+from shapelint.checks.tracing import CalledBody, bodies_under, producer
 from shapelint.diagnostics import Code, Diagnostic, Severity, format_list, import_error, warning
 from shapelint.graph import Constant, Node, split_tensor_name
 from shapelint.graph.signatures import INIT_OP, default_initializers, init_ops, loading_nodes, read_assets
@@ -67,7 +67,7 @@ def check_table_files(context: CheckContext) -> Iterator[Finding]:
         return
     loading = inference.needed_by([*loading_nodes(model).values(), *default_initializers(model)], ())
     assets = {split_tensor_name(asset.tensor)[0] for asset in read_assets(model)}
-    top = Body(inference.main, [node for name, node in inference.graph.nodes.items() if name in loading])
+    top = CalledBody(inference.main, [node for name, node in inference.graph.nodes.items() if name in loading])
     for body in bodies_under(top):
         for reader in body.nodes:
             reads_file = reader.op.name in _FILE_READERS and len(reader.sources) == 2

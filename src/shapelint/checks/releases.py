@@ -30,7 +30,7 @@ _WITHOUT_EFFECT = frozenset(
 """Attrs that are labels, hints or extra checks: a release that ignores them computes the same."""
 
 
-class _Need(NamedTuple):
+class _Prerequisite(NamedTuple):
     """Something that a node asks of TensorFlow."""
 
     met_by: Releases
@@ -67,9 +67,11 @@ def check_release(context: CheckContext) -> Iterator[Finding]:
     return group_duplicates(nodes_at_load(context, diagnostics))
 
 
-def _unmet(op: BoundOp, context: CheckContext, release: Release) -> list[_Need]:
+def _unmet(op: BoundOp, context: CheckContext, release: Release) -> list[_Prerequisite]:
     """The gravest unmet need about each attr, unless the op itself is lacking, or the node is faulty anyway."""
-    unmet: dict[str, _Need] = {diagnostic.subject: _Need(frozenset(), "", "") for diagnostic in op.diagnostics}
+    unmet: dict[str, _Prerequisite] = {
+        diagnostic.subject: _Prerequisite(frozenset(), "", "") for diagnostic in op.diagnostics
+    }
     for need in _needs(op, context):
         if release not in need.met_by:
             if need.subject == op.name:
@@ -78,7 +80,7 @@ def _unmet(op: BoundOp, context: CheckContext, release: Release) -> list[_Need]:
     return [need for need in unmet.values() if need.lack]
 
 
-def _unsupported(need: _Need, release: Release) -> Diagnostic:
+def _unsupported(need: _Prerequisite, release: Release) -> Diagnostic:
     message = f"{release} {need.lack}"
     if later := [each for each in need.met_by if each > release]:
         message += f"; the first release that works is {min(later).name}"
@@ -94,15 +96,17 @@ def _history(op: BoundOp, context: CheckContext) -> History | None:
     return releases.history(op.name) if is_tensorflows and op.name not in context.inference.program.functions else None
 
 
-def _needs(op: BoundOp, context: CheckContext) -> Iterator[_Need]:
+def _needs(op: BoundOp, context: CheckContext) -> Iterator[_Prerequisite]:
     if (history := _history(op, context)) is None:
         return
-    yield _Need(history.with_op, f"has no op '{op.name}'", op.name)
+    yield _Prerequisite(history.with_op, f"has no op '{op.name}'", op.name)
     if op.name == _MODULE_CALL and isinstance(version := op.attrs.get("version"), int):
-        yield _Need(releases.with_module_version(version), f"cannot run a module of version {version}", "version")
+        yield _Prerequisite(
+            releases.with_module_version(version), f"cannot run a module of version {version}", "version"
+        )
     for name, able in history.with_omitted():
         if name not in op.stated:
-            yield _Need(able, f"needs attr '{name}' on {op.name}", name)
+            yield _Prerequisite(able, f"needs attr '{name}' on {op.name}", name)
     for name, attr in op.stated.items():
         if not name.startswith("_"):
             declaring = history.with_attr(name, _is_declared(op, name))
@@ -112,30 +116,30 @@ def _needs(op: BoundOp, context: CheckContext) -> Iterator[_Need]:
                 yield from _value_needs(op, attr, declaring, history)
 
 
-def _newer_attr_needs(op: BoundOp, attr: Attr, declaring: Releases, history: History) -> Iterator[_Need]:
+def _newer_attr_needs(op: BoundOp, attr: Attr, declaring: Releases, history: History) -> Iterator[_Prerequisite]:
     """An attr that some releases lack. Those that ignore it go by the default instead."""
     name = attr.name
     defaults = {each.name: each.default for each in op.op_def.attrs} if op.op_def else {}
     is_default = name in defaults and attr.value == defaults[name]
     if not is_default and op.op_def and any(name in arg[2:5] for arg in op.op_def.inputs):
-        yield _Need(declaring, f"has no attr '{name}' on {op.name}, so it expects other inputs", name)
+        yield _Prerequisite(declaring, f"has no attr '{name}' on {op.name}, so it expects other inputs", name)
     lenient = frozenset(release for release in history.with_op if release.ignores_unknown_attrs)
     hint = "it has its default value, so saving with strip_default_attrs=True leaves it out" if is_default else ""
-    yield _Need(declaring | lenient, f"refuses attr '{name}' on {op.name}", name, hint=hint)
+    yield _Prerequisite(declaring | lenient, f"refuses attr '{name}' on {op.name}", name, hint=hint)
     if name in defaults and not is_default and name not in _WITHOUT_EFFECT:
         lack = f"ignores attr '{name}' on {op.name}, which is set" + (
             "" if attr.value is PER_NODE else f" to {attr.value!r}"
         )
-        yield _Need(declaring, lack, name, Severity.WARNING)
+        yield _Prerequisite(declaring, lack, name, Severity.WARNING)
 
 
-def _value_needs(op: BoundOp, attr: Attr, declaring: Releases, history: History) -> Iterator[_Need]:
+def _value_needs(op: BoundOp, attr: Attr, declaring: Releases, history: History) -> Iterator[_Prerequisite]:
     for value in dict.fromkeys(attr.value) if isinstance(attr.value, tuple) else [attr.value]:
         allowing = history.with_value(attr.name, value) | (history.with_op - declaring)
         if isinstance(value, DType):
             allowing &= releases.with_dtype(value)
         if allowing != history.with_op:
-            yield _Need(allowing, f"does not allow {value!r} for attr '{attr.name}' of {op.name}", attr.name)
+            yield _Prerequisite(allowing, f"does not allow {value!r} for attr '{attr.name}' of {op.name}", attr.name)
 
 
 def _is_declared(op: BoundOp, name: str) -> bool:

@@ -15,7 +15,7 @@ _READS = frozenset([
 ])  # fmt: skip
 
 
-class _Use(enum.Flag):
+class _Access(enum.Flag):
     NONE = 0
     READ = enum.auto()
     OTHER = enum.auto()
@@ -28,17 +28,17 @@ def never_filled(
     """Those of ``resources`` that the ``running`` top-level nodes at most read, each with whether they do."""
     if not resources:
         return
-    graph, tracer = inference.graph, _Tracer(inference.main, running)
-    uses: dict[str, _Use] = defaultdict(lambda: _Use.NONE)
+    graph, tracer = inference.graph, _AccessFinder(inference.main, running)
+    uses: dict[str, _Access] = defaultdict(lambda: _Access.NONE)
     kinds = {node.op.name.removesuffix("V2") for node in resources}
     for each in inference.graphs():
         for node in each.nodes.values():
             if node.op.name.removesuffix("V2") in kinds:
                 is_traced = each is graph and (node.name, 0) not in inference.fed
-                uses[_identity(node)] |= tracer.of_top_level(node) if is_traced else _Use.OTHER
+                uses[_identity(node)] |= tracer.of_top_level(node) if is_traced else _Access.OTHER
     for node in resources:
-        if _Use.OTHER not in (use := uses[_identity(node)]):
-            yield node, _Use.READ in use
+        if _Access.OTHER not in (use := uses[_identity(node)]):
+            yield node, _Access.READ in use
 
 
 def _identity(node: ResolvedNode) -> str:
@@ -47,23 +47,23 @@ def _identity(node: ResolvedNode) -> str:
     return str(shared_name.value if shared_name else node.name)
 
 
-class _Tracer:
+class _AccessFinder:
     def __init__(self, main: Specialization, running: Collection[str]) -> None:
         self._main = main
         self._readers = {main.graph: _readers(node for name, node in main.graph.nodes.items() if name in running)}
 
-    def of_top_level(self, resource: ResolvedNode) -> _Use:
-        use = _Use.NONE
+    def of_top_level(self, resource: ResolvedNode) -> _Access:
+        use = _Access.NONE
         pending: list[tuple[Specialization, Port]] = [(self._main, (resource.name, 0))]
         seen = set(pending)
-        while pending and _Use.OTHER not in use:
+        while pending and _Access.OTHER not in use:
             body, port = pending.pop()
             for node, index in self._readers_in(body.graph).get(port, ()):
                 is_snapshot = (node.op.name, resource.op.name) == ("Identity", "VariableV2")
                 if node.op.name in _READS or is_snapshot:
-                    use |= _Use.READ
+                    use |= _Access.READ
                 elif (aliases := _aliases(body, node, index)) is None:
-                    use |= _Use.OTHER
+                    use |= _Access.OTHER
                 else:
                     pending += [alias for alias in aliases if alias not in seen]
                     seen.update(aliases)

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from shapelint.checks.finding import CheckContext
-from shapelint.checks.tracing import Body, bodies_under, origin, producer
+from shapelint.checks.tracing import CalledBody, bodies_under, origin, producer
 from shapelint.formats.checkpoint import Extents
 from shapelint.graph import Constant, Node
 from shapelint.graph.signatures import RESTORE_OP, loading_nodes
@@ -36,7 +36,7 @@ def restores(context: CheckContext) -> list[Restore]:
     if restore_op:
         needed = inference.needed_by([restore_op], ())
         nodes = [node for node in nodes if node.name in needed]
-    found = [restore for body in bodies_under(Body(inference.main, nodes)) for restore in _restores_in(body)]
+    found = [restore for body in bodies_under(CalledBody(inference.main, nodes)) for restore in _restores_in(body)]
     if found or restore_op:
         return found
     return [
@@ -52,7 +52,7 @@ def restores(context: CheckContext) -> list[Restore]:
     ]
 
 
-def _restores_in(body: Body) -> Iterator[Restore]:
+def _restores_in(body: CalledBody) -> Iterator[Restore]:
     readers = [node for node in body.nodes if node.op.name == "RestoreV2" and len(node.sources) == 3]
     assignments = {origin(body, node.sources[1]): node for node in body.nodes if readers and _keeps_shape(node)}
     for reader in readers:
@@ -77,7 +77,7 @@ def _held(variable: TensorType) -> Shape:
     return variable.handle.parts[0].shape if variable.handle and variable.handle.parts else UNKNOWN_SHAPE
 
 
-def _strings(body: Body, port: Port) -> list[str]:
+def _strings(body: CalledBody, port: Port) -> list[str]:
     """The elements of a constant, which may be more than inference keeps track of."""
     node = body.specialization.graph.nodes.get(origin(body, port)[0])
     constant = node.op.attrs.get("value") if node else None

@@ -10,15 +10,15 @@ from shapelint.refiner import ARGUMENTS, Port, ResolvedNode, Specialization
 from shapelint.registry import Trait
 
 
-class Body(NamedTuple):
+class CalledBody(NamedTuple):
     """The top level or a called function, with the way back to what its arguments are."""
 
     specialization: Specialization
     nodes: Sequence[ResolvedNode]
-    call: tuple[Body, ResolvedNode] | None = None
+    call: tuple[CalledBody, ResolvedNode] | None = None
 
 
-def bodies_under(top: Body) -> list[Body]:
+def bodies_under(top: CalledBody) -> list[CalledBody]:
     """``top`` and every function that it may call, each once."""
     bodies, seen = [top], set()
     for body in bodies:
@@ -26,18 +26,18 @@ def bodies_under(top: Body) -> list[Body]:
             for callee in (call.callee for call in body.specialization.results[node.name].calls):
                 if callee.results and callee not in seen:
                     seen.add(callee)
-                    bodies.append(Body(callee, list(callee.graph.nodes.values()), (body, node)))
+                    bodies.append(CalledBody(callee, list(callee.graph.nodes.values()), (body, node)))
     return bodies
 
 
-def origin(body: Body, port: Port) -> Port:
+def origin(body: CalledBody, port: Port) -> Port:
     nodes = body.specialization.graph.nodes
     while (node := nodes.get(port[0])) and node.op.name == "Identity" and node.sources:
         port = node.sources[0]
     return port
 
 
-def producer(body: Body, port: Port) -> tuple[Node, str | None] | None:
+def producer(body: CalledBody, port: Port) -> tuple[Node, str | None] | None:
     """The node that makes a tensor, and the name of the function that it is in."""
     name, index = origin(body, port)
     while name == ARGUMENTS and body.call:

@@ -8,15 +8,15 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from shapelint.checks.finding import Finding
 from shapelint.diagnostics import Code, Diagnostic, format_list, run_error, warning
-from shapelint.graph.signatures import Signature
+from shapelint.graph.signatures import SignatureDef
 from shapelint.refiner import Port, ResolvedGraph, ResolvedNode
 from shapelint.registry import Trait
 
 
-def unfed_placeholders(graph: ResolvedGraph, signatures: Mapping[str, Signature]) -> Iterator[Finding]:
+def unfed_placeholders(graph: ResolvedGraph, signatures: Mapping[str, SignatureDef]) -> Iterator[Finding]:
     if not signatures:
         return
-    demand = _Demand(graph, list(signatures.values()))
+    demand = _NeededBy(graph, list(signatures.values()))
     unfed = defaultdict(list)
     for name, node in graph.nodes.items():
         if Trait.MUST_BE_FED in node.op.traits:
@@ -28,13 +28,13 @@ def unfed_placeholders(graph: ResolvedGraph, signatures: Mapping[str, Signature]
             yield Finding(_describe(unfed[index], idle), key)
 
 
-class _Demand:
+class _NeededBy:
     """Which signatures need each node: a backward dataflow analysis, so that a shared trunk is walked only once.
 
     A set of signatures is a bit vector, in which bit ``i`` stands for the one at index ``i``.
     """
 
-    def __init__(self, graph: ResolvedGraph, signatures: Sequence[Signature]) -> None:
+    def __init__(self, graph: ResolvedGraph, signatures: Sequence[SignatureDef]) -> None:
         self.feeding: dict[Port, int] = defaultdict(int)
         self.needing: dict[str, int] = defaultdict(int)
         self._reading: dict[Port, int] = defaultdict(int)

@@ -47,7 +47,7 @@ def check_all(
     return checked
 
 
-class _Source(NamedTuple):
+class _Subject(NamedTuple):
     """What a path on the command line stands for."""
 
     path: str
@@ -58,14 +58,14 @@ class _Source(NamedTuple):
     """Nothing was excluded."""
 
 
-def _source(path: str, exclude: Globs, force_exclude: bool) -> _Source:
+def _source(path: str, exclude: Globs, force_exclude: bool) -> _Subject:
     if path == STDIN:
-        return _Source(path, False, {path: path}, True)
+        return _Subject(path, False, {path: path}, True)
     is_folder = os.path.isdir(path)
     found = kept = list(map(os.fspath, find_graphs(Path(path)))) if is_folder else [path]
     if force_exclude or not exclude.cover(Path(path)):  # to name what is excluded is to ask for it
         kept = [model for model in found if not exclude.cover(Path(model))]
-    return _Source(path, is_folder, {_identity(model): model for model in kept}, kept == found)
+    return _Subject(path, is_folder, {_identity(model): model for model in kept}, kept == found)
 
 
 def _owner(path: str) -> str:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from shapelint.cli.batch import check_all
 from shapelint.cli.configuration import configure
-from shapelint.cli.settings import STDIN, Job, Settings
+from shapelint.cli.settings import STDIN, Flags, Job
 from shapelint.cli.streams import complain, show, tell
 from shapelint.diagnostics import Severity
 from shapelint.diagnostics.spelling import Spelling
@@ -19,11 +19,11 @@ from shapelint.report.report import context_of
 CLEAN, FAULTY, UNUSABLE = 0, 1, 2
 
 
-def _settings(arguments: Namespace) -> Settings:
+def _settings(arguments: Namespace) -> Flags:
     return configure(arguments).settings(getattr(arguments, "path", None))
 
 
-def _status(settings: Settings, result: FileResult) -> int:
+def _status(settings: Flags, result: FileResult) -> int:
     return UNUSABLE if result.failure is not None else FAULTY if settings.fails(result) else CLEAN
 
 
@@ -70,7 +70,7 @@ def infer(arguments: Namespace) -> int:
     return _status(settings, result)
 
 
-def _print_contracts(report: Report, settings: Settings, result: FileResult) -> int:
+def _print_contracts(report: Report, settings: Flags, result: FileResult) -> int:
     """The findings go to standard error, since the output is meant for a file."""
     from shapelint.render import json, text
     from shapelint.report.kept import kept_document

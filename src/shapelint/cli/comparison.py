@@ -10,7 +10,7 @@ from shapelint.api.versions import diff_with
 from shapelint.cli.configuration import Configuration
 from shapelint.cli.globs import Globs
 from shapelint.cli.revision import Repository, Revision, checked_out
-from shapelint.cli.settings import Settings, describe_failure
+from shapelint.cli.settings import Flags, describe_failure
 from shapelint.compatibility import KEPT_ENDING
 from shapelint.errors import LoadError, NotAGraphError
 from shapelint.formats import find_graphs, owner_of
@@ -18,7 +18,7 @@ from shapelint.formats.paths import graph_file, is_model, is_unfetched
 from shapelint.render.changes import Compared
 
 
-def compare_paths(old: str | None, new: str | None, settings: Settings, name: str) -> Compared:
+def compare_paths(old: str | None, new: str | None, settings: Flags, name: str) -> Compared:
     changes = diff_with(settings._replace(signature=None, max_memory=None).analyze, old, new, settings.signature)
     return Compared(name, changes.to_dict()["changes"])
 
@@ -78,7 +78,7 @@ def _served_as(model: Path, revision: Revision) -> Path:
     return model.parent if model.name.isdecimal() and is_on_one_side else model
 
 
-def _compare(model: Path, revision: Revision, settings: Settings, may_skip: bool) -> Compared | None:
+def _compare(model: Path, revision: Revision, settings: Flags, may_skip: bool) -> Compared | None:
     """``None`` for a file that was no model in the revision, or else is none now, if that may be passed over."""
     name, place = os.fspath(model), revision.place_of(model)
     old, new = (os.fspath(side) if is_model(side) else None for side in (place, model))

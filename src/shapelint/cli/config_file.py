@@ -23,7 +23,7 @@ from shapelint.targets import runtime_named
 _T = TypeVar("_T")
 _Reader = Callable[[Any], Any]
 _Layer = dict[str, Any]
-"""Values for some fields of `Settings`."""
+"""Values for some fields of `Flags`."""
 
 _TYPE_NAMES = {str: "a string", list: "a list", dict: "a table", bool: "a boolean", int: "a number", float: "a number"}
 

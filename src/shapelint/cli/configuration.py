@@ -10,7 +10,7 @@ from functools import reduce
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from shapelint.cli.settings import STDIN, Settings, Target
+from shapelint.cli.settings import STDIN, Flags, Target
 
 if TYPE_CHECKING:
     from shapelint.cli.config_file import ConfigFile
@@ -23,17 +23,17 @@ class Configuration(NamedTuple):
     flags: Mapping[str, Any]
     file: ConfigFile | None
 
-    def settings(self, target: Target | None = None) -> Settings:
+    def settings(self, target: Target | None = None) -> Flags:
         """For one model, or those that hold for all."""
         layers = self.file.layers(None if target == STDIN else target) if self.file else []
-        return reduce(_overlay, [*layers, self.flags], Settings())
+        return reduce(_overlay, [*layers, self.flags], Flags())
 
 
 def configure(arguments: Namespace) -> Configuration:
     flags = {
         name: tuple(value) if isinstance(value, list) else value
         for name, value in vars(arguments).items()
-        if name in Settings._fields and value is not None
+        if name in Flags._fields and value is not None
     }
     return Configuration(flags, None if arguments.no_config else _load(arguments.config))
 
@@ -58,7 +58,7 @@ def _may_have_table(path: Path) -> bool:
     return b"shapelint" in data and re.search(_MAY_HAVE_TABLE, data) is not None
 
 
-def _overlay(settings: Settings, layer: Mapping[str, Any]) -> Settings:
+def _overlay(settings: Flags, layer: Mapping[str, Any]) -> Flags:
     if "select" in layer:  # or what it asks for might still be hidden
         settings = settings._replace(ignore=())
     added = {name: getattr(settings, name) + layer.get(name, ()) for name in ("ignore", "ops", "plugin")}

@@ -126,7 +126,7 @@ def _examples(*names: str) -> str:
 
 
 def _add_path_or_python(parser: ArgumentParser) -> None:
-    """Either becomes the argument ``path``, which `Settings` takes whichever it is."""
+    """Either becomes the argument ``path``, which `Flags` takes whichever it is."""
     add = parser.add_mutually_exclusive_group(required=True).add_argument
     add("path", nargs="?", default=SUPPRESS, metavar="PATH", help=_PATH)
     add("--python", dest="path", type=_target, metavar="MODULE:NAME", help=_PYTHON)

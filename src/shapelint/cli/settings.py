@@ -31,7 +31,7 @@ FAILING = {"error": (Severity.ERROR,), "warning": (Severity.ERROR, Severity.WARN
 """What makes the exit status 1, for each value of ``--fail-on``."""
 
 
-class Settings(NamedTuple):
+class Flags(NamedTuple):
     """Each field has the name and the meaning of its flag."""
 
     input: tuple[tuple[str, Sizes], ...] = ()
@@ -121,7 +121,7 @@ class Job(NamedTuple):
     """A model to check, as data that can pass between processes."""
 
     path: Target
-    settings: Settings
+    settings: Flags
 
     def run(self) -> FileResult:
         return self.settings.check(self.path)

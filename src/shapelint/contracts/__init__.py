@@ -3,16 +3,16 @@
 from shapelint.contracts.contract import Contract, ContractInput, Feature, Unproved
 from shapelint.contracts.entry_points import GRAPH, EntryPoint, entry_points
 from shapelint.contracts.errors import Errors
-from shapelint.contracts.proof import Proof, prove
+from shapelint.contracts.proof import Derivation, prove
 
 __all__ = [
     "GRAPH",
     "Contract",
     "ContractInput",
+    "Derivation",
     "EntryPoint",
     "Errors",
     "Feature",
-    "Proof",
     "Unproved",
     "entry_points",
     "prove",

@@ -9,7 +9,7 @@ from attrs import frozen
 from shapelint.checks import CheckContext
 from shapelint.contracts.housekeeping import housekeeping, initializers, savers
 from shapelint.graph import CONTROL
-from shapelint.graph.signatures import Signature, read_signatures
+from shapelint.graph.signatures import SignatureDef, read_signatures
 from shapelint.refiner import Inference, Port, ResolvedNode, guarded_nodes
 from shapelint.registry import Role, Trait
 
@@ -48,7 +48,7 @@ def entry_points(context: CheckContext) -> dict[str, EntryPoint]:
     return found or {GRAPH: _of_graph(context)}
 
 
-def _of_signature(inference: Inference, key: str, signature: Signature) -> EntryPoint:
+def _of_signature(inference: Inference, key: str, signature: SignatureDef) -> EntryPoint:
     inputs, outputs = (
         {entry.label: entry.port for entry in entries if inference.has_tensor(entry.port)} for entries in signature
     )

@@ -38,7 +38,7 @@ _MAX_WALKS = 6
 
 
 @frozen
-class Proof:
+class Derivation:
     contract: Contract
     entry: EntryPoint
     inference: Inference
@@ -47,11 +47,11 @@ class Proof:
     """The top-level nodes that run."""
 
 
-def prove(context: CheckContext, entry: EntryPoint, errors: Errors) -> Proof:
+def prove(context: CheckContext, entry: EntryPoint, errors: Errors) -> Derivation:
     """Positions are often summed from a mask, so what is left open is tried again with masks of only 0 and 1."""
-    proof = _Prover(context, entry).prove(errors)
+    proof = _Deriver(context, entry).prove(errors)
     if proof.contract.unproved and (masks := _masks_without_a_range(proof.contract)):
-        with_masks = _Prover(context, entry, masks).prove(errors)
+        with_masks = _Deriver(context, entry, masks).prove(errors)
         if len(with_masks.contract.unproved) < len(proof.contract.unproved):
             return with_masks
     return proof
@@ -63,7 +63,7 @@ def _masks_without_a_range(contract: Contract) -> list[str]:
     return [label for label in candidates if "mask" in re.findall("[a-z]+", label.lower())]
 
 
-class _Prover:
+class _Deriver:
     def __init__(self, context: CheckContext, entry: EntryPoint, masks: Collection[str] = ()) -> None:
         self._nodes = entry.running_nodes(context.inference)
         self._inference = context.inference
@@ -79,9 +79,9 @@ class _Prover:
         self._conditions = Conditions()
         self._limits = ValueLimits(map(self._request.ends, self._entry.inputs))
 
-    def prove(self, errors: Errors) -> Proof:
+    def prove(self, errors: Errors) -> Derivation:
         self._settle()
-        return Proof(self._contract(errors), self._entry, self._inference, self._nodes)
+        return Derivation(self._contract(errors), self._entry, self._inference, self._nodes)
 
     def _settle(self) -> None:
         # The general view shows most ties, which saves a walk.

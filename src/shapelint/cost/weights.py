@@ -25,7 +25,7 @@ class Weights(NamedTuple):
     """The variables whose size is not in the graph."""
 
 
-class _Weight(NamedTuple):
+class _Resident(NamedTuple):
     place: Site
     tensor: TensorType
     is_parameter: bool
@@ -53,7 +53,7 @@ def weigh(run: Workload) -> Weights:
     return Weights(parameters, parameter_bytes, total, hidden)
 
 
-def _stored(run: Workload) -> Iterator[tuple[object, _Weight]]:
+def _stored(run: Workload) -> Iterator[tuple[object, _Resident]]:
     """Each with a key that is the same however often it is met."""
     main = run.main.specialization
     for name, _ in run.fed:  # a function that was dumped as a graph is given its variables
@@ -64,14 +64,14 @@ def _stored(run: Workload) -> Iterator[tuple[object, _Weight]]:
             if storage_of(node) is Storage.CONSTANT and result.outputs:
                 place, value = Site.of(node, body.specialization.graph), result.outputs[0]
                 is_parameter = _is_trainable(value) and bool(value.shape.rank)
-                yield place, _Weight(place, value, is_parameter)
+                yield place, _Resident(place, value, is_parameter)
 
 
-def _variables(node: ResolvedNode, result: NodeResult, graph: ResolvedGraph) -> Iterator[tuple[object, _Weight]]:
+def _variables(node: ResolvedNode, result: NodeResult, graph: ResolvedGraph) -> Iterator[tuple[object, _Resident]]:
     for port, output in enumerate(() if node.sources else result.outputs):
         if isinstance(output.handle, VariableHandle) and output.handle.parts:
             place, value = Site.of(node, graph), output.handle.parts[0]
-            yield (_shared_name(node) or place, port), _Weight(place, value, _is_trainable(value))
+            yield (_shared_name(node) or place, port), _Resident(place, value, _is_trainable(value))
 
 
 def _shared_name(node: ResolvedNode) -> str:

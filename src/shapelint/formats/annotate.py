@@ -15,13 +15,13 @@ from shapelint.formats.content import unwrap
 from shapelint.formats.destination import file_to_replace, write_file, write_folder, writing
 from shapelint.formats.files import is_same, is_within, real
 from shapelint.formats.loader import detect, load, naming
-from shapelint.formats.origin import Origin
+from shapelint.formats.origin import Provenance
 from shapelint.formats.outline import AROUND_NODES, comments, line_end_of
 from shapelint.formats.paths import SAVED_MODEL_FILES
 from shapelint.formats.text import GraphParser, read_text
 from shapelint.graph import Model, Node
 from shapelint.proto import message_class, wire
-from shapelint.proto.layout import Field, Layout, layout_of
+from shapelint.proto.layout import Field, MessageLayout, layout_of
 from shapelint.proto.text import Parser
 from shapelint.proto.wire import Buffer
 from shapelint.types import Shape
@@ -40,7 +40,7 @@ class Annotator:
     def __init__(self, source: Path) -> None:
         """Make it before the shapes are inferred, so that it can tell whether they are those of what it copies."""
         self._source = source
-        self._origin = Origin(source)
+        self._origin = Provenance(source)
         if source.exists() and not self._origin.graph.is_file():  # a pipe could not be read a second time
             raise self._unsupported()
 
@@ -144,7 +144,9 @@ def _name_of(entry: bytes) -> str:
     return str(message_class("AttrEntry").FromString(entry).key)
 
 
-def _edit_binary(data: bytes, layout: Layout, start: int, end: int, plans: dict[str, Iterator[_NewAttrs]]) -> _Pieces:
+def _edit_binary(
+    data: bytes, layout: MessageLayout, start: int, end: int, plans: dict[str, Iterator[_NewAttrs]]
+) -> _Pieces:
     view, pieces = memoryview(data), _Pieces()
     for number, wire_type, head, content, stop in wire.fields(data, start, end):
         field = layout.by_number.get(number) if wire_type == wire.DELIMITED else None
@@ -182,7 +184,7 @@ class _AttrFinder(GraphParser):
         self._current = self.attr_spans[at] = []
         return self.fields(layout_of("NodeDef"), at, closer, depth, [])
 
-    def block(self, layout: Layout, at: int, closer: bytes, depth: int) -> tuple[bytes, int]:
+    def block(self, layout: MessageLayout, at: int, closer: bytes, depth: int) -> tuple[bytes, int]:
         content, end = super().block(layout, at, closer, depth)
         if layout is _attr_field().message:
             self._current.append((_name_of(content), at, end - 1))

@@ -18,7 +18,7 @@ from shapelint.formats.content import Content, opened, unwrap
 from shapelint.formats.files import digest
 from shapelint.formats.live import GivenShapes
 from shapelint.formats.loader import Source, detect, message_of, naming
-from shapelint.formats.origin import Origin
+from shapelint.formats.origin import Provenance
 from shapelint.formats.sources import read_source
 from shapelint.formats.spool import Pieces, Span, Spool
 from shapelint.formats.text_edits import WholeText, edited_text, spell
@@ -46,7 +46,7 @@ class Archive:
         self._unknown_in_text: list[str] = []
         if isinstance(source, str | os.PathLike) and Path(source).is_fifo():  # it can be read only once
             source = Path(source).read_bytes()
-        self.origin = Origin(Path(source)) if isinstance(source, str | os.PathLike) else None
+        self.origin = Provenance(Path(source)) if isinstance(source, str | os.PathLike) else None
         loaded = read_source(source, given)
         self.name, self.models, whole = loaded.name, loaded.models, loaded.whole()
         self.kind = _KINDS.get(self.models[0].format)

@@ -18,7 +18,7 @@ from shapelint.formats.content import LARGE
 from shapelint.formats.foreign import container, not_a_graph
 from shapelint.formats.weights import without_weights
 from shapelint.proto import Message, message_class, wire
-from shapelint.proto.layout import Layout, layout_of
+from shapelint.proto.layout import MessageLayout, layout_of
 from shapelint.proto.wire import MAX_DEPTH, Buffer, WireError
 
 VIEWS = {"GraphDef": "GraphView", "MetaGraphDef": "MetaGraphView", "SavedModel": "SavedModelView"}
@@ -140,7 +140,7 @@ def _damaged(data: Buffer, kind: str) -> LoadError:
     return LoadError(f"the {kind} is {problem or 'damaged: protobuf cannot decode it'}")
 
 
-def _find_damage(data: Buffer, layout: Layout, start: int, end: int, depth: int) -> str | None:
+def _find_damage(data: Buffer, layout: MessageLayout, start: int, end: int, depth: int) -> str | None:
     if depth > MAX_DEPTH:
         return f"nested more than {MAX_DEPTH} deep at byte {start}, which is the limit"
     try:
@@ -164,7 +164,7 @@ def _find_damage(data: Buffer, layout: Layout, start: int, end: int, depth: int)
     return None
 
 
-def _decodes(data: Buffer, layout: Layout, start: int, end: int) -> bool:
+def _decodes(data: Buffer, layout: MessageLayout, start: int, end: int) -> bool:
     """Whether protobuf vouches for a part, which is quicker than our own walk. Large parts are not copied for it."""
     if end - start < LARGE:
         with suppress(DecodeError, UnicodeDecodeError):

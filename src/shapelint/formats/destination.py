@@ -11,8 +11,8 @@ from typing import TypeAlias
 from shapelint.errors import UsageError
 from shapelint.formats.atomic import create_file, create_folder, replacing_file, replacing_folder
 from shapelint.formats.files import digest, file_digest, hops, is_at, is_present, is_same, is_within, real, walk
-from shapelint.formats.folder_copy import Entry, entries_beside
-from shapelint.formats.origin import WEIGHTS, Origin, files_of
+from shapelint.formats.folder_copy import FolderEntry, entries_beside
+from shapelint.formats.origin import WEIGHTS, Provenance, files_of
 from shapelint.formats.paths import SAVED_MODEL_FILES, owner_of
 
 Encoded: TypeAlias = Iterable[bytes | memoryview]
@@ -45,7 +45,7 @@ def loaded_graph(folder: Path) -> Path | None:
     return next((folder / name for name in SAVED_MODEL_FILES if is_present(folder / name)), None)
 
 
-def write_file(encoded: Encoded, target: Path, origin: Origin | None, *, holds_source: bool = False) -> None:
+def write_file(encoded: Encoded, target: Path, origin: Provenance | None, *, holds_source: bool = False) -> None:
     """Write a graph alone. ``holds_source`` says that it was made from the very bytes that ``target`` has."""
     if target.exists() and not target.is_file():
         raise UsageError(f"{target} exists, and is not a file")
@@ -64,11 +64,13 @@ def write_file(encoded: Encoded, target: Path, origin: Origin | None, *, holds_s
     _replace_graph(encoded, target, origin, is_with_weights=has_weights or is_own_folder)
 
 
-def write_folder(encoded: Encoded, target: Path, origin: Origin | None, name: str, left_out: Collection[str]) -> None:
+def write_folder(
+    encoded: Encoded, target: Path, origin: Provenance | None, name: str, left_out: Collection[str]
+) -> None:
     """Write a graph as ``name`` in another folder than its own, with all that was beside it but for ``left_out``."""
     if target.exists() and not target.is_dir():
         raise UsageError(f"{target} exists, and is not a folder")
-    entries: dict[Path, Entry] = {}
+    entries: dict[Path, FolderEntry] = {}
     if origin and origin.folder:
         origin.require_same_files()
         if any(is_within(target, place) for place in (origin.folder, *origin.places())):
@@ -91,7 +93,7 @@ def write_folder(encoded: Encoded, target: Path, origin: Origin | None, name: st
             origin.require_same_files()
 
 
-def _replace_graph(encoded: Encoded, target: Path, origin: Origin | None, *, is_with_weights: bool) -> None:
+def _replace_graph(encoded: Encoded, target: Path, origin: Provenance | None, *, is_with_weights: bool) -> None:
     """One rename turns the old SavedModel into the new. A fingerprint goes just before, since no loader needs one."""
     fingerprint = target.with_name(_FINGERPRINT)
     is_outdated = is_present(fingerprint) and digest(encoded) != file_digest(loaded_graph(target.parent) or target)
@@ -108,11 +110,11 @@ def _replace_graph(encoded: Encoded, target: Path, origin: Origin | None, *, is_
             origin.require_same_files()
 
 
-def _file_to_take_after(target: Path, origin: Origin | None) -> Path | None:
+def _file_to_take_after(target: Path, origin: Provenance | None) -> Path | None:
     return target if target.exists() or not origin else origin.graph
 
 
-def _refuse_part_of_model(target: Path, origin: Origin | None) -> None:
+def _refuse_part_of_model(target: Path, origin: Provenance | None) -> None:
     """A graph never takes the place of a model's other files, such as its checkpoint."""
     is_source = origin is not None and not origin.folder and is_at(target, real(origin.graph))
     is_own = origin is not None and not is_source and any(is_within(target, place) for place in origin.places())
@@ -120,13 +122,13 @@ def _refuse_part_of_model(target: Path, origin: Origin | None) -> None:
         raise UsageError(f"{target} is part of a model, and is not its graph; give another name")
 
 
-def _extra_paths(target: Path, entries: Mapping[Path, Entry]) -> list[Path]:
+def _extra_paths(target: Path, entries: Mapping[Path, FolderEntry]) -> list[Path]:
     """What a folder holds that the new one would not. Its fingerprint goes with its graph."""
     names = (path.relative_to(target) for path in walk(target))
     return [name for name in names if name not in entries and name != Path(_FINGERPRINT)]
 
 
-def _differs_only_in_graph(target: Path, entries: Mapping[Path, Entry]) -> bool:
+def _differs_only_in_graph(target: Path, entries: Mapping[Path, FolderEntry]) -> bool:
     """As an earlier copy does, and a folder that the source's variables are links into."""
     shared = {name for name, entry in entries.items() if entry.kind == "link"}
     extra = (name for name in _extra_paths(target, entries) if shared.isdisjoint(name.parents))
@@ -135,7 +137,7 @@ def _differs_only_in_graph(target: Path, entries: Mapping[Path, Entry]) -> bool:
     return all(entry.is_at(target / name) for name, entry in entries.items() if name != Path(_FINGERPRINT))
 
 
-def _refuse_loss(target: Path, entries: Mapping[Path, Entry], graph_name: str, origin: Origin | None) -> None:
+def _refuse_loss(target: Path, entries: Mapping[Path, FolderEntry], graph_name: str, origin: Provenance | None) -> None:
     """Only a model is replaced, and only if each of its files has a successor and the source needs none of them."""
     if origin and origin.folder:
         links = (place for path in walk(origin.folder) if path.is_symlink() for place in hops(path))

@@ -13,7 +13,7 @@ from shapelint.formats.files import have_same_content, read_chunks, real, walk
 from shapelint.formats.paths import is_stored_with
 
 
-class Entry(NamedTuple):
+class FolderEntry(NamedTuple):
     kind: Literal["file", "folder", "link"]
     source: Path
     """What is copied, or what a link says."""
@@ -35,19 +35,19 @@ class Entry(NamedTuple):
         return real(path) == real(path.parent / self.source)
 
 
-def entries_beside(graph: Path, left_out: Collection[str]) -> dict[Path, Entry]:
+def entries_beside(graph: Path, left_out: Collection[str]) -> dict[Path, FolderEntry]:
     """By their paths within the folder, each folder before its content."""
     names = (path.relative_to(graph.parent) for path in walk(graph.parent))
     return {name: _entry(graph.parent / name, graph) for name in names if name.parts[0] not in left_out}
 
 
-def _entry(path: Path, graph: Path) -> Entry:
+def _entry(path: Path, graph: Path) -> FolderEntry:
     """A link to one of the model's own files becomes a copy. One that leads out of the model is never read."""
     if path.is_symlink() and not (path.is_file() and is_stored_with(graph, path)):
         end = real(path)
-        return Entry("link", Path(os.path.relpath(end, path.parent)) if end.is_relative_to(graph.parent) else end)
+        return FolderEntry("link", Path(os.path.relpath(end, path.parent)) if end.is_relative_to(graph.parent) else end)
     if path.is_dir():
-        return Entry("folder", path)
+        return FolderEntry("folder", path)
     if not path.is_file():
         raise UsageError(f"{path} is a pipe, a socket or a device, and cannot be copied")
-    return Entry("file", path)
+    return FolderEntry("file", path)

@@ -33,7 +33,7 @@ _Stamp: TypeAlias = bytes | Status | Path | int | None
 """A file's digest or its status, where a link to anything else leads, or the number of the error in finding out."""
 
 
-class Origin:
+class Provenance:
     def __init__(self, source: Path) -> None:
         """Make it before ``source`` is read, so that a change during the reading shows too."""
         with naming(source):

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from shapelint.formats.text import GraphParser
-from shapelint.proto.layout import Field, Layout
+from shapelint.proto.layout import Field, MessageLayout
 from shapelint.proto.text import BLANK
 
 AROUND_NODES = ("MetaGraphDef", "GraphDef", "FunctionDefLibrary", "FunctionDef")
@@ -36,7 +36,7 @@ class Block(NamedTuple):
 class Outline(GraphParser):
     """It takes only text that is known to parse."""
 
-    def root(self, layout: Layout) -> Block:
+    def root(self, layout: MessageLayout) -> Block:
         return self._block(layout, 0)
 
     def block_of(self, item: Item, field: Field) -> Block | None:
@@ -44,7 +44,7 @@ class Outline(GraphParser):
         is_node = field.type == "message" and field.message.name == "NodeDef"
         return self._block(field.message, item.value_start + 1) if is_node else item.block
 
-    def _block(self, layout: Layout, at: int) -> Block:
+    def _block(self, layout: MessageLayout, at: int) -> Block:
         items = []
         while head := _HEAD.match(self.data, at := self._peek(at)[1]):
             field, value_start = layout.by_name.get(head[1]), head.end()

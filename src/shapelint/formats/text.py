@@ -12,7 +12,7 @@ from shapelint.formats.foreign import not_a_graph
 from shapelint.formats.weights import ELIDED_MARK, MAX_KEPT_BYTES, payload_fields
 from shapelint.graph import Position
 from shapelint.proto import Message
-from shapelint.proto.layout import Field, Layout, layout_of
+from shapelint.proto.layout import Field, MessageLayout, layout_of
 from shapelint.proto.text import BLANK, PLAIN, ForeignFieldError, Parser, TextError
 from shapelint.proto.wire import Buffer, delimited
 from shapelint.types import MAX_VALUE_SIZE
@@ -85,7 +85,7 @@ class GraphParser(Parser):
         self.function_node_spans: list[tuple[int, int]] = []
         self._spans = self.node_spans
 
-    def block(self, layout: Layout, at: int, closer: bytes, depth: int) -> tuple[bytes, int]:
+    def block(self, layout: MessageLayout, at: int, closer: bytes, depth: int) -> tuple[bytes, int]:
         if layout is self._node:
             self.strict = True
             content, end = self.read_node(at, closer, depth)
@@ -104,7 +104,7 @@ class GraphParser(Parser):
             content, self._elided = content + ELIDED_MARK, False
         return content, end
 
-    def _read_any(self, layout: Layout, at: int, closer: bytes, depth: int) -> tuple[bytes, int]:
+    def _read_any(self, layout: MessageLayout, at: int, closer: bytes, depth: int) -> tuple[bytes, int]:
         """Text spells out the message that an ``Any`` holds. Of those, only assets matter."""
         parts = []
         if asset := re.compile(rb"\s*\[([\w.]+/tensorflow\.AssetFileDef)\][\s:]*\{").match(self.data, at):

@@ -13,7 +13,7 @@ from shapelint.errors import UsageError
 from shapelint.formats.outline import Block, Item, Outline, comments, line_end_of
 from shapelint.formats.text import GraphParser
 from shapelint.proto import message_class, wire
-from shapelint.proto.layout import Field, Layout, layout_of
+from shapelint.proto.layout import Field, MessageLayout, layout_of
 from shapelint.proto.text import TextError
 
 _INDENT = b"  "
@@ -29,7 +29,7 @@ class WholeText(GraphParser):
         self.bulky = frozenset()
         self.unknown: list[str] = []
 
-    def _admit_unknown(self, layout: Layout, name: bytes, at: int) -> None:
+    def _admit_unknown(self, layout: MessageLayout, name: bytes, at: int) -> None:
         self.unknown.append(name.decode())
 
 
@@ -71,7 +71,7 @@ class _Editor:
         self._line_end = line_end_of(text)
         self._edits: list[tuple[int, int, bytes]] = []
 
-    def edited(self, layout: Layout, old: bytes, new: bytes) -> bytes:
+    def edited(self, layout: MessageLayout, old: bytes, new: bytes) -> bytes:
         self._edit_message(self._outline.root(layout), layout, old, new)
         pieces, kept_from = [], 0
         for start, end, text in sorted(self._edits, key=lambda edit: edit[:2]):
@@ -79,7 +79,7 @@ class _Editor:
             kept_from = max(kept_from, end)
         return b"".join([*pieces, self._text[kept_from:]])
 
-    def _edit_message(self, block: Block, layout: Layout, old: bytes, new: bytes) -> None:
+    def _edit_message(self, block: Block, layout: MessageLayout, old: bytes, new: bytes) -> None:
         old_fields, new_fields = _occurrences(old), _occurrences(new)
         for number in sorted({*old_fields, *new_fields}):
             olds, news = old_fields[number], new_fields[number]
@@ -97,7 +97,7 @@ class _Editor:
                 self._append(block, layout, b"".join(news))
 
     def _edit_field(
-        self, layout: Layout, field: Field, items: list[Item], olds: list[bytes], news: list[bytes]
+        self, layout: MessageLayout, field: Field, items: list[Item], olds: list[bytes], news: list[bytes]
     ) -> None:
         kept: set[int] = set()
         previous = None
@@ -122,7 +122,7 @@ class _Editor:
 
     # Each of these takes whole fields of ``layout``, in the binary format
 
-    def _replace(self, item: Item, layout: Layout, fields: bytes) -> None:
+    def _replace(self, item: Item, layout: MessageLayout, fields: bytes) -> None:
         if not fields:
             self._remove(item)
             return
@@ -131,14 +131,14 @@ class _Editor:
         text = _spelt(fields, layout, None if is_one_line else indent)
         self._edits.append((item.start, item.end, self._comments(item, indent) + text))
 
-    def _insert_before(self, item: Item, layout: Layout, fields: bytes) -> None:
+    def _insert_before(self, item: Item, layout: MessageLayout, fields: bytes) -> None:
         indent = self._indent(item.start)
         if indent is None:
             self._insert(item.start, _spelt(fields, layout, None) + b" ")
         else:
             self._insert(item.start - len(indent), indent + _spelt(fields, layout, indent) + b"\n")
 
-    def _insert_after(self, item: Item, layout: Layout, fields: bytes) -> None:
+    def _insert_after(self, item: Item, layout: MessageLayout, fields: bytes) -> None:
         """A comment at the end of the item's line stays on it."""
         indent = self._indent(item.start)
         if indent is not None and (rest := _REST_OF_LINE.match(self._lines, item.end)):
@@ -146,7 +146,7 @@ class _Editor:
         else:
             self._insert(item.end, b" " + _spelt(fields, layout, None))
 
-    def _append(self, block: Block, layout: Layout, fields: bytes) -> None:
+    def _append(self, block: Block, layout: MessageLayout, fields: bytes) -> None:
         indent = self._indent(block.end)
         if block.end == len(self._text):
             self._insert(block.end, b"\n" * (indent is None) + _spelt(fields, layout, b"") + b"\n")
@@ -178,7 +178,7 @@ class _Editor:
         return self._lines[start:at] if not start or self._lines[start - 1] == ord("\n") else None
 
 
-def _spelt(fields: bytes, layout: Layout, indent: bytes | None) -> bytes:
+def _spelt(fields: bytes, layout: MessageLayout, indent: bytes | None) -> bytes:
     """On one line if there is no ``indent``."""
     text = spell(fields, layout.name, one_line=indent is None).rstrip()
     return text.replace(b"\n", b"\n" + (indent or b""))

@@ -6,7 +6,7 @@ from functools import cache
 
 from shapelint.graph.constant import ELIDED
 from shapelint.proto import wire
-from shapelint.proto.layout import Field, Layout, layout_of
+from shapelint.proto.layout import Field, MessageLayout, layout_of
 from shapelint.proto.wire import Buffer, WireError
 from shapelint.types import MAX_VALUE_SIZE, dtypes
 
@@ -53,7 +53,7 @@ class _Slimmer:
         self._data = data
         self._released = 0
 
-    def message(self, layout: Layout, start: int, end: int, depth: int) -> bytes:
+    def message(self, layout: MessageLayout, start: int, end: int, depth: int) -> bytes:
         data, parts, kept_from, mark = self._data, [], start, b""
         most_kept = _MAX_KEPT_STRING_BYTES
         for number, wire_type, head, content, stop in wire.fields(data, start, end):

@@ -46,17 +46,17 @@ class Asset(NamedTuple):
     """What the loader feeds the file's path to."""
 
 
-class Signature(NamedTuple):
+class SignatureDef(NamedTuple):
     inputs: list[Entry]
     outputs: list[Entry]
 
 
-def read_signatures(model: Model, only: str | None = None) -> dict[str, Signature]:
+def read_signatures(model: Model, only: str | None = None) -> dict[str, SignatureDef]:
     """The signatures that clients can call, or ``only`` that one, with the default one first."""
     protos = model.meta.signature_def
     keys = [key for key in protos if key not in _OP_SIGNATURES and only in (None, key)]
     return {
-        key: Signature(_entries(protos[key].inputs), _entries(protos[key].outputs))
+        key: SignatureDef(_entries(protos[key].inputs), _entries(protos[key].outputs))
         for key in sorted(keys, key=lambda key: (key != DEFAULT, key))
     }
 

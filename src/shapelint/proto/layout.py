@@ -34,7 +34,7 @@ class Field:
         """Whether a second occurrence would overwrite the first."""
 
     @cached_property
-    def message(self) -> Layout:
+    def message(self) -> MessageLayout:
         return layout_of(self._descriptor.message_type.full_name.removeprefix("shapelint."))
 
     @cached_property
@@ -42,7 +42,7 @@ class Field:
         return {value.name: value.number for value in self._descriptor.enum_type.values}
 
 
-class Layout:
+class MessageLayout:
     def __init__(self, name: str) -> None:
         descriptor = descriptor_of(name)
         self.name = name
@@ -55,6 +55,6 @@ class Layout:
 
 
 @cache
-def layout_of(name: str) -> Layout:
+def layout_of(name: str) -> MessageLayout:
     """The layout of the message that ``protos/`` calls ``name``."""
-    return Layout(name)
+    return MessageLayout(name)

@@ -10,7 +10,7 @@ import re
 from functools import cache
 from typing import Any
 
-from shapelint.proto.layout import Field, Layout
+from shapelint.proto.layout import Field, MessageLayout
 from shapelint.proto.literals import encode_word
 from shapelint.proto.wire import delimited
 
@@ -21,7 +21,7 @@ class JsonError(ValueError):
     """A value that does not fit its field."""
 
 
-def encode_json(value: Any, layout: Layout, depth: int = 0) -> bytes:
+def encode_json(value: Any, layout: MessageLayout, depth: int = 0) -> bytes:
     if not isinstance(value, dict):
         raise JsonError(f"a {layout.name} must be an object, not {_shown(value)}")
     if depth > _MAX_DEPTH:
@@ -42,7 +42,7 @@ def encode_json(value: Any, layout: Layout, depth: int = 0) -> bytes:
 
 
 @cache
-def _by_key(layout: Layout) -> dict[str, Field]:
+def _by_key(layout: MessageLayout) -> dict[str, Field]:
     fields = layout.by_name.values()
     camel_case = {re.sub("_(.)", lambda match: match[1].upper(), field.name): field for field in fields}
     return camel_case | {field.name: field for field in fields}

@@ -11,7 +11,7 @@ from collections.abc import Iterable
 
 from google.protobuf.message import DecodeError
 
-from shapelint.proto.layout import Field, Layout, layout_of
+from shapelint.proto.layout import Field, MessageLayout, layout_of
 from shapelint.proto.literals import encode_word, unescape
 from shapelint.proto.schema import Message, message_class
 from shapelint.proto.wire import MAX_DEPTH, Buffer, delimited
@@ -65,13 +65,13 @@ class Parser:
         self.strict = False
         """Whether to refuse every unknown field, rather than only those that look like a misspelt known one."""
         self._opaque = layout_of("Opaque")
-        self.passed_over: set[tuple[Layout, bytes]] = set()
+        self.passed_over: set[tuple[MessageLayout, bytes]] = set()
         """The unknown fields that were skipped."""
 
     def parse(self, name: str) -> bytes:
         return self.fields(layout_of(name), 0, None, 0, [])[0]
 
-    def block(self, layout: Layout, at: int, closer: bytes, depth: int) -> tuple[bytes, int]:
+    def block(self, layout: MessageLayout, at: int, closer: bytes, depth: int) -> tuple[bytes, int]:
         """A nested message, from after its opening bracket. Subclasses put their shortcuts here."""
         return self.fields(layout, at, closer, depth, [])
 
@@ -80,7 +80,7 @@ class Parser:
         return None
 
     def fields(
-        self, layout: Layout, at: int, closer: bytes | None, depth: int, parts: list[bytes], seen: int = 0
+        self, layout: MessageLayout, at: int, closer: bytes | None, depth: int, parts: list[bytes], seen: int = 0
     ) -> tuple[bytes, int]:
         """Encode a message's fields up to ``closer``, or to the end of the text if there is none.
 
@@ -210,7 +210,7 @@ class Parser:
             at = blank.end()
         return self.data[at : at + 1], at
 
-    def _admit_unknown(self, layout: Layout, name: bytes, at: int) -> None:
+    def _admit_unknown(self, layout: MessageLayout, name: bytes, at: int) -> None:
         if layout is self._opaque or (not self.strict and (layout, name) in self.passed_over):
             return
         hint = _suggestion(name, map(bytes.decode, layout.by_name))

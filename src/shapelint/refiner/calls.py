@@ -35,12 +35,12 @@ class Made(NamedTuple):
     loop_depth: int
 
 
-class _Engine(Protocol):
+class _InfersBodies(Protocol):
     def infer_body(self, graph: ResolvedGraph, arguments: _Types, call: Origin) -> Specialization: ...
 
 
-class Calls:
-    def __init__(self, walk: Walk, engine: _Engine) -> None:
+class Specializer:
+    def __init__(self, walk: Walk, engine: _InfersBodies) -> None:
         self._walk = walk
         self._engine = engine
         self._cache: dict[ResolvedGraph, dict[tuple[int, ...], _Cached]] = {}

@@ -23,13 +23,13 @@ class _Trace(NamedTuple):
     """In a proof, the results of all the loop's nodes."""
 
 
-class _Engine(Protocol):
+class _InfersNodes(Protocol):
     def run(self, schedule: Schedule, scope: Scope) -> None: ...
     def infer_node(self, node: ResolvedNode, inputs: tuple[TensorType, ...], scope: Scope) -> NodeResult: ...
 
 
 class DataflowLoops:
-    def __init__(self, walk: Walk, engine: _Engine) -> None:
+    def __init__(self, walk: Walk, engine: _InfersNodes) -> None:
         self._walk = walk
         self._engine = engine
         self._invariants: dict[DataflowLoop, State] = {}

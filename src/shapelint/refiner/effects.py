@@ -10,7 +10,7 @@ from attrs import evolve, frozen
 
 from shapelint.diagnostics import Code, Stage, import_error
 from shapelint.graph import FunctionRef
-from shapelint.refiner.calls import Calls
+from shapelint.refiner.calls import Specializer
 from shapelint.refiner.guards import branches_at, guard_of
 from shapelint.refiner.loops import solve_loop
 from shapelint.refiner.ordering import previous_use
@@ -24,7 +24,7 @@ from shapelint.types import MAYBE, UNKNOWN, Dim, Handle, TensorType, Undetermine
 
 
 @frozen
-class _Source:
+class _BodyTensor:
     body: Specialization
     port: Port
 
@@ -49,7 +49,7 @@ class _Source:
 
     @property
     def operands(self) -> Sequence[Source]:
-        return [_Source(self.body, port) for port in self._producer.sources] if self._producer else ()
+        return [_BodyTensor(self.body, port) for port in self._producer.sources] if self._producer else ()
 
     @property
     def _producer(self) -> ResolvedNode | None:
@@ -72,7 +72,7 @@ class WalkEffects:
         "is_shareable",
     )
 
-    def __init__(self, walk: Walk, calls: Calls, scope: Scope, node: ResolvedNode, label: str = "") -> None:
+    def __init__(self, walk: Walk, calls: Specializer, scope: Scope, node: ResolvedNode, label: str = "") -> None:
         self._walk = walk
         self._calls = calls
         self._scope = scope
@@ -118,7 +118,7 @@ class WalkEffects:
 
     def sources(self) -> Sequence[Source]:
         self.is_shareable = False
-        return [_Source(self._scope.specialization, port) for port in self._node.sources]
+        return [_BodyTensor(self._scope.specialization, port) for port in self._node.sources]
 
     def guards_of_inputs(self) -> list[Guard]:
         self.is_shareable = False

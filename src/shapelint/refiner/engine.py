@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from operator import attrgetter
 
-from shapelint.refiner.calls import Calls
+from shapelint.refiner.calls import Specializer
 from shapelint.refiner.dataflow import DataflowLoops
 from shapelint.refiner.effects import WalkEffects
 from shapelint.refiner.feeds import Feed
@@ -31,7 +31,7 @@ class Engine:
     def __init__(self, walk: Walk, overrides: list[Feed | Pin]) -> None:
         self.walk = walk
         engine = weakref.proxy(self)  # a cycle would keep the whole program alive until the collector runs
-        self.calls = Calls(walk, engine)
+        self.calls = Specializer(walk, engine)
         self._loops = DataflowLoops(walk, engine)
         self.overrides: defaultdict[str | None, dict[str, list[Feed | Pin]]] = defaultdict(dict)
         """What the user says of the outputs of nodes, by function and by node."""

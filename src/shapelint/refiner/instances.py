@@ -40,7 +40,7 @@ class NodeInstance(NamedTuple):
         return self.caller.outermost if self.caller else self
 
 
-class _Visit(NamedTuple):
+class _Arrival(NamedTuple):
     specialization: Specialization
     reach: Reach
     guard: Guard
@@ -61,11 +61,11 @@ def notable_instances(
         return live_part(graph, used_results) if graph.function else _live_at_top_level(graph, fetched)
 
     instances = []
-    visits = [_Visit(root.callee, root.reach, (), None) for root in roots]
+    visits = [_Arrival(root.callee, root.reach, (), None) for root in roots]
     seen = set(visits)
     visit_counts: Counter[Specialization] = Counter()
     for root in visits:
-        queue: deque[tuple[_Visit, NodeInstance | None]] = deque([(root, None)])
+        queue: deque[tuple[_Arrival, NodeInstance | None]] = deque([(root, None)])
         while queue:
             visit, caller = queue.popleft()
             graph = visit.specialization.graph
@@ -84,7 +84,7 @@ def notable_instances(
                         used = used_outputs(node, live(graph, visit.used_results).tensors)
                     is_exact = visit_counts[call.callee] < _MAX_GUARDS
                     inner_guard = guard_with(guard, *call.guard) if is_exact else (MAYBE,)
-                    inner = _Visit(call.callee, max(call.reach, reach), inner_guard, used)
+                    inner = _Arrival(call.callee, max(call.reach, reach), inner_guard, used)
                     if inner not in seen:
                         seen.add(inner)
                         visit_counts[call.callee] += 1

@@ -35,7 +35,7 @@ class NotIncremental(Exception):
     """An edit has effects that do not follow the edges in order, as in a cycle or through a resource."""
 
 
-class Run(NamedTuple):
+class LiveSpecialization(NamedTuple):
     """One specialization of the body, and the engine that made it."""
 
     engine: Engine
@@ -46,7 +46,11 @@ class LiveGraph:
     """A resolved graph and all its specializations, which follow a draft. It is told of each edit afterwards."""
 
     def __init__(
-        self, graph: ResolvedGraph, draft: Draft, runs: Callable[[], Sequence[Run]], prepare: Callable[[BoundOp], None]
+        self,
+        graph: ResolvedGraph,
+        draft: Draft,
+        runs: Callable[[], Sequence[LiveSpecialization]],
+        prepare: Callable[[BoundOp], None],
     ) -> None:
         """``prepare`` is called before a node is inferred, to make ready the functions that it may call."""
         self.graph = graph

@@ -20,10 +20,10 @@ _MAX_CYCLE_KEPT = 1000
 _T = TypeVar("_T")
 
 
-class _Frame:
+class _LoopFrame:
     """A loop, and its place among the others. The outermost frame has no parent, and runs once."""
 
-    def __init__(self, name: str, parent: _Frame | None) -> None:
+    def __init__(self, name: str, parent: _LoopFrame | None) -> None:
         self.name = name
         self.parent = parent
         self.depth: int = parent.depth + 1 if parent else 0
@@ -120,12 +120,12 @@ def _cut_cycle(cycle: list[ResolvedNode]) -> None:
 
 def _assign_frames(
     order: list[ResolvedNode], producers: dict[ResolvedNode, list[ResolvedNode]]
-) -> dict[ResolvedNode, _Frame] | None:
+) -> dict[ResolvedNode, _LoopFrame] | None:
     """The frame that each node runs in; ``None`` if some edge crosses frames wrongly."""
-    outermost = _Frame("", None)
-    children: dict[tuple[_Frame, str], _Frame] = {}
-    runs_in: dict[ResolvedNode, _Frame] = {}
-    feeds: dict[ResolvedNode, _Frame | None] = {}  # None downstream of a fault, to report it once
+    outermost = _LoopFrame("", None)
+    children: dict[tuple[_LoopFrame, str], _LoopFrame] = {}
+    runs_in: dict[ResolvedNode, _LoopFrame] = {}
+    feeds: dict[ResolvedNode, _LoopFrame | None] = {}  # None downstream of a fault, to report it once
     for node in order:
         arriving = set(map(feeds.get, producers[node])) or {outermost}
         if len(arriving) > 1:
@@ -136,7 +136,7 @@ def _assign_frames(
         if frame and (role := node.op.role):
             if role is Role.ENTER:
                 name = node.op.attrs.get("frame_name", "")
-                frame = children.get((frame, name)) or children.setdefault((frame, name), _Frame(name, frame))
+                frame = children.get((frame, name)) or children.setdefault((frame, name), _LoopFrame(name, frame))
             elif role is Role.EXIT and not (frame := frame.parent):
                 message = "the node leaves a loop, but its input is in none"
                 node.diagnostics += (run_error(Code.FRAME_MISMATCH, message),)
@@ -144,20 +144,20 @@ def _assign_frames(
     return runs_in if all(feeds.values()) else None
 
 
-def _refuse_mixed_frames(node: ResolvedNode, sources: dict[_Frame, ResolvedNode]) -> None:
+def _refuse_mixed_frames(node: ResolvedNode, sources: dict[_LoopFrame, ResolvedNode]) -> None:
     if len(sources) > 1:
         sides = " and ".join(f"'{source.name}' is {_describe(where)}" for where, source in sources.items())
         hint = "a tensor comes into a loop through an Enter node, and leaves it through an Exit node"
         node.diagnostics += (run_error(Code.FRAME_MISMATCH, f"inputs are in different frames: {sides}", hint=hint),)
 
 
-def _describe(frame: _Frame) -> str:
+def _describe(frame: _LoopFrame) -> str:
     return f"in loop '{frame.name}'" if frame.parent else "outside every loop"
 
 
 def _nest(
     graph: ResolvedGraph,
-    frames: dict[ResolvedNode, _Frame],
+    frames: dict[ResolvedNode, _LoopFrame],
     back_edges: dict[ResolvedNode, list[Port]],
     producers: dict[ResolvedNode, list[ResolvedNode]],
 ) -> Schedule | None:
@@ -194,7 +194,7 @@ def _nest(
 
 
 def _siblings(
-    a: ResolvedNode, b: ResolvedNode, frames: dict[ResolvedNode, _Frame]
+    a: ResolvedNode, b: ResolvedNode, frames: dict[ResolvedNode, _LoopFrame]
 ) -> tuple[ResolvedNode | DataflowLoop, ResolvedNode | DataflowLoop]:
     """What stands for each of two nodes in the schedule of the innermost frame that holds both."""
     units: Schedule = [a, b]

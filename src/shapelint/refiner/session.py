@@ -19,7 +19,7 @@ from shapelint.refiner.engine import Engine
 from shapelint.refiner.entries import given_arguments
 from shapelint.refiner.feeds import Feed
 from shapelint.refiner.inference import Settings, infer_with_engine
-from shapelint.refiner.live import LiveGraph, NotIncremental, Run
+from shapelint.refiner.live import LiveGraph, LiveSpecialization, NotIncremental
 from shapelint.refiner.pins import Pin
 from shapelint.refiner.program import Program
 from shapelint.refiner.resolved import ResolvedGraph
@@ -53,7 +53,7 @@ class Session:
         self.calls = CallGraph(program)
         self._drafts = drafts
         self._engine = engine
-        self._main_run = Run(engine, Made(self.main, None, 0))
+        self._main_run = LiveSpecialization(engine, Made(self.main, None, 0))
         # What a user asks of a function for arguments of their own must leave no trace in the graph's resources.
         unknowing = Store()
         unknowing.give_up()
@@ -84,10 +84,14 @@ class Session:
             self._live[graph] = LiveGraph(graph, draft, partial(self._runs_of, graph), self._prepare)
         return self._live[graph]
 
-    def _runs_of(self, graph: ResolvedGraph) -> list[Run]:
+    def _runs_of(self, graph: ResolvedGraph) -> list[LiveSpecialization]:
         if graph is self.main.graph:
             return [self._main_run]
-        return [Run(engine, made) for engine in (self._engine, self._trial_engine) for made in engine.calls.made(graph)]
+        return [
+            LiveSpecialization(engine, made)
+            for engine in (self._engine, self._trial_engine)
+            for made in engine.calls.made(graph)
+        ]
 
     # Edits
 

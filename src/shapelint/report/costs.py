@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from shapelint.checks import CheckContext, Finding
-from shapelint.contracts import GRAPH, Proof
+from shapelint.contracts import GRAPH, Derivation
 from shapelint.cost import Cost, Workload
 from shapelint.diagnostics import Code, run_error
 from shapelint.diagnostics.units import in_bytes, spell_sizes
@@ -14,7 +14,7 @@ from shapelint.types.parsing import parse_condition
 from shapelint.types.region import Region
 
 
-def cost_of(proof: Proof, max_memory: int | None) -> Cost:
+def cost_of(proof: Derivation, max_memory: int | None) -> Cost:
     contract, entry = proof.contract, proof.entry
     shapes = [each.shape for each in contract.inputs.values() if each.shape.rank]
     names = [str(name) for shape in shapes for dim in shape if isinstance(dim, Expr) for name in sorted(dim.symbols)]

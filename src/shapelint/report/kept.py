@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from shapelint.compatibility import keep
-from shapelint.contracts import GRAPH, Proof
+from shapelint.contracts import GRAPH, Derivation
 from shapelint.diagnostics import Code, Severity
 from shapelint.diagnostics.plain import plain_type
 from shapelint.graph import split_tensor_name
@@ -35,7 +35,7 @@ def kept_document(report: Report, also_fetched: Iterable[str] = ()) -> dict[str,
     return keep(contracts, costs, errors, report.oldest_release)
 
 
-def _add_what_a_graph_allows(plain: dict[str, Any], proof: Proof, also_fetched: Iterable[str]) -> None:
+def _add_what_a_graph_allows(plain: dict[str, Any], proof: Derivation, also_fetched: Iterable[str]) -> None:
     inference = proof.inference
     for name, (node, _) in proof.entry.inputs.items():
         traits = inference.graph.nodes[node].op.traits

@@ -29,7 +29,7 @@ from shapelint.report.requirements import Requirement, requirements_of
 from shapelint.types import Dim, TensorType, Truth
 
 if TYPE_CHECKING:  # `check` has no use for contracts, and starts sooner without them
-    from shapelint.contracts import Contract, EntryPoint, Errors, Proof
+    from shapelint.contracts import Contract, Derivation, EntryPoint, Errors
     from shapelint.cost import Cost
 
 
@@ -44,7 +44,7 @@ class Report:
         self._name = name
         self._findings: list[Finding] = []
         self._errors: Errors | None = None
-        self._proofs: dict[str, Proof] = {}
+        self._proofs: dict[str, Derivation] = {}
         self._costs: dict[str, Cost] = {}
         self._add(findings)
 
@@ -223,7 +223,7 @@ def context_of(report: Report) -> CheckContext:
     return report._context
 
 
-def proof_of(report: Report, key: str) -> Proof:
+def proof_of(report: Report, key: str) -> Derivation:
     """One of a report's contracts, with the walk that it rests on."""
     from shapelint.contracts import Errors, prove
 

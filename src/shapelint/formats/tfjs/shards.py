@@ -28,7 +28,7 @@ class Weight(NamedTuple):
     elements: tuple[Any, ...] | None = None
 
 
-class _Entry(NamedTuple):
+class _ManifestEntry(NamedTuple):
     name: str
     weight: Weight
     stored_as: str
@@ -64,7 +64,7 @@ def read_weights(manifest: Any, model_file: Path | None) -> tuple[dict[str, list
     return weights, problems
 
 
-def _unreadable(entries: list[_Entry]) -> list[FileProblem]:
+def _unreadable(entries: list[_ManifestEntry]) -> list[FileProblem]:
     """TF.js decodes every weight when it loads the model, so one of a dtype that it lacks is enough to stop it."""
     for entry in entries:
         dtype = entry.weight.dtype
@@ -74,7 +74,7 @@ def _unreadable(entries: list[_Entry]) -> list[FileProblem]:
     return []
 
 
-def _groups(manifest: Any) -> list[tuple[list[str], list[_Entry]]]:
+def _groups(manifest: Any) -> list[tuple[list[str], list[_ManifestEntry]]]:
     try:
         groups = [(group["paths"], [_entry(weight) for weight in group["weights"]]) for group in manifest or ()]
         if all(isinstance(names, list) and all(isinstance(name, str) for name in names) for names, _ in groups):
@@ -84,7 +84,7 @@ def _groups(manifest: Any) -> list[tuple[list[str], list[_Entry]]]:
     raise JsonError("'weightsManifest' must list groups of 'paths' and 'weights', each with a name, shape and dtype")
 
 
-def _entry(weight: Any) -> _Entry:
+def _entry(weight: Any) -> _ManifestEntry:
     name, shape, dtype = weight["name"], tuple(weight["shape"]), weight["dtype"]
     quantization = weight.get("quantization") or {}
     stored_as = quantization.get("dtype", dtype)
@@ -92,7 +92,7 @@ def _entry(weight: Any) -> _Entry:
     if not (is_shape and isinstance(name, str) and isinstance(dtype, str) and isinstance(stored_as, str)):
         raise TypeError
     scale, offset = 1.0 * quantization.get("scale", 1), 1.0 * quantization.get("min", 0)
-    return _Entry(name, Weight(shape, dtype), stored_as, scale, offset)
+    return _ManifestEntry(name, Weight(shape, dtype), stored_as, scale, offset)
 
 
 def _open_group(model_file: Path, names: list[str], absent: list[str], problems: list[FileProblem]) -> _Shards | None:
@@ -117,7 +117,7 @@ class _Shards:
         self.size = sum(size for _, size in self._files)
         self._at = 0
 
-    def read_all(self, entries: list[_Entry]) -> list[Weight]:
+    def read_all(self, entries: list[_ManifestEntry]) -> list[Weight]:
         """Raises `EOFError` with the name of the first weight that is cut short."""
         weights = []
         for entry in entries:
@@ -138,7 +138,7 @@ class _Shards:
             length = int.from_bytes(self._take(4), "little")
             self._at += length
 
-    def _numbers(self, entry: _Entry, count: int) -> tuple[Any, ...] | None:
+    def _numbers(self, entry: _ManifestEntry, count: int) -> tuple[Any, ...] | None:
         code, dtype = _CODES[entry.stored_as], entry.weight.dtype
         size = count * struct.calcsize(f"<{code}")
         limit = {"int32": MAX_VALUE_SIZE, "bool": MAX_VALUE_SIZE, "float32": MAX_FLOATS}.get(dtype, -1)

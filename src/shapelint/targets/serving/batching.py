@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from shapelint.diagnostics import Code, Diagnostic, warning
-from shapelint.graph.signatures import Entry, Signature
+from shapelint.graph.signatures import Entry, SignatureDef
 from shapelint.refiner import Inference
 from shapelint.types import UNKNOWN, UNKNOWN_SHAPE, Dim, Expr, Shape, Symbol, is_data_dependent, substitute
 
@@ -13,7 +13,7 @@ _TRIAL_BATCHES = (2, 7, 64)
 _TRIAL_SIZE = 96
 
 
-def unbatched(signature: Signature, inference: Inference) -> Iterator[Diagnostic]:
+def unbatched(signature: SignatureDef, inference: Inference) -> Iterator[Diagnostic]:
     """A batching server joins requests along the first axis of each input, and splits each output along its own."""
     shapes = [_shape(entry, inference) for entry in signature.inputs]
     leading = [shape[0] if shape.rank else UNKNOWN for shape in shapes]
