@@ -18,12 +18,11 @@ from shapelint.diagnostics import (
 )
 from shapelint.diagnostics.spelling import Spelling
 from shapelint.graph import Attr
-from shapelint.registry import catalogue, releases
+from shapelint.registry import Trait, catalogue, releases
 from shapelint.registry.releases import History, Release, Releases
 from shapelint.rules.binding import PER_NODE, BoundOp
 from shapelint.types import DType
 
-_MODULE_CALL = "XlaCallModule"
 _WITHOUT_EFFECT = frozenset(
     ["allowed_devices", "debug_name", "grad_a", "grad_b", "grad_x", "grad_y", "metadata", "validate_shape"]
 )
@@ -60,7 +59,7 @@ def check_release(context: CheckContext) -> Iterator[Finding]:
     release = context.options.release
     diagnostics: dict[BoundOp, list[Diagnostic]] = {}
     for op in context.inference.program.bound_ops:
-        if release or op.name in context.borrowed_ops or op.name == _MODULE_CALL:
+        if release or op.name in context.borrowed_ops or Trait.OPAQUE_MODULE in op.traits:
             target = release or releases.known()[-1]
             if unmet := _unmet(op, context, target):
                 diagnostics[op] = [_unsupported(need, target) for need in unmet]
@@ -100,7 +99,7 @@ def _needs(op: BoundOp, context: CheckContext) -> Iterator[_Prerequisite]:
     if (history := _history(op, context)) is None:
         return
     yield _Prerequisite(history.with_op, f"has no op '{op.name}'", op.name)
-    if op.name == _MODULE_CALL and isinstance(version := op.attrs.get("version"), int):
+    if Trait.OPAQUE_MODULE in op.traits and isinstance(version := op.attrs.get("version"), int):
         yield _Prerequisite(
             releases.with_module_version(version), f"cannot run a module of version {version}", "version"
         )

@@ -7,15 +7,10 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from shapelint.refiner import ARGUMENTS, Inference, Port, ResolvedGraph, ResolvedNode, Specialization
-from shapelint.registry import Trait
-
-_READS = frozenset([
-    "Gather", "GatherV2", "IteratorGetNext", "IteratorGetNextSync", "IteratorToStringHandle", "LookupTableFind",
-    "LookupTableFindV2", "LookupTableSize", "LookupTableSizeV2", "ReadVariableOp", "ResourceGather", "ResourceGatherNd",
-])  # fmt: skip
+from shapelint.registry import Access, Makes, Trait
 
 
-class _Access(enum.Flag):
+class _Touch(enum.Flag):
     NONE = 0
     READ = enum.auto()
     OTHER = enum.auto()
@@ -28,17 +23,17 @@ def never_filled(
     """Those of ``resources`` that the ``running`` top-level nodes at most read, each with whether they do."""
     if not resources:
         return
-    graph, tracer = inference.graph, _AccessFinder(inference.main, running)
-    uses: dict[str, _Access] = defaultdict(lambda: _Access.NONE)
-    kinds = {node.op.name.removesuffix("V2") for node in resources}
+    graph, tracer = inference.graph, _UseFinder(inference.main, running)
+    uses: dict[str, _Touch] = defaultdict(lambda: _Touch.NONE)
+    kinds = {node.traits.get(Makes) for node in resources}
     for each in inference.graphs():
         for node in each.nodes.values():
-            if node.op.name.removesuffix("V2") in kinds:
+            if not node.op.traits.isdisjoint(kinds):
                 is_traced = each is graph and (node.name, 0) not in inference.fed
-                uses[_identity(node)] |= tracer.of_top_level(node) if is_traced else _Access.OTHER
+                uses[_identity(node)] |= tracer.of_top_level(node) if is_traced else _Touch.OTHER
     for node in resources:
-        if _Access.OTHER not in (use := uses[_identity(node)]):
-            yield node, _Access.READ in use
+        if _Touch.OTHER not in (use := uses[_identity(node)]):
+            yield node, _Touch.READ in use
 
 
 def _identity(node: ResolvedNode) -> str:
@@ -47,23 +42,25 @@ def _identity(node: ResolvedNode) -> str:
     return str(shared_name.value if shared_name else node.name)
 
 
-class _AccessFinder:
+class _UseFinder:
     def __init__(self, main: Specialization, running: Collection[str]) -> None:
         self._main = main
         self._readers = {main.graph: _readers(node for name, node in main.graph.nodes.items() if name in running)}
 
-    def of_top_level(self, resource: ResolvedNode) -> _Access:
-        use = _Access.NONE
+    def of_top_level(self, resource: ResolvedNode) -> _Touch:
+        use = _Touch.NONE
+        dtype = self._main.tensor((resource.name, 0)).dtype
+        is_reference = Makes.VARIABLE in resource.traits and dtype is not None and dtype.is_ref
         pending: list[tuple[Specialization, Port]] = [(self._main, (resource.name, 0))]
         seen = set(pending)
-        while pending and _Access.OTHER not in use:
+        while pending and _Touch.OTHER not in use:
             body, port = pending.pop()
             for node, index in self._readers_in(body.graph).get(port, ()):
-                is_snapshot = (node.op.name, resource.op.name) == ("Identity", "VariableV2")
-                if node.op.name in _READS or is_snapshot:
-                    use |= _Access.READ
+                is_snapshot = Trait.COPY in node.traits and is_reference
+                if Access.READ in node.traits or is_snapshot:
+                    use |= _Touch.READ
                 elif (aliases := _aliases(body, node, index)) is None:
-                    use |= _Access.OTHER
+                    use |= _Touch.OTHER
                 else:
                     pending += [alias for alias in aliases if alias not in seen]
                     seen.update(aliases)
@@ -86,8 +83,8 @@ def _readers(nodes: Iterable[ResolvedNode]) -> dict[Port, list[tuple[ResolvedNod
 
 def _aliases(body: Specialization, node: ResolvedNode, index: int) -> list[tuple[Specialization, Port]] | None:
     """The tensors that may be the handle that ``node`` takes as one input, if all that it does is to pass it on."""
-    if node.op.name == "Identity":
-        return [(body, (node.name, 0))]
+    if Trait.COPY in node.traits:
+        return [(body, (node.name, index))]
     first, result = node.op.traits.first_operand, body.results[node.name]
     if first is None or index < first or not result.calls or not all(call.callee.results for call in result.calls):
         return None

@@ -13,7 +13,7 @@ from shapelint.types import Symbol
 NOT_FOLLOWED = "the call is recursive or nested too deeply, so it is not followed"
 
 
-class Site(NamedTuple):
+class Location(NamedTuple):
     """A node, whichever call reaches it."""
 
     node: str
@@ -21,8 +21,8 @@ class Site(NamedTuple):
     function: str | None
 
     @staticmethod
-    def of(node: ResolvedNode, graph: ResolvedGraph) -> Site:
-        return Site(node.name, node.op.name, graph.function_name)
+    def of(node: ResolvedNode, graph: ResolvedGraph) -> Location:
+        return Location(node.name, node.op.name, graph.function_name)
 
 
 class Workload(Execution):

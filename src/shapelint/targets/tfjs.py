@@ -12,9 +12,8 @@ from shapelint.diagnostics import Code, Severity, import_error, note, run_error,
 from shapelint.formats.tfjs.dialect import INITIALIZER_SCOPE, LOST_RESULT
 from shapelint.graph.signatures import read_signatures
 from shapelint.refiner import ResolvedNode
-from shapelint.registry import catalogue
+from shapelint.registry import Trait, catalogue
 
-_CONDITIONALS = ("If", "StatelessIf")
 _LOST_RESULT = note(
     Code.FUNCTION_MISMATCH,
     "the converter renamed the constant but not the result that returns it, so a run that takes this branch lacks it",
@@ -42,7 +41,7 @@ class TensorFlowJs(Target):
 
     def illegal_nodes(self, context: CheckContext) -> Iterator[Finding]:
         needed = _needed(context)
-        unconditional = nodes_in_use(context, needed, lambda node: node.op.name in _CONDITIONALS)
+        unconditional = nodes_in_use(context, needed, lambda node: Trait.CONDITIONAL in node.op.traits)
         always = {node.definition for _, node in unconditional}
         used = list(nodes_in_use(context, needed))
         findings = [*_lacking_ops(used), *_lacking_weights(context, used)]

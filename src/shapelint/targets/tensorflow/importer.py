@@ -15,6 +15,7 @@ from attrs import evolve
 from shapelint.diagnostics import Code, Diagnostic, Stage
 from shapelint.passes import Activation, Execution, ForwardAnalysis, Step
 from shapelint.refiner import Inference, NodeInstance, NodeResult, Reach, ResolvedNode
+from shapelint.registry import Trait
 from shapelint.rules import BoundOp
 from shapelint.types import UNKNOWN, Condition, Expr, Shape, TensorType, dtypes, known_value
 from shapelint.types.shape import numbers_only
@@ -114,7 +115,7 @@ class _View(ForwardAnalysis[TensorType]):
         if self._confirmed_only and not _is_confirmed(node, step.inputs):
             return ()
         result = self.execution.inference.try_node(node, step.inputs)
-        keeps_values = not self._confirmed_only or node.op.name == "Const"
+        keeps_values = not self._confirmed_only or Trait.CONSTANT in node.op.traits
         outputs = tuple(_as_importer_knows(tensor, keeps_values) for tensor in result.outputs)
         self.node_results[node.name] = result._replace(outputs=outputs)
         record = () if self._confirmed_only else node.op.recorded_shapes or ()

@@ -2,23 +2,35 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 
 from shapelint.checks import Finding
 from shapelint.diagnostics import Code, Severity, warning
 from shapelint.registry import Trait, catalogue
 from shapelint.targets.xla.binding_times import wanted_constants
 from shapelint.targets.xla.compiled import LOOPS, Cluster, CompiledNode
-from shapelint.types import UNKNOWN, Expr, ListHandle, Shape, SymbolKind, TensorType, dtypes
+from shapelint.targets.xla.views import SIZED_BY_VALUES
+from shapelint.types import MAYBE, UNKNOWN, Condition, Element, Expr, ListHandle, Symbol, SymbolKind, TensorType, dtypes
 
 
 def doubtful_nodes(cluster: Cluster) -> Iterator[Finding]:
+    compiled_in: set[Symbol] = set()
     for node in cluster.nodes:
-        if reason := _doubt(node):
+        compiled_in |= _sizes_from_constants(node, compiled_in)
+        if reason := _doubt(node, compiled_in):
             yield Finding.at(node.instance, warning(Code.NOT_COMPILABLE, reason))
 
 
-def _doubt(node: CompiledNode) -> str:
+def _sizes_from_constants(node: CompiledNode, compiled_in: Set[Symbol]) -> frozenset[Symbol]:
+    """The sizes that a node works out from values that XLA knows, as a Range does. The walk has no formula for them."""
+    op, result = node.instance.node.op, node.instance.result
+    if op.name in SIZED_BY_VALUES or not any(wanted_constants(op)) or _open_constant(node, compiled_in):
+        return frozenset()
+    given = frozenset[Symbol]().union(*[tensor.symbols for tensor in result.inputs])
+    return frozenset[Symbol]().union(*[tensor.shape.symbols for tensor in result.outputs]) - given
+
+
+def _doubt(node: CompiledNode, compiled_in: Set[Symbol]) -> str:
     op, result = node.instance.node.op, node.instance.result
     if op.name not in catalogue.lines():
         return f"it is not known whether XLA has a kernel for {op.name}"
@@ -26,14 +38,12 @@ def _doubt(node: CompiledNode) -> str:
         return "XLA must first rebuild the loop or the conditional that the node is part of, which may fail"
     if result.calls and not node.body_results and Trait.LOOP not in op.traits:
         return "what XLA makes of the node's function is not known"
-    if not all(map(_has_fixed_shape, result.outputs)):
+    if not all(_has_fixed_shape(output, compiled_in) for output in result.outputs):
         return "XLA needs a fixed shape for each output, or pads it, and its limits on that are known only in part"
     if op.name in LOOPS and not _keeps_its_shapes(node):
         return "XLA needs a loop to keep its shapes, and this one may not"
-    for port, _ in wanted_constants(op):
-        if not (node.inputs[port].may_be_folded or _has_fixed_value(result.inputs[port])):
-            assert op.inputs is not None
-            return f"XLA must know input '{op.inputs.name(port)}' when it compiles, and it may not"
+    if name := _open_constant(node, compiled_in):
+        return f"XLA must know input '{name}' when it compiles, and it may not"
     if node.is_conditional and _may_fail(node):
         return "XLA compiles the node even if it does not run, and its inputs may not fit then"
     return ""
@@ -42,7 +52,7 @@ def _doubt(node: CompiledNode) -> str:
 def _may_fail(node: CompiledNode) -> bool:
     """Whether it asks anything of the sizes of the inputs. A contract asks that only of the runs that reach it."""
     result = node.instance.result
-    symbols = [getattr(constraint.condition, "symbols", ()) for constraint in result.constraints]
+    symbols = [each.condition.symbols for each in result.constraints if isinstance(each.condition, Condition)]
     if any(names and all(name.kind is SymbolKind.INPUT for name in names) for names in symbols):
         return True
     return any(diagnostic.severity is Severity.ERROR for diagnostic in result.diagnostics)
@@ -54,20 +64,30 @@ def _keeps_its_shapes(loop: CompiledNode) -> bool:
     return [each.shape for each in loop.instance.result.inputs] == [each.shape for each in loop.body_results[0]]
 
 
-def _has_fixed_shape(tensor: TensorType) -> bool:
-    """Whether the sizes of the inputs decide it, for which XLA compiles anew."""
+def _open_constant(node: CompiledNode, compiled_in: Set[Symbol]) -> str | None:
+    """The name of an input that XLA wants as a constant, and may not get."""
+    op, inputs = node.instance.node.op, node.instance.result.inputs
+    for port, _ in wanted_constants(op):
+        if op.inputs and not (node.inputs[port].may_be_folded or _has_fixed_value(inputs[port], compiled_in)):
+            return op.inputs.name(port)
+    return None
+
+
+def _has_fixed_shape(tensor: TensorType, compiled_in: Set[Symbol]) -> bool:
     if tensor.dtype is dtypes.VARIANT:
-        held = tensor.handle
-        return isinstance(held, ListHandle) and _is_fixed(Shape(held.length))
-    return _is_fixed(tensor.shape)
+        return isinstance(tensor.handle, ListHandle) and _is_fixed(tensor.handle.length, compiled_in)
+    return tensor.shape.rank is not None and all(_is_fixed(size, compiled_in) for size in tensor.shape)
 
 
-def _is_fixed(shape: Shape) -> bool:
-    is_known = shape.rank is not None and UNKNOWN not in shape
-    return is_known and all(name.kind is SymbolKind.INPUT for name in shape.symbols)
-
-
-def _has_fixed_value(tensor: TensorType) -> bool:
+def _has_fixed_value(tensor: TensorType, compiled_in: Set[Symbol]) -> bool:
     if tensor.value is None:
         return tensor.shape.size == 0
-    return all(not isinstance(element, Expr) or _is_fixed(Shape(element)) for element in tensor.value)
+    return all(_is_fixed(element, compiled_in) for element in tensor.value)
+
+
+def _is_fixed(element: Element, compiled_in: Set[Symbol]) -> bool:
+    """Whether the sizes and the values of the arguments decide it, for which XLA compiles anew."""
+    if element is UNKNOWN or element is MAYBE:
+        return False
+    symbols = element.symbols if isinstance(element, Expr | Condition) else ()
+    return all(name.kind in (SymbolKind.INPUT, SymbolKind.VALUE) or name in compiled_in for name in symbols)

@@ -11,7 +11,7 @@ from shapelint.types import UNKNOWN, UNKNOWN_SHAPE, Dim, TensorType, is_data_dep
 
 DYNAMICALLY_SIZED = frozenset(["Unique", "UniqueV2", "Where"])
 """Ops whose outputs XLA pads to a bound, keeping their true size as a value of the run."""
-_SIZED_BY_VALUES = DYNAMICALLY_SIZED | {
+SIZED_BY_VALUES = DYNAMICALLY_SIZED | {
     "BroadcastGradientArgs", "SegmentMax", "SegmentMean", "SegmentMin", "SegmentProd", "SegmentSum",
 }  # fmt: skip
 
@@ -43,7 +43,7 @@ def static_outputs(inference: Inference, instance: NodeInstance, inputs: Types) 
     if instance.result.calls:
         recorded = op.attrs.get("output_shapes") or [UNKNOWN_SHAPE] * len(outputs)
         return tuple(TensorType(output.dtype, shape) for output, shape in zip(outputs, recorded))
-    if op.name in _SIZED_BY_VALUES:
+    if op.name in SIZED_BY_VALUES:
         inputs = tuple(tensor._replace(value=None) for tensor in inputs)
     return tuple(map(_without_data_sizes, _result_for(inference, instance, inputs).outputs))
 
