@@ -58,3 +58,13 @@ def test_a_target_is_imported_only_when_it_is_used(tmp_path):
     modules = subprocess.run([sys.executable, "-c", code, path], capture_output=True, check=True, text=True).stdout
     assert "shapelint.targets.tensorflow" in modules
     assert not any(f"shapelint.targets.{name}" in modules for name in ("xla", "serving", "tfjs"))
+
+
+@pytest.mark.parametrize(("is_random", "expected"), [(False, []), (True, ["range"])])
+def test_a_size_may_come_from_the_value_of_an_argument(is_random, expected):
+    g = Graph()
+    x = g.placeholder("x", [3], "int32")
+    drawn = g.op("RandomUniformInt", g.const([3]), g.const(1), g.const(3))
+    limit = g.op("Abs", g.op("ArgMax", drawn if is_random else x, g.const(0), output_type="int32"))
+    g.op("Range", g.const(0), limit, g.const(1), name="range")
+    assert [name for name in unproved(g.analyze(runtime="xla", outputs=["range"])) if name == "range"] == expected

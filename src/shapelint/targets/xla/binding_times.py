@@ -13,6 +13,7 @@ from shapelint.refiner import NodeResult, Port, ResolvedNode
 from shapelint.registry import Trait
 from shapelint.registry.xla import Need, constant_inputs
 from shapelint.rules import BoundOp
+from shapelint.targets.xla.views import SIZED_BY_VALUES
 from shapelint.types import Element, Expr, Symbol, dtypes, is_data_dependent
 
 _METADATA = frozenset(["OnesLike", "Rank", "Shape", "ShapeN", "Size", "VariableShape", "ZerosLike"])
@@ -46,6 +47,8 @@ class BindingTime(NamedTuple):
     """Why some element is certain to be no constant."""
     is_pervasive: bool = False
     """`cause` holds for every element."""
+    is_evaluable: bool = True
+    """XLA is sure to be able to work it out: pure ops compute it from constants, shapes and arguments."""
 
 
 def argument(port: Port) -> BindingTime:
@@ -55,7 +58,8 @@ def argument(port: Port) -> BindingTime:
 def join(times: Sequence[BindingTime]) -> BindingTime:
     """What can be said of anything that is computed from all of ``times``."""
     arguments = frozenset[Port]().union(*[time.arguments for time in times])
-    return BindingTime(arguments, all(time.may_be_folded for time in times))
+    is_evaluable = all(time.is_evaluable for time in times)
+    return BindingTime(arguments, all(time.may_be_folded for time in times), is_evaluable=is_evaluable)
 
 
 def is_well_formed(node: ResolvedNode, result: NodeResult) -> bool:
@@ -85,9 +89,11 @@ def transfer(node: ResolvedNode, result: NodeResult, inputs: Sequence[BindingTim
     name, count = node.op.name, len(result.outputs)
     joined = join(inputs)
     if name in _METADATA:
-        return [joined._replace(arguments=frozenset())] * count
+        return [joined._replace(arguments=frozenset(), is_evaluable=True)] * count
     if not is_well_formed(node, result) or node.op.role:
-        return [joined] * count
+        return [joined._replace(is_evaluable=False)] * count
+    if (node.op.op_def and node.op.op_def.is_stateful) or name in SIZED_BY_VALUES or result.calls:
+        joined = joined._replace(is_evaluable=False)
     if name == "IdentityN":
         return list(inputs)
     cause, is_pervasive = _own_cause(node, result) or _passed_cause(node, result, inputs)

@@ -108,7 +108,7 @@ class _Compiler(ForwardAnalysis[_Tensor]):
         return _Result(self.results(solution), Vertex(self.effects(solution, effects)))
 
     def unknown(self, tensor: TensorType) -> _Tensor:
-        return _Tensor(tensor, tensor, BindingTime())
+        return _Tensor(tensor, tensor, BindingTime(is_evaluable=False))
 
     def join(self, a: _Tensor, b: _Tensor) -> _Tensor:
         types = a.type.relax(b.type), a.static_type.relax(b.static_type)
@@ -173,7 +173,7 @@ class _Compiler(ForwardAnalysis[_Tensor]):
         loop, inputs = step.instance, step.inputs
         tests, runs = (call._replace(reach=Reach.ALWAYS) for call in loop.result.calls[:2])
         body = runs.callee
-        varying = join([each.time for each in inputs])._replace(may_be_folded=False)
+        varying = join([each.time for each in inputs])._replace(may_be_folded=False, is_evaluable=False)
         state = tuple(_loop_variable(loop.node, body, port, entry, varying) for port, entry in enumerate(inputs))
         bodies = [self.function(step, call, state) for call in (runs, tests)]
         types = []
@@ -197,7 +197,7 @@ class _Compiler(ForwardAnalysis[_Tensor]):
         for results in zip(*[body.outputs for body in bodies]):
             joined = reduce(self.join, results)
             types.append(self._padded(conditional.node, [each.type for each in results]) if keeps_all else joined.type)
-            times.append(join([selector.time, joined.time]))
+            times.append(join([selector.time, joined.time])._replace(is_evaluable=False))
         vertex = self._vertex(conditional, inputs, bodies) if keeps_all else Vertex([*map(_whole, bodies)])
         return _Compiled(types, times, Vertex([vertex, *(each.producer for each in inputs)]))
 

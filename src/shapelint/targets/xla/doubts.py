@@ -10,21 +10,21 @@ from shapelint.registry import Trait, catalogue
 from shapelint.targets.xla.binding_times import wanted_constants
 from shapelint.targets.xla.compiled import LOOPS, Cluster, CompiledNode
 from shapelint.targets.xla.views import SIZED_BY_VALUES
-from shapelint.types import MAYBE, UNKNOWN, Condition, Element, Expr, ListHandle, Symbol, SymbolKind, TensorType, dtypes
+from shapelint.types import UNKNOWN, Condition, Dim, ListHandle, Shape, Symbol, SymbolKind, TensorType, dtypes
 
 
 def doubtful_nodes(cluster: Cluster) -> Iterator[Finding]:
     compiled_in: set[Symbol] = set()
     for node in cluster.nodes:
-        compiled_in |= _sizes_from_constants(node, compiled_in)
+        compiled_in |= _sizes_from_constants(node)
         if reason := _doubt(node, compiled_in):
             yield Finding.at(node.instance, warning(Code.NOT_COMPILABLE, reason))
 
 
-def _sizes_from_constants(node: CompiledNode, compiled_in: Set[Symbol]) -> frozenset[Symbol]:
+def _sizes_from_constants(node: CompiledNode) -> frozenset[Symbol]:
     """The sizes that a node works out from values that XLA knows, as a Range does. The walk has no formula for them."""
     op, result = node.instance.node.op, node.instance.result
-    if op.name in SIZED_BY_VALUES or not any(wanted_constants(op)) or _open_constant(node, compiled_in):
+    if op.name in SIZED_BY_VALUES or not any(wanted_constants(op)) or _open_constant(node):
         return frozenset()
     given = frozenset[Symbol]().union(*[tensor.symbols for tensor in result.inputs])
     return frozenset[Symbol]().union(*[tensor.shape.symbols for tensor in result.outputs]) - given
@@ -42,7 +42,7 @@ def _doubt(node: CompiledNode, compiled_in: Set[Symbol]) -> str:
         return "XLA needs a fixed shape for each output, or pads it, and its limits on that are known only in part"
     if op.name in LOOPS and not _keeps_its_shapes(node):
         return "XLA needs a loop to keep its shapes, and this one may not"
-    if name := _open_constant(node, compiled_in):
+    if name := _open_constant(node):
         return f"XLA must know input '{name}' when it compiles, and it may not"
     if node.is_conditional and _may_fail(node):
         return "XLA compiles the node even if it does not run, and its inputs may not fit then"
@@ -64,11 +64,11 @@ def _keeps_its_shapes(loop: CompiledNode) -> bool:
     return [each.shape for each in loop.instance.result.inputs] == [each.shape for each in loop.body_results[0]]
 
 
-def _open_constant(node: CompiledNode, compiled_in: Set[Symbol]) -> str | None:
+def _open_constant(node: CompiledNode) -> str | None:
     """The name of an input that XLA wants as a constant, and may not get."""
     op, inputs = node.instance.node.op, node.instance.result.inputs
     for port, _ in wanted_constants(op):
-        if op.inputs and not (node.inputs[port].may_be_folded or _has_fixed_value(inputs[port], compiled_in)):
+        if op.inputs and not (node.inputs[port].is_evaluable or inputs[port].shape.size == 0):
             return op.inputs.name(port)
     return None
 
@@ -79,15 +79,7 @@ def _has_fixed_shape(tensor: TensorType, compiled_in: Set[Symbol]) -> bool:
     return tensor.shape.rank is not None and all(_is_fixed(size, compiled_in) for size in tensor.shape)
 
 
-def _has_fixed_value(tensor: TensorType, compiled_in: Set[Symbol]) -> bool:
-    if tensor.value is None:
-        return tensor.shape.size == 0
-    return all(_is_fixed(element, compiled_in) for element in tensor.value)
-
-
-def _is_fixed(element: Element, compiled_in: Set[Symbol]) -> bool:
+def _is_fixed(size: Dim, compiled_in: Set[Symbol]) -> bool:
     """Whether the sizes and the values of the arguments decide it, for which XLA compiles anew."""
-    if element is UNKNOWN or element is MAYBE:
-        return False
-    symbols = element.symbols if isinstance(element, Expr | Condition) else ()
-    return all(name.kind in (SymbolKind.INPUT, SymbolKind.VALUE) or name in compiled_in for name in symbols)
+    given = (SymbolKind.INPUT, SymbolKind.VALUE)
+    return size is not UNKNOWN and all(name.kind in given or name in compiled_in for name in Shape(size).symbols)
