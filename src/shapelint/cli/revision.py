@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from tempfile import mkdtemp
 
-from shapelint.cli.repository import TreeEntry, Repository
+from shapelint.cli.repository import Repository, TreeEntry
 from shapelint.cli.snapshot import Snapshot
 from shapelint.errors import LoadError, UsageError
 from shapelint.formats.paths import is_lfs_pointer, is_model, may_mark_model

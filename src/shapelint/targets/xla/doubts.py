@@ -26,7 +26,7 @@ def _sizes_from_constants(node: CompiledNode) -> frozenset[Symbol]:
     op, result = node.instance.node.op, node.instance.result
     if op.name in SIZED_BY_VALUES or not any(wanted_constants(op)) or _open_constant(node):
         return frozenset()
-    given = frozenset[Symbol]().union(*[tensor.symbols for tensor in result.inputs])
+    given = frozenset[Symbol]().union(*[tensor.shape.symbols for tensor in result.inputs])
     return frozenset[Symbol]().union(*[tensor.shape.symbols for tensor in result.outputs]) - given
 
 
