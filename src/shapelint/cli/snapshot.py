@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from shapelint.cli.repository import Entry
+from shapelint.cli.repository import TreeEntry
 from shapelint.errors import LoadError
 from shapelint.formats.lfs import MAX_POINTER_BYTES, read_pointer
 from shapelint.formats.paths import SAVED_MODEL_FILES, graph_file, inside, may_mark_model
@@ -20,17 +20,17 @@ _FOLDERS_THAT_ARE_READ = ("variables", "assets", "assets.extra", "debug")
 class Snapshot:
     """The files of its models are empty until they are asked for."""
 
-    def __init__(self, root: Path, folder: Path, contents: Mapping[Path, Entry | Path]) -> None:
+    def __init__(self, root: Path, folder: Path, contents: Mapping[Path, TreeEntry | Path]) -> None:
         """``contents`` has, for each path under ``root``, what git has for it or the file to copy."""
         self.folder = folder
         self._root = root
-        self._files: dict[Path, Entry | Path] = {}
+        self._files: dict[Path, TreeEntry | Path] = {}
         self._links: list[Path] = []
         self.stray_links: list[Path] = []
         """Those that leave the repository, and are left out."""
         links = {}
         for path, content in contents.items():
-            if isinstance(content, Entry) and content.is_link:
+            if isinstance(content, TreeEntry) and content.is_link:
                 links[self.place(path)] = content.repository.git("cat-file", "blob", content.object)
             else:
                 self._files[self.place(path)] = content
@@ -103,7 +103,7 @@ class Snapshot:
             self._resolve_pointer(target, content, is_data)
         return True
 
-    def _resolve_pointer(self, target: Path, entry: Entry, is_data: bool) -> None:
+    def _resolve_pointer(self, target: Path, entry: TreeEntry, is_data: bool) -> None:
         """What a Git LFS pointer stands for may be at hand: in the store of Git LFS, or in the work tree."""
         if (pointer := read_pointer(target)) is None:
             return
@@ -116,7 +116,7 @@ class Snapshot:
             shutil.copyfile(source, target)
 
 
-def _size_of(content: Entry | Path) -> int:
+def _size_of(content: TreeEntry | Path) -> int:
     if isinstance(content, Path):
         return content.stat().st_size
     return int(content.repository.git("cat-file", "-s", content.object))

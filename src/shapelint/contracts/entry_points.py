@@ -9,7 +9,7 @@ from attrs import frozen
 from shapelint.checks import CheckContext
 from shapelint.contracts.housekeeping import housekeeping, initializers, savers
 from shapelint.graph import CONTROL
-from shapelint.graph.signatures import Signature, read_signatures
+from shapelint.graph.signatures import SignatureDef, read_signatures
 from shapelint.refiner import Inference, Port, ResolvedNode, guarded_nodes
 from shapelint.registry import Role, Trait
 
@@ -50,7 +50,7 @@ def entry_points(context: CheckContext) -> dict[str, EntryPoint]:
     return found or {GRAPH: _of_graph(context)}
 
 
-def _of_signature(context: CheckContext, key: str, signature: Signature) -> EntryPoint:
+def _of_signature(context: CheckContext, key: str, signature: SignatureDef) -> EntryPoint:
     """A server wants every input that the signature has no default for, even if its placeholder has one."""
     inference, defaults = context.inference, context.model.meta.signature_def[key].defaults
     inputs, outputs = (

@@ -20,7 +20,7 @@ from shapelint.contracts.conditions import Conditions
 from shapelint.contracts.contract import Contract, ContractInput, Unproved
 from shapelint.contracts.discharge import Discharger
 from shapelint.contracts.entry_points import EntryPoint
-from shapelint.contracts.errors import Errors
+from shapelint.contracts.errors import Errors, unvouched
 from shapelint.contracts.features import ParsedInputs
 from shapelint.contracts.obligations import Obligation, obligations_of
 from shapelint.contracts.request import Request, limited_sizes, takes_a_range
@@ -38,7 +38,7 @@ _MAX_WALKS = 6
 
 
 @frozen
-class Proof:
+class Derivation:
     contract: Contract
     entry: EntryPoint
     inference: Inference
@@ -47,11 +47,11 @@ class Proof:
     """The top-level nodes that run."""
 
 
-def prove(context: CheckContext, entry: EntryPoint, errors: Errors) -> Proof:
+def prove(context: CheckContext, entry: EntryPoint, errors: Errors) -> Derivation:
     """Positions are often summed from a mask, so what is left open is tried again with masks of only 0 and 1."""
-    proof = _Prover(context, entry).prove(errors)
+    proof = _Deriver(context, entry).prove(errors)
     if proof.contract.unproved and (masks := _masks_without_a_range(proof.contract)):
-        with_masks = _Prover(context, entry, masks).prove(errors)
+        with_masks = _Deriver(context, entry, masks).prove(errors)
         if len(with_masks.contract.unproved) < len(proof.contract.unproved):
             return with_masks
     return proof
@@ -63,7 +63,7 @@ def _masks_without_a_range(contract: Contract) -> list[str]:
     return [label for label in candidates if "mask" in re.findall("[a-z]+", label.lower())]
 
 
-class _Prover:
+class _Deriver:
     def __init__(self, context: CheckContext, entry: EntryPoint, masks: Collection[str] = ()) -> None:
         self._nodes = entry.running_nodes(context.inference)
         self._inference = context.inference
@@ -79,9 +79,9 @@ class _Prover:
         self._conditions = Conditions()
         self._limits = ValueLimits(map(self._request.ends, self._entry.inputs))
 
-    def prove(self, errors: Errors) -> Proof:
+    def prove(self, errors: Errors) -> Derivation:
         self._settle()
-        return Proof(self._contract(errors), self._entry, self._inference, self._nodes)
+        return Derivation(self._contract(errors), self._entry, self._inference, self._nodes)
 
     def _settle(self) -> None:
         # The general view shows most ties, which saves a walk.
@@ -144,9 +144,11 @@ class _Prover:
         left = self._still_open(parsed)
         unproved: dict[tuple[str | None, str | None], Unproved] = {}
         at_the_ends = (*self._refused_inputs(), *self._outputs_on_branches())
-        for each in (*errors.met_by(self._context), *self._in_order(left), *at_the_ends):
+        on_target = unvouched(self._context, self._inference)
+        for each in (*errors.met_by(self._context), *self._in_order(left), *on_target, *at_the_ends):
             unproved.setdefault((each.node, each.function), each)
-        return Contract(inputs, outputs, tuple(self._conditions.spelt()), tuple(unproved.values()))
+        conditions = tuple(self._conditions.spelt())
+        return Contract(inputs, outputs, conditions, tuple(unproved.values()), self._context.target.name)
 
     def _still_open(self, parsed: ParsedInputs) -> list[Obligation]:
         """The obligations that are left, less those that only a view of the whole graph can meet."""

@@ -34,10 +34,10 @@ class Computation:
         self._entry = entry
         self._functions = {each.name: each for each in model.graph.functions}
         self._function_digests = _function_digests(self._functions)
-        self._bodies: dict[tuple[str, ...], _Body] = {}
+        self._bodies: dict[tuple[str, ...], _DigestedBody] = {}
         fed = {f"{node}:{port}": label for label, (node, port) in entry.inputs.items()}
         init_op = loading_nodes(model).get(INIT_OP, "")
-        self._main = _Body(model.graph.nodes, fed, self._function_digests, [*entry.targets, init_op])
+        self._main = _DigestedBody(model.graph.nodes, fed, self._function_digests, [*entry.targets, init_op])
         self._tables = _digest(self._main.tensor(init_op), sorted(_asset_digests(model)))
 
     def whole(self) -> str:
@@ -49,7 +49,7 @@ class Computation:
         """Of one node and all that leads to it, on each way of reaching it."""
         return _digest(sorted({self._body_of(each).up_to(each.node.name) for each in instances}), self._tables)
 
-    def _body_of(self, instance: NodeInstance) -> _Body:
+    def _body_of(self, instance: NodeInstance) -> _DigestedBody:
         """A plain call passes its inputs on. What any other op gives to a function may depend on all of that op."""
         if (function := self._functions.get(instance.function_name or "")) is None or instance.caller is None:
             return self._main
@@ -63,9 +63,9 @@ class Computation:
         return self._bodies[key]
 
 
-def _function_body(function: Function, arguments: Iterable[str], digests: Mapping[str, str]) -> _Body:
+def _function_body(function: Function, arguments: Iterable[str], digests: Mapping[str, str]) -> _DigestedBody:
     fed = {f"{each.name}:0": argument for each, argument in zip(function.signature.input_arg, arguments)}
-    return _Body(function.nodes, fed, digests, [node.name for node in function.nodes])
+    return _DigestedBody(function.nodes, fed, digests, [node.name for node in function.nodes])
 
 
 def _function_digests(functions: Mapping[str, Function]) -> dict[str, str]:
@@ -82,7 +82,7 @@ def _function_digests(functions: Mapping[str, Function]) -> dict[str, str]:
     return digests
 
 
-class _Body:
+class _DigestedBody:
     """A node's digest covers its op, its attrs and the digests of its inputs."""
 
     def __init__(

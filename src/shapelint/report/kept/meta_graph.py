@@ -11,7 +11,7 @@ from google.protobuf.message import DecodeError
 
 from shapelint.checks import CheckContext
 from shapelint.compatibility.inventory import ABOUT_THIS_MACHINE, is_about_files
-from shapelint.contracts import GRAPH, Proof
+from shapelint.contracts import GRAPH, Derivation
 from shapelint.diagnostics import Code, Diagnostic, Severity
 from shapelint.diagnostics.plain import plain_type
 from shapelint.graph import Model, split_tensor_name
@@ -78,7 +78,7 @@ def plain_meta_graph(report: Report, mentioned: Mentioned) -> dict[str, Any]:
     }
 
 
-def _plain_contract(context: CheckContext, proof: Proof) -> dict[str, Any]:
+def _plain_contract(context: CheckContext, proof: Derivation) -> dict[str, Any]:
     plain = proof.contract.to_dict()
     plain |= {"options": {}, "broadcasts": broadcast_axes(context, proof), "method": _method(context.model, proof)}
     if plain["unproved"] or any(map(_is_open, proof.contract.outputs.values())):
@@ -92,7 +92,7 @@ def _is_open(tensor: TensorType) -> bool:
     return tensor.dtype is None or tensor.shape.rank is None or UNKNOWN in tensor.shape
 
 
-def _describe_unproved(unproved: list[dict[str, Any]], proof: Proof, computation: Computation) -> None:
+def _describe_unproved(unproved: list[dict[str, Any]], proof: Derivation, computation: Computation) -> None:
     """A reason is for people, and its wording may change. These keys are what is compared."""
     instances = defaultdict(list)
     for instance in proof.inference.instances:
@@ -105,14 +105,16 @@ def _describe_unproved(unproved: list[dict[str, Any]], proof: Proof, computation
         each["computation"] = computation.up_to(reached) if reached else computation.whole()
 
 
-def _method(model: Model, proof: Proof) -> str:
+def _method(model: Model, proof: Derivation) -> str:
     if proof.entry.key not in model.meta.signature_def:
         return ""
     named: str = model.meta.signature_def[proof.entry.key].method_name
     return named or (_PREDICT if format_of(model) == _UNSAVED else "")
 
 
-def _add_what_a_graph_allows(plain: dict[str, Any], context: CheckContext, proof: Proof, mentioned: Mentioned) -> None:
+def _add_what_a_graph_allows(
+    plain: dict[str, Any], context: CheckContext, proof: Derivation, mentioned: Mentioned
+) -> None:
     inference = proof.inference
     for name, node in inference.graph.nodes.items():
         label = f"{name}:0"

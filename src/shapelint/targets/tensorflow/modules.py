@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from shapelint.checks.finding import CheckContext, Finding
+from shapelint.checks import CheckContext, Finding
 from shapelint.checks.locating import group_duplicates, nodes_in_use, nodes_with
 from shapelint.diagnostics import Code, Diagnostic, format_list, note, run_error, warning
+from shapelint.registry import Trait
 from shapelint.rules import BoundOp
 
 _GPU_PLATFORMS = frozenset(["CUDA", "ROCM"])
@@ -15,7 +16,7 @@ _OPAQUE = note(Code.OPAQUE_MODULE, "the node runs a StableHLO module, and nothin
 
 def check_modules(context: CheckContext) -> Iterator[Finding]:
     device = context.options.device
-    diagnostics = {op: [_OPAQUE] for op in context.inference.program.bound_ops if op.name == "XlaCallModule"}
+    diagnostics = {op: [_OPAQUE] for op in context.inference.program.bound_ops if Trait.OPAQUE_MODULE in op.traits}
     for op, found in diagnostics.items():
         if device and (wrong := _wrong_platform(op, device)):
             found.append(wrong)
