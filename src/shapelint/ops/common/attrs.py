@@ -8,40 +8,62 @@ from google.protobuf.message import DecodeError
 from shapelint.diagnostics import Code
 from shapelint.proto import Message, message_class
 from shapelint.registry.parameters import Check
-from shapelint.rules import InferenceContext
-from shapelint.types import Shape
+from shapelint.rules import InferenceContext, Input
+from shapelint.types import Element, Shape
 
 
-def attr_choice(c: InferenceContext, name: str, choices: Sequence[object], *, any_case: bool = False) -> Any:
-    """An attr whose kernel, unlike its declaration, allows only ``choices``."""
-    value = c.attr(name).lower() if any_case else c.attr(name)
+def check_choice(
+    c: InferenceContext, name: str, given: Any, choices: Sequence[object], *, any_case: bool = False
+) -> Any:
+    """The value of an attr whose kernel, unlike its declaration, allows only ``choices``."""
+    value = given.lower() if any_case else given
     if value not in choices:
         listed = ", ".join(map(repr, choices))
-        c.fail("attr '{}' must be one of {}, but is {!r}", name, listed, c.attr(name), code=Code.INVALID_ATTR)
+        c.fail("attr '{}' must be one of {}, but is {!r}", name, listed, given, code=Code.INVALID_ATTR)
     return value
 
 
-def attr_at_least(c: InferenceContext, name: str, least: int) -> int:
-    number: int = c.attr(name)
+def attr_choice(c: InferenceContext, name: str, choices: Sequence[object], *, any_case: bool = False) -> Any:
+    return check_choice(c, name, c.attr(name), choices, any_case=any_case)
+
+
+def check_not_below(c: InferenceContext, name: str, number: int, least: int) -> int:
     if number < least:
         c.fail("attr '{}' must be at least {}, but is {}", name, least, number, code=Code.INVALID_ATTR)
     return number
 
 
-def attr_factors(c: InferenceContext, name: str, length: int) -> tuple[int, ...]:
-    """A list attr of ``length`` positive numbers, such as strides."""
-    numbers = c.attr_list(name, length)
+def attr_at_least(c: InferenceContext, name: str, least: int) -> int:
+    return check_not_below(c, name, c.attr(name), least)
+
+
+def check_length(c: InferenceContext, name: str, items: Sequence[object], length: int) -> None:
+    if len(items) != length:
+        c.fail("attr '{}' must have {} elements, but has {}", name, length, len(items), code=Code.INVALID_ATTR)
+
+
+def check_factors(c: InferenceContext, name: str, numbers: tuple[int, ...], length: int) -> tuple[int, ...]:
+    """``numbers``, which must be ``length`` positive ones, such as strides."""
+    check_length(c, name, numbers, length)
     if any(number <= 0 for number in numbers):
         c.fail("attr '{}' must be positive, but is {}", name, list(numbers), code=Code.INVALID_ATTR)
     return numbers
 
 
-def attr_sizes(c: InferenceContext, name: str, length: int) -> tuple[int, ...]:
-    """A list attr of ``length`` numbers that are not negative, such as paddings."""
-    numbers = c.attr_list(name, length)
+def check_margins(c: InferenceContext, name: str, numbers: tuple[int, ...], length: int) -> tuple[int, ...]:
+    """``numbers``, which must be ``length`` that are not negative, such as paddings."""
+    check_length(c, name, numbers, length)
     if any(number < 0 for number in numbers):
         c.fail("attr '{}' must not be negative, but is {}", name, list(numbers), code=Code.INVALID_ATTR)
     return numbers
+
+
+def attr_factors(c: InferenceContext, name: str, length: int) -> tuple[int, ...]:
+    return check_factors(c, name, c.attr(name), length)
+
+
+def attr_sizes(c: InferenceContext, name: str, length: int) -> tuple[int, ...]:
+    return check_margins(c, name, c.attr(name), length)
 
 
 def attr_between(c: InferenceContext, name: str, low: float, high: float) -> None:
@@ -73,11 +95,11 @@ def decoded_attr(c: InferenceContext, name: str, message: str) -> Message:
 
 def one_of(*choices: object, any_case: bool = False) -> Check:
     """For an attr whose kernel, unlike its declaration, allows only ``choices``."""
-    return lambda c, name, _: attr_choice(c, name, choices, any_case=any_case)
+    return lambda c, name, given: check_choice(c, name, given, choices, any_case=any_case)
 
 
 def not_below(least: int) -> Check:
-    return lambda c, name, _: attr_at_least(c, name, least)
+    return lambda c, name, number: check_not_below(c, name, number, least)
 
 
 def between(low: float, high: float) -> Check:
@@ -94,9 +116,14 @@ def of_length(length: int) -> Check:
 
 def factors(length: int) -> Check:
     """For a list of ``length`` positive numbers, such as strides."""
-    return lambda c, name, _: attr_factors(c, name, length)
+    return lambda c, name, numbers: check_factors(c, name, numbers, length)
 
 
 def decoded(message: str) -> Check:
     """For a string that holds a protobuf ``message``. The parameter gets the message."""
     return lambda c, name, _: decoded_attr(c, name, message)
+
+
+def scalar(c: InferenceContext, name: str, given: Input | Element) -> Element:
+    """For a number that some versions of an op take as an input, and others as an attr. The parameter gets it."""
+    return given.scalar() if isinstance(given, Input) else given

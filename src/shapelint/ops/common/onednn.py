@@ -1,17 +1,31 @@
 """What oneDNN's rewritten ops have in common: their names, and outputs that only their own kernels read."""
 
-from typing import TypeVar
+from __future__ import annotations
 
-from shapelint.registry import Output
+from typing import TYPE_CHECKING, TypeVar
+
+from shapelint.registry import Output, define
+from shapelint.registry.definition import Parts
+from shapelint.registry.parameters import Rule
 from shapelint.rules import InferenceContext
 from shapelint.types import UNKNOWN_SHAPE, Shape
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
 
 _Output = TypeVar("_Output", bound=Output)
 
 
-def with_mkl_variants(*ops: str) -> list[str]:
-    """``ops``, each with both of its oneDNN forms: for oneDNN's own memory layout, and for TensorFlow's."""
-    return [*ops, *[prefix + op.lstrip("_") for op in ops for prefix in ("_Mkl", "_MklNative")]]
+def onednn_forms(ops: str) -> list[str]:
+    """Both forms of each of ``ops``: for oneDNN's own memory layout, and for TensorFlow's."""
+    return [prefix + op.lstrip("_") for op in ops.split() for prefix in ("_Mkl", "_MklNative")]
+
+
+def define_with_onednn(ops: str, shape: Rule, **parts: Unpack[Parts]) -> None:
+    """Define ``ops`` and their `onednn_forms` alike. Those have other kernels, so the proof is not theirs."""
+    define(ops, shape, **parts)
+    parts["proof"] = None
+    define(onednn_forms(ops), shape, **parts)
 
 
 def with_workspace_outputs(c: InferenceContext, *outputs: _Output) -> list[_Output | Shape]:

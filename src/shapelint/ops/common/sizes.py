@@ -20,6 +20,12 @@ def at_least(c: InferenceContext, size: Dim, least: int, what: str) -> Dim:
     return size
 
 
+def assume_elements(c: InferenceContext, shape: Shape, what: str) -> None:
+    """Kernels differ on empty tensors, so a contract keeps clear of them."""
+    if shape.rank is not None:
+        c.assume(all_of(*(ge(dim, 1) for dim in shape)), "{} of shape {} may be empty", what, shape)
+
+
 def check_channels(c: InferenceContext, channels: Dim, choices: tuple[int, ...]) -> None:
     *others, last = map(str, choices)
     listed = f"{', '.join(others)} or {last}" if others else last

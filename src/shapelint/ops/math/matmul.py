@@ -1,9 +1,16 @@
 """Matrix products."""
 
 from shapelint.ops.common.matrices import matrix_product
-from shapelint.registry import shape_fn
-from shapelint.rules import InferenceContext
-from shapelint.types import Shape
+from shapelint.registry import Results, shape_fn
+from shapelint.rules import InferenceContext, Input
+from shapelint.types import Shape, simpler
+
+
+def product_cost(
+    c: InferenceContext, results: Results, a: Input, b: Input, /, transpose_a: bool = False, transpose_b: bool = False
+) -> Shape:
+    left, right = a.ranked(2).transposed(transpose_a), b.ranked(2).transposed(transpose_b)
+    return Shape(left[0], simpler(left[1], right[0]), right[1])
 
 
 @shape_fn("MatMul", "SparseMatMul", "_MklMatMul")

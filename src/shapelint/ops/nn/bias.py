@@ -1,20 +1,25 @@
 """Adding a bias to each channel."""
 
-from shapelint.ops.nn.layout import Layout
-from shapelint.registry import shape_fn
-from shapelint.rules import InferenceContext
+from shapelint.ops.common.coverage import NUMBERS
+from shapelint.ops.nn.layout import UNPACKED, Layout, layout_of
+from shapelint.registry import ALL, Proof, Storage, defines, derived
+from shapelint.rules import InferenceContext, Input
 from shapelint.types import Shape
 
-
-def _images(c: InferenceContext) -> Shape:
-    return c.input(0, min_rank=3 if Layout.of(c).channels_first else 2)
+_BY_SHAPES = Proof(data=ALL, covers={"T": NUMBERS, "data_format": UNPACKED})
 
 
-@shape_fn("BiasAdd", "BiasAddV1")
-def bias_add(c: InferenceContext) -> Shape:
-    return Layout.of(c).per_channel(c, _images(c), "bias")[0]
+def _images(c: InferenceContext, images: Input, /, layout: Layout = derived(layout_of)) -> Shape:
+    return images.ranked(min_rank=3 if layout.channels_first else 2)
 
 
-@shape_fn("BiasAddGrad")
-def bias_add_grad(c: InferenceContext) -> Shape:
-    return Shape(Layout.of(c).channels(_images(c)))
+@defines("BiasAdd BiasAddV1", traits=[Storage.IN_PLACE], proof=_BY_SHAPES)
+def bias_add(
+    c: InferenceContext, bias: Input, images: Shape = derived(_images), layout: Layout = derived(layout_of)
+) -> Shape:
+    return layout.per_channel(c, images, bias)[0]
+
+
+@defines("BiasAddGrad", proof=_BY_SHAPES)
+def bias_add_grad(c: InferenceContext, images: Shape = derived(_images), layout: Layout = derived(layout_of)) -> Shape:
+    return Shape(layout.channels(images))

@@ -6,10 +6,12 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from shapelint.diagnostics import Code, run_error
-from shapelint.rules import InferenceContext, Key, RuleFailure
+from shapelint.rules import InferenceContext, Input, RuleFailure
 from shapelint.types import UNKNOWN, Dim, Shape, Truth, divides, eq, simpler
 
 _NAMES = frozenset(["NHWC", "NCHW", "NDHWC", "NCDHW", "NCHW_VECT_C", "CHANNELS_FIRST", "CHANNELS_LAST"])
+UNPACKED = _NAMES - {"NCHW_VECT_C"}
+"""The formats that a proof may cover, if the check of the device says which of them the op's kernels take."""
 _CHANNELS_DIFFER = "the channels of the input and of {} differ: {} against {}"
 
 
@@ -17,12 +19,6 @@ class Layout(NamedTuple):
     """A data format. Its methods take shapes of any rank, and of none."""
 
     name: str = "NHWC"
-
-    @staticmethod
-    def of(c: InferenceContext) -> Layout:
-        name = c.attr("data_format", "NHWC")
-        c.require(name in _NAMES, "attr 'data_format' is '{}', which is no data format", name, code=Code.INVALID_ATTR)
-        return Layout(name)
 
     @property
     def channels_first(self) -> bool:
@@ -45,9 +41,9 @@ class Layout(NamedTuple):
         start = 2 if self.channels_first else 1
         return slice(start, start + spatial_rank)
 
-    def input(self, c: InferenceContext, key: Key, spatial_rank: int) -> Shape:
-        """An input that is a batch of images."""
-        return c.input(key, spatial_rank + (3 if self.vectorized else 2))
+    def ranked(self, images: Input, spatial_rank: int) -> Shape:
+        """The shape of an input that must be a batch of images."""
+        return images.ranked(spatial_rank + (3 if self.vectorized else 2))
 
     def images(self, batch: Dim, space: Shape, channels: Dim) -> Shape:
         return Shape(batch, channels, *space) if self.channels_first else Shape(batch, *space, channels)
@@ -74,12 +70,18 @@ class Layout(NamedTuple):
         message = _CHANNELS_DIFFER.format(what, channels, wanted)
         raise RuleFailure(run_error(Code.SHAPE_MISMATCH, message, sizes=(channels, wanted), hint=hint))
 
-    def per_channel(self, c: InferenceContext, images: Shape, *names: str) -> tuple[Shape, Shape]:
+    def per_channel(self, c: InferenceContext, images: Shape, *vectors: Input) -> tuple[Shape, Shape]:
         """Check that these inputs are vectors with an element for each channel. Gives ``images`` and such a vector."""
         channels = self.channels(images)
-        for name in names:
-            (length,) = c.input(name, 1)
-            self.fit_channels(c, images, length, f"'{name}'")
+        for vector in vectors:
+            (length,) = vector.ranked(1)
+            self.fit_channels(c, images, length, f"'{vector.name}'")
             channels = simpler(channels, length)
             images = images.replaced(self.channel_axis, channels)
         return images, Shape(channels)
+
+
+def layout_of(c: InferenceContext, data_format: str = "NHWC") -> Layout:
+    message = "attr 'data_format' is '{}', which is no data format"
+    c.require(data_format in _NAMES, message, data_format, code=Code.INVALID_ATTR)
+    return Layout(data_format)

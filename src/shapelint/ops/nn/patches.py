@@ -1,39 +1,81 @@
 """Windows that neither convolve nor pool: patches, and morphological dilation."""
 
-from shapelint.ops.nn.window import Window, spatial_attr
-from shapelint.registry import shape_fn
-from shapelint.rules import InferenceContext
+from typing import NamedTuple
+
+from shapelint.ops.common.coverage import NUMBERS
+from shapelint.ops.nn.layout import Layout
+from shapelint.ops.nn.window import (
+    SLIDING,
+    Geometry,
+    Padding,
+    Window,
+    are_moderate,
+    assume_nothing_empty,
+    padding_of,
+    spatial_part,
+    spatial_rank,
+)
+from shapelint.registry import ALL, Proof, define, defines, derived
+from shapelint.rules import InferenceContext, Input
 from shapelint.types import Shape, product
 
+_BY_SHAPES = Proof(
+    data=ALL,
+    covers={**SLIDING, "T": NUMBERS, "ksizes": are_moderate, "rates": are_moderate},
+    check=assume_nothing_empty,
+)
 
-@shape_fn("ExtractImagePatches", "ExtractVolumePatches")
-def extract_patches(c: InferenceContext) -> Shape:
-    window = Window.of(c, 2 if c.has_input("images") else 3, "rates")
-    images, sizes = window.input(c, 0), spatial_attr(c, "ksizes", window.layout, window.rank)
+
+def _window(
+    c: InferenceContext, strides: tuple[int, ...], rates: tuple[int, ...] = (), padding: Padding = derived(padding_of)
+) -> Window:
+    return Window.of(c, spatial_rank(c), Layout(), padding, strides, rates, "rates")
+
+
+def extract_patches(
+    c: InferenceContext, source: Input, /, ksizes: tuple[int, ...], window: Window = derived(_window)
+) -> Shape:
+    images = window.ranked(source)
+    sizes = spatial_part(c, "ksizes", ksizes, window.layout, window.rank)
     return Shape(images[0], *window.positions(c, images, sizes, must_fit=False), product(sizes) * images[-1])
 
 
-def _dilate(c: InferenceContext) -> tuple[Shape, Shape, Shape]:
-    """The shapes of the input, the filter and the result."""
-    window = Window.of(c, 2, "rates")
-    images, filter_shape = window.input(c, "input"), c.input("filter", 3)
+define("ExtractImagePatches", extract_patches, proof=_BY_SHAPES)
+define("ExtractVolumePatches", extract_patches, traits=[Geometry.VOLUMETRIC], proof=_BY_SHAPES)
+
+
+class _Dilation(NamedTuple):
+    images: Shape
+    filter: Shape
+    result: Shape
+
+
+def _dilate(
+    c: InferenceContext,
+    source: Input,
+    weights: Input,
+    /,
+    out_backprop: Input | None = None,
+    window: Window = derived(_window),
+) -> _Dilation:
+    images, filter_shape = window.ranked(source), weights.ranked(3)
     channels = c.same(images[-1], filter_shape[-1], "the channels of the input and of the filter")
     result = Shape(images[0], *window.positions(c, images, filter_shape, must_fit=False), channels)
-    if c.has_input("out_backprop"):
-        result = c.merge(c.input("out_backprop"), result, "the shapes of 'out_backprop' and of the forward result")
-    return Shape(result[0], *images[1:3], result[-1]), filter_shape.replaced(-1, result[-1]), result
+    if out_backprop:
+        result = c.merge(out_backprop.shape, result, "the shapes of 'out_backprop' and of the forward result")
+    return _Dilation(Shape(result[0], *images[1:3], result[-1]), filter_shape.replaced(-1, result[-1]), result)
 
 
-@shape_fn("Dilation2D")
-def dilation(c: InferenceContext) -> Shape:
-    return _dilate(c)[2]
+@defines("Dilation2D", proof=_BY_SHAPES)
+def dilation(c: InferenceContext, shapes: _Dilation = derived(_dilate)) -> Shape:
+    return shapes.result
 
 
-@shape_fn("Dilation2DBackpropInput")
-def dilation_input_grad(c: InferenceContext) -> Shape:
-    return _dilate(c)[0]
+@defines("Dilation2DBackpropInput", proof=_BY_SHAPES)
+def dilation_input_grad(c: InferenceContext, shapes: _Dilation = derived(_dilate)) -> Shape:
+    return shapes.images
 
 
-@shape_fn("Dilation2DBackpropFilter")
-def dilation_filter_grad(c: InferenceContext) -> Shape:
-    return _dilate(c)[1]
+@defines("Dilation2DBackpropFilter", proof=_BY_SHAPES)
+def dilation_filter_grad(c: InferenceContext, shapes: _Dilation = derived(_dilate)) -> Shape:
+    return shapes.filter

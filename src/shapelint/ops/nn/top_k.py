@@ -1,12 +1,16 @@
 """Picking elements by their order."""
 
 from shapelint.diagnostics import Code
-from shapelint.ops.common.attrs import attr_at_least
-from shapelint.ops.common.inputs import optional_scalars, scalar_at_least
-from shapelint.ops.common.sizes import fresh_if_unknown
-from shapelint.registry import shape_fn
-from shapelint.rules import InferenceContext
-from shapelint.types import Dim, Shape, ge, gt
+from shapelint.ops.common.attrs import not_below, scalar
+from shapelint.ops.common.coverage import BOOLEANS, FLOATS, INDICES, REALS
+from shapelint.ops.common.inputs import scalar_at_least
+from shapelint.ops.common.ranges import some_of_them
+from shapelint.ops.common.sizes import assume_elements, fresh_if_unknown
+from shapelint.registry import ALL, Proof, Ranges, Results, any_value, checked, defines
+from shapelint.rules import Concern, InferenceContext, Input
+from shapelint.types import UNKNOWN, Attained, Dim, DType, End, Shape, ValueRange, dtypes, ge, gt, le
+
+_COUNTS = INDICES | {dtypes.INT16}
 
 
 def _top(c: InferenceContext, shape: Shape, k: Dim, axis: int = -1) -> Shape:
@@ -15,45 +19,81 @@ def _top(c: InferenceContext, shape: Shape, k: Dim, axis: int = -1) -> Shape:
     return shape.replaced(axis, k)
 
 
-@shape_fn("TopK")
-def top_k(c: InferenceContext) -> Shape:
-    return _top(c, c.input("input", min_rank=1), c.attr("k"))
+def _top_ranges(c: InferenceContext, results: Results, rows: Input, /) -> Ranges:
+    """Taking all of a row sorts it, so every position is there."""
+    count, values = rows.shape[-1], some_of_them(rows.type).weakened()
+    if count is not UNKNOWN and results[1].shape[-1] == count:
+        return [values, ValueRange.between(0, count - 1, Attained.ALWAYS)]
+    last = ValueRange.between(0, count - 1, Attained.SOMETIMES).high
+    return [values, ValueRange(End(0, Attained.SOMETIMES), last)]
 
 
-@shape_fn("TopKV2")
-def top_k_v2(c: InferenceContext) -> Shape:
-    return _top(c, c.input("input", min_rank=1), fresh_if_unknown(c, c.scalar("k")))
+def _prove_top(c: InferenceContext, results: Results, rows: Input, /, index_type: DType = dtypes.INT32) -> None:
+    if index_type is dtypes.INT16:
+        c.assume(le(rows.shape[-1], 2**15 - 1), "a position may not fit attr 'index_type'")
 
 
-@shape_fn("InTopK", "InTopKV2")
-def in_top_k(c: InferenceContext) -> Shape:
-    optional_scalars(c, "k")
-    batch = c.input("predictions", 2)[0]
-    return Shape(c.same(batch, c.input("targets", 1)[0], "the batch sizes of the predictions and the targets"))
+@defines(
+    "TopK TopKV2",
+    ranges=_top_ranges,
+    proof=Proof(
+        data="input",
+        covers={"T": REALS, "Tk": _COUNTS, "index_type": _COUNTS, "k": any_value, "sorted": BOOLEANS},
+        check=_prove_top,
+    ),
+)
+def top_k(c: InferenceContext, rows: Input, /, k: Dim = checked(scalar)) -> Shape:
+    return _top(c, rows.ranked(min_rank=1), fresh_if_unknown(c, k))
 
 
-@shape_fn("NthElement")
-def nth_element(c: InferenceContext) -> Shape:
-    shape, n = c.input("input", min_rank=1), scalar_at_least(c, "n", 0)
-    c.require(gt(shape[-1], n), "there is no element {} among {}", n, shape[-1])
+@defines("InTopK InTopKV2", proof=Proof(data=ALL, covers={"T": INDICES, "k": range(-(2**31), 2**31)}))
+def in_top_k(c: InferenceContext, predictions: Input, targets: Input, k: Dim = checked(scalar)) -> Shape:
+    what = "the batch sizes of the predictions and the targets"
+    return Shape(c.same(predictions.ranked(2)[0], targets.ranked(1)[0], what))
+
+
+def _nth_range(c: InferenceContext, results: Results, rows: Input, /) -> Ranges:
+    return some_of_them(rows.type).weakened()
+
+
+@defines("NthElement", ranges=_nth_range, proof=Proof(data="input", covers={"T": REALS, "reverse": BOOLEANS}))
+def nth_element(c: InferenceContext, rows: Input, /, n: Input) -> Shape:
+    shape, position = rows.ranked(min_rank=1), scalar_at_least(c, n, 0)
+    c.require(gt(shape[-1], position), "there is no element {} among {}", position, shape[-1])
     return shape[:-1]
 
 
-@shape_fn("IsotonicRegression")
-def isotonic_regression(c: InferenceContext) -> Shape:
-    return c.input("input")
+def _segment_range(c: InferenceContext, results: Results, rows: Input, /) -> Ranges:
+    return [None, ValueRange.between(0, rows.shape[-1] - 1) if rows.shape.rank else None]
 
 
-@shape_fn("TopKUnique", "TopKWithUnique")
-def top_k_unique(c: InferenceContext) -> Shape:
-    return c.input("input", 2).replaced(1, attr_at_least(c, "k", 0))
+def _prove_regression(c: InferenceContext, results: Results, rows: Input, /) -> None:
+    c.prove(rows.shape.rank != 0, "the kernel takes no scalar", concern=Concern.SIZES)
+    assume_elements(c, rows.shape, "the input")
 
 
-@shape_fn("ApproxTopK")
-def approximate_top_k(c: InferenceContext) -> Shape:
-    shape, recall = c.input("input", min_rank=1), c.attr("recall_target")
-    c.require(0 < recall <= 1, "attr 'recall_target' must be in (0, 1], but is {:g}", recall, code=Code.INVALID_ATTR)
-    axis = c.axis(c.attr("reduction_dimension"), shape.rank, "attr 'reduction_dimension'")
-    top = _top(c, shape, c.attr("k"), axis)
+@defines(
+    "IsotonicRegression",
+    ranges=_segment_range,
+    proof=Proof(data=ALL, covers={"T": REALS, "output_dtype": FLOATS}, check=_prove_regression),
+)
+def isotonic_regression(c: InferenceContext, rows: Input, /) -> Shape:
+    return rows.shape
+
+
+@defines("TopKUnique TopKWithUnique")
+def top_k_unique(c: InferenceContext, rows: Input, /, k: int = checked(not_below(0))) -> Shape:
+    return rows.ranked(2).replaced(1, k)
+
+
+@defines("ApproxTopK")
+def approximate_top_k(
+    c: InferenceContext, rows: Input, /, k: int, reduction_dimension: int, recall_target: float, aggregate_to_topk: bool
+) -> Shape:
+    shape = rows.ranked(min_rank=1)
+    message = "attr 'recall_target' must be in (0, 1], but is {:g}"
+    c.require(0 < recall_target <= 1, message, recall_target, code=Code.INVALID_ATTR)
+    axis = c.axis(reduction_dimension, shape.rank, "attr 'reduction_dimension'")
+    top = _top(c, shape, k, axis)
     # Unless it must aggregate them, a device keeps as many candidates as suits it.
-    return top if c.attr("aggregate_to_topk") else top.replaced(axis, c.fresh())
+    return top if aggregate_to_topk else top.replaced(axis, c.fresh())

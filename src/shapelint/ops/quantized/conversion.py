@@ -1,117 +1,131 @@
-"""Quantizing, dequantizing and requantizing, and the fake quantization that simulates them in training."""
+"""Quantizing, dequantizing and requantizing."""
+
+from typing import NamedTuple
 
 from shapelint.diagnostics import Code
-from shapelint.ops.common.inputs import input_or_attr, scalars_from
+from shapelint.ops.common.coverage import BOOLEANS
 from shapelint.ops.common.onednn import with_workspace_outputs
-from shapelint.ops.nn.layout import Layout
-from shapelint.ops.quantized.ranges import along_axis, sliced, with_range
-from shapelint.registry import shape_fn
-from shapelint.rules import InferenceContext
-from shapelint.types import MAX_RANK, SCALAR, Shape
+from shapelint.ops.common.sizes import assume_elements
+from shapelint.ops.quantized.ranges import along_axis, check_scalars_after, sliced, with_range
+from shapelint.registry import ALL, Proof, Results, any_value, define, defines, derived, named
+from shapelint.registry.proof import Coverage
+from shapelint.rules import Concern, InferenceContext, Input
+from shapelint.types import SCALAR, DType, Shape, dtypes
+
+_QUANTIZED = (dtypes.QINT8, dtypes.QUINT8, dtypes.QINT16, dtypes.QUINT16, dtypes.QINT32)
 
 
-def _ranged_input(c: InferenceContext, low: str, high: str) -> tuple[Shape, Shape]:
-    """The shapes of ``input`` and of its limits, which the attr ``axis`` relates."""
-    shape, axis = c.input("input"), c.attr("axis")
-    limits = along_axis(c, shape, axis, low, high)
-    return sliced(shape, axis, limits), limits
+class Limited(NamedTuple):
+    """The shapes of a tensor and of its limits, which are scalars or have an element for each slice along an axis."""
+
+    shape: Shape
+    limits: Shape
 
 
-def _check_order(c: InferenceContext, low: object, high: object, *, strict: bool = False) -> None:
-    if isinstance(low, float) and isinstance(high, float) and (low > high or (strict and low == high)):
-        c.fail("the range from {:g} to {:g} is empty", low, high)
+def limited(
+    c: InferenceContext,
+    axis: int,
+    source: Input = named("input"),
+    low: Input = named("min_range", "input_min"),
+    high: Input = named("max_range", "input_max"),
+) -> Limited:
+    limits = along_axis(c, source.shape, axis, low, high)
+    return Limited(sliced(source.shape, axis, limits), limits)
 
 
-def _check_bits(c: InferenceContext, least: int, most: int) -> None:
-    bits = input_or_attr(c, "num_bits")
-    if isinstance(bits, int) and not least <= bits <= most:
-        c.fail("'num_bits' must be from {} to {}, but is {}", least, most, bits)
+def prove_ordered(c: InferenceContext, low: Input, high: Input) -> None:
+    lows, highs = low.type.value, high.type.value
+    is_ordered = (
+        lows and highs and all(isinstance(a, float) and isinstance(b, float) and a <= b for a, b in zip(lows, highs))
+    )
+    c.prove(bool(is_ordered), "{} may exceed {}", low, high)
 
 
-@shape_fn("QuantizeV2", "_MklQuantizeV2")
-def quantize(c: InferenceContext) -> list[Shape]:
-    return with_workspace_outputs(c, *with_range(*_ranged_input(c, "min_range", "max_range")))
+def _prove_quantizing(
+    c: InferenceContext,
+    results: Results,
+    min_range: Input,
+    max_range: Input,
+    mode: str,
+    round_mode: str,
+    axis: int,
+) -> None:
+    assume_elements(c, results[0].shape, "the input")
+    prove_ordered(c, min_range, max_range)
+    rounds_so = round_mode == "HALF_AWAY_FROM_ZERO" or mode == "SCALED"
+    c.prove(rounds_so, "mode {} cannot round to even", mode, concern=Concern.ATTR)
+    c.prove(axis == -1 or mode != "MIN_FIRST", "mode MIN_FIRST takes no axis", concern=Concern.ATTR)
 
 
-@shape_fn("Dequantize", "_MklDequantize")
-def dequantize(c: InferenceContext) -> list[Shape]:
-    return with_workspace_outputs(c, _ranged_input(c, "min_range", "max_range")[0])
+_CONVERSION_ATTRS: dict[str, Coverage] = {
+    "T": _QUANTIZED,
+    "mode": any_value,
+    "narrow_range": BOOLEANS,
+    "axis": any_value,
+}
 
 
-@shape_fn("XlaDequantize")
-def unpack_and_dequantize(c: InferenceContext) -> Shape:
+@defines(
+    "QuantizeV2",
+    proof=Proof(
+        data=ALL,
+        covers={**_CONVERSION_ATTRS, "round_mode": any_value, "ensure_minimum_range": any_value},
+        check=_prove_quantizing,
+    ),
+)
+def quantize(c: InferenceContext, source: Limited = derived(limited)) -> list[Shape]:
+    return with_workspace_outputs(c, *with_range(source.shape, source.limits))
+
+
+def _prove_dequantizing(c: InferenceContext, results: Results, mode: str, axis: int, dtype: DType) -> None:
+    assume_elements(c, results[0].shape, "the input")
+    c.prove(axis == -1 or mode != "MIN_FIRST", "mode MIN_FIRST takes no axis", concern=Concern.ATTR)
+    c.prove(dtype is dtypes.FLOAT32 or mode == "MIN_COMBINED", "mode {} gives only float32", mode, concern=Concern.ATTR)
+
+
+@defines(
+    "Dequantize", proof=Proof(data=ALL, covers={**_CONVERSION_ATTRS, "dtype": any_value}, check=_prove_dequantizing)
+)
+def dequantize(c: InferenceContext, source: Limited = derived(limited)) -> list[Shape]:
+    return with_workspace_outputs(c, source.shape)
+
+
+define("_MklQuantizeV2", quantize)
+define("_MklDequantize", dequantize)
+
+
+@defines("XlaDequantize")
+def unpack_and_dequantize(c: InferenceContext, source: Input, /, mode: str, transpose_output: bool) -> Shape:
     """Each element of the input packs four quantized ones."""
-    mode = c.attr("mode")
     c.require(mode == "MIN_COMBINED", "attr 'mode' must be MIN_COMBINED, but is '{}'", mode, code=Code.INVALID_ATTR)
-    packed = c.input("input", min_rank=1)
+    packed = source.ranked(min_rank=1)
     unpacked = packed.replaced(-1, 4 * packed[-1])
-    return unpacked[::-1] if c.attr("transpose_output") else unpacked
+    return unpacked[::-1] if transpose_output else unpacked
 
 
-@shape_fn("QuantizeAndDequantize", "QuantizeAndDequantizeV2", "QuantizeAndDequantizeV3", "QuantizeAndDequantizeV4")
-def quantize_and_dequantize(c: InferenceContext) -> Shape:
-    _check_bits(c, 1, 61 if c.attr("signed_input") else 62)
-    if not c.has_input("input_min"):
-        return c.input("input")
-    if c.attr("range_given"):
-        _check_order(c, c.element("input_min"), c.element("input_max"))
-    return _ranged_input(c, "input_min", "input_max")[0]
+@defines("Requantize QuantizeDownAndShrinkRange")
+def requantize(c: InferenceContext, source: Input, /) -> list[Shape]:
+    check_scalars_after(c, source)
+    return with_range(source.shape)
 
 
-@shape_fn("QuantizeAndDequantizeV4Grad")
-def quantize_and_dequantize_grad(c: InferenceContext) -> list[Shape]:
-    shape, limits = _ranged_input(c, "input_min", "input_max")
-    return with_range(c.merge(c.input("gradients"), shape, "the shapes of 'gradients' and 'input'"), limits)
-
-
-@shape_fn("Requantize", "QuantizeDownAndShrinkRange")
-def requantize(c: InferenceContext) -> list[Shape]:
-    scalars_from(c, "input_min")
-    return with_range(c.input("input"))
-
-
-@shape_fn("RequantizePerChannel")
-def requantize_per_channel(c: InferenceContext) -> list[Shape]:
+@defines("RequantizePerChannel")
+def requantize_per_channel(c: InferenceContext, source: Input, /, input_min: Input, input_max: Input) -> list[Shape]:
     """The kernel does not compare the number of ranges with the number of channels."""
-    c.merge(c.input("input_min", 1), c.input("input_max", 1), "the lengths of 'input_min' and 'input_max'")
-    scalars_from(c, "requested_output_min")
-    return with_range(c.input("input", 4))
+    c.merge(input_min.ranked(1), input_max.ranked(1), "the lengths of 'input_min' and 'input_max'")
+    check_scalars_after(c, input_max)
+    return with_range(source.ranked(4))
 
 
-@shape_fn("RequantizationRange")
-def requantization_range(c: InferenceContext) -> Shape:
-    scalars_from(c, "input_min")
+@defines("RequantizationRange")
+def requantization_range(c: InferenceContext, input_min: Input, input_max: Input) -> Shape:
+    c.scalars(input_min, input_max)
     return SCALAR
 
 
-@shape_fn("RequantizationRangePerChannel")
-def requantization_range_per_channel(c: InferenceContext) -> Shape:
-    along_axis(c, c.input("input", 4), 3, "input_min", "input_max")
+@defines("RequantizationRangePerChannel")
+def requantization_range_per_channel(
+    c: InferenceContext, source: Input, /, input_min: Input, input_max: Input
+) -> Shape:
+    along_axis(c, source.ranked(4), 3, input_min, input_max)
     return SCALAR
-
-
-def _fake_quantized(c: InferenceContext) -> Shape:
-    _check_bits(c, 2, 16)
-    shape = c.input("inputs")
-    if c.has_input("gradients"):
-        shape = c.merge(c.input("gradients"), shape, "the shapes of 'gradients' and 'inputs'")
-    return shape
-
-
-@shape_fn("FakeQuantWithMinMaxArgs", "FakeQuantWithMinMaxArgsGradient")
-def fake_quantize_by_attrs(c: InferenceContext) -> Shape:
-    _check_order(c, c.attr("min"), c.attr("max"), strict=True)
-    return _fake_quantized(c)
-
-
-@shape_fn("FakeQuantWithMinMaxVars", "FakeQuantWithMinMaxVarsGradient")
-def fake_quantize(c: InferenceContext) -> list[Shape]:
-    c.scalars("min", "max")
-    return with_range(_fake_quantized(c))[: c.output_count]
-
-
-@shape_fn("FakeQuantWithMinMaxVarsPerChannel", "FakeQuantWithMinMaxVarsPerChannelGradient")
-def fake_quantize_per_channel(c: InferenceContext) -> list[Shape]:
-    highest = 4 if c.has_input("gradients") else MAX_RANK
-    shape = c.ranked(_fake_quantized(c), "input 'inputs'", min_rank=1, max_rank=highest)
-    return with_range(*Layout().per_channel(c, shape, "min", "max"))[: c.output_count]

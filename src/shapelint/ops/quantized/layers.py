@@ -1,127 +1,198 @@
 """The quantized forms of arithmetic and of layers. Each has the shapes of its float form, and ranges besides."""
 
-from shapelint.ops.common.inputs import scalars_from
+from functools import partial
+from typing import NamedTuple
+
 from shapelint.ops.common.matrices import matrix_product
 from shapelint.ops.common.onednn import with_workspace_outputs
 from shapelint.ops.common.sizes import exactly
-from shapelint.ops.math.matmul import matmul
-from shapelint.ops.nn.convolution import convolution, convolve, window_of
+from shapelint.ops.math.matmul import matmul, product_cost
+from shapelint.ops.nn.convolution import convolution, convolution_cost, convolve, receptive_field
 from shapelint.ops.nn.layout import Layout
-from shapelint.ops.nn.pooling import pooling
-from shapelint.ops.quantized.ranges import with_range
-from shapelint.registry import shape_fn
-from shapelint.rules import InferenceContext
-from shapelint.rules.arguments import apply_rule
-from shapelint.types import SCALAR, Shape
+from shapelint.ops.nn.normalization import global_batch_norm
+from shapelint.ops.nn.pooling import Across, Pool, pool_of, pooling
+from shapelint.ops.nn.window import Geometry, Window, window_of
+from shapelint.ops.quantized.ranges import check_scalars_after, with_range
+from shapelint.registry import Results, define, defines, derived, named
+from shapelint.rules import InferenceContext, Input
+from shapelint.rules.inputs import Inputs
+from shapelint.types import SCALAR, Shape, simpler
 
-_CONVOLUTIONS = [
-    *[f"Conv2D{tail}" for tail in ("", "PerChannel", "AndRelu", "AndRequantize", "AndReluAndRequantize")],
-    *[f"Conv2DWithBias{tail}" for tail in ("AndRequantize", "SumAndRelu")],
-    *[f"Conv2DWithBias{tail}AndReluAndRequantize" for tail in ("Sum", "SignedSum")],
-    *[
-        f"{op}WithBias{tail}"
-        for op in ("Conv2D", "DepthwiseConv2D")
-        for tail in ("", "AndRelu", "AndReluAndRequantize")
-    ],
-    "DepthwiseConv2D",
-]
-_PRODUCTS = [
-    f"MatMulWithBias{tail}" for tail in ("", "AndRelu", "AndRequantize", "AndReluAndRequantize", "AndDequantize")
-]
+_BIASED = ("WithBias", "WithBiasAndRelu", "WithBiasAndReluAndRequantize")
+_CONVOLUTION_TAILS = (
+    "PerChannel", "AndRelu", "AndRequantize", "AndReluAndRequantize", *_BIASED, "WithBiasAndRequantize",
+    "WithBiasSumAndRelu", "WithBiasSumAndReluAndRequantize", "WithBiasSignedSumAndReluAndRequantize",
+)  # fmt: skip
+_PRODUCT_TAILS = (*_BIASED, "WithBiasAndRequantize", "WithBiasAndDequantize")
+_DEPTHWISE = [Geometry.DEPTHWISE]
 
 
-def _both_forms(*ops: str) -> list[str]:
-    return [prefix + op for op in ops for prefix in ("Quantized", "_MklQuantized")]
+def _both_forms(op: str, tails: tuple[str, ...] = ("",)) -> list[str]:
+    return [prefix + op + tail for tail in tails for prefix in ("Quantized", "_MklQuantized")]
 
 
-@shape_fn("QuantizedAdd", "QuantizedMul")
-def arithmetic(c: InferenceContext) -> list[Shape]:
-    scalars_from(c, "min_x")
-    return with_range(c.broadcast(c.input("x"), c.input("y")))
+@defines("QuantizedAdd QuantizedMul")
+def arithmetic(c: InferenceContext, x: Input, y: Input) -> list[Shape]:
+    check_scalars_after(c, y)
+    return with_range(c.broadcast(x.shape, y.shape))
 
 
-@shape_fn("QuantizedRelu", "QuantizedRelu6", "QuantizedReluX")
-def activation(c: InferenceContext) -> list[Shape]:
-    scalars_from(c, "max_value" if c.has_input("max_value") else "min_features")
-    return with_range(c.input("features"))
+@defines("QuantizedRelu QuantizedRelu6 QuantizedReluX")
+def activation(c: InferenceContext, features: Input) -> list[Shape]:
+    check_scalars_after(c, features)
+    return with_range(features.shape)
 
 
-@shape_fn("QuantizedBiasAdd")
-def bias_add(c: InferenceContext) -> list[Shape]:
-    scalars_from(c, "min_input")
-    return with_range(Layout().per_channel(c, c.input("input", min_rank=2), "bias")[0])
+@defines("QuantizedBiasAdd")
+def bias_add(c: InferenceContext, images: Input, /, bias: Input) -> list[Shape]:
+    check_scalars_after(c, bias)
+    return with_range(Layout().per_channel(c, images.ranked(min_rank=2), bias)[0])
 
 
-@shape_fn(*_both_forms("AvgPool", "MaxPool"), "_QuantizedMaxPool3D")
-def pool(c: InferenceContext) -> list[Shape]:
-    c.scalars("min_input", "max_input")
-    return with_workspace_outputs(c, *with_range(pooling(c)))
+def quantized_pooling(
+    c: InferenceContext, images: Input, /, pool: Pool = derived(pool_of), *, across: Across = Across.NOT_AT_ALL
+) -> list[Shape]:
+    check_scalars_after(c, images)
+    return with_range(pooling(c, images, pool, across=across)[0])
 
 
-@shape_fn("QuantizedBatchNormWithGlobalNormalization")
-def batch_norm(c: InferenceContext) -> list[Shape]:
-    return with_range(Layout().per_channel(c, c.input("t", 4), "m", "v", "beta", "gamma")[0])
+define(_both_forms("AvgPool"), quantized_pooling)
+define(_both_forms("MaxPool"), partial(quantized_pooling, across=Across.IN_GROUPS))
+define("_QuantizedMaxPool3D", quantized_pooling, traits=[Geometry.VOLUMETRIC])
 
 
-@shape_fn("QuantizedInstanceNorm")
-def instance_norm(c: InferenceContext) -> list[Shape]:
-    scalars_from(c, "x_min")
-    return with_range(c.input("x", 4))
+@defines("QuantizedBatchNormWithGlobalNormalization")
+def batch_norm(c: InferenceContext, result: Shape = derived(global_batch_norm)) -> list[Shape]:
+    return with_range(result)
 
 
-def _check_bias_and_ranges(c: InferenceContext, operand: str) -> None:
-    """Check the bias, the range of ``operand`` and the range that the result is requantized to, if the op has them."""
-    ranges = [f"min_{operand}", f"max_{operand}"]
-    if c.has_input("min_freezed_output"):
-        ranges += ["min_freezed_output", "max_freezed_output"]
-    if c.op.name.startswith("QuantizedDepthwise"):  # the importer checks no ranks, and the kernel counts elements
-        for name in ranges:
-            exactly(c, c.input(name).size, 1, f"the number of elements of input '{name}'")
-        return
-    if c.has_input("bias"):
-        c.input("bias", 1)
-    c.scalars(*ranges)
+@defines("QuantizedInstanceNorm")
+def instance_norm(c: InferenceContext, x: Input) -> list[Shape]:
+    check_scalars_after(c, x)
+    return with_range(x.ranked(4))
 
 
-def _with_result_range(c: InferenceContext, result: Shape, weight_limits: Shape) -> list[Shape]:
-    """The result's range has the shape of the weights' range, unless the op requantizes to a given one."""
-    limits = SCALAR if c.has_input("min_freezed_output") else weight_limits
-    return with_workspace_outputs(c, *with_range(result, limits)[: c.output_count])
+# Convolutions and matrix products, which may add a bias and requantize their result
 
 
-@shape_fn(*_both_forms(*_CONVOLUTIONS))
-def quantized_convolution(c: InferenceContext) -> list[Shape]:
+class _Extras(NamedTuple):
+    bias: Input | None
+    operand_range: Inputs
+    requested_range: Inputs
+    """Empty unless the op requantizes its result."""
+
+    def check_ranks(self, c: InferenceContext) -> None:
+        if self.bias:
+            self.bias.ranked(1)
+        c.scalars(*self.operand_range, *self.requested_range)
+
+    def check_counts(self, c: InferenceContext) -> None:
+        """For the ops of which the importer checks no ranks, and the kernel counts elements."""
+        for end in (*self.operand_range, *self.requested_range):
+            exactly(c, end.shape.size, 1, f"the number of elements of {end}")
+
+    def outputs(self, c: InferenceContext, result: Shape, weight_limits: Shape) -> list[Shape]:
+        """The result's range has the shape of the weights' range, unless the op requantizes to a given one."""
+        limits = SCALAR if self.requested_range else weight_limits
+        return with_workspace_outputs(c, *with_range(result, limits)[: c.output_count])
+
+
+def _extras(
+    c: InferenceContext,
+    low: Input = named("min_input", "min_a"),
+    high: Input = named("max_input", "max_a"),
+    bias: Input | None = None,
+    min_freezed_output: Input | None = None,
+    max_freezed_output: Input | None = None,
+) -> _Extras:
+    return _Extras(bias, (low, high), tuple(filter(None, (min_freezed_output, max_freezed_output))))
+
+
+def quantized_convolution(
+    c: InferenceContext,
+    min_filter: Input,
+    max_filter: Input,
+    result: Shape = derived(convolution),
+    extras: _Extras = derived(_extras),
+    *,
+    is_per_channel: bool = True,
+    checks_ranks: bool = True,
+) -> list[Shape]:
     """All but the unfused convolution may have a range for each channel of the filter."""
-    result = convolution(c)
-    _check_bias_and_ranges(c, "input")
-    if c.op.name.endswith("QuantizedConv2D"):
-        c.scalars("min_filter", "max_filter")
-        return _with_result_range(c, result, SCALAR)
-    c.input("min_filter", max_rank=1)
-    return _with_result_range(c, result, c.input("max_filter", max_rank=1))
+    if checks_ranks:
+        extras.check_ranks(c)
+    else:
+        extras.check_counts(c)
+    if not is_per_channel:
+        c.scalars(min_filter, max_filter)
+        return extras.outputs(c, result, SCALAR)
+    min_filter.ranked(max_rank=1)
+    return extras.outputs(c, result, max_filter.ranked(max_rank=1))
 
 
-@shape_fn("QuantizedMatMul", *_both_forms(*_PRODUCTS))
-def quantized_matmul(c: InferenceContext) -> list[Shape]:
-    result = apply_rule(matmul, c, {})
-    _check_bias_and_ranges(c, "a")
-    c.scalars("min_b", "max_b")
-    return _with_result_range(c, result, SCALAR)
+define(_both_forms("Conv2D"), partial(quantized_convolution, is_per_channel=False), cost=convolution_cost)
+define(_both_forms("Conv2D", _CONVOLUTION_TAILS), quantized_convolution, cost=convolution_cost)
+define(
+    [f"QuantizedDepthwiseConv2D{tail}" for tail in ("", *_BIASED)],
+    partial(quantized_convolution, checks_ranks=False),
+    traits=_DEPTHWISE,
+    cost=convolution_cost,
+)
+define(
+    [f"_MklQuantizedDepthwiseConv2D{tail}" for tail in ("", *_BIASED)],
+    quantized_convolution,
+    traits=_DEPTHWISE,
+    cost=convolution_cost,
+)
 
 
-def _operands(c: InferenceContext, rank: int) -> tuple[Shape, Shape]:
-    """The first two inputs. These fusions declare only two lists of inputs: the device's and the host's."""
-    c.require(len(c.arguments) >= 2, "the op needs two operands, but has {}", len(c.arguments))
-    return c.input(0, rank), c.input(1, rank)
+@defines(["QuantizedMatMul", *_both_forms("MatMul", _PRODUCT_TAILS)], cost=product_cost)
+def quantized_matmul(
+    c: InferenceContext, min_b: Input, max_b: Input, result: Shape = derived(matmul), extras: _Extras = derived(_extras)
+) -> list[Shape]:
+    extras.check_ranks(c)
+    c.scalars(min_b, max_b)
+    return extras.outputs(c, result, SCALAR)
 
 
-@shape_fn("_FusedQuantizedConv2D", "_FusedQuantizedDepthwiseConv2D")
-def fused_convolution(c: InferenceContext) -> list[Shape]:
-    return with_workspace_outputs(c, convolve(c, window_of(c), *_operands(c, 4)))[: c.output_count]
+# The fusions that declare only two lists of inputs: the device's and the host's
 
 
-@shape_fn("_QuantizedMatMul")
-def fused_matmul(c: InferenceContext) -> list[Shape]:
-    a, b = _operands(c, 2)
-    product = matrix_product(c, a.transposed(c.attr("transpose_a")), b.transposed(c.attr("transpose_b")))
-    return with_workspace_outputs(c, product)[: c.output_count]
+def _operands(c: InferenceContext, device_inputs: Inputs, host_inputs: Inputs) -> Inputs:
+    inputs = device_inputs + host_inputs
+    c.require(len(inputs) >= 2, "the op needs two operands, but has {}", len(inputs))
+    return inputs[:2]
+
+
+def fused_convolution(
+    c: InferenceContext, window: Window = derived(window_of), operands: Inputs = derived(_operands)
+) -> list[Shape]:
+    images, weights = operands
+    return with_workspace_outputs(c, convolve(c, window, images.ranked(4), weights.ranked(4)))[: c.output_count]
+
+
+def _fused_convolution_cost(c: InferenceContext, results: Results, operands: Inputs = derived(_operands)) -> Shape:
+    return results[0].shape + receptive_field(c, operands[1].shape)
+
+
+define("_FusedQuantizedConv2D", fused_convolution, cost=_fused_convolution_cost)
+define("_FusedQuantizedDepthwiseConv2D", fused_convolution, traits=_DEPTHWISE, cost=_fused_convolution_cost)
+
+
+def _factors(
+    c: InferenceContext, transpose_a: bool, transpose_b: bool, operands: Inputs = derived(_operands)
+) -> tuple[Shape, Shape]:
+    a, b = operands
+    return a.ranked(2).transposed(transpose_a), b.ranked(2).transposed(transpose_b)
+
+
+def _fused_matmul_cost(
+    c: InferenceContext, results: Results, factors: tuple[Shape, Shape] = derived(_factors)
+) -> Shape:
+    a, b = factors
+    return Shape(a[0], simpler(a[1], b[0]), b[1])
+
+
+@defines("_QuantizedMatMul", cost=_fused_matmul_cost)
+def fused_matmul(c: InferenceContext, factors: tuple[Shape, Shape] = derived(_factors)) -> list[Shape]:
+    return with_workspace_outputs(c, matrix_product(c, *factors))[: c.output_count]
