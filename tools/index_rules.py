@@ -1,18 +1,15 @@
-"""Write the index that says which module has each op's shape function, or check that it is current."""
+"""Write the index that says which module has each op's definition, or check that it is current."""
 
 import argparse
 import sys
 from importlib import import_module
 
 from shapelint.registry.built_in import BUILT_IN, INDEX, rule_modules
-from shapelint.registry.companions import PROOF_FUNCTIONS, RANGE_FUNCTIONS
-from shapelint.registry.costs import COST_FUNCTIONS, STORAGE
 
 
 def registered_by(module: str) -> set[str]:
     """The ops that have rules once ``module`` alone is imported, with the modules that it imports in turn."""
-    for table in (BUILT_IN, *(each.functions for each in (RANGE_FUNCTIONS, PROOF_FUNCTIONS, COST_FUNCTIONS, STORAGE))):
-        table.clear()
+    BUILT_IN.clear()
     for name in [name for name in sys.modules if name.startswith("shapelint.ops.")]:
         del sys.modules[name]
     import_module(module)

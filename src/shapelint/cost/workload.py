@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from shapelint.passes import Execution
 from shapelint.refiner import Inference, Port, ResolvedGraph, ResolvedNode
-from shapelint.registry.costs import STORAGE, Storage
+from shapelint.registry import Storage
 from shapelint.types import Symbol
 
 NOT_FOLLOWED = "the call is recursive or nested too deeply, so it is not followed"
@@ -42,4 +42,4 @@ class Workload(Execution):
 
 
 def storage_of(node: ResolvedNode) -> Storage | None:
-    return node.op.traits.get(Storage) or STORAGE.get(node.op.name)
+    return node.op.traits.get(Storage)

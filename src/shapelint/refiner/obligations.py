@@ -9,7 +9,6 @@ from collections.abc import Iterator
 from typing import Any
 
 from shapelint.registry import ALL, AttrDef, Definition, Proof, Results, Unprovable
-from shapelint.registry.companions import PROOF_FUNCTIONS
 from shapelint.registry.proof import Coverage
 from shapelint.rules import Concern, InferenceContext
 from shapelint.rules.arguments import Derived, apply_to_results
@@ -19,9 +18,7 @@ from shapelint.types import UNKNOWN, TensorType, dtypes
 
 def state_obligations(definition: Definition, c: InferenceContext, results: Results, derived: Derived) -> None:
     proof = definition.proof
-    if definition.is_legacy and (legacy := PROOF_FUNCTIONS.get(c.op.name)):
-        legacy(c, results)
-    elif proof is None:
+    if proof is None:
         c.cannot_prove("what {} checks of its data is not modelled", c.op.name, concern=Concern.NOT_MODELLED)
     elif isinstance(proof, Unprovable):
         c.cannot_prove("{}", proof.reason)

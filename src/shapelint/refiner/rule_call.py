@@ -11,7 +11,6 @@ from shapelint.refiner.obligations import state_obligations
 from shapelint.refiner.proving import named
 from shapelint.refiner.resolved import ResolvedNode
 from shapelint.registry import Definition, Output, Outputs, Trait
-from shapelint.registry.companions import RANGE_FUNCTIONS
 from shapelint.rules import Concern, Effects, InferenceContext, RuleFailure
 from shapelint.rules.arguments import Derived, apply_rule, apply_to_results
 from shapelint.rules.binding import DISCRETE
@@ -93,14 +92,11 @@ def _with_ranges(
     definition: Definition, c: InferenceContext, outputs: tuple[TensorType, ...], derived: Derived
 ) -> tuple[TensorType, ...]:
     """``outputs``, with what the op's range rule says of the unknown integers and booleans in them."""
-    if not any(map(_lacks_elements, outputs)):
-        return outputs
-    rule = RANGE_FUNCTIONS.get(c.op.name) if definition.is_legacy else definition.ranges
-    if rule is None:
+    if definition.ranges is None or not any(map(_lacks_elements, outputs)):
         return outputs
     unanswered = c.unanswered
     try:
-        found = apply_to_results(rule, c, outputs, derived)
+        found = apply_to_results(definition.ranges, c, outputs, derived)
     except Undetermined:
         return outputs
     finally:

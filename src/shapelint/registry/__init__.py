@@ -1,7 +1,7 @@
 """What ops there are: their signatures, and their definitions."""
 
 from shapelint.registry.builder import OpBuilder
-from shapelint.registry.built_in import define, defines, opaque, shape_fn
+from shapelint.registry.built_in import define, defines
 from shapelint.registry.definition import Definition, Output, Outputs, Ranges, Results
 from shapelint.registry.op_def import REQUIRED, ArgDef, AttrDef, OpDef
 from shapelint.registry.parameters import checked, derived, named
@@ -24,5 +24,5 @@ __all__ = [
     "ALL", "INT64", "REQUIRED", "Access", "ArgDef", "AttrDef", "Calls", "Definition", "Makes", "OpBuilder", "OpDef",
     "Operator", "Output", "Outputs", "Proof", "Ranges", "ReadsTableFile", "Registry", "Results", "Role",
     "SlotAccess", "Storage", "Trait", "Traits", "Unprovable", "any_value", "checked", "define", "defines",
-    "derived", "named", "opaque", "shape_fn",
+    "derived", "named",
 ]  # fmt: skip

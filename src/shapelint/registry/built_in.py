@@ -43,20 +43,7 @@ def define(ops: str | Iterable[str | OpDef], shape: Rule | None, **parts: Unpack
 
     Without a ``shape`` rule the ops are opaque: the graph cannot tell their shapes, so recorded ones are believed.
     """
-    _add(ops, Definition(shape, **parts))
-
-
-def defines(ops: str | Iterable[str | OpDef], **parts: Unpack[Parts]) -> Callable[[_Rule], _Rule]:
-    """`define`, as a decorator of the shape rule."""
-
-    def register(shape: _Rule) -> _Rule:
-        define(ops, shape, **parts)
-        return shape
-
-    return register
-
-
-def _add(ops: str | Iterable[str | OpDef], definition: Definition) -> None:
+    definition = Definition(shape, **parts)
     listed = ops.split() if isinstance(ops, str) else ops
     signatures = dict((op, declared_names(op)) if isinstance(op, str) else (op.name, Names.of(op)) for op in listed)
     _RESOLVER.resolve(definition, signatures)
@@ -68,16 +55,14 @@ def _add(ops: str | Iterable[str | OpDef], definition: Definition) -> None:
             BUILT_IN[op] = evolve(definition, traits=[*definition.traits, *pending_traits()[op]])
 
 
-def shape_fn(*ops: str | OpDef) -> Callable[[_Rule], _Rule]:
+def defines(ops: str | Iterable[str | OpDef], **parts: Unpack[Parts]) -> Callable[[_Rule], _Rule]:
+    """`define`, as a decorator of the shape rule."""
+
     def register(shape: _Rule) -> _Rule:
-        _add(ops, Definition(shape, is_legacy=True))
+        define(ops, shape, **parts)
         return shape
 
     return register
-
-
-def opaque(*ops: str) -> None:
-    _add(ops, Definition(None, is_legacy=True))
 
 
 def declared_names(op: str) -> Names:

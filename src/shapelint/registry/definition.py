@@ -41,7 +41,6 @@ class Definition:
     """Without one, the op is unproved wherever it runs."""
     cost: Rule | None = field(default=None, kw_only=True)
     """From the context and the `Results` to the multiply-adds: a dim, or a `Shape` that stands for its product."""
-    is_legacy: bool = field(default=False, kw_only=True)
 
     @cached_property
     def parameters(self) -> dict[Rule, tuple[Parameter, ...]]:

@@ -132,11 +132,8 @@ class Registry:
 
     def cost(self, name: str) -> Rule | None:
         """The rule that counts an op's multiply-adds. A built-in op without one has none."""
-        from shapelint.registry.costs import COST_FUNCTIONS
-
         definition = self.definition(name)
-        legacy = COST_FUNCTIONS.get(name)
-        return self._costs.get(name) or (definition.cost if definition else None) or legacy
+        return self._costs.get(name) or (definition.cost if definition else None)
 
     def extended(self, *ops: OpDef) -> Registry:
         """A copy that also has ``ops``, in place of any of the same names. Raises if a declaration is faulty."""
