@@ -10,7 +10,7 @@ from attrs import evolve
 
 from shapelint.diagnostics import Code, Stage, import_error
 from shapelint.graph import FunctionRef
-from shapelint.refiner.calls import Calls
+from shapelint.refiner.calls import Specializer
 from shapelint.refiner.guards import branches_at, guard_of
 from shapelint.refiner.loops import solve_loop
 from shapelint.refiner.ordering import previous_use
@@ -42,7 +42,7 @@ class WalkEffects:
         "is_shareable",
     )
 
-    def __init__(self, walk: Walk, calls: Calls, scope: Scope, node: ResolvedNode, label: str = "") -> None:
+    def __init__(self, walk: Walk, calls: Specializer, scope: Scope, node: ResolvedNode, label: str = "") -> None:
         self._walk = walk
         self._calls = calls
         self._scope = scope

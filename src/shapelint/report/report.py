@@ -29,7 +29,7 @@ from shapelint.report.requirements import Requirement, requirements_of
 from shapelint.types import Dim, TensorType, Truth
 
 if TYPE_CHECKING:  # `check` has no use for contracts, and starts sooner without them
-    from shapelint.contracts import Contract, EntryPoint, Errors, Proof
+    from shapelint.contracts import Contract, Derivation, EntryPoint, Errors
     from shapelint.cost import Cost
 
 
@@ -44,7 +44,7 @@ class Report:
         self._name = name
         self._findings: list[Finding] = []
         self._errors: Errors | None = None
-        self._proofs: dict[str, Proof] = {}
+        self._proofs: dict[str, Derivation] = {}
         self._costs: dict[str, Cost] = {}
         self._add(findings)
 
@@ -231,12 +231,12 @@ def has_graph(report: Report) -> bool:
     return hasattr(report, "_context")
 
 
-def proof_of(report: Report, key: str) -> Proof:
+def proof_of(report: Report, key: str) -> Derivation:
     """One of a report's contracts, with the walk that it rests on."""
     from shapelint.contracts import Errors, prove
 
     if report._errors is None:
-        report._errors = Errors(report._context, report._findings)
+        report._errors = Errors(report._findings)
     if key not in report._proofs:
         report._proofs[key] = prove(report._context, report._entry_points[key], report._errors)
     return report._proofs[key]

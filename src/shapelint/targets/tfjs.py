@@ -1,0 +1,99 @@
+"""What TF.js cannot execute. It looks at a node only when a run reaches it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import cache
+
+from shapelint.checks import CheckContext, Finding, Target
+from shapelint.checks.loaders import Loader
+from shapelint.checks.locating import group_duplicates, nodes_in_use
+from shapelint.diagnostics import Code, Severity, import_error, note, run_error, warning
+from shapelint.formats.tfjs.dialect import INITIALIZER_SCOPE, LOST_RESULT
+from shapelint.graph.signatures import read_signatures
+from shapelint.refiner import ResolvedNode
+from shapelint.registry import Trait, catalogue
+
+_LOST_RESULT = note(
+    Code.FUNCTION_MISMATCH,
+    "the converter renamed the constant but not the result that returns it, so a run that takes this branch lacks it",
+    hint="compute the branch's result from its inputs",
+)
+
+
+def _check_lost_results(context: CheckContext) -> Iterator[Finding]:
+    used = nodes_in_use(context, _needed(context))
+    return (Finding(_LOST_RESULT, node.definition, name) for name, node in used if LOST_RESULT in node.op.stated)
+
+
+def _check_named_runtime(context: CheckContext) -> Iterator[Finding]:
+    if runtime := context.options.runtime:
+        message = f"the model is in the format of TF.js, which the runtime '{runtime}' does not load"
+        yield Finding(import_error(Code.NOT_SERVABLE, message, hint="check the SavedModel that it was converted from"))
+
+
+class TensorFlowJs(Target):
+    """It takes only names from a signature, and feeds the placeholders that one leaves out by itself."""
+
+    name = "tfjs"
+    loader = Loader(is_tensorflows=False, binds_signatures=False, is_python=False)
+    checks = (_check_named_runtime, _check_lost_results)
+
+    def illegal_nodes(self, context: CheckContext) -> Iterator[Finding]:
+        needed = _needed(context)
+        unconditional = nodes_in_use(context, needed, lambda node: Trait.CONDITIONAL in node.op.traits)
+        always = {node.definition for _, node in unconditional}
+        used = list(nodes_in_use(context, needed))
+        findings = [*_lacking_ops(used), *_lacking_weights(context, used)]
+        return group_duplicates(found if found.node in always else _as_warning(found) for found in findings)
+
+    def unknown_nodes(self, context: CheckContext) -> Iterator[Finding]:
+        """A custom op runs only if the page registers it."""
+        for function, node in nodes_in_use(context, _needed(context)):
+            if node.op.name not in catalogue.lines() and node.op.name not in _ops():
+                message = f"it is not known whether TF.js has op '{node.op.name}'"
+                yield Finding(warning(Code.NO_KERNEL, message), node.definition, function)
+
+
+TARGET = TensorFlowJs()
+
+
+@cache
+def _ops() -> frozenset[str]:
+    return frozenset(catalogue.read_lines("tfjs_ops.tsv"))
+
+
+def _as_warning(found: Finding) -> Finding:
+    return found._replace(diagnostic=found.diagnostic.with_severity(Severity.WARNING))
+
+
+def _needed(context: CheckContext) -> set[str] | None:
+    """What the outputs need, and what fills the tables when the model is loaded."""
+    outputs = [entry.port[0] for each in read_signatures(context.model).values() for entry in each.outputs]
+    if context.needed is not None or not outputs:
+        return context.needed
+    initializers = [name for name in context.inference.graph.nodes if name.startswith(INITIALIZER_SCOPE)]
+    return context.inference.needed_by([*outputs, *initializers])
+
+
+def _lacking_ops(used: list[tuple[str | None, ResolvedNode]]) -> Iterator[Finding]:
+    hint = "compute it with other ops, or give TF.js an implementation with tf.registerOp"
+    for function, node in used:
+        if node.op.name in catalogue.lines() and node.op.name not in _ops():
+            diagnostic = run_error(Code.NO_KERNEL, f"TF.js has no op '{node.op.name}'", hint=hint)
+            yield Finding(diagnostic, node.definition, function)
+
+
+def _lacking_weights(context: CheckContext, used: list[tuple[str | None, ResolvedNode]]) -> Iterator[Finding]:
+    """TF.js takes a constant from the manifest even if the node has a value of its own."""
+    listed = context.model.weight_names
+    ordering = {(function, name) for function, node in used for name in node.controls}
+    read = {(function, name) for function, node in used for name, _ in node.sources}
+    if listed is None:
+        diagnostic = warning(Code.MISSING_FILE, "the model has no weights manifest, so its constants have no values")
+    else:
+        diagnostic = run_error(Code.DAMAGED_FILE, "the weights manifest does not list the constant")
+    for function, node in used:
+        is_read = (function, node.name) in read or (function, node.name) not in ordering
+        if node.op.name == "Const" and is_read and node.name.removeprefix(INITIALIZER_SCOPE) not in (listed or ()):
+            yield Finding(diagnostic, node.definition, function)
