@@ -13,6 +13,7 @@ from tensorflow.python.util import nest
 
 from shapelint.fit.values import Values
 from shapelint.types import UNKNOWN, UNKNOWN_SHAPE, Attained, Shape, ValueRange
+from shapelint.types.ranges import ColumnRanges, Ranged
 
 Path: TypeAlias = tuple[Any, ...]
 """The position of a tensor in a batch: 0 for ``x``, 1 for ``y`` and 2 for the weights, then any keys."""
@@ -76,12 +77,14 @@ class Component:
         return reduce(Shape.relax, self.shapes)
 
     @property
-    def elements(self) -> ValueRange | None:
+    def elements(self) -> Ranged | None:
         """Its range in a batch that holds the least and the greatest of its values."""
         if not self.values or not self.values.are_whole:
             return self.bounds
         attained = Attained.ALWAYS if self.values.are_all_used else Attained.SOMETIMES
-        return ValueRange.between(int(self.values.least), int(self.values.greatest), attained)
+        parts = self.values.columns or [self.values]
+        ranges = [ValueRange.between(int(each.least), int(each.greatest), attained) for each in parts]
+        return ColumnRanges(tuple(ranges)) if self.values.columns else ranges[0]
 
 
 @frozen

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 
 from shapelint.checks import CheckContext, Finding
+from shapelint.contracts import Contract
 from shapelint.diagnostics import Diagnostic, Severity
 from shapelint.report import Report
 
@@ -26,6 +27,11 @@ class FitReport(Report):
 
     def _diagnose(self) -> Sequence[Diagnostic]:
         return sorted([*self._of_job, *super()._diagnose()], key=lambda each: list(Severity).index(each.severity))
+
+    @cached_property
+    def contracts(self) -> Mapping[str, Contract]:
+        """A job has its own data, and no client to tell what to send."""
+        return {}
 
     @cached_property
     def unchecked(self) -> tuple[str, ...]:

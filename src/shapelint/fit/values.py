@@ -13,6 +13,7 @@ from attrs import evolve, frozen
 _CHUNK = 1 << 18
 """The elements that are looked at together. So many stay in the cache between the passes over them."""
 _GREATEST_WHOLE = 2**63
+_MAX_COLUMNS = 16
 
 
 @frozen
@@ -24,6 +25,8 @@ class Values:
     flaw: str = ""
     """The first element that is not finite, and where it is."""
     are_all_used: bool = True
+    columns: tuple[Values, ...] = ()
+    """Of each column of a narrow table, since those may index different embeddings."""
 
     def partly_used(self) -> Values:
         return evolve(self, are_all_used=False)
@@ -33,12 +36,23 @@ def values_of(array: Any, rows: slice = slice(None)) -> Values | None:
     """``None`` if it holds no numbers, or none that can be read in place."""
     if hasattr(array, "columns"):
         columns = [_scan(np.asarray(column), rows, f" of column {name!r}") for name, column in array.items()]
-        return together(columns)
+        return _with_columns(together(columns), columns)
     if isinstance(array, tf.RaggedTensor):
         return values_of(array[rows].flat_values)
     if isinstance(array, tf.Tensor) and not (array.dtype.is_floating or array.dtype.is_integer):
         return None
-    return _scan(np.asarray(array), rows, "") if hasattr(array, "__array__") else None
+    if not hasattr(array, "__array__"):
+        return None
+    array = np.asarray(array)
+    values = _scan(array, rows, "")
+    if values and values.are_whole and array.ndim == 2 and array.shape[1] <= _MAX_COLUMNS:
+        return _with_columns(values, [_scan(column, rows, "") for column in array.T])
+    return values
+
+
+def _with_columns(values: Values | None, columns: list[Values | None]) -> Values | None:
+    known = tuple(filter(None, columns))
+    return evolve(values, columns=known) if values and 1 < len(known) == len(columns) <= _MAX_COLUMNS else values
 
 
 def together(parts: Iterable[Values | None]) -> Values | None:

@@ -138,7 +138,7 @@ def _out_of_range(finding: Finding, run: Run, part: Part | None) -> Diagnostic |
     if len(sources) != 1 or not isinstance(index, int) or not isinstance(limit, int):
         return None
     label, values = run.label(sources[0]), sources[0].values
-    is_held = values is not None and index in (values.least, values.greatest)
+    is_held = values is not None and any(index in (each.least, each.greatest) for each in (values, *values.columns))
     found = f"{label} holds {index}" if is_held else f"{label} can lead to the index {index}"
     if part.kind == "layer":
         message = f"{found}, but {part} has {pluralize(limit, 'row')}, 0 to {limit - 1}"

@@ -13,12 +13,15 @@ from shapelint.ops.math.precision import as_float, as_integer
 from shapelint.ops.math.select import choose
 from shapelint.registry import Operator, Output, Ranges, Results, Trait, any_value, defines, named
 from shapelint.rules import Concern, InferenceContext, Input
+from shapelint.rules.upstream import Upstream
 from shapelint.types import UNKNOWN, DType, Element, SymbolKind, ValueRange, all_of, dtypes, ge, le, range_of, valued
 from shapelint.types.ranges import Ascending, ColumnRanges
 
 _NOT_NUMBERS = (dtypes.STRING, dtypes.RESOURCE, dtypes.VARIANT)
 _STRING_HINT = "tf.strings.to_number and tf.strings.as_string convert between strings and numbers"
 _EXACT_IN_FLOAT32 = 1 << 24
+_CONVERSIONS = (Operator.CAST, Trait.RESHAPE)
+_MAX_CONVERSIONS = 16
 
 
 def _cast_range(
@@ -26,7 +29,7 @@ def _cast_range(
 ) -> Ranges:
     if source.kind == "bool":
         return range_of(x.type)
-    if source.kind == "float" and target.is_integer and c.effects.is_proving:
+    if source.kind == "float" and target.is_integer:
         return _through_floats(c, source, target)
     if not source.is_integer or not target.is_integer:
         return None
@@ -41,18 +44,28 @@ def _cast_range(
 
 
 def _through_floats(c: InferenceContext, source: DType, target: DType) -> ValueRange | None:
-    """Keras casts ids to the model's float dtype, and an embedding casts them back. Small ones survive that."""
-    floats = c.effects.sources()[0]
-    if floats.op != "Cast" or source.bits < 32 or not floats.attrs["SrcT"].is_integer:
+    """Keras casts ids and labels to a float dtype, and an embedding or a loss casts them back. Small ones survive."""
+    if source.bits < 32 or not (operands := c.effects.sources()):
         return None
-    elements = range_of(floats.operands[0].type)
+    elements = range_of(_before_conversions(operands[0]).type)
     if elements.low.value is UNKNOWN or elements.high.value is UNKNOWN:
         return None
     is_small = all_of(ge(elements.low.value, -_EXACT_IN_FLOAT32), le(elements.high.value, _EXACT_IN_FLOAT32))
-    if is_small is not True and any(name.kind is not SymbolKind.VALUE for name in elements.symbols):
+    may_be_asked = c.effects.is_proving and all(name.kind is SymbolKind.VALUE for name in elements.symbols)
+    if is_small is not True and not may_be_asked:
         return None
     c.prove(is_small, "an integer may be rounded as a float", concern=Concern.OVERFLOW)
     return None if is_small is False else fitted(elements, target)
+
+
+def _before_conversions(value: Upstream) -> Upstream:
+    """The start of a chain of reshapes, and of casts to floats that hold every small integer."""
+    for _ in range(_MAX_CONVERSIONS):
+        dtype = value.type.dtype
+        if value.traits.isdisjoint(_CONVERSIONS) or not (dtype and dtype.kind == "float" and dtype.bits >= 32):
+            break
+        value = value.operands[0]
+    return value
 
 
 def _is_usual(dtype: DType) -> bool:

@@ -42,7 +42,7 @@ def betainc(c: InferenceContext, a: Input, b: Input, x: Input) -> Shape:
 
 # The representation of floats
 
-define_unary("IsFinite IsInf IsNan")
+define_unary("IsFinite IsInf IsNan", traits=[Trait.FINITENESS_TEST])
 define_binary("NextAfter")
 
 # Grappler makes this of a chain of functions.

@@ -4,7 +4,7 @@ from shapelint.diagnostics import Restriction
 from shapelint.ops.common.coverage import FLOATS, INDICES
 from shapelint.ops.common.positions import check_range
 from shapelint.ops.common.sizes import check_several_classes
-from shapelint.registry import ALL, Proof, Results, Storage, define, defines
+from shapelint.registry import ALL, Operator, Trait, Proof, Results, Storage, define, defines
 from shapelint.rules import Concern, InferenceContext, Input
 from shapelint.types import SCALAR, UNKNOWN_SHAPE, Shape, ge, gt
 
@@ -17,7 +17,7 @@ def _prove_softmax(c: InferenceContext, results: Results, logits: Input) -> None
     c.prove(is_low, "oneDNN's kernel takes no rank above {}", _MAX_ONEDNN_RANK, concern=Concern.SIZES)
 
 
-@defines("Softmax", traits=[Storage.IN_PLACE], proof=Proof(data=ALL, covers={"T": FLOATS}, check=_prove_softmax))
+@defines("Softmax", traits=[Operator.SOFTMAX, Storage.IN_PLACE], proof=Proof(data=ALL, covers={"T": FLOATS}, check=_prove_softmax))
 def softmax(c: InferenceContext, logits: Input) -> Shape:
     shape = logits.ranked(min_rank=1)
     check_several_classes(c, shape[-1], "its result is always the same")
@@ -34,7 +34,7 @@ def _at_most_a_matrix(operand: Input) -> Shape:
     return Shape.unknown(2) if shape is UNKNOWN_SHAPE else shape
 
 
-@defines("SoftmaxCrossEntropyWithLogits", proof=_BY_SHAPES)
+@defines("SoftmaxCrossEntropyWithLogits", traits=[Trait.CROSS_ENTROPY], proof=_BY_SHAPES)
 def cross_entropy(c: InferenceContext, features: Input, labels: Input) -> tuple[Shape, Shape]:
     logits = c.broadcast(_at_most_a_matrix(features), _at_most_a_matrix(labels), "the logits and labels")
     logits = c.ranked(logits, "the broadcast of logits and labels", 2)
@@ -42,7 +42,7 @@ def cross_entropy(c: InferenceContext, features: Input, labels: Input) -> tuple[
     return logits[:1], logits
 
 
-@defines("SparseSoftmaxCrossEntropyWithLogits", proof=_BY_SHAPES)
+@defines("SparseSoftmaxCrossEntropyWithLogits", traits=[Trait.CROSS_ENTROPY], proof=_BY_SHAPES)
 def sparse_cross_entropy(c: InferenceContext, features: Input, labels: Input) -> tuple[Shape, Shape]:
     batch, classes = features.ranked(2)
     batch = c.same(batch, labels.ranked(1)[0], "the batch sizes of the logits and the labels")
