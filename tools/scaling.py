@@ -70,6 +70,36 @@ def embedded_inputs(folder: Path, count: int) -> None:
         _write_graph(folder, "".join(nodes), name)
 
 
+def summed_inputs(folder: Path, count: int) -> None:
+    """Inputs of two open sizes each, which are added one after another."""
+    nodes = [placeholder("sum0", -1, -1)]
+    for index in range(1, count):
+        nodes.append(placeholder(f"x{index}", -1, -1))
+        nodes.append(node(f"sum{index}", "AddV2", f"sum{index - 1}", f"x{index}", T=FLOAT))
+    _write_graph(folder, "".join(nodes))
+
+
+def cached_decoder(folder: Path, count: int) -> None:
+    """Layers of attention, each of which takes its own cached keys as an input, and gives them back grown."""
+    weights = f"tensor {{ dtype: DT_FLOAT tensor_shape {{ {dims(8, 8)} }} }}"
+    nodes = [placeholder("hidden0", -1, -1, 8), placeholder("mask", -1, -1, -1), integers("one", 1)]
+    for index in range(count):
+        hidden, own = f"hidden{index}", f"layer{index}"
+        nodes += [
+            placeholder(f"{own}/past", -1, -1, 8),
+            node(f"{own}/kernel", "Const", dtype=FLOAT, value=weights),
+            node(f"{own}/new", "BatchMatMulV2", hidden, f"{own}/kernel", T=FLOAT),
+            node(f"{own}/keys", "ConcatV2", f"{own}/past", f"{own}/new", "one", T=FLOAT, N="i: 2"),
+            node(f"{own}/present", "Identity", f"{own}/keys", T=FLOAT),
+            node(f"{own}/scores", "BatchMatMulV2", hidden, f"{own}/keys", T=FLOAT, adj_y="b: true"),
+            node(f"{own}/masked", "AddV2", f"{own}/scores", "mask", T=FLOAT),
+            node(f"{own}/weights", "Softmax", f"{own}/masked", T=FLOAT),
+            node(f"{own}/attended", "BatchMatMulV2", f"{own}/weights", f"{own}/keys", T=FLOAT),
+            node(f"hidden{index + 1}", "AddV2", hidden, f"{own}/attended", T=FLOAT),
+        ]
+    _write_graph(folder, "".join(nodes))
+
+
 CASES: list[tuple[str, Callable[[Path, int], None], int]] = [
     ("check", json_files, 5000),
     ("check", missing_inputs, 2000),
@@ -77,6 +107,9 @@ CASES: list[tuple[str, Callable[[Path, int], None], int]] = [
     ("check", uncalled_chain, 1000),
     ("check", signatures, 1000),
     ("infer", embedded_inputs, 200),
+    ("infer", summed_inputs, 500),
+    ("infer", cached_decoder, 240),
+    ("infer", signatures, 100),
     ("cost", embedded_inputs, 200),
     ("diff", embedded_inputs, 200),
 ]
