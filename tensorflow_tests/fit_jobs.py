@@ -104,7 +104,7 @@ def labels_are_words(k, bad):
     return compiled(k, [6], head(k)), {"x": X, "y": np.array(["a", "b", "c"], object)[Y] if bad else Y}
 
 
-@faulty("fails", "fit-refused", "")
+@faulty("fails", "fit-refused", "has no labels")
 def labels_left_out(k, bad):
     return compiled(k, [6], head(k)), {"x": slices(X if bad else (X, Y)).batch(4)}
 
@@ -203,7 +203,7 @@ def rows_of_unequal_length(k, bad):
     return compiled(k, [2], head(k)), {"x": rows if bad else X[:, :2], "y": Y}
 
 
-@faulty("fails", "fit-refused", "")
+@faulty("fails", "fit-refused", "singleton tf.Variables")
 def layer_made_in_every_call(k, bad):
     model = subclassed(k, lambda x, last: head(k)(x) if bad else last(x), head(k))
     return model, {"x": X, "y": Y}
@@ -224,7 +224,7 @@ def static_batch_size_in_a_layer(k, bad):
     return model, {"x": X, "y": Y, "batch_size": 4 if bad else 5}
 
 
-@faulty("fails", None, "[2, 6]")
+@faulty("fails", "short-batch", "`x` is float32[2, 6] and `y` is int64[4]")
 def sequence_with_too_many_labels(k, bad):
     def get(index):
         rows = X[4 * index : 4 * index + 4]

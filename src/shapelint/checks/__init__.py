@@ -10,6 +10,7 @@ from shapelint.checks.lints.arrays import check_array_reuse
 from shapelint.checks.lints.dead import check_dead_outputs
 from shapelint.checks.lints.memory import check_tensor_sizes
 from shapelint.checks.lints.sizes import check_sizes_of_data
+from shapelint.checks.lints.stand_ins import check_stand_ins
 from shapelint.checks.lints.training import check_training_mode
 from shapelint.checks.locating import as_loaded
 from shapelint.checks.nearest_sizes import check_nodes_at_given_sizes
@@ -30,6 +31,7 @@ _FOR_ANY_TARGET: tuple[Check, ...] = (
     check_dead_outputs,
     check_array_reuse,
     check_tensor_sizes,
+    check_stand_ins,
     check_training_mode,
     check_signatures,
     check_side_files,

@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 
 from shapelint.diagnostics.spelling import Spelling
 from shapelint.errors import ShapelintError, UsageError
+from shapelint.formats.live.tracing import reason_for
 
 _TERMINAL_STYLE = r"\x1b\[\d+m"
 """Keras puts these in its messages."""
@@ -32,17 +33,22 @@ class PythonTarget(NamedTuple):
     module: str
     """A dotted name, or the path of a file."""
     name: str
+    """Empty for a ``.keras`` file, which is one model."""
     folder: Path = Path()
     """Where the module is looked for first."""
 
     def __str__(self) -> str:
-        return f"{self.module}:{self.name}"
+        return f"{self.module}:{self.name}" if self.name else self.module
 
     @contextmanager
     def loaded(self) -> Iterator[Any]:
         """The object, or what it returns if it is a plain function. Tracing it runs more of the user's code."""
         from shapelint.formats.live.builders import noting_layers
 
+        if not self.name:
+            with _as_a_program(self.module, None):
+                yield self._load_with_keras()
+            return
         is_file = self.module.endswith(".py")
         folder = (self.folder / self.module).parent if is_file else self.folder
         with _as_a_program(self.module, folder):
@@ -50,6 +56,17 @@ class PythonTarget(NamedTuple):
                 found = self._attribute(self._run_file() if is_file else self._import())
                 model = self._called(found)
             yield model
+
+    def _load_with_keras(self) -> Any:
+        """The path is made absolute, since Keras would fetch what looks like an address."""
+        path = os.path.abspath(self.folder / self.module)
+        if not os.path.isfile(path):
+            raise UsageError(f"there is no file {path}")
+        try:
+            return import_module("keras").saving.load_model(path, compile=False, safe_mode=True)
+        except Exception as error:
+            advice = "if it has layers or lambdas of your own, load it in a function, and name that as MODULE:NAME"
+            raise UsageError(f"Keras cannot load it in safe mode: {reason_for(error)}; {advice}") from error
 
     def _import(self) -> ModuleType:
         try:
@@ -108,9 +125,11 @@ class _Refusal(UsageError):
 
 
 def parse_target(text: str, folder: Path = Path()) -> PythonTarget:
+    if text.endswith(".keras"):
+        return PythonTarget(text, "", folder)
     module, _, name = text.rpartition(":")
     if not (module.endswith(".py") or _is_dotted_name(module)) or not _is_dotted_name(name):
-        raise UsageError(f"expected MODULE:NAME, as in models.resnet:build or train.py:step, but got '{text}'")
+        raise UsageError(f"expected MODULE:NAME, as in models.resnet:build or train.py:step, or FILE.keras, but got '{text}'")
     return PythonTarget(module, name, folder)
 
 
@@ -119,19 +138,20 @@ def _is_dotted_name(text: str) -> bool:
 
 
 @contextmanager
-def _as_a_program(name: str, folder: Path) -> Iterator[None]:
+def _as_a_program(name: str, folder: Path | None) -> Iterator[None]:
     """The code sees none of our arguments, has its garbage collected, and cannot print into our output."""
-    arguments, was_collecting, entry = sys.argv, gc.isenabled(), os.path.abspath(folder)
+    arguments, was_collecting, entry = sys.argv, gc.isenabled(), folder and os.path.abspath(folder)
     here = os.getcwd()
     sys.argv = [name]
-    sys.path.insert(0, entry)
+    if entry:
+        sys.path.insert(0, entry)
     gc.enable()
     try:
         with redirect_stdout(sys.stderr):
             yield
     finally:
         sys.argv = arguments
-        if entry in sys.path:
+        if entry and entry in sys.path:
             sys.path.remove(entry)
         os.chdir(here)
         if not was_collecting:

@@ -19,7 +19,7 @@ from shapelint.fit.batches import Batches, Data, declared_shape
 from shapelint.fit.call import Fit, line_of
 from shapelint.fit.dialects import dialect_of
 from shapelint.fit.isolation import isolated
-from shapelint.fit.lints import check_uneven_axis, lint_step
+from shapelint.fit.lints import check_uneven_axis, lint_step, unchecked_indices
 from shapelint.fit.pipelines import Pipeline, read_pipeline
 from shapelint.fit.refusals import Refusal, refusal, refusing
 from shapelint.fit.report import FitReport
@@ -28,7 +28,7 @@ from shapelint.fit.runs import Run
 from shapelint.fit.sequences import sequence_batches
 from shapelint.fit.steps import Step
 from shapelint.fit.supply import check_supply
-from shapelint.fit.wording import on_later_batch, retell
+from shapelint.fit.wording import on_later_batch, retell, top_level_node
 from shapelint.formats.live.assembler import Assembler
 from shapelint.graph import Model
 from shapelint.report.diagnose import diagnose
@@ -185,7 +185,7 @@ class _Job:
         explained = {(each.node, each.diagnostic.code) for each in lints}
         found = [each for each in found if (each.node, each.diagnostic.code) not in explained]
         self._add(diagnose(run.context, [*found, *lints]))
-        self._unchecked += gaps_of(run.context)
+        self._unchecked += [*gaps_of(run.context), *unchecked_indices(run)]
         given = [each.path for each in run.batches.components if each.path[0] == 0]
         declared = dict(zip(given, self._inputs)) if len(given) == len(self._inputs) else {}
         for component, axis in pipeline.uneven_axes if pipeline and does_run else ():
@@ -199,8 +199,11 @@ class _Job:
         self._add(on_later_batch(each, run.batches, run.kind) for each in errors[:1])
 
     def _engine_findings(self, run: Run) -> list[Finding]:
+        """The gradients and the update repeat the faults of the forward pass, and are heard only if it has none."""
         findings = [each for each in run_checks(run.context) if each.diagnostic.code not in _ABOUT_OPEN_INPUTS]
-        return [retell(each, run, self._inputs) for each in findings]
+        forward = [each for each in findings if not run.step.is_backward(top_level_node(each))]
+        is_at_fault = any(_is_error(each) or each.diagnostic.code is Code.INDEX_OUT_OF_RANGE for each in forward)
+        return [retell(each, run, self._inputs) for each in (forward if is_at_fault else findings)]
 
     def _add(self, diagnostics: Iterable[Diagnostic]) -> None:
         """A fault of the model shows in both steps, and in each node that shares it. It is told once."""

@@ -15,7 +15,7 @@ from shapelint.refiner import GraphValue, ResolvedNode
 from shapelint.registry import Access, Operator, Trait
 from shapelint.rules.matching import behind, either, match, op
 from shapelint.tracing.values import nodes_under, upstream
-from shapelint.types import Shape, TensorType, eq
+from shapelint.types import Shape, TensorType, eq, ge, lt, range_of
 
 _CONVERSIONS = (Operator.CAST, Trait.RESHAPE)
 _PROBABILITIES = behind(_CONVERSIONS, either(op(Operator.SOFTMAX), op(Operator.LOGISTIC)))
@@ -142,6 +142,23 @@ def _looks_for_flaws(run: Run, node: ResolvedNode) -> bool:
         if Trait.FINITENESS_TEST in each.traits or (is_comparison and len(set(frame.operands(each))) == 1):
             return True
     return False
+
+
+def unchecked_indices(run: Run) -> Iterator[str]:
+    """Labels and ids in memory whose range is lost on the way to the node that they index."""
+    for node in run.context.inference.graph.nodes.values():
+        part, is_entropy = run.step.parts.get(node.name), Trait.CROSS_ENTROPY in node.traits
+        if not part or part.kind == "optimizer" or not (is_entropy or Operator.GATHER in node.traits):
+            continue
+        table, indices = run.root.operands(node)[:2]
+        if not (indices.type.dtype and indices.type.dtype.is_integer):
+            continue
+        held = table.type.handle.parts[0] if table.type.handle and table.type.handle.parts else table.type
+        low, high = range_of(indices.type)
+        is_inside = ge(low.value, 0) is True and lt(high.value, held.shape[-1 if is_entropy else 0]) is True
+        if not is_inside and not high.attained:
+            sources = [each for each in run.components_upstream(indices) if each.values]
+            yield from (f"whether {run.label(each)} is in range for {part}" for each in sources)
 
 
 def check_uneven_axis(run: Run, component: Component, axis: int, declared: Shape | None) -> Diagnostic | None:

@@ -41,7 +41,7 @@ class TraceFailure(Exception):
         causes = list(_causes(error))
         stack = [entry for each in causes for entry in walk_tb(each.__traceback__)]
         frames = [frame for frame, _ in reversed(stack)]
-        self.reason = reason_for(causes[-1])
+        self.reason = reason_for(next((each for each in reversed(causes) if " " in str(each)), error))
         self.line = line_of(error) or line_of(causes[-1])
         self.part = Parts().at_work(frames)
         self.has_users_code = any(map(is_users, frames))

@@ -38,6 +38,9 @@ class Step(NamedTuple):
     """What made each top-level node."""
     losses: Sequence[LossCall]
 
+    def is_backward(self, node: str) -> bool:
+        return node.startswith(_GRADIENTS) or (node in self.parts and self.parts[node].kind == "optimizer")
+
     def describe(self, node: str) -> str | None:
         """What a node belongs to, in the user's terms. The node of a gradient is in the scope of its forward node."""
         if not node.startswith(_GRADIENTS):

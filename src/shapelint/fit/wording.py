@@ -44,13 +44,13 @@ def on_later_batch(diagnostic: Diagnostic, batches: Batches, kind: int) -> Diagn
     if rows == full:
         return diagnostic.with_message(f"on a batch of another shape than the first, {diagnostic.message}")
     message = f"a full batch of {full} runs, but the last one, of {rows}, does not: {diagnostic.message}"
-    return evolve(diagnostic, code=Code.SHORT_BATCH, message=message, hints=(_SHORT_BATCH_HINT,))
+    hints = _SHORT_BATCH_HINT, _batch_summary(batches, kind)
+    return _with_hints(evolve(diagnostic, code=Code.SHORT_BATCH, message=message), hints)
 
 
 def retell(finding: Finding, run: Run, inputs: Sequence[Shape]) -> Finding:
-    diagnostic, instance = finding.diagnostic, finding.instance
-    top_level = instance.outermost.node.definition if instance else finding.node
-    name = top_level.name if isinstance(top_level, Node) else ""
+    diagnostic = finding.diagnostic
+    name = top_level_node(finding)
     part = run.step.parts.get(name)
     if diagnostic.code is Code.INDEX_OUT_OF_RANGE and (retold := _out_of_range(finding, run, part)):
         return finding._replace(diagnostic=retold)
@@ -63,6 +63,11 @@ def retell(finding: Finding, run: Run, inputs: Sequence[Shape]) -> Finding:
     elif diagnostic.code in (Code.NO_KERNEL, Code.NOT_COMPILABLE) and run.context.options.runtime == "xla":
         diagnostic = diagnostic.with_hint("compile the model with jit_compile=False to train without XLA")
     return finding._replace(diagnostic=diagnostic)
+
+
+def top_level_node(finding: Finding) -> str:
+    node = finding.instance.outermost.node.definition if finding.instance else finding.node
+    return node.name if isinstance(node, Node) else ""
 
 
 def predictions_of(loss: LossCall | None) -> str:
@@ -100,6 +105,8 @@ def _remedies(batches: Batches, part: Part | None, inputs: Sequence[Shape]) -> I
     are_examples = len(given) == len(inputs) and all(a.merge(b[1:]) is not None for a, b in zip(given, inputs))
     if batches.form != "arrays" and (are_examples or (batches.lacks_batching and not inputs)):
         yield f"{batches.data.noun} gives single examples, and fit takes batches: batch them, as with .batch(32)"
+    elif (part is None or part.kind == "loss") and all(each.path[0] == 0 for each in batches.components):
+        yield f"{batches.data.noun} has no labels: if the loss needs them, give `y`, or batches that are (x, y) pairs"
     elif part and part.kind in ("loss", "metric"):
         yield label_remedy(part.labels, part.predictions, takes_classes=_takes_classes(part))
         if batches.data.class_weight or any(each.path[0] == 2 for each in batches.components):
@@ -130,7 +137,7 @@ def _batch_summary(batches: Batches, kind: int) -> str:
 
 def _out_of_range(finding: Finding, run: Run, part: Part | None) -> Diagnostic | None:
     diagnostic, instance = finding.diagnostic, finding.instance
-    if instance is None or part is None:
+    if instance is None or part is None or part.kind not in ("layer", "loss", "metric"):
         return None
     names = [input_name(instance.node, port) for port in range(len(instance.node.sources))]
     indices = Tracer(run.context.inference).frame(instance).value(instance.node.sources[names.index(diagnostic.subject)])

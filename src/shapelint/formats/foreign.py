@@ -14,7 +14,9 @@ _AS_SAVED_MODEL = "export it as a SavedModel with model.export()"
 _CONTAINERS = {
     LFS_POINTER: "a Git LFS pointer; fetch the file itself with 'git lfs pull'",
     rb"\x89HDF\r\n": f"an HDF5 file, such as a Keras .h5 model; {_AS_SAVED_MODEL}",
-    rb"PK\x03\x04.{26}(?:metadata\.json|config\.json|model\.weights\.h5)": f"a Keras model; {_AS_SAVED_MODEL}",
+    rb"PK\x03\x04.{26}(?:metadata\.json|config\.json|model\.weights\.h5)": (
+        f"a Keras model; have Keras load it with --python FILE.keras, or {_AS_SAVED_MODEL}"
+    ),
     rb"PK\x03\x04.{26}[^/]*/data\.pkl": "a PyTorch model",
     rb"PK\x03\x04": "a zip archive; unpack it first",
     rb".{257}ustar": "a tar archive; unpack it first",

@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from shapelint.checks.constraints import all_constraints
 from shapelint.checks.finding import CheckContext, Finding
-from shapelint.diagnostics import Code, Diagnostic, warning
+from shapelint.diagnostics import Code, Diagnostic, join_words, warning
 from shapelint.refiner import Reach
 from shapelint.registry import Trait
 from shapelint.types import Condition, ge, is_data_dependent, negation, symbol
@@ -22,7 +22,7 @@ def check_sizes_of_data(context: CheckContext) -> Iterator[Finding]:
     for condition, instance, is_soft in all_constraints(context):
         if is_soft or instance.reach >= Reach.MAYBE or condition in reported or Trait.ASSERTION in instance.node.traits:
             continue
-        if diagnostic := _short_batch(condition) or _only_empty(condition):
+        if diagnostic := _short_batch(condition) or _full_batches(condition) or _only_empty(condition):
             reported.add(condition)
             yield Finding.at(instance, diagnostic)
 
@@ -36,6 +36,18 @@ def _short_batch(condition: Condition) -> Diagnostic | None:
     message = f"this node takes a full batch of {full}, but fails on the dataset's last batch, of {last}"
     hint = "take the size from the batch's shape, or batch with drop_remainder=True"
     return warning(Code.SHORT_BATCH, message, hint=hint)
+
+
+def _full_batches(condition: Condition) -> Diagnostic | None:
+    """The walk lets such a node pass, since the sizes of short batches lie between the bounds too."""
+    if not all(name.attains_bounds for name in condition.symbols):
+        return None
+    sizes = {name: int(name.greatest) for name in sorted(condition.symbols, key=lambda name: name.greatest)}
+    if condition.substitute(sizes) is not False:
+        return None
+    batches = "a full batch" if len(sizes) == 1 else "full batches"
+    message = f"this node fails on {batches} of {join_words([str(size) for size in sizes.values()])}"
+    return warning(Code.SHAPE_MISMATCH, message, hint="batch the data with one size, after zipping it")
 
 
 @lru_cache(maxsize=1024)

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 
 from shapelint.checks.finding import CheckContext, Finding
+from shapelint.checks.lints.augmentation import augmentations
 from shapelint.diagnostics import Code, warning
 from shapelint.graph.signatures import read_signatures
 from shapelint.refiner import Frame, GraphValue, Inference, Port, Reach, ResolvedNode, guarded_nodes
@@ -29,6 +30,8 @@ def check_training_mode(context: CheckContext) -> Iterator[Finding]:
     if may_drop:
         message = "dropout is applied on the way to an output, so the same request gets different answers"
         yield from _first(_dropouts(context.inference, outputs), message)
+        message = "the input is augmented at random, so the same request gets different answers"
+        yield from _first(_augmentations(context.inference, outputs), message)
     if may_update:
         message = "every request updates the statistics of a batch normalization, which then uses the request's own"
         yield from _first(_statistics_updates(context.inference, outputs), message)
@@ -78,15 +81,27 @@ def _training_nodes(inference: Inference) -> set[str]:
     return found
 
 
-def _dropouts(inference: Inference, outputs: list[Port]) -> Iterator[tuple[Frame, ResolvedNode]]:
+def _unconditional(inference: Inference) -> Callable[[GraphValue], bool]:
+    """The test of whether every run computes a value."""
     root, guarded = Frame(inference.main), guarded_nodes(inference.main)
 
     def always_runs(value: GraphValue) -> bool:
         is_guarded = value.frame == root and value.port[0] in guarded
         return not is_guarded and not value.type.dead
 
-    for value in upstream(map(root.value, outputs), always_runs):
+    return always_runs
+
+
+def _dropouts(inference: Inference, outputs: list[Port]) -> Iterator[tuple[Frame, ResolvedNode]]:
+    always_runs = _unconditional(inference)
+    for value in upstream(map(Frame(inference.main).value, outputs), always_runs):
         if value.node and always_runs(value) and match(value, _DROPOUT):
+            yield value.frame, value.node
+
+
+def _augmentations(inference: Inference, outputs: list[Port]) -> Iterator[tuple[Frame, ResolvedNode]]:
+    for value in augmentations(map(Frame(inference.main).value, outputs), _unconditional(inference)):
+        if value.node and not match(value, _DROPOUT):
             yield value.frame, value.node
 
 

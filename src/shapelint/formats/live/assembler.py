@@ -156,13 +156,15 @@ class Assembler:
         if value is not None and id(value) in self._captured:
             return self._captured[id(value)][1]
         name = self._name("", name)
+        self._captured[id(value)] = value, name
         is_opaque = value is not None and value.dtype == tf.resource and not captures.variable_type(placeholder)
         if is_opaque and (owner := self._resource_owners.get(id(value))) is not None:
             (handle,) = self._add_call(captures.creator_of(owner), name, {}).values()
             self._add_result(name, handle, tf.resource)
+            if initializer := captures.initializer_of(owner):
+                self._add_call(initializer, f"{name}/initializer", {})
         else:
             self._nodes.append(captures.stand_in(name, placeholder, value))
-        self._captured[id(value)] = value, name
         return name
 
     @cached_property

@@ -7,12 +7,15 @@ from typing import Any
 
 import tensorflow as tf
 from tensorflow.python.ops.handle_data_util import get_resource_handle_data
+from tensorflow.python.ops.lookup_ops import InitializableLookupTableBase
 from tensorflow.python.trackable.resource import CapturableResource
 
 from shapelint.graph.constant import ELIDED
 from shapelint.types import MAX_VALUE_SIZE
 
 _NodeDef = tf.compat.v1.NodeDef
+_MAX_INDICES = 1 << 20
+"""Integers are kept up to this many, as in a file, so that their range can be read."""
 
 
 def stand_in(name: str, placeholder: Any, value: Any) -> Any:
@@ -44,7 +47,8 @@ def variable_type(placeholder: Any) -> Any:
 
 
 def _describe(value: Any, proto: Any) -> None:
-    if value.shape.num_elements() <= MAX_VALUE_SIZE:
+    may_be_indices = value.dtype in (tf.int32, tf.int64)
+    if value.shape.num_elements() <= (_MAX_INDICES if may_be_indices else MAX_VALUE_SIZE):
         proto.CopyFrom(tf.make_tensor_proto(value.numpy(), value.dtype, value.shape))
     else:
         proto.dtype = value.dtype.as_datatype_enum
@@ -61,3 +65,19 @@ def resource_owners() -> dict[int, Any]:
 def creator_of(owner: Any) -> Any:
     """A concrete function that makes a resource like ``owner``'s, as saving it would trace. It is never run."""
     return tf.function(lambda: owner._create_resource(), autograph=False).get_concrete_function()
+
+
+def initializer_of(owner: Any) -> Any:
+    """A concrete function that fills a table as it is filled now, if it is one that never changes. It is never run."""
+    if not isinstance(owner, InitializableLookupTableBase):
+        return None
+    handle = owner.resource_handle
+    try:
+        keys, values = tf.raw_ops.LookupTableExportV2(table_handle=handle, Tkeys=owner.key_dtype, Tvalues=owner.value_dtype)
+    except tf.errors.OpError:  # it is not filled yet
+        return None
+
+    def fill() -> None:
+        tf.raw_ops.LookupTableImportV2(table_handle=handle, keys=keys, values=values)
+
+    return tf.function(fill, autograph=False).get_concrete_function()

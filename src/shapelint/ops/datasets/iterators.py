@@ -2,6 +2,7 @@
 
 from attrs import evolve
 
+from shapelint.diagnostics import Code
 from shapelint.graph import FunctionRef
 from shapelint.ops.common import resources
 from shapelint.ops.common.handles import check_dtypes
@@ -76,6 +77,9 @@ define("AnonymousMultiDeviceIterator AnonymousMultiDeviceIteratorV3", anonymous_
 
 
 def _bind(c: InferenceContext, target: Handle, data: Handle) -> None:
+    if data.length == 0:
+        hint = "a batch with drop_remainder=True, a take() or a skip() may ask for more elements than there are"
+        c.warn("the dataset gives no element at all", code=Code.EMPTY_DATASET, hint=hint)
     if target.parts and data.length != 0:
         conforming(c, data.parts, target.parts, "the dataset")
     is_anonymous = bool(target.resources) and all(name.startswith(_ANONYMOUS) for name in target.resources)

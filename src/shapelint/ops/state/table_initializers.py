@@ -25,7 +25,11 @@ def _fill(c: InferenceContext, table: Handle, values: ValueRange) -> None:
 def import_(
     c: InferenceContext, keys: Input, values: Input, table: Handle = derived(table_in), *, counts_rows: bool = False
 ) -> None:
-    _fill(c, table, range_of(values.type))
+    if table.resources or c.effects.is_proving or not c.effects.is_in_function:
+        _fill(c, table, range_of(values.type))
+    else:
+        # As in a function that restores a checkpoint. It cannot change a table that has an initializer of its own.
+        c.effects.write(table, Handle(table.kind, empty=True))
     if counts_rows:
         c.same(keys.ranked(min_rank=1)[0], values.ranked(min_rank=1)[0], "the numbers of keys and of values")
     if table.kind != DENSE:
