@@ -8,12 +8,14 @@ from pathlib import Path
 from typing import Any
 
 from shapelint.api.analyze import analyze
-from shapelint.compatibility import Diff, Inventory, Scope, compare, is_kept, keep, read_inventory, read_kept
+from shapelint.compatibility import Diff, Inventory, NotCompared, Scope, compare, is_kept, keep, read_inventory, read_kept
 from shapelint.compatibility.inventory import WHOLE, MetaGraph, decides_shapes
 from shapelint.contracts import GRAPH
 from shapelint.formats import Source, load
+from shapelint.formats.live import is_keras_layer
+from shapelint.formats.live.export_names import ExportNames, NamedLike, is_made_up
 from shapelint.formats.paths import graph_file
-from shapelint.formats.sources import is_live
+from shapelint.formats.sources import built, is_live
 from shapelint.report import Report
 from shapelint.report.kept import Mentioned, format_of, plain_meta_graph
 from shapelint.report.report import context_of, has_graph
@@ -43,7 +45,13 @@ def diff_with(old: Source | None, new: Source | None, options: Options, given_sh
     """``None`` stands for a model that is not there."""
     scope = Scope(_tags_in(options), options.get("signature"), given_shapes_only)
     options = {**options, "signature": None}
+    old, new = built(old), built(new)
+    has_keras_model = is_keras_layer(old) != is_keras_layer(new) and old is not None and new is not None
+    if has_keras_model and is_keras_layer(old):
+        old = _named_like(old, _inventory_of(new, options, Mentioned()))
     before = None if old is None else _inventory_of(old, options, Mentioned())
+    if has_keras_model and before and is_keras_layer(new):
+        new = _named_like(new, before)
     mentioned = _mentioned_in(before) if before else Mentioned()
     after = None if new is None else _inventory_of(new, options, mentioned)
     # A contract says more if an asset or a shard was read. That must not pass for a change, so both do without.
@@ -53,7 +61,21 @@ def diff_with(old: Source | None, new: Source | None, options: Options, given_sh
             before = _from_graph_alone(before, old, options, Mentioned())
         if old_lacks or (new_lacks and _is_model_file(old)):
             after = _from_graph_alone(after, new, options, mentioned)
-    return compare(before, after, scope)
+    found = compare(before, after, scope)
+    return _with_open_names(found, old, new)
+
+
+def _named_like(model: Source, other: Inventory) -> NamedLike:
+    contracts = other.meta_graphs[0].contracts or {}
+    served = contracts.get(ExportNames(contracts).signature_keys[0])
+    return NamedLike(model, ExportNames(contracts, served.inputs, served.outputs) if served else ExportNames())
+
+
+def _with_open_names(found: Diff, *sides: Source) -> Diff:
+    """Keras numbers what the user leaves unnamed, so the next export may call it otherwise."""
+    inputs = [name for side in sides if isinstance(side, NamedLike) for name in side.names.inputs if is_made_up(name)]
+    omitted = [NotCompared(f"the name of input '{name}'", "Keras makes it up when it saves") for name in inputs]
+    return Diff.of([*found.changes, *found.not_compared, *omitted])
 
 
 def document_of(source: Source, options: Options, report: Report, mentioned: Mentioned | None = None) -> dict[str, Any]:
@@ -92,7 +114,9 @@ def _tags_in(options: Options) -> frozenset[str]:
 
 def _has_tags(source: Source, tags: frozenset[str]) -> bool:
     """A live object is left to `analyze` to judge."""
-    return callable(source) or is_live(source) or any(frozenset(model.tags) == tags for model in load(source))
+    if is_live(source) or isinstance(source, NamedLike):
+        return True
+    return any(frozenset(model.tags) == tags for model in load(source))
 
 
 def _mentioned_in(inventory: Inventory) -> Mentioned:

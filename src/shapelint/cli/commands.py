@@ -110,7 +110,11 @@ def diff(arguments: Namespace) -> int:
     from shapelint.render import changes
 
     configuration, paths = configure(arguments), arguments.paths
-    if arguments.against is not None:
+    if arguments.python:
+        if len(paths) != 1 or arguments.against is not None or arguments.deleted:
+            raise UsageError("--python is the new version: give one OLD to compare it with")
+        compared = [compare_paths(paths[0], arguments.python, configuration, arguments.python)]
+    elif arguments.against is not None:
         flags = arguments.deleted, arguments.force_exclude
         compared = compare_with_revision(arguments.against, paths, configuration, *flags)
     elif arguments.deleted or len(paths) != 2 or paths == [STDIN, STDIN]:

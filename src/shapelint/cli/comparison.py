@@ -13,7 +13,7 @@ from shapelint.cli.configuration import Configuration
 from shapelint.cli.globs import Globs
 from shapelint.cli.repository import Repository
 from shapelint.cli.revision import Listing, Revision, may_be_part, unread_submodule
-from shapelint.cli.settings import describe_failure, opened
+from shapelint.cli.settings import Target, describe_failure, opened
 from shapelint.compatibility import KEPT_ENDING, NotCompared
 from shapelint.errors import LoadError, NotAGraphError, is_something_else
 from shapelint.formats import find_graphs, owner_of
@@ -28,13 +28,13 @@ def fails(compared: Compared, fail_on: str) -> bool:
     return is_incomplete or any(change["impact"] in failing for change in compared.changes)
 
 
-def compare_paths(old: str | None, new: str | None, configuration: Configuration, name: str) -> Compared:
+def compare_paths(old: str | None, new: Target | None, configuration: Configuration, name: Target) -> Compared:
     """A shape in the configuration is there for checking the model. Only a flag says that clients send no other."""
     options = configuration.settings(name)._replace(max_memory=None).options
     given_shapes_only = "input" in configuration.flags or "feed" in configuration.flags
     with ExitStack() as stack:
         before, after = (None if side is None else stack.enter_context(opened(side)) for side in (old, new))
-        return Compared.of(name, diff_with(before, after, options, given_shapes_only).to_dict())
+        return Compared.of(str(name), diff_with(before, after, options, given_shapes_only).to_dict())
 
 
 def compare_with_revision(

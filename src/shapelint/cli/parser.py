@@ -22,7 +22,7 @@ from shapelint.version import __version__
 _T = TypeVar("_T")
 
 _PATH = "a GraphDef, MetaGraphDef, SavedModel or TF.js model; - for standard input"
-_PYTHON = "import this model, or call this function for one; it runs your code"
+_PYTHON = "import this model, or call this function for one, which runs your code; or load FILE.keras"
 _EXAMPLES = {
     "check": [
         "saved_model/ frozen.pb",
@@ -78,6 +78,7 @@ def build_parser() -> ArgumentParser:
 
     diff = command(commands.diff, "report what a new version of a model breaks for the clients of an old one")
     diff.add_argument("paths", nargs="*", metavar="PATH", help="OLD and NEW, each a model or a kept contract")
+    diff.add_argument("--python", type=_target, metavar="MODULE:NAME", help=f"as NEW, {_PYTHON}")
     diff.add_argument("--against", metavar="REV", help="compare each PATH, or the models in it, with a git revision")
     diff.add_argument(
         "--deleted", action="store_true", help="and the models that lost or changed a part in git's index"

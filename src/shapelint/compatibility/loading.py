@@ -94,7 +94,8 @@ def compare_callables(old: MetaGraph, new: MetaGraph) -> Iterator[Outcome]:
 
 @compares(MetaGraph, "oldest_release")
 def compare_releases(old: MetaGraph, new: MetaGraph) -> Iterator[Change]:
-    """If no release loads a model, a finding says why."""
+    """If no release loads a model, a finding says why. Saving adds ops, so a live model's tells nothing yet."""
     before, after = old.oldest_release, new.oldest_release
-    if before and after and before != after:
+    is_one_saved = (old.tags == frozenset()) != (new.tags == frozenset())
+    if before and after and before != after and not is_one_saved:
         yield Change(Impact.COMPATIBLE, f"the oldest TensorFlow release that loads it was {before}, and is now {after}")

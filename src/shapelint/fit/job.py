@@ -126,9 +126,6 @@ class _Job:
     def _read_pipeline(self, data: Data) -> Pipeline:
         pipeline = read_pipeline(self.dialect, data, lambda model: self._infer(model, options=self._options, inputs={}))
         batches, context = pipeline.batches, pipeline.context
-        if batches.count == 0:
-            hint = "a batch with drop_remainder=True, a take() or a skip() may ask for more examples than there are"
-            raise refusal(f"{data.noun} gives no batch at all", hint, Code.EMPTY_DATASET)
         if context:
             found = diagnose(context, run_checks(context))
             self._diagnostics += [each.with_message(f"in the pipeline of {data.noun}, {each.message}") for each in found]

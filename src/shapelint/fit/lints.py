@@ -148,12 +148,14 @@ def unchecked_indices(run: Run) -> Iterator[str]:
     """Labels and ids in memory whose range is lost on the way to the node that they index."""
     for node in run.context.inference.graph.nodes.values():
         part, is_entropy = run.step.parts.get(node.name), Trait.CROSS_ENTROPY in node.traits
-        if not part or part.kind == "optimizer" or not (is_entropy or Operator.GATHER in node.traits):
+        may_index = is_entropy or Operator.GATHER in node.traits or Access.READ in node.traits
+        if not part or part.kind == "optimizer" or not may_index or len(node.sources) < 2:
             continue
         table, indices = run.root.operands(node)[:2]
-        if not (indices.type.dtype and indices.type.dtype.is_integer):
+        handle = table.type.handle
+        if not (indices.type.dtype and indices.type.dtype.is_integer) or (handle and handle.kind != "variable"):
             continue
-        held = table.type.handle.parts[0] if table.type.handle and table.type.handle.parts else table.type
+        held = handle.parts[0] if handle and handle.parts else table.type
         low, high = range_of(indices.type)
         is_inside = ge(low.value, 0) is True and lt(high.value, held.shape[-1 if is_entropy else 0]) is True
         if not is_inside and not high.attained:

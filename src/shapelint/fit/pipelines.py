@@ -8,11 +8,12 @@ from typing import Any, NamedTuple
 import tensorflow as tf
 
 from shapelint.checks import CheckContext
+from shapelint.diagnostics import Code
 from shapelint.errors import UsageError
 from shapelint.fit.batches import Batches, Component, Data, declared_shape, is_tensor_spec, leaves
 from shapelint.fit.dialects import Dialect
 from shapelint.fit.lineage import Lineage, bytes_held, lacks_batching, lineages
-from shapelint.fit.refusals import refusing
+from shapelint.fit.refusals import refusal, refusing
 from shapelint.fit.values import values_of
 from shapelint.formats.live.names import leaf_names
 from shapelint.formats.sources import read_source
@@ -36,6 +37,9 @@ class Pipeline(NamedTuple):
 
 
 def read_pipeline(dialect: Dialect, data: Data, infer: Callable[[Model], CheckContext]) -> Pipeline:
+    if data.x.cardinality() == 0:
+        hint = "a batch with drop_remainder=True, a take() or a skip() may ask for more examples than there are"
+        raise refusal(f"{data.noun} gives no batch at all", hint, Code.EMPTY_DATASET)
     with refusing(f"Keras cannot take {data.noun}"):
         dataset = dialect.dataset(data)
     structure, histories = dataset.element_spec, lineages(dataset)
@@ -93,7 +97,7 @@ def _batch_sizes(types: Sequence[TensorType], histories: Sequence[Lineage]) -> l
         sizes |= {name: (int(name.greatest), int(name.least)) for name in tensor.shape.symbols if name.attains_bounds}
         rows = tensor.shape[0] if tensor.shape.rank else UNKNOWN
         if lineage.sizes and isinstance(rows, Expr) and rows.atom and rows.atom.symbol:
-            sizes.setdefault(rows.atom.symbol, lineage.sizes)
+            sizes[rows.atom.symbol] = lineage.sizes
     count = max(map(len, [*sizes.values(), *(each.sizes for each in histories)]), default=0) or 1
     return [{name: each[min(kind, len(each) - 1)] for name, each in sizes.items()} for kind in range(count)]
 

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from shapelint.formats.debug_file import attach_debug_file
 from shapelint.formats.live import GivenShapes
+from shapelint.formats.live.export_names import NamedLike
 from shapelint.formats.loader import Source, load
 from shapelint.graph import Model
 
@@ -27,7 +28,7 @@ class Loaded(NamedTuple):
 def read_source(source: Source, given: GivenShapes = lambda name, rank: None) -> Loaded:
     """Like `load`, for live objects too. A model that declares no inputs is traced for the ``given`` shapes."""
     source = built(source)
-    if is_live(source):
+    if is_live(source) or isinstance(source, NamedLike):
         from shapelint.formats.live.objects import name_of, read_object
 
         assembled = read_object(source, given)

@@ -11,3 +11,8 @@ from shapelint.types import Shape
 
 GivenShapes: TypeAlias = Callable[[str, int | None], Shape | None]
 """The shape that the user gives to the input with this name and rank, if any."""
+
+
+def is_keras_layer(source: object) -> bool:
+    """A model is one too."""
+    return any(base.__name__ == "Layer" and "keras" in base.__module__ for base in type(source).__mro__)

@@ -83,6 +83,9 @@ class Assembler:
         _describe(self._meta.signature_def[key].inputs, inputs, bound)
         _describe(self._meta.signature_def[key].outputs, outputs, exposed)
 
+    def add_alias(self, alias: str, key: str) -> None:
+        self._meta.signature_def[alias].CopyFrom(self._meta.signature_def[key])
+
     def _name(self, scope: str, wanted: str) -> str:
         """A valid name that no node has yet."""
         return self._namespace.claim(_scoped(scope, wanted))

@@ -14,6 +14,7 @@ from tensorflow.python.util import nest
 from shapelint.errors import UsageError
 from shapelint.formats.live import GivenShapes
 from shapelint.formats.live.builders import required_parameters
+from shapelint.formats.live.export_names import ExportNames
 from shapelint.formats.live.names import leaf_names
 from shapelint.formats.live.tracing import trace
 from shapelint.types import UNKNOWN, Shape
@@ -26,10 +27,6 @@ _Arguments: TypeAlias = dict[str, Any]
 _WRAP = "pass tf.function(lambda x: model(x), input_signature=[tf.TensorSpec(...)])"
 
 
-def is_layer(source: Any) -> bool:
-    return any(base.__name__ == "Layer" and "keras" in base.__module__ for base in type(source).__mro__)
-
-
 def is_keras_3(model: Any) -> bool:
     return hasattr(model, "_build_shapes_dict")
 
@@ -39,14 +36,14 @@ def require_tensorflow_backend(model: Any) -> None:
         raise UsageError(f"Keras runs on {backend}, and makes no TensorFlow graph: set KERAS_BACKEND=tensorflow")
 
 
-def trace_model(model: Any, given: GivenShapes) -> Any:
+def trace_model(model: Any, given: GivenShapes, export: ExportNames) -> Any:
     """The concrete function of ``model(inputs)``."""
     require_tensorflow_backend(model)
     if not model.built:
         raise UsageError(f"the model '{model.name}' is not built: call it once, or start it with a keras.Input")
     if getattr(model, "inputs", None):
-        return _trace_network(model, given)
-    return _trace_subclass(model, given)
+        return _trace_network(model, given, export)
+    return _trace_subclass(model, given, export)
 
 
 def _trace(model: Any, call: Callable[[_Specs], Any], choices: list[_Specs], advice: str) -> Any:
@@ -60,16 +57,17 @@ def _trace(model: Any, call: Callable[[_Specs], Any], choices: list[_Specs], adv
     return trace(last, f"the model '{model.name}'", advice)
 
 
-def _trace_network(model: Any, given: GivenShapes) -> Any:
+def _trace_network(model: Any, given: GivenShapes, export: ExportNames) -> Any:
     """A functional or Sequential model declares its inputs, and its last layers name its outputs."""
     network = getattr(model, "_functional", None) or model
     tensors = nest.flatten(network.input)
     names = leaf_names(network.input, [_layer_name(tensor) for tensor in tensors])
+    names = export.of_inputs(names, [tensor.name for tensor in tensors])
     output_names = [_layer_name(tensor) for tensor in nest.flatten(network.output)]
 
     def call(inputs: _Specs) -> Any:
         outputs = model(nest.pack_sequence_as(network.input, [inputs[name] for name in names]))
-        return dict(zip(leaf_names(outputs, output_names), nest.flatten(outputs)))
+        return dict(zip(leaf_names(outputs, export.of_outputs(output_names)), nest.flatten(outputs)))
 
     specs = dict(zip(names, map(_spec_of, tensors)))
     choices = [specs]
@@ -90,7 +88,7 @@ def _spec_of(tensor: Any) -> Any:
     return (tf.RaggedTensorSpec if getattr(tensor, "ragged", False) else tf.TensorSpec)(tensor.shape, tensor.dtype)
 
 
-def _trace_subclass(model: Any, given: GivenShapes) -> Any:
+def _trace_subclass(model: Any, given: GivenShapes, export: ExportNames) -> Any:
     """Such a model remembers one call, and takes others too. Its code may fix in the graph any size that it is told.
 
     So the batch and the sizes that the user changes are left open, unless the code cannot do without them.
@@ -100,12 +98,14 @@ def _trace_subclass(model: Any, given: GivenShapes) -> Any:
         if name not in arguments:
             arguments[name] = _given_argument(model, name, given(name, None))
     parameters = [path[0] for path in nest.yield_flat_paths(arguments)]
-    names = leaf_names(arguments, parameters, skip=1)
+    names = export.of_inputs(leaf_names(arguments, parameters, skip=1), None)
     first = next(iter(inspect.signature(model.call).parameters))
 
     def call(inputs: _Specs) -> Any:
         packed = nest.pack_sequence_as(arguments, [inputs[name] for name in names])
-        return model(packed.pop(first), **packed)
+        outputs = model(packed.pop(first), **packed)
+        numbered = export.of_outputs(leaf_names(nest.flatten(outputs)))
+        return dict(zip(leaf_names(outputs, numbered), nest.flatten(outputs)))
 
     specs = dict(zip(names, nest.flatten(arguments)))
     choices = [specs]

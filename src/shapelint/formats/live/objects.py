@@ -10,10 +10,11 @@ import tensorflow as tf
 from tensorflow.python.trackable.base import Trackable
 
 from shapelint.errors import UsageError
-from shapelint.formats.live import GivenShapes, keras_models
+from shapelint.formats.live import GivenShapes, is_keras_layer, keras_models
 from shapelint.formats.live.assembler import Assembler
 from shapelint.formats.live.builders import required_parameters
 from shapelint.formats.live.datasets import add_dataset
+from shapelint.formats.live.export_names import ExportNames, NamedLike
 from shapelint.formats.live.tracing import trace
 from shapelint.graph.signatures import DEFAULT
 
@@ -40,6 +41,11 @@ def read_object(source: Any, given: GivenShapes) -> Assembler:
         assembler.add_graph(source)
     elif isinstance(source, tf.data.Dataset):
         add_dataset(assembler, source)
+    elif isinstance(source, NamedLike):
+        key, *aliases = source.names.signature_keys
+        assembler.add_signature(key, keras_models.trace_model(source.model, given, source.names))
+        for alias in aliases:
+            assembler.add_alias(alias, key)
     else:
         functions = _functions(source, given)
         for key, function in functions.items():
@@ -51,8 +57,8 @@ def _functions(source: Any, given: GivenShapes) -> dict[str, Any]:
     """Concrete functions, by the keys of the signatures that they are to be."""
     if isinstance(source, _ConcreteFunction | _Function):
         return {DEFAULT: _concrete(source)}
-    if keras_models.is_layer(source):
-        return {DEFAULT: keras_models.trace_model(source, given)}
+    if is_keras_layer(source):
+        return {DEFAULT: keras_models.trace_model(source, given, ExportNames())}
     if not isinstance(source, Trackable) or isinstance(source, tf.Variable):
         raise UsageError(
             f"this {type(source).__name__} has no graph: pass a tf.function with an input signature, a concrete "

@@ -1,7 +1,5 @@
 """Ops that pass on, pick out or combine the elements of datasets, and leave each as it is."""
 
-from attrs import evolve
-
 from shapelint.ops.common.coverage import BOOLEANS
 from shapelint.ops.common.handles import check_dtypes
 from shapelint.ops.datasets import lengths
@@ -169,12 +167,9 @@ def filter_by_last_component(c: InferenceContext, data: DatasetHandle = derived(
 @dataset_op("ZipDataset", proof=Proof(data=ALL, covers=RECORDED))
 def zip_(c: InferenceContext, input_datasets: Inputs) -> Handle:
     sources = [source(c, tensor) for tensor in input_datasets]
-    length = lengths.shortest(data.length for data in sources)
-    # The last batch of a longer one never comes.
-    used = [data if data.length == length else evolve(data, batch_sizes=()) for data in sources]
-    components = [part for data in used for part in element(c, data)]
+    components = [part for data in sources for part in element(c, data)]
     is_known = all(data.parts for data in sources)
-    return dataset(c, components if is_known else (), length)
+    return dataset(c, components if is_known else (), lengths.shortest(data.length for data in sources))
 
 
 @dataset_op("ConcatenateDataset", proof=Proof(covers=RECORDED))
