@@ -201,3 +201,33 @@ def test_a_vocabulary_has_as_many_ids_as_its_asset_has_lines(tmp_path, is_in_fun
     (tmp_path / "assets").mkdir()
     (tmp_path / "assets" / "words.txt").write_text("a\nb\nc\nd\n")
     assert [each for each in findings(shapelint.analyze(save(tmp_path, meta))) if each[2] == "embed"] == expected
+
+
+@pytest.mark.parametrize(("drawn", "expected"), [([2, 1, 1, 1], [("warning", "training-mode", "y")]), ([2, 4, 4, 3], [])])
+def test_a_draw_for_each_image_is_an_augmentation_and_one_for_each_element_is_not(drawn, expected):
+    g = Graph()
+    draw = g.op("RandomUniform", g.const(drawn), dtype="float32")
+    brighter = g.op("AddV2", g.placeholder("x", [2, 4, 4, 3]), draw, name="y")
+    g.op("BatchMatMulV2", brighter, g.const(0.5, shape=[3, 2]))
+    assert findings(g.analyze()) == expected
+
+
+@pytest.mark.parametrize(("stand_in", "expected"), [([], [("warning", "y")]), ([0, 3], [])])
+def test_a_scalar_that_stands_in_for_data_of_unknown_rank(stand_in, expected):
+    g = Graph()
+    data, zeros = g.function("data", "float32"), g.function("zeros", "float32")
+    data.returns(data.args[0])
+    zeros.returns(zeros.const(0.0, shape=stand_in))
+    inputs = g.placeholder("has_data", [], "bool"), [g.placeholder("x")]
+    (batch,) = g.op("StatelessIf", *inputs, Tout=["float32"], then_branch="data", else_branch="zeros")
+    g.op("Sum", batch, g.const(0), name="y")
+    assert [(severity, node) for severity, _, node in findings(g.analyze())] == expected
+
+
+@pytest.mark.parametrize(("dtype", "expected"), [("float32", ["index-out-of-range"]), ("float16", [])])
+def test_ids_keep_their_range_through_floats_that_hold_them(dtype, expected):
+    g = Graph()
+    ids = g.op("StringToHashBucketFast", g.placeholder("words", [None], "string"), num_buckets=5000)
+    column = g.op("ExpandDims", g.op("Cast", ids, DstT=dtype), g.const(1))
+    g.op("Gather", g.const(0.5, shape=[4999, 2]), g.op("Cast", column, DstT="int32"))
+    assert [code for _, code, _ in findings(g.analyze())] == expected

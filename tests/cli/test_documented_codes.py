@@ -14,6 +14,8 @@ from tests.checks.models import write_checkpoint
 TEXT = (Path(__file__).parents[2] / "docs" / "codes.md").read_text("utf-8")
 COMMON_NODES = re.search(r"```textproto\n(.*?)```", TEXT, re.DOTALL)[1]
 EXAMPLES = dict(re.findall(r"^### (\S+)\n.*?```diff\n(.*?)```", TEXT, re.DOTALL | re.MULTILINE))
+OF_GRAPHS = [code for code, example in EXAMPLES.items() if "@@ job.py" not in example]
+"""The others need TensorFlow, and are run by its tests."""
 
 
 def codes_of(example, left_out, folder, capsys):
@@ -51,11 +53,11 @@ def test_every_code_has_an_entry():
     assert set(EXAMPLES) == {code.value for code in Code}
 
 
-@pytest.mark.parametrize("code", EXAMPLES)
+@pytest.mark.parametrize("code", OF_GRAPHS)
 def test_the_example_has_its_fault_and_no_other(code, folder, capsys):
     assert codes_of(EXAMPLES[code], "+", folder, capsys) == {code}
 
 
-@pytest.mark.parametrize("code", EXAMPLES)
+@pytest.mark.parametrize("code", OF_GRAPHS)
 def test_the_fix_leaves_nothing_to_report(code, folder, capsys):
     assert codes_of(EXAMPLES[code], "-", folder, capsys) == set()

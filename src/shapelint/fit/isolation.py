@@ -14,7 +14,7 @@ import threading
 import warnings
 from collections import OrderedDict
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache, partial
 from typing import Any
 from unittest.mock import patch
@@ -68,7 +68,8 @@ class _Snapshot:
             if base:
                 self._contents.append((each, base, _content(each, base)))
             if type(each).__dictoffset__ or isinstance(each, threading.local):
-                pending.append(vars(each))
+                with suppress(TypeError):  # a proxy shows its attributes only to the collector
+                    pending.append(vars(each))
             pending += gc.get_referents(each)
 
     def restore(self) -> None:
