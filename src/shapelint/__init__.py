@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from shapelint.api.public import *  # noqa: F403
 else:
+    _WITHOUT_OPS = ("load_contracts", "Contract", "Violation", "LoadError", "UsageError", "ShapelintError")
+    """A server that only judges requests has no use for the ops."""
 
     def __getattr__(name: str) -> object:
         """Load the library when it is first used, and all of it, so that no analysis has to wait for an import.
@@ -19,6 +21,8 @@ else:
         public = import_module("shapelint.api.public")
         if name != "__all__" and name not in public.__all__:
             raise AttributeError(f"module 'shapelint' has no attribute '{name}'")
+        if name in _WITHOUT_OPS:
+            return getattr(public, name)
         import_module("shapelint.registry.built_in").load_all()
         globals().update({each: getattr(public, each) for each in public.__all__}, __all__=public.__all__)
         return globals()[name]

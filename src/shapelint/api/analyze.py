@@ -9,6 +9,7 @@ from pathlib import Path
 
 from attrs import evolve
 
+from shapelint.api.arrays import FedArrays
 from shapelint.api.assets import asset_pins
 from shapelint.api.collector import collector_paused
 from shapelint.api.declarations import registry_for
@@ -62,7 +63,8 @@ def analyze(
         registry: Custom ops and their shape functions.
         runtime: ``"serving"`` for TF Serving and the C++ loader, or ``"xla"`` if all of the graph is compiled.
         libraries: The packages of custom ops that the runtime has, such as ``"tensorflow-text"``.
-        feeds: Like ``inputs``, for a real request: a shape that contradicts the model's is an error.
+        feeds: Like ``inputs``, for a real request: a shape that contradicts the model's is an error. It also takes
+            arrays and tensors, whose dtypes and integers are checked too.
         max_memory: What one run may take, in bytes or as in ``"8GB"``. An estimate above that is an error.
 
     Raises:
@@ -84,6 +86,8 @@ def analyze(
     with naming(chosen.path) if chosen.path else nullcontext():  # damage in an attr shows only when it is decoded
         context = infer_model(chosen, registry, options, inputs or {}, fetched, feeds)
         findings = run_checks(context)
+        if feeds:
+            findings += FedArrays(context.inference.program, Names(chosen, signature).arrays(feeds)).findings()
         for model in () if fetched or signature or checkpoint else others:
             findings += [_tagged(found, model) for found in run_checks(infer_model(model, registry, options, {}, []))]
     report = Report(context, findings, name)
@@ -127,7 +131,8 @@ def infer_model(
     fed = [(feed.node, feed.port) for feed in feeds]
     require_ports(fed + fetches, program.main)
     pins = names.pins({**inputs, **(requests or {})})
-    all_feeds, all_pins = tuple(names.with_signature_feeds(feeds)), pins + asset_pins(model, program)
+    all_feeds = tuple(names.with_signature_feeds(feeds))
+    all_pins = (*pins, *asset_pins(model, program), *FedArrays(program, names.arrays(requests or {})).pins())
     settings = Settings(all_feeds, all_pins, names.used(fetches, program))
     inference = infer(program, settings)
     require_fitting(pins, inference.main)

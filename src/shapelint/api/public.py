@@ -2,10 +2,11 @@
 
 from shapelint.api.analyze import analyze
 from shapelint.api.body import Body
+from shapelint.api.kept_contracts import load_contracts
 from shapelint.api.shape_refiner import ShapeRefiner
 from shapelint.api.versions import diff
 from shapelint.compatibility import Change, Diff, NotCompared
-from shapelint.contracts import Contract, ContractInput, Feature, Unproved
+from shapelint.contracts import Contract, ContractInput, Feature, Unproved, Violation
 from shapelint.cost import Cost
 from shapelint.diagnostics import (
     Code,
@@ -69,6 +70,7 @@ __all__ = [
     "Undetermined",
     "Unproved",
     "UsageError",
+    "Violation",
     "__version__",
     "analyze",
     "any_of",
@@ -78,6 +80,7 @@ __all__ = [
     "eq",
     "ge",
     "le",
+    "load_contracts",
     "maximum",
     "minimum",
     "parse_dim",

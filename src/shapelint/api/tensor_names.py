@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Any, NamedTuple, TypeAlias
 
 from shapelint.api.arguments import to_type
+from shapelint.api.arrays import as_array, is_array
 from shapelint.diagnostics import format_list
 from shapelint.errors import UsageError
 from shapelint.graph import CONTROL, Model, Node, split_tensor_name
@@ -46,7 +47,8 @@ def _to_dim(spec: Any) -> Dim:
         return symbol(spec)
     if spec is None or isinstance(spec, Expr):
         return UNKNOWN if spec is None else spec
-    if isinstance(spec, bool) or not hasattr(spec, "__index__") or not -1 <= (size := operator.index(spec)) <= MAX_INT:
+    is_scalar = hasattr(spec, "__index__") and not getattr(spec, "shape", None)
+    if isinstance(spec, bool) or not is_scalar or not -1 <= (size := operator.index(spec)) <= MAX_INT:
         raise UsageError(f"{spec!r} is not a size")
     return UNKNOWN if size == -1 else size
 
@@ -69,6 +71,8 @@ class InputShapes:
             for name, spec in shapes.items():
                 is_wildcard = isinstance(name, str) and set(name) == {"*"}
                 group = self.wildcards if is_wildcard else self.named
+                if argument == "feeds" and is_array(spec):
+                    spec = as_array(spec).shape
                 shape = to_type(spec).shape if isinstance(spec, TensorType) else to_shape(spec)
                 group.append(InputShape(name, shape, is_request=argument == "feeds"))
 
@@ -104,6 +108,11 @@ class Names:
         """What the inputs that are given as types say beyond their shapes."""
         types = {name: to_type(spec) for name, spec in inputs.items() if isinstance(spec, TensorType)}
         return tuple(Pin(*port, tensor) for name, tensor in types.items() for port in self._find(name, "input"))
+
+    def arrays(self, requests: Mapping[str, object]) -> dict[Port, tuple[str, Any]]:
+        """The feeds that have elements, and their names. A wildcard gives only a shape."""
+        named = {name: as_array(each) for name, each in requests.items() if is_array(each) and set(name) != {"*"}}
+        return {port: (name, array) for name, array in named.items() for port in self._find(name, "input")}
 
     def _inputs_like(self, wildcard: InputShape) -> list[Port]:
         """The dense inputs that have a wildcard's rank."""

@@ -14,7 +14,7 @@ from shapelint.diagnostics import Severity
 from shapelint.diagnostics.spelling import Spelling
 from shapelint.errors import UsageError
 from shapelint.render import FileResult, Page, render
-from shapelint.report.report import context_of
+from shapelint.report.report import context_of, plain_contracts
 
 CLEAN, FAULTY, UNUSABLE = 0, 1, 2
 
@@ -45,13 +45,16 @@ def check(arguments: Namespace) -> int:
 
 def infer(arguments: Namespace) -> int:
     from shapelint.cli import listing
-    from shapelint.render import json, text
+    from shapelint.render import json, markdown, text
 
     settings, filters, functions = _settings(arguments), arguments.filter or (), arguments.function or ()
     if arguments.format == "contract":
         return _print_contracts(arguments.path, settings)
     report = settings.analyze(arguments.path)
     result = settings.result(arguments.path, report)
+    if arguments.format == "markdown":
+        show(markdown.render(plain_contracts(report)))
+        return _status_apart(settings, result)
     for pattern in functions:
         if not listing.matching(report.functions, [pattern]):
             raise UsageError(f"no function matches '{pattern}'{Spelling(report.functions).suggestion(pattern)}")
@@ -71,14 +74,19 @@ def infer(arguments: Namespace) -> int:
 
 
 def _print_contracts(target: Target, settings: Settings) -> int:
-    """The findings go to standard error, since the output is meant for a file."""
     from shapelint.api.versions import document_of
-    from shapelint.render import json, text
+    from shapelint.render import json
 
     with opened(target) as source:
         report = analyze(source, **settings.options)
         show(json.dump(document_of(source, settings.options, report), levels=4))
-    result = settings.result(target, report)
+    return _status_apart(settings, settings.result(target, report))
+
+
+def _status_apart(settings: Settings, result: FileResult) -> int:
+    """The findings go to standard error, since the output is meant for a file."""
+    from shapelint.render import text
+
     if settings.fails(result):
         tell(text.render([result]))
     return _status(settings, result)

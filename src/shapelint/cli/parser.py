@@ -5,7 +5,7 @@ from __future__ import annotations
 from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError, Namespace, RawDescriptionHelpFormatter
 from collections.abc import Callable
 from pathlib import Path
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from shapelint.checks.options import bytes_named, library_named, runtime_named
 from shapelint.cli import commands
@@ -18,6 +18,9 @@ from shapelint.registry import kernels, releases
 from shapelint.render import FORMATS
 from shapelint.version import __version__
 
+if TYPE_CHECKING:
+    from shapelint.cli.predict_request import PredictRequest
+
 _T = TypeVar("_T")
 
 _PATH = "a GraphDef, MetaGraphDef, SavedModel or TF.js model; - for standard input"
@@ -26,6 +29,7 @@ _EXAMPLES = {
     "check": [
         "saved_model/ frozen.pb",
         "model.pb --feed image=1,224,224,3 --tf-version 2.8 --device CPU",
+        "saved_model/ --request request.json",
         "--python models.resnet:build",
     ],
     "infer": ["model.pb --input image=batch,h,w,3", "saved_model/ --function serve --filter conv"],
@@ -35,6 +39,7 @@ _EXAMPLES = {
     "annotate": ["model.pb -o with_shapes.pb"],
     "ops": ["Conv2D"],
 }
+_INFER_FORMATS = ("text", "json", "contract", "markdown")
 _DIFF_LEVELS = ("breaking", "warning", "not-compared")
 _STATUSES = "exit status: 0 no errors, 1 errors found, 2 unreadable input or wrong usage"
 
@@ -65,12 +70,13 @@ def build_parser() -> ArgumentParser:
     check = command(commands.check, "report what would fail")
     check.add_argument("paths", nargs="*", metavar="PATH", help=f"{_PATH}; or a folder to search")
     check.add_argument("--python", action="append", type=_target, metavar="MODULE:NAME", help=_PYTHON)
+    check.add_argument("--request", type=_request, metavar="FILE", help="the JSON body of a TF Serving predict call")
     check.add_argument("--format", choices=FORMATS, default="text", help="how to print the findings (default: text)")
     check.add_argument("--jobs", "-j", type=_count, metavar="N", help="processes to use (default: up to one per core)")
 
     infer = command(commands.infer, "state what a model takes and gives, and list every tensor's type")
     _add_path_or_python(infer)
-    infer.add_argument("--format", choices=("text", "json", "contract"), default="text", help="(default: text)")
+    infer.add_argument("--format", choices=_INFER_FORMATS, default="text", help="(default: text)")
     infer.add_argument("--general", action="store_true", help="give requirements and untied sizes, not contracts")
     infer.add_argument("--filter", action="append", metavar="TEXT", help="list only tensors with this in their name")
     infer.add_argument("--function", action="append", metavar="TEXT", help="look inside functions with this in theirs")
@@ -189,6 +195,13 @@ _runtime, _library = _type(runtime_named), _type(library_named)
 @_type
 def _release(text: str) -> str:
     return releases.named(text).name
+
+
+@_type
+def _request(path: str) -> PredictRequest:
+    from shapelint.cli.predict_request import read_request
+
+    return read_request(Path(path))
 
 
 def _words(text: str) -> list[str]:

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from shapelint.api.analyze import analyze
 from shapelint.cli.filters import Filter
@@ -23,6 +23,9 @@ from shapelint.render import FileResult
 from shapelint.report import Report
 from shapelint.report.report import context_of, plain_contracts
 
+if TYPE_CHECKING:
+    from shapelint.cli.predict_request import PredictRequest
+
 Target: TypeAlias = str | PythonTarget
 """What a command is to look at: a path, or an object in the user's code."""
 
@@ -36,6 +39,7 @@ class Settings(NamedTuple):
 
     input: tuple[tuple[str, Sizes], ...] = ()
     feed: tuple[tuple[str, Sizes], ...] = ()
+    request: PredictRequest | None = None
     output: tuple[str, ...] = ()
     tf_version: str | None = None
     device: str | None = None
@@ -106,6 +110,8 @@ class Settings(NamedTuple):
         try:
             report = self.analyze(target)
             result = self.result(target, report)
+            if self.request:
+                result = self.request.judged(result, report.contracts, self.signature)
             if self.format == "html":
                 return result._replace(contracts=plain_contracts(report), cost=report.cost(self.signature).to_dict())
             return result

@@ -51,7 +51,7 @@ def compare(old: Inventory | None, new: Inventory | None, scope: Scope) -> Diff:
     return Diff.of(_compare_inventories(old, new, scope))
 
 
-@compares(Inventory, "meta_graphs")
+@compares(Inventory, "meta_graphs", "written_by")
 @compares(MetaGraph, "tags")
 def _compare_inventories(old: Inventory, new: Inventory, scope: Scope) -> Iterator[Outcome]:
     yield from compare_formats(old, new, _any_request(old.meta_graphs[0]))
@@ -66,7 +66,8 @@ def _compare_inventories(old: Inventory, new: Inventory, scope: Scope) -> Iterat
             yield unrecorded(subject, before.contracts, after.contracts)
         elif before and after:
             tags = tuple(sorted(known.tags or ())) if known and has_several else None
-            yield from (evolve(each, tags=tags) for each in _compare_meta_graphs(before, after, scope))
+            outcomes = _compare_meta_graphs(before, after, scope, old.written_by == new.written_by)
+            yield from (evolve(each, tags=tags) for each in outcomes)
         elif (old if after else new).format is None:
             yield unrecorded(subject, before, after)
         elif before:
@@ -102,7 +103,7 @@ def _pair_the_served(old: Inventory, new: Inventory, scope: Scope) -> _Pairs:
 
 
 @compares(MetaGraph, "contracts")
-def _compare_meta_graphs(old: MetaGraph, new: MetaGraph, scope: Scope) -> Iterator[Outcome]:
+def _compare_meta_graphs(old: MetaGraph, new: MetaGraph, scope: Scope, is_same_release: bool) -> Iterator[Outcome]:
     before, after = old.contracts or {}, new.contracts or {}
     faults, example = Faults(old, new), _any_request(old)
     yield from compare_files(old, new, example)
@@ -114,7 +115,7 @@ def _compare_meta_graphs(old: MetaGraph, new: MetaGraph, scope: Scope) -> Iterat
         elif key not in before:
             yield Change(Impact.COMPATIBLE, "the signature is new", key)
         else:
-            outcomes = compare_signature(key, old, new, faults, scope.given_shapes_only)
+            outcomes = compare_signature(key, old, new, faults, scope.given_shapes_only, is_same_release)
             yield from (evolve(each, signature=key) for each in outcomes)
     yield from faults.outcomes(example)
     yield from compare_opaque_parts(old, new)

@@ -6,20 +6,22 @@ from collections.abc import Iterator
 from itertools import islice
 
 from shapelint.compatibility.changes import Change, Impact, NotCompared, Outcome
+from shapelint.compatibility.hindsight import MAY_NOT_HAVE_KNOWN, Hindsight
 from shapelint.compatibility.interface import Feature, Input, Interface
 from shapelint.compatibility.ledger import compares
 from shapelint.compatibility.requests import Demand, Requests, Translation
+from shapelint.compatibility.values import Holder, ValueComparison
 from shapelint.diagnostics import join_words, pluralize
-from shapelint.types import UNKNOWN, Condition, Dim, Shape, dtypes, ge
+from shapelint.types import Condition, Shape
 
 _CONDITIONS_QUOTED = 3
 
 
 @compares(Interface, "inputs")
-def compare_inputs(old: Requests, new: Interface, translation: Translation) -> Iterator[Outcome]:
+def compare_inputs(old: Requests, new: Interface, values: ValueComparison) -> Iterator[Outcome]:
     for name, before in old.interface.inputs.items():
         if after := new.inputs.get(name):
-            yield from _compare_input(old, name, before, after, translation)
+            yield from _compare_input(old, name, before, after, values)
         else:
             yield Change(Impact.BREAKING, f"input '{name}' is gone", example=old.example(about=[name]))
     for name, after in new.inputs.items():
@@ -40,8 +42,9 @@ def _is_constrained(name: str, interface: Interface) -> bool:
     return not all(map(interface.inputs[name].shape.symbols.isdisjoint, shared))
 
 
-@compares(Input, "dtype", "shape", "optional", "features")
-def _compare_input(old: Requests, name: str, before: Input, after: Input, translation: Translation) -> Iterator[Change]:
+@compares(Input, "dtype", "shape", "optional", "values", "features")
+@compares(Feature, "values")
+def _compare_input(old: Requests, name: str, before: Input, after: Input, values: ValueComparison) -> Iterator[Change]:
     def breaking(message: str, content: str | None = None) -> Change:
         return Change(Impact.BREAKING, message, example=old.example(about=[name]), content=content)
 
@@ -63,10 +66,13 @@ def _compare_input(old: Requests, name: str, before: Input, after: Input, transl
     if before.dtype and after.dtype and before.dtype != after.dtype:
         yield breaking(f"input '{name}' was {before.dtype}, and is now {after.dtype}", f"'{name}' is {before.dtype}")
         return
-    yield from _compare_ranges(old, name, before, after, translation)
+    yield from values.changes(Holder(name, before.dtype), before.values, after.values)
     for key in dict.fromkeys([*before.features, *after.features]):
         subject = f"feature '{key}' of input '{name}'"
-        for predicate, content in _compare_features(before.features.get(key), after.features.get(key)):
+        had, has = before.features.get(key), after.features.get(key)
+        if had and has and had.dtype == has.dtype:
+            yield from values.changes(Holder(name, had.dtype, key), had.values, has.values)
+        for predicate, content in _compare_features(had, has):
             if content:
                 yield breaking(f"{subject} {predicate}", f"in a record of '{name}', '{key}' {content}")
             else:
@@ -82,10 +88,12 @@ def unmet_demands(requests: Requests, translation: Translation) -> list[Demand]:
 
 
 @compares(Interface, "conditions")
-def narrowed_sizes(old: Requests, demands: list[Demand]) -> Iterator[Change]:
+def narrowed_sizes(old: Requests, demands: list[Demand], hindsight: Hindsight) -> Iterator[Change]:
     for demand in demands:
         message = f"{demand.subject} must now {demand.predicate}{_as_before(old, demand)}"
-        if (sizes := old.region.refute(demand.claim)) is not None:
+        if hindsight.may_explain(demand):
+            yield Change(Impact.WARNING, f"{message}; {MAY_NOT_HAVE_KNOWN}")
+        elif (sizes := old.region.refute(demand.claim)) is not None:
             yield Change(Impact.BREAKING, message, example=old.example(sizes, demand.inputs))
         else:
             yield Change(Impact.WARNING, f"{message}; no request was found that this rules out, but there may be one")
@@ -104,55 +112,6 @@ def _as_before(old: Requests, demand: Demand) -> str:
     near = (each for each in about if each.symbols <= set(names))
     quoted = list(dict.fromkeys(map(str, islice(near, _CONDITIONS_QUOTED))))
     return f", where {join_words(quoted)} was enough" if quoted else ""
-
-
-# Values
-
-
-@compares(Input, "range")
-def _compare_ranges(
-    old: Requests, name: str, before: Input, after: Input, translation: Translation
-) -> Iterator[Change]:
-    """Each end is compared as an upper one, so the lower is negated."""
-    limits = _limits(before.dtype)
-    for end, sign, word in ((0, -1, "least"), (1, 1, "greatest")):
-        translated = translation.dim(after.range[end])
-        had, has = (limits[end] if dim is UNKNOWN else dim for dim in (before.range[end], translated))
-        if had is None or has is None or had == has:
-            continue
-        was, now = (_spell_end(each.range[end]) for each in (before, after))
-        message = f"the {word} value of input '{name}' was {was}, and is now {now}"
-        claim = ge(sign * has, sign * had)
-        if old.region.proves(claim):
-            if not old.region.proves(ge(sign * had, sign * has)):
-                yield Change(Impact.COMPATIBLE, message)
-        elif before.range[end] is UNKNOWN and _may_have_missed_a_range(old.interface):
-            yield Change(Impact.WARNING, f"{message}; the old contract may have left that unproved")
-        elif (sizes := old.region.refute(claim)) is not None:
-            value = old.value(has + sign if before.range[end] is UNKNOWN else had, sizes)
-            yield Change(
-                Impact.BREAKING, message, example=old.example(sizes, [name]), content=f"'{name}' holds {value}"
-            )
-        else:
-            yield Change(Impact.WARNING, f"{message}; the two could not be compared")
-
-
-def _may_have_missed_a_range(interface: Interface) -> bool:
-    """Whether a node is unproved, with no record of what it needs. Another release may state that as a range."""
-    return any(each.needs is None and each.node is not None for each in interface.unproved)
-
-
-def _limits(dtype_name: str | None) -> tuple[int, int]:
-    """What an open end of a range comes to."""
-    dtype = dtypes.named(dtype_name or "")
-    if dtype is None or not dtype.is_integer:
-        dtype = dtypes.INT64
-    least = -(2 ** (dtype.bits - 1)) if dtype.kind == "int" else 0
-    return least, least + 2**dtype.bits - 1
-
-
-def _spell_end(end: Dim) -> str:
-    return "open" if end is UNKNOWN else str(end)
 
 
 # Features

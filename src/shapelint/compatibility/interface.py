@@ -2,25 +2,38 @@
 
 from __future__ import annotations
 
+import base64
+import math
 from collections.abc import Mapping
 from typing import Any, NamedTuple, TypeAlias
 
 from shapelint.compatibility.reading import Members, flag, list_of, table_of, text, text_or_null, typed, within
 from shapelint.errors import LoadError
-from shapelint.types import MAX_INT, MAX_RANK, UNKNOWN, UNKNOWN_SHAPE, Condition, Dim, Shape, Truth, symbol
+from shapelint.types import MAX_INT, MAX_RANK, UNKNOWN, UNKNOWN_SHAPE, Condition, Dim, Shape, Truth, dtypes, symbol
+from shapelint.types.limits import OPEN_RANGE, Key, Limit, Range
 from shapelint.types.parsing import parse_condition, parse_dim
 
 Axis: TypeAlias = tuple[str, int]
 """An input's name, and one of its axes."""
 
-OPEN_RANGE: tuple[Dim, Dim] = (UNKNOWN, UNKNOWN)
 _LONGEST_FORMULA = 20_000
+
+
+class Values(NamedTuple):
+    """What the elements of an input or a feature may be."""
+
+    range: Range = OPEN_RANGE
+    ranges: tuple[Range, ...] | None = None
+    """One for each position along the last axis."""
+    vocabulary: frozenset[Key] | None = None
+    unknown: tuple[str, ...] = ()
 
 
 class Feature(NamedTuple):
     dtype: str | None
     shape: Shape
     required: bool
+    values: Values = Values()
     unknown: tuple[str, ...] = ()
 
 
@@ -28,8 +41,7 @@ class Input(NamedTuple):
     dtype: str | None
     shape: Shape
     """Each dim is a number or a symbol."""
-    range: tuple[Dim, Dim]
-    """`UNKNOWN` for an open end."""
+    values: Values
     features: Mapping[str, Feature]
     optional: bool
     declared: Shape | None
@@ -46,6 +58,7 @@ class Output(NamedTuple):
 
 class Unproved(NamedTuple):
     node: str | None
+    function: str | None
     reason: str
     op: str | None
     needs: list[str] | None
@@ -69,6 +82,8 @@ class Interface(NamedTuple):
     method: str | None = None
     computation: str | None = None
     """A digest of the nodes that run, if the contract leaves something open."""
+    precautions: list[Truth] | None = None
+    """The conditions that a proof asks for, and without which no node is sure to fail."""
     unknown: tuple[str, ...] = ()
 
 
@@ -80,7 +95,9 @@ def read_interface(plain: Any) -> Interface:
     sizes = {name for each in inputs.values() for name in each.shape.symbols}
     for name, each in {**(options or {}), **inputs}.items():
         with within(f"inputs: {name}: range"):
-            _require_input_sizes(Shape(*each.range).symbols, sizes)
+            for values in (each.values, *(feature.values for feature in each.features.values())):
+                ends = [end for pair in (values.range, *(values.ranges or ())) for end in pair]
+                _require_input_sizes(Shape.of(end for end in ends if not isinstance(end, float)).symbols, sizes)
 
     def condition(formula: Any) -> Truth:
         truth = parse_condition(_formula(formula))
@@ -96,6 +113,7 @@ def read_interface(plain: Any) -> Interface:
         members.take("broadcasts", list_of(lambda group: _axes(group, inputs)), None),
         members.take("method", text, None),
         members.take("computation", text, None),
+        members.take("precautions", list_of(condition), None),
         members.unknown(),
     )
 
@@ -119,11 +137,15 @@ def _input(name: str, entry: Any) -> Input:
     shape = members.take("shape", _shape)
     if shape.rank is not None:
         shape = Shape.of(_input_size(dim, f"{name}[{axis}]") for axis, dim in enumerate(shape))
+    dtype = members.take("dtype", text_or_null)
+    features: dict[str, Feature] = members.take("features", table_of(_feature), {})
+    if features and dtype != "string":
+        raise LoadError("only an input of strings has features")
     return Input(
-        members.take("dtype", text_or_null),
+        dtype,
         shape,
-        members.take("range", _range, OPEN_RANGE),
-        members.take("features", table_of(_feature), {}),
+        _values(members, dtype, shape),
+        features,
         members.take("optional", flag, False),
         members.take("declared", lambda declared: Members(declared).take("shape", _shape), None),
         members.unknown(),
@@ -149,19 +171,59 @@ def _output(entry: Any, sizes: set[Any]) -> Output:
 
 def _feature(_: str, entry: Any) -> Feature:
     members = Members(entry)
-    return Feature(
-        members.take("dtype", text_or_null),
-        members.take("shape", _shape, UNKNOWN_SHAPE),
-        members.take("required", flag, False),
-        members.unknown(),
-    )
+    dtype, shape = members.take("dtype", text_or_null), members.take("shape", _shape, UNKNOWN_SHAPE)
+    required = members.take("required", flag, False)
+    return Feature(dtype, shape, required, _values(members, dtype, shape), members.unknown())
+
+
+def _values(members: Members, dtype_name: str | None, shape: Shape) -> Values:
+    dtype = dtypes.named(dtype_name or "")
+    kind = dtype.kind if dtype else None
+
+    def ends(plain: Any) -> Range:
+        if kind not in ("int", "uint", "float"):
+            raise LoadError("only numbers have a range")
+        if len(typed(plain, list)) != 2:
+            raise LoadError("expected the least and the greatest value")
+        return _limit(plain[0], kind), _limit(plain[1], kind)
+
+    def columns(plain: Any) -> tuple[Range, ...]:
+        if not shape.rank or shape[-1] != len(typed(plain, list)):
+            raise LoadError("expected a range for each position along the last axis")
+        return tuple(map(ends, plain))
+
+    stated = Values(members.take("range", ends, OPEN_RANGE), members.take("ranges", columns, None))
+    if stated.ranges and stated.range != OPEN_RANGE:
+        raise LoadError("'ranges' takes the place of 'range'")
+    if (vocabulary := members.take("vocabulary", Members, None)) is None:
+        return stated
+    with within("vocabulary"):
+        keys = frozenset(vocabulary.take("keys", list_of(lambda key: _key(key, kind))))
+        if vocabulary.take("size", lambda size: typed(size, int)) != len(keys):
+            raise LoadError("its size is not the number of its keys")
+    return stated._replace(vocabulary=keys, unknown=vocabulary.unknown())
+
+
+def _limit(plain: Any, kind: str) -> Limit:
+    return plain if kind == "float" and isinstance(plain, float) and math.isfinite(plain) else _dim(plain)
+
+
+def _key(plain: Any, kind: str | None) -> Key:
+    if kind != "string":
+        return typed(plain, int)
+    try:
+        if isinstance(plain, dict):
+            return base64.b64decode(Members(plain).take("b64", text), validate=True)
+        return text(plain).encode()
+    except ValueError:
+        raise LoadError("a key is neither text nor base64") from None
 
 
 def _unproved(entry: Any) -> Unproved:
     members = Members(entry)
-    members.skip("function")
     return Unproved(
         members.take("node", text_or_null),
+        members.take("function", text, None),
         members.take("reason", text),
         members.take("op", text, None),
         members.take("needs", list_of(_formula), None),
@@ -177,12 +239,6 @@ def _axes(group: Any, inputs: Mapping[str, Input]) -> frozenset[Axis]:
         if name not in inputs or not 0 <= axis < (inputs[name].shape.rank or 0):
             raise LoadError(f"no input '{name}' has an axis {axis}")
     return axes
-
-
-def _range(ends: Any) -> tuple[Dim, Dim]:
-    if len(typed(ends, list)) != 2:
-        raise LoadError("expected the least and the greatest value")
-    return _dim(ends[0]), _dim(ends[1])
 
 
 def _shape(dims: Any) -> Shape:

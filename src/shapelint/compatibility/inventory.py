@@ -70,6 +70,7 @@ class Inventory(NamedTuple):
     format: str | None
     meta_graphs: list[MetaGraph]
     """The one that a server would load comes first."""
+    written_by: str | None = None
 
 
 def decides_shapes(file: str) -> bool:
@@ -86,12 +87,12 @@ def read_inventory(document: Any) -> Inventory:
     with within("not a valid contract"):
         members = Members(document)
         members.skip("schema")
-        format = members.take("format", text, None)
+        format, written_by = members.take("format", text, None), members.take("written_by", text, None)
         others: list[MetaGraph] = members.take("meta_graphs", list_of(lambda entry: _meta_graph(Members(entry))), [])
         first = _report(members) if "diagnostics" in document else _meta_graph(members)
         if first.contracts is None:
             raise LoadError("'contracts' is missing")
-        return Inventory(format, [first, *others])
+        return Inventory(format, [first, *others], written_by)
 
 
 def _meta_graph(members: Members) -> MetaGraph:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from shapelint.compatibility.inventory import VERSION, Inventory, read_inventory
+from shapelint.diagnostics.plain import WRITER
 from shapelint.errors import LoadError
 from shapelint.formats.loader import naming
 
@@ -25,7 +26,13 @@ _DATA_SIZE = re.compile(r"(?<![\w/])_\d+\b")
 def keep(format: str | None, meta_graphs: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
     """The document to keep, from the plain form of each MetaGraph. Another export of the model gives the same one."""
     first, *others = map(_stable_meta_graph, meta_graphs)
-    return {"schema": VERSION, "format": format, **first, **({"meta_graphs": others} if others else {})}
+    return {
+        "schema": VERSION,
+        "written_by": WRITER,
+        "format": format,
+        **first,
+        **({"meta_graphs": others} if others else {}),
+    }
 
 
 def _stable_meta_graph(plain: Mapping[str, Any]) -> Mapping[str, Any]:
@@ -84,11 +91,16 @@ def is_kept(path: Path) -> bool:
 
 
 def read_kept(path: Path) -> Inventory:
+    document = read_document(path)
+    with naming(path):
+        return read_inventory(document)
+
+
+def read_document(path: Path) -> Any:
     with naming(path):
         if path.stat().st_size > _MAX_BYTES:
             raise LoadError("it is too large to be a kept contract")
         try:
-            document = json.loads(path.read_bytes())
+            return json.loads(path.read_bytes())
         except (ValueError, RecursionError) as error:
             raise LoadError(f"not valid JSON: {error}") from None
-        return read_inventory(document)

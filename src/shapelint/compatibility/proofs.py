@@ -16,7 +16,7 @@ from shapelint.types.parsing import parse_condition
 
 
 @compares(Interface, "unproved", "computation")
-@compares(Unproved, "node", "reason", "op", "needs", "computation")
+@compares(Unproved, "node", "function", "reason", "op", "needs", "computation")
 def compare_open_parts(before: Interface, after: Interface, errors: Container[str]) -> Iterator[Outcome]:
     """What is left open is the same if the computation is. ``errors`` leave nodes unproved too, and are said apart."""
     nodes = Matching(*([each for each in side.unproved if each.reason not in errors] for side in (before, after)))

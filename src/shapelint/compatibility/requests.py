@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import ChainMap, defaultdict
 from collections.abc import Iterable, Mapping
 from itertools import islice
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from shapelint.compatibility.interface import Interface
 from shapelint.types import UNKNOWN, Condition, Dim, Shape, Truth, eq, substitute
@@ -58,6 +58,9 @@ class Demand(NamedTuple):
     predicate: str
     """With the subject, it makes a sentence around "must"."""
     inputs: tuple[str, ...] = ()
+    kind: Literal["number", "tie", "condition"] = "condition"
+    condition: Truth | None = None
+    """As the other contract states it, if it is one of its conditions."""
 
 
 class Translation:
@@ -74,11 +77,12 @@ class Translation:
             for axis, (size, dim) in enumerate(zip(given.shape, wanted.shape)):
                 subject = f"axis {axis} of input '{name}'"
                 if isinstance(dim, int):
-                    self.demands.append(Demand(eq(size, dim), subject, f"have size {dim}", (name,)))
+                    self.demands.append(Demand(eq(size, dim), subject, f"have size {dim}", (name,), "number"))
                 elif str(dim) in first_uses:
                     other, other_axis = first_uses[str(dim)]
                     predicate = f"equal axis {other_axis} of input '{other}'"
-                    self.demands.append(Demand(eq(size, self._sizes[str(dim)]), subject, predicate, (other, name)))
+                    claim = eq(size, self._sizes[str(dim)])
+                    self.demands.append(Demand(claim, subject, predicate, (other, name), "tie"))
                 else:
                     first_uses[str(dim)] = name, axis
                     self._sizes[str(dim)] = size
@@ -87,7 +91,8 @@ class Translation:
                 self.demands.append(Demand(condition, "a request", "meet a condition that none can"))
             elif (sizes := self._sizes_of(condition.symbols)) is not None:
                 inputs = tuple(first_uses[name][0] for name in sorted(condition.symbols))
-                self.demands.append(Demand(condition.substitute(sizes), "a request", f"meet {condition}", inputs))
+                claim = condition.substitute(sizes)
+                self.demands.append(Demand(claim, "a request", f"meet {condition}", inputs, condition=condition))
 
     def dim(self, dim: Dim) -> Dim | None:
         """``None`` if it speaks of a size that the source lacks, which is a change of its own."""

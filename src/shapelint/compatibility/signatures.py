@@ -8,13 +8,15 @@ from shapelint.compatibility.changes import Change, Impact, NotCompared, Outcome
 from shapelint.compatibility.costs import compare_costs
 from shapelint.compatibility.findings import Faults
 from shapelint.compatibility.hidden_sizes import compare_broadcasts, compare_declarations
+from shapelint.compatibility.hindsight import Hindsight
 from shapelint.compatibility.inputs import compare_inputs, narrowed_sizes, unmet_demands, widened_sizes
-from shapelint.compatibility.interface import OPEN_RANGE, Input, Interface, Output
+from shapelint.compatibility.interface import Input, Interface, Output, Values
 from shapelint.compatibility.inventory import MetaGraph
 from shapelint.compatibility.ledger import compares, unrecorded
 from shapelint.compatibility.outputs import compare_outputs
 from shapelint.compatibility.proofs import compare_open_parts
 from shapelint.compatibility.requests import Requests, Translation
+from shapelint.compatibility.values import ValueComparison
 from shapelint.types import UNKNOWN, UNKNOWN_SHAPE, Dim, Shape, symbol
 
 _METHODS_WITH_AN_API = ("tensorflow/serving/classify", "tensorflow/serving/regress")
@@ -23,7 +25,7 @@ _METHODS_WITH_AN_API = ("tensorflow/serving/classify", "tensorflow/serving/regre
 
 @compares(MetaGraph, "costs")
 def compare_signature(
-    key: str, old: MetaGraph, new: MetaGraph, faults: Faults, given_shapes_only: bool
+    key: str, old: MetaGraph, new: MetaGraph, faults: Faults, given_shapes_only: bool, is_same_release: bool
 ) -> Iterator[Outcome]:
     assert old.contracts and new.contracts
     before, after = old.contracts[key], new.contracts[key]
@@ -41,9 +43,10 @@ def compare_signature(
     requests, translation = Requests(before), Translation(before, after)
     demands = unmet_demands(requests, translation)
     common = Requests(before, [demand.claim for demand in demands]) if demands else requests
+    hindsight = Hindsight(before, after, is_same_release)
     yield from _compare_methods(requests, after)
-    yield from compare_inputs(requests, after, translation)
-    yield from narrowed_sizes(requests, demands)
+    yield from compare_inputs(requests, after, ValueComparison(requests, translation, hindsight))
+    yield from narrowed_sizes(requests, demands, hindsight)
     yield from compare_declarations(requests, after, given_shapes_only)
     yield from compare_broadcasts(requests, after)
     yield from widened_sizes(Requests(after), before)
@@ -94,7 +97,7 @@ def _outline(interface: Interface, other: Interface) -> Interface:
         shape = _stated_by_both(each.shape, their_inputs[name].shape if name in their_inputs else UNKNOWN_SHAPE)
         if shape.rank is not None:
             shape = Shape.of(symbol(f"{name}[{axis}]") if dim is UNKNOWN else dim for axis, dim in enumerate(shape))
-        return each._replace(shape=shape, range=OPEN_RANGE, features={}, declared=None)
+        return each._replace(shape=shape, values=Values(), features={}, declared=None)
 
     def outlined_output(name: str, each: Output) -> Output:
         theirs = other.outputs[name].shape if name in other.outputs else UNKNOWN_SHAPE

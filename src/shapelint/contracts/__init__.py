@@ -1,9 +1,11 @@
 """Contracts: what a client may send to a model, what it gets back, and what is left unproved."""
 
-from shapelint.contracts.contract import Contract, ContractInput, Feature, Unproved
+from shapelint.contracts.contract import Contract, Unproved
 from shapelint.contracts.entry_points import GRAPH, EntryPoint, entry_points
 from shapelint.contracts.errors import Errors
+from shapelint.contracts.inputs import ContractInput, Feature
 from shapelint.contracts.proof import Proof, prove
+from shapelint.contracts.violations import Violation
 
 __all__ = [
     "GRAPH",
@@ -14,6 +16,7 @@ __all__ = [
     "Feature",
     "Proof",
     "Unproved",
+    "Violation",
     "entry_points",
     "prove",
 ]

@@ -1,48 +1,18 @@
-"""A contract, as data."""
+"""A contract: what it says, and what a client can ask of it."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
 from typing import Any
 
-from attrs import asdict, frozen
+from attrs import asdict, field, frozen
 
-from shapelint.diagnostics.plain import plain_dim, plain_type
-from shapelint.types import Dim, DType, Shape, TensorType
-
-
-@frozen
-class Feature:
-    """What a serialized ``tf.Example`` is parsed for, under one key."""
-
-    dtype: DType
-    shape: Shape
-    """Of one example. A first size that is unknown may be any."""
-    required: bool
-
-    def to_dict(self) -> dict[str, Any]:
-        return {**plain_type(TensorType(self.dtype, self.shape)), "required": self.required}
-
-
-@frozen
-class ContractInput:
-    dtype: DType | None
-    shape: Shape
-    range: tuple[Dim, Dim] | None = None
-    """The least and the greatest value that an integer input may hold. An open end is `UNKNOWN`."""
-    features: Mapping[str, Feature] | None = None
-    optional: bool = False
-    """Whether it has a default, so that a request may leave it out."""
-
-    def to_dict(self) -> dict[str, Any]:
-        entry = plain_type(TensorType(self.dtype, self.shape))
-        if self.range:
-            entry["range"] = list(map(plain_dim, self.range))
-        if self.features is not None:
-            entry["features"] = {key: feature.to_dict() for key, feature in self.features.items()}
-        if self.optional:
-            entry["optional"] = True
-        return entry
+from shapelint.contracts.example import example_request
+from shapelint.contracts.inputs import ContractInput
+from shapelint.contracts.violations import Violation, violations_of
+from shapelint.diagnostics.plain import plain_type
+from shapelint.errors import UsageError
+from shapelint.types import TensorType
 
 
 @frozen
@@ -67,6 +37,25 @@ class Contract:
     conditions: tuple[str, ...]
     """Python expressions over the names of the inputs' sizes."""
     unproved: tuple[Unproved, ...]
+
+    not_understood: tuple[str, ...] = field(default=(), kw_only=True)
+    """The keys of a kept contract that this release does not know. Each may ask anything of a request."""
+
+    def violations(self, request: Mapping[str, object]) -> list[Violation]:
+        """How a whole request fails to fit; nothing if it fits. Its values are arrays, tensors or nested lists."""
+        unchecked = [Violation(None, f"this version of shapelint cannot check {key}") for key in self.not_understood]
+        return unchecked + violations_of(self.inputs, self.conditions, request)
+
+    def example(self, /, **sizes: int) -> dict[str, Any]:
+        """A small request that fits, as nested lists, with these values for some of the named sizes.
+
+        Raises:
+            UsageError: The contract has no such size, or no request was found.
+        """
+        request = example_request(self.inputs, self.conditions, sizes)
+        if violations := self.violations(request):
+            raise UsageError(f"no example was found: {violations[0].message}")
+        return request
 
     def to_dict(self) -> dict[str, Any]:
         return {

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from itertools import islice
 
-from shapelint.contracts.contract import Feature
+from shapelint.contracts.inputs import Feature
 from shapelint.refiner import Frame, GraphValue, Inference, NodeInstance, Port, Reach, Specialization
 from shapelint.registry import Role, Trait
 from shapelint.rules.matching import behind, capture, match, such_that

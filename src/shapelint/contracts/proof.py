@@ -17,11 +17,12 @@ from shapelint.checks.constraints import input_constraints
 from shapelint.checks.recorded import feed_limit
 from shapelint.contracts.arrays import accesses_that_keep_apart
 from shapelint.contracts.conditions import Conditions
-from shapelint.contracts.contract import Contract, ContractInput, Unproved
+from shapelint.contracts.contract import Contract, Unproved
 from shapelint.contracts.discharge import Discharger
 from shapelint.contracts.entry_points import EntryPoint
 from shapelint.contracts.errors import Errors
 from shapelint.contracts.features import ParsedInputs
+from shapelint.contracts.inputs import ContractInput
 from shapelint.contracts.obligations import Obligation, obligations_of
 from shapelint.contracts.request import Request, limited_sizes, takes_a_range
 from shapelint.contracts.shortening import SHORT_FORMULA, shortened_dim
@@ -134,9 +135,9 @@ class _Prover:
         inputs = {
             label: ContractInput(
                 *self._request.type(label)[:2],
-                self._range(label),
-                parsed.features.get(label),
-                label in self._entry.optional,
+                range=self._range(label),
+                features=parsed.features.get(label),
+                optional=label in self._entry.optional,
             )
             for label in self._entry.inputs
         }

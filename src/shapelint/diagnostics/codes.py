@@ -68,6 +68,7 @@ class Code(_Spelt):
     INPUT_OVERRIDE = "input-override"
     FIXED_SIZE = "fixed-size"
     UNSATISFIABLE = "unsatisfiable"
+    REFUSED_REQUEST = "refused-request"
 
     # The model's files, and where it is going
     SIGNATURE_MISMATCH = "signature-mismatch"

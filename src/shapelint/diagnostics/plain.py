@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+import base64
 from typing import Any
 
 from shapelint.types import UNKNOWN, UNKNOWN_SHAPE, Dim, TensorType
+from shapelint.version import __version__
 
 SCHEMA = 1
 """The version of the JSON output."""
+WRITER = f"shapelint {__version__}"
+"""What a stored document says that it was written by."""
 
 
 def plain_dim(dim: Dim) -> int | str | None:
@@ -25,3 +29,11 @@ def plain_type(tensor: TensorType) -> dict[str, Any]:
     if tensor.dead:
         entry["dead"] = True
     return entry
+
+
+def plain_key(key: bytes | int) -> str | int | dict[str, str]:
+    """Bytes that are no text are written as TF Serving writes them."""
+    try:
+        return key.decode() if isinstance(key, bytes) else key
+    except UnicodeDecodeError as error:
+        return {"b64": base64.b64encode(error.object).decode()}

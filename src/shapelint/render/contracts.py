@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterator, Mapping
+from itertools import groupby
 from typing import Any, TypeAlias
 
 from shapelint.render.page import Page, aligned
@@ -28,7 +29,12 @@ def add_contracts(page: Page, contracts: Mapping[str, Plain]) -> None:
 
 
 def distinct(contracts: Mapping[str, Plain]) -> dict[str, Plain]:
-    """Each contract once, under the keys of all the signatures that have it.
+    """Each contract once, under the keys of all the signatures that have it."""
+    return {_listed(keys): contracts[keys[0]] for keys in alike(contracts)}
+
+
+def alike(contracts: Mapping[str, Plain]) -> list[list[str]]:
+    """The keys of the signatures, grouped by their contract.
 
     Two exports of one function differ in no more than the name of the function that an unproved node is in.
     """
@@ -36,7 +42,7 @@ def distinct(contracts: Mapping[str, Plain]) -> dict[str, Plain]:
     for key, contract in contracts.items():
         unproved = [each["node"] for each in contract["unproved"]]
         keys.setdefault(json.dumps({**contract, "unproved": unproved}), []).append(key)
-    return {_listed(alike): contracts[alike[0]] for alike in keys.values()}
+    return list(keys.values())
 
 
 def rows(contract: Plain) -> list[Row]:
@@ -54,17 +60,15 @@ def rows(contract: Plain) -> list[Row]:
 
 
 def _grouped(tensors: Mapping[str, Plain]) -> list[tuple[str, str, str]]:
-    """A row for each type: the names of the tensors that have it, the type, and the ranges of those that have one."""
+    """A row for each type: the names of the tensors that have it, the type, and what else is said of them."""
     names: dict[str, list[str]] = {}
     for name, tensor in tensors.items():
-        names.setdefault(_type(tensor), []).append(name)
+        names.setdefault(spell_type(tensor), []).append(name)
     found = []
-    for text, alike in list(names.items())[:_MAX_ROWS]:
-        limited = [name for name in alike if tensors[name].get("range")]
-        ranges = [_range(*tensors[name]["range"]) for name in limited]
-        if len(alike) > 1:
-            ranges = [f"{name} {each}" for name, each in zip(limited, ranges)]
-        found.append((_listed(alike), text, f"({_listed(ranges)})" if ranges else ""))
+    for text, group in list(names.items())[:_MAX_ROWS]:
+        notes = {name: note for name in group if (note := _notes(tensors[name]))}
+        said = [f"{name} {note}" if len(group) > 1 else note for name, note in notes.items()]
+        found.append((_listed(group), text, f"({_listed(said)})" if said else ""))
     if hidden := sum(map(len, list(names.values())[_MAX_ROWS:])):
         found.append((f"and {hidden} more", "", ""))
     return found
@@ -75,10 +79,34 @@ def _listed(words: list[str]) -> str:
     return ", ".join(words) if hidden <= 1 else f"{', '.join(words[:_MAX_NAMES])} and {hidden} more"
 
 
-def _type(tensor: Plain) -> str:
+def spell_type(tensor: Plain) -> str:
     shape = tensor["shape"]
     dims = "..." if shape is None else ", ".join("?" if dim is None else str(dim) for dim in shape)
     return f"{tensor['dtype'] or '?'}[{dims}]"
+
+
+def _notes(tensor: Plain) -> str:
+    return "; ".join(filter(None, [spell_values(tensor), "optional" if tensor.get("optional") else ""]))
+
+
+def spell_values(tensor: Plain) -> str:
+    """What the elements of an input or a feature may be; nothing if they may be any."""
+    said = [_range(*tensor["range"])] if tensor.get("range") else []
+    if columns := tensor.get("ranges"):
+        said.append(_listed(list(_columns(columns))))
+    if vocabulary := tensor.get("vocabulary"):
+        keys = [repr(key) for key in vocabulary["keys"][:_MAX_NAMES]]
+        hidden = vocabulary["size"] - len(keys)
+        said.append(f"one of {', '.join(keys)}" + (f" and {hidden:,} more" if hidden else ""))
+    return "; ".join(said)
+
+
+def _columns(ranges: list[list[object]]) -> Iterator[str]:
+    """Neighbours that have one range are said together."""
+    for ends, run in groupby(enumerate(ranges), key=lambda each: each[1]):
+        first, *rest = (index for index, _ in run)
+        if ends != [None, None]:
+            yield f"{f'columns {first} to {rest[-1]}' if rest else f'column {first}'} {_range(*ends)}"
 
 
 def _range(low: object, high: object) -> str:
@@ -90,7 +118,8 @@ def _range(low: object, high: object) -> str:
 def _features(name: str, features: Mapping[str, Plain], names_input: bool) -> Iterator[tuple[str, str, str]]:
     for key, feature in features.items():
         owner = f" of {name}" if names_input else ""
-        yield f"feature '{key}'{owner}", _type(feature), "required" if feature["required"] else "optional"
+        presence, values = "required" if feature["required"] else "optional", spell_values(feature)
+        yield f"feature '{key}'{owner}", spell_type(feature), f"{presence} ({values})" if values else presence
 
 
 def _unproved(entry: Plain) -> str:

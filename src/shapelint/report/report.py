@@ -17,7 +17,7 @@ from shapelint.diagnostics import (
     format_list,
     pluralize,
 )
-from shapelint.diagnostics.plain import SCHEMA
+from shapelint.diagnostics.plain import SCHEMA, WRITER
 from shapelint.diagnostics.spelling import Spelling
 from shapelint.errors import UsageError
 from shapelint.graph import split_tensor_name
@@ -186,6 +186,7 @@ class Report:
         """The whole report as plain data, in the form that ``docs/json.md`` describes."""
         return {
             "schema": SCHEMA,
+            "written_by": WRITER,
             "inputs": plain_types(self.inputs),
             "outputs": plain_types(self.outputs),
             "signatures": {key: signature.to_dict() for key, signature in self.signatures.items()},

@@ -21,7 +21,7 @@ from shapelint.refiner import Reach
 from shapelint.registry import Trait
 from shapelint.report.kept.computation import Computation
 from shapelint.report.kept.files import survey_files
-from shapelint.report.kept.sizes import broadcast_axes, declared_shapes, needs_of
+from shapelint.report.kept.sizes import broadcast_axes, declared_shapes, needs_of, precautions
 from shapelint.report.report import Report, context_of, findings_of, proof_of
 from shapelint.types import UNKNOWN, TensorType
 from shapelint.types.shape import numbers_only
@@ -81,6 +81,7 @@ def plain_meta_graph(report: Report, mentioned: Mentioned) -> dict[str, Any]:
 def _plain_contract(context: CheckContext, proof: Proof) -> dict[str, Any]:
     plain = proof.contract.to_dict()
     plain |= {"options": {}, "broadcasts": broadcast_axes(context, proof), "method": _method(context.model, proof)}
+    plain["precautions"] = precautions(context, proof)
     if plain["unproved"] or any(map(_is_open, proof.contract.outputs.values())):
         computation = Computation(context.model, proof.entry)
         plain["computation"] = computation.whole()

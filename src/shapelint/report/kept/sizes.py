@@ -14,13 +14,27 @@ from shapelint.checks.recorded import feed_limit
 from shapelint.compatibility.interface import Axis
 from shapelint.contracts import Proof
 from shapelint.refiner import NodeInstance, Port, Reach, infer
-from shapelint.types import MAYBE, UNKNOWN_SHAPE, Condition, Dim, Expr, Symbol, SymbolKind, TensorType, eq, symbol
+from shapelint.types import (
+    MAYBE,
+    UNKNOWN_SHAPE,
+    Condition,
+    Dim,
+    Expr,
+    Symbol,
+    SymbolKind,
+    TensorType,
+    eq,
+    substitute,
+    symbol,
+)
 from shapelint.types.conditions import conjuncts
 from shapelint.types.parsing import parse_condition
 from shapelint.types.region import Region
 from shapelint.types.shape import numbers_only
 
 _LONGEST_NEED = 400
+_OVERFLOWING = 2**24
+"""From this size on, what fails is likely to be the arithmetic on it."""
 
 
 def declared_shapes(context: CheckContext) -> dict[Port, TensorType]:
@@ -70,12 +84,9 @@ def broadcast_axes(context: CheckContext, proof: Proof) -> list[dict[str, list[i
     """
     axes: defaultdict[str, list[Axis]] = defaultdict(list)
     tied_to: dict[str, Dim] = {}
-    for label, port in proof.entry.inputs.items():
-        general, tied = context.inference.main.tensor(port).shape, proof.contract.inputs[label].shape
-        for axis, (dim, size) in enumerate(zip(general, tied) if general.rank and general.rank == tied.rank else ()):
-            if isinstance(dim, Expr) and dim.operator == "symbol":
-                axes[str(dim)].append((label, axis))
-                tied_to[str(dim)] = size
+    for name, axis, size in _general_sizes(context, proof):
+        axes[name].append(axis)
+        tied_to[name] = size
     if len(set(tied_to.values())) == len(tied_to) or (point := _request_without_ones(proof, tied_to)) is None:
         return []
     about: defaultdict[str, dict[Condition, None]] = defaultdict(dict)
@@ -91,6 +102,38 @@ def broadcast_axes(context: CheckContext, proof: Proof) -> list[dict[str, list[i
         if is_tied and point[group[0]] > 1 and all(_holds(each, point, ones=group) for each in conditions):
             found.append(_by_input(axis for name in group for axis in axes[name]))
     return found
+
+
+def _general_sizes(context: CheckContext, proof: Proof) -> Iterator[tuple[str, Axis, Dim]]:
+    """Each input size of the general view, with its axis and what the contract calls it."""
+    for label, port in proof.entry.inputs.items():
+        general, tied = context.inference.main.tensor(port).shape, proof.contract.inputs[label].shape
+        for axis, (dim, size) in enumerate(zip(general, tied) if general.rank and general.rank == tied.rank else ()):
+            if isinstance(dim, Expr) and dim.operator == "symbol":
+                yield str(dim), (label, axis), size
+
+
+def precautions(context: CheckContext, proof: Proof) -> list[str]:
+    """The conditions that no requirement bears out: the first request found that misses one is not sure to fail."""
+    conditions = {text: parse_condition(text) for text in proof.contract.conditions}
+    if not conditions:
+        return []
+    tied_to = {name: size for name, _, size in _general_sizes(context, proof)}
+    constraints = input_constraints(context._replace(needed=set(proof.nodes)))
+    required = {each.condition for each in constraints if each.instance.reach < Reach.MAYBE}
+    names = [name for each in proof.contract.inputs.values() for name in sorted(each.shape.symbols)]
+
+    def is_required(text: str) -> bool:
+        region = Region(names, [truth for other, truth in conditions.items() if other != text])
+        if (changed := region.refute(conditions[text])) is None:
+            return False
+        point = {**(region.smallest or {}), **changed}
+        sizes = {name: substitute(size, point) for name, size in tied_to.items()}
+        return max(point.values(), default=1) < _OVERFLOWING and any(
+            each.substitute(sizes) is False for each in required
+        )
+
+    return [text for text in conditions if not is_required(text)]
 
 
 def _request_without_ones(proof: Proof, tied_to: Mapping[str, Dim]) -> dict[str, int] | None:

@@ -1,0 +1,60 @@
+"""Telling a change to a model from a change in what shapelint knows of it.
+
+A later release proves more and assumes less, so its contract for the very same model may ask more of a request. Where
+two sides were written by different releases, a narrowing is breaking only if that cannot explain it.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from shapelint.compatibility.interface import Interface
+from shapelint.compatibility.ledger import compares
+from shapelint.compatibility.matching import without_names_or_numbers
+from shapelint.compatibility.requests import Demand
+from shapelint.types import UNKNOWN, Condition
+from shapelint.types.limits import OPEN_RANGE, Range
+
+MAY_NOT_HAVE_KNOWN = "another release wrote the old contract, and may not have known that"
+
+
+class Hindsight(NamedTuple):
+    old: Interface
+    new: Interface
+    is_same_release: bool
+
+    @compares(Interface, "precautions")
+    def may_explain(self, demand: Demand) -> bool:
+        """Whether the old model may have made this demand of sizes too."""
+        if self.is_same_release or demand.kind == "number":
+            return False
+        if self._tightens_a_condition(demand):
+            return False
+        is_precaution = self.new.precautions is None or demand.condition in self.new.precautions
+        return (demand.kind == "condition" and is_precaution) or self._proves_more()
+
+    def may_explain_range(self, had: Range, has: Range, end: int, dtype: str | None) -> bool:
+        """Whether the old model may have had this end too. Every release states the rows that an integer indexes."""
+        if self.is_same_release:
+            return False
+        if had[end] is not UNKNOWN:
+            return self._proves_more() and not (isinstance(had[end], int) and isinstance(has[end], int))
+        low, high = has
+        is_rows = isinstance(high, int) and low in (0, -high - 1) and high < 2**30
+        return not (had == OPEN_RANGE and is_rows and dtype in ("int32", "int64")) or self._proves_more()
+
+    def _tightens_a_condition(self, demand: Demand) -> bool:
+        """Whether the old contract has a condition that differs in no more than a number."""
+        claim = demand.claim
+        if not isinstance(claim, Condition):
+            return False
+        alike = [each for each in self.old.conditions or () if isinstance(each, Condition)]
+        return _form(claim) in map(_form, alike)
+
+    def _proves_more(self) -> bool:
+        """Whether a node is no longer unproved, so that what it needs may now be stated in its place."""
+        return not {each.node for each in self.old.unproved} <= {each.node for each in self.new.unproved}
+
+
+def _form(condition: Condition) -> tuple[object, ...]:
+    return condition.symbols, without_names_or_numbers(str(condition))
