@@ -60,7 +60,9 @@ def test_a_value_that_does_not_fit_is_a_violation(ids, message):
     assert TEXT.violations({"ids": ids, "mask": [[1, 1]]}) == [shapelint.Violation("ids", f"input 'ids' {message}")]
 
 
-@pytest.mark.parametrize("ids", [[[0, 9]], ((0, 9),), np.array([[0, 9]], "int32"), [np.array([0, 9])], [[np.int64(3), 1]]])
+@pytest.mark.parametrize(
+    "ids", [[[0, 9]], ((0, 9),), np.array([[0, 9]], "int32"), [np.array([0, 9])], [[np.int64(3), 1]]]
+)
 def test_lists_and_arrays_fit(ids):
     assert said(TEXT, ids=ids, mask=[[1, 0.5]]) == []
 
@@ -70,7 +72,9 @@ def test_names_ties_and_conditions():
         "there is no input 'msk'; the model takes 'ids' and 'mask'",
         "input 'mask' is missing",
     ]
-    assert said(TEXT, ids=[[1]], mask=[[1, 1]]) == ["input 'mask' has size 2 along axis 1, but n is 1 in axis 1 of 'ids'"]
+    assert said(TEXT, ids=[[1]], mask=[[1, 1]]) == [
+        "input 'mask' has size 2 along axis 1, but n is 1 in axis 1 of 'ids'"
+    ]
     assert said(TEXT, ids=[[1] * 4], mask=[[1] * 4]) == ["a request must meet n <= 3, but n is 4 (axis 1 of 'ids')"]
     assert [each.input for each in TEXT.violations([1])] == [None]
 
@@ -103,7 +107,9 @@ def test_floats_are_held_to_a_range_as_they_are_stored(given):
 @pytest.mark.parametrize("given", [list, np.array])
 def test_columns_and_vocabularies(given):
     words = {"size": 2, "keys": ["red", {"b64": "/w=="}]}
-    both = contract(pair=tensor("int64", "n", 2, ranges=[[0, 49], [3, 6]]), word=tensor("string", "n", vocabulary=words))
+    both = contract(
+        pair=tensor("int64", "n", 2, ranges=[[0, 49], [3, 6]]), word=tensor("string", "n", vocabulary=words)
+    )
     assert said(both, pair=given([[49, 3], [0, 6]]), word=given([b"red", b"\xff"])) == []
     assert said(both, pair=given([[3, 49]]), word=given(["blue"])) == [
         "input 'pair' holds 49 in column 1, but its greatest value may be 6",

@@ -56,6 +56,7 @@ def _contract(read: Interface, plain: Mapping[str, Any]) -> Contract:
         {name: TensorType(_dtype(each.dtype), each.shape) for name, each in read.outputs.items()},
         tuple(plain["conditions"]),
         tuple(Unproved(each.node, each.function, each.reason) for each in read.unproved),
+        read.runtime or "tensorflow",
         not_understood=tuple(_unknown_keys(read)),
     )
 

@@ -82,6 +82,7 @@ class Interface(NamedTuple):
     method: str | None = None
     computation: str | None = None
     """A digest of the nodes that run, if the contract leaves something open."""
+    runtime: str | None = None
     precautions: list[Truth] | None = None
     """The conditions that a proof asks for, and without which no node is sure to fail."""
     unknown: tuple[str, ...] = ()
@@ -113,6 +114,7 @@ def read_interface(plain: Any) -> Interface:
         members.take("broadcasts", list_of(lambda group: _axes(group, inputs)), None),
         members.take("method", text, None),
         members.take("computation", text, None),
+        members.take("runtime", text, None),
         members.take("precautions", list_of(condition), None),
         members.unknown(),
     )

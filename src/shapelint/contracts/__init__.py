@@ -4,17 +4,17 @@ from shapelint.contracts.contract import Contract, Unproved
 from shapelint.contracts.entry_points import GRAPH, EntryPoint, entry_points
 from shapelint.contracts.errors import Errors
 from shapelint.contracts.inputs import ContractInput, Feature
-from shapelint.contracts.proof import Proof, prove
+from shapelint.contracts.proof import Derivation, prove
 from shapelint.contracts.violations import Violation
 
 __all__ = [
     "GRAPH",
     "Contract",
     "ContractInput",
+    "Derivation",
     "EntryPoint",
     "Errors",
     "Feature",
-    "Proof",
     "Unproved",
     "Violation",
     "entry_points",

@@ -37,6 +37,8 @@ class Contract:
     conditions: tuple[str, ...]
     """Python expressions over the names of the inputs' sizes."""
     unproved: tuple[Unproved, ...]
+    runtime: str = "tensorflow"
+    """The one runtime that it holds for."""
 
     not_understood: tuple[str, ...] = field(default=(), kw_only=True)
     """The keys of a kept contract that this release does not know. Each may ask anything of a request."""
@@ -59,6 +61,7 @@ class Contract:
 
     def to_dict(self) -> dict[str, Any]:
         return {
+            "runtime": self.runtime,
             "inputs": {name: each.to_dict() for name, each in self.inputs.items()},
             "outputs": {name: plain_type(tensor) for name, tensor in self.outputs.items()},
             "conditions": list(self.conditions),

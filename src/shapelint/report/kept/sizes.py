@@ -12,7 +12,7 @@ from shapelint.checks import CheckContext
 from shapelint.checks.constraints import input_constraints
 from shapelint.checks.recorded import feed_limit
 from shapelint.compatibility.interface import Axis
-from shapelint.contracts import Proof
+from shapelint.contracts import Derivation
 from shapelint.refiner import NodeInstance, Port, Reach, infer
 from shapelint.types import (
     MAYBE,
@@ -76,7 +76,7 @@ def _on_data(conditions: Iterable[Condition]) -> Iterator[str]:
                 yield spelt
 
 
-def broadcast_axes(context: CheckContext, proof: Proof) -> list[dict[str, list[int]]]:
+def broadcast_axes(context: CheckContext, proof: Derivation) -> list[dict[str, list[int]]]:
     """The groups of axes that may be 1 while the size that the contract ties them to is greater.
 
     The general view has a size for each axis. Those that it equates form a group, and a group may be 1 if the view's
@@ -104,7 +104,7 @@ def broadcast_axes(context: CheckContext, proof: Proof) -> list[dict[str, list[i
     return found
 
 
-def _general_sizes(context: CheckContext, proof: Proof) -> Iterator[tuple[str, Axis, Dim]]:
+def _general_sizes(context: CheckContext, proof: Derivation) -> Iterator[tuple[str, Axis, Dim]]:
     """Each input size of the general view, with its axis and what the contract calls it."""
     for label, port in proof.entry.inputs.items():
         general, tied = context.inference.main.tensor(port).shape, proof.contract.inputs[label].shape
@@ -113,7 +113,7 @@ def _general_sizes(context: CheckContext, proof: Proof) -> Iterator[tuple[str, A
                 yield str(dim), (label, axis), size
 
 
-def precautions(context: CheckContext, proof: Proof) -> list[str]:
+def precautions(context: CheckContext, proof: Derivation) -> list[str]:
     """The conditions that no requirement bears out: the first request found that misses one is not sure to fail."""
     conditions = {text: parse_condition(text) for text in proof.contract.conditions}
     if not conditions:
@@ -136,7 +136,7 @@ def precautions(context: CheckContext, proof: Proof) -> list[str]:
     return [text for text in conditions if not is_required(text)]
 
 
-def _request_without_ones(proof: Proof, tied_to: Mapping[str, Dim]) -> dict[str, int] | None:
+def _request_without_ones(proof: Derivation, tied_to: Mapping[str, Dim]) -> dict[str, int] | None:
     """A number for each general size, as near to 2 as the contract allows."""
     names = [name for each in proof.contract.inputs.values() for name in sorted(each.shape.symbols)]
     region = Region(names, map(parse_condition, proof.contract.conditions))
