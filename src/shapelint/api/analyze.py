@@ -88,7 +88,7 @@ def analyze(
         context = infer_model(chosen, registry, options, inputs or {}, fetched, feeds)
         findings = run_checks(context)
         if feeds:
-            findings += FedArrays(context.inference.program, Names(chosen, signature).arrays(feeds)).findings()
+            findings += FedArrays(context.inference.program, TensorNames(chosen, signature).arrays(feeds)).findings()
         for model in () if fetched or signature or checkpoint else others:
             findings += [_tagged(found, model) for found in run_checks(infer_model(model, registry, options, {}, []))]
     report = Report(context, findings, name)
