@@ -2,10 +2,11 @@
 
 from shapelint.api.analyze import analyze
 from shapelint.api.body import Body
+from shapelint.api.kept_contracts import load_contracts
 from shapelint.api.shape_refiner import ShapeRefiner
 from shapelint.api.versions import diff
 from shapelint.compatibility import Change, Diff, NotCompared
-from shapelint.contracts import Contract, ContractInput, Feature, Unproved
+from shapelint.contracts import Contract, ContractInput, Feature, Unproved, Violation
 from shapelint.cost import Cost
 from shapelint.diagnostics import (
     Code,
@@ -71,6 +72,7 @@ __all__ = [
     "Undetermined",
     "Unproved",
     "UsageError",
+    "Violation",
     "__version__",
     "analyze",
     "any_of",
@@ -80,6 +82,7 @@ __all__ = [
     "eq",
     "ge",
     "le",
+    "load_contracts",
     "maximum",
     "minimum",
     "parse_dim",
