@@ -143,6 +143,16 @@ def binary_labels_one_and_two(k, bad):
     return compiled(k, [6], head(k, 1, "sigmoid"), loss=BINARY), {"x": X, "y": Y % 2 + bad}
 
 
+@faulty("trains", "single-class", "a single class")
+def categorical_loss_for_one_unit(k, bad):
+    return compiled(k, [6], head(k, 1, "sigmoid"), loss=DENSE if bad else BINARY), {"x": X, "y": Y % 2}
+
+
+@faulty("fails", "fit-refused", "the weights are [2]")
+def weights_for_fewer_steps(k, bad):
+    return compiled(k, [3, 2], head(k)), {"x": STEPS, "y": IDS % 3, "sample_weight": np.ones((10, 3 - bad))}
+
+
 # Inputs against the model
 
 
@@ -351,6 +361,13 @@ def generated_windows(k):
     spec = tf.TensorSpec([None, 2]), tf.TensorSpec([], tf.int64)
     data = tf.data.Dataset.from_generator(lambda: zip(STEPS, Y), output_signature=spec).batch(5)
     return compiled(k, [3, 2], k.layers.Flatten(), head(k), steps_per_execution=2), {"x": data, "steps_per_epoch": 2}
+
+
+@ordinary()
+def labels_from_a_lookup(k):
+    lookup = k.layers.StringLookup(vocabulary=list("abc"), num_oov_indices=0)
+    data = slices((X, list("abcabcabca"))).map(lambda x, word: (x, lookup(word))).batch(4)
+    return compiled(k, [6], head(k)), {"x": data}
 
 
 @ordinary()

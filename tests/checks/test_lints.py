@@ -203,7 +203,9 @@ def test_a_vocabulary_has_as_many_ids_as_its_asset_has_lines(tmp_path, is_in_fun
     assert [each for each in findings(shapelint.analyze(save(tmp_path, meta))) if each[2] == "embed"] == expected
 
 
-@pytest.mark.parametrize(("drawn", "expected"), [([2, 1, 1, 1], [("warning", "training-mode", "y")]), ([2, 4, 4, 3], [])])
+@pytest.mark.parametrize(
+    ("drawn", "expected"), [([2, 1, 1, 1], [("warning", "training-mode", "y")]), ([2, 4, 4, 3], [])]
+)
 def test_a_draw_for_each_image_is_an_augmentation_and_one_for_each_element_is_not(drawn, expected):
     g = Graph()
     draw = g.op("RandomUniform", g.const(drawn), dtype="float32")

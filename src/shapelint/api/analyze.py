@@ -87,7 +87,9 @@ def analyze(
     registry, fetched = registry or Registry(), _strings(outputs)
     if isinstance(source := built(source), Fit):
         if inputs or feeds or fetched or tags or signature or checkpoint:
-            raise UsageError("a Fit has its own data, so inputs, feeds, outputs, tags, signature and checkpoint do not apply")
+            raise UsageError(
+                "a Fit has its own data: it takes no inputs, feeds, outputs, tags, signature or checkpoint"
+            )
         from shapelint.fit.job import check_fit
 
         return _within_memory(check_fit(source, options, partial(infer_model, registry=registry, outputs=())), options)

@@ -8,7 +8,17 @@ from pathlib import Path
 from typing import Any
 
 from shapelint.api.analyze import analyze
-from shapelint.compatibility import Diff, Inventory, NotCompared, Scope, compare, is_kept, keep, read_inventory, read_kept
+from shapelint.compatibility import (
+    Diff,
+    Inventory,
+    NotCompared,
+    Scope,
+    compare,
+    is_kept,
+    keep,
+    read_inventory,
+    read_kept,
+)
 from shapelint.compatibility.inventory import WHOLE, MetaGraph, decides_shapes
 from shapelint.contracts import GRAPH
 from shapelint.formats import Source, load

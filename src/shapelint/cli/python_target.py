@@ -129,7 +129,7 @@ def parse_target(text: str, folder: Path = Path()) -> PythonTarget:
         return PythonTarget(text, "", folder)
     module, _, name = text.rpartition(":")
     if not (module.endswith(".py") or _is_dotted_name(module)) or not _is_dotted_name(name):
-        raise UsageError(f"expected MODULE:NAME, as in models.resnet:build or train.py:step, or FILE.keras, but got '{text}'")
+        raise UsageError(f"expected MODULE:NAME, as in models.resnet:build or train.py:step, but got '{text}'")
     return PythonTarget(module, name, folder)
 
 

@@ -39,7 +39,9 @@ def array_batches(dialect: Dialect, data: Data) -> Batches:
     full = data.batch_size or (math.ceil(length / data.steps) if data.steps else _DEFAULT_BATCH_SIZE)
     sizes = list(dict.fromkeys([min(full, length), length % full or full]))
     components = [
-        _component(path, spec, sizes, arrays.get(path), rows) for path, spec in leaves(structure) if is_tensor_spec(spec)
+        _component(path, spec, sizes, arrays.get(path), rows)
+        for path, spec in leaves(structure)
+        if is_tensor_spec(spec)
     ]
     return Batches(data, structure, tuple(components), math.ceil(length / full), "arrays", len(sizes))
 

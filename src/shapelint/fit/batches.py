@@ -115,7 +115,9 @@ class Batches:
 
     def with_any_rows(self) -> Batches:
         """As one of several replicas gets them."""
-        components = [_with_any_rows(each) if each.is_dense and each.spec.shape.rank else each for each in self.components]
+        components = [
+            _with_any_rows(each) if each.is_dense and each.spec.shape.rank else each for each in self.components
+        ]
         return evolve(self, components=tuple(components), kinds=1)
 
     def rows(self, kind: int) -> int | None:

@@ -13,7 +13,7 @@ import sys
 import threading
 import warnings
 from collections import OrderedDict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache, partial
 from typing import Any
@@ -36,7 +36,7 @@ _KERAS_GLOBALS = "keras.src.backend.common.global_state"
 @contextmanager
 def isolated(*objects: Any) -> Iterator[None]:
     """On leaving, ``objects`` are as they were, and so is each layer, optimizer and metric that a step might use."""
-    is_stateful = cache(_is_stateful)
+    is_stateful: Callable[[type], bool] = cache(_is_stateful)
     in_process = [each for each in gc.get_objects() if is_stateful(type(each))]
     name_counters = getattr(sys.modules.get(_KERAS_GLOBALS), "GLOBAL_STATE_TRACKER", None)
     snapshot = _Snapshot([*objects, *in_process, name_counters])
@@ -57,7 +57,8 @@ class _Snapshot:
 
     def __init__(self, roots: Iterable[Any]) -> None:
         self._contents: list[tuple[Any, Any, list[Any]]] = []
-        has_state, container_base = cache(_has_state), cache(_container_base)
+        has_state: Callable[[type], bool] = cache(_has_state)
+        container_base: Callable[[type], type | None] = cache(_container_base)
         pending, seen = list(roots), set()
         while pending:
             each = pending.pop()

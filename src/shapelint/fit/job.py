@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Protocol
 
@@ -121,6 +122,8 @@ class _Job:
             if batches.count not in (1, 2, 3):
                 self._unchecked.append(f"the batches of {data.noun} other than the first two and the last")
             return batches, None
+        if isinstance(x, str | os.PathLike):
+            raise refusal(f"{data.label((0,))} is a path, and fit takes the data itself")
         raise Untraceable(f"its data comes from a {type(x).__name__}, which is not run")
 
     def _read_pipeline(self, data: Data) -> Pipeline:
@@ -128,7 +131,9 @@ class _Job:
         batches, context = pipeline.batches, pipeline.context
         if context:
             found = diagnose(context, run_checks(context))
-            self._diagnostics += [each.with_message(f"in the pipeline of {data.noun}, {each.message}") for each in found]
+            self._diagnostics += [
+                each.with_message(f"in the pipeline of {data.noun}, {each.message}") for each in found
+            ]
             self._unchecked += gaps_of(context)
         else:
             self._unchecked.append(f"the pipeline of {data.noun} (its graph cannot be had without copying its arrays)")

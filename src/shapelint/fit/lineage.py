@@ -110,6 +110,11 @@ def _mapped(dataset: Any) -> list[Lineage] | None:
 
 
 def _copied(tensor: Any) -> Any:
-    while tensor.op.type == "Identity":
+    """Labels are often cast, and integers keep their values in the wider dtypes."""
+    while tensor.op.type == "Identity" or (tensor.op.type == "Cast" and _keeps_values(tensor.op.inputs[0], tensor)):
         tensor = tensor.op.inputs[0]
     return tensor
+
+
+def _keeps_values(source: Any, cast: Any) -> bool:
+    return bool(source.dtype.is_integer and cast.dtype in (tf.int32, tf.int64, tf.float32, tf.float64))

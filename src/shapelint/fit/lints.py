@@ -27,7 +27,7 @@ _USUAL_SIZE = 1920
 def lint_step(run: Run) -> Iterator[Finding]:
     for loss in run.step.losses:
         yield from _check_broadcasting(run, loss)
-        for diagnostic in (_check_logits(run, loss), _check_label_range(run, loss)):
+        for diagnostic in (_check_logits(run, loss), _check_classes(run, loss), _check_label_range(run, loss)):
             if diagnostic:
                 yield Finding(diagnostic)
     for component in run.batches.components:
@@ -97,6 +97,17 @@ def _check_logits(run: Run, loss: LossCall) -> Diagnostic | None:
         hint = "give the loss from_logits=True, or end the model with a softmax or a sigmoid"
         return warning(Code.LOSS_MISMATCH, message, hint=hint)
     return None
+
+
+def _check_classes(run: Run, loss: LossCall) -> Diagnostic | None:
+    """The engine sees a single class at a softmax. Without one, Keras scales the predictions to a sum of 1 itself."""
+    has_softmax = match(run.output(loss.predictions), behind(_CONVERSIONS, op(Operator.SOFTMAX)))
+    has_entropy = any(Trait.CROSS_ENTROPY in node.traits for node in run.nodes_of(loss.part))
+    shape = run.output(loss.predictions).type.shape
+    if not loss.part.is_categorical or has_softmax or has_entropy or not shape.rank or shape[1:].size != 1:
+        return None
+    message = f"{loss.part} has a single class to choose from, in {predictions_of(loss)}"
+    return warning(Code.SINGLE_CLASS, message, hint="use a binary loss, or give the last layer a unit for each class")
 
 
 def _check_label_range(run: Run, loss: LossCall) -> Diagnostic | None:

@@ -37,6 +37,8 @@ class Part:
     from_logits: bool | None = None
     """What a cross-entropy of Keras is told of its predictions."""
     is_built_in: bool = False
+    is_categorical: bool = False
+    """It is a loss of Keras for which each prediction is one of several classes."""
     is_linear: bool = False
     """It is a layer of Keras that ends in a product with its kernel, and has no activation."""
 
@@ -63,8 +65,8 @@ class Parts:
         return found
 
     def _part(self, variables: dict[str, Any]) -> Part | None:
-        owner = variables.get("self")
-        if (kind := _kind(type(owner))) is None:
+        owner: Any = variables.get("self")
+        if (kind := _kind(owner.__class__)) is None:
             return None
         labels, predictions = variables.get("y_true"), variables.get("y_pred")
         function = getattr(owner, "fn", None) if kind == "loss" else None
@@ -77,6 +79,7 @@ class Parts:
             predictions=declared_shape(predictions),
             from_logits=_from_logits(owner) if function and is_built_in else None,
             is_built_in=is_built_in,
+            is_categorical=is_built_in and "categorical" in getattr(function, "__name__", ""),
             is_linear=getattr(activation, "__name__", "") == "linear" and hasattr(owner, "kernel_initializer"),
         )
         if kind == "loss":
@@ -90,7 +93,7 @@ def is_users(frame: FrameType) -> bool:
 
 
 @lru_cache(maxsize=256)
-def _kind(owner: type) -> str | None:
+def _kind(owner: Any) -> str | None:
     bases = keras_bases(owner)
     return next((kind for name, kind in _KINDS.items() if name in bases), None)
 

@@ -20,7 +20,7 @@ from shapelint.formats.sources import read_source
 from shapelint.graph import Model
 from shapelint.graph.signatures import DEFAULT, read_signatures
 from shapelint.registry import Trait
-from shapelint.types import UNKNOWN, Expr, Shape, Symbol, TensorType, known_range, range_of
+from shapelint.types import UNKNOWN, Attained, Expr, Shape, Symbol, TensorType, ValueRange, known_range, range_of
 from shapelint.types.shape import numbers_only
 
 _MAX_COPIED_BYTES = 128 << 20
@@ -51,13 +51,12 @@ def read_pipeline(dialect: Dialect, data: Data, infer: Callable[[Model], CheckCo
         if not is_tensor_spec(spec):
             continue
         values = None if lineage.array is None else values_of(lineage.array)
-        elements = range_of(tensor)
         component = Component(
             path,
             spec,
             shapes=tuple(_shape(tensor.shape, lineage, kind, sizes) for kind, sizes in enumerate(kinds)),
             values=values if values is None or lineage.is_whole else values.partly_used(),
-            bounds=None if elements.symbols or not tensor.range else known_range(elements),
+            bounds=_bounds(tensor),
         )
         components.append(component)
         if context and not context.inference.program.has(Trait.CALLBACK):
@@ -107,6 +106,14 @@ def _shape(inferred: Shape, lineage: Lineage, kind: int, sizes: Mapping[Symbol, 
     if shape.rank and shape[0] is UNKNOWN and kind < len(lineage.sizes):
         return Shape(lineage.sizes[kind]) + shape[1:]
     return shape
+
+
+def _bounds(tensor: TensorType) -> ValueRange | None:
+    """The least id of a lookup is often its answer to an unknown key, which labels are not meant to have."""
+    low, high = elements = range_of(tensor)
+    if elements.symbols or not tensor.range:
+        return None
+    return known_range(ValueRange(low.weakened(Attained.UNKNOWN), high))
 
 
 def _may_end_short(components: Sequence[Component], histories: Sequence[Lineage]) -> bool:

@@ -35,7 +35,8 @@ def sequence_batches(dialect: Dialect, data: Data) -> Batches:
     specs = {path: spec for path, spec in leaves(structure) if is_tensor_spec(spec)}
     kinds = list(dict.fromkeys(_shapes(data, specs, index, arrays) for index, arrays in samples.items()))
     components = [
-        Component(path, spec, shapes, _values(samples, path)) for (path, spec), shapes in zip(specs.items(), zip(*kinds))
+        Component(path, spec, shapes, _values(samples, path))
+        for (path, spec), shapes in zip(specs.items(), zip(*kinds))
     ]
     count = tf.data.INFINITE_CARDINALITY if count is None else count
     return Batches(data, structure, tuple(components), count, "sequence", len(kinds))
@@ -48,7 +49,7 @@ def _shapes(data: Data, specs: dict[Path, Any], index: int, arrays: dict[Path, A
         if path in arrays and isinstance(spec, tf.TensorSpec):
             shape = Shape.of(np.shape(arrays[path]))
         if shape.merge(declared) is None:
-            message = f"{data.label(path)} is {shape} in batch {index}, but Keras expects {declared} from the first ones"
+            message = f"{data.label(path)} is {shape} in batch {index}, but the first batches have {declared}"
             hint = "give every batch the same rank and sizes, and no more batches than there are examples for"
             raise refusal(message, hint, Code.SHAPE_MISMATCH)
         shapes.append(shape)

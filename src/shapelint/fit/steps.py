@@ -114,7 +114,8 @@ class _StepTracer:
 
     def _loss_operands(self, graph: Any, parts: Parts) -> dict[str, Any]:
         """They become outputs, since a cross-entropy of Keras goes around the last activation, which would be lost."""
-        outputs, self.losses = {}, []
+        outputs: dict[str, Any] = {}
+        self.losses = []
         for part, (labels, predictions) in parts.operands.items():
             if all(tf.is_symbolic_tensor(each) and each.graph is graph for each in (labels, predictions)):
                 names = [f"loss_{len(self.losses)}/{operand}" for operand in ("labels", "predictions")]

@@ -79,7 +79,8 @@ def _scan(array: Any, rows: slice, place: str) -> Values | None:
         if not math.isfinite(low) or not math.isfinite(high):
             is_finite = np.isfinite(chunk)
             flaw = flaw or _describe_flaw(chunk, is_finite, start) + place
-            low, high = float(chunk.min(where=is_finite, initial=least)), float(chunk.max(where=is_finite, initial=greatest))
+            low = float(chunk.min(where=is_finite, initial=math.inf))
+            high = float(chunk.max(where=is_finite, initial=-math.inf))
         least, greatest = min(least, low), max(greatest, high)
         are_whole = are_whole and not flaw and (array.dtype.kind != "f" or np.array_equal(chunk, np.trunc(chunk)))
     return Values(least, greatest, are_whole and max(-least, greatest) < _GREATEST_WHOLE, flaw)

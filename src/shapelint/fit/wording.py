@@ -30,7 +30,7 @@ def retell_failure(failure: TraceFailure, batches: Batches, inputs: Sequence[Sha
     """``inputs`` are the shapes that the model declares."""
     part, step = failure.part, "validation" if batches.data.is_validation else "training"
     if part and part.labels.rank is not None and part.predictions.rank is not None:
-        what = f"{part} cannot hold labels of shape {part.labels} against predictions of shape {part.predictions}"
+        what = f"{part} fails on labels of shape {part.labels} and predictions of shape {part.predictions}"
         what = f"in validation, {what}" if batches.data.is_validation else what
     else:
         what = f"the {step} step fails in {part}" if part else f"the {step} step fails"
@@ -76,12 +76,12 @@ def predictions_of(loss: LossCall | None) -> str:
 
 def label_remedy(labels: Shape, predictions: Shape, takes_classes: bool) -> str:
     """What would make labels and predictions fit, where a loss does not pair them as they are."""
-    if not labels.rank or not predictions.rank:
+    if not labels.rank or not predictions.rank or labels[:1].merge(predictions[:1]) is None:
         return ""
     each, units = labels[1:], predictions[-1]
     if each == predictions[1:]:
         is_one_hot = takes_classes and labels.rank > 1 and units != 1
-        sparse = "the labels have a number for each class, and a sparse loss or metric takes one class for each example"
+        sparse = "the labels have a number for each class, and a sparse loss or metric takes one label for each example"
         return f"{sparse}: use the categorical one, or the argmax of the labels" if is_one_hot else ""
     if predictions[1:-1] in (each, each[:-1] if each.rank and each[-1] == 1 else None) and units != 1:
         if takes_classes:
@@ -108,9 +108,7 @@ def _remedies(batches: Batches, part: Part | None, inputs: Sequence[Shape]) -> I
     elif (part is None or part.kind == "loss") and all(each.path[0] == 0 for each in batches.components):
         yield f"{batches.data.noun} has no labels: if the loss needs them, give `y`, or batches that are (x, y) pairs"
     elif part and part.kind in ("loss", "metric"):
-        yield label_remedy(part.labels, part.predictions, takes_classes=_takes_classes(part))
-        if batches.data.class_weight or any(each.path[0] == 2 for each in batches.components):
-            yield _weights_remedy(batches, part)
+        yield _weights_remedy(batches, part) or label_remedy(part.labels, part.predictions, _takes_classes(part))
     elif inputs and (len(given) != len(inputs) or any(a[1:].merge(b[1:]) is None for a, b in zip(given, inputs))):
         yield f"the model takes {join_words([str(each) for each in inputs[:_MAX_LISTED]])}: change its Input, or `x`"
 
@@ -120,10 +118,13 @@ def _takes_classes(part: Part) -> bool:
 
 
 def _weights_remedy(batches: Batches, part: Part) -> str:
-    if (part.predictions.rank or 0) <= 2:
+    """A loss has a number for each prediction, less the last axis, and so must its weights."""
+    weights = [each.shapes[0][1:] for each in batches.components if each.path[0] == 2]
+    losses = part.predictions[1:-1]
+    if not weights or any(each.merge(losses) is not None or each.size == losses.size == 1 for each in weights):
         return ""
-    weights = "class_weight gives one weight for each example" if batches.data.class_weight else "check the weights"
-    return f"{weights}: a loss for each step or pixel needs a sample_weight with a number for each of those"
+    given = "class_weight gives one weight" if batches.data.class_weight else f"the weights are {weights[0]}"
+    return f"{given} for each example, and its losses are {losses}: give a sample_weight with a number for each"
 
 
 def _batch_summary(batches: Batches, kind: int) -> str:
@@ -140,7 +141,8 @@ def _out_of_range(finding: Finding, run: Run, part: Part | None) -> Diagnostic |
     if instance is None or part is None or part.kind not in ("layer", "loss", "metric"):
         return None
     names = [input_name(instance.node, port) for port in range(len(instance.node.sources))]
-    indices = Tracer(run.context.inference).frame(instance).value(instance.node.sources[names.index(diagnostic.subject)])
+    frame = Tracer(run.context.inference).frame(instance)
+    indices = frame.value(instance.node.sources[names.index(diagnostic.subject)])
     sources, (index, limit) = run.components_upstream(indices), diagnostic.sizes
     if len(sources) != 1 or not isinstance(index, int) or not isinstance(limit, int):
         return None

@@ -73,7 +73,9 @@ def initializer_of(owner: Any) -> Any:
         return None
     handle = owner.resource_handle
     try:
-        keys, values = tf.raw_ops.LookupTableExportV2(table_handle=handle, Tkeys=owner.key_dtype, Tvalues=owner.value_dtype)
+        keys, values = tf.raw_ops.LookupTableExportV2(
+            table_handle=handle, Tkeys=owner.key_dtype, Tvalues=owner.value_dtype
+        )
     except tf.errors.OpError:  # it is not filled yet
         return None
 

@@ -30,7 +30,10 @@ class ExportNames(NamedTuple):
     def of_inputs(self, names: Sequence[str], aliases: Sequence[str] | None) -> list[str]:
         """``aliases`` are the names of the model's input tensors. A subclassed model has none, and names nothing."""
         if aliases:
-            names = [name if name in self.inputs or alias not in self.inputs else alias for name, alias in zip(names, aliases)]
+            names = [
+                name if name in self.inputs or alias not in self.inputs else alias
+                for name, alias in zip(names, aliases)
+            ]
         unnamed = [name for name in names if name not in self.inputs and (not aliases or is_made_up(name))]
         free = _in_order([name for name in self.inputs if name not in names and is_made_up(name)])
         renamed = dict(zip(unnamed, free))

@@ -6,7 +6,19 @@ from shapelint.ops.common.onednn import with_workspace_outputs
 from shapelint.ops.math.elementwise import ELEMENTWISE, define_unary, on_any_data, same_shapes
 from shapelint.ops.math.extremes import greater_of, range_to_limit
 from shapelint.ops.math.folding import Computation
-from shapelint.registry import ALL, Operator, Outputs, Proof, Ranges, Results, Storage, any_value, define, defines, derived
+from shapelint.registry import (
+    ALL,
+    Operator,
+    Outputs,
+    Proof,
+    Ranges,
+    Results,
+    Storage,
+    any_value,
+    define,
+    defines,
+    derived,
+)
 from shapelint.registry.proof import Coverage
 from shapelint.rules import InferenceContext, Input
 from shapelint.types import Attained, Shape, ValueRange, eq, maximum

@@ -4,7 +4,7 @@ from shapelint.diagnostics import Restriction
 from shapelint.ops.common.coverage import FLOATS, INDICES
 from shapelint.ops.common.positions import check_range
 from shapelint.ops.common.sizes import check_several_classes
-from shapelint.registry import ALL, Operator, Trait, Proof, Results, Storage, define, defines
+from shapelint.registry import ALL, Operator, Proof, Results, Storage, Trait, define, defines
 from shapelint.rules import Concern, InferenceContext, Input
 from shapelint.types import SCALAR, UNKNOWN_SHAPE, Shape, ge, gt
 
@@ -17,7 +17,11 @@ def _prove_softmax(c: InferenceContext, results: Results, logits: Input) -> None
     c.prove(is_low, "oneDNN's kernel takes no rank above {}", _MAX_ONEDNN_RANK, concern=Concern.SIZES)
 
 
-@defines("Softmax", traits=[Operator.SOFTMAX, Storage.IN_PLACE], proof=Proof(data=ALL, covers={"T": FLOATS}, check=_prove_softmax))
+@defines(
+    "Softmax",
+    traits=[Operator.SOFTMAX, Storage.IN_PLACE],
+    proof=Proof(data=ALL, covers={"T": FLOATS}, check=_prove_softmax),
+)
 def softmax(c: InferenceContext, logits: Input) -> Shape:
     shape = logits.ranked(min_rank=1)
     check_several_classes(c, shape[-1], "its result is always the same")
