@@ -154,5 +154,5 @@ def test_the_examples_of_the_codes(code, example, tmp_path, capsys):
     for left_out, expected in (("+", [code]), ("-", [])):
         path = tmp_path / f"job_{len(expected)}.py"
         path.write_text(start + "\n".join(line[1:] for line in example.splitlines() if not line.startswith(left_out)))
-        main(["check", "--python", f"{path}:job"])
+        assert main(["check", "--python", f"{path}:job"]) != 2, capsys.readouterr().err
         assert re.findall(r"^\w+\[(\S+)\]", capsys.readouterr().out, re.MULTILINE) == expected

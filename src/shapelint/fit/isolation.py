@@ -31,6 +31,7 @@ _HOLDERS = ("tensorflow.python.trackable.data_structures", "tensorflow.python.ut
 """The modules of the wrappers in which TensorFlow keeps an object's lists, dicts and sets."""
 _CONTAINERS = (OrderedDict, dict, list, set)
 _KERAS_GLOBALS = "keras.src.backend.common.global_state"
+_KERAS_2_BACKEND = "tf_keras.src.backend"
 
 
 @contextmanager
@@ -107,7 +108,8 @@ def _content(container: Any, base: Any) -> list[Any]:
 @contextmanager
 def _same_random_numbers() -> Iterator[None]:
     """Building a layer draws seeds, and a seeded job must train as it would have without the check."""
-    generators = [random, *filter(None, [getattr(context(), "_rng", None)])]
+    keras_2_seeds = getattr(sys.modules.get(_KERAS_2_BACKEND), "_SEED_GENERATOR", None)
+    generators = filter(None, [random, getattr(context(), "_rng", None), getattr(keras_2_seeds, "generator", None)])
     undo = [partial(each.setstate, each.getstate()) for each in generators]
     undo.append(partial(np.random.set_state, np.random.get_state()))
     try:

@@ -184,8 +184,8 @@ class _Job:
         found = self._engine_findings(run)
         does_run = not any(map(_is_error, found))
         lints = list(lint_step(run))
-        explained = {(each.node, each.diagnostic.code) for each in lints}
-        found = [each for each in found if (each.node, each.diagnostic.code) not in explained]
+        explained = {each.diagnostic.code for each in lints}  # the engine may see the same, and say less of it
+        found = [each for each in found if _is_error(each) or each.diagnostic.code not in explained]
         self._add(diagnose(run.context, [*found, *lints]))
         self._unchecked += [*gaps_of(run.context), *unchecked_indices(run)]
         given = [each.path for each in run.batches.components if each.path[0] == 0]

@@ -14,12 +14,12 @@ from attrs import evolve, frozen
 from tensorflow.python.util import nest
 
 _KEEPING_ALL = frozenset(["CacheDataset", "OptionsDataset", "PrefetchDataset", "RepeatDataset", "ShuffleDataset"])
-_KEEPING_SOME = frozenset(["FilterDataset", "ShardDataset", "SkipDataset", "TakeDataset"])
+_KEEPING_SOME = frozenset(["ShardDataset", "SkipDataset", "TakeDataset"])
 _MAPPING = frozenset(["MapDataset", "ParallelMapDataset"])
 _STACKING = frozenset(["BatchDataset", "ParallelBatchDataset"])
 _BATCHING = _STACKING | {"PaddedBatchDataset"}
 _SLICING = "TensorSliceDataset"
-_ELEMENTWISE = _KEEPING_ALL | _KEEPING_SOME | _MAPPING | {_SLICING, "ZipDataset"}
+_ELEMENTWISE = _KEEPING_ALL | _KEEPING_SOME | _MAPPING | {_SLICING, "FilterDataset", "ZipDataset"}
 
 
 @frozen
@@ -45,6 +45,8 @@ def lineages(dataset: Any) -> list[Lineage]:
         return lineages(dataset._input_dataset)
     if kind in _KEEPING_SOME:
         return [_thinned(each) for each in lineages(dataset._input_dataset)]
+    if kind == "FilterDataset":  # which may be there to remove the very values that would fail
+        return [evolve(_thinned(each), array=None) for each in lineages(dataset._input_dataset)]
     if kind in _BATCHING:
         return _batched(dataset)
     if kind in _MAPPING and (mapped := _mapped(dataset)):

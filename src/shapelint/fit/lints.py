@@ -100,11 +100,9 @@ def _check_logits(run: Run, loss: LossCall) -> Diagnostic | None:
 
 
 def _check_classes(run: Run, loss: LossCall) -> Diagnostic | None:
-    """The engine sees a single class at a softmax. Without one, Keras scales the predictions to a sum of 1 itself."""
-    has_softmax = match(run.output(loss.predictions), behind(_CONVERSIONS, op(Operator.SOFTMAX)))
-    has_entropy = any(Trait.CROSS_ENTROPY in node.traits for node in run.nodes_of(loss.part))
+    """Whatever the last activation is, such a loss scales the predictions to a sum of 1."""
     shape = run.output(loss.predictions).type.shape
-    if not loss.part.is_categorical or has_softmax or has_entropy or not shape.rank or shape[1:].size != 1:
+    if not loss.part.is_categorical or not shape.rank or shape[1:].size != 1:
         return None
     message = f"{loss.part} has a single class to choose from, in {predictions_of(loss)}"
     return warning(Code.SINGLE_CLASS, message, hint="use a binary loss, or give the last layer a unit for each class")
