@@ -112,6 +112,15 @@ class Operator(enum.Enum):
     RANGE = enum.auto()
     TRANSPOSE = enum.auto()
     GATHER = enum.auto()
+    BROADCAST = enum.auto()
+    SLICE = enum.auto()
+    STRIDED_SLICE = enum.auto()
+    CONCATENATE = enum.auto()
+    """Along the axis in its last input."""
+    PARTITION = enum.auto()
+    """Each row of its first input goes to one of its outputs."""
+    GREATEST = enum.auto()
+    """Along the axes in its second input."""
     MEAN = enum.auto()
     POSITION_OF_EXTREME = enum.auto()
     """Along the axis in its second input."""

@@ -110,6 +110,8 @@ class ColumnRanges(NamedTuple):
     """The rows strictly increase, in row-major order, as most ops want the indices of a sparse tensor to."""
     has_sorted_rows: bool = False
     """The first column never decreases, whatever the order within a row of the sparse tensor."""
+    has_distinct_rows: bool = False
+    """No row is repeated, so sorting them makes them ordered."""
 
     @property
     def symbols(self) -> frozenset[Symbol]:

@@ -1,7 +1,6 @@
 """Ops that make a tensor by repeating an element or a block."""
 
 from functools import partial
-from itertools import groupby, zip_longest
 
 from attrs import evolve
 
@@ -12,8 +11,10 @@ from shapelint.ops.common.attrs import not_below
 from shapelint.ops.common.coverage import BOOLEANS, INDICES, INTEGERS, NUMBERS, PLAIN
 from shapelint.ops.common.elements import filled, repeated
 from shapelint.ops.common.inputs import check_positive, entries, per_axis
+from shapelint.ops.math.elementwise import prove_broadcast_rank
 from shapelint.registry import (
     ALL,
+    Operator,
     Output,
     Proof,
     Ranges,
@@ -23,7 +24,7 @@ from shapelint.registry import (
     defines,
     named,
 )
-from shapelint.rules import Concern, InferenceContext, Input
+from shapelint.rules import InferenceContext, Input
 from shapelint.types import (
     SCALAR,
     UNKNOWN,
@@ -41,7 +42,6 @@ from shapelint.types import (
     simpler,
 )
 
-_MAX_BROADCAST_RANK = 5
 _CONTAINERS = ("list", "optional")
 _ELEMENT_TYPES = {"int": int, "uint": int, "bool": bool, "float": float}
 
@@ -155,15 +155,12 @@ def tile_grad(c: InferenceContext, source: Input, counts: Input, /) -> Shape:
 
 
 def _prove_broadcast(c: InferenceContext, results: Results, source: Input, /) -> None:
-    """The kernel joins neighbouring axes that are alike in being stretched or not, and takes only so many."""
-    pairs = zip_longest(source.shape[::-1], results[0].shape[::-1], fillvalue=1)
-    kinds = [have == 1 if have in (1, want) else (axis,) for axis, (have, want) in enumerate(pairs) if want != 1]
-    is_simple = len(list(groupby(kinds))) <= _MAX_BROADCAST_RANK
-    c.prove(is_simple, "its broadcast may take more than {} separate axes", _MAX_BROADCAST_RANK, concern=Concern.SIZES)
+    prove_broadcast_rank(c, [source.shape, results[0].shape])
 
 
 @defines(
     "BroadcastTo",
+    traits=[Operator.BROADCAST],
     ranges=in_whole_rows,
     proof=Proof(data="input", covers={"T": MOVABLE, "Tidx": INDICES}, check=_prove_broadcast),
 )

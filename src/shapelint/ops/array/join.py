@@ -16,6 +16,7 @@ from shapelint.ops.common.ranges import (
     is_ascending,
 )
 from shapelint.registry import (
+    Operator,
     Output,
     Outputs,
     Proof,
@@ -23,6 +24,7 @@ from shapelint.registry import (
     Results,
     any_value,
     checked,
+    define,
     defines,
     named,
 )
@@ -131,12 +133,14 @@ def _follow_each_other(vectors: Sequence[TensorType]) -> bool:
     return all(le(earlier, later) is True for earlier, later in pairwise(ends))
 
 
-@defines(
-    "Concat ConcatV2", ranges=_concatenated_range, proof=Proof(data="values", covers={"T": MOVABLE, "Tidx": INDICES})
-)
 def concat(c: InferenceContext, values: Inputs, axis: Input = named("axis", "concat_dim")) -> Output:
     shape, along = _concatenated(c, [part.ranked(min_rank=1) for part in values], axis)
     return shape if along is None else joined([part.type for part in values], along, shape)
+
+
+_CONCAT = Proof(data="values", covers={"T": MOVABLE, "Tidx": INDICES})
+define("Concat", concat, ranges=_concatenated_range, proof=_CONCAT)
+define("ConcatV2", concat, traits=[Operator.CONCATENATE], ranges=_concatenated_range, proof=_CONCAT)
 
 
 @defines("ConcatOffset", proof=Proof(covers={"shape_type": INDICES}))

@@ -1,5 +1,6 @@
 """Dealing rows out to several tensors by index, and merging them again."""
 
+from collections.abc import Sequence
 from functools import partial
 
 from shapelint.ops.array.limits import MOVABLE
@@ -13,6 +14,7 @@ from shapelint.ops.common.ranges import (
 from shapelint.ops.common.sizes import fresh_if_unknown
 from shapelint.ops.math.select import choose
 from shapelint.registry import (
+    Operator,
     Output,
     Outputs,
     Proof,
@@ -22,6 +24,7 @@ from shapelint.registry import (
     defines,
 )
 from shapelint.rules import InferenceContext, Input, Inputs
+from shapelint.rules.upstream import Upstream
 from shapelint.types import (
     UNKNOWN,
     UNKNOWN_SHAPE,
@@ -42,7 +45,12 @@ def _dealt_range(c: InferenceContext, results: Results, data: Input) -> Ranges:
     return picked_range(data.type)
 
 
-@defines("DynamicPartition", ranges=_dealt_range, proof=Proof(data="data partitions", covers={"T": MOVABLE}))
+@defines(
+    "DynamicPartition",
+    traits=[Operator.PARTITION],
+    ranges=_dealt_range,
+    proof=Proof(data="data partitions", covers={"T": MOVABLE}),
+)
 def dynamic_partition(c: InferenceContext, data: Input, partitions: Input, num_partitions: int) -> Outputs:
     what = "the leading sizes of the data and the shape of the partitions"
     if partitions.shape.rank is not None:
@@ -56,7 +64,7 @@ def dynamic_partition(c: InferenceContext, data: Input, partitions: Input, num_p
         table = TensorType(None, Shape(len(chosen)) + rest, data.type.value)
         return [picked_along(table, 0, taken, Shape(len(taken)) + rest) for taken in rows]
     most = partitions.shape.size
-    sizes = [count_in(c, partitions.name, f"elements equal to {index}", most) for index in range(num_partitions)]
+    sizes = [count_in(c, partitions, f"elements equal to {index}", most) for index in range(num_partitions)]
     return [Shape(size) + rest for size in sizes]
 
 
@@ -72,6 +80,8 @@ def dynamic_stitch(c: InferenceContext, indices: Inputs, data: Inputs, *, is_par
             if index is not UNKNOWN:
                 c.require(ge(index, 0), "input '{}' holds the negative index {}", places.name, index)
         rows = maximum(rows, _rows_addressed(places.type))
+    if rows is UNKNOWN and c.effects.is_proving:
+        rows = _rows_before_partition(c.effects.sources()[: len(indices)])
     shape = Shape(fresh_if_unknown(c, rows)) + row
     return valued(shape, _stitched(indices, data, shape, is_parallel))
 
@@ -82,6 +92,17 @@ def _rows_addressed(indices: TensorType) -> Dim:
     if count == 0:
         return 0
     return choose(ge(count, 1), greatest.value + 1, 0) if greatest.attained is Attained.ALWAYS else UNKNOWN
+
+
+def _rows_before_partition(indices: Sequence[Upstream]) -> Dim:
+    """The rows that are addressed, if the indices are all the parts of one tensor, as in a sharded embedding."""
+    first = indices[0]
+    if any(Operator.PARTITION not in part.traits for part in indices):
+        return UNKNOWN
+    are_of_one_tensor = all([*part.operands] == [*first.operands] for part in indices)
+    counts = {part.attrs["num_partitions"] for part in indices}
+    are_all_there = counts == {len({part.index for part in indices})}
+    return _rows_addressed(first.operands[0].type) if are_of_one_tensor and are_all_there else UNKNOWN
 
 
 def _stitched(indices: Inputs, data: Inputs, shape: Shape, is_parallel: bool) -> list[Element] | None:

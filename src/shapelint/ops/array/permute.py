@@ -21,6 +21,7 @@ from shapelint.registry import (
     defines,
 )
 from shapelint.rules import InferenceContext, Input
+from shapelint.rules.matching import capture, equal_to, match, op
 from shapelint.types import (
     UNKNOWN,
     Attained,
@@ -55,24 +56,26 @@ def transpose(c: InferenceContext, x: Input, perm: Input) -> Output:
     return Shape.of([other if axis is None else shape[axis] for axis in order])
 
 
-def _transposed_range(c: InferenceContext, results: Results, x: Input) -> Ranges:
-    return (_permuted_columns(c) if c.effects.is_proving else None) or range_of(x.type)
+def _transposed_range(c: InferenceContext, results: Results, x: Input, perm: Input) -> Ranges:
+    return (_permuted_columns(c, perm) if c.effects.is_proving else None) or range_of(x.type)
 
 
-def _permuted_columns(c: InferenceContext) -> ColumnRanges | None:
+_PICKED_ROWS = op(
+    Operator.GATHER, op(Operator.TRANSPOSE, capture("indices"), equal_to(1, 0)), capture("order"), equal_to(0)
+)
+
+
+def _permuted_columns(c: InferenceContext, perm: Input) -> ColumnRanges | None:
     """``tf.sparse.transpose`` turns the columns of its indices into rows, picks them anew, and turns them back."""
-    picked, back = c.effects.sources()
-    if picked.op != "GatherV2" or picked.attrs["batch_dims"]:
+    found = match(c.effects.sources()[0], _PICKED_ROWS) if perm.type.value == (1, 0) else None
+    if not found or found[""].attrs["batch_dims"] or found["order"].type.shape.rank != 1:
         return None
-    rows, order, axis = picked.operands
-    if rows.op != "Transpose" or axis.type.value != (0,) or order.type.shape.rank != 1:
+    old, order = found["indices"].type.range, found["order"].type.value
+    if not isinstance(old, ColumnRanges) or not order or not set(order) <= set(range(len(old.columns))):
         return None
-    indices, there = (operand.type for operand in rows.operands)
-    if not (there.value == back.type.value == (1, 0) and isinstance(indices.range, ColumnRanges) and order.type.value):
-        return None
-    columns = dict(enumerate(indices.range.columns))
-    chosen = [columns[index] for index in order.type.value if isinstance(index, int) and index in columns]
-    return ColumnRanges(tuple(chosen)) if len(chosen) == len(order.type.value) else None
+    keeps_all = len(set(order)) == len(old.columns)
+    is_distinct = keeps_all and (old.is_ordered or old.has_distinct_rows)
+    return ColumnRanges(tuple(old.columns[column] for column in order), has_distinct_rows=is_distinct)
 
 
 _TRANSPOSE = Proof(data="x", covers={"T": MOVABLE, "Tperm": INDICES})

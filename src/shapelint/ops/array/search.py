@@ -1,11 +1,8 @@
 """Ops that look for elements, so that what they give depends on the data."""
 
-from shapelint.ops.array.limits import rank_at_most
-from shapelint.ops.common.coverage import INDICES, NUMBERS, PLAIN
-from shapelint.ops.common.elements import coordinates
+from shapelint.ops.common.coverage import INDICES, PLAIN
 from shapelint.ops.common.inputs import axis_from
-from shapelint.ops.common.numbering import before_reshaping, count_in, sum_of
-from shapelint.ops.common.ranges import coordinates_in, some_of_them
+from shapelint.ops.common.ranges import some_of_them
 from shapelint.registry import Output, Outputs, Proof, Ranges, Results, defines, named
 from shapelint.rules import InferenceContext, Input
 from shapelint.types import (
@@ -14,63 +11,11 @@ from shapelint.types import (
     Dim,
     Shape,
     ValueRange,
-    dtypes,
-    ge,
     le,
-    maximum,
     minimum,
-    range_of,
     valued,
 )
 from shapelint.types.ranges import Ranged
-
-_MAX_MASK_RANK = 8
-
-
-def _numbers(source: Input) -> tuple[int, ...] | None:
-    """The elements of an input of any dtype, if they are all known integers or booleans."""
-    return source.constants() if source.type.value is not None else None
-
-
-# True elements
-
-
-def _true_positions(c: InferenceContext, results: Results, mask: Input, /) -> Ranges:
-    """The condition may be built to leave some positions out, so these are only bounds."""
-    return coordinates_in(mask.shape, is_ordered=True)
-
-
-@defines(
-    "Where",
-    ranges=_true_positions,
-    proof=Proof(data="input", covers={"T": NUMBERS | {dtypes.BOOL}}, check=rank_at_most(_MAX_MASK_RANK)),
-)
-def where(c: InferenceContext, mask: Input, /) -> Output:
-    shape = mask.ranked(min_rank=1)
-    if (flags := _numbers(mask)) is not None and (dims := shape.static) is not None:
-        found = [coordinates(offset, dims) for offset, flag in enumerate(flags) if flag]
-        return valued(Shape(len(found), len(dims)), [index for row in found for index in row])
-    count = 0 if shape.size == 0 else _length_of_sequences(c) if c.effects.is_proving else UNKNOWN
-    if count is UNKNOWN:
-        count = count_in(c, mask.name, "true elements", shape.size)
-    return Shape(count, UNKNOWN if shape.rank is None else shape.rank)
-
-
-def _length_of_sequences(c: InferenceContext) -> Dim:
-    """How many elements are true, if the input is ``range(n) < lengths[..., None]`` as ``tf.sequence_mask`` has it."""
-    mask = before_reshaping(c.effects.sources()[0])
-    if mask.op != "Less" or mask.operands[0].op != "Range":
-        return UNKNOWN
-    steps, lengths = mask.operands
-    counts_from_zero = [operand.type.value for operand in steps.operands[::2]] == [(0,), (1,)]
-    if not counts_from_zero or not steps.attrs["Tidx"].is_integer or lengths.type.shape[-1:] not in ((), (1,)):
-        return UNKNOWN
-    elements, width = range_of(lengths.type), steps.type.shape[0]
-    if elements.only_value is not UNKNOWN:
-        return minimum(maximum(elements.only_value, 0), width) * lengths.type.shape.size
-    fits = ge(elements.low.value, 0) is True and le(elements.high.value, width) is True
-    return sum_of(c, lengths) if fits else UNKNOWN
-
 
 # Distinct elements
 
@@ -105,7 +50,7 @@ def unique(c: InferenceContext, x: Input, axis_input: Input | None = named("axis
     outputs: list[Output]
     if axis is None:
         outputs = [Shape.unknown(shape.rank), Shape(UNKNOWN), Shape(UNKNOWN)]
-    elif len(shape) == 1 and (numbers := _numbers(x)) is not None:
+    elif len(shape) == 1 and (numbers := x.constants()) is not None:
         kept = {number: position for position, number in enumerate(dict.fromkeys(numbers))}
         outputs = [valued(Shape(len(kept)), list(kept)), valued(shape, [kept[n] for n in numbers]), Shape(len(kept))]
     else:
@@ -121,7 +66,7 @@ def _remaining_ranges(c: InferenceContext, results: Results, x: Input) -> Ranges
 @defines("ListDiff", ranges=_remaining_ranges, proof=Proof(data="x y", covers={"T": PLAIN, "out_idx": INDICES}))
 def list_diff(c: InferenceContext, x: Input, y: Input) -> Outputs:
     shape, removed = x.ranked(1), y.ranked(1)
-    if (numbers := _numbers(x)) is not None and (listed := _numbers(y)) is not None:
+    if (numbers := x.constants()) is not None and (listed := y.constants()) is not None:
         unwanted = set(listed)
         kept = [position for position, number in enumerate(numbers) if number not in unwanted]
         return [valued(Shape(len(kept)), [numbers[position] for position in kept]), valued(Shape(len(kept)), kept)]

@@ -18,6 +18,7 @@ from shapelint.ops.common.sizes import (
     may_be_minus_one,
 )
 from shapelint.registry import (
+    Operator,
     Output,
     Outputs,
     Proof,
@@ -50,6 +51,7 @@ _MAX_SLICED_RANK = 8
 
 @defines(
     "Slice",
+    traits=[Operator.SLICE],
     ranges=in_part,
     proof=Proof(data="input", covers={"T": MOVABLE, "Index": INDICES}, check=rank_at_most(_MAX_SLICED_RANK)),
 )

@@ -15,6 +15,7 @@ from shapelint.ops.common.ranges import (
 )
 from shapelint.ops.common.sizes import is_size, prove_known_shape
 from shapelint.registry import (
+    Operator,
     Output,
     Proof,
     Ranges,
@@ -209,6 +210,7 @@ def _prove_read(c: InferenceContext, results: Results, source: Input, /) -> None
 
 @defines(
     "StridedSlice",
+    traits=[Operator.STRIDED_SLICE],
     ranges=_sliced_range,
     proof=Proof(data="input begin end", any_shape="output", covers=_ATTRS, check=_prove_read),
 )

@@ -10,7 +10,7 @@ from functools import partial
 
 from shapelint.rules import InferenceContext, Key
 from shapelint.rules.effects import Source
-from shapelint.types import UNKNOWN, Dim, Ratio, range_of
+from shapelint.types import UNKNOWN, Dim, Ratio
 
 _MAX_DEPTH = 4
 _RESHAPING = ("ExpandDims", "Identity", "Reshape", "Squeeze")
@@ -25,26 +25,6 @@ def count_in(c: InferenceContext, operand: Key, what: str, most: Dim) -> Dim:
         return c.fresh(most=most)
     source = c.effects.sources()[c.operand(operand).port]
     return c.effects.common_size((what, value_number(source)), partial(c.fresh, most=most))
-
-
-def sum_of(c: InferenceContext, lengths: Source) -> Dim:
-    """The sum of some integers that are not negative."""
-    most = range_of(lengths.type).high.value * lengths.type.shape.size
-    return c.effects.common_size(("sum", value_number(before_reshaping(lengths))), partial(c.fresh, most=most))
-
-
-def before_reshaping(source: Source) -> Source:
-    """The earliest tensor that has the same elements, in whatever shape or wider type."""
-    for _ in range(_MAX_DEPTH):
-        if source.op not in _RESHAPING and not (source.op == "Cast" and _widens(source)):
-            break
-        source = source.operands[0]
-    return source
-
-
-def _widens(cast: Source) -> bool:
-    narrow, wide = cast.attrs["SrcT"], cast.attrs["DstT"]
-    return bool(narrow.kind == wide.kind == "int" and narrow.bits <= wide.bits)
 
 
 def value_number(source: Source, depth: int = _MAX_DEPTH) -> Hashable:

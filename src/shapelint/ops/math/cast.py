@@ -8,6 +8,7 @@ from shapelint.ops.math.comparison import INEQUALITY
 from shapelint.ops.math.elementwise import on_any_data
 from shapelint.ops.math.estimates import estimated_integers
 from shapelint.ops.math.folding import report_overflow
+from shapelint.ops.math.interpolation import interpolated_range
 from shapelint.ops.math.intervals import computed, fitted, whole
 from shapelint.ops.math.precision import as_float, as_integer
 from shapelint.ops.math.select import choose
@@ -27,7 +28,8 @@ def _cast_range(
     if source.kind == "bool":
         return range_of(x.type)
     if source.kind == "float" and target.is_integer and c.effects.is_proving:
-        return _through_floats(c, source, target)
+        spread = interpolated_range(c, c.effects.sources()[0]) if source.bits >= 32 and target in INDICES else None
+        return spread or _through_floats(c, source, target)
     if not source.is_integer or not target.is_integer:
         return None
     if target.bits > source.bits and target.kind in (source.kind, "int"):

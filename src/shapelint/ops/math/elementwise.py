@@ -74,7 +74,11 @@ def prove_broadcast(c: InferenceContext, results: Results) -> None:
         if operand.shape.rank is None or UNKNOWN in operand.shape:
             c.cannot_prove("the shape of {} is not known", str(operand), concern=Concern.UNKNOWN_SHAPE)
             return
-    if _separate_axes([operand.shape for operand in c.operands]) > _MAX_BROADCAST_RANK:
+    prove_broadcast_rank(c, [operand.shape for operand in c.operands])
+
+
+def prove_broadcast_rank(c: InferenceContext, shapes: Sequence[Shape]) -> None:
+    if _separate_axes(shapes) > _MAX_BROADCAST_RANK:
         c.cannot_prove("its broadcast may take more than {} separate axes", _MAX_BROADCAST_RANK, concern=Concern.SIZES)
 
 

@@ -7,12 +7,13 @@ from shapelint.ops.common.coverage import BOOLEANS, INDICES, NUMBERS, REALS
 from shapelint.ops.common.elements import groups, is_small, spread
 from shapelint.ops.common.ranges import has_elements, is_empty, spelt
 from shapelint.ops.common.sizes import check_several_classes, reduced
+from shapelint.ops.common.totals import shared_total
 from shapelint.ops.math.arithmetic import ADDITION, MULTIPLICATION
 from shapelint.ops.math.extremes import MAXIMUM, MINIMUM
 from shapelint.ops.math.folding import NOT_FOLLOWED, Computation, Operation, check_overflow
 from shapelint.ops.math.intervals import MASK, fitted, whole
 from shapelint.ops.math.logic import CONJUNCTION, DISJUNCTION, truths_of
-from shapelint.registry import ALL, Output, Proof, Ranges, Results, define, defines, named
+from shapelint.registry import ALL, Operator, Output, Proof, Ranges, Results, define, defines, named
 from shapelint.rules import Concern, InferenceContext, Input
 from shapelint.types import (
     MAYBE,
@@ -139,7 +140,8 @@ def _sum_range(c: InferenceContext, results: Results, x: Input, axes: Input, /, 
     attained = Attained.UNKNOWN if terms.only_value is UNKNOWN else Attained.ALWAYS
     if c.effects.is_proving and terms == MASK:
         attained = Attained.SOMETIMES
-    return fitted(ValueRange.between(terms.low.value * count, terms.high.value * count, attained), dtype)
+    sums = fitted(ValueRange.between(terms.low.value * count, terms.high.value * count, attained), dtype)
+    return shared_total(c, x, results[0], sums) if c.effects.is_proving else sums
 
 
 define("Sum", partial(reduction, fold=SUM), ranges=_sum_range, proof=_PROOF)
@@ -165,7 +167,13 @@ def _extreme_range(
     return ValueRange(far, near) if is_max else ValueRange(near, far)
 
 
-define("Max", partial(reduction, fold=Fold(MAXIMUM)), ranges=partial(_extreme_range, is_max=True), proof=_PROOF)
+define(
+    "Max",
+    partial(reduction, fold=Fold(MAXIMUM)),
+    traits=[Operator.GREATEST],
+    ranges=partial(_extreme_range, is_max=True),
+    proof=_PROOF,
+)
 define("Min", partial(reduction, fold=Fold(MINIMUM)), ranges=partial(_extreme_range, is_max=False), proof=_PROOF)
 
 

@@ -5,7 +5,7 @@ from itertools import accumulate
 
 from shapelint.ops.common.coverage import BOOLEANS, INDICES, NUMBERS
 from shapelint.ops.common.elements import groups
-from shapelint.ops.common.numbering import sum_of
+from shapelint.ops.common.totals import sum_of
 from shapelint.ops.math.intervals import end_at, fitted, is_natural
 from shapelint.ops.math.reductions import NO_FOLD, PRODUCT, SUM, Fold, reduced_part
 from shapelint.registry import Output, Proof, Ranges, Results, define, named

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from shapelint.ops.common.numbering import sum_of
+from shapelint.ops.common.totals import sum_of
 from shapelint.ops.common.ranges import has_elements
 from shapelint.ops.ranges.arithmetic import MASK, fitted
 from shapelint.registry.companions import Ranges, range_fn

@@ -42,8 +42,10 @@ _WHOLE = sparse_named("")
 
 
 def _sorted_ranges(c: InferenceContext, results: Results, input_indices: Input, input_values: Input) -> Ranges:
-    """Sorting leaves repeated indices, so it does not make them strictly increase."""
+    """Sorting leaves repeated indices, so it makes only distinct ones strictly increase."""
     columns = input_indices.type.range
+    if isinstance(columns, ColumnRanges) and columns.has_distinct_rows:
+        columns = columns._replace(is_ordered=True)
     indices = columns if isinstance(columns, ColumnRanges) else range_of(input_indices.type)
     return [indices, range_of(input_values.type)]
 
