@@ -16,7 +16,7 @@ _LINK_MODE, _SUBMODULE_MODE = "120000", "160000"
 _PLACES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
 
 
-class Entry(NamedTuple):
+class TreeEntry(NamedTuple):
     """A file, a link or a submodule of a tree or of the index."""
 
     path: Path
@@ -87,16 +87,16 @@ class Repository:
             raise UsageError(f"the repository has no revision '{revision}'; a shallow clone may have to fetch it first")
         return None
 
-    def entries(self, revision: str) -> Iterator[Entry]:
+    def entries(self, revision: str) -> Iterator[TreeEntry]:
         """With those of submodules. One whose commit is not to be had stays a single entry."""
         tree = self.tree_of(revision)
         for fields, path in self._listing("ls-tree", "-r", "-z", "--full-tree", tree) if tree else ():
-            yield from self._expanded(Entry(path, fields[0], fields[2], self))
+            yield from self._expanded(TreeEntry(path, fields[0], fields[2], self))
 
-    def staged(self) -> Iterator[Entry]:
+    def staged(self) -> Iterator[TreeEntry]:
         """The entries of the index. A submodule that is checked out has an index of its own."""
         for (tag, mode, name, _), path in self._listing("ls-files", "--stage", "-t", "-z"):
-            entry = Entry(path, mode, name, self, is_skipped=tag == "S")
+            entry = TreeEntry(path, mode, name, self, is_skipped=tag == "S")
             if not entry.is_submodule:
                 yield entry
             elif (path / ".git").exists():
@@ -104,14 +104,14 @@ class Repository:
             else:
                 yield from (each._replace(is_skipped=True) for each in self._expanded(entry))
 
-    def changed_since(self, revision: str) -> Iterator[Entry]:
+    def changed_since(self, revision: str) -> Iterator[TreeEntry]:
         """The entries of a revision that the index has changed, or no longer has."""
         tree = self.tree_of(revision)
         options = "--cached", "--raw", "--diff-filter=a", "--ignore-submodules=none", "-z"
         words = self.git("diff-index", *options, tree).split("\0") if tree else []
         for description, name in zip(words[::2], words[1::2]):
             mode, _, old_object, *_ = description.removeprefix(":").split()
-            yield Entry(self.root / name, mode, old_object, self)
+            yield TreeEntry(self.root / name, mode, old_object, self)
 
     def lfs_object(self, digest: str) -> Path:
         """Where Git LFS keeps a file that it has fetched."""
@@ -122,7 +122,7 @@ class Repository:
             description, _, name = line.partition("\t")
             yield description.split(), Path(os.path.normpath(self.root / name))
 
-    def _expanded(self, entry: Entry) -> list[Entry]:
+    def _expanded(self, entry: TreeEntry) -> list[TreeEntry]:
         if entry.is_submodule:
             # Git keeps the history of a submodule that was removed, by default under its path.
             for store in (entry.path / ".git", self._store / "modules" / entry.path.relative_to(self.root)):

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from tempfile import mkdtemp
 
-from shapelint.cli.repository import Entry, Repository
+from shapelint.cli.repository import Repository, TreeEntry
 from shapelint.cli.snapshot import Snapshot
 from shapelint.errors import LoadError, UsageError
 from shapelint.formats.paths import is_lfs_pointer, is_model, may_mark_model
@@ -40,7 +40,7 @@ class Listing:
         old, staged = self.old.get(path), self.staged.get(path)
         return (old and old.object) != (staged and staged.object)
 
-    def changed_files(self, changed: Iterable[Entry]) -> list[Path]:
+    def changed_files(self, changed: Iterable[TreeEntry]) -> list[Path]:
         """Those of some entries that may be parts of models, with the changed ones in each submodule."""
         files: list[Path] = []
         for entry in changed:
@@ -70,7 +70,7 @@ class Revision:
         self._old = self._snapshot(dict(files), f"{self.name}:")
         self.folder = self._old.folder
 
-    def _snapshot(self, contents: dict[Path, Entry | Path], label: str) -> Snapshot:
+    def _snapshot(self, contents: dict[Path, TreeEntry | Path], label: str) -> Snapshot:
         folder = Path(mkdtemp(dir=self._scratch))
         self._snapshots[folder] = label
         return Snapshot(self.listing.root, folder, contents)

@@ -69,6 +69,7 @@ class Interface(NamedTuple):
     method: str | None = None
     computation: str | None = None
     """A digest of the nodes that run, if the contract leaves something open."""
+    runtime: str | None = None
     unknown: tuple[str, ...] = ()
 
 
@@ -96,6 +97,7 @@ def read_interface(plain: Any) -> Interface:
         members.take("broadcasts", list_of(lambda group: _axes(group, inputs)), None),
         members.take("method", text, None),
         members.take("computation", text, None),
+        members.take("runtime", text, None),
         members.unknown(),
     )
 

@@ -15,10 +15,13 @@ from shapelint.types.facts import Facts
 from shapelint.types.parsing import parse_condition
 
 
-@compares(Interface, "unproved", "computation")
+@compares(Interface, "unproved", "computation", "runtime")
 @compares(Unproved, "node", "reason", "op", "needs", "computation")
 def compare_open_parts(before: Interface, after: Interface, errors: Container[str]) -> Iterator[Outcome]:
     """What is left open is the same if the computation is. ``errors`` leave nodes unproved too, and are said apart."""
+    if before.runtime and after.runtime and before.runtime != after.runtime:
+        reason = f"the old contract is for the runtime '{before.runtime}', and the new one for '{after.runtime}'"
+        yield NotCompared("what each version does on the other's runtime", reason)
     nodes = Matching(*([each for each in side.unproved if each.reason not in errors] for side in (before, after)))
     has_needs = all(each.needs is not None for each in (*nodes.before, *nodes.after))
     alike, changed = _pair_by_needs(nodes) if has_needs else _pair_by_reasons(nodes)

@@ -7,7 +7,6 @@ from shapelint.refiner.demands import demands_before, demands_of_results
 from shapelint.refiner.feeds import Feed
 from shapelint.refiner.frames import Frame, GraphValue
 from shapelint.refiner.guards import branches_of, guarded_nodes
-from shapelint.refiner.importer import ImporterView, is_misjudged
 from shapelint.refiner.inference import Goal, Inference, Settings, infer, infer_lone_node
 from shapelint.refiner.instances import NodeInstance, used_outputs
 from shapelint.refiner.pins import Pin, describe
@@ -30,7 +29,6 @@ __all__ = [
     "Frame",
     "Goal",
     "GraphValue",
-    "ImporterView",
     "Inference",
     "NodeInstance",
     "NodeResult",
@@ -53,7 +51,6 @@ __all__ = [
     "infer",
     "infer_lone_node",
     "is_inlined",
-    "is_misjudged",
     "is_valid_name",
     "live_part",
     "runs_by_function",

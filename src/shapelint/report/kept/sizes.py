@@ -12,7 +12,7 @@ from shapelint.checks import CheckContext
 from shapelint.checks.constraints import input_constraints
 from shapelint.checks.recorded import feed_limit
 from shapelint.compatibility.interface import Axis
-from shapelint.contracts import Proof
+from shapelint.contracts import Derivation
 from shapelint.refiner import NodeInstance, Port, Reach, infer
 from shapelint.types import MAYBE, UNKNOWN_SHAPE, Condition, Dim, Expr, Symbol, SymbolKind, TensorType, eq, symbol
 from shapelint.types.conditions import conjuncts
@@ -62,7 +62,7 @@ def _on_data(conditions: Iterable[Condition]) -> Iterator[str]:
                 yield spelt
 
 
-def broadcast_axes(context: CheckContext, proof: Proof) -> list[dict[str, list[int]]]:
+def broadcast_axes(context: CheckContext, proof: Derivation) -> list[dict[str, list[int]]]:
     """The groups of axes that may be 1 while the size that the contract ties them to is greater.
 
     The general view has a size for each axis. Those that it equates form a group, and a group may be 1 if the view's
@@ -93,7 +93,7 @@ def broadcast_axes(context: CheckContext, proof: Proof) -> list[dict[str, list[i
     return found
 
 
-def _request_without_ones(proof: Proof, tied_to: Mapping[str, Dim]) -> dict[str, int] | None:
+def _request_without_ones(proof: Derivation, tied_to: Mapping[str, Dim]) -> dict[str, int] | None:
     """A number for each general size, as near to 2 as the contract allows."""
     names = [name for each in proof.contract.inputs.values() for name in sorted(each.shape.symbols)]
     region = Region(names, map(parse_condition, proof.contract.conditions))
