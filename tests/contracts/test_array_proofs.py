@@ -125,6 +125,101 @@ def test_only_a_list_of_numbers_can_be_zeroed(element, is_proved):
     assert (unproved(g) == []) is is_proved
 
 
+# Idioms
+
+
+def steps_to(g, limit):
+    return g.op("Range", g.const(0), limit, g.const(1))
+
+
+def true_elements(g, lengths, width):
+    """As ``tf.repeat`` has them."""
+    mask = g.op("Less", steps_to(g, width), g.op("ExpandDims", lengths, g.const(-1)))
+    return g.op("Where", g.op("Reshape", mask, g.const([-1])))
+
+
+@pytest.mark.parametrize(("least", "is_longest", "is_proved"), [(0, True, True), (-1, True, False), (0, False, False)])
+def test_a_repeat_has_as_many_elements_as_its_counts_add_up_to(least, is_longest, is_proved):
+    g = Graph()
+    shape = g.op("Shape", g.placeholder("x", [None, None]))
+    counts = g.op("RandomUniformInt", g.op("Gather", shape, g.const([1])), g.const(least), g.const(3))
+    for_each_row = g.op("BroadcastTo", counts, shape)
+    longest = g.op("Maximum", g.const(0), g.op("Max", for_each_row, g.const([0, 1])))
+    kept = true_elements(g, for_each_row, longest if is_longest else g.const(1))
+    g.op("Reshape", kept, g.op("Pack", [g.op("Gather", shape, g.const(0)), g.op("Sum", counts, g.const(0))]))
+    assert (unproved(g) == []) is is_proved
+
+
+def sliced(g, vector, begin, end, **masks):
+    return g.op("StridedSlice", vector, g.const([begin]), g.const([end]), g.const([1]), **masks)
+
+
+def row_splits(g):
+    return g.op("Mul", steps_to(g, g.op("AddV2", rows_of(g, g.placeholder("x", [None])), g.const(1))), g.const(3))
+
+
+def test_the_lengths_of_rows_add_up_to_the_last_split():
+    g = Graph()
+    splits = row_splits(g)
+    lengths = g.op("Sub", sliced(g, splits, 1, 0, end_mask=1), sliced(g, splits, 0, -1))
+    kept = true_elements(g, lengths, g.op("Maximum", g.const(0), g.op("Max", lengths, g.const(0))))
+    g.op("Identity", kept, name="kept")
+    assert contract(g, inputs={"x": ["n"]})["outputs"]["kept:0"]["shape"] == ["3 * n", 1]
+
+
+def test_the_last_of_ascending_elements_is_the_greatest():
+    g = Graph()
+    g.op("Fill", sliced(g, row_splits(g), -1, 0, end_mask=1), g.const(0.0), name="values")
+    assert contract(g, inputs={"x": ["n"]})["outputs"]["values:0"]["shape"] == ["3 * n"]
+
+
+@pytest.mark.parametrize(("short_by", "is_proved"), [(1, True), (0, False)])
+def test_evenly_spaced_indices_lie_between_their_ends(short_by, is_proved):
+    g = Graph()
+    frames = g.placeholder("frames", [None, 3])
+    last = g.op("Cast", g.op("Sub", rows_of(g, frames), g.const(short_by)), DstT="float32")
+    start, stop = g.const([0.0]), g.op("ExpandDims", last, g.const(0))
+    step = g.op("RealDiv", g.op("Sub", stop, start), g.op("Cast", g.const(7), DstT="float32"))
+    taken = g.op("Cast", g.op("Range", g.const(1), g.const(7), g.const(1)), DstT="float32")
+    points = g.op("ConcatV2", [start, g.op("AddV2", start, g.op("Mul", step, taken)), stop], g.const(0))
+    g.op("Gather", frames, g.op("Cast", points, DstT="int32"))
+    assert (unproved(g) == []) is is_proved
+
+
+def test_a_mask_is_no_longer_than_what_it_selects_from():
+    g = Graph()
+    g.op("GatherNd", ones(g, 5), g.op("Where", g.placeholder("mask", [None], "bool")))
+    found = contract(g, inputs={"mask": ["n"]})
+    assert (found["conditions"], found["unproved"]) == (["n <= 5"], [])
+
+
+@pytest.mark.parametrize(("parts", "rows"), [(2, "n"), (1, None)])
+def test_stitching_all_the_parts_of_a_range_restores_its_length(parts, rows):
+    g = Graph()
+    shards = ids(g, None)
+    places = list(g.op("DynamicPartition", steps_to(g, rows_of(g, shards)), shards, num_partitions=2))[:parts]
+    g.op("DynamicStitch", places, places, name="merged")
+    assert contract(g, inputs={"ids": ["n"]})["outputs"]["merged:0"]["shape"] == [rows]
+
+
+@pytest.mark.parametrize(("order", "is_proved"), [([1, 0], True), ([1, 1], False)])
+def test_a_transposed_sparse_tensor_has_no_repeated_index(order, is_proved):
+    g = Graph()
+    dense, swap, shape = g.placeholder("x", [3, 3]), g.const([1, 0]), wide(g, [3, 3])
+    indices = g.op("Where", dense)
+    moved = g.op("Transpose", g.op("GatherV2", g.op("Transpose", indices, swap), g.const(order), g.const(0)), swap)
+    ordered, values = g.op("SparseReorder", moved, g.op("GatherNd", dense, indices), shape)
+    g.op("SparseToDense", ordered, shape, values, g.const(0.0))
+    assert (unproved(g) == []) is is_proved
+
+
+def test_the_importer_refuses_an_open_number_of_diagonals():
+    g = Graph()
+    sides = g.const(-1), g.const(-1)
+    g.op("MatrixDiagV3", g.placeholder("x", [None, 2]), g.const([0, 1]), *sides, g.const(0.0), name="band")
+    assert findings(g.analyze()) == [("error", "invalid-argument", "band")]
+
+
 # Samplers
 
 

@@ -16,7 +16,7 @@ from shapelint.registry import (
     defines,
     derived,
 )
-from shapelint.rules import Concern, InferenceContext, Input
+from shapelint.rules import InferenceContext, Input
 from shapelint.types import (
     SCALAR,
     UNKNOWN,
@@ -127,6 +127,9 @@ def matrix_set_diag(c: InferenceContext, source: Input, /, diagonal: Input, band
     else:
         rank = len(matrices)
         batch = diagonal.ranked(min_rank=rank - 1, max_rank=rank)[: rank - 2]
+    if band.stack.rank == 1 and matrices.rank and diagonals.rank and matrices.static is None:
+        # To complete an open shape, the importer takes the axis that lists the diagonals for one of the batch.
+        c.import_error("to set several diagonals, the input's shape must be fixed, but is {}", matrices)
     return c.merge(matrices[:-2], batch, "batch shapes") + Shape(matrices[-2], matrices[-1])
 
 
@@ -136,15 +139,7 @@ def matrix_diag(c: InferenceContext, diagonal: Input) -> Shape:
     return shape + shape[-1:]
 
 
-def _prove_counted(c: InferenceContext, results: Results, diagonal: Input, band: _Band = derived(_band)) -> None:
-    """TensorFlow's own inference refuses a number of diagonals that it does not know."""
-    is_counted = band.stack == SCALAR or isinstance(diagonal.shape[-2], int)
-    c.prove(is_counted, "the number of diagonals is not fixed", concern=Concern.SIZES)
-
-
-@defines(
-    "MatrixDiagV2 MatrixDiagV3", proof=Proof(data="diagonal padding_value", covers=_BANDED.covers, check=_prove_counted)
-)
+@defines("MatrixDiagV2 MatrixDiagV3", proof=_BANDED)
 def banded_matrix(
     c: InferenceContext,
     diagonal: Input,
@@ -158,6 +153,7 @@ def banded_matrix(
     rows, columns = num_rows.scalar(), num_cols.scalar()
     padding_value.ranked(0)
     batch = _batch_of_diagonals(c, diagonal, band)
+    _check_fixed_for_import(c, diagonals, band, Shape(rows, columns))
     least_rows, least_columns = diagonals[-1] - minimum(band.high, 0), diagonals[-1] + maximum(band.low, 0)
     if rows == columns == -1:
         side = maximum(least_rows, least_columns)
@@ -169,6 +165,16 @@ def banded_matrix(
     message = "the longest diagonal has {} elements, too few for matrices of shape {}"
     c.require(any_of(eq(rows, least_rows), eq(columns, least_columns)), message, diagonals[-1], Shape(rows, columns))
     return batch + Shape(rows, columns)
+
+
+def _check_fixed_for_import(c: InferenceContext, diagonals: Shape, band: _Band, sides: Shape) -> None:
+    """The importer computes with an open size as if it were -1."""
+    if diagonals.rank is None or not isinstance(band.low, int):
+        return
+    if band.stack.rank == 1 and not isinstance(diagonals[-2], int):
+        c.import_error("the number of diagonals must be fixed, but input 'diagonal' has shape {}", diagonals)
+    elif sides.static and -1 not in sides and not isinstance(diagonals[-1], int):
+        c.import_error("for matrices of shape {}, the diagonals of shape {} must have a fixed length", sides, diagonals)
 
 
 def _side(c: InferenceContext, what: str, given: Dim, least: Dim, *, may_be_square: bool) -> Dim:

@@ -31,6 +31,7 @@ from shapelint.types import (
     DType,
     Shape,
     all_of,
+    any_of,
     divides,
     eq,
     ge,
@@ -133,7 +134,8 @@ def _missing_size(c: InferenceContext, old: Shape, new: Shape, axis: int) -> Dim
         message = "cannot reshape {} to {}: {} elements are not a multiple of {}"
         c.require(divides(divisor, count), message, old, new, old.size, others.size, code=Code.SHAPE_MISMATCH)
     if c.effects.is_proving and not _is_clear_of_zeros(c, others, kept + unmatched):
-        c.assume(negation(is_empty(unmatched)), "a -1 may stand beside a size of 0 in {}", new)
+        is_solvable = any_of(negation(is_empty(unmatched)), is_empty(kept))
+        c.assume(is_solvable, "the new shape {} may have a size of 0, and so no room for the elements", new)
         return _beside_zeros(kept, unmatched, others)
     missing = count if divisor == 1 or count == 0 else count // divisor
     # A model's layers would each wrap the quotient of the one before in another, without end.

@@ -16,10 +16,7 @@ from shapelint.ops.common.coverage import BOOLEANS, INDICES, NUMBERS
 from shapelint.ops.common.elements import addressed, is_small
 from shapelint.ops.common.handles import variable
 from shapelint.ops.common.positions import check_positions_on_cpu
-from shapelint.ops.common.ranges import (
-    is_empty,
-)
-from shapelint.ops.common.sizes import equal_shapes, prove_known_shape
+from shapelint.ops.common.sizes import assume_elements, equal_shapes, prove_known_shape
 from shapelint.registry import (
     Output,
     Proof,
@@ -36,13 +33,13 @@ from shapelint.types import (
     DType,
     Element,
     Shape,
+    Truth,
     all_of,
     any_of,
     eq,
     ge,
     gt,
     le,
-    negation,
     range_of,
     valued,
 )
@@ -82,7 +79,7 @@ def scatter(
 def _prove_rows(
     c: InferenceContext, results: Results, indices: Input, updates: Input, held: Shape = derived(_variable_shape)
 ) -> None:
-    c.assume(negation(is_empty(held)), "the variable of shape {} may be empty", held)
+    assume_elements(c, held, "the variable")
     fits = updates.shape == SCALAR or equal_shapes(updates.shape, indices.shape + held[1:])
     c.assume(fits, "there may not be a row of updates for each index")
 
@@ -123,6 +120,14 @@ def inplace_update(c: InferenceContext, x: Input, i: Input, v: Input) -> Shape:
 # By coordinates
 
 
+def _has_room(c: InferenceContext, shape: Shape) -> Truth:
+    """Whether a tensor has elements. A contract asks that of each size that it can, and leaves the rest to a proof."""
+    if not c.effects.is_proving or shape.rank is None:
+        return gt(shape.size, 0)
+    truths = [ge(size, 1) for size in shape]
+    return all_of(*(truth for truth in truths if not c.may_assume(truth, "a tensor of shape {} may be empty", shape)))
+
+
 class _Writes(NamedTuple):
     """The last axis of the indices addresses the leading axes of a tensor, and the updates are what lies there."""
 
@@ -135,7 +140,7 @@ class _Writes(NamedTuple):
         indices, updates = self.indices.ranked(min_rank=1), self.updates.ranked(min_rank=1)
         for given in (self.indices, self.updates):
             message = "input '{}' has shape {}, but a tensor of shape {} has no elements to write to"
-            c.require(any_of(gt(shape.size, 0), eq(given.shape.size, 0)), message, given.name, given.shape, shape)
+            c.require(any_of(_has_room(c, shape), eq(given.shape.size, 0)), message, given.name, given.shape, shape)
         if indices.rank is None:
             return
         outer, depth = len(indices) - 1, indices[-1]

@@ -3,12 +3,11 @@
 from shapelint.ops.array.limits import MOVABLE
 from shapelint.ops.array.moved import in_any_order
 from shapelint.ops.common.coverage import INTEGERS
-from shapelint.ops.common.ranges import is_empty
-from shapelint.ops.common.sizes import merge_unless_scalar
+from shapelint.ops.common.sizes import assume_elements, merge_unless_scalar
 from shapelint.ops.random.generators import SEEDS, Generator, generator_of, prove_generator
 from shapelint.registry import Proof, Ranges, Results, define, defines, derived
 from shapelint.rules import InferenceContext, Input
-from shapelint.types import UNKNOWN, Shape, ValueRange, all_of, ge, le, negation, range_of
+from shapelint.types import UNKNOWN, Shape, ValueRange, all_of, ge, le, range_of
 
 
 def same_shape(c: InferenceContext, source: Input, /, generator: Generator = derived(generator_of)) -> Shape:
@@ -30,7 +29,7 @@ def _up_to_the_maximum(c: InferenceContext, results: Results, max_index: Input) 
 
 def _prove_indices(c: InferenceContext, results: Results, index: Input, seed: Input, max_index: Input) -> None:
     for operand in (index, seed, max_index):
-        c.assume(negation(is_empty(operand.shape)), "input '{}' may be empty", operand.name)
+        assume_elements(c, operand.shape, str(operand))
     is_inside = all_of(ge(index.least(), 0), le(index.greatest(), max_index.least()))
     c.prove(is_inside, "an index may be negative, or greater than its maximum")
 
