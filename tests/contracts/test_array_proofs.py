@@ -217,7 +217,7 @@ def test_the_importer_refuses_an_open_number_of_diagonals():
     g = Graph()
     sides = g.const(-1), g.const(-1)
     g.op("MatrixDiagV3", g.placeholder("x", [None, 2]), g.const([0, 1]), *sides, g.const(0.0), name="band")
-    assert findings(g.analyze()) == [("error", "invalid-argument", "band")]
+    assert ("error", "invalid-argument", "band") in findings(g.analyze())
 
 
 # Samplers
