@@ -47,15 +47,15 @@ def pad(
 
 
 @defines("MirrorPad", ranges=in_any_order, proof=_MIRROR)
-def mirror_pad(c: InferenceContext, operands: _Padded = derived(_operands)) -> Shape:
+def mirror_pad(c: InferenceContext, mode: str, operands: _Padded = derived(_operands)) -> Shape:
     shape, paddings = operands
-    check_mirror(c, shape, paddings)
+    check_mirror(c, shape, paddings, mode)
     return padded(shape, paddings)
 
 
 @defines("MirrorPadGrad", proof=_MIRROR)
-def mirror_pad_grad(c: InferenceContext, operands: _Padded = derived(_operands)) -> Shape:
+def mirror_pad_grad(c: InferenceContext, mode: str, operands: _Padded = derived(_operands)) -> Shape:
     shape, paddings = operands
     inner = Shape.of([dim - before - after for dim, (before, after) in zip(shape, paddings)])
-    check_mirror(c, inner, paddings)
+    check_mirror(c, inner, paddings, mode)
     return inner

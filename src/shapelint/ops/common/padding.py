@@ -15,12 +15,12 @@ def margins(c: InferenceContext, key: Key, count: int) -> list[tuple[Dim, Dim]]:
     return list(zip(sizes[::2], sizes[1::2]))
 
 
-def check_mirror(c: InferenceContext, shape: Shape, paddings: list[tuple[Dim, Dim]]) -> None:
+def check_mirror(c: InferenceContext, shape: Shape, paddings: list[tuple[Dim, Dim]], mode: str) -> None:
     """A reflection leaves out the border element, so it has one less to draw on."""
     for axis, (dim, ends) in enumerate(zip(shape, paddings)):
         for size in ends:
             message = "the input is too small: axis {} of {} is too short to mirror {} elements in mode {}"
-            c.require(le(size, dim - (c.attr("mode") == "REFLECT")), message, axis, shape, size, c.attr("mode"))
+            c.require(le(size, dim - (mode == "REFLECT")), message, axis, shape, size, mode)
 
 
 def padded(shape: Shape, paddings: list[tuple[Dim, Dim]]) -> Shape:

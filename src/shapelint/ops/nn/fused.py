@@ -166,10 +166,15 @@ define_with_onednn(
 # Convolutions of padded images
 
 
-def _pad(c: InferenceContext, images: Shape, paddings: Input, layout: Layout, *, mirrors: bool) -> Shape:
+def _mirror_mode(c: InferenceContext, mode: str = "") -> str:
+    """The ops that have none pad with zeros."""
+    return mode
+
+
+def _pad(c: InferenceContext, images: Shape, paddings: Input, layout: Layout, mode: str) -> Shape:
     ends = margins(c, paddings, 4)
-    if mirrors:
-        check_mirror(c, images, ends)
+    if mode:
+        check_mirror(c, images, ends, mode)
     for axis in (0, layout.channel_axis):  # the kernels pad only in space
         ends[axis] = 0, 0
     return padded(images, ends)
@@ -183,11 +188,11 @@ def padded_convolution(
     window: Window = derived(window_of),
     filter_shape: Shape = derived(filter_of),
     operands: Inputs = derived(_channel_operands),
+    mode: str = derived(_mirror_mode),
     *,
-    mirrors: bool = False,
     takes_empty_filter: bool = False,
 ) -> list[Shape]:
-    enlarged = _pad(c, images.ranked(4), paddings, window.layout, mirrors=mirrors)
+    enlarged = _pad(c, images.ranked(4), paddings, window.layout, mode)
     result = convolve(c, window, enlarged, filter_shape, takes_empty_filter=takes_empty_filter)
     return _check_epilogue(c, result, operands, window.layout)
 
@@ -197,7 +202,7 @@ define(
     padded_convolution,
     cost=convolution_cost,
 )
-define("FusedPadConv2D", partial(padded_convolution, mirrors=True, takes_empty_filter=True), cost=convolution_cost)
+define("FusedPadConv2D", partial(padded_convolution, takes_empty_filter=True), cost=convolution_cost)
 
 
 @defines("FusedResizeAndPadConv2D", cost=convolution_cost)
@@ -207,10 +212,11 @@ def resized_convolution(
     /,
     size: Input,
     paddings: Input,
+    mode: str,
     window: Window = derived(window_of),
     filter_shape: Shape = derived(filter_of),
 ) -> Shape:
     batch, _, _, channels = images.ranked(4)
     resized = Shape(batch, *shape_of_rank(c, size.name, 2), channels)
-    enlarged = _pad(c, resized, paddings, window.layout, mirrors=True)
+    enlarged = _pad(c, resized, paddings, window.layout, mode)
     return convolve(c, window, enlarged, filter_shape, takes_empty_filter=True)

@@ -43,6 +43,8 @@ def index_shuffle(c: InferenceContext, index: Input, seed: Input, max_index: Inp
     """Each input is for one index, or for a vector of them."""
     seeds = seed.ranked(min_rank=1, max_rank=2)
     c.same(seeds[-1], 3, "the numbers of seeds given and needed")
+    if seeds.rank is not None and not isinstance(seeds[-1], int):
+        c.import_error("the number of seeds must be fixed, but input 'seed' has shape {}", seeds)
     batches = [index.ranked(max_rank=1), seeds[:-1], max_index.ranked(max_rank=1)]
     if UNKNOWN not in (pair := (index.element(), max_index.element())):
         c.require(le(*pair), "input 'index' is greater than input 'max_index'")
