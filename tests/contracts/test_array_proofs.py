@@ -186,13 +186,6 @@ def test_evenly_spaced_indices_lie_between_their_ends(short_by, is_proved):
     assert (unproved(g) == []) is is_proved
 
 
-def test_a_mask_is_no_longer_than_what_it_selects_from():
-    g = Graph()
-    g.op("GatherNd", ones(g, 5), g.op("Where", g.placeholder("mask", [None], "bool")))
-    found = contract(g, inputs={"mask": ["n"]})
-    assert (found["conditions"], found["unproved"]) == (["n <= 5"], [])
-
-
 @pytest.mark.parametrize(("parts", "rows"), [(2, "n"), (1, None)])
 def test_stitching_all_the_parts_of_a_range_restores_its_length(parts, rows):
     g = Graph()

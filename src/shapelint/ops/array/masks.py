@@ -12,11 +12,8 @@ from shapelint.rules.matching import behind, capture, either, equal_to, match, o
 from shapelint.rules.upstream import Upstream
 from shapelint.types import (
     UNKNOWN,
-    Attained,
     Dim,
-    End,
     Shape,
-    ValueRange,
     dtypes,
     ge,
     le,
@@ -37,15 +34,8 @@ _LONGEST = either(_GREATEST, op(Operator.MAXIMUM, _GREATEST, such_that(lambda ot
 
 
 def _true_positions(c: InferenceContext, results: Results, mask: Input, /) -> Ranges:
-    """The condition may be built to leave some positions out, so to a lint these are only bounds.
-
-    A contract makes room for every position, and so asks that a mask is no longer than what it selects from.
-    """
-    bounds = coordinates_in(mask.shape, is_ordered=True)
-    if bounds is None or not c.effects.is_proving or match(c.effects.sources()[0], _SEQUENCE_MASK):
-        return bounds
-    columns = (ValueRange(column.low, End(column.high.value, Attained.SOMETIMES)) for column in bounds.columns)
-    return bounds._replace(columns=tuple(columns))
+    """The condition may be built to leave some positions out, so these are only bounds."""
+    return coordinates_in(mask.shape, is_ordered=True)
 
 
 @defines(

@@ -25,13 +25,11 @@ from shapelint.types import (
     Dim,
     End,
     Shape,
-    SymbolKind,
     Truth,
     all_of,
     any_of,
     eq,
     ge,
-    is_data_dependent,
     lt,
     symbol,
 )
@@ -121,17 +119,8 @@ def _check_end(
     elif end.attained is Attained.ALWAYS:
         c.constrain(holds, _OUT_OF_RANGE, *arguments, restriction=restriction)
     else:
-        c.assume(_within_reach(holds, is_inside), _NOT_SHOWN_IN_RANGE, *arguments, concern=Concern.VALUES)
+        c.assume(holds, _NOT_SHOWN_IN_RANGE, *arguments, concern=Concern.VALUES)
     return True
-
-
-def _within_reach(holds: Truth, is_inside: Truth) -> Truth:
-    """What to ask of a request, which can see to the sizes, but not that the data leaves no index to use."""
-    depends_on_data = isinstance(holds, Condition) and any(map(is_data_dependent, holds.symbols))
-    is_about_inputs = isinstance(is_inside, Condition) and all(
-        name.kind is SymbolKind.INPUT for name in is_inside.symbols
-    )
-    return is_inside if depends_on_data and is_about_inputs else holds
 
 
 def _unless(is_unused: Truth, is_inside: Truth) -> Truth:
