@@ -15,6 +15,7 @@ from shapelint.ops.common.ranges import (
 )
 from shapelint.ops.common.sizes import is_size, prove_known_shape
 from shapelint.registry import (
+    Operator,
     Output,
     Proof,
     Ranges,
@@ -30,10 +31,13 @@ from shapelint.types import (
     MAX_INT,
     UNKNOWN,
     UNKNOWN_SHAPE,
+    Attained,
     Dim,
     DType,
     Expr,
     Shape,
+    TensorType,
+    ValueRange,
     all_of,
     any_of,
     ceil_div,
@@ -193,6 +197,8 @@ def _sliced_range(
     whole_axes = [run.length == dim for run, dim in zip(runs, source.shape)]
     if runs and all(whole_axes) and shape.size == source.shape.size:
         return range_of(source)
+    if runs and isinstance(source.range, Ascending):
+        return _part_of_ascending(source, runs[0], shape)
     if runs and isinstance(source.range, ColumnRanges) and runs[-1].length == 1 and isinstance(runs[-1].first, int):
         column = source.range.columns[runs[-1].first]
         column = column if all(whole_axes[:-1]) else column.weakened()
@@ -202,6 +208,17 @@ def _sliced_range(
     return some_of_them(source)
 
 
+def _part_of_ascending(vector: TensorType, run: _Run, shape: Shape) -> Ranges:
+    """The first element of such a vector is its least, and the last its greatest, as in ``row_splits[-1]``."""
+    least, greatest = range_of(vector)
+    if run.length == 1:
+        for position, end in ((0, least), (vector.shape[0] - 1, greatest)):
+            if eq(run.first, position) is True and end.attained is Attained.ALWAYS:
+                return ValueRange(end, end)
+    elements = some_of_them(vector)
+    return Ascending(elements) if shape.rank == 1 and ge(run.stride, 1) is True else elements
+
+
 def _prove_read(c: InferenceContext, results: Results, source: Input, /) -> None:
     """Any bounds will do, since they are clamped."""
     prove_rank(c, _MAX_READ_RANK, source.shape.rank, results[0].shape.rank)
@@ -209,6 +226,7 @@ def _prove_read(c: InferenceContext, results: Results, source: Input, /) -> None
 
 @defines(
     "StridedSlice",
+    traits=[Operator.STRIDED_SLICE],
     ranges=_sliced_range,
     proof=Proof(data="input begin end", any_shape="output", covers=_ATTRS, check=_prove_read),
 )
