@@ -121,9 +121,12 @@ class Operator(enum.Enum):
     """Each row of its first input goes to one of its outputs."""
     GREATEST = enum.auto()
     """Along the axes in its second input."""
+    SUM = enum.auto()
     MEAN = enum.auto()
     POSITION_OF_EXTREME = enum.auto()
     """Along the axis in its second input."""
+    SPARSE_SLICE = enum.auto()
+    """Of the sparse tensor in its first three inputs, from the position in its fourth."""
     BIN_COUNT = enum.auto()
     """Of its first input, into as many bins as its second says, with the weights in its third."""
     BROADCAST_AXES = enum.auto()

@@ -7,6 +7,7 @@ from shapelint.ops.common.coverage import BOOLEANS, INDICES
 from shapelint.ops.common.elements import addressed, carried, picked_along
 from shapelint.ops.common.handles import variable
 from shapelint.ops.common.inputs import axis_from
+from shapelint.ops.common.order import gathered_in_order
 from shapelint.ops.common.positions import check_positions_on_cpu
 from shapelint.ops.common.ranges import is_empty, picked_range
 from shapelint.registry import (
@@ -64,8 +65,11 @@ def _check_addressable(c: InferenceContext, size: Dim, index_type: DType) -> Non
 
 def _gathered_range(c: InferenceContext, results: Results, params: Input, /, axis: Input | None = None) -> Ranges:
     """Whole rows of a matrix of coordinates keep their columns."""
-    takes_rows = (axis is None or axis.constant() == 0) and (params.shape.rank or 0) > 1
-    if takes_rows and isinstance(params.type.range, ColumnRanges):
+    takes_rows = axis is None or axis.constant() == 0
+    may_keep_order = takes_rows and c.effects.is_proving and results[0].shape.rank == params.shape.rank
+    if may_keep_order and (part := gathered_in_order(params.type, c.effects.sources()[1])):
+        return part
+    if takes_rows and (params.shape.rank or 0) > 1 and isinstance(params.type.range, ColumnRanges):
         return ColumnRanges(tuple(column.weakened() for column in params.type.range.columns))
     return picked_range(params.type)
 

@@ -3,9 +3,8 @@
 from shapelint.ops.array.limits import rank_at_most
 from shapelint.ops.common.coverage import NUMBERS
 from shapelint.ops.common.elements import coordinates
-from shapelint.ops.common.numbering import count_in
 from shapelint.ops.common.ranges import coordinates_in
-from shapelint.ops.common.totals import before_repeating, sum_of, sum_of_row_lengths
+from shapelint.ops.common.totals import before_repeating, sum_of, sum_of_row_lengths, true_count
 from shapelint.registry import Operator, Output, Proof, Ranges, Results, Trait, defines
 from shapelint.rules import InferenceContext, Input
 from shapelint.rules.matching import behind, capture, either, equal_to, match, op, such_that
@@ -38,7 +37,7 @@ def where(c: InferenceContext, mask: Input, /) -> Output:
         return valued(Shape(len(found), len(dims)), [index for row in found for index in row])
     count = 0 if shape.size == 0 else _length_of_sequences(c) if c.effects.is_proving else UNKNOWN
     if count is UNKNOWN:
-        count = count_in(c, mask, "true elements", shape.size)
+        count = true_count(c, c.effects.sources()[0]) if c.effects.is_proving else c.fresh(most=shape.size)
     return Shape(count, UNKNOWN if shape.rank is None else shape.rank)
 
 

@@ -10,6 +10,7 @@ from shapelint.ops.common.coverage import INDICES, PLAIN
 from shapelint.ops.common.elements import carried, picked
 from shapelint.ops.common.handles import variable
 from shapelint.ops.common.inputs import entries
+from shapelint.ops.common.order import sliced_in_order
 from shapelint.ops.common.ranges import (
     some_of_them,
 )
@@ -191,6 +192,8 @@ def _sliced_range(
     c: InferenceContext, results: Results, tensor: Input, /, selection: _Selection = derived(_selection)
 ) -> Ranges:
     source, (shape, runs) = tensor.type, selection
+    if c.effects.is_proving and runs and (part := sliced_in_order(source, runs[0].first, runs[0].stride, shape)):
+        return part
     whole_axes = [run.length == dim for run, dim in zip(runs, source.shape)]
     if runs and all(whole_axes) and shape.size == source.shape.size:
         return range_of(source)

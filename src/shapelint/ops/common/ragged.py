@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from shapelint.diagnostics import Code
-from shapelint.ops.common.ranges import if_there_are_any, is_ascending, some_of_them
+from shapelint.ops.common.ranges import ends_of, if_there_are_any, is_ascending, some_of_them
 from shapelint.ops.common.sizes import at_least, exactly
 from shapelint.rules import InferenceContext, Input, Inputs
 from shapelint.types import UNKNOWN, Attained, Dim, Shape, TensorType, ValueRange, all_of, eq, le, range_of
@@ -54,13 +54,13 @@ def nested_row_counts(c: InferenceContext, nested: Inputs, values: Dim) -> list[
 
 def covered_by(splits: TensorType) -> Dim:
     """The number of values that splits divide, if they are known to rise from 0 to it."""
-    first, last = range_of(splits)
+    first, last = ends_of(splits)
     are_attained = first.attained is last.attained is Attained.ALWAYS
     return last.value if are_attained and first.value == 0 and is_ascending(splits) else UNKNOWN
 
 
 def prove_splits(c: InferenceContext, splits: Input, values: Dim, *, covers_all: bool = True) -> None:
-    first, last = range_of(splits.type)
+    first, last = ends_of(splits.type)
     starts_at_zero = first.attained is Attained.ALWAYS and eq(first.value, 0)
     ends_well = (last.attained is Attained.ALWAYS and eq(last.value, values)) if covers_all else le(last.value, values)
     are_valid = all_of(is_ascending(splits.type), starts_at_zero, ends_well)

@@ -94,6 +94,11 @@ def is_ascending(vector: TensorType) -> bool:
     return range_of(vector).only_value is not UNKNOWN
 
 
+def ends_of(vector: TensorType) -> ValueRange:
+    """The range of a vector. If it ascends, that tells more than the symbols that a proof gives its elements."""
+    return vector.range.elements if isinstance(vector.range, Ascending) else range_of(vector)
+
+
 def is_ordered(indices: TensorType) -> bool:
     """Whether the indices of a sparse tensor provably increase."""
     rows, width = indices.shape[0], indices.shape[1]

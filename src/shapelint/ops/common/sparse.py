@@ -132,10 +132,8 @@ def prove_indices(c: InferenceContext, indices: Input, shape: Shape, *, ordered:
 
 
 def prove_valid(c: InferenceContext, *tensors: Sparse, ordered: bool = False) -> None:
-    """Kernels differ on a sparse tensor without room for an entry, so a contract also keeps clear of one."""
     for sparse in tensors:
         prove_indices(c, sparse.indices, sparse.shape, ordered=ordered)
-        c.assume(ge(sparse.shape.size, 1), "the dense shape {} may have no elements", sparse.shape)
 
 
 def prove_first_valid(c: InferenceContext, results: Results, sparse: Sparse = derived(sparse_input)) -> None:

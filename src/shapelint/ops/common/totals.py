@@ -8,20 +8,16 @@ from __future__ import annotations
 from functools import partial
 from itertools import zip_longest
 
+from shapelint.ops.common.coverage import INDICES
 from shapelint.ops.common.numbering import value_number
+from shapelint.ops.common.order import with_neighbours
 from shapelint.ops.common.ragged import covered_by
 from shapelint.registry import Operator, Trait
 from shapelint.rules import InferenceContext, Input
-from shapelint.rules.matching import capture, match, op
 from shapelint.rules.upstream import Upstream
-from shapelint.types import UNKNOWN, Attained, Dim, Shape, SymbolKind, TensorType, ValueRange, product, range_of
+from shapelint.types import UNKNOWN, Attained, Dim, Shape, SymbolKind, TensorType, ValueRange, dtypes, product, range_of
 
 _MAX_STEPS = 16
-_DIFFERENCES = op(
-    Operator.SUBTRACT,
-    capture("ends", op(Operator.STRIDED_SLICE, capture("splits"))),
-    capture("starts", op(Operator.STRIDED_SLICE, capture("splits"))),
-)
 
 
 def sum_of(c: InferenceContext, lengths: Upstream) -> Dim:
@@ -29,8 +25,30 @@ def sum_of(c: InferenceContext, lengths: Upstream) -> Dim:
     terms, copies = before_repeating(lengths)
     if (covered := sum_of_row_lengths(terms)) is not UNKNOWN:
         return covered * copies
+    if (inner := _summed(terms)) is not None:
+        return sum_of(c, inner) * copies
+    if Operator.CAST in terms.traits and terms.operands[0].type.dtype is dtypes.BOOL:
+        return true_count(c, terms.operands[0]) * copies
     most = range_of(terms.type).high.value * terms.type.shape.size
     return c.effects.common_size(("sum", value_number(terms)), partial(c.fresh, most=most)) * copies
+
+
+def _summed(terms: Upstream) -> Upstream | None:
+    """The zeros and ones that ``terms`` are the sums of, as ``tf.math.count_nonzero`` has them."""
+    if Operator.SUM not in terms.traits or terms.type.dtype not in INDICES:
+        return None
+    least, greatest = range_of(terms.operands[0].type)
+    return terms.operands[0] if (least.value, greatest.value) == (0, 1) else None
+
+
+def true_count(c: InferenceContext, mask: Upstream) -> Dim:
+    """How many elements of a mask are true, whatever shape it has been given."""
+    most = mask.type.shape.size
+    for _ in range(_MAX_STEPS):
+        if Trait.RESHAPE not in mask.traits:
+            break
+        mask = mask.operands[0]
+    return c.effects.common_size(("true elements", value_number(mask)), partial(c.fresh, most=most))
 
 
 def shared_total(c: InferenceContext, terms: Input, total: TensorType, bounds: ValueRange) -> ValueRange:
@@ -76,19 +94,5 @@ def _is_exact_cast(integers: Upstream) -> bool:
 
 def sum_of_row_lengths(lengths: Upstream) -> Dim:
     """The number of values in all the rows, if ``lengths`` is ``splits[1:] - splits[:-1]`` of valid row splits."""
-    found = match(lengths, _DIFFERENCES)
-    if found and _drops_one_end(found["ends"], first=1) and _drops_one_end(found["starts"], first=0):
-        return covered_by(found["splits"].type)
-    return UNKNOWN
-
-
-def _drops_one_end(part: Upstream, *, first: int) -> bool:
-    """Whether a slice has all of a vector's elements but one, in order, from the position ``first`` on."""
-    vector, begin, _, strides = (operand.type for operand in part.operands)
-    if any(part.attrs[mask] for mask in ("ellipsis_mask", "new_axis_mask", "shrink_axis_mask")):
-        return False
-    start = (0,) if part.attrs["begin_mask"] & 1 else begin.value
-    is_one_shorter = (
-        vector.shape.rank == 1 and UNKNOWN not in vector.shape and part.type.shape == (vector.shape[0] - 1,)
-    )
-    return is_one_shorter and start == (first,) and strides.value == (1,)
+    splits = with_neighbours(*lengths.operands) if Operator.SUBTRACT in lengths.traits else None
+    return UNKNOWN if splits is None else covered_by(splits)

@@ -46,6 +46,7 @@ def count_dense(c: InferenceContext, values: Input, weights: Input, maxlength: i
 def _prove_sparse(c: InferenceContext, results: Results, sparse: Sparse = derived(sparse_input)) -> None:
     _prove_values(c, sparse.values)
     prove_valid(c, sparse)
+    c.assume(ge(sparse.shape[:-1][:1].size, 1), "there may be no row")
 
 
 @defines(

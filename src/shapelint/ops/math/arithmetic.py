@@ -4,6 +4,7 @@ import operator
 from functools import reduce
 
 from shapelint.ops.common.coverage import PLAIN
+from shapelint.ops.common.order import step_range
 from shapelint.ops.common.ranges import is_empty
 from shapelint.ops.math import floats, rounding
 from shapelint.ops.math.elementwise import binary, define_binary, define_unary, on_any_data, prove_broadcast
@@ -84,6 +85,8 @@ def _sum_range(c: InferenceContext, results: Results, x: Input, y: Input, dtype:
 
 
 def _difference_range(c: InferenceContext, results: Results, x: Input, y: Input, dtype: DType = named("T")) -> Ranges:
+    if c.effects.is_proving and (steps := step_range(*c.effects.sources())):
+        return steps
     a, b = _terms(x, y)
     return in_order_of(x, y, _added(c, results, a, negated(b), dtype))
 

@@ -144,7 +144,7 @@ def _sum_range(c: InferenceContext, results: Results, x: Input, axes: Input, /, 
     return shared_total(c, x, results[0], sums) if c.effects.is_proving else sums
 
 
-define("Sum", partial(reduction, fold=SUM), ranges=_sum_range, proof=_PROOF)
+define("Sum", partial(reduction, fold=SUM), traits=[Operator.SUM], ranges=_sum_range, proof=_PROOF)
 define("Prod", partial(reduction, fold=PRODUCT), proof=_PROOF)
 define("EuclideanNorm Mean", reduction, proof=_PROOF)
 

@@ -12,6 +12,7 @@ from shapelint.ops.common.ragged import (
 )
 from shapelint.ops.common.ranges import picked_range
 from shapelint.ops.common.sizes import at_least, fresh_if_unknown, range_length
+from shapelint.ops.common.totals import sum_of
 from shapelint.registry import ALL, Outputs, Proof, Ranges, Results, defines, named
 from shapelint.rules import InferenceContext, Input, Inputs
 from shapelint.types import UNKNOWN, Attained, Dim, DType, Shape, ValueRange, any_of, eq, ge, le, range_of, total
@@ -26,10 +27,19 @@ def _range_total(c: InferenceContext, rows: Dim, bounds: Inputs, dtype: DType) -
     if 0 in (deltas or ()):
         c.require(eq(rows, 0), "input 'deltas' must not hold 0")
         return 0
-    if not (starts and limits and deltas and isinstance(rows, int) and dtype.is_integer):
+    if not dtype.is_integer:
         return UNKNOWN
+    if not (starts and limits and deltas and isinstance(rows, int)):
+        return _sum_of_limits(c, *bounds) if c.effects.is_proving else UNKNOWN
     columns = [column * rows if len(column) == 1 else column for column in (starts, limits, deltas)]
     return total(map(range_length, *columns))
+
+
+def _sum_of_limits(c: InferenceContext, starts: Input, limits: Input, deltas: Input) -> Dim:
+    """The number of values, if each range counts from 0 to a limit of its own."""
+    count_from_zero = all(each.shape == () and each.type.value == (n,) for each, n in ((starts, 0), (deltas, 1)))
+    are_natural = ge(range_of(limits.type).low.value, 0) is True
+    return sum_of(c, c.effects.sources()[limits.port]) if count_from_zero and are_natural else UNKNOWN
 
 
 def _range_ranges(c: InferenceContext, results: Results, starts: Input, limits: Input, deltas: Input) -> Ranges:

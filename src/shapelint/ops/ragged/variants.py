@@ -1,6 +1,7 @@
 """Ragged tensors as variants. The handle's parts are the types of the splits and of the values, and cover them all."""
 
 from shapelint.diagnostics import Code
+from shapelint.ops.common import resources
 from shapelint.ops.common.coverage import BOOLEANS, INDICES, PLAIN
 from shapelint.ops.common.ragged import made_nested_splits, nested_row_counts, prove_nested_splits, uniform_splits
 from shapelint.ops.common.sizes import at_least
@@ -85,7 +86,7 @@ def from_variant(
             message = "the variants hold {} of ragged rank {}, but the node uses them as {} of ragged rank {}"
             c.fail(message, held.dtype, len(splits), value_type, inner, code=Code.HANDLE_MISMATCH)
         if outer.rank == 0:
-            return [part.shape for part in handle.parts]
+            return [resources.named(c, part).shape for part in handle.parts]
         values = Shape(c.fresh()) + held.shape[1:]
     return [*uniform_splits(outer), *[Shape(c.fresh() + 1) for _ in range(inner)], values]
 

@@ -101,16 +101,15 @@ def sparse_with_dense(c: InferenceContext, dense: Input, sparse: Sparse = derive
     return Shape(sparse.entries)
 
 
-def _prove_lookups(c: InferenceContext, results: Results, dense: Input, sparse: Sparse = derived(sparse_input)) -> None:
+def _prove_lookups(c: InferenceContext, results: Results, sparse: Sparse = derived(sparse_input)) -> None:
     prove_valid(c, sparse)
     c.prove(le(sparse.rank, _MAX_DENSE_RANK), "the kernel takes up to {} axes", _MAX_DENSE_RANK, concern=Concern.SIZES)
-    c.assume(le(1, dense.shape.size), "the dense operand of shape {} may be empty", dense.shape)
 
 
 def _prove_division(
     c: InferenceContext, results: Results, dense: Input, sparse: Sparse = derived(sparse_input)
 ) -> None:
-    _prove_lookups(c, results, dense, sparse)
+    _prove_lookups(c, results, sparse)
     if dense.dtype and dense.dtype.is_integer:
         c.prove(le(1, range_of(dense.type).low.value), "an integer may be divided by zero")
 

@@ -4,13 +4,14 @@ from shapelint.ops.common.coverage import BOOLEANS, PLAIN
 from shapelint.ops.common.sparse import Sparse, prove_valid, sparse_named
 from shapelint.registry import Proof, Results, defines
 from shapelint.rules import InferenceContext
-from shapelint.types import Shape, maximum
+from shapelint.types import Shape, ge, maximum
 
 _HYPOTHESIS, _TRUTH = sparse_named("hypothesis_"), sparse_named("truth_")
 
 
 def _prove(c: InferenceContext, results: Results, hypothesis: Sparse = _HYPOTHESIS, truth: Sparse = _TRUTH) -> None:
     prove_valid(c, hypothesis, truth, ordered=True)
+    c.assume(ge(results[0].shape.size, 1), "there may be no sequences to compare")
 
 
 @defines(

@@ -2,7 +2,7 @@
 
 from functools import reduce
 
-from shapelint.ops.common.coverage import PLAIN
+from shapelint.ops.common.coverage import NUMBERS, PLAIN
 from shapelint.ops.common.inputs import spelt_shape
 from shapelint.ops.common.ranges import picked_range, spelt
 from shapelint.ops.common.sizes import at_least
@@ -18,7 +18,7 @@ from shapelint.ops.common.sparse import (
     sparse_result,
     sparse_results,
 )
-from shapelint.registry import Outputs, Proof, Ranges, Results, Unprovable, any_value, defines, derived
+from shapelint.registry import ALL, Operator, Outputs, Proof, Ranges, Results, any_value, defines, derived
 from shapelint.rules import InferenceContext, Input
 from shapelint.types import (
     UNKNOWN,
@@ -133,7 +133,10 @@ def _prove_slice(c: InferenceContext, results: Results, start: Input, size: Inpu
 
 
 @defines(
-    "SparseSlice", ranges=_part_ranges, proof=Proof(data="indices values", covers={"T": PLAIN}, check=_prove_slice)
+    "SparseSlice",
+    traits=[Operator.SPARSE_SLICE],
+    ranges=_part_ranges,
+    proof=Proof(data="indices values", covers={"T": PLAIN}, check=_prove_slice),
 )
 def sparse_slice(c: InferenceContext, start: Input, size: Input, whole: Sparse = _WHOLE) -> Outputs:
     rank = whole.rank
@@ -144,7 +147,16 @@ def sparse_slice(c: InferenceContext, start: Input, size: Input, whole: Sparse =
     return sparse_result(c.fresh(most=whole.entries), shape, rank)
 
 
-@defines("SparseSliceGrad", proof=Unprovable("an entry of the slice may not be among those of the whole"))
+def _prove_is_slice(
+    c: InferenceContext, results: Results, input_indices: Input, input_start: Input, output_indices: Input
+) -> None:
+    whole, start, part = (c.effects.sources()[each.port] for each in (input_indices, input_start, output_indices))
+    is_slice = Operator.SPARSE_SLICE in part.traits and part.index == 0
+    if not is_slice or (part.operands[0], part.operands[3]) != (whole, start):
+        c.cannot_prove("an entry of the slice may not be among those of the whole")
+
+
+@defines("SparseSliceGrad", proof=Proof(data=ALL, covers={"T": NUMBERS}, check=_prove_is_slice))
 def sparse_slice_grad(
     c: InferenceContext, backprop_val_grad: Input, input_indices: Input, input_start: Input, output_indices: Input
 ) -> Shape:
