@@ -1,5 +1,6 @@
 """The three tensors that make a sparse one: indices, values and dense shape."""
 
+import math
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from typing import NamedTuple
@@ -8,8 +9,25 @@ from shapelint.ops.common.inputs import spelt_shape
 from shapelint.ops.common.ranges import coordinates_in, is_ordered, lies_inside, spelt
 from shapelint.registry import Output, Ranges, Results, derived, named
 from shapelint.rules import Concern, InferenceContext, Input, Inputs
-from shapelint.types import UNKNOWN, UNKNOWN_SHAPE, Dim, Shape, TensorType, any_of, eq, ge, lt, minimum, valued
+from shapelint.types import (
+    MAX_INT,
+    UNKNOWN,
+    UNKNOWN_SHAPE,
+    Dim,
+    Shape,
+    SymbolKind,
+    TensorType,
+    any_of,
+    eq,
+    ge,
+    le,
+    lt,
+    minimum,
+    valued,
+)
 from shapelint.types.ranges import ColumnRanges
+
+MAX_INT32 = 2**31 - 1
 
 
 class Sparse(NamedTuple):
@@ -36,7 +54,9 @@ def sparse_input(c: InferenceContext, indices: Input, values: Input, shape: Inpu
     entries, rank = indices.ranked(2)
     entries = c.same(entries, values.ranked(1)[0], "the numbers of indices and of values")
     rank = c.same(rank, shape.ranked(1)[0], "the lengths of an index and of the dense shape")
-    return Sparse(indices, values, entries, rank, spelt_shape(c, shape, rank))
+    if (dense := spelt_shape(c, shape, rank)) is UNKNOWN_SHAPE:  # which it also is if it has too many axes
+        c.note_unanswered(Concern.UNKNOWN_CONTENT, shape.port)
+    return Sparse(indices, values, entries, rank, dense)
 
 
 def sparse_named(prefix: str) -> Sparse:
@@ -131,9 +151,19 @@ def prove_indices(c: InferenceContext, indices: Input, shape: Shape, *, ordered:
         c.cannot_prove("the indices may be out of order, or repeated", concern=Concern.VALUES)
 
 
+def assume_countable(c: InferenceContext, shape: Shape, most: int = MAX_INT) -> None:
+    """A dense shape is that of no tensor, so nothing limits the sizes in it that are fed or are constants."""
+    if shape.rank is None:
+        return
+    is_fed = any(name.kind is SymbolKind.VALUE for name in shape.symbols)
+    if is_fed or math.prod(size for size in shape if isinstance(size, int)) > MAX_INT32:
+        c.assume(le(shape.size, most), "the kernel may not count the elements of {}", shape, concern=Concern.OVERFLOW)
+
+
 def prove_valid(c: InferenceContext, *tensors: Sparse, ordered: bool = False) -> None:
     for sparse in tensors:
         prove_indices(c, sparse.indices, sparse.shape, ordered=ordered)
+        assume_countable(c, sparse.shape)
 
 
 def prove_first_valid(c: InferenceContext, results: Results, sparse: Sparse = derived(sparse_input)) -> None:

@@ -5,7 +5,7 @@ from attrs import evolve
 from shapelint.graph import FunctionRef
 from shapelint.ops.common import resources
 from shapelint.ops.common.handles import check_dtypes
-from shapelint.ops.common.resources import resource_in, shared_resource
+from shapelint.ops.common.resources import NAMES, identity, prove_valid_name, resource_in
 from shapelint.ops.datasets.calls import scalar_result
 from shapelint.ops.datasets.elements import (
     KIND,
@@ -26,7 +26,6 @@ from shapelint.registry import (
     Proof,
     Trait,
     Unprovable,
-    any_value,
     define,
     defines,
     derived,
@@ -50,22 +49,24 @@ def _iterator_in(c: InferenceContext, tensor: Input, /) -> Handle:
 # Making one
 
 
-def iterator(c: InferenceContext, declaration: Components = derived(declaration_of)) -> Handle:
-    return Handle(_ITERATOR, declaration, resources=shared_resource(c))
+def iterator(
+    c: InferenceContext, shared: frozenset[str] = derived(identity), declaration: Components = derived(declaration_of)
+) -> Handle:
+    return Handle(_ITERATOR, declaration, resources=shared)
 
 
 define(
     "Iterator IteratorV2",
     iterator,
     traits=[Trait.DATA_SOURCE, Makes.ITERATOR],
-    proof=Proof(covers={**DECLARED, "shared_name": any_value, "container": any_value}),
+    proof=Proof(covers={**DECLARED, **NAMES}, check=prove_valid_name),
 )
 define("MultiDeviceIterator", iterator)
 
 
 def anonymous_iterator(c: InferenceContext, declaration: Components = derived(declaration_of)) -> Outputs:
-    identity = frozenset(_ANONYMOUS + name for name in c.effects.resource())
-    return (Handle(_ITERATOR, declaration, resources=identity), SCALAR)[: c.output_count]
+    own = frozenset(_ANONYMOUS + name for name in c.effects.resource())
+    return (Handle(_ITERATOR, declaration, resources=own), SCALAR)[: c.output_count]
 
 
 define("AnonymousIterator AnonymousIteratorV2 AnonymousIteratorV3", anonymous_iterator, proof=Proof(covers=DECLARED))

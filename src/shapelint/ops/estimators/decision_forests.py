@@ -3,7 +3,9 @@
 from functools import reduce
 
 from shapelint.ops.common.patterns import patterned
+from shapelint.ops.common.resources import NAMES, prove_valid_name
 from shapelint.registry import (
+    Proof,
     Unprovable,
     define,
     defines,
@@ -13,7 +15,7 @@ from shapelint.registry import (
 from shapelint.rules import InferenceContext, Input
 from shapelint.types import Dim, Shape, maximum
 
-patterned({"SimpleMLCreateModelResource": "-> []"})
+patterned({"SimpleMLCreateModelResource": "-> []"}, proof=Proof(covers=NAMES, check=prove_valid_name))
 define("SimpleMLLoadModelFromPath SimpleMLLoadModelFromPathWithHandle", None)
 
 

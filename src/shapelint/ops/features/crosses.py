@@ -108,6 +108,7 @@ def _prove_ragged(
 ) -> None:
     for values, splits in zip(ragged_values, ragged_row_splits):
         prove_splits(c, splits, values.shape[0])
+        c.prove(splits.dtype is results[1].dtype, "its row splits differ in dtype", concern=Concern.ATTR)
     for indices, values, shape in zip(sparse_indices, sparse_values, sparse_shape):
         c.prove(indices.shape == values.shape + Shape(2), "a sparse feature may not have an index for each value")
         prove_indices(c, indices, spelt(shape.type), ordered=True)

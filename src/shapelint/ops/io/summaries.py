@@ -20,7 +20,7 @@ _ENCODES = Unprovable("the encoder may refuse the data")
 patterned({"HistogramSummary": "tag[] -> []"}, proof=Unprovable("an element may be infinite or not a number"))
 patterned({"MergeSummary": "-> []"}, proof=Unprovable("an input may not be a summary, or two may share a tag"))
 patterned(
-    {"TensorSummaryV2": "tag(1) serialized_summary_metadata(1) -> []", "TensorSummary SummaryWriter": "-> []"},
+    {"TensorSummaryV2": "tag[] serialized_summary_metadata(1) -> []", "TensorSummary SummaryWriter": "-> []"},
     proof=Proof(
         data=ALL,
         covers={"T": PLAIN, **dict.fromkeys(["description", "labels", "display_name", "shared_name"], any_value)},

@@ -10,9 +10,9 @@ from shapelint.ops.common.ragged import covered_by, nested_row_counts, padded_ra
 from shapelint.ops.common.ranges import is_ascending, is_empty
 from shapelint.ops.common.sizes import at_least
 from shapelint.ops.common.sparse import longest_row, made_indices, sparse_result
-from shapelint.registry import ALL, Outputs, Proof, Ranges, Results, any_value, defines, derived
-from shapelint.rules import InferenceContext, Input, Inputs
-from shapelint.types import UNKNOWN, UNKNOWN_SHAPE, Dim, Shape, all_of, any_of, eq, ge, lt, range_of
+from shapelint.registry import ALL, Outputs, Proof, Ranges, Results, Trait, any_value, defines, derived
+from shapelint.rules import Concern, InferenceContext, Input, Inputs
+from shapelint.types import SCALAR, UNKNOWN, UNKNOWN_SHAPE, Dim, Shape, all_of, any_of, eq, ge, lt, range_of
 
 _ROW_COUNT, _SPLITS, _ROW_IDS = "FIRST_DIM_SIZE", "ROW_SPLITS", "VALUE_ROWIDS"
 
@@ -82,10 +82,12 @@ def _dense_range(c: InferenceContext, results: Results, values: Input, default_v
 
 
 def _prove_dense(
-    c: InferenceContext, results: Results, values: Input, partitions: _Partitions = derived(_partitions)
+    c: InferenceContext, results: Results, shape: Input, values: Input, partitions: _Partitions = derived(_partitions)
 ) -> None:
     """The values of each level are the rows of the next."""
     rows, levels = partitions
+    if shape.shape == SCALAR and Trait.CONSTANT not in c.effects.sources()[shape.port].traits:
+        c.cannot_prove("the importer takes a scalar in input 'shape' only from a constant", concern=Concern.VALUES)
     c.prove(ge(rows, 0), "the number of rows may be negative")
     for level in levels:
         is_last = level is levels[-1]

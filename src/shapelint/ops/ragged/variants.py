@@ -13,9 +13,13 @@ _KIND = "ragged tensor"
 _DTYPES = {"Tvalues": PLAIN, "Tsplits": INDICES}
 
 
-def _prove_encoding(c: InferenceContext, results: Results, rt_nested_splits: Inputs, rt_dense_values: Input) -> None:
+def _prove_encoding(
+    c: InferenceContext, results: Results, rt_nested_splits: Inputs, rt_dense_values: Input, batched_input: bool
+) -> None:
     if rt_nested_splits:
         prove_nested_splits(c, rt_nested_splits, rt_dense_values.shape[0])
+    elif batched_input:
+        c.assume(ge(rt_dense_values.shape[0], 1), "the importer refuses a dense batch without rows")
 
 
 @defines(

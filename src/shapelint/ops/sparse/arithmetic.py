@@ -109,9 +109,11 @@ def _prove_lookups(c: InferenceContext, results: Results, sparse: Sparse = deriv
 def _prove_division(
     c: InferenceContext, results: Results, dense: Input, sparse: Sparse = derived(sparse_input)
 ) -> None:
+    """The kernel refuses a zero even among floats, and even where no entry meets it."""
     _prove_lookups(c, results, sparse)
-    if dense.dtype and dense.dtype.is_integer:
-        c.prove(le(1, range_of(dense.type).low.value), "an integer may be divided by zero")
+    known = dense.type.value or (UNKNOWN,)
+    if not all(isinstance(element, int | float) and element != 0 for element in known):
+        c.prove(le(1, range_of(dense.type).low.value), "the dense operand may hold a zero")
 
 
 for _ops, _check in (

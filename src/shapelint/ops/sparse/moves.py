@@ -7,7 +7,9 @@ from shapelint.ops.common.inputs import spelt_shape
 from shapelint.ops.common.ranges import picked_range, spelt
 from shapelint.ops.common.sizes import at_least
 from shapelint.ops.common.sparse import (
+    MAX_INT32,
     Sparse,
+    assume_countable,
     check_indices,
     moved_indices,
     prove_first_valid,
@@ -69,6 +71,7 @@ def _joined_ranges(c: InferenceContext, results: Results, parts: list[Sparse] = 
 
 def _prove_parts(c: InferenceContext, results: Results, parts: list[Sparse] = derived(sparse_inputs)) -> None:
     prove_valid(c, *parts)
+    assume_countable(c, spelt(results[2]))
 
 
 @defines(
@@ -100,8 +103,9 @@ def _part_ranges(c: InferenceContext, results: Results, whole: Sparse = _WHOLE) 
 
 
 def _prove_split(c: InferenceContext, results: Results, split_dim: Input, whole: Sparse = _WHOLE) -> None:
-    split_dim.constant()
     prove_valid(c, whole)
+    if (axis := split_dim.constant()) is not None:
+        assume_countable(c, Shape(whole.shape[axis]), MAX_INT32)
 
 
 @defines(

@@ -3,8 +3,6 @@
 from shapelint.diagnostics import Code
 from shapelint.ops.common.attrs import of_length, one_of
 from shapelint.ops.common.coverage import BOOLEANS, INDICES, INTEGERS, PLAIN
-from shapelint.ops.common.ranges import is_empty
-from shapelint.ops.common.sizes import equal_shapes
 from shapelint.registry import (
     ALL,
     INT64,
@@ -21,9 +19,10 @@ from shapelint.registry import (
 )
 from shapelint.registry.proof import Coverage
 from shapelint.rules import InferenceContext, Input
-from shapelint.types import UNKNOWN, Attained, Dim, DType, Shape, ValueRange, any_of, eq, range_of
+from shapelint.types import SCALAR, UNKNOWN, Attained, Dim, DType, Shape, ValueRange, eq
 
 ELEMENTWISE = (Trait.ELEMENTWISE,)
+_LENGTHS = range(-1, 2**16)
 _FILLS = ("", " ", "+", "-", "0", "#")
 
 
@@ -54,12 +53,9 @@ def change_case(c: InferenceContext, strings: Input, /, encoding: str = checked(
     return strings.shape
 
 
-def _prove_prefix(c: InferenceContext, results: Results, strings: Input, pos: Input, /) -> None:
-    """The one position that every string has is its start. The kernel broadcasts only up to two axes."""
-    is_at_start = any_of(eq(range_of(pos.type).only_value, 0), is_empty(results[0].shape))
-    c.prove(is_at_start, "a position may lie outside its string")
-    is_aligned = pos.shape.rank == 0 or equal_shapes(pos.shape, strings.shape)
-    c.prove(is_aligned, "the positions may have to be broadcast in a way that the kernel does not know")
+def _prove_prefix(c: InferenceContext, results: Results, pos: Input) -> None:
+    """The one position that every string has is its start."""
+    c.prove(pos.shape == SCALAR and eq(pos.element(), 0), "a position may lie outside its string")
 
 
 @defines(
@@ -77,7 +73,7 @@ def substr(c: InferenceContext, strings: Input, positions: Input, lengths: Input
     "AsString",
     traits=ELEMENTWISE,
     proof=_cannot_fail(
-        T=PLAIN, precision=any_value, width=any_value, scientific=BOOLEANS, shortest=BOOLEANS, fill=_FILLS
+        T=PLAIN, precision=_LENGTHS, width=_LENGTHS, scientific=BOOLEANS, shortest=BOOLEANS, fill=_FILLS
     ),
 )
 def as_string(
