@@ -93,9 +93,11 @@ class Sizes:
                 exactly(c, size, int(dim), place)
             elif dim.startswith("@"):
                 c.same(size, self._named[dim[1:]], f"{place} and attr '{dim[1:]}'")
+            elif (key := _key(dim, position)) in self._bound:
+                known, first_place = self._bound[key]
+                self._bound[key] = c.same(known, size, f"{first_place} and {place}"), first_place
             elif dim != "?":
-                known, first_place = self._bound.get(_key(dim, position), (UNKNOWN, place))
-                self._bound[_key(dim, position)] = c.same(known, size, f"{first_place} and {place}"), first_place
+                self._bound[key] = size, place
 
     def _size(self, dim: str, position: int) -> Dim:
         if dim == "?" or dim.isdigit():

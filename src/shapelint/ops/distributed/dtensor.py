@@ -5,15 +5,18 @@ import re
 from shapelint.ops.common.patterns import patterned
 from shapelint.ops.common.sizes import equal_part
 from shapelint.registry import (
+    Unprovable,
     defines,
 )
 from shapelint.rules import InferenceContext, Input
 from shapelint.types import Shape
 
+_NEEDS_THE_MESH = Unprovable("it needs a mesh of devices, which is not in the graph")
+
 patterned({
     "CopyToMesh CopyToMeshGrad Relayout RelayoutLike": "-> input",
     "DTensorSetGlobalTPUArray": "topology[]",
-})  # fmt: skip
+}, proof=_NEEDS_THE_MESH)  # fmt: skip
 
 
 def _shards(layout: str) -> list[int] | None:
@@ -26,7 +29,7 @@ def _shards(layout: str) -> list[int] | None:
     return [int(mesh[spec]) for spec in specs] if mesh.keys() >= set(specs) else None
 
 
-@defines("DTensorAllGather DTensorAllScatter DTensorAllToAll")
+@defines("DTensorAllGather DTensorAllScatter DTensorAllToAll", proof=_NEEDS_THE_MESH)
 def change_layout(c: InferenceContext, part: Input, /, input_layout: str, output_layout: str) -> Shape:
     """From one device's part of a tensor under one layout, to its part under another."""
     before, after = _shards(input_layout), _shards(output_layout)

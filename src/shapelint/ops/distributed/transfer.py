@@ -2,7 +2,9 @@
 
 from shapelint.ops.common.patterns import patterned
 from shapelint.registry import (
+    Proof,
     Trait,
+    Unprovable,
     define,
 )
 
@@ -14,5 +16,6 @@ patterned({
     "RpcClient": "*[] -> [] [?]",
     "RpcServer": "server_address[] -> []",
     "RpcCheckStatus": "-> []",
-    "RpcServerStart DeleteRpcFutureResource SyncDevice": "",
-})  # fmt: skip
+    "RpcServerStart DeleteRpcFutureResource": "",
+}, proof=Unprovable("the other end of the connection may not answer"))  # fmt: skip
+patterned({"SyncDevice": ""}, proof=Proof())

@@ -1,7 +1,9 @@
 """Matching regular expressions. Patterns are judged by RE2, which is the library that the kernels run."""
 
+import itertools
 import re
 from functools import lru_cache
+from typing import Any
 
 from shapelint.diagnostics import Code, pluralize
 from shapelint.ops.common.coverage import BOOLEANS
@@ -10,19 +12,20 @@ from shapelint.registry import Proof, any_value, defines
 from shapelint.rules import InferenceContext, Input
 from shapelint.types import Shape
 
+_NEIGHBOURS = (b"", b"a", b" ", b"\n")
 _ESCAPE = re.compile(rb"\\(.?)", re.DOTALL)
 
 
 @lru_cache(maxsize=256)
-def _groups_or_fault(pattern: bytes) -> int | bytes:
-    """The number of groups that a pattern captures, or RE2's reason for refusing it."""
+def _compiled(pattern: bytes) -> Any:
+    """The compiled pattern, or as bytes RE2's reason for refusing it."""
     # Few graphs have a pattern, and the others should not wait for this.
     import re2  # type: ignore[import-untyped]
 
     options = re2.Options()
     options.log_errors = False
     try:
-        return int(re2.compile(pattern, options).groups)
+        return re2.compile(pattern, options)
     except re2.error as error:
         return bytes(error.args[0])
 
@@ -43,7 +46,7 @@ def check_pattern(c: InferenceContext, given: Input | str) -> int | None:
     """Check a pattern, and give the number of its groups if it is known."""
     if (pattern := _text(given)) is None:
         return None
-    if isinstance(found := _groups_or_fault(pattern), bytes):
+    if isinstance(found := _compiled(pattern), bytes):
         c.error(
             "the pattern '{}' is not a regular expression of RE2: {}",
             _shown(pattern),
@@ -51,7 +54,15 @@ def check_pattern(c: InferenceContext, given: Input | str) -> int | None:
             code=Code.INVALID_ATTR if isinstance(given, str) else Code.INVALID_ARGUMENT,
         )
         return None
-    return found
+    return int(found.groups)
+
+
+def may_match_nothing(given: Input) -> bool:
+    """Whether a pattern has an empty match anywhere. That depends only on the kinds of character on either side."""
+    if (pattern := _text(given)) is None or isinstance(found := _compiled(pattern), bytes):
+        return True
+    places = itertools.product(_NEIGHBOURS, repeat=2)
+    return any(found.fullmatch(before + after, len(before), len(before)) for before, after in places)
 
 
 def _check_rewrite(c: InferenceContext, rewrite: bytes, groups: int | None) -> None:

@@ -5,7 +5,7 @@ from shapelint.ops.common.handles import prove_known_handle
 from shapelint.ops.common.patterns import patterned
 from shapelint.ops.common.ragged import made_splits, prove_splits
 from shapelint.ops.state.table_state import IMMUTABLE, MUTABLE
-from shapelint.ops.strings.regex import check_pattern
+from shapelint.ops.strings.regex import check_pattern, may_match_nothing
 from shapelint.registry import ALL, Proof, Ranges, Results, Unprovable, any_value, define, defines, named
 from shapelint.rules import Concern, InferenceContext, Input
 from shapelint.types import SCALAR, UNKNOWN, Dim, Shape, ValueRange, dtypes, range_of
@@ -50,7 +50,12 @@ define(
 )
 
 
-@defines("RegexSplitWithOffsets", ranges=token_ranges, proof=Proof(data="input"))
+def _prove_progress(c: InferenceContext, results: Results, delim_regex_pattern: Input) -> None:
+    if may_match_nothing(delim_regex_pattern):
+        c.cannot_prove("the delimiter may be empty, and then the kernel never ends", concern=Concern.TERMINATION)
+
+
+@defines("RegexSplitWithOffsets", ranges=token_ranges, proof=Proof(data="input", check=_prove_progress))
 def regex_split(c: InferenceContext, strings: Input, delimiters: Input, kept_delimiters: Input, /) -> list[Shape]:
     check_pattern(c, delimiters)
     check_pattern(c, kept_delimiters)
