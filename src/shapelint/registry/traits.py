@@ -122,6 +122,8 @@ class Operator(enum.Enum):
     GREATEST = enum.auto()
     """Along the axes in its second input."""
     SUM = enum.auto()
+    SEGMENT_SUM = enum.auto()
+    """Into the segments that its second input names. A negative id names none."""
     MEAN = enum.auto()
     POSITION_OF_EXTREME = enum.auto()
     """Along the axis in its second input."""

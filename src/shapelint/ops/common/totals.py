@@ -15,7 +15,19 @@ from shapelint.ops.common.ragged import covered_by
 from shapelint.registry import Operator, Trait
 from shapelint.rules import InferenceContext, Input
 from shapelint.rules.upstream import Upstream
-from shapelint.types import UNKNOWN, Attained, Dim, Shape, SymbolKind, TensorType, ValueRange, dtypes, product, range_of
+from shapelint.types import (
+    UNKNOWN,
+    Attained,
+    Dim,
+    Shape,
+    SymbolKind,
+    TensorType,
+    ValueRange,
+    dtypes,
+    ge,
+    product,
+    range_of,
+)
 
 _MAX_STEPS = 16
 
@@ -35,7 +47,8 @@ def sum_of(c: InferenceContext, lengths: Upstream) -> Dim:
 
 def _summed(terms: Upstream) -> Upstream | None:
     """The zeros and ones that ``terms`` are the sums of, as ``tf.math.count_nonzero`` has them."""
-    if Operator.SUM not in terms.traits or terms.type.dtype not in INDICES:
+    is_by_segments = Operator.SEGMENT_SUM in terms.traits and ge(range_of(terms.operands[1].type).low.value, 0) is True
+    if not (Operator.SUM in terms.traits or is_by_segments) or terms.type.dtype not in INDICES:
         return None
     least, greatest = range_of(terms.operands[0].type)
     return terms.operands[0] if (least.value, greatest.value) == (0, 1) else None

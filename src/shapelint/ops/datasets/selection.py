@@ -88,6 +88,8 @@ def shuffle(
     buffer, passes = buffer_size.element(), count.element() if count else 1
     is_valid = any_of(gt(buffer, 0), eq(buffer, _WHOLE_DATASET))
     c.require(is_valid, "input 'buffer_size' must be positive, but is {}", buffer)
+    fills_buffer = any_of(gt(buffer, 0), ge(data.length, 0))
+    c.prove(fills_buffer, "the dataset that it reads cannot be shown to end", concern=Concern.TERMINATION)
     c.require(any_of(gt(passes, 0), eq(passes, -1)), "input 'count' must be positive or -1, but is {}", passes)
     return resized(c, data, lengths.repeated(data.length, passes), keeps_each=True)
 

@@ -11,8 +11,8 @@ from shapelint.registry import Outputs, Trait, any_value, define, derived
 from shapelint.registry.definition import Parts
 from shapelint.registry.parameters import Rule
 from shapelint.registry.proof import Coverage
-from shapelint.rules import InferenceContext, Input
-from shapelint.types import DatasetHandle, any_of, eq, gt
+from shapelint.rules import Concern, InferenceContext, Input
+from shapelint.types import DatasetHandle, all_of, any_of, eq, ge, gt
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -76,6 +76,14 @@ def _check_settings(
         c.require(is_valid, "input '{}' must be positive, but is {}", setting.name, value)
 
 
+def _prove_end(c: InferenceContext, data: DatasetHandle) -> None:
+    """A dataset that drops all the elements of an endless one has none, and yet never comes to its end."""
+    if data.length == 0:
+        lengths = [tensor.handle.length for tensor in c.arguments if isinstance(tensor.handle, DatasetHandle)]
+        all_end = all_of(*(ge(length, 0) for length in lengths))
+        c.prove(all_end, "the dataset that it reads cannot be shown to end", concern=Concern.TERMINATION)
+
+
 def dataset_op(ops: str, **parts: Unpack[Parts]) -> Callable[[_Rule], _Rule]:
     """Like `defines`, and checks the node's settings first. Where a dataset has no parts, the record stands in."""
 
@@ -86,9 +94,10 @@ def dataset_op(ops: str, **parts: Unpack[Parts]) -> Callable[[_Rule], _Rule]:
             outputs: Outputs = derived(rule),
             record: Record = derived(record_of),
         ) -> Outputs:
-            if isinstance(outputs, DatasetHandle) and not outputs.parts:
-                return dataset(c, record.completed(c, ()), outputs.length)
-            return outputs
+            if not isinstance(outputs, DatasetHandle):
+                return outputs
+            _prove_end(c, outputs)
+            return outputs if outputs.parts else dataset(c, record.completed(c, ()), outputs.length)
 
         define(ops, with_settings, **parts | {"traits": [Trait.DATA_SUPPLY, *parts.get("traits", ())]})
         return rule

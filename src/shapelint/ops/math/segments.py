@@ -7,7 +7,7 @@ from shapelint.ops.common.coverage import BOOLEANS, INDICES, NUMBERS
 from shapelint.ops.common.inputs import size_from
 from shapelint.ops.common.positions import check_positions, check_positions_on_cpu
 from shapelint.ops.common.ranges import has_elements, is_ascending, is_empty
-from shapelint.registry import Outputs, Proof, Ranges, Results, any_value, define, defines, derived
+from shapelint.registry import Operator, Outputs, Proof, Ranges, Results, any_value, define, defines, derived
 from shapelint.rules import Concern, InferenceContext, Input
 from shapelint.types import (
     UNKNOWN,
@@ -15,6 +15,7 @@ from shapelint.types import (
     Attained,
     Dim,
     Shape,
+    ValueRange,
     all_of,
     any_of,
     dtypes,
@@ -82,14 +83,14 @@ def _prove_countable(c: InferenceContext, results: Results, segment_ids: Input) 
         c.assume(fits, "there may be more segments or ids than int16 can count")
 
 
-@defines(
-    "UnsortedSegmentMax UnsortedSegmentMin UnsortedSegmentProd UnsortedSegmentSum",
-    proof=Proof(
-        data="data segment_ids",
-        covers={"T": NUMBERS, "Tindices": INDICES | {dtypes.INT16}, "Tnumsegments": INDICES},
-        check=_prove_countable,
-    ),
+_COUNTED = Proof(
+    data="data segment_ids",
+    covers={"T": NUMBERS, "Tindices": INDICES | {dtypes.INT16}, "Tnumsegments": INDICES},
+    check=_prove_countable,
 )
+
+
+@defines("UnsortedSegmentMax UnsortedSegmentMin UnsortedSegmentProd", proof=_COUNTED)
 def counted_segments(c: InferenceContext, data: Input, /, segment_ids: Input, num_segments: Input) -> Shape:
     ids, count = segment_ids.shape, size_from(c, num_segments)
     if ids is UNKNOWN_SHAPE:
@@ -100,6 +101,14 @@ def counted_segments(c: InferenceContext, data: Input, /, segment_ids: Input, nu
     return Shape(count) + shape[len(ids) :]
 
 
+def _count_range(c: InferenceContext, results: Results, data: Input) -> Ranges:
+    """The sums of zeros and ones, as when the rows of a ragged mask are counted."""
+    least, greatest = range_of(data.type)
+    counts = data.dtype in INDICES and (least.value, greatest.value) == (0, 1)
+    return ValueRange.between(0, data.shape.size) if counts else None
+
+
+define("UnsortedSegmentSum", counted_segments, traits=[Operator.SEGMENT_SUM], ranges=_count_range, proof=_COUNTED)
 define("SegmentMaxV2 SegmentMinV2 SegmentProdV2 SegmentSumV2", counted_segments)
 
 

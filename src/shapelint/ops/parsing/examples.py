@@ -71,11 +71,16 @@ def _batch(c: InferenceContext, serialized: Input, names: Input, rank: int | Non
 _SPARSE, _DENSE, _RAGGED = sparse_count(""), dense_features(""), ragged_count("")
 
 
-def _example_ranges(c: InferenceContext, results: Results, sparse: int = _SPARSE, ragged: int = _RAGGED) -> Ranges:
+def _example_ranges(
+    c: InferenceContext, results: Results, serialized: Input, sparse: int = _SPARSE, ragged: int = _RAGGED
+) -> Ranges:
     """The sparse features' indices are the first outputs, and the ragged features' splits are the last."""
     indices: list[Ranged | None] = [made_indices(sizes) for sizes in results[2 * sparse : 3 * sparse]]
     first_split = len(results) - ragged
-    splits = [made_splits(values.shape[0]) for values in results[first_split - ragged : first_split]]
+    is_batch = serialized.shape.rank == 1
+    splits = [
+        made_splits(values.shape[0]) if is_batch else None for values in results[first_split - ragged : first_split]
+    ]
     return [*indices, *[None] * (first_split - sparse), *splits]
 
 

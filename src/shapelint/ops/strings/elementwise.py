@@ -18,7 +18,7 @@ from shapelint.registry import (
     named,
 )
 from shapelint.registry.proof import Coverage
-from shapelint.rules import InferenceContext, Input
+from shapelint.rules import Concern, InferenceContext, Input
 from shapelint.types import SCALAR, UNKNOWN, Attained, Dim, DType, Shape, ValueRange, eq
 
 ELEMENTWISE = (Trait.ELEMENTWISE,)
@@ -86,7 +86,8 @@ def as_string(
     fill: str,
     dtype: DType = named("T"),
 ) -> Shape:
-    if dtype.kind == "string":  # Only padded: the other options are not looked at.
+    if dtype.kind == "string":  # Only padded, so most options are not looked at.
+        c.prove(not (scientific and shortest), "two notations are asked for", concern=Concern.ATTR)
         return elements.shape
     if scientific and shortest:
         c.fail("attrs 'scientific' and 'shortest' cannot both be set", code=Code.INVALID_ATTR)
