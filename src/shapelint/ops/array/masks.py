@@ -9,7 +9,19 @@ from shapelint.registry import Operator, Output, Proof, Ranges, Results, Trait, 
 from shapelint.rules import InferenceContext, Input
 from shapelint.rules.matching import behind, capture, either, equal_to, match, op, such_that
 from shapelint.rules.upstream import Upstream
-from shapelint.types import UNKNOWN, Dim, Shape, dtypes, ge, le, maximum, minimum, range_of, total, valued
+from shapelint.types import (
+    UNKNOWN,
+    Dim,
+    Shape,
+    dtypes,
+    ge,
+    le,
+    maximum,
+    minimum,
+    range_of,
+    total,
+    valued,
+)
 
 _MAX_MASK_RANK = 8
 
