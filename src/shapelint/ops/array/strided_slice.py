@@ -32,13 +32,10 @@ from shapelint.types import (
     MAX_INT,
     UNKNOWN,
     UNKNOWN_SHAPE,
-    Attained,
     Dim,
     DType,
     Expr,
     Shape,
-    TensorType,
-    ValueRange,
     all_of,
     any_of,
     ceil_div,
@@ -195,13 +192,11 @@ def _sliced_range(
     c: InferenceContext, results: Results, tensor: Input, /, selection: _Selection = derived(_selection)
 ) -> Ranges:
     source, (shape, runs) = tensor.type, selection
-    if c.effects.is_proving and runs and (part := sliced_in_order(source, runs[0].first, runs[0].stride, shape)):
+    if runs and (part := sliced_in_order(source, runs[0].first, runs[0].stride, shape)):
         return part
     whole_axes = [run.length == dim for run, dim in zip(runs, source.shape)]
     if runs and all(whole_axes) and shape.size == source.shape.size:
         return range_of(source)
-    if runs and isinstance(source.range, Ascending):
-        return _part_of_ascending(source, runs[0], shape)
     if runs and isinstance(source.range, ColumnRanges) and runs[-1].length == 1 and isinstance(runs[-1].first, int):
         column = source.range.columns[runs[-1].first]
         column = column if all(whole_axes[:-1]) else column.weakened()
@@ -209,17 +204,6 @@ def _sliced_range(
         is_sorted = source.range.is_ordered or source.range.has_sorted_rows
         return Ascending(column) if takes_rows and is_sorted else column
     return some_of_them(source)
-
-
-def _part_of_ascending(vector: TensorType, run: _Run, shape: Shape) -> Ranges:
-    """The first element of such a vector is its least, and the last its greatest, as in ``row_splits[-1]``."""
-    least, greatest = range_of(vector)
-    if run.length == 1:
-        for position, end in ((0, least), (vector.shape[0] - 1, greatest)):
-            if eq(run.first, position) is True and end.attained is Attained.ALWAYS:
-                return ValueRange(end, end)
-    elements = some_of_them(vector)
-    return Ascending(elements) if shape.rank == 1 and ge(run.stride, 1) is True else elements
 
 
 def _prove_read(c: InferenceContext, results: Results, source: Input, /) -> None:

@@ -5,7 +5,7 @@
 
 from __future__ import annotations
 
-from shapelint.ops.common.ranges import ends_of, is_ascending, is_ordered
+from shapelint.ops.common.ranges import ends_of, if_there_are_any, is_ascending, is_ordered
 from shapelint.registry import Operator, Trait
 from shapelint.rules.matching import behind, match, such_that
 from shapelint.rules.upstream import Upstream
@@ -18,10 +18,10 @@ _POSITIONS_OF_TRUE_ELEMENTS = behind(
 """One ordered column, in whatever shape. ``tf.boolean_mask`` gathers at these."""
 
 
-def _part(vector: TensorType, *, has_first: bool, has_last: bool) -> ValueRange:
-    """The range of some of an ascending vector's elements. Its ends are its first element and its last."""
+def _part(vector: TensorType, inner: ValueRange, *, has_first: bool, has_last: bool) -> ValueRange:
+    """The range of some of an ascending vector's elements. An end of the vector that they lack is as in ``inner``."""
     first, last = ends_of(vector)
-    return ValueRange(first if has_first else End(first.value), last if has_last else End(last.value))
+    return ValueRange(first if has_first else inner.low, last if has_last else inner.high)
 
 
 def sliced_in_order(vector: TensorType, first: Dim, stride: Dim, part: Shape) -> Ranged | None:
@@ -29,7 +29,8 @@ def sliced_in_order(vector: TensorType, first: Dim, stride: Dim, part: Shape) ->
     if not isinstance(vector.range, Ascending) or vector.shape.rank != 1 or ge(stride, 1) is not True:
         return None
     last = first + (part.size - 1) * stride
-    elements = _part(vector, has_first=first == 0, has_last=eq(last, vector.shape[0] - 1) is True)
+    has_last = eq(last, vector.shape[0] - 1) is True
+    elements = _part(vector, if_there_are_any(ends_of(vector)), has_first=first == 0, has_last=has_last)
     if part.size == 1:
         known = [end for end in elements if end.attained is Attained.ALWAYS]
         return ValueRange(known[0], known[0]) if known else elements
@@ -47,7 +48,7 @@ def gathered_in_order(rows: TensorType, indices: Upstream) -> Ranged | None:
         return None
     least, greatest = ends_of(indices.type)
     has_first, has_last = least == End(0, Attained.ALWAYS), greatest == End(rows.shape[0] - 1, Attained.ALWAYS)
-    return Ascending(_part(rows, has_first=has_first, has_last=has_last))
+    return Ascending(_part(rows, ends_of(rows).weakened(), has_first=has_first, has_last=has_last))
 
 
 def with_neighbours(ends: Upstream, starts: Upstream) -> TensorType | None:
