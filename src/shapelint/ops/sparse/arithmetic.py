@@ -101,18 +101,19 @@ def sparse_with_dense(c: InferenceContext, dense: Input, sparse: Sparse = derive
     return Shape(sparse.entries)
 
 
-def _prove_lookups(c: InferenceContext, results: Results, dense: Input, sparse: Sparse = derived(sparse_input)) -> None:
+def _prove_lookups(c: InferenceContext, results: Results, sparse: Sparse = derived(sparse_input)) -> None:
     prove_valid(c, sparse)
     c.prove(le(sparse.rank, _MAX_DENSE_RANK), "the kernel takes up to {} axes", _MAX_DENSE_RANK, concern=Concern.SIZES)
-    c.assume(le(1, dense.shape.size), "the dense operand of shape {} may be empty", dense.shape)
 
 
 def _prove_division(
     c: InferenceContext, results: Results, dense: Input, sparse: Sparse = derived(sparse_input)
 ) -> None:
-    _prove_lookups(c, results, dense, sparse)
-    if dense.dtype and dense.dtype.is_integer:
-        c.prove(le(1, range_of(dense.type).low.value), "an integer may be divided by zero")
+    """The kernel refuses a zero even among floats, and even where no entry meets it."""
+    _prove_lookups(c, results, sparse)
+    known = dense.type.value or (UNKNOWN,)
+    if not all(isinstance(element, int | float) and element != 0 for element in known):
+        c.prove(le(1, range_of(dense.type).low.value), "the dense operand may hold a zero")
 
 
 for _ops, _check in (
