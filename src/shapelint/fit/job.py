@@ -65,7 +65,8 @@ class _Job:
     def report(self) -> FitReport:
         context = self._training or self._infer(Assembler().model(), options=self._options, inputs={})
         line = line_of(self._call)
-        diagnostics = [evolve(each, source=each.source or line) for each in self._diagnostics]
+        # Many ops call their inputs x and y, which would be taken for the arguments of `fit`.
+        diagnostics = [evolve(each, source=each.source or line, inputs=()) for each in self._diagnostics]
         return FitReport(context, repr(self._call), diagnostics, list(dict.fromkeys(self._unchecked)))
 
     def check(self) -> None:

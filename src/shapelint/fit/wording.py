@@ -60,6 +60,8 @@ def retell(finding: Finding, run: Run, inputs: Sequence[Shape]) -> Finding:
     if diagnostic.code in _ABOUT_SHAPES:
         hints = (*_remedies(run.batches, part, inputs), _batch_summary(run.batches, run.kind))
         diagnostic = _with_hints(diagnostic, hints)
+        if part and part.is_built_in and part.kind in ("loss", "metric"):  # the user cannot mend its nodes
+            finding = finding._replace(instance=None)
     elif diagnostic.code in (Code.NO_KERNEL, Code.NOT_COMPILABLE) and run.context.options.runtime == "xla":
         diagnostic = diagnostic.with_hint("compile the model with jit_compile=False to train without XLA")
     return finding._replace(diagnostic=diagnostic)
