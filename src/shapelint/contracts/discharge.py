@@ -26,6 +26,7 @@ from shapelint.types import (
     negation,
     symbol,
 )
+from shapelint.types.conditions import Junction
 from shapelint.types.dims import Substitution
 
 _MAX_EXTENTS = 12
@@ -49,7 +50,7 @@ class Discharger:
         alike: dict[object, list[Obligation]] = {}
         for each in obligations:
             alike.setdefault((each.condition, each.instance.guard, each.constraint.strength), []).append(each)
-        groups = sorted(alike.values(), key=lambda group: _urgency(group[0]))
+        groups = sorted(alike.values(), key=lambda group: self._urgency(group[0]))
         open_groups = [group for group in groups if not self._demand(group[0])]
         self._conditions.minimize()
         return [each for group in open_groups if not self._follows(group[0].statement) for each in group]
@@ -74,15 +75,23 @@ class Discharger:
         wanted = any_of(*map(negation, known), condition)
         if at_ends := self._at_ends_of_estimates(wanted):
             return self._follows(statement, at_ends) and self._add(all_of(*at_ends))
-        for instance in self._at_first_and_last_iterations(wanted):
-            if _is_about_sizes(instance):
-                self._add(instance)
-            elif isinstance(instance, Condition):
-                self._limits.demand(instance.substitute(self._plain))
+        for is_skipped, needed in self._at_last_and_first_iterations(any_of(*map(negation, known)), condition):
+            self._demand_unless(is_skipped, needed)
         return False
 
+    def _demand_unless(self, is_skipped: Truth, needed: Truth) -> None:
+        """A range that keeps a node from running shuts out a use of the model, so that is the last resort."""
+        wanted = any_of(is_skipped, needed)
+        if _is_about_sizes(wanted):
+            self._add(wanted)
+        elif isinstance(wanted, Condition) and not self._follows(wanted):
+            ways = is_skipped.parts if isinstance(is_skipped, Junction) and is_skipped.word == "or" else (is_skipped,)
+            suits_sizes = any_of(*filter(_is_about_sizes, ways), needed)
+            if needed is False or not (_is_about_sizes(needed) and self._add(suits_sizes)):
+                self._limits.demand(wanted.substitute(self._plain))
+
     def _add(self, truth: Truth) -> bool:
-        return self._conditions.add(truth if isinstance(truth, bool) else truth.substitute(self._plain))
+        return self._conditions.add(_substituted(truth, self._plain))
 
     def _depends_on_data(self, condition: Condition) -> bool:
         return any(is_data_dependent(name) and not self._is_counter(name) for name in condition.symbols)
@@ -90,18 +99,34 @@ class Discharger:
     def _is_counter(self, name: Symbol) -> bool:
         return name in self._extents and self._extents[name].is_counter
 
-    def _at_first_and_last_iterations(self, truth: Truth, depth: int = 0) -> Iterator[Truth]:
-        """``truth`` without loop counters. Most conditions are monotonic in them, and then hold in between too."""
-        counters = sorted(filter(self._is_counter, truth.symbols)) if isinstance(truth, Condition) else []
-        if isinstance(truth, bool) or not counters or depth == _MAX_NESTED_COUNTERS:
-            yield truth
+    def _at_last_and_first_iterations(
+        self, is_skipped: Truth, needed: Truth, depth: int = 0
+    ) -> Iterator[tuple[Truth, Truth]]:
+        """Both without loop counters. Most conditions are monotonic in them, and then hold in between too."""
+        counters = sorted(filter(self._is_counter, _symbols_of([is_skipped, needed])))
+        if not counters or depth == _MAX_NESTED_COUNTERS:
+            yield is_skipped, needed
             return
         trip_counts = Shape.of([self._extents[name].most for name in counters])
         innermost = next((name for name in counters if name not in trip_counts.symbols), counters[0])
         trips = self._extents[innermost].most
-        for index in (0, 1, trips - 1, trips):
-            instance = any_of(lt(index, 0), lt(trips, index), truth.substitute({innermost: index}))
-            yield from self._at_first_and_last_iterations(instance, depth + 1)
+        for index in (trips - 1, trips, 0, 1):
+            skipped, need = (_substituted(each, {innermost: index}) for each in (is_skipped, needed))
+            skipped = any_of(lt(index, 0), lt(trips, index), skipped)
+            yield from self._at_last_and_first_iterations(skipped, need, depth + 1)
+
+    def _urgency(self, obligation: Obligation) -> tuple[object, ...]:
+        """What all of a loop's iterations need comes before what the first few do, since it often implies that."""
+        statement, guard = obligation.statement, obligation.instance.guard
+        is_exact = _is_about_sizes(statement) and MAYBE not in guard
+        is_of_one_iteration = bool(guard) and not any(map(self._is_counter, _symbols_of([statement])))
+        return (
+            not is_exact,
+            bool(guard),
+            is_of_one_iteration,
+            obligation.constraint.strength.value,
+            complexity(statement),
+        )
 
     def _at_ends_of_estimates(self, truth: Truth) -> list[Truth]:
         """``truth`` with each estimated size at either of its bounds, if that leaves only input sizes."""
@@ -118,7 +143,7 @@ class Discharger:
         if isinstance(statement, bool) or statement is MAYBE:
             return statement is True
         known = [*given, *self._extent_facts(statement.symbols), statement]
-        *known, goal = [each if isinstance(each, bool) else each.substitute(self._plain) for each in known]
+        *known, goal = [_substituted(each, self._plain) for each in known]
         known += self._limits.facts_about(_symbols_of([*known, goal]))
         facts = self._conditions.facts_about(_symbols_of([*known, goal])).assuming(*known)
         return not facts.is_contradictory and facts.proves(goal)
@@ -145,7 +170,5 @@ def _symbols_of(truths: Iterable[Truth]) -> frozenset[Symbol]:
     return frozenset().union(*[truth.symbols for truth in truths if isinstance(truth, Condition)])
 
 
-def _urgency(obligation: Obligation) -> tuple[object, ...]:
-    instance = obligation.instance
-    is_exact = _is_about_sizes(obligation.statement) and MAYBE not in instance.guard
-    return not is_exact, bool(instance.guard), obligation.constraint.strength.value, complexity(obligation.statement)
+def _substituted(truth: Truth, sizes: Substitution) -> Truth:
+    return truth if isinstance(truth, bool) else truth.substitute(sizes)

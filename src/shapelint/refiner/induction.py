@@ -12,6 +12,7 @@ from typing import Any, Generic, NamedTuple
 
 from attrs import evolve, frozen
 
+from shapelint.refiner.pushes import with_journals, with_pushes_known
 from shapelint.rules import Iteration, State
 from shapelint.rules.effects import Trace
 from shapelint.types import UNKNOWN, Condition, Dim, Shape, Symbol, SymbolKind, ge, maximum, minimum, substitute, symbol
@@ -56,7 +57,7 @@ def induce(
     Unless the caller ``needs_counters``, that is worth a try only if a size grows.
     """
     starts = _numbers(entry)
-    steps = _steps(starts, _numbers(second))
+    steps = _steps(starts, _numbers(second), lists_may_shrink=needs_counters)
     unchanging = frozenset[Symbol]().union(*[tensor.symbols for tensor in invariant])
     for _ in range(_MAX_ATTEMPTS):
         if not steps or (not needs_counters and all(variable.field == "value" for variable in steps)):
@@ -65,7 +66,9 @@ def induce(
             return None
         (counter,) = Shape(count).symbols
         formulas = {variable: starts[variable] + count * step for variable, step in steps.items()}
-        iteration = iterate(_with_numbers(invariant, formulas))
+        state = _with_numbers(invariant, formulas)
+        stacks = [each.tensor for each, formula in formulas.items() if each.field == "length" and formula == count]
+        iteration = iterate(with_journals(state, stacks, counter) if needs_counters else state)
         parts = conjuncts(iteration.condition) if isinstance(iteration.condition, Condition) else ()
         limits = [trips for part in parts if (trips := _trip_count(part, counter, unchanging)) is not UNKNOWN]
         is_exact = len(limits) == len(parts)
@@ -78,7 +81,9 @@ def induce(
             if _are_same_formula(reached.get(variable, UNKNOWN), formulas[variable] + step)
         }
         if confirmed == steps:
-            return Induction(counter, iteration, reduce(minimum, limits), is_exact)
+            return Induction(
+                counter, with_pushes_known(iteration, counter, unchanging), reduce(minimum, limits), is_exact
+            )
         steps = confirmed
     return None
 
@@ -87,12 +92,13 @@ def _are_same_formula(a: Dim, b: Dim) -> bool:
     return a is not UNKNOWN and a == b
 
 
-def _steps(first: dict[_Variable, Dim], second: dict[_Variable, Dim]) -> dict[_Variable, Dim]:
-    """What the first iteration adds to each number that it changes. A size that shrinks would soon be negative."""
+def _steps(first: dict[_Variable, Dim], second: dict[_Variable, Dim], lists_may_shrink: bool) -> dict[_Variable, Dim]:
+    """What the first iteration adds to each number that it changes. A dim that shrinks would soon be negative."""
     steps = {}
     for variable, start in first.items():
         step = second.get(variable, UNKNOWN) - start
-        if step not in (0, UNKNOWN) and (variable.field == "value" or ge(step, 0) is True):
+        may_shrink = variable.field == "value" or (lists_may_shrink and variable.field == "length")
+        if step not in (0, UNKNOWN) and (may_shrink or ge(step, 0) is True):
             steps[variable] = step
     return steps
 

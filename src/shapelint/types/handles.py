@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from typing import TYPE_CHECKING, TypeAlias
+from collections.abc import Hashable, Iterator
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from attrs import evolve, frozen
 
 from shapelint.types.dims import UNKNOWN, Dim, Substitution, substitute
 from shapelint.types.shape import Shape, relax_dims, simpler
-from shapelint.types.tensor import Handle, handle_kinds
+from shapelint.types.symbols import Symbol
+from shapelint.types.tensor import Handle, TensorType, handle_kinds
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -24,6 +25,27 @@ class VariableHandle(Handle):
     """Its one part is the variable's value."""
 
     survives_opaque_ops = True
+
+
+class ByPosition(NamedTuple):
+    """The type of each element of a list, as a formula in the element's position."""
+
+    position: Symbol
+    element: TensorType
+
+    def at(self, index: Dim) -> TensorType:
+        return self.element.substitute({self.position: index})
+
+    def substitute(self, sizes: Substitution) -> ByPosition:
+        others = {name: size for name, size in sizes.items() if name != self.position}
+        return self._replace(element=self.element.substitute(others))
+
+
+class Journal(NamedTuple):
+    """All that has happened to a list since an iteration began. Any change but a push ends the journal."""
+
+    mark: Hashable
+    pushed: tuple[TensorType, ...] = ()
 
 
 @handle_kinds("list")
@@ -41,6 +63,9 @@ class ListHandle(Handle):
     """This many of the first slots are set. It is how a loop that sets one after another is seen to set them all."""
     capacity: Dim = UNKNOWN
     slots: Slots = None
+    by_position: ByPosition | None = None
+    """In a proof, what a loop has pushed. It is how the loop's gradient gets back each iteration's very values."""
+    journal: Journal | None = None
 
     counters = ("length", "filled")
 
@@ -56,18 +81,31 @@ class ListHandle(Handle):
             filled=relax_dims(self.filled, other.filled),
             capacity=relax_dims(self.capacity, other.capacity),
             slots=_relax_slots(self.slots, other.slots),
+            by_position=self.by_position if self.by_position == other.by_position else None,
+            journal=self.journal if self.journal == other.journal else None,
         )
 
     def merge(self, other: Handle) -> Self | None:
         merged = super().merge(other)
         if merged is None or not isinstance(other, ListHandle):
             return merged
-        return evolve(merged, filled=other.filled if self.filled is UNKNOWN else self.filled)
+        filled = other.filled if self.filled is UNKNOWN else self.filled
+        return evolve(merged, filled=filled, by_position=self.by_position or other.by_position)
 
     def substitute(self, sizes: Substitution) -> Self:
         slots = self.slots and tuple(None if slot is None else slot.substitute(sizes) for slot in self.slots)
         filled, capacity = substitute(self.filled, sizes), substitute(self.capacity, sizes)
-        return evolve(super().substitute(sizes), filled=filled, capacity=capacity, slots=slots)
+        by_position = self.by_position and self.by_position.substitute(sizes)
+        rest = super().substitute(sizes)
+        return evolve(rest, filled=filled, capacity=capacity, slots=slots, by_position=by_position, journal=None)
+
+    def with_parts(self, parts: tuple[TensorType, ...]) -> Self:
+        return evolve(self, parts=parts, by_position=None, journal=None)
+
+    @property
+    def symbols(self) -> frozenset[Symbol]:
+        found = super().symbols.union(*[each.symbols for each in self.journal.pushed] if self.journal else ())
+        return found | (self.by_position.element.symbols - {self.by_position.position}) if self.by_position else found
 
     def shapes(self) -> Iterator[Shape]:
         yield from super().shapes()
@@ -75,7 +113,7 @@ class ListHandle(Handle):
         yield from (slot for slot in self.slots or () if slot is not None)
 
     def summary(self) -> Handle:
-        return evolve(self, filled=UNKNOWN, slots=None)
+        return evolve(self, filled=UNKNOWN, slots=None, journal=None)
 
 
 def _relax_slots(these: Slots, those: Slots) -> Slots:

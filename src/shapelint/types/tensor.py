@@ -145,6 +145,10 @@ class Handle:
             length=substitute(self.length, sizes),
         )
 
+    def with_parts(self, parts: tuple[TensorType, ...]) -> Self:
+        """A like container that holds other elements."""
+        return evolve(self, parts=parts)
+
     def shapes(self) -> Iterator[Shape]:
         """Every dim that the handle has apart from those of its parts."""
         yield from self.declared

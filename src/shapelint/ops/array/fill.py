@@ -3,8 +3,6 @@
 from functools import partial
 from itertools import groupby, zip_longest
 
-from attrs import evolve
-
 from shapelint.diagnostics import Code
 from shapelint.ops.array.limits import MOVABLE, QUANTIZED
 from shapelint.ops.array.moved import in_whole_rows
@@ -77,7 +75,7 @@ def _zeroed(tensor: TensorType) -> TensorType:
     handle = tensor.handle
     if handle is None or handle.kind not in _CONTAINERS:
         return TensorType(tensor.dtype, tensor.shape)
-    return tensor._replace(handle=evolve(handle, parts=tuple(map(_zeroed, handle.parts))))
+    return tensor._replace(handle=handle.with_parts(tuple(map(_zeroed, handle.parts))))
 
 
 def _has_a_zero(part: TensorType) -> bool:

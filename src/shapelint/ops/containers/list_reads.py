@@ -1,5 +1,7 @@
 """The ops that read TensorLists."""
 
+from attrs import evolve
+
 from shapelint.diagnostics import Code
 from shapelint.ops.common.coverage import INDICES
 from shapelint.ops.common.handles import held_to, is_known, merge_on_import
@@ -18,6 +20,7 @@ from shapelint.types import (
     SCALAR,
     UNKNOWN,
     Dim,
+    ListHandle,
     Shape,
     TensorType,
     Value,
@@ -134,10 +137,16 @@ def get_item(
 
 
 @defines("TensorListPopBack", traits=[Storage.UPDATE], proof=_ITEM)
-def pop_back(c: InferenceContext, element_shape: Input, state: ListState = derived(ListState.of)) -> Outputs:
+def pop_back(
+    c: InferenceContext, input_handle: Input, element_shape: Input, state: ListState = derived(ListState.of)
+) -> Outputs:
     c.require(ge(state.length, 1), "the list is empty", code=Code.HANDLE_MISMATCH)
-    shorter = state.resized(state.length - 1)._replace(is_dense=state.is_dense)
-    return shorter.handle, state.item(c, state.length - 1, element_shape)
+    last = state.length - 1
+    shorter, item = state.resized(last)._replace(is_dense=state.is_dense).handle, state.item(c, last, element_shape)
+    if isinstance(input_handle.handle, ListHandle) and (by_position := input_handle.handle.by_position):
+        exact = by_position.at(last)
+        return evolve(shorter, by_position=by_position), exact._replace(shape=exact.shape.refined(item.shape))
+    return shorter, item
 
 
 # Several elements of one shape

@@ -150,7 +150,7 @@ class ListState(NamedTuple):
         return self.is_dense or ge(self.filled, self.length)
 
     @property
-    def handle(self) -> Handle:
+    def handle(self) -> ListHandle:
         return ListHandle(
             "list",
             (self.element,),

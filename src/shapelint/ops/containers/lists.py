@@ -175,15 +175,20 @@ def _check_room(c: InferenceContext, state: ListState, index: Dim) -> None:
     c.require(has_room, "the list is full: it may hold {} elements", state.capacity)
 
 
-def _pushed(c: InferenceContext, state: ListState, item: TensorType) -> Handle:
+def _pushed(c: InferenceContext, state: ListState, item: TensorType) -> ListHandle:
     _check_room(c, state, state.length)
     pushed = state.resized(state.length + 1).written(c, item, [state.length])
     return pushed._replace(is_dense=state.is_dense).handle
 
 
 @defines("TensorListPushBack", traits=[Storage.UPDATE], proof=_WRITE)
-def push_back(c: InferenceContext, tensor: Input, state: ListState = derived(ListState.of)) -> Handle:
-    return _pushed(c, state, tensor.type)
+def push_back(
+    c: InferenceContext, input_handle: Input, tensor: Input, state: ListState = derived(ListState.of)
+) -> Handle:
+    before, after = input_handle.handle, _pushed(c, state, tensor.type)
+    if isinstance(before, ListHandle) and (journal := before.journal):
+        return evolve(after, journal=journal._replace(pushed=(*journal.pushed, tensor.type)))
+    return after
 
 
 @defines("TensorListPushBackBatch")

@@ -2,8 +2,6 @@
 
 from functools import reduce
 
-from attrs import evolve
-
 from shapelint.ops.common.coverage import NUMBERS
 from shapelint.ops.containers.list_state import ListState
 from shapelint.ops.math.arithmetic import ADDITION
@@ -52,5 +50,5 @@ def _sum_of_variants(c: InferenceContext, terms: list[TensorType]) -> Handle | N
 
 def _without_values(tensor: TensorType) -> TensorType:
     """Lists and optionals are added part by part, so a value that their parts share is not that of the sum."""
-    handle = tensor.handle and evolve(tensor.handle, parts=tuple(map(_without_values, tensor.handle.parts)))
+    handle = tensor.handle and tensor.handle.with_parts(tuple(map(_without_values, tensor.handle.parts)))
     return tensor._replace(value=None, range=None, handle=handle)

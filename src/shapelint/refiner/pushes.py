@@ -1,0 +1,46 @@
+"""What the lists hold that a counted loop pushes one element onto in each iteration.
+
+A training step saves its forward pass in such lists, and the loop of its gradient pops them. The iteration that is
+inferred in terms of the counter pushes the element at that very position, so its type is a formula for them all.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+
+from attrs import evolve
+
+from shapelint.rules import Iteration, State
+from shapelint.rules.effects import Trace
+from shapelint.types import UNKNOWN, ListHandle, Symbol, SymbolKind, TensorType
+from shapelint.types.handles import ByPosition, Journal
+
+
+def with_journals(state: State, stacks: Collection[int], counter: Symbol) -> State:
+    """``state``, with a new journal for each of the ``stacks``, which are as long as the ``counter`` says."""
+    return tuple(
+        tensor._replace(handle=evolve(tensor.handle, journal=Journal((counter, index))))
+        if index in stacks and isinstance(tensor.handle, ListHandle)
+        else tensor
+        for index, tensor in enumerate(state)
+    )
+
+
+def with_pushes_known(iteration: Iteration[Trace], counter: Symbol, unchanging: frozenset[Symbol]) -> Iteration[Trace]:
+    """``iteration``, with what the journals show of the lists that the loop gives."""
+    known: dict[Journal | None, ByPosition] = {}
+    for index, tensor in enumerate(iteration.next_state):
+        journal = _journal(tensor)
+        if journal and journal.mark == (counter, index) and len(journal.pushed) == 1:
+            (element,) = journal.pushed
+            local = [name for name in element.symbols - unchanging - {counter} if name.kind is SymbolKind.ITERATION]
+            known[Journal(journal.mark)] = ByPosition(counter, element.substitute(dict.fromkeys(local, UNKNOWN)))
+    outputs = list(iteration.outputs)
+    for index, tensor in enumerate(outputs):
+        if isinstance(tensor.handle, ListHandle) and (by_position := known.get(tensor.handle.journal)):
+            outputs[index] = tensor._replace(handle=evolve(tensor.handle, by_position=by_position, journal=None))
+    return evolve(iteration, outputs=tuple(outputs))
+
+
+def _journal(tensor: TensorType) -> Journal | None:
+    return tensor.handle.journal if isinstance(tensor.handle, ListHandle) else None
