@@ -95,6 +95,8 @@ def test_only_results_and_side_effects_count(code_at):
     assert not analyze(traced(function, TensorSpec([None])), inputs={"x": [3]}).diagnostics
     (fault,) = analyze(traced(function, TensorSpec([None])), inputs={"x": [7]}).diagnostics
     assert code_at(fault) == "total.assign_add(x)"
+    (contract,) = analyze(traced(function, TensorSpec([None]))).contracts.values()
+    assert (contract.inputs["x"].shape, contract.unproved) == ((3,), ())
 
 
 @pytest.mark.parametrize("jit_compile", [False, True])

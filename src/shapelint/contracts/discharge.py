@@ -84,11 +84,12 @@ class Discharger:
         wanted = any_of(is_skipped, needed)
         if _is_about_sizes(wanted):
             self._add(wanted)
-        elif isinstance(wanted, Condition) and not self._follows(wanted):
-            ways = is_skipped.parts if isinstance(is_skipped, Junction) and is_skipped.word == "or" else (is_skipped,)
-            suits_sizes = any_of(*filter(_is_about_sizes, ways), needed)
-            if needed is False or not (_is_about_sizes(needed) and self._add(suits_sizes)):
-                self._limits.demand(wanted.substitute(self._plain))
+        elif not isinstance(wanted, Condition) or self._follows(wanted):
+            return
+        elif not _is_about_sizes(needed):
+            self._limits.demand(_substituted(needed, self._plain))
+        elif needed is False or not self._add(any_of(*filter(_is_about_sizes, _disjuncts(is_skipped)), needed)):
+            self._limits.demand(_substituted(is_skipped, self._plain))
 
     def _add(self, truth: Truth) -> bool:
         return self._conditions.add(_substituted(truth, self._plain))
@@ -164,6 +165,10 @@ def _is_about_sizes(truth: Truth) -> bool:
     return isinstance(truth, bool) or (
         truth is not MAYBE and all(name.kind is SymbolKind.INPUT for name in truth.symbols)
     )
+
+
+def _disjuncts(truth: Truth) -> Iterable[Truth]:
+    return truth.parts if isinstance(truth, Junction) and truth.word == "or" else (truth,)
 
 
 def _symbols_of(truths: Iterable[Truth]) -> frozenset[Symbol]:

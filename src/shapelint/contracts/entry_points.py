@@ -9,7 +9,7 @@ from attrs import frozen
 from shapelint.checks import CheckContext
 from shapelint.contracts.housekeeping import housekeeping, initializers, savers
 from shapelint.graph import CONTROL
-from shapelint.graph.signatures import SignatureDef, read_signatures
+from shapelint.graph.signatures import SignatureDef, loading_nodes, read_signatures
 from shapelint.refiner import Inference, Port, ResolvedNode, guarded_nodes
 from shapelint.registry import Role, Trait
 
@@ -59,17 +59,19 @@ def _of_signature(context: CheckContext, key: str, signature: SignatureDef) -> E
     operations = [entry.port[0] for entry in signature.outputs if entry.label not in outputs]
     targets = (*_producers(outputs.values(), inputs.values()), *filter(inference.graph.nodes.__contains__, operations))
     if not signature.outputs:
-        targets = _calls_for_effect(inference, inputs)
+        targets = _run_for_effect(context, inputs)
     optional = frozenset(label for label in inputs if label in defaults)
     return EntryPoint(key, inputs, outputs, targets, optional)
 
 
-def _calls_for_effect(inference: Inference, inputs: Mapping[str, Port]) -> tuple[str, ...]:
-    """The calls without results that take just these inputs. A signature has no output by which to name its own."""
-    nodes, fed = inference.graph.nodes, {name for name, _ in inputs.values()}
-    placeholders = {name for name, node in nodes.items() if Trait.MUST_BE_FED in node.op.traits} | fed
-    calls = (name for name, node in nodes.items() if Trait.INLINED in node.op.traits and not node.output_count)
-    return tuple(name for name in calls if placeholders.intersection(inference.needed_by([name])) == fed)
+def _run_for_effect(context: CheckContext, inputs: Mapping[str, Port]) -> tuple[str, ...]:
+    """The calls and groups without results that take just these inputs. A signature has no output to name its own by."""
+    inference, fed = context.inference, {name for name, _ in inputs.values()}
+    nodes, loading = inference.graph.nodes, loading_nodes(context.model).values()
+    placeholders = {name for name, node in nodes.items() if Trait.MUST_BE_FED in node.traits} | fed
+    steps = [node for node in nodes.values() if not node.traits.isdisjoint([Trait.INLINED, Trait.GROUP])]
+    names = [node.name for node in steps if not node.output_count and node.name not in loading]
+    return tuple(name for name in names if placeholders & inference.needed_by([name]) == fed)
 
 
 def _of_graph(context: CheckContext) -> EntryPoint:

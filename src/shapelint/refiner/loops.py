@@ -16,6 +16,7 @@ from attrs import evolve
 from shapelint.refiner.budget import Budget
 from shapelint.refiner.induction import Induction, induce
 from shapelint.refiner.proving import with_simplified_shape
+from shapelint.refiner.pushes import has_stacks, with_elements_of
 from shapelint.refiner.state import Walk
 from shapelint.refiner.symbols import Extent, Origin
 from shapelint.rules import Iteration, LoopSolution, Reach, State
@@ -66,7 +67,10 @@ class _Solver(Generic[Trace]):
         first, last, state = visits[0].iteration, visits[-1].iteration, self._last_state
         if last.proceeds is False:
             visits = [evolve(visit, trips=Trips(1, is_exact=visit.reach is Reach.ALWAYS)) for visit in visits]
-            return LoopSolution(_possible_outputs(visits), invariant, state, visits, ends=True)
+            outputs = _possible_outputs(visits)
+            if self._is_proving and has_stacks(self._entry, outputs):
+                outputs = self._with_pushes(outputs, visits, invariant)
+            return LoopSolution(outputs, invariant, state, visits, ends=True)
 
         # A fixpoint loses the sizes that depend on a counter, so a proof first tries to do without one.
         if self._is_proving and (solution := self._guess(visits, invariant)):
@@ -100,6 +104,12 @@ class _Solver(Generic[Trace]):
             guess = wider
         self._last_named_state = named_state
         return None
+
+    def _with_pushes(self, outputs: State, visits: list[Visit[Trace]], invariant: State) -> State:
+        """The outputs of a loop that was followed to its end. Only induction tells its lists' elements apart."""
+        with self._walk.store.muted():
+            counted = self._guess(visits, invariant)
+        return tuple(map(with_elements_of, outputs, counted.outputs)) if counted else outputs
 
     def _run(self, state: State) -> Iteration[Trace]:
         self._last_state = state

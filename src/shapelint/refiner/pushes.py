@@ -12,7 +12,7 @@ from attrs import evolve
 
 from shapelint.rules import Iteration, State
 from shapelint.rules.effects import Trace
-from shapelint.types import UNKNOWN, ListHandle, Symbol, SymbolKind, TensorType
+from shapelint.types import UNKNOWN, ListHandle, Symbol, SymbolKind, TensorType, gt
 from shapelint.types.handles import ByPosition, Journal
 
 
@@ -40,6 +40,19 @@ def with_pushes_known(iteration: Iteration[Trace], counter: Symbol, unchanging: 
         if isinstance(tensor.handle, ListHandle) and (by_position := known.get(tensor.handle.journal)):
             outputs[index] = tensor._replace(handle=evolve(tensor.handle, by_position=by_position, journal=None))
     return evolve(iteration, outputs=tuple(outputs))
+
+
+def has_stacks(entry: State, outputs: State) -> bool:
+    """Whether a loop starts with an empty list, and gives one of several elements."""
+    empty = any(isinstance(each.handle, ListHandle) and each.handle.length == 0 for each in entry)
+    return empty and any(isinstance(each.handle, ListHandle) and gt(each.handle.length, 1) is True for each in outputs)
+
+
+def with_elements_of(tensor: TensorType, other: TensorType) -> TensorType:
+    """``tensor``, with what another description of the same list knows of each element."""
+    if isinstance(tensor.handle, ListHandle) and isinstance(other.handle, ListHandle):
+        return tensor._replace(handle=evolve(tensor.handle, by_position=other.handle.by_position))
+    return tensor
 
 
 def _journal(tensor: TensorType) -> Journal | None:

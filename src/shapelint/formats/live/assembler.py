@@ -78,7 +78,12 @@ class Assembler:
 
         outputs = named_outputs(graph)
         wanted = [(each, self._name(scope, name)) for name, tensors in outputs.items() for each in tensors]
+        first_node = len(self._nodes)
         results = self._add_call(function, scope, bound)
+        if not wanted:  # a result would have control edges from the side effects
+            self._add_group(
+                self._name(scope, "effects"), [*bound.values(), *(n.name for n in self._nodes[first_node:])]
+            )
         exposed = {each.name: self._add_result(name, results[each.name], each.dtype) for each, name in wanted}
         _describe(self._meta.signature_def[key].inputs, inputs, bound)
         _describe(self._meta.signature_def[key].outputs, outputs, exposed)
@@ -98,6 +103,9 @@ class Assembler:
         mark.attr["T"].type = dtype.as_datatype_enum
         mark.attr["index"].i = 0
         return f"{name}:0"
+
+    def _add_group(self, name: str, tensors: list[str]) -> None:
+        self._nodes.add(name=name, op="NoOp", input=[f"^{tensor.partition(':')[0]}" for tensor in tensors])
 
     def _add_call(self, function: Any, scope: str, bound: Mapping[str, str]) -> dict[str, str]:
         """The tensor for each output of ``function``, given those for the placeholders that are ``bound``."""
