@@ -65,7 +65,7 @@ def _of_signature(context: CheckContext, key: str, signature: SignatureDef) -> E
 
 
 def _run_for_effect(context: CheckContext, inputs: Mapping[str, Port]) -> tuple[str, ...]:
-    """The calls and groups without results that take just these inputs. A signature has no output to name its own by."""
+    """The calls and groups without results that take just these inputs. No output names a signature's own."""
     inference, fed = context.inference, {name for name, _ in inputs.values()}
     nodes, loading = inference.graph.nodes, loading_nodes(context.model).values()
     placeholders = {name for name, node in nodes.items() if Trait.MUST_BE_FED in node.traits} | fed

@@ -16,11 +16,12 @@ from shapelint.refiner.loops import solve_loop
 from shapelint.refiner.ordering import previous_use
 from shapelint.refiner.resolved import ResolvedNode
 from shapelint.refiner.results import Call, Specialization
+from shapelint.refiner.stacks import popped_by
 from shapelint.refiner.state import Scope, Site, Walk
 from shapelint.refiner.symbols import Extent
 from shapelint.registry import Trait
 from shapelint.rules import Callee, Guard, Iteration, LoopSolution, Reach, RuleFailure, State
-from shapelint.rules.effects import Trace, Trips, Use
+from shapelint.rules.effects import Popped, Trace, Trips, Use
 from shapelint.rules.upstream import Upstream
 from shapelint.types import MAYBE, UNKNOWN, Dim, Handle, TensorType, Undetermined, is_data_dependent
 
@@ -147,6 +148,10 @@ class WalkEffects:
         found = None if body.graph.function else previous_use(body.graph, running, self._node, port, harmless)
         return Use(found.op.name, body.results[found.name].inputs) if found else None
 
+    def popped(self) -> Popped | None:
+        self.is_shareable = False
+        return popped_by(self._scope.frame(self._walk), self._node)
+
     def track_variables(self) -> None:
         self.is_shareable = False
         self._walk.store.track_variables()
@@ -242,6 +247,9 @@ class DetachedEffects:
         pass
 
     def previous_use(self, port: int, harmless: Collection[str]) -> Use | None:
+        return None
+
+    def popped(self) -> Popped | None:
         return None
 
     def track_variables(self) -> None:

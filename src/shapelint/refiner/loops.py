@@ -7,6 +7,7 @@ longer changes it. What grows steadily in a counted loop is then recovered by *i
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Sequence
 from functools import reduce
 from typing import Generic
@@ -29,6 +30,8 @@ from shapelint.types import (
     SymbolKind,
     TensorType,
     ValueRange,
+    bounds,
+    is_data_dependent,
     known_range,
     lt,
     range_of,
@@ -68,9 +71,9 @@ class _Solver(Generic[Trace]):
         if last.proceeds is False:
             visits = [evolve(visit, trips=Trips(1, is_exact=visit.reach is Reach.ALWAYS)) for visit in visits]
             outputs = _possible_outputs(visits)
-            if self._is_proving and has_stacks(self._entry, outputs):
-                outputs = self._with_pushes(outputs, visits, invariant)
-            return LoopSolution(outputs, invariant, state, visits, ends=True)
+            if self._is_proving and len(visits) > 2 and has_stacks(self._entry, outputs):
+                outputs = self._with_pushes(outputs, visits[:-1], invariant)
+            return LoopSolution(outputs, invariant, self._last_state, visits, ends=True)
 
         # A fixpoint loses the sizes that depend on a counter, so a proof first tries to do without one.
         if self._is_proving and (solution := self._guess(visits, invariant)):
@@ -213,15 +216,25 @@ def _with_range_of_all(covering: TensorType, tensors: Sequence[TensorType]) -> T
     is_open = UNKNOWN in (end.value for end in range_of(covering))
     if not (is_open and covering.dtype and covering.dtype.is_integer and covering.shape.rank and not covering.value):
         return covering
-    hull = reduce(ValueRange.union, map(range_of, tensors)).weakened()
-    is_invariant = all(name.kind is not SymbolKind.ITERATION for name in hull.symbols)
-    return covering._replace(range=known_range(hull)) if is_invariant else covering
+    hull = reduce(ValueRange.union, map(range_of, tensors))
+    low, high = (_for_any_data(end.value, side) for side, end in enumerate(hull))
+    return covering._replace(range=known_range(ValueRange.between(low, high)))
+
+
+def _for_any_data(end: Dim, side: int) -> Dim:
+    """The lower (0) or the upper (1) end of a range, as a bound that does not depend on what an iteration drew."""
+    if not any(map(is_data_dependent, Shape(end).symbols)):
+        return end
+    bound = bounds(end)[side]
+    if math.isfinite(bound):
+        return int(bound)
+    return UNKNOWN if any(name.kind is SymbolKind.ITERATION for name in Shape(end).symbols) else end
 
 
 def _covers(state: TensorType, following: TensorType) -> bool:
     """Whether a loop's variable stays within a type."""
-    bounds = state.range if state.value is None else None
-    if isinstance(bounds, ValueRange) and bounds.union(range_of(following)).weakened() == bounds:
+    limits = state.range if state.value is None else None
+    if isinstance(limits, ValueRange) and limits.union(range_of(following)).weakened() == limits:
         state, following = state._replace(range=None), following._replace(range=None, value=None)
     return _widened(state, following) == state
 

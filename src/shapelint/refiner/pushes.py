@@ -32,14 +32,19 @@ def with_pushes_known(iteration: Iteration[Trace], counter: Symbol, unchanging: 
     for index, tensor in enumerate(iteration.next_state):
         journal = _journal(tensor)
         if journal and journal.mark == (counter, index) and len(journal.pushed) == 1:
-            (element,) = journal.pushed
-            local = [name for name in element.symbols - unchanging - {counter} if name.kind is SymbolKind.ITERATION]
-            known[Journal(journal.mark)] = ByPosition(counter, element.substitute(dict.fromkeys(local, UNKNOWN)))
+            element = beyond_its_iteration(journal.pushed[0], kept={*unchanging, counter})
+            known[Journal(journal.mark)] = ByPosition(counter, element)
     outputs = list(iteration.outputs)
     for index, tensor in enumerate(outputs):
         if isinstance(tensor.handle, ListHandle) and (by_position := known.get(tensor.handle.journal)):
             outputs[index] = tensor._replace(handle=evolve(tensor.handle, by_position=by_position, journal=None))
     return evolve(iteration, outputs=tuple(outputs))
+
+
+def beyond_its_iteration(tensor: TensorType, kept: Collection[Symbol] = ()) -> TensorType:
+    """``tensor`` without the sizes that each iteration has a value of its own for, but for those that are ``kept``."""
+    local = [name for name in tensor.symbols if name.kind is SymbolKind.ITERATION and name not in kept]
+    return tensor.substitute(dict.fromkeys(local, UNKNOWN))
 
 
 def has_stacks(entry: State, outputs: State) -> bool:

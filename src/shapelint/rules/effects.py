@@ -127,6 +127,14 @@ class Use(NamedTuple):
     inputs: tuple[TensorType, ...]
 
 
+class Popped(NamedTuple):
+    """The element that a node takes from a stack."""
+
+    position: Dim
+    """How many lie below it. The stack is empty if that is negative."""
+    type: TensorType | None
+
+
 class Effects(Protocol):
     """One node's access to the rest of the analysis.
 
@@ -207,6 +215,12 @@ class Effects(Protocol):
         """In a proof, the top-level node that is sure to be the last before this one to take the handle in an input.
 
         Nodes of ``harmless`` ops do not count.
+        """
+
+    def popped(self) -> Popped | None:
+        """In a proof, what this node takes from the stack in its first input, if it undoes a loop's pushes in turn.
+
+        The caller must see to it that the stack has no users but these two nodes.
         """
 
     def track_variables(self) -> None:

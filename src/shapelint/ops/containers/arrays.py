@@ -117,7 +117,10 @@ def tensor_array(
     return _made(c, array)
 
 
-@defines([*_versions("Grad"), "TensorArrayGradWithShape"])
+@defines(
+    [*_versions("Grad"), "TensorArrayGradWithShape"],
+    proof=Unprovable("a slot of the gradient may be read before all that adds to it is written"),
+)
 def gradient_array(
     c: InferenceContext, source: str, shape_to_prepend: Input | None = None, forward: ArrayHandle = derived(declared)
 ) -> Outputs:

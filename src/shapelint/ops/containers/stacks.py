@@ -1,16 +1,27 @@
 """The stacks on which the gradient of a dataflow loop saves the forward pass. A stack lasts for one run."""
 
+from attrs import evolve
+
 from shapelint.ops.common.coverage import BOOLEANS
 from shapelint.ops.common.handles import check_dtype, check_handle_shape, container, handle_tensor, prove_known_handle
 from shapelint.registry import ALL, Proof, Results, Unprovable, any_value, defines, derived, named
 from shapelint.rules import InferenceContext, Input
-from shapelint.types import DType, Handle, TensorType, lt
+from shapelint.rules.effects import Popped
+from shapelint.types import DType, Handle, TensorType, ge, lt
 
 _KIND = "stack"
 
 
+def _users(stack: Handle) -> Handle:
+    """The cell in which a proof gathers the nodes that use a stack."""
+    return evolve(stack, resources=frozenset(f"{name}[users]" for name in stack.resources))
+
+
 def _stack(c: InferenceContext, handle: Input) -> Handle:
-    return container(c, handle, _KIND) or Handle(_KIND, (TensorType(),))
+    stack = container(c, handle, _KIND) or Handle(_KIND, (TensorType(),))
+    if c.effects.is_proving:
+        c.effects.write(_users(stack), Handle(_KIND, resources=c.effects.resource()))
+    return stack
 
 
 def _prove_unbounded(c: InferenceContext, results: Results, max_size: Input | None = None) -> None:
@@ -39,11 +50,33 @@ def push(c: InferenceContext, elem: Input, dtype: DType = named("T"), stack: Han
     return item
 
 
-@defines("StackPop StackPopV2", proof=Unprovable("the stack may be empty"))
-def pop(c: InferenceContext, elem_type: DType, stack: Handle = derived(_stack)) -> TensorType:
+def _popped(c: InferenceContext, stack: Handle = derived(_stack)) -> Popped | None:
+    """In a proof, the very element that a pop takes. It is known only if one push and one pop share the stack."""
+    users = c.effects.read(_users(stack)) if c.effects.is_proving else None
+    return c.effects.popped() if users and len(users.resources) == 2 else None
+
+
+def _prove_pop(
+    c: InferenceContext,
+    results: Results,
+    elem_type: DType,
+    stack: Handle = derived(_stack),
+    popped: Popped | None = derived(_popped),
+) -> None:
+    content = c.effects.read(stack)
+    is_filled = content is not None and [part.dtype for part in content.parts] == [elem_type]
+    c.prove(is_filled and popped is not None and ge(popped.position, 0), "the stack may be empty")
+
+
+@defines("StackPop StackPopV2", proof=Proof(data=ALL, any_shape=ALL, covers={"elem_type": any_value}, check=_prove_pop))
+def pop(
+    c: InferenceContext, elem_type: DType, stack: Handle = derived(_stack), popped: Popped | None = derived(_popped)
+) -> TensorType:
     content = c.effects.read(stack)
     item = content.parts[0] if content and content.parts else TensorType()
-    return item if item.dtype is elem_type else TensorType()
+    if item.dtype is not elem_type:
+        return TensorType()
+    return popped.type._replace(shape=popped.type.shape.refined(item.shape)) if popped and popped.type else item
 
 
 @defines("StackClose StackCloseV2", proof=Unprovable("the stack may still be in use"))

@@ -6,6 +6,7 @@ from functools import reduce
 from shapelint.ops.common.coverage import PLAIN
 from shapelint.ops.common.ranges import is_empty
 from shapelint.ops.math import floats, rounding
+from shapelint.ops.math.blends import blended_range
 from shapelint.ops.math.elementwise import binary, define_binary, define_unary, on_any_data, prove_broadcast
 from shapelint.ops.math.floats import Exact, FloatOperation
 from shapelint.ops.math.folding import Computation
@@ -79,6 +80,8 @@ def _closed(elements: ValueRange) -> ValueRange:
 
 
 def _sum_range(c: InferenceContext, results: Results, x: Input, y: Input, dtype: DType = named("T")) -> Ranges:
+    if chosen := blended_range(c, x, y):
+        return chosen
     a, b = _terms(x, y)
     return in_order_of(x, y, _added(c, results, a, b, dtype))
 

@@ -7,9 +7,9 @@ from shapelint.ops.common.inputs import entries, per_axis
 from shapelint.ops.common.sizes import at_least
 from shapelint.ops.xla.axes import check_axes, with_element_per_axis
 from shapelint.proto import Message
-from shapelint.registry import Proof, Results, define, defines, named
+from shapelint.registry import Proof, Ranges, Results, define, defines, named
 from shapelint.rules import Concern, InferenceContext, Input
-from shapelint.types import SCALAR, UNKNOWN, Shape, dtypes, le, maximum
+from shapelint.types import SCALAR, UNKNOWN, Shape, dtypes, le, maximum, range_of
 
 _DTYPES = {"T": NUMBERS | {dtypes.BOOL}, "Tindices": INDICES}
 
@@ -44,7 +44,11 @@ def dynamic_slice(c: InferenceContext, source: Input, /, start_indices: Input, s
     return _slice_of(c, with_element_per_axis(c, source.shape, start_indices), size_indices)
 
 
-@defines("XlaDynamicUpdateSlice", proof=Proof(data="input update indices", covers=_DTYPES))
+def _updated_range(c: InferenceContext, results: Results, source: Input, /, update: Input) -> Ranges:
+    return range_of(source.type).union(range_of(update.type)).weakened()
+
+
+@defines("XlaDynamicUpdateSlice", ranges=_updated_range, proof=Proof(data="input update indices", covers=_DTYPES))
 def dynamic_update_slice(c: InferenceContext, source: Input, /, update: Input, indices: Input) -> Shape:
     shape = per_axis(c, source.shape, indices)
     _check_fits(c, update.ranked(len(shape)), shape)
