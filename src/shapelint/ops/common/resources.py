@@ -91,6 +91,3 @@ def with_named_sizes(c: InferenceContext, tensor: TensorType) -> TensorType:
     if tensor.shape.rank is None:
         return tensor
     return tensor._replace(shape=Shape.of([fresh_if_unknown(c, dim) for dim in tensor.shape]))
-
-
-named = with_named_sizes

@@ -73,18 +73,6 @@ def as_grown(
     return evolve(array, length=written.first) if has_one_writer and written.first != 0 else array
 
 
-def counts_from_zero(c: InferenceContext, indices: Input) -> bool:
-    """Whether an input is 0, 1, 2 and so on."""
-    value, sources = indices.type.value, c.effects.sources()
-    if value is not None:
-        return value == tuple(range(len(value)))
-    source = sources[indices.port] if sources else None
-    if source is None or source.op != "Range":
-        return False
-    start, _, delta = (operand.type.value for operand in source.operands)
-    return start == (0,) and delta == (1,)
-
-
 # The cells of the store
 
 

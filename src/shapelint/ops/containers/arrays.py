@@ -13,7 +13,6 @@ from shapelint.ops.containers.array_state import (
     as_grown,
     checked_flow,
     content_at,
-    counts_from_zero,
     declared,
     element_at,
     every_index,
@@ -21,6 +20,7 @@ from shapelint.ops.containers.array_state import (
     write_at,
     written_shape,
 )
+from shapelint.ops.containers.list_state import counts_from_zero
 from shapelint.registry import (
     ALL,
     Makes,

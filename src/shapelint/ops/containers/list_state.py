@@ -13,7 +13,9 @@ from typing import NamedTuple
 from shapelint.diagnostics import Code
 from shapelint.ops.common.handles import check_dtype, container, held_to, prove_known_handle
 from shapelint.ops.common.positions import check_range
+from shapelint.registry import Operator
 from shapelint.rules import Concern, InferenceContext, Input
+from shapelint.rules.matching import ANYTHING, equal_to, match, op
 from shapelint.types import (
     MAX_RANK,
     SCALAR,
@@ -262,6 +264,17 @@ def check_indices(c: InferenceContext, indices: Input, length: Dim) -> None:
         if index is not UNKNOWN:
             is_inside = all_of(ge(index, 0), lt(index, length))
             c.require(is_inside, "index {} is out of range for a list of length {}", index, length)
+
+
+_COUNTING = op(Operator.RANGE, equal_to(0), ANYTHING, equal_to(1))
+
+
+def counts_from_zero(c: InferenceContext, indices: Input) -> bool:
+    """Whether an input is 0, 1, 2 and so on."""
+    if (value := indices.type.value) is not None:
+        return value == tuple(range(len(value)))
+    sources = c.effects.sources()
+    return bool(sources and match(sources[indices.port], _COUNTING))
 
 
 def prove_known_list(c: InferenceContext, source: Input, state: ListState) -> bool:

@@ -12,14 +12,15 @@ from shapelint.ops.containers.list_state import (
     MAX_SLOTS,
     ListState,
     check_indices,
+    counts_from_zero,
     prove_known_declaration,
     prove_known_list,
 )
 from shapelint.registry import Proof, Results, Storage, any_value, defines, derived
 from shapelint.registry.proof import Coverage
 from shapelint.rules import Concern, InferenceContext, Input
-from shapelint.types import UNKNOWN, Dim, DType, Handle, Shape, TensorType, known_range, maximum, total
-from shapelint.types.conditions import any_of, ge, lt
+from shapelint.types import UNKNOWN, Dim, DType, Handle, Shape, TensorType, known_range, maximum, range_of, total
+from shapelint.types.conditions import Truth, any_of, ge, le, lt
 from shapelint.types.handles import ListHandle
 
 _ELEMENTS: dict[str, Coverage] = {"element_dtype": any_value}
@@ -86,9 +87,23 @@ def _scattered(c: InferenceContext, into: ListState, rows: _Rows, indices: Input
     c.same(rows.number, indices.shape.size, "the numbers of rows and of indices")
     row, slots = rows.each._replace(shape=rows.each.shape.refined(into.declaration.shape)), indices.constants()
     if slots is None:
-        return into.resized(UNKNOWN).holding(row, [UNKNOWN])._replace(has_element=into.has_element)
+        return _scattered_somewhere(c, into, rows.number, row, indices)
     c.require(min(slots, default=0) >= 0, "index {} is negative", min(slots, default=0))
     return into.resized(maximum(into.length, max(slots, default=-1) + 1)).holding(row, slots)
+
+
+def _scattered_somewhere(
+    c: InferenceContext, into: ListState, count: Dim, row: TensorType, indices: Input
+) -> ListState:
+    """The list with ``count`` slots set, which are not known one by one."""
+    is_a_prefix = counts_from_zero(c, indices)
+    length = maximum(into.length, count) if is_a_prefix else UNKNOWN
+    if lt(range_of(indices.type).high.value, into.length) is True:
+        length = into.length
+    scattered = into.resized(length).holding(row, [UNKNOWN])._replace(has_element=into.has_element)
+    if is_a_prefix and (into.is_dense or ge(count, into.length) is True):
+        return scattered._replace(is_dense=True)
+    return scattered._replace(filled=count) if is_a_prefix and c.effects.is_proving else scattered
 
 
 def _prove_not_negative(c: InferenceContext, indices: Input) -> None:
@@ -126,11 +141,20 @@ def scatter(
     return scattered.handle
 
 
+def _leaves_no_gap(c: InferenceContext, indices: Input, length: Dim) -> Truth:
+    slots = indices.constants()
+    if slots and isinstance(length, int):
+        return max(slots) - length < len({slot for slot in slots if slot >= length})
+    is_near = any_of(is_empty(indices.shape), le(range_of(indices.type).high.value, length))
+    return is_near is True or counts_from_zero(c, indices) or is_near
+
+
 def _prove_scatter_into(
     c: InferenceContext, results: Results, input_handle: Input, indices: Input, state: ListState = derived(ListState.of)
 ) -> None:
     prove_known_list(c, input_handle, state)
     _prove_not_negative(c, indices)
+    c.prove(_leaves_no_gap(c, indices, state.length), "an index may leave a gap past the end of the list")
 
 
 @defines(
@@ -143,10 +167,13 @@ def scatter_into(
     """The kernel fills the gaps past the old end with empty vectors, rather than leaving them unset."""
     indices.ranked(1)
     grown, slots, end = _scattered(c, state, rows, indices), indices.constants(), state.length
-    if slots and isinstance(end, int) and max(slots) - end >= len({slot for slot in slots if slot >= end}):
+    if _leaves_no_gap(c, indices, end) is True:
+        return grown.handle
+    gaps: list[Dim] = [UNKNOWN]
+    if slots and isinstance(end, int):
         gaps = [slot for slot in range(end, min(max(slots), MAX_SLOTS)) if slot not in slots]
-        return grown.holding(TensorType(state.element.dtype, Shape(0)), gaps).handle
-    return grown.handle
+    filler = TensorType(state.element.dtype, Shape(0))
+    return grown.holding(filler, gaps)._replace(has_element=grown.has_element).handle
 
 
 # Changing lists

@@ -32,8 +32,24 @@ from shapelint.registry import (
     defines,
     named,
 )
+from shapelint.registry.traits import NO_TRAITS
 from shapelint.rules import Concern, InferenceContext, Input, Inputs
-from shapelint.types import SCALAR, UNKNOWN, UNKNOWN_SHAPE, DType, Handle, Shape, TensorType, ValueRange, valued
+from shapelint.types import (
+    MAYBE,
+    SCALAR,
+    UNKNOWN,
+    UNKNOWN_SHAPE,
+    DType,
+    Handle,
+    Shape,
+    TensorType,
+    Truth,
+    ValueRange,
+    all_of,
+    dtypes,
+    eq,
+    valued,
+)
 
 _ASSIGNED = "the shapes of the variable and of its new value"
 _DECLARATION = {**NAMES, "dtype": any_value, "shape": any_value}
@@ -58,10 +74,10 @@ def var_handle(c: InferenceContext, dtype: DType, shape: Shape) -> Handle:
 @defines("_VarHandlesOp")
 def var_handles(
     c: InferenceContext,
-    dtypes: Sequence[DType] = checked(one_for_each_output),
+    types: Sequence[DType] = named("dtypes", check=one_for_each_output),
     shapes: Sequence[Shape] = checked(one_for_each_output),
 ) -> Outputs:
-    return [Handle("variable", (TensorType(dtype, shape),)) for dtype, shape in zip(dtypes, shapes)]
+    return [Handle("variable", (TensorType(dtype, shape),)) for dtype, shape in zip(types, shapes)]
 
 
 @defines("_XlaAotOnlyVarHandleOp")
@@ -107,10 +123,10 @@ def read_variable(c: InferenceContext, resource: Input, dtype: DType) -> Shape:
 
 
 @defines("_ReadVariablesOp", traits=[Storage.ALIAS])
-def read_variables(c: InferenceContext, resources: Inputs, dtypes: Sequence[DType]) -> Outputs:
+def read_variables(c: InferenceContext, resources: Inputs, types: Sequence[DType] = named("dtypes")) -> Outputs:
     message = "attr 'dtypes' must have {} elements, but has {}"
-    c.require(len(dtypes) == len(resources), message, len(resources), len(dtypes), code=Code.INVALID_ATTR)
-    return [variable(c, resource, dtype) for resource, dtype in zip(resources, dtypes)]
+    c.require(len(types) == len(resources), message, len(resources), len(types), code=Code.INVALID_ATTR)
+    return [variable(c, resource, dtype) for resource, dtype in zip(resources, types)]
 
 
 def _size_range(c: InferenceContext, results: Results) -> Ranges:
@@ -148,19 +164,47 @@ def _declared(target: Input, held: Shape) -> Shape:
     return target.handle.declared[0] if target.handle and target.handle.declared else held
 
 
-def _assigned(c: InferenceContext, target: Input, held: Shape, value: Shape, validate_shape: bool) -> Shape:
+def _assigned(c: InferenceContext, target: Input, held: Shape, value: Input, validate_shape: bool) -> Shape:
     """The variable's shape after it takes a value."""
     if validate_shape:
-        return c.merge(held, value, _ASSIGNED)
+        return c.merge(held, value.shape, _ASSIGNED)
     declared = _declared(target, held)
-    if declared.merge(value) is None:
+    keeps_shape = _fits(value.shape, declared)
+    if keeps_shape is False:
         message = "this changes the variable's shape from {} to {}"
         hint = "if that is meant, declare the variable with the sizes that vary left unknown"
-        c.warn(message, declared, value, code=Code.VARIABLE_RESHAPED, hint=hint)
+        c.warn(message, declared, value.shape, code=Code.VARIABLE_RESHAPED, hint=hint)
+    if keeps_shape is False or (keeps_shape is not True and _may_reshape(c, target, value, keeps_shape)):
         c.effects.track_variables()
         if target.handle and target.handle.resources:
-            c.effects.write(target.handle, Handle("variable", (TensorType(None, value),)))
-    return value
+            c.effects.write(target.handle, Handle("variable", (TensorType(None, value.shape),)))
+    return value.shape
+
+
+def _fits(shape: Shape, declared: Shape) -> Truth:
+    if declared.rank is None or shape.rank is None:
+        return declared.rank is None or MAYBE
+    pairs = zip(shape, declared)
+    return shape.rank == declared.rank and all_of(*(eq(size, fixed) for size, fixed in pairs if fixed is not UNKNOWN))
+
+
+def _may_reshape(c: InferenceContext, target: Input, value: Input, keeps_shape: Truth) -> bool:
+    """Whether an assignment that may not keep the declared shape must widen the variable.
+
+    Weights that are loaded are taken to fit. A reference is assigned unchecked on purpose, and a resource by the
+    default of older releases, so there a contract asks for the declared shape.
+    """
+    sources = c.effects.sources()
+    origin = sources[value.port].traits if sources else NO_TRAITS
+    if Trait.CHECKPOINTING in origin:
+        return False
+    if target.dtype is not dtypes.RESOURCE:
+        return True
+    message = "the value, of shape {}, may change the variable's shape"
+    if Trait.MUST_BE_FED in origin and not c.effects.is_in_function:
+        c.assume(keeps_shape, message, value.shape)
+        return False
+    return not c.may_assume(keeps_shape, message, value.shape) if c.effects.is_proving else keeps_shape is not MAYBE
 
 
 def _prove_assignment(
@@ -169,7 +213,7 @@ def _prove_assignment(
     if validate_shape:
         prove_known_variable(c, target)
         c.prove(is_known(value.shape), "the shape of input 'value' is not known", concern=Concern.UNKNOWN_SHAPE)
-    elif not (target.dtype and target.dtype.is_ref):
+    elif target.dtype is dtypes.RESOURCE:
         prove_known_handle(c, target)
 
 
@@ -183,7 +227,7 @@ _ASSIGN = Proof(
 
 @defines("Assign", traits=[Access.ASSIGN], proof=_ASSIGN)
 def assign(c: InferenceContext, ref: Input, value: Input, validate_shape: bool) -> TensorType:
-    return ref.type._replace(shape=_assigned(c, ref, ref.shape, value.shape, validate_shape))
+    return ref.type._replace(shape=_assigned(c, ref, ref.shape, value, validate_shape))
 
 
 @defines("AssignVariableOp", traits=[Access.ASSIGN], proof=_ASSIGN)
@@ -191,7 +235,7 @@ def assign_variable(c: InferenceContext, resource: Input, value: Input, dtype: D
     """The importer refuses a value of another shape if it can tell, although the kernel may accept it."""
     held = variable(c, resource, dtype)
     merge_on_import(c, _declared(resource, held), value.shape, _ASSIGNED)
-    _assigned(c, resource, held, value.shape, validate_shape)
+    _assigned(c, resource, held, value, validate_shape)
 
 
 @defines(
