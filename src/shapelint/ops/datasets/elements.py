@@ -47,7 +47,7 @@ def element(c: InferenceContext, data: Handle) -> Components:
         if part.shape.rank and marks.rank:
             dims = [name(mark) if isinstance(mark, int) else dim for dim, mark in zip(part.shape, marks)]
             components[index] = part._replace(shape=Shape.of(dims))
-    return tuple(resources.named(c, component) for component in components)
+    return tuple(resources.with_named_sizes(c, component) for component in components)
 
 
 def row_of(tensor: TensorType) -> TensorType:

@@ -117,7 +117,7 @@ def _next(
     components = element(c, bound) if bound and not bound.empty else ()
     check_dtypes(c, handle.parts, [part.dtype for part in declaration], "the iterator")
     components = conforming(c, components, declaration, "the iterator's dataset", carry_on=True)
-    return tuple(resources.named(c, component) for component in components)
+    return tuple(resources.with_named_sizes(c, component) for component in components)
 
 
 @defines(
