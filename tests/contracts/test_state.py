@@ -5,7 +5,7 @@ import pytest
 import shapelint
 from shapelint.proto import message_class
 from tests.contracts.test_proofs import contract, ones, unproved
-from tests.graphs import Graph
+from tests.graphs import Graph, shape
 
 
 def variable(g, *shape, name="v"):
@@ -125,3 +125,37 @@ def test_a_scatter_stays_within_the_length_that_it_states(index, is_proved):
     g = Graph()
     g.op("TensorListScatterV2", ones(g, 1, 3), g.const([index]), g.const([3]), g.const(2), name="scatter")
     assert unproved(g) == ([] if is_proved else ["scatter"])
+
+
+def scattered_into(g, indices):
+    items = g.op("TensorListReserve", g.const([2]), g.const(3), element_dtype="float32")
+    grown = g.op("TensorListScatterIntoExistingList", items, ones(g, 1, 2), indices, name="scatter")
+    return g.op("TensorListGetItem", grown, g.const(2), g.const(-1), element_dtype="float32", name="item")
+
+
+def test_a_fed_index_of_a_scatter_may_leave_a_gap_of_empty_vectors():
+    g = Graph()
+    scattered_into(g, g.placeholder("at", [1], "int32"))
+    assert shape(g.analyze(), "item") == "[?]"
+    assert contract(g)["inputs"]["at:0"]["range"] == [0, 3]
+
+
+# Assignments that may change a shape
+
+
+def test_a_contract_keeps_a_resource_variables_shape_and_the_general_type_does_not():
+    g = Graph()
+    v = variable(g, 3)
+    assigned = g.op("AssignVariableOp", v, g.op("Neg", g.placeholder("x", [None])))
+    g.op("ReadVariableOp", v, dtype="float32", after=[assigned], name="read")
+    found = contract(g)
+    assert shape(g.analyze(), "read") == "[?]"
+    assert (found["inputs"]["x:0"]["shape"], found["outputs"]["read:0"]["shape"]) == ([3], [3])
+
+
+def test_a_reference_that_is_assigned_unchecked_takes_any_shape():
+    g = Graph()
+    v = g.op("VariableV2", dtype="float32", shape=[3])
+    assigned = g.op("Assign", v, g.placeholder("x", [None]), validate_shape=False)
+    g.op("AddV2", g.op("Identity", v, after=[assigned]), ones(g, 3), name="sum")
+    assert (contract(g)["inputs"]["x:0"]["shape"], unproved(g)) == (["batch"], ["sum"])

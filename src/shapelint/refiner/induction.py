@@ -58,7 +58,7 @@ def induce(
     """
     starts = _numbers(entry)
     steps = _steps(starts, _numbers(second), lists_may_shrink=needs_counters)
-    unchanging = frozenset[Symbol]().union(*[tensor.symbols for tensor in invariant])
+    unchanging = frozenset[Symbol]().union(*[tensor.symbols for tensor in (*entry, *invariant)])
     for _ in range(_MAX_ATTEMPTS):
         if not steps or (not needs_counters and all(variable.field == "value" for variable in steps)):
             return None
