@@ -14,7 +14,7 @@ from shapelint.ops.containers.list_state import (
     prove_known_declaration,
     prove_known_list,
 )
-from shapelint.registry import ALL, Outputs, Proof, Ranges, Results, Storage, any_value, defines, derived
+from shapelint.registry import ALL, Outputs, Proof, Ranges, Results, Storage, any_value, define, defines, derived
 from shapelint.rules import Concern, InferenceContext, Input
 from shapelint.types import (
     SCALAR,
@@ -230,11 +230,11 @@ def _prove_concat(
 
 
 @defines(
-    "TensorListConcat TensorListConcatV2",
+    "TensorListConcatV2",
     proof=Proof(
         data=ALL,
         any_shape="tensor lengths",
-        covers={"element_dtype": any_value, "shape_type": INDICES, "element_shape": any_value},
+        covers={"element_dtype": any_value, "shape_type": INDICES},
         check=_prove_concat,
     ),
 )
@@ -265,6 +265,9 @@ def concat(
     if not state.is_dense and _unset_rows(state, declared, given, UNKNOWN, False) != rows:
         rows = UNKNOWN
     return Shape(state.length * rows) + inner, Shape(state.length)
+
+
+define("TensorListConcat", concat)  # its kernel may not learn the elements' shape from the list
 
 
 def _unset_rows(state: ListState, declared: Shape, given: Value | None, index: Dim, is_declared: bool) -> Dim:
