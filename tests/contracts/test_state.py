@@ -77,6 +77,14 @@ def test_a_table_needs_a_name_that_the_kernel_takes(container, shared_name):
     assert unproved(g) == ["table"]
 
 
+@pytest.mark.parametrize(("value_dtype", "expected"), [("int64", []), ("string", ["first", "second"])])
+def test_tables_of_one_name_must_be_declared_alike(value_dtype, expected):
+    g = Graph()
+    g.op("MutableHashTableV2", key_dtype="int64", value_dtype="int64", shared_name="table", name="first")
+    g.op("MutableHashTableV2", key_dtype="int64", value_dtype=value_dtype, shared_name="table", name="second")
+    assert unproved(g) == expected
+
+
 def test_a_handle_that_is_fed_may_refer_to_anything():
     g = Graph()
     g.op("ReadVariableOp", g.placeholder("handle", [], "resource"), dtype="float32")
@@ -127,6 +135,15 @@ def test_a_scatter_stays_within_the_length_that_it_states(index, is_proved):
     assert unproved(g) == ([] if is_proved else ["scatter"])
 
 
+@pytest.mark.parametrize(("element_shape", "expected"), [([2], []), (-1, ["pop"])])
+def test_an_unset_element_is_popped_only_if_its_shape_is_declared(element_shape, expected):
+    g = Graph()
+    items = g.op("TensorListReserve", g.const(-1), g.op("Size", g.placeholder("x", [None])), element_dtype="float32")
+    items = g.op("TensorListSetItem", items, g.const(0), ones(g, 2))
+    g.op("TensorListPopBack", items, g.const(element_shape), element_dtype="float32", name="pop")
+    assert unproved(g) == expected
+
+
 def scattered_into(g, indices):
     items = g.op("TensorListReserve", g.const([2]), g.const(3), element_dtype="float32")
     grown = g.op("TensorListScatterIntoExistingList", items, ones(g, 1, 2), indices, name="scatter")
@@ -138,6 +155,15 @@ def test_a_fed_index_of_a_scatter_may_leave_a_gap_of_empty_vectors():
     scattered_into(g, g.placeholder("at", [1], "int32"))
     assert shape(g.analyze(), "item") == "[?]"
     assert contract(g)["inputs"]["at:0"]["range"] == [0, 3]
+
+
+def test_a_scatter_into_a_list_does_not_hold_its_rows_to_the_declaration():
+    g = Graph()
+    items = g.op("TensorListReserve", g.const([2]), g.const(1), element_dtype="float32")
+    items = g.op("TensorListScatterIntoExistingList", items, g.placeholder("x", [1, None]), g.const([0]))
+    g.op("TensorListGetItem", items, g.const(0), g.const(-1), element_dtype="float32", name="item")
+    assert shape(g.analyze(), "item") == "[x_1]"
+    assert contract(g)["inputs"]["x:0"]["shape"] == [1, 2]
 
 
 # Assignments that may change a shape

@@ -4,7 +4,20 @@ from collections.abc import Sequence
 
 from shapelint.diagnostics import Code, pluralize
 from shapelint.rules import Concern, InferenceContext, Input, Key
-from shapelint.types import SCALAR, UNKNOWN, UNKNOWN_SHAPE, DType, Handle, Shape, TensorType, dtypes
+from shapelint.types import (
+    MAYBE,
+    SCALAR,
+    UNKNOWN,
+    UNKNOWN_SHAPE,
+    DType,
+    Handle,
+    Shape,
+    TensorType,
+    Truth,
+    all_of,
+    dtypes,
+    eq,
+)
 
 NAME_PAIR = Shape(2)
 """The older ops pass a resource as a reference to two strings: its container and its name."""
@@ -39,6 +52,14 @@ def variable(c: InferenceContext, key: Key, dtype: DType | None = None) -> Shape
 def is_known(shape: Shape) -> bool:
     """Whether each size is a number or a formula."""
     return shape.rank is not None and UNKNOWN not in shape
+
+
+def fits_declaration(shape: Shape, declared: Shape) -> Truth:
+    """Whether ``shape`` has the rank and the sizes that a declaration fixes."""
+    if declared.rank is None or shape.rank is None:
+        return declared.rank is None or MAYBE
+    pairs = zip(shape, declared)
+    return shape.rank == declared.rank and all_of(*(eq(size, fixed) for size, fixed in pairs if fixed is not UNKNOWN))
 
 
 def prove_known_handle(c: InferenceContext, handle: Input) -> None:

@@ -3,7 +3,7 @@
 from attrs import evolve
 
 from shapelint.ops.common.coverage import BOOLEANS
-from shapelint.ops.common.handles import handle_tensor, held_to, is_known, prove_known_handle
+from shapelint.ops.common.handles import fits_declaration, handle_tensor, held_to, is_known, prove_known_handle
 from shapelint.ops.common.inputs import check_sizes, scalar_at_least
 from shapelint.ops.common.positions import check_range
 from shapelint.ops.common.resources import given_its_handle
@@ -183,10 +183,9 @@ def _write_rows(c: InferenceContext, array: ArrayHandle, rows: Dim, row: Shape) 
     if ge(rows, 1) is True:
         write_at(c, array, row)
     elif rows != 0:  # no rows, no check
-        fitting = array.parts[0].shape.merge(row)
-        fits = fitting is not None and all_of(*map(eq, fitting, row) if row.rank else ())
+        fits = fits_declaration(row, array.parts[0].shape)
         c.assume(any_of(eq(rows, 0), fits), "rows of shape {} may not fit the array's elements", row)
-        if fitting is not None:
+        if (fitting := array.parts[0].shape.merge(row)) is not None:
             record(c, array, fitting)
 
 

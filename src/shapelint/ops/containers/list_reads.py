@@ -101,12 +101,16 @@ def _prove_item(
     results: Results,
     input_handle: Input,
     element_shape: Input,
+    index: Input | None = None,
     state: ListState = derived(ListState.of),
 ) -> None:
     if prove_known_list(c, input_handle, state) and not state.is_dense:
         reader = Declaration.read(c, element_shape)
         _prove_reader_agrees(c, state, reader)
-        _prove_zeros_have_a_shape(c, state, reader)
+        if index:
+            _prove_zeros_have_a_shape(c, state, reader)
+        elif not is_known(_declared_by_both(state, reader)):  # a pop does not look at the other elements
+            c.prove(state.is_all_set, "the last element may not be set, and its shape is not declared")
 
 
 _ITEM = Proof(

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from attrs import evolve
 
 from shapelint.ops.common.coverage import BOOLEANS, INDICES
-from shapelint.ops.common.handles import held_to, is_known
+from shapelint.ops.common.handles import fits_declaration, held_to, is_known
 from shapelint.ops.common.inputs import check_sizes, scalar_at_least
 from shapelint.ops.common.ranges import is_empty, some_of_them
 from shapelint.ops.containers.list_state import (
@@ -85,7 +85,7 @@ def split(
 
 def _scattered(c: InferenceContext, into: ListState, rows: _Rows, indices: Input) -> ListState:
     c.same(rows.number, indices.shape.size, "the numbers of rows and of indices")
-    row, slots = rows.each._replace(shape=rows.each.shape.refined(into.declaration.shape)), indices.constants()
+    row, slots = rows.each, indices.constants()
     if slots is None:
         return _scattered_somewhere(c, into, rows.number, row, indices)
     c.require(min(slots, default=0) >= 0, "index {} is negative", min(slots, default=0))
@@ -136,7 +136,8 @@ def scatter(
     rows: _Rows = derived(_rows),
 ) -> Handle:
     least = maximum(scalar_at_least(c, num_elements, -1), 0) if num_elements else 0
-    scattered = _scattered(c, empty.resized(least), rows, indices)
+    row = rows.each._replace(shape=rows.each.shape.refined(empty.declaration.shape))
+    scattered = _scattered(c, empty.resized(least), rows._replace(each=row), indices)
     held_to(c, empty.declaration.shape, rows.each.shape, "the shapes of the list's elements and of the rows")
     return scattered.handle
 
@@ -150,10 +151,18 @@ def _leaves_no_gap(c: InferenceContext, indices: Input, length: Dim) -> Truth:
 
 
 def _prove_scatter_into(
-    c: InferenceContext, results: Results, input_handle: Input, indices: Input, state: ListState = derived(ListState.of)
+    c: InferenceContext,
+    results: Results,
+    input_handle: Input,
+    indices: Input,
+    state: ListState = derived(ListState.of),
+    rows: _Rows = derived(_rows),
 ) -> None:
+    """The kernel checks neither the rows nor the gaps, and the readers of the list count on both."""
     prove_known_list(c, input_handle, state)
     _prove_not_negative(c, indices)
+    row, declared = rows.each.shape, state.declaration.shape
+    c.assume(fits_declaration(row, declared), "rows of shape {} may not fit the list's elements, {}", row, declared)
     c.prove(_leaves_no_gap(c, indices, state.length), "an index may leave a gap past the end of the list")
 
 

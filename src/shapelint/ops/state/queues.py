@@ -72,13 +72,13 @@ def new_queue(
 
 
 def _have_elements(shapes: Sequence[Shape]) -> bool:
-    return all(shape.rank is not None and shape.size != 0 for shape in shapes)
+    return bool(shapes) and all(shape.rank is not None and shape.size != 0 for shape in shapes)
 
 
 define(
     "Barrier",
     partial(new_queue, kind=_BARRIER),
-    proof=Proof(covers={**_DECLARATION, "shapes": _have_elements}, check=prove_unshared),
+    proof=Proof(covers={**_DECLARATION, "shapes": _have_elements, "capacity": [-1]}, check=prove_unshared),
 )
 
 
@@ -105,7 +105,7 @@ def padding_queue(
     return new_queue(c, component_types, shapes, resources)
 
 
-@defines("PriorityQueue PriorityQueueV2", proof=_NEW)
+@defines("PriorityQueue PriorityQueueV2", proof=Proof(covers={**_DECLARATION, "shapes": bool}, check=prove_unshared))
 def priority_queue(
     c: InferenceContext,
     component_types: Sequence[DType],

@@ -49,7 +49,19 @@ _MARKS_OF_A_FRAGMENT = frozenset(["_Arg", "_Retval", "_Send", "_Recv", "_HostSen
 # Making tables
 
 _DECLARATION = {**NAMES, "use_node_name_sharing": BOOLEANS, "key_dtype": any_value, "value_dtype": any_value}
-_NEW = Proof(covers={**_DECLARATION, "value_shape": lambda shape: shape.rank is not None}, check=prove_valid_name)
+
+
+def _prove_declaration(c: InferenceContext, results: Results, container: str = "", shared_name: str = "") -> None:
+    """The nodes that share a table must all declare it alike."""
+    prove_valid_name(c, results, container, shared_name)
+    table = results[0].handle
+    assert table is not None
+    declarations, own = Handle("table declaration", resources=table.resources), Handle(table.kind, table.parts)
+    c.effects.write(declarations, own)
+    c.prove(c.effects.read(declarations) == own, "a table of the same name is declared otherwise", concern=Concern.ATTR)
+
+
+_NEW = Proof(covers={**_DECLARATION, "value_shape": lambda shape: shape.rank is not None}, check=_prove_declaration)
 
 
 def _table_of_scalars(
@@ -114,7 +126,7 @@ def dense_table(
 
 
 def _prove_dense_table(c: InferenceContext, results: Results, container: str = "", shared_name: str = "") -> None:
-    prove_valid_name(c, results, container, shared_name)
+    _prove_declaration(c, results, container, shared_name)
     are_constants = all(each.type.value and not each.type.symbols for each in c.operands)
     c.prove(are_constants, "the empty key and the deleted key may be the same")
 

@@ -7,6 +7,7 @@ from attrs import evolve
 from shapelint.diagnostics import Code
 from shapelint.ops.common.coverage import BOOLEANS, INDICES, NUMBERS
 from shapelint.ops.common.handles import (
+    fits_declaration,
     is_known,
     merge_on_import,
     one_for_each_output,
@@ -45,9 +46,7 @@ from shapelint.types import (
     TensorType,
     Truth,
     ValueRange,
-    all_of,
     dtypes,
-    eq,
     valued,
 )
 
@@ -169,7 +168,7 @@ def _assigned(c: InferenceContext, target: Input, held: Shape, value: Input, val
     if validate_shape:
         return c.merge(held, value.shape, _ASSIGNED)
     declared = _declared(target, held)
-    keeps_shape = _fits(value.shape, declared)
+    keeps_shape = fits_declaration(value.shape, declared)
     if keeps_shape is False:
         message = "this changes the variable's shape from {} to {}"
         hint = "if that is meant, declare the variable with the sizes that vary left unknown"
@@ -179,13 +178,6 @@ def _assigned(c: InferenceContext, target: Input, held: Shape, value: Input, val
         if target.handle and target.handle.resources:
             c.effects.write(target.handle, Handle("variable", (TensorType(None, value.shape),)))
     return value.shape
-
-
-def _fits(shape: Shape, declared: Shape) -> Truth:
-    if declared.rank is None or shape.rank is None:
-        return declared.rank is None or MAYBE
-    pairs = zip(shape, declared)
-    return shape.rank == declared.rank and all_of(*(eq(size, fixed) for size, fixed in pairs if fixed is not UNKNOWN))
 
 
 def _may_reshape(c: InferenceContext, target: Input, value: Input, keeps_shape: Truth) -> bool:
