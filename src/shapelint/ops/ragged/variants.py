@@ -1,6 +1,7 @@
 """Ragged tensors as variants. The handle's parts are the types of the splits and of the values, and cover them all."""
 
 from shapelint.diagnostics import Code
+from shapelint.ops.common import resources
 from shapelint.ops.common.coverage import BOOLEANS, INDICES, PLAIN
 from shapelint.ops.common.ragged import made_nested_splits, nested_row_counts, prove_nested_splits, uniform_splits
 from shapelint.ops.common.sizes import at_least
@@ -12,9 +13,13 @@ _KIND = "ragged tensor"
 _DTYPES = {"Tvalues": PLAIN, "Tsplits": INDICES}
 
 
-def _prove_encoding(c: InferenceContext, results: Results, rt_nested_splits: Inputs, rt_dense_values: Input) -> None:
+def _prove_encoding(
+    c: InferenceContext, results: Results, rt_nested_splits: Inputs, rt_dense_values: Input, batched_input: bool
+) -> None:
     if rt_nested_splits:
         prove_nested_splits(c, rt_nested_splits, rt_dense_values.shape[0])
+    elif batched_input:
+        c.assume(ge(rt_dense_values.shape[0], 1), "the importer refuses a dense batch without rows")
 
 
 @defines(
@@ -85,7 +90,7 @@ def from_variant(
             message = "the variants hold {} of ragged rank {}, but the node uses them as {} of ragged rank {}"
             c.fail(message, held.dtype, len(splits), value_type, inner, code=Code.HANDLE_MISMATCH)
         if outer.rank == 0:
-            return [part.shape for part in handle.parts]
+            return [resources.with_named_sizes(c, part).shape for part in handle.parts]
         values = Shape(c.fresh()) + held.shape[1:]
     return [*uniform_splits(outer), *[Shape(c.fresh() + 1) for _ in range(inner)], values]
 
