@@ -51,6 +51,15 @@ def test_odd_strides_of_a_pool_are_unproved(strides):
     assert len(reasons(g)) == 1
 
 
+@pytest.mark.parametrize(("op", "inputs", "is_proved"), [("MaxPool", 1, True), ("MaxPoolGrad", 3, False)])
+def test_a_pool_takes_an_empty_batch_and_its_gradient_may_not(op, inputs, is_proved):
+    g = Graph()
+    kept = g.op("Where", g.placeholder("mask", [5], "bool"))
+    batch = g.op("Gather", ones(g, 5, 4, 4, 3), g.op("Reshape", kept, g.const([-1])))
+    g.op(op, *[batch] * inputs, ksize=[1, 2, 2, 1], strides=UNIT, padding="SAME")
+    assert (reasons(g) == []) is is_proved
+
+
 def test_the_gradient_of_an_average_must_match_the_pooled_input():
     g = Graph()
     x = images(g)
@@ -133,6 +142,15 @@ def test_the_options_of_a_jpeg(attrs, is_proved):
 def test_a_crop_needs_a_moderate_box(corner, is_proved):
     g = Graph()
     g.op("CropAndResize", images(g), g.const([[0.0, 0.0, corner, 1.0]]), g.const([0]), g.const([4, 4]))
+    assert (reasons(g) == []) is is_proved
+
+
+@pytest.mark.parametrize(("span", "is_proved"), [(0.4, True), (1e12, False), (None, False)])
+def test_a_hue_is_shifted_by_a_bounded_amount(span, is_proved):
+    g = Graph()
+    drawn = g.op("RandomUniform", g.const([]), dtype="float32")
+    scaled = g.op("Mul", drawn, g.const(span) if span else g.placeholder("span", []))
+    g.op("AdjustHue", images(g), g.op("AddV2", scaled, g.const(-0.2)))
     assert (reasons(g) == []) is is_proved
 
 

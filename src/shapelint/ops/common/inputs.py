@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from shapelint.diagnostics import Code
 from shapelint.ops.common.sizes import at_least, equal_shapes, exactly, fresh_if_unknown
-from shapelint.rules import InferenceContext, Key
+from shapelint.rules import InferenceContext, Input, Key
 from shapelint.types import MAX_RANK, UNKNOWN, Dim, Element, Shape, Value, any_of, eq, ge, gt, le
 
 
@@ -93,9 +93,9 @@ def spelt_shape(c: InferenceContext, key: Key, rank: Dim = UNKNOWN) -> Shape:
     return Shape.unknown(rank if isinstance(rank, int) else None)
 
 
-def shape_of_rank(c: InferenceContext, key: str, rank: int) -> Shape:
+def shape_of_rank(c: InferenceContext, sizes: Input, rank: int) -> Shape:
     """The shape that a vector of sizes spells, which must have ``rank``."""
-    return c.ranked(c.shape_from(key), f"the shape in input '{key}'", rank)
+    return c.ranked(sizes.as_shape(), f"the shape in {sizes}", rank)
 
 
 def with_entry_per_axis(c: InferenceContext, shape: Shape, key: Key) -> Shape:

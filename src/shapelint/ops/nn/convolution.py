@@ -184,7 +184,20 @@ def _cost_at_any_rank(c: InferenceContext, results: Results, images: Input, weig
     return results[0].shape + receptive_field(c, weights.shape)
 
 
-@defines("Conv", cost=_cost_at_any_rank)
+@defines(
+    "Conv",
+    proof=Proof(
+        data=ALL,
+        covers={
+            **SLIDING,
+            "T": FLOATS,
+            "batch_dims": range(1, MAX_RANK),
+            "dilations": lambda rates: all(rate == 1 for rate in rates),
+        },
+        check=assume_nothing_empty,
+    ),
+    cost=_cost_at_any_rank,
+)
 def convolution_of_any_rank(
     c: InferenceContext,
     batches: Input,

@@ -67,7 +67,7 @@ def fractional_average_grad(
     for sequence, cells in zip((row_pooling_sequence, col_pooling_sequence), out_backprop.ranked(4)[1:3]):
         edges = sequence.shape.size
         c.require(gt(edges, cells), "'{}' has {} edges, too few for {} cells", sequence.name, edges, cells)
-    return shape_of_rank(c, orig_input_tensor_shape.name, 4)
+    return shape_of_rank(c, orig_input_tensor_shape, 4)
 
 
 @defines("FractionalMaxPoolGrad", proof=Unprovable("the maxima that it is given may differ from those that it finds"))

@@ -211,6 +211,6 @@ def resized_convolution(
     filter_shape: Shape = derived(filter_of),
 ) -> Shape:
     batch, _, _, channels = images.ranked(4)
-    resized = Shape(batch, *shape_of_rank(c, size.name, 2), channels)
+    resized = Shape(batch, *shape_of_rank(c, size, 2), channels)
     enlarged = _pad(c, resized, paddings, window.layout, mirrors=True)
     return convolve(c, window, enlarged, filter_shape, takes_empty_filter=True)

@@ -47,12 +47,12 @@ def convolved(
     rhs: Shape,
     axes: Axes,
     feature_groups: Dim,
+    batch_groups: int,
     positions: Callable[[list[Dim], list[Dim]], Iterable[Dim]],
 ) -> Shape:
     """The result's shape. ``positions`` gives its spatial dims from those of the input and of the kernel."""
     batch, features, *space = (lhs[axis] for axis in axes.input)
     outputs, inputs, *window = (rhs[axis] for axis in axes.kernel)
-    batch_groups = c.attr("batch_group_count", 1)
     # The lesser count is 1 just if one of them is 1 and the other is positive.
     if batch_groups < 1 or (isinstance(feature_groups, int) and min(feature_groups, batch_groups) != 1):
         message = "of the group counts one must be 1 and the other positive, but they are {} and {}"

@@ -5,7 +5,7 @@ from shapelint.ops.common.onednn import define_with_onednn, onednn_forms, with_w
 from shapelint.ops.common.sizes import assume_elements
 from shapelint.ops.nn.layout import UNPACKED, Layout, layout_of
 from shapelint.ops.nn.window import assume_nothing_empty
-from shapelint.registry import ALL, Proof, Results, Storage, any_value, define, defines, derived
+from shapelint.registry import ALL, Proof, Results, Storage, Trait, any_value, define, defines, derived
 from shapelint.rules import InferenceContext, Input
 from shapelint.rules.inputs import Inputs
 from shapelint.types import Shape, divides
@@ -55,7 +55,10 @@ def fused_batch_norm(
 
 
 define_with_onednn(
-    "FusedBatchNorm FusedBatchNormV2 FusedBatchNormV3", fused_batch_norm, traits=[Storage.IN_PLACE], proof=_BATCH_NORM
+    "FusedBatchNorm FusedBatchNormV2 FusedBatchNormV3",
+    fused_batch_norm,
+    traits=[Storage.IN_PLACE, Trait.BATCH_NORMALIZATION],
+    proof=_BATCH_NORM,
 )
 define(onednn_forms("_FusedBatchNormEx"), fused_batch_norm, traits=[Storage.IN_PLACE])
 

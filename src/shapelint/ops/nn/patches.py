@@ -16,14 +16,13 @@ from shapelint.ops.nn.window import (
     spatial_rank,
 )
 from shapelint.registry import ALL, Proof, define, defines, derived
+from shapelint.registry.proof import Coverage
 from shapelint.rules import InferenceContext, Input
 from shapelint.types import Shape, product
 
-_BY_SHAPES = Proof(
-    data=ALL,
-    covers={**SLIDING, "T": NUMBERS, "ksizes": are_moderate, "rates": are_moderate},
-    check=assume_nothing_empty,
-)
+_ATTRS: dict[str, Coverage] = {**SLIDING, "T": NUMBERS, "rates": are_moderate}
+_PATCHES = Proof(data=ALL, covers={**_ATTRS, "ksizes": are_moderate})
+_DILATION = Proof(data=ALL, covers=_ATTRS, check=assume_nothing_empty)
 
 
 def _window(
@@ -40,8 +39,8 @@ def extract_patches(
     return Shape(images[0], *window.positions(c, images, sizes, must_fit=False), product(sizes) * images[-1])
 
 
-define("ExtractImagePatches", extract_patches, proof=_BY_SHAPES)
-define("ExtractVolumePatches", extract_patches, traits=[Geometry.VOLUMETRIC], proof=_BY_SHAPES)
+define("ExtractImagePatches", extract_patches, proof=_PATCHES)
+define("ExtractVolumePatches", extract_patches, traits=[Geometry.VOLUMETRIC], proof=_PATCHES)
 
 
 class _Dilation(NamedTuple):
@@ -66,16 +65,16 @@ def _dilate(
     return _Dilation(Shape(result[0], *images[1:3], result[-1]), filter_shape.replaced(-1, result[-1]), result)
 
 
-@defines("Dilation2D", proof=_BY_SHAPES)
+@defines("Dilation2D", proof=_DILATION)
 def dilation(c: InferenceContext, shapes: _Dilation = derived(_dilate)) -> Shape:
     return shapes.result
 
 
-@defines("Dilation2DBackpropInput", proof=_BY_SHAPES)
+@defines("Dilation2DBackpropInput", proof=_DILATION)
 def dilation_input_grad(c: InferenceContext, shapes: _Dilation = derived(_dilate)) -> Shape:
     return shapes.images
 
 
-@defines("Dilation2DBackpropFilter", proof=_BY_SHAPES)
+@defines("Dilation2DBackpropFilter", proof=_DILATION)
 def dilation_filter_grad(c: InferenceContext, shapes: _Dilation = derived(_dilate)) -> Shape:
     return shapes.filter

@@ -163,7 +163,7 @@ POOL_ATTRS: dict[str, Coverage] = {
 }
 
 
-def prove_pool(c: InferenceContext, results: Results, pool: Pool = derived(pool_of)) -> None:
+def _prove_window(c: InferenceContext, pool: Pool) -> None:
     """The shape rule has refused what only XLA can do with a window that is larger than 1 off the spatial axes."""
     is_known = are_moderate([*pool.sizes, *pool.strides])
     c.prove(is_known, "its window's sizes and strides are not known to be small", concern=Concern.UNKNOWN_CONTENT)
@@ -173,10 +173,22 @@ def prove_pool(c: InferenceContext, results: Results, pool: Pool = derived(pool_
     else:
         is_plain = pool.padding.mode != "EXPLICIT" and not pool.layout.channels_first
         c.prove(is_plain, "only some kernels pool channels in this layout or with this padding", concern=Concern.ATTR)
+
+
+def prove_pool(c: InferenceContext, results: Results, pool: Pool = derived(pool_of)) -> None:
+    _prove_window(c, pool)
     assume_nothing_empty(c, results)
 
 
-_BY_SHAPES = Proof(data="input value", covers=POOL_ATTRS, check=prove_pool)
+def _prove_forward(c: InferenceContext, results: Results, images: Input, /, pool: Pool = derived(pool_of)) -> None:
+    """The kernels agree on empty images in the usual form of pooling. The importer refuses some that it can see."""
+    _prove_window(c, pool)
+    is_usual = pool.rank == 2 and pool.padding.mode != "EXPLICIT" and not pool.moves_along(pool.layout.channel_axis)
+    if not is_usual or pool.layout.channels_first or pool.layout.channels(images.shape) == 0:
+        assume_nothing_empty(c, results)
+
+
+_BY_SHAPES = Proof(data="input value", covers=POOL_ATTRS, check=_prove_forward)
 
 
 # The ops
@@ -222,7 +234,7 @@ def _argmax_range(c: InferenceContext, results: Results, images: Input, /, inclu
     return [None, ValueRange.between(0, addressed.size - 1)]
 
 
-def prove_with_argmax(c: InferenceContext, results: Results, pool: Pool = derived(pool_of)) -> None:
+def prove_spatial_pool(c: InferenceContext, results: Results, pool: Pool = derived(pool_of)) -> None:
     c.prove(pool.sizes[-1] == 1, "the kernel does not pool channels", concern=Concern.ATTR)
     prove_pool(c, results, pool)
 
@@ -237,7 +249,7 @@ ARGMAX_ATTRS: dict[str, Coverage] = {
 
 
 @defines(
-    "MaxPoolWithArgmax", ranges=_argmax_range, proof=Proof(data="input", covers=ARGMAX_ATTRS, check=prove_with_argmax)
+    "MaxPoolWithArgmax", ranges=_argmax_range, proof=Proof(data="input", covers=ARGMAX_ATTRS, check=prove_spatial_pool)
 )
 def max_pool_with_argmax(c: InferenceContext, images: Input, /, pool: Pool = derived(pool_of)) -> Shape:
     return result_with_argmax(c, pool, pool.ranked(images))

@@ -13,7 +13,7 @@ from shapelint.ops.nn.pooling import (
     Pool,
     pool_of,
     prove_pool,
-    prove_with_argmax,
+    prove_spatial_pool,
     result_with_argmax,
     vector,
 )
@@ -31,7 +31,7 @@ _VOLUMETRIC = [Geometry.VOLUMETRIC]
 def average_grad(
     c: InferenceContext, orig_input_shape: Input, grad: Input, pool: Pool = derived(pool_of)
 ) -> list[Shape]:
-    images = shape_of_rank(c, orig_input_shape.name, pool.rank + 2)
+    images = shape_of_rank(c, orig_input_shape, pool.rank + 2)
     pooled = pool.ranked(grad)  # the kernels spread a gradient of any size
     if pool.rank == 3:
         for axis in (0, pool.layout.channel_axis):
@@ -119,7 +119,7 @@ def max_second_grad_by_inputs(
 def _prove_argmax_grad(
     c: InferenceContext, results: Results, argmax: Input, include_batch_in_index: bool, pool: Pool = derived(pool_of)
 ) -> None:
-    prove_with_argmax(c, results, pool)
+    prove_spatial_pool(c, results, pool)
     batch, image = results[0].shape[0], results[0].shape[1:]
     if include_batch_in_index:
         c.prove(eq(batch, 1), "a position may lie in another image of the batch than its gradient")

@@ -86,7 +86,17 @@ def top_k_unique(c: InferenceContext, rows: Input, /, k: int = checked(not_below
     return rows.ranked(2).replaced(1, k)
 
 
-@defines("ApproxTopK")
+def _candidate_range(
+    c: InferenceContext, results: Results, rows: Input, /, reduction_dimension: int, aggregate_to_topk: bool
+) -> Ranges:
+    return [None, ValueRange.between(0, rows.shape[reduction_dimension] - 1) if aggregate_to_topk else None]
+
+
+@defines(
+    "ApproxTopK",
+    ranges=_candidate_range,
+    proof=Proof(data=ALL, covers={"T": FLOATS, "k": any_value, "recall_target": any_value}),
+)
 def approximate_top_k(
     c: InferenceContext, rows: Input, /, k: int, reduction_dimension: int, recall_target: float, aggregate_to_topk: bool
 ) -> Shape:

@@ -10,13 +10,13 @@ from shapelint.ops.math.matmul import matmul, product_cost
 from shapelint.ops.nn.convolution import convolution, convolution_cost, convolve, receptive_field
 from shapelint.ops.nn.layout import Layout
 from shapelint.ops.nn.normalization import global_batch_norm
-from shapelint.ops.nn.pooling import Across, Pool, pool_of, pooling
-from shapelint.ops.nn.window import Geometry, Window, window_of
+from shapelint.ops.nn.pooling import Across, Pool, pool_of, pooling, prove_spatial_pool
+from shapelint.ops.nn.window import SLIDING, Geometry, Window, are_moderate, assume_nothing_empty, window_of
 from shapelint.ops.quantized.ranges import check_scalars_after, with_range
-from shapelint.registry import Results, define, defines, derived, named
-from shapelint.rules import InferenceContext, Input
+from shapelint.registry import ALL, Proof, Results, define, defines, derived, named
+from shapelint.rules import Concern, InferenceContext, Input
 from shapelint.rules.inputs import Inputs
-from shapelint.types import SCALAR, Shape, simpler
+from shapelint.types import SCALAR, Shape, dtypes, eq, simpler
 
 _BIASED = ("WithBias", "WithBiasAndRelu", "WithBiasAndReluAndRequantize")
 _CONVOLUTION_TAILS = (
@@ -56,8 +56,13 @@ def quantized_pooling(
     return with_range(pooling(c, images, pool, across=across)[0])
 
 
-define(_both_forms("AvgPool"), quantized_pooling)
-define(_both_forms("MaxPool"), partial(quantized_pooling, across=Across.IN_GROUPS))
+_POOLING = Proof(data=ALL, covers={**SLIDING, "T": [dtypes.QUINT8], "ksize": are_moderate}, check=prove_spatial_pool)
+_max_pooling = partial(quantized_pooling, across=Across.IN_GROUPS)
+
+define("QuantizedAvgPool", quantized_pooling, proof=_POOLING)
+define("QuantizedMaxPool", _max_pooling, proof=_POOLING)
+define("_MklQuantizedAvgPool", quantized_pooling)
+define("_MklQuantizedMaxPool", _max_pooling)
 define("_QuantizedMaxPool3D", quantized_pooling, traits=[Geometry.VOLUMETRIC])
 
 
@@ -130,7 +135,25 @@ def quantized_convolution(
     return extras.outputs(c, result, max_filter.ranked(max_rank=1))
 
 
-define(_both_forms("Conv2D"), partial(quantized_convolution, is_per_channel=False), cost=convolution_cost)
+def _prove_convolution(
+    c: InferenceContext, results: Results, images: Input, weights: Input, /, strides: tuple[int, ...]
+) -> None:
+    c.prove(strides[1] == strides[2], "its strides differ, which only some kernels take", concern=Concern.ATTR)
+    c.assume(eq(images.shape[-1], weights.shape[-2]), "the kernel cannot convolve in groups")
+    assume_nothing_empty(c, results)
+
+
+_unfused_convolution = partial(quantized_convolution, is_per_channel=False)
+
+define(
+    "QuantizedConv2D",
+    _unfused_convolution,
+    proof=Proof(
+        data=ALL, covers={**SLIDING, "Tinput": [dtypes.QUINT8], "Tfilter": [dtypes.QUINT8]}, check=_prove_convolution
+    ),
+    cost=convolution_cost,
+)
+define("_MklQuantizedConv2D", _unfused_convolution, cost=convolution_cost)
 define(_both_forms("Conv2D", _CONVOLUTION_TAILS), quantized_convolution, cost=convolution_cost)
 define(
     [f"QuantizedDepthwiseConv2D{tail}" for tail in ("", *_BIASED)],

@@ -35,6 +35,7 @@ class _Convolution(NamedTuple):
 
     axes: Axes
     feature_groups: int
+    batch_groups: int
     slides: list[Slide]
     input_dilations: tuple[int, ...]
 
@@ -43,7 +44,7 @@ class _Convolution(NamedTuple):
             axes = zip(self.slides, map(dilated, space, self.input_dilations), window)
             return [slide.positions(c, size, extent, must_fit=False) for slide, size, extent in axes]
 
-        return convolved(c, lhs, rhs, self.axes, self.feature_groups, positions)
+        return convolved(c, lhs, rhs, self.axes, self.feature_groups, self.batch_groups, positions)
 
 
 def _convolution(
@@ -53,6 +54,7 @@ def _convolution(
     rhs_dilation: tuple[int, ...],
     explicit_padding: tuple[int, ...],
     feature_group_count: int,
+    batch_group_count: int,
     padding: str = checked(one_of("SAME", "VALID", "EXPLICIT")),
     axes: Axes = derived(_axes),
 ) -> _Convolution:
@@ -65,7 +67,7 @@ def _convolution(
     ends = check_margins(c, "explicit_padding", explicit_padding, 2 * count if padding == "EXPLICIT" else 0)
     paddings = pair_sums(ends) if padding == "EXPLICIT" else (None if padding == "SAME" else 0,) * count
     slides = list(map(Slide, strides, rates, paddings))
-    return _Convolution(axes, feature_group_count, slides, per_axis("lhs_dilation", lhs_dilation))
+    return _Convolution(axes, feature_group_count, batch_group_count, slides, per_axis("lhs_dilation", lhs_dilation))
 
 
 def _cost(c: InferenceContext, results: Results, rhs: Input, axes: Axes = derived(_axes)) -> Shape:

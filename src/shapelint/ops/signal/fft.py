@@ -37,11 +37,13 @@ def _prove_real(
     results: Results,
     source: Input,
     /,
+    fft_length: Input,
     real: DType = named("Treal"),
     spectral: DType = named("Tcomplex"),
 ) -> None:
-    assume_elements(c, source.shape, "an input")
-    assume_elements(c, results[0].shape, "the result")
+    count = len(fft_length.as_shape())
+    assume_elements(c, source.shape[-count:], "a signal")
+    assume_elements(c, results[0].shape[-count:], "a result")
     c.prove(spectral.bits == 2 * real.bits, "its real and complex dtypes differ in precision", concern=Concern.ATTR)
 
 

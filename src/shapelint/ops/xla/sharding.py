@@ -1,7 +1,7 @@
 """Cutting a tensor into a grid of tiles, and putting it together again."""
 
 from shapelint.diagnostics import Code
-from shapelint.ops.common.attrs import attr_sizes, decoded
+from shapelint.ops.common.attrs import check_margins, decoded
 from shapelint.ops.common.handles import variable
 from shapelint.ops.common.sizes import equal_part
 from shapelint.proto import Message
@@ -26,7 +26,7 @@ def _grid(
     name, tiles = ("num_concats", num_concats) if num_splits is None else ("num_splits", num_splits)
     if min(tiles, default=1) <= 0 or product(tiles) != count:
         c.fail("attr '{}' is {}, which is no grid of {} tiles", name, list(tiles), count, code=Code.INVALID_ATTR)
-    return tiles, attr_sizes(c, "paddings", len(tiles)) if paddings else (0,) * len(tiles)
+    return tiles, check_margins(c, "paddings", paddings, len(tiles)) if paddings else (0,) * len(tiles)
 
 
 @defines("XlaSplitND ReadVariableXlaSplitND")

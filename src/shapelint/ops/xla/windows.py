@@ -91,12 +91,13 @@ def convolution(
     lhs: Input,
     rhs: Input,
     feature_group_count: Input,
+    batch_group_count: int = 1,
     numbers: Message = derived(_numbers),
     positions: _Positions = derived(_sliding),
 ) -> Shape:
     rank = len(numbers.input_spatial_dimensions) + 2
     images, kernel, groups = lhs.ranked(rank), rhs.ranked(rank), feature_group_count.scalar()
-    return convolved(c, images, kernel, Axes.of(c, numbers, rank), groups, positions)
+    return convolved(c, images, kernel, Axes.of(c, numbers, rank), groups, batch_group_count, positions)
 
 
 def _pooled(
