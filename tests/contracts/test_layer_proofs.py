@@ -121,6 +121,14 @@ def test_a_softmax_has_a_rank_that_every_kernel_takes(rank, is_proved):
     assert (reasons(g) == []) is is_proved
 
 
+@pytest.mark.parametrize(("layout", "is_proved"), [("NHWC", True), ("NCHW", False)])
+def test_the_gradient_of_a_frozen_batch_norm_takes_channels_last(layout, is_proved):
+    g = Graph()
+    x, vector = ones(g, 2, 3, 3, 3), ones(g, 3)
+    g.op("FusedBatchNormGrad", x, x, vector, vector, vector, is_training=False, data_format=layout)
+    assert (reasons(g) == []) is is_proved
+
+
 # Images
 
 

@@ -71,7 +71,7 @@ _SAMPLING = Proof(
         "Tseed": INDICES,
         "aspect_ratio_range": lambda ends: 1 / _MAX_ASPECT_RATIO <= ends[0] <= ends[1] <= _MAX_ASPECT_RATIO,
         "area_range": lambda ends: ends[0] <= ends[1],
-        "max_attempts": range(1, 2**31),
+        "max_attempts": range(1, 2**20),
         "use_image_if_no_bounding_boxes": BOOLEANS,
         "min_object_covered": any_value,
         "seed": INT64,

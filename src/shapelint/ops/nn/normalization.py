@@ -1,12 +1,14 @@
 """Normalisation over the batch, the layer, the instance or neighbouring channels."""
 
+from attrs import evolve
+
 from shapelint.ops.common.coverage import BOOLEANS, FLOATS
 from shapelint.ops.common.onednn import define_with_onednn, onednn_forms, with_workspace_outputs
 from shapelint.ops.common.sizes import assume_elements
 from shapelint.ops.nn.layout import UNPACKED, Layout, layout_of
 from shapelint.ops.nn.window import assume_nothing_empty
 from shapelint.registry import ALL, Proof, Results, Storage, Trait, any_value, define, defines, derived
-from shapelint.rules import InferenceContext, Input
+from shapelint.rules import Concern, InferenceContext, Input
 from shapelint.rules.inputs import Inputs
 from shapelint.types import Shape, divides
 
@@ -90,8 +92,18 @@ def fused_batch_norm_grad(
     return with_workspace_outputs(c, images, vector, vector, Shape(0), Shape(0), *side_inputs)
 
 
+def _prove_batch_norm_grad(
+    c: InferenceContext, results: Results, x: Input, is_training: bool, layout: Layout = derived(layout_of)
+) -> None:
+    _prove_batch_norm(c, results, x)
+    message = "outside training the kernel takes only channels last"
+    c.prove(is_training or not layout.channels_first, message, concern=Concern.ATTR)
+
+
 define_with_onednn(
-    "FusedBatchNormGrad FusedBatchNormGradV2 FusedBatchNormGradV3", fused_batch_norm_grad, proof=_BATCH_NORM
+    "FusedBatchNormGrad FusedBatchNormGradV2 FusedBatchNormGradV3",
+    fused_batch_norm_grad,
+    proof=evolve(_BATCH_NORM, check=_prove_batch_norm_grad),
 )
 
 

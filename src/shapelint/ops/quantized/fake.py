@@ -11,7 +11,7 @@ from shapelint.ops.quantized.conversion import Limited, limited, prove_ordered
 from shapelint.ops.quantized.ranges import with_range
 from shapelint.registry import ALL, Proof, Results, any_value, checked, define, defines, derived, named
 from shapelint.registry.proof import Coverage
-from shapelint.rules import InferenceContext, Input
+from shapelint.rules import Concern, InferenceContext, Input
 from shapelint.types import MAX_RANK, Element, Shape
 
 
@@ -40,10 +40,12 @@ def _prove_round_trip(
     input_min: Input,
     input_max: Input,
     range_given: bool,
-    num_bits: Element = checked(scalar),
+    num_bits: Input | int,
 ) -> None:
     assume_elements(c, results[0].shape, "the input")
-    c.prove(isinstance(num_bits, int), "the number of bits is not known")
+    if isinstance(num_bits, Input):
+        c.prove(num_bits.constant() is not None, "the number of bits is not known")
+        c.prove(results[0].shape.rank != 0, "the kernel that is given its bits takes no scalar", concern=Concern.SIZES)
     if range_given:
         prove_ordered(c, input_min, input_max)
 
