@@ -1,13 +1,12 @@
 """Normalisation over the batch, the layer, the instance or neighbouring channels."""
 
-from attrs import evolve
-
 from shapelint.ops.common.coverage import BOOLEANS, FLOATS
 from shapelint.ops.common.onednn import define_with_onednn, onednn_forms, with_workspace_outputs
 from shapelint.ops.common.sizes import assume_elements
 from shapelint.ops.nn.layout import UNPACKED, Layout, layout_of
 from shapelint.ops.nn.window import assume_nothing_empty
 from shapelint.registry import ALL, Proof, Results, Storage, Trait, any_value, define, defines, derived
+from shapelint.registry.proof import Coverage
 from shapelint.rules import Concern, InferenceContext, Input
 from shapelint.rules.inputs import Inputs
 from shapelint.types import Shape, divides
@@ -19,18 +18,16 @@ def _prove_batch_norm(c: InferenceContext, results: Results, x: Input) -> None:
     assume_elements(c, x.shape, "the input")
 
 
+_ATTRS: dict[str, Coverage] = {
+    "T": FLOATS,
+    "U": FLOATS,
+    "data_format": UNPACKED,
+    "epsilon": any_value,
+    "is_training": BOOLEANS,
+}
+_WORKSPACE = "reserve_space_3"
 _BATCH_NORM = Proof(
-    data=ALL,
-    any_shape="reserve_space_3",  # the device's own workspace
-    covers={
-        "T": FLOATS,
-        "U": FLOATS,
-        "data_format": UNPACKED,
-        "epsilon": any_value,
-        "exponential_avg_factor": any_value,
-        "is_training": BOOLEANS,
-    },
-    check=_prove_batch_norm,
+    data=ALL, any_shape=_WORKSPACE, covers={**_ATTRS, "exponential_avg_factor": any_value}, check=_prove_batch_norm
 )
 
 
@@ -103,7 +100,7 @@ def _prove_batch_norm_grad(
 define_with_onednn(
     "FusedBatchNormGrad FusedBatchNormGradV2 FusedBatchNormGradV3",
     fused_batch_norm_grad,
-    proof=evolve(_BATCH_NORM, check=_prove_batch_norm_grad),
+    proof=Proof(data=ALL, any_shape=_WORKSPACE, covers=_ATTRS, check=_prove_batch_norm_grad),
 )
 
 
