@@ -181,3 +181,15 @@ def test_only_some_decompositions_fail_on_their_data(op, expected):
     g = Graph()
     g.op(op, g.placeholder("x", [None, 4, 4]))
     assert reasons(g) == expected
+
+
+# Quantization
+
+
+@pytest.mark.parametrize(
+    ("rank", "high", "is_proved"), [(2, 1.0, True), (2, -2.0, False), (0, 1.0, False), (6, 1.0, False)]
+)
+def test_quantizing_needs_an_ordered_range_and_a_usual_rank(rank, high, is_proved):
+    g = Graph()
+    g.op("QuantizeV2", g.placeholder("x", [2] * rank), g.const(-1.0), g.const(high), T="qint8", mode="SCALED")
+    assert (reasons(g) == []) is is_proved

@@ -2,19 +2,18 @@
 
 from shapelint.diagnostics import Restriction
 from shapelint.ops.common.coverage import FLOATS, INDICES
+from shapelint.ops.common.onednn import prove_onednn_rank
 from shapelint.ops.common.positions import check_range
 from shapelint.ops.common.sizes import check_several_classes
 from shapelint.registry import ALL, Proof, Results, Storage, define, defines
-from shapelint.rules import Concern, InferenceContext, Input
+from shapelint.rules import InferenceContext, Input
 from shapelint.types import SCALAR, UNKNOWN_SHAPE, Shape, ge, gt
 
-_MAX_ONEDNN_RANK = 5
 _BY_SHAPES = Proof(data=ALL, covers={"T": FLOATS, "Tlabels": INDICES})
 
 
 def _prove_softmax(c: InferenceContext, results: Results, logits: Input) -> None:
-    is_low = (logits.shape.rank or 0) <= _MAX_ONEDNN_RANK
-    c.prove(is_low, "oneDNN's kernel takes no rank above {}", _MAX_ONEDNN_RANK, concern=Concern.SIZES)
+    prove_onednn_rank(c, logits.shape)
 
 
 @defines("Softmax", traits=[Storage.IN_PLACE], proof=Proof(data=ALL, covers={"T": FLOATS}, check=_prove_softmax))

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from shapelint.diagnostics import Code
 from shapelint.ops.common.coverage import BOOLEANS
-from shapelint.ops.common.onednn import with_workspace_outputs
+from shapelint.ops.common.onednn import prove_onednn_rank, with_workspace_outputs
 from shapelint.ops.common.sizes import assume_elements
 from shapelint.ops.quantized.ranges import along_axis, check_scalars_after, sliced, with_range
 from shapelint.registry import ALL, Proof, Results, any_value, define, defines, derived, named
@@ -41,6 +41,13 @@ def prove_ordered(c: InferenceContext, low: Input, high: Input) -> None:
     c.prove(bool(is_ordered), "{} may exceed {}", low, high)
 
 
+def _prove_conversion(c: InferenceContext, shape: Shape, mode: str, axis: int) -> None:
+    assume_elements(c, shape, "the input")
+    prove_onednn_rank(c, shape)
+    c.prove(shape.rank != 0, "only some kernels take a scalar", concern=Concern.SIZES)
+    c.prove(axis == -1 or mode != "MIN_FIRST", "mode MIN_FIRST takes no axis", concern=Concern.ATTR)
+
+
 def _prove_quantizing(
     c: InferenceContext,
     results: Results,
@@ -50,11 +57,10 @@ def _prove_quantizing(
     round_mode: str,
     axis: int,
 ) -> None:
-    assume_elements(c, results[0].shape, "the input")
+    _prove_conversion(c, results[0].shape, mode, axis)
     prove_ordered(c, min_range, max_range)
     rounds_so = round_mode == "HALF_AWAY_FROM_ZERO" or mode == "SCALED"
     c.prove(rounds_so, "mode {} cannot round to even", mode, concern=Concern.ATTR)
-    c.prove(axis == -1 or mode != "MIN_FIRST", "mode MIN_FIRST takes no axis", concern=Concern.ATTR)
 
 
 _CONVERSION_ATTRS: dict[str, Coverage] = {
@@ -78,8 +84,7 @@ def quantize(c: InferenceContext, source: Limited = derived(limited)) -> list[Sh
 
 
 def _prove_dequantizing(c: InferenceContext, results: Results, mode: str, axis: int, dtype: DType) -> None:
-    assume_elements(c, results[0].shape, "the input")
-    c.prove(axis == -1 or mode != "MIN_FIRST", "mode MIN_FIRST takes no axis", concern=Concern.ATTR)
+    _prove_conversion(c, results[0].shape, mode, axis)
     c.prove(dtype is dtypes.FLOAT32 or mode == "MIN_COMBINED", "mode {} gives only float32", mode, concern=Concern.ATTR)
 
 
