@@ -2,12 +2,14 @@
 
 from functools import reduce
 
-from shapelint.ops.common.coverage import PLAIN
+from shapelint.ops.common.coverage import NUMBERS, PLAIN
 from shapelint.ops.common.inputs import spelt_shape
 from shapelint.ops.common.ranges import picked_range, spelt
 from shapelint.ops.common.sizes import at_least
 from shapelint.ops.common.sparse import (
+    MAX_INT32,
     Sparse,
+    assume_countable,
     check_indices,
     moved_indices,
     prove_first_valid,
@@ -18,7 +20,7 @@ from shapelint.ops.common.sparse import (
     sparse_result,
     sparse_results,
 )
-from shapelint.registry import Outputs, Proof, Ranges, Results, Unprovable, any_value, defines, derived
+from shapelint.registry import ALL, Operator, Outputs, Proof, Ranges, Results, any_value, defines, derived
 from shapelint.rules import InferenceContext, Input
 from shapelint.types import (
     UNKNOWN,
@@ -42,8 +44,10 @@ _WHOLE = sparse_named("")
 
 
 def _sorted_ranges(c: InferenceContext, results: Results, input_indices: Input, input_values: Input) -> Ranges:
-    """Sorting leaves repeated indices, so it does not make them strictly increase."""
+    """Sorting leaves repeated indices, so it makes only distinct ones strictly increase."""
     columns = input_indices.type.range
+    if isinstance(columns, ColumnRanges) and columns.has_distinct_rows:
+        columns = columns._replace(is_ordered=True)
     indices = columns if isinstance(columns, ColumnRanges) else range_of(input_indices.type)
     return [indices, range_of(input_values.type)]
 
@@ -67,6 +71,7 @@ def _joined_ranges(c: InferenceContext, results: Results, parts: list[Sparse] = 
 
 def _prove_parts(c: InferenceContext, results: Results, parts: list[Sparse] = derived(sparse_inputs)) -> None:
     prove_valid(c, *parts)
+    assume_countable(c, spelt(results[2]))
 
 
 @defines(
@@ -98,8 +103,9 @@ def _part_ranges(c: InferenceContext, results: Results, whole: Sparse = _WHOLE) 
 
 
 def _prove_split(c: InferenceContext, results: Results, split_dim: Input, whole: Sparse = _WHOLE) -> None:
-    split_dim.constant()
     prove_valid(c, whole)
+    if (axis := split_dim.constant()) is not None:
+        assume_countable(c, Shape(whole.shape[axis]), MAX_INT32)
 
 
 @defines(
@@ -131,7 +137,10 @@ def _prove_slice(c: InferenceContext, results: Results, start: Input, size: Inpu
 
 
 @defines(
-    "SparseSlice", ranges=_part_ranges, proof=Proof(data="indices values", covers={"T": PLAIN}, check=_prove_slice)
+    "SparseSlice",
+    traits=[Operator.SPARSE_SLICE],
+    ranges=_part_ranges,
+    proof=Proof(data="indices values", covers={"T": PLAIN}, check=_prove_slice),
 )
 def sparse_slice(c: InferenceContext, start: Input, size: Input, whole: Sparse = _WHOLE) -> Outputs:
     rank = whole.rank
@@ -142,7 +151,16 @@ def sparse_slice(c: InferenceContext, start: Input, size: Input, whole: Sparse =
     return sparse_result(c.fresh(most=whole.entries), shape, rank)
 
 
-@defines("SparseSliceGrad", proof=Unprovable("an entry of the slice may not be among those of the whole"))
+def _prove_is_slice(
+    c: InferenceContext, results: Results, input_indices: Input, input_start: Input, output_indices: Input
+) -> None:
+    whole, start, part = (c.effects.sources()[each.port] for each in (input_indices, input_start, output_indices))
+    is_slice = Operator.SPARSE_SLICE in part.traits and part.index == 0
+    if not is_slice or (part.operands[0], part.operands[3]) != (whole, start):
+        c.cannot_prove("an entry of the slice may not be among those of the whole")
+
+
+@defines("SparseSliceGrad", proof=Proof(data=ALL, covers={"T": NUMBERS}, check=_prove_is_slice))
 def sparse_slice_grad(
     c: InferenceContext, backprop_val_grad: Input, input_indices: Input, input_start: Input, output_indices: Input
 ) -> Shape:
