@@ -162,6 +162,13 @@ def test_a_hue_is_shifted_by_a_bounded_amount(span, is_proved):
     assert (reasons(g) == []) is is_proved
 
 
+@pytest.mark.parametrize(("channels", "conditions"), [(3, ["n <= 16777215"]), (128, [])])
+def test_a_side_is_bounded_for_nearest_neighbours_unless_the_tensor_bounds_it(channels, conditions):
+    g = Graph()
+    g.op("ResizeNearestNeighbor", g.placeholder("x", [1, None, 1, channels]), g.const([4, 4]))
+    assert contract(g, inputs={"x": [1, "n", 1, channels]})["conditions"] == conditions
+
+
 def test_a_sampled_box_can_be_sliced_from_its_image():
     g = Graph()
     x = g.placeholder("x", [None, None, 3])

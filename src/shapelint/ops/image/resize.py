@@ -1,5 +1,7 @@
 """Resampling batches of images: resizing and warping, with their gradients."""
 
+import math
+
 from shapelint.diagnostics import Code
 from shapelint.ops.common.attrs import one_of
 from shapelint.ops.common.coverage import BOOLEANS, REALS
@@ -8,8 +10,8 @@ from shapelint.ops.common.sizes import assume_elements, at_least, exactly
 from shapelint.ops.math.estimates import is_positive
 from shapelint.registry import Proof, Results, any_value, checked, define, defines, derived
 from shapelint.registry.proof import Coverage
-from shapelint.rules import InferenceContext, Input
-from shapelint.types import Dim, Shape, all_of, any_of, eq, lt
+from shapelint.rules import Concern, InferenceContext, Input
+from shapelint.types import Dim, Shape, any_of, eq, lt
 
 _KERNELS = ("lanczos1", "lanczos3", "lanczos5", "gaussian", "box", "triangle", "keyscubic", "mitchellcubic")
 _NEAREST_SIDE_LIMIT = 2**24
@@ -51,8 +53,13 @@ def resize(c: InferenceContext, alignment: None = derived(_check_alignment), res
 
 
 def _prove_nearest(c: InferenceContext, results: Results, images: Input) -> None:
-    is_small = all_of(*[lt(side, _NEAREST_SIDE_LIMIT) for side in images.ranked(4)[1:3]])
-    c.assume(is_small, "the images {} may be too large", images.shape)
+    """Beside enough other elements, a side that is too long would make a larger tensor than any run has."""
+    shape = images.ranked(4)
+    for axis in (1, 2):
+        others = math.prod(dim for dim in shape.without(axis) if isinstance(dim, int))
+        if others * _NEAREST_SIDE_LIMIT < 2**31:
+            is_short = lt(shape[axis], _NEAREST_SIDE_LIMIT)
+            c.assume(is_short, "the images {} may be too large", shape, concern=Concern.OVERFLOW)
 
 
 define("ResizeNearestNeighbor", resize, proof=Proof(data="images", covers=_RESIZING_ATTRS, check=_prove_nearest))
