@@ -8,8 +8,10 @@ from shapelint.ops.math.extremes import greater_of, range_to_limit
 from shapelint.ops.math.folding import Computation
 from shapelint.registry import ALL, Outputs, Proof, Ranges, Results, Storage, any_value, define, defines, derived
 from shapelint.registry.proof import Coverage
-from shapelint.rules import InferenceContext, Input
+from shapelint.rules import Concern, InferenceContext, Input
 from shapelint.types import Attained, Shape, ValueRange, eq, maximum
+
+_MAX_GRADIENT_RANK = 8
 
 
 def _rectified_range(c: InferenceContext, results: Results, features: Input) -> Ranges:
@@ -28,15 +30,26 @@ define_unary("Softsign")
 
 # Gradients
 
-_GRADIENT = Proof(data=ALL, covers={"T": NUMBERS})
+
+def _prove_rank(c: InferenceContext, results: Results) -> None:
+    is_taken = (results[0].shape.rank or 0) <= _MAX_GRADIENT_RANK
+    c.prove(is_taken, "the kernel may not take a rank above {}", _MAX_GRADIENT_RANK, concern=Concern.SIZES)
+
 
 define(
-    "EluGrad Relu6Grad ReluGrad SeluGrad SoftplusGrad SoftsignGrad", same_shapes, traits=ELEMENTWISE, proof=_GRADIENT
+    "EluGrad Relu6Grad ReluGrad SeluGrad SoftplusGrad SoftsignGrad",
+    same_shapes,
+    traits=ELEMENTWISE,
+    proof=Proof(data=ALL, covers={"T": NUMBERS}, check=_prove_rank),
 )
-define("LeakyReluGrad", same_shapes, traits=ELEMENTWISE, proof=Proof(data=ALL, covers=_LEAKY))
+define("LeakyReluGrad", same_shapes, traits=ELEMENTWISE, proof=Proof(data=ALL, covers=_LEAKY, check=_prove_rank))
 
 
-@defines("InvGrad ReciprocalGrad RsqrtGrad SigmoidGrad SqrtGrad TanhGrad", traits=[Storage.IN_PLACE], proof=_GRADIENT)
+@defines(
+    "InvGrad ReciprocalGrad RsqrtGrad SigmoidGrad SqrtGrad TanhGrad",
+    traits=[Storage.IN_PLACE],
+    proof=Proof(data=ALL, covers={"T": NUMBERS}),
+)
 def gradient_from_output(c: InferenceContext, y: Input, dy: Input) -> Shape:
     """These kernels see their inputs as flat."""
     if y.shape != dy.shape:

@@ -10,7 +10,7 @@ from shapelint.ops.common.sizes import equal_shapes
 from shapelint.ops.common.sparse import sparse_input
 from shapelint.ops.math.elementwise import on_any_data
 from shapelint.ops.math.intervals import fitted
-from shapelint.registry import Proof, Ranges, Results, Trait, any_value, defines, named
+from shapelint.registry import Operator, Proof, Ranges, Results, Trait, any_value, defines, named
 from shapelint.rules import InferenceContext, Input
 from shapelint.types import (
     UNKNOWN,
@@ -51,7 +51,7 @@ def _prove_weights(c: InferenceContext, values: Input, weights: Input) -> None:
 _DENSE = Proof(data="arr input weights", covers=_COVERS, check=_prove_natural)
 
 
-@defines("Bincount", ranges=_count_range, proof=_DENSE)
+@defines("Bincount", traits=[Operator.BIN_COUNT], ranges=_count_range, proof=_DENSE)
 def bincount(c: InferenceContext, arr: Input, size: Input, weights: Input) -> Shape:
     """The kernel reads the values and their weights flat."""
     fits = any_of(eq(arr.shape.size, weights.shape.size), eq(weights.shape.size, 0))
@@ -60,7 +60,7 @@ def bincount(c: InferenceContext, arr: Input, size: Input, weights: Input) -> Sh
     return Shape(size_from(c, size))
 
 
-@defines("DenseBincount", ranges=_count_range, proof=_DENSE)
+@defines("DenseBincount", traits=[Operator.BIN_COUNT], ranges=_count_range, proof=_DENSE)
 def dense_bincount(c: InferenceContext, values: Input, /, size: Input, weights: Input) -> Shape:
     shape = values.ranked(max_rank=2)
     check_empty_or_shaped(c, weights, shape, "the weights", "the values'")

@@ -12,7 +12,7 @@ from shapelint.ops.math.extremes import MAXIMUM, MINIMUM
 from shapelint.ops.math.folding import NOT_FOLLOWED, Computation, Operation, check_overflow
 from shapelint.ops.math.intervals import MASK, fitted, whole
 from shapelint.ops.math.logic import CONJUNCTION, DISJUNCTION, truths_of
-from shapelint.registry import ALL, Output, Proof, Ranges, Results, define, defines, named
+from shapelint.registry import ALL, Operator, Output, Proof, Ranges, Results, define, defines, named
 from shapelint.rules import Concern, InferenceContext, Input
 from shapelint.types import (
     MAYBE,
@@ -144,7 +144,8 @@ def _sum_range(c: InferenceContext, results: Results, x: Input, axes: Input, /, 
 
 define("Sum", partial(reduction, fold=SUM), ranges=_sum_range, proof=_PROOF)
 define("Prod", partial(reduction, fold=PRODUCT), proof=_PROOF)
-define("EuclideanNorm Mean", reduction, proof=_PROOF)
+define("Mean", reduction, traits=[Operator.MEAN], proof=_PROOF)
+define("EuclideanNorm", reduction, proof=_PROOF)
 
 # Extremes
 
@@ -184,12 +185,13 @@ def _prove_rank(c: InferenceContext, results: Results, x: Input, /) -> None:
 
 @defines(
     "ArgMax ArgMin",
+    traits=[Operator.POSITION_OF_EXTREME],
     ranges=_position_range,
     proof=Proof(
         data="input",
         covers={
             "T": REALS | {dtypes.BOOL},
-            "Tidx": INDICES | {dtypes.INT16},
+            "Tidx": INDICES,  # the kernel misreads an int16 axis
             "output_type": INDICES | {dtypes.INT16, dtypes.UINT16},
         },
         check=_prove_rank,
