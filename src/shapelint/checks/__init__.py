@@ -15,6 +15,7 @@ from shapelint.checks.initializers import check_iterators, check_loaded_resource
 from shapelint.checks.lints.arrays import check_array_reuse
 from shapelint.checks.lints.dead import check_dead_outputs
 from shapelint.checks.lints.memory import check_tensor_sizes
+from shapelint.checks.lints.overflow import check_ordinary_sizes
 from shapelint.checks.lints.sizes import check_sizes_of_data
 from shapelint.checks.lints.training import check_training_mode
 from shapelint.checks.locating import as_loaded
@@ -55,6 +56,7 @@ _FOR_ANY_RUNTIME = (
     check_dead_outputs,
     check_array_reuse,
     check_tensor_sizes,
+    check_ordinary_sizes,
     check_training_mode,
     check_signatures,
     check_side_files,

@@ -23,6 +23,7 @@ from shapelint.contracts.entry_points import EntryPoint
 from shapelint.contracts.errors import Errors
 from shapelint.contracts.features import ParsedInputs
 from shapelint.contracts.obligations import Obligation, obligations_of
+from shapelint.contracts.overflow import OverflowGuard
 from shapelint.contracts.request import Request, limited_sizes, takes_a_range
 from shapelint.contracts.shortening import SHORT_FORMULA, shortened_dim
 from shapelint.contracts.value_limits import ValueLimits
@@ -71,6 +72,8 @@ class _Prover:
         self._entry = entry
         self._request = Request(context, entry, masks)
         self._left: list[Obligation] = []
+        self._ceilings: list[Obligation] = []
+        """Those that keep arithmetic within its dtypes. They decide nothing else, so they wait for the last walk."""
         self._plain: dict[Symbol, Dim] = {}
         """From the sizes of the last walk, which know their bounds, back to those of the conditions."""
         self._forget_demands()
@@ -119,7 +122,9 @@ class _Prover:
         )
         self._inference = infer(general.program, settings)
         discharger = Discharger(conditions, self._limits, self._inference.extents, self._plain)
-        self._left = discharger.discharge(obligations_of(self._context._replace(inference=self._inference)))
+        obligations = list(obligations_of(self._context._replace(inference=self._inference)))
+        self._ceilings = [each for each in obligations if each.constraint.ceiling]
+        self._left = discharger.discharge(each for each in obligations if not each.constraint.ceiling)
 
     def _may_improve(self) -> bool:
         shapes = [self._output(port).shape for port in self._entry.outputs.values()]
@@ -130,18 +135,25 @@ class _Prover:
     # The result
 
     def _contract(self, errors: Errors) -> Contract:
+        outputs = {label: self._output(port) for label, port in self._entry.outputs.items()}
+        self._left += self._unguarded_overflows()
         parsed = ParsedInputs(self._inference, self._entry.inputs)
         inputs = {
             label: ContractInput(*self._request.type(label)[:2], self._range(label), parsed.features.get(label))
             for label in self._entry.inputs
         }
-        outputs = {label: self._output(port) for label, port in self._entry.outputs.items()}
         left = self._still_open(parsed)
         unproved: dict[tuple[str | None, str | None], Unproved] = {}
         at_the_ends = (*self._refused_inputs(), *self._outputs_on_branches())
         for each in (*errors.met_by(self._context), *self._in_order(left), *at_the_ends):
             unproved.setdefault((each.node, each.function), each)
         return Contract(inputs, outputs, tuple(self._conditions.spelt()), tuple(unproved.values()))
+
+    def _unguarded_overflows(self) -> list[Obligation]:
+        """Add the conditions and the ranges that rule out overflow, and give what they cannot."""
+        declared = {label: self._request.type(label).dtype for label in self._entry.inputs}
+        dtypes = {name: dtype for label, dtype in declared.items() if dtype for name in self._request.ends(label)}
+        return OverflowGuard(self._inference, self._conditions, self._limits, dtypes).discharge(self._ceilings)
 
     def _still_open(self, parsed: ParsedInputs) -> list[Obligation]:
         """The obligations that are left, less those that only a view of the whole graph can meet."""

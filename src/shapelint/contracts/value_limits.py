@@ -26,6 +26,18 @@ class ValueLimits:
             elif not is_floor and name == high:
                 self._ceilings[high] = minimum(self._ceilings.get(high, limit), limit)
 
+    def confine(self, name: Symbol, magnitude: Dim, *, is_floor: bool) -> bool:
+        """Keep the input that ``name`` is an end of within ``magnitude`` of 0, on one side. False if it cannot be."""
+        low, high = self._pairs[name]
+        floor, ceiling = self.range_of(name)
+        if is_floor and le(-magnitude, ceiling) is not False:
+            self._floors[low] = -magnitude if floor is UNKNOWN else maximum(floor, -magnitude)
+            return True
+        if not is_floor and le(floor, magnitude) is not False:
+            self._ceilings[high] = magnitude if ceiling is UNKNOWN else minimum(ceiling, magnitude)
+            return True
+        return False
+
     def range_of(self, name: Symbol) -> tuple[Dim, Dim]:
         """Of the input that ``name`` is an end of."""
         low, high = self._pairs[name]

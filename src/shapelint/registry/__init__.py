@@ -10,6 +10,7 @@ from shapelint.registry.registry import Registry
 from shapelint.registry.traits import (
     Access,
     Calls,
+    FailsOnIntegers,
     Makes,
     Operator,
     ReadsTableFile,
@@ -28,6 +29,7 @@ __all__ = [
     "AttrDef",
     "Calls",
     "Definition",
+    "FailsOnIntegers",
     "Makes",
     "OpBuilder",
     "OpDef",

@@ -199,6 +199,11 @@ class OperandTrait:
 
 
 @frozen
+class FailsOnIntegers(OperandTrait):
+    """The op is element-wise, and fails on some integers in that input, as a division does on 0."""
+
+
+@frozen
 class ReadsTableFile(OperandTrait):
     """The op fills a table from the file whose path is in that input."""
 

@@ -2,12 +2,27 @@
 
 from shapelint.rules.binding import BoundOp
 from shapelint.rules.checker import RuleFailure
-from shapelint.rules.constraint import Concern, Constraint, Strength
+from shapelint.rules.constraint import Ceiling, Concern, Constraint, Strength
 from shapelint.rules.context import InferenceContext, Key
 from shapelint.rules.effects import Callee, Effects, Guard, Iteration, LoopSolution, Reach, State
 from shapelint.rules.inputs import Input, Inputs
 
 __all__ = [
-    "BoundOp", "Callee", "Concern", "Constraint", "Effects", "Guard", "InferenceContext", "Input", "Inputs",
-    "Iteration", "Key", "LoopSolution", "Reach", "RuleFailure", "State", "Strength",
+    "BoundOp",
+    "Callee",
+    "Ceiling",
+    "Concern",
+    "Constraint",
+    "Effects",
+    "Guard",
+    "InferenceContext",
+    "Input",
+    "Inputs",
+    "Iteration",
+    "Key",
+    "LoopSolution",
+    "Reach",
+    "RuleFailure",
+    "State",
+    "Strength",
 ]  # fmt: skip

@@ -8,7 +8,7 @@ from typing import NoReturn
 
 from shapelint.diagnostics import Code, Diagnostic, Restriction, Stage, run_error, warning
 from shapelint.rules.binding import BoundOp
-from shapelint.rules.constraint import Concern, Constraint, Strength
+from shapelint.rules.constraint import Ceiling, Concern, Constraint, Strength
 from shapelint.rules.effects import Effects
 from shapelint.types.conditions import MAYBE, Condition, Truth, broadcastable, eq
 from shapelint.types.dims import UNKNOWN, Dim, broadcast
@@ -173,6 +173,11 @@ class Checker:
 
     def cannot_prove(self, reason: str, *args: object, concern: Concern = Concern.DATA) -> None:
         self.prove(MAYBE, reason, *args, concern=concern)
+
+    def keep_below(self, ceiling: Ceiling, message: str, *args: object) -> None:
+        """Have the contract see to ``ceiling``, if anything rests on the elements of the node's output."""
+        if self.effects.is_proving:
+            self.constraints += (Constraint(MAYBE, Strength.GOAL, message, args, None, Concern.OVERFLOW, ceiling),)
 
     def note_unanswered(self, concern: Concern, port: int) -> None:
         """A rule that is not told may skip a check. So the node is unproved, unless its proof needs no answer."""

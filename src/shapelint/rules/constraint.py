@@ -6,7 +6,7 @@ import enum
 from typing import NamedTuple
 
 from shapelint.diagnostics import Restriction
-from shapelint.types import MAYBE, Truth
+from shapelint.types import MAYBE, Dim, Truth
 
 
 class Strength(enum.Enum):
@@ -45,6 +45,16 @@ class Concern(enum.Enum):
     """That records have the features that are parsed, which a contract can ask of an input."""
 
 
+class Ceiling(NamedTuple):
+    """That ``formula`` is at most ``most``, without which the formulas of a node's elements are not what it computes.
+
+    It is no `Condition`, since the limit of an int64 is too large to stand in one.
+    """
+
+    formula: Dim
+    most: int
+
+
 class Constraint(NamedTuple):
     condition: Truth
     """A `Condition` that can be stated. Only in a proof may it also be `MAYBE` or ``False``."""
@@ -55,6 +65,8 @@ class Constraint(NamedTuple):
     restriction: Restriction | None = None
     """Set if only some targets insist."""
     concern: Concern = Concern.SIZES
+    ceiling: Ceiling | None = None
+    """In the place of a condition."""
 
     @property
     def is_soft(self) -> bool:

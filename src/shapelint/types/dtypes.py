@@ -41,6 +41,12 @@ class DType:
     def is_integer(self) -> bool:
         return self.kind in ("int", "uint")
 
+    @property
+    def limits(self) -> tuple[int, int]:
+        """The least and the greatest number of this integer type."""
+        least = -(1 << (self.bits - 1)) if self.kind == "int" else 0
+        return least, least + (1 << self.bits) - 1
+
     def wrap(self, number: int) -> int:
         """``number`` as this integer type stores it, in two's complement."""
         half = 1 << (self.bits - 1) if self.kind == "int" else 0

@@ -234,6 +234,8 @@ _SYMBOLIC = (Expr, Condition, Ratio)
 def _relax_ranges(a: TensorType, b: TensorType) -> Ranged | None:
     if a.range == b.range and not (a.range and (a.value or b.value)):
         return a.range
+    if a.dtype and a.dtype.is_integer and (whole := ValueRange.between(*a.dtype.limits)) in (a.range, b.range):
+        return whole
     return known_range(range_of(a).widened(range_of(b)))
 
 

@@ -5,7 +5,7 @@ from shapelint.ops.common.coverage import FLOATS, NUMBERS
 from shapelint.ops.common.onednn import with_workspace_outputs
 from shapelint.ops.math.elementwise import ELEMENTWISE, define_unary, on_any_data, same_shapes
 from shapelint.ops.math.extremes import greater_of, range_to_limit
-from shapelint.ops.math.folding import Computation
+from shapelint.ops.math.folding import Computation, never
 from shapelint.registry import ALL, Outputs, Proof, Ranges, Results, Storage, any_value, define, defines, derived
 from shapelint.registry.proof import Coverage
 from shapelint.rules import Concern, InferenceContext, Input
@@ -20,7 +20,7 @@ def _rectified_range(c: InferenceContext, results: Results, features: Input) -> 
 
 _LEAKY: dict[str, Coverage] = {"T": FLOATS, "alpha": any_value}
 
-define_unary("Relu", Computation(on_integers=lambda x: maximum(x, 0)), ranges=_rectified_range)
+define_unary("Relu", Computation(on_integers=lambda x: maximum(x, 0), may_wrap=never), ranges=_rectified_range)
 define_unary("Relu6")
 define_unary("LeakyRelu", proof=on_any_data(_LEAKY))
 define_unary("Elu Selu")

@@ -8,7 +8,7 @@ from shapelint.ops.common.ranges import is_empty
 from shapelint.ops.math import floats, rounding
 from shapelint.ops.math.elementwise import binary, define_binary, define_unary, on_any_data, prove_broadcast
 from shapelint.ops.math.floats import Exact, FloatOperation
-from shapelint.ops.math.folding import Computation
+from shapelint.ops.math.folding import Computation, never
 from shapelint.ops.math.integers import absolute
 from shapelint.ops.math.intervals import (
     MASK,
@@ -21,7 +21,7 @@ from shapelint.ops.math.intervals import (
     mapped,
     negated,
 )
-from shapelint.registry import Operator, Output, Ranges, Results, Trait, named
+from shapelint.registry import FailsOnIntegers, Operator, Output, Ranges, Results, Trait, named
 from shapelint.rules import InferenceContext, Input
 from shapelint.types import (
     UNKNOWN,
@@ -55,13 +55,14 @@ def _terms(x: Input, y: Input) -> tuple[ValueRange, ValueRange]:
 
 
 def _added(c: InferenceContext, results: Results, x: ValueRange, y: ValueRange, dtype: DType) -> ValueRange:
+    """``y`` may be an operand's negation, which the dtype need not hold."""
     total = ValueRange(*(end_at(a.value + b.value, min(a.attained, b.attained)) for a, b in zip(x, y)))
     for data, shift in ((x, y), (y, x)):
         if data.is_open and shift.only_value is not UNKNOWN:
             return data
-        if _moves_inwards(data, shift) and not fitted(_closed(total), dtype).is_open:
+        if _moves_inwards(data, shift) and not fitted(c, _closed(total), dtype).is_open:
             return total
-    found = fitted(total, dtype)
+    found = fitted(c, total, dtype, x)
     return computed(c, results) if found.is_open else found
 
 
@@ -113,14 +114,14 @@ define_binary(
 
 
 def _negated_range(c: InferenceContext, results: Results, x: Input, dtype: DType = named("T")) -> Ranges:
-    return fitted(negated(range_of(x.type)), dtype)
+    return fitted(c, negated(range_of(x.type)), dtype)
 
 
 def _absolute_range(c: InferenceContext, results: Results, x: Input, dtype: DType = named("T")) -> Ranges:
     elements = range_of(x.type)
     if is_natural(elements):
         return elements
-    return fitted(ValueRange(End(0), elements.union(negated(elements)).high), dtype)
+    return fitted(c, ValueRange(End(0), elements.union(negated(elements)).high), dtype)
 
 
 define_unary(
@@ -140,7 +141,7 @@ define_unary(
     ),
     ranges=_absolute_range,
 )
-define_unary("Sign", Computation(on_integers=lambda x: minimum(maximum(x, -1), 1)))
+define_unary("Sign", Computation(on_integers=lambda x: minimum(maximum(x, -1), 1), may_wrap=never))
 
 # Products
 
@@ -160,7 +161,8 @@ def _multiplied(x: ValueRange, y: ValueRange) -> ValueRange:
 
 
 def _product_range(c: InferenceContext, results: Results, x: Input, y: Input, dtype: DType = named("T")) -> Ranges:
-    found = fitted(_multiplied(range_of(x.type), range_of(y.type)), dtype)
+    factors = range_of(x.type), range_of(y.type)
+    found = fitted(c, _multiplied(*factors), dtype, *factors)
     if found.is_open:
         return computed(c, results)
     if found.low == End(0, Attained.SOMETIMES) and not c.effects.is_proving:
@@ -208,4 +210,10 @@ def _prove_power(c: InferenceContext, results: Results, y: Input, dtype: DType =
         c.prove(any_of(ge(range_of(y.type).low.value, 0), is_empty(y.shape)), "the exponent may be negative")
 
 
-define_binary("Pow", Computation(on_integers=_raised), shape=power, proof=on_any_data(check=_prove_power))
+define_binary(
+    "Pow",
+    Computation(on_integers=_raised),
+    shape=power,
+    traits=[FailsOnIntegers("y")],
+    proof=on_any_data(check=_prove_power),
+)

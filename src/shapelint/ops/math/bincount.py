@@ -36,7 +36,7 @@ def _count_range(
     if weights and weights.shape.size != 0:
         return None
     counts, dtype = ValueRange.between(0, values.shape.size), results[0].dtype
-    return counts if dtype in INDICES else fitted(counts, dtype)  # no tensor is too large for these to count
+    return counts if dtype in INDICES else fitted(c, counts, dtype)  # no tensor is too large for these to count
 
 
 def _prove_natural(c: InferenceContext, results: Results, values: Input, /) -> None:

@@ -4,7 +4,7 @@ import operator
 from collections.abc import Callable
 
 from shapelint.ops.math.elementwise import define_binary, define_unary
-from shapelint.ops.math.folding import Computation
+from shapelint.ops.math.folding import Computation, never
 from shapelint.ops.math.intervals import is_natural
 from shapelint.registry import Ranges, Results, Trait
 from shapelint.rules import InferenceContext, Input
@@ -26,5 +26,5 @@ define_binary("BitwiseAnd", _on_numbers(operator.and_), traits=[Trait.COMMUTATIV
 define_binary("BitwiseOr", _on_numbers(operator.or_), traits=[Trait.COMMUTATIVE])
 define_binary("BitwiseXor", _on_numbers(operator.xor), traits=[Trait.COMMUTATIVE])
 define_binary("LeftShift RightShift")
-define_unary("Invert", Computation(on_integers=lambda x: -x - 1))
+define_unary("Invert", Computation(on_integers=lambda x: -x - 1, may_wrap=never))
 define_unary("PopulationCount")

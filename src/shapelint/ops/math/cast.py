@@ -9,11 +9,26 @@ from shapelint.ops.math.elementwise import on_any_data
 from shapelint.ops.math.estimates import estimated_integers
 from shapelint.ops.math.folding import report_overflow
 from shapelint.ops.math.intervals import computed, fitted, whole
+from shapelint.ops.math.overflow import hold_element
 from shapelint.ops.math.precision import as_float, as_integer
 from shapelint.ops.math.select import choose
 from shapelint.registry import Operator, Output, Ranges, Results, Trait, any_value, defines, named
 from shapelint.rules import Concern, InferenceContext, Input
-from shapelint.types import UNKNOWN, DType, Element, SymbolKind, ValueRange, all_of, dtypes, ge, le, range_of, valued
+from shapelint.types import (
+    UNKNOWN,
+    DType,
+    Element,
+    Shape,
+    SymbolKind,
+    TensorType,
+    ValueRange,
+    all_of,
+    dtypes,
+    ge,
+    le,
+    range_of,
+    valued,
+)
 from shapelint.types.ranges import Ascending, ColumnRanges
 
 _NOT_NUMBERS = (dtypes.STRING, dtypes.RESOURCE, dtypes.VARIANT)
@@ -30,12 +45,12 @@ def _cast_range(
         return _through_floats(c, source, target)
     if not source.is_integer or not target.is_integer:
         return None
-    if target.bits > source.bits and target.kind in (source.kind, "int"):
+    if _widens(source, target):
         return all_of_them(x.type, x.shape)
     if isinstance(x.type.range, ColumnRanges):
-        return ColumnRanges(tuple(fitted(column, target) for column in x.type.range.columns))
+        return ColumnRanges(tuple(fitted(c, column, target) for column in x.type.range.columns))
     elements = range_of(x.type)
-    if (found := fitted(elements, target)).is_open:
+    if (found := fitted(c, elements, target)).is_open:
         return computed(c, results) if elements == whole(source) else None
     return Ascending(found) if isinstance(x.type.range, Ascending) else found
 
@@ -52,7 +67,7 @@ def _through_floats(c: InferenceContext, source: DType, target: DType) -> ValueR
     if is_small is not True and any(name.kind is not SymbolKind.VALUE for name in elements.symbols):
         return None
     c.prove(is_small, "an integer may be rounded as a float", concern=Concern.OVERFLOW)
-    return None if is_small is False else fitted(elements, target)
+    return None if is_small is False else fitted(c, elements, target)
 
 
 def _is_usual(dtype: DType) -> bool:
@@ -92,12 +107,24 @@ def cast(
         c.error("{} cannot be cast to {}", source, target, code=Code.DTYPE_MISMATCH, hint=hint)
     makes_sizes = source.kind == "float" and target in INDICES
     if makes_sizes and c.effects.is_proving and (elements := x.value()):
-        return valued(x.shape, estimated_integers(c, [_convert(each, source, target) for each in elements]))
+        converted = estimated_integers(c, [_convert(each, source, target) for each in elements])
+        return _held(c, x.shape, converted, target)
     if (value := x.type.value) is None or (truncates and target.kind == "float"):
         return x.shape
     if source is dtypes.INT64 and target is dtypes.INT32:
         report_overflow(c, max((element for element in value if type(element) is int), default=0), target)
-    return valued(x.shape, [_convert(element, source, target) for element in value])
+    converted = [_convert(element, source, target) for element in value]
+    return valued(x.shape, converted) if _widens(source, target) else _held(c, x.shape, converted, target)
+
+
+def _widens(source: DType, target: DType) -> bool:
+    return source.is_integer and target.bits > source.bits and target.kind in (source.kind, "int")
+
+
+def _held(c: InferenceContext, shape: Shape, elements: list[Element], dtype: DType) -> TensorType:
+    for element in elements:
+        hold_element(c, element, dtype)
+    return valued(shape, elements)
 
 
 def _convert(element: Element, source: DType, target: DType) -> Element:

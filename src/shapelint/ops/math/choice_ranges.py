@@ -52,7 +52,7 @@ def selected_range(c: InferenceContext, results: Results, condition: Input, t: I
             there = _where(op if side is t else _NEGATED[op], range_of(operand.type), range_of(other.type))
             if sources[side.port] == operand:
                 chosen[side] = there
-            elif c.effects.is_proving and (narrowed := range_given(sources[side.port], operand, there)):
+            elif c.effects.is_proving and (narrowed := range_given(c, sources[side.port], operand, there)):
                 chosen[side] = narrowed
     return chosen[t].union(chosen[e])
 

@@ -1,21 +1,23 @@
 """Quotients and remainders."""
 
 import operator
-from functools import partial
+from collections.abc import Iterable
 
 from shapelint.ops.common.coverage import COMPLEX, FLOATS
 from shapelint.ops.common.ranges import is_empty
 from shapelint.ops.math import floats, rounding
 from shapelint.ops.math.elementwise import binary, define_binary, define_unary, on_any_data, prove_broadcast
 from shapelint.ops.math.floats import FloatOperation
-from shapelint.ops.math.folding import Computation
+from shapelint.ops.math.folding import Computation, never
 from shapelint.ops.math.integers import truncated_quotient
 from shapelint.ops.math.intervals import in_order_of, is_natural, mapped
-from shapelint.registry import Operator, Output, Ranges, Results, named
+from shapelint.registry import FailsOnIntegers, Operator, Output, Ranges, Results, named
+from shapelint.registry.parameters import Rule
 from shapelint.rules import InferenceContext, Input
 from shapelint.types import (
     UNKNOWN,
     Attained,
+    Dim,
     DType,
     End,
     ValueRange,
@@ -48,10 +50,19 @@ def _prove_division(c: InferenceContext, results: Results, y: Input, dtype: DTyp
         c.prove(any_of(is_valid, is_empty(y.shape)), "an integer may be divided by zero")
 
 
-_define_division = partial(define_binary, shape=division, proof=on_any_data(check=_prove_division))
+def _define_division(ops: str, computes: Computation, *, ranges: Rule, traits: Iterable[object] = ()) -> None:
+    proof = on_any_data(check=_prove_division)
+    define_binary(ops, computes, shape=division, traits=[*traits, FailsOnIntegers("y")], ranges=ranges, proof=proof)
+
+
 _NOT_ON_INTEGERS = {"T": FLOATS | COMPLEX}
 
 # Quotients
+
+
+def _may_negate(x: Dim, y: Dim) -> bool:
+    """The least integer has no negation, so its quotient by -1 wraps around."""
+    return eq(y, -1) is not False
 
 
 def _floor_quotient_range(c: InferenceContext, results: Results, x: Input, y: Input) -> Ranges:
@@ -77,19 +88,19 @@ define_binary(
 )
 _define_division(
     "Div",
-    Computation(on_integers=truncated_quotient, on_floats=FLOAT_DIVISION),
+    Computation(on_integers=truncated_quotient, may_wrap=_may_negate, on_floats=FLOAT_DIVISION),
     traits=[Operator.DIVIDE],
     ranges=_truncated_quotient_range,
 )
 _define_division(
     "TruncateDiv",
-    Computation(on_integers=truncated_quotient),
+    Computation(on_integers=truncated_quotient, may_wrap=_may_negate),
     traits=[Operator.DIVIDE],
     ranges=_truncated_quotient_range,
 )
 _define_division(
     "FloorDiv",
-    Computation(on_integers=floor_div),
+    Computation(on_integers=floor_div, may_wrap=_may_negate),
     traits=[Operator.FLOOR_DIVIDE],
     ranges=_floor_quotient_range,
 )
@@ -121,12 +132,12 @@ def _truncated_remainder_range(c: InferenceContext, results: Results, x: Input, 
 
 _define_division(
     "FloorMod",
-    Computation(on_integers=lambda x, y: x - y * floor_div(x, y)),
+    Computation(on_integers=lambda x, y: x - y * floor_div(x, y), may_wrap=never),
     traits=[Operator.FLOOR_MODULO],
     ranges=_floor_remainder_range,
 )
 _define_division(
     "Mod TruncateMod",
-    Computation(on_integers=lambda x, y: x - y * truncated_quotient(x, y)),
+    Computation(on_integers=lambda x, y: x - y * truncated_quotient(x, y), may_wrap=never),
     ranges=_truncated_remainder_range,
 )

@@ -4,7 +4,7 @@ from shapelint.ops.common.coverage import NUMBERS
 from shapelint.ops.math import floats
 from shapelint.ops.math.elementwise import ELEMENTWISE, define_binary
 from shapelint.ops.math.floats import FloatOperation
-from shapelint.ops.math.folding import Computation, constant_fold
+from shapelint.ops.math.folding import Computation, constant_fold, never
 from shapelint.ops.math.intervals import end_at, ends_meet, whole
 from shapelint.registry import ALL, Operator, Output, Proof, Ranges, Results, Trait, defines
 from shapelint.rules import InferenceContext, Input
@@ -54,10 +54,14 @@ def _minimum_range(c: InferenceContext, results: Results, x: Input, y: Input) ->
     return lesser_of(range_to_limit(x), range_to_limit(y), ends_meet(x, y))
 
 
-MAXIMUM = Computation(on_integers=maximum, on_floats=FloatOperation(max, floats.over_one_denominator(maximum)))
+MAXIMUM = Computation(
+    on_integers=maximum, may_wrap=never, on_floats=FloatOperation(max, floats.over_one_denominator(maximum))
+)
 define_binary("Maximum", MAXIMUM, traits=[Operator.MAXIMUM, Trait.COMMUTATIVE], ranges=_maximum_range)
 
-MINIMUM = Computation(on_integers=minimum, on_floats=FloatOperation(min, floats.over_one_denominator(minimum)))
+MINIMUM = Computation(
+    on_integers=minimum, may_wrap=never, on_floats=FloatOperation(min, floats.over_one_denominator(minimum))
+)
 define_binary("Minimum", MINIMUM, traits=[Operator.MINIMUM, Trait.COMMUTATIVE], ranges=_minimum_range)
 
 # Clipping
@@ -75,7 +79,7 @@ def _clipped_range(
     return greater_of(lesser_of(range_to_limit(t), high, meet), low, meet)
 
 
-_CLIPPING = Computation(on_integers=_clipped)
+_CLIPPING = Computation(on_integers=_clipped, may_wrap=never)
 
 
 @defines("ClipByValue", traits=ELEMENTWISE, ranges=_clipped_range, proof=Proof(data=ALL, covers={"T": NUMBERS}))

@@ -1,7 +1,7 @@
 """What element-wise ops make of floats.
 
 Numbers go only through operations that IEEE 754 defines to the last bit. A formula is followed only if no
-step would round it for sizes up to `LARGE_SIZE`.
+step would round it for sizes up to `LARGE_SIZE`. A contract states the sizes up to which none does.
 """
 
 import math
@@ -14,7 +14,7 @@ from shapelint.types import UNKNOWN, Dim, DType, Element, Expr, Ratio, ceil_div,
 
 LARGE_SIZE = 1 << 16
 _MAX_SIMPLE_DENOMINATOR = 100
-_GREATEST_EXACT = {dtypes.FLOAT32: 1 << 24, dtypes.FLOAT64: 1 << 53}
+GREATEST_EXACT = {dtypes.FLOAT32: 1 << 24, dtypes.FLOAT64: 1 << 53}
 
 
 class Exact(NamedTuple):
@@ -42,14 +42,14 @@ def stored(fraction: Exact, dtype: DType) -> Element:
     """``fraction`` as an element of ``dtype``. A formula that might be rounded is `UNKNOWN`."""
     numerator, denominator = fraction
     if isinstance(numerator, int):
-        is_rounded_once = abs(numerator) <= _GREATEST_EXACT[dtypes.FLOAT64]
+        is_rounded_once = abs(numerator) <= GREATEST_EXACT[dtypes.FLOAT64]
         return as_float(numerator / denominator, dtype) if is_rounded_once else UNKNOWN
-    if numerator is UNKNOWN or dtype not in _GREATEST_EXACT:
+    if numerator is UNKNOWN or dtype not in GREATEST_EXACT:
         return UNKNOWN
     common = math.gcd(denominator, numerator.constant, *(coefficient for _, coefficient in numerator.terms))
     numerator, denominator = numerator // common, denominator // common
     assert isinstance(numerator, Expr)
-    if max(magnitude(numerator, LARGE_SIZE), denominator) > _GREATEST_EXACT[dtype]:
+    if max(magnitude(numerator, LARGE_SIZE), denominator) > GREATEST_EXACT[dtype]:
         return UNKNOWN
     return numerator if denominator == 1 else Ratio(numerator, denominator)
 
@@ -72,18 +72,36 @@ def divided(x: Exact, y: Exact) -> Exact:
     return times(x, Exact(y.denominator if y.numerator > 0 else -y.denominator, abs(y.numerator)))
 
 
-def floor(x: Exact) -> Dim:
-    """A size times a float32 constant is exact in float64, and then has a simpler formula than its digits suggest."""
+class SimpleMultiple(NamedTuple):
+    """A size times a float32 constant is exact in float64, and then has a simpler floor than its digits suggest."""
+
+    size: Dim
+    meant: Fraction
+    """The simple factor that the constant is the nearest float to."""
+    is_short: bool
+    """The constant is less than that."""
+    greatest_size: int
+    """Beyond it, the constant's error may carry the product past a whole number."""
+
+
+def simple_multiple(x: Exact) -> SimpleMultiple | None:
     numerator, denominator = x
     if isinstance(numerator, int) or denominator <= _MAX_SIMPLE_DENOMINATOR or ge(numerator, 0) is not True:
-        return floor_div(numerator, denominator)
+        return None
     content = math.gcd(numerator.constant, *(coefficient for _, coefficient in numerator.terms))
     size, factor = numerator // content, Fraction(content, denominator)
     meant = factor.limit_denominator(_MAX_SIMPLE_DENOMINATOR)
-    if abs(factor - meant) * magnitude(size, LARGE_SIZE) * meant.denominator >= 1:
-        return floor_div(numerator, denominator)
-    scaled = meant.numerator * size
-    return floor_div(scaled if factor >= meant else maximum(scaled - 1, 0), meant.denominator)
+    if factor == meant:
+        return None
+    greatest = math.ceil(1 / (abs(factor - meant) * meant.denominator)) - 1
+    return SimpleMultiple(size, meant, factor < meant, greatest) if magnitude(size, LARGE_SIZE) <= greatest else None
+
+
+def floor(x: Exact) -> Dim:
+    if (simple := simple_multiple(x)) is None:
+        return floor_div(*x)
+    scaled = simple.meant.numerator * simple.size
+    return floor_div(maximum(scaled - 1, 0) if simple.is_short else scaled, simple.meant.denominator)
 
 
 def nearest_even(x: Exact) -> Exact:
@@ -113,7 +131,7 @@ class FloatOperation(NamedTuple):
 
     def apply(self, dtype: DType, *operands: Element) -> Element:
         found = self.exactly(dtype, *operands)
-        if found is UNKNOWN and self.on_rounded and dtype in _GREATEST_EXACT:
+        if found is UNKNOWN and self.on_rounded and dtype in GREATEST_EXACT:
             return self.on_rounded(dtype, *operands)
         return found
 

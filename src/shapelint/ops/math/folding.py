@@ -9,11 +9,20 @@ from attrs import frozen
 from shapelint.diagnostics import Code
 from shapelint.ops.common.elements import is_small, spread
 from shapelint.ops.math import floats
+from shapelint.ops.math.overflow import hold_element
 from shapelint.ops.math.precision import as_float, as_integer
 from shapelint.rules import InferenceContext
 from shapelint.types import MAYBE, UNKNOWN, Dim, DType, Element, Shape, TensorType, Truth, dtypes, valued
 
 Operation: TypeAlias = Callable[..., Element]
+
+
+def always(*operands: Dim) -> bool:
+    return True
+
+
+def never(*operands: Dim) -> bool:
+    return False
 
 
 @frozen(kw_only=True, eq=False)
@@ -27,6 +36,8 @@ class Computation:
     on_strings: Callable[[bytes, bytes], bool] | None = None
     compares: Callable[[Dim, Dim], Truth] | None = None
     """Of a comparison, the relation between two numbers, be they integers or floats."""
+    may_wrap: Callable[..., bool] = always
+    """Whether the result for these integers may lie outside their dtype."""
     combines_sizes: bool = False
     """It is how one size is made of several, so a result that wraps around is likely a mistake."""
 
@@ -67,7 +78,17 @@ def _compare_floats(compare: Callable[[Dim, Dim], Truth], dtype: DType, *operand
     return compare(*floats.aligned(x, y)[:2])
 
 
-def check_overflow(c: InferenceContext, computes: Computation, dtype: DType | None, sizes: Sequence[Element]) -> None:
+def check_result(
+    c: InferenceContext, computes: Computation, dtype: DType | None, operands: Sequence[Element], result: Element
+) -> None:
+    """See to it that ``result``, which one step or several made of ``operands``, neither wraps nor rounds."""
+    if type(result) is int:
+        _check_overflow(c, computes, dtype, operands)
+    elif c.effects.is_proving and dtype and (dtype.kind == "float" or computes.may_wrap(*operands)):
+        hold_element(c, result, dtype, operands)
+
+
+def _check_overflow(c: InferenceContext, computes: Computation, dtype: DType | None, sizes: Sequence[Element]) -> None:
     """Warn of a sum or a product of sizes that wraps around. The check of the whole graph sees that they are sizes."""
     if computes.combines_sizes and dtype is dtypes.INT32 and all(type(each) is int and each >= 0 for each in sizes):
         assert computes.on_integers is not None
@@ -90,6 +111,7 @@ def constant_fold(
     if (compute := computes.on(dtype)) is None or not is_small(shape):
         return shape
     rows = list(zip(*(spread(operand, shape) for operand in operands)))
-    for row in rows:
-        check_overflow(c, computes, dtype, row)
-    return valued(shape, [compute(*row) for row in rows])
+    elements = [compute(*row) for row in rows]
+    for row, element in zip(rows, elements):
+        check_result(c, computes, dtype, row, element)
+    return valued(shape, elements)

@@ -3,7 +3,8 @@
 from collections.abc import Callable
 from itertools import zip_longest
 
-from shapelint.ops.math.precision import as_integer, limits
+from shapelint.ops.math.overflow import hold_range
+from shapelint.ops.math.precision import as_integer
 from shapelint.registry import Ranges, Results
 from shapelint.rules import InferenceContext, Input
 from shapelint.types import UNKNOWN, Attained, Dim, DType, End, ValueRange, ge, range_of
@@ -12,16 +13,21 @@ from shapelint.types.ranges import ANY_VALUE, Ascending
 MASK = ValueRange.between(0, 1, Attained.SOMETIMES)
 
 
-def fitted(elements: ValueRange, dtype: DType | None) -> ValueRange:
-    """``elements``, unless some may wrap around in ``dtype``. Then they may be anything."""
+def fitted(c: InferenceContext, elements: ValueRange, dtype: DType | None, *held: ValueRange) -> ValueRange:
+    """``elements``, unless some plainly wrap around in ``dtype``. Then they may be anything.
+
+    ``held`` are ranges that the dtype is known to hold, such as the operands'.
+    """
     if dtype is None or not dtype.is_integer:
         return ANY_VALUE
-    fits = all(end.value is not UNKNOWN and as_integer(end.value, dtype) == end.value for end in elements)
-    return elements if fits else ANY_VALUE
+    if any(end.value is UNKNOWN or as_integer(end.value, dtype) != end.value for end in elements):
+        return ANY_VALUE
+    hold_range(c, elements, dtype, held)
+    return elements
 
 
 def whole(dtype: DType) -> ValueRange:
-    return ValueRange.between(*limits(dtype))
+    return ValueRange.between(*dtype.limits)
 
 
 def computed(c: InferenceContext, results: Results) -> ValueRange:

@@ -10,6 +10,7 @@ import math
 from collections.abc import Callable
 
 from shapelint.ops.math.intervals import fitted
+from shapelint.rules import InferenceContext
 from shapelint.rules.effects import Source
 from shapelint.types import UNKNOWN, Dim, ValueRange, bounds, maximum, minimum, range_of
 
@@ -27,7 +28,9 @@ _SLACK = 1e-4
 """More than the error of a few steps in float32, relative to the result or to 1."""
 
 
-def range_given(side: Source, compared: Source, elements: ValueRange, steps: int = _MAX_STEPS) -> ValueRange | None:
+def range_given(
+    c: InferenceContext, side: Source, compared: Source, elements: ValueRange, steps: int = _MAX_STEPS
+) -> ValueRange | None:
     """The range of ``side`` where ``compared`` lies in ``elements``, if it is such a function of that tensor alone."""
     if side == compared:
         return elements.weakened()
@@ -36,14 +39,14 @@ def range_given(side: Source, compared: Source, elements: ValueRange, steps: int
         return None
     if side.op == "Cast" and (interval := _floats_given(operands[0], compared, elements, steps - 1)):
         low, high = (math.trunc(end + sign * _SLACK * max(abs(end), 1)) for end, sign in zip(interval, (-1, 1)))
-        return fitted(ValueRange.between(low, high), dtype)
+        return fitted(c, ValueRange.between(low, high), dtype)
     if side.op not in _ON_INTEGERS:
         return None
     for varying, fixed in (operands, operands[::-1]):
         number = range_of(fixed.type).only_value
-        if number is not UNKNOWN and (inner := range_given(varying, compared, elements, steps - 1)):
+        if number is not UNKNOWN and (inner := range_given(c, varying, compared, elements, steps - 1)):
             least, greatest = (_ON_INTEGERS[side.op](end.value, number) for end in inner)
-            return fitted(ValueRange.between(least, greatest), dtype)
+            return fitted(c, ValueRange.between(least, greatest), dtype)
     return None
 
 

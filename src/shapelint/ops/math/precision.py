@@ -7,7 +7,7 @@ from shapelint.types import UNKNOWN, Dim, DType, Element, bounds, dtypes
 from shapelint.types.dims import Atom
 
 _HEADROOM_BITS = 8
-"""A formula is taken not to overflow only if its numbers leave this much room for the sizes in it."""
+"""A formula is followed only if its numbers leave this much room for the sizes in it. Others are meant to wrap."""
 _LEAST_NORMAL = {dtypes.FLOAT32: 2.0**-126, dtypes.FLOAT64: 2.0**-1022}
 _GREATEST_FLOAT32 = (2 - 2.0**-23) * 2.0**127
 
@@ -25,14 +25,8 @@ def magnitude(dim: Dim, size: int) -> int:
     return abs(dim.constant) + sum(abs(factor) * math.prod(map(of_atom, atoms)) for atoms, factor in dim.terms)
 
 
-def limits(dtype: DType) -> tuple[int, int]:
-    """The least and the greatest number of an integer type."""
-    least = -(1 << (dtype.bits - 1)) if dtype.kind == "int" else 0
-    return least, least + (1 << dtype.bits) - 1
-
-
 def as_integer(number: Dim, dtype: DType) -> Dim:
-    """An exact result as ``dtype`` holds it. A formula cannot wrap around, so it must fit."""
+    """An exact result as ``dtype`` holds it. A formula cannot wrap around, so it holds only where it fits."""
     if isinstance(number, int):
         return dtype.wrap(number)
     if dtype.bits >= 32:

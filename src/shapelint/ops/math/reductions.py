@@ -9,7 +9,7 @@ from shapelint.ops.common.ranges import has_elements, is_empty, spelt
 from shapelint.ops.common.sizes import check_several_classes, reduced
 from shapelint.ops.math.arithmetic import ADDITION, MULTIPLICATION
 from shapelint.ops.math.extremes import MAXIMUM, MINIMUM
-from shapelint.ops.math.folding import NOT_FOLLOWED, Computation, Operation, check_overflow
+from shapelint.ops.math.folding import NOT_FOLLOWED, Computation, Operation, check_result
 from shapelint.ops.math.intervals import MASK, fitted, whole
 from shapelint.ops.math.logic import CONJUNCTION, DISJUNCTION, truths_of
 from shapelint.registry import ALL, Operator, Output, Proof, Ranges, Results, define, defines, named
@@ -87,9 +87,10 @@ def _folded(c: InferenceContext, x: Input, along: set[int], shape: Shape, fold: 
     if not value:
         return valued(shape, spread(valued(SCALAR, [fold.identity]), shape))
     operands = [[value[i] for i in group] for group in groups(x.shape, along)]
-    for elements in operands:
-        check_overflow(c, fold.computes, x.dtype, elements)
-    return valued(shape, [reduce(step, elements) for elements in operands])
+    totals = [reduce(step, elements) for elements in operands]
+    for elements, total in zip(operands, totals):
+        check_result(c, fold.computes, x.dtype, elements, total)
+    return valued(shape, totals)
 
 
 def shape_before_broadcast(c: InferenceContext, x: Input, keep_dims: bool) -> Shape | None:
@@ -139,7 +140,7 @@ def _sum_range(c: InferenceContext, results: Results, x: Input, axes: Input, /, 
     attained = Attained.UNKNOWN if terms.only_value is UNKNOWN else Attained.ALWAYS
     if c.effects.is_proving and terms == MASK:
         attained = Attained.SOMETIMES
-    return fitted(ValueRange.between(terms.low.value * count, terms.high.value * count, attained), dtype)
+    return fitted(c, ValueRange.between(terms.low.value * count, terms.high.value * count, attained), dtype)
 
 
 define("Sum", partial(reduction, fold=SUM), ranges=_sum_range, proof=_PROOF)

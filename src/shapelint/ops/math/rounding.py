@@ -19,6 +19,10 @@ _GUARD_BITS = 3
 """A numerator must leave this many of the float's bits unused, for the errors of the factor and of a few steps."""
 
 
+def greatest_numerator(dtype: DType) -> int:
+    return (1 << (_PRECISION[dtype] - _GUARD_BITS)) - 1
+
+
 def product(dtype: DType, x: Element, y: Element) -> Element:
     x, y = _number_last(x, y)
     return _scaled(x, y, False, dtype) if _is_usable(y, dtype) else UNKNOWN
@@ -93,7 +97,7 @@ def _shifted(x: Element, number: float, dtype: DType) -> Element:
 
 
 def _checked(numerator: Dim, denominator: int, rounding: Rounding, dtype: DType) -> Element:
-    is_small = magnitude(numerator, floats.LARGE_SIZE) < 1 << (_PRECISION[dtype] - _GUARD_BITS)
+    is_small = magnitude(numerator, floats.LARGE_SIZE) <= greatest_numerator(dtype)
     if is_small and isinstance(numerator, Expr) and numerator is not UNKNOWN:
         return Ratio(numerator, denominator, rounding)
     return UNKNOWN

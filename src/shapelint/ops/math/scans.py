@@ -7,6 +7,7 @@ from shapelint.ops.common.coverage import BOOLEANS, INDICES, NUMBERS
 from shapelint.ops.common.elements import groups
 from shapelint.ops.common.numbering import sum_of
 from shapelint.ops.math.intervals import end_at, fitted, is_natural
+from shapelint.ops.math.overflow import hold_element
 from shapelint.ops.math.reductions import NO_FOLD, PRODUCT, SUM, Fold, reduced_part
 from shapelint.registry import Output, Proof, Ranges, Results, define, named
 from shapelint.rules import InferenceContext, Input
@@ -28,6 +29,7 @@ def scan(c: InferenceContext, x: Input, axis: Input, exclusive: bool, reverse: b
         totals = list(accumulate([value[i] for i in line], step, initial=fold.identity))
         for position, total in zip(line, totals if exclusive else totals[1:]):
             result[position] = total
+            hold_element(c, total, x.dtype)
     return valued(shape, result)
 
 
@@ -46,7 +48,7 @@ def _running_total_range(
     makes_row_splits = c.effects.is_proving and x.shape.rank == 1 and not (exclusive or reverse)
     if makes_row_splits and (counted := _counted(c, x)) is not UNKNOWN:
         return Ascending(ValueRange(End(0), End(counted, Attained.ALWAYS)))
-    totals = fitted(_totals(terms, reduced_part(x, axis).size, exclusive), dtype)
+    totals = fitted(c, _totals(terms, reduced_part(x, axis).size, exclusive), dtype)
     if makes_row_splits and totals.high.attained is Attained.UNKNOWN and not totals.is_open:
         return Ascending(ValueRange(totals.low, End(sum_of(c, c.effects.sources()[0]), Attained.ALWAYS)))
     return totals

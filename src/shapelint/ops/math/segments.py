@@ -15,17 +15,20 @@ from shapelint.types import (
     Attained,
     Dim,
     Shape,
+    SymbolKind,
     all_of,
     any_of,
     dtypes,
     ge,
     le,
+    lt,
     maximum,
     minimum,
     range_of,
 )
 
-_GREATEST_INT16 = 2**15 - 1
+_GREATEST_INT16 = dtypes.INT16.limits[1]
+_GREATEST_INT32 = dtypes.INT32.limits[1]
 
 # Sorted ids
 
@@ -59,6 +62,8 @@ def _count_from_ids(c: InferenceContext, segment_ids: Input) -> Dim:
 def _prove_sorted(c: InferenceContext, results: Results, segment_ids: Input) -> None:
     ids = segment_ids.type
     c.prove(any_of(is_empty(ids.shape), ge(range_of(ids).low.value, 0)), "a segment id may be negative")
+    if any(name.kind is SymbolKind.VALUE for name in range_of(ids).symbols):
+        c.prove(lt(range_of(ids).high.value, _GREATEST_INT32), "a segment id may be too large to count up to")
     c.prove(is_ascending(ids), "the segment ids may not be sorted")
 
 

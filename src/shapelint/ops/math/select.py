@@ -7,8 +7,8 @@ from shapelint.ops.common.elements import is_small, spread
 from shapelint.ops.math.choice_ranges import selected_range
 from shapelint.ops.math.elementwise import prove_broadcast
 from shapelint.ops.math.integers import absolute
-from shapelint.registry import ALL, Operator, Output, Proof, Storage, Trait, defines
-from shapelint.rules import InferenceContext, Input
+from shapelint.registry import ALL, Operator, Output, Proof, Results, Storage, Trait, defines
+from shapelint.rules import Concern, InferenceContext, Input
 from shapelint.types import (
     MAYBE,
     UNKNOWN,
@@ -97,6 +97,15 @@ def _selected(condition: TensorType, t: TensorType, e: TensorType, shape: Shape)
     return valued(shape, list(map(choose, *(spread(tensor, shape) for tensor in (condition, t, e)))))
 
 
+def _prove_broadcast(c: InferenceContext, results: Results) -> None:
+    """This kernel joins fewer axes than those of two operands do."""
+    prove_broadcast(c, results)
+    shapes = {operand.shape for operand in c.operands}
+    if len(shapes) > 1 and (results[0].shape.rank or 0) > _MAX_RANK:
+        c.cannot_prove("the kernel may not broadcast at a rank above {}", _MAX_RANK, concern=Concern.SIZES)
+
+
+_MAX_RANK = 8
 _DTYPES = {"T": PLAIN | {dtypes.RESOURCE, dtypes.VARIANT}}
 
 
@@ -120,7 +129,7 @@ def select(c: InferenceContext, condition: Input, t: Input, e: Input) -> Output:
     "SelectV2",
     traits=[Operator.SELECT, Trait.ELEMENTWISE],
     ranges=selected_range,
-    proof=Proof(data=ALL, any_shape=ALL, covers=_DTYPES, check=prove_broadcast),
+    proof=Proof(data=ALL, any_shape=ALL, covers=_DTYPES, check=_prove_broadcast),
 )
 def broadcasting_select(c: InferenceContext, condition: Input, t: Input, e: Input) -> Output:
     shape = c.broadcast(condition.shape, c.broadcast(t.shape, e.shape))

@@ -6,6 +6,7 @@ from shapelint.ops.math import floats
 from shapelint.ops.math.arithmetic import FLOAT_SUBTRACTION
 from shapelint.ops.math.division import FLOAT_DIVISION
 from shapelint.ops.math.integers import absolute
+from shapelint.ops.math.overflow import hold_element
 from shapelint.registry import Operator, Output, Proof, Ranges, Results, defines, named
 from shapelint.rules import InferenceContext, Input
 from shapelint.types import (
@@ -48,7 +49,7 @@ def range_(c: InferenceContext, start: Input, limit: Input, delta: Input, dtype:
         c.require(ge(span, 0), "the range from {} to {} runs against its step of {}", *given)
     else:
         span, step = absolute(span), absolute(step)
-    count = ceil_div(span, step) if dtype.is_integer else _rounded_count(dtype, *given)
+    count = ceil_div(span, step) if dtype.is_integer else _rounded_count(c, dtype, *given)
     if count is UNKNOWN:
         return Shape(c.fresh())
     if dtype.is_integer and isinstance(count, int) and count <= MAX_VALUE_SIZE:
@@ -56,9 +57,12 @@ def range_(c: InferenceContext, start: Input, limit: Input, delta: Input, dtype:
     return Shape(count)
 
 
-def _rounded_count(dtype: DType, start: Element, limit: Element, delta: Element) -> Dim:
+def _rounded_count(c: InferenceContext, dtype: DType, start: Element, limit: Element, delta: Element) -> Dim:
     """The length of a range of floats, which is worked out in their own precision."""
-    steps = FLOAT_DIVISION.exactly(dtype, FLOAT_SUBTRACTION.exactly(dtype, limit, start), delta)
+    span = FLOAT_SUBTRACTION.exactly(dtype, limit, start)
+    steps = FLOAT_DIVISION.exactly(dtype, span, delta)
+    hold_element(c, span, dtype)
+    hold_element(c, steps, dtype)
     numerator, denominator = floats.exact(steps)
     return ceil_div(numerator, denominator)
 

@@ -8,6 +8,7 @@ from shapelint.ops.common.coverage import NUMBERS
 from shapelint.ops.containers.list_state import ListState
 from shapelint.ops.math.arithmetic import ADDITION
 from shapelint.ops.math.elementwise import ELEMENTWISE
+from shapelint.ops.math.overflow import hold_element
 from shapelint.registry import ALL, Output, Proof, Results, Trait, define, defines, named
 from shapelint.rules import Concern, InferenceContext, Inputs
 from shapelint.types import DType, Handle, TensorType, dtypes, valued
@@ -33,7 +34,10 @@ def add_n(c: InferenceContext, inputs: Inputs, dtype: DType = named("T")) -> Out
     if dtype is dtypes.VARIANT:
         return _without_values(TensorType(None, shape, handle=_sum_of_variants(c, terms)))
     if dtype.is_integer and all(term.value is not None for term in terms) and (add := ADDITION.on(dtype)):
-        return valued(shape, [reduce(add, column) for column in zip(*(term.value or () for term in terms))])
+        totals = [reduce(add, column) for column in zip(*(term.value or () for term in terms))]
+        for total in totals:
+            hold_element(c, total, dtype)
+        return valued(shape, totals)
     return shape  # a sum of floats depends on the order of its terms
 
 

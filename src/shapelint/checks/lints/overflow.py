@@ -1,0 +1,91 @@
+"""Arithmetic on sizes that overflows an int32 for a few seconds of sound, or for one 4K image."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from shapelint.checks.finding import CheckContext, Finding
+from shapelint.diagnostics import Code, join_words, warning
+from shapelint.refiner import Inference, Reach
+from shapelint.registry import Trait
+from shapelint.types import UNKNOWN_SHAPE, Dim, Expr, Shape, Symbol, TensorType, dtypes, substitute
+
+_SAMPLES = 4 * 48_000
+_IMAGE = (2160, 3840)
+_STEPS = 512
+"""The length of a text, or of a sequence of feature vectors."""
+_MAX_AUDIO_CHANNELS = 2
+_MAX_COLOURS = 4
+_LIMIT = 2**31
+_HINT = "compute sizes in int64, as with tf.shape(x, out_type=tf.int64)"
+
+
+def check_ordinary_sizes(context: CheckContext) -> Iterator[Finding]:
+    """Where a tensor would be too large for an int32 as well, the sizes are not ordinary for this model."""
+    inference = context.inference
+    formulas = [tensor for tensor in inference.distinct_types if tensor.dtype is dtypes.INT32 and tensor.value]
+    if not any(isinstance(element, Expr) for tensor in formulas for element in tensor.value or ()):
+        return
+    sizes = _ordinary_sizes(inference)
+    wrong = {tensor: formula for tensor in formulas if (formula := _overflowing(tensor, sizes))}
+    if not wrong or any(_is_beyond_int32(tensor.shape.size, sizes) for tensor in inference.distinct_types):
+        return
+    running = [each for each in inference.instances if each.reach is not Reach.NEVER and context.needs(each)]
+    callees = [call.callee for each in running for call in each.result.calls if call.reach is not Reach.NEVER]
+    for body in dict.fromkeys([inference.main, *(callee for callee in callees if callee.results)]):
+        for name, node in body.graph.nodes.items():
+            result = body.results[name]
+            is_left_out = body is inference.main and context.needed is not None and name not in context.needed
+            if is_left_out or result.dead or result.calls or not wrong.keys().isdisjoint(result.inputs):
+                continue
+            if formula := next((wrong[output] for output in result.outputs if output in wrong), None):
+                where = join_words([f"{name} is {sizes[name]}" for name in sorted(formula.symbols)])
+                message = f"the size {formula} overflows int32 if {where}"
+                diagnostic = warning(Code.SIZE_OVERFLOW, message, hint=_HINT)
+                yield Finding(diagnostic, node.definition, body.graph.function_name)
+
+
+def _overflowing(tensor: TensorType, sizes: dict[Symbol, int]) -> Expr | None:
+    formulas = (element for element in tensor.value or () if isinstance(element, Expr))
+    return next((formula for formula in formulas if _is_beyond_int32(formula, sizes)), None)
+
+
+def _is_beyond_int32(dim: Dim, sizes: dict[Symbol, int]) -> bool:
+    number = substitute(dim, sizes)
+    return isinstance(number, int) and not -_LIMIT <= number < _LIMIT
+
+
+def _ordinary_sizes(inference: Inference) -> dict[Symbol, int]:
+    """A size that several inputs have is the least that any of them suggests."""
+    fed = [(name, 0) for name, node in inference.graph.nodes.items() if Trait.INPUT in node.traits]
+    sizes: dict[Symbol, int] = {}
+    for port in filter(inference.has_tensor, (*fed, *inference.fed)):
+        tensor = inference.main.tensor(port)
+        if tensor.shape is UNKNOWN_SHAPE:
+            continue
+        for dim, size in zip(tensor.shape, _ordinary_shape(tensor)):
+            if isinstance(dim, Expr) and dim.atom and (name := dim.atom.symbol):
+                sizes[name] = min(size, sizes.get(name, size))
+    return sizes
+
+
+def _ordinary_shape(tensor: TensorType) -> tuple[int, ...]:
+    """A large example of what an input looks like. An axis that this leaves out of account, such as a batch, has 1."""
+    shape = tensor.shape
+    is_float = tensor.dtype is not None and tensor.dtype.kind == "float"
+    if len(shape) in (3, 4) and _is_open(shape[-3:-1]) and _is_few(shape[-1], _MAX_COLOURS, if_open=len(shape) == 4):
+        is_batch_of_sound = len(shape) == 3 and shape[-1] in (1, 2)
+        if not is_batch_of_sound:
+            return *(1,) * (len(shape) - 3), *_IMAGE, 3
+    if len(shape) == 1:
+        return (_SAMPLES if is_float else _STEPS,)
+    is_sound = is_float and (len(shape) == 2 or (len(shape) == 3 and _is_few(shape[2], _MAX_AUDIO_CHANNELS)))
+    return 1, _SAMPLES if is_sound else _STEPS, *(1,) * len(shape)
+
+
+def _is_open(shape: Shape) -> bool:
+    return not any(isinstance(dim, int) for dim in shape)
+
+
+def _is_few(dim: Dim, most: int, *, if_open: bool = False) -> bool:
+    return dim <= most if isinstance(dim, int) else if_open

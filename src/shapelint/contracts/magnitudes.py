@@ -1,0 +1,144 @@
+"""Bounding a formula from above by plain polynomials, whose terms can then be limited one by one."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from collections.abc import Callable, Iterable
+from fractions import Fraction
+from functools import reduce
+from itertools import product
+from typing import NamedTuple, TypeAlias
+
+from shapelint.types import Dim, Expr, Symbol, bounds
+from shapelint.types.dims import Atom, as_dim
+
+_MAX_ALTERNATIVES = 8
+_MAX_SPLITS = 4
+_LARGE = 1 << 20
+"""Of two bounds that both hold, the better is the one that is less when each variable is this."""
+
+
+class Variable(NamedTuple):
+    """How far above 0 a symbol is, or with ``is_negated`` how far below. So it is never negative."""
+
+    name: Symbol
+    is_negated: bool = False
+
+
+Monomial: TypeAlias = tuple[Variable, ...]
+Polynomial: TypeAlias = dict[Monomial, Fraction]
+"""Only its constant, whose monomial is ``()``, may be negative."""
+Bound: TypeAlias = list[Polynomial]
+"""It stands for the greatest of the polynomials."""
+
+
+class Bounder:
+    def __init__(self, stand_in: Callable[[Variable], Dim | None] = lambda _: None) -> None:
+        """``stand_in`` may give a formula that a symbol, or the negated symbol, never exceeds."""
+        self._stand_in = stand_in
+
+    def above(self, dim: Dim) -> Bound:
+        if isinstance(dim, int):
+            return _constant(dim)
+        found = self._by_cases(dim) or self._by_terms(dim)
+        greatest = bounds(dim)[1]
+        return min(_constant(int(greatest)), found, key=_weight) if math.isfinite(greatest) else found
+
+    def _by_cases(self, dim: Dim) -> Bound:
+        """Each operand of a minimum or a maximum in its place, where it may cancel against the other terms."""
+        assert not isinstance(dim, int)
+        for (atom, *others), factor in dim.terms if dim.splits <= _MAX_SPLITS else ():
+            if not others and atom.operator in ("min", "max"):
+                rest = dim - factor * as_dim(atom)
+                cases = [self.above(rest + factor * operand) for operand in atom.args]
+                return _greatest(cases) if (atom.operator == "max") == (factor > 0) else min(cases, key=_weight)
+        return []
+
+    def _by_terms(self, dim: Dim) -> Bound:
+        assert not isinstance(dim, int)
+        return reduce(_sum, [self._term(atoms, factor) for atoms, factor in dim.terms], _constant(dim.constant))
+
+    def _term(self, atoms: tuple[Atom, ...], factor: int) -> Bound:
+        floors = [bounds(as_dim(atom))[0] for atom in atoms]
+        if factor < 0 and min(floors) >= 0:
+            return _constant(factor * int(math.prod(floors)))
+        if len(atoms) == 1:
+            return _scaled(self._atom(atoms[0], is_negated=factor < 0), Fraction(abs(factor)))
+        return _scaled(reduce(_product, [self._magnitude(as_dim(atom)) for atom in atoms]), Fraction(abs(factor)))
+
+    def _magnitude(self, dim: Dim) -> Bound:
+        sides = [self.above(dim)] if bounds(dim)[0] >= 0 else [self.above(dim), self.above(-dim)]
+        return [{**each, (): max(each[()], Fraction(0))} for each in _greatest(sides)]
+
+    def _atom(self, atom: Atom, *, is_negated: bool) -> Bound:
+        sign = -1 if is_negated else 1
+        if atom.symbol is not None:
+            variable = Variable(atom.symbol, is_negated)
+            stand_in = self._stand_in(variable)
+            return [{(variable,): Fraction(1), (): Fraction(0)}] if stand_in is None else self.above(stand_in)
+        if atom.operator == "//":
+            dividend, divisor = atom.args
+            if not isinstance(divisor, int):
+                quotients = [_divided(each, divisor) for each in self._magnitude(dividend)]
+                is_natural = min(bounds(dividend)[0], bounds(divisor)[0]) >= 0
+                return quotients if is_natural else _sum(quotients, _constant(1))  # a floor may be further from 0
+            return _scaled(self.above(-dividend + divisor - 1 if is_negated else dividend), Fraction(1, divisor))
+        cases = [self.above(sign * operand) for operand in atom.args]
+        return min(cases, key=_weight) if atom.operator == ("max" if is_negated else "min") else _greatest(cases)
+
+
+def _constant(number: int) -> Bound:
+    return [{(): Fraction(number)}]
+
+
+def _weight(bound: Bound) -> Fraction:
+    return max(sum((factor * _LARGE ** len(term) for term, factor in each.items()), Fraction(0)) for each in bound)
+
+
+def _scaled(bound: Bound, scale: Fraction) -> Bound:
+    return [{term: factor * scale for term, factor in each.items()} for each in bound]
+
+
+def _divided(dividend: Polynomial, divisor: Expr) -> Polynomial:
+    """A divisor is never 0. If it is a product of sizes, that cancels wherever it stands in the dividend."""
+    (atoms, factor), least = divisor.terms[0], int(max(bounds(divisor)[0], 1))
+    sizes = Counter(Variable(atom.symbol) for atom in atoms if atom.symbol is not None and atom.symbol.least >= 1)
+    cancels = len(divisor.terms) == 1 and divisor.constant >= 0 and factor > 0 and sizes.total() == len(atoms)
+    terms = []
+    for term, share in dividend.items():
+        if cancels and sizes <= Counter(term):
+            terms.append((tuple((Counter(term) - sizes).elements()), share / factor))
+        else:
+            terms.append((term, share / least))
+    return _collected(terms)
+
+
+def _collected(terms: Iterable[tuple[Monomial, Fraction]]) -> Polynomial:
+    found: Polynomial = {}
+    for term, factor in terms:
+        found[term] = found.get(term, Fraction(0)) + factor
+    return found
+
+
+def _sum(a: Bound, b: Bound) -> Bound:
+    return _few([_collected([*x.items(), *y.items()]) for x, y in product(a, b)])
+
+
+def _product(a: Bound, b: Bound) -> Bound:
+    def multiplied(x: Polynomial, y: Polynomial) -> Polynomial:
+        return _collected((tuple(sorted(s + t)), f * g) for (s, f), (t, g) in product(x.items(), y.items()) if f * g)
+
+    return _few([{(): Fraction(0), **multiplied(x, y)} for x, y in product(a, b)])
+
+
+def _greatest(cases: Iterable[Bound]) -> Bound:
+    return _few([each for bound in cases for each in bound])
+
+
+def _few(bound: Bound) -> Bound:
+    """Too many alternatives become one, which has the greatest factor of each term."""
+    if len(bound) <= _MAX_ALTERNATIVES:
+        return bound
+    terms = dict.fromkeys(term for each in bound for term in each)
+    return [{term: max(each.get(term, Fraction(0)) for each in bound) for term in terms}]

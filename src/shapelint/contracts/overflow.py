@@ -1,0 +1,189 @@
+"""Keeping arithmetic on sizes and on fed integers within its dtypes.
+
+Each `Ceiling` that the proof rests on must follow from the size of some tensor, or else it becomes a limit on a product
+of input sizes or an end of an input's range. Those are short, and a little stricter than need be.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Iterator, Mapping
+
+from shapelint.contracts.conditions import Conditions
+from shapelint.contracts.magnitudes import Bounder, Monomial, Polynomial, Variable
+from shapelint.contracts.obligations import Obligation
+from shapelint.contracts.reliance import Reliance
+from shapelint.contracts.tensor_sizes import MAX_ELEMENTS, SizesInRun, TensorSizes
+from shapelint.contracts.value_limits import ValueLimits
+from shapelint.refiner import Inference
+from shapelint.rules import Guard
+from shapelint.types import (
+    UNKNOWN,
+    Dim,
+    DType,
+    Shape,
+    Symbol,
+    SymbolKind,
+    bounds,
+    is_data_dependent,
+    le,
+    product,
+    symbol,
+)
+from shapelint.types.conditions import Comparison
+
+_Demands = dict[Monomial, int]
+"""The most that each product may be."""
+
+
+class OverflowGuard:
+    """Adds to ``conditions`` and ``limits``. ``dtypes`` has that of each symbol for an input's elements."""
+
+    def __init__(
+        self, inference: Inference, conditions: Conditions, limits: ValueLimits, dtypes: Mapping[Symbol, DType]
+    ) -> None:
+        self._extents = inference.extents
+        self._conditions = conditions
+        self._limits = limits
+        self._dtypes = dtypes
+        self._size_limits = conditions.limits()
+        self._sizes = SizesInRun(inference)
+        self._reliance = Reliance(inference)
+        self._found: dict[object, _Demands | None] = {}
+
+    def discharge(self, obligations: Iterable[Obligation]) -> list[Obligation]:
+        """The obligations that are left."""
+        wanted = [(each, self._demands_of(each)) for each in obligations]
+        used = [(each, demands) for each, demands in wanted if demands != {} and self._reliance.is_used(each.instance)]
+        strictest: _Demands = {}
+        for _, demands in used:
+            strictest = _together(strictest, demands or {})
+        unmet = {term for term in sorted(strictest, key=len, reverse=True) if not self._ask(term, strictest[term])}
+        return [each for each, demands in used if demands is None or not unmet.isdisjoint(demands)]
+
+    def _demands_of(self, obligation: Obligation) -> _Demands | None:
+        """What the request must see to; ``None`` if it cannot."""
+        ceiling, guard = obligation.constraint.ceiling, obligation.instance.guard
+        assert ceiling is not None
+        sizes = self._sizes.around(obligation.instance)
+        if (key := (ceiling, guard, sizes)) not in self._found:
+            ways = (self._demands(formula, ceiling.most, sizes) for formula in _no_less_than(ceiling.formula, guard))
+            self._found[key] = min((way for way in ways if way is not None), key=len, default=None)
+        return self._found[key]
+
+    def _demands(self, formula: Dim, most: int, sizes: TensorSizes) -> _Demands | None:
+        """A size that depends on data is first taken as it is, since it may be a tensor's, and then by its bounds."""
+        if most >= MAX_ELEMENTS and sizes.cover(formula):
+            return {}
+        for stand_in in (self._end_of_range, self._end_of_extent):
+            parts = [self._shares(polynomial, most, sizes) for polynomial in Bounder(stand_in).above(formula)]
+            if all(part is not None and all(map(_can_be_asked, part)) for part in parts):
+                return _together(*filter(None, parts))
+        return None
+
+    def _end_of_range(self, variable: Variable) -> Dim | None:
+        """An input's range, where that is in terms of sizes."""
+        if variable.name not in self._dtypes:
+            return None
+        floor, ceiling = self._limits.range_of(variable.name)
+        end = -floor if variable.is_negated else ceiling
+        return None if end is UNKNOWN or isinstance(end, int) else end
+
+    def _end_of_extent(self, variable: Variable) -> Dim | None:
+        if variable.name not in self._extents:
+            return self._end_of_range(variable)
+        extent = self._extents[variable.name]
+        end = -extent.least if variable.is_negated else extent.most
+        return None if end is UNKNOWN else end
+
+    def _shares(self, polynomial: Polynomial, most: int, sizes: TensorSizes) -> _Demands | None:
+        """The terms that are small anyway get the room that they need, and the others share the rest."""
+        terms = {term: factor for term, factor in polynomial.items() if term and factor}
+        if most >= MAX_ELEMENTS and sizes.cover(_rounded_up(polynomial)):
+            return {}
+        greatest = {term: self._greatest(term, sizes) for term in terms}
+        room, demands = most + 1 - polynomial[()], {}  # an integer is at most `most` if it is below `most + 1`
+        ordered = sorted(terms, key=lambda term: terms[term] * greatest[term])
+        for done, term in enumerate(ordered):
+            limit = math.ceil(room / (len(ordered) - done) / terms[term]) - 1
+            if greatest[term] > limit and not _is_implied(term, limit, sizes):
+                demands[term] = limit
+            room -= terms[term] * int(min(greatest[term], limit))
+        return demands if room > 0 and all(limit >= 1 for limit in demands.values()) else None
+
+    def _greatest(self, term: Monomial, sizes: TensorSizes) -> float:
+        """The most that a product is, by all that is known or assumed so far."""
+        if len(term) > 1:
+            known = [self._greatest((variable,), sizes) for variable in term]
+            own = 0 if 0 in known else math.prod(known)
+        else:
+            own = self._greatest_alone(term[0])
+        if any(variable.is_negated for variable in term):
+            return own
+        return min(own, sizes.greatest_product(tuple(variable.name for variable in term)))
+
+    def _greatest_alone(self, variable: Variable) -> float:
+        name = variable.name
+        least, greatest = name.least, name.greatest
+        if dtype := self._dtypes.get(name):
+            floor, ceiling = self._limits.range_of(name)
+            least = max(least, dtype.limits[0], bounds(floor)[0])
+            greatest = min(greatest, dtype.limits[1], bounds(ceiling)[1])
+        elif name in self._size_limits:
+            greatest = min(greatest, self._size_limits[name][1])
+        return max(-least if variable.is_negated else greatest, 0)
+
+    def _ask(self, term: Monomial, most: int) -> bool:
+        """Whether the contract could take on that the product is at most ``most``."""
+        values = [variable for variable in term if variable.name.kind is SymbolKind.VALUE]
+        sizes = product(_plain(variable.name) for variable in term if variable not in values)
+        if not values:
+            return self._conditions.add(le(sizes, most))
+        each = most // sizes if len(values) == 1 else _root(most, len(values))
+        return all(self._limits.confine(name, each, is_floor=is_negated) for name, is_negated in values)
+
+
+def _no_less_than(formula: Dim, guard: Guard) -> Iterator[Dim]:
+    """``formula``, and its sum with each slack that the guard gives it: ``i + 1`` is at most ``n`` where ``i < n``."""
+    yield formula
+    names = Shape(formula).symbols
+    slacks = [part.difference for part in guard if isinstance(part, Comparison) and part.relation == ">="]
+    totals = [formula + slack for slack in slacks if not names.isdisjoint(slack.symbols)]
+    yield from (total for total in totals if total is not UNKNOWN)
+
+
+def _is_implied(term: Monomial, limit: int, sizes: TensorSizes) -> bool:
+    return len(term) == 1 and not term[0].is_negated and limit > 0 and sizes.rule_out(term[0].name, limit + 1)
+
+
+def _can_be_asked(term: Monomial) -> bool:
+    if any(is_data_dependent(variable.name) for variable in term):
+        return False
+    values = sum(variable.name.kind is SymbolKind.VALUE for variable in term)
+    return values in (0, 1, len(term))
+
+
+def _rounded_up(polynomial: Polynomial) -> Dim:
+    """A formula that is no less, if the variables are all sizes."""
+    if any(variable.is_negated or variable.name.least < 0 for term in polynomial for variable in term):
+        return UNKNOWN
+    terms = [math.ceil(factor) * product(symbol(each.name) for each in term) for term, factor in polynomial.items()]
+    return sum(terms[1:], terms[0])
+
+
+def _together(*demands: _Demands) -> _Demands:
+    found: _Demands = {}
+    for term, most in (item for each in demands for item in each.items()):
+        found[term] = min(most, found.get(term, most))
+    return found
+
+
+def _root(number: int, degree: int) -> int:
+    """The greatest integer whose power is at most ``number``."""
+    root: int = round(number ** (1 / degree))
+    return root if root**degree <= number else root - 1
+
+
+def _plain(name: Symbol) -> Dim:
+    """A size as the conditions have it, without the bounds that a walk gave it."""
+    return symbol(Symbol(name, SymbolKind.INPUT, least=1))

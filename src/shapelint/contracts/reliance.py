@@ -1,0 +1,145 @@
+"""Whether a proof rests on what the walk knows of a node's elements.
+
+A size that only divides a sum of floats may be rounded, and a hash may wrap around before it is taken modulo 1,000.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+from shapelint.refiner import ARGUMENTS, Inference, NodeInstance, Port, ResolvedGraph, ResolvedNode, Specialization
+from shapelint.registry import ALL, FailsOnIntegers, Operator, Proof, Trait
+from shapelint.types import TensorType, range_of
+
+_MAX_ESTIMATED = 8
+"""A proof looks back through the arithmetic on this many floats, to bound a size that has no formula."""
+
+
+class _Tensor(NamedTuple):
+    body: Specialization
+    port: Port
+
+    @property
+    def type(self) -> TensorType:
+        return self.body.tensor(self.port)
+
+
+_USED = None
+"""Stands among the tensors that knowledge flows to, if something rests on it."""
+
+
+class Reliance:
+    def __init__(self, inference: Inference) -> None:
+        self._inference = inference
+        self._readers: dict[ResolvedGraph, dict[Port, list[tuple[ResolvedNode, int]]]] = {}
+        self._unused: set[_Tensor] = set()
+
+    def is_used(self, instance: NodeInstance) -> bool:
+        """Whether the elements of the node's output bear on a check, a shape or a branch."""
+        node, body = instance.node, instance.specialization
+        if node.name in body.graph.looped or Operator.RANGE in node.traits:
+            return True
+        pending = [_Tensor(body, (node.name, 0))]
+        seen = set(pending)
+        while pending:
+            for reached in self._next_from(pending.pop()):
+                if reached is _USED:
+                    return True
+                if reached not in seen and reached not in self._unused:
+                    seen.add(reached)
+                    pending.append(reached)
+        self._unused |= seen
+        return False
+
+    def _next_from(self, tensor: _Tensor) -> Iterator[_Tensor | None]:
+        body = tensor.body
+        for node, position in self._readers_in(body.graph).get(tensor.port, ()):
+            if self._runs(body, node):
+                yield from _through(body, node, position, tensor.type)
+        for index in (index for index, port in enumerate(body.graph.returns) if port == tensor.port):
+            for caller in self._callers.get(body, ()):
+                if Trait.INLINED in caller.node.traits:
+                    yield _Tensor(caller.specialization, (caller.node.name, index))
+                elif _has_content(tensor.type):
+                    yield _USED
+
+    def _runs(self, body: Specialization, node: ResolvedNode) -> bool:
+        goal = self._inference.settings.goal
+        return body is not self._inference.main or goal is None or node.name in goal.nodes
+
+    def _readers_in(self, graph: ResolvedGraph) -> dict[Port, list[tuple[ResolvedNode, int]]]:
+        if graph not in self._readers:
+            readers = self._readers[graph] = defaultdict(list)
+            for node in graph.nodes.values():
+                for position, port in enumerate(node.sources):
+                    readers[port].append((node, position))
+        return self._readers[graph]
+
+    @cached_property
+    def _callers(self) -> dict[Specialization, list[NodeInstance]]:
+        callers = defaultdict(list)
+        for instance in self._inference.instances:
+            for call in instance.result.calls:
+                callers[call.callee].append(instance)
+        return callers
+
+
+def _through(body: Specialization, node: ResolvedNode, position: int, given: TensorType) -> Iterator[_Tensor | None]:
+    """What comes of one input of a node. An op that is not known to pass it on is taken to use it."""
+    result, traits = body.results[node.name], node.traits
+    outputs = [_Tensor(body, (node.name, index)) for index in range(len(result.outputs))]
+    if Trait.INLINED in traits:
+        yield from (_Tensor(call.callee, (ARGUMENTS, position)) for call in result.calls if call.callee.results)
+    elif Trait.COPY in traits:
+        yield from outputs[position : position + 1]
+    elif Trait.RESHAPE in traits and position == 0:
+        yield outputs[0]
+    elif Trait.ELEMENTWISE in traits and not _may_fail_on(node, position, given):
+        if _may_follow_from_operands(node, result.inputs, result.outputs[0]):
+            yield outputs[0]
+    elif _is_float(given) and _takes_any(node, position):
+        yield from (output for output in outputs if _has_content(output.type))
+    elif _has_content(given):
+        yield _USED
+
+
+def _may_fail_on(node: ResolvedNode, position: int, given: TensorType) -> bool:
+    trait = node.traits.get(FailsOnIntegers)
+    return trait is not None and not _is_float(given) and trait.operand == _input_name(node, position)
+
+
+def _may_follow_from_operands(node: ResolvedNode, operands: tuple[TensorType, ...], output: TensorType) -> bool:
+    """Some rules look back through a tensor of which nothing is known, to those that it is made of."""
+    if output.value is not None or Operator.CAST in node.traits:
+        return True
+    if _is_float(output):
+        return isinstance(count := output.shape.size, int) and count <= _MAX_ESTIMATED
+    if Operator.FLOOR_MODULO in node.traits and range_of(operands[1]).symbols == frozenset():
+        low, high = range_of(output)
+        return (low.value, high.value) != (0, range_of(operands[1]).high.value - 1)
+    return True
+
+
+def _takes_any(node: ResolvedNode, position: int) -> bool:
+    """Whether the op's proof needs nothing of an input of floats, and the op keeps it nowhere but in its outputs."""
+    proof = node.op.definition and node.op.definition.proof
+    if not isinstance(proof, Proof) or node.traits.first_operand is not None or node.op.role:
+        return False
+    is_stateless = node.op.op_def is not None and not node.op.op_def.is_stateful
+    return is_stateless and not proof.data.isdisjoint([ALL, _input_name(node, position)])
+
+
+def _input_name(node: ResolvedNode, position: int) -> str:
+    spans = node.op.inputs.spans if node.op.inputs else {}
+    return next((name for name, span in spans.items() if position in range(*span)), "")
+
+
+def _is_float(tensor: TensorType) -> bool:
+    return tensor.dtype is not None and tensor.dtype.kind == "float"
+
+
+def _has_content(tensor: TensorType) -> bool:
+    return tensor.value is not None or tensor.range is not None or tensor.handle is not None

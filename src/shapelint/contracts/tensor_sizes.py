@@ -1,0 +1,94 @@
+"""What follows from the one assumption about sizes: that no tensor has 2**31 elements or more."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+
+from shapelint.refiner import Inference, NodeInstance, Reach, Specialization, guarded_nodes, live_part
+from shapelint.types import UNKNOWN, Dim, Expr, Symbol, bounds, symbol
+from shapelint.types.dims import as_dim
+
+MAX_ELEMENTS = 2**31 - 1
+
+
+class TensorSizes:
+    """Formulas that are at most `MAX_ELEMENTS`, since each is a dim of some tensor or the number of its elements."""
+
+    def __init__(self, sizes: Iterable[Expr]) -> None:
+        self._by_symbol: dict[Symbol, list[Expr]] = defaultdict(list)
+        for size in sizes:
+            for name in size.symbols:
+                self._by_symbol[name].append(size)
+
+    def cover(self, formula: Dim) -> bool:
+        """Whether some size is plainly no less than ``formula``."""
+        if isinstance(formula, int):
+            return formula <= MAX_ELEMENTS
+        sizes = {size for name in formula.symbols for size in self._by_symbol[name]}
+        return any(bounds(size - formula)[0] >= 0 for size in sizes)
+
+    def greatest_product(self, names: tuple[Symbol, ...]) -> float:
+        """The most that the product of ``names`` can be, by the sizes that have it as a factor."""
+        factors = [_multiple_of(size, names) for size in self._by_symbol[names[0]]]
+        return MAX_ELEMENTS // max(factors) if any(factors) else math.inf
+
+    def rule_out(self, name: Symbol, least: int) -> bool:
+        """Whether some tensor is too large wherever ``name`` is ``least`` or more."""
+        large = {name: symbol(Symbol(name, name.kind, least))}
+        return any(bounds(size.substitute(large))[0] > MAX_ELEMENTS for size in self._by_symbol[name])
+
+
+def _multiple_of(size: Expr, names: tuple[Symbol, ...]) -> int:
+    """A number that ``size`` is at least as many times the product of ``names`` as; 0 if there is none."""
+    wanted, found = Counter(names), 0
+    for atoms, factor in size.terms:
+        missing, floors = wanted.copy(), []
+        for atom in atoms:
+            if atom.symbol is not None and missing[atom.symbol] > 0:
+                missing[atom.symbol] -= 1
+            else:
+                floors.append(bounds(as_dim(atom))[0])
+        if factor < 0 or size.constant < 0 or min(floors, default=0) < 0:
+            return 0
+        found += 0 if missing.total() else factor * int(math.prod(floors))
+    return found
+
+
+class SizesInRun:
+    """The tensors that are sure to exist if a node runs. Those of a branch that may be skipped say nothing."""
+
+    def __init__(self, inference: Inference) -> None:
+        self._inference = inference
+        self._of_body: dict[Specialization, frozenset[Expr]] = {}
+        self._of_calls: dict[tuple[Specialization, ...], TensorSizes] = {}
+
+    def around(self, instance: NodeInstance) -> TensorSizes:
+        bodies = tuple(_bodies_around(instance))
+        if bodies not in self._of_calls:
+            self._of_calls[bodies] = TensorSizes(frozenset[Expr]().union(*map(self._sizes, bodies)))
+        return self._of_calls[bodies]
+
+    def _sizes(self, body: Specialization) -> frozenset[Expr]:
+        if body in self._of_body:
+            return self._of_body[body]
+        self._of_body[body] = frozenset()  # in case it calls itself
+        results = [body.results[name] for name in self._sure_to_run(body) if name in body.results]
+        shapes = {tensor.shape for result in results if not result.dead for tensor in (*result.inputs, *result.outputs)}
+        dims = {dim for shape in shapes if shape.rank for dim in (*shape, shape.size)}
+        callees = [call.callee for result in results for call in result.calls if call.reach is Reach.ALWAYS]
+        own = frozenset(dim for dim in dims if isinstance(dim, Expr) and dim is not UNKNOWN)
+        self._of_body[body] = own.union(*[self._sizes(callee) for callee in callees if callee.results])
+        return self._of_body[body]
+
+    def _sure_to_run(self, body: Specialization) -> set[str]:
+        goal = self._inference.settings.goal
+        live = live_part(body.graph).nodes if body.graph.function or goal is None else goal.nodes
+        return set(live).difference(guarded_nodes(body), body.graph.looped)
+
+
+def _bodies_around(instance: NodeInstance | None) -> Iterator[Specialization]:
+    while instance:
+        yield instance.specialization
+        instance = instance.caller
