@@ -10,7 +10,7 @@ from shapelint.refiner import ARGUMENTS, Inference, Port, ResolvedGraph, Resolve
 from shapelint.registry import Access, Makes, Trait
 
 
-class _Use(enum.Flag):
+class _Touch(enum.Flag):
     NONE = 0
     READ = enum.auto()
     OTHER = enum.auto()
@@ -23,17 +23,17 @@ def never_filled(
     """Those of ``resources`` that the ``running`` top-level nodes at most read, each with whether they do."""
     if not resources:
         return
-    graph, tracer = inference.graph, _Tracer(inference.main, running)
-    uses: dict[str, _Use] = defaultdict(lambda: _Use.NONE)
+    graph, tracer = inference.graph, _UseFinder(inference.main, running)
+    uses: dict[str, _Touch] = defaultdict(lambda: _Touch.NONE)
     kinds = {node.traits.get(Makes) for node in resources}
     for each in inference.graphs():
         for node in each.nodes.values():
             if not node.op.traits.isdisjoint(kinds):
                 is_traced = each is graph and (node.name, 0) not in inference.fed
-                uses[_identity(node)] |= tracer.of_top_level(node) if is_traced else _Use.OTHER
+                uses[_identity(node)] |= tracer.of_top_level(node) if is_traced else _Touch.OTHER
     for node in resources:
-        if _Use.OTHER not in (use := uses[_identity(node)]):
-            yield node, _Use.READ in use
+        if _Touch.OTHER not in (use := uses[_identity(node)]):
+            yield node, _Touch.READ in use
 
 
 def _identity(node: ResolvedNode) -> str:
@@ -42,25 +42,25 @@ def _identity(node: ResolvedNode) -> str:
     return str(shared_name.value if shared_name else node.name)
 
 
-class _Tracer:
+class _UseFinder:
     def __init__(self, main: Specialization, running: Collection[str]) -> None:
         self._main = main
         self._readers = {main.graph: _readers(node for name, node in main.graph.nodes.items() if name in running)}
 
-    def of_top_level(self, resource: ResolvedNode) -> _Use:
-        use = _Use.NONE
+    def of_top_level(self, resource: ResolvedNode) -> _Touch:
+        use = _Touch.NONE
         dtype = self._main.tensor((resource.name, 0)).dtype
         is_reference = Makes.VARIABLE in resource.traits and dtype is not None and dtype.is_ref
         pending: list[tuple[Specialization, Port]] = [(self._main, (resource.name, 0))]
         seen = set(pending)
-        while pending and _Use.OTHER not in use:
+        while pending and _Touch.OTHER not in use:
             body, port = pending.pop()
             for node, index in self._readers_in(body.graph).get(port, ()):
                 is_snapshot = Trait.COPY in node.traits and is_reference
                 if Access.READ in node.traits or is_snapshot:
-                    use |= _Use.READ
+                    use |= _Touch.READ
                 elif (aliases := _aliases(body, node, index)) is None:
-                    use |= _Use.OTHER
+                    use |= _Touch.OTHER
                 else:
                     pending += [alias for alias in aliases if alias not in seen]
                     seen.update(aliases)

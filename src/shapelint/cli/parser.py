@@ -7,7 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
 
-from shapelint.checks.options import bytes_named, library_named, runtime_named
+from shapelint.checks.options import bytes_named, library_named
 from shapelint.cli import commands
 from shapelint.cli.filters import Filter, parse_filter
 from shapelint.cli.python_target import parse_target
@@ -16,6 +16,7 @@ from shapelint.cli.shapes import parse_input
 from shapelint.errors import UsageError
 from shapelint.registry import kernels, releases
 from shapelint.render import FORMATS
+from shapelint.targets import RUNTIMES, runtime_named
 from shapelint.version import __version__
 
 _T = TypeVar("_T")
@@ -35,6 +36,7 @@ _EXAMPLES = {
     "annotate": ["model.pb -o with_shapes.pb"],
     "ops": ["Conv2D"],
 }
+_DIFF_LEVELS = ("breaking", "warning", "not-compared")
 _STATUSES = "exit status: 0 no errors, 1 errors found, 2 unreadable input or wrong usage"
 
 
@@ -77,9 +79,11 @@ def build_parser() -> ArgumentParser:
     diff = command(commands.diff, "report what a new version of a model breaks for the clients of an old one")
     diff.add_argument("paths", nargs="*", metavar="PATH", help="OLD and NEW, each a model or a kept contract")
     diff.add_argument("--against", metavar="REV", help="compare each PATH, or the models in it, with a git revision")
-    diff.add_argument("--deleted", action="store_true", help="and the models that git's index no longer has")
+    diff.add_argument(
+        "--deleted", action="store_true", help="and the models that lost or changed a part in git's index"
+    )
     diff.add_argument("--format", choices=("text", "json", "github"), default="text", help="(default: text)")
-    diff.add_argument("--fail-on", choices=("breaking", "warning"), help="what gives exit status 1 (default: breaking)")
+    diff.add_argument("--fail-on", choices=_DIFF_LEVELS, help="the least that gives exit status 1 (default: breaking)")
     for each in (check, diff):
         each.add_argument("--skip-unrecognized", action="store_true", help="pass over files that are not graphs")
         each.add_argument("--force-exclude", action="store_true", help="apply the configured excludes to PATH too")
@@ -125,7 +129,7 @@ def _examples(*names: str) -> str:
 
 
 def _add_path_or_python(parser: ArgumentParser) -> None:
-    """Either becomes the argument ``path``, which `Settings` takes whichever it is."""
+    """Either becomes the argument ``path``, which `Flags` takes whichever it is."""
     add = parser.add_mutually_exclusive_group(required=True).add_argument
     add("path", nargs="?", default=SUPPRESS, metavar="PATH", help=_PATH)
     add("--python", dest="path", type=_target, metavar="MODULE:NAME", help=_PYTHON)
@@ -141,7 +145,7 @@ def _add_model_flags(parser: ArgumentParser, may_prune: bool) -> None:
     add("--tags", action="extend", type=_words, metavar="TAG,...", help="analyse only the MetaGraph with these tags")
     add("--tf-version", type=_release, metavar="X.Y", help="the TensorFlow release that is to load it")
     add("--device", type=_device, metavar="CPU|GPU", help="what it is to run on")
-    add("--runtime", type=_runtime, metavar="serving|xla", help="TF Serving is to load it, or XLA to compile all of it")
+    add("--runtime", type=_runtime, metavar="NAME", help=f"what is to run it: {', '.join(RUNTIMES)}")
     add("--library", action="append", type=_library, metavar="NAME", help="a package of ops that the runtime has")
     add("--checkpoint", type=Path, metavar="PATH", help="the checkpoint that it is to restore")
 

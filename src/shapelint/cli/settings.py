@@ -8,14 +8,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from shapelint.api.analyze import analyze
 from shapelint.cli.filters import Filter
 from shapelint.cli.python_target import PythonTarget, UserCodeError
 from shapelint.cli.shapes import Sizes
 from shapelint.diagnostics import Diagnostic, Severity
-from shapelint.errors import AbsentGraphError, LoadError, NotAGraphError, ShapelintError
+from shapelint.errors import LoadError, ShapelintError, is_something_else
 from shapelint.formats import Source
 from shapelint.registry import Registry
 from shapelint.registry.plugins import custom_registry, installed_plugins
@@ -31,7 +31,7 @@ FAILING = {"error": (Severity.ERROR,), "warning": (Severity.ERROR, Severity.WARN
 """What makes the exit status 1, for each value of ``--fail-on``."""
 
 
-class Settings(NamedTuple):
+class Flags(NamedTuple):
     """Each field has the name and the meaning of its flag."""
 
     input: tuple[tuple[str, Sizes], ...] = ()
@@ -61,25 +61,26 @@ class Settings(NamedTuple):
         return _registry(self.ops, self.plugin, self.plugin_folders)
 
     def analyze(self, target: Target) -> Report:
-        with _source(target) as source:
-            return self._analyze(source)
+        with opened(target) as source:
+            return analyze(source, **self.options)
 
-    def _analyze(self, source: Source) -> Report:
-        return analyze(
-            source,
-            inputs=dict(self.input),
-            feeds=dict(self.feed),
-            outputs=self.output,
-            tf_version=self.tf_version,
-            device=self.device,
-            runtime=self.runtime,
-            libraries=self.library,
-            tags=self.tags,
-            signature=self.signature,
-            checkpoint=self.checkpoint,
-            registry=self.registry,
-            max_memory=self.max_memory,
-        )
+    @property
+    def options(self) -> dict[str, Any]:
+        """The keyword arguments of `analyze`."""
+        return {
+            "inputs": dict(self.input),
+            "feeds": dict(self.feed),
+            "outputs": self.output,
+            "tf_version": self.tf_version,
+            "device": self.device,
+            "runtime": self.runtime,
+            "libraries": self.library,
+            "tags": self.tags,
+            "signature": self.signature,
+            "checkpoint": self.checkpoint,
+            "registry": self.registry,
+            "max_memory": self.max_memory,
+        }
 
     def result(self, target: Target, report: Report) -> FileResult:
         """What is to be shown of a report's diagnostics."""
@@ -109,8 +110,7 @@ class Settings(NamedTuple):
                 return result._replace(contracts=plain_contracts(report), cost=report.cost(self.signature).to_dict())
             return result
         except (Exception, SystemExit) as error:
-            is_something_else = isinstance(error, NotAGraphError) and not isinstance(error, AbsentGraphError)
-            if self.skip_unrecognized and is_something_else and isinstance(target, str):
+            if self.skip_unrecognized and is_something_else(error) and isinstance(target, str):
                 return FileResult(name, skipped=True)
             names_file = isinstance(error, LoadError) and str(error).startswith(os.fspath(Path(name)))
             failure = ("" if names_file else f"{name}: ") + describe_failure(error)
@@ -121,7 +121,7 @@ class Job(NamedTuple):
     """A model to check, as data that can pass between processes."""
 
     path: Target
-    settings: Settings
+    settings: Flags
 
     def run(self) -> FileResult:
         return self.settings.check(self.path)
@@ -142,7 +142,7 @@ def users_traceback(error: BaseException) -> tuple[str, ...]:
 
 
 @contextmanager
-def _source(target: Target) -> Iterator[Source]:
+def opened(target: Target) -> Iterator[Source]:
     if isinstance(target, PythonTarget):
         installed_plugins()  # now, before the code's folder is on the path and passes for a place of installed packages
         with target.loaded() as model:
