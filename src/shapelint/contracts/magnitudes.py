@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from fractions import Fraction
 from functools import reduce
-from itertools import product
+from itertools import product as pairs
 from typing import NamedTuple, TypeAlias
 
-from shapelint.types import Dim, Expr, Symbol, bounds
+from shapelint.errors import Undetermined
+from shapelint.types import UNKNOWN, Dim, Expr, Symbol, bounds, product
 from shapelint.types.dims import Atom, as_dim
 
 _MAX_ALTERNATIVES = 8
@@ -41,22 +42,29 @@ class Bounder:
     def above(self, dim: Dim) -> Bound:
         if isinstance(dim, int):
             return _constant(dim)
-        found = self._by_cases(dim) or self._by_terms(dim)
+        if dim is UNKNOWN:
+            raise Undetermined("the formula is too large")
+        found = self._by_multiples(dim) or self._by_cases(dim) or self._by_terms(dim)
         greatest = bounds(dim)[1]
         return min(_constant(int(greatest)), found, key=_weight) if math.isfinite(greatest) else found
 
-    def _by_cases(self, dim: Dim) -> Bound:
+    def _by_multiples(self, dim: Expr) -> Bound:
+        """A quotient times its divisor is less than one divisor short of the dividend."""
+        for atom, factor, others in _factors(dim):
+            if atom.operator == "//" and atom.args[1] == others and bounds(others)[0] >= 0:
+                near = atom.args[0] if factor > 0 else atom.args[0] - others + 1
+                return self.above(dim + factor * (near - others * as_dim(atom)))
+        return []
+
+    def _by_cases(self, dim: Expr) -> Bound:
         """Each operand of a minimum or a maximum in its place, where it may cancel against the other terms."""
-        assert not isinstance(dim, int)
-        for (atom, *others), factor in dim.terms if dim.splits <= _MAX_SPLITS else ():
-            if not others and atom.operator in ("min", "max"):
-                rest = dim - factor * as_dim(atom)
-                cases = [self.above(rest + factor * operand) for operand in atom.args]
+        for atom, factor, others in _factors(dim) if dim.splits <= _MAX_SPLITS else ():
+            if atom.operator in ("min", "max") and bounds(others)[0] >= 0:
+                cases = [self.above(dim + factor * others * (operand - as_dim(atom))) for operand in atom.args]
                 return _greatest(cases) if (atom.operator == "max") == (factor > 0) else min(cases, key=_weight)
         return []
 
-    def _by_terms(self, dim: Dim) -> Bound:
-        assert not isinstance(dim, int)
+    def _by_terms(self, dim: Expr) -> Bound:
         return reduce(_sum, [self._term(atoms, factor) for atoms, factor in dim.terms], _constant(dim.constant))
 
     def _term(self, atoms: tuple[Atom, ...], factor: int) -> Bound:
@@ -88,12 +96,24 @@ class Bounder:
         return min(cases, key=_weight) if atom.operator == ("max" if is_negated else "min") else _greatest(cases)
 
 
+def _factors(dim: Expr) -> Iterator[tuple[Atom, int, Dim]]:
+    """Each atom of each term, with the term's number and the product of its other atoms."""
+    for atoms, factor in dim.terms:
+        for position, atom in enumerate(atoms):
+            yield atom, factor, product(map(as_dim, atoms[:position] + atoms[position + 1 :]))
+
+
 def _constant(number: int) -> Bound:
     return [{(): Fraction(number)}]
 
 
 def _weight(bound: Bound) -> Fraction:
-    return max(sum((factor * _LARGE ** len(term) for term, factor in each.items()), Fraction(0)) for each in bound)
+    """A limit on a square is harder to meet than one on a product of two sizes, so a repeated variable weighs more."""
+
+    def weight(term: Monomial) -> int:
+        return math.prod([_LARGE] * len(term) + [2] * (len(term) - len(set(term))))
+
+    return max(sum((factor * weight(term) for term, factor in each.items()), Fraction(0)) for each in bound)
 
 
 def _scaled(bound: Bound, scale: Fraction) -> Bound:
@@ -122,14 +142,14 @@ def _collected(terms: Iterable[tuple[Monomial, Fraction]]) -> Polynomial:
 
 
 def _sum(a: Bound, b: Bound) -> Bound:
-    return _few([_collected([*x.items(), *y.items()]) for x, y in product(a, b)])
+    return _few([_collected([*x.items(), *y.items()]) for x, y in pairs(a, b)])
 
 
 def _product(a: Bound, b: Bound) -> Bound:
     def multiplied(x: Polynomial, y: Polynomial) -> Polynomial:
-        return _collected((tuple(sorted(s + t)), f * g) for (s, f), (t, g) in product(x.items(), y.items()) if f * g)
+        return _collected((tuple(sorted(s + t)), f * g) for (s, f), (t, g) in pairs(x.items(), y.items()) if f * g)
 
-    return _few([{(): Fraction(0), **multiplied(x, y)} for x, y in product(a, b)])
+    return _few([{(): Fraction(0), **multiplied(x, y)} for x, y in pairs(a, b)])
 
 
 def _greatest(cases: Iterable[Bound]) -> Bound:

@@ -7,6 +7,7 @@ of input sizes or an end of an input's range. Those are short, and a little stri
 from __future__ import annotations
 
 import math
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 
 from shapelint.contracts.conditions import Conditions
@@ -15,8 +16,9 @@ from shapelint.contracts.obligations import Obligation
 from shapelint.contracts.reliance import Reliance
 from shapelint.contracts.tensor_sizes import MAX_ELEMENTS, SizesInRun, TensorSizes
 from shapelint.contracts.value_limits import ValueLimits
+from shapelint.errors import Undetermined
 from shapelint.refiner import Inference
-from shapelint.rules import Guard
+from shapelint.rules import Ceiling, Guard
 from shapelint.types import (
     UNKNOWN,
     Dim,
@@ -42,6 +44,8 @@ class OverflowGuard:
     def __init__(
         self, inference: Inference, conditions: Conditions, limits: ValueLimits, dtypes: Mapping[Symbol, DType]
     ) -> None:
+        assert inference.settings.goal is not None
+        self._facts = inference.settings.goal.assumptions
         self._extents = inference.extents
         self._conditions = conditions
         self._limits = limits
@@ -50,25 +54,35 @@ class OverflowGuard:
         self._sizes = SizesInRun(inference)
         self._reliance = Reliance(inference)
         self._found: dict[object, _Demands | None] = {}
+        self._proved: dict[object, bool] = {}
 
     def discharge(self, obligations: Iterable[Obligation]) -> list[Obligation]:
         """The obligations that are left."""
-        wanted = [(each, self._demands_of(each)) for each in obligations]
-        used = [(each, demands) for each, demands in wanted if demands != {} and self._reliance.is_used(each.instance)]
-        strictest: _Demands = {}
-        for _, demands in used:
-            strictest = _together(strictest, demands or {})
-        unmet = {term for term in sorted(strictest, key=len, reverse=True) if not self._ask(term, strictest[term])}
-        return [each for each, demands in used if demands is None or not unmet.isdisjoint(demands)]
+        doubtful = [each for each in obligations if self._demands_of(each) != {}]
+        used = [each for each in doubtful if self._reliance.is_used(each.instance)]
+        wanted = [(each, self._demands_of(each)) for each in used if not self._is_provably_covered(each)]
+        strictest = _together(*(demands for _, demands in wanted if demands))
+        asked = _without_repeats(strictest)
+        unmet = {term for term, most in asked.items() if not self._ask(term, most)}
+        if unmet:  # those that were left out may have rested on one of these
+            unmet |= strictest.keys() - asked.keys()
+        return [each for each, demands in wanted if demands is None or not unmet.isdisjoint(demands)]
+
+    def _is_provably_covered(self, obligation: Obligation) -> bool:
+        ceiling, sizes = _ceiling_of(obligation), self._sizes.around(obligation.instance)
+        if (ceiling, sizes) not in self._proved:
+            self._proved[ceiling, sizes] = ceiling.most >= MAX_ELEMENTS and sizes.provably_cover(
+                ceiling.formula, self._facts
+            )
+        return self._proved[ceiling, sizes]
 
     def _demands_of(self, obligation: Obligation) -> _Demands | None:
         """What the request must see to; ``None`` if it cannot."""
-        ceiling, guard = obligation.constraint.ceiling, obligation.instance.guard
-        assert ceiling is not None
+        ceiling, guard = _ceiling_of(obligation), obligation.instance.guard
         sizes = self._sizes.around(obligation.instance)
         if (key := (ceiling, guard, sizes)) not in self._found:
             ways = (self._demands(formula, ceiling.most, sizes) for formula in _no_less_than(ceiling.formula, guard))
-            self._found[key] = min((way for way in ways if way is not None), key=len, default=None)
+            self._found[key] = min((way for way in ways if way is not None), key=_severity, default=None)
         return self._found[key]
 
     def _demands(self, formula: Dim, most: int, sizes: TensorSizes) -> _Demands | None:
@@ -76,7 +90,11 @@ class OverflowGuard:
         if most >= MAX_ELEMENTS and sizes.cover(formula):
             return {}
         for stand_in in (self._end_of_range, self._end_of_extent):
-            parts = [self._shares(polynomial, most, sizes) for polynomial in Bounder(stand_in).above(formula)]
+            try:
+                bound = Bounder(stand_in).above(formula)
+            except Undetermined:
+                return None
+            parts = [self._shares(polynomial, most, sizes) for polynomial in bound]
             if all(part is not None and all(map(_can_be_asked, part)) for part in parts):
                 return _together(*filter(None, parts))
         return None
@@ -137,10 +155,31 @@ class OverflowGuard:
         """Whether the contract could take on that the product is at most ``most``."""
         values = [variable for variable in term if variable.name.kind is SymbolKind.VALUE]
         sizes = product(_plain(variable.name) for variable in term if variable not in values)
+        if not values and len(set(term)) == 1:
+            return self._conditions.add(le(_plain(term[0].name), _root(most, len(term))))
         if not values:
             return self._conditions.add(le(sizes, most))
         each = most // sizes if len(values) == 1 else _root(most, len(values))
         return all(self._limits.confine(name, each, is_floor=is_negated) for name, is_negated in values)
+
+
+def _ceiling_of(obligation: Obligation) -> Ceiling:
+    assert obligation.constraint.ceiling is not None
+    return obligation.constraint.ceiling
+
+
+def _severity(demands: _Demands) -> tuple[int, int]:
+    return len(demands), -sum(demands.values())
+
+
+def _without_repeats(demands: _Demands) -> _Demands:
+    """Each size is at least 1, so a limit on a product of sizes is a limit on each part of that product too."""
+
+    def follows(term: Monomial) -> bool:
+        products = (other for other in demands if all(each.name.kind is SymbolKind.INPUT for each in other))
+        return any(Counter(term) < Counter(other) and demands[other] <= demands[term] for other in products)
+
+    return {term: demands[term] for term in sorted(demands, key=len) if not follows(term)}
 
 
 def _no_less_than(formula: Dim, guard: Guard) -> Iterator[Dim]:
@@ -180,6 +219,8 @@ def _together(*demands: _Demands) -> _Demands:
 
 def _root(number: int, degree: int) -> int:
     """The greatest integer whose power is at most ``number``."""
+    if degree == 1:
+        return number
     root: int = round(number ** (1 / degree))
     return root if root**degree <= number else root - 1
 

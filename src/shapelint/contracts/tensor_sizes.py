@@ -7,10 +7,15 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 
 from shapelint.refiner import Inference, NodeInstance, Reach, Specialization, guarded_nodes, live_part
-from shapelint.types import UNKNOWN, Dim, Expr, Symbol, bounds, symbol
+from shapelint.types import UNKNOWN, Dim, Expr, Symbol, bounds, le, symbol
 from shapelint.types.dims import as_dim
+from shapelint.types.facts import Facts
 
 MAX_ELEMENTS = 2**31 - 1
+_FAR_BEYOND = 2**32
+_SMALL = 64
+"""A negated size is below this, and samples quickly show that a size is not."""
+_MAX_PROOFS = 12
 
 
 class TensorSizes:
@@ -26,18 +31,36 @@ class TensorSizes:
         """Whether some size is plainly no less than ``formula``."""
         if isinstance(formula, int):
             return formula <= MAX_ELEMENTS
-        sizes = {size for name in formula.symbols for size in self._by_symbol[name]}
-        return any(bounds(size - formula)[0] >= 0 for size in sizes)
+        return any(bounds(size - formula)[0] >= 0 for size in self._related(formula))
+
+    def provably_cover(self, formula: Dim, facts: Facts) -> bool:
+        """The same by a proof, which is slower. No size is negative, which bounds a formula that subtracts one."""
+        if isinstance(formula, int):
+            return self.cover(formula)
+        related = self._related(formula)
+        if any(bounds(formula + size)[1] <= MAX_ELEMENTS for size in related) or facts.proves(le(formula, _SMALL)):
+            return True
+        nearest = sorted((size for size in related if size.symbols >= formula.symbols), key=_effort)[:_MAX_PROOFS]
+        return any(facts.proves(le(formula, size)) for size in nearest)
+
+    def _related(self, formula: Expr) -> set[Expr]:
+        return {size for name in formula.symbols for size in self._by_symbol[name]}
 
     def greatest_product(self, names: tuple[Symbol, ...]) -> float:
         """The most that the product of ``names`` can be, by the sizes that have it as a factor."""
         factors = [_multiple_of(size, names) for size in self._by_symbol[names[0]]]
-        return MAX_ELEMENTS // max(factors) if any(factors) else math.inf
+        if any(factors):
+            return MAX_ELEMENTS // max(factors)
+        return _FAR_BEYOND if len(names) == 1 and self.rule_out(names[0], _FAR_BEYOND) else math.inf
 
     def rule_out(self, name: Symbol, least: int) -> bool:
         """Whether some tensor is too large wherever ``name`` is ``least`` or more."""
         large = {name: symbol(Symbol(name, name.kind, least))}
         return any(bounds(size.substitute(large))[0] > MAX_ELEMENTS for size in self._by_symbol[name])
+
+
+def _effort(size: Expr) -> tuple[int, str]:
+    return size.weight, str(size)
 
 
 def _multiple_of(size: Expr, names: tuple[Symbol, ...]) -> int:

@@ -6,8 +6,8 @@ import math
 from collections.abc import Iterator
 
 from shapelint.checks.finding import CheckContext, Finding
+from shapelint.checks.lints.first_nodes import first_to_give
 from shapelint.diagnostics import Code, warning
-from shapelint.refiner import Reach
 from shapelint.types import UNKNOWN_SHAPE, TensorType
 from shapelint.types.handles import VariableHandle
 
@@ -20,18 +20,10 @@ def check_tensor_sizes(context: CheckContext) -> Iterator[Finding]:
     huge = {tensor for tensor in inference.distinct_types if _least_bytes(tensor) > MAX_BYTES}
     if not huge:
         return
-    running = [each for each in inference.instances if each.reach is not Reach.NEVER and context.needs(each)]
-    callees = [call.callee for each in running for call in each.result.calls if call.reach is not Reach.NEVER]
-    for body in dict.fromkeys([inference.main, *(callee for callee in callees if callee.results)]):
-        for name, node in body.graph.nodes.items():
-            result = body.results[name]
-            is_left_out = body is inference.main and context.needed is not None and name not in context.needed
-            if is_left_out or result.dead or result.calls or not huge.isdisjoint(result.inputs):
-                continue
-            if tensor := next((output for output in result.outputs if output in huge), None):
-                size = f"{_least_bytes(tensor) / 2**30:,.0f} GiB"
-                message = f"a tensor of {_stored(tensor)} takes {size} or more, which no machine has for it"
-                yield Finding(warning(Code.HUGE_TENSOR, message), node.definition, body.graph.function_name)
+    for body, node, tensor in first_to_give(context, huge):
+        size = f"{_least_bytes(tensor) / 2**30:,.0f} GiB"
+        message = f"a tensor of {_stored(tensor)} takes {size} or more, which no machine has for it"
+        yield Finding(warning(Code.HUGE_TENSOR, message), node.definition, body.graph.function_name)
 
 
 def _stored(tensor: TensorType) -> TensorType:

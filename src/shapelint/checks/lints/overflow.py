@@ -5,17 +5,18 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from shapelint.checks.finding import CheckContext, Finding
+from shapelint.checks.lints.first_nodes import first_to_give
 from shapelint.diagnostics import Code, join_words, warning
-from shapelint.refiner import Inference, Reach
+from shapelint.refiner import Inference
 from shapelint.registry import Trait
-from shapelint.types import UNKNOWN_SHAPE, Dim, Expr, Shape, Symbol, TensorType, dtypes, substitute
+from shapelint.types import UNKNOWN_SHAPE, Dim, Expr, Symbol, TensorType, dtypes, substitute
 
 _SAMPLES = 4 * 48_000
-_IMAGE = (2160, 3840)
+_IMAGE = (2160, 3840, 3)
 _STEPS = 512
 """The length of a text, or of a sequence of feature vectors."""
-_MAX_AUDIO_CHANNELS = 2
-_MAX_COLOURS = 4
+_AUDIO_CHANNELS = (1, 2)
+_IMAGE_CHANNELS = (1, 3, 4)
 _LIMIT = 2**31
 _HINT = "compute sizes in int64, as with tf.shape(x, out_type=tf.int64)"
 
@@ -30,19 +31,10 @@ def check_ordinary_sizes(context: CheckContext) -> Iterator[Finding]:
     wrong = {tensor: formula for tensor in formulas if (formula := _overflowing(tensor, sizes))}
     if not wrong or any(_is_beyond_int32(tensor.shape.size, sizes) for tensor in inference.distinct_types):
         return
-    running = [each for each in inference.instances if each.reach is not Reach.NEVER and context.needs(each)]
-    callees = [call.callee for each in running for call in each.result.calls if call.reach is not Reach.NEVER]
-    for body in dict.fromkeys([inference.main, *(callee for callee in callees if callee.results)]):
-        for name, node in body.graph.nodes.items():
-            result = body.results[name]
-            is_left_out = body is inference.main and context.needed is not None and name not in context.needed
-            if is_left_out or result.dead or result.calls or not wrong.keys().isdisjoint(result.inputs):
-                continue
-            if formula := next((wrong[output] for output in result.outputs if output in wrong), None):
-                where = join_words([f"{name} is {sizes[name]}" for name in sorted(formula.symbols)])
-                message = f"the size {formula} overflows int32 if {where}"
-                diagnostic = warning(Code.SIZE_OVERFLOW, message, hint=_HINT)
-                yield Finding(diagnostic, node.definition, body.graph.function_name)
+    for body, node, tensor in first_to_give(context, wrong.keys()):
+        where = join_words([f"{name} is {sizes[name]}" for name in sorted(wrong[tensor].symbols)])
+        message = f"the size {wrong[tensor]} overflows int32 if {where}"
+        yield Finding(warning(Code.SIZE_OVERFLOW, message, hint=_HINT), node.definition, body.graph.function_name)
 
 
 def _overflowing(tensor: TensorType, sizes: dict[Symbol, int]) -> Expr | None:
@@ -70,22 +62,15 @@ def _ordinary_sizes(inference: Inference) -> dict[Symbol, int]:
 
 
 def _ordinary_shape(tensor: TensorType) -> tuple[int, ...]:
-    """A large example of what an input looks like. An axis that this leaves out of account, such as a batch, has 1."""
+    """A large example of what an input looks like. A batch, and any axis past those that tell, has the size 1."""
     shape = tensor.shape
     is_float = tensor.dtype is not None and tensor.dtype.kind == "float"
-    if len(shape) in (3, 4) and _is_open(shape[-3:-1]) and _is_few(shape[-1], _MAX_COLOURS, if_open=len(shape) == 4):
-        is_batch_of_sound = len(shape) == 3 and shape[-1] in (1, 2)
-        if not is_batch_of_sound:
-            return *(1,) * (len(shape) - 3), *_IMAGE, 3
     if len(shape) == 1:
         return (_SAMPLES if is_float else _STEPS,)
-    is_sound = is_float and (len(shape) == 2 or (len(shape) == 3 and _is_few(shape[2], _MAX_AUDIO_CHANNELS)))
-    return 1, _SAMPLES if is_sound else _STEPS, *(1,) * len(shape)
-
-
-def _is_open(shape: Shape) -> bool:
-    return not any(isinstance(dim, int) for dim in shape)
-
-
-def _is_few(dim: Dim, most: int, *, if_open: bool = False) -> bool:
-    return dim <= most if isinstance(dim, int) else if_open
+    if is_float and (len(shape) == 2 or (len(shape) == 3 and shape[2] in _AUDIO_CHANNELS)):
+        return 1, _SAMPLES, 1
+    if len(shape) == 3 and shape[2] in _IMAGE_CHANNELS:
+        return _IMAGE
+    if len(shape) == 4 and (shape[3] in _IMAGE_CHANNELS or not isinstance(shape[3], int)):
+        return 1, *_IMAGE
+    return 1, _STEPS, *(1,) * len(shape)

@@ -127,9 +127,8 @@ def sparse_outputs(c: InferenceContext, count: int, batch: Shape, *, steps: bool
 
     def feature() -> tuple[Output, ...]:
         entries = c.fresh()
-        return sparse_result(
-            entries, batch + Shape.of([c.fresh(minimum(entries, 1)) for _ in range(2 if steps else 1)])
-        )
+        step_counts = Shape(c.fresh(minimum(entries, 1))) if steps else Shape()
+        return sparse_result(entries, batch + step_counts + Shape(c.fresh(minimum(entries, 1), entries)))
 
     return sparse_results([feature() for _ in range(count)])
 
