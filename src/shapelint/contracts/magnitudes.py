@@ -73,11 +73,18 @@ class Bounder:
             return _constant(factor * int(math.prod(floors)))
         if len(atoms) == 1:
             return _scaled(self._atom(atoms[0], is_negated=factor < 0), Fraction(abs(factor)))
-        return _scaled(reduce(_product, [self._magnitude(as_dim(atom)) for atom in atoms]), Fraction(abs(factor)))
+        signed = [atom for atom, floor in zip(atoms, floors) if floor < 0]
+        parts = [
+            _not_negative(self._atom(atom, is_negated=factor < 0))
+            if signed == [atom]
+            else self._magnitude(as_dim(atom))
+            for atom in atoms
+        ]
+        return _scaled(reduce(_product, parts), Fraction(abs(factor)))
 
     def _magnitude(self, dim: Dim) -> Bound:
         sides = [self.above(dim)] if bounds(dim)[0] >= 0 else [self.above(dim), self.above(-dim)]
-        return [{**each, (): max(each[()], Fraction(0))} for each in _greatest(sides)]
+        return _not_negative(_greatest(sides))
 
     def _atom(self, atom: Atom, *, is_negated: bool) -> Bound:
         sign = -1 if is_negated else 1
@@ -105,6 +112,10 @@ def _factors(dim: Expr) -> Iterator[tuple[Atom, int, Dim]]:
 
 def _constant(number: int) -> Bound:
     return [{(): Fraction(number)}]
+
+
+def _not_negative(bound: Bound) -> Bound:
+    return [{**each, (): max(each[()], Fraction(0))} for each in bound]
 
 
 def _weight(bound: Bound) -> Fraction:

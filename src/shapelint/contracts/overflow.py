@@ -26,6 +26,7 @@ from shapelint.types import (
     Shape,
     Symbol,
     SymbolKind,
+    Truth,
     bounds,
     is_data_dependent,
     le,
@@ -156,11 +157,23 @@ class OverflowGuard:
         values = [variable for variable in term if variable.name.kind is SymbolKind.VALUE]
         sizes = product(_plain(variable.name) for variable in term if variable not in values)
         if not values and len(set(term)) == 1:
-            return self._conditions.add(le(_plain(term[0].name), _root(most, len(term))))
+            return self._add(le(_plain(term[0].name), _root(most, len(term))))
         if not values:
-            return self._conditions.add(le(sizes, most))
+            return self._add(le(sizes, most))
         each = most // sizes if len(values) == 1 else _root(most, len(values))
         return all(self._limits.confine(name, each, is_floor=is_negated) for name, is_negated in values)
+
+    def _add(self, limit: Truth) -> bool:
+        """The conditions may already keep the sizes below others, which no tensor lets be too large."""
+        if isinstance(limit, bool):
+            return limit
+        related = {
+            name for each in self._conditions if not each.symbols.isdisjoint(limit.symbols) for name in each.symbols
+        }
+        assumed = [le(_plain(name), MAX_ELEMENTS) for name in sorted(related)]
+        return self._conditions.facts_about(limit.symbols).assuming(*assumed).proves(limit) or self._conditions.add(
+            limit
+        )
 
 
 def _ceiling_of(obligation: Obligation) -> Ceiling:
