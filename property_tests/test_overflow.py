@@ -4,7 +4,7 @@ import math
 from fractions import Fraction
 from itertools import accumulate, product
 
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from shapelint.contracts.magnitudes import Bounder
@@ -71,6 +71,7 @@ def contract_of(start, dtype, steps):
     g = Graph()
     size = g.op("Gather", g.op("Shape", g.placeholder("x", [None])), g.const(0))
     named = {"n": size, "k": g.placeholder("k", [], "int32"), "i": g.placeholder("i", [2], dtype.name)}
+    g.op("IdentityN", list(named.values()))
     value = g.op("Cast", named[start], DstT=dtype.name)
     for op, operand in steps:
         if op == "Cast":
@@ -119,6 +120,9 @@ def admitted_ends(described, n):
 
 
 @given(st.sampled_from("nki"), st.sampled_from([dtypes.INT32, dtypes.INT64]), st.lists(STEPS, min_size=1, max_size=4))
+@example("i", dtypes.INT32, [("Abs", None)])
+@example("n", dtypes.INT32, [("Mul", 44100), ("FloorDiv", 7)])
+@example("k", dtypes.INT64, [("Maximum", 0), ("Square", None), ("Cast", None)])
 def test_no_admitted_request_wraps_an_index_around(start, dtype, steps):
     contract = contract_of(start, dtype, steps)
     for n in [] if contract.unproved else admitted_sizes(contract):

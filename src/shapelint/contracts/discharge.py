@@ -27,6 +27,8 @@ from shapelint.types import (
     symbol,
 )
 from shapelint.types.dims import Substitution
+from shapelint.types.facts import Facts
+from shapelint.types.size_set import solve
 
 _MAX_EXTENTS = 12
 _MAX_ESTIMATES = 2
@@ -72,7 +74,10 @@ class Discharger:
         if condition is False and len(known) < len(guard):
             return False
         wanted = any_of(*map(negation, known), condition)
-        if at_ends := self._at_ends_of_estimates(wanted):
+        if self._at_ends_of_estimates(wanted):
+            if (floor := _as_floor(wanted)) is not None:
+                wanted = statement = floor
+            at_ends = self._at_ends_of_estimates(wanted)
             return self._follows(statement, at_ends) and self._add(all_of(*at_ends))
         for instance in self._at_first_and_last_iterations(wanted):
             if _is_about_sizes(instance):
@@ -139,6 +144,16 @@ def _is_about_sizes(truth: Truth) -> bool:
     return isinstance(truth, bool) or (
         truth is not MAYBE and all(name.kind is SymbolKind.INPUT for name in truth.symbols)
     )
+
+
+def _as_floor(truth: Truth) -> Condition | None:
+    """``n >= 1`` for ``n > n // 2``, which is far easier to prove from the bounds of ``n``."""
+    if not isinstance(truth, Condition) or len(truth.symbols) != 1:
+        return None
+    if (sizes := solve(truth)) is None or sizes.is_empty:
+        return None
+    floor = ge(symbol(min(truth.symbols)), sizes.progression()[0])
+    return floor if isinstance(floor, Condition) and Facts([floor]).proves(truth) else None
 
 
 def _symbols_of(truths: Iterable[Truth]) -> frozenset[Symbol]:

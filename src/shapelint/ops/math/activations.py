@@ -1,6 +1,7 @@
 """Activation functions, and the ops that give the gradients of functions of one operand."""
 
 from shapelint.diagnostics import Code
+from shapelint.ops.array.limits import rank_at_most
 from shapelint.ops.common.coverage import FLOATS, NUMBERS
 from shapelint.ops.common.onednn import with_workspace_outputs
 from shapelint.ops.math.elementwise import ELEMENTWISE, define_unary, on_any_data, same_shapes
@@ -8,7 +9,7 @@ from shapelint.ops.math.extremes import greater_of, range_to_limit
 from shapelint.ops.math.folding import Computation, never
 from shapelint.registry import ALL, Outputs, Proof, Ranges, Results, Storage, any_value, define, defines, derived
 from shapelint.registry.proof import Coverage
-from shapelint.rules import Concern, InferenceContext, Input
+from shapelint.rules import InferenceContext, Input
 from shapelint.types import Attained, Shape, ValueRange, eq, maximum
 
 _MAX_GRADIENT_RANK = 8
@@ -31,18 +32,18 @@ define_unary("Softsign")
 # Gradients
 
 
-def _prove_rank(c: InferenceContext, results: Results) -> None:
-    is_taken = (results[0].shape.rank or 0) <= _MAX_GRADIENT_RANK
-    c.prove(is_taken, "the kernel may not take a rank above {}", _MAX_GRADIENT_RANK, concern=Concern.SIZES)
-
-
 define(
     "EluGrad Relu6Grad ReluGrad SeluGrad SoftplusGrad SoftsignGrad",
     same_shapes,
     traits=ELEMENTWISE,
-    proof=Proof(data=ALL, covers={"T": NUMBERS}, check=_prove_rank),
+    proof=Proof(data=ALL, covers={"T": NUMBERS}, check=rank_at_most(_MAX_GRADIENT_RANK)),
 )
-define("LeakyReluGrad", same_shapes, traits=ELEMENTWISE, proof=Proof(data=ALL, covers=_LEAKY, check=_prove_rank))
+define(
+    "LeakyReluGrad",
+    same_shapes,
+    traits=ELEMENTWISE,
+    proof=Proof(data=ALL, covers=_LEAKY, check=rank_at_most(_MAX_GRADIENT_RANK)),
+)
 
 
 @defines(

@@ -3,6 +3,7 @@
 from functools import partial, reduce
 from typing import NamedTuple
 
+from shapelint.ops.array.limits import rank_at_most
 from shapelint.ops.common.coverage import BOOLEANS, INDICES, NUMBERS, REALS
 from shapelint.ops.common.elements import groups, is_small, spread
 from shapelint.ops.common.ranges import has_elements, is_empty, spelt
@@ -179,11 +180,6 @@ def _position_range(c: InferenceContext, results: Results, x: Input, dimension: 
     return ValueRange.between(0, UNKNOWN if axis is None else x.shape[axis] - 1, Attained.SOMETIMES)
 
 
-def _prove_rank(c: InferenceContext, results: Results, x: Input, /) -> None:
-    is_taken = (x.shape.rank or 0) <= _MAX_RANK_OF_ARG_EXTREME
-    c.prove(is_taken, "the kernel may not take a rank above {}", _MAX_RANK_OF_ARG_EXTREME, concern=Concern.SIZES)
-
-
 @defines(
     "ArgMax ArgMin",
     traits=[Operator.POSITION_OF_EXTREME],
@@ -195,7 +191,7 @@ def _prove_rank(c: InferenceContext, results: Results, x: Input, /) -> None:
             "Tidx": INDICES,  # the kernel misreads an int16 axis
             "output_type": INDICES | {dtypes.INT16, dtypes.UINT16},
         },
-        check=_prove_rank,
+        check=rank_at_most(_MAX_RANK_OF_ARG_EXTREME),
     ),
 )
 def arg_extreme(c: InferenceContext, x: Input, dimension: Input, /) -> Shape:
