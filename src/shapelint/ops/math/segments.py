@@ -44,11 +44,6 @@ def _check_sorted(c: InferenceContext, segment_ids: Input, count: Dim) -> None:
     check_positions_on_cpu(c, segment_ids, [count])
 
 
-def _has_a_last_id(c: InferenceContext, segment_ids: Input, last: Dim) -> bool:
-    is_there = all_of(negation(is_empty(segment_ids.shape)), ge(last, 0))
-    return c.may_assume(is_there, "there may be no segment ids")
-
-
 def _count_from_ids(c: InferenceContext, segment_ids: Input) -> Dim:
     """The ids are sorted, so the last one tells how many segments there are."""
     ids = segment_ids.value()
@@ -56,9 +51,10 @@ def _count_from_ids(c: InferenceContext, segment_ids: Input) -> Dim:
         return 0
     if ids is None or ids[-1] is UNKNOWN:
         last = range_of(segment_ids.type).high
-        if last.attained is Attained.ALWAYS and _has_a_last_id(c, segment_ids, last.value):
+        if last.attained is Attained.ALWAYS and has_elements(segment_ids.shape) and ge(last.value, 0) is True:
             return last.value + 1
-        return c.fresh(1 if has_elements(segment_ids.shape) else 0, maximum(last.value + 1, 0))
+        has_ids = c.may_assume(negation(is_empty(segment_ids.shape)), "there may be no segment ids")
+        return c.fresh(1 if has_ids else 0, maximum(last.value + 1, 0))
     c.require(ge(ids[-1], 0), "the last segment id must not be negative, but is {}", ids[-1])
     count: Dim = ids[-1] + 1
     _check_sorted(c, segment_ids, count)
