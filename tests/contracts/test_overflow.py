@@ -97,6 +97,13 @@ def test_a_size_that_only_scales_floats_may_be_rounded():
     assert conditions(g, x=["n"]) == []
 
 
+def test_a_size_is_followed_through_floats_that_a_rule_looks_back_through():
+    g = Graph()
+    many = g.op("Mul", rows_of(g, g.placeholder("x", [None])), g.const(1000))
+    zeros(g, g.op("Cast", g.op("Sqrt", g.op("Cast", many, DstT="float64")), DstT="int32"))
+    assert conditions(g, x=["n"]) == [f"n <= {GREATEST // 1000}"]
+
+
 # Fed integers
 
 

@@ -14,9 +14,6 @@ from shapelint.refiner import ARGUMENTS, Inference, NodeInstance, Port, Resolved
 from shapelint.registry import ALL, FailsOnIntegers, Operator, Proof, Trait
 from shapelint.types import TensorType, range_of
 
-_MAX_ESTIMATED = 8
-"""A proof looks back through the arithmetic on this many floats, to bound a size that has no formula."""
-
 
 class _Tensor(NamedTuple):
     body: Specialization
@@ -101,7 +98,7 @@ def _through(body: Specialization, node: ResolvedNode, position: int, given: Ten
         if _may_follow_from_operands(node, result.inputs, result.outputs[0]):
             yield outputs[0]
     elif _is_float(given) and _takes_any(node, position):
-        yield from (output for output in outputs if _has_content(output.type))
+        yield from (output for output in outputs if _has_content(output.type) or _is_float(output.type))
     elif _has_content(given):
         yield _USED
 
@@ -112,11 +109,14 @@ def _may_fail_on(node: ResolvedNode, position: int, given: TensorType) -> bool:
 
 
 def _may_follow_from_operands(node: ResolvedNode, operands: tuple[TensorType, ...], output: TensorType) -> bool:
-    """Some rules look back through a tensor of which nothing is known, to those that it is made of."""
-    if output.value is not None or Operator.CAST in node.traits:
-        return True
+    """Some rules look back through tensors of which nothing is known, as a cast of floats to integers does."""
     if _is_float(output):
-        return isinstance(count := output.shape.size, int) and count <= _MAX_ESTIMATED
+        return True
+    if _is_float(operands[0]):
+        is_followed = Operator.CAST in node.traits or all(map(_has_content, operands))
+        return is_followed and _has_content(output)
+    if output.value is not None:
+        return True
     if Operator.FLOOR_MODULO in node.traits and range_of(operands[1]).symbols == frozenset():
         low, high = range_of(output)
         return (low.value, high.value) != (0, range_of(operands[1]).high.value - 1)
