@@ -93,7 +93,7 @@ def test_a_size_that_only_scales_floats_may_be_rounded():
     g = Graph()
     x = g.placeholder("x", [None])
     count = g.op("Cast", g.op("Mul", rows_of(g, x), g.const(5)), DstT="float32")
-    g.op("Relu", g.op("RealDiv", g.op("Sum", x, g.const(0)), count))
+    g.op("Gather", x, g.op("ArgMax", g.op("RealDiv", x, count), g.const(0)))
     assert conditions(g, x=["n"]) == []
 
 

@@ -98,7 +98,7 @@ def _through(body: Specialization, node: ResolvedNode, position: int, given: Ten
         if _may_follow_from_operands(node, result.inputs, result.outputs[0]):
             yield outputs[0]
     elif _is_float(given) and _takes_any(node, position):
-        yield from (output for output in outputs if _has_content(output.type) or _is_float(output.type))
+        yield from (each for each in outputs if _is_float(each.type) or all(map(_has_content, (given, each.type))))
     elif _has_content(given):
         yield _USED
 
