@@ -2,10 +2,11 @@
 
 from attrs import evolve
 
+from shapelint.diagnostics import Code
 from shapelint.graph import FunctionRef
 from shapelint.ops.common import resources
 from shapelint.ops.common.handles import check_dtypes
-from shapelint.ops.common.resources import resource_in, shared_resource
+from shapelint.ops.common.resources import NAMES, identity, prove_valid_name, resource_in
 from shapelint.ops.datasets.calls import scalar_result
 from shapelint.ops.datasets.elements import (
     KIND,
@@ -26,7 +27,6 @@ from shapelint.registry import (
     Proof,
     Trait,
     Unprovable,
-    any_value,
     define,
     defines,
     derived,
@@ -50,22 +50,24 @@ def _iterator_in(c: InferenceContext, tensor: Input, /) -> Handle:
 # Making one
 
 
-def iterator(c: InferenceContext, declaration: Components = derived(declaration_of)) -> Handle:
-    return Handle(_ITERATOR, declaration, resources=shared_resource(c))
+def iterator(
+    c: InferenceContext, shared: frozenset[str] = derived(identity), declaration: Components = derived(declaration_of)
+) -> Handle:
+    return Handle(_ITERATOR, declaration, resources=shared)
 
 
 define(
     "Iterator IteratorV2",
     iterator,
     traits=[Trait.DATA_SOURCE, Makes.ITERATOR],
-    proof=Proof(covers={**DECLARED, "shared_name": any_value, "container": any_value}),
+    proof=Proof(covers={**DECLARED, **NAMES}, check=prove_valid_name),
 )
 define("MultiDeviceIterator", iterator)
 
 
 def anonymous_iterator(c: InferenceContext, declaration: Components = derived(declaration_of)) -> Outputs:
-    identity = frozenset(_ANONYMOUS + name for name in c.effects.resource())
-    return (Handle(_ITERATOR, declaration, resources=identity), SCALAR)[: c.output_count]
+    own = frozenset(_ANONYMOUS + name for name in c.effects.resource())
+    return (Handle(_ITERATOR, declaration, resources=own), SCALAR)[: c.output_count]
 
 
 define("AnonymousIterator AnonymousIteratorV2 AnonymousIteratorV3", anonymous_iterator, proof=Proof(covers=DECLARED))
@@ -76,6 +78,9 @@ define("AnonymousMultiDeviceIterator AnonymousMultiDeviceIteratorV3", anonymous_
 
 
 def _bind(c: InferenceContext, target: Handle, data: Handle) -> None:
+    if data.length == 0:
+        hint = "a batch with drop_remainder=True, a take() or a skip() may ask for more elements than there are"
+        c.warn("the dataset gives no element at all", code=Code.EMPTY_DATASET, hint=hint)
     if target.parts and data.length != 0:
         conforming(c, data.parts, target.parts, "the dataset")
     is_anonymous = bool(target.resources) and all(name.startswith(_ANONYMOUS) for name in target.resources)
