@@ -28,6 +28,8 @@ from shapelint.types import (
 )
 from shapelint.types.conditions import Junction
 from shapelint.types.dims import Substitution
+from shapelint.types.facts import Facts
+from shapelint.types.size_set import solve
 
 _MAX_EXTENTS = 12
 _MAX_ESTIMATES = 2
@@ -73,7 +75,10 @@ class Discharger:
         if condition is False and len(known) < len(guard):
             return False
         wanted = any_of(*map(negation, known), condition)
-        if at_ends := self._at_ends_of_estimates(wanted):
+        if self._at_ends_of_estimates(wanted):
+            if (floor := _as_floor(wanted)) is not None:
+                wanted = statement = floor
+            at_ends = self._at_ends_of_estimates(wanted)
             return self._follows(statement, at_ends) and self._add(all_of(*at_ends))
         for is_skipped, needed in self._at_last_and_first_iterations(any_of(*map(negation, known)), condition):
             self._demand_unless(is_skipped, needed)
@@ -169,6 +174,16 @@ def _is_about_sizes(truth: Truth) -> bool:
 
 def _disjuncts(truth: Truth) -> Iterable[Truth]:
     return truth.parts if isinstance(truth, Junction) and truth.word == "or" else (truth,)
+
+
+def _as_floor(truth: Truth) -> Condition | None:
+    """``n >= 1`` for ``n > n // 2``, which is far easier to prove from the bounds of ``n``."""
+    if not isinstance(truth, Condition) or len(truth.symbols) != 1:
+        return None
+    if (sizes := solve(truth)) is None or sizes.is_empty:
+        return None
+    floor = ge(symbol(min(truth.symbols)), sizes.progression()[0])
+    return floor if isinstance(floor, Condition) and Facts([floor]).proves(truth) else None
 
 
 def _symbols_of(truths: Iterable[Truth]) -> frozenset[Symbol]:
