@@ -11,7 +11,8 @@ from shapelint.graph import Model, split_tensor_name
 from shapelint.graph.signatures import read_assets
 from shapelint.refiner import Pin, Port, Program
 from shapelint.registry import Access, ReadsTableFile
-from shapelint.types import Handle, TensorType
+from shapelint.types import TensorType
+from shapelint.types.handles import FileHandle
 
 _MAX_BYTES = 1 << 28
 
@@ -22,8 +23,9 @@ def asset_pins(model: Model, program: Program) -> tuple[Pin, ...]:
         return ()
     pins = []
     for asset in assets:
-        if lines := _line_count(model.path, asset.filename):
-            file = TensorType(handle=Handle("file", length=lines))
+        path = inside(model.path.parent, f"assets/{asset.filename}")
+        if lines := _line_count(model.path, path):
+            file = TensorType(handle=FileHandle("file", length=lines, path=str(path)))
             pins += [Pin(*port, file) for port in _holders(program, split_tensor_name(asset.tensor))]
     return tuple(pins)
 
@@ -36,8 +38,7 @@ def _reads_vocabularies(model: Model, program: Program) -> bool:
     return any(definition and definition.traits.get(ReadsTableFile) for definition in definitions)
 
 
-def _line_count(graph: Path, filename: str) -> int | None:
-    path = inside(graph.parent, f"assets/{filename}")
+def _line_count(graph: Path, path: Path | None) -> int | None:
     with suppress(OSError):
         if path and path.is_file() and is_stored_with(graph, path) and not is_lfs_pointer(path):
             with path.open("rb") as file:

@@ -10,7 +10,8 @@ from shapelint.contracts.inputs import Feature
 from shapelint.refiner import Frame, GraphValue, Inference, NodeInstance, Port, Reach, Specialization
 from shapelint.registry import Role, Trait
 from shapelint.rules.matching import behind, capture, match, such_that
-from shapelint.types import UNKNOWN, Shape
+from shapelint.types import UNKNOWN, DType, Shape
+from shapelint.types.fed import Source
 
 _MAX_CALLS = 256
 
@@ -32,6 +33,14 @@ class ParsedInputs:
         for parser in parsers:
             if self._add(parser):
                 self.covered.add(id(parser))
+
+    @property
+    def dtypes(self) -> dict[Source, DType]:
+        return {
+            Source(label, key): feature.dtype
+            for label, features in self.features.items()
+            for key, feature in features.items()
+        }
 
     def _add(self, parser: NodeInstance) -> bool:
         frames = list(islice(self._frames(parser.specialization, 0), _MAX_CALLS))

@@ -7,31 +7,34 @@ more under them.
 
 from __future__ import annotations
 
-import re
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator, Mapping
+from typing import Any
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from shapelint.checks import CheckContext
 from shapelint.checks.constraints import input_constraints
 from shapelint.checks.recorded import feed_limit
 from shapelint.contracts.arrays import accesses_that_keep_apart
+from shapelint.contracts.assumptions import Assumptions, Attempt, best_attempt
 from shapelint.contracts.conditions import Conditions
 from shapelint.contracts.contract import Contract, Unproved
 from shapelint.contracts.discharge import Discharger
 from shapelint.contracts.entry_points import EntryPoint
 from shapelint.contracts.errors import Errors, unvouched
 from shapelint.contracts.features import ParsedInputs
-from shapelint.contracts.inputs import ContractInput
+from shapelint.contracts.inputs import ContractInput, Feature
 from shapelint.contracts.obligations import Obligation, obligations_of
 from shapelint.contracts.request import Request, limited_sizes, takes_a_range
 from shapelint.contracts.shortening import SHORT_FORMULA, shortened_dim
+from shapelint.contracts.stated_values import stated_ranges
 from shapelint.contracts.value_limits import ValueLimits
 from shapelint.refiner import Goal, Inference, Port, Reach, Settings, guarded_nodes, infer
 from shapelint.registry import Role
 from shapelint.rules import Concern
 from shapelint.types import UNKNOWN, Dim, Shape, Symbol, SymbolKind, TensorType, symbol
 from shapelint.types.facts import Facts
+from shapelint.types.fed import Ends, FedValues, Source
 
 MAX_FORMULA = 200
 """An output's size that takes more characters than this is of no use to a client, and is stated as unknown."""
@@ -49,28 +52,20 @@ class Derivation:
 
 
 def prove(context: CheckContext, entry: EntryPoint, errors: Errors) -> Derivation:
-    """Positions are often summed from a mask, so what is left open is tried again with masks of only 0 and 1."""
-    proof = _Deriver(context, entry).prove(errors)
-    if proof.contract.unproved and (masks := _masks_without_a_range(proof.contract)):
-        with_masks = _Deriver(context, entry, masks).prove(errors)
-        if len(with_masks.contract.unproved) < len(proof.contract.unproved):
-            return with_masks
-    return proof
-
-
-def _masks_without_a_range(contract: Contract) -> list[str]:
-    """Nothing in a graph tells a mask from other integers, so this goes by the input's name."""
-    candidates = [label for label, each in contract.inputs.items() if each.range is None and takes_a_range(each.dtype)]
-    return [label for label in candidates if "mask" in re.findall("[a-z]+", label.lower())]
+    best = best_attempt(lambda assumptions: _Deriver(context, entry, assumptions).derive(errors), context.inference)
+    return Derivation(best.contract, entry, best.inference, entry.running_nodes(context.inference))
 
 
 class _Deriver:
-    def __init__(self, context: CheckContext, entry: EntryPoint, masks: Collection[str] = ()) -> None:
+    def __init__(self, context: CheckContext, entry: EntryPoint, assumptions: Assumptions) -> None:
         self._nodes = entry.running_nodes(context.inference)
         self._inference = context.inference
         self._context = context._replace(needed=set(self._nodes))
         self._entry = entry
-        self._request = Request(context, entry, masks)
+        self._request = Request(context, entry, assumptions.masks)
+        self._assumptions = assumptions
+        self._features = ParsedInputs(context.inference, entry.inputs).dtypes
+        self._fed = FedValues({}, self._features)
         self._left: list[Obligation] = []
         self._plain: dict[Symbol, Dim] = {}
         """From the sizes of the last walk, which know their bounds, back to those of the conditions."""
@@ -79,10 +74,20 @@ class _Deriver:
     def _forget_demands(self) -> None:
         self._conditions = Conditions()
         self._limits = ValueLimits(map(self._request.ends, self._entry.inputs))
+        dtypes = {label: self._request.type(label).dtype for label in self._entry.inputs}
+        self._ends = {
+            Source(label): Ends(*self._request.ends(label), dtype)
+            for label, dtype in dtypes.items()
+            if dtype and takes_a_range(dtype)
+        }
+        """The symbols of all the elements that a walk has asked about."""
 
-    def prove(self, errors: Errors) -> Derivation:
+    def derive(self, errors: Errors) -> Attempt:
         self._settle()
-        return Derivation(self._contract(errors), self._entry, self._inference, self._nodes)
+        contract = self._contract(errors)
+        places = {(each.node, each.function) for each in contract.unproved}
+        left = [each for each in self._inference.instances if (each.node.name, each.function_name) in places]
+        return Attempt(self._assumptions, contract, self._inference, left, list(self._fed.searches))
 
     def _settle(self) -> None:
         # The general view shows most ties, which saves a walk.
@@ -112,13 +117,16 @@ class _Deriver:
         limited = limited_sizes(limits)
         self._plain = {name: symbol(name) for name in limits}
         renaming = {name: Shape(dim).substitute(limited)[0] for name, dim in self._request.renaming.items()}
+        self._fed = FedValues(limited, self._features, self._assumptions.vocabularies, self._assumptions.orders_floats)
         settings = Settings(
-            feeds=self._request.feeds(limited),
+            feeds=self._request.feeds(limited, self._fed),
             pins=tuple(pin._replace(type=pin.type.substitute(renaming)) for pin in general.settings.pins),
             fetches=(*self._entry.outputs.values(), *general.settings.fetches),
             goal=Goal(self._nodes, Facts(each.substitute(limited) for each in conditions), general),
         )
         self._inference = infer(general.program, settings)
+        self._ends |= self._fed.ends
+        self._limits.include((each.low, each.high) for each in self._fed.ends.values())
         discharger = Discharger(conditions, self._limits, self._inference.extents, self._plain)
         self._left = discharger.discharge(obligations_of(self._context._replace(inference=self._inference)))
 
@@ -132,15 +140,7 @@ class _Deriver:
 
     def _contract(self, errors: Errors) -> Contract:
         parsed = ParsedInputs(self._inference, self._entry.inputs)
-        inputs = {
-            label: ContractInput(
-                *self._request.type(label)[:2],
-                range=self._range(label),
-                features=parsed.features.get(label),
-                optional=label in self._entry.optional,
-            )
-            for label in self._entry.inputs
-        }
+        inputs = {label: self._input(label, parsed.features.get(label)) for label in self._entry.inputs}
         outputs = {label: self._output(port) for label, port in self._entry.outputs.items()}
         left = self._still_open(parsed)
         unproved: dict[tuple[str | None, str | None], Unproved] = {}
@@ -162,11 +162,23 @@ class _Deriver:
             if not (each.constraint.concern is Concern.SLOT_REUSE and each.instance.node in apart)
         ]
 
-    def _range(self, label: str) -> tuple[Dim, Dim] | None:
-        if label in self._request.masks:
-            return 0, 1
-        low, high = map(self._simplified, self._limits.range_of(self._request.ends(label)[0]))
-        return None if low is high is UNKNOWN else (low, high)
+    def _input(self, label: str, parsed: Mapping[str, Feature] | None) -> ContractInput:
+        dtype, shape = self._request.type(label)[:2]
+        features = parsed and {
+            key: evolve(feature, **self._values(Source(label, key), feature.shape)) for key, feature in parsed.items()
+        }
+        optional = label in self._entry.optional
+        return ContractInput(dtype, shape, features=features, optional=optional, **self._values(Source(label), shape))
+
+    def _values(self, whole: Source, shape: Shape) -> dict[str, Any]:
+        """The fields of `Values`, for an input or a feature."""
+        if whole.feature is None and whole.input in self._request.masks:
+            return {"range": (0, 1)}
+        ends = {source: each for source, each in self._ends.items() if source.whole == whole}
+        stated = stated_ranges(ends, shape, self._limits, self._simplified)
+        tables = [keys for (source, _), keys in self._assumptions.vocabularies.items() if source == whole]
+        vocabulary = frozenset.intersection(*tables) if tables else None
+        return {"range": stated.range, "ranges": stated.ranges, "vocabulary": vocabulary}
 
     def _output(self, port: Port) -> TensorType:
         tensor = self._inference.main.tensor(port)

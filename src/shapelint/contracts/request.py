@@ -27,8 +27,10 @@ from shapelint.types import (
     symbol,
 )
 from shapelint.types.dims import Substitution
+from shapelint.types.fed import Fed, FedValues, Source
 
 BATCH = "batch"
+_MAX_COLUMNS = 1024
 
 
 class Request:
@@ -79,29 +81,31 @@ class Request:
     def type(self, label: str) -> TensorType:
         return TensorType(self._declared[label].dtype, self.shape(label))
 
-    def feeds(self, limited: Substitution) -> tuple[Feed, ...]:
+    def feeds(self, limited: Substitution, values: FedValues) -> tuple[Feed, ...]:
         """The inputs for a walk, with ``limited`` in the place of some sizes."""
         return tuple(
-            Feed(*port, type=self._fed_type(label).substitute(limited)) for label, port in self._entry.inputs.items()
+            Feed(*port, type=self._fed_type(label, values).substitute(limited))
+            for label, port in self._entry.inputs.items()
         )
 
-    def _fed_type(self, label: str) -> TensorType:
-        """An integer input has symbols for its least and greatest element, which the walk then puts demands on."""
+    def _fed_type(self, label: str, values: FedValues) -> TensorType:
+        """An input has symbols for its least and greatest element, which the walk then puts demands on."""
         tensor = self.type(label)._replace(handle=self._declared[label].handle)
-        if not takes_a_range(tensor.dtype):
+        if tensor.dtype is None or not (takes_a_range(tensor.dtype) or tensor.dtype.kind in ("float", "string")):
             return tensor
         if label in self.masks:
             return tensor._replace(range=ValueRange.between(0, 1, Attained.SOMETIMES))
-        low, high = map(symbol, self.ends(label))
-        if tensor.shape.static is not None and tensor.shape.size == 1:
-            return tensor._replace(value=(low,))
-        return tensor._replace(range=ValueRange.between(low, high, Attained.ALWAYS))
+        if tensor.dtype.is_integer and tensor.shape.static is not None and tensor.shape.size == 1:
+            return tensor._replace(value=(symbol(self.ends(label)[0]),))
+        return tensor._replace(range=Fed(values, Source(label), tensor.dtype, columns=_columns_of(tensor.shape)))
 
     def ends(self, label: str) -> tuple[Symbol, Symbol]:
         """The symbols for the least and the greatest element of an integer input. They are one if it has only one."""
         dtype, shape = self.type(label)[:2]
         least = 0 if dtype and dtype.kind == "uint" else -math.inf
-        names = [f"value({label})"] * 2 if shape.size == 1 else [f"min({label})", f"max({label})"]
+        names = (
+            [f"value({label})"] * 2 if shape.size == 1 and takes_a_range(dtype) else [f"min({label})", f"max({label})"]
+        )
         return Symbol(names[0], SymbolKind.VALUE, least), Symbol(names[1], SymbolKind.VALUE, least)
 
     # Tying
@@ -157,6 +161,12 @@ def _feedable(inference: Inference, port: Port) -> TensorType:
     tensor = inference.main.tensor(port)
     narrowed = tensor.shape.merge(feed_limit(inference, port))
     return tensor if narrowed is None else tensor._replace(shape=narrowed)
+
+
+def _columns_of(shape: Shape) -> range | None:
+    """The positions along the last axis, if they are few enough for each to have a range."""
+    width = shape[-1] if (shape.rank or 0) > 1 else UNKNOWN
+    return range(width) if isinstance(width, int) and 1 < width <= _MAX_COLUMNS else None
 
 
 def takes_a_range(dtype: DType | None) -> bool:

@@ -17,6 +17,9 @@ class ValueLimits:
         self._floors: dict[Symbol, Dim] = {}
         self._ceilings: dict[Symbol, Dim] = {}
 
+    def include(self, ends: Iterable[tuple[Symbol, Symbol]]) -> None:
+        self._pairs |= {name: pair for pair in ends for name in pair}
+
     def demand(self, truth: Truth) -> None:
         """Narrow the ranges so that ``truth`` is likely to follow. The caller must see whether it does."""
         for name, is_floor, limit in _limits_for(without_extremes(truth)):

@@ -7,6 +7,7 @@ from attrs import evolve
 from shapelint.diagnostics import Code, Diagnostic, import_error, run_error
 from shapelint.errors import DeclarationError, LoadError, Undetermined
 from shapelint.refiner.effects import DetachedEffects, WalkEffects
+from shapelint.refiner.fed_values import moves_fed_values, vouched_for, with_fed_range
 from shapelint.refiner.obligations import state_obligations
 from shapelint.refiner.proving import named
 from shapelint.refiner.resolved import ResolvedNode
@@ -40,7 +41,7 @@ def infer_outputs(
             context.cannot_prove(
                 "the call is recursive or nested too deeply, so it is not followed", concern=Concern.OPAQUE
             )
-        outputs = tuple([named(context, output) for output in outputs])
+        outputs = tuple([named(context, vouched_for(op.traits, output)) for output in outputs])
     return outputs
 
 
@@ -69,8 +70,9 @@ def _run(
     derived: Derived = {}
     try:
         outputs = _typed(apply_rule(definition.shape, c, derived), output_dtypes)
-        if c.op.outputs and c.op.outputs.has_discrete:
-            outputs = _with_ranges(definition, c, outputs, derived)
+        moves_fed = effects.is_proving and moves_fed_values(definition.traits, c.arguments)
+        if moves_fed or (c.op.outputs and c.op.outputs.has_discrete and any(map(_lacks_elements, outputs))):
+            outputs = _with_ranges(definition, c, outputs, derived, moves_fed)
         if effects.is_proving:
             state_obligations(definition, c, outputs, derived)
         return outputs
@@ -89,10 +91,10 @@ def _run(
 
 
 def _with_ranges(
-    definition: Definition, c: InferenceContext, outputs: tuple[TensorType, ...], derived: Derived
+    definition: Definition, c: InferenceContext, outputs: tuple[TensorType, ...], derived: Derived, moves_fed: bool
 ) -> tuple[TensorType, ...]:
     """``outputs``, with what the op's range rule says of the unknown integers and booleans in them."""
-    if definition.ranges is None or not any(map(_lacks_elements, outputs)):
+    if definition.ranges is None:
         return outputs
     unanswered = c.unanswered
     try:
@@ -102,6 +104,8 @@ def _with_ranges(
     finally:
         c.unanswered = unanswered  # a range rule checks nothing, so what it is not told costs only precision
     ranges = found if isinstance(found, list) else [found] * len(outputs)
+    if moves_fed:
+        outputs = tuple(map(with_fed_range, outputs, ranges))
     return tuple(
         [with_range(output, each) if _lacks_elements(output) else output for output, each in zip(outputs, ranges)]
     )

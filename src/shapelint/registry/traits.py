@@ -62,6 +62,8 @@ class Trait(enum.Enum):
     """Each output that is alive equals the input at the same position."""
     RESHAPE = enum.auto()
     """Its output has the elements of its first input, in the same order."""
+    SELECTION = enum.auto()
+    """Each element of its outputs is one of an input's, and its range rule takes any dtype."""
     ELEMENTWISE = enum.auto()
     """Each element of its output follows from the inputs' elements at the same position, after broadcasting."""
     COMMUTATIVE = enum.auto()
@@ -201,6 +203,11 @@ class OperandTrait:
 @frozen
 class ReadsTableFile(OperandTrait):
     """The op fills a table from the file whose path is in that input."""
+
+
+@frozen
+class FillsTable(OperandTrait):
+    """The op fills the table in its first input, with the keys in that one."""
 
 
 class Traits(frozenset[object]):

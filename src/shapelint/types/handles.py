@@ -175,3 +175,12 @@ class TableHandle(Handle):
         if not isinstance(relaxed, TableHandle) or not isinstance(other, TableHandle):
             return None
         return evolve(relaxed, reserved_keys=self.reserved_keys & other.reserved_keys)
+
+
+@handle_kinds("file")
+@frozen(cache_hash=True)
+class FileHandle(Handle):
+    """The path of an asset. Its length is the file's number of lines."""
+
+    path: str = ""
+    """Where the file was read, if it is one of the model's own."""

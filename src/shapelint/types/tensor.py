@@ -11,6 +11,7 @@ from attrs import evolve, frozen
 from shapelint.types.conditions import MAYBE, Condition, eq
 from shapelint.types.dims import UNKNOWN, Dim, Expr, Substitution, substitute
 from shapelint.types.dtypes import DType
+from shapelint.types.fed import Fed
 from shapelint.types.ranges import ANY_VALUE, Ascending, ColumnRanges, Ranged, Truths, ValueRange, range_of_elements
 from shapelint.types.shape import UNKNOWN_SHAPE, Shape, relax_dims, simpler
 from shapelint.types.symbols import Symbol
@@ -278,6 +279,8 @@ def fitted_to_shape(tensor: TensorType) -> TensorType:
         tensor = tensor._replace(value=None)
     if type(elements) is ColumnRanges and shape[-1:] != (len(elements.columns),):
         return tensor._replace(range=None)
+    if type(elements) is Fed and elements.columns and shape[-1:] != (len(elements.columns),):
+        return tensor._replace(range=evolve(elements, columns=None))
     if type(elements) is Ascending and shape.rank != 1:
         return tensor._replace(range=elements.resolved())
     return tensor

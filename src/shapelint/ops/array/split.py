@@ -2,14 +2,16 @@
 
 from itertools import accumulate
 
+from attrs import evolve
+
 from shapelint.diagnostics import Code
 from shapelint.ops.array.limits import MOVABLE, rank_at_most
-from shapelint.ops.array.moved import in_part
 from shapelint.ops.common.coverage import INDICES
 from shapelint.ops.common.elements import carried, picked, picked_along
 from shapelint.ops.common.inputs import axis_from, entries, per_axis
 from shapelint.ops.common.ranges import (
     ConstantRange,
+    fed_part,
     some_of_them,
 )
 from shapelint.ops.common.sizes import (
@@ -23,6 +25,7 @@ from shapelint.registry import (
     Proof,
     Ranges,
     Results,
+    Trait,
     any_value,
     defines,
     derived,
@@ -43,14 +46,23 @@ from shapelint.types import (
     range_of,
     total,
 )
+from shapelint.types.fed import Fed
 from shapelint.types.ranges import ColumnRanges
 
 _MAX_SLICED_RANK = 8
 
 
+def _range_of_slice(c: InferenceContext, results: Results, source: Input, begin: Input, /) -> Ranges:
+    if not isinstance(fed := source.type.range, Fed):
+        return some_of_them(source.type)
+    shape, starts = results[0].shape, begin.type.value
+    return fed_part(fed, source.shape, shape[:-1], starts[-1], shape[-1]) if starts and shape.rank else fed.some()
+
+
 @defines(
     "Slice",
-    ranges=in_part,
+    traits=[Trait.SELECTION],
+    ranges=_range_of_slice,
     proof=Proof(data="input", covers={"T": MOVABLE, "Index": INDICES}, check=rank_at_most(_MAX_SLICED_RANK)),
 )
 def slice_(c: InferenceContext, source: Input, /, begin: Input, size: Input) -> Output:
@@ -92,11 +104,22 @@ def _pieces(source: TensorType, axis: int, sizes: list[Dim]) -> list[Output]:
     ]
 
 
+def _fed_pieces(fed: Fed, whole: Shape, pieces: list[Shape]) -> Ranges:
+    """Pieces whose widths make up that of the whole were cut along the last axis."""
+    widths = [piece[-1] if piece.rank else UNKNOWN for piece in pieces]
+    starts: list[Dim] = [0, *accumulate(widths)]
+    if not whole.rank or starts[-1] != whole[-1]:
+        return fed.some()
+    return [fed_part(fed, whole, piece[:-1], start, width) for piece, start, width in zip(pieces, starts, widths)]
+
+
 def _range_of_pieces(c: InferenceContext, results: Results, value: Input) -> Ranges:
+    if isinstance(fed := value.type.range, Fed):
+        return _fed_pieces(fed, value.shape, [piece.shape for piece in results])
     return some_of_them(value.type)
 
 
-@defines("Split", ranges=_range_of_pieces, proof=Proof(data="value", covers={"T": MOVABLE}))
+@defines("Split", traits=[Trait.SELECTION], ranges=_range_of_pieces, proof=Proof(data="value", covers={"T": MOVABLE}))
 def split(c: InferenceContext, split_dim: Input, value: Input, count: int = named("num_split")) -> Outputs:
     split_dim.ranked(0)
     shape = value.shape
@@ -133,6 +156,7 @@ def _prove_split_sizes(c: InferenceContext, results: Results, value: Input, size
 
 @defines(
     "SplitV",
+    traits=[Trait.SELECTION],
     ranges=_range_of_pieces,
     proof=Proof(data="value", covers={"T": MOVABLE, "Tlen": INDICES}, check=_prove_split_sizes),
 )
@@ -170,12 +194,21 @@ def _solved(c: InferenceContext, sizes: tuple[Dim, ...], shape: Shape, axis: int
 
 
 def _range_of_slices(c: InferenceContext, results: Results, value: Input, axis: int) -> Ranges:
+    if isinstance(fed := value.type.range, Fed):
+        if axis not in (-1, len(value.shape) - 1):
+            return fed.some()
+        return [evolve(fed.in_columns(i, i + 1, has_all_rows=True), columns=None) for i in range(len(results))]
     if isinstance(value.type.range, ColumnRanges) and axis in (-1, len(value.shape) - 1):
         return [*value.type.range.columns]
     return some_of_them(value.type)
 
 
-@defines("Unpack", ranges=_range_of_slices, proof=Proof(data="value", covers={"T": MOVABLE, "axis": any_value}))
+@defines(
+    "Unpack",
+    traits=[Trait.SELECTION],
+    ranges=_range_of_slices,
+    proof=Proof(data="value", covers={"T": MOVABLE, "axis": any_value}),
+)
 def unpack(c: InferenceContext, value: Input, axis: int, num: int) -> Outputs:
     source = value.type
     axis = c.axis(axis, len(source.shape), "attr 'axis'")

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from attrs import evolve
+
 from shapelint.diagnostics import Code
 from shapelint.ops.array.limits import MOVABLE, prove_rank
 from shapelint.ops.common.coverage import INDICES, PLAIN
@@ -11,6 +13,7 @@ from shapelint.ops.common.elements import carried, picked
 from shapelint.ops.common.handles import variable
 from shapelint.ops.common.inputs import entries
 from shapelint.ops.common.ranges import (
+    fed_part,
     some_of_them,
 )
 from shapelint.ops.common.sizes import is_size, prove_known_shape
@@ -19,6 +22,7 @@ from shapelint.registry import (
     Proof,
     Ranges,
     Results,
+    Trait,
     any_value,
     defines,
     derived,
@@ -47,6 +51,7 @@ from shapelint.types import (
     range_of,
 )
 from shapelint.types.facts import is_tautology
+from shapelint.types.fed import Fed
 from shapelint.types.ranges import Ascending, ColumnRanges
 
 _MASK_BITS = 32
@@ -191,6 +196,11 @@ def _sliced_range(
 ) -> Ranges:
     source, (shape, runs) = tensor.type, selection
     whole_axes = [run.length == dim for run, dim in zip(runs, source.shape)]
+    if isinstance(fed := source.range, Fed):
+        if not runs or runs[-1].stride != 1:
+            return fed.some()
+        part = fed_part(fed, source.shape, [run.length for run in runs[:-1]], runs[-1].first, runs[-1].length)
+        return part if shape.rank == len(runs) and shape[:-1] == source.shape[:-1] else evolve(part, columns=None)
     if runs and all(whole_axes) and shape.size == source.shape.size:
         return range_of(source)
     if runs and isinstance(source.range, ColumnRanges) and runs[-1].length == 1 and isinstance(runs[-1].first, int):
@@ -209,6 +219,7 @@ def _prove_read(c: InferenceContext, results: Results, source: Input, /) -> None
 
 @defines(
     "StridedSlice",
+    traits=[Trait.SELECTION],
     ranges=_sliced_range,
     proof=Proof(data="input begin end", any_shape="output", covers=_ATTRS, check=_prove_read),
 )

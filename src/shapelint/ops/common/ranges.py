@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import cached_property
 from itertools import pairwise
+
+from attrs import evolve
 
 from shapelint.graph import Constant
 from shapelint.types import (
     UNKNOWN,
     UNKNOWN_SHAPE,
     Attained,
+    Dim,
     Shape,
     Symbol,
     TensorType,
@@ -23,6 +27,7 @@ from shapelint.types import (
     range_of,
 )
 from shapelint.types.dims import Substitution
+from shapelint.types.fed import Fed
 from shapelint.types.ranges import ANY_VALUE, Ascending, ColumnRanges, Ranged, Truths, range_of_elements
 
 
@@ -81,6 +86,8 @@ def all_of_them(tensor: TensorType, shape: Shape) -> Ranged:
     elements = tensor.range
     if elements and shape == tensor.shape and shape.rank is not None and UNKNOWN not in shape:
         return elements
+    if isinstance(elements, Fed):
+        return elements if shape[-1:] == tensor.shape[-1:] else evolve(elements, columns=None)
     if isinstance(elements, ColumnRanges) and shape[-1:] == tensor.shape[-1:]:
         return ColumnRanges(elements.columns)
     return range_of(tensor) if elements is None or isinstance(elements, ColumnRanges | Ascending) else elements
@@ -123,6 +130,13 @@ def some_of_them(tensor: TensorType) -> ValueRange:
     if elements.low == elements.high:
         return elements
     return if_there_are_any(elements)
+
+
+def fed_part(fed: Fed, whole: Shape, rows: Sequence[Dim], start: Dim, width: Dim) -> Fed:
+    """Of a client's elements, those in ``width`` columns from ``start``. ``rows`` has the part's other sizes."""
+    if not isinstance(start, int) or not isinstance(width, int) or start < 0 or whole.rank is None:
+        return fed.some()
+    return fed.in_columns(start, start + width, has_all_rows=tuple(rows) == tuple(whole[:-1]))
 
 
 def picked_range(tensor: TensorType) -> ValueRange:

@@ -14,6 +14,7 @@ from shapelint.ops.math.select import choose
 from shapelint.registry import Operator, Output, Ranges, Results, Trait, any_value, defines, named
 from shapelint.rules import Concern, InferenceContext, Input
 from shapelint.types import UNKNOWN, DType, Element, SymbolKind, ValueRange, all_of, dtypes, ge, le, range_of, valued
+from shapelint.types.fed import Fed
 from shapelint.types.ranges import Ascending, ColumnRanges
 
 _NOT_NUMBERS = (dtypes.STRING, dtypes.RESOURCE, dtypes.VARIANT)
@@ -26,6 +27,8 @@ def _cast_range(
 ) -> Ranges:
     if source.kind == "bool":
         return range_of(x.type)
+    if source.kind == "float" and isinstance(x.type.range, Fed):
+        return x.type.range.cast(target)
     if source.kind == "float" and target.is_integer and c.effects.is_proving:
         return _through_floats(c, source, target)
     if not source.is_integer or not target.is_integer:

@@ -19,10 +19,12 @@ from shapelint.types import (
     SymbolKind,
     Truth,
     ValueRange,
+    dtypes,
     range_of,
     valued,
 )
 from shapelint.types.conditions import all_of, any_of, eq, ge, gt, le, lt, ne, negation
+from shapelint.types.fed import Fed, ordinal
 from shapelint.types.ranges import Truths
 
 # Order
@@ -35,9 +37,22 @@ def _all_below(x: End, y: End, gap: int, meet: bool) -> Truth:
     return truth if truth is True or is_exact else MAYBE
 
 
+def _ordinals(floats: Input) -> ValueRange:
+    """A client's floats and a single constant compare as their positions among all floats do."""
+    if isinstance(floats.type.range, Fed):
+        return floats.type.range.ordinals()
+    number, *others = set(floats.type.value or [None])
+    if others or not isinstance(number, float) or floats.dtype not in (dtypes.FLOAT32, dtypes.FLOAT64):
+        return ValueRange()
+    position = ordinal(number, floats.dtype)
+    return ValueRange() if position is None else ValueRange.between(position, position, Attained.ALWAYS)
+
+
 def _below(c: InferenceContext, results: Results, x: Input, y: Input, *, gap: int) -> Ranges:
     """The range of ``x + gap <= y``."""
     small, large, meet = range_of(x.type), range_of(y.type), ends_meet(x, y)
+    if x.dtype and x.dtype.kind == "float" and any(isinstance(each.type.range, Fed) for each in (x, y)):
+        small, large, meet = _ordinals(x), _ordinals(y), bool(x.type.value or y.type.value)
     return Truths(_all_below(small.high, large.low, gap, meet), _all_below(large.high, small.low, 1 - gap, meet))
 
 

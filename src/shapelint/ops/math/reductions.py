@@ -3,6 +3,8 @@
 from functools import partial, reduce
 from typing import NamedTuple
 
+from attrs import evolve
+
 from shapelint.ops.common.coverage import BOOLEANS, INDICES, NUMBERS, REALS
 from shapelint.ops.common.elements import groups, is_small, spread
 from shapelint.ops.common.ranges import has_elements, is_empty, spelt
@@ -12,7 +14,7 @@ from shapelint.ops.math.extremes import MAXIMUM, MINIMUM
 from shapelint.ops.math.folding import NOT_FOLLOWED, Computation, Operation, check_overflow
 from shapelint.ops.math.intervals import MASK, fitted, whole
 from shapelint.ops.math.logic import CONJUNCTION, DISJUNCTION, truths_of
-from shapelint.registry import ALL, Output, Proof, Ranges, Results, define, defines, named
+from shapelint.registry import ALL, Output, Proof, Ranges, Results, Trait, define, defines, named
 from shapelint.rules import Concern, InferenceContext, Input
 from shapelint.types import (
     MAYBE,
@@ -35,6 +37,7 @@ from shapelint.types import (
     range_of,
     valued,
 )
+from shapelint.types.fed import Fed
 from shapelint.types.ranges import Truths
 
 _LAST_VERSION_WITH_AXES_OF_ANY_RANK = 20
@@ -153,6 +156,9 @@ def _extreme_range(
     c: InferenceContext, results: Results, x: Input, axes: Input, /, dtype: DType = named("T"), *, is_max: bool
 ) -> Ranges:
     """Of no elements, the result is the far end of the dtype."""
+    if isinstance(fed := x.type.range, Fed) and not dtype.is_integer:
+        is_of_all = has_elements(x.shape) and results[0].shape.size == 1 and fed.extreme is None
+        return evolve(fed, columns=None, extreme=int(is_max)) if is_of_all else None
     elements = range_of(x.type)
     near, far = (elements.high, elements.low) if is_max else (elements.low, elements.high)
     if not has_elements(reduced_part(x, axes)):
@@ -165,8 +171,20 @@ def _extreme_range(
     return ValueRange(far, near) if is_max else ValueRange(near, far)
 
 
-define("Max", partial(reduction, fold=Fold(MAXIMUM)), ranges=partial(_extreme_range, is_max=True), proof=_PROOF)
-define("Min", partial(reduction, fold=Fold(MINIMUM)), ranges=partial(_extreme_range, is_max=False), proof=_PROOF)
+define(
+    "Max",
+    partial(reduction, fold=Fold(MAXIMUM)),
+    traits=[Trait.SELECTION],
+    ranges=partial(_extreme_range, is_max=True),
+    proof=_PROOF,
+)
+define(
+    "Min",
+    partial(reduction, fold=Fold(MINIMUM)),
+    traits=[Trait.SELECTION],
+    ranges=partial(_extreme_range, is_max=False),
+    proof=_PROOF,
+)
 
 
 def _position_range(c: InferenceContext, results: Results, x: Input, dimension: Input, /, output_type: DType) -> Ranges:

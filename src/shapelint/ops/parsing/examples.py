@@ -3,6 +3,7 @@
 A SequenceExample is an Example, its context, with feature lists that have a dim of steps.
 """
 
+from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -12,9 +13,11 @@ from shapelint.ops.common.sizes import exactly
 from shapelint.ops.common.sparse import made_indices
 from shapelint.ops.parsing.features import (
     DenseFeature,
+    Keys,
     dense_features,
     dense_lists,
     dense_outputs,
+    known_keys,
     ragged_count,
     ragged_outputs,
     sparse_count,
@@ -36,8 +39,9 @@ from shapelint.registry import (
     named,
 )
 from shapelint.registry.definition import Parts
-from shapelint.rules import Concern, InferenceContext, Input
-from shapelint.types import SCALAR, UNKNOWN, Shape, any_of, eq
+from shapelint.rules import Concern, InferenceContext, Input, Inputs
+from shapelint.types import SCALAR, UNKNOWN, DType, Shape, any_of, eq, known_range, range_of
+from shapelint.types.fed import Fed
 from shapelint.types.ranges import Ranged
 
 _MAY_NOT_FIT = "a record may lack a feature, or hold it in another type or size"
@@ -71,12 +75,44 @@ def _batch(c: InferenceContext, serialized: Input, names: Input, rank: int | Non
 _SPARSE, _DENSE, _RAGGED = sparse_count(""), dense_features(""), ragged_count("")
 
 
-def _example_ranges(c: InferenceContext, results: Results, sparse: int = _SPARSE, ragged: int = _RAGGED) -> Ranges:
+def _fed_features(
+    c: InferenceContext,
+    serialized: Input,
+    sparse_keys: Keys,
+    dense_keys: Keys,
+    dense_defaults: Inputs,
+    sparse_types: Sequence[DType],
+    dense_types: Sequence[DType] = named("Tdense"),
+    ragged_keys: Keys = named("ragged_keys", default=()),
+    ragged_value_types: Sequence[DType] = named("ragged_value_types", default=()),
+) -> list[list[Ranged | None]]:
+    """For records that a client sends, the ranges of the sparse, the dense and the ragged features' values."""
+    records = serialized.type.range
+
+    def ranges(keys: Keys, types: Sequence[DType]) -> list[Ranged | None]:
+        if not isinstance(records, Fed) or len(texts := known_keys(keys)) != len(types):
+            return [None] * len(types)
+        return [records.feature(text, dtype) for text, dtype in zip(texts, types)]
+
+    dense = list(map(_or_default, ranges(dense_keys, dense_types), dense_defaults))
+    return [ranges(sparse_keys, sparse_types), dense, ranges(ragged_keys, ragged_value_types)]
+
+
+def _or_default(sent: Ranged | None, default: Input) -> Ranged | None:
+    if sent is None or default.shape.size == 0:
+        return sent
+    return known_range(sent.resolved().union(range_of(default.type)).weakened())
+
+
+def _example_ranges(
+    c: InferenceContext, results: Results, values: list[list[Ranged | None]] = derived(_fed_features)
+) -> Ranges:
     """The sparse features' indices are the first outputs, and the ragged features' splits are the last."""
-    indices: list[Ranged | None] = [made_indices(sizes) for sizes in results[2 * sparse : 3 * sparse]]
-    first_split = len(results) - ragged
-    splits = [made_splits(values.shape[0]) for values in results[first_split - ragged : first_split]]
-    return [*indices, *[None] * (first_split - sparse), *splits]
+    sparse, dense, ragged = values
+    indices = [made_indices(sizes) for sizes in results[2 * len(sparse) : 3 * len(sparse)]]
+    first_split = len(results) - len(ragged)
+    splits = [made_splits(flat.shape[0]) for flat in results[first_split - len(ragged) : first_split]]
+    return [*indices, *sparse, *[None] * len(sparse), *dense, *ragged, *splits]
 
 
 def _prove_format(c: InferenceContext, results: Results) -> None:

@@ -17,7 +17,7 @@ from shapelint.registry import Output, derived, named
 from shapelint.rules import InferenceContext, Input, Inputs
 from shapelint.types import UNKNOWN, DType, Shape, minimum
 
-_Keys: TypeAlias = Input | Inputs | tuple[str, ...]
+Keys: TypeAlias = Input | Inputs | tuple[str, ...]
 
 
 class DenseFeature(NamedTuple):
@@ -26,7 +26,14 @@ class DenseFeature(NamedTuple):
     """Its first size is that of the longest in the batch."""
 
 
-def _count(c: InferenceContext, keys_name: str, keys: _Keys, types: Sequence[DType]) -> int:
+def known_keys(keys: Keys) -> list[str]:
+    """Those that are constants."""
+    tensors = [keys] if isinstance(keys, Input) else keys
+    flat = [key for each in tensors for key in (each.type.value or () if isinstance(each, Input) else [each])]
+    return [key.decode(errors="replace") if isinstance(key, bytes) else key for key in flat if key is not UNKNOWN]
+
+
+def _count(c: InferenceContext, keys_name: str, keys: Keys, types: Sequence[DType]) -> int:
     """The number of features of one kind, on which their dtypes and their keys agree."""
     if isinstance(keys, Input):
         exactly(c, keys.shape.size, len(types), f"the number of keys in {keys}")
@@ -43,7 +50,7 @@ def _counted(types_name: str, keys_name: str, *count_names: str) -> int:
     def count_features(
         c: InferenceContext,
         types: Sequence[DType] = named(types_name),
-        keys: _Keys = named(keys_name),
+        keys: Keys = named(keys_name),
         counts: dict[str, Any] = by_name(count_names, optional=True),
     ) -> int:
         for name, count in counts.items():

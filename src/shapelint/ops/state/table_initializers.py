@@ -5,7 +5,7 @@ from functools import partial
 from shapelint.diagnostics import Code
 from shapelint.ops.common.resources import resource_in, scalar_resource_in
 from shapelint.ops.state.table_state import DENSE, IMMUTABLE, check_values, table_in
-from shapelint.registry import Access, ReadsTableFile, Trait, Unprovable, define, defines, derived, named
+from shapelint.registry import Access, FillsTable, ReadsTableFile, Trait, Unprovable, define, defines, derived, named
 from shapelint.rules import InferenceContext, Input
 from shapelint.types import UNKNOWN, Attained, DType, Handle, TensorType, ValueRange, dtypes, known_range, range_of
 
@@ -21,7 +21,7 @@ def _fill(c: InferenceContext, table: Handle, values: ValueRange) -> None:
         c.effects.write(table, Handle(IMMUTABLE, (stored,)))
 
 
-@defines("LookupTableImport", proof=_MAY_CONFLICT)
+@defines("LookupTableImport", traits=[FillsTable("keys")], proof=_MAY_CONFLICT)
 def import_(
     c: InferenceContext, keys: Input, values: Input, table: Handle = derived(table_in), *, counts_rows: bool = False
 ) -> None:
@@ -32,7 +32,12 @@ def import_(
         check_values(c, table, keys, values)
 
 
-define("LookupTableImportV2", partial(import_, counts_rows=True), traits=[Access.IMPORT], proof=_MAY_CONFLICT)
+define(
+    "LookupTableImportV2",
+    partial(import_, counts_rows=True),
+    traits=[Access.IMPORT, FillsTable("keys")],
+    proof=_MAY_CONFLICT,
+)
 
 
 def _initialized(
@@ -42,7 +47,7 @@ def _initialized(
     return table_in(c, handle, key, value)
 
 
-@defines("InitializeTable InitializeTableV2", proof=_MAY_CONFLICT)
+@defines("InitializeTable InitializeTableV2", traits=[FillsTable("keys")], proof=_MAY_CONFLICT)
 def initialize(
     c: InferenceContext,
     table_handle: Input,

@@ -41,6 +41,7 @@ from shapelint.types import (
     known_range,
     range_of,
 )
+from shapelint.types.fed import Fed
 
 _MARKS_OF_A_FRAGMENT = frozenset(["_Arg", "_Retval", "_Send", "_Recv", "_HostSend", "_HostRecv"])
 """A graph with these ops is what the runtime made for one step. Its tables were initialized by another."""
@@ -142,11 +143,14 @@ def _check_initializer(c: InferenceContext, table: Handle) -> None:
         c.error("no node of the graph can initialize the table '{}'", name, code=Code.UNINITIALIZED_TABLE, hint=hint)
 
 
-def _found_values(c: InferenceContext, table: Handle, default_value: Input) -> ValueRange | None:
+def _found_values(c: InferenceContext, table: Handle, keys: Input, default_value: Input) -> ValueRange | None:
     """What a search gives: one of the table's values, or for a key that it lacks, the default."""
     default = range_of(default_value.type).weakened(Attained.SOMETIMES)
     content = c.effects.read(table) if table.kind == IMMUTABLE else None
     stored = range_of(content.parts[0]) if content and content.parts else ValueRange()
+    fed = keys.type.range
+    if content and isinstance(fed, Fed) and fed.is_among_keys(table.resources):
+        return known_range(stored)
     return known_range(stored.union(default))
 
 
@@ -184,7 +188,7 @@ def find(
         message = "the default has shape {}, but must be one value, {}, or one for each key, {}"
         c.fail(message, default, one, values, code=Code.HANDLE_MISMATCH)
     _check_initializer(c, table)
-    return TensorType(None, values, range=_found_values(c, table, default_value) if dtype.is_integer else None)
+    return TensorType(None, values, range=_found_values(c, table, keys, default_value) if dtype.is_integer else None)
 
 
 define("LookupTableFind", partial(find, takes_any_rank=False), traits=[Access.READ], proof=_ACCESS)

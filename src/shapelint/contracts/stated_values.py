@@ -1,0 +1,68 @@
+"""From the limits that a proof put on symbols, to the ranges that a contract states."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Mapping
+from functools import reduce
+
+from shapelint.contracts.inputs import Values
+from shapelint.contracts.value_limits import ValueLimits
+from shapelint.types import MAX_INT, UNKNOWN, Dim, Shape, maximum, minimum
+from shapelint.types.fed import Ends, Source, float_at
+from shapelint.types.limits import OPEN_RANGE, Limit, Range
+
+
+def stated_ranges(
+    ends: Mapping[Source, Ends], shape: Shape, limits: ValueLimits, simplified: Callable[[Dim], Dim]
+) -> Values:
+    """``ends`` has the parts and the forms of one input or feature. An element must suit all that it is in."""
+    found = {}
+    for source, symbols in ends.items():
+        low, high = map(simplified, limits.range_of(symbols.low))
+        found[source] = _as_sent(source, symbols, low, high)
+    everywhere = reduce(_intersection, (each for source, each in found.items() if not source.columns), OPEN_RANGE)
+    in_columns = {source: each for source, each in found.items() if source.columns and each != OPEN_RANGE}
+    width = shape[-1] if in_columns else 1
+    assert isinstance(width, int)
+    columns = [everywhere] * width
+    for source, each in in_columns.items():
+        for column in source.columns or ():
+            columns[column] = _intersection(columns[column], each)
+    if len(set(columns)) > 1:
+        return Values(ranges=tuple(columns))
+    return Values(range=None if columns[0] == OPEN_RANGE else columns[0])
+
+
+def _as_sent(source: Source, symbols: Ends, low: Dim, high: Dim) -> Range:
+    """The range of the elements as a client sends them, from that of their form in the proof."""
+    dtype = symbols.dtype
+    if source.cast_to and (low, high) != OPEN_RANGE:
+        # A float that is too large for the integer type becomes any integer. A power of two is exact as a float.
+        most = 2 ** (dtype.bits - 2)
+        return _intersection((low, high), (-most, most)) if _is_loose(low, high, most) else (low, high)
+    if dtype.kind != "float":
+        return low, high
+    if (low, high) == OPEN_RANGE:
+        low = -MAX_INT  # any range rules out NaN, of which the proof took no account
+    least, greatest = (float_at(end, dtype) if isinstance(end, int) else UNKNOWN for end in (low, high))
+    return least, greatest
+
+
+def _is_loose(low: Dim, high: Dim, most: int) -> bool:
+    return any(end is UNKNOWN or (isinstance(end, int) and abs(end) > most) for end in (low, high))
+
+
+def _intersection(a: Range, b: Range) -> Range:
+    return _tighter(a[0], b[0], is_floor=True), _tighter(a[1], b[1], is_floor=False)
+
+
+def _tighter(a: Limit, b: Limit, *, is_floor: bool) -> Limit:
+    """Beside a formula, a float is rounded inwards."""
+    if a is UNKNOWN or b is UNKNOWN:
+        return b if a is UNKNOWN else a
+    if isinstance(a, int | float) and isinstance(b, int | float):
+        return max(a, b) if is_floor else min(a, b)
+    rounded = math.ceil if is_floor else math.floor
+    first, second = (rounded(end) if isinstance(end, float) else end for end in (a, b))
+    return maximum(first, second) if is_floor else minimum(first, second)
