@@ -24,12 +24,14 @@ Sizes = dict[str, int]
 
 
 def fits(contract: Contract, request: Request) -> Sizes | None:
-    """The values of the contract's names, if the request fits it."""
+    """The values of the contract's names, if the request is sure to fit it. It tells only the ends of its integers."""
     sizes: Sizes = {}
     for name, wanted in contract.inputs.items():
         if 0 in request[name].shape or contradicts(wanted.shape, request[name].shape, sizes):
             return None
     for name, wanted in contract.inputs.items():
+        if wanted.ranges or wanted.vocabulary or (wanted.range and request[name].ends is None):
+            return None
         if wanted.range and _lies_outside(request[name].ends, *(substitute(end, sizes) for end in wanted.range)):
             return None
     return sizes if all(holds(condition, sizes) for condition in contract.conditions) else None

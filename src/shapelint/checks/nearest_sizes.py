@@ -20,6 +20,7 @@ from shapelint.types.size_set import SizeSet, solve
 
 _MAX_SIZES = 64
 _MAX_CANDIDATES = 512
+_OF_NO_USE = (Code.BATCH_RESHAPED, Code.ONLY_EMPTY)
 
 
 def check_nodes_at_given_sizes(context: CheckContext) -> Iterator[Finding]:
@@ -44,7 +45,7 @@ def _node_findings(context: CheckContext) -> list[Finding]:
 
 def _works(context: CheckContext) -> bool:
     """A size at which a flatten merely happens to divide evenly would hide the fault."""
-    return not any(is_failure(each) or each.diagnostic.code is Code.BATCH_RESHAPED for each in _node_findings(context))
+    return not any(is_failure(each) or each.diagnostic.code in _OF_NO_USE for each in _node_findings(context))
 
 
 class _Given(NamedTuple):
@@ -60,17 +61,18 @@ def _nearest_sizes(context: CheckContext) -> str:
     """A hint that names them, or nothing.
 
     The graph is inferred again with a symbol for each number among its inputs' sizes. The requirements that the
-    numbers break say which must change, and to what. A last inference confirms the suggestion.
+    numbers break say which must change, and to what. Further inferences confirm each size that is suggested.
     """
-    given: list[_Given] = []
-    feeds = []
-    for feed in _inputs(context.inference):
+    numbers: dict[tuple[str, int, int], _Given] = {}  # twin signatures feed two tensors under one name
+    feeds, inputs = [], _inputs(context.inference)
+    for feed in inputs:
         dims: list[Dim] = list(feed.shape)
         for axis, size in enumerate(dims):
             if isinstance(size, int):
-                given.append(_Given(f"_given_{len(given)}", size, feed.label or feed.tensor, axis))
-                dims[axis] = symbol(given[-1].name)
+                new = _Given(f"_given_{len(numbers)}", size, feed.label or feed.tensor, axis)
+                dims[axis] = symbol(numbers.setdefault((new.tensor, axis, size), new).name)
         feeds.append(feed._replace(shape=Shape.of(dims), is_request=False))
+    given = list(numbers.values())
     if not 0 < len(given) <= _MAX_SIZES:
         return ""
     general = _with_feeds(context, feeds)
@@ -78,17 +80,31 @@ def _nearest_sizes(context: CheckContext) -> str:
         return ""
 
     constraints = [constraint for constraint in input_constraints(general) if constraint.instance.reach < Reach.MAYBE]
+
+    def works(sizes: Mapping[str, int]) -> bool:
+        """A request is still one, so it must fit what the model declares."""
+        tried = [old._replace(shape=feed.shape.substitute(sizes)) for old, feed in zip(inputs, feeds)]
+        return _works(_with_feeds(context, tried))
+
     for groups in _ways_to_vary(given):
-        sizes, advice = {each.name: each.size for each in given}, []
+        sizes, choices = {each.name: each.size for each in given}, []
         for group in groups:
-            names, old = [each.name for each in group], group[0].size
-            if choice := _alternatives(names, sizes, constraints):
-                sizes.update(dict.fromkeys(names, choice.nearest))
-                advice.append(f"{choice.text} for {_describe(group)} (now {old})")
-        suggested = [feed._replace(shape=feed.shape.substitute(sizes)) for feed in feeds]
-        if advice and _works(_with_feeds(context, suggested)):
+            if choice := _alternatives([each.name for each in group], sizes, constraints):
+                sizes |= {each.name: choice.nearest for each in group}
+                choices.append((group, choice))
+        if choices and works(sizes):
+            advice = [_advice(group, choice, sizes, works) for group, choice in choices]
             return f"the nearest input sizes that work are {', and '.join(advice)}"
     return ""
+
+
+def _advice(
+    group: list[_Given], choice: _Choice, sizes: Mapping[str, int], works: Callable[[Mapping[str, int]], bool]
+) -> str:
+    """More than the nearest size is offered only if the others that it names work too."""
+    others = (size for size in choice.samples if size != choice.nearest)
+    all_work = all(works({**sizes, **{each.name: size for each in group}}) for size in others)
+    return f"{choice.text if all_work else choice.nearest} for {_describe(group)} (now {group[0].size})"
 
 
 def _ways_to_vary(given: list[_Given]) -> list[list[list[_Given]]]:
@@ -138,6 +154,8 @@ def _with_feeds(context: CheckContext, feeds: list[Feed]) -> CheckContext:
 class _Choice(NamedTuple):
     nearest: int
     text: str
+    samples: list[int]
+    """The sizes that ``text`` names, and one past the nearest if it is an interval."""
 
 
 def _alternatives(names: list[str], sizes: Mapping[str, int], constraints: list[NodeConstraint]) -> _Choice | None:
@@ -171,8 +189,11 @@ def _alternatives(names: list[str], sizes: Mapping[str, int], constraints: list[
     if not nearby:
         return None
     is_exact = all(solve(each) is not None for each in conditions)
-    text = (is_exact and _describe_interval(allowed)) or " or ".join(map(str, nearby))
-    return _Choice(min(nearby, key=lambda found: abs(found - size)), text)
+    nearest = min(nearby, key=lambda found: abs(found - size))
+    if is_exact and (interval := _describe_interval(allowed)):
+        samples = [allowed.at_least(1), allowed.greatest, nearest + (1 if nearest > size else -1)]
+        return _Choice(nearest, interval, [each for each in dict.fromkeys(samples) if each])
+    return _Choice(nearest, " or ".join(map(str, nearby)), nearby)
 
 
 def _describe_interval(allowed: SizeSet) -> str:

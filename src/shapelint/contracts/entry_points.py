@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Mapping
 from attrs import frozen
 
 from shapelint.checks import CheckContext
-from shapelint.contracts.housekeeping import housekeeping, initializers, savers
+from shapelint.contracts.housekeeping import housekeeping, initializers, savers, training_leftovers
 from shapelint.graph import CONTROL
 from shapelint.graph.signatures import SignatureDef, read_signatures
 from shapelint.refiner import Inference, Port, ResolvedNode, guarded_nodes
@@ -83,13 +83,18 @@ def _of_graph(context: CheckContext) -> EntryPoint:
         working = [node for node in nodes.values() if Trait.GROUP not in node.traits]
         used = {name for node in working for name in (*node.controls, *(port[0] for port in node.sources))}
         left_out = used | savers(context) | initializers(context) | {name for name, _ in fed}
-        targets = tuple(node.name for node in working if node.name not in left_out)
+        targets = tuple(node.name for node in working if node.name not in left_out and not _is_bare_input(node))
         outputs = _results(context)
     needed = inference.needed_by(targets)
     placeholders = [(name, 0) for name, node in nodes.items() if name in needed and _takes_a_request(inference, node)]
     inputs = [port for port in (*placeholders, *fed) if inference.has_tensor(port)]
     optional = _by_name(port for port in inputs if Trait.INPUT in nodes[port[0]].op.traits and nodes[port[0]].sources)
     return EntryPoint(GRAPH, _by_name(inputs), _by_name(outputs), targets, frozenset(optional))
+
+
+def _is_bare_input(node: ResolvedNode) -> bool:
+    """There is nothing to run in a placeholder, so one that nothing uses need not be fed."""
+    return Trait.MUST_BE_FED in node.op.traits and not node.controls
 
 
 def _takes_a_request(inference: Inference, node: ResolvedNode) -> bool:
@@ -102,7 +107,9 @@ def _takes_a_request(inference: Inference, node: ResolvedNode) -> bool:
 def _results(context: CheckContext) -> list[Port]:
     """The tensors that nothing uses, but for housekeeping and those that cannot always be fetched."""
     inference = context.inference
-    left_out = housekeeping(context) | guarded_nodes(inference.main) | inference.graph.looped
+    left_out = (
+        housekeeping(context) | training_leftovers(context) | guarded_nodes(inference.main) | inference.graph.looped
+    )
     exits = {node.name for node in inference.graph.control_flow_nodes if node.op.role is Role.EXIT}
     switches = {node.name for node in inference.graph.control_flow_nodes if node.op.role is Role.SWITCH}
     left_out = (left_out - exits) | switches

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
 
 from shapelint.contracts.inputs import Feature
+from shapelint.contracts.provenance import instances_where
 from shapelint.refiner import Frame, GraphValue, Inference, NodeInstance, Port, Reach, Specialization
 from shapelint.registry import Role, Trait
 from shapelint.rules.matching import behind, capture, match, such_that
@@ -17,7 +18,8 @@ _MAX_CALLS = 256
 
 
 class ParsedInputs:
-    def __init__(self, inference: Inference, inputs: Mapping[str, Port]) -> None:
+    def __init__(self, inference: Inference, inputs: Mapping[str, Port], among: Iterable[NodeInstance] = ()) -> None:
+        """``among`` has parsers that the walk does not list."""
         self.features: dict[str, dict[str, Feature]] = {}
         """By input, and then by key."""
         self.covered: set[int] = set()
@@ -26,21 +28,14 @@ class ParsedInputs:
         self._labels = {port: label for label, port in inputs.items()}
         self._callers: defaultdict[Specialization, list[NodeInstance]] = defaultdict(list)
         running = [instance for instance in inference.instances if instance.reach is not Reach.NEVER]
-        parsers = [each for each in running if Trait.EXAMPLE_PARSER in each.node.traits and not each.result.diagnostics]
+        sound = (each for each in (*running, *among) if not each.result.diagnostics)
+        parsers = [each for each in sound if Trait.EXAMPLE_PARSER in each.node.traits]
         for instance in running if parsers else ():
             for call in instance.result.calls:
                 self._callers[call.callee].append(instance)
         for parser in parsers:
             if self._add(parser):
                 self.covered.add(id(parser))
-
-    @property
-    def dtypes(self) -> dict[Source, DType]:
-        return {
-            Source(label, key): feature.dtype
-            for label, features in self.features.items()
-            for key, feature in features.items()
-        }
 
     def _add(self, parser: NodeInstance) -> bool:
         frames = list(islice(self._frames(parser.specialization, 0), _MAX_CALLS))
@@ -72,6 +67,13 @@ class ParsedInputs:
             return False
         self.features[label][key] = Feature(known.dtype, known.shape, known.required or feature.required)
         return True
+
+
+def feature_dtypes(inference: Inference, inputs: Mapping[str, Port]) -> dict[Source, DType]:
+    """The features that any node may parse the inputs for, from a walk that is no proof."""
+    parsers = instances_where(inference, lambda traits: Trait.EXAMPLE_PARSER in traits)
+    parsed = ParsedInputs(inference, inputs, parsers).features
+    return {Source(label, key): each.dtype for label in parsed for key, each in parsed[label].items()}
 
 
 def _features_of(parser: NodeInstance) -> list[tuple[str, Feature]] | None:

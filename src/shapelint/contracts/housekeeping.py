@@ -2,11 +2,16 @@
 
 from __future__ import annotations
 
+import re
+
 from shapelint.checks import CheckContext
 from shapelint.graph import split_tensor_name
 from shapelint.refiner import ResolvedNode
 from shapelint.registry import Access, Makes, Trait
+from shapelint.types import dtypes
 
+_GRADIENT_SCOPE = re.compile(r"(^|/)(gradients|gradient_tape)(_\d+)?/")
+"""Where TensorFlow puts the nodes of a backward pass. Nothing else tells them from the others."""
 _PASSING_ON = (Access.ASSIGN, Access.IMPORT, Trait.COPY, Trait.GROUP)
 
 
@@ -41,6 +46,31 @@ def housekeeping(context: CheckContext) -> set[str]:
         elif _assigns_or_reads_whole(node) or (Trait.COPY in node.traits and not variables.isdisjoint(producers)):
             found.add(node.name)
     return found | tests
+
+
+def training_leftovers(context: CheckContext) -> set[str]:
+    """In a graph that applies gradients, the nodes whose results are by-products if nothing uses them.
+
+    Those are the gradients that no update takes, and the sizes and the variables that were read along the way.
+    """
+    nodes = context.inference.graph.nodes
+    gradients = {name for name in nodes if _GRADIENT_SCOPE.search(name)}
+    updating = set(gradients)
+    for node in context.inference.graph.in_order() if gradients else ():
+        if not updating.isdisjoint(_producers(node)):
+            updating.add(node.name)
+    updates = {name for name in updating - gradients if _changes_a_variable(nodes[name])}
+    if not updates:
+        return set()
+    reads = {name for name, node in nodes.items() if Trait.MEASURE in node.traits or _assigns_or_reads_whole(node)}
+    return gradients | updates | reads
+
+
+def _changes_a_variable(node: ResolvedNode) -> bool:
+    """Whether it takes the variable itself first, as opposed to its value, and does more than read it."""
+    wanted = node.op.inputs.dtypes[:1] if node.op.inputs else ()
+    takes_variable = any(dtype and (dtype.is_ref or dtype is dtypes.RESOURCE) for dtype in wanted)
+    return takes_variable and node.traits.isdisjoint([Access.READ, Trait.COPY])
 
 
 def _assigns_or_reads_whole(node: ResolvedNode) -> bool:

@@ -6,13 +6,11 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from shapelint.checks import CheckContext
-from shapelint.diagnostics import Diagnostic, Severity, Stage, join_words
-from shapelint.refiner import Inference, NodeInstance, Reach
+from shapelint.diagnostics import Diagnostic, Severity, Stage
+from shapelint.refiner import NodeInstance, Reach
 from shapelint.rules import Constraint, Strength
-from shapelint.types import MAYBE, Condition, SymbolKind, Truth, any_of, is_data_dependent, negation
+from shapelint.types import MAYBE, Condition, Truth, any_of, negation
 from shapelint.types.conditions import conjuncts
-
-_MAX_SHOWN = 120
 
 
 class Obligation(NamedTuple):
@@ -27,24 +25,6 @@ class Obligation(NamedTuple):
         """The condition with its guard, as far as that can be stated."""
         guard = [each for each in self.instance.guard if each is not MAYBE]
         return any_of(*map(negation, guard), False if self.condition is MAYBE else self.condition)
-
-    def reason(self, inference: Inference) -> str:
-        """Why it is unproved, in words."""
-        said = self.constraint.message.format(*self.constraint.args)
-        if self.constraint.strength in (Strength.GOAL, Strength.SUFFICIENT):
-            return said
-        if self.condition is False:
-            return f"it fails if it runs: {said}" if self.instance.reach is not Reach.ALWAYS else f"it fails: {said}"
-        assert isinstance(self.condition, Condition)
-        if self.condition is MAYBE or len(str(self.condition)) > _MAX_SHOWN:
-            return f"it cannot be ruled out that {said}" if said else "it checks a size that is not known"
-        names = sorted(self.condition.symbols)
-        if from_data := list(filter(is_data_dependent, names)):
-            origins = [f"{name} comes from the data at '{inference.origin_of(name)}'" for name in from_data]
-            return f"it needs {self.condition}, and {join_words(origins)}"
-        is_about_values = any(name.kind is SymbolKind.VALUE for name in names)
-        because = "which no range of the inputs states" if is_about_values else "which the other conditions rule out"
-        return f"it needs {self.condition}, {because}"
 
 
 def obligations_of(context: CheckContext) -> Iterator[Obligation]:

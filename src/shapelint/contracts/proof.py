@@ -22,9 +22,10 @@ from shapelint.contracts.contract import Contract, Unproved
 from shapelint.contracts.discharge import Discharger
 from shapelint.contracts.entry_points import EntryPoint
 from shapelint.contracts.errors import Errors, unvouched
-from shapelint.contracts.features import ParsedInputs
+from shapelint.contracts.features import ParsedInputs, feature_dtypes
 from shapelint.contracts.inputs import ContractInput, Feature
 from shapelint.contracts.obligations import Obligation, obligations_of
+from shapelint.contracts.reasons import Reasons
 from shapelint.contracts.request import Request, limited_sizes, takes_a_range
 from shapelint.contracts.shortening import SHORT_FORMULA, shortened_dim
 from shapelint.contracts.stated_values import stated_ranges
@@ -64,7 +65,7 @@ class _Deriver:
         self._entry = entry
         self._request = Request(context, entry, assumptions.masks)
         self._assumptions = assumptions
-        self._features = ParsedInputs(context.inference, entry.inputs).dtypes
+        self._features = feature_dtypes(context.inference, entry.inputs)
         self._fed = FedValues({}, self._features)
         self._left: list[Obligation] = []
         self._plain: dict[Symbol, Dim] = {}
@@ -202,9 +203,10 @@ class _Deriver:
         first: dict[int, Obligation] = {}
         for each in left:
             first.setdefault(id(each.instance), each)
+        reasons = Reasons(self._inference, self._entry.inputs)
         for instance in self._inference.instances:
             if obligation := first.get(id(instance)):
-                yield Unproved(instance.node.name, instance.function_name, obligation.reason(self._inference))
+                yield Unproved(instance.node.name, instance.function_name, reasons.of(obligation))
 
     def _refused_inputs(self) -> Iterator[Unproved]:
         for label, port in self._entry.inputs.items():

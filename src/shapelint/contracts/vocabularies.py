@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections import defaultdict
 from pathlib import Path
 
-from shapelint.contracts.provenance import frame_of
+from shapelint.contracts.provenance import frame_of, instances_where
 from shapelint.graph import Constant
-from shapelint.refiner import GraphValue, Inference, NodeInstance, Reach
-from shapelint.registry import FillsTable, ReadsTableFile, Trait
+from shapelint.refiner import GraphValue, Inference, NodeInstance
+from shapelint.registry import FillsTable, ReadsTableFile, Trait, Traits
 from shapelint.registry.traits import OperandTrait
 from shapelint.types import UNKNOWN, DType
 from shapelint.types.handles import FileHandle
@@ -18,18 +18,20 @@ _WHOLE_LINE = -2
 
 
 def table_keys(inference: Inference) -> dict[frozenset[str], frozenset[Key]]:
-    """By the resources of a table, the keys that it has whichever node fills it. One whose keys are not known is absent."""
+    """By a table's resources, the keys that it has whichever node fills it, if they are known."""
     fillings: defaultdict[frozenset[str], list[frozenset[Key] | None]] = defaultdict(list)
-    for instance in inference.instances:
-        inputs, traits = instance.result.inputs, instance.node.traits
-        fills = traits.get(FillsTable) or traits.get(ReadsTableFile) or Trait.DATA_SUPPLY in traits
-        table = inputs[0].handle if fills and inputs and instance.reach is not Reach.NEVER else None
+    for instance in instances_where(inference, _may_fill_a_table):
+        table = instance.result.inputs[0].handle if instance.result.inputs else None
         if table and table.kind == "table":
             fillings[table.resources].append(_keys_of(instance, table.parts[0].dtype if table.parts else None))
     if any(len(resources) != 1 for resources in fillings):  # such a node may fill any table
         return {}
     known = {table: [keys for keys in each if keys] for table, each in fillings.items() if all(each)}
     return {table: keys for table, each in known.items() if (keys := frozenset.intersection(*each))}
+
+
+def _may_fill_a_table(traits: Traits) -> bool:
+    return bool(traits.get(FillsTable) or traits.get(ReadsTableFile)) or Trait.DATA_SUPPLY in traits
 
 
 def _keys_of(filler: NodeInstance, dtype: DType | None) -> frozenset[Key] | None:

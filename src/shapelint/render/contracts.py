@@ -112,7 +112,8 @@ def _columns(ranges: list[list[object]]) -> Iterator[str]:
             yield f"{f'columns {first} to {rest[-1]}' if rest else f'column {first}'} {_range(*ends)}"
 
 
-def _range(low: object, high: object) -> str:
+def _range(*ends: object) -> str:
+    low, high = (f"{end:.9g}" if isinstance(end, float) else end for end in ends)
     if low is None or high is None:
         return f"up to {high}" if low is None else f"from {low} up"
     return f"from {low} to {high}"

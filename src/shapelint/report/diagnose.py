@@ -19,6 +19,7 @@ from shapelint.graph import Node
 from shapelint.refiner import NodeInstance, Reach
 from shapelint.report.hints import Conflict, Hints
 from shapelint.report.places import Places, input_name, tensor_name
+from shapelint.report.twins import without_twins
 from shapelint.tracing.origins import DimRef, Tracer
 from shapelint.tracing.probe import InputPath, Probe, input_paths
 from shapelint.tracing.values import range_origin
@@ -45,7 +46,7 @@ def diagnose(context: CheckContext, findings: Sequence[Finding]) -> tuple[Diagno
     bodies = [graph.nodes, *(function.nodes for function in graph.functions)]
     order: dict[object, int] = {node: index for index, node in enumerate(node for body in bodies for node in body)}
     ordered = sorted(distinct.values(), key=lambda finding: (_severity(finding), order.get(finding.node, -1)))
-    return tuple(map(_Diagnoser(context).diagnostic, ordered))
+    return tuple(map(_Diagnoser(context).diagnostic, without_twins(context.model, ordered)))
 
 
 def _severity(finding: Finding) -> int:

@@ -11,7 +11,8 @@ from tools.differential import programs
 from tools.differential.claims import fits
 from tools.differential.oracle import Oracle
 from tools.differential.programs import running
-from tools.differential.programs.judging import judge
+from tools.differential.programs.clients import client_requests
+from tools.differential.programs.judging import judge, stops_at_unproved
 from tools.differential.programs.requests import draw_requests
 
 
@@ -57,6 +58,26 @@ def _try(program: running.Program, seed: int, oracle: Oracle, counts: Counter[st
             counts.update({"runs": 1, "that fail": bool(run.failure), "that fit": do_fit})
             for kind, detail in judge(report, request, run):
                 findings.setdefault(kind, f"{detail}; the request was {request}")
+    return _try_as_client(program, contract, Random(seed), oracle, counts) | findings
+
+
+def _try_as_client(
+    program: running.Program, contract: shapelint.Contract, random: Random, oracle: Oracle, counts: Counter[str]
+) -> dict[str, str]:
+    """An example must run, and so must a request without violations. The others are sent to count those that do."""
+    sent = list(client_requests(contract, random))
+    counts["without an example"] += not sent
+    findings: dict[str, str] = {}
+    for passes in (True, False):
+        group = [each for each in sent if each.passes == passes]
+        runs = oracle.ask(running.send, program, [each.values for each in group]) if group else []
+        if runs is None and passes and not contract.unproved:
+            findings["passed and failed"] = "TensorFlow aborted or hung"
+        for request, run in zip(group, runs or ()):
+            kind = "examples" if request.is_example else "passed" if passes else "refused"
+            counts.update({kind: 1, f"{kind} that ran": not run.failure})
+            if passes and run.failure and not stops_at_unproved(contract, run):
+                findings.setdefault("passed and failed", f"'{run.failed_node}': {run.failure}; with {request.values}")
     return findings
 
 

@@ -26,12 +26,17 @@ def _is_excused(error: Diagnostic, run: Run) -> bool:
     return "while" in f"{error.function} {error.node}" or (has_empty and "are not a multiple of" in error.message)
 
 
+def stops_at_unproved(contract: Contract, run: Run) -> bool:
+    """The runtime inlines functions, and puts the caller's name before that of each of their nodes."""
+    return any(f"/{run.failed_node}".endswith(f"/{each.node}") for each in contract.unproved)
+
+
 def _against_contract(contract: Contract, request: Request, run: Run) -> Findings:
-    if (sizes := fits(contract, request)) is None:
+    takes_records = any(each.features for each in contract.inputs.values())  # and a request's strings are none
+    if takes_records or (sizes := fits(contract, request)) is None:
         return
     if run.failure:
-        # The runtime inlines functions, and puts the caller's name before that of each of their nodes.
-        if not any(f"/{run.failed_node}".endswith(f"/{each.node}") for each in contract.unproved):
+        if not stops_at_unproved(contract, run):
             yield "broken promise", f"under {list(contract.conditions)}, '{run.failed_node}' fails: {run.failure}"
         return
     for name, tensor in contract.outputs.items():

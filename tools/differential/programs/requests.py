@@ -31,9 +31,10 @@ def _draw(program: Program, contract: Contract | None, random: Random) -> Reques
     request = {}
     for name, shape in shapes.items():
         limits = contract.inputs[name].range if contract and name in contract.inputs else None
-        low, high = (substitute(end, sizes) for end in limits or (UNKNOWN, UNKNOWN))
-        is_integer = program.inputs[name][0].startswith("int")
-        request[name] = Actual(shape, _ends(low, high, set(shape) <= {1}, random) if is_integer else None)
+        request[name] = Actual(shape)
+        if program.inputs[name][0].startswith("int"):
+            low, high = (substitute(end, sizes) for end in limits or (UNKNOWN, UNKNOWN))
+            request[name] = Actual(shape, _ends(low, high, set(shape) <= {1}, random))
     return request
 
 

@@ -32,6 +32,7 @@ class Run(NamedTuple):
 
 def make(tf, seed: int, only: str) -> Program:
     """A step that TensorFlow refuses to build may leave nodes behind, so the program is then drawn afresh."""
+    from tools.differential.programs import value_idioms  # noqa: F401
     from tools.differential.programs.builder import Builder
     from tools.differential.programs.idioms import IDIOMS
 
@@ -81,16 +82,41 @@ def run(tf, program: Program, requests: list[Request]) -> list[Run]:
     tf.import_graph_def(tf.GraphDef.FromString(program.graph), name="")
     random, runs = np.random.default_rng(0), []
     with tf.Session(config=unoptimized(tf)) as session:
+        _fill_tables(session)
         for request in requests:
             feeds = {name: _filled(fed, program.inputs[name][0], random) for name, fed in request.items()}
             try:
                 values = session.run({name: name for name in (*program.outputs, *program.watched)}, feeds)
             except tf.errors.OpError as error:
-                message = " ".join(error.message.rpartition("most recent call last")[2].split())
-                runs.append(Run({}, _gist(message), error.node_def.name if error.node_def else _node_in(message)))
+                runs.append(_failed(error))
             else:
                 runs.append(Run({name: _seen(np.asarray(value)) for name, value in values.items()}))
     return runs
+
+
+def send(tf, program: Program, requests: list[dict]) -> list[Run]:
+    """Runs with these very values. They say only whether they failed."""
+    tf.import_graph_def(tf.GraphDef.FromString(program.graph), name="")
+    runs = []
+    with tf.Session(config=unoptimized(tf)) as session:
+        _fill_tables(session)
+        for request in requests:
+            try:
+                session.run(program.outputs, request)
+            except tf.errors.OpError as error:
+                runs.append(_failed(error))
+            else:
+                runs.append(Run({}))
+    return runs
+
+
+def _fill_tables(session) -> None:
+    session.run([op for op in session.graph.get_operations() if op.type == "LookupTableImportV2"])
+
+
+def _failed(error) -> Run:
+    message = " ".join(error.message.rpartition("most recent call last")[2].split())
+    return Run({}, _gist(message), error.node_def.name if error.node_def else _node_in(message))
 
 
 def _gist(message: str) -> str:

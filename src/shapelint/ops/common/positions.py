@@ -23,7 +23,7 @@ from shapelint.types.conditions import Junction
 
 _OUT_OF_RANGE = "input '{}' holds {}, which is out of range for size {}"
 _MAY_BE_OUT_OF_RANGE = "input '{}' can hold {}, which is out of range for size {}"
-_NOT_SHOWN_IN_RANGE = "nothing keeps input '{}' from holding {}, which may be out of range for size {}"
+_MUST_BE_IN_RANGE = "its {} must be from 0 to {}"
 _ONLY_ON_CPU = "the node fails on a CPU, and passes over the index on a GPU"
 
 
@@ -87,9 +87,9 @@ def _check_end(
     arguments, holds = (c.label(key), end.value, limit), _unless(is_unused, is_inside)
     about: dict[str, Any] = {"subject": c.label(key), "sizes": (end.value, limit)}
     if end.value is UNKNOWN:
-        c.prove(is_unused, "the range of input '{}' is not known", c.label(key))
+        c.prove(is_unused, _MUST_BE_IN_RANGE, c.label(key), limit - 1, concern=Concern.VALUES)
     elif end.attained is Attained.UNKNOWN:
-        c.prove(holds, _NOT_SHOWN_IN_RANGE, *arguments)
+        c.prove(holds, _MUST_BE_IN_RANGE, c.label(key), limit - 1, concern=Concern.VALUES)
     elif end.attained is Attained.ALWAYS and holds is False:
         message, hint = _OUT_OF_RANGE.format(*arguments), _ONLY_ON_CPU if restriction else ""
         error = run_error(Code.INDEX_OUT_OF_RANGE, message, hint=hint, restriction=restriction, **about)
@@ -100,7 +100,7 @@ def _check_end(
     elif is_inside is False:
         template = _OUT_OF_RANGE if end.attained is Attained.ALWAYS else _MAY_BE_OUT_OF_RANGE
         c.diagnostics += (warning(Code.INDEX_OUT_OF_RANGE, template.format(*arguments), **about),)
-        c.prove(holds, template, *arguments)
+        c.prove(holds, template, *arguments, concern=Concern.VALUES)
         return False
     elif end.attained is Attained.ALWAYS:
         c.constrain(holds, _OUT_OF_RANGE, *arguments, restriction=restriction)
