@@ -82,3 +82,36 @@ def test_markdown_keeps_names_as_text(name):
     texts = ["".join(child.content for child in children) for children in inline]
     assert texts.count(name) == 3
     assert f"{name}: {name}" in texts
+
+
+@pytest.fixture
+def twins():
+    """As Keras 3 exports a model: two signatures, each with its own nodes, that want an even size."""
+    g = Graph()
+    for name in ("a", "b"):
+        g.op("Split", g.const(0), g.placeholder(f"{name}_x", [None, 3]), num_split=2, name=f"{name}_y")
+    g.op("Identity", g.op("VariableV2", dtype="float32", shape=[], name="v"), name="v/read")
+    return meta_graph(g, serve=({"x": "a_x:0"}, {"y": "a_y:0"}), serving_default=({"x": "b_x:0"}, {"y": "b_y:0"}))
+
+
+def test_twin_signatures_are_reported_once(twins, command):
+    lay(graph_file("model", twins))
+    assert command("check model --feed x=2,4")[1].count("error[") == 1
+    out = command("check model --feed x=3,3")[1]
+    assert (out.count("error["), out.count("2 or 4 for dim 0")) == (1, 1)
+    assert "signature serving_default, serve\n" in command("infer model --general")[1]
+
+
+def test_the_listing_has_what_a_request_runs(twins, command):
+    lay(graph_file("model", twins))
+    listing = command("infer model")[1]
+    assert ("b_y:0" in listing, "a_y:0" in listing, "v/read" in listing) == (True, False, False)
+    assert "v/read" in command("infer model --filter *")[1]
+
+
+def test_a_nearest_size_is_one_that_the_model_takes(command):
+    g = Graph()
+    g.op("Reshape", g.placeholder("x", [None, 3]), g.const([2, 4]))
+    lay({"model.pb": g.proto.SerializeToString()})
+    assert "are 4 for dim 1" in command("check model.pb --input x=2,3")[1]
+    assert "nearest" not in command("check model.pb --feed x=2,3")[1]

@@ -33,13 +33,13 @@ def export(folder, *metas, stored=(4, 3)):
     return graph_file(folder, *(metas or [dense()])) | {f"{folder}/{INDEX}": index, f"{folder}/{DATA}": bytes(8)}
 
 
-def with_vocabulary(folder, words=b"a\nb\nc\n"):
+def with_vocabulary(folder, words=b"a\nb\nc\n", default=0):
     """It has three embeddings, and looks up the line of a word in its asset."""
     g = Graph()
     lookup = g.op("HashTableV2", key_dtype="string", value_dtype="int64", shared_name="words")
     path = g.const("words.txt", name="path")
     g.op("InitializeTableFromTextFileV2", lookup, path, key_index=-2, value_index=-1, name="init")
-    ids = g.op("LookupTableFindV2", lookup, g.placeholder("x", [None], "string"), g.const(0, "int64"))
+    ids = g.op("LookupTableFindV2", lookup, g.placeholder("x", [None], "string"), g.const(default, "int64"))
     g.op("GatherV2", g.const(0.5, shape=[3, 2]), ids, g.const(0), name="y")
     meta = meta_graph(g, serving_default=({"x": "x:0"}, {"y": "y:0"}))
     meta.collection_def["saved_model_main_op"].node_list.value.append("init")

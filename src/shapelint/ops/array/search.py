@@ -50,7 +50,8 @@ def where(c: InferenceContext, mask: Input, /) -> Output:
     if (flags := _numbers(mask)) is not None and (dims := shape.static) is not None:
         found = [coordinates(offset, dims) for offset, flag in enumerate(flags) if flag]
         return valued(Shape(len(found), len(dims)), [index for row in found for index in row])
-    count = 0 if shape.size == 0 else _length_of_sequences(c) if c.effects.is_proving else UNKNOWN
+    has_none = shape.size == 0 or (c.effects.is_proving and range_of(mask.type).only_value == 0)
+    count = 0 if has_none else _length_of_sequences(c) if c.effects.is_proving else UNKNOWN
     if count is UNKNOWN:
         count = count_in(c, mask.name, "true elements", shape.size)
     return Shape(count, UNKNOWN if shape.rank is None else shape.rank)
