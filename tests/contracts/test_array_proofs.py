@@ -83,7 +83,7 @@ def test_offsets_to_unravel_lie_within_the_shape():
 def test_a_bound_that_may_be_out_of_range_is_named_plainly():
     g = Graph()
     g.op("Gather", ones(g, 5), g.op("Multinomial", g.placeholder("logits", [1, 5]), g.const(1)))
-    assert reasons(g) == ["nothing keeps input 'indices' from holding 5, which may be out of range for size 5"]
+    assert reasons(g) == ["its indices must be from 0 to 4"]
     assert findings(g.analyze()) == []
 
 

@@ -200,8 +200,8 @@ def test_a_check_on_a_size_from_the_data_is_unproved():
     assert entry == {
         "node": "best",
         "function": None,
-        "reason": "it needs n >= 5, where n comes from the data at 'kept'; "
-        "that depends on the values in 'x:0', so the client must see to it",
+        "reason": "it needs n >= 5, where n comes from the data at 'kept'",
+        "remedy": "that depends on the values in 'x:0', so the client must see to it",
     }
 
 

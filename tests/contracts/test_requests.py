@@ -201,6 +201,6 @@ def test_feeds_may_be_arrays():
     assert errors(np.zeros([2, 3])) == ["dtype-mismatch"]
     assert errors(np.full([2, 3], 40000)) == ["invalid-argument"]
     assert errors(np.full([8, 500], 40000)) == ["index-out-of-range"]
-    assert "shape-mismatch" in errors(np.zeros([2], int))
+    assert "rank-mismatch" in errors(np.zeros([2], int))
     with pytest.raises(UsageError, match="is not a size"):
         shapelint.analyze(ENCODER, inputs={"ids": np.zeros([2, 3], int)})

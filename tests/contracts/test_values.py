@@ -134,7 +134,7 @@ def test_a_reason_says_what_must_hold_and_what_would_settle_it():
     x, y = g.placeholder("x", [None]), g.placeholder("y", [None])
     rows(g, as_ids(g, g.op("Mul", x, y)), 5)
     assert_all(g, g.op("Less", x, y))
-    assert [each.reason for each in contract_of(g).unproved] == [
+    assert [f"{each.reason}; {each.remedy}" for each in contract_of(g).unproved] == [
         "its indices must be from 0 to 4; "
         "no range of 'x:0' and 'y:0' settles it, but clipping the values in the model would",
         'its assertion must hold ("too large"); '

@@ -55,7 +55,7 @@ def _contract(read: Interface, plain: Mapping[str, Any]) -> Contract:
         {name: _input(each, plain["inputs"][name]["shape"]) for name, each in read.inputs.items()},
         {name: TensorType(_dtype(each.dtype), each.shape) for name, each in read.outputs.items()},
         tuple(plain["conditions"]),
-        tuple(Unproved(each.node, each.function, each.reason) for each in read.unproved),
+        tuple(Unproved(each.node, each.function, each.reason, each.remedy) for each in read.unproved),
         read.runtime or "tensorflow",
         not_understood=tuple(_unknown_keys(read)),
     )

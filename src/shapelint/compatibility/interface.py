@@ -60,6 +60,7 @@ class Unproved(NamedTuple):
     node: str | None
     function: str | None
     reason: str
+    remedy: str | None
     op: str | None
     needs: list[str] | None
     """The conditions that the node puts on sizes and values which depend on data."""
@@ -227,6 +228,7 @@ def _unproved(entry: Any) -> Unproved:
         members.take("node", text_or_null),
         members.take("function", text, None),
         members.take("reason", text),
+        members.take("remedy", text, None),
         members.take("op", text, None),
         members.take("needs", list_of(_formula), None),
         members.take("computation", text, None),

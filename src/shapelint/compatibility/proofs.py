@@ -16,7 +16,7 @@ from shapelint.types.parsing import parse_condition
 
 
 @compares(Interface, "unproved", "computation", "runtime")
-@compares(Unproved, "node", "function", "reason", "op", "needs", "computation")
+@compares(Unproved, "node", "function", "reason", "remedy", "op", "needs", "computation")
 def compare_open_parts(before: Interface, after: Interface, errors: Container[str]) -> Iterator[Outcome]:
     """What is left open is the same if the computation is. ``errors`` leave nodes unproved too, and are said apart."""
     if before.runtime and after.runtime and before.runtime != after.runtime:

@@ -23,6 +23,9 @@ class Unproved:
     """``None`` for a fault of the model as a whole."""
     function: str | None
     reason: str
+    """What must hold, or what may go wrong."""
+    remedy: str | None = None
+    """What would settle it; ``None`` if the node has an error."""
 
 
 @frozen

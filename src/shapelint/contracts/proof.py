@@ -206,7 +206,7 @@ class _Deriver:
         reasons = Reasons(self._inference, self._entry.inputs)
         for instance in self._inference.instances:
             if obligation := first.get(id(instance)):
-                yield Unproved(instance.node.name, instance.function_name, reasons.of(obligation))
+                yield reasons.of(obligation)
 
     def _refused_inputs(self) -> Iterator[Unproved]:
         for label, port in self._entry.inputs.items():

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator, Mapping
 from itertools import count
 
+from shapelint.contracts.contract import Unproved
 from shapelint.contracts.obligations import Obligation
 from shapelint.contracts.provenance import names_behind
 from shapelint.diagnostics import format_list, join_words
@@ -36,13 +37,14 @@ class Reasons:
         self._inputs = inputs
         self._traced = 0
 
-    def of(self, obligation: Obligation) -> str:
-        constraint = obligation.constraint
+    def of(self, obligation: Obligation) -> Unproved:
+        constraint, instance = obligation.constraint, obligation.instance
+        place = instance.node.name, instance.function_name
         said = constraint.message.format(*constraint.args)
         if obligation.condition is False and constraint.strength in (Strength.NECESSARY, Strength.SOFT):
-            fails = "it fails" if obligation.instance.reach is Reach.ALWAYS else "it fails if it runs"
-            return self._without_numbered_sizes(f"{fails}: {said}")
-        return f"{self._without_numbered_sizes(_demand(obligation, said))}; {self._remedy(obligation)}"
+            fails = "it fails" if instance.reach is Reach.ALWAYS else "it fails if it runs"
+            return Unproved(*place, self._without_numbered_sizes(f"{fails}: {said}"))
+        return Unproved(*place, self._without_numbered_sizes(_demand(obligation, said)), self._remedy(obligation))
 
     def _without_numbered_sizes(self, text: str) -> str:
         """A size that depends on data gets a letter, and is said to come from its node."""

@@ -128,7 +128,11 @@ def _features(name: str, features: Mapping[str, Plain], names_input: bool) -> It
 
 def _unproved(entry: Plain) -> str:
     place = "the model" if entry["node"] is None else f"'{entry['node']}'"
-    return f"{place}: {entry['reason']}"
+    return f"{place}: {spell_reason(entry)}"
+
+
+def spell_reason(entry: Plain) -> str:
+    return "; ".join(filter(None, [entry["reason"], entry.get("remedy")]))
 
 
 def _shortened(lines: list[str], most: int = _MAX_ROWS) -> list[str]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from shapelint.render.contracts import Plain, alike, spell_type, spell_values
+from shapelint.render.contracts import Plain, alike, spell_reason, spell_type, spell_values
 from shapelint.render.page import printable
 
 _PLAIN_CODE = re.compile(r"(?!.*<[^ =])[^`|\\&]*[^`|\\& ]")
@@ -49,7 +49,7 @@ def _row(name: str, tensor: Plain, is_required: bool) -> tuple[str, ...]:
 
 def _unproved(entry: Plain) -> str:
     place = "The model" if entry["node"] is None else _code(entry["node"])
-    return f"- {place}: {_text(entry['reason'])}"
+    return f"- {place}: {_text(spell_reason(entry))}"
 
 
 def _table(heads: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
