@@ -212,7 +212,9 @@ def test_a_check_on_a_size_from_the_data_is_unproved():
         lambda g: g.op("Assert", g.placeholder("holds", [], "bool"), [g.const(1)], name="y"),
         lambda g: g.op("MatMul", g.placeholder("x"), g.const(0.5, shape=[2, 2]), name="y"),
         lambda g: g.op("MatMul", g.const(0.5, shape=[2, 3]), g.const(0.5, shape=[2, 2]), name="y"),
-        lambda g: g.op("FloorDiv", g.const(1), g.op("Cast", g.placeholder("x", []), DstT="int32"), name="y"),
+        lambda g: g.op(
+            "FloorDiv", g.const(1), g.op("Cast", g.op("Sin", g.placeholder("x", [])), DstT="int32"), name="y"
+        ),
         lambda g: g.nodes.add(name="y", op="Frobnicate"),
     ],
 )

@@ -243,7 +243,7 @@ def test_a_fed_size_of_a_sparse_reshape_is_no_second_minus_one():
 
 def test_a_sparse_reshape_passes_on_an_index_that_is_out_of_range():
     g = Graph()
-    indices = g.op("Cast", g.placeholder("x", [None, 2]), DstT="int64")
+    indices = g.op("Cast", g.op("Exp", g.placeholder("x", [None, 2])), DstT="int64")
     indices, shape = g.op("SparseReshape", indices, wide(g, [5, 2]), wide(g, [5, 2]), name="reshape")
     g.op("SparseToDense", indices, shape, g.const(1), g.const(0), validate_indices=False, name="dense")
     assert unproved(g) == ["reshape", "dense"]

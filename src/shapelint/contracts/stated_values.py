@@ -29,9 +29,12 @@ def stated_ranges(
     for source, each in in_columns.items():
         for column in source.columns or ():
             columns[column] = _intersection(columns[column], each)
-    if len(set(columns)) > 1:
+    shared = reduce(_intersection, columns)
+    # Columns that index one table, as the two ends of an edge do, are one kind of value even if one may be negative.
+    is_one_kind = len({high for _, high in columns}) == 1 and shared[1] is not UNKNOWN
+    if len(set(columns)) > 1 and not is_one_kind:
         return Values(ranges=tuple(columns))
-    return Values(range=None if columns[0] == OPEN_RANGE else columns[0])
+    return Values(range=None if shared == OPEN_RANGE else shared)
 
 
 def _as_sent(source: Source, symbols: Ends, low: Dim, high: Dim) -> Range:
