@@ -3,12 +3,17 @@
 import pytest
 
 import shapelint
-from tests.contracts.test_requests import document, tensor
+from tests.contracts import test_requests
+from tests.contracts.test_requests import tensor
+
+
+def document(conditions=(), parameters=1, **inputs):
+    return test_requests.document(conditions, **inputs) | {"costs": {"f": {"parameters": parameters}}}
 
 
 def changes(old, new):
     found = shapelint.diff(old, new).changes
-    return [(each.impact.value, each.content or each.message) for each in found]
+    return [(each.impact.value, each.content or each.message) for each in found if "parameters" not in each.message]
 
 
 def impacts(old, new):
@@ -39,8 +44,8 @@ def test_fewer_values_break_and_more_do_not(wide, narrow, content):
     assert impacts(document(x=narrow), document(x=wide)) == ["compatible"]
 
 
-def later(conditions=(), precautions=(), **inputs):
-    written = document(conditions, **inputs) | {"written_by": "shapelint 9.0"}
+def later(conditions=(), precautions=(), parameters=2, **inputs):
+    written = document(conditions, parameters, **inputs) | {"written_by": "shapelint 9.0"}
     written["contracts"]["f"]["precautions"] = list(precautions)
     return written
 
@@ -74,3 +79,17 @@ def test_a_condition_may_take_the_place_of_an_unproved_node():
     old = document(x=tensor("float32", "n"))
     old["contracts"]["f"]["unproved"] = [{"node": "module", "reason": "it is opaque"}]
     assert impacts(old, later(["n % 2 == 0"], x=tensor("float32", "n"))) == ["warning"]
+
+
+def test_what_is_new_in_a_model_that_may_be_the_same_is_no_break():
+    x, ids = tensor("float32", "n"), tensor("int32", range=[0, 9])
+    assert impacts(document(x=x), later(["n % 2 == 0"], parameters=1, x=x)) == ["warning"]
+    assert set(impacts(document(x=tensor("int32")), later(parameters=1, x=ids))) == {"warning"}
+    assert impacts(document(["n % 2 == 0"], x=x), later(["n % 4 == 0"], parameters=1, x=x)) == ["breaking"]
+
+
+@pytest.mark.parametrize("code, impact", [("invalid-attr", "warning"), ("shape-mismatch", "breaking")])
+def test_an_error_that_an_earlier_release_may_have_missed(code, impact):
+    faulty = later(parameters=1) | {"errors": {"f": ["no"]}}
+    faulty["findings"] = [{"severity": "error", "code": code, "message": "no"}]
+    assert impacts(document(), faulty) == [impact]

@@ -9,19 +9,38 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from shapelint.compatibility.interface import Interface
+from shapelint.compatibility.inventory import Amounts
 from shapelint.compatibility.ledger import compares
 from shapelint.compatibility.matching import without_names_or_numbers
 from shapelint.compatibility.requests import Demand
+from shapelint.diagnostics import Code
 from shapelint.types import UNKNOWN, Condition
 from shapelint.types.limits import OPEN_RANGE, Range
 
 MAY_NOT_HAVE_KNOWN = "another release wrote the old contract, and may not have known that"
+_KERNEL_CHECKS = (
+    Code.INVALID_ARGUMENT,
+    Code.INVALID_ATTR,
+    Code.INDEX_OUT_OF_RANGE,
+    Code.NO_KERNEL,
+    Code.NOT_COMPILABLE,
+)
+
+
+def costs_differ(before: Amounts | None, after: Amounts | None) -> bool:
+    """In an amount that both sides state."""
+    pairs = (
+        [(before.parameters, after.parameters), (before.multiply_adds, after.multiply_adds)] if before and after else []
+    )
+    return any(had is not None and has is not None and had != has for had, has in pairs)
 
 
 class Hindsight(NamedTuple):
     old: Interface
     new: Interface
     is_same_release: bool
+    shows_an_edit: bool
+    """Whether something else tells that the model was edited, such as its number of parameters."""
 
     @compares(Interface, "precautions")
     def may_explain(self, demand: Demand) -> bool:
@@ -31,7 +50,15 @@ class Hindsight(NamedTuple):
         if self._tightens_a_condition(demand):
             return False
         is_precaution = self.new.precautions is None or demand.condition in self.new.precautions
-        return (demand.kind == "condition" and is_precaution) or self._proves_more()
+        return (demand.kind == "condition" and is_precaution) or self._may_know_more()
+
+    def may_explain_error(self, code: str | None) -> bool:
+        """Whether the old model may have had an error too. Every release checks that types agree, if it knows them."""
+        return not self.is_same_release and not self.shows_an_edit and code in _KERNEL_CHECKS
+
+    def _may_know_more(self) -> bool:
+        """Of a model that may be the same, the old release may have missed anything."""
+        return not self.shows_an_edit or self._proves_more()
 
     def may_explain_range(self, had: Range, has: Range, end: int, dtype: str | None) -> bool:
         """Whether the old model may have had this end too. Every release states the rows that an integer indexes."""
@@ -41,7 +68,7 @@ class Hindsight(NamedTuple):
             return self._proves_more() and not (isinstance(had[end], int) and isinstance(has[end], int))
         low, high = has
         is_rows = isinstance(high, int) and low in (0, -high - 1) and high < 2**30
-        return not (had == OPEN_RANGE and is_rows and dtype in ("int32", "int64")) or self._proves_more()
+        return not (had == OPEN_RANGE and is_rows and dtype in ("int32", "int64")) or self._may_know_more()
 
     def _tightens_a_condition(self, demand: Demand) -> bool:
         """Whether the old contract has a condition that differs in no more than a number."""

@@ -8,7 +8,7 @@ from shapelint.compatibility.changes import Change, Impact, NotCompared, Outcome
 from shapelint.compatibility.costs import compare_costs
 from shapelint.compatibility.findings import Faults
 from shapelint.compatibility.hidden_sizes import compare_broadcasts, compare_declarations
-from shapelint.compatibility.hindsight import Hindsight
+from shapelint.compatibility.hindsight import MAY_NOT_HAVE_KNOWN, Hindsight, costs_differ
 from shapelint.compatibility.inputs import compare_inputs, narrowed_sizes, unmet_demands, widened_sizes
 from shapelint.compatibility.interface import Input, Interface, Output, Values
 from shapelint.compatibility.inventory import MetaGraph
@@ -43,7 +43,7 @@ def compare_signature(
     requests, translation = Requests(before), Translation(before, after)
     demands = unmet_demands(requests, translation)
     common = Requests(before, [demand.claim for demand in demands]) if demands else requests
-    hindsight = Hindsight(before, after, is_same_release)
+    hindsight = Hindsight(before, after, is_same_release, costs_differ(old.costs.get(key), new.costs.get(key)))
     yield from _compare_methods(requests, after)
     yield from compare_inputs(requests, after, ValueComparison(requests, translation, hindsight))
     yield from narrowed_sizes(requests, demands, hindsight)
@@ -51,8 +51,11 @@ def compare_signature(
     yield from compare_broadcasts(requests, after)
     yield from widened_sizes(Requests(after), before)
     yield from compare_outputs(requests, common, after, translation)
-    if errors := faults.new_errors(key):
-        yield Change(Impact.BREAKING, f"every request now fails: {errors[0]}", example=requests.example())
+    errors, codes = faults.new_errors(key), {each.message: each.code for each in new.findings or ()}
+    if certain := [each for each in errors if not hindsight.may_explain_error(codes.get(each))]:
+        yield Change(Impact.BREAKING, f"every request now fails: {certain[0]}", example=requests.example())
+    elif errors:
+        yield Change(Impact.WARNING, f"every request fails: {errors[0]}; {MAY_NOT_HAVE_KNOWN}")
     elif has_contracts:
         yield from compare_open_parts(before, after, faults.messages)
     if key in old.costs and key in new.costs:

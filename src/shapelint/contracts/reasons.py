@@ -66,6 +66,8 @@ class Reasons:
         concern, condition = obligation.constraint.concern, obligation.condition
         if remedy := _REMEDIES.get(concern):
             return remedy
+        if condition is False and concern is not Concern.VALUES:
+            return "only a change to the model would settle it"
         is_stated = isinstance(condition, Condition) and condition is not MAYBE
         if isinstance(condition, Condition) and is_stated and not any(map(_is_of_elements, condition.symbols)):
             return "numbers for these sizes, given with --input, would settle it"
@@ -99,8 +101,8 @@ def _demand(obligation: Obligation, said: str) -> str:
         return f'its assertion must hold ("{text}")' if text else "its assertion must hold"
     if condition is not MAYBE and len(str(condition)) <= _MAX_SHOWN:
         return f"it needs {condition}"
-    why = "sizes that are not known" if condition is MAYBE else "sizes whose formulas are too long to state"
-    return f"{node.op.name} must accept {why}"
+    why = "one of them is not known" if condition is MAYBE else "the formula for that is too long to state"
+    return f"the sizes and values of its inputs must suit {node.op.name}, and {why}"
 
 
 def _is_of_elements(name: Symbol) -> bool:
