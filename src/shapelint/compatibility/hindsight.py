@@ -28,11 +28,11 @@ _KERNEL_CHECKS = (
 
 
 def costs_differ(before: Amounts | None, after: Amounts | None) -> bool:
-    """In an amount that both sides state."""
+    """In an amount that both sides state. One of 0 may be of nodes that a release did not know to run."""
     pairs = (
         [(before.parameters, after.parameters), (before.multiply_adds, after.multiply_adds)] if before and after else []
     )
-    return any(had is not None and has is not None and had != has for had, has in pairs)
+    return any(had and has and had != has for had, has in pairs)
 
 
 class Hindsight(NamedTuple):
