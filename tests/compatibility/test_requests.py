@@ -91,7 +91,8 @@ def test_what_a_function_is_given_counts_for_its_unproved_nodes():
         f = g.function("check", "float32", "float32")
         f.op("Assert", f.op("Less", *f.args), [f.args[0]], name="check")
         f.returns(f.op("Identity", f.args[0], after=["check"]))
-        g.op("StatefulPartitionedCall", [g.placeholder("x", []), g.const(limit)], f=f, Tout=["float32"], name="y")
+        computed = g.op("Exp", g.placeholder("x", []))
+        g.op("StatefulPartitionedCall", [computed, g.const(limit)], f=f, Tout=["float32"], name="y")
         return g.proto
 
     assert shapelint.diff(checked(255.0), checked(255.0)).not_compared == ()

@@ -75,6 +75,7 @@ def _try_as_client(
             findings["passed and failed"] = "TensorFlow aborted or hung"
         for request, run in zip(group, runs or ()):
             kind = "examples" if request.is_example else "passed" if passes else "refused"
+            kind += " of unproved programs" if contract.unproved else ""
             counts.update({kind: 1, f"{kind} that ran": not run.failure})
             if passes and run.failure and not stops_at_unproved(contract, run):
                 findings.setdefault("passed and failed", f"'{run.failed_node}': {run.failure}; with {request.values}")

@@ -19,7 +19,7 @@ def _rows(b, ids):
     if ids.dtype.is_floating:
         ids = tf.cast(ids, b.pick(tf.int32, tf.int64))
     count = b.between(2, 5)
-    ids = b.pick(lambda: ids, lambda: ids - 1, lambda: tf.where_v2(ids < 0, ids + count, ids))()
+    ids = b.pick(lambda: ids, lambda: ids - 1, lambda: tf.where(ids < 0, ids + count, ids))()
     return tf.gather(tf.ones([count, 2]), ids)
 
 
