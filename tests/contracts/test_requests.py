@@ -150,6 +150,7 @@ def test_records_are_held_to_their_features(given, message):
 def test_a_default_stands_in_unless_its_sizes_matter():
     assert said(contract(x=tensor("bool", "n"), k=tensor("int32", optional=True)), x=[True]) == []
     assert said(contract(x=tensor("bool", "n"), w=tensor("int32", "n", optional=True)), x=[True])
+    assert said(contract(x=tensor("bool", "n"), k=tensor("int32", range=[0, "n"], optional=True)), x=[True])
 
 
 def test_what_is_not_understood_is_a_violation():

@@ -95,13 +95,18 @@ class _Judge:
                 continue
             if not wanted.optional:
                 yield _about(name, "is missing")
-            elif self._has_related_size(name):
+            elif self._depends_on_others(name):
                 yield _about(name, "is left out, and its default is not known to suit the sizes of this request")
 
-    def _has_related_size(self, name: str) -> bool:
+    def _depends_on_others(self, name: str) -> bool:
+        """Whether the rest of a request decides what an input's sizes or values may be."""
+        wanted = self._inputs[name]
+        ends = [end for pair in wanted.ranges or [wanted.range or ()] for end in pair]
+        if any(isinstance(end, Expr) and end.symbols for end in ends):
+            return True
         related = [each.shape.symbols for other, each in self._inputs.items() if other != name]
         related += [each.symbols for each in self._conditions.values() if isinstance(each, Condition)]
-        return not all(map(self._inputs[name].shape.symbols.isdisjoint, related))
+        return not all(map(wanted.shape.symbols.isdisjoint, related))
 
     def _read(self, name: str, value: object) -> Given:
         wanted = self._inputs[name]

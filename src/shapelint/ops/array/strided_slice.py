@@ -197,6 +197,8 @@ def _sliced_range(
     source, (shape, runs) = tensor.type, selection
     whole_axes = [run.length == dim for run, dim in zip(runs, source.shape)]
     if isinstance(fed := source.range, Fed):
+        if runs and all(whole_axes) and shape.size == source.shape.size and shape != source.shape:
+            return evolve(fed, columns=None)
         if not runs or runs[-1].stride != 1:
             return fed.some()
         part = fed_part(fed, source.shape, [run.length for run in runs[:-1]], runs[-1].first, runs[-1].length)

@@ -134,6 +134,8 @@ def some_of_them(tensor: TensorType) -> ValueRange:
 
 def fed_part(fed: Fed, whole: Shape, rows: Sequence[Dim], start: Dim, width: Dim) -> Fed:
     """Of a client's elements, those in ``width`` columns from ``start``. ``rows`` has the part's other sizes."""
+    if whole.rank and start == 0 and (*rows, width) == tuple(whole):
+        return fed
     if not isinstance(start, int) or not isinstance(width, int) or start < 0 or whole.rank is None:
         return fed.some()
     return fed.in_columns(start, start + width, has_all_rows=tuple(rows) == tuple(whole[:-1]))

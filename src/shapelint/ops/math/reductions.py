@@ -156,7 +156,9 @@ def _extreme_range(
     c: InferenceContext, results: Results, x: Input, axes: Input, /, dtype: DType = named("T"), *, is_max: bool
 ) -> Ranges:
     """Of no elements, the result is the far end of the dtype."""
-    if isinstance(fed := x.type.range, Fed) and not dtype.is_integer:
+    if not dtype.is_integer:
+        if not isinstance(fed := x.type.range, Fed):
+            return None
         is_of_all = has_elements(x.shape) and results[0].shape.size == 1 and fed.extreme is None
         return evolve(fed, columns=None, extreme=int(is_max)) if is_of_all else None
     elements = range_of(x.type)
