@@ -20,6 +20,7 @@ from shapelint.ops.common.sizes import (
     may_be_minus_one,
 )
 from shapelint.registry import (
+    Operator,
     Output,
     Outputs,
     Proof,
@@ -61,7 +62,7 @@ def _range_of_slice(c: InferenceContext, results: Results, source: Input, begin:
 
 @defines(
     "Slice",
-    traits=[Trait.SELECTION],
+    traits=[Operator.SLICE, Trait.SELECTION],
     ranges=_range_of_slice,
     proof=Proof(data="input", covers={"T": MOVABLE, "Index": INDICES}, check=rank_at_most(_MAX_SLICED_RANK)),
 )

@@ -12,12 +12,14 @@ from shapelint.ops.common.coverage import INDICES, PLAIN
 from shapelint.ops.common.elements import carried, picked
 from shapelint.ops.common.handles import variable
 from shapelint.ops.common.inputs import entries
+from shapelint.ops.common.order import sliced_in_order
 from shapelint.ops.common.ranges import (
     fed_part,
     some_of_them,
 )
 from shapelint.ops.common.sizes import is_size, prove_known_shape
 from shapelint.registry import (
+    Operator,
     Output,
     Proof,
     Ranges,
@@ -195,6 +197,8 @@ def _sliced_range(
     c: InferenceContext, results: Results, tensor: Input, /, selection: _Selection = derived(_selection)
 ) -> Ranges:
     source, (shape, runs) = tensor.type, selection
+    if runs and (part := sliced_in_order(source, runs[0].first, runs[0].stride, shape)):
+        return part
     whole_axes = [run.length == dim for run, dim in zip(runs, source.shape)]
     if isinstance(fed := source.range, Fed):
         if runs and all(whole_axes) and shape.size == source.shape.size and shape != source.shape:
@@ -221,7 +225,7 @@ def _prove_read(c: InferenceContext, results: Results, source: Input, /) -> None
 
 @defines(
     "StridedSlice",
-    traits=[Trait.SELECTION],
+    traits=[Operator.STRIDED_SLICE, Trait.SELECTION],
     ranges=_sliced_range,
     proof=Proof(data="input begin end", any_shape="output", covers=_ATTRS, check=_prove_read),
 )

@@ -105,13 +105,16 @@ def _or_default(sent: Ranged | None, default: Input) -> Ranged | None:
 
 
 def _example_ranges(
-    c: InferenceContext, results: Results, values: list[list[Ranged | None]] = derived(_fed_features)
+    c: InferenceContext, results: Results, serialized: Input, values: list[list[Ranged | None]] = derived(_fed_features)
 ) -> Ranges:
     """The sparse features' indices are the first outputs, and the ragged features' splits are the last."""
     sparse, dense, ragged = values
     indices = [made_indices(sizes) for sizes in results[2 * len(sparse) : 3 * len(sparse)]]
     first_split = len(results) - len(ragged)
-    splits = [made_splits(flat.shape[0]) for flat in results[first_split - len(ragged) : first_split]]
+    is_batch = serialized.shape.rank == 1
+    splits = [
+        made_splits(flat.shape[0]) if is_batch else None for flat in results[first_split - len(ragged) : first_split]
+    ]
     return [*indices, *sparse, *[None] * len(sparse), *dense, *ragged, *splits]
 
 
