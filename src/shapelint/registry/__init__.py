@@ -11,6 +11,7 @@ from shapelint.registry.traits import (
     Access,
     Calls,
     FailsOnIntegers,
+    FillsTable,
     Makes,
     Operator,
     ReadsTableFile,
@@ -22,7 +23,8 @@ from shapelint.registry.traits import (
 )
 
 __all__ = [
-    "ALL", "INT64", "REQUIRED", "Access", "ArgDef", "AttrDef", "Calls", "Definition", "FailsOnIntegers", "Makes",
+    "ALL", "INT64", "REQUIRED", "Access", "ArgDef", "AttrDef", "Calls", "Definition", "FailsOnIntegers",
+    "FillsTable", "Makes",
     "OpBuilder", "OpDef", "Operator", "Output", "Outputs", "Proof", "Ranges", "ReadsTableFile", "Registry", "Results",
     "Role", "SlotAccess", "Storage", "Trait", "Traits", "Unprovable", "any_value", "checked", "define", "defines",
     "derived", "named",

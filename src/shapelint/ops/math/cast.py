@@ -31,6 +31,7 @@ from shapelint.types import (
     range_of,
     valued,
 )
+from shapelint.types.fed import Fed
 from shapelint.types.ranges import Ascending, ColumnRanges
 
 _NOT_NUMBERS = (dtypes.STRING, dtypes.RESOURCE, dtypes.VARIANT)
@@ -45,6 +46,8 @@ def _cast_range(
 ) -> Ranges:
     if source.kind == "bool":
         return range_of(x.type)
+    if source.kind == "float" and isinstance(x.type.range, Fed):
+        return x.type.range.cast(target)
     if source.kind == "float" and target.is_integer:
         may_spread = c.effects.is_proving and source.bits >= 32 and target in INDICES
         spread = interpolated_range(c, c.effects.sources()[0]) if may_spread else None
