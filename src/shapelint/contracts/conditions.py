@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import math
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from functools import partial
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from functools import lru_cache, partial
 
 from shapelint.contracts.shortening import SHORT_FORMULA, shortened_condition
-from shapelint.types import MAYBE, Condition, Symbol, Truth, all_of, any_of, ge, lt, negation
+from shapelint.types import MAYBE, Condition, Symbol, Truth, all_of, any_of, ge, lt, negation, symbol
 from shapelint.types.conditions import Comparison, Junction, compare, conjuncts
 from shapelint.types.dims import as_dim, bounds
 from shapelint.types.facts import Facts
@@ -24,53 +24,64 @@ class Conditions:
         self._kept: dict[Condition, None] = {}
         self._by_size: defaultdict[Symbol, dict[Condition, None]] = defaultdict(dict)
         self._nothing = Facts()
+        self._precedents: dict[tuple[Truth, frozenset[Truth]], tuple[list[Symbol], Truth]] = {}
+        """By an anonymized condition and what was known beside it: the sizes that it alone had, and its short form."""
 
     def __iter__(self) -> Iterator[Condition]:
         return iter(list(self._kept))
 
-    def facts_about(self, sizes: Iterable[Symbol], *, total_only: bool = False) -> Facts:
-        """What the conditions say of ``sizes``, and of the sizes that they relate those to.
+    def facts_about(self, sizes: Iterable[Symbol]) -> Facts:
+        """What the conditions say of ``sizes``, and of the sizes that they relate those to."""
+        sizes = frozenset(sizes)
+        return self._as_facts(_by_pattern(self._related_to(sizes), sizes).values())
 
-        With ``total_only``, those that divide by a size are left out.
-        """
+    def _as_facts(self, conditions: Iterable[Condition]) -> Facts:
+        facts = self._nothing
+        for condition in sorted(conditions, key=complexity):  # one at a time, so that like sets share their work
+            facts = facts.assuming(condition)
+        return facts
+
+    def _related_to(self, sizes: frozenset[Symbol], *, total_only: bool = False) -> Collection[Condition]:
+        """With ``total_only``, those that divide by a size are left out."""
         related: dict[Condition, None] = {}
         pending = sorted(sizes)
         seen = set(pending)
         for name in pending:
             for condition in self._by_size.get(name, ()):
                 if len(related) == MAX_RELATED:
-                    break
-                if total_only and _divides_by_a_size(condition):
+                    return related
+                if condition in related or (total_only and _divides_by_a_size(condition)):
                     continue
                 related[condition] = None
                 pending += sorted(condition.symbols - seen)
                 seen |= condition.symbols
-        facts = self._nothing
-        for condition in sorted(related, key=complexity):  # one at a time, so that like sets share their work
-            facts = facts.assuming(condition)
-        return facts
+        return related
 
     def add(self, truth: Truth) -> bool:
         """Keep what ``truth`` says beyond the others. False, with nothing kept, if it contradicts them."""
         if isinstance(truth, bool):
             return truth
-        # A division takes its divisor not to be 0, so it must not stand in for the condition that sees to that.
-        facts = self.facts_about(truth.symbols, total_only=not _divides_by_a_size(truth))
-        simplified = facts.simplify_condition(truth)
-        if isinstance(simplified, bool):
-            return simplified
-        if facts.assuming(simplified).is_contradictory:
-            return False
-        expanded = without_extremes(simplified)
-        if isinstance(expanded, Condition) and expanded != simplified:
-            expanded = facts.simplify_condition(expanded)
-        shortest = min(simplified, expanded, key=_longest_part)
-        if _longest_part(shortest) > SHORT_FORMULA:
-            shortest = min(shortest, _by_cases(shortest, facts), key=_longest_part)
-            shortest = shortened_condition(shortest, facts)
-        for part in conjuncts(shortest) if isinstance(shortest, Condition) else ():
+        if truth in self._kept:
+            return True
+        news = self._beyond_the_others(truth)
+        for part in conjuncts(news) if isinstance(news, Condition) else ():
             self._keep(part)
-        return shortest is not False
+        return news is not False
+
+    def _beyond_the_others(self, condition: Condition) -> Truth:
+        """Its short form. Of conditions that differ only in sizes which no other has, only the first needs a search."""
+        # A division takes its divisor not to be 0, so it must not stand in for the condition that sees to that.
+        related = self._related_to(condition.symbols, total_only=not _divides_by_a_size(condition))
+        known = _by_pattern(related, condition.symbols)
+        own = sorted(name for name in condition.symbols if not self._by_size.get(name))
+        case = _anonymized(condition, frozenset(own)), frozenset(known)
+        if case in self._precedents:
+            names, shortest = self._precedents[case]
+            return shortest if isinstance(shortest, bool) else shortest.substitute(dict(zip(names, map(symbol, own))))
+        shortest = _shortest(condition, self._as_facts(known.values()))
+        if isinstance(shortest, bool) or shortest.symbols <= condition.symbols:
+            self._precedents[case] = own, shortest
+        return shortest
 
     def minimize(self) -> None:
         """Simplify each under those that came after it too, the most complex first."""
@@ -120,6 +131,48 @@ class Conditions:
         return sizes, solved
 
 
+def _shortest(condition: Condition, facts: Facts) -> Truth:
+    """An equivalent wherever ``facts`` hold."""
+    simplified = facts.simplify_condition(condition)
+    if isinstance(simplified, bool):
+        return simplified
+    if facts.assuming(simplified).is_contradictory:
+        return False
+    expanded = without_extremes(simplified)
+    if isinstance(expanded, Condition) and expanded != simplified:
+        expanded = facts.simplify_condition(expanded)
+    shortest = min(simplified, expanded, key=_longest_part)
+    if _longest_part(shortest) > SHORT_FORMULA:
+        shortest = min(shortest, _by_cases(shortest, facts), key=_longest_part)
+        shortest = shortened_condition(shortest, facts)
+    return shortest
+
+
+def _by_pattern(conditions: Collection[Condition], sizes: frozenset[Symbol]) -> dict[Truth, Condition]:
+    """As few of ``conditions`` as say the same of ``sizes``, each under its anonymized form.
+
+    Conditions that differ only in sizes which occur nowhere else say the same of the rest, so one stands for them all.
+    A decoder has such a condition for the cache of each layer.
+    """
+    uses = Counter(name for condition in conditions for name in condition.symbols)
+    shared = sizes.union(name for name, count in uses.items() if count > 1)
+    first: dict[Truth, Condition] = {}
+    for condition in conditions:
+        first.setdefault(_anonymized(condition, condition.symbols - shared), condition)
+    return first
+
+
+@lru_cache(maxsize=4096)
+def _anonymized(condition: Condition, names: frozenset[Symbol]) -> Truth:
+    """``condition`` with ``names`` numbered, so that it equals one which only calls those sizes otherwise."""
+    numbered = {
+        name: symbol(Symbol(f"#{index}", name.kind, name.least, name.greatest))
+        for index, name in enumerate(sorted(names))
+    }
+    return condition.substitute(numbered)
+
+
+@lru_cache(maxsize=4096)
 def complexity(truth: Truth) -> tuple[int, int, str]:
     symbols = len(truth.symbols) if isinstance(truth, Condition) else 0
     return symbols, sum(each.difference.weight for each in comparisons_of(truth)), str(truth)
@@ -138,6 +191,7 @@ def _by_cases(truth: Truth, facts: Facts) -> Truth:
     return truth if (both := all_of(*clauses)) is MAYBE else both
 
 
+@lru_cache(maxsize=4096)
 def _divides_by_a_size(truth: Truth) -> bool:
     return any(divides_by_a_size(comparison.difference) for comparison in comparisons_of(truth))
 

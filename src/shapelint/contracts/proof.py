@@ -33,8 +33,8 @@ from shapelint.contracts.stated_values import stated_ranges
 from shapelint.contracts.value_limits import ValueLimits
 from shapelint.refiner import Goal, Inference, Port, Reach, Settings, guarded_nodes, infer
 from shapelint.registry import Role
-from shapelint.rules import Concern
-from shapelint.types import UNKNOWN, Dim, Shape, Symbol, SymbolKind, TensorType, symbol
+from shapelint.rules import Concern, Strength
+from shapelint.types import UNKNOWN, Condition, Dim, Shape, Symbol, SymbolKind, TensorType, symbol
 from shapelint.types.facts import Facts
 from shapelint.types.fed import Ends, FedValues, Source
 
@@ -56,6 +56,12 @@ class Derivation:
 def prove(context: CheckContext, entry: EntryPoint, errors: Errors) -> Derivation:
     best = best_attempt(lambda assumptions: _Deriver(context, entry, assumptions).derive(errors), context.inference)
     return Derivation(best.contract, entry, best.inference, entry.running_nodes(context.inference))
+
+
+def _needed_by_every_run(obligations: list[Obligation]) -> Iterator[Condition]:
+    for condition, constraint, instance in obligations:
+        if isinstance(condition, Condition) and constraint.strength is Strength.NECESSARY and not instance.guard:
+            yield condition
 
 
 class _Deriver:
@@ -95,15 +101,20 @@ class _Deriver:
 
     def _settle(self) -> None:
         # The general view shows most ties, which saves a walk.
-        renaming = self._request.renaming
         constraints = input_constraints(self._context)
         general = dict.fromkeys(each.condition for each in constraints if each.instance.reach < Reach.MAYBE)
-        self._request.tie(each.substitute(renaming) for each in general if each.symbols <= renaming.keys())
+        self._request.tie_general(general)
         self._forget_demands()
         assumed = self._demands()
         for walks_left in reversed(range(_MAX_WALKS)):
-            self._walk()
-            if not walks_left or self._inference.limits_reached:
+            obligations = self._walk()
+            is_last = not walks_left or bool(self._inference.limits_reached)
+            if not is_last and self._request.tie_wide_broadcasts(_needed_by_every_run(obligations), self._plain):
+                self._forget_demands()
+                assumed = self._demands()
+                continue
+            self._discharge(obligations)
+            if is_last:
                 break
             if self._request.tie(self._conditions):
                 self._forget_demands()
@@ -114,8 +125,8 @@ class _Deriver:
     def _demands(self) -> object:
         return self._conditions.spelt(), self._limits.limits()
 
-    def _walk(self) -> None:
-        """Infer the graph under the conditions so far, and add those that it needs further."""
+    def _walk(self) -> list[Obligation]:
+        """Infer the graph under the conditions so far."""
         general, conditions = self._context.inference, self._conditions
         limits = conditions.limits() | self._limits.limits()
         limited = limited_sizes(limits)
@@ -131,8 +142,11 @@ class _Deriver:
         self._inference = infer(general.program, settings)
         self._ends |= self._fed.ends
         self._limits.include((each.low, each.high) for each in self._fed.ends.values())
-        discharger = Discharger(conditions, self._limits, self._inference.extents, self._plain)
-        obligations = list(obligations_of(self._context._replace(inference=self._inference)))
+        return list(obligations_of(self._context._replace(inference=self._inference)))
+
+    def _discharge(self, obligations: list[Obligation]) -> None:
+        """Add the conditions that the last walk needs further."""
+        discharger = Discharger(self._conditions, self._limits, self._inference.extents, self._plain)
         self._ceilings = [each for each in obligations if each.constraint.ceiling]
         self._left = discharger.discharge(each for each in obligations if not each.constraint.ceiling)
 

@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterable, Mapping
 from shapelint.checks import CheckContext
 from shapelint.checks.recorded import feed_limit
 from shapelint.contracts.entry_points import GRAPH, EntryPoint
-from shapelint.contracts.ties import Tie, ties_in, ties_of_reshaped_inputs
+from shapelint.contracts.ties import Tie, ties_in, ties_in_wide_broadcasts, ties_of_reshaped_inputs
 from shapelint.refiner import Feed, Inference, Port, SymbolTable
 from shapelint.types import (
     UNKNOWN,
@@ -110,6 +110,25 @@ class Request:
 
     # Tying
 
+    def tie_general(self, conditions: Iterable[Condition]) -> None:
+        """`tie`, for conditions in the names of the general view."""
+        own = [each for each in conditions if each.symbols <= self._own.keys()]
+        self.tie_wide_broadcasts(own, self._own)
+        renaming = self.renaming
+        self.tie(each.substitute(renaming) for each in own)
+
+    def tie_wide_broadcasts(self, conditions: Iterable[Condition], names: Substitution) -> bool:
+        """The part of `tie` that is best done before any other work on ``conditions``, since it makes them small.
+
+        ``names`` leads from their sizes to those of the contract.
+        """
+        count = len(self._ties)
+        self._join((substitute(a, names), substitute(b, names)) for a, b in ties_in_wide_broadcasts(conditions))
+        if len(self._ties) == count:
+            return False
+        self._name_the_batch()
+        return True
+
     def tie(self, conditions: Iterable[Truth]) -> bool:
         """Give one name to the sizes that ``conditions`` equate or broadcast together. False if there are none."""
         waiting = [each for each in conditions if isinstance(each, Condition)]
@@ -146,8 +165,8 @@ class Request:
             self._ties[name] = _size(BATCH)
 
     def _tied(self, dim: Dim) -> Dim:
-        while isinstance(dim, Expr) and not self._ties.keys().isdisjoint(dim.symbols):
-            dim = substitute(dim, self._ties)
+        while (further := substitute(dim, self._ties)) is not dim:
+            dim = further
         return dim
 
     def _with_ties(self, truth: Truth) -> Truth:

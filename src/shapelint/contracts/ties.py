@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from itertools import product
+from itertools import pairwise, product
 
 from shapelint.types import Condition, Dim, Expr, Shape, Symbol, SymbolKind, eq, symbol
 from shapelint.types.conditions import Comparison, Junction, broadcastable
@@ -12,6 +12,8 @@ from shapelint.types.dims import positive_part
 from shapelint.types.rewriting import atoms_of, comparisons_of
 
 Tie = tuple[Dim, Dim]
+_WIDE = 16
+"""A broadcast of more sizes than this has too many cases for the simplifier."""
 
 
 def ties_in(condition: Condition) -> Iterator[Tie]:
@@ -30,6 +32,23 @@ def ties_in(condition: Condition) -> Iterator[Tie]:
             for atom in atoms_of(comparison.difference):
                 if atom.operator == "broadcast" and set(atom.args) <= set(sizes):
                     yield from zip(atom.args, atom.args[1:])
+
+
+def ties_in_wide_broadcasts(conditions: Iterable[Condition]) -> Iterable[Tie]:
+    """The input sizes in each wide broadcast. Another of its operands may stand for one that grew too wide to state."""
+    wide = (condition for condition in conditions if len(condition.symbols) > _WIDE)
+    comparisons = (each for condition in wide for each in comparisons_of(condition))
+    atoms = dict.fromkeys(atom for each in comparisons for monomial, _ in each.difference.terms for atom in monomial)
+    ties: dict[Tie, None] = {}
+    for atom in atoms:
+        if atom.operator == "broadcast" and len(atom.args) > _WIDE:
+            ties |= dict.fromkeys(pairwise(filter(_is_input_size, atom.args)))
+    return ties
+
+
+def _is_input_size(dim: Dim) -> bool:
+    name = dim.atom.symbol if isinstance(dim, Expr) and dim.atom else None
+    return name is not None and name.kind is SymbolKind.INPUT
 
 
 def _lets_them_broadcast(condition: Condition, a: Dim, b: Dim) -> bool:

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Literal, SupportsIndex, TypeAlias
 
 from attrs import frozen
@@ -101,7 +101,7 @@ class Junction(Condition):
     word: Literal["and", "or"]
     parts: tuple[Condition, ...]
 
-    @property
+    @cached_property
     def symbols(self) -> frozenset[Symbol]:
         return frozenset().union(*(part.symbols for part in self.parts))
 

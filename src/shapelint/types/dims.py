@@ -37,7 +37,7 @@ _Terms: TypeAlias = "dict[_Monomial, int]"
 class Atom:
     """A factor that polynomial arithmetic cannot take apart."""
 
-    __slots__ = ("__weakref__", "args", "operator", "splits", "symbol", "symbols", "text", "weight")
+    __slots__ = ("__weakref__", "args", "bounds", "operator", "splits", "symbol", "symbols", "text", "weight")
 
     def __init__(self, operator: _Operator, args: tuple[Dim, ...], symbol: Symbol | None = None) -> None:
         inner = [arg for arg in args if isinstance(arg, Expr)]
@@ -48,6 +48,8 @@ class Atom:
         self.weight: int = 1 + sum(arg.weight for arg in inner)
         self.splits: int = (len(args) - 1 if operator in ("min", "max") else 0) + sum(arg.splits for arg in inner)
         self.symbols = frozenset([symbol] if symbol else []).union(*(arg.symbols for arg in inner))
+        self.bounds: Bounds | None = (symbol.least, symbol.greatest) if symbol else None
+        """Worked out when first asked for."""
 
     def __reduce__(self) -> tuple[object, ...]:
         return _atom, (self.operator, self.args, self.symbol)
@@ -56,11 +58,16 @@ class Atom:
 class Expr:
     """A dim that is not a known number. Make one with `symbol` and arithmetic."""
 
-    __slots__ = ("__weakref__", "_bounds", "_text", "constant", "splits", "symbols", "terms", "weight")
+    __slots__ = ("__weakref__", "_bounds", "_text", "atom", "constant", "splits", "symbols", "terms", "weight")
 
     def __init__(self, terms: tuple[tuple[_Monomial, int], ...], constant: int) -> None:
         self.terms = terms
         self.constant = constant
+        self.atom: Atom | None = None
+        """The atom that this expression consists of, if it is nothing more."""
+        match terms:
+            case (((atom,), 1),) if not constant:
+                self.atom = atom
         self.weight: int = 0
         self.splits: int = 0
         symbols: set[Symbol] = set()
@@ -72,14 +79,6 @@ class Expr:
         self.symbols: frozenset[Symbol] = frozenset(symbols)
         self._bounds: Bounds | None = None if terms else (-math.inf, math.inf)
         self._text = "" if terms else "?"
-
-    @property
-    def atom(self) -> Atom | None:
-        """The atom that this expression consists of, if it is nothing more."""
-        match self.terms:
-            case (((atom,), 1),) if not self.constant:
-                return atom
-        return None
 
     @property
     def operator(self) -> str:
@@ -355,10 +354,10 @@ def _exact_quotient(a: Dim, b: Dim) -> Dim | None:
 
 def _operands(operator: _Operator, dims: Iterable[Dim]) -> list[Dim]:
     """The distinct operands of an associative operator, flattened and in canonical order."""
-    flat: set[Dim] = set()
+    flat: dict[Dim, None] = {}  # it keeps the order of an atom's operands, which leaves little to sort
     for dim in dims:
         atom = dim.atom if isinstance(dim, Expr) else None
-        flat.update(atom.args if atom and atom.operator == operator else (dim,))
+        flat |= dict.fromkeys(atom.args if atom and atom.operator == operator else (dim,))
     return sorted(flat, key=lambda dim: (isinstance(dim, int), str(dim)))
 
 
@@ -385,32 +384,39 @@ def broadcast(a: Dim, b: Dim) -> Dim:
     """The size that ``a`` and ``b`` broadcast to, provided that they do. It is not their maximum: 0 beats 1."""
     if a is b or b == 1:
         return a
-    if a == 1:
-        return b
-    if isinstance(a, int) or isinstance(b, int):
-        return a if isinstance(a, int) else b
-    for dim in (a, b):
+    return b if a == 1 else _broadcast_all((a, b))
+
+
+@lru_cache(maxsize=1024)
+def _broadcast_all(dims: tuple[Dim, ...]) -> Dim:
+    """A number other than 1 decides the result, and so does a size that cannot be 1."""
+    sizes = [dim for dim in dict.fromkeys(dims) if dim != 1]
+    if len(sizes) < 2:
+        return sizes[0] if sizes else 1
+    for dim in sizes:
+        if isinstance(dim, int):
+            return dim
+    for dim in sizes:
         if bounds(dim)[0] > 1:
             return dim
-    return UNKNOWN if UNKNOWN in (a, b) else _apply("broadcast", tuple(_operands("broadcast", (a, b))))
+    return UNKNOWN if UNKNOWN in sizes else _apply("broadcast", tuple(_operands("broadcast", sizes)))
 
 
-_OPERATORS: dict[str, Callable[[Dim, Dim], Dim]] = {
-    "//": floor_div,
-    "min": minimum,
-    "max": maximum,
-    "broadcast": broadcast,
-}
+_OPERATORS: dict[str, Callable[[Dim, Dim], Dim]] = {"//": floor_div, "min": minimum, "max": maximum}
 
 
 def apply_operator(operator: _Operator, operands: Sequence[Dim]) -> Dim:
     """The canonical form of the atom that has these operands, which need not be an atom."""
-    return reduce(_OPERATORS[operator], operands)
+    return _broadcast_all(tuple(operands)) if operator == "broadcast" else reduce(_OPERATORS[operator], operands)
 
 
 def substitute(dim: Dim, sizes: Substitution) -> Dim:
     """``dim`` with symbols replaced; an ``int`` if ``sizes`` gives numbers for all of them."""
-    if isinstance(dim, int) or sizes.keys().isdisjoint(dim.symbols):
+    if isinstance(dim, int):
+        return dim
+    if dim.atom and dim.atom.symbol:
+        return sizes.get(dim.atom.symbol, dim)
+    if sizes.keys().isdisjoint(dim.symbols):
         return dim
 
     result: Dim = dim.constant
@@ -461,8 +467,11 @@ def _floor(value: float, divisor: int) -> float:
 
 
 def _atom_bounds(atom: Atom) -> Bounds:
-    if atom.symbol:
-        return atom.symbol.least, atom.symbol.greatest
+    atom.bounds = atom.bounds or _bounds_of_application(atom)
+    return atom.bounds
+
+
+def _bounds_of_application(atom: Atom) -> Bounds:
     lows, highs = zip(*map(bounds, atom.args))
     if atom.operator == "min":
         return min(lows), min(highs)
