@@ -84,9 +84,9 @@ class WalkEffects:
         self.is_shareable = False
         return self._node.definition.attrs[name].value
 
-    def graph_has_op(self, names: Collection[str]) -> bool:
+    def graph_has(self, trait: object) -> bool:
         self.is_shareable = False
-        return any(op.name in names for op in self._walk.program.bound_ops)
+        return any(trait in op.traits for op in self._walk.program.bound_ops)
 
     def sources(self) -> Sequence[Upstream]:
         self.is_shareable = False
@@ -142,11 +142,11 @@ class WalkEffects:
         }
         self._walk.store.write(handle, content.substitute(forgotten) if forgotten else content)
 
-    def previous_use(self, port: int, harmless: Collection[str]) -> Use | None:
+    def previous_use(self, port: int, harmless: Collection[object]) -> Use | None:
         self.is_shareable = False
         body, running = self._scope.specialization, self._walk.running
         found = None if body.graph.function else previous_use(body.graph, running, self._node, port, harmless)
-        return Use(found.op.name, body.results[found.name].inputs) if found else None
+        return Use(found.traits, body.results[found.name].inputs) if found else None
 
     def popped(self) -> Popped | None:
         self.is_shareable = False
@@ -216,8 +216,8 @@ class DetachedEffects:
     def node_attr(self, name: str) -> Any:
         return self._node.definition.attrs[name].value
 
-    def graph_has_op(self, names: Collection[str]) -> bool:
-        return self._node.op.name in names
+    def graph_has(self, trait: object) -> bool:
+        return trait in self._node.traits
 
     def sources(self) -> Sequence[Upstream]:
         return ()
@@ -246,7 +246,7 @@ class DetachedEffects:
     def write(self, handle: Handle, content: Handle, *, outlives_run: bool = True) -> None:
         pass
 
-    def previous_use(self, port: int, harmless: Collection[str]) -> Use | None:
+    def previous_use(self, port: int, harmless: Collection[object]) -> Use | None:
         return None
 
     def popped(self) -> Popped | None:

@@ -107,11 +107,6 @@ class GraphValue:
         return node.op.attrs if (node := self.node) else {}
 
     @property
-    def op(self) -> str:
-        node = self.node
-        return node.op.name if node and node.traits is node.op.traits else ""
-
-    @property
     def index(self) -> int:
         return self.port[1]
 

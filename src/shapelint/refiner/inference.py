@@ -149,10 +149,6 @@ class Inference:
         """The names that sizes go by."""
         return self._symbols
 
-    def has_size(self, name: str) -> bool:
-        """Whether some size goes by ``name``."""
-        return name in self._symbols
-
     def with_settings(self, settings: Settings) -> Inference:
         """The same program inferred for another run. A size that both have goes by the same name in both."""
         return infer(self.program, settings, self._symbols.copy())

@@ -10,18 +10,18 @@ from shapelint.rules.binding import ANONYMOUS
 
 
 def previous_use(
-    graph: ResolvedGraph, running: Collection[str], node: ResolvedNode, port: int, harmless: Collection[str]
+    graph: ResolvedGraph, running: Collection[str], node: ResolvedNode, port: int, harmless: Collection[object]
 ) -> ResolvedNode | None:
     """Of the ``running`` nodes that take the handle in one input of ``node``, the last to run before it.
 
-    Nodes of ``harmless`` ops do not count. ``None`` if any other may run in between, or has a handle of its own.
+    Nodes with a ``harmless`` trait do not count. ``None`` if any other may run in between, or has its own handle.
     """
     handle = node.sources[port]
     maker = graph.nodes.get(handle[0])
     if maker is None or maker.sources or _has_a_namesake(graph, maker):
         return None
     users = [graph.nodes[name] for name in running if handle in graph.nodes[name].sources]
-    users = [user for user in users if user.op.name not in harmless]
+    users = [user for user in users if user.traits.isdisjoint(harmless)]
     before = {user: _ancestors(graph, user) for user in (node, *users)}
     earlier = [user for user in users if user.name in before[node]]
     last = max(earlier, key=lambda user: len(before[user]), default=None)

@@ -9,14 +9,11 @@ from functools import cache
 from importlib import import_module
 from typing import TYPE_CHECKING, TypeVar
 
-from attrs import evolve
-
 from shapelint.errors import DeclarationError
 from shapelint.registry import catalogue
 from shapelint.registry.definition import Definition, Names, Parts, Resolver
 from shapelint.registry.op_def import OpDef
 from shapelint.registry.parameters import Rule
-from shapelint.registry.pending_traits import pending_traits
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -51,8 +48,6 @@ def define(ops: str | Iterable[str | OpDef], shape: Rule | None, **parts: Unpack
         if op in BUILT_IN:
             raise DeclarationError(f"op {op} is defined twice")
         BUILT_IN[op] = definition
-        if op in pending_traits():
-            BUILT_IN[op] = evolve(definition, traits=[*definition.traits, *pending_traits()[op]])
 
 
 def defines(ops: str | Iterable[str | OpDef], **parts: Unpack[Parts]) -> Callable[[_Rule], _Rule]:

@@ -90,6 +90,8 @@ class Operator(enum.Enum):
     MULTIPLY = enum.auto()
     DIVIDE = enum.auto()
     """Of integers, the quotient is rounded towards zero."""
+    TRUNCATE_DIVIDE = enum.auto()
+    """The quotient is rounded towards zero, of floats too."""
     FLOOR_DIVIDE = enum.auto()
     FLOOR_MODULO = enum.auto()
     NEGATE = enum.auto()
@@ -242,6 +244,10 @@ class Traits(frozenset[object]):
 
     def get(self, kind: type[_Kind]) -> _Kind | None:
         return next((trait for trait in self if isinstance(trait, kind)), None)
+
+    @property
+    def operator(self) -> Operator | None:
+        return self.get(Operator)
 
     @property
     def first_operand(self) -> int | None:

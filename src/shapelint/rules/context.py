@@ -54,9 +54,6 @@ class InferenceContext(Checker):
         """All the inputs, in order."""
         return tuple([Input(self, port) for port in range(len(self.arguments))])
 
-    def has_input(self, name: str) -> bool:
-        return self.op.inputs is not None and name in self.op.inputs.spans
-
     def ports(self, name: str) -> range:
         """The positions of the tensors of a list input."""
         assert self.op.inputs is not None
@@ -107,13 +104,6 @@ class InferenceContext(Checker):
 
     def shape_from(self, key: Key, *, min_rank: int = 1) -> Shape:
         return self.operand(key).as_shape(min_rank=min_rank)
-
-    def prove_known_shapes(self) -> None:
-        """Leave the node unproved if an input's shape is not fully known, so that the rule may have skipped a check."""
-        for port, tensor in enumerate(self.arguments):
-            if tensor.shape.rank is None or UNKNOWN in tensor.shape:
-                self.cannot_prove("the shape of input '{}' is not known", self.label(port))
-                return
 
     # Results
 

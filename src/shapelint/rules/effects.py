@@ -10,6 +10,7 @@ from attrs import frozen
 
 from shapelint.diagnostics import Diagnostic
 from shapelint.graph import FunctionRef
+from shapelint.registry import Traits
 from shapelint.rules.binding import BoundOp
 from shapelint.rules.upstream import Upstream
 from shapelint.types import MAYBE, UNKNOWN, Condition, Dim, Handle, Symbol, TensorType, Truth
@@ -123,7 +124,7 @@ class LoopSolution(Generic[Trace]):
 
 
 class Use(NamedTuple):
-    op: str
+    traits: Traits
     inputs: tuple[TensorType, ...]
 
 
@@ -171,7 +172,8 @@ class Effects(Protocol):
     def node_attr(self, name: str) -> Any:
         """An attr as this very node states it."""
 
-    def graph_has_op(self, names: Collection[str]) -> bool: ...
+    def graph_has(self, trait: object) -> bool:
+        """Whether the op of any node has the trait."""
 
     def sources(self) -> Sequence[Upstream]:
         """This node's inputs, with the way to what computes them. None if the node is in no graph."""
@@ -211,10 +213,10 @@ class Effects(Protocol):
         again, and in a resource that ``outlives_run``, the input sizes too.
         """
 
-    def previous_use(self, port: int, harmless: Collection[str]) -> Use | None:
+    def previous_use(self, port: int, harmless: Collection[object]) -> Use | None:
         """In a proof, the top-level node that is sure to be the last before this one to take the handle in an input.
 
-        Nodes of ``harmless`` ops do not count.
+        Nodes with a ``harmless`` trait do not count.
         """
 
     def popped(self) -> Popped | None:
@@ -244,6 +246,3 @@ class Effects(Protocol):
 
     def solve_loop(self, entry: State, iterate: Callable[[State], Iteration[Trace]]) -> LoopSolution[Trace]:
         """The types of a loop that starts from ``entry``. ``iterate`` infers one iteration, and must not `attach`."""
-
-
-Source = Upstream

@@ -24,7 +24,7 @@ Pattern: TypeAlias = Callable[[Any, Captures], Iterator[Captures]]
 """From a value and what is captured so far, to the captures of each way in which the value matches."""
 
 _MAX_STEPS = 64
-_MIRRORED: dict[object, Operator] = {
+MIRRORED: dict[object, Operator] = {
     Operator.LESS: Operator.GREATER,
     Operator.LESS_OR_EQUAL: Operator.GREATER_OR_EQUAL,
     Operator.GREATER: Operator.LESS,
@@ -47,7 +47,7 @@ def spellings(value: Upstream, trait: object) -> Iterator[Sequence[Upstream]]:
         yield value.operands
         if Trait.COMMUTATIVE in value.traits and len(value.operands) == 2:
             yield value.operands[::-1]
-    elif _MIRRORED.get(trait) in value.traits:
+    elif MIRRORED.get(trait) in value.traits:
         yield value.operands[::-1]
 
 

@@ -28,9 +28,6 @@ class Upstream(Hashable, Protocol):
         """Those of that op."""
 
     @property
-    def op(self) -> str: ...
-
-    @property
     def index(self) -> int:
         """Which output of its node it is."""
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from shapelint.diagnostics import Code, pluralize
-from shapelint.rules import Concern, InferenceContext, Input, Key
+from shapelint.rules import Concern, InferenceContext, Input
 from shapelint.types import (
     MAYBE,
     SCALAR,
@@ -23,29 +23,29 @@ NAME_PAIR = Shape(2)
 """The older ops pass a resource as a reference to two strings: its container and its name."""
 
 
-def container(c: InferenceContext, key: Key, kind: str) -> Handle | None:
+def container(c: InferenceContext, operand: Input, kind: str) -> Handle | None:
     """What an input stands for, if that is known. It must be of ``kind``."""
-    handle = c.tensor(key).handle
-    if handle and handle.kind == "variable" and c.tensor(key).dtype is not dtypes.RESOURCE:
+    handle = operand.handle
+    if handle and handle.kind == "variable" and operand.dtype is not dtypes.RESOURCE:
         return None  # a string variable may hold the name of anything
     if handle and handle.kind != kind:
         message = "input '{}' must be a handle of kind '{}', but is of kind '{}'"
-        c.fail(message, c.label(key), kind, handle.kind, code=Code.HANDLE_MISMATCH)
+        c.fail(message, operand.name, kind, handle.kind, code=Code.HANDLE_MISMATCH)
     return handle
 
 
-def variable(c: InferenceContext, key: Key, dtype: DType | None = None) -> Shape:
+def variable(c: InferenceContext, operand: Input, dtype: DType | None = None) -> Shape:
     """The shape of the variable that an input refers to, by reference or by handle. It must hold ``dtype``."""
-    tensor = c.tensor(key)
+    tensor = operand.type
     if tensor.dtype and tensor.dtype.is_ref:
         return tensor.shape
     if tensor.handle is None:
         return UNKNOWN_SHAPE
     if (kind := tensor.handle.kind) != "variable":
-        c.fail("input '{}' must be a variable, but is a {}", c.label(key), kind, code=Code.HANDLE_MISMATCH)
+        c.fail("input '{}' must be a variable, but is a {}", operand.name, kind, code=Code.HANDLE_MISMATCH)
     held = tensor.handle.parts[0]
     if held.dtype is not dtype:
-        check_dtype(c, held, dtype, f"the variable in input '{c.label(key)}'")
+        check_dtype(c, held, dtype, f"the variable in {operand}")
     return held.shape
 
 

@@ -3,15 +3,15 @@
 from collections.abc import Sequence
 
 from shapelint.ops.common.inputs import check_sizes, entries
-from shapelint.rules import InferenceContext, Key
+from shapelint.rules import InferenceContext, Input
 from shapelint.types import Dim, Shape, le
 
 
-def margins(c: InferenceContext, key: Key, count: int) -> list[tuple[Dim, Dim]]:
+def margins(c: InferenceContext, operand: Input, count: int) -> list[tuple[Dim, Dim]]:
     """The sizes before and after each of ``count`` axes, from a matrix with a row for each."""
-    c.merge(c.input(key, 2), Shape(count, 2), f"the shape of input '{c.label(key)}' and the one that it needs")
-    sizes = entries(c, key, 2 * count)
-    check_sizes(c, key, sizes)
+    c.merge(operand.ranked(2), Shape(count, 2), f"the shape of {operand} and the one that it needs")
+    sizes = entries(c, operand, 2 * count)
+    check_sizes(c, operand, sizes)
     return list(zip(sizes[::2], sizes[1::2]))
 
 

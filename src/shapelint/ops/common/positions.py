@@ -17,7 +17,7 @@ from typing import Any
 
 from shapelint.diagnostics import Code, Restriction, run_error, warning
 from shapelint.ops.common.ranges import columns_of, is_empty
-from shapelint.rules import Concern, InferenceContext, Key, RuleFailure
+from shapelint.rules import Concern, InferenceContext, Input, RuleFailure
 from shapelint.types import (
     UNKNOWN,
     Attained,
@@ -41,17 +41,17 @@ _MUST_BE_IN_RANGE = "its {} must be from 0 to {}"
 _ONLY_ON_CPU = "the node fails on a CPU, and passes over the index on a GPU"
 
 
-def check_positions(c: InferenceContext, key: Key, size: Dim) -> None:
+def check_positions(c: InferenceContext, operand: Input, size: Dim) -> None:
     """Check that each element of an input is a position along an axis of ``size``."""
-    for position in c.tensor(key).value or ():
+    for position in operand.type.value or ():
         if all_of(ge(position, 0), lt(position, size)) is False:
-            c.fail(_OUT_OF_RANGE, c.label(key), position, size)
-    check_range(c, key, [size])
+            c.fail(_OUT_OF_RANGE, operand.name, position, size)
+    check_range(c, operand, [size])
 
 
 def check_positions_on_cpu(
     c: InferenceContext,
-    key: Key,
+    operand: Input,
     limits: Sequence[Dim],
     *,
     used_for: Shape | None = None,
@@ -63,19 +63,19 @@ def check_positions_on_cpu(
     """
     if used_for is not None and used_for.size == 0:
         return
-    for index, limit in zip(c.tensor(key).value or (), cycle(limits)):
+    for index, limit in zip(operand.type.value or (), cycle(limits)):
         if (ge(index, 0) is False and not may_be_negative) or ge(index, limit) is True:
-            c.error_under(Restriction.INDEX_BOUNDS, _OUT_OF_RANGE, c.label(key), index, limit, hint=_ONLY_ON_CPU)
+            c.error_under(Restriction.INDEX_BOUNDS, _OUT_OF_RANGE, operand.name, index, limit, hint=_ONLY_ON_CPU)
             return
-    check_range(c, key, limits, Restriction.INDEX_BOUNDS, used_for, may_be_negative)
+    check_range(c, operand, limits, Restriction.INDEX_BOUNDS, used_for, may_be_negative)
 
 
 def check_range(
-    c: InferenceContext, key: Key, limits: Sequence[Dim], restriction: Restriction | None = None,
+    c: InferenceContext, operand: Input, limits: Sequence[Dim], restriction: Restriction | None = None,
     used_for: Shape | None = None, may_be_negative: bool = False,
 ) -> None:  # fmt: skip
     """Hold the ends of an input's range against ``limits``, one for each of its columns."""
-    indices = c.tensor(key)
+    indices = operand.type
     is_unused = any_of(is_empty(indices.shape), used_for is not None and is_empty(used_for))
     if is_unused is True or not limits:
         return
@@ -84,13 +84,13 @@ def check_range(
         if not may_be_negative:
             ends.append((elements.low, ge(elements.low.value, 0)))
         for end, is_inside in ends:
-            if is_inside is not True and not _check_end(c, key, end, limit, is_inside, is_unused, restriction):
+            if is_inside is not True and not _check_end(c, operand, end, limit, is_inside, is_unused, restriction):
                 return
 
 
 def _check_end(
     c: InferenceContext,
-    key: Key,
+    operand: Input,
     end: End,
     limit: Dim,
     is_inside: Truth,
@@ -98,12 +98,12 @@ def _check_end(
     restriction: Restriction | None,
 ) -> bool:
     """False if it has reported the end."""
-    arguments, holds = (c.label(key), end.value, limit), _unless(is_unused, is_inside)
-    about: dict[str, Any] = {"subject": c.label(key), "sizes": (end.value, limit)}
+    arguments, holds = (operand.name, end.value, limit), _unless(is_unused, is_inside)
+    about: dict[str, Any] = {"subject": operand.name, "sizes": (end.value, limit)}
     if end.value is UNKNOWN:
-        c.prove(is_unused, _MUST_BE_IN_RANGE, c.label(key), limit - 1, concern=Concern.VALUES)
+        c.prove(is_unused, _MUST_BE_IN_RANGE, operand.name, limit - 1, concern=Concern.VALUES)
     elif end.attained is Attained.UNKNOWN:
-        c.prove(holds, _MUST_BE_IN_RANGE, c.label(key), limit - 1, concern=Concern.VALUES)
+        c.prove(holds, _MUST_BE_IN_RANGE, operand.name, limit - 1, concern=Concern.VALUES)
     elif end.attained is Attained.ALWAYS and holds is False:
         message, hint = _OUT_OF_RANGE.format(*arguments), _ONLY_ON_CPU if restriction else ""
         error = run_error(Code.INDEX_OUT_OF_RANGE, message, hint=hint, restriction=restriction, **about)
@@ -119,7 +119,7 @@ def _check_end(
     elif end.attained is Attained.ALWAYS:
         c.constrain(holds, _OUT_OF_RANGE, *arguments, restriction=restriction)
     else:
-        c.assume(holds, _MUST_BE_IN_RANGE, c.label(key), limit - 1, concern=Concern.VALUES)
+        c.assume(holds, _MUST_BE_IN_RANGE, operand.name, limit - 1, concern=Concern.VALUES)
     return True
 
 

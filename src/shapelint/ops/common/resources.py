@@ -7,7 +7,7 @@ from shapelint.ops.common.handles import NAME_PAIR, container, prove_known_handl
 from shapelint.ops.common.sizes import fresh_if_unknown
 from shapelint.registry import ALL, Proof, Results, any_value
 from shapelint.registry.proof import Coverage
-from shapelint.rules import Concern, InferenceContext, Input, Key
+from shapelint.rules import Concern, InferenceContext, Input
 from shapelint.rules.binding import ANONYMOUS
 from shapelint.types import Handle, Shape, TensorType
 
@@ -50,24 +50,24 @@ def shared_resource(c: InferenceContext) -> frozenset[str]:
     return identity(c, c.attr("container", ""), c.attr("shared_name", ""))
 
 
-def _is_by_name(c: InferenceContext, key: Key) -> bool:
-    dtype = c.tensor(key).dtype
+def _is_by_name(c: InferenceContext, operand: Input) -> bool:
+    dtype = operand.dtype
     return dtype is not None and dtype.is_ref
 
 
-def resource_in(c: InferenceContext, key: Key, *kinds: str) -> Handle:
+def resource_in(c: InferenceContext, operand: Input, *kinds: str) -> Handle:
     """The handle in an input, which must be of one of ``kinds``. An unknown one has the first kind, and no parts."""
-    if _is_by_name(c, key):
-        c.merge(c.input(key), NAME_PAIR, f"the shapes of input '{c.label(key)}' and of a resource's name")
-    handle = c.tensor(key).handle
-    return container(c, key, handle.kind if handle and handle.kind in kinds else kinds[0]) or Handle(kinds[0])
+    if _is_by_name(c, operand):
+        c.merge(operand.shape, NAME_PAIR, f"the shapes of {operand} and of a resource's name")
+    handle = operand.handle
+    return container(c, operand, handle.kind if handle and handle.kind in kinds else kinds[0]) or Handle(kinds[0])
 
 
-def scalar_resource_in(c: InferenceContext, key: Key, *kinds: str) -> Handle:
+def scalar_resource_in(c: InferenceContext, operand: Input, *kinds: str) -> Handle:
     """Like `resource_in`, for an op that insists on a scalar. Most take the first handle of a tensor of any shape."""
-    if not _is_by_name(c, key):
-        c.scalars(key)
-    return resource_in(c, key, *kinds)
+    if not _is_by_name(c, operand):
+        operand.ranked(0)
+    return resource_in(c, operand, *kinds)
 
 
 def put(c: InferenceContext, handle: Handle, parts: Sequence[TensorType]) -> None:

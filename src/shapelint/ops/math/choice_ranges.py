@@ -3,8 +3,9 @@
 from shapelint.ops.common.ranges import some_of_them
 from shapelint.ops.math.logic import truths_of
 from shapelint.ops.math.narrowing import range_given
-from shapelint.registry import Ranges, Results
+from shapelint.registry import Operator, Ranges, Results
 from shapelint.rules import InferenceContext, Input
+from shapelint.rules.matching import MIRRORED
 from shapelint.types import (
     UNKNOWN,
     Attained,
@@ -21,9 +22,12 @@ from shapelint.types import (
     range_of,
 )
 
-_NEGATED = {"Less": "GreaterEqual", "LessEqual": "Greater", "Equal": "NotEqual"}
+_NEGATED = {
+    Operator.LESS: Operator.GREATER_OR_EQUAL,
+    Operator.LESS_OR_EQUAL: Operator.GREATER,
+    Operator.EQUAL: Operator.NOT_EQUAL,
+}
 _NEGATED |= {negated: op for op, negated in _NEGATED.items()}
-_MIRRORED = {"Less": "Greater", "LessEqual": "GreaterEqual", "Greater": "Less", "GreaterEqual": "LessEqual"}
 
 
 def selected_range(c: InferenceContext, results: Results, condition: Input, t: Input, e: Input) -> Ranges:
@@ -35,8 +39,10 @@ def selected_range(c: InferenceContext, results: Results, condition: Input, t: I
         return None
     sides = {side: range_of(side.type) for side in (t, e)}
     sources = c.effects.sources()
-    if not sources or sources[0].op not in _NEGATED or len(compared := sources[0].operands) != 2:
+    comparison = sources[0].traits.operator if sources else None
+    if comparison is None or comparison not in _NEGATED:
         return sides[t].union(sides[e]).weakened()
+    compared = sources[0].operands
     if not any(operand.type.dtype and operand.type.dtype.is_integer for operand in compared):
         # Strings or floats are compared, as when empty tokens get the id 0. The other ids stay as they are.
         fillers = [elements.weakened() for elements in sides.values() if elements.only_value is not UNKNOWN]
@@ -44,7 +50,7 @@ def selected_range(c: InferenceContext, results: Results, condition: Input, t: I
         if len(ids) == 1:
             return ValueRange(ids[0].low.weakened(Attained.UNKNOWN), ids[0].high).union(fillers[0])
     chosen = {side: elements.weakened() for side, elements in sides.items()}
-    as_seen_from_each = (sources[0].op, _MIRRORED.get(sources[0].op, sources[0].op))
+    as_seen_from_each = (comparison, MIRRORED.get(comparison, comparison))
     for operand, other, op in zip(compared, compared[::-1], as_seen_from_each):
         for side in sides:
             if side.shape.rank != condition.shape.rank or not (operand.type.dtype and operand.type.dtype.is_integer):
@@ -57,15 +63,15 @@ def selected_range(c: InferenceContext, results: Results, condition: Input, t: I
     return chosen[t].union(chosen[e])
 
 
-def _where(op: str, x: ValueRange, other: ValueRange) -> ValueRange:
+def _where(op: Operator, x: ValueRange, other: ValueRange) -> ValueRange:
     """The range of those elements of ``x`` for which ``x <op> other`` holds."""
     least: Dim = UNKNOWN
     most: Dim = UNKNOWN
-    if op in ("Less", "LessEqual", "Equal"):
-        most = other.high.value - (1 if op == "Less" else 0)
-    if op in ("Greater", "GreaterEqual", "Equal"):
-        least = other.low.value + (1 if op == "Greater" else 0)
-    if op == "NotEqual" and other.only_value is not UNKNOWN:
+    if op in (Operator.LESS, Operator.LESS_OR_EQUAL, Operator.EQUAL):
+        most = other.high.value - (1 if op is Operator.LESS else 0)
+    if op in (Operator.GREATER, Operator.GREATER_OR_EQUAL, Operator.EQUAL):
+        least = other.low.value + (1 if op is Operator.GREATER else 0)
+    if op is Operator.NOT_EQUAL and other.only_value is not UNKNOWN:
         least = x.low.value + 1 if x.low.value == other.only_value else UNKNOWN
         most = x.high.value - 1 if x.high.value == other.only_value else UNKNOWN
     low = x.low.value if least is UNKNOWN else least if x.low.value is UNKNOWN else maximum(x.low.value, least)
@@ -73,11 +79,15 @@ def _where(op: str, x: ValueRange, other: ValueRange) -> ValueRange:
     return ValueRange(_kept(op, x.low, low, other), _kept(op, x.high, high, other))
 
 
-def _kept(op: str, end: End, narrowed: Dim, other: ValueRange) -> End:
+def _kept(op: Operator, end: End, narrowed: Dim, other: ValueRange) -> End:
     """An end is still attained if it passes the comparison itself."""
     value, bound = end.value, other.only_value
     passes = {
-        "Less": lt(value, bound), "LessEqual": ge(bound, value), "Greater": gt(value, bound),
-        "GreaterEqual": ge(value, bound), "Equal": eq(value, bound), "NotEqual": negation(eq(value, bound)),
-    }  # fmt: skip
+        Operator.LESS: lt(value, bound),
+        Operator.LESS_OR_EQUAL: ge(bound, value),
+        Operator.GREATER: gt(value, bound),
+        Operator.GREATER_OR_EQUAL: ge(value, bound),
+        Operator.EQUAL: eq(value, bound),
+        Operator.NOT_EQUAL: negation(eq(value, bound)),
+    }
     return end if passes[op] is True else End(narrowed)

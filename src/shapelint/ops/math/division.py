@@ -95,7 +95,7 @@ _define_division(
 _define_division(
     "TruncateDiv",
     Computation(on_integers=truncated_quotient, may_wrap=_may_negate),
-    traits=[Operator.DIVIDE],
+    traits=[Operator.TRUNCATE_DIVIDE],
     ranges=_truncated_quotient_range,
 )
 _define_division(

@@ -14,8 +14,10 @@ from typing import NamedTuple
 from shapelint.ops.common.elements import spread
 from shapelint.ops.common.numbering import value_number
 from shapelint.ops.math.floats import exact
+from shapelint.registry import Operator
 from shapelint.rules import InferenceContext
-from shapelint.rules.effects import Source
+from shapelint.rules.matching import equal_to, match, op
+from shapelint.rules.upstream import Upstream
 from shapelint.types import UNKNOWN, Dim, Element, Expr, Ratio, Shape, ceil_div, ge, maximum, minimum, product
 
 _MAX_STEPS = 10
@@ -49,17 +51,15 @@ class _Quotient(NamedTuple):
 
 _Interval = tuple[_Quotient, _Quotient]
 _ONE = _Quotient((1,))
-_COMBINING: dict[str, Callable[[Dim, Dim], Dim]] = {
-    "Add": lambda a, b: a + b,
-    "AddV2": lambda a, b: a + b,
-    "Maximum": maximum,
-    "Minimum": minimum,
+_COMBINING: dict[Operator | None, Callable[[Dim, Dim], Dim]] = {
+    Operator.ADD: lambda a, b: a + b,
+    Operator.MAXIMUM: maximum,
+    Operator.MINIMUM: minimum,
 }
-_TO_WHOLE: dict[str, Callable[[Dim, Dim], Dim]] = {
-    "Ceil": ceil_div,
-    "Floor": lambda n, d: n // d,
-    "Rint": lambda n, d: (2 * n + d) // (2 * d),
-    "Round": lambda n, d: (2 * n + d) // (2 * d),
+_TO_WHOLE: dict[Operator | None, Callable[[Dim, Dim], Dim]] = {
+    Operator.CEILING: ceil_div,
+    Operator.FLOOR: lambda n, d: n // d,
+    Operator.ROUND: lambda n, d: (2 * n + d) // (2 * d),
 }
 
 
@@ -68,16 +68,18 @@ def estimated_integers(c: InferenceContext, known: list[Element]) -> list[Elemen
     if len(known) > _MAX_ELEMENTS or not (sources := c.effects.sources()):
         return known
     (floats,) = sources
-    rounding, floats = (floats.op, floats.operands[0]) if floats.op in _TO_WHOLE else ("", floats)
-    if known == [UNKNOWN] and rounding == "Floor" and (margin := _half_of_the_rest(c, floats)) is not UNKNOWN:
+    rounding = None
+    if floats.traits.operator in _TO_WHOLE:
+        rounding, floats = floats.traits.operator, floats.operands[0]
+    if known == [UNKNOWN] and rounding is Operator.FLOOR and (margin := _half_of_the_rest(c, floats)) is not UNKNOWN:
         return [margin]
     return [
-        _estimate(c, floats, index, rounding or "Floor") if element is UNKNOWN else element
+        _estimate(c, floats, index, rounding or Operator.FLOOR) if element is UNKNOWN else element
         for index, element in enumerate(known)
     ]
 
 
-def _estimate(c: InferenceContext, floats: Source, index: int, rounding: str) -> Dim:
+def _estimate(c: InferenceContext, floats: Upstream, index: int, rounding: Operator) -> Dim:
     """One element of ``floats``, made whole. All the nodes that round it alike get the same symbol."""
     if not (interval := _interval(floats, floats.type.shape, index, _MAX_STEPS)):
         return UNKNOWN
@@ -92,24 +94,24 @@ def _estimate(c: InferenceContext, floats: Source, index: int, rounding: str) ->
     return c.effects.common_size((rounding, value_number(floats), index), partial(c.effects.estimate, least, most))
 
 
-def _half_of_the_rest(c: InferenceContext, floats: Source) -> Dim:
+def _half_of_the_rest(c: InferenceContext, floats: Upstream) -> Dim:
     """The floor of ``(total - x) / 2``, which is the padding that centres an image of size ``floor(x)``.
 
     Bounds alone would not show that the two fit in the total, so it is stated in terms of that size.
     """
-    if floats.op != "RealDiv" or floats.operands[0].op != "Sub":
+    if not match(floats, op(Operator.DIVIDE, op(Operator.SUBTRACT), equal_to(2))):
         return UNKNOWN
-    (total, x), divisor = floats.operands[0].operands, floats.operands[1]
+    total, x = floats.operands[0].operands
     whole, denominator = exact((total.type.value or (UNKNOWN,))[0])
-    if divisor.type.value != (2,) or denominator != 1 or whole is UNKNOWN:
+    if denominator != 1 or whole is UNKNOWN:
         return UNKNOWN
-    if (size := _estimate(c, x, 0, "Floor")) is UNKNOWN:
+    if (size := _estimate(c, x, 0, Operator.FLOOR)) is UNKNOWN:
         return UNKNOWN
     has_fraction = c.effects.estimate(0, 1)
     return (whole - size - has_fraction) // 2
 
 
-def is_positive(floats: Source) -> bool:
+def is_positive(floats: Upstream) -> bool:
     """Whether every element of a small tensor is, as the ratio of two sizes that are not 0."""
     shape = floats.type.shape
     if not isinstance(count := shape.size, int) or count > _MAX_ELEMENTS:
@@ -118,28 +120,28 @@ def is_positive(floats: Source) -> bool:
     return all(each and all(ge(factor, 1) is True for factor in each[0].above) for each in intervals)
 
 
-def _interval(value: Source, shape: Shape, index: int, steps: int) -> _Interval | None:
+def _interval(value: Upstream, shape: Shape, index: int, steps: int) -> _Interval | None:
     """Of one element of ``value``, broadcast to ``shape``."""
-    tensor, operands = value.type, value.operands
+    tensor, operator, operands = value.type, value.traits.operator, value.operands
     if tensor.value and (point := _quotient(spread(tensor, shape)[index])):
         return point, point
     if not steps or tensor.dtype is None or tensor.dtype.kind != "float" or tensor.dtype.bits < 32:
         return None
-    if value.op not in ("Cast", "Identity", "Sqrt", "Mul", "RealDiv", *_COMBINING):
+    if operator not in (Operator.CAST, Operator.SQUARE_ROOT, Operator.MULTIPLY, Operator.DIVIDE, *_COMBINING):
         return None
     inner = [_interval(operand, shape, index, steps - 1) for operand in operands]
     if len(intervals := [each for each in inner if each]) < len(inner):
         return None
     (low, high), (other_low, other_high) = intervals[0], intervals[-1]
-    if value.op in _COMBINING:
-        return low.combined(other_low, _COMBINING[value.op]), high.combined(other_high, _COMBINING[value.op])
-    if value.op == "Mul":
+    if operator in _COMBINING:
+        return low.combined(other_low, _COMBINING[operator]), high.combined(other_high, _COMBINING[operator])
+    if operator is Operator.MULTIPLY:
         return low.times(other_low), high.times(other_high)
-    if value.op == "RealDiv":
+    if operator is Operator.DIVIDE:
         if any(ge(factor, 1) is not True for factor in (*other_low.above, *other_high.above)):
             return None
         return low.times(_Quotient(*other_high[::-1])), high.times(_Quotient(*other_low[::-1]))
-    if value.op == "Sqrt":
+    if operator is Operator.SQUARE_ROOT:
         return low.combined(_ONE, minimum), high.combined(_ONE, maximum)
     return low, high
 

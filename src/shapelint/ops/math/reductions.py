@@ -104,7 +104,7 @@ def shape_before_broadcast(c: InferenceContext, x: Input, keep_dims: bool) -> Sh
     Which those are depends on the sizes that happen to be 1, but the result's shape is the operand's either way.
     """
     sources = c.effects.sources()
-    if not keep_dims or not sources or sources[1].op != "BroadcastGradientArgs":
+    if not keep_dims or not sources or Operator.BROADCAST_AXES not in sources[1].traits:
         return None
     shapes, summed = [spelt(each.type) for each in sources[1].operands], x.shape
     if any(shape.rank is None or UNKNOWN in shape or len(shape) > len(summed) for shape in shapes):

@@ -9,7 +9,7 @@ from shapelint.ops.common.totals import sum_of
 from shapelint.ops.math.intervals import end_at, fitted, is_natural
 from shapelint.ops.math.overflow import hold_element
 from shapelint.ops.math.reductions import NO_FOLD, PRODUCT, SUM, Fold, reduced_part
-from shapelint.registry import Output, Proof, Ranges, Results, define, named
+from shapelint.registry import Operator, Output, Proof, Ranges, Results, define, named
 from shapelint.rules import InferenceContext, Input
 from shapelint.types import UNKNOWN, Attained, Dim, DType, End, ValueRange, lt, range_of, valued
 from shapelint.types.ranges import Ascending
@@ -69,7 +69,7 @@ def _totals(terms: ValueRange, count: Dim, exclusive: bool) -> ValueRange:
 def _counted(c: InferenceContext, x: Input) -> Dim:
     """The sum of the input, if that is how many of some row ids there are in each row."""
     counts = c.effects.sources()[0]
-    if counts.op not in ("Bincount", "DenseBincount") or counts.attrs.get("binary_output"):
+    if Operator.BIN_COUNT not in counts.traits or counts.attrs.get("binary_output"):
         return UNKNOWN
     ids, _, weights = (operand.type for operand in counts.operands)
     has_a_bin_for_each = lt(range_of(ids).high.value, x.shape[0])

@@ -19,6 +19,7 @@ from shapelint.registry import (
     Proof,
     Ranges,
     Results,
+    Trait,
     any_value,
     define,
     defines,
@@ -42,10 +43,6 @@ from shapelint.types import (
     range_of,
 )
 from shapelint.types.fed import Fed
-
-_MARKS_OF_A_FRAGMENT = frozenset(["_Arg", "_Retval", "_Send", "_Recv", "_HostSend", "_HostRecv"])
-"""A graph with these ops is what the runtime made for one step. Its tables were initialized by another."""
-
 
 # Making tables
 
@@ -149,7 +146,8 @@ def _check_initializer(c: InferenceContext, table: Handle) -> None:
     """Report a table that nothing fills. This does not `fail`, since a failed node counts as filling its handles."""
     if table.kind != IMMUTABLE or c.effects.read(table) is not None:
         return
-    if not c.effects.graph_has_op(_MARKS_OF_A_FRAGMENT):
+    # In a graph that the runtime made for one step, the tables were initialized by another.
+    if not c.effects.graph_has(Trait.STEP_BOUNDARY):
         hint = "keep the table's initializer when freezing or pruning the graph, and run it before the first lookup"
         name = min(table.resources).rpartition("/")[2]
         c.error("no node of the graph can initialize the table '{}'", name, code=Code.UNINITIALIZED_TABLE, hint=hint)

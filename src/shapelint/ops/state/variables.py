@@ -115,8 +115,8 @@ def read_variable(c: InferenceContext, resource: Input, dtype: DType) -> Shape:
     """A variable that leaves sizes open has those of the value that it was last given."""
     shape = variable(c, resource, dtype)
     if c.effects.is_proving and shape.static is None:
-        use = c.effects.previous_use(resource.port, harmless=("ReadVariableOp", "VarIsInitializedOp", "VariableShape"))
-        if use and use.op == "AssignVariableOp":
+        use = c.effects.previous_use(resource.port, harmless=(Access.READ, Access.TEST, Trait.MEASURE))
+        if use and Access.ASSIGN in use.traits:
             return use.inputs[1].shape
     return shape
 
