@@ -3,6 +3,7 @@
     python tools/benchmark.py analyze MODEL...    CPU time a node, against tf.import_graph_def and the C++ importer
     python tools/benchmark.py process MODEL       a whole `shapelint check`, against importing TensorFlow and the graph
     python tools/benchmark.py infer MODEL...      a whole `shapelint infer`, contracts included, against `check`
+    python tools/benchmark.py contracts           the same on graphs of many inputs or signatures, in CPU time
     python tools/benchmark.py text GRAPH...       reading text, against protobuf's text_format
     python tools/benchmark.py many MODEL...       `shapelint check` on hundreds of files, by number of jobs
     python tools/benchmark.py growth              whether ten times the input takes at most 13 times as long
@@ -37,6 +38,8 @@ TIMED = Path(__file__).with_name("timed.py")
 MIN_NODES = 500
 MAX_GROWTH = 13
 """How many times as long ten times the input may take."""
+MAX_INFER_TO_CHECK = 3
+"""How many times as long as `check` it may take to `infer` a graph of many inputs."""
 
 
 class Run(NamedTuple):
@@ -44,6 +47,7 @@ class Run(NamedTuple):
     megabytes: float
     status: int
     output: str
+    cpu_seconds: float
 
 
 def run(*command: object) -> Run:
@@ -53,9 +57,8 @@ def run(*command: object) -> Run:
         _, status, usage = os.wait4(process.pid, 0)
         seconds, process.returncode = time.perf_counter() - start, os.waitstatus_to_exitcode(status)
         output.seek(0)
-        return Run(
-            seconds, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3), process.returncode, output.read()
-        )
+        megabytes = usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
+        return Run(seconds, megabytes, process.returncode, output.read(), usage.ru_utime + usage.ru_stime)
 
 
 _Key = TypeVar("_Key")
@@ -161,6 +164,31 @@ def infer(args: argparse.Namespace, _: Path) -> None:
         print(f"{path}: infer {inferred.seconds:.3f} s, check {checked.seconds:.3f} s: {ratio:.2f}x")
 
 
+def contracts(args: argparse.Namespace, folder: Path) -> None:
+    """Each signature has a contract of its own to work out and to print, so that row has no limit but `growth`."""
+    too_slow = []
+    for fill, count in ((scaling.summed_inputs, 500), (scaling.cached_decoder, 240), (scaling.signatures, 1000)):
+        model = folder / fill.__name__
+        model.mkdir()
+        fill(model, count)
+        commands = {each: partial(process_cpu_seconds, each, next(model.iterdir())) for each in ("check", "infer")}
+        checked, inferred = fastest_in_turn(args.repeats, commands).values()
+        print(
+            f"{fill.__name__:<16} {count:>5}: infer {inferred:.2f} s, check {checked:.2f} s: {inferred / checked:.1f}x"
+        )
+        if fill is not scaling.signatures and inferred > MAX_INFER_TO_CHECK * checked:
+            too_slow.append(fill.__name__)
+    if too_slow:
+        sys.exit(f"more than {MAX_INFER_TO_CHECK} times as long as check: {', '.join(too_slow)}")
+
+
+def process_cpu_seconds(command: str, path: Path) -> float:
+    result = run(sys.executable, "-m", "shapelint", command, path, "--no-config")
+    if result.status:
+        sys.exit(f"'{command}' exited with {result.status} on {path}")
+    return result.cpu_seconds
+
+
 def text(args: argparse.Namespace, _: Path) -> None:
     megabytes = sum(path.stat().st_size for path in args.paths) / 1e6
     fast, slow = (
@@ -224,14 +252,14 @@ def explosive(args: argparse.Namespace, folder: Path) -> None:
     for generator in synthetic.EXPLOSIVE:
         path = written(folder / "graph.pb", f"[{generator.__name__}()]")
         for command in ("check", "infer", "cost"):
-            seconds, megabytes, status, _ = fastest(args.repeats, sys.executable, "-m", "shapelint", command, path)
+            seconds, megabytes, status, *_ = fastest(args.repeats, sys.executable, "-m", "shapelint", command, path)
             label = f"{generator.__name__:<22} {command:<6}"
             print(f"{label} {seconds:.2f} s, {megabytes:.0f} MB, exit {status}", flush=True)
 
 
 def main() -> None:
     on_files = (analyze, process, infer, text, many)
-    benchmarks = {each.__name__: each for each in (*on_files, weights, scale, growth, edits, explosive)}
+    benchmarks = {each.__name__: each for each in (*on_files, contracts, weights, scale, growth, edits, explosive)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("benchmark", choices=benchmarks)
     parser.add_argument("paths", nargs="*", type=Path)

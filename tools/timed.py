@@ -42,7 +42,8 @@ def check(path: Path) -> Work:
 
 
 def infer(folder: Path) -> Work:
-    return _command("infer", folder / "graph.pb")
+    graph = folder / "graph.pb"
+    return _command("infer", graph if graph.exists() else folder)
 
 
 def cost(folder: Path) -> Work:

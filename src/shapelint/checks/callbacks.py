@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 
 from shapelint.checks.finding import CheckContext, Finding
 from shapelint.checks.locating import group_duplicates, nodes_in_use
@@ -34,7 +34,7 @@ def check_callbacks(context: CheckContext) -> Iterator[Finding]:
     )
 
 
-def _used_in_inference(context: CheckContext) -> set[str]:
+def _used_in_inference(context: CheckContext) -> Set[str]:
     """The top-level nodes that the outputs need. Without any, all but those that only serve an input pipeline."""
     inference = context.inference
     if context.needed is not None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Set
 from typing import NamedTuple, TypeAlias
 
 from shapelint.checks.loaders import Loader
@@ -20,7 +20,7 @@ class CheckContext(NamedTuple):
     inference: Inference
     options: Options
     target: Target
-    needed: set[str] | None
+    needed: Set[str] | None
     """The top-level nodes that the requested outputs need; ``None`` for the whole graph."""
     borrowed_ops: frozenset[str] = frozenset()
     """The ops whose signatures come from the model itself or from an old release, not from the registry."""

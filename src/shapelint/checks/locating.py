@@ -5,7 +5,7 @@ Checks judge each distinct op or string once, and come here only when one is at 
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from functools import cache
 from itertools import chain
 
@@ -25,7 +25,7 @@ def all_nodes(graph: Graph) -> Iterator[Node]:
 
 
 def nodes_in_use(
-    context: CheckContext, needed: set[str] | None = None, passed_over: Callable[[ResolvedNode], bool] | None = None
+    context: CheckContext, needed: Set[str] | None = None, passed_over: Callable[[ResolvedNode], bool] | None = None
 ) -> Iterator[tuple[str | None, ResolvedNode]]:
     """The top-level nodes, or the ``needed`` ones, then those of every function that they may call.
 

@@ -8,7 +8,7 @@ from attrs import frozen
 
 from shapelint.checks import CheckContext
 from shapelint.contracts.housekeeping import housekeeping, initializers, savers, training_leftovers
-from shapelint.graph import CONTROL
+from shapelint.contracts.trunks import Trunks
 from shapelint.graph.signatures import SignatureDef, loading_nodes, read_signatures
 from shapelint.refiner import Inference, Port, ResolvedNode, guarded_nodes
 from shapelint.registry import Role, Trait
@@ -26,31 +26,20 @@ class EntryPoint:
     outputs: Mapping[str, Port]
     targets: tuple[str, ...]
     """The nodes that are fetched, or are run for their effects."""
+    nodes: frozenset[str]
+    """The top-level nodes that a run computes. One whose output is fed is not."""
     optional: frozenset[str] = frozenset()
     """The inputs that have a default."""
-
-    def running_nodes(self, inference: Inference) -> frozenset[str]:
-        """The top-level nodes that a run computes. One whose output is fed is not."""
-        nodes, fed = inference.graph.nodes, set(self.inputs.values())
-        running: set[str] = set()
-        pending = [(name, CONTROL) for name in self.targets]
-        while pending:
-            port = pending.pop()
-            if port not in fed and port[0] not in running and (node := nodes.get(port[0])):
-                running.add(node.name)
-                pending += node.sources
-                if node.controls:
-                    pending += [(control, 0) for control in node.controls]
-        return frozenset(running)
 
 
 def entry_points(context: CheckContext) -> dict[str, EntryPoint]:
     signatures = read_signatures(context.model, context.options.signature)
-    found = {key: _of_signature(context, key, signature) for key, signature in signatures.items()}
-    return found or {GRAPH: _of_graph(context)}
+    trunks = Trunks(context.inference.graph)
+    found = {key: _of_signature(context, key, signature, trunks) for key, signature in signatures.items()}
+    return found or {GRAPH: _of_graph(context, trunks)}
 
 
-def _of_signature(context: CheckContext, key: str, signature: SignatureDef) -> EntryPoint:
+def _of_signature(context: CheckContext, key: str, signature: SignatureDef, trunks: Trunks) -> EntryPoint:
     """A server wants every input that the signature has no default for, even if its placeholder has one."""
     inference, defaults = context.inference, context.model.meta.signature_def[key].defaults
     inputs, outputs = (
@@ -61,7 +50,7 @@ def _of_signature(context: CheckContext, key: str, signature: SignatureDef) -> E
     if not signature.outputs:
         targets = _run_for_effect(context, inputs)
     optional = frozenset(label for label in inputs if label in defaults)
-    return EntryPoint(key, inputs, outputs, targets, optional)
+    return EntryPoint(key, inputs, outputs, targets, trunks.running_nodes(targets, inputs.values()), optional)
 
 
 def _run_for_effect(context: CheckContext, inputs: Mapping[str, Port]) -> tuple[str, ...]:
@@ -74,7 +63,7 @@ def _run_for_effect(context: CheckContext, inputs: Mapping[str, Port]) -> tuple[
     return tuple(name for name in names if placeholders & inference.needed_by([name]) == fed)
 
 
-def _of_graph(context: CheckContext) -> EntryPoint:
+def _of_graph(context: CheckContext, trunks: Trunks) -> EntryPoint:
     """All of the graph runs, but for saving and initializing variables, unless the user asks for some outputs."""
     inference, nodes = context.inference, context.inference.graph.nodes
     fed = [(feed.node, feed.port) for feed in inference.feeds]
@@ -91,7 +80,8 @@ def _of_graph(context: CheckContext) -> EntryPoint:
     placeholders = [(name, 0) for name, node in nodes.items() if name in needed and _takes_a_request(inference, node)]
     inputs = [port for port in (*placeholders, *fed) if inference.has_tensor(port)]
     optional = _by_name(port for port in inputs if Trait.INPUT in nodes[port[0]].op.traits and nodes[port[0]].sources)
-    return EntryPoint(GRAPH, _by_name(inputs), _by_name(outputs), targets, frozenset(optional))
+    running = trunks.running_nodes(targets, inputs)
+    return EntryPoint(GRAPH, _by_name(inputs), _by_name(outputs), targets, running, frozenset(optional))
 
 
 def _is_bare_input(node: ResolvedNode) -> bool:

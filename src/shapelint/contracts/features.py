@@ -71,6 +71,8 @@ class ParsedInputs:
 
 def feature_dtypes(inference: Inference, inputs: Mapping[str, Port]) -> dict[Source, DType]:
     """The features that any node may parse the inputs for, from a walk that is no proof."""
+    if not inference.program.has(Trait.EXAMPLE_PARSER):
+        return {}
     parsers = instances_where(inference, lambda traits: Trait.EXAMPLE_PARSER in traits)
     parsed = ParsedInputs(inference, inputs, parsers).features
     return {Source(label, key): each.dtype for label in parsed for key, each in parsed[label].items()}

@@ -35,7 +35,6 @@ from shapelint.refiner import Goal, Inference, Port, Reach, Settings, guarded_no
 from shapelint.registry import Role
 from shapelint.rules import Concern, Strength
 from shapelint.types import UNKNOWN, Condition, Dim, Shape, Symbol, SymbolKind, TensorType, symbol
-from shapelint.types.facts import Facts
 from shapelint.types.fed import Ends, FedValues, Source
 
 MAX_FORMULA = 200
@@ -49,13 +48,16 @@ class Derivation:
     entry: EntryPoint
     inference: Inference
     """The last walk. Its types are in the contract's names, and hold for the requests that fit the contract."""
-    nodes: frozenset[str]
-    """The top-level nodes that run."""
+
+    @property
+    def nodes(self) -> frozenset[str]:
+        """The top-level nodes that run."""
+        return self.entry.nodes
 
 
 def prove(context: CheckContext, entry: EntryPoint, errors: Errors) -> Derivation:
     best = best_attempt(lambda assumptions: _Deriver(context, entry, assumptions).derive(errors), context.inference)
-    return Derivation(best.contract, entry, best.inference, entry.running_nodes(context.inference))
+    return Derivation(best.contract, entry, best.inference)
 
 
 def _needed_by_every_run(obligations: list[Obligation]) -> Iterator[Condition]:
@@ -66,9 +68,9 @@ def _needed_by_every_run(obligations: list[Obligation]) -> Iterator[Condition]:
 
 class _Deriver:
     def __init__(self, context: CheckContext, entry: EntryPoint, assumptions: Assumptions) -> None:
-        self._nodes = entry.running_nodes(context.inference)
+        self._nodes = entry.nodes
         self._inference = context.inference
-        self._context = context._replace(needed=set(self._nodes))
+        self._context = context._replace(needed=self._nodes)
         self._entry = entry
         self._request = Request(context, entry, assumptions.masks)
         self._assumptions = assumptions
@@ -137,7 +139,7 @@ class _Deriver:
             feeds=self._request.feeds(limited, self._fed),
             pins=tuple(pin._replace(type=pin.type.substitute(renaming)) for pin in general.settings.pins),
             fetches=(*self._entry.outputs.values(), *general.settings.fetches),
-            goal=Goal(self._nodes, Facts(each.substitute(limited) for each in conditions), general),
+            goal=Goal(self._nodes, tuple(each.substitute(limited) for each in conditions), general),
         )
         self._inference = infer(general.program, settings)
         self._ends |= self._fed.ends

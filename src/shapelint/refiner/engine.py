@@ -37,6 +37,8 @@ class Engine:
         """What the user says of the outputs of nodes, by function and by node."""
         for override in overrides:
             self.add_override(override)
+        self.particular: set[str] = set()
+        """The top-level nodes whose results rest on more than their ops and their inputs' types."""
         self._fed = frozenset((each.node, each.port) for each in overrides if isinstance(each, Feed))
 
     def add_override(self, override: Feed | Pin) -> None:
@@ -71,6 +73,17 @@ class Engine:
         specialization.writes = walk.store.write_count > writes_before
         return specialization
 
+    def revise_top_level(self, results: dict[str, NodeResult], nodes: Iterable[ResolvedNode]) -> Specialization:
+        """The top level with these results, once those of ``nodes`` have been replaced in them."""
+        walk = self.walk
+        scope = Scope(Specialization(walk.program.main, results, self._fed))
+        walk.depth += 1
+        for node in nodes:
+            self.run([node], scope)
+        walk.depth -= 1
+        scope.specialization.writes = walk.store.write_count > 0
+        return scope.specialization
+
     def run(self, schedule: Schedule, scope: Scope) -> None:
         """The hot loop. It does for a node without overrides or control inputs what `infer_node` does for any."""
         specialization = scope.specialization
@@ -93,6 +106,7 @@ class Engine:
         """The result of a node whose inputs have these types, with its overrides and its control inputs applied."""
         memo, specialization = self.walk.memo, scope.specialization
         overrides = self.overrides[specialization.graph.function_name].get(node.name, ())
+        self._note_particular(node, scope)
         key = key_of(node.op, inputs)
         shared = memo.results.get(key) or self._compute(node, inputs, key, scope, _label_among(overrides))
         result = shared
@@ -129,7 +143,13 @@ class Engine:
         result = NodeResult(c.arguments, outputs, c.diagnostics, c.constraints, effects.calls, is_dead, writes)
         if effects.is_shareable and op.outputs:
             memo.results[key] = result
+        else:
+            self._note_particular(node, scope)
         return result
+
+    def _note_particular(self, node: ResolvedNode, scope: Scope) -> None:
+        if scope.specialization.graph.function is None:
+            self.particular.add(node.name)
 
 
 def _label_among(overrides: Iterable[Feed | Pin]) -> str:

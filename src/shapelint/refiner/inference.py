@@ -15,7 +15,9 @@ from shapelint.refiner.engine import Engine
 from shapelint.refiner.entries import specialize_exported, specialize_uncalled
 from shapelint.refiner.feeds import Feed
 from shapelint.refiner.instances import NodeInstance, notable_instances
+from shapelint.refiner.memo import Memo
 from shapelint.refiner.pins import Pin
+from shapelint.refiner.precedents import Dependencies, Precedent
 from shapelint.refiner.program import Program
 from shapelint.refiner.resolved import Port, ResolvedGraph, ResolvedNode
 from shapelint.refiner.results import Call, NodeResult, Specialization
@@ -25,19 +27,23 @@ from shapelint.refiner.store import Store
 from shapelint.refiner.symbols import Extent, SymbolTable
 from shapelint.registry import Trait
 from shapelint.rules import BoundOp, InferenceContext, Reach
-from shapelint.types import Shape, Symbol, TensorType
+from shapelint.types import Shape, Symbol, TensorType, Truth
 from shapelint.types.facts import Facts
 
 
-@frozen
+@frozen(eq=False)
 class Goal:
     """That some nodes succeed. A walk that has one records all that it cannot decide."""
 
     nodes: frozenset[str]
     """The top-level nodes that run."""
-    assumptions: Facts
+    assumed: tuple[Truth, ...]
     general: Inference
     """A walk without a goal, whose results stand for the nodes that have no part in the run."""
+
+    @cached_property
+    def assumptions(self) -> Facts:
+        return Facts(self.assumed)
 
 
 @frozen
@@ -103,6 +109,15 @@ class Inference:
         """The nodes that every proof infers anew: those in loops, and those that help to fill a resource."""
         writers = [name for name in self.graph.nodes if self.main.results[name].writes]
         return frozenset(self.needed_by(writers, ()) | self.graph.looped)
+
+    @cached_property
+    def _precedents(self) -> dict[object, Precedent]:
+        """For each mode of the walk and each set of assumptions, the last proof that rested on this inference."""
+        return {}
+
+    @cached_property
+    def _dependencies(self) -> Dependencies:
+        return Dependencies(self.graph)
 
     @cached_property
     def instances(self) -> list[NodeInstance]:
@@ -181,11 +196,12 @@ def infer_with_engine(program: Program, settings: Settings, symbols: SymbolTable
     symbols.reserve(name for pin in settings.pins for name in pin.type.symbols)
     goal = settings.goal
     store, trusts_records = Store(), goal is None or goal.general.trusts_records
-    settled = _results_apart_from(goal, settings.feeds) if goal else None
     while True:
-        common = program, symbols, store, trusts_records
-        engine = Engine(Walk(*common, goal.assumptions, goal.nodes) if goal else Walk(*common), overrides)
-        main = engine.infer_body(program.main, settled=settled)
+        if goal:
+            main, engine = _prove(goal, overrides, symbols, store, trusts_records)
+        else:
+            engine = Engine(Walk(program, symbols, store, trusts_records), overrides)
+            main = engine.infer_body(program.main)
         exported = () if settings.exports is None else specialize_exported(engine, main, settings.exports)
         uncalled = () if goal else (*exported, *specialize_uncalled(engine))
         if trusts_records and _overrides_a_declaration(main, settings.feeds):
@@ -200,10 +216,32 @@ def infer_with_engine(program: Program, settings: Settings, symbols: SymbolTable
             return found, engine
 
 
-def _results_apart_from(goal: Goal, feeds: Iterable[Feed]) -> dict[str, NodeResult]:
-    """The results that a proof can take over from the general walk."""
-    walked = goal.nodes.union(goal.general.always_walked, [feed.node for feed in feeds])
-    return {name: result for name, result in goal.general.main.results.items() if name not in walked}
+def _prove(
+    goal: Goal, overrides: list[Feed | Pin], symbols: SymbolTable, store: Store, trusts_records: bool
+) -> tuple[Specialization, Engine]:
+    """The top level of a proof, with the general walk's results for the nodes that have no part in the run.
+
+    Of the nodes that the last proof under the same assumptions walked too, it infers only those that may differ now.
+    """
+    general, graph = goal.general, goal.general.graph
+    mode = goal.assumed, trusts_records, store.tracks_variables
+    last = general._precedents.get(mode)
+    memo = last.memo if last else Memo()
+    engine = Engine(
+        Walk(general.program, symbols, store, trusts_records, goal.assumptions, goal.nodes, memo), overrides
+    )
+    walked = goal.nodes.union(general.always_walked, [each.node for each in overrides if isinstance(each, Feed)])
+    if last is None or graph.looped:
+        settled = {name: result for name, result in general.main.results.items() if name not in walked}
+        main = engine.infer_body(graph, settled=settled)
+        results = {node.name: main.results[node.name] for node in graph.in_order()} | main.results
+    else:
+        results = last.results | {name: general.main.results[name] for name in last.walked - walked}
+        stale = {*(walked - last.walked), *walked.intersection([*last.particular, *engine.overrides[None]])}
+        main = engine.revise_top_level(results, general._dependencies.affected(stale, walked, results))
+        main.candidates = general._dependencies.in_order(stale | walked.intersection(last.notable))
+    general._precedents[mode] = Precedent(memo, results, walked, main.notable_nodes(), engine.particular)
+    return main, engine
 
 
 def infer_lone_node(

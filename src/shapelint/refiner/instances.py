@@ -106,7 +106,7 @@ def used_outputs(call: ResolvedNode, used: set[Port]) -> frozenset[int] | None:
 def _notable_results(specialization: Specialization) -> Iterator[IterationResult]:
     graph, results = specialization.graph, specialization.results
     itemised = {each.node for each in specialization.iteration_results}  # these say all that the covering results do
-    names = [name for name, result in results.items() if result.diagnostics or result.constraints or result.calls]
+    names = specialization.notable_nodes()
     if not names and not itemised:
         return
     branches, guarded = branches_of(graph), guarded_nodes(specialization)

@@ -33,6 +33,12 @@ class Program:
         """The top-level graph."""
         return self._scheduled(ResolvedGraph(self.source.nodes, self.binder.bind))
 
+    @cached_property
+    def devices(self) -> set[str]:
+        """The distinct device strings of the nodes, in functions too. An unpinned node's is empty."""
+        bodies = self.source.nodes, *(function.nodes for function in self.source.functions)
+        return {node.device for nodes in bodies for node in nodes}
+
     @property
     def bound_ops(self) -> Iterable[BoundOp]:
         """Every distinct pair of an op and its attrs so far."""

@@ -25,7 +25,7 @@ class Walk:
 
     def __init__(
         self, program: Program, symbols: SymbolTable, store: Store, trusts_records: bool,
-        assumptions: Facts | None = None, running: frozenset[str] = frozenset(),
+        assumptions: Facts | None = None, running: frozenset[str] = frozenset(), memo: Memo | None = None,
     ) -> None:  # fmt: skip
         self.program = program
         self.symbols = symbols
@@ -36,7 +36,8 @@ class Walk:
         self.running = running
         """The top-level nodes of that run."""
         self.budget = Budget(program.node_count, is_proving=assumptions is not None)
-        self.memo = program.memos[trusts_records, store.tracks_variables] if assumptions is None else Memo()
+        self.memo = memo or program.memos[trusts_records, store.tracks_variables]
+        """A proof brings its own, since its results rest on its assumptions."""
         self.extents: dict[Symbol, Extent] = {}
         self.limits_reached: dict[str, None] = {}
         """Each limit that cut the walk short, in words."""

@@ -15,7 +15,7 @@ _WRAPPING = (Trait.INLINED, Trait.COPY, Trait.GROUP)
 def essential_nodes(report: Report, keys: Iterable[str]) -> set[str]:
     """The top-level nodes of these contracts, but for savers, initializers and reads of whole variables."""
     proofs = [proof_of(report, key) for key in keys]
-    running = {name for proof in proofs for name in proof.nodes}
+    running = set[str]().union(*(proof.nodes for proof in proofs))
     ends = {port[0] for proof in proofs for port in (*proof.entry.inputs.values(), *proof.entry.outputs.values())}
     return (running - housekeeping(context_of(report))) | ends
 

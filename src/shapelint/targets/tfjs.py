@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from functools import cache
 
 from shapelint.checks import CheckContext, Finding, Target
@@ -67,7 +67,7 @@ def _as_warning(found: Finding) -> Finding:
     return found._replace(diagnostic=found.diagnostic.with_severity(Severity.WARNING))
 
 
-def _needed(context: CheckContext) -> set[str] | None:
+def _needed(context: CheckContext) -> Set[str] | None:
     """What the outputs need, and what fills the tables when the model is loaded."""
     outputs = [entry.port[0] for each in read_signatures(context.model).values() for entry in each.outputs]
     if context.needed is not None or not outputs:

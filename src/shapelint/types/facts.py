@@ -284,7 +284,7 @@ class Facts:
         return self._reduced[dim]
 
     def _reduce_atom(self, atom: Atom) -> Dim:
-        if atom.symbol:
+        if atom.symbol or self._says_nothing_of(atom):
             return as_dim(atom)
         operands = list(map(self._reduce, atom.args))
         if atom.operator in ("min", "max"):
@@ -305,6 +305,11 @@ class Facts:
         elif (quotient := self._evident_quotient(operands[0], divisor)) is not None:
             return quotient
         return apply_operator(atom.operator, operands)
+
+    def _says_nothing_of(self, atom: Atom) -> bool:
+        """A broadcast of plain sizes may have hundreds of operands, and only a bound on one can shorten it."""
+        is_plain_broadcast = atom.operator == "broadcast" and atom.weight == 1 + len(atom.args)
+        return is_plain_broadcast and not (self.sets or self._zeros or self._nonnegative)
 
     def _evident_quotient(self, numerator: Dim, divisor: Dim) -> Dim | None:
         """Of a division by a size, as ``(h * w - 1) // w`` is ``h - 1``."""

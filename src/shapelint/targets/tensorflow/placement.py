@@ -44,12 +44,16 @@ _GROUPED_ON_CPU_SINCE = {
 }  # fmt: skip
 _ONEDNN_DTYPES = (dtypes.FLOAT32, dtypes.FLOAT16, dtypes.BFLOAT16)
 _ONEDNN_BY_DEFAULT_SINCE = "2.9"
+_FEW_PINS = 3
+"""With more distinct device strings, judging every op under each takes longer than going through the nodes."""
 
 
 def check_placement(context: CheckContext) -> Iterator[Finding]:
     if context.options.device is None:
         return iter(())
     machine = _Machine(context, context.options.device)
+    if machine.runs_every_op:
+        return iter(())
     judge = cache(machine.diagnostics)
     nodes = nodes_in_use(context, context.needed, machine.passes_over)
     grouped = _grouped_convolutions(context.inference) if context.options.device == "CPU" else set()
@@ -79,6 +83,7 @@ class _Machine:
 
     def __init__(self, context: CheckContext, device: str) -> None:
         self._device = device
+        self._program = context.inference.program
         self._is_saved_model = context.model.format == "saved_model"
         self._devices = sorted({"CPU", device})
         self._release = context.options.release or releases.known()[-1]
@@ -94,6 +99,14 @@ class _Machine:
 
     def _needs_no_kernels(self, op: BoundOp) -> bool:
         return is_compiled(op) or not self._elsewhere.isdisjoint(op.functions())
+
+    @property
+    def runs_every_op(self) -> bool:
+        """Whether the distinct ops alone show that no node is at fault, as they do in most graphs."""
+        if len(pins := self._program.devices) > _FEW_PINS:
+            return False
+        ops = (op for op in self._program.bound_ops if op not in self._passed_over)
+        return not any(self.diagnostics(op, pin, False, op.name in _GROUPED_ON_CPU_SINCE) for op in ops for pin in pins)
 
     def passes_over(self, node: ResolvedNode) -> bool:
         return node.op in self._passed_over

@@ -1,0 +1,62 @@
+"""Letting a proof start from the one before it, so that a trunk which many signatures share is walked once."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from heapq import heapify, heappop, heappush
+from typing import NamedTuple
+
+from shapelint.refiner.memo import Memo
+from shapelint.refiner.resolved import ResolvedGraph, ResolvedNode
+from shapelint.refiner.results import NodeResult
+
+
+class Precedent(NamedTuple):
+    """What the last proof under some assumptions found at the top level."""
+
+    memo: Memo
+    results: dict[str, NodeResult]
+    """In the order of the schedule, which the next proof's findings then have too."""
+    walked: frozenset[str]
+    notable: Collection[str]
+    """The nodes that have something to report."""
+    particular: Collection[str]
+    """The walked nodes whose results rest on more than their ops and their inputs' types."""
+
+
+class Dependencies:
+    """The order and the readers of the nodes of a graph that has no dataflow loops."""
+
+    def __init__(self, graph: ResolvedGraph) -> None:
+        self._nodes = list(graph.in_order())
+        self._positions = {node.name: position for position, node in enumerate(self._nodes)}
+        self._readers: dict[str, set[str]] = {name: set() for name in self._positions}
+        for node in self._nodes:
+            for name, _ in node.sources:
+                self._readers.get(name, set()).add(node.name)
+
+    def in_order(self, names: Iterable[str]) -> list[str]:
+        return sorted(names, key=self._positions.__getitem__)
+
+    def affected(
+        self, stale: set[str], among: frozenset[str], results: Mapping[str, NodeResult]
+    ) -> Iterator[ResolvedNode]:
+        """The ``stale`` nodes in order, for the caller to infer into ``results``.
+
+        If that changes a node's outputs, those of its readers that are ``among`` the walked ones become stale too.
+        """
+        pending = [self._positions[name] for name in stale]
+        heapify(pending)
+        while pending:
+            node = self._nodes[heappop(pending)]
+            before = results[node.name]
+            yield node
+            if not _has_the_same_outputs(results[node.name], before):
+                for reader in (self._readers[node.name] & among) - stale:
+                    stale.add(reader)
+                    heappush(pending, self._positions[reader])
+
+
+def _has_the_same_outputs(a: NodeResult, b: NodeResult) -> bool:
+    """Types are interned, and equality would take -0.0 for 0.0."""
+    return list(map(id, a.outputs)) == list(map(id, b.outputs))
