@@ -68,6 +68,12 @@ class Binder:
         """Every distinct pair of an op and its attrs so far."""
         return self._bound.values()
 
+    def declare(self, ops: Iterable[OpDef]) -> None:
+        """Make known some ops that the registry has definitions for, and does not list."""
+        for op in ops:
+            if op.name not in self._ops:
+                self._ops[op.name] = Op(op.name, op, self._registry.definition(op.name))
+
     def bind(self, node: Node) -> BoundOp:
         """The node's op with its attrs. Attrs stay encoded, so that like nodes are found by comparing bytes."""
         key = (node.op, node.encoded_attrs)

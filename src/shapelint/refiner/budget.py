@@ -23,6 +23,13 @@ class Budget:
         self._limit = _STEPS_FOR_A_WALK // cost + self._allowance
         self._steps_for_a_nest = _STEPS_FOR_A_LOOP_NEST // cost + self._allowance // 2
 
+    def allow_for(self, node_count: int) -> None:
+        """Raise the limits for a program that has grown."""
+        more = _STEPS_PER_NODE * node_count - self._allowance
+        self._allowance += more
+        self._limit += more
+        self._steps_for_a_nest += more // 2
+
     @property
     def is_spent(self) -> bool:
         return self.spent > self._limit

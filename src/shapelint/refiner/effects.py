@@ -20,7 +20,7 @@ from shapelint.refiner.state import Scope, Site, Walk
 from shapelint.refiner.symbols import Extent
 from shapelint.registry import Trait
 from shapelint.rules import Callee, Guard, Iteration, LoopSolution, Reach, RuleFailure, State
-from shapelint.rules.effects import Trace, Trips, Use
+from shapelint.rules.effects import SomeLibrary, Trace, Trips, Use
 from shapelint.rules.upstream import Upstream
 from shapelint.types import MAYBE, UNKNOWN, Dim, Handle, TensorType, Undetermined, is_data_dependent
 
@@ -153,6 +153,12 @@ class WalkEffects:
 
     # Functions
 
+    def link(self, key: Hashable, make: Callable[[], SomeLibrary]) -> SomeLibrary:
+        program = self._walk.program
+        library = program.link(key, make)
+        self._walk.budget.allow_for(program.node_count)
+        return library
+
     def parameter_count(self, function: FunctionRef) -> int | None:
         known = self._walk.program.functions.get(function.name)
         return len(known.signature.input_arg) if known else None
@@ -250,4 +256,4 @@ class DetachedEffects:
     def _needs_the_walk(self, *_: object, **__: object) -> NoReturn:
         raise Undetermined("functions are not followed")
 
-    parameter_count = call = try_call = attach = solve_loop = _needs_the_walk
+    link = parameter_count = call = try_call = attach = solve_loop = _needs_the_walk

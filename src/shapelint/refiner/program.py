@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Hashable, Iterable
 from functools import cached_property
+from typing import Any
 
 from shapelint.graph import Attr, Function, FunctionRef, Graph
 from shapelint.refiner.binder import Binder
@@ -13,6 +14,7 @@ from shapelint.refiner.resolved import ResolvedGraph
 from shapelint.refiner.schedule import schedule
 from shapelint.registry import Registry
 from shapelint.rules.binding import BoundOp
+from shapelint.rules.effects import SomeLibrary
 
 
 class Program:
@@ -21,6 +23,9 @@ class Program:
         self.registry = registry
         self.producer = source.versions.producer
         self.functions: dict[str, Function] = {function.name: function for function in source.functions}
+        self.libraries: dict[str] = {}
+        """For each function that is not the graph's own, where it comes from."""
+        self._linked: dict[Hashable, Any] = {}
         self.node_count = len(source.nodes) + sum(len(function.nodes) for function in source.functions)
         self.memos: defaultdict[object, Memo] = defaultdict(Memo)
         """For each mode of the walk, the results that depend on nothing else but a node's op and input types."""
@@ -37,6 +42,18 @@ class Program:
     def bound_ops(self) -> Iterable[BoundOp]:
         """Every distinct pair of an op and its attrs so far."""
         return self.binder.bound_ops
+
+    def link(self, key: Hashable, make: Callable[[], SomeLibrary]) -> SomeLibrary:
+        """Add the functions of a library, unless that has been done."""
+        if key not in self._linked:
+            made = self._linked[key] = make()
+            self.binder.declare(made.ops)
+            for function in made.functions:
+                self.functions[function.name] = function
+                self.libraries[function.name] = made
+                self.node_count += len(function.nodes)
+        library: SomeLibrary = self._linked[key]
+        return library
 
     def has(self, *traits: object) -> bool:
         """Whether some node's op has one of ``traits``. A check asks this before it goes through the nodes."""

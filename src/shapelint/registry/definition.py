@@ -104,16 +104,14 @@ class Resolver:
         return ((self._first_op[owner], name) for (owner, name), is_found in self._is_found.items() if not is_found)
 
     def _resolve_parameter(self, rule: Rule, parameter: Parameter, signatures: dict[str, Names]) -> None:
-        for op, declared in signatures.items():
-            if parameter.position is not None:
-                if parameter.position >= len(declared.inputs) and parameter.default is REQUIRED:
-                    raise _unknown_name(op, str(parameter.position), rule, "input number")
-                continue
-            found = [name for name in parameter.names if name in declared.inputs or name in declared.attrs]
-            if not found and parameter.default is REQUIRED:
+        for op, declared in signatures.items() if parameter.default is REQUIRED else ():
+            if parameter.position is not None and parameter.position >= len(declared.inputs):
+                raise _unknown_name(op, str(parameter.position), rule, "input number")
+            if parameter.names and not any(
+                name in declared.inputs or name in declared.attrs for name in parameter.names
+            ):
                 raise _unknown_name(op, parameter.names[0], rule)
-            for name in parameter.names:
-                self._note(rule, op, name, name in found)
+        self._note(rule, parameter.names, signatures, "inputs", "attrs")
 
     def _resolve_trait(self, trait: OperandTrait, signatures: dict[str, Names]) -> None:
         for op, declared in signatures.items():
@@ -121,19 +119,19 @@ class Resolver:
                 raise _unknown_name(op, trait.operand, trait, "input")
 
     def _resolve_proof(self, proof: Proof, signatures: dict[str, Names]) -> None:
-        for op, declared in signatures.items():
-            for name in proof.data - {ALL}:
-                self._note(proof, op, name, name in declared.inputs)
-            for name in proof.any_shape - {ALL}:
-                self._note(proof, op, name, name in declared.inputs or name in declared.outputs)
-            for name in proof.covers:
-                self._note(proof, op, name, name in declared.attrs)
+        self._note(proof, proof.data - {ALL}, signatures, "inputs")
+        self._note(proof, proof.any_shape - {ALL}, signatures, "inputs", "outputs")
+        self._note(proof, proof.covers, signatures, "attrs")
 
-    def _note(self, owner: object, op: str, name: str, is_found: bool) -> None:
-        if not is_found and (owner, name) not in self._is_found and not self._may_exist(name):
-            raise _unknown_name(op, name, owner)
-        self._first_op.setdefault(owner, op)
-        self._is_found[owner, name] = is_found or self._is_found.get((owner, name), False)
+    def _note(self, owner: object, names: Iterable[str], signatures: dict[str, Names], *parts: str) -> None:
+        """Look for ``names`` in some ``parts`` of the signatures."""
+        for name in names if signatures else ():
+            op = self._first_op.setdefault(owner, next(iter(signatures)))
+            if not self._is_found.get((owner, name)):
+                is_found = any(name in getattr(declared, part) for declared in signatures.values() for part in parts)
+                if not is_found and not self._may_exist(name):
+                    raise _unknown_name(op, name, owner)
+                self._is_found[owner, name] = is_found
 
 
 def _unknown_name(op: str, name: str, owner: object, what: str = "input or attr") -> DeclarationError:

@@ -28,8 +28,8 @@ INT64 = range(-(2**63), 2**63)
 """The coverage of an integer attr that the kernel reads in full, as it does a seed."""
 
 
-def _names(names: str) -> frozenset[str]:
-    return frozenset(names.split())
+def _names(names: str | frozenset[str]) -> frozenset[str]:
+    return frozenset(names.split()) if isinstance(names, str) else names
 
 
 @frozen(kw_only=True, eq=False)

@@ -9,7 +9,8 @@ from typing import Any, Generic, NamedTuple, Protocol, TypeAlias, TypeVar
 from attrs import frozen
 
 from shapelint.diagnostics import Diagnostic
-from shapelint.graph import FunctionRef
+from shapelint.graph import Function, FunctionRef, SourceLine
+from shapelint.registry import OpDef
 from shapelint.rules.binding import BoundOp
 from shapelint.rules.upstream import Upstream
 from shapelint.types import MAYBE, UNKNOWN, Condition, Dim, Handle, Symbol, TensorType, Truth
@@ -122,6 +123,23 @@ class LoopSolution(Generic[Trace]):
     """The loop provably comes to an end."""
 
 
+class Library(Protocol):
+    """Functions that a node brings with it, in another form than the graph's."""
+
+    @property
+    def functions(self) -> Sequence[Function]: ...
+
+    @property
+    def ops(self) -> Iterable[OpDef]:
+        """The signatures of the ops that only these functions use."""
+
+    def stack(self, function: str, node: str) -> Sequence[SourceLine]:
+        """The lines that made a node, outermost first."""
+
+
+SomeLibrary = TypeVar("SomeLibrary", bound=Library)
+
+
 class Use(NamedTuple):
     op: str
     inputs: tuple[TensorType, ...]
@@ -213,6 +231,9 @@ class Effects(Protocol):
         """Have the graph walked again with `tracks_variables` set."""
 
     # Functions
+
+    def link(self, key: Hashable, make: Callable[[], SomeLibrary]) -> SomeLibrary:
+        """Make further functions fit to be called. They are made once for a program and a ``key``."""
 
     def parameter_count(self, function: FunctionRef) -> int | None:
         """The number of a function's parameters; ``None`` if the library lacks it."""

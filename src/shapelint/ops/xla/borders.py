@@ -3,7 +3,7 @@
 from shapelint.graph import FunctionRef
 from shapelint.ops.common.costs import unseen_code
 from shapelint.ops.identities import identity
-from shapelint.registry import Outputs, Trait, Unprovable, define, defines, named
+from shapelint.registry import Outputs, define, defines, named
 from shapelint.rules import InferenceContext
 from shapelint.types import SCALAR, Shape
 
@@ -26,7 +26,7 @@ def _one_for_each_output(c: InferenceContext, name: str, _: object) -> tuple[Sha
 
 
 def declared_results(
-    c: InferenceContext, shapes: tuple[Shape, ...] = named("Sout", "result_shapes", check=_one_for_each_output)
+    c: InferenceContext, shapes: tuple[Shape, ...] = named("result_shapes", check=_one_for_each_output)
 ) -> Outputs:
     return shapes
 
@@ -34,13 +34,6 @@ def declared_results(
 define("XlaRecv XlaRecvFromHost", declared_result)
 define("XlaCustomCall", declared_result, cost=unseen_code)
 define("XlaCustomCallV2", declared_results, cost=unseen_code)
-define(
-    "XlaCallModule",
-    declared_results,
-    traits=[Trait.OPAQUE_MODULE],
-    proof=Unprovable("it runs a StableHLO module, which is opaque to shapelint"),
-    cost=unseen_code,
-)
 
 
 @defines("XlaHostCompute")

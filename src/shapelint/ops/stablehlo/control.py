@@ -1,0 +1,57 @@
+"""Branches, loops, assertions on shapes, and the ops that are not understood."""
+
+from shapelint.diagnostics import Code
+from shapelint.ops.common.costs import unseen_code
+from shapelint.ops.stablehlo.signatures import SIGNATURES, declare, define_like, define_op
+from shapelint.registry import ALL, Outputs, Proof, Results, Trait, any_value, define
+from shapelint.rules import Concern, InferenceContext, Input, Inputs
+from shapelint.types import MAYBE, SCALAR, UNKNOWN, Shape
+
+define_like("if", "StatelessIf", is_elementwise=False)
+define_like("case", "StatelessCase", is_elementwise=False)
+define_like("while", "StatelessWhile", is_elementwise=False)
+
+# A token orders effects and holds nothing. It is lowered to a scalar.
+define_op([declare("after_all", "*inputs"), declare("create_token", "")], lambda c: SCALAR)
+define_op([declare("partition_id", ""), declare("replica_id", "")], lambda c: SCALAR)
+
+
+def shape_assertion(c: InferenceContext, holds: Input, shown: Inputs, error_message: str) -> None:
+    """How JAX states what it took the sizes of a request to meet."""
+    truth = MAYBE if (element := holds.scalar()) is UNKNOWN else element
+    if truth is not True:
+        said = error_message.partition(" Using the following")[0].partition(" Please see")[0]
+        for position, each in enumerate(shown):
+            said = said.replace(f"{{{position}}}", str(each.element()))
+        c.require(truth, "{}", said, code=Code.SHAPE_MISMATCH)
+
+
+SIGNATURES["shape_assertion"] = declare("shape_assertion", "holds *shown", "error_message: string")._replace(
+    is_stateful=True
+)
+define_op(SIGNATURES["shape_assertion"], shape_assertion, traits=[Trait.ASSERTION])
+
+
+def _is_not_understood(c: InferenceContext, results: Results, what: str) -> None:
+    c.cannot_prove("shapelint does not know {}", what, concern=Concern.OPAQUE)
+
+
+def declared_results(c: InferenceContext, result_shapes: tuple[Shape, ...]) -> Outputs:
+    return result_shapes
+
+
+SIGNATURES["unknown"] = declare("unknown", "*inputs", "what: string; result_shapes: list(shape) >= 0")._replace(
+    is_stateful=True
+)
+define(
+    [SIGNATURES["unknown"]],
+    declared_results,
+    traits=[Trait.OPAQUE_MODULE],
+    proof=Proof(
+        data=ALL,
+        any_shape=ALL,
+        covers={attr.name: any_value for attr in SIGNATURES["unknown"].attrs},
+        check=_is_not_understood,
+    ),
+    cost=unseen_code,
+)

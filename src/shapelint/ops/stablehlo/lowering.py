@@ -1,0 +1,261 @@
+"""Turning a module into functions that the refiner walks like any others.
+
+Each op becomes a node, a region becomes a function that takes what it captures as further arguments, and a tuple
+becomes its members. An op that has no definition here becomes a node that says so.
+"""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from shapelint.formats.stablehlo import DamagedModuleError, ir
+from shapelint.formats.stablehlo.constants import Dense
+from shapelint.formats.stablehlo.locations import Location
+from shapelint.graph import Function, Node, SourceLine
+from shapelint.ops.stablehlo import algebra, control, elementwise, indexing, moves, reductions, windows
+from shapelint.ops.stablehlo.encoding import Constant, encoded_attr, tensors_of
+from shapelint.ops.stablehlo.signatures import SIGNATURES
+from shapelint.proto import message_class
+from shapelint.registry import REQUIRED, AttrDef, OpDef
+from shapelint.types import DType, TensorType
+
+__all__ = ["Lowering", "algebra", "control", "elementwise", "indexing", "moves", "reductions", "windows"]
+
+_CUSTOM_CALLS = {
+    "shape_assertion": "shape_assertion",
+    "mhlo.topk": "top_k",
+    "stablehlo.dynamic_top_k": "dynamic_top_k",
+    "stablehlo.dynamic_reduce_window": "dynamic_reduce_window",
+    "stablehlo.dynamic_rng_bit_generator": "dynamic_rng_bit_generator",
+    "Sharding": "optimization_barrier",
+    "xla.sdy.FuncResultSharding": "optimization_barrier",
+}
+"""The op that each known custom call is, by its target."""
+
+
+class Tensor(NamedTuple):
+    reference: str
+    """As a node's input spells it."""
+    dtype: DType
+
+
+class Lowering:
+    """The functions of one module. Their names begin with ``prefix``, which keeps them apart from the graph's."""
+
+    def __init__(self, module: ir.Module, prefix: str, *, checks_shapes: bool = True) -> None:
+        self.prefix = prefix
+        self.checks_shapes = checks_shapes
+        self.functions: list[Function] = []
+        self.locations: dict[tuple[str, str], Location] = {}
+        """By function and node."""
+        self.module = module
+        for function in module.functions.values():
+            if function.body:
+                Builder(self, self.name_of(function.name)).build(function.body)
+
+    @property
+    def ops(self) -> Iterable[OpDef]:
+        return SIGNATURES.values()
+
+    def stack(self, function: str, node: str) -> list[SourceLine]:
+        frames = self.locations[function, node].frames()
+        return [SourceLine(frame.file, frame.line) for frame in reversed(frames)]
+
+    def name_of(self, function: str) -> str:
+        return f"{self.prefix}/{function}"
+
+
+class Builder:
+    """One function, while it is lowered."""
+
+    def __init__(self, lowering: Lowering, name: str) -> None:
+        self._lowering = lowering
+        self.name = name
+        self._signature = message_class("OpDef")(name=name, is_stateful=True)  # so that no assertion in it is pruned
+        self._nodes: list[Node] = []
+        self._names: Counter[str] = Counter()
+        self._tensors: dict[ir.Value, list[Tensor]] = {}
+
+    def build(self, block: ir.Block, captures: Sequence[ir.Value] = (), *, returns_captures: bool = False) -> str:
+        for value in (*block.arguments, *captures):
+            self._tensors[value] = [self.argument(tensor) for tensor in tensors_of(value.type)]
+        if not block.operations:
+            raise DamagedModuleError("a block does not end")
+        *operations, terminator = block.operations
+        for operation in operations:
+            self._lower(operation)
+        return self.finish(self._flat([*terminator.operands, *(captures if returns_captures else ())]))
+
+    def argument(self, tensor: TensorType) -> Tensor:
+        assert tensor.dtype is not None
+        name = f"arg{len(self._signature.input_arg)}"
+        self._signature.input_arg.add(name=name, type=tensor.dtype.number)
+        return Tensor(name, tensor.dtype)
+
+    def finish(self, results: Sequence[Tensor]) -> str:
+        returns = {}
+        for index, result in enumerate(results):
+            returns[self._signature.output_arg.add(name=f"result{index}", type=result.dtype.number).name] = (
+                result.reference
+            )
+        self._lowering.functions.append(Function(self.name, self._signature, self._nodes, returns, {}, ()))
+        return self.name
+
+    def _flat(self, values: Sequence[ir.Value]) -> list[Tensor]:
+        if not all(value in self._tensors for value in values):
+            raise DamagedModuleError("a function uses a value of another")
+        return [tensor for value in values for tensor in self._tensors[value]]
+
+    # Ops
+
+    def _lower(self, op: ir.Operation) -> None:
+        operands = self._flat(op.operands)
+        if op.base_name == "tuple":
+            results = operands
+        elif op.base_name == "get_tuple_element":
+            results = _member(op, operands)
+        elif op.base_name in ("call", "composite"):
+            callee = op.attribute("callee" if op.base_name == "call" else "decomposition", str)
+            results = self._call(op, callee, operands)
+        else:
+            results = self._node_for(op, operands)
+        remaining = iter(results)
+        for value in op.results:
+            self._tensors[value] = [tensor for _, tensor in zip(tensors_of(value.type), remaining)]
+
+    def _call(self, op: ir.Operation, callee: str, operands: Sequence[Tensor]) -> list[Tensor]:
+        function = self._lowering.module.functions.get(callee)
+        if function is None or function.body is None:
+            return self._unknown(op, operands, f"the function '{callee}', which the module only declares")
+        name = self._add(op.location, callee, self._lowering.name_of(callee), operands, [])
+        return [Tensor(f"{name}:result{index}:0", dtype) for index, dtype in enumerate(_result_dtypes(op))]
+
+    def _node_for(self, op: ir.Operation, operands: list[Tensor]) -> list[Tensor]:
+        name = _defined_name(op, operands)
+        if name == "shape_assertion" and not self._lowering.checks_shapes:
+            return []
+        if name not in SIGNATURES:
+            is_custom = op.base_name == "custom_call"
+            what = f"the custom call '{op.attributes.get('call_target_name')}'" if is_custom else f"the op '{op.name}'"
+            return self._unknown(op, operands, what)
+        signature = SIGNATURES[name]
+        captures = list(dict.fromkeys(value for region in op.regions for value in _captured(region.block)))
+        functions = [
+            Builder(self._lowering, self._unique(f"{self.name}/{name}")).build(
+                region.block, captures, returns_captures=name == "while" and index == 1
+            )
+            for index, region in enumerate(op.regions)
+        ]
+        functions += map(self._lowering.name_of, _called_computations(op))
+        if name == "clamp":  # its counterpart takes the operand first
+            operands = [*operands[1:2], *operands[:1], *operands[2:]]
+        attrs = {attr.name: _attribute(op, attr, functions) for attr in signature.attrs}
+        return self.node(op.location, signature, operands, self._flat(captures), _result_dtypes(op), attrs)
+
+    def _unknown(self, op: ir.Operation, operands: Sequence[Tensor], what: str) -> list[Tensor]:
+        shapes = tuple(tensor.shape for value in op.results for tensor in tensors_of(value.type))
+        attrs = {"what": what, "result_shapes": shapes}
+        return self.node(op.location, SIGNATURES["unknown"], operands, [], _result_dtypes(op), attrs)
+
+    def node(
+        self, location: Location, signature: OpDef, operands: Sequence[Tensor], captures: Sequence[Tensor],
+        dtypes: Sequence[DType], attrs: Mapping[str, Any],
+    ) -> list[Tensor]:  # fmt: skip
+        """Add a node. The attrs that only state dtypes come from its operands and results."""
+        values = {name: value for name, value in attrs.items() if value is not None}
+        (output,) = signature.outputs
+        values[output.type_list_attr or output.type_attr] = tuple(dtypes) if output.type_list_attr else dtypes[0]
+        values |= _operand_dtypes(signature, operands, captures)
+        encoded = []
+        for attr in signature.attrs:
+            if attr.name in values:
+                encoded.append(encoded_attr(attr.name, attr.type, values[attr.name]))
+            elif attr.default is REQUIRED:
+                raise DamagedModuleError(f"a {signature.name} lacks its '{attr.name}'")
+        name = self._add(location, signature.name.split(".")[1], signature.name, [*operands, *captures], encoded)
+        return [Tensor(f"{name}:{output.name}:{index}", dtype) for index, dtype in enumerate(dtypes)]
+
+    def _add(self, location: Location, stem: str, op: str, inputs: Sequence[Tensor], attrs: Sequence[bytes]) -> str:
+        name = self._unique(re.sub(r"[^\w./]+", "_", stem))
+        self._nodes.append(Node(name, op, tuple(tensor.reference for tensor in inputs), "", tuple(attrs)))
+        self._lowering.locations[self.name, name] = location
+        return name
+
+    def _unique(self, stem: str) -> str:
+        self._names[stem] += 1
+        return f"{stem}.{self._names[stem]}"
+
+
+def _defined_name(op: ir.Operation, operands: Sequence[Tensor]) -> str | None:
+    name = op.base_name
+    if name == "custom_call":
+        return _CUSTOM_CALLS.get(op.attribute("call_target_name", str))
+    if name == "compare":
+        return f"compare.{op.attribute('comparison_direction', str)}"
+    for_kind = f"{name}.{operands[0].dtype.kind}" if operands else name
+    return for_kind if for_kind in SIGNATURES else name
+
+
+def _result_dtypes(op: ir.Operation) -> list[DType]:
+    return [tensor.dtype for value in op.results for tensor in tensors_of(value.type) if tensor.dtype]
+
+
+def _member(op: ir.Operation, members: list[Tensor]) -> list[Tensor]:
+    types, index = getattr(op.operands[0].type, "members", ()), op.attribute("index", int)
+    if not 0 <= index < len(types):
+        raise DamagedModuleError(f"a tuple has no member {index}")
+    return members[sum(len(tensors_of(each)) for each in types[:index]) :]
+
+
+def _captured(block: ir.Block) -> Iterator[ir.Value]:
+    """The values that a block uses and does not define."""
+    defined = set(block.arguments)
+    for op in block.operations:
+        inner = (value for region in op.regions for value in _captured(region.block))
+        yield from (value for value in (*op.operands, *inner) if value not in defined)
+        defined.update(op.results)
+
+
+def _called_computations(op: ir.Operation) -> list[str]:
+    names = op.attribute("called_computations", tuple) if op.base_name == "custom_call" else ()
+    return list(map(str, names))
+
+
+def _attribute(op: ir.Operation, attr: AttrDef, functions: list[str]) -> Any:
+    """The value of a declared attr, or ``None`` if the op does not state it. It uses up ``functions`` in order."""
+    if attr.type == "func":
+        return functions.pop(0) if functions else None
+    if attr.type == "list(func)":
+        return tuple(functions)
+    if attr.name == "shape":
+        return tensors_of(op.results[-1].type)[0].shape.static
+    nested = op.attributes.get("mhlo.attributes")
+    if isinstance(nested, Mapping) and isinstance(nested.get(attr.name), int):
+        return nested[attr.name]
+    if attr.name not in op.attributes:
+        return None
+    if attr.type == "list(int)":
+        return tuple(map(int, op.integers(attr.name)))
+    if attr.type == "tensor":
+        return Constant.of(op.attribute(attr.name, Dense))
+    return op.attribute(attr.name, str if attr.type == "string" else int)
+
+
+def _operand_dtypes(signature: OpDef, operands: Sequence[Tensor], captures: Sequence[Tensor]) -> dict[str, Any]:
+    """Deal the operands to the inputs. A list takes those that the others leave."""
+    inputs, found = list(signature.inputs), {}
+    if inputs and inputs[-1].name == "captures":
+        found[inputs.pop().type_list_attr] = tuple(tensor.dtype for tensor in captures)
+    else:
+        operands = [*operands, *captures]
+    surplus = len(operands) - len(inputs)
+    if surplus < -1 or (surplus and not any(arg.type_list_attr for arg in inputs)):
+        raise DamagedModuleError(f"a {signature.name} has {len(operands)} operands")
+    dtypes = iter(tensor.dtype for tensor in operands)
+    for arg in inputs:
+        taken = tuple(next(dtypes) for _ in range(surplus + 1 if arg.type_list_attr else 1))
+        found.setdefault(arg.type_list_attr or arg.type_attr, taken if arg.type_list_attr else taken[0])
+    return found
