@@ -17,6 +17,7 @@ from shapelint.diagnostics import (
     Side,
 )
 from shapelint.errors import DeclarationError, LoadError, NotAGraphError, ShapelintError, Undetermined, UsageError
+from shapelint.fit import Fit
 from shapelint.graph import Edge, Position, SourceLine
 from shapelint.registry import OpDef, Registry
 from shapelint.report import Report, Requirement, Signature
@@ -47,6 +48,7 @@ __all__ = [
     "Edge",
     "Expr",
     "Feature",
+    "Fit",
     "Handle",
     "InferenceContext",
     "LoadError",

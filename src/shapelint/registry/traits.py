@@ -74,6 +74,10 @@ class Trait(enum.Enum):
     """It draws floats evenly from 0 to 1."""
     BATCH_NORMALIZATION = enum.auto()
     """Its outputs after the first are the statistics of a batch."""
+    CROSS_ENTROPY = enum.auto()
+    """It holds the logits in its first input against labels."""
+    FINITENESS_TEST = enum.auto()
+    """It tells which elements are NaN or infinite."""
 
 
 class Operator(enum.Enum):
@@ -92,6 +96,8 @@ class Operator(enum.Enum):
     SQUARE = enum.auto()
     SQUARE_ROOT = enum.auto()
     LOGARITHM = enum.auto()
+    LOGISTIC = enum.auto()
+    SOFTMAX = enum.auto()
     FLOOR = enum.auto()
     CEILING = enum.auto()
     ROUND = enum.auto()
@@ -112,9 +118,23 @@ class Operator(enum.Enum):
     RANGE = enum.auto()
     TRANSPOSE = enum.auto()
     GATHER = enum.auto()
+    BROADCAST = enum.auto()
+    SLICE = enum.auto()
+    STRIDED_SLICE = enum.auto()
+    CONCATENATE = enum.auto()
+    """Along the axis in its last input."""
+    PARTITION = enum.auto()
+    """Each row of its first input goes to one of its outputs."""
+    GREATEST = enum.auto()
+    """Along the axes in its second input."""
+    SUM = enum.auto()
+    SEGMENT_SUM = enum.auto()
+    """Into the segments that its second input names. A negative id names none."""
     MEAN = enum.auto()
     POSITION_OF_EXTREME = enum.auto()
     """Along the axis in its second input."""
+    SPARSE_SLICE = enum.auto()
+    """Of the sparse tensor in its first three inputs, from the position in its fourth."""
     BIN_COUNT = enum.auto()
     """Of its first input, into as many bins as its second says, with the weights in its third."""
     BROADCAST_AXES = enum.auto()
