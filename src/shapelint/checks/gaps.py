@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Iterator
 
 from shapelint.checks.finding import CheckContext
 from shapelint.checks.locating import nodes_in_use
-from shapelint.diagnostics import pluralize
-from shapelint.registry import Trait
+from shapelint.diagnostics import Code, pluralize
+from shapelint.refiner import Reach
 from shapelint.rules import BoundOp
 
 
@@ -17,7 +18,8 @@ def gaps_of(context: CheckContext) -> tuple[str, ...]:
     nodes = nodes_in_use(context, context.needed) if reasons else ()
     counts = Counter((node.op.name, reasons[node.op]) for _, node in nodes if node.op in reasons)
     opaque = [f"{pluralize(count, f'{op} node')} ({reason})" for (op, reason), count in counts.items()]
-    return (*opaque, *(f"what lies past a limit ({limit})" for limit in context.inference.limits_reached))
+    limits = (f"what lies past a limit ({limit})" for limit in context.inference.limits_reached)
+    return (*opaque, *_parts_of_modules(context), *limits)
 
 
 def why_opaque(op: BoundOp) -> str | None:
@@ -25,4 +27,10 @@ def why_opaque(op: BoundOp) -> str | None:
         return "the op has no shape function"
     if op.is_opaque:
         return "the graph does not tell what this op gives"
-    return "its StableHLO module is opaque" if Trait.OPAQUE_MODULE in op.traits else None
+    return None
+
+
+def _parts_of_modules(context: CheckContext) -> Iterator[str]:
+    instances = (each for each in context.inference.instances if each.reach is not Reach.NEVER and context.needs(each))
+    diagnostics = (diagnostic for instance in instances for diagnostic in instance.result.diagnostics)
+    return iter(dict.fromkeys(each.subject for each in diagnostics if each.code is Code.OPAQUE_MODULE))

@@ -32,7 +32,8 @@ def nodes_in_use(
     TensorFlow instantiates these whichever branches are taken. Each comes with the name of its function.
     """
     waiting: dict[str | None, list[ResolvedGraph]] = {}
-    for graph in context.inference.program.function_graphs():
+    program = context.inference.program
+    for graph in program.function_graphs():
         waiting.setdefault(graph.function_name, []).append(graph)
     graphs, seen = [context.inference.graph], set()
     for graph in graphs:
@@ -43,7 +44,7 @@ def nodes_in_use(
             yield function, node
             if waiting and node.op not in seen:
                 seen.add(node.op)
-                graphs += [callee for name in node.op.functions() for callee in waiting.pop(name, ())]
+                graphs += [callee for name in program.functions_of(node.op) for callee in waiting.pop(name, ())]
 
 
 def nodes_with(

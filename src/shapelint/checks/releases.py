@@ -28,6 +28,8 @@ _WITHOUT_EFFECT = frozenset(
 )
 """Attrs that are labels, hints or extra checks: a release that ignores them computes the same."""
 
+_OLDER_JAX = "export it with a release of JAX that is no newer than that TensorFlow"
+
 
 class _Prerequisite(NamedTuple):
     """Something that a node asks of TensorFlow."""
@@ -59,7 +61,7 @@ def check_release(context: CheckContext) -> Iterator[Finding]:
     release = context.options.release
     diagnostics: dict[BoundOp, list[Diagnostic]] = {}
     for op in context.inference.program.bound_ops:
-        if release or op.name in context.borrowed_ops or Trait.OPAQUE_MODULE in op.traits:
+        if release or op.name in context.borrowed_ops or Trait.MODULE_CALL in op.traits:
             target = release or releases.known()[-1]
             if unmet := _unmet(op, context, target):
                 diagnostics[op] = [_unsupported(need, target) for need in unmet]
@@ -99,10 +101,16 @@ def _needs(op: BoundOp, context: CheckContext) -> Iterator[_Prerequisite]:
     if (history := _history(op, context)) is None:
         return
     yield _Prerequisite(history.with_op, f"has no op '{op.name}'", op.name)
-    if Trait.OPAQUE_MODULE in op.traits and isinstance(version := op.attrs.get("version"), int):
+    if Trait.MODULE_CALL in op.traits and isinstance(version := op.attrs.get("version"), int):
         yield _Prerequisite(
             releases.with_module_version(version), f"cannot run a module of version {version}", "version"
         )
+    if library := context.inference.program.brought_by.get(op):
+        # A module's header may name any later version of StableHLO, as long as the release knows each of its ops.
+        for name in sorted(library.versioned_ops):
+            yield _Prerequisite(
+                releases.with_module_op(name), f"cannot read the op '{name}' in the module", "module", hint=_OLDER_JAX
+            )
     for name, able in history.with_omitted():
         if name not in op.stated:
             yield _Prerequisite(able, f"needs attr '{name}' on {op.name}", name)

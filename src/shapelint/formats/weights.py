@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from functools import cache
 
+from shapelint.errors import LoadError
 from shapelint.graph.constant import ELIDED
 from shapelint.proto import wire
 from shapelint.proto.layout import Field, MessageLayout, layout_of
@@ -16,6 +17,7 @@ _MAX_KEPT_INDEX_BYTES = 8 << 20
 """Tensors that can be indices are kept up to a million elements, so that their range can be read."""
 _MAX_KEPT_STRING_BYTES = 1 << 20
 """The longest single string that is kept."""
+_MAX_KEPT_MODULE_BYTES = 1 << 20
 ELIDED_MARK = wire.tag(3, wire.VARINT) + wire.varint(ELIDED)
 """At the end of a ``TensorProto``, this overrides its ``version_number``."""
 
@@ -67,12 +69,25 @@ class _Slimmer:
                     slim = b"" if is_opaque else self.message(field.message, content, stop, depth + 1)
                     parts += [data[kept_from:head], wire.delimited(field.tag, slim)]
                     kept_from = stop
+                elif stop - content > _MAX_KEPT_MODULE_BYTES and layout.name == "AttrValue" and field.name == "s":
+                    parts += [data[kept_from:head], wire.delimited(field.tag, self._module(content, stop))]
+                    kept_from = stop
                 elif stop - content > most_kept and (field in payload_fields() or field.name == "string_val"):
                     parts.append(data[kept_from:head])
                     kept_from, mark = stop, ELIDED_MARK
             if stop - self._released > _RELEASE_EVERY:
                 self._release(stop)
         return b"".join([*parts, data[kept_from:end], mark])
+
+    def _module(self, start: int, stop: int) -> bytes:
+        """A long string attr, which is left whole unless it is a StableHLO module."""
+        from shapelint.formats.stablehlo.slimming import without_large_constants
+
+        try:
+            return without_large_constants(memoryview(self._data)[start:stop])
+        except LoadError:
+            pass  # the error's traceback holds views of the file, which must be gone before that is closed
+        return bytes(self._data[start:stop])
 
     def _release(self, reached: int) -> None:
         """Unmap the pages read so far. The system maps their neighbours too, which would add up to the whole file."""

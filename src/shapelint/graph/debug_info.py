@@ -19,7 +19,7 @@ _FRAMEWORK = r"""(?x)
     ^<(?!ipython-input) | __autograph_generated_file
     | /shapelint/(api|cli|fit|formats|testing)/ | /shapelint(\.exe)?(/__main__\.py)?$
     | (^|/) (tensorflow(_core|_estimator)?/(python|core|compiler|lite|contrib) | (tf_)?keras/(src|engine|layers)) /
-    | -packages/ (tensorflow(_core|_estimator)? | (tf_)?keras | absl | IPython | ipykernel | _pytest) /
+    | -packages/ (tensorflow(_core|_estimator)? | (tf_)?keras | absl | jax | flax | IPython | ipykernel | _pytest) /
     | /(lib/python\d[^/]* | Python\d+/Lib) / (?!(site|dist)-packages/)
 """
 _INSTALLED = r"(^|/)(site|dist)-packages/"

@@ -153,9 +153,9 @@ class WalkEffects:
 
     # Functions
 
-    def link(self, key: Hashable, make: Callable[[], SomeLibrary]) -> SomeLibrary:
+    def link(self, key: Hashable, make: Callable[[str], SomeLibrary]) -> SomeLibrary:
         program = self._walk.program
-        library = program.link(key, make)
+        library = program.link(self._node.op, key, make)
         self._walk.budget.allow_for(program.node_count)
         return library
 

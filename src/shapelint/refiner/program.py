@@ -25,6 +25,7 @@ class Program:
         self.functions: dict[str, Function] = {function.name: function for function in source.functions}
         self.libraries: dict[str] = {}
         """For each function that is not the graph's own, where it comes from."""
+        self.brought_by: dict[BoundOp, Library] = {}
         self._linked: dict[Hashable, Any] = {}
         self.node_count = len(source.nodes) + sum(len(function.nodes) for function in source.functions)
         self.memos: defaultdict[object, Memo] = defaultdict(Memo)
@@ -43,17 +44,22 @@ class Program:
         """Every distinct pair of an op and its attrs so far."""
         return self.binder.bound_ops
 
-    def link(self, key: Hashable, make: Callable[[], SomeLibrary]) -> SomeLibrary:
-        """Add the functions of a library, unless that has been done."""
+    def link(self, op: BoundOp, key: Hashable, make: Callable[[str], SomeLibrary]) -> SomeLibrary:
+        """Add the functions of the library that ``op`` brings, unless that has been done."""
         if key not in self._linked:
-            made = self._linked[key] = make()
+            made = self._linked[key] = make(f"<module {len(self._linked) + 1}>")
             self.binder.declare(made.ops)
             for function in made.functions:
                 self.functions[function.name] = function
                 self.libraries[function.name] = made
                 self.node_count += len(function.nodes)
         library: SomeLibrary = self._linked[key]
+        self.brought_by[op] = library
         return library
+
+    def functions_of(self, op: BoundOp) -> list[str]:
+        """The names that an op may call."""
+        return [*op.functions(), *([self.brought_by[op].entry] if op in self.brought_by else [])]
 
     def has(self, *traits: object) -> bool:
         """Whether some node's op has one of ``traits``. A check asks this before it goes through the nodes."""

@@ -76,6 +76,13 @@ def with_module_version(version: int) -> Releases:
 
 
 @cache
+def with_module_op(op: str) -> Releases:
+    """The releases that read a versioned op of StableHLO, from ``tools/record_module_ops.py``."""
+    rows = (line.split("\t") for line in catalogue.read_lines("module_ops.tsv"))
+    return next((_parse_spans(spans) for name, spans in rows if name == op), frozenset())
+
+
+@cache
 def _parse_spans(text: str) -> Releases:
     """The releases in ``1.15-1.15,2.1-``."""
     spans = [span.split("-") for span in text.split(",") if span]

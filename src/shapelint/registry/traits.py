@@ -48,7 +48,7 @@ class Trait(enum.Enum):
     """It runs one of two functions, as its first input says."""
     CALLBACK = enum.auto()
     """It calls a Python function that is not in the graph."""
-    OPAQUE_MODULE = enum.auto()
+    MODULE_CALL = enum.auto()
     """It runs a StableHLO module."""
     ASSERTION = enum.auto()
     """It is there to fail."""

@@ -55,7 +55,7 @@ def _severity(finding: Finding) -> int:
 class _Diagnoser:
     def __init__(self, context: CheckContext) -> None:
         self._inference = context.inference
-        self._places = Places(context.model.graph)
+        self._places = Places(context)
         self._tracer = Tracer(context.inference)
         self._hints = Hints(context.inference)
         self._listed: set[Node] = set()

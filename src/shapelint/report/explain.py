@@ -82,7 +82,7 @@ class _Explainer:
     def __init__(self, context: CheckContext) -> None:
         self._inference = context.inference
         self._tracer = Tracer(context.inference)
-        self.places = Places(context.model.graph)
+        self.places = Places(context)
 
     def frame_of(self, function: str | None) -> Frame:
         inference, tracer = self._inference, self._tracer

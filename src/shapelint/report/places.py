@@ -2,22 +2,26 @@
 
 from __future__ import annotations
 
+from shapelint.checks import CheckContext
 from shapelint.diagnostics import (
     Place,
 )
-from shapelint.graph import Graph, Node
-from shapelint.graph.debug_info import StackTraces, original_nodes
+from shapelint.graph import Node
+from shapelint.graph.debug_info import StackTraces, original_nodes, users_line
 from shapelint.refiner import ARGUMENTS, GraphValue, Port, ResolvedGraph, ResolvedNode
 from shapelint.tracing.origins import DimRef
 
 
 class Places:
-    def __init__(self, graph: Graph) -> None:
-        self._traces = StackTraces(graph.encoded_debug_info)
+    def __init__(self, context: CheckContext) -> None:
+        self._traces = StackTraces(context.model.graph.encoded_debug_info)
+        self._libraries = context.inference.program.libraries
 
     def of(self, node: Node, function: str | None) -> Place:
         sources = (each.source for each in self.originals(node, function) if each.source)
         source = next(sources, None) or self._traces.source(node.name, function)
+        if function in self._libraries:
+            source = users_line(self._libraries[function].stack(function, node.name))
         return Place(node=node.name, function=function, op=node.op, position=node.position, source=source)
 
     def originals(self, node: Node, function: str | None) -> tuple[Place, ...]:

@@ -133,6 +133,14 @@ class Library(Protocol):
     def ops(self) -> Iterable[OpDef]:
         """The signatures of the ops that only these functions use."""
 
+    @property
+    def entry(self) -> str:
+        """The function that the node calls."""
+
+    @property
+    def versioned_ops(self) -> Collection[str]:
+        """The ops as they were stored. A runtime must know them all to read the library."""
+
     def stack(self, function: str, node: str) -> Sequence[SourceLine]:
         """The lines that made a node, outermost first."""
 
@@ -232,8 +240,8 @@ class Effects(Protocol):
 
     # Functions
 
-    def link(self, key: Hashable, make: Callable[[], SomeLibrary]) -> SomeLibrary:
-        """Make further functions fit to be called. They are made once for a program and a ``key``."""
+    def link(self, key: Hashable, make: Callable[[str], SomeLibrary]) -> SomeLibrary:
+        """Make further functions fit to be called. They are made once for each ``key``, and given a free prefix."""
 
     def parameter_count(self, function: FunctionRef) -> int | None:
         """The number of a function's parameters; ``None`` if the library lacks it."""

@@ -9,6 +9,8 @@ from attrs import field, frozen
 from shapelint.formats.stablehlo import scalars
 from shapelint.formats.stablehlo.types import BOOL, ScalarType
 
+MAX_KEPT_BYTES = 1 << 16
+"""A larger constant is taken for weights. Its elements are not looked at, and may have been left out."""
 MAX_ELEMENTS = 1 << 16
 """How many are decoded at once by default. A splat of a few bytes may stand for any number."""
 
@@ -28,7 +30,7 @@ class Dense:
     @property
     def is_well_formed(self) -> bool:
         expected = _bytes_for(self.size) if self.element == BOOL else self.size * self._stride
-        return self._is_splat or len(self.data) == expected
+        return self._is_splat or len(self.data) == expected or (not self.data and expected > MAX_KEPT_BYTES)
 
     @property
     def splat(self) -> complex | None:
@@ -36,9 +38,9 @@ class Dense:
         return self._element(0) if self._is_splat and self.size else None
 
     def elements(self, limit: int = MAX_ELEMENTS) -> tuple[complex, ...] | None:
-        """Each `bool`, `int`, `float` or `complex` in row-major order; `None` if there are more than ``limit``."""
+        """Each `bool`, `int`, `float` or `complex` in row-major order; `None` if they are too many or left out."""
         size = self.size
-        if size > limit:
+        if size > limit or (size and not self.data):
             return None
         if self._is_splat:
             return (self._element(0),) * size

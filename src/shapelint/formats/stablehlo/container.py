@@ -64,11 +64,13 @@ class Container:
         cursor = Cursor.over(data)
         self.version = _read_version(cursor)
         self.producer = _read_producer(cursor)
+        self.header = data[: len(data) - cursor.remaining]
         sections = _read_sections(cursor)
+        self.sections = {key: content.copy().rest() for key, content in sections.items()}
         self.ir = sections[Section.IR]
         self._strings = _read_strings(sections[Section.STRINGS])
         self._texts: dict[int, str] = {}
-        self._dialects = self._read_dialects(sections[Section.DIALECTS])
+        self.dialects = self._read_dialects(sections[Section.DIALECTS])
         self.op_names = self._read_op_names(sections[Section.DIALECTS])
         self.attributes, self.types = self._read_entries(sections[Section.ENTRY_SIZES], sections[Section.ENTRIES])
         self.properties = _read_properties(sections[Section.PROPERTIES]) if Section.PROPERTIES in sections else ()
@@ -99,7 +101,7 @@ class Container:
         """The dialect of each group in the rest of a section. The caller reads the group's items."""
         while cursor.remaining:
             cursor.admit(1)
-            yield cursor.entry(self._dialects, "dialect")
+            yield cursor.entry(self.dialects, "dialect")
 
     def _read_op_names(self, cursor: Cursor) -> list[OpName]:
         if self.version >= Since.OP_NAME_COUNT:

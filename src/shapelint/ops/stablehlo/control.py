@@ -1,9 +1,9 @@
 """Branches, loops, assertions on shapes, and the ops that are not understood."""
 
-from shapelint.diagnostics import Code
+from shapelint.diagnostics import Code, note
 from shapelint.ops.common.costs import unseen_code
 from shapelint.ops.stablehlo.signatures import SIGNATURES, declare, define_like, define_op
-from shapelint.registry import ALL, Outputs, Proof, Results, Trait, any_value, define
+from shapelint.registry import Outputs, Trait, define
 from shapelint.rules import Concern, InferenceContext, Input, Inputs
 from shapelint.types import MAYBE, SCALAR, UNKNOWN, Shape
 
@@ -32,11 +32,14 @@ SIGNATURES["shape_assertion"] = declare("shape_assertion", "holds *shown", "erro
 define_op(SIGNATURES["shape_assertion"], shape_assertion, traits=[Trait.ASSERTION])
 
 
-def _is_not_understood(c: InferenceContext, results: Results, what: str) -> None:
-    c.cannot_prove("shapelint does not know {}", what, concern=Concern.OPAQUE)
+def not_understood(c: InferenceContext, what: str) -> None:
+    message = f"shapelint does not understand {what}, so that is not checked"
+    c.diagnostics += (note(Code.OPAQUE_MODULE, message, subject=what),)
+    c.cannot_prove("it runs {}", what, concern=Concern.OPAQUE)
 
 
-def declared_results(c: InferenceContext, result_shapes: tuple[Shape, ...]) -> Outputs:
+def declared_results(c: InferenceContext, what: str, result_shapes: tuple[Shape, ...]) -> Outputs:
+    not_understood(c, what)
     return result_shapes
 
 
@@ -46,12 +49,5 @@ SIGNATURES["unknown"] = declare("unknown", "*inputs", "what: string; result_shap
 define(
     [SIGNATURES["unknown"]],
     declared_results,
-    traits=[Trait.OPAQUE_MODULE],
-    proof=Proof(
-        data=ALL,
-        any_shape=ALL,
-        covers={attr.name: any_value for attr in SIGNATURES["unknown"].attrs},
-        check=_is_not_understood,
-    ),
     cost=unseen_code,
 )

@@ -2,20 +2,18 @@
 
 from __future__ import annotations
 
-from functools import lru_cache
 from typing import Any
 
+from attrs import frozen
+
 from shapelint.formats.stablehlo import UnsupportedModuleError
-from shapelint.formats.stablehlo.constants import Dense
+from shapelint.formats.stablehlo.constants import MAX_KEPT_BYTES, Dense
 from shapelint.formats.stablehlo.types import INDEX, TOKEN, ScalarType, ShapedType, TupleType, Type
-from shapelint.formats.weights import MAX_KEPT_BYTES
 from shapelint.graph.constant import ELIDED
 from shapelint.proto import Message, message_class
 from shapelint.types import MAX_VALUE_SIZE, SCALAR, UNKNOWN, UNKNOWN_SHAPE, DType, Shape, TensorType, dtypes
 
 _FIELDS = {"int": "i", "bool": "b", "string": "s", "type": "type"}
-_MAX_INDEX_BYTES = 8 << 20
-"""A larger table of integers is taken for weights, and its range is not read."""
 
 
 def tensors_of(type: Type) -> list[TensorType]:
@@ -36,7 +34,6 @@ def dtype_of(element: ScalarType) -> DType:
     return dtype
 
 
-@lru_cache(maxsize=4096, typed=True)
 def encoded_attr(name: str, type: str, value: Any) -> bytes:
     """An entry of a node's attrs. ``type`` is as a declaration spells it."""
     node = message_class("NodeDef")()
@@ -79,27 +76,28 @@ def _fill_message(message: Message, value: str | Shape | Constant) -> None:
             message.dim.add(size=size if isinstance(size, int) else -1)
 
 
-class Constant(tuple[DType, Shape, bytes | None]):
-    """A dtype, a shape and the packed elements, which are left out if there are too many to matter."""
+@frozen
+class Constant:
+    dtype: DType
+    shape: Shape
+    content: bytes | None = None
+    """The packed elements, unless there are too many to matter."""
 
     @classmethod
     def of(cls, dense: Dense) -> Constant:
         dtype, shape = dtype_of(dense.element), Shape.of(dense.shape)
         if dtype is dtypes.BOOL:
             flags = dense.elements(MAX_VALUE_SIZE)
-            return cls((dtype, shape, None if flags is None else bytes(map(bool, flags))))
-        width = dtype.bits // 8
-        most = _MAX_INDEX_BYTES if dtype in (dtypes.INT32, dtypes.INT64) else MAX_KEPT_BYTES
-        if not width or dense.size * width > most:
-            return cls((dtype, shape, None))
-        return cls((dtype, shape, bytes(dense.data) * (1 if dense.splat is None else dense.size)))
+            return cls(dtype, shape, None if flags is None else bytes(map(bool, flags)))
+        if not 0 < dense.size * (dtype.bits // 8) <= MAX_KEPT_BYTES:
+            return cls(dtype, shape)
+        return cls(dtype, shape, bytes(dense.data) * (1 if dense.splat is None else dense.size))
 
 
 def _fill_tensor(tensor: Message, constant: Constant) -> None:
-    dtype, shape, content = constant
-    tensor.dtype = dtype.number
-    _fill_message(tensor.tensor_shape, shape)
-    if content is None:
+    tensor.dtype = constant.dtype.number
+    _fill_message(tensor.tensor_shape, constant.shape)
+    if constant.content is None:
         tensor.version_number = ELIDED
     else:
-        tensor.tensor_content = content
+        tensor.tensor_content = constant.content

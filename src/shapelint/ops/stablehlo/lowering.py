@@ -9,20 +9,23 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cache, cached_property
+from itertools import islice
 from typing import Any, NamedTuple
 
 from shapelint.formats.stablehlo import DamagedModuleError, ir
 from shapelint.formats.stablehlo.constants import Dense
 from shapelint.formats.stablehlo.locations import Location
+from shapelint.formats.stablehlo.types import TOKEN, Type
 from shapelint.graph import Function, Node, SourceLine
-from shapelint.ops.stablehlo import algebra, control, elementwise, indexing, moves, reductions, windows
+from shapelint.ops.stablehlo import algebra, control, elementwise, indexing, lapack, moves, reductions, windows
 from shapelint.ops.stablehlo.encoding import Constant, encoded_attr, tensors_of
 from shapelint.ops.stablehlo.signatures import SIGNATURES
 from shapelint.proto import message_class
 from shapelint.registry import REQUIRED, AttrDef, OpDef
-from shapelint.types import DType, TensorType
+from shapelint.types import SCALAR, DType, TensorType, dtypes
 
-__all__ = ["Lowering", "algebra", "control", "elementwise", "indexing", "moves", "reductions", "windows"]
+__all__ = ["Lowering", "algebra", "control", "elementwise", "indexing", "lapack", "moves", "reductions", "windows"]
 
 _CUSTOM_CALLS = {
     "shape_assertion": "shape_assertion",
@@ -34,6 +37,8 @@ _CUSTOM_CALLS = {
     "xla.sdy.FuncResultSharding": "optimization_barrier",
 }
 """The op that each known custom call is, by its target."""
+_SETTINGS_OF_CUSTOM_CALLS = ("backend_config", "mhlo.backend_config", "mhlo.attributes")
+_LAPACK = re.compile(r"lapack_[sdcz](\w+)_ffi")
 
 
 class Tensor(NamedTuple):
@@ -43,18 +48,35 @@ class Tensor(NamedTuple):
 
 
 class Lowering:
-    """The functions of one module. Their names begin with ``prefix``, which keeps them apart from the graph's."""
+    """The functions of one module. Their names begin with ``prefix``, which keeps them apart from the graph's.
 
-    def __init__(self, module: ir.Module, prefix: str, *, checks_shapes: bool = True) -> None:
+    ``platform`` is the index that a module for several platforms takes as its first argument.
+    """
+
+    def __init__(self, module: ir.Module, prefix: str, platform: int | None, checks_shapes: bool) -> None:
         self.prefix = prefix
         self.checks_shapes = checks_shapes
         self.functions: list[Function] = []
         self.locations: dict[tuple[str, str], Location] = {}
         """By function and node."""
         self.module = module
+        self.encoded_attr = cache(encoded_attr)
         for function in module.functions.values():
             if function.body:
                 Builder(self, self.name_of(function.name)).build(function.body)
+        main = module.functions.get("main")
+        if main is None or main.body is None:
+            raise DamagedModuleError("it has no function 'main'")
+        self.parameters = Builder(self, self.entry).build_entry(main, platform)
+        """The types that the module declares for the node's arguments."""
+
+    @property
+    def entry(self) -> str:
+        return self.name_of("")
+
+    @cached_property
+    def versioned_ops(self) -> set[str]:
+        return {op.name for op in self.module.operation.walk() if op.since}
 
     @property
     def ops(self) -> Iterable[OpDef]:
@@ -65,7 +87,7 @@ class Lowering:
         return [SourceLine(frame.file, frame.line) for frame in reversed(frames)]
 
     def name_of(self, function: str) -> str:
-        return f"{self.prefix}/{function}"
+        return f"{self.prefix}/{function}" if function else self.prefix
 
 
 class Builder:
@@ -88,6 +110,27 @@ class Builder:
         for operation in operations:
             self._lower(operation)
         return self.finish(self._flat([*terminator.operands, *(captures if returns_captures else ())]))
+
+    def build_entry(self, main: ir.Function, platform: int | None) -> list[TensorType]:
+        """A call of ``main`` with what the runtime supplies: the platform's index, and tokens. Gives the other types."""
+        location, parameters, operands = main.operation.location, [], []
+        for position, type in enumerate(main.type.inputs):
+            for tensor in tensors_of(type):
+                if position == 0 and platform is not None:
+                    operands += self._index(location, tensor, platform)
+                elif type == TOKEN:
+                    operands += self.node(location, SIGNATURES["create_token"], [], [], [dtypes.BOOL], {})
+                else:
+                    parameters.append(tensor)
+                    operands.append(self.argument(tensor))
+        results = self._call(location, main, operands)
+        self.finish(results[main.type.outputs.count(TOKEN) :])
+        return parameters
+
+    def _index(self, location: Location, tensor: TensorType, index: int) -> list[Tensor]:
+        assert tensor.dtype is not None
+        value = Constant(tensor.dtype, SCALAR, index.to_bytes(max(tensor.dtype.bits // 8, 1), "little"))
+        return self.node(location, SIGNATURES["constant"], [], [], [tensor.dtype], {"value": value})
 
     def argument(self, tensor: TensorType) -> Tensor:
         assert tensor.dtype is not None
@@ -119,19 +162,22 @@ class Builder:
             results = _member(op, operands)
         elif op.base_name in ("call", "composite"):
             callee = op.attribute("callee" if op.base_name == "call" else "decomposition", str)
-            results = self._call(op, callee, operands)
+            results = self._call_by_name(op, callee, operands)
         else:
             results = self._node_for(op, operands)
         remaining = iter(results)
         for value in op.results:
-            self._tensors[value] = [tensor for _, tensor in zip(tensors_of(value.type), remaining)]
+            self._tensors[value] = list(islice(remaining, len(tensors_of(value.type))))
 
-    def _call(self, op: ir.Operation, callee: str, operands: Sequence[Tensor]) -> list[Tensor]:
+    def _call_by_name(self, op: ir.Operation, callee: str, operands: Sequence[Tensor]) -> list[Tensor]:
         function = self._lowering.module.functions.get(callee)
         if function is None or function.body is None:
             return self._unknown(op, operands, f"the function '{callee}', which the module only declares")
-        name = self._add(op.location, callee, self._lowering.name_of(callee), operands, [])
-        return [Tensor(f"{name}:result{index}:0", dtype) for index, dtype in enumerate(_result_dtypes(op))]
+        return self._call(op.location, function, operands)
+
+    def _call(self, location: Location, callee: ir.Function, operands: Sequence[Tensor]) -> list[Tensor]:
+        name = self._add(location, callee.name, self._lowering.name_of(callee.name), operands, [])
+        return [Tensor(f"{name}:result{index}:0", dtype) for index, dtype in enumerate(_dtypes_of(callee.type.outputs))]
 
     def _node_for(self, op: ir.Operation, operands: list[Tensor]) -> list[Tensor]:
         name = _defined_name(op, operands)
@@ -162,21 +208,21 @@ class Builder:
 
     def node(
         self, location: Location, signature: OpDef, operands: Sequence[Tensor], captures: Sequence[Tensor],
-        dtypes: Sequence[DType], attrs: Mapping[str, Any],
+        results: Sequence[DType], attrs: Mapping[str, Any],
     ) -> list[Tensor]:  # fmt: skip
         """Add a node. The attrs that only state dtypes come from its operands and results."""
         values = {name: value for name, value in attrs.items() if value is not None}
         (output,) = signature.outputs
-        values[output.type_list_attr or output.type_attr] = tuple(dtypes) if output.type_list_attr else dtypes[0]
+        values[output.type_list_attr or output.type_attr] = tuple(results) if output.type_list_attr else results[0]
         values |= _operand_dtypes(signature, operands, captures)
         encoded = []
         for attr in signature.attrs:
             if attr.name in values:
-                encoded.append(encoded_attr(attr.name, attr.type, values[attr.name]))
+                encoded.append(self._lowering.encoded_attr(attr.name, attr.type, values[attr.name]))
             elif attr.default is REQUIRED:
                 raise DamagedModuleError(f"a {signature.name} lacks its '{attr.name}'")
         name = self._add(location, signature.name.split(".")[1], signature.name, [*operands, *captures], encoded)
-        return [Tensor(f"{name}:{output.name}:{index}", dtype) for index, dtype in enumerate(dtypes)]
+        return [Tensor(f"{name}:{output.name}:{index}", dtype) for index, dtype in enumerate(results)]
 
     def _add(self, location: Location, stem: str, op: str, inputs: Sequence[Tensor], attrs: Sequence[bytes]) -> str:
         name = self._unique(re.sub(r"[^\w./]+", "_", stem))
@@ -192,7 +238,9 @@ class Builder:
 def _defined_name(op: ir.Operation, operands: Sequence[Tensor]) -> str | None:
     name = op.base_name
     if name == "custom_call":
-        return _CUSTOM_CALLS.get(op.attribute("call_target_name", str))
+        target = op.attribute("call_target_name", str)
+        lapack = _LAPACK.fullmatch(target)
+        return f"lapack.{lapack[1]}" if lapack else _CUSTOM_CALLS.get(target)
     if name == "compare":
         return f"compare.{op.attribute('comparison_direction', str)}"
     for_kind = f"{name}.{operands[0].dtype.kind}" if operands else name
@@ -200,7 +248,11 @@ def _defined_name(op: ir.Operation, operands: Sequence[Tensor]) -> str | None:
 
 
 def _result_dtypes(op: ir.Operation) -> list[DType]:
-    return [tensor.dtype for value in op.results for tensor in tensors_of(value.type) if tensor.dtype]
+    return _dtypes_of(value.type for value in op.results)
+
+
+def _dtypes_of(types: Iterable[Type]) -> list[DType]:
+    return [tensor.dtype for type in types for tensor in tensors_of(type) if tensor.dtype]
 
 
 def _member(op: ir.Operation, members: list[Tensor]) -> list[Tensor]:
@@ -232,9 +284,9 @@ def _attribute(op: ir.Operation, attr: AttrDef, functions: list[str]) -> Any:
         return tuple(functions)
     if attr.name == "shape":
         return tensors_of(op.results[-1].type)[0].shape.static
-    nested = op.attributes.get("mhlo.attributes")
-    if isinstance(nested, Mapping) and isinstance(nested.get(attr.name), int):
-        return nested[attr.name]
+    for nested in map(op.attributes.get, _SETTINGS_OF_CUSTOM_CALLS):
+        if isinstance(nested, Mapping) and isinstance(nested.get(attr.name), int):
+            return nested[attr.name]
     if attr.name not in op.attributes:
         return None
     if attr.type == "list(int)":
@@ -254,8 +306,8 @@ def _operand_dtypes(signature: OpDef, operands: Sequence[Tensor], captures: Sequ
     surplus = len(operands) - len(inputs)
     if surplus < -1 or (surplus and not any(arg.type_list_attr for arg in inputs)):
         raise DamagedModuleError(f"a {signature.name} has {len(operands)} operands")
-    dtypes = iter(tensor.dtype for tensor in operands)
+    remaining = iter(tensor.dtype for tensor in operands)
     for arg in inputs:
-        taken = tuple(next(dtypes) for _ in range(surplus + 1 if arg.type_list_attr else 1))
+        taken = tuple(next(remaining) for _ in range(surplus + 1 if arg.type_list_attr else 1))
         found.setdefault(arg.type_list_attr or arg.type_attr, taken if arg.type_list_attr else taken[0])
     return found

@@ -1,4 +1,4 @@
-"""The StableHLO modules that JAX exports. Their bodies are opaque, but they say what they were lowered for."""
+"""The StableHLO modules that JAX exports. Each says which platforms it was lowered for."""
 
 from __future__ import annotations
 
@@ -6,20 +6,17 @@ from collections.abc import Iterator
 
 from shapelint.checks import CheckContext, Finding
 from shapelint.checks.locating import group_duplicates, nodes_in_use, nodes_with
-from shapelint.diagnostics import Code, Diagnostic, format_list, note, run_error, warning
+from shapelint.diagnostics import Code, Diagnostic, format_list, run_error, warning
 from shapelint.registry import Trait
 from shapelint.rules import BoundOp
 
 _GPU_PLATFORMS = frozenset(["CUDA", "ROCM"])
-_OPAQUE = note(Code.OPAQUE_MODULE, "the node runs a StableHLO module, and nothing inside that is checked")
 
 
 def check_modules(context: CheckContext) -> Iterator[Finding]:
     device = context.options.device
-    diagnostics = {op: [_OPAQUE] for op in context.inference.program.bound_ops if Trait.OPAQUE_MODULE in op.traits}
-    for op, found in diagnostics.items():
-        if device and (wrong := _wrong_platform(op, device)):
-            found.append(wrong)
+    calls = (op for op in context.inference.program.bound_ops if Trait.MODULE_CALL in op.traits)
+    diagnostics = {op: [wrong] for op in calls if device and (wrong := _wrong_platform(op, device))}
     return group_duplicates(nodes_with(diagnostics, nodes_in_use(context, context.needed)))
 
 
