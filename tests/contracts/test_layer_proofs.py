@@ -51,6 +51,15 @@ def test_odd_strides_of_a_pool_are_unproved(strides):
     assert len(reasons(g)) == 1
 
 
+@pytest.mark.parametrize(("op", "inputs", "is_proved"), [("MaxPool", 1, True), ("MaxPoolGrad", 3, False)])
+def test_a_pool_takes_an_empty_batch_and_its_gradient_may_not(op, inputs, is_proved):
+    g = Graph()
+    kept = g.op("Where", g.placeholder("mask", [5], "bool"))
+    batch = g.op("Gather", ones(g, 5, 4, 4, 3), g.op("Reshape", kept, g.const([-1])))
+    g.op(op, *[batch] * inputs, ksize=[1, 2, 2, 1], strides=UNIT, padding="SAME")
+    assert (reasons(g) == []) is is_proved
+
+
 def test_the_gradient_of_an_average_must_match_the_pooled_input():
     g = Graph()
     x = images(g)
@@ -112,6 +121,14 @@ def test_a_softmax_has_a_rank_that_every_kernel_takes(rank, is_proved):
     assert (reasons(g) == []) is is_proved
 
 
+@pytest.mark.parametrize(("layout", "is_proved"), [("NHWC", True), ("NCHW", False)])
+def test_the_gradient_of_a_frozen_batch_norm_takes_channels_last(layout, is_proved):
+    g = Graph()
+    x, vector = ones(g, 2, 3, 3, 3), ones(g, 3)
+    g.op("FusedBatchNormGrad", x, x, vector, vector, vector, is_training=False, data_format=layout)
+    assert (reasons(g) == []) is is_proved
+
+
 # Images
 
 
@@ -136,6 +153,22 @@ def test_a_crop_needs_a_moderate_box(corner, is_proved):
     assert (reasons(g) == []) is is_proved
 
 
+@pytest.mark.parametrize(("span", "is_proved"), [(0.4, True), (1e12, False), (None, False)])
+def test_a_hue_is_shifted_by_a_bounded_amount(span, is_proved):
+    g = Graph()
+    drawn = g.op("RandomUniform", g.const([]), dtype="float32")
+    scaled = g.op("Mul", drawn, g.const(span) if span else g.placeholder("span", []))
+    g.op("AdjustHue", images(g), g.op("AddV2", scaled, g.const(-0.2)))
+    assert (reasons(g) == []) is is_proved
+
+
+@pytest.mark.parametrize(("channels", "conditions"), [(3, ["n <= 16777215"]), (128, [])])
+def test_a_side_is_bounded_for_nearest_neighbours_unless_the_tensor_bounds_it(channels, conditions):
+    g = Graph()
+    g.op("ResizeNearestNeighbor", g.placeholder("x", [1, None, 1, channels]), g.const([4, 4]))
+    assert contract(g, inputs={"x": [1, "n", 1, channels]})["conditions"] == conditions
+
+
 def test_a_sampled_box_can_be_sliced_from_its_image():
     g = Graph()
     x = g.placeholder("x", [None, None, 3])
@@ -155,3 +188,15 @@ def test_only_some_decompositions_fail_on_their_data(op, expected):
     g = Graph()
     g.op(op, g.placeholder("x", [None, 4, 4]))
     assert reasons(g) == expected
+
+
+# Quantization
+
+
+@pytest.mark.parametrize(
+    ("rank", "high", "is_proved"), [(2, 1.0, True), (2, -2.0, False), (0, 1.0, False), (6, 1.0, False)]
+)
+def test_quantizing_needs_an_ordered_range_and_a_usual_rank(rank, high, is_proved):
+    g = Graph()
+    g.op("QuantizeV2", g.placeholder("x", [2] * rank), g.const(-1.0), g.const(high), T="qint8", mode="SCALED")
+    assert (reasons(g) == []) is is_proved

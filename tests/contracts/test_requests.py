@@ -150,6 +150,7 @@ def test_records_are_held_to_their_features(given, message):
 def test_a_default_stands_in_unless_its_sizes_matter():
     assert said(contract(x=tensor("bool", "n"), k=tensor("int32", optional=True)), x=[True]) == []
     assert said(contract(x=tensor("bool", "n"), w=tensor("int32", "n", optional=True)), x=[True])
+    assert said(contract(x=tensor("bool", "n"), k=tensor("int32", range=[0, "n"], optional=True)), x=[True])
 
 
 def test_what_is_not_understood_is_a_violation():
@@ -199,7 +200,8 @@ def test_feeds_may_be_arrays():
 
     assert errors(np.zeros([2, 3], int)) == []
     assert errors(np.zeros([2, 3])) == ["dtype-mismatch"]
-    assert errors(np.full([2, 3], 40000)) == errors(np.full([8, 500], 40000)) != []
-    assert "shape-mismatch" in errors(np.zeros([2], int))
+    assert errors(np.full([2, 3], 40000)) == ["invalid-argument"]
+    assert errors(np.full([8, 500], 40000)) == ["index-out-of-range"]
+    assert "rank-mismatch" in errors(np.zeros([2], int))
     with pytest.raises(UsageError, match="is not a size"):
         shapelint.analyze(ENCODER, inputs={"ids": np.zeros([2, 3], int)})

@@ -7,6 +7,7 @@ longer changes it. What grows steadily in a counted loop is then recovered by *i
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Sequence
 from functools import reduce
 from typing import Generic
@@ -16,6 +17,7 @@ from attrs import evolve
 from shapelint.refiner.budget import Budget
 from shapelint.refiner.induction import Induction, induce
 from shapelint.refiner.proving import with_simplified_shape
+from shapelint.refiner.pushes import has_stacks, with_elements_of
 from shapelint.refiner.state import Walk
 from shapelint.refiner.symbols import Extent, Origin
 from shapelint.rules import Iteration, LoopSolution, Reach, State
@@ -28,6 +30,8 @@ from shapelint.types import (
     SymbolKind,
     TensorType,
     ValueRange,
+    bounds,
+    is_data_dependent,
     known_range,
     lt,
     range_of,
@@ -66,7 +70,10 @@ class _Solver(Generic[Trace]):
         first, last, state = visits[0].iteration, visits[-1].iteration, self._last_state
         if last.proceeds is False:
             visits = [evolve(visit, trips=Trips(1, is_exact=visit.reach is Reach.ALWAYS)) for visit in visits]
-            return LoopSolution(_possible_outputs(visits), invariant, state, visits, ends=True)
+            outputs = _possible_outputs(visits)
+            if self._is_proving and len(visits) > 2 and has_stacks(self._entry, outputs):
+                outputs = self._with_pushes(outputs, visits[:-1], invariant)
+            return LoopSolution(outputs, invariant, self._last_state, visits, ends=True)
 
         # A fixpoint loses the sizes that depend on a counter, so a proof first tries to do without one.
         if self._is_proving and (solution := self._guess(visits, invariant)):
@@ -100,6 +107,12 @@ class _Solver(Generic[Trace]):
             guess = wider
         self._last_named_state = named_state
         return None
+
+    def _with_pushes(self, outputs: State, visits: list[Visit[Trace]], invariant: State) -> State:
+        """The outputs of a loop that was followed to its end. Only induction tells its lists' elements apart."""
+        with self._walk.store.muted():
+            counted = self._guess(visits, invariant)
+        return tuple(map(with_elements_of, outputs, counted.outputs)) if counted else outputs
 
     def _run(self, state: State) -> Iteration[Trace]:
         self._last_state = state
@@ -203,15 +216,25 @@ def _with_range_of_all(covering: TensorType, tensors: Sequence[TensorType]) -> T
     is_open = UNKNOWN in (end.value for end in range_of(covering))
     if not (is_open and covering.dtype and covering.dtype.is_integer and covering.shape.rank and not covering.value):
         return covering
-    hull = reduce(ValueRange.union, map(range_of, tensors)).weakened()
-    is_invariant = all(name.kind is not SymbolKind.ITERATION for name in hull.symbols)
-    return covering._replace(range=known_range(hull)) if is_invariant else covering
+    hull = reduce(ValueRange.union, map(range_of, tensors))
+    low, high = (_for_any_data(end.value, side) for side, end in enumerate(hull))
+    return covering._replace(range=known_range(ValueRange.between(low, high)))
+
+
+def _for_any_data(end: Dim, side: int) -> Dim:
+    """The lower (0) or the upper (1) end of a range, as a bound that does not depend on what an iteration drew."""
+    if not any(map(is_data_dependent, Shape(end).symbols)):
+        return end
+    bound = bounds(end)[side]
+    if math.isfinite(bound):
+        return int(bound)
+    return UNKNOWN if any(name.kind is SymbolKind.ITERATION for name in Shape(end).symbols) else end
 
 
 def _covers(state: TensorType, following: TensorType) -> bool:
     """Whether a loop's variable stays within a type."""
-    bounds = state.range if state.value is None else None
-    if isinstance(bounds, ValueRange) and bounds.union(range_of(following)).weakened() == bounds:
+    limits = state.range if state.value is None else None
+    if isinstance(limits, ValueRange) and limits.union(range_of(following)).weakened() == limits:
         state, following = state._replace(range=None), following._replace(range=None, value=None)
     return _widened(state, following) == state
 

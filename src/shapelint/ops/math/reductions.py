@@ -3,6 +3,9 @@
 from functools import partial, reduce
 from typing import NamedTuple
 
+from attrs import evolve
+
+from shapelint.ops.array.limits import rank_at_most
 from shapelint.ops.common.coverage import BOOLEANS, INDICES, NUMBERS, REALS
 from shapelint.ops.common.elements import groups, is_small, spread
 from shapelint.ops.common.ranges import has_elements, is_empty, spelt
@@ -10,10 +13,10 @@ from shapelint.ops.common.sizes import check_several_classes, reduced
 from shapelint.ops.common.totals import shared_total
 from shapelint.ops.math.arithmetic import ADDITION, MULTIPLICATION
 from shapelint.ops.math.extremes import MAXIMUM, MINIMUM
-from shapelint.ops.math.folding import NOT_FOLLOWED, Computation, Operation, check_overflow
+from shapelint.ops.math.folding import NOT_FOLLOWED, Computation, Operation, check_result
 from shapelint.ops.math.intervals import MASK, fitted, whole
 from shapelint.ops.math.logic import CONJUNCTION, DISJUNCTION, truths_of
-from shapelint.registry import ALL, Operator, Output, Proof, Ranges, Results, define, defines, named
+from shapelint.registry import ALL, Operator, Output, Proof, Ranges, Results, Trait, define, defines, named
 from shapelint.rules import Concern, InferenceContext, Input
 from shapelint.types import (
     MAYBE,
@@ -36,6 +39,7 @@ from shapelint.types import (
     range_of,
     valued,
 )
+from shapelint.types.fed import Fed
 from shapelint.types.ranges import Truths
 
 _LAST_VERSION_WITH_AXES_OF_ANY_RANK = 20
@@ -88,9 +92,10 @@ def _folded(c: InferenceContext, x: Input, along: set[int], shape: Shape, fold: 
     if not value:
         return valued(shape, spread(valued(SCALAR, [fold.identity]), shape))
     operands = [[value[i] for i in group] for group in groups(x.shape, along)]
-    for elements in operands:
-        check_overflow(c, fold.computes, x.dtype, elements)
-    return valued(shape, [reduce(step, elements) for elements in operands])
+    totals = [reduce(step, elements) for elements in operands]
+    for elements, total in zip(operands, totals):
+        check_result(c, fold.computes, x.dtype, elements, total)
+    return valued(shape, totals)
 
 
 def shape_before_broadcast(c: InferenceContext, x: Input, keep_dims: bool) -> Shape | None:
@@ -99,7 +104,7 @@ def shape_before_broadcast(c: InferenceContext, x: Input, keep_dims: bool) -> Sh
     Which those are depends on the sizes that happen to be 1, but the result's shape is the operand's either way.
     """
     sources = c.effects.sources()
-    if not keep_dims or not sources or sources[1].op != "BroadcastGradientArgs":
+    if not keep_dims or not sources or Operator.BROADCAST_AXES not in sources[1].traits:
         return None
     shapes, summed = [spelt(each.type) for each in sources[1].operands], x.shape
     if any(shape.rank is None or UNKNOWN in shape or len(shape) > len(summed) for shape in shapes):
@@ -140,13 +145,14 @@ def _sum_range(c: InferenceContext, results: Results, x: Input, axes: Input, /, 
     attained = Attained.UNKNOWN if terms.only_value is UNKNOWN else Attained.ALWAYS
     if c.effects.is_proving and terms == MASK:
         attained = Attained.SOMETIMES
-    sums = fitted(ValueRange.between(terms.low.value * count, terms.high.value * count, attained), dtype)
+    sums = fitted(c, ValueRange.between(terms.low.value * count, terms.high.value * count, attained), dtype)
     return shared_total(c, x, results[0], sums) if c.effects.is_proving else sums
 
 
 define("Sum", partial(reduction, fold=SUM), traits=[Operator.SUM], ranges=_sum_range, proof=_PROOF)
 define("Prod", partial(reduction, fold=PRODUCT), proof=_PROOF)
-define("EuclideanNorm Mean", reduction, proof=_PROOF)
+define("Mean", reduction, traits=[Operator.MEAN], proof=_PROOF)
+define("EuclideanNorm", reduction, proof=_PROOF)
 
 # Extremes
 
@@ -155,6 +161,11 @@ def _extreme_range(
     c: InferenceContext, results: Results, x: Input, axes: Input, /, dtype: DType = named("T"), *, is_max: bool
 ) -> Ranges:
     """Of no elements, the result is the far end of the dtype."""
+    if not dtype.is_integer:
+        if not isinstance(fed := x.type.range, Fed):
+            return None
+        is_of_all = has_elements(x.shape) and results[0].shape.size == 1 and fed.extreme is None
+        return evolve(fed, columns=None, extreme=int(is_max)) if is_of_all else None
     elements = range_of(x.type)
     near, far = (elements.high, elements.low) if is_max else (elements.low, elements.high)
     if not has_elements(reduced_part(x, axes)):
@@ -170,11 +181,17 @@ def _extreme_range(
 define(
     "Max",
     partial(reduction, fold=Fold(MAXIMUM)),
-    traits=[Operator.GREATEST],
+    traits=[Operator.GREATEST, Trait.SELECTION],
     ranges=partial(_extreme_range, is_max=True),
     proof=_PROOF,
 )
-define("Min", partial(reduction, fold=Fold(MINIMUM)), ranges=partial(_extreme_range, is_max=False), proof=_PROOF)
+define(
+    "Min",
+    partial(reduction, fold=Fold(MINIMUM)),
+    traits=[Trait.SELECTION],
+    ranges=partial(_extreme_range, is_max=False),
+    proof=_PROOF,
+)
 
 
 def _position_range(c: InferenceContext, results: Results, x: Input, dimension: Input, /, output_type: DType) -> Ranges:
@@ -185,22 +202,18 @@ def _position_range(c: InferenceContext, results: Results, x: Input, dimension: 
     return ValueRange.between(0, UNKNOWN if axis is None else x.shape[axis] - 1, Attained.SOMETIMES)
 
 
-def _prove_rank(c: InferenceContext, results: Results, x: Input, /) -> None:
-    is_taken = (x.shape.rank or 0) <= _MAX_RANK_OF_ARG_EXTREME
-    c.prove(is_taken, "the kernel may not take a rank above {}", _MAX_RANK_OF_ARG_EXTREME, concern=Concern.SIZES)
-
-
 @defines(
     "ArgMax ArgMin",
+    traits=[Operator.POSITION_OF_EXTREME],
     ranges=_position_range,
     proof=Proof(
         data="input",
         covers={
             "T": REALS | {dtypes.BOOL},
-            "Tidx": INDICES | {dtypes.INT16},
+            "Tidx": INDICES,  # the kernel misreads an int16 axis
             "output_type": INDICES | {dtypes.INT16, dtypes.UINT16},
         },
-        check=_prove_rank,
+        check=rank_at_most(_MAX_RANK_OF_ARG_EXTREME),
     ),
 )
 def arg_extreme(c: InferenceContext, x: Input, dimension: Input, /) -> Shape:
