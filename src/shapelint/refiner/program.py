@@ -14,7 +14,7 @@ from shapelint.refiner.resolved import ResolvedGraph
 from shapelint.refiner.schedule import schedule
 from shapelint.registry import Registry
 from shapelint.rules.binding import BoundOp
-from shapelint.rules.effects import SomeLibrary
+from shapelint.rules.effects import Library, SomeLibrary
 
 
 class Program:
@@ -23,7 +23,7 @@ class Program:
         self.registry = registry
         self.producer = source.versions.producer
         self.functions: dict[str, Function] = {function.name: function for function in source.functions}
-        self.libraries: dict[str] = {}
+        self.libraries: dict[str, Library] = {}
         """For each function that is not the graph's own, where it comes from."""
         self.brought_by: dict[BoundOp, Library] = {}
         self._linked: dict[Hashable, Any] = {}

@@ -10,7 +10,7 @@ from shapelint.ops.functional.results import run
 from shapelint.ops.stablehlo.control import not_understood
 from shapelint.ops.stablehlo.lowering import Lowering
 from shapelint.ops.stablehlo.signatures import ELEMENTS
-from shapelint.registry import ALL, Outputs, Proof, Trait, any_value, defines, named
+from shapelint.registry import ALL, Calls, Outputs, Proof, Trait, any_value, defines, named
 from shapelint.rules import InferenceContext, Inputs
 from shapelint.types import DType, Shape
 

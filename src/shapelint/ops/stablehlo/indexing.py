@@ -81,12 +81,10 @@ def _batch_of(
     check_axes(c, [vector_axis], len(shape) + 1)
     check_axes(c, [*addressed, *paired[0]], len(operand))
     check_axes(c, paired[1], len(shape))
-    c.same(
-        shape[vector_axis] if vector_axis < len(shape) else 1, len(addressed), "the numbers of coordinates and of axes"
-    )
-    c.merge(
-        *(Shape.of(sizes[axis] for axis in axes) for sizes, axes in zip((operand, shape), paired)), "the batch sizes"
-    )
+    coordinates = shape[vector_axis] if vector_axis < len(shape) else 1
+    c.same(coordinates, len(addressed), "the numbers of coordinates and of axes")
+    of_operand, of_indices = (Shape.of(sizes[axis] for axis in axes) for sizes, axes in zip((operand, shape), paired))
+    c.merge(of_operand, of_indices, "the batch sizes")
     return shape.without(vector_axis) if vector_axis < len(shape) else shape
 
 

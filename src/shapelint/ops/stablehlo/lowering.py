@@ -25,8 +25,8 @@ from shapelint.proto import message_class
 from shapelint.registry import REQUIRED, AttrDef, OpDef
 from shapelint.types import SCALAR, DType, TensorType, dtypes
 
-__all__ = ["Lowering", "algebra", "control", "elementwise", "indexing", "lapack", "moves", "reductions", "windows"]
-
+_DEFINING = (algebra, control, elementwise, indexing, lapack, moves, reductions, windows)
+"""The modules whose import fills `SIGNATURES`."""
 _CUSTOM_CALLS = {
     "shape_assertion": "shape_assertion",
     "mhlo.topk": "top_k",
@@ -112,7 +112,7 @@ class Builder:
         return self.finish(self._flat([*terminator.operands, *(captures if returns_captures else ())]))
 
     def build_entry(self, main: ir.Function, platform: int | None) -> list[TensorType]:
-        """A call of ``main`` with what the runtime supplies: the platform's index, and tokens. Gives the other types."""
+        """A call of ``main`` with the platform's index and the tokens that the runtime supplies. Gives the rest."""
         location, parameters, operands = main.operation.location, [], []
         for position, type in enumerate(main.type.inputs):
             for tensor in tensors_of(type):
@@ -141,9 +141,8 @@ class Builder:
     def finish(self, results: Sequence[Tensor]) -> str:
         returns = {}
         for index, result in enumerate(results):
-            returns[self._signature.output_arg.add(name=f"result{index}", type=result.dtype.number).name] = (
-                result.reference
-            )
+            self._signature.output_arg.add(name=f"result{index}", type=result.dtype.number)
+            returns[f"result{index}"] = result.reference
         self._lowering.functions.append(Function(self.name, self._signature, self._nodes, returns, {}, ()))
         return self.name
 
@@ -298,7 +297,8 @@ def _attribute(op: ir.Operation, attr: AttrDef, functions: list[str]) -> Any:
 
 def _operand_dtypes(signature: OpDef, operands: Sequence[Tensor], captures: Sequence[Tensor]) -> dict[str, Any]:
     """Deal the operands to the inputs. A list takes those that the others leave."""
-    inputs, found = list(signature.inputs), {}
+    inputs = list(signature.inputs)
+    found: dict[str, Any] = {}
     if inputs and inputs[-1].name == "captures":
         found[inputs.pop().type_list_attr] = tuple(tensor.dtype for tensor in captures)
     else:

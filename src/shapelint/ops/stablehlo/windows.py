@@ -64,13 +64,14 @@ def convolution(
     lhs_dilation: Numbers,
     rhs_dilation: Numbers,
     feature_group_count: int,
+    batch_group_count: int,
     axes: Axes = derived(_axes),
 ) -> Shape:
     def spatial(sizes: list[Dim], window: list[Dim]) -> list[Dim]:
         c.assume(all_of(*(ge(size, 1) for size in window)), "the kernel may be empty")
         return positions(c, sizes, window, window_strides, padding, lhs_dilation, rhs_dilation)
 
-    return convolved(c, lhs.shape, rhs.ranked(len(lhs.shape)), axes, feature_group_count, spatial)
+    return convolved(c, lhs.shape, rhs.ranked(len(lhs.shape)), axes, feature_group_count, batch_group_count, spatial)
 
 
 def _convolution_cost(c: InferenceContext, results: Results, rhs: Input, kernel_output_feature_dimension: int) -> Shape:

@@ -32,3 +32,17 @@ def _wrong_platform(op: BoundOp, device: str) -> Diagnostic | None:
     if "CPU" in platforms:  # a machine with a GPU has a CPU too
         return warning(Code.NO_KERNEL, f"{message}, so it runs only if it is pinned to the CPU", hint=hint)
     return run_error(Code.NO_KERNEL, message, hint=hint)
+
+
+def unknown_modules(context: CheckContext) -> Iterator[Finding]:
+    """A proof is for the CPU unless a device is named, and the walk follows a module's code for the CPU."""
+    device = context.options.device or "CPU"
+    calls = (op for op in context.inference.program.bound_ops if Trait.MODULE_CALL in op.traits)
+    diagnostics = {op: [doubt] for op in calls if (doubt := _wrong_platform(op, device) or _unfollowed(op, device))}
+    return nodes_with(diagnostics, nodes_in_use(context, context.needed))
+
+
+def _unfollowed(op: BoundOp, device: str) -> Diagnostic | None:
+    if device == "CPU" or len(op.attrs.get("platforms", ())) < 2:
+        return None
+    return warning(Code.NO_KERNEL, f"the module is for several platforms, and its code for a {device} is not followed")

@@ -19,7 +19,7 @@ from shapelint.diagnostics import Code, Diagnostic, Restriction
 from shapelint.refiner import Inference, NodeInstance
 from shapelint.targets.compilation import is_overlooked_by_xla, is_under_xla, must_compile, pinned_device
 from shapelint.targets.tensorflow.importer import Importer
-from shapelint.targets.tensorflow.modules import check_modules
+from shapelint.targets.tensorflow.modules import check_modules, unknown_modules
 from shapelint.targets.tensorflow.placement import check_placement
 from shapelint.targets.tensorflow.records import check_recorded_shapes
 
@@ -88,6 +88,7 @@ class TensorFlow(Target):
         """With no device named, a node without a kernel for the CPU may have one where it is going."""
         on_device = context._replace(options=evolve(context.options, device=context.options.device or "CPU"))
         yield from (found for found in check_placement(on_device) if found.diagnostic.code is Code.NO_KERNEL)
+        yield from unknown_modules(context)
         if _launches_xla(context):
             from shapelint.targets.xla.legality import launched_clusters, unknown_nodes
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from shapelint.checks import CheckContext, Finding
 from shapelint.refiner import NodeInstance
+from shapelint.targets.tensorflow.modules import unknown_modules
 from shapelint.targets.tensorflow.target import TensorFlow
 from shapelint.targets.xla.legality import illegal_nodes, unknown_nodes, whole_graph
 
@@ -20,7 +21,8 @@ class Xla(TensorFlow):
         return illegal_nodes([whole_graph(context)], context.options.device)
 
     def unknown_nodes(self, context: CheckContext) -> Iterator[Finding]:
-        return unknown_nodes([whole_graph(context)], context.options.device)
+        yield from unknown_nodes([whole_graph(context)], context.options.device)
+        yield from unknown_modules(context)
 
 
 TARGET = Xla()
