@@ -60,7 +60,7 @@ def test_the_hint_for_a_flatten_does_not_hide_it_in_the_batch():
     g = Graph()
     g.op("Reshape", g.placeholder("x", [8, 16, 16, 2]), g.const([-1, 392]))
     (diagnostic,) = g.analyze().diagnostics
-    assert "14 or 21 for dims 1 and 2 of 'x' (now 16)" in diagnostic.hints[-1]
+    assert "are 14 for dims 1 and 2 of 'x' (now 16)" in diagnostic.hints[-1]
 
 
 def test_an_overflow_is_named_as_the_cause_of_a_failure():

@@ -124,7 +124,7 @@ def record(**features):
     for key, values in features.items():
         held = example.features.feature[key]
         (held.float_list if isinstance(values[0], float) else held.int64_list).value.extend(values)
-    return example.SerializeToString()
+    return example.SerializeToString(deterministic=True)
 
 
 @pytest.mark.parametrize(

@@ -121,7 +121,7 @@ def test_made_up_names_are_distinct_identifiers():
         (synthetic.doubling_calls, []),
         (synthetic.recursion, []),
         (synthetic.nested_loops, []),
-        (synthetic.multiplied_sizes, []),
+        (synthetic.multiplied_sizes, ["size-overflow"]),
     ],
 )
 def test_explosive_graphs_get_an_answer(generator, codes):

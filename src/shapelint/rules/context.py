@@ -54,6 +54,9 @@ class InferenceContext(Checker):
         """All the inputs, in order."""
         return tuple([Input(self, port) for port in range(len(self.arguments))])
 
+    def has_input(self, name: str) -> bool:
+        return self.op.inputs is not None and name in self.op.inputs.spans
+
     def ports(self, name: str) -> range:
         """The positions of the tensors of a list input."""
         assert self.op.inputs is not None

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from shapelint.diagnostics import Code
-from shapelint.ops.array.limits import MOVABLE
 from shapelint.ops.array.moved import in_any_order, in_part, with_padding
 from shapelint.ops.common.coverage import INDICES, PLAIN
 from shapelint.ops.common.inputs import check_fixed_shape, check_positive, entries
+from shapelint.ops.common.kernel_limits import MOVABLE
 from shapelint.ops.common.padding import margins
 from shapelint.registry import (
     Proof,

@@ -3,12 +3,12 @@
 from functools import partial
 
 from shapelint.diagnostics import Code
-from shapelint.ops.array.limits import MOVABLE, QUANTIZED
 from shapelint.ops.array.moved import in_whole_rows
 from shapelint.ops.common.attrs import not_below
 from shapelint.ops.common.coverage import BOOLEANS, INDICES, INTEGERS, NUMBERS, PLAIN
 from shapelint.ops.common.elements import filled, repeated
 from shapelint.ops.common.inputs import check_positive, entries, per_axis
+from shapelint.ops.common.kernel_limits import MOVABLE, QUANTIZED
 from shapelint.ops.math.elementwise import prove_broadcast_rank
 from shapelint.registry import (
     ALL,

@@ -1,12 +1,12 @@
 """Ops that read a tensor at given indices."""
 
 from shapelint.diagnostics import Code
-from shapelint.ops.array.limits import BAD_INDICES_POLICIES, IGNORE_BAD_INDICES, MAX_INDEX_DEPTH, MOVABLE
 from shapelint.ops.common.attrs import not_below
 from shapelint.ops.common.coverage import BOOLEANS, INDICES
 from shapelint.ops.common.elements import addressed, carried, picked_along
 from shapelint.ops.common.handles import variable
 from shapelint.ops.common.inputs import axis_from
+from shapelint.ops.common.kernel_limits import BAD_INDICES_POLICIES, IGNORE_BAD_INDICES, MAX_INDEX_DEPTH, MOVABLE
 from shapelint.ops.common.order import gathered_in_order
 from shapelint.ops.common.positions import check_positions_on_cpu
 from shapelint.ops.common.ranges import is_empty, picked_range

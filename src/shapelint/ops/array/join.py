@@ -5,12 +5,12 @@ from functools import reduce
 from itertools import pairwise
 
 from shapelint.diagnostics import Code
-from shapelint.ops.array.limits import MOVABLE
 from shapelint.ops.array.moved import union_of
 from shapelint.ops.common.attrs import fully_known
 from shapelint.ops.common.coverage import INDICES, NUMBERS
 from shapelint.ops.common.elements import joined
 from shapelint.ops.common.inputs import axis_from, check_fixed_shape, entries
+from shapelint.ops.common.kernel_limits import MOVABLE
 from shapelint.ops.common.ranges import (
     columns_of,
     is_ascending,

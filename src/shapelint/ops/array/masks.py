@@ -1,8 +1,8 @@
 """The positions of a mask's true elements, and how many there are."""
 
-from shapelint.ops.array.limits import rank_at_most
 from shapelint.ops.common.coverage import NUMBERS
 from shapelint.ops.common.elements import coordinates
+from shapelint.ops.common.kernel_limits import rank_at_most
 from shapelint.ops.common.ranges import coordinates_in
 from shapelint.ops.common.totals import before_repeating, sum_of, sum_of_row_lengths, true_count
 from shapelint.registry import Operator, Output, Proof, Ranges, Results, Trait, defines

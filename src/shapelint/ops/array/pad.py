@@ -1,10 +1,10 @@
 """Padding."""
 
-from shapelint.ops.array.limits import MOVABLE, rank_at_most
 from shapelint.ops.array.moved import in_any_order, with_padding
 from shapelint.ops.common.coverage import INDICES
 from shapelint.ops.common.elements import embedded
 from shapelint.ops.common.inputs import with_entry_per_axis
+from shapelint.ops.common.kernel_limits import MOVABLE, rank_at_most
 from shapelint.ops.common.padding import check_mirror, margins, padded
 from shapelint.registry import (
     Output,

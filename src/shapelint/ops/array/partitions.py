@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from functools import partial
 
-from shapelint.ops.array.limits import MOVABLE
 from shapelint.ops.common.elements import picked_along, tracked
+from shapelint.ops.common.kernel_limits import MOVABLE
 from shapelint.ops.common.numbering import count_in
 from shapelint.ops.common.positions import check_positions_on_cpu
 from shapelint.ops.common.ranges import (

@@ -3,12 +3,12 @@
 from collections.abc import Collection
 
 from shapelint.diagnostics import Code
-from shapelint.ops.array.limits import MOVABLE, prove_rank
 from shapelint.ops.array.moved import in_any_order
 from shapelint.ops.common.attrs import not_below
 from shapelint.ops.common.coverage import INDICES, PLAIN
 from shapelint.ops.common.elements import permuted, picked
 from shapelint.ops.common.inputs import entries, per_axis
+from shapelint.ops.common.kernel_limits import MOVABLE, prove_rank
 from shapelint.registry import (
     Operator,
     Output,

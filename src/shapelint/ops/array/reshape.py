@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from shapelint.diagnostics import Code
-from shapelint.ops.array.limits import QUANTIZED
 from shapelint.ops.array.moved import in_whole_rows
 from shapelint.ops.common.coverage import INDICES, NUMBERS, PLAIN
 from shapelint.ops.common.elements import reshaped
+from shapelint.ops.common.kernel_limits import QUANTIZED
 from shapelint.ops.common.ranges import (
     is_empty,
     spelt,

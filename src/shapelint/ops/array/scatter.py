@@ -6,15 +6,15 @@ from functools import partial
 from typing import NamedTuple
 
 from shapelint.diagnostics import Code
-from shapelint.ops.array.limits import (
+from shapelint.ops.common.coverage import BOOLEANS, INDICES, NUMBERS
+from shapelint.ops.common.elements import addressed, is_small
+from shapelint.ops.common.handles import variable
+from shapelint.ops.common.kernel_limits import (
     BAD_INDICES_POLICIES,
     IGNORE_BAD_INDICES,
     MAX_INDEX_DEPTH,
     MOVABLE,
 )
-from shapelint.ops.common.coverage import BOOLEANS, INDICES, NUMBERS
-from shapelint.ops.common.elements import addressed, is_small
-from shapelint.ops.common.handles import variable
 from shapelint.ops.common.positions import check_positions_on_cpu
 from shapelint.ops.common.sizes import assume_elements, equal_shapes, prove_known_shape
 from shapelint.registry import (

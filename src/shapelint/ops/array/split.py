@@ -5,10 +5,10 @@ from itertools import accumulate
 from attrs import evolve
 
 from shapelint.diagnostics import Code
-from shapelint.ops.array.limits import MOVABLE, rank_at_most
 from shapelint.ops.common.coverage import INDICES
 from shapelint.ops.common.elements import carried, picked, picked_along
 from shapelint.ops.common.inputs import axis_from, entries, per_axis
+from shapelint.ops.common.kernel_limits import MOVABLE, rank_at_most
 from shapelint.ops.common.ranges import (
     ConstantRange,
     fed_part,

@@ -7,11 +7,11 @@ from typing import NamedTuple
 from attrs import evolve
 
 from shapelint.diagnostics import Code
-from shapelint.ops.array.limits import MOVABLE, prove_rank
 from shapelint.ops.common.coverage import INDICES, PLAIN
 from shapelint.ops.common.elements import carried, picked
 from shapelint.ops.common.handles import variable
 from shapelint.ops.common.inputs import entries
+from shapelint.ops.common.kernel_limits import MOVABLE, prove_rank
 from shapelint.ops.common.order import sliced_in_order
 from shapelint.ops.common.ranges import (
     fed_part,

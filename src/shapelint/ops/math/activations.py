@@ -1,8 +1,8 @@
 """Activation functions, and the ops that give the gradients of functions of one operand."""
 
 from shapelint.diagnostics import Code
-from shapelint.ops.array.limits import rank_at_most
 from shapelint.ops.common.coverage import FLOATS, NUMBERS
+from shapelint.ops.common.kernel_limits import rank_at_most
 from shapelint.ops.common.onednn import with_workspace_outputs
 from shapelint.ops.math.elementwise import ELEMENTWISE, define_unary, on_any_data, same_shapes
 from shapelint.ops.math.extremes import greater_of, range_to_limit

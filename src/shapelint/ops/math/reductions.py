@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from attrs import evolve
 
-from shapelint.ops.array.limits import rank_at_most
 from shapelint.ops.common.coverage import BOOLEANS, INDICES, NUMBERS, REALS
 from shapelint.ops.common.elements import groups, is_small, spread
+from shapelint.ops.common.kernel_limits import rank_at_most
 from shapelint.ops.common.ranges import has_elements, is_empty, spelt
 from shapelint.ops.common.sizes import check_several_classes, reduced
 from shapelint.ops.common.totals import shared_total

@@ -1,8 +1,8 @@
 """Random rearrangements and roundings of a tensor."""
 
-from shapelint.ops.array.limits import MOVABLE
 from shapelint.ops.array.moved import in_any_order
 from shapelint.ops.common.coverage import INTEGERS
+from shapelint.ops.common.kernel_limits import MOVABLE
 from shapelint.ops.common.sizes import assume_elements, merge_unless_scalar
 from shapelint.ops.random.generators import SEEDS, Generator, generator_of, prove_generator
 from shapelint.registry import Proof, Ranges, Results, define, defines, derived

@@ -1,4 +1,4 @@
-"""What the kernels that move elements about are built for: their dtypes, ranks and indices."""
+"""What kernels are compiled for: their dtypes, ranks and indices."""
 
 from functools import partial
 
