@@ -1,9 +1,9 @@
-"""Export the small StableHLO modules that the reader's tests use.
+"""Export the small StableHLO modules that the tests use.
 
     pip install jax
     python tools/export_modules.py
 
-Their expected content is in ``tests/formats/test_stablehlo.py``.
+Their expected content is in ``tests/formats/test_stablehlo.py`` and ``tests/ops/test_modules.py``.
 """
 
 import io
@@ -73,18 +73,31 @@ def values() -> str:
     return f"func.func @main({arguments}) {{\n{constants}\nreturn\n}}"
 
 
-def exported() -> bytes:
-    """A real program with a symbolic size. It is compiled from text so that its locations name no real folder."""
-    namespace = {"jnp": jnp}
-    exec(compile("def model(x):\n    return jnp.tanh(x).reshape(-1)", "model.py", "exec"), namespace)
+PROGRAMS = {
+    "exported": ("jnp.tanh(x).reshape(-1)", "b, 2", ()),
+    "halves": ("x.reshape(x.shape[0] // 2, 6) @ jnp.ones((6, 4))", "2 * b, 3", ()),
+    "positions": ("x + jnp.arange(16.0)[: x.shape[1]]", "b, n", ("n <= 16",)),
+    "clamped": ("x[jnp.arange(9)]", "4", ()),
+    "scan": ("jax.lax.scan(lambda total, row: (total + row, total), x[0], x)[1]", "n, 3", ()),
+    "cholesky": ("jnp.linalg.cholesky(x)", "n, n", ()),
+    "foreign": ("jax.ffi.ffi_call('mystery', jax.ShapeDtypeStruct((2,), x.dtype))(x)", "4", ()),
+}
+"""What each computes from ``x``, the shape of ``x``, and the constraints on that."""
+
+
+def exported(result: str, shape: str, constraints: tuple[str, ...]) -> bytes:
+    """A real program. It is compiled from text so that its locations name no real folder."""
+    namespace = {"jax": jax, "jnp": jnp}
+    exec(compile(f"def model(x):\n    return {result}", "model.py", "exec"), namespace)
     jax.config.update("jax_traceback_in_locations_limit", 1)
-    argument = jax.ShapeDtypeStruct(jax.export.symbolic_shape("b, 2"), jnp.float32)
     jax.config.update("jax_hlo_source_file_canonicalization_regex", ".*/")
-    return jax.export.export(jax.jit(namespace["model"]))(argument).mlir_module_serialized
+    argument = jax.ShapeDtypeStruct(jax.export.symbolic_shape(shape, constraints=constraints), jnp.float32)
+    allowed = [jax.export.DisabledSafetyCheck.custom_call("mystery")]
+    return jax.export.export(jax.jit(namespace["model"]), disabled_checks=allowed)(argument).mlir_module_serialized
 
 
 def main() -> None:
-    modules = {"exported": exported()}
+    modules = {name: exported(*program) for name, program in PROGRAMS.items()}
     with mlir.make_ir_context() as context:
         stablehlo.deserialize_portable_artifact(context, modules["exported"])  # loads the dialect of quantized types
         for version in LOOP_VERSIONS:

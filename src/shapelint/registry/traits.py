@@ -50,6 +50,8 @@ class Trait(enum.Enum):
     """It calls a Python function that is not in the graph."""
     MODULE_CALL = enum.auto()
     """It runs a StableHLO module."""
+    ON_ELEMENTS = enum.auto()
+    """Its functions only combine or compare single elements."""
     ASSERTION = enum.auto()
     """It is there to fail."""
     INLINED = enum.auto()

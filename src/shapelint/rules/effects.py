@@ -141,6 +141,10 @@ class Library(Protocol):
     def versioned_ops(self) -> Collection[str]:
         """The ops as they were stored. A runtime must know them all to read the library."""
 
+    @property
+    def foreign_routines(self) -> Collection[str]:
+        """What it calls for the CPU that only its exporter registers."""
+
     def stack(self, function: str, node: str) -> Sequence[SourceLine]:
         """The lines that made a node, outermost first."""
 

@@ -20,7 +20,7 @@ def shape_assertion(c: InferenceContext, holds: Input, shown: Inputs, error_mess
     """How JAX states what it took the sizes of a request to meet."""
     truth = MAYBE if (element := holds.scalar()) is UNKNOWN else element
     if truth is not True:
-        said = error_message.partition(" Using the following")[0].partition(" Please see")[0]
+        said = error_message.partition(" Using the following")[0].partition(" Please see")[0].strip()
         for position, each in enumerate(shown):
             said = said.replace(f"{{{position}}}", str(each.element()))
         c.require(truth, "{}", said, code=Code.SHAPE_MISMATCH)

@@ -78,6 +78,11 @@ class Lowering:
     def versioned_ops(self) -> set[str]:
         return {op.name for op in self.module.operation.walk() if op.since}
 
+    @cached_property
+    def foreign_routines(self) -> set[str]:
+        calls = (op for op in self.module.operation.walk() if op.base_name == "custom_call")
+        return set(filter(_LAPACK.fullmatch, (str(op.attributes.get("call_target_name")) for op in calls)))
+
     @property
     def ops(self) -> Iterable[OpDef]:
         return SIGNATURES.values()

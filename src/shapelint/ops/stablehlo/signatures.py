@@ -7,7 +7,7 @@ from typing import Any
 from attrs import evolve
 
 from shapelint.ops.common.coverage import NUMBERS
-from shapelint.registry import ALL, OpDef, Outputs, Proof, any_value, catalogue, define
+from shapelint.registry import ALL, OpDef, Outputs, Proof, Trait, any_value, catalogue, define
 from shapelint.registry.built_in import built_in
 from shapelint.registry.parameters import Rule
 from shapelint.rules import Concern, InferenceContext, RuleFailure, Strength
@@ -44,6 +44,8 @@ def define_op(
     """
     ops = [signatures] if isinstance(signatures, OpDef) else list(signatures)
     covers = {attr.name: ELEMENTS if "type" in attr.type else any_value for op in ops for attr in op.attrs}
+    if any(attr.type == "func" for op in ops for attr in op.attrs):
+        parts["traits"] = [*parts.get("traits", ()), Trait.ON_ELEMENTS]
     define(ops, shape, proof=Proof(data=data, covers=covers, check=check), **parts)
 
 

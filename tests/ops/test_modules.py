@@ -1,0 +1,106 @@
+"""Looking inside JAX exports. ``tools/export_modules.py`` has the program of each module."""
+
+from pathlib import Path
+
+import pytest
+
+import shapelint
+from tests.graphs import Graph, findings, shape
+
+MODULES = Path(__file__).parent.parent / "formats/modules"
+
+
+def calling(module, given, declared, platforms=("CPU",), **attrs):
+    code = module if isinstance(module, bytes) else (MODULES / f"{module}.bin").read_bytes()
+    g = Graph()
+    x = g.placeholder("x", given)
+    attrs |= {"version": 9, "module": code, "platforms": platforms, "Sout": [declared], "Tout": ["float32"]}
+    g.op("XlaCallModule", [x], name="y", **attrs)
+    return g
+
+
+def halves(**attrs):
+    return calling("halves", [None, 3], [None, 4], **attrs)
+
+
+def positions(**attrs):
+    return calling("positions", [None, None], [None, None], **attrs)
+
+
+def contract_of(report):
+    (contract,) = report.contracts.values()
+    return contract
+
+
+def test_symbolic_sizes_become_formulas_and_conditions():
+    report = halves().analyze()
+    contract = contract_of(report)
+    assert findings(report) == []
+    assert str(contract.outputs["y"].shape) == "[x_0 // 2, 4]"
+    assert contract.conditions == ("x_0 % 2 == 0",)
+    assert not contract.unproved
+
+
+def test_a_constraint_is_a_condition():
+    contract = contract_of(positions().analyze())
+    assert contract.conditions == ("x_1 <= 16",)
+    assert not contract.unproved
+
+
+def test_a_broken_constraint_is_an_error_at_its_line():
+    errors = positions().analyze(feeds={"x": [2, 17]}).diagnostics
+    assert "n <= 16" in errors[0].message
+    assert "model.py:2" in "".join(map(str, (each.source for each in errors)))
+
+
+def test_a_scan_is_shown_to_end():
+    contract = contract_of(calling("scan", [None, 3], [None, 3]).analyze())
+    assert str(contract.outputs["y"].shape) == "[x_0, 3]"
+    assert not contract.unproved
+
+
+def test_a_clamped_index_is_a_warning():
+    (diagnostic,) = calling("clamped", [4], [9]).analyze().diagnostics
+    assert (diagnostic.severity.value, diagnostic.code.value) == ("warning", "index-out-of-range")
+    assert "holds 8" in diagnostic.message
+
+
+def test_tensorflow_lacks_lapack():
+    report = calling("cholesky", [None, None], [None, None]).analyze()
+    assert findings(report) == [("error", "no-kernel", "y")]
+    assert shape(report, "y") in ("[x_0, x_0]", "[x_0, x_1]")
+    assert contract_of(report).unproved
+
+
+def test_an_unknown_custom_call_is_unproved_and_says_so():
+    report = calling("foreign", [4], [2]).analyze()
+    assert [each.code.value for each in report.diagnostics] == ["opaque-module"]
+    assert "the custom call 'mystery'" in contract_of(report).unproved[0].reason
+
+
+def test_a_damaged_module_is_an_error():
+    cut = (MODULES / "halves.bin").read_bytes()[:-40]
+    assert findings(calling(cut, [None, 3], [None, 4]).analyze()) == [("error", "invalid-attr", "y")]
+
+
+@pytest.mark.parametrize("runtime", [None, "xla"])
+def test_a_module_for_a_gpu_is_not_proved_for_the_cpu(runtime):
+    report = halves(platforms=["CUDA"]).analyze(runtime=runtime)
+    assert "lowered for CUDA" in contract_of(report).unproved[0].reason
+
+
+def test_the_cost_is_that_of_the_ops_inside():
+    (cost,) = halves().analyze(feeds={"x": [10, 3]}).costs.values()
+    assert cost.multiply_adds == 5 * 6 * 4
+
+
+def test_a_release_must_know_each_op():
+    messages = [each.message for each in calling("clamped", [4], [9]).analyze(tf_version="2.16").errors]
+    assert any("vhlo.gather_v2" in message for message in messages)
+
+
+def test_saving_keeps_the_whole_module(tmp_path):
+    original, copy = tmp_path / "original.pb", tmp_path / "copy.pb"
+    original.write_bytes(halves().serialized())
+    shapelint.analyze(original).save(copy)
+    assert (MODULES / "halves.bin").read_bytes() in copy.read_bytes()
