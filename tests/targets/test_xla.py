@@ -216,3 +216,41 @@ def test_a_loop_on_constants_is_compiled_and_not_folded():
         return body.op("StringToNumber", body.op("AsString", state), name="bad")
 
     assert ("error", "no-kernel", "bad") in findings(compiled(lambda f, _: loop(f, f.const(1.0), step)))
+
+
+def kept(body, x):
+    """The rows of ``x`` whose sum is positive, which XLA pads."""
+    positive = body.op("Greater", body.op("Sum", x, body.const(1)), body.const(0.0))
+    return body.op("GatherNd", x, body.op("Where", positive))
+
+
+@pytest.mark.parametrize(
+    ("change", "is_padded"),
+    [
+        (lambda f, x: f.op("StridedSlice", x, f.const([0, 0]), f.const([0, 0]), f.const([1, 2]), end_mask=3), True),
+        (lambda f, x: branches(f, x, doubled, same), True),
+        (lambda f, x: f.op("Roll", x, f.const(1), f.const(0)), False),
+        (lambda f, x: f.op("OnesLike", x), False),
+    ],
+)
+def test_an_axis_stays_padded_through_slices_and_branches(change, is_padded):
+    report = compiled(lambda f, x: one_hot(f, rows(f, change(f, kept(f, x)))))
+    assert findings(report) == [("error", "not-compilable", "hot")] * is_padded
+
+
+@pytest.mark.parametrize("is_written", [False, True])
+def test_a_list_that_was_written_to_holds_no_constants(is_written):
+    def make(f, x):
+        held = f.op("TensorListFromTensor", f.const([1, 2]), f.const([]))
+        if is_written:
+            held = f.op("TensorListSetItem", held, f.const(0), f.const(3))
+        return one_hot(f, f.op("TensorListGetItem", held, f.const(0), f.const([]), element_dtype="int32"))
+
+    assert findings(compiled(make)) == [("error", "not-compilable", "hot")] * is_written
+
+
+@pytest.mark.parametrize(("padding", "amounts"), [("SAME", []), ("EXPLICIT", [0, 0, 1, 1, 1, 1, 0, 0])])
+def test_a_pool_cannot_be_padded_explicitly(padding, amounts):
+    window = {"ksize": [1, 2, 2, 1], "strides": [1] * 4, "padding": padding, "explicit_paddings": amounts}
+    report = compiled(lambda f, x: f.op("MaxPool", x, name="pool", **window), (1, 4, 4, 1))
+    assert findings(report) == [("error", "no-kernel", "pool")] * bool(amounts)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial, reduce
 from itertools import count
 from typing import Generic, TypeVar
@@ -25,7 +25,8 @@ from shapelint.refiner import (
 from shapelint.registry import Role, Trait
 from shapelint.types import TensorType
 
-Fact = TypeVar("Fact", bound=Hashable)
+Fact = TypeVar("Fact")
+"""It is immutable, and is compared and hashed by its value."""
 
 MAX_VISITS = 200_000
 """Calls and nested loops can take exponential time. Past this many visits inside them, their results are unknown."""

@@ -1,6 +1,8 @@
-"""The inputs that XLA wants to know when it compiles an op, as recorded by ``tools/record_xla.py``.
+"""What XLA's kernels ask of a node, as recorded by ``tools/record_xla.py`` and ``tools/record_xla_attrs.py``.
 
-``xla_constants.tsv`` has a line for each op that has any: its name, then tab-separated fields such as ``depth value``.
+Each file has a line for each op: its name, then tab-separated fields. ``xla_constants.tsv`` has the inputs that XLA
+wants to know when it compiles, as in ``depth value``, and ``xla_attrs.tsv`` the choices of attrs, as in
+``padding=SAME taken``.
 """
 
 from __future__ import annotations
@@ -20,11 +22,24 @@ class Need(enum.Enum):
     """It must be a constant."""
 
 
+class Support(enum.Enum):
+    TAKEN = "taken"
+    REFUSED = "refused"
+    UNSURE = "unsure"
+    """It depends on the dtypes or the shapes."""
+
+
 @cache
-def _needs() -> dict[str, dict[str, Need]]:
-    rows = (line.split("\t") for line in catalogue.read_lines("xla_constants.tsv"))
-    return {op: {name: Need(need) for name, need in map(str.split, fields)} for op, *fields in rows}
+def _table(file: str) -> dict[str, dict[str, str]]:
+    rows = (line.split("\t") for line in catalogue.read_lines(file))
+    return {op: dict(map(str.split, fields)) for op, *fields in rows}
 
 
 def constant_inputs(op: str) -> dict[str, Need]:
-    return _needs().get(op, {})
+    return {name: Need(need) for name, need in _table("xla_constants.tsv").get(op, {}).items()}
+
+
+def support(op: str, attr: str, value: object) -> Support | None:
+    """``None`` if the choice has not been tried."""
+    recorded = _table("xla_attrs.tsv").get(op, {}).get(f"{attr}={value}")
+    return Support(recorded) if recorded else None

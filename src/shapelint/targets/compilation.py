@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
+from shapelint.checks import CheckContext
 from shapelint.diagnostics import Code, Diagnostic
 from shapelint.graph import Function, decode_attrs
 from shapelint.graph.devices import Placement, parse_device
-from shapelint.refiner import NodeInstance
+from shapelint.refiner import NodeInstance, Reach
 from shapelint.registry import Trait
 from shapelint.rules import BoundOp
 
@@ -38,6 +41,20 @@ def must_compile(instance: NodeInstance) -> bool:
         return bool(op.stated[_MUST_COMPILE].value)
     function = calls[0].callee.graph.function
     return function is not None and _function_must_compile(function)
+
+
+def launches(context: CheckContext) -> Iterator[NodeInstance]:
+    """The outermost of the calls that must be compiled.
+
+    One in a function that no node calls does not count: TensorFlow saves gradients that may never be asked for.
+    """
+    for instance in filter(must_compile, context.inference.instances):
+        caller = instance.caller
+        while caller and not must_compile(caller):
+            caller = caller.caller
+        is_called = instance.reach is not Reach.NEVER and instance.outermost.specialization is context.inference.main
+        if caller is None and is_called and context.needs(instance):
+            yield instance
 
 
 def _function_must_compile(function: Function) -> bool:

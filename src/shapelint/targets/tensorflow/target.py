@@ -17,7 +17,7 @@ from shapelint.checks.releases import check_release, check_unknown_attrs
 from shapelint.checks.signatures import check_collections
 from shapelint.diagnostics import Code, Diagnostic, Restriction
 from shapelint.refiner import Inference, NodeInstance
-from shapelint.targets.compilation import is_overlooked_by_xla, is_under_xla, must_compile, pinned_device
+from shapelint.targets.compilation import is_overlooked_by_xla, is_under_xla, launches, pinned_device
 from shapelint.targets.tensorflow.importer import Importer
 from shapelint.targets.tensorflow.modules import check_modules
 from shapelint.targets.tensorflow.placement import check_placement
@@ -77,9 +77,9 @@ class TensorFlow(Target):
         return Importer(inference).refusal
 
     def illegal_nodes(self, context: CheckContext) -> Iterator[Finding]:
-        """Placement is judged only for a device that the user names."""
+        """Placement is judged only for a device that the user names. Most graphs need not load the checks of XLA."""
         yield from check_placement(context)
-        if _launches_xla(context):
+        if any(launches(context)):
             from shapelint.targets.xla.legality import illegal_nodes, launched_clusters
 
             yield from illegal_nodes(launched_clusters(context), context.options.device)
@@ -88,15 +88,10 @@ class TensorFlow(Target):
         """With no device named, a node without a kernel for the CPU may have one where it is going."""
         on_device = context._replace(options=evolve(context.options, device=context.options.device or "CPU"))
         yield from (found for found in check_placement(on_device) if found.diagnostic.code is Code.NO_KERNEL)
-        if _launches_xla(context):
+        if any(launches(context)):
             from shapelint.targets.xla.legality import launched_clusters, unknown_nodes
 
             yield from unknown_nodes(launched_clusters(context), context.options.device)
-
-
-def _launches_xla(context: CheckContext) -> bool:
-    """Most graphs compile nothing, and need not load the checks of what does."""
-    return any(map(must_compile, context.inference.instances))
 
 
 TARGET = TensorFlow()

@@ -10,32 +10,41 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from shapelint.refiner import NodeResult, Port, ResolvedNode
-from shapelint.registry import Trait
+from shapelint.registry import Operator, Trait
 from shapelint.registry.xla import Need, constant_inputs
 from shapelint.rules import BoundOp
 from shapelint.targets.xla.views import SIZED_BY_VALUES
-from shapelint.types import Element, Expr, Symbol, dtypes, is_data_dependent
+from shapelint.types import UNKNOWN, Element, Expr, Symbol, dtypes, is_data_dependent
 
 _METADATA = frozenset(["OnesLike", "Rank", "Shape", "ShapeN", "Size", "VariableShape", "ZerosLike"])
 """Ops whose outputs depend on the shapes of their inputs alone."""
 _RANDOM = frozenset([
     "Multinomial", "ParameterizedTruncatedNormal", "RandomStandardNormal", "RandomUniform", "RandomUniformInt",
-    "RngReadAndSkip", "TruncatedNormal",
+    "RngReadAndSkip", "StatelessRandomNormalV2", "StatelessRandomUniformFullIntV2", "StatelessRandomUniformIntV2",
+    "StatelessRandomUniformV2", "StatelessTruncatedNormalV2", "TruncatedNormal",
 ])  # fmt: skip
+_NEVER_FOLDED = frozenset(["StatelessRandomGetKeyCounter"])
+"""What it gives depends on the device."""
+LIST_WRITES = frozenset(["TensorListPushBack", "TensorListSetItem"])
+"""XLA takes no element of such a list for a constant, whatever was put in."""
+LIST_READS = {"TensorListGather": 0, "TensorListGetItem": 0, "TensorListPopBack": 1, "TensorListStack": 0}
+"""With the output that has the elements."""
 _JOINING = frozenset(["Concat", "ConcatV2", "Pack"])
 _KEEPING = frozenset(["Cast", "ExpandDims", "Identity", "Reshape", "Squeeze", "Transpose"])
 """Ops whose output has an element for each one of their first input's."""
 _SPLITTING = frozenset(["Split", "SplitV", "TopKV2", "Unpack"])
-_PLACING = r"Select|Pad|Scatter|Stitch|Diag|BandPart|Update|Grad|ToDense|Segment|Bincount|Tensor(List|Array)|Stack|Xla"
+_PLACING = r"Pad|Scatter|Stitch|Diag|BandPart|Update|Grad|ToDense|Segment|Bincount|Tensor(List|Array)|Stack|Xla"
 """Matches the ops that may leave some of their output untouched by an input."""
 
 
 class Cause(NamedTuple):
-    """Why only a run gives a value: a loop changes it, an op draws it, or an op divides a size that depends on data."""
+    """Why only a run gives a value: a loop changes it, it is drawn or put in a list, or it comes from a size."""
 
     node: ResolvedNode
     sizes: frozenset[Symbol] = frozenset()
-    """What is divided. The cause holds only if one of these turns out to be dynamic."""
+    """The sizes that it rests on. The cause holds only if one of these turns out to be dynamic."""
+    may_keep_bound: bool = False
+    """XLA may still know the greatest value, which is enough for some inputs."""
 
 
 class BindingTime(NamedTuple):
@@ -79,6 +88,8 @@ def may_be_folded(node: ResolvedNode, result: NodeResult, inputs: Sequence[Bindi
     """Constant folding takes the pure ops on constants, but for loops and those that give a list or another variant."""
     if Trait.LOOP in node.op.traits or (node.op.op_def and node.op.op_def.is_stateful):
         return False
+    if node.op.name in _NEVER_FOLDED:
+        return False
     if not result.calls and any(output.dtype is dtypes.VARIANT for output in result.outputs):
         return False
     return all(time.may_be_folded for time in inputs)
@@ -92,13 +103,49 @@ def transfer(node: ResolvedNode, result: NodeResult, inputs: Sequence[BindingTim
         return [joined._replace(arguments=frozenset(), is_evaluable=True)] * count
     if not is_well_formed(node, result) or node.op.role:
         return [joined._replace(is_evaluable=False)] * count
-    if (node.op.op_def and node.op.op_def.is_stateful) or name in SIZED_BY_VALUES or result.calls:
+    if not _is_evaluable(node.op):
         joined = joined._replace(is_evaluable=False)
     if name == "IdentityN":
         return list(inputs)
-    cause, is_pervasive = _own_cause(node, result) or _passed_cause(node, result, inputs)
+    if name in LIST_READS or name == "TensorListFromTensor":
+        passed = joined._replace(cause=inputs[0].cause, is_pervasive=True) if inputs[0].is_pervasive else joined
+        return [passed] * count
+    if node.op.traits.get(Operator) is Operator.SELECT:
+        return [chosen(inputs[0], inputs[1:], differ=True)._replace(is_evaluable=joined.is_evaluable)]
+    cause, is_pervasive = _own_cause(node, result, inputs) or _passed_cause(node, result, inputs)
+    if cause is None and (sizes := _lost_sizes(node, result)):
+        cause, is_pervasive = Cause(node, sizes, may_keep_bound=True), True
     caused = joined._replace(cause=cause, is_pervasive=is_pervasive)
     return [caused if port == 0 or name in _SPLITTING else joined for port in range(count)]
+
+
+def chosen(selector: BindingTime, alternatives: Sequence[BindingTime], differ: bool) -> BindingTime:
+    """The binding time of one of ``alternatives``. Unless they ``differ``, XLA may do without the selector."""
+    joined = join([selector, *alternatives])._replace(is_evaluable=False)
+    if alternatives and all(map(_is_left_to_the_run, alternatives)):
+        return joined._replace(cause=alternatives[0].cause, is_pervasive=True)
+    if differ and _is_left_to_the_run(selector):
+        return joined._replace(cause=selector.cause, is_pervasive=True)
+    return joined
+
+
+def _is_left_to_the_run(time: BindingTime) -> bool:
+    return time.cause is not None and not time.cause.sizes and time.is_pervasive
+
+
+def _is_evaluable(op: BoundOp) -> bool:
+    """Whether it is among the plain ops that sizes are computed with."""
+    if (
+        op.name in _RANDOM
+        or op.name in LIST_READS
+        or op.name in SIZED_BY_VALUES
+        or (op.op_def and op.op_def.is_stateful)
+    ):
+        return False
+    is_plain = not op.traits.isdisjoint([Trait.COPY, Trait.RESHAPE, Trait.ELEMENTWISE])
+    return bool(
+        is_plain or op.traits.get(Operator) or op.name in _JOINING or op.name in _SPLITTING or constant_inputs(op.name)
+    )
 
 
 def data_sizes_in(elements: Iterable[Element]) -> frozenset[Symbol]:
@@ -106,15 +153,25 @@ def data_sizes_in(elements: Iterable[Element]) -> frozenset[Symbol]:
     return frozenset(filter(is_data_dependent, symbols))
 
 
-def _own_cause(node: ResolvedNode, result: NodeResult) -> tuple[Cause, bool] | None:
+def _own_cause(node: ResolvedNode, result: NodeResult, inputs: Sequence[BindingTime]) -> tuple[Cause, bool] | None:
     """XLA keeps a bound of a dynamic size through sums and products, but loses it in an integer division."""
-    if node.op.name in _RANDOM:
+    if node.op.name in LIST_WRITES or (node.op.name in _RANDOM and not may_be_folded(node, result, inputs)):
         return Cause(node), True
     if node.op.name in ("FloorDiv", "FloorMod") and node.op.attrs["T"].is_integer:
         dividends = result.inputs[0].value or ()
         if sizes := data_sizes_in(dividends):
             return Cause(node, sizes), len(dividends) == 1
     return None
+
+
+def _lost_sizes(node: ResolvedNode, result: NodeResult) -> frozenset[Symbol]:
+    """The sizes that a number is computed from, where the walk has no formula for it, as in floating point."""
+    if Trait.ELEMENTWISE not in node.op.traits:
+        return frozenset()
+    output = result.outputs[0]
+    if output.shape.size != 1 or output.dtype is dtypes.BOOL or output.value not in (None, (UNKNOWN,)):
+        return frozenset()
+    return data_sizes_in(element for tensor in result.inputs for element in tensor.value or ())
 
 
 def _passed_cause(node: ResolvedNode, result: NodeResult, inputs: Sequence[BindingTime]) -> tuple[Cause | None, bool]:

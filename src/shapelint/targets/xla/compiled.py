@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from shapelint.checks import Finding
 from shapelint.diagnostics import Diagnostic, Severity
-from shapelint.refiner import NodeInstance, Reach, ResolvedNode
+from shapelint.refiner import NodeInstance, Reach
 from shapelint.registry import Trait
-from shapelint.targets.xla.binding_times import BindingTime
+from shapelint.targets.xla.binding_times import BindingTime, Cause
 from shapelint.types import UNKNOWN, Dim, Expr, Shape, Symbol, TensorType, is_data_dependent, ne, substitute, symbol
 
 LOOPS = frozenset(["StatelessWhile", "While", "XlaWhile"])
@@ -42,8 +42,8 @@ class Cluster(NamedTuple):
     launch: NodeInstance | None
     """The node that asks for it to be compiled; ``None`` if all of the graph is."""
     nodes: list[CompiledNode]
-    branch_sizes: dict[Symbol, ResolvedNode]
-    """The sizes on which the branches of a conditional differ. XLA pads those, and only a run gives them."""
+    padded_sizes: dict[Symbol, Cause]
+    """The sizes that a conditional or a slice leaves to the run, each after those that its cause names."""
 
 
 def ranks_differ(a: Shape, b: Shape) -> bool:

@@ -14,6 +14,7 @@ from shapelint.targets.xla.binding_times import (
     BindingTime,
     Cause,
     argument,
+    chosen,
     data_sizes_in,
     is_well_formed,
     join,
@@ -22,6 +23,7 @@ from shapelint.targets.xla.binding_times import (
 )
 from shapelint.targets.xla.compiled import CONDITIONALS, LOOPS, SWITCHES, Cluster, CompiledNode, size_differs
 from shapelint.targets.xla.liveness import Folding, Vertex, live_vertices
+from shapelint.targets.xla.padding import Padding
 from shapelint.targets.xla.views import (
     Types,
     compiled_result,
@@ -29,7 +31,9 @@ from shapelint.targets.xla.views import (
     is_answered_statically,
     static_outputs,
 )
-from shapelint.types import Shape, Symbol, SymbolKind, TensorType, symbol
+from shapelint.types import Symbol, TensorType
+
+_SLICES = ("Slice", "StridedSlice")
 
 
 class _Tensor(NamedTuple):
@@ -88,11 +92,11 @@ class _Compiler(ForwardAnalysis[_Tensor]):
         self._inference = execution.inference
         self._nodes: dict[Vertex, CompiledNode] = {}
         self._vertices: dict[tuple[Solution[_Tensor], str], Vertex] = {}
-        self._branch_sizes: dict[Symbol, ResolvedNode] = {}
+        self._padding = Padding()
 
     def cluster(self, launch: NodeInstance | None, root: Vertex) -> Cluster:
         live = live_vertices(root)
-        return Cluster(launch, [node for vertex, node in self._nodes.items() if vertex in live], self._branch_sizes)
+        return Cluster(launch, [node for vertex, node in self._nodes.items() if vertex in live], self._padding.sizes)
 
     def effects(self, solution: Solution[_Tensor], nodes: Iterable[str]) -> list[Vertex]:
         """What must run for those of ``nodes`` that are alive."""
@@ -156,7 +160,10 @@ class _Compiler(ForwardAnalysis[_Tensor]):
 
     def _plain(self, instance: NodeInstance, inputs: _Tensors) -> _Compiled:
         result = compiled_result(self._inference, instance, tuple(each.type for each in inputs))
-        times = transfer(instance.node, result, [each.time for each in inputs])
+        input_times = [each.time for each in inputs]
+        if instance.node.op.name in _SLICES and is_well_formed(instance.node, result):
+            result = self._padding.of_slice(instance.node, result, input_times)
+        times = transfer(instance.node, result, input_times)
         return _Compiled(result.outputs, times, self._vertex(instance._replace(result=result), inputs))
 
     def _vertex(self, instance: NodeInstance, inputs: _Tensors, bodies: Sequence[_Result] = ()) -> Vertex:
@@ -178,10 +185,11 @@ class _Compiler(ForwardAnalysis[_Tensor]):
         bodies = [self.function(step, call, state) for call in (runs, tests)]
         types = []
         for before, after, first, last in zip(state, bodies[0].outputs, body.outputs, loop.result.outputs):
-            # What the refiner found of a list after the loop holds if XLA sees the same elements in it.
-            keeps_list = first.handle and after.type.handle and first.handle.parts == after.type.handle.parts
+            # What the refiner found of a list after the loop holds if XLA sees the same in it.
+            keeps_list = _hold_the_same(first, after.type)
             types.append(last if keeps_list else before.type.relax(after.type))
-        return _Compiled(types, [each.time for each in state], self._vertex(loop, inputs, bodies))
+        times = [each.time._replace(arguments=varying.arguments) if each.time.cause else each.time for each in state]
+        return _Compiled(types, times, self._vertex(loop, inputs, bodies))
 
     def _branches(self, step: Step[_Tensor]) -> _Compiled:
         """XLA compiles both branches of an If, whatever its condition. A Case with a constant index keeps only one."""
@@ -196,32 +204,40 @@ class _Compiler(ForwardAnalysis[_Tensor]):
         types, times = [], []
         for results in zip(*[body.outputs for body in bodies]):
             joined = reduce(self.join, results)
-            types.append(self._padded(conditional.node, [each.type for each in results]) if keeps_all else joined.type)
-            times.append(join([selector.time, joined.time])._replace(is_evaluable=False))
+            types.append(
+                self._padding.of_branches(conditional.node, [each.type for each in results])
+                if keeps_all
+                else joined.type
+            )
+            times.append(chosen(selector.time, [each.time for each in results], _differ(results)))
         vertex = self._vertex(conditional, inputs, bodies) if keeps_all else Vertex([*map(_whole, bodies)])
         return _Compiled(types, times, Vertex([vertex, *(each.producer for each in inputs)]))
+
+    def _is_padded(self, size: Symbol) -> bool:
+        cause = self._padding.sizes.get(size)
+        return cause is not None and (not cause.sizes or any(map(self._is_padded, cause.sizes)))
 
     def _is_dynamic(self, operand: _Tensor) -> bool:
         cause = operand.time.cause
         sizes = data_sizes_in(operand.type.value or ()) | (cause.sizes if cause else frozenset())
-        return (cause is not None and not cause.sizes) or not sizes.isdisjoint(self._branch_sizes)
-
-    def _padded(self, conditional: ResolvedNode, types: list[TensorType]) -> TensorType:
-        """What covers one result of all branches, with a new symbol for each size on which they are sure to differ."""
-        merged = reduce(TensorType.relax, types)
-        if merged.shape.rank is None:
-            return merged
-        dims = list(merged.shape)
-        for axis, (first, *others) in enumerate(zip(*[tensor.shape for tensor in types])):
-            if any(size_differs(first, other) for other in others):
-                size = Symbol(f"_padded{len(self._branch_sizes) + 1}", SymbolKind.DATA)
-                self._branch_sizes[size] = conditional
-                dims[axis] = symbol(size)
-        return merged._replace(shape=Shape.of(dims))
+        return (cause is not None and not cause.sizes) or any(map(self._is_padded, sizes))
 
 
 def _argument(tensor: TensorType, port: Port) -> _Tensor:
     return _Tensor(tensor, tensor._replace(value=None), argument(port))
+
+
+def _hold_the_same(a: TensorType, b: TensorType) -> bool:
+    """Whether two lists have the same elements, and no different lengths."""
+    if a.handle is None or b.handle is None:
+        return False
+    return a.handle.parts == b.handle.parts and not size_differs(a.handle.length, b.handle.length)
+
+
+def _differ(results: Sequence[_Tensor]) -> bool:
+    """Whether the branches give scalars that are known, and are not all the same."""
+    values = {each.type.value for each in results}
+    return len(values) > 1 and all(value and len(value) == 1 and isinstance(value[0], int) for value in values)
 
 
 def _whole(function: _Result) -> Vertex:
@@ -239,6 +255,7 @@ def _loop_variable(
     if source == (ARGUMENTS, port):
         return entry
     may_pass_through = not producer or producer.op.name == "IdentityN" or producer.op.traits.first_operand is not None
-    time = varying if may_pass_through else varying._replace(cause=Cause(loop), is_pervasive=True)
+    changing = varying._replace(arguments=frozenset(), cause=Cause(loop), is_pervasive=True)  # nothing is compiled in
+    time = varying if may_pass_through else changing
     tensor = entry.type._replace(value=None)
     return _Tensor(tensor, tensor, time, entry.producer)

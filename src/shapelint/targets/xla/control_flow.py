@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from shapelint.checks import Finding
 from shapelint.diagnostics import Code, Diagnostic, Severity, Stage, run_error
 from shapelint.targets.xla.binding_times import wanted_constants
-from shapelint.targets.xla.compiled import LOOPS, Cluster, CompiledNode, ranks_differ, sizes_differ
+from shapelint.targets.xla.compiled import CONDITIONALS, LOOPS, Cluster, CompiledNode, ranks_differ, sizes_differ
+from shapelint.targets.xla.padding import sizes_left_to_the_run
 from shapelint.types import dtypes
 
 _SKIPPED_HINT = "XLA compiles every branch and loop body, even one that does not run"
@@ -40,12 +41,35 @@ def check_branch_results(cluster: Cluster) -> Iterator[Finding]:
                 yield node.finding(run_error(Code.NOT_COMPILABLE, message, hint=_SKIPPED_HINT))
 
 
+def check_padded_results(cluster: Cluster) -> Iterator[Finding]:
+    """Where a result is padded already, one branch must be as large as the other on every axis."""
+    conditionals = [node for node in cluster.nodes if node.instance.node.op.name in CONDITIONALS]
+    padded = sizes_left_to_the_run(cluster) if conditionals else {}
+    for node in conditionals:
+        for port, (then, otherwise) in enumerate(zip(*node.body_results)):
+            a, b = then.shape, otherwise.shape
+            if a.rank and a.rank == b.rank and not a.symbols.isdisjoint(padded) and not b.symbols.isdisjoint(padded):
+                orders = {x < y for x, y in zip(a, b) if isinstance(x, int) and isinstance(y, int) and x != y}
+                if len(orders) == 2:
+                    message = f"XLA cannot pad result {port} further, and the branches give {a} and {b}"
+                    yield node.finding(run_error(Code.NOT_COMPILABLE, message, hint=_SKIPPED_HINT))
+
+
 def check_skipped_code(cluster: Cluster) -> Iterator[Finding]:
     """Faults that stop the compiler, and so are errors whether or not their nodes run."""
     for node in cluster.nodes:
         for diagnostic in node.instance.result.diagnostics:
             if node.is_conditional and _stops_the_compiler(diagnostic, node):
                 yield node.finding(diagnostic.with_hint(_SKIPPED_HINT))
+
+
+def check_own_shapes(cluster: Cluster) -> Iterator[Finding]:
+    """Faults that only XLA meets, since it has other shapes than TensorFlow, as after a list that it does not grow."""
+    for node in cluster.nodes:
+        instance = node.instance
+        if not node.is_conditional and not instance.specialization.results[instance.node.name].diagnostics:
+            faults = [each for each in instance.result.diagnostics if _stops_the_compiler(each, node)]
+            yield from (node.finding(each.with_message(f"under XLA, {each.message}")) for each in faults)
 
 
 def _stops_the_compiler(diagnostic: Diagnostic, node: CompiledNode) -> bool:

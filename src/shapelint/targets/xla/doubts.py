@@ -7,10 +7,11 @@ from collections.abc import Iterator, Set
 from shapelint.checks import Finding
 from shapelint.diagnostics import Code, Severity, warning
 from shapelint.registry import Trait, catalogue
-from shapelint.targets.xla.binding_times import wanted_constants
+from shapelint.targets.xla.binding_times import LIST_READS, wanted_constants
 from shapelint.targets.xla.compiled import LOOPS, Cluster, CompiledNode
+from shapelint.targets.xla.support import untried_attr
 from shapelint.targets.xla.views import SIZED_BY_VALUES
-from shapelint.types import UNKNOWN, Condition, Dim, ListHandle, Shape, Symbol, SymbolKind, TensorType, dtypes
+from shapelint.types import SCALAR, UNKNOWN, Condition, Dim, ListHandle, Shape, Symbol, SymbolKind, TensorType, dtypes
 
 
 def doubtful_nodes(cluster: Cluster) -> Iterator[Finding]:
@@ -34,6 +35,8 @@ def _doubt(node: CompiledNode, compiled_in: Set[Symbol]) -> str:
     op, result = node.instance.node.op, node.instance.result
     if op.name not in catalogue.lines():
         return f"it is not known whether XLA has a kernel for {op.name}"
+    if (choice := untried_attr(op)) and not _compares_like_shapes(node):
+        return f"it is not known whether XLA's kernel for {op.name} takes {choice}"
     if op.role:
         return "XLA must first rebuild the loop or the conditional that the node is part of, which may fail"
     if result.calls and not node.body_results and Trait.LOOP not in op.traits:
@@ -42,11 +45,19 @@ def _doubt(node: CompiledNode, compiled_in: Set[Symbol]) -> str:
         return "XLA needs a fixed shape for each output, or pads it, and its limits on that are known only in part"
     if op.name in LOOPS and not _keeps_its_shapes(node):
         return "XLA needs a loop to keep its shapes, and this one may not"
+    if op.name in LIST_READS and not (isinstance(held := result.inputs[0].handle, ListHandle) and held.has_element):
+        return "XLA cannot read a list that nothing has been put in, and this may be one"
     if name := _open_constant(node):
         return f"XLA must know input '{name}' when it compiles, and it may not"
     if node.is_conditional and _may_fail(node):
         return "XLA compiles the node even if it does not run, and its inputs may not fit then"
     return ""
+
+
+def _compares_like_shapes(node: CompiledNode) -> bool:
+    """The one attr of a comparison says what it does with shapes that do not broadcast, and these do."""
+    shapes = {tensor.shape for tensor in node.instance.result.inputs} - {SCALAR}
+    return "incompatible_shape_error" in node.instance.node.op.attrs and len(shapes) <= 1
 
 
 def _may_fail(node: CompiledNode) -> bool:

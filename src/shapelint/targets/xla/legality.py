@@ -7,26 +7,35 @@ from collections.abc import Iterable, Iterator
 from shapelint.checks import CheckContext, Finding
 from shapelint.graph import CONTROL, split_tensor_name
 from shapelint.graph.signatures import read_signatures
-from shapelint.refiner import NodeInstance, Port, Reach, ResolvedNode
+from shapelint.refiner import Port, ResolvedNode
 from shapelint.registry import Trait
-from shapelint.targets.compilation import must_compile
+from shapelint.targets.compilation import launches
 from shapelint.targets.xla.compiled import Cluster
 from shapelint.targets.xla.compiler import compile_call, compile_graph
-from shapelint.targets.xla.constants import check_constant_inputs, check_strides
-from shapelint.targets.xla.control_flow import check_branch_results, check_loop_variables, check_skipped_code
+from shapelint.targets.xla.constants import check_constant_inputs, check_padded_axes
+from shapelint.targets.xla.control_flow import (
+    check_branch_results,
+    check_loop_variables,
+    check_own_shapes,
+    check_padded_results,
+    check_skipped_code,
+)
 from shapelint.targets.xla.doubts import doubtful_nodes
 from shapelint.targets.xla.lists import check_boundaries, check_list_sizes
-from shapelint.targets.xla.support import check_kernels
+from shapelint.targets.xla.support import check_attrs, check_kernels
 
 
 def illegal_nodes(clusters: Iterable[Cluster], device: str | None) -> Iterator[Finding]:
     for cluster in clusters:
         yield from check_kernels(cluster, device)
+        yield from check_attrs(cluster)
         yield from check_constant_inputs(cluster)
-        yield from check_strides(cluster)
+        yield from check_padded_axes(cluster)
         yield from check_loop_variables(cluster)
         yield from check_branch_results(cluster)
+        yield from check_padded_results(cluster)
         yield from check_skipped_code(cluster)
+        yield from check_own_shapes(cluster)
         yield from check_list_sizes(cluster)
         yield from check_boundaries(cluster)
 
@@ -46,19 +55,7 @@ def whole_graph(context: CheckContext) -> Cluster:
 
 def launched_clusters(context: CheckContext) -> Iterator[Cluster]:
     """The functions that the graph itself has XLA compile."""
-    for launch in context.inference.instances:
-        if launch.reach is not Reach.NEVER and _is_outermost_launch(launch, context):
-            yield compile_call(context.inference, launch)
-
-
-def _is_outermost_launch(instance: NodeInstance, context: CheckContext) -> bool:
-    """A function that no node calls does not count: TensorFlow saves gradients that may never be asked for."""
-    if not must_compile(instance) or instance.outermost.specialization is not context.inference.main:
-        return False
-    caller = instance.caller
-    while caller and not must_compile(caller):
-        caller = caller.caller
-    return caller is None and context.needs(instance)
+    return (compile_call(context.inference, launch) for launch in launches(context))
 
 
 def _fetches(context: CheckContext) -> list[Port]:

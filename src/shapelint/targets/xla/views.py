@@ -6,14 +6,19 @@ So a view starts from the refiner's result, and applies the node's rule again wh
 
 from __future__ import annotations
 
-from shapelint.refiner import Inference, NodeInstance, NodeResult
-from shapelint.types import UNKNOWN, UNKNOWN_SHAPE, Dim, TensorType, is_data_dependent
+from attrs import evolve
 
-DYNAMICALLY_SIZED = frozenset(["Unique", "UniqueV2", "Where"])
-"""Ops whose outputs XLA pads to a bound, keeping their true size as a value of the run."""
-SIZED_BY_VALUES = DYNAMICALLY_SIZED | {
+from shapelint.refiner import Inference, NodeInstance, NodeResult
+from shapelint.types import UNKNOWN, UNKNOWN_SHAPE, Dim, ListHandle, Shape, TensorType, is_data_dependent
+
+DYNAMICALLY_SIZED = {"DynamicPartition": 1, "Unique": 0, "UniqueV2": 0, "Where": 0}
+"""Ops whose outputs XLA pads to a bound, with the input that decides their true size."""
+SIZED_BY_VALUES = DYNAMICALLY_SIZED.keys() | {
     "BroadcastGradientArgs", "SegmentMax", "SegmentMean", "SegmentMin", "SegmentProd", "SegmentSum",
 }  # fmt: skip
+
+_UNPADDING = frozenset(["OnesLike", "Roll"])
+"""Ops that may take the bound of a padded axis for its size."""
 
 Types = tuple[TensorType, ...]
 
@@ -21,20 +26,29 @@ Types = tuple[TensorType, ...]
 def compiled_result(inference: Inference, instance: NodeInstance, inputs: Types) -> NodeResult:
     result, op = _result_for(inference, instance, inputs), instance.node.op
     outputs = result.outputs
-    if op.name == "EmptyTensorList" or op.attrs.get("resize_if_index_out_of_bounds"):
-        outputs = tuple(output._replace(handle=None) for output in outputs)  # under XLA, a list does not grow
-    if _may_keep_padding(op.name, inputs):
+    if op.name == "EmptyTensorList":
+        outputs = tuple(output._replace(handle=None) for output in outputs)
+    elif op.attrs.get("resize_if_index_out_of_bounds") and inputs and outputs:
+        outputs = (_not_grown(inputs[0], outputs[0]),)
+    elif op.name == "TensorListStack" and inputs and isinstance(held := inputs[0].handle, ListHandle):
+        if held.length == 0 and held.parts:  # XLA knows the shape of the elements that it has dropped
+            stacked = outputs[0]._replace(shape=Shape(0) + held.parts[0].shape)
+            return result._replace(inputs=inputs, outputs=(stacked,), diagnostics=())
+    elif op.name in _UNPADDING:
         outputs = tuple(map(_without_data_sizes, outputs))
-    return result._replace(inputs=inputs, outputs=outputs)
+    return result._replace(inputs=inputs, outputs=tuple(map(_unless_empty, outputs)))
 
 
-def _may_keep_padding(op: str, inputs: Types) -> bool:
-    """Whether XLA may take a size's bound for the size, as it does in an empty tensor and in some slices."""
-    if op == "StridedSlice" and len(inputs) == 4:
-        begin, end, strides = (tensor.value or (UNKNOWN,) for tensor in inputs[1:])
-        if set(strides) != {1} or not all(isinstance(index, int) for index in (*begin, *end)):
-            return True
-    return any(tensor.shape.rank and 0 in tensor.shape for tensor in inputs)
+def _not_grown(before: TensorType, after: TensorType) -> TensorType:
+    """Under XLA, a write leaves the length of a list as it is."""
+    if not isinstance(before.handle, ListHandle) or not isinstance(after.handle, ListHandle):
+        return after._replace(handle=None)
+    return after._replace(handle=evolve(after.handle, length=before.handle.length, filled=UNKNOWN, slots=None))
+
+
+def _unless_empty(tensor: TensorType) -> TensorType:
+    """In an empty tensor, XLA takes a size's bound for the size."""
+    return _without_data_sizes(tensor) if tensor.shape.rank and 0 in tensor.shape else tensor
 
 
 def static_outputs(inference: Inference, instance: NodeInstance, inputs: Types) -> Types:
