@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from shapelint.compatibility.inventory import VERSION, Inventory, read_inventory
+from shapelint.diagnostics.wording import untraced
 from shapelint.errors import LoadError
 from shapelint.formats.loader import naming
 
@@ -17,8 +18,6 @@ KEPT_ENDING = "contract.json"
 
 _MAX_BYTES = 256 * 2**20
 _HEAD_BYTES = 1024
-_TRACE_NUMBER = re.compile(r"\b(__(?:inference|forward|backward)_\w*?|\w*?(?:body|cond|true|false))_\d+(?:_\d+)*\b")
-"""TensorFlow numbers functions by a counter that runs through the whole exporting process."""
 _DATA_SIZE = re.compile(r"(?<![\w/])_\d+\b")
 
 
@@ -35,8 +34,8 @@ def _stable_meta_graph(plain: Mapping[str, Any]) -> Mapping[str, Any]:
         **plain,
         "contracts": {key: _stable(contract) for key, contract in sorted(plain["contracts"].items())},
         "costs": dict(sorted(plain["costs"].items())),
-        "errors": {key: list(map(_untraced, errors)) for key, errors in sorted(plain["errors"].items()) if errors},
-        "findings": [{**each, "message": _untraced(each["message"])} for each in plain["findings"]],
+        "errors": {key: list(map(untraced, errors)) for key, errors in sorted(plain["errors"].items()) if errors},
+        "findings": [{**each, "message": untraced(each["message"])} for each in plain["findings"]],
     }
 
 
@@ -56,16 +55,12 @@ def _stable(contract: Mapping[str, Any]) -> dict[str, Any]:
     unproved = [
         {
             **each,
-            "function": each["function"] and _untraced(each["function"]),
-            "reason": _untraced(renumbered(each["reason"])),
+            "function": each["function"] and untraced(each["function"]),
+            "reason": untraced(renumbered(each["reason"])),
         }
         for each in contract["unproved"]
     ]
     return {**contract, "outputs": outputs, "unproved": unproved}
-
-
-def _untraced(text: str) -> str:
-    return _TRACE_NUMBER.sub(r"\1", text)
 
 
 def is_kept(path: Path) -> bool:

@@ -2,7 +2,11 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Sequence
+
+_TRACE_NUMBER = re.compile(r"\b(__(?:inference|forward|backward)_\w*?|\w*?(?:body|cond|true|false))_\d+(?:_\d+)*\b")
+"""TensorFlow numbers functions by a counter that runs through the whole exporting process."""
 
 
 def pluralize(number: int, noun: str) -> str:
@@ -23,3 +27,8 @@ def format_list(names: Iterable[str], limit: int = 3) -> str:
     if len(quoted) > limit:
         quoted[limit:] = [f"{len(quoted) - limit} more"]
     return join_words(quoted)
+
+
+def untraced(text: str) -> str:
+    """``text`` without the numbers in the names of functions, which differ from one export to the next."""
+    return _TRACE_NUMBER.sub(r"\1", text)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from shapelint.diagnostics import format_list, join_words, pluralize
 from shapelint.diagnostics.plain import SCHEMA
-from shapelint.render.github import workflow_command
+from shapelint.render.github import Annotation, workflow_commands
 from shapelint.render.json import dump
 from shapelint.render.page import Page
 
@@ -61,19 +61,19 @@ def json(models: Sequence[Compared]) -> str:
 
 
 def github(models: Sequence[Compared]) -> str:
-    commands = []
+    annotations = []
     for model in models:
         file = (model.path or "").replace(os.sep, "/")
         if model.failure is not None:
-            commands.append(workflow_command("error", {"file": file, "title": "shapelint"}, [model.failure]))
+            annotations.append(Annotation("error", {"file": file, "title": "shapelint"}, [model.failure]))
         for change, signatures in _distinct(model.changes):
             lines = [": ".join(filter(None, [signatures, change["message"]]))]
             lines += [f"example: {example}" for example in _example(change)]
             properties: dict[str, object] = {"file": file, "title": f"shapelint ({_NOUNS[change['impact']]})"}
-            commands.append(workflow_command(_COMMANDS[change["impact"]], properties, lines))
+            annotations.append(Annotation(_COMMANDS[change["impact"]], properties, lines))
         if omissions := list(_omissions(model)):
-            commands.append(workflow_command("notice", {"file": file, "title": "shapelint (not compared)"}, omissions))
-    return "".join(commands)
+            annotations.append(Annotation("notice", {"file": file, "title": "shapelint (not compared)"}, omissions))
+    return workflow_commands(annotations)
 
 
 def _distinct(entries: Sequence[Plain]) -> Iterator[tuple[Plain, str]]:

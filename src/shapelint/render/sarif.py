@@ -12,6 +12,7 @@ from urllib.parse import quote
 
 from shapelint.diagnostics import Code, Diagnostic, Place
 from shapelint.diagnostics.descriptions import describe
+from shapelint.diagnostics.wording import untraced
 from shapelint.render import wording
 from shapelint.render.json import dump
 from shapelint.render.page import printable
@@ -46,13 +47,20 @@ def render(results: Sequence[FileResult]) -> str:
 
 
 class _Fingerprints:
-    """Code scanning tells alerts apart by a hash of their line, and all those in a binary file have the same line."""
+    """Code scanning uses only ``primaryLocationLineHash``, which must be the same for an alert in every run.
+
+    Left to itself it hashes the line, and all the alerts in a binary file have the same one.
+    """
 
     def __init__(self) -> None:
         self._seen: Counter[str] = Counter()
 
     def of(self, path: str, *identity: str | None) -> dict[str, Any]:
-        digest = hashlib.sha256(ascii((Path(path).as_posix(), identity)).encode()).hexdigest()[:16]
+        file = Path(path)
+        if file.is_relative_to(Path.cwd()):  # the checkout may be elsewhere next time
+            file = file.relative_to(Path.cwd())
+        stable = tuple(part and untraced(part) for part in identity)
+        digest = hashlib.sha256(ascii((file.as_posix(), stable)).encode()).hexdigest()[:16]
         self._seen[digest] += 1
         return {"partialFingerprints": {"primaryLocationLineHash": f"{digest}:{self._seen[digest]}"}}
 
