@@ -124,7 +124,6 @@ def infer_model(
     names = TensorNames(model, options.signature)
     feeds, fetches = names.feeds(inputs, requests), names.fetches(outputs)
     target = target_for(model, options.runtime)
-    options = evolve(options, libraries=options.libraries | target.libraries)
     registry, borrowed = registry_for(model, registry, target.loader, options.release, options.libraries)
     program = Program(model.graph, registry)
     fed = [(feed.node, feed.port) for feed in feeds]

@@ -32,7 +32,8 @@ def check_custom_ops(context: CheckContext) -> Iterator[Finding]:
 def _reminder(op: BoundOp, context: CheckContext) -> Diagnostic | None:
     model, name = context.model, op.name
     library = package(name)
-    if library and library_named(library) in context.options.libraries:
+    is_named = library is not None and library_named(library) in context.options.libraries
+    if is_named or context.target.links(name, context.options):
         message = f"the signature of op '{name}' is not known, so its nodes are not checked"
         return None if op.op_def else note(Code.UNKNOWN_OP, message, subject=name)
     hint = f"it comes with {provider(name)}" if provider(name) else ""

@@ -57,8 +57,6 @@ class Target(ABC):
     name: str
     """As ``--runtime`` and a contract spell it."""
     loader: Loader
-    libraries: frozenset[str] = frozenset()
-    """The packages of custom ops that it comes with."""
     checks: tuple[Check, ...] = ()
     """What it asks of a model beyond legal nodes, and beyond what every runtime asks."""
 
@@ -69,6 +67,10 @@ class Target(ABC):
     @abstractmethod
     def unknown_nodes(self, context: CheckContext) -> Iterable[Finding]:
         """The other nodes that it does not vouch for. They are unproved, for the reason given, and not reported."""
+
+    def links(self, op: str, options: Options) -> bool:
+        """Whether it comes with a custom op."""
+        return False
 
     def lifts(self, restriction: Restriction, instance: NodeInstance, context: CheckContext) -> bool:
         """Whether the kernel that runs a node here does without one of the checks of TensorFlow's CPU kernels."""

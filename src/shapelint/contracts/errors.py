@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 
 from shapelint.checks import CheckContext, Finding
 from shapelint.contracts.contract import Unproved
+from shapelint.contracts.entry_points import GRAPH
 from shapelint.diagnostics import Severity, Stage
 from shapelint.graph import Node
 from shapelint.refiner import Inference
@@ -17,16 +18,16 @@ class Errors:
     def __init__(self, findings: Iterable[Finding]) -> None:
         self._reported = [each for each in findings if each.diagnostic.severity is Severity.ERROR]
 
-    def met_by(self, run: CheckContext) -> Iterator[Unproved]:
+    def met_by(self, run: CheckContext, key: str) -> Iterator[Unproved]:
         """What keeps the model from loading, and what stops one of the nodes that ``run`` needs."""
-        return (_unproved(each) for each in self._reported if _concerns(each, run))
+        return (_unproved(each) for each in self._reported if _concerns(each, run, key))
 
 
-def unvouched(run: CheckContext, proving: Inference) -> Iterator[Unproved]:
+def unvouched(run: CheckContext, key: str, proving: Inference) -> Iterator[Unproved]:
     """The nodes of ``run`` that its target finds illegal or does not know, with the types of the ``proving`` walk."""
     context, target = run._replace(inference=proving), run.target
     findings = (*target.illegal_nodes(context), *target.unknown_nodes(context))
-    return (_unproved(each) for each in findings if _concerns(each, context))
+    return (_unproved(each) for each in findings if _concerns(each, context, key))
 
 
 def _unproved(finding: Finding) -> Unproved:
@@ -34,9 +35,12 @@ def _unproved(finding: Finding) -> Unproved:
     return Unproved(node, finding.function, finding.diagnostic.message)
 
 
-def _concerns(error: Finding, run: CheckContext) -> bool:
+def _concerns(error: Finding, run: CheckContext, key: str) -> bool:
+    """``key`` is that of the signature which is run."""
     if error.diagnostic.stage is not Stage.RUN:
         return True
+    if isinstance(error.node, str):
+        return key in (error.node, GRAPH)
     if error.instance:
         return run.needs(error.instance)
     if error.function is None and isinstance(error.node, Node) and run.needed is not None:

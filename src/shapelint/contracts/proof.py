@@ -144,8 +144,8 @@ class _Deriver:
         left = self._still_open(parsed)
         unproved: dict[tuple[str | None, str | None], Unproved] = {}
         at_the_ends = (*self._refused_inputs(), *self._outputs_on_branches())
-        on_target = unvouched(self._context, self._inference)
-        for each in (*errors.met_by(self._context), *self._in_order(left), *on_target, *at_the_ends):
+        on_target = unvouched(self._context, self._entry.key, self._inference)
+        for each in (*errors.met_by(self._context, self._entry.key), *self._in_order(left), *on_target, *at_the_ends):
             unproved.setdefault((each.node, each.function), each)
         conditions = tuple(self._conditions.spelt())
         return Contract(inputs, outputs, conditions, tuple(unproved.values()), self._context.target.name)

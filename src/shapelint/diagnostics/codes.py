@@ -82,6 +82,7 @@ class Code(_Spelt):
     PYTHON_CALLBACK = "python-callback"
     NOTHING_TO_CALL = "nothing-to-call"
     NOT_SERVABLE = "not-servable"
+    UNBATCHED_INPUT = "unbatched-input"
     UNBATCHED_OUTPUT = "unbatched-output"
     MEMORY_LIMIT = "memory-limit"
 

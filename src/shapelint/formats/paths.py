@@ -15,6 +15,7 @@ CHUNKED_FILE = "saved_model.cpb"
 SAVED_MODEL_GRAPHS = (*SAVED_MODEL_FILES, CHUNKED_FILE)
 """In the order in which a loader looks for them."""
 TFJS_FILE = "model.json"
+WARM_UP_FILE = "assets.extra/tf_serving_warmup_requests"
 _SAVED_MODEL_FOLDERS = ("variables", "assets", "assets.extra", "debug")
 _SAVED_MODEL_PARTS = (*SAVED_MODEL_GRAPHS, *_SAVED_MODEL_FOLDERS, "fingerprint.pb", "keras_metadata.pb")
 _GRAPH_SUFFIXES = (".pb", ".pbtxt", ".pbtext", ".meta", ".graphdef", ".textproto", ".txtpb")

@@ -12,10 +12,9 @@ from shapelint.checks.checkpoint import locate_checkpoint
 from shapelint.checks.restores import restores
 from shapelint.compatibility.inventory import DAMAGED, INDEX, MISSING, SHARDS, UNFETCHED, UNREAD, VALUES, WHOLE
 from shapelint.diagnostics import Code, Diagnostic
-from shapelint.formats.paths import inside, is_lfs_pointer
+from shapelint.formats.paths import WARM_UP_FILE, inside, is_lfs_pointer
 from shapelint.graph.signatures import read_assets
 
-_WARM_UP = "assets.extra/tf_serving_warmup_requests"
 _OWN_CHECKPOINT = "variables/variables"
 _WORST_FIRST = (DAMAGED, MISSING, UNFETCHED, UNREAD, WHOLE)
 
@@ -39,8 +38,8 @@ def survey_files(context: CheckContext, diagnostics: Sequence[Diagnostic]) -> Fi
         for name in sorted({f"assets/{asset.filename}" for asset in read_assets(model)}):
             files.states[name] = _presence(folder, name)
             files.names.add(name)
-        if folder and (folder / _WARM_UP).exists():
-            files.states[_WARM_UP] = UNREAD
+        if folder and (folder / WARM_UP_FILE).exists():
+            files.states[WARM_UP_FILE] = UNREAD
     if model.format == "tfjs" and model.weight_names:
         files.states[SHARDS] = WHOLE if folder else UNREAD
     for kind, name, _ in model.file_problems:

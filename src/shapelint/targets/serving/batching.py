@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from shapelint.diagnostics import Code, Diagnostic, warning
 from shapelint.graph.signatures import Entry, SignatureDef
@@ -17,9 +17,23 @@ def unbatched(signature: SignatureDef, inference: Inference) -> Iterator[Diagnos
     """A batching server joins requests along the first axis of each input, and splits each output along its own."""
     shapes = [_shape(entry, inference) for entry in signature.inputs]
     leading = [shape[0] if shape.rank else UNKNOWN for shape in shapes]
-    takes_batches = leading and not any(size is UNKNOWN or isinstance(size, int) for size in leading)
-    if not takes_batches:
-        return
+    dense = [shape for entry, shape in zip(signature.inputs, shapes) if not entry.part]
+    if any(shape.rank and not isinstance(shape[0], int) for shape in dense):
+        yield from _unbatched_inputs(signature.inputs, shapes)
+    if leading and not any(size is UNKNOWN or isinstance(size, int) for size in leading):
+        yield from _unbatched_outputs(signature, inference, leading)
+
+
+def _unbatched_inputs(entries: Sequence[Entry], shapes: Sequence[Shape]) -> Iterator[Diagnostic]:
+    """Those without a row for each example, beside another that has one."""
+    for entry, shape in zip(entries, shapes):
+        if not entry.part and (shape.rank == 0 or (shape.rank and isinstance(shape[0], int))):
+            message = f"input '{entry.label}' has shape {shape}, which does not begin with the batch size"
+            hint = "a server that batches refuses scalars and unequal first sizes; give it a row for each example"
+            yield warning(Code.UNBATCHED_INPUT, message, hint=hint)
+
+
+def _unbatched_outputs(signature: SignatureDef, inference: Inference, leading: Sequence[Dim]) -> Iterator[Diagnostic]:
     batch = {name for size in leading if isinstance(size, Expr) for name in size.symbols}
     for entry in signature.outputs:
         shape = _shape(entry, inference)

@@ -6,22 +6,39 @@ from collections.abc import Iterator
 
 from shapelint.checks import CheckContext, Finding
 from shapelint.checks.loaders import CPP
-from shapelint.diagnostics import Code, Diagnostic, format_list, import_error, warning
+from shapelint.checks.locating import group_duplicates, nodes_in_use, nodes_with
+from shapelint.checks.options import Options
+from shapelint.diagnostics import Code, Diagnostic, Severity, format_list, import_error, run_error, warning
 from shapelint.graph import Model
-from shapelint.graph.signatures import read_signatures
+from shapelint.graph.signatures import SignatureDef, read_signatures
+from shapelint.registry import Trait, releases
+from shapelint.registry.providers import package
+from shapelint.targets.compilation import launches
 from shapelint.targets.serving.batching import unbatched
+from shapelint.targets.serving.warm_up import check_warm_up
 from shapelint.targets.tensorflow.target import TensorFlow
 
 _SERVE = "serve"
+_FOREST_INFERENCE = frozenset([
+    "SimpleMLCreateModelResource", "SimpleMLInferenceLeafIndexOpWithHandle", "SimpleMLInferenceOp",
+    "SimpleMLInferenceOpWithHandle", "SimpleMLLoadModelFromPath", "SimpleMLLoadModelFromPathWithHandle",
+])  # fmt: skip
+"""The ops of Decision Forests that a server links. Those for training it does not."""
+_FORESTS_SINCE = "2.11"
 
 
-def check_serving(context: CheckContext) -> Iterator[Finding]:
+def _check_model(context: CheckContext) -> Iterator[Finding]:
     model = context.model
     if diagnostic := _unservable(model):
         yield Finding(diagnostic)
-    if _SERVE in model.tags:
+    if _is_served(model):
+        yield from check_warm_up(context)
         for key, signature in read_signatures(model, context.options.signature).items():
             yield from (Finding(diagnostic, key) for diagnostic in unbatched(signature, context.inference))
+
+
+def _is_served(model: Model) -> bool:
+    return model.format == "saved_model" and _SERVE in model.tags
 
 
 def _unservable(model: Model) -> Diagnostic | None:
@@ -42,10 +59,45 @@ def _unservable(model: Model) -> Diagnostic | None:
     return None
 
 
+def _composite_entries(signature: SignatureDef) -> Iterator[Diagnostic]:
+    """Predict knows an entry only by the name of one tensor. A request can leave out an output, but not an input."""
+    hint = "give each of its tensors an entry of its own in the signature"
+    for key in dict.fromkeys(entry.key for entry in signature.inputs if entry.part):
+        yield run_error(
+            Code.NOT_SERVABLE, f"input '{key}' is sparse or composite, so Predict cannot feed it", hint=hint
+        )
+    severity = Severity.ERROR if all(entry.part for entry in signature.outputs) else Severity.WARNING
+    for key in dict.fromkeys(entry.key for entry in signature.outputs if entry.part):
+        message = f"output '{key}' is sparse or composite, so a Predict that does not filter it out fails"
+        yield run_error(Code.NOT_SERVABLE, message, hint=hint).with_severity(severity)
+
+
+def _compiled_nodes(context: CheckContext) -> Iterator[Finding]:
+    """It is only a warning, since the server may have been started with the flag."""
+    flag = "--xla_gpu_compilation_enabled" if context.options.device == "GPU" else "--xla_cpu_compilation_enabled"
+    message = f"XLA must compile the node, and a server has XLA off unless it is started with {flag}=true"
+    diagnostic = warning(Code.NOT_SERVABLE, message, hint="pass that flag, or export the model without jit_compile")
+    yield from (Finding.at(launch, diagnostic) for launch in launches(context))
+    modules = {op: [diagnostic] for op in context.inference.program.bound_ops if Trait.OPAQUE_MODULE in op.traits}
+    yield from nodes_with(modules, nodes_in_use(context, context.needed))
+
+
 class Serving(TensorFlow):
     name = "serving"
     loader = CPP
-    checks = (check_serving, *TensorFlow.checks)
+    checks = (_check_model, *TensorFlow.checks)
+
+    def links(self, op: str, options: Options) -> bool:
+        if op in _FOREST_INFERENCE:
+            return options.release is None or not options.release < releases.named(_FORESTS_SINCE)
+        return package(op) == "tensorflow-text"
+
+    def illegal_nodes(self, context: CheckContext) -> Iterator[Finding]:
+        yield from super().illegal_nodes(context)
+        if _is_served(context.model):
+            yield from group_duplicates(_compiled_nodes(context))
+            for key, signature in read_signatures(context.model, context.options.signature).items():
+                yield from (Finding(diagnostic, key) for diagnostic in _composite_entries(signature))
 
 
 TARGET = Serving()
