@@ -2,10 +2,11 @@
 
 from shapelint.api.analyze import analyze
 from shapelint.api.body import Body
+from shapelint.api.kept_contracts import load_contracts
 from shapelint.api.shape_refiner import ShapeRefiner
 from shapelint.api.versions import diff
 from shapelint.compatibility import Change, Diff, NotCompared
-from shapelint.contracts import Contract, ContractInput, Feature, Unproved
+from shapelint.contracts import Contract, ContractInput, Feature, Unproved, Violation
 from shapelint.cost import Cost
 from shapelint.diagnostics import (
     Code,
@@ -16,6 +17,7 @@ from shapelint.diagnostics import (
     Side,
 )
 from shapelint.errors import DeclarationError, LoadError, NotAGraphError, ShapelintError, Undetermined, UsageError
+from shapelint.fit import Fit
 from shapelint.graph import Edge, Position, SourceLine
 from shapelint.registry import OpDef, Registry
 from shapelint.report import Report, Requirement, Signature
@@ -46,6 +48,7 @@ __all__ = [
     "Edge",
     "Expr",
     "Feature",
+    "Fit",
     "Handle",
     "InferenceContext",
     "LoadError",
@@ -69,6 +72,7 @@ __all__ = [
     "Undetermined",
     "Unproved",
     "UsageError",
+    "Violation",
     "__version__",
     "analyze",
     "any_of",
@@ -78,6 +82,7 @@ __all__ = [
     "eq",
     "ge",
     "le",
+    "load_contracts",
     "maximum",
     "minimum",
     "parse_dim",

@@ -55,6 +55,7 @@ class Code(_Spelt):
     DEAD_OUTPUT = "dead-output"
     ONLY_EMPTY = "only-empty"
     SHORT_BATCH = "short-batch"
+    EMPTY_DATASET = "empty-dataset"
     SIZE_OVERFLOW = "size-overflow"
     ARRAY_REUSE = "array-reuse"
     HUGE_TENSOR = "huge-tensor"
@@ -64,10 +65,18 @@ class Code(_Spelt):
     AMBIGUOUS_SQUEEZE = "ambiguous-squeeze"
     TRAINING_MODE = "training-mode"
 
+    # A call of `fit`
+    FIT_REFUSED = "fit-refused"
+    STEP_COUNT = "step-count"
+    LOSS_MISMATCH = "loss-mismatch"
+    NON_FINITE_DATA = "non-finite-data"
+    UNEVEN_BATCH = "uneven-batch"
+
     # Input sizes
     INPUT_OVERRIDE = "input-override"
     FIXED_SIZE = "fixed-size"
     UNSATISFIABLE = "unsatisfiable"
+    REFUSED_REQUEST = "refused-request"
 
     # The model's files, and where it is going
     SIGNATURE_MISMATCH = "signature-mismatch"

@@ -18,7 +18,21 @@ from typing import Any
 from shapelint.diagnostics import Code, Restriction, run_error, warning
 from shapelint.ops.common.ranges import columns_of, is_empty
 from shapelint.rules import Concern, InferenceContext, Key, RuleFailure
-from shapelint.types import UNKNOWN, Attained, Condition, Dim, End, Shape, Truth, all_of, any_of, eq, ge, lt, symbol
+from shapelint.types import (
+    UNKNOWN,
+    Attained,
+    Condition,
+    Dim,
+    End,
+    Shape,
+    Truth,
+    all_of,
+    any_of,
+    eq,
+    ge,
+    lt,
+    symbol,
+)
 from shapelint.types.conditions import Junction
 
 _OUT_OF_RANGE = "input '{}' holds {}, which is out of range for size {}"
@@ -105,7 +119,7 @@ def _check_end(
     elif end.attained is Attained.ALWAYS:
         c.constrain(holds, _OUT_OF_RANGE, *arguments, restriction=restriction)
     else:
-        c.assume(holds, _MAY_BE_OUT_OF_RANGE, *arguments, concern=Concern.VALUES)
+        c.assume(holds, _NOT_SHOWN_IN_RANGE, *arguments, concern=Concern.VALUES)
     return True
 
 
