@@ -7,7 +7,7 @@ import pytest
 
 from shapelint.targets import RUNTIMES
 from tests.graphs import Graph
-from tests.targets.test_xla import branches, compiled, loop, same
+from tests.targets.test_xla import branches, compiled, loop, same, unsupported
 
 
 def unproved(report):
@@ -68,3 +68,11 @@ def test_a_size_may_come_from_the_value_of_an_argument(is_random, expected):
     limit = g.op("Abs", g.op("ArgMax", drawn if is_random else x, g.const(0), output_type="int32"))
     g.op("Range", g.const(0), limit, g.const(1), name="range")
     assert [name for name in unproved(g.analyze(runtime="xla", outputs=["range"])) if name == "range"] == expected
+
+
+def test_a_proof_does_not_count_on_folding():
+    def make(f, x):
+        return f.op("AddV2", x, f.op("Sum", unsupported(f, f.const(1.0, shape=[4])), f.const([0])))
+
+    report = compiled(make)
+    assert (report.diagnostics, unproved(report)) == ((), ["bad"])

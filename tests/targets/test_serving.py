@@ -143,8 +143,8 @@ def test_batching_needs_a_row_in_every_input(tmp_path, first, second, is_refused
 
 @pytest.mark.parametrize(
     ("op", "release", "is_linked"),
-    [("CaseFoldUTF8", None, True), ("SimpleMLCreateModelResource", None, True), ("SimpleMLCreateModelResource", "2.8", False),
-     ("SimpleMLModelTrainer", None, False), ("Addons>Resampler", None, False)],
+    [("CaseFoldUTF8", None, True), ("SimpleMLCreateModelResource", None, True), ("SimpleMLModelTrainer", None, False),
+     ("SimpleMLCreateModelResource", "2.8", False), ("Addons>Resampler", None, False)],
 )  # fmt: skip
 def test_a_server_links_some_libraries(tmp_path, op, release, is_linked):
     meta = relu()

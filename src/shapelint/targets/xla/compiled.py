@@ -42,6 +42,8 @@ class Cluster(NamedTuple):
     launch: NodeInstance | None
     """The node that asks for it to be compiled; ``None`` if all of the graph is."""
     nodes: list[CompiledNode]
+    folded: list[CompiledNode]
+    """Those that TensorFlow may replace by constants first. It does not always, so a proof cannot count on it."""
     padded_sizes: dict[Symbol, Cause]
     """The sizes that a conditional or a slice leaves to the run, each after those that its cause names."""
 

@@ -22,7 +22,7 @@ from shapelint.targets.xla.binding_times import (
     transfer,
 )
 from shapelint.targets.xla.compiled import CONDITIONALS, LOOPS, SWITCHES, Cluster, CompiledNode, size_differs
-from shapelint.targets.xla.liveness import Folding, Vertex, live_vertices
+from shapelint.targets.xla.liveness import Folding, Vertex, needed_vertices
 from shapelint.targets.xla.padding import Padding
 from shapelint.targets.xla.views import (
     Types,
@@ -95,8 +95,9 @@ class _Compiler(ForwardAnalysis[_Tensor]):
         self._padding = Padding()
 
     def cluster(self, launch: NodeInstance | None, root: Vertex) -> Cluster:
-        live = live_vertices(root)
-        return Cluster(launch, [node for vertex, node in self._nodes.items() if vertex in live], self._padding.sizes)
+        parts = needed_vertices(root)
+        live, folded = ([node for vertex, node in self._nodes.items() if vertex in part] for part in parts)
+        return Cluster(launch, live, folded, self._padding.sizes)
 
     def effects(self, solution: Solution[_Tensor], nodes: Iterable[str]) -> list[Vertex]:
         """What must run for those of ``nodes`` that are alive."""
@@ -156,7 +157,10 @@ class _Compiler(ForwardAnalysis[_Tensor]):
     def _constants(self, instance: NodeInstance, inputs: _Tensors, static_types: Types, folding: Folding) -> _Result:
         types = compiled_result(self._inference, instance, tuple(each.type for each in inputs)).outputs
         outputs = tuple(_Tensor(tensor, static, BindingTime()) for tensor, static in zip(types, static_types))
-        return _Result(outputs, Vertex([each.producer for each in inputs], folding))
+        vertex = Vertex([each.producer for each in inputs], folding)
+        if folding is Folding.CONSTANT and inputs and is_well_formed(instance.node, instance.result):
+            self._nodes[vertex] = CompiledNode(instance, tuple(each.time for each in inputs))
+        return _Result(outputs, vertex)
 
     def _plain(self, instance: NodeInstance, inputs: _Tensors) -> _Compiled:
         result = compiled_result(self._inference, instance, tuple(each.type for each in inputs))

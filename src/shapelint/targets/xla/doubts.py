@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Set
 
 from shapelint.checks import Finding
@@ -12,6 +13,8 @@ from shapelint.targets.xla.compiled import LOOPS, Cluster, CompiledNode
 from shapelint.targets.xla.support import untried_attr
 from shapelint.targets.xla.views import SIZED_BY_VALUES
 from shapelint.types import SCALAR, UNKNOWN, Condition, Dim, ListHandle, Shape, Symbol, SymbolKind, TensorType, dtypes
+
+_SCATTERING = "Scatter|Segment|Bincount"
 
 
 def doubtful_nodes(cluster: Cluster) -> Iterator[Finding]:
@@ -43,6 +46,10 @@ def _doubt(node: CompiledNode, compiled_in: Set[Symbol]) -> str:
         return "what XLA makes of the node's function is not known"
     if not all(_has_fixed_shape(output, compiled_in) for output in result.outputs):
         return "XLA needs a fixed shape for each output, or pads it, and its limits on that are known only in part"
+    if op.name.startswith("NonMaxSuppression"):
+        return "XLA fails if more boxes are asked for than there are"
+    if re.search(_SCATTERING, op.name) and any(output.shape.size == 0 for output in result.outputs):
+        return "XLA cannot scatter into an empty tensor"
     if op.name in LOOPS and not _keeps_its_shapes(node):
         return "XLA needs a loop to keep its shapes, and this one may not"
     if op.name in LIST_READS and not (isinstance(held := result.inputs[0].handle, ListHandle) and held.has_element):

@@ -43,7 +43,7 @@ def illegal_nodes(clusters: Iterable[Cluster], device: str | None) -> Iterator[F
 def unknown_nodes(clusters: Iterable[Cluster], device: str | None) -> Iterator[Finding]:
     """With no device named, a proof is for the CPU."""
     for cluster in clusters:
-        yield from check_kernels(cluster, device or "CPU")
+        yield from check_kernels(cluster._replace(nodes=[*cluster.nodes, *cluster.folded]), device or "CPU")
         yield from doubtful_nodes(cluster)
 
 

@@ -24,8 +24,8 @@ class Vertex:
     folding: Folding = Folding.NONE
 
 
-def live_vertices(root: Vertex) -> set[Vertex]:
-    """What ``root`` needs, other than through a node that is folded."""
+def needed_vertices(root: Vertex) -> tuple[set[Vertex], set[Vertex]]:
+    """What ``root`` needs other than through a node that is folded, and what it needs only so."""
     seen = {(root, False)}
     pending = list(seen)
     while pending:
@@ -35,4 +35,5 @@ def live_vertices(root: Vertex) -> set[Vertex]:
         fresh = {(need, is_folded) for need in vertex.needs} - seen
         seen |= fresh
         pending += fresh
-    return {vertex for vertex, is_folded in seen if not is_folded}
+    live = {vertex for vertex, is_folded in seen if not is_folded}
+    return live, {vertex for vertex, _ in seen} - live
