@@ -157,10 +157,10 @@ class _Compiler(ForwardAnalysis[_Tensor]):
     def _constants(self, instance: NodeInstance, inputs: _Tensors, static_types: Types, folding: Folding) -> _Result:
         types = compiled_result(self._inference, instance, tuple(each.type for each in inputs)).outputs
         outputs = tuple(_Tensor(tensor, static, BindingTime()) for tensor, static in zip(types, static_types))
-        vertex = Vertex([each.producer for each in inputs], folding)
+        vertex = Vertex([each.producer for each in inputs])
         if folding is Folding.CONSTANT and inputs and is_well_formed(instance.node, instance.result):
             self._nodes[vertex] = CompiledNode(instance, tuple(each.time for each in inputs))
-        return _Result(outputs, vertex)
+        return _Result(outputs, Vertex([vertex], folding))
 
     def _plain(self, instance: NodeInstance, inputs: _Tensors) -> _Compiled:
         result = compiled_result(self._inference, instance, tuple(each.type for each in inputs))
