@@ -10,6 +10,8 @@ from shapelint.registry.registry import Registry
 from shapelint.registry.traits import (
     Access,
     Calls,
+    FailsOnIntegers,
+    FillsTable,
     Makes,
     Operator,
     ReadsTableFile,
@@ -21,8 +23,9 @@ from shapelint.registry.traits import (
 )
 
 __all__ = [
-    "ALL", "INT64", "REQUIRED", "Access", "ArgDef", "AttrDef", "Calls", "Definition", "Makes", "OpBuilder", "OpDef",
-    "Operator", "Output", "Outputs", "Proof", "Ranges", "ReadsTableFile", "Registry", "Results", "Role",
-    "SlotAccess", "Storage", "Trait", "Traits", "Unprovable", "any_value", "checked", "define", "defines",
+    "ALL", "INT64", "REQUIRED", "Access", "ArgDef", "AttrDef", "Calls", "Definition", "FailsOnIntegers",
+    "FillsTable", "Makes",
+    "OpBuilder", "OpDef", "Operator", "Output", "Outputs", "Proof", "Ranges", "ReadsTableFile", "Registry", "Results",
+    "Role", "SlotAccess", "Storage", "Trait", "Traits", "Unprovable", "any_value", "checked", "define", "defines",
     "derived", "named",
 ]  # fmt: skip

@@ -11,6 +11,7 @@ from attrs import evolve, frozen
 from shapelint.types.conditions import MAYBE, Condition, eq
 from shapelint.types.dims import UNKNOWN, Dim, Expr, Substitution, substitute
 from shapelint.types.dtypes import DType
+from shapelint.types.fed import Fed
 from shapelint.types.ranges import ANY_VALUE, Ascending, ColumnRanges, Ranged, Truths, ValueRange, range_of_elements
 from shapelint.types.shape import UNKNOWN_SHAPE, Shape, relax_dims, simpler
 from shapelint.types.symbols import Symbol
@@ -145,6 +146,10 @@ class Handle:
             length=substitute(self.length, sizes),
         )
 
+    def with_parts(self, parts: tuple[TensorType, ...]) -> Self:
+        """A like container that holds other elements."""
+        return evolve(self, parts=parts)
+
     def shapes(self) -> Iterator[Shape]:
         """Every dim that the handle has apart from those of its parts."""
         yield from self.declared
@@ -234,6 +239,8 @@ _SYMBOLIC = (Expr, Condition, Ratio)
 def _relax_ranges(a: TensorType, b: TensorType) -> Ranged | None:
     if a.range == b.range and not (a.range and (a.value or b.value)):
         return a.range
+    if a.dtype and a.dtype.is_integer and (whole := ValueRange.between(*a.dtype.limits)) in (a.range, b.range):
+        return whole
     return known_range(range_of(a).widened(range_of(b)))
 
 
@@ -278,6 +285,8 @@ def fitted_to_shape(tensor: TensorType) -> TensorType:
         tensor = tensor._replace(value=None)
     if type(elements) is ColumnRanges and shape[-1:] != (len(elements.columns),):
         return tensor._replace(range=None)
+    if type(elements) is Fed and elements.columns and shape[-1:] != (len(elements.columns),):
+        return tensor._replace(range=evolve(elements, columns=None))
     if type(elements) is Ascending and shape.rank != 1:
         return tensor._replace(range=elements.resolved())
     return tensor

@@ -5,21 +5,22 @@ from typing import NamedTuple
 from attrs import evolve
 
 from shapelint.ops.common.coverage import BOOLEANS, INDICES
-from shapelint.ops.common.handles import held_to, is_known
+from shapelint.ops.common.handles import fits_declaration, held_to, is_known
 from shapelint.ops.common.inputs import check_sizes, scalar_at_least
 from shapelint.ops.common.ranges import is_empty, some_of_them
 from shapelint.ops.containers.list_state import (
     MAX_SLOTS,
     ListState,
     check_indices,
+    counts_from_zero,
     prove_known_declaration,
     prove_known_list,
 )
 from shapelint.registry import Proof, Results, Storage, any_value, defines, derived
 from shapelint.registry.proof import Coverage
 from shapelint.rules import Concern, InferenceContext, Input
-from shapelint.types import UNKNOWN, Dim, DType, Handle, Shape, TensorType, known_range, maximum, total
-from shapelint.types.conditions import any_of, ge, lt
+from shapelint.types import UNKNOWN, Dim, DType, Handle, Shape, TensorType, known_range, maximum, range_of, total
+from shapelint.types.conditions import Truth, any_of, ge, le, lt
 from shapelint.types.handles import ListHandle
 
 _ELEMENTS: dict[str, Coverage] = {"element_dtype": any_value}
@@ -84,11 +85,25 @@ def split(
 
 def _scattered(c: InferenceContext, into: ListState, rows: _Rows, indices: Input) -> ListState:
     c.same(rows.number, indices.shape.size, "the numbers of rows and of indices")
-    row, slots = rows.each._replace(shape=rows.each.shape.refined(into.declaration.shape)), indices.constants()
+    row, slots = rows.each, indices.constants()
     if slots is None:
-        return into.resized(UNKNOWN).holding(row, [UNKNOWN])._replace(has_element=into.has_element)
+        return _scattered_somewhere(c, into, rows.number, row, indices)
     c.require(min(slots, default=0) >= 0, "index {} is negative", min(slots, default=0))
     return into.resized(maximum(into.length, max(slots, default=-1) + 1)).holding(row, slots)
+
+
+def _scattered_somewhere(
+    c: InferenceContext, into: ListState, count: Dim, row: TensorType, indices: Input
+) -> ListState:
+    """The list with ``count`` slots set, which are not known one by one."""
+    is_a_prefix = counts_from_zero(c, indices)
+    length = maximum(into.length, count) if is_a_prefix else UNKNOWN
+    if lt(range_of(indices.type).high.value, into.length) is True:
+        length = into.length
+    scattered = into.resized(length).holding(row, [UNKNOWN])._replace(has_element=into.has_element)
+    if is_a_prefix and (into.is_dense or ge(count, into.length) is True):
+        return scattered._replace(is_dense=True)
+    return scattered._replace(filled=count) if is_a_prefix and c.effects.is_proving else scattered
 
 
 def _prove_not_negative(c: InferenceContext, indices: Input) -> None:
@@ -121,16 +136,34 @@ def scatter(
     rows: _Rows = derived(_rows),
 ) -> Handle:
     least = maximum(scalar_at_least(c, num_elements, -1), 0) if num_elements else 0
-    scattered = _scattered(c, empty.resized(least), rows, indices)
+    row = rows.each._replace(shape=rows.each.shape.refined(empty.declaration.shape))
+    scattered = _scattered(c, empty.resized(least), rows._replace(each=row), indices)
     held_to(c, empty.declaration.shape, rows.each.shape, "the shapes of the list's elements and of the rows")
     return scattered.handle
 
 
+def _leaves_no_gap(c: InferenceContext, indices: Input, length: Dim) -> Truth:
+    slots = indices.constants()
+    if slots and isinstance(length, int):
+        return max(slots) - length < len({slot for slot in slots if slot >= length})
+    is_near = any_of(is_empty(indices.shape), le(range_of(indices.type).high.value, length))
+    return is_near is True or counts_from_zero(c, indices) or is_near
+
+
 def _prove_scatter_into(
-    c: InferenceContext, results: Results, input_handle: Input, indices: Input, state: ListState = derived(ListState.of)
+    c: InferenceContext,
+    results: Results,
+    input_handle: Input,
+    indices: Input,
+    state: ListState = derived(ListState.of),
+    rows: _Rows = derived(_rows),
 ) -> None:
+    """The kernel checks neither the rows nor the gaps, and the readers of the list count on both."""
     prove_known_list(c, input_handle, state)
     _prove_not_negative(c, indices)
+    row, declared = rows.each.shape, state.declaration.shape
+    c.assume(fits_declaration(row, declared), "rows of shape {} may not fit the list's elements, {}", row, declared)
+    c.prove(_leaves_no_gap(c, indices, state.length), "an index may leave a gap past the end of the list")
 
 
 @defines(
@@ -143,10 +176,13 @@ def scatter_into(
     """The kernel fills the gaps past the old end with empty vectors, rather than leaving them unset."""
     indices.ranked(1)
     grown, slots, end = _scattered(c, state, rows, indices), indices.constants(), state.length
-    if slots and isinstance(end, int) and max(slots) - end >= len({slot for slot in slots if slot >= end}):
+    if _leaves_no_gap(c, indices, end) is True:
+        return grown.handle
+    gaps: list[Dim] = [UNKNOWN]
+    if slots and isinstance(end, int):
         gaps = [slot for slot in range(end, min(max(slots), MAX_SLOTS)) if slot not in slots]
-        return grown.holding(TensorType(state.element.dtype, Shape(0)), gaps).handle
-    return grown.handle
+    filler = TensorType(state.element.dtype, Shape(0))
+    return grown.holding(filler, gaps)._replace(has_element=grown.has_element).handle
 
 
 # Changing lists
@@ -175,15 +211,20 @@ def _check_room(c: InferenceContext, state: ListState, index: Dim) -> None:
     c.require(has_room, "the list is full: it may hold {} elements", state.capacity)
 
 
-def _pushed(c: InferenceContext, state: ListState, item: TensorType) -> Handle:
+def _pushed(c: InferenceContext, state: ListState, item: TensorType) -> ListHandle:
     _check_room(c, state, state.length)
     pushed = state.resized(state.length + 1).written(c, item, [state.length])
     return pushed._replace(is_dense=state.is_dense).handle
 
 
 @defines("TensorListPushBack", traits=[Storage.UPDATE], proof=_WRITE)
-def push_back(c: InferenceContext, tensor: Input, state: ListState = derived(ListState.of)) -> Handle:
-    return _pushed(c, state, tensor.type)
+def push_back(
+    c: InferenceContext, input_handle: Input, tensor: Input, state: ListState = derived(ListState.of)
+) -> Handle:
+    before, after = input_handle.handle, _pushed(c, state, tensor.type)
+    if isinstance(before, ListHandle) and (journal := before.journal):
+        return evolve(after, journal=journal._replace(pushed=(*journal.pushed, tensor.type)))
+    return after
 
 
 @defines("TensorListPushBackBatch")
