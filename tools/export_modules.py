@@ -6,11 +6,13 @@
 Their expected content is in ``tests/formats/test_stablehlo.py`` and ``tests/ops/test_modules.py``.
 """
 
+import gzip
 import io
 from pathlib import Path
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax.interpreters import mlir
 from jaxlib.mlir import ir
 from jaxlib.mlir.dialects import stablehlo
@@ -87,7 +89,7 @@ PROGRAMS = {
 
 def exported(result: str, shape: str, constraints: tuple[str, ...]) -> bytes:
     """A real program. It is compiled from text so that its locations name no real folder."""
-    namespace = {"jax": jax, "jnp": jnp}
+    namespace = {"jax": jax, "jnp": jnp, "np": np}
     exec(compile(f"def model(x):\n    return {result}", "model.py", "exec"), namespace)
     jax.config.update("jax_traceback_in_locations_limit", 1)
     jax.config.update("jax_hlo_source_file_canonicalization_regex", ".*/")
@@ -108,6 +110,8 @@ def main() -> None:
         modules["unversioned"] = unversioned.getvalue()
     for name, data in modules.items():
         (FOLDER / f"{name}.bin").write_bytes(data)
+    weights = exported("x @ np.eye(600, dtype='float32')", "b, 600", ())
+    (FOLDER / "weights.bin.gz").write_bytes(gzip.compress(weights, mtime=0))
 
 
 if __name__ == "__main__":

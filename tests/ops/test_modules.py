@@ -1,11 +1,12 @@
 """Looking inside JAX exports. ``tools/export_modules.py`` has the program of each module."""
 
+import gzip
 from pathlib import Path
 
 import pytest
 
 import shapelint
-from tests.graphs import Graph, findings, shape
+from tests.graphs import Graph, findings
 
 MODULES = Path(__file__).parent.parent / "formats/modules"
 
@@ -36,7 +37,7 @@ def test_symbolic_sizes_become_formulas_and_conditions():
     report = halves().analyze()
     contract = contract_of(report)
     assert findings(report) == []
-    assert str(contract.outputs["y"].shape) == "[x_0 // 2, 4]"
+    assert str(contract.outputs["y:0"].shape) == "[x_0 // 2, 4]"
     assert contract.conditions == ("x_0 % 2 == 0",)
     assert not contract.unproved
 
@@ -55,7 +56,7 @@ def test_a_broken_constraint_is_an_error_at_its_line():
 
 def test_a_scan_is_shown_to_end():
     contract = contract_of(calling("scan", [None, 3], [None, 3]).analyze())
-    assert str(contract.outputs["y"].shape) == "[x_0, 3]"
+    assert str(contract.outputs["y:0"].shape) == "[x_0, 3]"
     assert not contract.unproved
 
 
@@ -68,7 +69,7 @@ def test_a_clamped_index_is_a_warning():
 def test_tensorflow_lacks_lapack():
     report = calling("cholesky", [None, None], [None, None]).analyze()
     assert findings(report) == [("error", "no-kernel", "y")]
-    assert shape(report, "y") in ("[x_0, x_0]", "[x_0, x_1]")
+    assert str(contract_of(report).outputs["y:0"].shape) == "[x_0, x_0]"
     assert contract_of(report).unproved
 
 
@@ -86,21 +87,29 @@ def test_a_damaged_module_is_an_error():
 @pytest.mark.parametrize("runtime", [None, "xla"])
 def test_a_module_for_a_gpu_is_not_proved_for_the_cpu(runtime):
     report = halves(platforms=["CUDA"]).analyze(runtime=runtime)
-    assert "lowered for CUDA" in contract_of(report).unproved[0].reason
+    assert "lowered for 'CUDA'" in contract_of(report).unproved[0].reason
 
 
 def test_the_cost_is_that_of_the_ops_inside():
-    (cost,) = halves().analyze(feeds={"x": [10, 3]}).costs.values()
-    assert cost.multiply_adds == 5 * 6 * 4
+    assert halves().analyze(feeds={"x": [10, 3]}).cost().multiply_adds == 5 * 6 * 4
 
 
 def test_a_release_must_know_each_op():
-    messages = [each.message for each in calling("clamped", [4], [9]).analyze(tf_version="2.16").errors]
+    messages = [each.message for each in calling("clamped", [4], [9]).analyze(tf_version="2.16").diagnostics]
     assert any("vhlo.gather_v2" in message for message in messages)
 
 
-def test_saving_keeps_the_whole_module(tmp_path):
-    original, copy = tmp_path / "original.pb", tmp_path / "copy.pb"
-    original.write_bytes(halves().serialized())
-    shapelint.analyze(original).save(copy)
-    assert (MODULES / "halves.bin").read_bytes() in copy.read_bytes()
+def test_a_module_is_proved_under_xla():
+    assert not contract_of(halves().analyze(runtime="xla")).unproved
+
+
+def test_weights_are_skipped_in_the_analysis_and_kept_in_a_saved_model(tmp_path):
+    module = gzip.decompress((MODULES / "weights.bin.gz").read_bytes())
+    original, edited = tmp_path / "original.pb", tmp_path / "edited.pb"
+    original.write_bytes(calling(module, [None, 600], [None, 600]).proto.SerializeToString())
+    assert shapelint.analyze(original).cost().parameters == 600 * 600
+    refiner = shapelint.ShapeRefiner(original)
+    refiner.add_node('name: "other" op: "Placeholder" attr { key: "dtype" value { type: DT_FLOAT } }')
+    refiner.set_input("y", 0, "other")
+    refiner.save(edited)
+    assert module in edited.read_bytes()
