@@ -37,8 +37,8 @@ def test_symbolic_sizes_become_formulas_and_conditions():
     report = halves().analyze()
     contract = contract_of(report)
     assert findings(report) == []
-    assert str(contract.outputs["y:0"].shape) == "[x_0 // 2, 4]"
-    assert contract.conditions == ("x_0 % 2 == 0",)
+    assert str(contract.outputs["y:0"].shape) == "[batch // 2, 4]"
+    assert contract.conditions == ("batch % 2 == 0",)
     assert not contract.unproved
 
 
@@ -56,7 +56,7 @@ def test_a_broken_constraint_is_an_error_at_its_line():
 
 def test_a_scan_is_shown_to_end():
     contract = contract_of(calling("scan", [None, 3], [None, 3]).analyze())
-    assert str(contract.outputs["y:0"].shape) == "[x_0, 3]"
+    assert str(contract.outputs["y:0"].shape) == "[batch, 3]"
     assert not contract.unproved
 
 
@@ -69,7 +69,7 @@ def test_a_clamped_index_is_a_warning():
 def test_tensorflow_lacks_lapack():
     report = calling("cholesky", [None, None], [None, None]).analyze()
     assert findings(report) == [("error", "no-kernel", "y")]
-    assert str(contract_of(report).outputs["y:0"].shape) == "[x_0, x_0]"
+    assert str(contract_of(report).outputs["y:0"].shape) == "[batch, batch]"
     assert contract_of(report).unproved
 
 
@@ -110,6 +110,7 @@ def test_weights_are_skipped_in_the_analysis_and_kept_in_a_saved_model(tmp_path)
     assert shapelint.analyze(original).cost().parameters == 600 * 600
     refiner = shapelint.ShapeRefiner(original)
     refiner.add_node('name: "other" op: "Placeholder" attr { key: "dtype" value { type: DT_FLOAT } }')
-    refiner.set_input("y", 0, "other")
+    refiner.redirect("x", "other")
+    refiner.replace_node(refiner.node("y"))
     refiner.save(edited)
     assert module in edited.read_bytes()

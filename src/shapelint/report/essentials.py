@@ -23,9 +23,8 @@ def essential_nodes(report: Report, keys: Iterable[str]) -> set[str]:
 def essential_functions(report: Report, keys: Iterable[str]) -> set[str]:
     """Those that these contracts run, and that do more than call another."""
     instances = (each for key in keys for each in proof_of(report, key).inference.instances)
-    callers = (
-        each for each in instances if each.reach is not Reach.NEVER and Trait.ON_ELEMENTS not in each.node.traits
-    )
+    running = (each for each in instances if each.reach is not Reach.NEVER)
+    callers = (each for each in running if Trait.ON_ELEMENTS not in each.node.traits)
     bodies = {call.callee.graph for each in callers for call in each.result.calls}
     return {body.function_name for body in bodies if body.function_name and not _is_wrapper(body)}
 
