@@ -78,7 +78,7 @@ def _compiled_nodes(context: CheckContext) -> Iterator[Finding]:
     message = f"XLA must compile the node, and a server has XLA off unless it is started with {flag}=true"
     diagnostic = warning(Code.NOT_SERVABLE, message, hint="pass that flag, or export the model without jit_compile")
     yield from (Finding.at(launch, diagnostic) for launch in launches(context))
-    modules = {op: [diagnostic] for op in context.inference.program.bound_ops if Trait.OPAQUE_MODULE in op.traits}
+    modules = {op: [diagnostic] for op in context.inference.program.bound_ops if Trait.MODULE_CALL in op.traits}
     yield from nodes_with(modules, nodes_in_use(context, context.needed))
 
 
