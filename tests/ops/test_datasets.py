@@ -130,6 +130,17 @@ def test_components_share_a_short_batch_through_a_map_but_not_across_a_zip():
     assert elements(g, data, *["int64"] * 3) == "[_1]; [2, _1]; [_2]"
 
 
+@pytest.mark.parametrize(("others", "expected"), [(2, []), (3, ["short-batch"])])
+def test_a_zip_may_end_before_a_short_batch(others, expected):
+    g = Graph()
+    batches = apply(g, "BatchDataset", count_to(g, 10), 4)
+    data = apply(g, "ZipDataset", [batches, count_to(g, others)], **spec("int64", "int64"))
+    needs_four = g.function("needs_four", "int64", "int64")
+    needs_four.returns(needs_four.op("Reshape", needs_four.args[0], needs_four.const([2, 2])))
+    apply(g, "MapDataset", data, [], f=needs_four)
+    assert [each.code.value for each in g.analyze().diagnostics] == expected
+
+
 @pytest.mark.parametrize(("padded", "expected"), [(-1, "[2, _1]"), (6, "[2, 6]")])
 def test_padding(padded, expected):
     g = Graph()

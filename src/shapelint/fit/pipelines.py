@@ -93,7 +93,8 @@ def _batch_sizes(types: Sequence[TensorType], histories: Sequence[Lineage]) -> l
     """For each kind of batch, the value of each size that stands for a number of rows."""
     sizes: dict[Symbol, Sequence[int]] = {}
     for tensor, lineage in zip(types, histories):
-        sizes |= {name: (int(name.greatest), int(name.least)) for name in tensor.shape.symbols if name.attains_bounds}
+        batches = (name for name in tensor.shape.symbols if name.attains_bounds)
+        sizes |= {name: (int(name.greatest), int(name.least or name.greatest)) for name in batches}
         rows = tensor.shape[0] if tensor.shape.rank else UNKNOWN
         if lineage.sizes and isinstance(rows, Expr) and rows.atom and rows.atom.symbol:
             sizes[rows.atom.symbol] = lineage.sizes

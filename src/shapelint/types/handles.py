@@ -182,7 +182,7 @@ class DatasetHandle(Handle):
     size_classes: tuple[Shape, ...] = ()
     """For each part, a number at each dim that varies between elements. Equal numbers mark equal sizes."""
     batch_sizes: tuple[tuple[int, int] | None, ...] = ()
-    """For each of those numbers, the rows of the last batch and of a full one, where both provably come."""
+    """For each of those numbers, the rows of the last batch and of a full one. The last is 0 if it may not come."""
     is_repeatable: bool = False
     """Every pass is known to give the same elements, in some order."""
 

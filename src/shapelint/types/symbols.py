@@ -25,7 +25,10 @@ class Symbol(str):
     greatest: float
     """``least`` and ``greatest`` bound its values. Each is an integer, or infinite."""
     attains_bounds: bool
-    """Both bounds are values that it takes in due course, as the full and the last batch of a dataset are."""
+    """Both bounds are values that it takes in due course, as the full and the last batch of a dataset are.
+
+    No batch is empty, so a least value of 0 is only a bound.
+    """
 
     def __new__(
         cls, name: str, kind: SymbolKind = SymbolKind.INPUT, least: float = 0, greatest: float = math.inf,

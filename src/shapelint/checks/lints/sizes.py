@@ -31,6 +31,8 @@ def _short_batch(condition: Condition) -> Diagnostic | None:
     if len(condition.symbols) != 1 or not (batch := min(condition.symbols)).attains_bounds:
         return None
     full, last = int(batch.greatest), int(batch.least)
+    if not last:
+        return None
     if condition.substitute({batch: last}) is not False or condition.substitute({batch: full}) is not True:
         return None
     message = f"this node takes a full batch of {full}, but fails on the dataset's last batch, of {last}"

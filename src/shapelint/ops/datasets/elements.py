@@ -87,6 +87,11 @@ def resized(c: InferenceContext, data: Handle, length: Dim, *, keeps_each: bool 
     return shorter if keeps_each else evolve(shorter, batch_sizes=())
 
 
+def without_last_batch(data: DatasetHandle) -> DatasetHandle:
+    """``data``, if it may not be read to its end."""
+    return evolve(data, batch_sizes=tuple(rows and (0, rows[1]) for rows in data.batch_sizes))
+
+
 def either(c: InferenceContext, choices: Sequence[Handle], length: Dim = UNKNOWN) -> Handle:
     """A dataset whose elements come from any of ``choices``, which must agree in their dtypes."""
     known = [data for data in choices if data.parts]

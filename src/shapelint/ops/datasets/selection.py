@@ -9,6 +9,7 @@ from shapelint.ops.datasets.elements import (
     element,
     resized,
     source,
+    without_last_batch,
 )
 from shapelint.ops.datasets.settings import DECLARED, RECORDED, dataset_op, experimental
 from shapelint.registry import ALL, Proof, Results, Unprovable, any_value, derived
@@ -169,9 +170,11 @@ def filter_by_last_component(c: InferenceContext, data: DatasetHandle = derived(
 @dataset_op("ZipDataset", proof=Proof(data=ALL, covers=RECORDED))
 def zip_(c: InferenceContext, input_datasets: Inputs) -> Handle:
     sources = [source(c, tensor) for tensor in input_datasets]
-    components = [part for data in sources for part in element(c, data)]
+    length = lengths.shortest(data.length for data in sources)
+    used = [data if data.length == length else without_last_batch(data) for data in sources]
+    components = [part for data in used for part in element(c, data)]
     is_known = all(data.parts for data in sources)
-    return dataset(c, components if is_known else (), lengths.shortest(data.length for data in sources))
+    return dataset(c, components if is_known else (), length)
 
 
 @dataset_op("ConcatenateDataset", proof=Proof(covers=RECORDED))
