@@ -21,7 +21,7 @@ from shapelint.refiner.state import Scope, Site, Walk
 from shapelint.refiner.symbols import Extent
 from shapelint.registry import Trait
 from shapelint.rules import Callee, Guard, Iteration, LoopSolution, Reach, RuleFailure, State
-from shapelint.rules.effects import Popped, Trace, Trips, Use
+from shapelint.rules.effects import Popped, SomeLibrary, Trace, Trips, Use
 from shapelint.rules.upstream import Upstream
 from shapelint.types import MAYBE, UNKNOWN, Dim, Handle, TensorType, Undetermined, is_data_dependent
 
@@ -158,6 +158,12 @@ class WalkEffects:
 
     # Functions
 
+    def link(self, key: Hashable, make: Callable[[str], SomeLibrary]) -> SomeLibrary:
+        program = self._walk.program
+        library = program.link(self._node.op, key, make)
+        self._walk.budget.allow_for(program.node_count)
+        return library
+
     def parameter_count(self, function: FunctionRef) -> int | None:
         known = self._walk.program.functions.get(function.name)
         return len(known.signature.input_arg) if known else None
@@ -258,4 +264,4 @@ class DetachedEffects:
     def _needs_the_walk(self, *_: object, **__: object) -> NoReturn:
         raise Undetermined("functions are not followed")
 
-    parameter_count = call = try_call = attach = solve_loop = _needs_the_walk
+    link = parameter_count = call = try_call = attach = solve_loop = _needs_the_walk
