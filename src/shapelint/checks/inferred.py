@@ -48,10 +48,11 @@ def _first_callers(context: CheckContext) -> dict[str | None, tuple[Node, str | 
 def check_nodes(context: CheckContext) -> Iterator[Finding]:
     """What signatures and shape functions found, as severe as the node is sure to run."""
     inference = context.inference
+    suspects = [instance for instance in inference.instances if instance.result.diagnostics]
+    if not suspects:
+        return
     import_refusal = context.target.importer(inference)
-    for instance in inference.instances:
-        if not instance.result.diagnostics:
-            continue
+    for instance in suspects:
         if refusal := import_refusal(instance):
             yield Finding.at(instance, refusal)
             continue

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import inspect
-from traceback import walk_stack
 from typing import Any
 
 from shapelint.errors import UsageError
@@ -21,6 +20,8 @@ class Fit:
         self.model = model
         self.args = args
         self.kwargs = kwargs
+        from traceback import walk_stack  # every analysis imports this module
+
         stack = [SourceLine(frame.f_code.co_filename, line) for frame, line in walk_stack(inspect.currentframe())]
         self._line = users_line(reversed(stack))
 

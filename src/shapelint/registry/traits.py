@@ -10,7 +10,13 @@ from attrs import frozen
 _Kind = TypeVar("_Kind")
 
 
-class Trait(enum.Enum):
+class _Named(enum.Enum):
+    """A member is its own identity. Sets of traits are asked at every turn, and `enum` would hash its name in Python."""
+
+    __hash__ = object.__hash__
+
+
+class Trait(_Named):
     """A trait that an op simply has or lacks."""
 
     # At the edges of a graph
@@ -84,7 +90,7 @@ class Trait(enum.Enum):
     """It tells which elements are NaN or infinite."""
 
 
-class Operator(enum.Enum):
+class Operator(_Named):
     """What an op computes, where several ops compute the same or where an idiom is made of it."""
 
     ADD = enum.auto()
@@ -147,7 +153,7 @@ class Operator(enum.Enum):
     """For each of two shapes, the axes along which it is broadcast to the other."""
 
 
-class Makes(enum.Enum):
+class Makes(_Named):
     """The resource that an op's first output refers to."""
 
     VARIABLE = enum.auto()
@@ -157,7 +163,7 @@ class Makes(enum.Enum):
     ARRAY = enum.auto()
 
 
-class Access(enum.Enum):
+class Access(_Named):
     """What an op does with the variable, table or iterator in its first input."""
 
     READ = enum.auto()
@@ -172,7 +178,7 @@ class Access(enum.Enum):
     """It tells whether the variable has a value."""
 
 
-class SlotAccess(enum.Enum):
+class SlotAccess(_Named):
     """What an op does with the array in its first input. The slots that it reads or writes are in its second."""
 
     READ = enum.auto()
@@ -181,7 +187,7 @@ class SlotAccess(enum.Enum):
     COUNT = enum.auto()
 
 
-class Role(enum.Enum):
+class Role(_Named):
     """The part that an op plays in dataflow (v1) control."""
 
     SWITCH = enum.auto()
@@ -196,7 +202,7 @@ class Role(enum.Enum):
     LOOP_CONDITION = enum.auto()
 
 
-class Storage(enum.Enum):
+class Storage(_Named):
     """Where an op keeps its first output, if not in memory that it allocates."""
 
     CONSTANT = enum.auto()

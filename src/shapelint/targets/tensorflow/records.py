@@ -13,7 +13,6 @@ from shapelint.checks.locating import group_duplicates
 from shapelint.checks.recorded import RECORD, STALE_HINT
 from shapelint.diagnostics import Code, import_error, note, pluralize
 from shapelint.refiner import Inference, ResolvedNode, Settings
-from shapelint.targets.tensorflow.importer import Importer, is_misjudged
 from shapelint.types import Shape, TensorType, dtypes
 
 
@@ -34,6 +33,8 @@ def _any_contradiction(inference: Inference) -> bool:
 
 
 def _stale_records(inference: Inference) -> Iterator[Finding]:
+    from shapelint.targets.tensorflow.importer import Importer, is_misjudged
+
     importer = Importer(inference)
     stale: set[str] = set()  # nodes at or after a false record; the first of them is the one to report
     for node in inference.graph.in_order():

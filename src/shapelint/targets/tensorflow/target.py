@@ -18,7 +18,6 @@ from shapelint.checks.signatures import check_collections
 from shapelint.diagnostics import Code, Diagnostic, Restriction
 from shapelint.refiner import Inference, NodeInstance
 from shapelint.targets.compilation import is_overlooked_by_xla, is_under_xla, launches, pinned_device
-from shapelint.targets.tensorflow.importer import Importer
 from shapelint.targets.tensorflow.modules import check_modules, unknown_modules
 from shapelint.targets.tensorflow.placement import check_placement
 from shapelint.targets.tensorflow.records import check_recorded_shapes
@@ -74,6 +73,8 @@ class TensorFlow(Target):
         return super().tolerates(diagnostic, instance, context)
 
     def importer(self, inference: Inference) -> Callable[[NodeInstance], Diagnostic | None]:
+        from shapelint.targets.tensorflow.importer import Importer
+
         return Importer(inference).refusal
 
     def illegal_nodes(self, context: CheckContext) -> Iterator[Finding]:
