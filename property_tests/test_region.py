@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from shapelint.types.parsing import parse_condition
-from shapelint.types.region import Region
+from shapelint.types.region import FittingSizes
 
 SIDE = 12
 NUMBERS = st.integers(1, SIDE)
@@ -27,7 +27,7 @@ def test_a_claim_is_proved_only_if_true_and_refuted_if_false(conditions, claim):
     box = [{"a": a, "b": b} for a, b in product(range(1, SIDE + 1), repeat=2)]
     inside = [point for point in box if all(eval(each, {}, point) for each in conditions)]
     counterexamples = [point for point in inside if not eval(claim, {}, point)]
-    region = Region("ab", map(parse_condition, conditions))
+    region = FittingSizes("ab", map(parse_condition, conditions))
     found = region.refute(parse_condition(claim))
     if counterexamples:
         assert region.smallest | found in counterexamples

@@ -4,7 +4,7 @@ import tracemalloc
 import pytest
 
 from shapelint.formats.stablehlo import DamagedModuleError, UnsupportedModuleError, cursor, read_module, scalars, types
-from shapelint.formats.stablehlo.locations import MAX_PARTS, Frame
+from shapelint.formats.stablehlo.locations import MAX_PARTS, StackFrame
 from shapelint.formats.stablehlo.types import Bounds, FunctionType, QuantizedType, ShapedType, TupleType, Unknown
 from shapelint.formats.stablehlo.versions import Version, versioned_ops
 from tests.formats.bytecode import (
@@ -62,7 +62,7 @@ def test_every_version_of_the_bytecode_gives_the_same_program(version):
     assert compare.attributes["comparison_direction"] == "LT"
     assert add.operands == (body.arguments[0], one.results[0])
     assert add.location.names() == ("jit(f)/add",)
-    assert add.location.frames() == (Frame("layer", "layers.py", 7, 3), Frame("model", "model.py", 20, 5))
+    assert add.location.frames() == (StackFrame("layer", "layers.py", 7, 3), StackFrame("model", "model.py", 20, 5))
     assert call.operands == (loop.results[1],)
 
     transpose = read.functions[call.attribute("callee", str)].body.operations[0]
@@ -78,7 +78,7 @@ def test_the_ops_of_an_export_may_be_older_than_its_header():
     newest = max((found for found in read.operation.walk() if found.since), key=lambda found: found.since)
     assert (newest.name, newest.since, read.version) == ("vhlo.tanh_v2", Version(1, 10, 0), Version(1, 15, 0))
     assert newest.attributes["result_accuracy"] == {"atol": 0.0, "rtol": 0.0, "ulps": 0, "mode": "DEFAULT"}
-    assert newest.location.frames() == (Frame("model", "model.py", 2, 11),)
+    assert newest.location.frames() == (StackFrame("model", "model.py", 2, 11),)
 
 
 def test_each_version_of_an_op_is_newer_than_the_one_before():
@@ -180,7 +180,7 @@ def test_a_location_that_doubles_at_each_of_many_levels_is_cut_short():
     call_sites = [("builtin", varints(10, 2, index)) for index in range(2, 5000)]
     doubled = [("builtin", varints(10, index, index)) for index in range(5000, 5100)]
     frames = first_op(module(op(location=5100), attributes=[position, *call_sites, *doubled])).location.frames()
-    assert set(frames) == {Frame(None, "op", 7, 1)}
+    assert set(frames) == {StackFrame(None, "op", 7, 1)}
     assert len(frames) < MAX_PARTS
 
 

@@ -61,7 +61,7 @@ def _contract(read: Interface, plain: Mapping[str, Any]) -> Contract:
     )
 
 
-def _input(read: interface.Input, dims: list[object] | None) -> ContractInput:
+def _input(read: interface.KeptInput, dims: list[object] | None) -> ContractInput:
     shape = read.shape
     if dims is not None:
         shape = Shape.of(UNKNOWN if plain is None else dim for dim, plain in zip(shape, dims))
@@ -69,13 +69,13 @@ def _input(read: interface.Input, dims: list[object] | None) -> ContractInput:
     return ContractInput(_dtype(read.dtype), shape, features=features, optional=read.optional, **_values(read.values))
 
 
-def _feature(key: str, read: interface.Feature) -> Feature:
+def _feature(key: str, read: interface.KeptFeature) -> Feature:
     if read.dtype not in _FEATURE_DTYPES:
         raise LoadError(f"feature '{key}' has a dtype that no record holds")
     return Feature(DType.named(read.dtype), read.shape, read.required, **_values(read.values))
 
 
-def _values(read: interface.Values) -> dict[str, Any]:
+def _values(read: interface.KeptValues) -> dict[str, Any]:
     ends = None if read.range == OPEN_RANGE else read.range
     return {"range": ends, "ranges": read.ranges, "vocabulary": read.vocabulary}
 

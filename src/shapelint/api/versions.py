@@ -12,7 +12,7 @@ from shapelint.compatibility import (
     Diff,
     Inventory,
     NotCompared,
-    Scope,
+    Selection,
     compare,
     is_kept,
     keep,
@@ -53,7 +53,7 @@ def diff(old: Source, new: Source, **options: Any) -> Diff:
 
 def diff_with(old: Source | None, new: Source | None, options: Options, given_shapes_only: bool) -> Diff:
     """``None`` stands for a model that is not there."""
-    scope = Scope(_tags_in(options), options.get("signature"), given_shapes_only)
+    scope = Selection(_tags_in(options), options.get("signature"), given_shapes_only)
     options = {**options, "signature": None}
     old, new = built(old), built(new)
     has_keras_model = is_keras_layer(old) != is_keras_layer(new) and old is not None and new is not None

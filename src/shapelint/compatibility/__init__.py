@@ -4,7 +4,7 @@ Each version is an `Inventory` of what those rely on. Every part of it is compar
 """
 
 from shapelint.compatibility.changes import Change, Diff, Impact, NotCompared
-from shapelint.compatibility.compare import Scope, compare
+from shapelint.compatibility.compare import Selection, compare
 from shapelint.compatibility.inventory import Inventory, read_inventory
 from shapelint.compatibility.kept import KEPT_ENDING, is_kept, keep, read_kept
 
@@ -15,7 +15,7 @@ __all__ = [
     "Impact",
     "Inventory",
     "NotCompared",
-    "Scope",
+    "Selection",
     "compare",
     "is_kept",
     "keep",

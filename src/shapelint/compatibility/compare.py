@@ -27,7 +27,7 @@ from shapelint.errors import UsageError
 _LEFT_OUT = "the settings leave that out"
 
 
-class Scope(NamedTuple):
+class Selection(NamedTuple):
     """What the user limits a comparison to. Each need only be in one side."""
 
     tags: frozenset[str] = frozenset()
@@ -36,7 +36,7 @@ class Scope(NamedTuple):
     """Whether clients send no other shapes than those that were given for inputs."""
 
 
-def compare(old: Inventory | None, new: Inventory | None, scope: Scope) -> Diff:
+def compare(old: Inventory | None, new: Inventory | None, scope: Selection) -> Diff:
     """``None`` stands for a model that is not there."""
     sides = [side for side in (old, new) if side]
     meta_graphs = [each for side in sides for each in side.meta_graphs]
@@ -53,7 +53,7 @@ def compare(old: Inventory | None, new: Inventory | None, scope: Scope) -> Diff:
 
 @compares(Inventory, "meta_graphs", "written_by")
 @compares(MetaGraph, "tags")
-def _compare_inventories(old: Inventory, new: Inventory, scope: Scope) -> Iterator[Outcome]:
+def _compare_inventories(old: Inventory, new: Inventory, scope: Selection) -> Iterator[Outcome]:
     yield from compare_formats(old, new, _any_request(old.meta_graphs[0]))
     pairs = _pair_by_tags(old, new) if old.format == new.format == "saved_model" else _pair_the_served(old, new, scope)
     has_several = len(old.meta_graphs) > 1 or len(new.meta_graphs) > 1
@@ -94,7 +94,7 @@ def _pair_by_tags(old: Inventory, new: Inventory) -> _Pairs:
     return [(before.get(tags), after.get(tags)) for tags in tag_sets]
 
 
-def _pair_the_served(old: Inventory, new: Inventory, scope: Scope) -> _Pairs:
+def _pair_the_served(old: Inventory, new: Inventory, scope: Selection) -> _Pairs:
     """Where a side has no tags to go by, its graph stands for the one that is asked for or served."""
     (before, *others_before), (after, *others_after) = (
         sorted(side.meta_graphs, key=lambda each: bool(scope.tags) and each.tags != scope.tags) for side in (old, new)
@@ -103,7 +103,7 @@ def _pair_the_served(old: Inventory, new: Inventory, scope: Scope) -> _Pairs:
 
 
 @compares(MetaGraph, "contracts")
-def _compare_meta_graphs(old: MetaGraph, new: MetaGraph, scope: Scope, is_same_release: bool) -> Iterator[Outcome]:
+def _compare_meta_graphs(old: MetaGraph, new: MetaGraph, scope: Selection, is_same_release: bool) -> Iterator[Outcome]:
     before, after = old.contracts or {}, new.contracts or {}
     faults, example = Faults(old, new), _any_request(old)
     yield from compare_files(old, new, example)

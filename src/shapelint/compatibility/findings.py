@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 
 from shapelint.compatibility.changes import Change, Impact, NotCompared, Outcome
-from shapelint.compatibility.inventory import DAMAGED, INDEX, WHOLE, Finding, MetaGraph
+from shapelint.compatibility.inventory import DAMAGED, INDEX, WHOLE, KeptFinding, MetaGraph
 from shapelint.compatibility.ledger import compares, unrecorded
 from shapelint.compatibility.matching import Matching, without_names
 from shapelint.diagnostics import Code
@@ -46,7 +46,7 @@ class Faults:
         return [each for each in errors if each in added]
 
     @compares(MetaGraph, "findings")
-    @compares(Finding, "severity", "code", "message", "node", "stops_loading", "is_in_files")
+    @compares(KeptFinding, "severity", "code", "message", "node", "stops_loading", "is_in_files")
     def outcomes(self, example: Mapping[str, list[int]] | None) -> Iterator[Outcome]:
         """All but the `new_errors` of signatures that both versions have. ``example`` is any request."""
         old, new = self._old, self._new
@@ -68,7 +68,7 @@ class Faults:
         if new.findings is not None:
             yield from (Change(Impact.COMPATIBLE, f"there is no longer the {_spell(each)}") for each in self._gone)
 
-    def _would_have_shown(self, finding: Finding) -> bool:
+    def _would_have_shown(self, finding: KeptFinding) -> bool:
         """Whether the old version is known to be without a fault that stops loading."""
         old = self._old
         if not self._vouches_for_old:
@@ -82,7 +82,7 @@ class Faults:
         return True
 
 
-def _spell(finding: Finding) -> str:
+def _spell(finding: KeptFinding) -> str:
     place = f" at '{finding.node}'" if finding.node else ""
     return f"{finding.severity} [{finding.code}]{place}: {finding.message}"
 

@@ -6,14 +6,14 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from shapelint.compatibility.changes import Change, Impact, Outcome
-from shapelint.compatibility.interface import Axis, Input, Interface
+from shapelint.compatibility.interface import Axis, Interface, KeptInput
 from shapelint.compatibility.ledger import compares, unrecorded
 from shapelint.compatibility.requests import Requests
 from shapelint.types import Dim, Shape, eq
 from shapelint.types.shape import numbers_only
 
 
-@compares(Input, "declared")
+@compares(KeptInput, "declared")
 def compare_declarations(old: Requests, new: Interface, given_shapes_only: bool) -> Iterator[Change]:
     """A given shape takes the place of the model's own in both contracts, but a client meets the model's own."""
     for name, before in old.interface.inputs.items():

@@ -7,7 +7,7 @@ from itertools import islice
 
 from shapelint.compatibility.changes import Change, Impact, NotCompared, Outcome
 from shapelint.compatibility.hindsight import MAY_NOT_HAVE_KNOWN, Hindsight
-from shapelint.compatibility.interface import Feature, Input, Interface
+from shapelint.compatibility.interface import Interface, KeptFeature, KeptInput
 from shapelint.compatibility.ledger import compares
 from shapelint.compatibility.requests import Demand, Requests, Translation
 from shapelint.compatibility.values import Holder, ValueComparison
@@ -42,9 +42,11 @@ def _is_constrained(name: str, interface: Interface) -> bool:
     return not all(map(interface.inputs[name].shape.symbols.isdisjoint, shared))
 
 
-@compares(Input, "dtype", "shape", "optional", "values", "features")
-@compares(Feature, "values")
-def _compare_input(old: Requests, name: str, before: Input, after: Input, values: ValueComparison) -> Iterator[Change]:
+@compares(KeptInput, "dtype", "shape", "optional", "values", "features")
+@compares(KeptFeature, "values")
+def _compare_input(
+    old: Requests, name: str, before: KeptInput, after: KeptInput, values: ValueComparison
+) -> Iterator[Change]:
     def breaking(message: str, content: str | None = None) -> Change:
         return Change(Impact.BREAKING, message, example=old.example(about=[name]), content=content)
 
@@ -117,8 +119,8 @@ def _as_before(old: Requests, demand: Demand) -> str:
 # Features
 
 
-@compares(Feature, "dtype", "shape", "required")
-def _compare_features(before: Feature | None, after: Feature | None) -> Iterator[tuple[str, str | None]]:
+@compares(KeptFeature, "dtype", "shape", "required")
+def _compare_features(before: KeptFeature | None, after: KeptFeature | None) -> Iterator[tuple[str, str | None]]:
     """What changed, and if that is breaking, what the feature is like in a record that shows it."""
     if after is None:
         yield "is no longer read", None

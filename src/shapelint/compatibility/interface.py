@@ -19,7 +19,7 @@ Axis: TypeAlias = tuple[str, int]
 _LONGEST_FORMULA = 20_000
 
 
-class Values(NamedTuple):
+class KeptValues(NamedTuple):
     """What the elements of an input or a feature may be."""
 
     range: Range = OPEN_RANGE
@@ -29,20 +29,20 @@ class Values(NamedTuple):
     unknown: tuple[str, ...] = ()
 
 
-class Feature(NamedTuple):
+class KeptFeature(NamedTuple):
     dtype: str | None
     shape: Shape
     required: bool
-    values: Values = Values()
+    values: KeptValues = KeptValues()
     unknown: tuple[str, ...] = ()
 
 
-class Input(NamedTuple):
+class KeptInput(NamedTuple):
     dtype: str | None
     shape: Shape
     """Each dim is a number or a symbol."""
-    values: Values
-    features: Mapping[str, Feature]
+    values: KeptValues
+    features: Mapping[str, KeptFeature]
     optional: bool
     declared: Shape | None
     """What the model itself takes, if ``shape`` is one that the user gave."""
@@ -56,7 +56,7 @@ class Output(NamedTuple):
     unknown: tuple[str, ...] = ()
 
 
-class Unproved(NamedTuple):
+class KeptUnproved(NamedTuple):
     node: str | None
     function: str | None
     reason: str
@@ -72,11 +72,11 @@ class Unproved(NamedTuple):
 class Interface(NamedTuple):
     """A part that is ``None`` was not recorded."""
 
-    inputs: Mapping[str, Input]
+    inputs: Mapping[str, KeptInput]
     outputs: Mapping[str, Output]
     conditions: list[Truth] | None
-    unproved: list[Unproved]
-    options: Mapping[str, Input] | None = None
+    unproved: list[KeptUnproved]
+    options: Mapping[str, KeptInput] | None = None
     """What a client may feed beside the inputs, such as a scalar that has a default."""
     broadcasts: list[frozenset[Axis]] | None = None
     """The axes that may be 1 together, although the contract ties them to a size that is greater."""
@@ -135,16 +135,16 @@ def _with_numbers_only(entry: Any) -> dict[str, Any]:
     return {"dtype": members.take("dtype", text_or_null), "shape": shape}
 
 
-def _input(name: str, entry: Any) -> Input:
+def _input(name: str, entry: Any) -> KeptInput:
     members = Members(entry)
     shape = members.take("shape", _shape)
     if shape.rank is not None:
         shape = Shape.of(_input_size(dim, f"{name}[{axis}]") for axis, dim in enumerate(shape))
     dtype = members.take("dtype", text_or_null)
-    features: dict[str, Feature] = members.take("features", table_of(_feature), {})
+    features: dict[str, KeptFeature] = members.take("features", table_of(_feature), {})
     if features and dtype != "string":
         raise LoadError("only an input of strings has features")
-    return Input(
+    return KeptInput(
         dtype,
         shape,
         _values(members, dtype, shape),
@@ -172,14 +172,14 @@ def _output(entry: Any, sizes: set[Any]) -> Output:
     return Output(members.take("dtype", text_or_null), shape, members.unknown())
 
 
-def _feature(_: str, entry: Any) -> Feature:
+def _feature(_: str, entry: Any) -> KeptFeature:
     members = Members(entry)
     dtype, shape = members.take("dtype", text_or_null), members.take("shape", _shape, UNKNOWN_SHAPE)
     required = members.take("required", flag, False)
-    return Feature(dtype, shape, required, _values(members, dtype, shape), members.unknown())
+    return KeptFeature(dtype, shape, required, _values(members, dtype, shape), members.unknown())
 
 
-def _values(members: Members, dtype_name: str | None, shape: Shape) -> Values:
+def _values(members: Members, dtype_name: str | None, shape: Shape) -> KeptValues:
     dtype = dtypes.named(dtype_name or "")
     kind = dtype.kind if dtype else None
 
@@ -195,7 +195,7 @@ def _values(members: Members, dtype_name: str | None, shape: Shape) -> Values:
             raise LoadError("expected a range for each position along the last axis")
         return tuple(map(ends, plain))
 
-    stated = Values(members.take("range", ends, OPEN_RANGE), members.take("ranges", columns, None))
+    stated = KeptValues(members.take("range", ends, OPEN_RANGE), members.take("ranges", columns, None))
     if stated.ranges and stated.range != OPEN_RANGE:
         raise LoadError("'ranges' takes the place of 'range'")
     if (vocabulary := members.take("vocabulary", Members, None)) is None:
@@ -222,9 +222,9 @@ def _key(plain: Any, kind: str | None) -> Key:
         raise LoadError("a key is neither text nor base64") from None
 
 
-def _unproved(entry: Any) -> Unproved:
+def _unproved(entry: Any) -> KeptUnproved:
     members = Members(entry)
-    return Unproved(
+    return KeptUnproved(
         members.take("node", text_or_null),
         members.take("function", text, None),
         members.take("reason", text),
@@ -236,7 +236,7 @@ def _unproved(entry: Any) -> Unproved:
     )
 
 
-def _axes(group: Any, inputs: Mapping[str, Input]) -> frozenset[Axis]:
+def _axes(group: Any, inputs: Mapping[str, KeptInput]) -> frozenset[Axis]:
     by_input = table_of(lambda _, axes: list_of(lambda axis: typed(axis, int))(axes))(group)
     axes = frozenset((name, axis) for name in by_input for axis in by_input[name])
     for name, axis in sorted(axes):

@@ -36,7 +36,7 @@ class Amounts(NamedTuple):
     unknown: tuple[str, ...] = ()
 
 
-class Finding(NamedTuple):
+class KeptFinding(NamedTuple):
     severity: str
     code: str
     message: str
@@ -58,7 +58,7 @@ class MetaGraph(NamedTuple):
     oldest_release: str | None
     files: Mapping[str, str] | None
     """The state of each file that a loader reads beside the graph."""
-    findings: list[Finding] | None
+    findings: list[KeptFinding] | None
     opaque: list[str] | None
     """What the analysis could not look into."""
     callables: list[str] | None
@@ -131,9 +131,9 @@ def _report(members: Members) -> MetaGraph:
     return read._replace(errors=met)
 
 
-def _finding(entry: Any) -> Finding:
+def _finding(entry: Any) -> KeptFinding:
     members = Members(entry)
-    return Finding(
+    return KeptFinding(
         members.take("severity", text),
         members.take("code", text),
         members.take("message", text),
@@ -144,7 +144,7 @@ def _finding(entry: Any) -> Finding:
     )
 
 
-def _diagnostic(entry: Any) -> Finding:
+def _diagnostic(entry: Any) -> KeptFinding:
     """The other keys of a diagnostic only place and explain it."""
     finding = _finding(entry)
     return finding._replace(stops_loading=is_about_files(finding.severity, finding.code), unknown=())

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Container, Iterator
 
 from shapelint.compatibility.changes import Change, Impact, NotCompared, Outcome
-from shapelint.compatibility.interface import Interface, Unproved
+from shapelint.compatibility.interface import Interface, KeptUnproved
 from shapelint.compatibility.ledger import compares
 from shapelint.compatibility.matching import Matching, without_names, without_names_or_numbers
 from shapelint.diagnostics import format_list, join_words, pluralize
@@ -16,7 +16,7 @@ from shapelint.types.parsing import parse_condition
 
 
 @compares(Interface, "unproved", "computation", "runtime")
-@compares(Unproved, "node", "function", "reason", "remedy", "op", "needs", "computation")
+@compares(KeptUnproved, "node", "function", "reason", "remedy", "op", "needs", "computation")
 def compare_open_parts(before: Interface, after: Interface, errors: Container[str]) -> Iterator[Outcome]:
     """What is left open is the same if the computation is. ``errors`` leave nodes unproved too, and are said apart."""
     if before.runtime and after.runtime and before.runtime != after.runtime:
@@ -41,10 +41,10 @@ def compare_open_parts(before: Interface, after: Interface, errors: Container[st
         yield NotCompared(f"the whole type of {noun} {format_list(unsized)}", "the old contract leaves some of it open")
 
 
-_Pairs = list[tuple[Unproved, Unproved]]
+_Pairs = list[tuple[KeptUnproved, KeptUnproved]]
 
 
-def _pair_by_needs(nodes: Matching[Unproved]) -> tuple[_Pairs, _Pairs]:
+def _pair_by_needs(nodes: Matching[KeptUnproved]) -> tuple[_Pairs, _Pairs]:
     """The nodes that need no more than they did, as far as is stated, and those that may."""
     nodes.pair_by(lambda each: (each.computation or id(each), *(each.needs or ())))  # these are just what they were
     alike = nodes.pair_by(lambda each: (each.op, *(each.needs or ())))
@@ -57,7 +57,7 @@ def _pair_by_needs(nodes: Matching[Unproved]) -> tuple[_Pairs, _Pairs]:
     return alike, changed
 
 
-def _pair_by_reasons(nodes: Matching[Unproved]) -> tuple[_Pairs, _Pairs]:
+def _pair_by_reasons(nodes: Matching[KeptUnproved]) -> tuple[_Pairs, _Pairs]:
     """Where a side has only reasons, other numbers in one are a change. Other words may be another release's."""
     alike = nodes.pair_by(lambda each: without_names(each.reason))
     changed = nodes.pair_by(lambda each: without_names_or_numbers(each.reason))
@@ -73,11 +73,11 @@ def _implies(had: list[str], has: list[str]) -> bool:
     return all(map(facts.proves, wanted))
 
 
-def _spell_needs(node: Unproved) -> str:
+def _spell_needs(node: KeptUnproved) -> str:
     return f"the data must give {join_words(node.needs)}" if node.needs else "no size was asked of the data"
 
 
-def _place(node: Unproved) -> str:
+def _place(node: KeptUnproved) -> str:
     return f" at '{node.node}'" if node.node else ""
 
 

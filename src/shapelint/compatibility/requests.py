@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 
 from shapelint.compatibility.interface import Interface
 from shapelint.types import UNKNOWN, Condition, Dim, Shape, Truth, eq, substitute
-from shapelint.types.region import Point, Region
+from shapelint.types.region import FittingSizes, Point
 
 _MAX_INPUTS_SHOWN = 64
 """Of a signature with more inputs, an example has only those that the change is about."""
@@ -25,7 +25,7 @@ class Requests:
             for dim in each.shape if each.shape.rank else ():
                 if not isinstance(dim, int):
                     self._inputs_with[str(dim)].append(name)
-        self.region = Region(self._inputs_with, [*(interface.conditions or ()), *conditions])
+        self.region = FittingSizes(self._inputs_with, [*(interface.conditions or ()), *conditions])
 
     def example(self, changed: Point | None = None, about: Iterable[str] = ()) -> dict[str, list[int]] | None:
         """The shapes of the smallest request, but for the ``changed`` sizes; ``None`` if no request was found."""

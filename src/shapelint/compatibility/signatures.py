@@ -10,7 +10,7 @@ from shapelint.compatibility.findings import Faults
 from shapelint.compatibility.hidden_sizes import compare_broadcasts, compare_declarations
 from shapelint.compatibility.hindsight import MAY_NOT_HAVE_KNOWN, Hindsight, costs_differ
 from shapelint.compatibility.inputs import compare_inputs, narrowed_sizes, unmet_demands, widened_sizes
-from shapelint.compatibility.interface import Input, Interface, Output, Values
+from shapelint.compatibility.interface import Interface, KeptInput, KeptValues, Output
 from shapelint.compatibility.inventory import MetaGraph
 from shapelint.compatibility.ledger import compares, unrecorded
 from shapelint.compatibility.outputs import compare_outputs
@@ -96,11 +96,11 @@ def _outline(interface: Interface, other: Interface) -> Interface:
     """The names and dtypes, and the ranks and numbers that both sides state. A contract says more than a type does."""
     their_inputs = {**(other.options or {}), **other.inputs}
 
-    def outlined_input(name: str, each: Input) -> Input:
+    def outlined_input(name: str, each: KeptInput) -> KeptInput:
         shape = _stated_by_both(each.shape, their_inputs[name].shape if name in their_inputs else UNKNOWN_SHAPE)
         if shape.rank is not None:
             shape = Shape.of(symbol(f"{name}[{axis}]") if dim is UNKNOWN else dim for axis, dim in enumerate(shape))
-        return each._replace(shape=shape, values=Values(), features={}, declared=None)
+        return each._replace(shape=shape, values=KeptValues(), features={}, declared=None)
 
     def outlined_output(name: str, each: Output) -> Output:
         theirs = other.outputs[name].shape if name in other.outputs else UNKNOWN_SHAPE

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from shapelint.compatibility.changes import Change, Impact
 from shapelint.compatibility.hindsight import MAY_NOT_HAVE_KNOWN, Hindsight
-from shapelint.compatibility.interface import Values
+from shapelint.compatibility.interface import KeptValues
 from shapelint.compatibility.ledger import compares
 from shapelint.compatibility.requests import Requests, Translation
 from shapelint.diagnostics import pluralize
@@ -41,8 +41,8 @@ class ValueComparison(NamedTuple):
     translation: Translation
     hindsight: Hindsight
 
-    @compares(Values, "range", "ranges", "vocabulary")
-    def changes(self, holder: Holder, before: Values, after: Values) -> Iterator[Change]:
+    @compares(KeptValues, "range", "ranges", "vocabulary")
+    def changes(self, holder: Holder, before: KeptValues, after: KeptValues) -> Iterator[Change]:
         before = _with_range_of_keys(before) if after.range != OPEN_RANGE or after.ranges else before
         widths = {len(each.ranges) for each in (before, after) if each.ranges}
         if not widths:
@@ -82,7 +82,7 @@ class ValueComparison(NamedTuple):
     def _at(self, limit: Limit, sizes: Point) -> Limit:
         return limit if isinstance(limit, float) else self.old.value(limit, sizes)
 
-    def _of_vocabulary(self, holder: Holder, before: Values, after: Values) -> Iterator[Change]:
+    def _of_vocabulary(self, holder: Holder, before: KeptValues, after: KeptValues) -> Iterator[Change]:
         had, has = before.vocabulary, after.vocabulary
         if had == has:
             return
@@ -108,7 +108,7 @@ class ValueComparison(NamedTuple):
         return Change(Impact.BREAKING, message, example=example, content=holder.holding(value))
 
 
-def _with_range_of_keys(values: Values) -> Values:
+def _with_range_of_keys(values: KeptValues) -> KeptValues:
     """A vocabulary of numbers sets a range too."""
     numbers = [key for key in values.vocabulary or () if isinstance(key, int)]
     return values._replace(range=(min(numbers), max(numbers))) if numbers and values.range == OPEN_RANGE else values

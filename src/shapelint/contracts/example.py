@@ -14,7 +14,7 @@ from shapelint.contracts.violations import read_condition
 from shapelint.diagnostics import format_list, join_words
 from shapelint.errors import UsageError
 from shapelint.types import Condition, Truth, eq, le, symbol
-from shapelint.types.region import Region
+from shapelint.types.region import FittingSizes
 
 _MAX_ELEMENTS = 2**28
 
@@ -34,7 +34,7 @@ def _choose_sizes(inputs: Mapping[str, ContractInput], conditions: Sequence[str]
     truths = [*map(read_condition, conditions), *_room_for_values(inputs)]
     truths += [eq(symbol(name), operator.index(size)) for name, size in fixed.items()]
     known = [each for each in truths if not isinstance(each, Condition) or each.symbols.issubset(names)]
-    point = Region(sorted(names, key=lambda name: name not in fixed), known).smallest
+    point = FittingSizes(sorted(names, key=lambda name: name not in fixed), known).smallest
     if point is None:
         asked = join_words([f"{name}={size}" for name, size in fixed.items()])
         demands = join_words([*conditions, *map(str, _room_for_values(inputs))])

@@ -11,7 +11,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from shapelint.refiner import ARGUMENTS, Inference, NodeInstance, Port, ResolvedGraph, ResolvedNode, Specialization
-from shapelint.registry import ALL, FailsOnIntegers, Operator, Proof, Trait
+from shapelint.registry import ALL, ClampsIndices, FailsOnIntegers, Operator, Proof, Trait
 from shapelint.types import TensorType, range_of
 
 
@@ -92,14 +92,14 @@ def _through(body: Specialization, node: ResolvedNode, position: int, given: Ten
         yield from (_Tensor(call.callee, (ARGUMENTS, position)) for call in result.calls if call.callee.results)
     elif Trait.COPY in traits:
         yield from outputs[position : position + 1]
-    elif Trait.RESHAPE in traits and position == 0:
+    elif position == 0 and not traits.isdisjoint([Trait.RESHAPE, Trait.REPEAT]):
         yield outputs[0]
     elif Trait.ELEMENTWISE in traits and not _may_fail_on(node, position, given):
         if _may_follow_from_operands(node, result.inputs, result.outputs[0]):
             yield outputs[0]
     elif _is_float(given) and _takes_any(node, position):
         yield from (each for each in outputs if _is_float(each.type) or all(map(_has_content, (given, each.type))))
-    elif _has_content(given):
+    elif _has_content(given) and ClampsIndices(_input_name(node, position)) not in traits:
         yield _USED
 
 

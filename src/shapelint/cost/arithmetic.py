@@ -9,7 +9,7 @@ from typing import TypeAlias
 from attrs import frozen
 
 from shapelint.cost.formula import ZERO, Formula, Sizes
-from shapelint.cost.workload import NOT_FOLLOWED, Location, Workload, storage_of
+from shapelint.cost.workload import NOT_FOLLOWED, NodeKey, Workload, storage_of
 from shapelint.diagnostics import Severity
 from shapelint.errors import DeclarationError, Undetermined
 from shapelint.passes import Activation, SummaryAnalysis
@@ -43,15 +43,15 @@ class Tally:
 
     total: Formula = ZERO
     """Without those that are ``hidden``."""
-    shares: Mapping[Location, Formula] = {}
-    hidden: Mapping[Location, str] = {}
+    shares: Mapping[NodeKey, Formula] = {}
+    hidden: Mapping[NodeKey, str] = {}
     """Why each node could not be counted."""
 
     @staticmethod
     def sum(tallies: Iterable[Tally]) -> Tally:
         totals = []
-        shares: defaultdict[Location, list[Formula]] = defaultdict(list)
-        hidden: dict[Location, str] = {}
+        shares: defaultdict[NodeKey, list[Formula]] = defaultdict(list)
+        hidden: dict[NodeKey, str] = {}
         for tally, count in Counter(tallies).items():  # many calls may share one body's
             times = Formula.product(count)
             totals.append(tally.total * times)
@@ -88,10 +88,10 @@ class _Counting(SummaryAnalysis[Tally]):
     ) -> Tally:
         """A whole body, or one iteration of a dataflow loop in it. ``frame`` has the results."""
         graph = body.specialization.graph
-        found: list[tuple[_Path, Location, Tally]] = []
+        found: list[tuple[_Path, NodeKey, Tally]] = []
         for unit in units:
             node = unit.own_nodes[0] if isinstance(unit, DataflowLoop) else unit
-            place = Location.of(node, graph)
+            place = NodeKey.of(node, graph)
             if isinstance(unit, DataflowLoop):
                 tally = self._of_dataflow_loop(body, paths, unit, frame.iterations[unit], place)
             elif self._run.keeps(node, body):
@@ -108,7 +108,7 @@ class _Counting(SummaryAnalysis[Tally]):
         paths: Mapping[str, _Path],
         loop: DataflowLoop,
         iterations: Iterable[Call],
-        place: Location,
+        place: NodeKey,
     ) -> Tally:
         return Tally.sum(
             self._repeated(self._of_frame(body, paths, loop.schedule, each.callee), each.trips, place)
@@ -116,11 +116,11 @@ class _Counting(SummaryAnalysis[Tally]):
             if each.trips and each.trips.times != 0
         )
 
-    def _along_branches(self, found: list[tuple[_Path, Location, Tally]]) -> Tally:
+    def _along_branches(self, found: list[tuple[_Path, NodeKey, Tally]]) -> Tally:
         """The nodes on no branch, and for each predicate those on its dearer side."""
         tallies = [tally for path, _, tally in found if not path]
-        sides: defaultdict[Port, dict[int, list[tuple[_Path, Location, Tally]]]] = defaultdict(dict)
-        places: dict[Port, Location] = {}
+        sides: defaultdict[Port, dict[int, list[tuple[_Path, NodeKey, Tally]]]] = defaultdict(dict)
+        places: dict[Port, NodeKey] = {}
         for path, place, tally in found:
             if path:
                 predicate, side = path[0]
@@ -130,7 +130,7 @@ class _Counting(SummaryAnalysis[Tally]):
             tallies.append(self._dearer(list(map(self._along_branches, by_side.values())), places[predicate]))
         return Tally.sum(tallies)
 
-    def _of_node(self, node: ResolvedNode, result: NodeResult, body: Activation, place: Location) -> Tally:
+    def _of_node(self, node: ResolvedNode, result: NodeResult, body: Activation, place: NodeKey) -> Tally:
         if result.dead:
             return _NOTHING
         try:
@@ -189,7 +189,7 @@ class _Counting(SummaryAnalysis[Tally]):
             raise Undetermined("a size depends on the data")
         return formula
 
-    def _repeated(self, tally: Tally, trips: Trips, place: Location) -> Tally:
+    def _repeated(self, tally: Tally, trips: Trips, place: NodeKey) -> Tally:
         if not tally.total:
             return tally
         try:
@@ -205,7 +205,7 @@ class _Counting(SummaryAnalysis[Tally]):
         except Undetermined as reason:
             return Tally(hidden={**tally.hidden, place: str(reason)})
 
-    def _dearer(self, branches: list[Tally], place: Location) -> Tally:
+    def _dearer(self, branches: list[Tally], place: NodeKey) -> Tally:
         hidden = {at: reason for branch in branches for at, reason in branch.hidden.items()}
         total = Formula.maximum(branch.total for branch in branches)
         if any(len(str(factor)) > _LONGEST_MAXIMUM for term in total.terms for factor in term):

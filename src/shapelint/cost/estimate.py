@@ -14,10 +14,10 @@ from shapelint.cost.formula import ZERO, Formula, Sizes
 from shapelint.cost.memory import Usage, measure_tensors
 from shapelint.cost.scopes import group_by_scope
 from shapelint.cost.weights import Weights, weigh
-from shapelint.cost.workload import Location, Workload
+from shapelint.cost.workload import NodeKey, Workload
 from shapelint.diagnostics.plain import SCHEMA
 from shapelint.types import MAX_INT
-from shapelint.types.region import Point, Region
+from shapelint.types.region import FittingSizes, Point
 
 _EXAMPLE_SIZE = 128
 _HEAVIEST = 10
@@ -27,7 +27,7 @@ class Cost:
     """Parameters, multiply-adds and memory, as formulas in the contract's names. Each is worked out when first read."""
 
     def __init__(
-        self, signature: str, run: Workload, region: Region, batch: str | None, max_memory: int | None
+        self, signature: str, run: Workload, region: FittingSizes, batch: str | None, max_memory: int | None
     ) -> None:
         self.signature = signature
         self._run = run
@@ -59,7 +59,7 @@ class Cost:
         wanted = {name: 1 if name == self._batch else _EXAMPLE_SIZE for name in self._region.names}
         return self._region.point_near(wanted) or wanted
 
-    def peak_at(self, sizes: Sizes) -> tuple[Formula, Location | None]:
+    def peak_at(self, sizes: Sizes) -> tuple[Formula, NodeKey | None]:
         """The known part of the memory in use at the peak for these sizes, and the node that is running then."""
         amount, place = max(self._usage.candidates, key=lambda each: each.amount.at(sizes), default=(ZERO, None))
         return amount + Formula.product(self._weights.bytes), place
@@ -128,7 +128,7 @@ class Cost:
         return html.render_cost_fragment(self.to_dict())
 
     @cached_property
-    def least_peak(self) -> tuple[int, Location | None, Point]:
+    def least_peak(self) -> tuple[int, NodeKey | None, Point]:
         """The peak at the smallest sizes that the contract allows, its place, and those sizes."""
         sizes = self._region.smallest or dict.fromkeys(self._region.names, 1)
         peak, place = self.peak_at(sizes)
@@ -147,7 +147,7 @@ class Cost:
         return measure_tensors(self._run)
 
     @property
-    def _memory_hidden(self) -> dict[Location, str]:
+    def _memory_hidden(self) -> dict[NodeKey, str]:
         return self._weights.hidden | self._usage.hidden
 
     @cached_property
@@ -166,11 +166,11 @@ class Cost:
     def _heaviest(self) -> dict[str, list[dict[str, Any]]]:
         shares = self._tally.shares
         weights = {place: share.at(self.example) for place, share in shares.items()}
-        by_op: defaultdict[str, list[Location]] = defaultdict(list)
+        by_op: defaultdict[str, list[NodeKey]] = defaultdict(list)
         for place in shares:
             by_op[place.op].append(place)
 
-        def ranked(groups: Mapping[Any, list[Location]]) -> list[tuple[Any, dict[str, Any]]]:
+        def ranked(groups: Mapping[Any, list[NodeKey]]) -> list[tuple[Any, dict[str, Any]]]:
             totals = {key: sum(weights[place] for place in places) for key, places in groups.items()}
             keys = sorted(totals, key=lambda key: -totals[key])[:_HEAVIEST]
             formulas = [Formula.sum(shares[place] for place in groups[key]) for key in keys]

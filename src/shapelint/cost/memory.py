@@ -14,7 +14,7 @@ from attrs import define
 from shapelint.cost.formula import ZERO, Formula
 from shapelint.cost.peak import Candidate, Peak
 from shapelint.cost.weights import element_bytes
-from shapelint.cost.workload import NOT_FOLLOWED, Location, Workload, storage_of
+from shapelint.cost.workload import NOT_FOLLOWED, NodeKey, Workload, storage_of
 from shapelint.errors import Undetermined
 from shapelint.passes import Activation, SummaryAnalysis
 from shapelint.refiner import ARGUMENTS, NodeResult, Port, ResolvedNode
@@ -27,7 +27,7 @@ _MAX_BOUND_DEPTH = 8
 
 class Usage(NamedTuple):
     candidates: list[Candidate]
-    hidden: dict[Location, str]
+    hidden: dict[NodeKey, str]
     """Why each node's outputs could not be counted."""
 
 
@@ -56,7 +56,7 @@ class _Measuring(SummaryAnalysis[_Summary]):
     def __init__(self, run: Workload) -> None:
         super().__init__(run)
         self.run = run
-        self.hidden: dict[Location, str] = {}
+        self.hidden: dict[NodeKey, str] = {}
         self._sizes: dict[TensorType, Formula] = {}
 
     def summarize(self, activation: Activation) -> _Summary:
@@ -123,7 +123,7 @@ class _Simulation:
         return self._buffers.get(port) or _Buffer()
 
     def _step(self, node: ResolvedNode, result: NodeResult) -> None:
-        place = Location.of(node, self._graph)
+        place = NodeKey.of(node, self._graph)
         operands = list(map(self._buffer, node.sources))
         for operand in operands:
             operand.reads_left -= 1
@@ -153,7 +153,7 @@ class _Simulation:
         except Undetermined as reason:
             is_workspace = port > 0 and (storage_of(node) is Storage.IN_PLACE or not self._reads[node.name, port])
             if not is_workspace:
-                self._measuring.hidden.setdefault(Location.of(node, self._graph), str(reason))
+                self._measuring.hidden.setdefault(NodeKey.of(node, self._graph), str(reason))
             return ZERO
 
     def _shared_outputs(self, node: ResolvedNode, result: NodeResult, operands: list[_Buffer]) -> dict[int, _Buffer]:
@@ -176,7 +176,7 @@ class _Simulation:
         return {}
 
     def _run_calls(
-        self, node: ResolvedNode, result: NodeResult, operands: list[_Buffer], place: Location
+        self, node: ResolvedNode, result: NodeResult, operands: list[_Buffer], place: NodeKey
     ) -> dict[int, _Buffer]:
         """Add the peak of each function that the node runs, and give the outputs that the function does not make."""
         summaries = []

@@ -6,7 +6,7 @@ from collections import Counter
 from typing import NamedTuple
 
 from shapelint.cost.formula import ZERO, Formula, Term
-from shapelint.cost.workload import Location
+from shapelint.cost.workload import NodeKey
 
 _MAX_CANDIDATES = 24
 _MAX_TERMS = 32
@@ -16,7 +16,7 @@ class Candidate(NamedTuple):
     """A moment that may be the peak, at some sizes."""
 
     amount: Formula
-    place: Location | None
+    place: NodeKey | None
 
 
 class Peak:
@@ -38,7 +38,7 @@ class Peak:
             if not self._current[term]:
                 del self._current[term]
 
-    def mark(self, place: Location | None, passing: Formula = ZERO) -> None:
+    def mark(self, place: NodeKey | None, passing: Formula = ZERO) -> None:
         """Note the present moment, with what is in use for that moment only."""
         self.add(passing)
         if self._grown:
@@ -48,7 +48,7 @@ class Peak:
             self._keep(place)
         self.remove(passing)
 
-    def _keep(self, place: Location | None) -> None:
+    def _keep(self, place: NodeKey | None) -> None:
         if self._candidates is None or len(self._candidates) > _MAX_CANDIDATES or len(self._current) > _MAX_TERMS:
             self._candidates = None
             return

@@ -5,18 +5,18 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Mapping
 
-from shapelint.cost.workload import Location
+from shapelint.cost.workload import NodeKey
 
 _MAX_DEPTH = 16
 
 
-def group_by_scope(weights: Mapping[Location, int]) -> dict[str, list[Location]]:
+def group_by_scope(weights: Mapping[NodeKey, int]) -> dict[str, list[NodeKey]]:
     """The outermost scopes, but that one with most of the weight, such as the model's own, gives way to those in it."""
     half = sum(weights.values()) / 2
-    groups: dict[str, list[Location]] = {}
+    groups: dict[str, list[NodeKey]] = {}
     inside = list(weights)
     for depth in range(1, _MAX_DEPTH + 1):
-        level: defaultdict[str, list[Location]] = defaultdict(list)
+        level: defaultdict[str, list[NodeKey]] = defaultdict(list)
         for place in inside:
             level["/".join(place.node.split("/")[:-1][:depth])].append(place)
         heavy = [scope for scope, places in level.items() if sum(weights[place] for place in places) > half]

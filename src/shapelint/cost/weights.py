@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from shapelint.cost.workload import Location, Workload, storage_of
+from shapelint.cost.workload import NodeKey, Workload, storage_of
 from shapelint.refiner import NodeResult, ResolvedGraph, ResolvedNode
 from shapelint.registry import Storage
 from shapelint.types import DType, TensorType, dtypes
@@ -21,12 +21,12 @@ class Weights(NamedTuple):
     parameter_bytes: int
     bytes: int
     """With what is no parameter, such as a table of indices."""
-    hidden: dict[Location, str]
+    hidden: dict[NodeKey, str]
     """The variables whose size is not in the graph."""
 
 
 class _Resident(NamedTuple):
-    place: Location
+    place: NodeKey
     tensor: TensorType
     is_parameter: bool
 
@@ -62,7 +62,7 @@ def _stored(run: Workload) -> Iterator[tuple[object, _Resident]]:
         for node, result in run.nodes(body):
             yield from _variables(node, result, body.specialization.graph)
             if storage_of(node) is Storage.CONSTANT and result.outputs:
-                place, value = Location.of(node, body.specialization.graph), result.outputs[0]
+                place, value = NodeKey.of(node, body.specialization.graph), result.outputs[0]
                 is_parameter = _is_trainable(value) and bool(value.shape.rank)
                 yield place, _Resident(place, value, is_parameter)
 
@@ -70,7 +70,7 @@ def _stored(run: Workload) -> Iterator[tuple[object, _Resident]]:
 def _variables(node: ResolvedNode, result: NodeResult, graph: ResolvedGraph) -> Iterator[tuple[object, _Resident]]:
     for port, output in enumerate(() if node.sources else result.outputs):
         if isinstance(output.handle, VariableHandle) and output.handle.parts:
-            place, value = Location.of(node, graph), output.handle.parts[0]
+            place, value = NodeKey.of(node, graph), output.handle.parts[0]
             yield (_shared_name(node) or place, port), _Resident(place, value, _is_trainable(value))
 
 

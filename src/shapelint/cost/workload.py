@@ -13,7 +13,7 @@ from shapelint.types import Symbol
 NOT_FOLLOWED = "the call is recursive or nested too deeply, so it is not followed"
 
 
-class Location(NamedTuple):
+class NodeKey(NamedTuple):
     """A node, whichever call reaches it."""
 
     node: str
@@ -21,8 +21,8 @@ class Location(NamedTuple):
     function: str | None
 
     @staticmethod
-    def of(node: ResolvedNode, graph: ResolvedGraph) -> Location:
-        return Location(node.name, node.op.name, graph.function_name)
+    def of(node: ResolvedNode, graph: ResolvedGraph) -> NodeKey:
+        return NodeKey(node.name, node.op.name, graph.function_name)
 
 
 class Workload(Execution):

@@ -11,7 +11,7 @@ from attrs import evolve, frozen
 from tensorflow.python.data.util.structure import NoneTensorSpec
 from tensorflow.python.util import nest
 
-from shapelint.fit.values import Values
+from shapelint.fit.values import ArrayValues
 from shapelint.types import UNKNOWN, UNKNOWN_SHAPE, Attained, Shape, ValueRange
 from shapelint.types.ranges import ColumnRanges, Ranged
 
@@ -58,7 +58,7 @@ class Component:
     """As Keras's own dataset declares it."""
     shapes: tuple[Shape, ...]
     """What it really is, in each kind of batch."""
-    values: Values | None = None
+    values: ArrayValues | None = None
     """Of all the batches together, if they are in memory."""
     bounds: ValueRange | None = None
     """What a pipeline's ops tell of its elements."""

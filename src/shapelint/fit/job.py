@@ -27,7 +27,7 @@ from shapelint.fit.report import FitReport
 from shapelint.fit.retracing import Untraceable, trace_as_fit_does
 from shapelint.fit.runs import Run
 from shapelint.fit.sequences import sequence_batches
-from shapelint.fit.steps import Step
+from shapelint.fit.steps import TracedStep
 from shapelint.fit.supply import check_supply
 from shapelint.fit.wording import on_later_batch, retell, top_level_node
 from shapelint.formats.live.assembler import Assembler
@@ -171,7 +171,7 @@ class _Job:
 
     # The steps
 
-    def _run(self, step: Step, batches: Batches, kind: int) -> Run:
+    def _run(self, step: TracedStep, batches: Batches, kind: int) -> Run:
         inputs = {
             each.name: TensorType(shape=each.shapes[kind], range=each.elements)
             for each in batches.components

@@ -46,7 +46,7 @@ class Part:
         return f"the {self.kind} '{self.name}'"
 
 
-class Parts:
+class PartTracker:
     def __init__(self) -> None:
         self._by_frame: dict[FrameType, Part | None] = {}
         self.operands: dict[Part, tuple[Any, Any]] = {}

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from traceback import walk_tb
 
 from shapelint.diagnostics import Code, Diagnostic, run_error
-from shapelint.fit.parts import Parts, is_users
+from shapelint.fit.parts import PartTracker, is_users
 from shapelint.formats.live.tracing import line_of, reason_for
 
 
@@ -43,7 +43,7 @@ class TraceFailure(Exception):
         frames = [frame for frame, _ in reversed(stack)]
         self.reason = reason_for(next((each for each in reversed(causes) if " " in str(each)), error))
         self.line = line_of(error) or line_of(causes[-1])
-        self.part = Parts().at_work(frames)
+        self.part = PartTracker().at_work(frames)
         self.has_users_code = any(map(is_users, frames))
         self.raised_at = frames[0].f_code, stack[-1][1]
 

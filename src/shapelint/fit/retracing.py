@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from shapelint.fit.batches import Batches, declared_shape, static_sizes
 from shapelint.fit.dialects import Dialect
 from shapelint.fit.refusals import Refusal, TraceFailure
-from shapelint.fit.steps import Step, trace_step
+from shapelint.fit.steps import TracedStep, trace_step
 from shapelint.fit.wording import on_later_batch, retell_failure
 from shapelint.types import Shape
 
@@ -22,7 +22,7 @@ class Untraceable(Exception):
     """No graph of the step can be had, although the job may well run."""
 
 
-def trace_as_fit_does(dialect: Dialect, batches: Batches, inputs: Sequence[Shape]) -> Step:
+def trace_as_fit_does(dialect: Dialect, batches: Batches, inputs: Sequence[Shape]) -> TracedStep:
     """One graph for every kind of batch. It raises a `Refusal` if the job would fail to trace its own."""
     components = batches.components
     if dialect.traces_real_batches:

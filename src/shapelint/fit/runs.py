@@ -8,7 +8,7 @@ from functools import cached_property
 from shapelint.checks import CheckContext
 from shapelint.fit.batches import Batches, Component
 from shapelint.fit.parts import Part
-from shapelint.fit.steps import Step
+from shapelint.fit.steps import TracedStep
 from shapelint.graph.signatures import read_signatures
 from shapelint.refiner import Frame, GraphValue, ResolvedNode
 from shapelint.registry import Trait
@@ -17,7 +17,7 @@ from shapelint.tracing.values import upstream
 
 
 class Run:
-    def __init__(self, step: Step, batches: Batches, kind: int, context: CheckContext) -> None:
+    def __init__(self, step: TracedStep, batches: Batches, kind: int, context: CheckContext) -> None:
         self.step = step
         self.batches = batches
         self.kind = kind

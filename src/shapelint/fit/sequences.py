@@ -12,7 +12,7 @@ from shapelint.diagnostics import Code
 from shapelint.fit.batches import Batches, Component, Data, Path, declared_shape, is_tensor_spec, leaves
 from shapelint.fit.dialects import Dialect
 from shapelint.fit.refusals import refusal, refusing
-from shapelint.fit.values import Values, together, values_of
+from shapelint.fit.values import ArrayValues, together, values_of
 from shapelint.types import Shape
 
 _Samples = dict[int, dict[Path, Any]]
@@ -56,7 +56,7 @@ def _shapes(data: Data, specs: dict[Path, Any], index: int, arrays: dict[Path, A
     return tuple(shapes)
 
 
-def _values(samples: _Samples, path: Path) -> Values | None:
+def _values(samples: _Samples, path: Path) -> ArrayValues | None:
     found = {index: values_of(arrays.get(path)) for index, arrays in samples.items()}
     return together(
         evolve(each, flaw=each.flaw and f"{each.flaw} of batch {index}") for index, each in found.items() if each

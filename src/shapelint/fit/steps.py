@@ -14,7 +14,7 @@ from tensorflow.python.util import nest
 
 from shapelint.fit.batches import Batches, leaves, static_sizes
 from shapelint.fit.dialects import Dialect
-from shapelint.fit.parts import Part, Parts, is_users
+from shapelint.fit.parts import Part, PartTracker, is_users
 from shapelint.fit.refusals import TraceFailure
 from shapelint.formats.live.assembler import Assembler
 from shapelint.graph import Model
@@ -31,7 +31,7 @@ class LossCall(NamedTuple):
     last_layer: Part | None
 
 
-class Step(NamedTuple):
+class TracedStep(NamedTuple):
     model: Model
     """The forward pass, the losses and the metrics; in training, the gradients and the update too."""
     parts: Mapping[str, Part]
@@ -52,7 +52,7 @@ class Step(NamedTuple):
         return "the gradients"
 
 
-def trace_step(dialect: Dialect, batches: Batches, shapes: Sequence[Shape]) -> Step:
+def trace_step(dialect: Dialect, batches: Batches, shapes: Sequence[Shape]) -> TracedStep:
     """The step for batches whose components have ``shapes``. It raises `TraceFailure` where ``fit`` would raise."""
     specs = {
         each.name: tf.TensorSpec(static_sizes(shape), each.spec.dtype) if each.is_dense else each.spec
@@ -69,7 +69,7 @@ def trace_step(dialect: Dialect, batches: Batches, shapes: Sequence[Shape]) -> S
         raise TraceFailure(error) from None
     assembler = Assembler()
     assembler.add_signature("validation" if batches.data.is_validation else "train", function.graph)
-    return Step(assembler.model(), tracer.makers, tracer.losses)
+    return TracedStep(assembler.model(), tracer.makers, tracer.losses)
 
 
 class _StepTracer:
@@ -86,7 +86,7 @@ class _StepTracer:
         return nest.pack_sequence_as(structure, [by_path.get(path) for path, _ in leaves(structure)])
 
     def step(self, inputs: Mapping[str, Any]) -> dict[str, Any]:
-        model, parts, graph = self._model, Parts(), tf.compat.v1.get_default_graph()
+        model, parts, graph = self._model, PartTracker(), tf.compat.v1.get_default_graph()
         method = model.test_step if self._batches.data.is_validation else model.train_step
         strategy = model.distribute_strategy
         with self._noting_makers(graph, parts), tf.variable_creator_scope(_create_variable):
@@ -96,7 +96,7 @@ class _StepTracer:
     vars(step)["autograph_info__"] = None  # AutoGraph is for the user's code
 
     @contextmanager
-    def _noting_makers(self, graph: Any, parts: Parts) -> Iterator[None]:
+    def _noting_makers(self, graph: Any, parts: PartTracker) -> Iterator[None]:
         create = graph._create_op_internal
         self.makers = {}
 
@@ -112,7 +112,7 @@ class _StepTracer:
         finally:
             del graph._create_op_internal
 
-    def _loss_operands(self, graph: Any, parts: Parts) -> dict[str, Any]:
+    def _loss_operands(self, graph: Any, parts: PartTracker) -> dict[str, Any]:
         """They become outputs, since a cross-entropy of Keras goes around the last activation, which would be lost."""
         outputs: dict[str, Any] = {}
         self.losses = []

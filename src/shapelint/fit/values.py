@@ -17,7 +17,7 @@ _MAX_COLUMNS = 16
 
 
 @frozen
-class Values:
+class ArrayValues:
     least: float
     greatest: float
     """These two are of the finite elements."""
@@ -25,14 +25,14 @@ class Values:
     flaw: str = ""
     """The first element that is not finite, and where it is."""
     are_all_used: bool = True
-    columns: tuple[Values, ...] = ()
+    columns: tuple[ArrayValues, ...] = ()
     """Of each column of a narrow table, since those may index different embeddings."""
 
-    def partly_used(self) -> Values:
+    def partly_used(self) -> ArrayValues:
         return evolve(self, are_all_used=False)
 
 
-def values_of(array: Any, rows: slice = slice(None)) -> Values | None:
+def values_of(array: Any, rows: slice = slice(None)) -> ArrayValues | None:
     """``None`` if it holds no numbers, or none that can be read in place."""
     if hasattr(array, "columns"):
         columns = [_scan(np.asarray(column), rows, f" of column {name!r}") for name, column in array.items()]
@@ -50,18 +50,18 @@ def values_of(array: Any, rows: slice = slice(None)) -> Values | None:
     return values
 
 
-def _with_columns(values: Values | None, columns: list[Values | None]) -> Values | None:
+def _with_columns(values: ArrayValues | None, columns: list[ArrayValues | None]) -> ArrayValues | None:
     known = tuple(filter(None, columns))
     return evolve(values, columns=known) if values and 1 < len(known) == len(columns) <= _MAX_COLUMNS else values
 
 
-def together(parts: Iterable[Values | None]) -> Values | None:
+def together(parts: Iterable[ArrayValues | None]) -> ArrayValues | None:
     """Of several arrays as one."""
     parts = list(parts)
     known = [part for part in parts if part]
     if not known:
         return None
-    return Values(
+    return ArrayValues(
         least=min(part.least for part in known),
         greatest=max(part.greatest for part in known),
         are_whole=len(known) == len(parts) and all(part.are_whole for part in known),
@@ -70,7 +70,7 @@ def together(parts: Iterable[Values | None]) -> Values | None:
     )
 
 
-def _scan(array: Any, rows: slice, place: str) -> Values | None:
+def _scan(array: Any, rows: slice, place: str) -> ArrayValues | None:
     if array.dtype.kind not in "biuf" or not array.ndim or not array.size:
         return None
     least, greatest, are_whole, flaw = math.inf, -math.inf, True, ""
@@ -83,7 +83,7 @@ def _scan(array: Any, rows: slice, place: str) -> Values | None:
             high = float(chunk.max(where=is_finite, initial=-math.inf))
         least, greatest = min(least, low), max(greatest, high)
         are_whole = are_whole and not flaw and (array.dtype.kind != "f" or np.array_equal(chunk, np.trunc(chunk)))
-    return Values(least, greatest, are_whole and max(-least, greatest) < _GREATEST_WHOLE, flaw)
+    return ArrayValues(least, greatest, are_whole and max(-least, greatest) < _GREATEST_WHOLE, flaw)
 
 
 def _chunks(array: Any, rows: slice) -> Iterator[tuple[int, Any]]:

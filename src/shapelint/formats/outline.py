@@ -24,10 +24,10 @@ class Item(NamedTuple):
     value_start: int
     end: int
     is_list: bool
-    block: Block | None
+    block: TextBlock | None
 
 
-class Block(NamedTuple):
+class TextBlock(NamedTuple):
     items: list[Item]
     end: int
     """The offset of the closing bracket, or the end of the text."""
@@ -36,15 +36,15 @@ class Block(NamedTuple):
 class Outline(GraphParser):
     """It takes only text that is known to parse."""
 
-    def root(self, layout: MessageLayout) -> Block:
+    def root(self, layout: MessageLayout) -> TextBlock:
         return self._block(layout, 0)
 
-    def block_of(self, item: Item, field: Field) -> Block | None:
+    def block_of(self, item: Item, field: Field) -> TextBlock | None:
         """The fields of a node, or of a message that has nodes. Few nodes are asked for, so those are read now."""
         is_node = field.type == "message" and field.message.name == "NodeDef"
         return self._block(field.message, item.value_start + 1) if is_node else item.block
 
-    def _block(self, layout: MessageLayout, at: int) -> Block:
+    def _block(self, layout: MessageLayout, at: int) -> TextBlock:
         items = []
         while head := _HEAD.match(self.data, at := self._peek(at)[1]):
             field, value_start = layout.by_name.get(head[1]), head.end()
@@ -59,7 +59,7 @@ class Outline(GraphParser):
             end = following + 1 if mark in (b",", b";") else end
             items.append(Item(head[1].decode(), at, value_start, end, is_list, block))
             at = end
-        return Block(items, at)
+        return TextBlock(items, at)
 
 
 def comments(parser: GraphParser, start: int, end: int) -> Iterator[bytes]:

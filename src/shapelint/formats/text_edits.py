@@ -10,7 +10,7 @@ from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
 
 from shapelint.errors import UsageError
-from shapelint.formats.outline import Block, Item, Outline, comments, line_end_of
+from shapelint.formats.outline import Item, Outline, TextBlock, comments, line_end_of
 from shapelint.formats.text import GraphParser
 from shapelint.proto import message_class, wire
 from shapelint.proto.layout import Field, MessageLayout, layout_of
@@ -79,7 +79,7 @@ class _Editor:
             kept_from = max(kept_from, end)
         return b"".join([*pieces, self._text[kept_from:]])
 
-    def _edit_message(self, block: Block, layout: MessageLayout, old: bytes, new: bytes) -> None:
+    def _edit_message(self, block: TextBlock, layout: MessageLayout, old: bytes, new: bytes) -> None:
         old_fields, new_fields = _occurrences(old), _occurrences(new)
         for number in sorted({*old_fields, *new_fields}):
             olds, news = old_fields[number], new_fields[number]
@@ -146,7 +146,7 @@ class _Editor:
         else:
             self._insert(item.end, b" " + _spelt(fields, layout, None))
 
-    def _append(self, block: Block, layout: MessageLayout, fields: bytes) -> None:
+    def _append(self, block: TextBlock, layout: MessageLayout, fields: bytes) -> None:
         indent = self._indent(block.end)
         if block.end == len(self._text):
             self._insert(block.end, b"\n" * (indent is None) + _spelt(fields, layout, b"") + b"\n")

@@ -10,6 +10,7 @@ from shapelint.registry.registry import Registry
 from shapelint.registry.traits import (
     Access,
     Calls,
+    ClampsIndices,
     FailsOnIntegers,
     FillsTable,
     Makes,
@@ -23,8 +24,8 @@ from shapelint.registry.traits import (
 )
 
 __all__ = [
-    "ALL", "INT64", "REQUIRED", "Access", "ArgDef", "AttrDef", "Calls", "Definition", "FailsOnIntegers",
-    "FillsTable", "Makes",
+    "ALL", "INT64", "REQUIRED", "Access", "ArgDef", "AttrDef", "Calls", "ClampsIndices", "Definition",
+    "FailsOnIntegers", "FillsTable", "Makes",
     "OpBuilder", "OpDef", "Operator", "Output", "Outputs", "Proof", "Ranges", "ReadsTableFile", "Registry", "Results",
     "Role", "SlotAccess", "Storage", "Trait", "Traits", "Unprovable", "any_value", "checked", "define", "defines",
     "derived", "named",

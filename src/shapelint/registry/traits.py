@@ -64,6 +64,8 @@ class Trait(enum.Enum):
     """Each output that is alive equals the input at the same position."""
     RESHAPE = enum.auto()
     """Its output has the elements of its first input, in the same order."""
+    REPEAT = enum.auto()
+    """Its output repeats the elements of its first input, on which nothing else of it depends."""
     SELECTION = enum.auto()
     """Each element of its outputs is one of an input's, and its range rule takes any dtype."""
     ELEMENTWISE = enum.auto()
@@ -227,6 +229,11 @@ class OperandTrait:
 @frozen
 class FailsOnIntegers(OperandTrait):
     """The op is element-wise, and fails on some integers in that input, as a division does on 0."""
+
+
+@frozen
+class ClampsIndices(OperandTrait):
+    """The op takes any integers in that input, and nothing that is known of its outputs follows from them."""
 
 
 @frozen

@@ -11,7 +11,7 @@ from shapelint.diagnostics import Code, run_error
 from shapelint.diagnostics.units import in_bytes, spell_sizes
 from shapelint.types import Expr
 from shapelint.types.parsing import parse_condition
-from shapelint.types.region import Region
+from shapelint.types.region import FittingSizes
 
 
 def cost_of(proof: Derivation, max_memory: int | None) -> Cost:
@@ -21,7 +21,7 @@ def cost_of(proof: Derivation, max_memory: int | None) -> Cost:
     leading = {str(shape[0]) for shape in shapes}.intersection(names)
     batch = "batch" if "batch" in names else leading.pop() if len(leading) == 1 else None
     run = Workload(proof.inference, proof.nodes, entry.inputs.values(), entry.outputs.values(), names)
-    return Cost(entry.key, run, Region(names, map(parse_condition, contract.conditions)), batch, max_memory)
+    return Cost(entry.key, run, FittingSizes(names, map(parse_condition, contract.conditions)), batch, max_memory)
 
 
 def check_memory(context: CheckContext, cost: Cost, limit: int) -> Iterator[Finding]:

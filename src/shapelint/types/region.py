@@ -31,7 +31,7 @@ _STEPS_PER_ROUND = 2000
 _ROUND_NUMBERS = (2, 3, 4, 5, 7, 8, 16, 32, 64, 128, 256, 1024, 4096, 2**16, 2**20, 2**31)
 
 
-class Region:
+class FittingSizes:
     """Every size is 1 or more."""
 
     def __init__(self, names: Iterable[str], conditions: Iterable[Truth]) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from shapelint.formats.stablehlo import encodings, types
 from shapelint.formats.stablehlo.attributes import Attribute
 from shapelint.formats.stablehlo.cursor import Cursor
-from shapelint.formats.stablehlo.entries import Decoder, Dialect, Entries
+from shapelint.formats.stablehlo.entries import Decoder, Decoders, Entries
 from shapelint.formats.stablehlo.scalars import FLOATS
 from shapelint.formats.stablehlo.types import ScalarType, Type
 
@@ -54,4 +54,4 @@ _TYPES: dict[int, Decoder[Type]] = {
     18: encodings.unranked_tensor,
 }
 
-BUILTIN = Dialect(_ATTRIBUTES, _TYPES | encodings.without_parameters(_PLAIN_TYPES))
+BUILTIN = Decoders(_ATTRIBUTES, _TYPES | encodings.without_parameters(_PLAIN_TYPES))

@@ -50,7 +50,7 @@ class OpName(NamedTuple):
     """Whether the writer knew the op, and so wrote its properties in the op's own layout."""
 
 
-class Entry(NamedTuple):
+class EncodedEntry(NamedTuple):
     """An attribute or a type that is still encoded."""
 
     dialect: str
@@ -112,11 +112,11 @@ class Container:
             for name, is_registered in cursor.items(lambda: self._name(cursor, Since.PROPERTIES))
         ]
 
-    def _read_entries(self, sizes: Cursor, content: Cursor) -> tuple[list[Entry], list[Entry]]:
+    def _read_entries(self, sizes: Cursor, content: Cursor) -> tuple[list[EncodedEntry], list[EncodedEntry]]:
         attribute_count = sizes.varint()
         type_count = sizes.varint()
         entries = [
-            Entry(dialect, is_binary, content.part(size))
+            EncodedEntry(dialect, is_binary, content.part(size))
             for dialect in self._groups(sizes)
             for size, is_binary in sizes.items(sizes.flagged)
         ]

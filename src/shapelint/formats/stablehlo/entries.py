@@ -8,7 +8,7 @@ from typing import Generic, NamedTuple, TypeAlias, TypeVar
 from attrs import Factory, define
 
 from shapelint.formats.stablehlo.attributes import Attribute
-from shapelint.formats.stablehlo.container import Container, Entry
+from shapelint.formats.stablehlo.container import Container, EncodedEntry
 from shapelint.formats.stablehlo.cursor import Cursor
 from shapelint.formats.stablehlo.errors import UnsupportedModuleError
 from shapelint.formats.stablehlo.types import Type, Unknown
@@ -24,7 +24,7 @@ Decoder: TypeAlias = Callable[[Cursor, "Entries"], T | None]
 """Reads what follows the code that begins an entry, and gives `None` for what it does not know."""
 
 
-class Dialect(NamedTuple):
+class Decoders(NamedTuple):
     """The decoders, by code."""
 
     attributes: Mapping[int, Decoder[Attribute]]
@@ -47,7 +47,7 @@ class _Extent:
 @define
 class _Table(Generic[T]):
     what: str
-    encoded: Sequence[Entry]
+    encoded: Sequence[EncodedEntry]
     decoders: Mapping[str, Mapping[int, Decoder[T]]]
     """By dialect and code."""
     decoded: dict[int, tuple[T | Unknown, _Extent]] = Factory(dict)
@@ -57,7 +57,7 @@ class _Table(Generic[T]):
 class Entries:
     """Each method reads an index from a cursor, and gives the entry, which is decoded the first time."""
 
-    def __init__(self, container: Container, dialects: Mapping[str, Dialect]) -> None:
+    def __init__(self, container: Container, dialects: Mapping[str, Decoders]) -> None:
         self.string = container.string
         self._attributes = _Table("attribute", container.attributes, {n: d.attributes for n, d in dialects.items()})
         self._types = _Table("type", container.types, {n: d.types for n, d in dialects.items()})
@@ -97,7 +97,7 @@ class Entries:
             self._enclosing[-1].include(extent)
         return value
 
-    def _decode(self, table: _Table[T], entry: Entry) -> T | Unknown:
+    def _decode(self, table: _Table[T], entry: EncodedEntry) -> T | Unknown:
         if entry.is_binary and entry.dialect in table.decoders:
             cursor = entry.content.copy()
             decoder = table.decoders[entry.dialect].get(cursor.varint())

@@ -18,13 +18,13 @@ MAX_PARTS = 1000
 _CALL_SITE, _POSITION, _FUSED, _FUSED_WITH_METADATA, _NAMED, _RANGE = 10, 11, 12, 13, 14, 22
 
 
-class Position(NamedTuple):
+class FilePosition(NamedTuple):
     file: str
     line: int = 0
     column: int = 0
 
 
-class Frame(NamedTuple):
+class StackFrame(NamedTuple):
     function: str | None
     file: str
     line: int
@@ -36,16 +36,16 @@ class Location:
     """A position, a name for its one part, or a sequence of parts. An unknown location has none of these."""
 
     name: str | None = None
-    position: Position | None = None
+    position: FilePosition | None = None
     parts: tuple[Location, ...] = field(default=(), repr=False)
 
     def names(self) -> tuple[str, ...]:
         """The labels that are not those of frames, outermost first, such as ``jit(f)/dense/dot_general``."""
         return tuple(part.name for part, _ in self._walk() if part.name is not None and not part.parts[0].position)
 
-    def frames(self) -> tuple[Frame, ...]:
+    def frames(self) -> tuple[StackFrame, ...]:
         """The stack, innermost call first."""
-        return tuple(Frame(whole.name, *part.position) for part, whole in self._walk() if part.position)
+        return tuple(StackFrame(whole.name, *part.position) for part, whole in self._walk() if part.position)
 
     def _walk(self) -> Iterator[tuple[Location, Location]]:
         """Each part in preorder, with what it is a part of."""
@@ -64,7 +64,7 @@ NOWHERE = Location()
 
 class _Encoded(NamedTuple):
     name: str | None = None
-    position: Position | None = None
+    position: FilePosition | None = None
     parts: tuple[int, ...] = ()
 
 
@@ -107,9 +107,9 @@ class Locations:
         if code == _NAMED:
             return _Encoded(name=self._entries.text(cursor), parts=(cursor.varint(),))
         if code == _POSITION:
-            return _Encoded(position=Position(self._entries.text(cursor), cursor.varint(), cursor.varint()))
+            return _Encoded(position=FilePosition(self._entries.text(cursor), cursor.varint(), cursor.varint()))
         if code == _RANGE:
             file = self._entries.text(cursor)
             start = cursor.items(cursor.varint)[:2]
-            return _Encoded(position=Position(file, *start))
+            return _Encoded(position=FilePosition(file, *start))
         return _Encoded()

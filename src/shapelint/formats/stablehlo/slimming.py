@@ -5,7 +5,7 @@ from __future__ import annotations
 from itertools import groupby
 
 from shapelint.formats.stablehlo.constants import MAX_KEPT_BYTES
-from shapelint.formats.stablehlo.container import Container, Entry, Section
+from shapelint.formats.stablehlo.container import Container, EncodedEntry, Section
 
 _TENSOR = 15
 """VHLO's code for a dense constant."""
@@ -28,7 +28,7 @@ def without_large_constants(module: memoryview) -> bytes:
     return b"".join([container.header, *(bytes([key]) + _varint(len(each)) + each for key, each in sections.items())])
 
 
-def _slimmed(entry: Entry) -> bytes:
+def _slimmed(entry: EncodedEntry) -> bytes:
     cursor = entry.content.copy()
     if entry.dialect == "vhlo" and entry.is_binary and cursor.remaining > MAX_KEPT_BYTES and cursor.varint() == _TENSOR:
         type_index = cursor.varint()

@@ -7,7 +7,7 @@ from types import MappingProxyType
 from shapelint.formats.stablehlo import encodings, types
 from shapelint.formats.stablehlo.attributes import Attribute
 from shapelint.formats.stablehlo.cursor import Cursor
-from shapelint.formats.stablehlo.entries import Decoder, Dialect, Entries
+from shapelint.formats.stablehlo.entries import Decoder, Decoders, Entries
 from shapelint.formats.stablehlo.scalars import FLOATS, decode_float
 from shapelint.formats.stablehlo.types import Bounds, BufferType, QuantizedType, Type
 
@@ -148,4 +148,4 @@ _TYPES: dict[int, Decoder[Type]] = {
     41: lambda cursor, entries: BufferType(encodings.ranked_tensor(cursor, entries)),
 }
 
-VHLO = Dialect(_ATTRIBUTES, _TYPES | encodings.without_parameters(_PLAIN_TYPES))
+VHLO = Decoders(_ATTRIBUTES, _TYPES | encodings.without_parameters(_PLAIN_TYPES))

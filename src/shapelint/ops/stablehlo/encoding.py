@@ -63,7 +63,7 @@ def _plain(value: Any) -> Any:
     return value.encode(errors="replace") if isinstance(value, str) else value
 
 
-def _fill_message(message: Message, value: str | Shape | Constant) -> None:
+def _fill_message(message: Message, value: str | Shape | StoredTensor) -> None:
     message.SetInParent()
     if isinstance(value, str):
         message.name = value
@@ -77,14 +77,14 @@ def _fill_message(message: Message, value: str | Shape | Constant) -> None:
 
 
 @frozen
-class Constant:
+class StoredTensor:
     dtype: DType
     shape: Shape
     content: bytes | None = None
     """The packed elements, unless there are too many to matter."""
 
     @classmethod
-    def of(cls, dense: Dense) -> Constant:
+    def of(cls, dense: Dense) -> StoredTensor:
         dtype, shape = dtype_of(dense.element), Shape.of(dense.shape)
         if dtype is dtypes.BOOL:
             flags = dense.elements(MAX_VALUE_SIZE)
@@ -94,7 +94,7 @@ class Constant:
         return cls(dtype, shape, bytes(dense.data) * (1 if dense.splat is None else dense.size))
 
 
-def _fill_tensor(tensor: Message, constant: Constant) -> None:
+def _fill_tensor(tensor: Message, constant: StoredTensor) -> None:
     tensor.dtype = constant.dtype.number
     _fill_message(tensor.tensor_shape, constant.shape)
     if constant.content is None:

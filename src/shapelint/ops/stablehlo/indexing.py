@@ -7,7 +7,7 @@ from shapelint.graph import FunctionRef
 from shapelint.ops.common.ranges import columns_of, is_empty, picked_range
 from shapelint.ops.stablehlo.operands import Numbers, check_axes, numbers, run_on_elements, sizes
 from shapelint.ops.stablehlo.signatures import declare, define_op
-from shapelint.registry import Ranges, Results
+from shapelint.registry import ClampsIndices, Ranges, Results
 from shapelint.rules import InferenceContext, Input, Inputs
 from shapelint.types import Attained, Dim, Shape, all_of, ge, le, lt, range_of
 
@@ -122,8 +122,11 @@ _GATHER = """
     offset_dims: list(int); collapsed_slice_dims: list(int); start_index_map: list(int); index_vector_dim: int;
     operand_batching_dims: list(int) = []; start_indices_batching_dims: list(int) = []
 """
-define_op(declare("gather", "operand start_indices", f"{_GATHER}; slice_sizes: list(int)"), gather, ranges=_picked)
-define_op(declare("dynamic_gather", "operand start_indices slice_sizes", _GATHER), gather, ranges=_picked)
+_GATHERS = [
+    declare("gather", "operand start_indices", f"{_GATHER}; slice_sizes: list(int)"),
+    declare("dynamic_gather", "operand start_indices slice_sizes", _GATHER),
+]
+define_op(_GATHERS, gather, ranges=_picked, traits=[ClampsIndices("start_indices")])
 
 
 def scatter(

@@ -19,7 +19,7 @@ from shapelint.formats.stablehlo.locations import Location
 from shapelint.formats.stablehlo.types import TOKEN, Type
 from shapelint.graph import Function, Node, SourceLine
 from shapelint.ops.stablehlo import algebra, control, elementwise, indexing, lapack, moves, reductions, windows
-from shapelint.ops.stablehlo.encoding import Constant, encoded_attr, tensors_of
+from shapelint.ops.stablehlo.encoding import StoredTensor, encoded_attr, tensors_of
 from shapelint.ops.stablehlo.signatures import SIGNATURES
 from shapelint.proto import message_class
 from shapelint.registry import REQUIRED, AttrDef, OpDef
@@ -134,7 +134,7 @@ class Builder:
 
     def _index(self, location: Location, tensor: TensorType, index: int) -> list[Tensor]:
         assert tensor.dtype is not None
-        value = Constant(tensor.dtype, SCALAR, index.to_bytes(max(tensor.dtype.bits // 8, 1), "little"))
+        value = StoredTensor(tensor.dtype, SCALAR, index.to_bytes(max(tensor.dtype.bits // 8, 1), "little"))
         return self.node(location, SIGNATURES["constant"], [], [], [tensor.dtype], {"value": value})
 
     def argument(self, tensor: TensorType) -> Tensor:
@@ -296,7 +296,7 @@ def _attribute(op: ir.Operation, attr: AttrDef, functions: list[str]) -> Any:
     if attr.type == "list(int)":
         return tuple(map(int, op.integers(attr.name)))
     if attr.type == "tensor":
-        return Constant.of(op.attribute(attr.name, Dense))
+        return StoredTensor.of(op.attribute(attr.name, Dense))
     return op.attribute(attr.name, str if attr.type == "string" else int)
 
 

@@ -109,6 +109,7 @@ define_op(
     _with_twin("broadcast_in_dim", "operand", "shape", "broadcast_dimensions: list(int)"),
     broadcast_in_dim,
     ranges=_in_any_order,
+    traits=[Trait.REPEAT],
 )
 define_op(
     declare("broadcast", "operand", "broadcast_sizes: list(int)"),

@@ -27,7 +27,7 @@ _NO_WEIGHTS = (dtypes.INT32, dtypes.INT64, dtypes.BOOL, dtypes.STRING)
 _DIGITS = 16
 
 
-class Computation:
+class Digester:
     """What fills the tables counts in every digest: the init op, and the assets."""
 
     def __init__(self, model: Model, entry: EntryPoint) -> None:

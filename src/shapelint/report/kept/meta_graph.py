@@ -19,7 +19,7 @@ from shapelint.graph.signatures import loading_nodes
 from shapelint.proto import message_class
 from shapelint.refiner import Reach
 from shapelint.registry import Trait
-from shapelint.report.kept.computation import Computation
+from shapelint.report.kept.computation import Digester
 from shapelint.report.kept.files import survey_files
 from shapelint.report.kept.sizes import broadcast_axes, declared_shapes, needs_of, precautions
 from shapelint.report.report import Report, context_of, findings_of, proof_of
@@ -83,7 +83,7 @@ def _plain_contract(context: CheckContext, proof: Derivation) -> dict[str, Any]:
     plain |= {"options": {}, "broadcasts": broadcast_axes(context, proof), "method": _method(context.model, proof)}
     plain["precautions"] = precautions(context, proof)
     if plain["unproved"] or any(map(_is_open, proof.contract.outputs.values())):
-        computation = Computation(context.model, proof.entry)
+        computation = Digester(context.model, proof.entry)
         plain["computation"] = computation.whole()
         _describe_unproved(plain["unproved"], proof, computation)
     return plain
@@ -93,7 +93,7 @@ def _is_open(tensor: TensorType) -> bool:
     return tensor.dtype is None or tensor.shape.rank is None or UNKNOWN in tensor.shape
 
 
-def _describe_unproved(unproved: list[dict[str, Any]], proof: Derivation, computation: Computation) -> None:
+def _describe_unproved(unproved: list[dict[str, Any]], proof: Derivation, computation: Digester) -> None:
     """A reason is for people, and its wording may change. These keys are what is compared."""
     instances = defaultdict(list)
     for instance in proof.inference.instances:

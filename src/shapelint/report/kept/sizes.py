@@ -29,7 +29,7 @@ from shapelint.types import (
 )
 from shapelint.types.conditions import conjuncts
 from shapelint.types.parsing import parse_condition
-from shapelint.types.region import Region
+from shapelint.types.region import FittingSizes
 from shapelint.types.shape import numbers_only
 
 _LONGEST_NEED = 400
@@ -124,7 +124,7 @@ def precautions(context: CheckContext, proof: Derivation) -> list[str]:
     names = [name for each in proof.contract.inputs.values() for name in sorted(each.shape.symbols)]
 
     def is_required(text: str) -> bool:
-        region = Region(names, [truth for other, truth in conditions.items() if other != text])
+        region = FittingSizes(names, [truth for other, truth in conditions.items() if other != text])
         if (changed := region.refute(conditions[text])) is None:
             return False
         point = {**(region.smallest or {}), **changed}
@@ -139,7 +139,7 @@ def precautions(context: CheckContext, proof: Derivation) -> list[str]:
 def _request_without_ones(proof: Derivation, tied_to: Mapping[str, Dim]) -> dict[str, int] | None:
     """A number for each general size, as near to 2 as the contract allows."""
     names = [name for each in proof.contract.inputs.values() for name in sorted(each.shape.symbols)]
-    region = Region(names, map(parse_condition, proof.contract.conditions))
+    region = FittingSizes(names, map(parse_condition, proof.contract.conditions))
     if (point := region.point_near(dict.fromkeys(names, 2))) is None:
         return None
     return {name: size if isinstance(size, int) else point.get(str(size), 1) for name, size in tied_to.items()}

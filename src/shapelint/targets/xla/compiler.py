@@ -23,7 +23,7 @@ from shapelint.targets.xla.binding_times import (
 )
 from shapelint.targets.xla.compiled import CONDITIONALS, LOOPS, SWITCHES, Cluster, CompiledNode, size_differs
 from shapelint.targets.xla.liveness import Folding, Vertex, needed_vertices
-from shapelint.targets.xla.padding import Padding
+from shapelint.targets.xla.padding import PaddedSizes
 from shapelint.targets.xla.views import (
     Types,
     compiled_result,
@@ -92,7 +92,7 @@ class _Compiler(ForwardAnalysis[_Tensor]):
         self._inference = execution.inference
         self._nodes: dict[Vertex, CompiledNode] = {}
         self._vertices: dict[tuple[Solution[_Tensor], str], Vertex] = {}
-        self._padding = Padding()
+        self._padding = PaddedSizes()
 
     def cluster(self, launch: NodeInstance | None, root: Vertex) -> Cluster:
         parts = needed_vertices(root)

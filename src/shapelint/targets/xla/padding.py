@@ -13,7 +13,7 @@ from shapelint.targets.xla.views import DYNAMICALLY_SIZED
 from shapelint.types import UNKNOWN, Dim, Shape, Symbol, SymbolKind, TensorType, is_data_dependent, symbol
 
 
-class Padding:
+class PaddedSizes:
     """It names the padded sizes that the walk has no name for, so that what is computed from them can be told."""
 
     def __init__(self) -> None:
