@@ -1,0 +1,100 @@
+"""Models with many inputs or signatures, whose contracts share their work."""
+
+import pytest
+
+import shapelint
+from shapelint.contracts import conditions
+from shapelint.proto import message_class
+from shapelint.refiner.engine import Engine
+from tests.graphs import Graph
+
+
+def test_more_summed_inputs_than_one_broadcast_can_hold_are_all_tied():
+    g = Graph()
+    total = g.placeholder("x", [None, None])
+    for index in range(300):
+        total = g.op("AddV2", total, g.placeholder(f"x{index}", [None, None]))
+    found = g.analyze().contracts["graph"].to_dict()
+    assert {tuple(each["shape"]) for each in (found["inputs"] | found["outputs"]).values()} == {("batch", "x_1")}
+    assert found["conditions"] == found["unproved"] == []
+
+
+def caches(extras):
+    """Each cache, with the new keys and some extra ones, is as long as the mask."""
+    g = Graph()
+    new, mask = g.placeholder("new", [1, None]), g.placeholder("mask", [None, 1])
+    for index, extra in enumerate(extras):
+        parts = [g.placeholder(f"past{index}", [1, None]), new, g.placeholder(f"extra{index}", [1, extra])]
+        g.op("MatMul", g.op("ConcatV2", parts, g.const(1)), mask)
+    return g
+
+
+def test_like_conditions_keep_their_own_sizes_and_share_a_search(monkeypatch):
+    searched, search = [], conditions._shortest
+    monkeypatch.setattr(conditions, "_shortest", lambda *arguments: searched.append(arguments) or search(*arguments))
+    extras = [2] * 60 + [3]
+    contract = caches(extras).analyze().contracts["graph"]
+    assert len(searched) < 30
+
+    def violations(wrong):
+        request = {"new:0": [1, 4], "mask:0": [20, 1]}
+        for index, extra in enumerate(extras):
+            request |= {f"past{index}:0": [1, 16 - extra + (index == wrong)], f"extra{index}:0": [1, extra]}
+        sizes = {"new_1": 4, "mask_0": 20}
+        for name, shape in request.items():
+            sizes |= dict(zip(map(str, contract.inputs[name].shape), shape))
+        return [each for each in contract.conditions if not eval(each, {}, sizes)]
+
+    assert violations(None) == []
+    assert all(violations(index) for index in range(len(extras)))
+
+
+def saved_model(g, signatures):
+    saved = message_class("SavedModel")()
+    meta = saved.meta_graphs.add()
+    meta.meta_info_def.tags.append("serve")
+    meta.graph_def.CopyFrom(g.proto)
+    for key, (inputs, output) in signatures.items():
+        for name in inputs:
+            meta.signature_def[key].inputs[name].name = f"{name}:0"
+        meta.signature_def[key].outputs["y"].name = f"{output}:0"
+    return saved.SerializeToString()
+
+
+def test_a_trunk_is_walked_once_for_all_its_signatures(monkeypatch):
+    g = Graph()
+    trunk = g.placeholder("x", [None, 8])
+    for index in range(10):
+        trunk = g.op("Relu", trunk, name=f"trunk{index}")
+    for index in range(5):
+        g.op("Mul", trunk, g.placeholder(f"scale{index}", []), name=f"head{index}")
+    report = shapelint.analyze(saved_model(g, {f"s{i}": (["x", f"scale{i}"], f"head{i}") for i in range(5)}))
+    walked, run = [], Engine.run
+    monkeypatch.setattr(Engine, "run", lambda self, nodes, scope: walked.extend(nodes) or run(self, nodes, scope))
+    assert {str(each.outputs["y"].shape) for each in report.contracts.values()} == {"[batch, 8]"}
+    assert [node.name for node in walked].count("trunk5") == 1
+
+
+@pytest.mark.parametrize("order", ["abcde", "edcba", "caebd"])
+def test_a_contract_is_the_same_whichever_signatures_come_before_it(order):
+    """They feed the trunk at different places and under different names, and its nodes ask for sizes and ranges."""
+    g = Graph()
+    rows = g.op("Gather", g.placeholder("table", [50, 4]), g.placeholder("ids", [None], "int32"), name="rows")
+    pairs = g.op("Reshape", g.op("Relu", rows, name="middle"), g.const([-1, 8]), name="pairs")
+    found = g.op("Where", g.op("Greater", pairs, g.const(0.0)), name="found")
+    g.op("Reshape", found, g.const([3, 2]), name="three")
+    g.op("AddV2", pairs, g.placeholder("bias", [None, 8]), name="biased")
+    kinds = [
+        (["table", "ids"], "pairs"),
+        (["table", "ids"], "three"),
+        (["middle"], "three"),
+        (["table", "ids", "bias"], "biased"),
+        (["table", "ids"], "rows"),
+    ]
+    model = saved_model(g, dict(zip(order, kinds)))
+    together = shapelint.analyze(model).contracts
+    for key, kind in zip(order, kinds):
+        contract = together[key].to_dict()
+        assert contract == shapelint.analyze(model, signature=key).contracts[key].to_dict()
+        assert [each["node"] for each in contract["unproved"]] == ["three"] * (kind[1] == "three")
+        assert bool(contract["conditions"]) == (kind[1] != "rows")
