@@ -11,7 +11,7 @@ _Kind = TypeVar("_Kind")
 
 
 class _Named(enum.Enum):
-    """A member is its own identity. Sets of traits are asked at every turn, and `enum` would hash its name in Python."""
+    """Members hash by identity. Sets of traits are asked at every turn, and `enum` would hash a name in Python."""
 
     __hash__ = object.__hash__
 
