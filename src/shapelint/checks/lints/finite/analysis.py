@@ -1,0 +1,90 @@
+"""The pass that takes float ranges through a graph."""
+
+from __future__ import annotations
+
+from collections.abc import Container, Mapping, Sequence
+from functools import partial
+
+from shapelint.checks.lints.finite.transfer import output_ranges, range_by_type, range_sent
+from shapelint.passes import Activation, Execution, ForwardAnalysis, Solution, Step
+from shapelint.refiner import Frame, NodeInstance, NodeResult, ResolvedGraph, ResolvedNode
+from shapelint.registry import Role, Trait
+from shapelint.types import TensorType
+from shapelint.types.float_ranges import FloatRange, Witness, together
+
+
+def frame_of(instance: NodeInstance) -> Frame:
+    if instance.caller is None:
+        return Frame(instance.specialization)
+    return frame_of(instance.caller).enter(instance.caller.node, instance.specialization)
+
+
+class FloatAnalysis(ForwardAnalysis[FloatRange]):
+    shares_calls = False
+    """A rule may look upstream, past the arguments of its function."""
+
+    def __init__(self, execution: Execution, only: Mapping[ResolvedGraph, Container[str]] | None = None) -> None:
+        """With ``only``, the other nodes are passed over, and give no more than their types say."""
+        super().__init__(execution)
+        self._only = only
+        self.faulty: dict[ResolvedNode, NodeInstance] = {}
+        """Each node that a fault names, in the order in which they were met. Some are from trial rounds of loops."""
+
+    def solved(self) -> Solution[FloatRange]:
+        inference = self.execution.inference
+        fed = filter(inference.has_tensor, self.execution.fed)
+        ops = inference.graph.nodes
+        return self.solve({port: range_sent(port, ops[port[0]].op.name, inference.main.tensor(port)) for port in fed})
+
+    def unknown(self, tensor: TensorType) -> FloatRange:
+        return range_by_type(tensor)
+
+    def join(self, a: FloatRange, b: FloatRange) -> FloatRange:
+        return a.either(b)
+
+    def widen(self, before: FloatRange, after: FloatRange) -> FloatRange:
+        return before.widened(after)
+
+    def reaches(self, node: ResolvedNode, result: NodeResult, activation: Activation) -> bool:
+        if self._only is None:
+            return super().reaches(node, result, activation)
+        return not result.dead and node.name in self._only.get(activation.specialization.graph, ())
+
+    def transfer(self, step: Step[FloatRange]) -> Sequence[FloatRange]:
+        instance = step.instance
+        outputs = output_ranges(instance.node, instance.result, step.inputs, partial(frame_of, instance))
+        return [self._signed(each, instance) for each in outputs]
+
+    def on_branch(self, step: Step[FloatRange], side: int, operands: Sequence[FloatRange]) -> Sequence[FloatRange]:
+        """A value counts only in a scenario where the predicate is known to take this side: it may be a guard."""
+        instance = step.instance
+        node = instance.node
+        if Trait.CONDITIONAL in node.traits:
+            predicate, truth = step.inputs[0], side == 0
+        elif Role.SWITCH in node.traits and len(instance.result.outputs) == 2:
+            if Role.LOOP_CONDITION in frame_of(instance).value(node.sources[1]).traits:
+                return operands
+            predicate, truth = step.inputs[1], side == 1
+        else:
+            return [each.weakened() for each in operands]
+        taking = [each.scenario for each in predicate.witnesses if bool(each.value) is truth and not each.varies_along]
+        narrowed = []
+        for operand in operands:
+            pairs = ((w, together(w.scenario, scenario)) for w in operand.witnesses for scenario in taking)
+            narrowed.append(operand.reaching(w._replace(scenario=both) for w, both in pairs if both is not None))
+        return narrowed
+
+    def _signed(self, elements: FloatRange, instance: NodeInstance) -> FloatRange:
+        """``elements``, with the node's name on the faults that its rule has just made."""
+
+        def is_new(witness: Witness) -> bool:
+            return any(fault.node is None for fault in witness.faults)
+
+        if not any(each.faults and is_new(each) for each in elements.witnesses):
+            return elements
+        node = instance.node
+        self.faulty.setdefault(node, instance)
+        return elements.reaching(
+            each._replace(faults=frozenset(fault._replace(node=fault.node or node) for fault in each.faults))
+            for each in elements.witnesses
+        )

@@ -1,0 +1,96 @@
+"""From the faults that reach a result or an update to warnings."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+
+from shapelint.checks.finding import CheckContext, Finding
+from shapelint.checks.lints.finite.analysis import FloatAnalysis, frame_of
+from shapelint.checks.lints.finite.screening import Screen
+from shapelint.checks.lints.training import GRADIENT_SCOPE
+from shapelint.diagnostics import Code, Diagnostic, warning
+from shapelint.passes import Execution
+from shapelint.refiner import GraphValue, NodeInstance
+from shapelint.types import dtypes
+from shapelint.types.float_formats import FORMATS
+from shapelint.types.float_ranges import Fault, FloatRange
+
+_MAX_SEARCHED = 500
+_IN_GRADIENT = "a tf.where around the result does not guard its gradient: guard the argument"
+
+
+def findings(context: CheckContext, huge: float | None) -> Iterator[Finding]:
+    """A first pass goes only as far as the suspects. Only if one of them is at fault does a second follow its value."""
+    screen = Screen(context.inference)
+    if not (needed := screen.needed_by(screen.suspects(huge))):
+        return
+    execution = Execution(context.inference, context.needed)
+    trial = FloatAnalysis(execution, needed)
+    trial.solved()
+    if not trial.faulty:
+        return
+    analysis = FloatAnalysis(execution)
+    harm: dict[object, list[tuple[Fault, str]]] = {}
+    for elements, destination in _destinations(analysis, context):
+        for fault in (fault for each in elements.witnesses if each.is_alarming for fault in each.faults):
+            harm.setdefault(fault.node, []).append((fault, destination))
+    blamed = set()
+    for node, instance in analysis.faulty.items():
+        if node in harm:
+            fault, destination = min(harm[node], key=lambda each: _plainness(each[0]))
+            origin = _origin(instance, fault)
+            if (cause := origin.node if origin else node) not in blamed:  # a logarithm and its gradient have one cause
+                blamed.add(cause)
+                yield Finding.at(instance, _diagnostic(instance, fault, origin, destination))
+
+
+def _destinations(analysis: FloatAnalysis, context: CheckContext) -> Iterator[tuple[FloatRange, str]]:
+    """What leaves the graph or goes into a variable, and where to."""
+    top, inference = analysis.solved(), context.inference
+    for name, index in inference.settings.fetches or inference.unused_tensors(context.needed):
+        if inference.has_tensor((name, index)):
+            yield analysis.fact(top, (name, index)), f"the output '{name}'"
+    for step in analysis.steps(top):
+        node, result = step.instance.node, step.instance.result
+        target = result.inputs[0] if result.inputs else None
+        is_variable = target is not None and target.handle is not None and target.handle.kind == "variable"
+        if is_variable and not result.calls and not node.op.role and all(x.dtype.is_ref for x in result.outputs if x.dtype):
+            yield from ((each, f"the update '{node.name}'") for each in step.inputs[1:])
+
+
+def _plainness(fault: Fault) -> tuple[float, str]:
+    """Of one node's faults, that with the simplest operands is told."""
+    return sum(abs(each) for each in fault.operands if each and math.isfinite(each)), repr(fault[:4])
+
+
+def _origin(instance: NodeInstance, fault: Fault) -> GraphValue | None:
+    """The nearest node upstream with the op at which the bad operand starts."""
+    if fault.origin is None:
+        return None
+    values = frame_of(instance).operands(instance.node)[::-1]
+    for value in values:
+        if value.node and value.node.op.name == fault.origin.op:
+            return value
+        if len(values) < _MAX_SEARCHED:
+            values += value.sources()
+    return None
+
+
+def _diagnostic(instance: NodeInstance, fault: Fault, origin: GraphValue | None, destination: str) -> Diagnostic:
+    node, dtype = instance.node, instance.result.outputs[0].dtype or dtypes.FLOAT32
+    operands = ", ".join("x" if each is None else _spelt(each) for each in fault.operands)
+    message = f"{node.op.name}({operands}) is {_spelt(fault.result)} in {dtype}, and that reaches {destination}"
+    if origin and origin.node:
+        message += f"; the argument can come from {origin.node.op.name} '{origin.node.name}'"
+    form = FORMATS[dtype.base]
+    epsilon = f"1e{max(math.ceil(math.log10(form.epsilon)), -12)}"
+    cures = [fault.origin.cure if fault.origin else "", fault.cure, _IN_GRADIENT if GRADIENT_SCOPE.search(node.name) else ""]
+    diagnostic = warning(Code.NOT_FINITE, message)
+    for cure in filter(None, cures):
+        diagnostic = diagnostic.with_hint(cure.format(dtype=dtype, epsilon=epsilon, greatest=form.greatest))
+    return diagnostic
+
+
+def _spelt(number: float | None) -> str:
+    return "not finite" if number is None else "NaN" if math.isnan(number) else f"{number + 0.0:.5g}"

@@ -1,0 +1,1 @@
+"""The float rules, which the ops' definitions name."""

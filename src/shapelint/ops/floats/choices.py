@@ -1,0 +1,62 @@
+"""Comparisons, logic, extremes and choices: what guards are made of."""
+
+import operator
+from collections.abc import Callable, Iterator
+
+from shapelint.ops.floats.pointwise import Pointwise, pointwise, rows
+from shapelint.ops.floats.samples import MASKING
+from shapelint.registry.float_rule import FloatRule
+from shapelint.rules.float_node import FloatNode
+from shapelint.types.float_ranges import ALL_AXES, Cause, FloatRange, Origin, Witness
+
+_TRUTHS = (0.0, 1.0)
+_EMPTY_MASK = "a mask may select nothing: use tf.math.divide_no_nan, or tf.maximum(count, 1)"
+
+
+def _comparison(function: Callable[[float, float], bool]) -> FloatRule:
+    """Any id may be padding. What a float input is compared with, though, is a case that the client may avoid."""
+    compare = Pointwise(function, within=_TRUTHS, sees_nan=True)
+
+    def apply(node: FloatNode) -> FloatRange:
+        found, dtype = compare.apply(node), node.inputs[0].dtype
+        kept = Cause.GIVEN if dtype and dtype.kind == "float" else None
+        origin = Origin(node.op, _EMPTY_MASK)
+        causes = (each.cause if each.cause is kept else Cause.ORDINARY for each in found.witnesses)
+        return found.reaching(w._replace(cause=cause, origin=origin) for w, cause in zip(found.witnesses, causes))
+
+    return FloatRule(apply)
+
+
+LESS = _comparison(operator.lt)
+LESS_OR_EQUAL = _comparison(operator.le)
+GREATER = _comparison(operator.gt)
+GREATER_OR_EQUAL = _comparison(operator.ge)
+EQUAL = _comparison(operator.eq)
+NOT_EQUAL = _comparison(operator.ne)
+NOT = pointwise(operator.not_, within=_TRUTHS)
+AND = pointwise(lambda x, y: bool(x and y), within=_TRUTHS)
+OR = pointwise(lambda x, y: bool(x or y), within=_TRUTHS)
+
+MAXIMUM = pointwise(max, turns=(), is_exact=True)
+MINIMUM = pointwise(min, turns=(), is_exact=True)
+CLIP = pointwise(lambda x, low, high: max(min(x, high), low), turns=(), is_exact=True)
+
+
+def _selected(node: FloatNode) -> FloatRange:
+    condition, then, otherwise = node.operands
+    hull = FloatRange(min(then.least, otherwise.least), max(then.greatest, otherwise.greatest))
+    is_by_rows = node.inputs[0].shape.rank == 1 != node.result.shape.rank
+    return hull.reaching([*_side(condition, 1, then, is_by_rows), *_side(condition, 0, otherwise, is_by_rows)])
+
+
+def _side(condition: FloatRange, truth: int, side: FloatRange, is_by_rows: bool) -> Iterator[Witness]:
+    """A value counts only in a scenario where the condition is known to choose it."""
+    for (flag, value), scenario in rows([condition, side]):
+        if flag and value and flag.value == truth:
+            axes = ALL_AXES if is_by_rows and flag.varies_along else flag.varies_along | value.varies_along
+            is_own = not value.is_finite or value.candidates[0] <= MASKING or value.cause is not Cause.ORDINARY
+            cause = value.cause if is_own else flag.cause
+            yield Witness(value.value, scenario, axes, cause, value.origin or flag.origin, value.faults)
+
+
+SELECT = FloatRule(_selected)

@@ -1,0 +1,150 @@
+"""Sums, means and extremes along axes, and the products that layers are made of."""
+
+import math
+from collections.abc import Iterator
+from functools import partial
+from math import inf
+
+from shapelint.ops.floats.moves import CARRIED, spread_faults
+from shapelint.ops.floats.relations import holds_a_one, picks_one_term
+from shapelint.ops.floats.samples import LARGE, activations, is_free
+from shapelint.registry import Trait
+from shapelint.registry.float_rule import FloatRule
+from shapelint.rules.float_node import FloatNode
+from shapelint.rules.matching import behind, match, op
+from shapelint.types.float_formats import FORMATS
+from shapelint.types.float_ranges import ALL_AXES, LAST_AXIS, Cause, FloatRange, Witness
+
+_OPEN_SIZE = 3
+"""The size that a witness takes an open axis to have."""
+_MODEST_SUM = 8
+"""The terms of a real sum differ in sign and size, so a greater total of equal ones is an outlier."""
+_FEWEST_WEIGHTS = 16
+"""A smaller constant is more likely a formula, such as a change of colour space."""
+
+
+def _reduced(node: FloatNode) -> tuple[int, int | None]:
+    """The axes that go, as bits, and how many elements make one of the result."""
+    shape, axes = node.inputs[0].shape, node.inputs[1].value
+    if not shape.rank or axes is None or not all(isinstance(axis, int) for axis in axes):
+        return ALL_AXES, None
+    positions = {axis % shape.rank for axis in axes}
+    sizes = [size if isinstance(size := shape[position], int) else _OPEN_SIZE for position in positions]
+    return sum(1 << (shape.rank - 1 - position) for position in positions), math.prod(sizes)
+
+
+def _after(witness: Witness, node: FloatNode) -> Witness:
+    is_in_place = not witness.varies_along or node.attrs.get("keep_dims")
+    return witness if is_in_place else witness._replace(varies_along=ALL_AXES)
+
+
+def _is_dominant(witness: Witness) -> bool:
+    return witness.cause is not Cause.ORDINARY and abs(witness.candidates[0]) >= LARGE
+
+
+def _signs(x: FloatRange) -> FloatRange:
+    return FloatRange(0.0 if x.least >= 0 else -inf, 0.0 if x.greatest <= 0 else inf)
+
+
+def _totals(node: FloatNode, is_mean: bool) -> Iterator[Witness]:
+    axes, count = _reduced(node)
+    form = FORMATS.get(node.dtype)
+    for each in node.operands[0].witnesses if count != 0 else ():
+        fills_axes = not each.varies_along & axes
+        if not each.is_finite or (fills_axes and (is_mean or each.value == 0)):
+            yield _after(each, node)
+        elif fills_axes and count:
+            total = form.rounded(each.candidates[0] * count) if form else each.candidates[0] * count
+            cause = max(each.cause, Cause.OUTLIER) if abs(total) > _MODEST_SUM and count > 1 else each.cause
+            if math.isfinite(total):
+                yield _after(each._replace(value=total, cause=cause), node)
+        elif _is_dominant(each):
+            yield _after(each, node)
+
+
+def _sum(node: FloatNode) -> FloatRange:
+    (x, _), total = node.operands, node.upstream()
+    if _reduced(node)[0] == LAST_AXIS and picks_one_term(total):
+        picked = (w for w in x.witnesses if ("label", True) in w.scenario or not w.is_finite)
+        return _signs(x).reaching(_after(each, node) for each in picked)
+    bounds = FloatRange(1.0, inf) if x.least >= 0 and holds_a_one(total) else _signs(x)
+    return bounds.reaching(_totals(node, is_mean=False))
+
+
+def _mean(node: FloatNode) -> FloatRange:
+    return _signs(node.operands[0]).reaching(_totals(node, is_mean=True))
+
+
+def _extreme(node: FloatNode, sign: int) -> FloatRange:
+    """One element decides the result if none can lie beyond it. An axis is taken to have elements."""
+    x, (axes, count) = node.operands[0], _reduced(node)
+    end = x.greatest if sign > 0 else x.least
+
+    def decides(each: Witness) -> bool:
+        return each.value in (end, math.nan) or (_is_dominant(each) and sign * each.candidates[0] > 0)
+
+    kept = (_after(each, node) for each in x.witnesses if not each.varies_along & axes or decides(each))
+    return FloatRange() if count == 0 else FloatRange(x.least, x.greatest).reaching(kept)
+
+
+def _zero_if_all_are(node: FloatNode, axes: int, bounds: FloatRange) -> FloatRange:
+    zeros = (_after(w, node) for w in node.operands[0].witnesses if w.value == 0 and not w.varies_along & axes)
+    return bounds.reaching(zeros).spoilt_by(CARRIED.apply(node).witnesses)
+
+
+def _product(node: FloatNode) -> FloatRange:
+    return _zero_if_all_are(node, 0, FloatRange(0.0 if node.operands[0].least >= 0 else -inf))
+
+
+def _pooled(node: FloatNode) -> FloatRange:
+    x = node.operands[0]
+    return _signs(x).reaching(w for w in x.witnesses if not w.varies_along or _is_dominant(w) or w.value is math.nan)
+
+
+SUM = FloatRule(_sum)
+MEAN = FloatRule(_mean)
+GREATEST = FloatRule(partial(_extreme, sign=1))
+LEAST = FloatRule(partial(_extreme, sign=-1))
+PRODUCT = FloatRule(_product)
+NORM = FloatRule(lambda node: _zero_if_all_are(node, _reduced(node)[0], FloatRange(0.0)))
+SUM_OF_SQUARES = FloatRule(lambda node: _zero_if_all_are(node, ALL_AXES, FloatRange(0.0)))
+POOLED = FloatRule(_pooled)
+
+# Layers
+
+
+def _layer(node: FloatNode) -> FloatRange:
+    """Weights of both signs can make anything of any input. Of a product of two activations, little is known."""
+    if len(node.operands) != 2 or node.dtype not in FORMATS:
+        return CARRIED.apply(node)  # type: ignore[no-any-return]
+    x, y = node.operands
+    cause = min((c for position in (0, 1) if (c := _as_weights(node, position)) is not None), default=None)
+    if cause is None and is_free(x) and is_free(y):
+        cause = Cause.GIVEN
+    if cause is None:
+        signs = FloatRange(0.0) if x.least >= 0 and y.least >= 0 else FloatRange()
+        return signs.spoilt_by(CARRIED.apply(node).witnesses)
+    faulty = spread_faults([*x.witnesses, *y.witnesses])
+    return activations(node.op, cause).spoilt_by(w if w.value is math.nan else w._replace(value=inf) for w in faulty)
+
+
+def _as_weights(node: FloatNode, position: int) -> Cause | None:
+    """How ordinary a negative result is, if this operand holds weights. A constant that is not read may be a filter."""
+    operand, size = node.operands[position], node.inputs[position].shape.size
+    if not operand.least < 0 < operand.greatest or not isinstance(size, int):
+        return None
+    if operand.is_parameter:
+        return Cause.ORDINARY if operand.is_open else None
+    if match(node.upstream().operands[position], _CONSTANT) is None:
+        return None
+    return Cause.GIVEN if operand.is_open or size < _FEWEST_WEIGHTS else Cause.ORDINARY
+
+
+def _normalized(node: FloatNode) -> list[FloatRange]:
+    x = node.operands[0]
+    return [x if is_free(x) and node.operands[1].is_parameter else CARRIED.apply(node)]
+
+
+_CONSTANT = behind([Trait.RESHAPE], op(Trait.CONSTANT))
+LAYER = FloatRule(_layer, weights=1)
+NORMALIZED = FloatRule(_normalized)

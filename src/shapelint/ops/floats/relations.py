@@ -1,0 +1,65 @@
+"""Relations between the elements of tensors, which neither bounds nor scenarios show."""
+
+import math
+
+from shapelint.registry import Operator, Trait
+from shapelint.rules.float_node import FloatNode
+from shapelint.rules.matching import ANYTHING, behind, capture, either, match, matches, op
+from shapelint.rules.upstream import Upstream
+from shapelint.types.float_formats import FORMATS
+from shapelint.types.float_ranges import ALL_AXES, FloatRange
+
+_GREATEST = capture("greatest", op(Operator.GREATEST, capture("x"), capture("axes")))
+_LESS_GREATEST = op(Operator.SUBTRACT, capture("x"), either(_GREATEST, op(Operator.SELECT, ANYTHING, _GREATEST)))
+"""``x - max(x)``. The choice is how ``reduce_logsumexp`` deals with a maximum that is infinite."""
+_SUM_OF_SHIFTED = op(Operator.SUM, op(Operator.EXPONENTIAL, capture("shifted", _LESS_GREATEST)), capture("summed"))
+_VIEWS = (Trait.RESHAPE, Operator.STRIDED_SLICE)
+_PICKED = op(Operator.SUM, op(Operator.MULTIPLY, behind([Operator.CAST], op(Operator.ONE_HOT))))
+
+
+def is_less_its_greatest(value: Upstream) -> bool:
+    """Whether each element has the maximum of its own row taken from it."""
+    found = match(value, _LESS_GREATEST)
+    if found is None or not (found["greatest"].attrs.get("keep_dims") or found["greatest"].type.shape.rank == 0):
+        return False
+    subtracted = value.operands[1]
+    return subtracted == found["greatest"] or match(subtracted.operands[0], op(Operator.IS_FINITE)) is not None
+
+
+def below_greatest(x: FloatRange, node: FloatNode) -> FloatRange:
+    """The range of ``x - max(x)``, in a row that also has the greatest value which ``x`` is known to take."""
+    form = FORMATS.get(node.dtype)
+    top = max((each.candidates[0] for each in x.witnesses if each.is_finite), default=None)
+    if form is None or top is None:
+        return FloatRange(greatest=0.0)
+    shifted = ((each, form.rounded(each.candidates[0] - top)) for each in x.witnesses if each.is_finite)
+    kept = (each._replace(value=value, varies_along=ALL_AXES) for each, value in shifted if math.isfinite(value))
+    return FloatRange(greatest=0.0).reaching(kept)
+
+
+def holds_a_one(total: Upstream) -> bool:
+    """Whether it is ``sum(exp(x - max(x)))`` along the axes of the maximum, so that one of its terms is 1."""
+    found = match(total, _SUM_OF_SHIFTED)
+    if found is None or found["axes"].type.value is None:
+        return False
+    return found["axes"].type.value == found["summed"].type.value and is_less_its_greatest(found["shifted"])
+
+
+def picks_one_term(total: Upstream) -> bool:
+    """Whether it is ``sum(one_hot * x)``, and so an element of ``x`` if it goes along the classes."""
+    return match(total, _PICKED) is not None
+
+
+def is_pairwise(difference: Upstream) -> bool:
+    """Whether it sets each row of a tensor against each, as ``x[:, None] - x[None]`` does, and so against itself."""
+    x, y = difference.operands
+    if not x.type.shape.rank or not y.type.shape.rank or x.type.shape[-1] != y.type.shape[-1]:
+        return False
+    return not _viewed(x).isdisjoint(_viewed(y))
+
+
+def _viewed(value: Upstream) -> set[Upstream]:
+    """The tensors that it has just the elements of, with axes of 1 put in."""
+    sizes = [size for size in value.type.shape if size != 1]
+    sources = (found["source"] for found in matches(value, behind(_VIEWS, capture("source"))))
+    return {each for each in sources if each.type.shape.rank and [n for n in each.type.shape if n != 1] == sizes}
