@@ -108,6 +108,63 @@ def examples_are_reshaped_and_parsed(g):
     g.op("ParseExampleV2", records, nothing, nothing, g.const(["age"]), nothing, [default], dense_shapes=[[1]], **attrs)
 
 
+def scores(g):
+    return g.op("MatMul", g.placeholder("x", [None, 4]), g.const([[0.5, -1.0, 2.0, 1.0]] * 4))
+
+
+def log_of_total(g, logits):
+    g.op("Log", g.op("Sum", g.op("Exp", logits), g.const(1)))
+
+
+@case("not-finite")
+def a_sum_of_exponentials_overflows(g):
+    log_of_total(g, scores(g))
+
+
+@case()
+def a_sum_of_exponentials_holds_a_one(g):
+    logits = scores(g)
+    log_of_total(g, g.op("Sub", logits, g.op("Max", logits, g.const(1), keep_dims=True)))
+
+
+@case("not-finite")
+def a_softmax_by_hand_reaches_zero(g):
+    logits = scores(g)
+    terms = g.op("Exp", g.op("Sub", logits, g.op("Max", logits, g.const(1), keep_dims=True)))
+    g.op("Log", g.op("RealDiv", terms, g.op("Sum", terms, g.const(1), keep_dims=True)))
+
+
+@case()
+def a_square_has_a_root(g):
+    x = scores(g)
+    g.op("Sqrt", g.op("Mul", x, x))
+
+
+@case()
+def a_choice_guards_a_logarithm(g):
+    p = g.op("Sigmoid", scores(g))
+    g.op("SelectV2", g.op("Greater", p, g.const(0.0)), g.op("Log", p), g.const(0.0))
+
+
+@case("not-finite")
+def a_choice_guards_the_wrong_end(g):
+    p = g.op("Sigmoid", scores(g))
+    g.op("SelectV2", g.op("Less", p, g.const(1.0)), g.op("Log", p), g.const(0.0))
+
+
+@case("not-finite")
+def a_row_is_at_no_distance_from_itself(g):
+    x = scores(g)
+    apart = g.op("Sub", g.op("ExpandDims", x, g.const(0)), g.op("ExpandDims", x, g.const(1)))
+    g.op("Rsqrt", g.op("Sum", g.op("Square", apart), g.const(2)))
+
+
+@case("not-finite")
+def a_mask_is_multiplied_by_infinity(g):
+    hidden = g.op("Cast", g.op("Equal", g.placeholder("ids", [None, 4], "int32"), g.const(0)), DstT="float32")
+    g.op("Softmax", g.op("AddV2", scores(g), g.op("Mul", hidden, g.const(float("-inf")))))
+
+
 @pytest.mark.parametrize("name", CASES)
 def test_a_respelling_changes_nothing(name):
     build, codes, unproved = CASES[name]

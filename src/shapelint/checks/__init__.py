@@ -8,6 +8,7 @@ from shapelint.checks.finding import Check, CheckContext, Finding, Target
 from shapelint.checks.inferred import check_links
 from shapelint.checks.lints.arrays import check_array_reuse
 from shapelint.checks.lints.dead import check_dead_outputs
+from shapelint.checks.lints.finite import check_finite
 from shapelint.checks.lints.memory import check_tensor_sizes
 from shapelint.checks.lints.overflow import check_ordinary_sizes
 from shapelint.checks.lints.sizes import check_sizes_of_data
@@ -35,6 +36,7 @@ _FOR_ANY_TARGET: tuple[Check, ...] = (
     check_ordinary_sizes,
     check_stand_ins,
     check_training_mode,
+    check_finite,
     check_signatures,
     check_side_files,
 )

@@ -64,6 +64,7 @@ class Code(_Spelt):
     BATCH_RESHAPED = "batch-reshaped"
     AMBIGUOUS_SQUEEZE = "ambiguous-squeeze"
     TRAINING_MODE = "training-mode"
+    NOT_FINITE = "not-finite"
 
     # A call of `fit`
     FIT_REFUSED = "fit-refused"

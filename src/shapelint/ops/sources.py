@@ -5,6 +5,7 @@ from shapelint.graph import Constant
 from shapelint.ops.common.attrs import fully_known
 from shapelint.ops.common.coverage import INDICES
 from shapelint.ops.common.ranges import ConstantRange
+from shapelint.ops.floats import moves
 from shapelint.registry import (
     ALL,
     Output,
@@ -41,6 +42,7 @@ def _stored_range(c: InferenceContext, results: Results, value: Constant, dtype:
     traits=[Trait.CONSTANT, Storage.CONSTANT],
     ranges=_stored_range,
     proof=Proof(covers={"value": any_value, "dtype": any_value}),
+    floats=moves.CONSTANT,
 )
 def const(c: InferenceContext, dtype: DType, tensor: Constant = named("value")) -> TensorType:
     fully_known(c, "value", tensor.shape)

@@ -41,11 +41,15 @@ class ResolvedNode:
         return len(self.op.outputs.dtypes) if self.op.outputs else self.outputs_used
 
     @property
+    def is_sound(self) -> bool:
+        """Whether it has all the attrs and inputs of its op."""
+        op = self.op
+        return op.is_complete and op.inputs is not None and len(self.sources) == len(op.inputs.dtypes)
+
+    @property
     def traits(self) -> Traits:
         """Its op's, unless the node is malformed. So whatever picks nodes by their traits meets only sound ones."""
-        op = self.op
-        is_sound = op.is_complete and op.inputs is not None and len(self.sources) == len(op.inputs.dtypes)
-        return op.traits if is_sound else NO_TRAITS
+        return self.op.traits if self.is_sound else NO_TRAITS
 
     def source_named(self, operand: str) -> Port:
         """What feeds the input of this name. The node must be sound."""

@@ -9,6 +9,7 @@ from typing import NamedTuple, TypeAlias, TypedDict
 from attrs import field, frozen
 
 from shapelint.errors import DeclarationError
+from shapelint.registry.float_rule import FloatRule
 from shapelint.registry.op_def import REQUIRED, OpDef
 from shapelint.registry.parameters import Parameter, Rule, flattened, parameters_of
 from shapelint.registry.proof import ALL, Proof, Unprovable
@@ -41,6 +42,8 @@ class Definition:
     """Without one, the op is unproved wherever it runs."""
     cost: Rule | None = field(default=None, kw_only=True)
     """From the context and the `Results` to the multiply-adds: a dim, or a `Shape` that stands for its product."""
+    floats: FloatRule | None = field(default=None, kw_only=True)
+    """Without one, its floats may be anything, and no value is known to be reached."""
 
     @cached_property
     def parameters(self) -> dict[Rule, tuple[Parameter, ...]]:
@@ -57,6 +60,7 @@ class Parts(TypedDict, total=False):
     ranges: Rule | None
     proof: Proof | Unprovable | None
     cost: Rule | None
+    floats: FloatRule | None
 
 
 class Names(NamedTuple):

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import enum
 import math
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Sequence
 from functools import lru_cache
 from itertools import chain, islice, zip_longest
 from typing import NamedTuple, TypeAlias
@@ -93,6 +93,8 @@ class FloatRange(NamedTuple):
     witnesses: tuple[Witness, ...] = ()
     is_parameter: bool = False
     """It is a weight or a size, or is computed element by element from such, and so no value of it is blamed."""
+    empty_in: frozenset[Scenario] = frozenset()
+    """The scenarios in which it has no elements, since a mask has selected none."""
 
     @staticmethod
     def exactly(value: float) -> FloatRange:
@@ -126,7 +128,7 @@ class FloatRange(NamedTuple):
                 by_value.setdefault(witness.value, []).append(witness)
             in_turns = chain.from_iterable(zip_longest(*by_value.values()))
             kept = tuple(islice(filter(None, in_turns), _MAX_WITNESSES))
-        return FloatRange(self.least, self.greatest, kept, self.is_parameter)
+        return FloatRange(self.least, self.greatest, kept, self.is_parameter, self.empty_in)
 
     def spoilt_by(self, bad: Iterable[Witness]) -> FloatRange:
         """With some witnesses that are not finite, which take the place of the others in their scenarios."""
@@ -134,6 +136,15 @@ class FloatRange(NamedTuple):
             return self
         spared = (w for w in self.witnesses if all(together(w.scenario, b.scenario) is None for b in bad))
         return self.reaching([*bad, *spared])
+
+    def within(self, scenarios: Sequence[Scenario]) -> FloatRange:
+        """The range where one of ``scenarios`` holds."""
+
+        def narrowed(scenario: Scenario) -> list[Scenario]:
+            return [both for other in scenarios if (both := together(scenario, other)) is not None]
+
+        found = self.reaching(w._replace(scenario=both) for w in self.witnesses for both in narrowed(w.scenario))
+        return found._replace(empty_in=frozenset(both for each in self.empty_in for both in narrowed(each)))
 
     def weakened(self) -> FloatRange:
         """The bounds alone."""

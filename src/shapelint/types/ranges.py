@@ -5,11 +5,14 @@ from __future__ import annotations
 import enum
 from collections.abc import Callable, Iterable
 from functools import reduce
-from typing import NamedTuple, Protocol
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from shapelint.types.conditions import Condition, Truth, ge
 from shapelint.types.dims import UNKNOWN, Dim, Expr, Substitution, maximum, minimum, substitute
 from shapelint.types.symbols import Symbol
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
 
 
 class Attained(enum.IntEnum):
@@ -21,6 +24,38 @@ class Attained(enum.IntEnum):
     """It is attained for some of the data that the graph is built to take, as the last of 1,000 hash buckets is."""
     ALWAYS = 2
     """It is attained on every run in which the tensor has elements."""
+
+
+class Bound(Protocol):
+    """One end of an `Interval`."""
+
+    @property
+    def value(self) -> Dim | float: ...
+
+    @property
+    def attained(self) -> Attained: ...
+
+
+class Interval(Protocol):
+    """What is known of a tensor's elements: a `ValueRange` for integers, and a `FloatRange` for floats."""
+
+    @property
+    def low(self) -> Bound: ...
+
+    @property
+    def high(self) -> Bound: ...
+
+    @property
+    def is_open(self) -> bool: ...
+
+    def weakened(self) -> Self:
+        """The same bounds, neither of which is known to be attained."""
+
+    def either(self, other: Self) -> Self:
+        """The join."""
+
+    def widened(self, other: Self) -> Self:
+        """A join that lets a loop settle."""
 
 
 class End(NamedTuple):

@@ -17,7 +17,7 @@ from shapelint.tracing.values import nodes_under, upstream
 
 _UPDATES = (Access.ASSIGN, Access.ADJUST)
 _ARITHMETIC = (Operator.ADD, Operator.SUBTRACT, Operator.MULTIPLY, Operator.CAST, Trait.RESHAPE)
-_GRADIENT_SCOPE = re.compile(r"(^|/)gradient(s|_tape)(_\d+)?/")
+GRADIENT_SCOPE = re.compile(r"(^|/)gradient(s|_tape)(_\d+)?/")
 _HINT = "export it with training=False; if that is meant, as in Monte Carlo dropout, ignore this code"
 
 
@@ -69,14 +69,14 @@ def _has_inputs_and_weights(inference: Inference) -> bool:
 
 def _training_nodes(inference: Inference) -> set[str]:
     """The top-level nodes that compute gradients, or that come after one which does."""
-    graphs = {graph for graph in inference.graphs() if any(map(_GRADIENT_SCOPE.search, graph.nodes))}
+    graphs = {graph for graph in inference.graphs() if any(map(GRADIENT_SCOPE.search, graph.nodes))}
     if not graphs:
         return set()
     calls = (each for each in inference.instances if any(call.callee.graph in graphs for call in each.result.calls))
     found = {each.outermost.node.name for each in calls}
     for node in inference.graph.in_order():
         producers = [*(name for name, _ in node.sources), *node.controls]
-        if _GRADIENT_SCOPE.search(node.name) or not found.isdisjoint(producers):
+        if GRADIENT_SCOPE.search(node.name) or not found.isdisjoint(producers):
             found.add(node.name)
     return found
 

@@ -8,6 +8,7 @@ from shapelint.ops.common.coverage import INDICES, NUMBERS, PLAIN
 from shapelint.ops.common.ranges import (
     picked_range,
 )
+from shapelint.ops.floats import moves
 from shapelint.registry import (
     Proof,
     Ranges,
@@ -193,6 +194,7 @@ def _band_or_zero(c: InferenceContext, results: Results, source: Input, /) -> Ra
 @defines(
     "MatrixBandPart BatchMatrixBandPart",
     ranges=_band_or_zero,
+    floats=moves.BANDED,
     proof=Proof(data="input", covers={"T": PLAIN, "Tindex": INDICES}),
 )
 def matrix_band_part(c: InferenceContext, source: Input, /, num_lower: Input, num_upper: Input) -> Shape:

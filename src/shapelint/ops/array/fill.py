@@ -9,6 +9,7 @@ from shapelint.ops.common.attrs import not_below
 from shapelint.ops.common.coverage import BOOLEANS, INDICES, INTEGERS, NUMBERS, PLAIN
 from shapelint.ops.common.elements import filled, repeated
 from shapelint.ops.common.inputs import check_positive, entries, per_axis
+from shapelint.ops.floats import moves
 from shapelint.ops.math.elementwise import prove_broadcast_rank
 from shapelint.registry import (
     ALL,
@@ -51,7 +52,12 @@ def _filler_range(c: InferenceContext, results: Results, value: Input) -> Ranges
     return range_of(value.type)
 
 
-@defines("Fill", ranges=_filler_range, proof=Proof(data="value", covers={"T": MOVABLE, "index_type": INDICES}))
+@defines(
+    "Fill",
+    ranges=_filler_range,
+    proof=Proof(data="value", covers={"T": MOVABLE, "index_type": INDICES}),
+    floats=moves.FILLED,
+)
 def fill(c: InferenceContext, dims: Input, value: Input) -> Output:
     return filled(dims.as_shape(), value.scalar())
 
@@ -94,12 +100,18 @@ def _prove_zeros(c: InferenceContext, results: Results, x: Input, dtype: DType =
     "ZerosLike",
     ranges=partial(_all_equal, number=0),
     proof=Proof(data=ALL, any_shape=ALL, covers={"T": MOVABLE}, check=_prove_zeros),
+    floats=moves.ZEROS,
 )
 def zeros_like(c: InferenceContext, x: Input, dtype: DType = named("T")) -> Output:
     return _zeroed(x.type) if x.handle else _like(x, dtype, 0)
 
 
-@defines("OnesLike", ranges=partial(_all_equal, number=1), proof=Proof(data=ALL, any_shape=ALL, covers={"T": PLAIN}))
+@defines(
+    "OnesLike",
+    ranges=partial(_all_equal, number=1),
+    proof=Proof(data=ALL, any_shape=ALL, covers={"T": PLAIN}),
+    floats=moves.ONES,
+)
 def ones_like(c: InferenceContext, x: Input, dtype: DType = named("T")) -> Output:
     return _like(x, dtype, 1)
 
@@ -110,8 +122,10 @@ def _on_or_off(c: InferenceContext, results: Results, on_value: Input, off_value
 
 @defines(
     "OneHot",
+    traits=[Operator.ONE_HOT],
     ranges=_on_or_off,
     proof=Proof(data="indices on_value off_value", covers={"T": PLAIN, "TI": INTEGERS, "axis": any_value}),
+    floats=moves.ONE_HOT,
 )
 def one_hot(
     c: InferenceContext,
@@ -132,7 +146,10 @@ def one_hot(
 
 
 @defines(
-    "Tile", ranges=in_whole_rows, proof=Proof(data="input", covers={"T": MOVABLE - QUANTIZED, "Tmultiples": INDICES})
+    "Tile",
+    ranges=in_whole_rows,
+    proof=Proof(data="input", covers={"T": MOVABLE - QUANTIZED, "Tmultiples": INDICES}),
+    floats=moves.REPEATED,
 )
 def tile(c: InferenceContext, source: Input, counts: Input, /) -> Output:
     shape = per_axis(c, source.shape, counts)
@@ -161,6 +178,7 @@ def _prove_broadcast(c: InferenceContext, results: Results, source: Input, /) ->
     traits=[Operator.BROADCAST],
     ranges=in_whole_rows,
     proof=Proof(data="input", covers={"T": MOVABLE, "Tidx": INDICES}, check=_prove_broadcast),
+    floats=moves.REPEATED,
 )
 def broadcast_to(c: InferenceContext, source: Input, /, shape: Input) -> Output:
     target = shape.as_shape()

@@ -10,6 +10,7 @@ from shapelint.ops.common.inputs import axis_from
 from shapelint.ops.common.order import gathered_in_order
 from shapelint.ops.common.positions import check_positions_on_cpu
 from shapelint.ops.common.ranges import is_empty, picked_range
+from shapelint.ops.floats import moves
 from shapelint.registry import (
     Access,
     Operator,
@@ -80,7 +81,13 @@ _GATHER = Proof(
 )
 
 
-@defines("Gather GatherV2", traits=[Operator.GATHER, Access.READ], ranges=_gathered_range, proof=_GATHER)
+@defines(
+    "Gather GatherV2",
+    traits=[Operator.GATHER, Access.READ],
+    ranges=_gathered_range,
+    proof=_GATHER,
+    floats=moves.GATHERED,
+)
 def gather(
     c: InferenceContext,
     indices: Input,
@@ -118,7 +125,7 @@ def _counted_from_the_start(c: InferenceContext, batch_dims: int, indices: Shape
     return batch_dims + len(indices) if batch_dims < 0 else batch_dims
 
 
-@defines("ResourceGather", traits=[Access.READ], proof=_GATHER)
+@defines("ResourceGather", traits=[Access.READ], proof=_GATHER, floats=moves.EMBEDDED)
 def gather_from_variable(
     c: InferenceContext, batch_dims: int = checked(not_below(0)), gathered: Output = derived(gather)
 ) -> Output:
@@ -175,5 +182,5 @@ def gather_nd(
 _LOOKUP = Proof(
     data="params indices", covers={**_DTYPES, "bad_indices_policy": BAD_INDICES_POLICIES}, check=_prove_lookup
 )
-define("GatherNd", gather_nd, ranges=_looked_up_range, proof=_LOOKUP)
+define("GatherNd", gather_nd, ranges=_looked_up_range, proof=_LOOKUP, floats=moves.PART)
 define("ResourceGatherNd", gather_nd, traits=[Access.READ], proof=_LOOKUP)

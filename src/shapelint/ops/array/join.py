@@ -15,6 +15,7 @@ from shapelint.ops.common.ranges import (
     columns_of,
     is_ascending,
 )
+from shapelint.ops.floats import moves
 from shapelint.registry import (
     Operator,
     Output,
@@ -67,7 +68,12 @@ def _stacked_range(c: InferenceContext, results: Results, values: Inputs, axis: 
     return union_of([(elements, SCALAR) for elements in ranges])
 
 
-@defines("Pack", ranges=_stacked_range, proof=Proof(data="values", covers={"T": MOVABLE, "axis": any_value}))
+@defines(
+    "Pack",
+    ranges=_stacked_range,
+    proof=Proof(data="values", covers={"T": MOVABLE, "axis": any_value}),
+    floats=moves.JOINED,
+)
 def pack(c: InferenceContext, values: Inputs, axis: int, dtype: DType = named("T")) -> Output:
     sources = [part.type for part in values]
     shape = c.merge_all([source.shape for source in sources], "the shapes of the stacked tensors")
@@ -140,7 +146,9 @@ def concat(c: InferenceContext, values: Inputs, axis: Input = named("axis", "con
 
 _CONCAT = Proof(data="values", covers={"T": MOVABLE, "Tidx": INDICES})
 define("Concat", concat, ranges=_concatenated_range, proof=_CONCAT)
-define("ConcatV2", concat, traits=[Operator.CONCATENATE], ranges=_concatenated_range, proof=_CONCAT)
+define(
+    "ConcatV2", concat, traits=[Operator.CONCATENATE], ranges=_concatenated_range, proof=_CONCAT, floats=moves.JOINED
+)
 
 
 @defines("ConcatOffset", proof=Proof(covers={"shape_type": INDICES}))

@@ -5,6 +5,7 @@ from shapelint.ops.common.coverage import NUMBERS
 from shapelint.ops.common.elements import coordinates
 from shapelint.ops.common.ranges import coordinates_in
 from shapelint.ops.common.totals import before_repeating, sum_of, sum_of_row_lengths, true_count
+from shapelint.ops.floats import choices
 from shapelint.registry import Operator, Output, Proof, Ranges, Results, Trait, defines
 from shapelint.rules import InferenceContext, Input
 from shapelint.rules.matching import behind, capture, either, equal_to, match, op, such_that
@@ -40,6 +41,7 @@ def _true_positions(c: InferenceContext, results: Results, mask: Input, /) -> Ra
 @defines(
     "Where",
     ranges=_true_positions,
+    floats=choices.TRUE_POSITIONS,
     proof=Proof(data="input", covers={"T": NUMBERS | {dtypes.BOOL}}, check=rank_at_most(_MAX_MASK_RANK)),
 )
 def where(c: InferenceContext, mask: Input, /) -> Output:

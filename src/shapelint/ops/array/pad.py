@@ -6,6 +6,7 @@ from shapelint.ops.common.coverage import INDICES
 from shapelint.ops.common.elements import embedded
 from shapelint.ops.common.inputs import with_entry_per_axis
 from shapelint.ops.common.padding import check_mirror, margins, padded
+from shapelint.ops.floats import moves
 from shapelint.registry import (
     Output,
     Proof,
@@ -30,7 +31,10 @@ def _operands(c: InferenceContext, source: Input, /, paddings: Input) -> _Padded
 
 
 @defines(
-    "Pad PadV2", ranges=with_padding, proof=Proof(data="input constant_values", covers=_DTYPES, check=rank_at_most(6))
+    "Pad PadV2",
+    ranges=with_padding,
+    proof=Proof(data="input constant_values", covers=_DTYPES, check=rank_at_most(6)),
+    floats=moves.PADDED,
 )
 def pad(
     c: InferenceContext,

@@ -9,6 +9,7 @@ from shapelint.ops.common.attrs import not_below
 from shapelint.ops.common.coverage import INDICES, PLAIN
 from shapelint.ops.common.elements import permuted, picked
 from shapelint.ops.common.inputs import entries, per_axis
+from shapelint.ops.floats import moves
 from shapelint.registry import (
     Operator,
     Output,
@@ -79,7 +80,9 @@ def _permuted_columns(c: InferenceContext, perm: Input) -> ColumnRanges | None:
 
 
 _TRANSPOSE = Proof(data="x", covers={"T": MOVABLE, "Tperm": INDICES})
-define("Transpose", transpose, traits=[Operator.TRANSPOSE], ranges=_transposed_range, proof=_TRANSPOSE)
+define(
+    "Transpose", transpose, traits=[Operator.TRANSPOSE], ranges=_transposed_range, proof=_TRANSPOSE, floats=moves.PART
+)
 define("ConjugateTranspose", transpose, ranges=in_any_order, proof=_TRANSPOSE)
 define("_MklTranspose _MklConjugateTranspose", transpose)
 
@@ -124,7 +127,7 @@ def reverse(c: InferenceContext, tensor: Input, dims: Input) -> Output:
     return _flipped(tensor.type._replace(shape=shape), [axis for axis, flag in enumerate(flags) if flag])
 
 
-@defines("ReverseV2", ranges=in_any_order, proof=_REVERSE)
+@defines("ReverseV2", ranges=in_any_order, proof=_REVERSE, floats=moves.PART)
 def reverse_v2(c: InferenceContext, tensor: Input, axis: Input) -> Output:
     shape = tensor.ranked(max_rank=_MAX_REVERSED_RANK)
     axis.ranked(1)

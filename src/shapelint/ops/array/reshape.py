@@ -12,6 +12,7 @@ from shapelint.ops.common.ranges import (
     spelt,
 )
 from shapelint.ops.common.sizes import assume_no_hidden_minus_one, may_be_minus_one, prove_known_shape
+from shapelint.ops.floats import moves
 from shapelint.registry import (
     Output,
     Proof,
@@ -67,6 +68,7 @@ def _prove_reshape(c: InferenceContext, results: Results, tensor: Input, shape: 
     proof=Proof(
         data="tensor", any_shape="tensor output", covers={"T": any_value, "Tshape": INDICES}, check=_prove_reshape
     ),
+    floats=moves.RESHAPED,
 )
 def reshape(c: InferenceContext, tensor: Input, shape: Input) -> Output:
     source = tensor.type
@@ -176,6 +178,7 @@ def _cancelled(above: Sequence[Dim], below: Sequence[Dim]) -> tuple[Shape, Shape
     traits=_VIEW,
     ranges=in_whole_rows,
     proof=Proof(data="input", covers={"T": PLAIN | QUANTIZED, "Tdim": INDICES}),
+    floats=moves.RESHAPED,
 )
 def expand_dims(c: InferenceContext, source: Input, /, dim: Input) -> Output:
     c.require(eq(dim.shape.size, 1), "input 'dim' must hold one element, but has shape {}", dim.shape)
@@ -190,6 +193,7 @@ def expand_dims(c: InferenceContext, source: Input, /, dim: Input) -> Output:
     traits=_VIEW,
     ranges=in_whole_rows,
     proof=Proof(data="input", covers={"T": any_value, "squeeze_dims": any_value}),
+    floats=moves.RESHAPED,
 )
 def squeeze(c: InferenceContext, source: Input, /, squeeze_dims: tuple[int, ...]) -> Output:
     shape = source.shape

@@ -17,6 +17,7 @@ from shapelint.ops.common.elements import addressed, is_small
 from shapelint.ops.common.handles import variable
 from shapelint.ops.common.positions import check_positions_on_cpu
 from shapelint.ops.common.sizes import assume_elements, equal_shapes, prove_known_shape
+from shapelint.ops.floats import moves
 from shapelint.registry import (
     Output,
     Proof,
@@ -186,7 +187,7 @@ _COORDINATES = Proof(
 )
 
 
-@defines("ScatterNd", proof=_COORDINATES)
+@defines("ScatterNd", proof=_COORDINATES, floats=moves.STORED)
 def scatter_nd(
     c: InferenceContext, shape: Input, dtype: DType = named("T"), writes: _Writes = derived(_writes)
 ) -> Output:

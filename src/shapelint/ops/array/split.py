@@ -19,6 +19,7 @@ from shapelint.ops.common.sizes import (
     exactly,
     may_be_minus_one,
 )
+from shapelint.ops.floats import moves
 from shapelint.registry import (
     Operator,
     Output,
@@ -65,6 +66,7 @@ def _range_of_slice(c: InferenceContext, results: Results, source: Input, begin:
     traits=[Operator.SLICE, Trait.SELECTION],
     ranges=_range_of_slice,
     proof=Proof(data="input", covers={"T": MOVABLE, "Index": INDICES}, check=rank_at_most(_MAX_SLICED_RANK)),
+    floats=moves.PART,
 )
 def slice_(c: InferenceContext, source: Input, /, begin: Input, size: Input) -> Output:
     shape = per_axis(c, source.shape, begin, size)
@@ -120,7 +122,13 @@ def _range_of_pieces(c: InferenceContext, results: Results, value: Input) -> Ran
     return some_of_them(value.type)
 
 
-@defines("Split", traits=[Trait.SELECTION], ranges=_range_of_pieces, proof=Proof(data="value", covers={"T": MOVABLE}))
+@defines(
+    "Split",
+    traits=[Trait.SELECTION],
+    ranges=_range_of_pieces,
+    proof=Proof(data="value", covers={"T": MOVABLE}),
+    floats=moves.PIECES_OF_SECOND,
+)
 def split(c: InferenceContext, split_dim: Input, value: Input, count: int = named("num_split")) -> Outputs:
     split_dim.ranked(0)
     shape = value.shape
@@ -160,6 +168,7 @@ def _prove_split_sizes(c: InferenceContext, results: Results, value: Input, size
     traits=[Trait.SELECTION],
     ranges=_range_of_pieces,
     proof=Proof(data="value", covers={"T": MOVABLE, "Tlen": INDICES}, check=_prove_split_sizes),
+    floats=moves.PIECES,
 )
 def split_v(
     c: InferenceContext, value: Input, split_dim: Input, sizes: tuple[Dim, ...] = derived(_split_sizes)
@@ -209,6 +218,7 @@ def _range_of_slices(c: InferenceContext, results: Results, value: Input, axis: 
     traits=[Trait.SELECTION],
     ranges=_range_of_slices,
     proof=Proof(data="value", covers={"T": MOVABLE, "axis": any_value}),
+    floats=moves.PIECES,
 )
 def unpack(c: InferenceContext, value: Input, axis: int, num: int) -> Outputs:
     source = value.type

@@ -18,6 +18,7 @@ from shapelint.ops.common.ranges import (
     some_of_them,
 )
 from shapelint.ops.common.sizes import is_size, prove_known_shape
+from shapelint.ops.floats import moves
 from shapelint.registry import (
     Operator,
     Output,
@@ -228,6 +229,7 @@ def _prove_read(c: InferenceContext, results: Results, source: Input, /) -> None
     traits=[Operator.STRIDED_SLICE, Trait.SELECTION],
     ranges=_sliced_range,
     proof=Proof(data="input begin end", any_shape="output", covers=_ATTRS, check=_prove_read),
+    floats=moves.PART,
 )
 def strided_slice(c: InferenceContext, tensor: Input, /, selection: _Selection = derived(_selection)) -> Output:
     source, (shape, runs) = tensor.type, selection
@@ -245,7 +247,7 @@ def _prove_gradient(c: InferenceContext, results: Results, dy: Input) -> None:
     prove_rank(c, _MAX_READ_RANK, dy.shape.rank, results[0].shape.rank)
 
 
-@defines("StridedSliceGrad", proof=Proof(data="dy", covers=_ATTRS, check=_prove_gradient))
+@defines("StridedSliceGrad", proof=Proof(data="dy", covers=_ATTRS, check=_prove_gradient), floats=moves.STORED)
 def strided_slice_grad(c: InferenceContext, shape: Input, dy: Input, index: _Index = derived(_index)) -> Shape:
     whole = shape.as_shape()
     part = _select(c, whole, index).shape

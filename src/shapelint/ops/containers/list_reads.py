@@ -14,6 +14,7 @@ from shapelint.ops.containers.list_state import (
     prove_known_declaration,
     prove_known_list,
 )
+from shapelint.ops.floats import moves
 from shapelint.registry import ALL, Outputs, Proof, Ranges, Results, Storage, any_value, define, defines, derived
 from shapelint.rules import Concern, InferenceContext, Input
 from shapelint.types import (
@@ -121,7 +122,7 @@ _ITEM = Proof(
 )
 
 
-@defines("TensorListGetItem", proof=_ITEM)
+@defines("TensorListGetItem", proof=_ITEM, floats=moves.STORED)
 def get_item(
     c: InferenceContext,
     input_handle: Input,
@@ -184,7 +185,7 @@ _TOGETHER = Proof(
 )
 
 
-@defines("TensorListStack", proof=_TOGETHER)
+@defines("TensorListStack", proof=_TOGETHER, floats=moves.STORED)
 def stack(
     c: InferenceContext,
     num_elements: int,

@@ -16,6 +16,7 @@ from shapelint.ops.containers.list_state import (
     prove_known_declaration,
     prove_known_list,
 )
+from shapelint.ops.floats import moves
 from shapelint.registry import Proof, Results, Storage, any_value, defines, derived
 from shapelint.registry.proof import Coverage
 from shapelint.rules import Concern, InferenceContext, Input
@@ -59,7 +60,7 @@ def reserve(c: InferenceContext, num_elements: Input, empty: ListState = derived
     return empty.resized(scalar_at_least(c, num_elements, 0)).handle
 
 
-@defines("TensorListFromTensor", proof=_NEW)
+@defines("TensorListFromTensor", proof=_NEW, floats=moves.STORED)
 def from_tensor(c: InferenceContext, rows: _Rows = derived(_rows), empty: ListState = derived(ListState.new)) -> Handle:
     return empty.resized(rows.number).set_throughout(c, rows.each).handle
 
@@ -217,7 +218,7 @@ def _pushed(c: InferenceContext, state: ListState, item: TensorType) -> ListHand
     return pushed._replace(is_dense=state.is_dense).handle
 
 
-@defines("TensorListPushBack", traits=[Storage.UPDATE], proof=_WRITE)
+@defines("TensorListPushBack", traits=[Storage.UPDATE], proof=_WRITE, floats=moves.STORED)
 def push_back(
     c: InferenceContext, input_handle: Input, tensor: Input, state: ListState = derived(ListState.of)
 ) -> Handle:
@@ -235,7 +236,7 @@ def push_back_batch(
     return TensorType(None, Shape(count), handle=_pushed(c, state, rows.each))
 
 
-@defines("TensorListSetItem", traits=[Storage.UPDATE], proof=_WRITE)
+@defines("TensorListSetItem", traits=[Storage.UPDATE], proof=_WRITE, floats=moves.STORED)
 def set_item(
     c: InferenceContext,
     index: Input,

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from math import inf, nan
 
 from shapelint.ops.floats.arithmetic import quotient
-from shapelint.ops.floats.moves import spread_faults
+from shapelint.ops.floats.moves import carried, spread_faults
 from shapelint.ops.floats.pointwise import Pointwise, pointwise
 from shapelint.ops.floats.relations import below_greatest
 from shapelint.registry.float_rule import FloatRule
@@ -86,23 +86,34 @@ SOFTMAX = FloatRule(_softmax)
 LOG_SOFTMAX = FloatRule(_log_softmax)
 CROSS_ENTROPY = FloatRule(lambda node: FloatRange().spoilt_by(spread_faults(_bad_rows(node))))
 
-# Gradients. Devices differ on whether a gradient of 0 hides a bad factor, and then nothing is claimed.
+# Gradients
 
 
 def _gated(is_open: Callable[[float], bool]) -> FloatRule:
-    return pointwise(lambda dy, x: dy if is_open(x) else 0.0 if math.isfinite(dy) else None, sees_nan=True)
+    """These kernels multiply by 0 or 1, so a closed gate does not stop a bad value."""
+    return pointwise(lambda dy, x: dy * is_open(x), sees_nan=True)
 
 
 def _scaled(factor: Callable[[float], float]) -> FloatRule:
     return pointwise(lambda y, dy: dy * factor(y))
 
 
+def _unless_unused(gradient: Callable[[float, float], float], cure: str = "") -> FloatRule:
+    """These kernels give 0 for a gradient of 0, whatever the output was."""
+    return pointwise(lambda y, dy: 0.0 if dy == 0 else gradient(y, dy), sees_nan=True, cure=cure)
+
+
+def _sloped(node: FloatNode) -> FloatRange:
+    """For an activation with a finite slope, which leaves 0 as it is, and a bad value bad."""
+    zeros = (each for each in node.operands[0].witnesses if each.value == 0)
+    return FloatRange().reaching(zeros).spoilt_by(carried(node.operands[:1]).witnesses)
+
+
 RELU_GRADIENT = _gated(lambda x: x > 0)
 RELU6_GRADIENT = _gated(lambda x: 0 < x < 6)
-SLOPED_GRADIENT = pointwise(lambda dy, x: dy if dy == 0 or not math.isfinite(dy) else None)
-"""For an activation whose slope is finite and not negative."""
+SLOPED_GRADIENT = FloatRule(_sloped)
 SIGMOID_GRADIENT = _scaled(lambda y: y * (1 - y))
 TANH_GRADIENT = _scaled(lambda y: 1 - y * y)
-RECIPROCAL_GRADIENT = _scaled(lambda y: -y * y)
-RSQRT_GRADIENT = _scaled(lambda y: -0.5 * y * y * y)
-SQRT_GRADIENT = pointwise(lambda y, dy: quotient(0.5 * dy, y), cure=_ROOT_AT_ZERO)
+RECIPROCAL_GRADIENT = _unless_unused(lambda y, dy: -dy * y * y)
+RSQRT_GRADIENT = _unless_unused(lambda y, dy: -0.5 * dy * y * y * y)
+SQRT_GRADIENT = _unless_unused(lambda y, dy: quotient(0.5 * dy, y), cure=_ROOT_AT_ZERO)

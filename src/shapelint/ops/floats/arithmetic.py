@@ -7,7 +7,7 @@ from functools import reduce
 from math import inf, nan
 
 from shapelint.ops.floats.pointwise import Pointwise, Row, pointwise
-from shapelint.ops.floats.relations import below_greatest, is_less_its_greatest, is_pairwise
+from shapelint.ops.floats.relations import below_greatest, is_less_its_greatest, is_overflowing_sum, is_pairwise
 from shapelint.ops.floats.samples import MASKING, POSITION, is_free
 from shapelint.registry.float_rule import FloatRule
 from shapelint.rules.float_node import FloatNode
@@ -109,10 +109,13 @@ def quotient(x: float, y: float) -> float:
     return x / y if y else x * math.copysign(inf, y)
 
 
-def _share_an_overflow(row: Row, result: float | None) -> bool:
+def _both_overflow(row: Row, result: float | None) -> bool:
     """As in ``exp(x) / (1 + exp(x))``, whose exact value is a modest number."""
-    x, y = row
-    return bool(x and y and x.faults and x.faults & y.faults)
+    return all(each and each.faults for each in row)
+
+
+def _divides_ordinary_zero(row: Row, result: float | None) -> bool:
+    return result == 0 and _has_ordinary_zero(row[:1], result)
 
 
 def _whole(function: Callable[[float], int]) -> Callable[[float], float]:
@@ -123,13 +126,16 @@ def _division(function: Callable[[float, float], float | None], **facts: object)
     return pointwise(function, cure=_NOT_ZERO, culprit=1, **facts)
 
 
-_DIVIDE = Pointwise(quotient, turns=(), cure=_NOT_ZERO, culprit=1, is_ordinary=_share_an_overflow)
+_DIVIDE = Pointwise(quotient, turns=(), cure=_NOT_ZERO, culprit=1, is_ordinary=_divides_ordinary_zero)
+_NORMALIZE = Pointwise(quotient, turns=(), cure=_NOT_ZERO, culprit=1, is_ordinary=_both_overflow)
 
 
 def _divided(node: FloatNode) -> FloatRange:
     """A quotient keeps its sign, however a kernel rounds it."""
     x, y = node.operands
-    found = _with_weights(_DIVIDE, node, x, y) if y.is_parameter else _DIVIDE.apply(node)
+    if y.is_parameter and is_free(x):
+        return x
+    found = (_NORMALIZE if is_overflowing_sum(node, 1) else _DIVIDE).apply(node)
     return found._replace(least=max(found.least, 0.0)) if x.least >= 0 and y.least > 0 else found
 
 

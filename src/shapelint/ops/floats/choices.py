@@ -19,10 +19,12 @@ def _comparison(function: Callable[[float, float], bool]) -> FloatRule:
 
     def apply(node: FloatNode) -> FloatRange:
         found, dtype = compare.apply(node), node.inputs[0].dtype
-        kept = Cause.GIVEN if dtype and dtype.kind == "float" else None
+        if dtype and dtype.kind == "float":
+            return found.reaching(
+                w._replace(cause=Cause.ORDINARY) if w.cause is Cause.OUTLIER else w for w in found.witnesses
+            )
         origin = Origin(node.op, _EMPTY_MASK)
-        causes = (each.cause if each.cause is kept else Cause.ORDINARY for each in found.witnesses)
-        return found.reaching(w._replace(cause=cause, origin=origin) for w, cause in zip(found.witnesses, causes))
+        return found.reaching(each._replace(cause=Cause.ORDINARY, origin=origin) for each in found.witnesses)
 
     return FloatRule(apply)
 
@@ -59,4 +61,10 @@ def _side(condition: FloatRange, truth: int, side: FloatRange, is_by_rows: bool)
             yield Witness(value.value, scenario, axes, cause, value.origin or flag.origin, value.faults)
 
 
+def _true_positions(node: FloatNode) -> FloatRange:
+    none_true = (each for each in node.operands[0].witnesses if each.value == 0 and not each.varies_along)
+    return FloatRange(empty_in=frozenset(each.scenario for each in none_true if each.scenario))
+
+
 SELECT = FloatRule(_selected)
+TRUE_POSITIONS = FloatRule(_true_positions)

@@ -5,14 +5,16 @@ from collections.abc import Callable
 from math import inf, nan
 
 from shapelint.ops.floats.pointwise import Pointwise, Row, pointwise
-from shapelint.registry import Operator
+from shapelint.ops.floats.relations import is_overflowing_sum
 from shapelint.registry.float_rule import FloatRule
 from shapelint.rules.float_node import FloatNode
-from shapelint.types.float_ranges import Cause, FloatRange
+from shapelint.types.float_ranges import FloatRange
 
-_POSITIVE = "keep the argument above 0: add an epsilon that {dtype} can hold, such as {epsilon}, or use tf.maximum"
+_POSITIVE = "keep the argument above 0: add an epsilon that {dtype} can hold, such as {epsilon}, or clip by one"
 _NOT_NEGATIVE = "keep the argument from going below 0, with tf.maximum or tf.abs"
-_INSIDE = "clip the argument to the inside of the domain, by an epsilon that {dtype} can hold beside 1, such as {epsilon}"
+_INSIDE = (
+    "clip the argument to the inside of the domain, by an epsilon that {dtype} can hold beside 1, such as {epsilon}"
+)
 _STABLE_FORM = "use tf.nn.softplus, tf.reduce_logsumexp or tf.nn.softmax, or subtract the maximum first, or clip"
 _NATURAL = (0.0, inf)
 _UNIT = (-1.0, 1.0)
@@ -43,12 +45,7 @@ _LOG_OF_SUM = Pointwise(logarithm, turns=(), cure=_POSITIVE, is_ordinary=_undoes
 
 def _log(node: FloatNode) -> FloatRange:
     """``log(1 + exp(x))`` and ``log(sum(exp(x)))`` are meant for large ``x``. The logarithm of a scale is not."""
-    (x,) = node.operands
-    if any(each.faults and each.cause is not Cause.ORDINARY for each in x.witnesses):
-        is_sum = not node.upstream().operands[0].traits.isdisjoint([Operator.ADD, Operator.SUM, Operator.MEAN])
-        if is_sum and not 0 < x.least < 0.5:  # an epsilon is no term of such a sum
-            return _LOG_OF_SUM.apply(node)
-    return _LOG.apply(node)
+    return (_LOG_OF_SUM if is_overflowing_sum(node, 0) else _LOG).apply(node)
 
 
 def _logarithm_times(log: Callable[[float], float]) -> FloatRule:
@@ -93,11 +90,13 @@ ASINH = pointwise(math.asinh, turns=())
 ACOSH = pointwise(lambda x: math.acosh(x) if x >= 1 else nan, turns=(1.0,), cure=_INSIDE)
 ATANH = _on_unit_interval(lambda x: math.atanh(x) if abs(x) < 1 else x * inf)
 
-# Special functions. Of most, only the poles and the domain are stated.
+# Special functions. Of most, only the poles and the domain are stated. Kernels differ on which bad value they give.
 
 
 def _with_poles_at(low: float, high: float) -> FloatRule:
-    return pointwise(lambda x: None if low < x < high else -inf if x == low else inf if x == high else nan, cure=_INSIDE)
+    return pointwise(
+        lambda x: None if low < x < high else -inf if x == low else inf if x == high else nan, cure=_INSIDE
+    )
 
 
 def _for_positive(at_zero: float | None) -> FloatRule:
@@ -113,11 +112,11 @@ ERFC = pointwise(math.erfc, within=(0.0, 2.0))
 ERFINV = _with_poles_at(-1, 1)
 NDTRI = _with_poles_at(0, 1)
 LGAMMA = pointwise(lambda x: inf if _is_pole_of_gamma(x) else math.lgamma(x), cure=_POSITIVE)
-DIGAMMA = pointwise(lambda x: nan if _is_pole_of_gamma(x) else None, cure=_POSITIVE)
+DIGAMMA = pointwise(lambda x: (nan if x else -inf) if _is_pole_of_gamma(x) else None, cure=_POSITIVE)
 INCOMPLETE_GAMMA = pointwise(lambda a, x: nan if x < 0 or (a <= 0 and x > 0) else None, cure=_POSITIVE)
 POLYGAMMA = pointwise(lambda n, x: inf if n == 1 and _is_pole_of_gamma(x) else None, cure=_POSITIVE, culprit=1)
 ZETA = pointwise(lambda x, q: nan if x < 1 else inf if x == 1 else None, cure="keep the first argument above 1")
-BETAINC = pointwise(lambda a, b, x: nan if a <= 0 or b <= 0 or not 0 <= x <= 1 else None, cure=_POSITIVE)
+BETAINC = pointwise(lambda a, b, x: nan if a < 0 or b < 0 or not 0 <= x <= 1 else None, cure=_POSITIVE)
 BESSEL_K = _for_positive(inf)
 BESSEL_Y = EXPINT = _for_positive(-inf)
 SPENCE = _for_positive(None)

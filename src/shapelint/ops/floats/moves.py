@@ -8,6 +8,7 @@ from shapelint.ops.floats.pointwise import rows
 from shapelint.ops.floats.samples import POSITION, TYPICAL, activations
 from shapelint.registry.float_rule import FloatRule
 from shapelint.rules.float_node import FloatNode
+from shapelint.types.float_formats import FORMATS
 from shapelint.types.float_ranges import ALL_AXES, LAST_AXIS, Cause, FloatRange, Origin, Witness, chosen, together
 
 _MAX_READ = 4096
@@ -68,6 +69,14 @@ def _part(node: FloatNode, position: int = 0) -> FloatRange:
     return _permuted(x, (node.op, *[each.value for each in node.inputs]))
 
 
+def _gathered(node: FloatNode) -> FloatRange:
+    """Rows of a matrix of weights are embeddings."""
+    table = node.operands[0]
+    is_embedding = table.is_parameter and table.is_open and node.dtype in FORMATS and node.inputs[0].shape.rank == 2
+    found = activations(node.op, Cause.GIVEN) if is_embedding else _part(node)
+    return found._replace(empty_in=node.operands[1].empty_in)
+
+
 def _pieces(node: FloatNode, position: int) -> FloatRange:
     """Each piece has the values that fill the whole tensor, and its faults."""
     x = _part(node, position)
@@ -96,9 +105,9 @@ def _padded(node: FloatNode) -> FloatRange:
     return _both(node.operands[0], filler)
 
 
-def _carried(node: FloatNode) -> FloatRange:
+def carried(operands: Sequence[FloatRange]) -> FloatRange:
     """A NaN stays one, and an infinity may become either one or a NaN."""
-    faulty = spread_faults(witness for each in node.operands for witness in each.witnesses)
+    faulty = spread_faults(witness for each in operands for witness in each.witnesses)
     return FloatRange().spoilt_by(w if w.value is math.nan else w._replace(value=None) for w in faulty)
 
 
@@ -145,13 +154,14 @@ FILLED = FloatRule(lambda node: node.operands[1])
 REPEATED = FloatRule(lambda node: node.operands[0])
 RESHAPED = FloatRule(_reshaped)
 PART = FloatRule(_part)
+GATHERED = FloatRule(_gathered)
 PIECES = FloatRule(lambda node: _pieces(node, 0))
 PIECES_OF_SECOND = FloatRule(lambda node: _pieces(node, 1))
 JOINED = FloatRule(_joined)
 PADDED = FloatRule(_padded)
 BANDED = FloatRule(_banded)
 ONE_HOT = FloatRule(_one_hot)
-CARRIED = FloatRule(_carried)
+CARRIED = FloatRule(lambda node: carried(node.operands))
 """For an op that adds up products of its inputs' elements, as most gradients do."""
 STORED = FloatRule(_stored)
 """For an op that puts elements in a container or among others, or takes them out."""

@@ -36,7 +36,7 @@ def _never(row: Row, result: float | None) -> bool:
 class Pointwise:
     """A function on numbers, with what it takes to bound it and to tell which of its faults matter.
 
-    ``function`` gives a NaN or an infinity where the kernel does, and may give ``None`` for a value that it cannot tell.
+    ``function`` gives a NaN or an infinity where the kernel does, and ``None`` for a value that it cannot tell.
 
     - ``turns``: it is monotonic in each operand between these points and 0. ``None`` if there are no such points.
     - ``within``: bounds on all that it gives.
@@ -201,7 +201,8 @@ def pointwise(function: Callable[..., float | None], **facts: object) -> FloatRu
 def _range(function: Pointwise, op: str, dtype: DType | None, operands: tuple[FloatRange, ...]) -> FloatRange:
     fixed = [each.is_parameter or each.least == each.greatest for each in operands]
     is_parameter = all(fixed) and any(each.is_parameter for each in operands)
-    bounds = FloatRange(*function.bounds([each.weakened() for each in operands], dtype), (), is_parameter)
+    empty_in = frozenset[Scenario]().union(*[each.empty_in for each in operands])
+    bounds = FloatRange(*function.bounds(operands, dtype), (), is_parameter, empty_in)
     found = (function.witness(op, dtype, operands, row, scenario) for row, scenario in rows(operands))
     return bounds.reaching(filter(None, found))
 
@@ -246,7 +247,7 @@ def _points(elements: FloatRange, turns: Sequence[float]) -> list[float]:
 
 
 def _probes(elements: FloatRange, nearby: Sequence[float]) -> list[float]:
-    """Numbers that stand for an operand without a witness. It is taken to be finite. A result must hold for them all."""
+    """Numbers that stand for an operand without a witness. It is taken to be finite. A result must hold for all."""
     ends = (max(elements.least, -1e300), min(elements.greatest, 1e300))
     tried = (*ends, *TYPICAL, -1.0, 0.0, 1.0, *filter(math.isfinite, nearby))
     return [number for number in dict.fromkeys(tried) if elements.least <= number <= elements.greatest]

@@ -5,18 +5,18 @@ from collections.abc import Iterator
 from functools import partial
 from math import inf
 
-from shapelint.ops.floats.moves import CARRIED, spread_faults
+from shapelint.ops.floats.moves import carried, spread_faults
 from shapelint.ops.floats.relations import holds_a_one, picks_one_term
-from shapelint.ops.floats.samples import LARGE, activations, is_free
+from shapelint.ops.floats.samples import LARGE, OPEN_SIZE, activations, is_free
 from shapelint.registry import Trait
 from shapelint.registry.float_rule import FloatRule
 from shapelint.rules.float_node import FloatNode
 from shapelint.rules.matching import behind, match, op
+from shapelint.types import is_data_dependent
 from shapelint.types.float_formats import FORMATS
-from shapelint.types.float_ranges import ALL_AXES, LAST_AXIS, Cause, FloatRange, Witness
+from shapelint.types.float_ranges import ALL_AXES, LAST_AXIS, Cause, Fault, FloatRange, Witness
 
-_OPEN_SIZE = 3
-"""The size that a witness takes an open axis to have."""
+_NOTHING_SELECTED = "a mask may select nothing: divide the sum by the count with tf.math.divide_no_nan"
 _MODEST_SUM = 8
 """The terms of a real sum differ in sign and size, so a greater total of equal ones is an outlier."""
 _FEWEST_WEIGHTS = 16
@@ -29,7 +29,7 @@ def _reduced(node: FloatNode) -> tuple[int, int | None]:
     if not shape.rank or axes is None or not all(isinstance(axis, int) for axis in axes):
         return ALL_AXES, None
     positions = {axis % shape.rank for axis in axes}
-    sizes = [size if isinstance(size := shape[position], int) else _OPEN_SIZE for position in positions]
+    sizes = [size if isinstance(size := shape[position], int) else OPEN_SIZE for position in positions]
     return sum(1 << (shape.rank - 1 - position) for position in positions), math.prod(sizes)
 
 
@@ -68,11 +68,26 @@ def _sum(node: FloatNode) -> FloatRange:
         picked = (w for w in x.witnesses if ("label", True) in w.scenario or not w.is_finite)
         return _signs(x).reaching(_after(each, node) for each in picked)
     bounds = FloatRange(1.0, inf) if x.least >= 0 and holds_a_one(total) else _signs(x)
+    if any(map(is_data_dependent, node.result.shape.symbols)):
+        bounds = bounds._replace(empty_in=x.empty_in)
     return bounds.reaching(_totals(node, is_mean=False))
 
 
+def _averages_a_selection(node: FloatNode) -> bool:
+    """Whether it goes along an axis whose size depends on data."""
+    shape = node.inputs[0].shape
+    if node.dtype not in FORMATS or not any(map(is_data_dependent, shape.symbols)):
+        return False
+    return node.inputs[1].value is not None and not any(map(is_data_dependent, node.result.shape.symbols))
+
+
 def _mean(node: FloatNode) -> FloatRange:
-    return _signs(node.operands[0]).reaching(_totals(node, is_mean=True))
+    x = node.operands[0]
+    found = _signs(x).reaching(_totals(node, is_mean=True))
+    if not x.empty_in or not _averages_a_selection(node):
+        return found._replace(empty_in=x.empty_in)
+    faults = frozenset([Fault((), math.nan, None, _NOTHING_SELECTED)])
+    return found.spoilt_by(Witness(math.nan, each, faults=faults) for each in x.empty_in)
 
 
 def _extreme(node: FloatNode, sign: int) -> FloatRange:
@@ -89,7 +104,7 @@ def _extreme(node: FloatNode, sign: int) -> FloatRange:
 
 def _zero_if_all_are(node: FloatNode, axes: int, bounds: FloatRange) -> FloatRange:
     zeros = (_after(w, node) for w in node.operands[0].witnesses if w.value == 0 and not w.varies_along & axes)
-    return bounds.reaching(zeros).spoilt_by(CARRIED.apply(node).witnesses)
+    return bounds.reaching(zeros).spoilt_by(carried(node.operands).witnesses)
 
 
 def _product(node: FloatNode) -> FloatRange:
@@ -102,7 +117,7 @@ def _pooled(node: FloatNode) -> FloatRange:
 
 
 SUM = FloatRule(_sum)
-MEAN = FloatRule(_mean)
+MEAN = FloatRule(_mean, _averages_a_selection)
 GREATEST = FloatRule(partial(_extreme, sign=1))
 LEAST = FloatRule(partial(_extreme, sign=-1))
 PRODUCT = FloatRule(_product)
@@ -116,14 +131,14 @@ POOLED = FloatRule(_pooled)
 def _layer(node: FloatNode) -> FloatRange:
     """Weights of both signs can make anything of any input. Of a product of two activations, little is known."""
     if len(node.operands) != 2 or node.dtype not in FORMATS:
-        return CARRIED.apply(node)  # type: ignore[no-any-return]
+        return carried(node.operands)
     x, y = node.operands
     cause = min((c for position in (0, 1) if (c := _as_weights(node, position)) is not None), default=None)
     if cause is None and is_free(x) and is_free(y):
         cause = Cause.GIVEN
     if cause is None:
         signs = FloatRange(0.0) if x.least >= 0 and y.least >= 0 else FloatRange()
-        return signs.spoilt_by(CARRIED.apply(node).witnesses)
+        return signs.spoilt_by(carried(node.operands).witnesses)
     faulty = spread_faults([*x.witnesses, *y.witnesses])
     return activations(node.op, cause).spoilt_by(w if w.value is math.nan else w._replace(value=inf) for w in faulty)
 
@@ -142,7 +157,7 @@ def _as_weights(node: FloatNode, position: int) -> Cause | None:
 
 def _normalized(node: FloatNode) -> list[FloatRange]:
     x = node.operands[0]
-    return [x if is_free(x) and node.operands[1].is_parameter else CARRIED.apply(node)]
+    return [x if is_free(x) and node.operands[1].is_parameter else carried(node.operands)]
 
 
 _CONSTANT = behind([Trait.RESHAPE], op(Trait.CONSTANT))

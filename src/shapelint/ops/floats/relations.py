@@ -45,6 +45,14 @@ def holds_a_one(total: Upstream) -> bool:
     return found["axes"].type.value == found["summed"].type.value and is_less_its_greatest(found["shifted"])
 
 
+def is_overflowing_sum(node: FloatNode, position: int) -> bool:
+    """Whether an operand is a sum, other than with an epsilon, of which a term overflows for an outlier."""
+    operand = node.operands[position]
+    if 0 < operand.least < 0.5 or not any(w.faults and not w.is_alarming for w in operand.witnesses):
+        return False
+    return not node.upstream().operands[position].traits.isdisjoint([Operator.ADD, Operator.SUM, Operator.MEAN])
+
+
 def picks_one_term(total: Upstream) -> bool:
     """Whether it is ``sum(one_hot * x)``, and so an element of ``x`` if it goes along the classes."""
     return match(total, _PICKED) is not None

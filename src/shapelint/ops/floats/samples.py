@@ -18,6 +18,8 @@ TYPICAL = (-1.7, 0.37, 1.9)
 """None is 0 or 1, which a layer's output is only by chance."""
 MASKING = -1e4
 """A number this low is there to mask scores."""
+OPEN_SIZE = 13
+"""What each size is taken to be that the graph leaves open."""
 POSITION = "position"
 """The choice of an element by its place. Places in two tensors cannot be compared, so those choices never agree."""
 

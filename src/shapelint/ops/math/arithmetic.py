@@ -6,6 +6,7 @@ from functools import reduce
 from shapelint.ops.common.coverage import PLAIN
 from shapelint.ops.common.order import step_range
 from shapelint.ops.common.ranges import is_empty
+from shapelint.ops.floats import arithmetic
 from shapelint.ops.math import floats, rounding
 from shapelint.ops.math.blends import blended_range
 from shapelint.ops.math.elementwise import binary, define_binary, define_unary, on_any_data, prove_broadcast
@@ -106,6 +107,7 @@ define_binary(
     traits=[Operator.ADD, Trait.COMMUTATIVE],
     ranges=_sum_range,
     proof=on_any_data({"T": PLAIN}, prove_broadcast),  # strings are joined
+    floats=arithmetic.ADD,
 )
 
 FLOAT_SUBTRACTION = FloatOperation(operator.sub, floats.over_one_denominator(operator.sub), rounding.difference)
@@ -114,6 +116,7 @@ define_binary(
     Computation(on_integers=operator.sub, on_floats=FLOAT_SUBTRACTION),
     traits=[Operator.SUBTRACT],
     ranges=_difference_range,
+    floats=arithmetic.SUBTRACT,
 )
 
 # Signs
@@ -138,6 +141,7 @@ define_unary(
     ),
     traits=[Operator.NEGATE],
     ranges=_negated_range,
+    floats=arithmetic.NEGATE,
 )
 define_unary(
     "Abs",
@@ -146,8 +150,11 @@ define_unary(
         on_floats=FloatOperation(abs, lambda x: Exact(absolute(x.numerator), x.denominator)),
     ),
     ranges=_absolute_range,
+    floats=arithmetic.ABSOLUTE,
 )
-define_unary("Sign", Computation(on_integers=lambda x: minimum(maximum(x, -1), 1), may_wrap=never))
+define_unary(
+    "Sign", Computation(on_integers=lambda x: minimum(maximum(x, -1), 1), may_wrap=never), floats=arithmetic.SIGN
+)
 
 # Products
 
@@ -181,8 +188,14 @@ MULTIPLICATION = Computation(
     on_floats=FloatOperation(operator.mul, floats.times, rounding.product),
     combines_sizes=True,
 )
-define_binary("Mul", MULTIPLICATION, traits=[Operator.MULTIPLY, Trait.COMMUTATIVE], ranges=_product_range)
-define_binary("MulNoNan")
+define_binary(
+    "Mul",
+    MULTIPLICATION,
+    traits=[Operator.MULTIPLY, Trait.COMMUTATIVE],
+    ranges=_product_range,
+    floats=arithmetic.MULTIPLY,
+)
+define_binary("MulNoNan", floats=arithmetic.MULTIPLY_NO_NAN)
 
 # Powers
 
@@ -190,8 +203,14 @@ define_unary(
     "Square",
     Computation(on_integers=lambda x: x * x, on_floats=FloatOperation(lambda x: x * x, lambda x: floats.times(x, x))),
     traits=[Operator.SQUARE],
+    floats=arithmetic.SQUARE,
 )
-define_binary("SquaredDifference", Computation(on_integers=lambda x, y: (x - y) * (x - y)), traits=[Trait.COMMUTATIVE])
+define_binary(
+    "SquaredDifference",
+    Computation(on_integers=lambda x, y: (x - y) * (x - y)),
+    traits=[Trait.COMMUTATIVE],
+    floats=arithmetic.SQUARED_DIFFERENCE,
+)
 
 
 def _raised(x: Dim, y: Dim) -> Dim:
@@ -222,4 +241,5 @@ define_binary(
     shape=power,
     traits=[FailsOnIntegers("y")],
     proof=on_any_data(check=_prove_power),
+    floats=arithmetic.POWER,
 )

@@ -3,6 +3,7 @@
 from shapelint.diagnostics import Code
 from shapelint.ops.common.coverage import BOOLEANS, INDICES, NUMBERS
 from shapelint.ops.common.ranges import all_of_them
+from shapelint.ops.floats import arithmetic
 from shapelint.ops.math import floats, rounding
 from shapelint.ops.math.comparison import INEQUALITY
 from shapelint.ops.math.elementwise import on_any_data
@@ -111,6 +112,7 @@ def _prove_conversion(
     traits=[Operator.CAST, Trait.ELEMENTWISE],
     ranges=_cast_range,
     proof=on_any_data({"SrcT": any_value, "DstT": any_value, "Truncate": BOOLEANS}, _prove_conversion),
+    floats=arithmetic.CAST,
 )
 def cast(
     c: InferenceContext,

@@ -4,10 +4,12 @@ import operator
 from functools import partial
 
 from shapelint.ops.common.coverage import BOOLEANS, NUMBERS, PLAIN
+from shapelint.ops.floats import choices
 from shapelint.ops.math.elementwise import binary, define_binary, on_any_data, prove_broadcast, same_shapes
 from shapelint.ops.math.folding import Computation
 from shapelint.ops.math.intervals import MASK, ends_meet
 from shapelint.registry import ALL, Operator, Output, Proof, Ranges, Results, Trait, any_value, define, named
+from shapelint.registry.float_rule import FloatRule
 from shapelint.rules import InferenceContext, Input
 from shapelint.types import (
     MAYBE,
@@ -60,11 +62,29 @@ def _above(c: InferenceContext, results: Results, x: Input, y: Input, *, gap: in
     return _below(c, results, y, x, gap=gap)
 
 
-define_binary("Less", Computation(compares=lt), traits=[Operator.LESS], ranges=partial(_below, gap=1))
-define_binary("LessEqual", Computation(compares=le), traits=[Operator.LESS_OR_EQUAL], ranges=partial(_below, gap=0))
-define_binary("Greater", Computation(compares=gt), traits=[Operator.GREATER], ranges=partial(_above, gap=1))
 define_binary(
-    "GreaterEqual", Computation(compares=ge), traits=[Operator.GREATER_OR_EQUAL], ranges=partial(_above, gap=0)
+    "Less", Computation(compares=lt), traits=[Operator.LESS], ranges=partial(_below, gap=1), floats=choices.LESS
+)
+define_binary(
+    "LessEqual",
+    Computation(compares=le),
+    traits=[Operator.LESS_OR_EQUAL],
+    ranges=partial(_below, gap=0),
+    floats=choices.LESS_OR_EQUAL,
+)
+define_binary(
+    "Greater",
+    Computation(compares=gt),
+    traits=[Operator.GREATER],
+    ranges=partial(_above, gap=1),
+    floats=choices.GREATER,
+)
+define_binary(
+    "GreaterEqual",
+    Computation(compares=ge),
+    traits=[Operator.GREATER_OR_EQUAL],
+    ranges=partial(_above, gap=0),
+    floats=choices.GREATER_OR_EQUAL,
 )
 
 # Equality
@@ -118,21 +138,22 @@ def _is_comparable(dtype: DType) -> bool:
     return dtype in PLAIN or dtype.kind == "quantized"
 
 
-def _define_equality(op: str, computes: Computation, what: Operator, *, if_unlike: bool) -> None:
+def _define_equality(op: str, computes: Computation, what: Operator, *, if_unlike: bool, floats: FloatRule) -> None:
     define(
         op,
         partial(equality, computes=computes, if_unlike=if_unlike),
         traits=[what, Trait.ELEMENTWISE, Trait.COMMUTATIVE],
         ranges=partial(_equality_range, if_unlike=if_unlike),
         proof=on_any_data({"T": _is_comparable, "incompatible_shape_error": BOOLEANS}, prove_broadcast),
+        floats=floats,
     )
 
 
 EQUALITY = Computation(compares=eq, on_booleans=_both_or_neither, on_strings=operator.eq)
-_define_equality("Equal", EQUALITY, Operator.EQUAL, if_unlike=False)
+_define_equality("Equal", EQUALITY, Operator.EQUAL, if_unlike=False, floats=choices.EQUAL)
 
 INEQUALITY = Computation(compares=ne, on_booleans=lambda x, y: _both_or_neither(x, negation(y)), on_strings=operator.ne)
-_define_equality("NotEqual", INEQUALITY, Operator.NOT_EQUAL, if_unlike=True)
+_define_equality("NotEqual", INEQUALITY, Operator.NOT_EQUAL, if_unlike=True, floats=choices.NOT_EQUAL)
 
 define(
     "ApproximateEqual",

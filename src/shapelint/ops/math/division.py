@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from shapelint.ops.common.coverage import COMPLEX, FLOATS
 from shapelint.ops.common.ranges import is_empty
+from shapelint.ops.floats import arithmetic
 from shapelint.ops.math import floats, rounding
 from shapelint.ops.math.elementwise import binary, define_binary, define_unary, on_any_data, prove_broadcast
 from shapelint.ops.math.floats import FloatOperation
@@ -12,6 +13,7 @@ from shapelint.ops.math.folding import Computation, never
 from shapelint.ops.math.integers import truncated_quotient
 from shapelint.ops.math.intervals import in_order_of, is_natural, mapped
 from shapelint.registry import FailsOnIntegers, Operator, Output, Ranges, Results, named
+from shapelint.registry.float_rule import FloatRule
 from shapelint.registry.parameters import Rule
 from shapelint.rules import InferenceContext, Input
 from shapelint.types import (
@@ -50,9 +52,12 @@ def _prove_division(c: InferenceContext, results: Results, y: Input, dtype: DTyp
         c.prove(any_of(is_valid, is_empty(y.shape)), "an integer may be divided by zero")
 
 
-def _define_division(ops: str, computes: Computation, *, ranges: Rule, traits: Iterable[object] = ()) -> None:
+def _define_division(
+    ops: str, computes: Computation, *, ranges: Rule, floats: FloatRule, traits: Iterable[object] = ()
+) -> None:
     proof = on_any_data(check=_prove_division)
-    define_binary(ops, computes, shape=division, traits=[*traits, FailsOnIntegers("y")], ranges=ranges, proof=proof)
+    traits = [*traits, FailsOnIntegers("y")]
+    define_binary(ops, computes, shape=division, traits=traits, ranges=ranges, proof=proof, floats=floats)
 
 
 _NOT_ON_INTEGERS = {"T": FLOATS | COMPLEX}
@@ -85,27 +90,32 @@ define_binary(
     Computation(on_floats=FLOAT_DIVISION),
     traits=[Operator.DIVIDE],
     proof=on_any_data(_NOT_ON_INTEGERS, prove_broadcast),
+    floats=arithmetic.DIVIDE,
 )
 _define_division(
     "Div",
     Computation(on_integers=truncated_quotient, may_wrap=_may_negate, on_floats=FLOAT_DIVISION),
     traits=[Operator.DIVIDE],
     ranges=_truncated_quotient_range,
+    floats=arithmetic.DIVIDE,
 )
 _define_division(
     "TruncateDiv",
     Computation(on_integers=truncated_quotient, may_wrap=_may_negate),
     traits=[Operator.DIVIDE],
     ranges=_truncated_quotient_range,
+    floats=arithmetic.TRUNCATE_DIVIDE,
 )
 _define_division(
     "FloorDiv",
     Computation(on_integers=floor_div, may_wrap=_may_negate),
     traits=[Operator.FLOOR_DIVIDE],
     ranges=_floor_quotient_range,
+    floats=arithmetic.FLOOR_DIVIDE,
 )
-define_binary("DivNoNan Xdivy")
-define_unary("Inv Reciprocal", proof=on_any_data(_NOT_ON_INTEGERS))
+define_binary("DivNoNan", floats=arithmetic.DIVIDE_NO_NAN)
+define_binary("Xdivy", floats=arithmetic.XDIVY)
+define_unary("Inv Reciprocal", proof=on_any_data(_NOT_ON_INTEGERS), floats=arithmetic.RECIPROCAL)
 
 # Remainders
 
@@ -135,9 +145,11 @@ _define_division(
     Computation(on_integers=lambda x, y: x - y * floor_div(x, y), may_wrap=never),
     traits=[Operator.FLOOR_MODULO],
     ranges=_floor_remainder_range,
+    floats=arithmetic.MODULO,
 )
 _define_division(
     "Mod TruncateMod",
     Computation(on_integers=lambda x, y: x - y * truncated_quotient(x, y), may_wrap=never),
     ranges=_truncated_remainder_range,
+    floats=arithmetic.MODULO,
 )

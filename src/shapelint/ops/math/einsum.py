@@ -5,6 +5,7 @@ from functools import partial
 
 from shapelint.diagnostics import Code
 from shapelint.ops.common.coverage import NUMBERS
+from shapelint.ops.floats import reductions
 from shapelint.registry import ALL, Proof, Results, any_value, define, defines
 from shapelint.rules import Concern, InferenceContext
 from shapelint.types import SCALAR, Dim, Shape, any_of, eq, simpler
@@ -59,6 +60,7 @@ def _prove_diagonals(c: InferenceContext, results: Results, equation: str) -> No
     "Einsum",
     proof=Proof(data=ALL, covers={"T": NUMBERS, "equation": any_value}, check=_prove_diagonals),
     cost=_contraction_cost,
+    floats=reductions.LAYER,
 )
 def einsum(c: InferenceContext, equation: str, *, stretches: bool = False) -> Shape:
     if equation.count("->") != 1:

@@ -9,6 +9,7 @@ from shapelint.ops.common.coverage import NUMBERS
 from shapelint.ops.math.folding import NOT_FOLLOWED, Computation, constant_fold
 from shapelint.ops.math.intervals import computed
 from shapelint.registry import ALL, Output, Proof, Results, Storage, Trait, define
+from shapelint.registry.float_rule import FloatRule
 from shapelint.registry.parameters import Rule
 from shapelint.registry.proof import Coverage
 from shapelint.rules import Concern, InferenceContext, Input
@@ -109,9 +110,11 @@ def define_unary(
     traits: Iterable[object] = (),
     ranges: Rule = computed,
     proof: Proof | None = _UNARY_PROOF,
+    floats: FloatRule | None = None,
 ) -> None:
     """Define ops of one operand. Unless ``proof`` says otherwise, they cannot fail on numbers."""
-    define(ops, partial(unary, computes=computes), traits=[*ELEMENTWISE, *traits], ranges=ranges, proof=proof)
+    rule = partial(unary, computes=computes)
+    define(ops, rule, traits=[*ELEMENTWISE, *traits], ranges=ranges, proof=proof, floats=floats)
 
 
 def define_binary(
@@ -122,6 +125,8 @@ def define_binary(
     traits: Iterable[object] = (),
     ranges: Rule = computed,
     proof: Proof = _BINARY_PROOF,
+    floats: FloatRule | None = None,
 ) -> None:
     """Define ops of two operands that broadcast. Unless ``proof`` says otherwise, they cannot fail on numbers."""
-    define(ops, partial(shape, computes=computes), traits=[*ELEMENTWISE, *traits], ranges=ranges, proof=proof)
+    rule = partial(shape, computes=computes)
+    define(ops, rule, traits=[*ELEMENTWISE, *traits], ranges=ranges, proof=proof, floats=floats)

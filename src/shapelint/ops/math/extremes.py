@@ -1,6 +1,7 @@
 """The greater or the lesser of two, and holding elements between limits."""
 
 from shapelint.ops.common.coverage import NUMBERS
+from shapelint.ops.floats import choices
 from shapelint.ops.math import floats
 from shapelint.ops.math.elementwise import ELEMENTWISE, define_binary
 from shapelint.ops.math.floats import FloatOperation
@@ -57,12 +58,16 @@ def _minimum_range(c: InferenceContext, results: Results, x: Input, y: Input) ->
 MAXIMUM = Computation(
     on_integers=maximum, may_wrap=never, on_floats=FloatOperation(max, floats.over_one_denominator(maximum))
 )
-define_binary("Maximum", MAXIMUM, traits=[Operator.MAXIMUM, Trait.COMMUTATIVE], ranges=_maximum_range)
+define_binary(
+    "Maximum", MAXIMUM, traits=[Operator.MAXIMUM, Trait.COMMUTATIVE], ranges=_maximum_range, floats=choices.MAXIMUM
+)
 
 MINIMUM = Computation(
     on_integers=minimum, may_wrap=never, on_floats=FloatOperation(min, floats.over_one_denominator(minimum))
 )
-define_binary("Minimum", MINIMUM, traits=[Operator.MINIMUM, Trait.COMMUTATIVE], ranges=_minimum_range)
+define_binary(
+    "Minimum", MINIMUM, traits=[Operator.MINIMUM, Trait.COMMUTATIVE], ranges=_minimum_range, floats=choices.MINIMUM
+)
 
 # Clipping
 
@@ -82,7 +87,13 @@ def _clipped_range(
 _CLIPPING = Computation(on_integers=_clipped, may_wrap=never)
 
 
-@defines("ClipByValue", traits=ELEMENTWISE, ranges=_clipped_range, proof=Proof(data=ALL, covers={"T": NUMBERS}))
+@defines(
+    "ClipByValue",
+    traits=ELEMENTWISE,
+    ranges=_clipped_range,
+    proof=Proof(data=ALL, covers={"T": NUMBERS}),
+    floats=choices.CLIP,
+)
 def clip_by_value(c: InferenceContext, t: Input, clip_value_min: Input, clip_value_max: Input) -> Output:
     shape = t.shape
     for bound in (clip_value_min, clip_value_max):

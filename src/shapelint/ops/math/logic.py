@@ -1,5 +1,6 @@
 """Logic on booleans."""
 
+from shapelint.ops.floats import choices
 from shapelint.ops.math.elementwise import define_binary, define_unary, on_any_data, prove_broadcast
 from shapelint.ops.math.folding import Computation
 from shapelint.registry import Operator, Ranges, Results, Trait
@@ -34,16 +35,28 @@ def _disjunction_range(c: InferenceContext, results: Results, x: Input, y: Input
 
 
 NEGATION = Computation(on_booleans=negation)
-define_unary("LogicalNot", NEGATION, traits=[Operator.NOT], ranges=_negation_range, proof=on_any_data({}))
+define_unary(
+    "LogicalNot", NEGATION, traits=[Operator.NOT], ranges=_negation_range, proof=on_any_data({}), floats=choices.NOT
+)
 
 _PROOF = on_any_data({}, prove_broadcast)
 
 CONJUNCTION = Computation(on_booleans=all_of)
 define_binary(
-    "LogicalAnd", CONJUNCTION, traits=[Operator.AND, Trait.COMMUTATIVE], ranges=_conjunction_range, proof=_PROOF
+    "LogicalAnd",
+    CONJUNCTION,
+    traits=[Operator.AND, Trait.COMMUTATIVE],
+    ranges=_conjunction_range,
+    proof=_PROOF,
+    floats=choices.AND,
 )
 
 DISJUNCTION = Computation(on_booleans=any_of)
 define_binary(
-    "LogicalOr", DISJUNCTION, traits=[Operator.OR, Trait.COMMUTATIVE], ranges=_disjunction_range, proof=_PROOF
+    "LogicalOr",
+    DISJUNCTION,
+    traits=[Operator.OR, Trait.COMMUTATIVE],
+    ranges=_disjunction_range,
+    proof=_PROOF,
+    floats=choices.OR,
 )

@@ -2,6 +2,7 @@
 
 from shapelint.ops.common.coverage import BOOLEANS, NUMBERS
 from shapelint.ops.common.matrices import matrix_product
+from shapelint.ops.floats import reductions
 from shapelint.registry import ALL, Proof, Results, define, defines, derived
 from shapelint.rules import InferenceContext, Input
 from shapelint.types import Shape, simpler
@@ -23,7 +24,7 @@ _PRODUCT = Proof(
 )
 
 
-@defines("MatMul SparseMatMul", proof=_PRODUCT, cost=product_cost)
+@defines("MatMul SparseMatMul", proof=_PRODUCT, cost=product_cost, floats=reductions.LAYER)
 def matmul(c: InferenceContext, a: Input, b: Input, transpose_a: bool, transpose_b: bool) -> Shape:
     return matrix_product(c, a.ranked(2).transposed(transpose_a), b.ranked(2).transposed(transpose_b))
 
@@ -50,13 +51,13 @@ _BATCHED = Proof(
 )
 
 
-@defines("BatchMatMul", proof=_BATCHED, cost=_batched_cost)
+@defines("BatchMatMul", proof=_BATCHED, cost=_batched_cost, floats=reductions.LAYER)
 def batch_matmul(c: InferenceContext, factors: tuple[Shape, Shape] = derived(_factors)) -> Shape:
     x, y = factors
     return c.merge(x[:-2], y[:-2], "batch shapes") + matrix_product(c, x, y)
 
 
-@defines("BatchMatMulV2 BatchMatMulV3", proof=_BATCHED, cost=_batched_cost)
+@defines("BatchMatMulV2 BatchMatMulV3", proof=_BATCHED, cost=_batched_cost, floats=reductions.LAYER)
 def broadcasting_batch_matmul(c: InferenceContext, factors: tuple[Shape, Shape] = derived(_factors)) -> Shape:
     x, y = factors
     return c.broadcast(x[:-2], y[:-2], "batch shapes") + matrix_product(c, x, y)

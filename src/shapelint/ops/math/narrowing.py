@@ -9,13 +9,17 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 
+from shapelint.ops.floats import arithmetic, functions
 from shapelint.ops.math.intervals import fitted
+from shapelint.registry import Operator
 from shapelint.rules import InferenceContext
 from shapelint.rules.effects import Source
+from shapelint.rules.float_node import FloatNode
 from shapelint.types import UNKNOWN, Dim, ValueRange, bounds, maximum, minimum, range_of
+from shapelint.types.float_formats import FORMATS
+from shapelint.types.float_ranges import FloatRange
 
 _MAX_STEPS = 12
-_Interval = tuple[float, float]
 
 _ON_INTEGERS: dict[str, Callable[[Dim, Dim], Dim]] = {
     "Add": lambda x, k: x + k,
@@ -23,7 +27,12 @@ _ON_INTEGERS: dict[str, Callable[[Dim, Dim], Dim]] = {
     "Maximum": maximum,
     "Minimum": minimum,
 }
-_ON_FLOATS: dict[str, Callable[[float, float], float]] = {"Mul": lambda x, k: x * k, "RealDiv": lambda x, k: x / k}
+_ON_FLOATS = {
+    Operator.LOGARITHM: functions.LOG,
+    Operator.MULTIPLY: arithmetic.MULTIPLY,
+    Operator.DIVIDE: arithmetic.DIVIDE,
+}
+"""Each gives a number for finite operands, if the last is positive where the op has a domain."""
 _SLACK = 1e-4
 """More than the error of a few steps in float32, relative to the result or to 1."""
 
@@ -37,8 +46,9 @@ def range_given(
     dtype, operands = side.type.dtype, side.operands
     if not steps or not operands or dtype is None or not dtype.is_integer:
         return None
-    if side.op == "Cast" and (interval := _floats_given(operands[0], compared, elements, steps - 1)):
-        low, high = (math.trunc(end + sign * _SLACK * max(abs(end), 1)) for end, sign in zip(interval, (-1, 1)))
+    if Operator.CAST in side.traits and (floats := _floats_given(operands[0], compared, elements, steps - 1)):
+        ends = (floats.least, -1), (floats.greatest, 1)
+        low, high = (math.trunc(end + sign * _SLACK * max(abs(end), 1)) for end, sign in ends)
         return fitted(c, ValueRange.between(low, high), dtype)
     if side.op not in _ON_INTEGERS:
         return None
@@ -50,28 +60,22 @@ def range_given(
     return None
 
 
-def _floats_given(value: Source, compared: Source, elements: ValueRange, steps: int) -> _Interval | None:
+def _floats_given(value: Source, compared: Source, elements: ValueRange, steps: int) -> FloatRange | None:
+    """Finite bounds of a float that is computed from ``compared`` and constants, if it cannot be a NaN."""
     dtype, operands = value.type.dtype, value.operands
-    if not steps or not operands or dtype is None or dtype.kind != "float" or dtype.bits < 32:
+    if not steps or dtype is None or dtype.kind != "float" or dtype.bits < 32:
         return None
-    if value.op == "Cast" and operands[0] == compared and compared.type.dtype:
-        limit = 2.0**compared.type.dtype.bits
-        return max(bounds(elements.low.value)[0], -limit), min(bounds(elements.high.value)[1], limit)
-    inner = _floats_given(operands[0], compared, elements, steps - 1)
-    if inner and value.op == "Log" and inner[0] > 0:
-        return math.log(inner[0]), math.log(inner[1])
-    if inner and value.op in _ON_FLOATS and (factor := _positive_constant(operands[-1])):
-        low, high = (_ON_FLOATS[value.op](end, factor) for end in inner)
-        return (low, high) if math.isfinite(low) and math.isfinite(high) else None
-    return None
-
-
-def _positive_constant(source: Source) -> float | None:
-    """The walk gives a logarithm no value, since kernels round it differently. Here the slack covers that."""
-    is_logarithm = source.op == "Log"
-    match (source.operands[0] if is_logarithm else source).type.value:
-        case (float(number),) if is_logarithm:
-            return math.log(number) if number >= 2 else None  # near 1, a small error is a large share of the result
+    match value.type.value:
         case (float(number),):
-            return number if number > 0 else None
-    return None
+            return FloatRange(number, number) if math.isfinite(number) else None
+    if Operator.CAST in value.traits and operands[0] == compared and compared.type.dtype:
+        limit = 2.0**compared.type.dtype.bits
+        least, greatest = max(bounds(elements.low.value)[0], -limit), min(bounds(elements.high.value)[1], limit)
+        return FloatRange(FORMATS[dtype].rounded(float(least)), FORMATS[dtype].rounded(float(greatest)))
+    rule = next((rule for trait, rule in _ON_FLOATS.items() if trait in value.traits), None)
+    inner = [found for each in operands if rule and (found := _floats_given(each, compared, elements, steps - 1))]
+    if rule is None or len(inner) < len(operands) or (rule.may_fault and inner[-1].least <= 0):
+        return None
+    node = FloatNode(value.op, value.attrs, inner, [each.type for each in operands], value.type, lambda: value)
+    result: FloatRange = rule.apply(node)
+    return result if math.isfinite(result.least) and math.isfinite(result.greatest) else None

@@ -11,6 +11,7 @@ from shapelint.ops.common.elements import groups, is_small, spread
 from shapelint.ops.common.ranges import has_elements, is_empty, spelt
 from shapelint.ops.common.sizes import check_several_classes, reduced
 from shapelint.ops.common.totals import shared_total
+from shapelint.ops.floats import reductions
 from shapelint.ops.math.arithmetic import ADDITION, MULTIPLICATION
 from shapelint.ops.math.extremes import MAXIMUM, MINIMUM
 from shapelint.ops.math.folding import NOT_FOLLOWED, Computation, Operation, check_result
@@ -149,10 +150,12 @@ def _sum_range(c: InferenceContext, results: Results, x: Input, axes: Input, /, 
     return shared_total(c, x, results[0], sums) if c.effects.is_proving else sums
 
 
-define("Sum", partial(reduction, fold=SUM), traits=[Operator.SUM], ranges=_sum_range, proof=_PROOF)
-define("Prod", partial(reduction, fold=PRODUCT), proof=_PROOF)
-define("Mean", reduction, traits=[Operator.MEAN], proof=_PROOF)
-define("EuclideanNorm", reduction, proof=_PROOF)
+define(
+    "Sum", partial(reduction, fold=SUM), traits=[Operator.SUM], ranges=_sum_range, proof=_PROOF, floats=reductions.SUM
+)
+define("Prod", partial(reduction, fold=PRODUCT), proof=_PROOF, floats=reductions.PRODUCT)
+define("Mean", reduction, traits=[Operator.MEAN], proof=_PROOF, floats=reductions.MEAN)
+define("EuclideanNorm", reduction, proof=_PROOF, floats=reductions.NORM)
 
 # Extremes
 
@@ -184,6 +187,7 @@ define(
     traits=[Operator.GREATEST, Trait.SELECTION],
     ranges=partial(_extreme_range, is_max=True),
     proof=_PROOF,
+    floats=reductions.GREATEST,
 )
 define(
     "Min",
@@ -191,6 +195,7 @@ define(
     traits=[Trait.SELECTION],
     ranges=partial(_extreme_range, is_max=False),
     proof=_PROOF,
+    floats=reductions.LEAST,
 )
 
 
@@ -252,5 +257,13 @@ def _any_range(c: InferenceContext, results: Results, x: Input, /) -> Ranges:
     return Truths(some_everywhere, none_anywhere)
 
 
-define("All", partial(reduction, fold=Fold(CONJUNCTION, True)), ranges=_all_range, proof=_PROOF)
-define("Any", partial(reduction, fold=Fold(DISJUNCTION, False)), ranges=_any_range, proof=_PROOF)
+define(
+    "All", partial(reduction, fold=Fold(CONJUNCTION, True)), ranges=_all_range, proof=_PROOF, floats=reductions.LEAST
+)
+define(
+    "Any",
+    partial(reduction, fold=Fold(DISJUNCTION, False)),
+    ranges=_any_range,
+    proof=_PROOF,
+    floats=reductions.GREATEST,
+)

@@ -6,6 +6,7 @@ from itertools import accumulate
 from shapelint.ops.common.coverage import BOOLEANS, INDICES, NUMBERS
 from shapelint.ops.common.elements import groups
 from shapelint.ops.common.totals import sum_of
+from shapelint.ops.floats import moves
 from shapelint.ops.math.intervals import end_at, fitted, is_natural
 from shapelint.ops.math.overflow import hold_element
 from shapelint.ops.math.reductions import NO_FOLD, PRODUCT, SUM, Fold, reduced_part
@@ -78,6 +79,6 @@ def _counted(c: InferenceContext, x: Input) -> Dim:
 
 _PROOF = Proof(data="x", covers={"T": NUMBERS, "Tidx": INDICES, "exclusive": BOOLEANS, "reverse": BOOLEANS})
 
-define("Cumsum", partial(scan, fold=SUM), ranges=_running_total_range, proof=_PROOF)
+define("Cumsum", partial(scan, fold=SUM), ranges=_running_total_range, proof=_PROOF, floats=moves.CARRIED)
 define("Cumprod", partial(scan, fold=PRODUCT), proof=_PROOF)
 define("CumulativeLogsumexp", scan, proof=_PROOF)

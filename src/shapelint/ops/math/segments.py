@@ -7,6 +7,7 @@ from shapelint.ops.common.coverage import BOOLEANS, INDICES, NUMBERS
 from shapelint.ops.common.inputs import size_from
 from shapelint.ops.common.positions import check_positions, check_positions_on_cpu
 from shapelint.ops.common.ranges import has_elements, is_ascending, is_empty
+from shapelint.ops.floats import moves
 from shapelint.registry import Operator, Outputs, Proof, Ranges, Results, any_value, define, defines, derived
 from shapelint.rules import Concern, InferenceContext, Input
 from shapelint.types import (
@@ -115,7 +116,14 @@ def _count_range(c: InferenceContext, results: Results, data: Input) -> Ranges:
     return ValueRange.between(0, data.shape.size) if counts else None
 
 
-define("UnsortedSegmentSum", counted_segments, traits=[Operator.SEGMENT_SUM], ranges=_count_range, proof=_COUNTED)
+define(
+    "UnsortedSegmentSum",
+    counted_segments,
+    traits=[Operator.SEGMENT_SUM],
+    ranges=_count_range,
+    proof=_COUNTED,
+    floats=moves.CARRIED,
+)
 define("SegmentMaxV2 SegmentMinV2 SegmentProdV2 SegmentSumV2", counted_segments)
 
 

@@ -4,6 +4,7 @@ from functools import lru_cache, reduce
 
 from shapelint.ops.common.coverage import PLAIN
 from shapelint.ops.common.elements import is_small, spread
+from shapelint.ops.floats import choices
 from shapelint.ops.math.choice_ranges import selected_range
 from shapelint.ops.math.elementwise import prove_broadcast
 from shapelint.ops.math.integers import absolute
@@ -110,7 +111,11 @@ _DTYPES = {"T": PLAIN | {dtypes.RESOURCE, dtypes.VARIANT}}
 
 
 @defines(
-    "Select", traits=[Operator.SELECT, Storage.IN_PLACE], ranges=selected_range, proof=Proof(data=ALL, covers=_DTYPES)
+    "Select",
+    traits=[Operator.SELECT, Storage.IN_PLACE],
+    ranges=selected_range,
+    proof=Proof(data=ALL, covers=_DTYPES),
+    floats=choices.SELECT,
 )
 def select(c: InferenceContext, condition: Input, t: Input, e: Input) -> Output:
     """The condition is a scalar, a vector that picks rows, or of the same shape as the branches."""
@@ -130,6 +135,7 @@ def select(c: InferenceContext, condition: Input, t: Input, e: Input) -> Output:
     traits=[Operator.SELECT, Trait.ELEMENTWISE],
     ranges=selected_range,
     proof=Proof(data=ALL, any_shape=ALL, covers=_DTYPES, check=_prove_broadcast),
+    floats=choices.SELECT,
 )
 def broadcasting_select(c: InferenceContext, condition: Input, t: Input, e: Input) -> Output:
     shape = c.broadcast(condition.shape, c.broadcast(t.shape, e.shape))

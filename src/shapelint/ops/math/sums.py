@@ -4,6 +4,7 @@ from functools import reduce
 
 from shapelint.ops.common.coverage import NUMBERS
 from shapelint.ops.containers.list_state import ListState
+from shapelint.ops.floats import arithmetic
 from shapelint.ops.math.arithmetic import ADDITION
 from shapelint.ops.math.elementwise import ELEMENTWISE
 from shapelint.ops.math.overflow import hold_element
@@ -23,6 +24,7 @@ def _prove_addable(c: InferenceContext, results: Results, inputs: Inputs, dtype:
     "AddN",
     traits=[*ELEMENTWISE, Trait.COMMUTATIVE],
     proof=Proof(data=ALL, covers={"T": NUMBERS | {dtypes.VARIANT}}, check=_prove_addable),
+    floats=arithmetic.ADD,
 )
 def add_n(c: InferenceContext, inputs: Inputs, dtype: DType = named("T")) -> Output:
     terms = [term.type for term in inputs]
@@ -40,7 +42,7 @@ def add_n(c: InferenceContext, inputs: Inputs, dtype: DType = named("T")) -> Out
 
 
 # No kernel holds the sum to its attr ``shape``.
-define("AccumulateNV2", add_n, traits=[Trait.ELEMENTWISE, Trait.COMMUTATIVE])
+define("AccumulateNV2", add_n, traits=[Trait.ELEMENTWISE, Trait.COMMUTATIVE], floats=arithmetic.ADD)
 
 
 def _sum_of_variants(c: InferenceContext, terms: list[TensorType]) -> Handle | None:

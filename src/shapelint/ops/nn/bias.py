@@ -1,6 +1,7 @@
 """Adding a bias to each channel."""
 
 from shapelint.ops.common.coverage import NUMBERS
+from shapelint.ops.floats import arithmetic, moves
 from shapelint.ops.nn.layout import UNPACKED, Layout, layout_of
 from shapelint.registry import ALL, Proof, Storage, defines, derived
 from shapelint.rules import InferenceContext, Input
@@ -13,13 +14,13 @@ def _images(c: InferenceContext, images: Input, /, layout: Layout = derived(layo
     return images.ranked(min_rank=3 if layout.channels_first else 2)
 
 
-@defines("BiasAdd BiasAddV1", traits=[Storage.IN_PLACE], proof=_BY_SHAPES)
+@defines("BiasAdd BiasAddV1", traits=[Storage.IN_PLACE], proof=_BY_SHAPES, floats=arithmetic.ADD)
 def bias_add(
     c: InferenceContext, bias: Input, images: Shape = derived(_images), layout: Layout = derived(layout_of)
 ) -> Shape:
     return layout.per_channel(c, images, bias)[0]
 
 
-@defines("BiasAddGrad", proof=_BY_SHAPES)
+@defines("BiasAddGrad", proof=_BY_SHAPES, floats=moves.CARRIED)
 def bias_add_grad(c: InferenceContext, images: Shape = derived(_images), layout: Layout = derived(layout_of)) -> Shape:
     return Shape(layout.channels(images))

@@ -4,6 +4,7 @@ from shapelint.diagnostics import Code, Restriction
 from shapelint.ops.common.attrs import not_below
 from shapelint.ops.common.coverage import BOOLEANS, FLOATS
 from shapelint.ops.common.onednn import define_with_onednn, onednn_forms, with_workspace_outputs
+from shapelint.ops.floats import reductions
 from shapelint.ops.nn.layout import UNPACKED, Layout, layout_of
 from shapelint.ops.nn.window import (
     SLIDING,
@@ -142,8 +143,15 @@ def _prove_depthwise(c: InferenceContext, results: Results, dilations: tuple[int
 
 
 _DENSE = Proof(data=ALL, covers=CONVOLUTION_ATTRS, check=_prove_dense)
-define_with_onednn("Conv2D", _with_workspaces, proof=_DENSE, cost=convolution_cost)
-define_with_onednn("Conv3D", _with_workspaces, traits=[Geometry.VOLUMETRIC], proof=_DENSE, cost=convolution_cost)
+define_with_onednn("Conv2D", _with_workspaces, proof=_DENSE, cost=convolution_cost, floats=reductions.LAYER)
+define_with_onednn(
+    "Conv3D",
+    _with_workspaces,
+    traits=[Geometry.VOLUMETRIC],
+    proof=_DENSE,
+    cost=convolution_cost,
+    floats=reductions.LAYER,
+)
 define(onednn_forms("DepthwiseConv2dNative"), _with_workspaces, traits=[Geometry.DEPTHWISE], cost=convolution_cost)
 
 DEPTHWISE_ATTRS = {name: values for name, values in CONVOLUTION_ATTRS.items() if name != "use_cudnn_on_gpu"}
@@ -169,6 +177,7 @@ def _check_equal_strides(
     traits=[Geometry.DEPTHWISE],
     proof=Proof(data=ALL, covers=DEPTHWISE_ATTRS, check=_prove_depthwise),
     cost=convolution_cost,
+    floats=reductions.LAYER,
 )
 def depthwise_convolution(
     c: InferenceContext,
@@ -197,6 +206,7 @@ def _cost_at_any_rank(c: InferenceContext, results: Results, images: Input, weig
         check=assume_nothing_empty,
     ),
     cost=_cost_at_any_rank,
+    floats=reductions.LAYER,
 )
 def convolution_of_any_rank(
     c: InferenceContext,

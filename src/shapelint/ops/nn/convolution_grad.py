@@ -6,6 +6,7 @@ from shapelint.diagnostics import Code
 from shapelint.ops.common.coverage import INDICES
 from shapelint.ops.common.inputs import check_sizes
 from shapelint.ops.common.onednn import define_with_onednn, onednn_forms, with_workspace_outputs
+from shapelint.ops.floats import moves
 from shapelint.ops.nn.convolution import (
     CONVOLUTION_ATTRS,
     assume_groups_suit,
@@ -143,8 +144,10 @@ def _prove_input_grad(
 _OF_INPUT = Proof(data="filter out_backprop", covers={**CONVOLUTION_ATTRS, "Tshape": INDICES}, check=_prove_input_grad)
 _VOLUMETRIC, _DEPTHWISE = [Geometry.VOLUMETRIC], [Geometry.DEPTHWISE]
 
-define_with_onednn("Conv2DBackpropInput", planar_input_grad, proof=_OF_INPUT, cost=_input_cost)
-define_with_onednn("Conv3DBackpropInputV2", input_grad, traits=_VOLUMETRIC, proof=_OF_INPUT, cost=_input_cost)
+define_with_onednn("Conv2DBackpropInput", planar_input_grad, proof=_OF_INPUT, cost=_input_cost, floats=moves.CARRIED)
+define_with_onednn(
+    "Conv3DBackpropInputV2", input_grad, traits=_VOLUMETRIC, proof=_OF_INPUT, cost=_input_cost, floats=moves.CARRIED
+)
 define_with_onednn(
     "DepthwiseConv2dNativeBackpropInput", input_grad, traits=_DEPTHWISE, proof=_OF_INPUT, cost=_input_cost
 )
@@ -192,8 +195,10 @@ def _prove_filter_grad(
 
 _OF_FILTER = Proof(data="input out_backprop", covers=CONVOLUTION_ATTRS, check=_prove_filter_grad)
 
-define_with_onednn("Conv2DBackpropFilter", filter_grad, proof=_OF_FILTER, cost=_filter_cost)
-define_with_onednn("Conv3DBackpropFilterV2", filter_grad, traits=_VOLUMETRIC, proof=_OF_FILTER, cost=_filter_cost)
+define_with_onednn("Conv2DBackpropFilter", filter_grad, proof=_OF_FILTER, cost=_filter_cost, floats=moves.CARRIED)
+define_with_onednn(
+    "Conv3DBackpropFilterV2", filter_grad, traits=_VOLUMETRIC, proof=_OF_FILTER, cost=_filter_cost, floats=moves.CARRIED
+)
 define_with_onednn(
     "DepthwiseConv2dNativeBackpropFilter", filter_grad, traits=_DEPTHWISE, proof=_OF_FILTER, cost=_filter_cost
 )

@@ -5,6 +5,7 @@ from shapelint.ops.common.coverage import FLOATS, INDICES
 from shapelint.ops.common.onednn import prove_onednn_rank
 from shapelint.ops.common.positions import check_range
 from shapelint.ops.common.sizes import check_several_classes
+from shapelint.ops.floats import activations, reductions
 from shapelint.registry import ALL, Operator, Proof, Results, Storage, Trait, define, defines
 from shapelint.rules import InferenceContext, Input
 from shapelint.types import SCALAR, UNKNOWN_SHAPE, Shape, ge, gt
@@ -20,6 +21,7 @@ def _prove_softmax(c: InferenceContext, results: Results, logits: Input) -> None
     "Softmax",
     traits=[Operator.SOFTMAX, Storage.IN_PLACE],
     proof=Proof(data=ALL, covers={"T": FLOATS}, check=_prove_softmax),
+    floats=activations.SOFTMAX,
 )
 def softmax(c: InferenceContext, logits: Input) -> Shape:
     shape = logits.ranked(min_rank=1)
@@ -27,7 +29,7 @@ def softmax(c: InferenceContext, logits: Input) -> Shape:
     return shape
 
 
-define("LogSoftmax", softmax, traits=[Storage.IN_PLACE], proof=_BY_SHAPES)
+define("LogSoftmax", softmax, traits=[Storage.IN_PLACE], proof=_BY_SHAPES, floats=activations.LOG_SOFTMAX)
 define("_MklSoftmax", softmax)
 
 
@@ -37,7 +39,9 @@ def _at_most_a_matrix(operand: Input) -> Shape:
     return Shape.unknown(2) if shape is UNKNOWN_SHAPE else shape
 
 
-@defines("SoftmaxCrossEntropyWithLogits", traits=[Trait.CROSS_ENTROPY], proof=_BY_SHAPES)
+@defines(
+    "SoftmaxCrossEntropyWithLogits", traits=[Trait.CROSS_ENTROPY], proof=_BY_SHAPES, floats=activations.CROSS_ENTROPY
+)
 def cross_entropy(c: InferenceContext, features: Input, labels: Input) -> tuple[Shape, Shape]:
     logits = c.broadcast(_at_most_a_matrix(features), _at_most_a_matrix(labels), "the logits and labels")
     logits = c.ranked(logits, "the broadcast of logits and labels", 2)
@@ -45,7 +49,12 @@ def cross_entropy(c: InferenceContext, features: Input, labels: Input) -> tuple[
     return logits[:1], logits
 
 
-@defines("SparseSoftmaxCrossEntropyWithLogits", traits=[Trait.CROSS_ENTROPY], proof=_BY_SHAPES)
+@defines(
+    "SparseSoftmaxCrossEntropyWithLogits",
+    traits=[Trait.CROSS_ENTROPY],
+    proof=_BY_SHAPES,
+    floats=activations.CROSS_ENTROPY,
+)
 def sparse_cross_entropy(c: InferenceContext, features: Input, labels: Input) -> tuple[Shape, Shape]:
     batch, classes = features.ranked(2)
     batch = c.same(batch, labels.ranked(1)[0], "the batch sizes of the logits and the labels")
@@ -59,6 +68,6 @@ def sparse_cross_entropy(c: InferenceContext, features: Input, labels: Input) ->
     return Shape(batch), Shape(batch, classes)
 
 
-@defines("L2Loss", proof=Proof(data=ALL, any_shape=ALL, covers={"T": FLOATS}))
+@defines("L2Loss", proof=Proof(data=ALL, any_shape=ALL, covers={"T": FLOATS}), floats=reductions.SUM_OF_SQUARES)
 def l2_loss(c: InferenceContext) -> Shape:
     return SCALAR

@@ -3,6 +3,7 @@
 from shapelint.ops.common.coverage import BOOLEANS, FLOATS
 from shapelint.ops.common.onednn import define_with_onednn, onednn_forms, with_workspace_outputs
 from shapelint.ops.common.sizes import assume_elements
+from shapelint.ops.floats import reductions
 from shapelint.ops.nn.layout import UNPACKED, Layout, layout_of
 from shapelint.ops.nn.window import assume_nothing_empty
 from shapelint.registry import ALL, Proof, Results, Storage, Trait, any_value, define, defines, derived
@@ -58,6 +59,7 @@ define_with_onednn(
     fused_batch_norm,
     traits=[Storage.IN_PLACE, Trait.BATCH_NORMALIZATION],
     proof=_BATCH_NORM,
+    floats=reductions.NORMALIZED,
 )
 define(onednn_forms("_FusedBatchNormEx"), fused_batch_norm, traits=[Storage.IN_PLACE])
 

@@ -11,6 +11,7 @@ from shapelint.diagnostics import Code, Restriction
 from shapelint.ops.common.attrs import check_length
 from shapelint.ops.common.coverage import BOOLEANS, INDICES, REALS
 from shapelint.ops.common.onednn import onednn_forms, with_workspace_outputs
+from shapelint.ops.floats import reductions
 from shapelint.ops.nn.layout import UNPACKED, Layout, layout_of
 from shapelint.ops.nn.window import (
     SLIDING,
@@ -203,9 +204,15 @@ def pooling(
 
 
 _VOLUMETRIC = [Geometry.VOLUMETRIC]
-define("AvgPool", partial(pooling, across=Across.ON_XLA), proof=_BY_SHAPES)
-define("MaxPool", partial(pooling, across=Across.ON_XLA | Across.IN_GROUPS), proof=_BY_SHAPES)
-define("AvgPool3D MaxPool3D", partial(pooling, across=Across.ON_XLA), traits=_VOLUMETRIC, proof=_BY_SHAPES)
+define("AvgPool", partial(pooling, across=Across.ON_XLA), proof=_BY_SHAPES, floats=reductions.POOLED)
+define("MaxPool", partial(pooling, across=Across.ON_XLA | Across.IN_GROUPS), proof=_BY_SHAPES, floats=reductions.POOLED)
+define(
+    "AvgPool3D MaxPool3D",
+    partial(pooling, across=Across.ON_XLA),
+    traits=_VOLUMETRIC,
+    proof=_BY_SHAPES,
+    floats=reductions.POOLED,
+)
 define(onednn_forms("AvgPool"), pooling)
 define(onednn_forms("MaxPool"), partial(pooling, across=Across.IN_GROUPS))
 define(onednn_forms("AvgPool3D MaxPool3D"), pooling, traits=_VOLUMETRIC)

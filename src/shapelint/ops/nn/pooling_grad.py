@@ -6,6 +6,7 @@ from shapelint.ops.common.coverage import FLOATS
 from shapelint.ops.common.inputs import shape_of_rank
 from shapelint.ops.common.onednn import define_with_onednn, onednn_forms, with_workspace_outputs
 from shapelint.ops.common.sizes import equal_shapes
+from shapelint.ops.floats import moves
 from shapelint.ops.nn.pooling import (
     ARGMAX_ATTRS,
     POOL_ATTRS,
@@ -57,8 +58,8 @@ _OF_AVERAGE = Proof(
     covers={name: values for name, values in POOL_ATTRS.items() if name != "explicit_paddings"},
     check=_prove_average_grad,
 )
-define_with_onednn("AvgPoolGrad", average_grad, proof=_OF_AVERAGE)
-define_with_onednn("AvgPool3DGrad", average_grad, traits=_VOLUMETRIC, proof=_OF_AVERAGE)
+define_with_onednn("AvgPoolGrad", average_grad, proof=_OF_AVERAGE, floats=moves.CARRIED)
+define_with_onednn("AvgPool3DGrad", average_grad, traits=_VOLUMETRIC, proof=_OF_AVERAGE, floats=moves.CARRIED)
 
 
 # Of the maximum

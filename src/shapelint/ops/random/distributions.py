@@ -4,6 +4,7 @@ from shapelint.diagnostics import Code
 from shapelint.ops.common.coverage import FLOATS, INDICES, REALS
 from shapelint.ops.common.inputs import scalar_at_least, size_from
 from shapelint.ops.common.sizes import equal_shapes
+from shapelint.ops.floats import moves
 from shapelint.ops.random.generators import SEEDS, Generator, generator_of, prove_generator
 from shapelint.registry import Proof, Ranges, Results, Trait, Unprovable, define, defines, derived, named
 from shapelint.registry.proof import Coverage
@@ -44,9 +45,15 @@ def samples(c: InferenceContext, shape: Input, generator: Generator = derived(ge
 
 
 _SAMPLES = Proof(data="seed key counter", covers=_ATTRS, check=prove_generator)
-define("RandomUniform", samples, traits=[Trait.RANDOM, Trait.UNIFORM], proof=_SAMPLES)
-define("RandomStandardNormal TruncatedNormal", samples, traits=[Trait.RANDOM], proof=_SAMPLES)
-define("StatelessRandomUniform StatelessRandomUniformV2", samples, traits=[Trait.UNIFORM], proof=_SAMPLES)
+define("RandomUniform", samples, traits=[Trait.RANDOM, Trait.UNIFORM], proof=_SAMPLES, floats=moves.UNIFORM)
+define("RandomStandardNormal TruncatedNormal", samples, traits=[Trait.RANDOM], proof=_SAMPLES, floats=moves.NORMAL)
+define(
+    "StatelessRandomUniform StatelessRandomUniformV2",
+    samples,
+    traits=[Trait.UNIFORM],
+    proof=_SAMPLES,
+    floats=moves.UNIFORM,
+)
 define(
     """
     NonDeterministicInts StatefulStandardNormal StatefulStandardNormalV2 StatefulTruncatedNormal StatefulUniform

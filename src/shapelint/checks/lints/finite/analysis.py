@@ -6,11 +6,12 @@ from collections.abc import Container, Mapping, Sequence
 from functools import partial
 
 from shapelint.checks.lints.finite.transfer import output_ranges, range_by_type, range_sent
-from shapelint.passes import Activation, Execution, ForwardAnalysis, Solution, Step
+from shapelint.passes import Activation, Execution, Solution, Step
+from shapelint.passes.intervals import IntervalAnalysis
 from shapelint.refiner import Frame, NodeInstance, NodeResult, ResolvedGraph, ResolvedNode
 from shapelint.registry import Role, Trait
 from shapelint.types import TensorType
-from shapelint.types.float_ranges import FloatRange, Witness, together
+from shapelint.types.float_ranges import FloatRange, Witness
 
 
 def frame_of(instance: NodeInstance) -> Frame:
@@ -19,7 +20,7 @@ def frame_of(instance: NodeInstance) -> Frame:
     return frame_of(instance.caller).enter(instance.caller.node, instance.specialization)
 
 
-class FloatAnalysis(ForwardAnalysis[FloatRange]):
+class FloatAnalysis(IntervalAnalysis[FloatRange]):
     shares_calls = False
     """A rule may look upstream, past the arguments of its function."""
 
@@ -38,12 +39,6 @@ class FloatAnalysis(ForwardAnalysis[FloatRange]):
 
     def unknown(self, tensor: TensorType) -> FloatRange:
         return range_by_type(tensor)
-
-    def join(self, a: FloatRange, b: FloatRange) -> FloatRange:
-        return a.either(b)
-
-    def widen(self, before: FloatRange, after: FloatRange) -> FloatRange:
-        return before.widened(after)
 
     def reaches(self, node: ResolvedNode, result: NodeResult, activation: Activation) -> bool:
         if self._only is None:
@@ -68,11 +63,7 @@ class FloatAnalysis(ForwardAnalysis[FloatRange]):
         else:
             return [each.weakened() for each in operands]
         taking = [each.scenario for each in predicate.witnesses if bool(each.value) is truth and not each.varies_along]
-        narrowed = []
-        for operand in operands:
-            pairs = ((w, together(w.scenario, scenario)) for w in operand.witnesses for scenario in taking)
-            narrowed.append(operand.reaching(w._replace(scenario=both) for w, both in pairs if both is not None))
-        return narrowed
+        return [each.within(taking) for each in operands]
 
     def _signed(self, elements: FloatRange, instance: NodeInstance) -> FloatRange:
         """``elements``, with the node's name on the faults that its rule has just made."""

@@ -12,6 +12,7 @@ from shapelint.checks.lints.training import GRADIENT_SCOPE
 from shapelint.diagnostics import Code, Diagnostic, warning
 from shapelint.passes import Execution
 from shapelint.refiner import GraphValue, NodeInstance
+from shapelint.registry import Operator
 from shapelint.types import dtypes
 from shapelint.types.float_formats import FORMATS
 from shapelint.types.float_ranges import Fault, FloatRange
@@ -52,11 +53,18 @@ def _destinations(analysis: FloatAnalysis, context: CheckContext) -> Iterator[tu
         if inference.has_tensor((name, index)):
             yield analysis.fact(top, (name, index)), f"the output '{name}'"
     for step in analysis.steps(top):
-        node, result = step.instance.node, step.instance.result
-        target = result.inputs[0] if result.inputs else None
-        is_variable = target is not None and target.handle is not None and target.handle.kind == "variable"
-        if is_variable and not result.calls and not node.op.role and all(x.dtype.is_ref for x in result.outputs if x.dtype):
-            yield from ((each, f"the update '{node.name}'") for each in step.inputs[1:])
+        if _updates_a_variable(step.instance):
+            yield from ((each, f"the update '{step.instance.node.name}'") for each in step.inputs[1:])
+
+
+def _updates_a_variable(instance: NodeInstance) -> bool:
+    """It takes a variable first, and gives nothing but perhaps that variable."""
+    result = instance.result
+    if not result.inputs or result.calls or instance.node.op.role:
+        return False
+    target = result.inputs[0]
+    is_variable = (target.dtype and target.dtype.is_ref) or (target.handle and target.handle.kind == "variable")
+    return bool(is_variable) and all(each.dtype and each.dtype.is_ref for each in result.outputs)
 
 
 def _plainness(fault: Fault) -> tuple[float, str]:
@@ -80,14 +88,17 @@ def _origin(instance: NodeInstance, fault: Fault) -> GraphValue | None:
 def _diagnostic(instance: NodeInstance, fault: Fault, origin: GraphValue | None, destination: str) -> Diagnostic:
     node, dtype = instance.node, instance.result.outputs[0].dtype or dtypes.FLOAT32
     operands = ", ".join("x" if each is None else _spelt(each) for each in fault.operands)
-    message = f"{node.op.name}({operands}) is {_spelt(fault.result)} in {dtype}, and that reaches {destination}"
+    step = f"{node.op.name}({operands})" if operands else f"{node.op.name} of no elements"
+    message = f"{step} is {_spelt(fault.result)} in {dtype}, and that reaches {destination}"
     if origin and origin.node:
         message += f"; the argument can come from {origin.node.op.name} '{origin.node.name}'"
     form = FORMATS[dtype.base]
     epsilon = f"1e{max(math.ceil(math.log10(form.epsilon)), -12)}"
-    cures = [fault.origin.cure if fault.origin else "", fault.cure, _IN_GRADIENT if GRADIENT_SCOPE.search(node.name) else ""]
+    cures = [fault.origin.cure if fault.origin else "", fault.cure]
+    if GRADIENT_SCOPE.search(node.name) and any(Operator.SELECT in op.traits for op in instance.specialization.ops):
+        cures.append(_IN_GRADIENT)
     diagnostic = warning(Code.NOT_FINITE, message)
-    for cure in filter(None, cures):
+    for cure in cures:
         diagnostic = diagnostic.with_hint(cure.format(dtype=dtype, epsilon=epsilon, greatest=form.greatest))
     return diagnostic
 

@@ -13,7 +13,17 @@ from shapelint.checks.lints.finite.transfer import (
     reads_weights,
     rule_of,
 )
-from shapelint.refiner import ARGUMENTS, Frame, Inference, NodeResult, Port, Reach, ResolvedGraph, ResolvedNode, Specialization
+from shapelint.refiner import (
+    ARGUMENTS,
+    Frame,
+    Inference,
+    NodeResult,
+    Port,
+    Reach,
+    ResolvedGraph,
+    ResolvedNode,
+    Specialization,
+)
 from shapelint.registry import Calls, Operator, Trait
 from shapelint.types.float_ranges import FloatRange
 

@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING
 
 from shapelint.diagnostics import Severity
 from shapelint.ops.floats.moves import of_elements
-from shapelint.ops.floats.samples import sent
+from shapelint.ops.floats.samples import OPEN_SIZE, sent
 from shapelint.refiner import Frame, NodeResult, ResolvedNode
 from shapelint.registry import Access, Makes, Trait
 from shapelint.rules.float_node import FloatNode
-from shapelint.types import MAYBE, UNKNOWN, TensorType, bounds, dtypes, range_of
+from shapelint.types import MAYBE, UNKNOWN, TensorType, bounds, dtypes, is_data_dependent, range_of
 from shapelint.types.float_formats import FORMATS
-from shapelint.types.float_ranges import ANY_FLOAT, PARAMETER, FloatRange
+from shapelint.types.float_ranges import ANY_FLOAT, PARAMETER, Cause, FloatRange, Witness, chosen
 
 if TYPE_CHECKING:
     from shapelint.registry.float_rule import FloatRule
@@ -40,11 +40,20 @@ def range_by_type(tensor: TensorType) -> FloatRange:
         return ANY_FLOAT
     if is_settled(tensor) and all(type(each) in (float, int, bool) for each in tensor.value or ()):
         return of_elements(tensor.value or ())
-    if tensor.dtype and tensor.dtype.kind == "float":
-        return PARAMETER if is_settled(tensor) else ANY_FLOAT
     elements = range_of(tensor)
     least, greatest = bounds(elements.low.value)[0], bounds(elements.high.value)[1]
-    return FloatRange(float(least), float(greatest), (), is_settled(tensor))
+    found = FloatRange(float(least), float(greatest))
+    return found._replace(witnesses=_at_sample_sizes(tensor), is_parameter=True) if is_settled(tensor) else found
+
+
+def _at_sample_sizes(tensor: TensorType) -> tuple[Witness, ...]:
+    """The value of a formula of the inputs' sizes, such as the count that a mean's gradient is divided by."""
+    if any(map(is_data_dependent, tensor.symbols)):
+        return ()
+    match tensor.substitute(dict.fromkeys(tensor.symbols, OPEN_SIZE)).value:
+        case (int(number) | float(number),):
+            return (Witness(float(number), chosen("sizes", OPEN_SIZE), cause=Cause.GIVEN),)
+    return ()
 
 
 def is_settled(tensor: TensorType) -> bool:
@@ -61,7 +70,9 @@ def float_node(
     node: ResolvedNode, result: NodeResult, operands: Sequence[FloatRange], frame: Callable[[], Frame]
 ) -> FloatNode:
     first = result.outputs[0]
-    return FloatNode(node.op.name, node.op.attrs, operands, result.inputs, first, lambda: frame().tensor_at((node.name, 0)))
+    return FloatNode(
+        node.op.name, node.op.attrs, operands, result.inputs, first, lambda: frame().tensor_at((node.name, 0))
+    )
 
 
 def output_ranges(
@@ -94,6 +105,6 @@ def _fitted(elements: FloatRange | None, tensor: TensorType) -> FloatRange:
     if elements is None or 0 in (tensor.shape.static or ()):
         return range_by_type(tensor)
     if tensor.dtype and tensor.dtype.is_integer:
-        known = range_by_type(tensor)
+        known = range_by_type(tensor)._replace(empty_in=elements.empty_in)
         return known.reaching(w for w in elements.witnesses if known.least <= w.candidates[0] <= known.greatest)
     return elements
