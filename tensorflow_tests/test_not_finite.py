@@ -64,7 +64,7 @@ TWINS = {
         lambda h, y: log(tf.gather(tf.nn.softmax(h), y, batch_dims=1) + 1e-9),
     ),
     "softmax by hand": (lambda h, y: softmax_by_hand(h), lambda h, y: softmax_by_hand(shifted(h))),
-    "log of a shifted softmax": (
+    "shifted softmax": (
         lambda h, y: log(softmax_by_hand(shifted(h))),
         lambda h, y: tf.reduce_logsumexp(h, -1),
     ),
@@ -79,7 +79,7 @@ TWINS = {
         gradient(lambda h, y: tf.acos(tf.clip_by_value(tf.tanh(h), -0.999, 0.999))),
     ),
     "acosh": (lambda h, y: tf.acosh(tf.sigmoid(h)), lambda h, y: tf.acosh(1 + relu(h))),
-    "acosh gradient": (
+    "acosh slope": (
         gradient(lambda h, y: tf.acosh(1 + tf.sigmoid(h))),
         gradient(lambda h, y: tf.acosh(2 + relu(h))),
     ),
@@ -140,7 +140,7 @@ TWINS = {
         gradient(lambda h, y: tf.math.reduce_std(tf.maximum(h, 0) * mask(y)[:, None], -1)),
         gradient(lambda h, y: tf.math.reduce_std(h, -1) + tf.norm(h, axis=-1)),
     ),
-    "norm of features": (
+    "feature norm": (
         gradient(lambda h, y: sqrt(total(relu(h) ** 2, -1))),
         gradient(lambda h, y: tf.norm(relu(h) + 1)),
     ),

@@ -8,7 +8,7 @@ from math import inf, nan
 
 from shapelint.ops.floats.pointwise import Pointwise, Row, pointwise
 from shapelint.ops.floats.relations import below_greatest, is_less_its_greatest, is_overflowing_sum, is_pairwise
-from shapelint.ops.floats.samples import MASKING, POSITION, is_free
+from shapelint.ops.floats.samples import LOW, MASKING, POSITION, is_free
 from shapelint.registry.float_rule import FloatRule
 from shapelint.rules.float_node import FloatNode
 from shapelint.types.float_ranges import LAST_AXIS, Cause, FloatRange, Origin, Witness, chosen
@@ -38,10 +38,16 @@ _SUBTRACT = Pointwise(operator.sub, turns=(), is_exact=True, is_chance=_cancels_
 _SQUARE = Pointwise(lambda x: x * x, turns=(), is_exact=True)
 
 
+def _is_frozen_weight(elements: FloatRange) -> bool:
+    """Whether it is a constant of modest numbers that differ."""
+    is_constant = all(len(w.scenario) == 1 and POSITION in dict(w.scenario) for w in elements.witnesses)
+    return LOW < elements.least < elements.greatest < -LOW and bool(elements.witnesses) and is_constant
+
+
 def _with_weights(function: Pointwise, node: FloatNode, x: FloatRange, y: FloatRange) -> FloatRange:
     """A layer's output is as free after a bias or a scale as before."""
     for data, weights in ((x, y), (y, x)):
-        if weights.is_parameter and is_free(data):
+        if (weights.is_parameter or _is_frozen_weight(weights)) and is_free(data):
             return data
     return function.over(node, x, y)
 
@@ -53,7 +59,7 @@ def _sum(node: FloatNode) -> FloatRange:
 def _difference(node: FloatNode) -> FloatRange:
     x, y = node.operands
     found = _with_weights(_SUBTRACT, node, x, y)
-    if node.inputs[0].shape == node.inputs[1].shape or x.is_parameter or y.is_parameter:
+    if node.inputs[0].shape == node.inputs[1].shape or x.is_parameter or y.is_parameter or y.least == y.greatest:
         return found
     if is_less_its_greatest(value := node.upstream()):
         return below_greatest(x, node).spoilt_by(each for each in found.witnesses if each.faults)
@@ -139,7 +145,7 @@ def _divided(node: FloatNode) -> FloatRange:
     return found._replace(least=max(found.least, 0.0)) if x.least >= 0 and y.least > 0 else found
 
 
-DIVIDE = _DIVIDE.rule(_divided)
+DIVIDE = _DIVIDE.rule(_divided)._replace(divisor=1)
 FLOOR_DIVIDE = _division(lambda x, y: _whole(math.floor)(quotient(x, y)))
 TRUNCATE_DIVIDE = _division(lambda x, y: _whole(math.trunc)(quotient(x, y)))
 MODULO = _division(lambda x, y: nan if y == 0 or math.isinf(x) else None)

@@ -19,12 +19,12 @@ def _comparison(function: Callable[[float, float], bool]) -> FloatRule:
 
     def apply(node: FloatNode) -> FloatRange:
         found, dtype = compare.apply(node), node.inputs[0].dtype
-        if dtype and dtype.kind == "float":
-            return found.reaching(
-                w._replace(cause=Cause.ORDINARY) if w.cause is Cause.OUTLIER else w for w in found.witnesses
-            )
-        origin = Origin(node.op, _EMPTY_MASK)
-        return found.reaching(each._replace(cause=Cause.ORDINARY, origin=origin) for each in found.witnesses)
+        given = Cause.GIVEN if dtype and dtype.kind == "float" else Cause.ORDINARY
+        mask = Origin(node.op, _EMPTY_MASK)
+        return found.reaching(
+            w._replace(cause=given, origin=mask) if w.cause is Cause.GIVEN else w._replace(cause=Cause.ORDINARY)
+            for w in found.witnesses
+        )
 
     return FloatRule(apply)
 

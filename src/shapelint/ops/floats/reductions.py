@@ -63,11 +63,12 @@ def _totals(node: FloatNode, is_mean: bool) -> Iterator[Witness]:
 
 
 def _sum(node: FloatNode) -> FloatRange:
-    (x, _), total = node.operands, node.upstream()
-    if _reduced(node)[0] == LAST_AXIS and picks_one_term(total):
+    x = node.operands[0]
+    has_labels = any(("label", True) in each.scenario for each in x.witnesses)
+    if has_labels and _reduced(node)[0] == LAST_AXIS and picks_one_term(node.upstream()):
         picked = (w for w in x.witnesses if ("label", True) in w.scenario or not w.is_finite)
         return _signs(x).reaching(_after(each, node) for each in picked)
-    bounds = FloatRange(1.0, inf) if x.least >= 0 and holds_a_one(total) else _signs(x)
+    bounds = FloatRange(1.0, inf) if 0 <= x.least <= x.greatest < 2 and holds_a_one(node.upstream()) else _signs(x)
     if any(map(is_data_dependent, node.result.shape.symbols)):
         bounds = bounds._replace(empty_in=x.empty_in)
     return bounds.reaching(_totals(node, is_mean=False))

@@ -21,9 +21,6 @@ def frame_of(instance: NodeInstance) -> Frame:
 
 
 class FloatAnalysis(IntervalAnalysis[FloatRange]):
-    shares_calls = False
-    """A rule may look upstream, past the arguments of its function."""
-
     def __init__(self, execution: Execution, only: Mapping[ResolvedGraph, Container[str]] | None = None) -> None:
         """With ``only``, the other nodes are passed over, and give no more than their types say."""
         super().__init__(execution)

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from shapelint.checks.finding import CheckContext, Finding
 from shapelint.checks.lints.finite.analysis import FloatAnalysis, frame_of
-from shapelint.checks.lints.finite.screening import Screen
+from shapelint.checks.lints.finite.screening import Screen, may_escape
 from shapelint.checks.lints.training import GRADIENT_SCOPE
 from shapelint.diagnostics import Code, Diagnostic, warning
 from shapelint.passes import Execution
@@ -23,13 +23,13 @@ _IN_GRADIENT = "a tf.where around the result does not guard its gradient: guard 
 
 def findings(context: CheckContext, huge: float | None) -> Iterator[Finding]:
     """A first pass goes only as far as the suspects. Only if one of them is at fault does a second follow its value."""
-    screen = Screen(context.inference)
-    if not (needed := screen.needed_by(screen.suspects(huge))):
+    if not (needed := Screen(context.inference).needed(huge)):
         return
     execution = Execution(context.inference, context.needed)
     trial = FloatAnalysis(execution, needed)
     trial.solved()
-    if not trial.faulty:
+    fetched = {name for name, _ in execution.fetched}
+    if not any(may_escape(each, fetched) for each in trial.faulty.values()):
         return
     analysis = FloatAnalysis(execution)
     harm: dict[object, list[tuple[Fault, str]]] = {}
@@ -77,11 +77,14 @@ def _origin(instance: NodeInstance, fault: Fault) -> GraphValue | None:
     if fault.origin is None:
         return None
     values = frame_of(instance).operands(instance.node)[::-1]
+    seen = set(values)
     for value in values:
         if value.node and value.node.op.name == fault.origin.op:
             return value
         if len(values) < _MAX_SEARCHED:
-            values += value.sources()
+            sources = [each for each in value.sources() if each not in seen]
+            values += sources
+            seen.update(sources)
     return None
 
 

@@ -88,7 +88,7 @@ def output_ranges(
     if reads_weights(node, result):
         return [PARAMETER]
     rule = rule_of(node)
-    is_faulty = any(each.severity is Severity.ERROR for each in result.diagnostics)
+    is_faulty = result.diagnostics and any(each.severity is Severity.ERROR for each in result.diagnostics)
     if rule is None or is_faulty or not (is_followed(outputs[0]) or outputs[0].dtype is dtypes.VARIANT):
         return list(map(range_by_type, outputs))
     found = rule.apply(float_node(node, result, operands, frame))
