@@ -231,3 +231,11 @@ def test_the_layers_and_optimizers_of_keras_are_quiet(policy):
         return loss, gradients
 
     assert warnings(step.get_concrete_function()) == []
+
+
+@pytest.mark.parametrize("policy", ["float32", "mixed_float16"])
+@pytest.mark.parametrize(("epsilon", "count"), [(0.0, 1), (1e-4, 0)])
+def test_a_fit_is_looked_at_with_its_loss(policy, epsilon, count):
+    model = keras.Sequential([keras.Input((6,)), keras.layers.Dense(4, "sigmoid", dtype=policy)])
+    model.compile("adam", lambda labels, p: -total(labels * log(p + epsilon), -1))
+    assert len(warnings(shapelint.Fit(model, np.ones((8, 6), "float32"), np.ones((8, 4), "float32")))) == count

@@ -3,8 +3,8 @@
 from functools import partial
 
 from shapelint.diagnostics import Code
-from shapelint.ops.array.limits import rank_at_most
 from shapelint.ops.common.coverage import FLOATS, NUMBERS
+from shapelint.ops.common.kernel_limits import rank_at_most
 from shapelint.ops.common.onednn import with_workspace_outputs
 from shapelint.ops.floats import activations
 from shapelint.ops.math.elementwise import ELEMENTWISE, define_unary, on_any_data, same_shapes

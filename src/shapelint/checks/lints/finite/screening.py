@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from shapelint.rules.binding import DISCRETE
 from shapelint.checks.lints.finite.transfer import (
     float_node,
     is_settled,
@@ -28,6 +27,7 @@ from shapelint.refiner import (
 )
 from shapelint.registry import Calls, Operator, Role, Trait
 from shapelint.registry.float_rule import FloatRule
+from shapelint.rules.binding import DISCRETE
 from shapelint.types.float_ranges import FloatRange
 
 _DEPTH = 4
