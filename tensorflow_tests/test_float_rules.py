@@ -44,6 +44,8 @@ def kernel(name, columns, dtype):
 def test_the_rule_agrees_with_the_kernel(name, dtype):
     rule, arity = REGISTRY.definition(name).floats, len(REGISTRY.lookup(name).inputs)
     rows = list(product(NUMBERS if arity < 3 else FINITE, repeat=arity))
+    if name in ("EluGrad", "SeluGrad"):  # their second input is an output of the activation
+        rows = [row for row in rows if row[1] > -2]
     results = kernel(name, list(zip(*rows)), dtype)
     operand, result = TensorType(DType.named(dtype)), TensorType(DType.named(results.dtype.name))
     wrong = []

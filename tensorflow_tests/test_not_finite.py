@@ -70,6 +70,15 @@ TWINS = {
     ),
     "logsumexp by hand": (lambda h, y: log(total(exp(h), -1)), lambda h, y: log(total(exp(shifted(h)), -1))),
     "sigmoid by hand": (lambda h, y: exp(h) / (1 + exp(h)), lambda h, y: 1 / (1 + exp(-h))),
+    "its logarithm": (lambda h, y: log(1 / (1 + exp(-h))), lambda h, y: log(1e-9 + 1 / (1 + exp(-h)))),
+    "no steps": (
+        lambda h, y: total(h) / total(tf.sequence_mask(y, 4, tf.float32)),
+        lambda h, y: total(h) / total(tf.sequence_mask(tf.maximum(y, 1), 4, tf.float32)),
+    ),
+    "joined": (
+        lambda h, y: log(tf.concat([relu(h), 1 + relu(h)], -1)),
+        lambda h, y: log(tf.concat([relu(h), 1 + relu(h)], -1)[:, 4:]),
+    ),
     "tanh by hand": (lambda h, y: (exp(h) - exp(-h)) / (exp(h) + exp(-h)), lambda h, y: h / exp(h) + log(exp(h))),
     "squashed action": (lambda h, y: log(1 - tf.tanh(h) ** 2), lambda h, y: log(1 - tf.tanh(h) ** 2 + 1e-6)),
     "atanh": (lambda h, y: tf.atanh(tf.tanh(h)), lambda h, y: tf.atanh(0.999 * tf.tanh(h))),

@@ -69,6 +69,8 @@ class ForwardAnalysis(ABC, Generic[Fact]):
     """Whether calls with equal arguments share a solution. Otherwise each is inlined, and has its own caller."""
     follows_back_edges = True
     """Otherwise a dataflow loop is gone through once, and what comes from the next iteration is unknown."""
+    unknown_is_top = True
+    """Otherwise a fact also says what surely happens, and a loop may add that to an unknown one."""
 
     def __init__(self, execution: Execution) -> None:
         self.execution = execution
@@ -293,8 +295,10 @@ class ForwardAnalysis(ABC, Generic[Fact]):
                 iterate(tops)
                 return tops
             grow = self.join if round_ < _JOINED_ROUNDS else self.widen
+            stays_top = self.unknown_is_top or round_ > _JOINED_ROUNDS + _WIDENED_ROUNDS
             grown = [
-                top if before == top else grow(before, after) for before, after, top in zip(state, following, tops)
+                top if stays_top and before == top else grow(before, after)
+                for before, after, top in zip(state, following, tops)
             ]
             if grown == state:
                 break

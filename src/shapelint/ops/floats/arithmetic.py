@@ -115,9 +115,9 @@ def quotient(x: float, y: float) -> float:
     return x / y if y else x * math.copysign(inf, y)
 
 
-def _both_overflow(row: Row, result: float | None) -> bool:
-    """As in ``exp(x) / (1 + exp(x))``, whose exact value is a modest number."""
-    return all(each and each.faults for each in row)
+def _divisor_overflows(row: Row, result: float | None) -> bool:
+    """As in ``exp(x) / (1 + exp(x))`` and ``1 / (1 + exp(x))``, which are meant for any ``x``."""
+    return bool(row[1] and row[1].faults)
 
 
 def _divides_ordinary_zero(row: Row, result: float | None) -> bool:
@@ -133,7 +133,7 @@ def _division(function: Callable[[float, float], float | None], **facts: object)
 
 
 _DIVIDE = Pointwise(quotient, turns=(), cure=_NOT_ZERO, culprit=1, is_ordinary=_divides_ordinary_zero)
-_NORMALIZE = Pointwise(quotient, turns=(), cure=_NOT_ZERO, culprit=1, is_ordinary=_both_overflow)
+_NORMALIZE = Pointwise(quotient, turns=(), cure=_NOT_ZERO, culprit=1, is_ordinary=_divisor_overflows)
 
 
 def _divided(node: FloatNode) -> FloatRange:

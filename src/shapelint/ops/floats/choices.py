@@ -4,7 +4,7 @@ import operator
 from collections.abc import Callable, Iterator
 
 from shapelint.ops.floats.pointwise import Pointwise, pointwise, rows
-from shapelint.ops.floats.samples import MASKING
+from shapelint.ops.floats.samples import MASKING, POSITION
 from shapelint.registry.float_rule import FloatRule
 from shapelint.rules.float_node import FloatNode
 from shapelint.types.float_ranges import ALL_AXES, Cause, FloatRange, Origin, Witness
@@ -19,6 +19,9 @@ def _comparison(function: Callable[[float, float], bool]) -> FloatRule:
 
     def apply(node: FloatNode) -> FloatRange:
         found, dtype = compare.apply(node), node.inputs[0].dtype
+        if any(POSITION in dict(w.scenario) for w in found.witnesses):  # as `range(n) < 0`, it may hold in every place
+            anywhere = [x.reaching(w for w in x.witnesses if POSITION not in dict(w.scenario)) for x in node.operands]
+            found = found.reaching([*compare.over(node, *anywhere).witnesses, *found.witnesses])
         given = Cause.GIVEN if dtype and dtype.kind == "float" else Cause.ORDINARY
         mask = Origin(node.op, _EMPTY_MASK)
         return found.reaching(

@@ -13,6 +13,8 @@ from shapelint.types.float_ranges import ALL_AXES, LAST_AXIS, Cause, FloatRange,
 
 _MAX_READ = 4096
 """The most elements of a constant that are read."""
+_MAX_PARTS = 4
+"""Of a tensor that is joined from more, only the values that all parts share are kept."""
 _ABSENT_CLASS = "a class may be absent: add a smoothing term, or use tf.math.divide_no_nan"
 _DRAWS_ZERO = "a uniform draw may be 0: give it a minval above 0"
 
@@ -97,7 +99,16 @@ def _both(x: FloatRange, y: FloatRange) -> FloatRange:
 def _joined(node: FloatNode) -> FloatRange:
     """The inputs that have the result's dtype are its parts. For integers, an axis may count as one, to no harm."""
     parts = [each for each, tensor in zip(node.operands, node.inputs) if tensor.dtype is node.dtype]
-    return reduce(_both, dict.fromkeys(parts)) if parts else FloatRange()
+    if not parts:
+        return FloatRange()
+    whole = reduce(_both, dict.fromkeys(parts))
+    if len(parts) > _MAX_PARTS or node.dtype not in FORMATS:
+        return whole
+    layout = tuple(each.shape for each in node.inputs)
+    placed = (part.within([chosen(POSITION, (index, layout))]) for index, part in enumerate(parts))
+    in_parts = (w._replace(varies_along=ALL_AXES) for part in placed for w in part.witnesses if w.is_finite)
+    filling = (each for each in whole.witnesses if not each.faults)
+    return whole.reaching([*filling, *in_parts]).spoilt_by(each for each in whole.witnesses if each.faults)
 
 
 def _padded(node: FloatNode) -> FloatRange:

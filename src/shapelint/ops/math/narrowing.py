@@ -76,6 +76,6 @@ def _floats_given(value: Upstream, compared: Upstream, elements: ValueRange, ste
     inner = [found for each in operands if rule and (found := _floats_given(each, compared, elements, steps - 1))]
     if rule is None or len(inner) < len(operands) or (rule.may_fault and inner[-1].least <= 0):
         return None
-    node = FloatNode(value.op, value.attrs, inner, [each.type for each in operands], value.type, lambda: value)
+    node = FloatNode("", value.attrs, inner, [each.type for each in operands], value.type, lambda: value)
     result: FloatRange = rule.apply(node)
     return result if math.isfinite(result.least) and math.isfinite(result.greatest) else None

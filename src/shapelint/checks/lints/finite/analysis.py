@@ -21,6 +21,8 @@ def frame_of(instance: NodeInstance) -> Frame:
 
 
 class FloatAnalysis(IntervalAnalysis[FloatRange]):
+    unknown_is_top = False
+
     def __init__(self, execution: Execution, only: Mapping[ResolvedGraph, Container[str]] | None = None) -> None:
         """With ``only``, the other nodes are passed over, and give no more than their types say."""
         super().__init__(execution)

@@ -33,9 +33,7 @@ def is_followed(tensor: TensorType) -> bool:
     return dtype is not None and (dtype.base in FORMATS or dtype.is_integer or dtype.kind == "bool")
 
 
-@lru_cache(maxsize=1024)
-def range_by_type(tensor: TensorType) -> FloatRange:
-    """What the walk has found out."""
+def _range_by_type(tensor: TensorType) -> FloatRange:
     if not is_followed(tensor):
         return ANY_FLOAT
     if is_settled(tensor) and all(type(each) in (float, int, bool) for each in tensor.value or ()):
@@ -44,6 +42,10 @@ def range_by_type(tensor: TensorType) -> FloatRange:
     least, greatest = bounds(elements.low.value)[0], bounds(elements.high.value)[1]
     found = FloatRange(float(least), float(greatest))
     return found._replace(witnesses=_at_sample_sizes(tensor), is_parameter=True) if is_settled(tensor) else found
+
+
+range_by_type: Callable[[TensorType], FloatRange] = lru_cache(maxsize=1024)(_range_by_type)  # type: ignore[assignment]
+"""What the walk has found out."""
 
 
 def _at_sample_sizes(tensor: TensorType) -> tuple[Witness, ...]:
