@@ -9,8 +9,8 @@ from typing import Any, Generic, NamedTuple, Protocol, TypeAlias, TypeVar
 from attrs import frozen
 
 from shapelint.diagnostics import Diagnostic
-from shapelint.graph import FunctionRef
-from shapelint.registry import Traits
+from shapelint.graph import Function, FunctionRef, SourceLine
+from shapelint.registry import OpDef, Traits
 from shapelint.rules.binding import BoundOp
 from shapelint.rules.upstream import Upstream
 from shapelint.types import MAYBE, UNKNOWN, Condition, Dim, Handle, Symbol, TensorType, Truth
@@ -123,6 +123,35 @@ class LoopSolution(Generic[Trace]):
     """The loop provably comes to an end."""
 
 
+class Library(Protocol):
+    """Functions that a node brings with it, in another form than the graph's."""
+
+    @property
+    def functions(self) -> Sequence[Function]: ...
+
+    @property
+    def ops(self) -> Iterable[OpDef]:
+        """The signatures of the ops that only these functions use."""
+
+    @property
+    def entry(self) -> str:
+        """The function that the node calls."""
+
+    @property
+    def versioned_ops(self) -> Collection[str]:
+        """The ops as they were stored. A runtime must know them all to read the library."""
+
+    @property
+    def foreign_routines(self) -> Collection[str]:
+        """What it calls for the CPU that only its exporter registers."""
+
+    def stack(self, function: str, node: str) -> Sequence[SourceLine]:
+        """The lines that made a node, outermost first."""
+
+
+SomeLibrary = TypeVar("SomeLibrary", bound=Library)
+
+
 class Use(NamedTuple):
     traits: Traits
     inputs: tuple[TensorType, ...]
@@ -229,6 +258,9 @@ class Effects(Protocol):
         """Have the graph walked again with `tracks_variables` set."""
 
     # Functions
+
+    def link(self, key: Hashable, make: Callable[[str], SomeLibrary]) -> SomeLibrary:
+        """Make further functions fit to be called. They are made once for each ``key``, and given a free prefix."""
 
     def parameter_count(self, function: FunctionRef) -> int | None:
         """The number of a function's parameters; ``None`` if the library lacks it."""

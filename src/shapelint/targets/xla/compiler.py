@@ -23,7 +23,7 @@ from shapelint.targets.xla.binding_times import (
 )
 from shapelint.targets.xla.compiled import CONDITIONALS, LOOPS, SWITCHES, Cluster, CompiledNode, size_differs
 from shapelint.targets.xla.liveness import Folding, Vertex, needed_vertices
-from shapelint.targets.xla.padding import Padding
+from shapelint.targets.xla.padding import PaddedSizes
 from shapelint.targets.xla.views import (
     Types,
     compiled_result,
@@ -92,7 +92,7 @@ class _Compiler(ForwardAnalysis[_Tensor]):
         self._inference = execution.inference
         self._nodes: dict[Vertex, CompiledNode] = {}
         self._vertices: dict[tuple[Solution[_Tensor], str], Vertex] = {}
-        self._padding = Padding()
+        self._padding = PaddedSizes()
 
     def cluster(self, launch: NodeInstance | None, root: Vertex) -> Cluster:
         parts = needed_vertices(root)
@@ -133,7 +133,8 @@ class _Compiler(ForwardAnalysis[_Tensor]):
         instance, inputs = step.instance, step.inputs
         node, result = instance.node, instance.result
         has_bodies = bool(result.calls) and all(call.callee.results for call in result.calls)
-        enters = has_bodies and is_well_formed(node, result) and not self.is_spent
+        is_lowered = Trait.MODULE_CALL in node.traits  # a module is in XLA's own ops already
+        enters = has_bodies and not is_lowered and is_well_formed(node, result) and not self.is_spent
         if enters and node.op.traits.first_operand == 0 and Trait.LOOP not in node.op.traits:
             return self.function(step, result.calls[0], inputs)
 

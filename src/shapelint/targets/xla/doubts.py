@@ -42,7 +42,7 @@ def _doubt(node: CompiledNode, compiled_in: Set[Symbol]) -> str:
         return f"it is not known whether XLA's kernel for {op.name} takes {choice}"
     if op.role:
         return "XLA must first rebuild the loop or the conditional that the node is part of, which may fail"
-    if result.calls and not node.body_results and Trait.LOOP not in op.traits:
+    if result.calls and not node.body_results and op.traits.isdisjoint([Trait.LOOP, Trait.MODULE_CALL]):
         return "what XLA makes of the node's function is not known"
     if not all(_has_fixed_shape(output, compiled_in) for output in result.outputs):
         return "XLA needs a fixed shape for each output, or pads it, and its limits on that are known only in part"
