@@ -59,7 +59,8 @@ def define_like(name: str, like: str, *, is_elementwise: bool = True) -> None:
     if is_elementwise and isinstance(proof, Proof):
         proof = evolve(proof, covers={**proof.covers, **dict.fromkeys(proof.covers.keys() & {"T"}, ELEMENTS)})
     shape = partial(_without_broadcasting, rule=definition.shape) if is_elementwise else definition.shape
-    define([SIGNATURES[name]], shape, traits=definition.traits, ranges=definition.ranges, proof=proof)
+    ranges, floats = definition.ranges, definition.floats
+    define([SIGNATURES[name]], shape, traits=definition.traits, ranges=ranges, floats=floats, proof=proof)
 
 
 def _without_broadcasting(c: InferenceContext, *, rule: Rule) -> Outputs:
