@@ -64,6 +64,19 @@ def test_a_malformed_body_is_wrong_usage(send, body):
     assert (status, "body.json" in errors) == (2, True)
 
 
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_body_is_read_as_windows_saves_it(send, command, encoding):
+    Path("body.json").write_text('{\n"instances": [0, 3]\n}\n', encoding, newline="\r\n")
+    status, out, _ = command("check model --request body.json")
+    assert (status, "input 'ids' holds 3" in out) == (1, True)
+
+
+def test_an_input_that_is_given_twice_is_wrong_usage(send, command):
+    Path("body.json").write_text('{"inputs": {"ids": [3], "ids": [0]}}')
+    status, _, errors = command("check model --request body.json")
+    assert (status, "the key 'ids' more than once" in errors) == (2, True)
+
+
 def test_markdown_has_a_table_for_each_side(send, command):
     status, out, _ = command("infer model --format markdown")
     assert status == 0

@@ -205,3 +205,41 @@ def test_feeds_may_be_arrays():
     assert "rank-mismatch" in errors(np.zeros([2], int))
     with pytest.raises(UsageError, match="is not a size"):
         shapelint.analyze(ENCODER, inputs={"ids": np.zeros([2, 3], int)})
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "utf-32"])
+def test_a_kept_contract_is_read_as_windows_saves_it(tmp_path, encoding):
+    path, kept = tmp_path / "model.contract.json", document(["n <= 3"], größe=tensor("int32", "n"))
+    path.write_text(json.dumps(kept, indent=2, ensure_ascii=False), encoding, newline="\r\n")
+    assert said(load_contracts(path)["f"], größe=[1, 2, 3, 4]) == [
+        "a request must meet n <= 3, but n is 4 (axis 0 of 'größe')"
+    ]
+    assert not shapelint.diff(path, kept).changes
+
+
+@pytest.mark.parametrize(
+    "content, message",
+    [
+        (b'{"schema": 1, "contracts": {}, "contracts": {}}', "has the key 'contracts' more than once"),
+        (b'{"schema": ' + b"[" * 200_000, "nested too deeply"),
+        (b'{"schema": ' + b"9" * 100_000 + b"}", "a number that is too long"),
+        (b'{"schema": "gr\xf6\xdfe"}', "not in UTF-8"),
+    ],
+    ids=["repeated key", "deep", "long number", "latin-1"],
+)
+def test_json_that_has_no_one_meaning_is_refused(tmp_path, content, message):
+    path = tmp_path / "model.contract.json"
+    path.write_bytes(content)
+    with pytest.raises(LoadError, match=message):
+        load_contracts(path)
+
+
+@pytest.mark.parametrize("formula", ["*".join("n" * 400), "n + " + "9" * 400, "n // 0", "?"], ids=range(4))
+def test_a_limit_that_cannot_be_evaluated_is_not_taken_for_none(formula):
+    bounded = document(x=tensor("int32", "n", range=[0, formula]))
+    conditional = document([f"{formula} <= 9"], x=tensor("int32", "n"))
+    for kept in (bounded, conditional):
+        with pytest.raises(LoadError, match="cannot evaluate"):
+            load_contracts(kept)
+        with pytest.raises(LoadError, match="cannot evaluate"):
+            shapelint.diff(kept, document(x=tensor("int32", "n")))

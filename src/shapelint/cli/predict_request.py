@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import base64
-import json
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -12,7 +11,8 @@ from attrs import frozen
 
 from shapelint.contracts import GRAPH, Contract
 from shapelint.diagnostics import Code, Diagnostic, Severity, format_list
-from shapelint.errors import UsageError
+from shapelint.errors import LoadError, UsageError
+from shapelint.formats.json_document import parse_json
 from shapelint.graph.signatures import DEFAULT
 from shapelint.render import FileResult
 
@@ -76,11 +76,11 @@ def _with_errors(result: FileResult, messages: list[str], signature: str | None)
 
 def read_request(path: Path) -> PredictRequest:
     try:
-        body = json.loads(path.read_bytes(), object_hook=_decoded)
+        body = parse_json(path.read_bytes(), _decoded)
     except OSError as error:
         raise UsageError(f"cannot read {path}: {error.strerror}") from None
-    except (ValueError, RecursionError) as error:
-        raise UsageError(f"{path} is not the JSON of a request: {error}") from None
+    except LoadError as error:
+        raise UsageError(f"{path}: {error}") from None
     forms = [form for form in _FORMS if isinstance(body, dict) and form in body]
     if len(forms) != 1:
         raise UsageError(f"{path} must be an object with either 'instances' or 'inputs'")
@@ -99,4 +99,4 @@ def _decoded(members: dict[str, Any]) -> object:
     try:
         return base64.b64decode(encoded + "=" * (-len(encoded) % 4), altchars=b"-_", validate=True)
     except ValueError:
-        raise ValueError(f"{encoded[:40]!r} is not base64") from None
+        raise LoadError(f"{encoded[:40]!r} is not base64") from None

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 from shapelint.compatibility.reading import Members, flag, list_of, table_of, text, text_or_null, typed, within
 from shapelint.errors import LoadError
-from shapelint.types import MAX_INT, MAX_RANK, UNKNOWN, UNKNOWN_SHAPE, Condition, Dim, Shape, Truth, dtypes, symbol
+from shapelint.types import MAX_INT, MAX_RANK, MAYBE, UNKNOWN, UNKNOWN_SHAPE, Condition, Dim, Shape, Truth, dtypes, symbol
 from shapelint.types.limits import OPEN_RANGE, Key, Limit, Range
 from shapelint.types.parsing import parse_condition, parse_dim
 
@@ -103,6 +103,8 @@ def read_interface(plain: Any) -> Interface:
 
     def condition(formula: Any) -> Truth:
         truth = parse_condition(_formula(formula))
+        if truth is MAYBE:
+            raise _not_evaluable(formula)
         _require_input_sizes(truth.symbols if isinstance(truth, Condition) else frozenset(), sizes)
         return truth
 
@@ -208,7 +210,17 @@ def _values(members: Members, dtype_name: str | None, shape: Shape) -> Values:
 
 
 def _limit(plain: Any, kind: str) -> Limit:
-    return plain if kind == "float" and isinstance(plain, float) and math.isfinite(plain) else _dim(plain)
+    if kind == "float" and isinstance(plain, float) and math.isfinite(plain):
+        return plain
+    limit = _dim(plain)
+    if limit is UNKNOWN and plain is not None:
+        raise _not_evaluable(plain)
+    return limit
+
+
+def _not_evaluable(formula: str) -> LoadError:
+    """For a condition or a bound. Reading it as unknown would let through the requests that it rules out."""
+    return LoadError(f"cannot evaluate {formula[:200]!r}: it is too large, divides by zero or has a '?'")
 
 
 def _key(plain: Any, kind: str | None) -> Key:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -12,6 +11,7 @@ from shapelint.compatibility.inventory import VERSION, Inventory, read_inventory
 from shapelint.diagnostics.plain import WRITER
 from shapelint.diagnostics.wording import untraced
 from shapelint.errors import LoadError
+from shapelint.formats.json_document import parse_json
 from shapelint.formats.loader import naming
 
 KEPT_ENDING = "contract.json"
@@ -95,7 +95,4 @@ def read_document(path: Path) -> Any:
     with naming(path):
         if path.stat().st_size > _MAX_BYTES:
             raise LoadError("it is too large to be a kept contract")
-        try:
-            return json.loads(path.read_bytes())
-        except (ValueError, RecursionError) as error:
-            raise LoadError(f"not valid JSON: {error}") from None
+        return parse_json(path.read_bytes())
