@@ -243,3 +243,15 @@ def test_a_limit_that_cannot_be_evaluated_is_not_taken_for_none(formula):
             load_contracts(kept)
         with pytest.raises(LoadError, match="cannot evaluate"):
             shapelint.diff(kept, document(x=tensor("int32", "n")))
+
+
+def test_a_comment_before_a_kept_contract_is_named_as_the_fault(tmp_path):
+    path = tmp_path / "model.contract.json"
+    path.write_text("// for the mobile team\n" + json.dumps(document()))
+    with pytest.raises(LoadError, match=r"not valid JSON: .* line 1 column 1"):
+        shapelint.diff(path, document())
+
+
+def test_an_example_avoids_many_excluded_sizes():
+    scattered = contract([f"n != {size}" for size in (*range(300, 0, -2), 1, 3)], x=tensor("bool", "n"))
+    assert len(scattered.example()["x"]) == 5

@@ -81,7 +81,7 @@ def decides_shapes(file: str) -> bool:
 def read_inventory(document: Any) -> Inventory:
     """A kept document, or a whole report in its plain form."""
     if not isinstance(document, dict) or type(schema := document.get("schema")) is not int:
-        raise NotAGraphError("not a kept contract: it has no number under 'schema'")
+        raise NotAGraphError("not a kept contract: it has no integer under 'schema'")
     if schema != VERSION:
         raise LoadError(f"this contract has schema {schema}, and this shapelint reads schema {VERSION}")
     with within("not a valid contract"):

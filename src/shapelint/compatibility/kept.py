@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -75,14 +76,17 @@ def is_kept(path: Path) -> bool:
     if not path.is_file():
         return False
     with naming(path), path.open("rb") as file:
-        head = file.read(_HEAD_BYTES).replace(b"\0", b"")  # a shell on Windows redirects output as UTF-16
-        if not re.match(rb"[\x80-\xff]*\s*\{", head):
+        start = file.read(_HEAD_BYTES)
+        encoding = json.detect_encoding(start)
+        head = start.decode(encoding, "ignore")
+        # One that is named like a contract may have been pasted with a comment or a code fence before it.
+        if not head.lstrip().startswith("{") and not path.name.endswith(KEPT_ENDING):
             return False
-        content = head + file.read(_MAX_BYTES).replace(b"\0", b"")
-    if re.match(rb'[^{]*\{\s*"(?:schema|contracts|costs|errors|oldest_release)"', head):
+        content = (start + file.read(_MAX_BYTES)).decode(encoding, "ignore")
+    if re.match(r'[^{]*\{\s*"(?:schema|contracts|costs|errors|oldest_release)"', head):
         return True
-    keys = set(re.findall(rb'"(schema|contracts|signatures|modelTopology)"\s*:', content))
-    return b"schema" in keys and b"modelTopology" not in keys and len(keys) > 1
+    keys = set(re.findall(r'"(schema|contracts|signatures|modelTopology)"\s*:', content))
+    return "schema" in keys and "modelTopology" not in keys and len(keys) > 1
 
 
 def read_kept(path: Path) -> Inventory:

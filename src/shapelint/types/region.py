@@ -28,6 +28,8 @@ _MAX_WIDE_SEARCHES = 8
 _WIDTHS = (1, 4, 16, 128)
 """How many numbers each size is tried with, in one round of the search after another."""
 _STEPS_PER_ROUND = 2000
+_MAX_GAPS = 64
+"""How many gaps the solutions for one size may have. Past that, a condition is tested and not solved."""
 _ROUND_NUMBERS = (2, 3, 4, 5, 7, 8, 16, 32, 64, 128, 256, 1024, 4096, 2**16, 2**20, 2**31)
 
 
@@ -184,7 +186,7 @@ def _solutions(name: str, conditions: list[Truth], wanted: int, landmarks: set[i
         if condition is False or condition is MAYBE:
             return
         if isinstance(condition, Condition):
-            solved = solve(condition)
+            solved = solve(condition) if max(map(len, allowed.classes)) <= _MAX_GAPS else None
             if solved is None or math.lcm(solved.period, allowed.period) > MAX_PERIOD:
                 unsolved.append(condition)
             else:
