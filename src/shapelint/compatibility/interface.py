@@ -9,7 +9,19 @@ from typing import Any, NamedTuple, TypeAlias
 
 from shapelint.compatibility.reading import Members, flag, list_of, table_of, text, text_or_null, typed, within
 from shapelint.errors import LoadError
-from shapelint.types import MAX_INT, MAX_RANK, MAYBE, UNKNOWN, UNKNOWN_SHAPE, Condition, Dim, Shape, Truth, dtypes, symbol
+from shapelint.types import (
+    MAX_INT,
+    MAX_RANK,
+    MAYBE,
+    UNKNOWN,
+    UNKNOWN_SHAPE,
+    Condition,
+    Dim,
+    Shape,
+    Truth,
+    dtypes,
+    symbol,
+)
 from shapelint.types.limits import OPEN_RANGE, Key, Limit, Range
 from shapelint.types.parsing import parse_condition, parse_dim
 
