@@ -1,5 +1,6 @@
 """Products, factorizations, transforms, normalization and random bits."""
 
+from shapelint.ops.floats.reductions import LAYER
 from shapelint.ops.stablehlo.operands import Numbers, check_axes, sizes
 from shapelint.ops.stablehlo.signatures import declare, define_op
 from shapelint.registry import Outputs, Results
@@ -37,7 +38,7 @@ def _contraction_cost(
 _AXES = ";".join(
     f"{side}_{role}_dimensions: list(int)" for side in ("lhs", "rhs") for role in ("batching", "contracting")
 )
-define_op(declare("dot_general", "lhs rhs", _AXES), dot_general, cost=_contraction_cost)
+define_op(declare("dot_general", "lhs rhs", _AXES), dot_general, cost=_contraction_cost, floats=LAYER)
 
 
 def dot(c: InferenceContext, lhs: Input, rhs: Input) -> Shape:
@@ -46,7 +47,7 @@ def dot(c: InferenceContext, lhs: Input, rhs: Input) -> Shape:
     return a[:-1] + b[1:]
 
 
-define_op(declare("dot", "lhs rhs"), dot, cost=_contraction_cost)
+define_op(declare("dot", "lhs rhs"), dot, cost=_contraction_cost, floats=LAYER)
 
 
 def square_matrices(c: InferenceContext, a: Input, /) -> Shape:

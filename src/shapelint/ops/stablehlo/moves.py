@@ -6,6 +6,7 @@ from shapelint.diagnostics import Code
 from shapelint.ops.common.elements import embedded, is_small, joined, permuted, picked, repeated, reshaped
 from shapelint.ops.common.ranges import all_of_them, has_elements, if_there_are_any, some_of_them
 from shapelint.ops.common.sizes import dilated, range_length
+from shapelint.ops.floats import moves as float_moves
 from shapelint.ops.stablehlo.operands import Numbers, check_axes, numbers, sizes
 from shapelint.ops.stablehlo.signatures import declare, define_like, define_op
 from shapelint.registry import OpDef, Output, Ranges, Results, Storage, Trait, named
@@ -87,7 +88,11 @@ def reshape(c: InferenceContext, operand: Input, shape: Numbers) -> Output:
 
 
 define_op(
-    _with_twin("reshape", "operand", "shape"), reshape, ranges=_every_element, traits=[Trait.RESHAPE, Storage.ALIAS]
+    _with_twin("reshape", "operand", "shape"),
+    reshape,
+    ranges=_every_element,
+    floats=float_moves.RESHAPED,
+    traits=[Trait.RESHAPE, Storage.ALIAS],
 )
 
 
@@ -109,12 +114,14 @@ define_op(
     _with_twin("broadcast_in_dim", "operand", "shape", "broadcast_dimensions: list(int)"),
     broadcast_in_dim,
     ranges=_in_any_order,
+    floats=float_moves.RESHAPED,
     traits=[Trait.REPEAT],
 )
 define_op(
     declare("broadcast", "operand", "broadcast_sizes: list(int)"),
     lambda c, operand, broadcast_sizes: repeated(operand.type, sizes(c, broadcast_sizes) + operand.shape),
     ranges=_in_any_order,
+    floats=float_moves.REPEATED,
 )
 
 
@@ -123,7 +130,9 @@ def transpose(c: InferenceContext, operand: Input, permutation: tuple[int, ...])
     return permuted(operand.type._replace(shape=operand.ranked(len(permutation))), permutation)
 
 
-define_op(declare("transpose", "operand", "permutation: list(int)"), transpose, ranges=_in_any_order)
+define_op(
+    declare("transpose", "operand", "permutation: list(int)"), transpose, ranges=_in_any_order, floats=float_moves.PART
+)
 
 
 def reverse(c: InferenceContext, operand: Input, dimensions: tuple[int, ...]) -> Shape:
@@ -131,7 +140,9 @@ def reverse(c: InferenceContext, operand: Input, dimensions: tuple[int, ...]) ->
     return operand.shape
 
 
-define_op(declare("reverse", "operand", "dimensions: list(int)"), reverse, ranges=_in_any_order)
+define_op(
+    declare("reverse", "operand", "dimensions: list(int)"), reverse, ranges=_in_any_order, floats=float_moves.PART
+)
 
 
 def concatenate(c: InferenceContext, inputs: Inputs, dimension: int) -> Output:
@@ -149,7 +160,9 @@ def _joined_range(c: InferenceContext, results: Results, inputs: Inputs) -> Rang
     return reduce(ValueRange.union, dict.fromkeys(parts))
 
 
-define_op(declare("concatenate", "*inputs", "dimension: int"), concatenate, ranges=_joined_range)
+define_op(
+    declare("concatenate", "*inputs", "dimension: int"), concatenate, ranges=_joined_range, floats=float_moves.JOINED
+)
 
 
 def slice_(
@@ -179,6 +192,7 @@ define_op(
     _with_twin("slice", "operand", "start_indices limit_indices strides", twin="real_dynamic_slice"),
     slice_,
     ranges=some_elements,
+    floats=float_moves.PART,
 )
 
 
@@ -214,4 +228,5 @@ define_op(
     _with_twin("pad", "operand padding_value", "edge_padding_low edge_padding_high interior_padding"),
     pad,
     ranges=_padded_range,
+    floats=float_moves.CARRIED,
 )
