@@ -81,6 +81,8 @@ PROGRAMS = {
     "positions": ("x + jnp.arange(16.0)[: x.shape[1]]", "b, n", ("n <= 16",)),
     "clamped": ("x[jnp.arange(9)]", "4", ()),
     "scan": ("jax.lax.scan(lambda total, row: (total + row, total), x[0], x)[1]", "n, 3", ()),
+    "log_of_softmax": ("jnp.log(jax.nn.softmax(x @ np.arange(-8.0, 8).reshape(4, 4)))", "b, 4", ()),
+    "log_softmax": ("jax.nn.log_softmax(x @ np.arange(-8.0, 8).reshape(4, 4))", "b, 4", ()),
     "cholesky": ("jnp.linalg.cholesky(x)", "n, n", ()),
     "foreign": ("jax.ffi.ffi_call('mystery', jax.ShapeDtypeStruct((2,), x.dtype))(x)", "4", ()),
 }

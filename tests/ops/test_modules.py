@@ -66,6 +66,11 @@ def test_a_clamped_index_is_a_warning():
     assert "holds 8" in diagnostic.message
 
 
+@pytest.mark.parametrize(("module", "codes"), [("log_of_softmax", ["not-finite"]), ("log_softmax", [])])
+def test_floats_are_followed(module, codes):
+    assert [each.code.value for each in calling(module, [None, 4], [None, 4]).analyze().diagnostics] == codes
+
+
 def test_tensorflow_lacks_lapack():
     report = calling("cholesky", [None, None], [None, None]).analyze()
     assert findings(report) == [("error", "no-kernel", "y")]

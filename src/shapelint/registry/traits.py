@@ -65,7 +65,7 @@ class Trait(enum.Enum):
     RESHAPE = enum.auto()
     """Its output has the elements of its first input, in the same order."""
     REPEAT = enum.auto()
-    """Its output repeats the elements of its first input, on which nothing else of it depends."""
+    """Its output repeats its first input, whose axes go where attr ``broadcast_dimensions`` says."""
     SELECTION = enum.auto()
     """Each element of its outputs is one of an input's, and its range rule takes any dtype."""
     ELEMENTWISE = enum.auto()

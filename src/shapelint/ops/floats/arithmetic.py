@@ -59,11 +59,11 @@ def _sum(node: FloatNode) -> FloatRange:
 def _difference(node: FloatNode) -> FloatRange:
     x, y = node.operands
     found = _with_weights(_SUBTRACT, node, x, y)
-    if node.inputs[0].shape == node.inputs[1].shape or x.is_parameter or y.is_parameter or y.least == y.greatest:
+    if x.is_parameter or y.is_parameter or y.least == y.greatest:
         return found
     if is_less_its_greatest(value := node.upstream()):
         return below_greatest(x, node).spoilt_by(each for each in found.witnesses if each.faults)
-    if is_pairwise(value):
+    if node.inputs[0].shape != node.inputs[1].shape and is_pairwise(value):
         diagonal = Witness(0.0, chosen(POSITION, "diagonal"), ~LAST_AXIS, origin=Origin(node.op))
         return found.reaching([diagonal, *found.witnesses])
     return found

@@ -4,14 +4,18 @@ import math
 
 from shapelint.registry import Operator, Trait
 from shapelint.rules.float_node import FloatNode
-from shapelint.rules.matching import ANYTHING, behind, capture, either, match, matches, op
+from shapelint.rules.matching import behind, capture, either, equal_to, match, matches, op
 from shapelint.rules.upstream import Upstream
 from shapelint.types.float_formats import FORMATS
 from shapelint.types.float_ranges import ALL_AXES, FloatRange
 
 _GREATEST = capture("greatest", op(Operator.GREATEST, capture("x"), capture("axes")))
-_LESS_GREATEST = op(Operator.SUBTRACT, capture("x"), either(_GREATEST, op(Operator.SELECT, ANYTHING, _GREATEST)))
-"""``x - max(x)``. The choice is how ``reduce_logsumexp`` deals with a maximum that is infinite."""
+_GUARDED = op(Operator.SELECT, op(Operator.IS_FINITE), _GREATEST)
+"""How ``reduce_logsumexp`` deals with a maximum that is infinite."""
+_WITH_INITIAL = op(Operator.MAXIMUM, behind([Trait.REPEAT], equal_to(-math.inf)), _GREATEST)
+"""How JAX's softmax deals with an empty axis."""
+_LESS_GREATEST = op(Operator.SUBTRACT, capture("x"), behind([Trait.REPEAT], either(_GREATEST, _GUARDED, _WITH_INITIAL)))
+"""``x - max(x)``, if the maximum goes back to the axes that it came from."""
 _SUM_OF_SHIFTED = op(Operator.SUM, op(Operator.EXPONENTIAL, capture("shifted", _LESS_GREATEST)), capture("summed"))
 _VIEWS = (Trait.RESHAPE, Operator.STRIDED_SLICE)
 _PICKED = op(Operator.SUM, op(Operator.MULTIPLY, behind([Operator.CAST], op(Operator.ONE_HOT))))
@@ -20,10 +24,23 @@ _PICKED = op(Operator.SUM, op(Operator.MULTIPLY, behind([Operator.CAST], op(Oper
 def is_less_its_greatest(value: Upstream) -> bool:
     """Whether each element has the maximum of its own row taken from it."""
     found = match(value, _LESS_GREATEST)
-    if found is None or not (found["greatest"].attrs.get("keep_dims") or found["greatest"].type.shape.rank == 0):
+    if found is None:
         return False
-    subtracted = value.operands[1]
-    return subtracted == found["greatest"] or match(subtracted.operands[0], op(Operator.IS_FINITE)) is not None
+    greatest, axes = found["greatest"], found["axes"].type.value
+    if greatest.type.shape.rank == 0:
+        return True
+    placed = _axes_in_repeat(value.operands[1])
+    if placed is None:
+        return bool(greatest.attrs.get("keep_dims"))
+    return axes is not None and placed == [axis for axis in range(len(value.type.shape)) if axis not in axes]
+
+
+def _axes_in_repeat(value: Upstream) -> list[int] | None:
+    """Where the axes of a tensor lie in ``value``, if explicit broadcasts make that of it."""
+    if Trait.REPEAT not in value.traits:
+        return None
+    outer, inner = value.attrs["broadcast_dimensions"], _axes_in_repeat(value.operands[0])
+    return list(outer) if inner is None else [outer[axis] for axis in inner]
 
 
 def below_greatest(x: FloatRange, node: FloatNode) -> FloatRange:

@@ -23,7 +23,7 @@ from shapelint.ops.stablehlo.encoding import StoredTensor, encoded_attr, tensors
 from shapelint.ops.stablehlo.signatures import SIGNATURES
 from shapelint.proto import message_class
 from shapelint.registry import REQUIRED, AttrDef, OpDef
-from shapelint.types import SCALAR, DType, TensorType, dtypes
+from shapelint.types import SCALAR, DType, Shape, TensorType, dtypes
 
 _DEFINING = (algebra, control, elementwise, indexing, lapack, moves, reductions, windows)
 """The modules whose import fills `SIGNATURES`."""
@@ -105,6 +105,8 @@ class Builder:
         self._nodes: list[Node] = []
         self._names: Counter[str] = Counter()
         self._tensors: dict[ir.Value, list[Tensor]] = {}
+        self._splats: dict[ir.Value, complex | None] = {}
+        """The one element that fills each constant, if there is one."""
 
     def build(self, block: ir.Block, captures: Sequence[ir.Value] = (), *, returns_captures: bool = False) -> str:
         for value in (*block.arguments, *captures):
@@ -167,11 +169,32 @@ class Builder:
         elif op.base_name in ("call", "composite"):
             callee = op.attribute("callee" if op.base_name == "call" else "decomposition", str)
             results = self._call_by_name(op, callee, operands)
+        elif op.base_name == "reduce" and (fold := self._fold_of(op, operands)):
+            axes = self._integers(op.location, dtypes.INT32, op.integers("dimensions"))
+            results = self.node(op.location, fold, [operands[0], *axes], [], _result_dtypes(op), {})
         else:
             results = self._node_for(op, operands)
+        if op.base_name == "constant" and op.results:
+            self._splats[op.results[0]] = op.attribute("value", Dense).splat
         remaining = iter(results)
         for value in op.results:
             self._tensors[value] = list(islice(remaining, len(tensors_of(value.type))))
+
+    def _fold_of(self, reduce: ir.Operation, operands: Sequence[Tensor]) -> OpDef | None:
+        """The plain sum or extreme that a reduction is, whose floats can then be followed."""
+        if len(operands) != 2 or len(reduce.regions) != 1 or operands[0].dtype.kind != "float":
+            return None
+        body = reduce.regions[0].block
+        match body.operations:
+            case [step, end] if set(step.operands) == set(body.arguments) and list(end.operands) == list(step.results):
+                name = reductions.FOLDS.get((step.base_name, self._splats.get(reduce.operands[1])))
+                return SIGNATURES[f"reduce.{name}"] if name else None
+        return None
+
+    def _integers(self, location: Location, dtype: DType, numbers: Sequence[int]) -> list[Tensor]:
+        content = b"".join(dtype.wrap(number).to_bytes(dtype.bits // 8, "little", signed=True) for number in numbers)
+        value = StoredTensor(dtype, Shape(len(numbers)), content)
+        return self.node(location, SIGNATURES["constant"], [], [], [dtype], {"value": value})
 
     def _call_by_name(self, op: ir.Operation, callee: str, operands: Sequence[Tensor]) -> list[Tensor]:
         function = self._lowering.module.functions.get(callee)

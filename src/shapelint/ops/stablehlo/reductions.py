@@ -1,9 +1,11 @@
 """Ops that combine elements along axes or within windows, and sorts."""
 
+import math
+
 from shapelint.graph import FunctionRef
 from shapelint.ops.common.ranges import some_of_them
 from shapelint.ops.stablehlo.operands import Numbers, check_axes, numbers, run_on_elements
-from shapelint.ops.stablehlo.signatures import declare, define_op
+from shapelint.ops.stablehlo.signatures import declare, define_like, define_op
 from shapelint.ops.stablehlo.windows import positions
 from shapelint.registry import Ranges, Results
 from shapelint.rules import InferenceContext, Input, Inputs
@@ -28,6 +30,15 @@ def reduce(
 
 
 define_op(declare("reduce", "*operands *captures", "body: func; dimensions: list(int)"), reduce)
+
+FOLDS: dict[tuple[str, complex | None], str] = {
+    ("add", 0.0): "sum",
+    ("maximum", -math.inf): "max",
+    ("minimum", math.inf): "min",
+}
+"""The reductions of floats that TensorFlow has too, by the one op in the body and the value that they start from."""
+for _fold in FOLDS.values():
+    define_like(f"reduce.{_fold}", _fold.title(), is_elementwise=False)
 
 
 def _pooled(
