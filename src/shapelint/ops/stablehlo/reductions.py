@@ -31,7 +31,7 @@ def reduce(
 
 define_op(declare("reduce", "*operands *captures", "body: func; dimensions: list(int)"), reduce)
 
-FOLDS: dict[tuple[str, complex | None], str] = {
+FOLDS: dict[tuple[str | None, complex | None], str] = {
     ("add", 0.0): "sum",
     ("maximum", -math.inf): "max",
     ("minimum", math.inf): "min",
