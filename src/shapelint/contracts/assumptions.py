@@ -1,4 +1,4 @@
-"""What a contract asks of values only where that leaves fewer nodes unproved."""
+"""What a contract asks of a request only where that leaves fewer nodes unproved."""
 
 from __future__ import annotations
 
@@ -9,11 +9,13 @@ from typing import NamedTuple
 from attrs import frozen
 
 from shapelint.contracts.contract import Contract
+from shapelint.contracts.floors import floors_for
 from shapelint.contracts.provenance import sources_behind
 from shapelint.contracts.request import takes_a_range
 from shapelint.contracts.vocabularies import table_keys
 from shapelint.refiner import Inference, NodeInstance
 from shapelint.registry import Trait
+from shapelint.types import Condition, Symbol
 from shapelint.types.fed import Search, Source
 from shapelint.types.limits import Key
 
@@ -28,6 +30,8 @@ class Assumptions(NamedTuple):
     """Whether a range may decide a comparison of floats. It must not, merely to keep a run off one of two branches."""
     vocabularies: Mapping[Search, frozenset[Key]] = {}
     """The searches that find every key, and the keys of their tables."""
+    floors: Mapping[Symbol, int] = {}
+    """The least value of some input sizes, where that gives up smaller ones that might work."""
 
 
 @frozen
@@ -42,6 +46,7 @@ class Attempt:
     """The nodes that the walk left unproved."""
     searches: Sequence[Search]
     """Where it looked up a request's elements."""
+    conditions: Sequence[Condition]
 
     def is_better_than(self, other: Attempt) -> bool:
         return len(self.contract.unproved) < len(other.contract.unproved)
@@ -53,6 +58,8 @@ Derive = Callable[[Assumptions], Attempt]
 def best_attempt(derive: Derive, general: Inference) -> Attempt:
     """Each assumption is tried on top of those that have helped."""
     best = derive(Assumptions())
+    if best.left and (floors := floors_for(best.conditions)):
+        best = _better(best, derive(Assumptions(floors=floors)))
     if best.contract.unproved and (masks := _masks_without_a_range(best.contract)):
         best = _better(best, derive(best.assumptions._replace(masks=masks)))
     if _asserts_on_floats(best):

@@ -8,7 +8,7 @@ from itertools import product
 from shapelint.contracts.conditions import Conditions, complexity
 from shapelint.contracts.obligations import Obligation
 from shapelint.contracts.value_limits import ValueLimits
-from shapelint.refiner import Extent
+from shapelint.refiner import Extent, extent_facts
 from shapelint.rules import Strength
 from shapelint.types import (
     MAYBE,
@@ -21,7 +21,6 @@ from shapelint.types import (
     any_of,
     ge,
     is_data_dependent,
-    le,
     lt,
     negation,
     symbol,
@@ -31,7 +30,6 @@ from shapelint.types.dims import Substitution
 from shapelint.types.facts import Facts
 from shapelint.types.size_set import solve
 
-_MAX_EXTENTS = 12
 _MAX_ESTIMATES = 2
 _MAX_NESTED_COUNTERS = 3
 
@@ -74,15 +72,17 @@ class Discharger:
         known = [part for part in guard if part is not MAYBE and not self._depends_on_data(part)]
         if condition is False and len(known) < len(guard):
             return False
-        wanted = any_of(*map(negation, known), condition)
-        if self._at_ends_of_estimates(wanted):
-            if (floor := _as_floor(wanted)) is not None:
-                wanted = statement = floor
-            at_ends = self._at_ends_of_estimates(wanted)
-            return self._follows(statement, at_ends) and self._add(all_of(*at_ends))
+        if self._at_ends_of_estimates(condition):
+            return self._demand_of_estimates(condition, list(filter(_is_about_sizes, known)))
         for is_skipped, needed in self._at_last_and_first_iterations(any_of(*map(negation, known)), condition):
             self._demand_unless(is_skipped, needed)
         return False
+
+    def _demand_of_estimates(self, condition: Truth, guard: list[Truth]) -> bool:
+        """Ask that the condition holds at their bounds, if it then holds in between."""
+        wanted = condition if (floor := _as_floor(condition)) is None else floor
+        at_ends = self._at_ends_of_estimates(wanted)
+        return self._follows(wanted, [*guard, *at_ends]) and self._add(any_of(*map(negation, guard), all_of(*at_ends)))
 
     def _demand_unless(self, is_skipped: Truth, needed: Truth) -> None:
         """A range that keeps a node from running shuts out a use of the model, so that is the last resort."""
@@ -148,22 +148,11 @@ class Discharger:
         """Whether ``statement`` holds for every request that fits and meets what is ``given``, whatever the data."""
         if isinstance(statement, bool) or statement is MAYBE:
             return statement is True
-        known = [*given, *self._extent_facts(statement.symbols), statement]
+        known = [*given, *extent_facts(statement.symbols, self._extents), statement]
         *known, goal = [_substituted(each, self._plain) for each in known]
         known += self._limits.facts_about(_symbols_of([*known, goal]))
         facts = self._conditions.facts_about(_symbols_of([*known, goal])).assuming(*known)
         return not facts.is_contradictory and facts.proves(goal)
-
-    def _extent_facts(self, names: frozenset[Symbol]) -> list[Truth]:
-        """What the data-dependent sizes among ``names`` lie between, and in turn those in their bounds."""
-        facts: list[Truth] = []
-        pending = sorted(filter(is_data_dependent, names))
-        for name in pending:
-            extent = self._extents.get(name, Extent())
-            facts += [ge(symbol(name), extent.least), le(symbol(name), extent.most)]
-            further = sorted(filter(is_data_dependent, Shape(extent.least, extent.most).symbols))
-            pending += [other for other in further if other not in pending][: _MAX_EXTENTS - len(pending)]
-        return facts
 
 
 def _is_about_sizes(truth: Truth) -> bool:

@@ -34,7 +34,7 @@ from shapelint.contracts.value_limits import ValueLimits
 from shapelint.refiner import Goal, Inference, Port, Reach, Settings, guarded_nodes, infer
 from shapelint.registry import Role
 from shapelint.rules import Concern
-from shapelint.types import UNKNOWN, Dim, Shape, Symbol, SymbolKind, TensorType, symbol
+from shapelint.types import UNKNOWN, Dim, Shape, Symbol, SymbolKind, TensorType, ge, symbol
 from shapelint.types.facts import Facts
 from shapelint.types.fed import Ends, FedValues, Source
 
@@ -77,6 +77,9 @@ class _Deriver:
 
     def _forget_demands(self) -> None:
         self._conditions = Conditions()
+        sizes = {name for label in self._entry.inputs for name in self._request.shape(label).symbols}
+        for name in sorted(sizes & self._assumptions.floors.keys()):
+            self._conditions.add(ge(symbol(name), self._assumptions.floors[name]))
         self._limits = ValueLimits(map(self._request.ends, self._entry.inputs))
         dtypes = {label: self._request.type(label).dtype for label in self._entry.inputs}
         self._ends = {
@@ -91,7 +94,8 @@ class _Deriver:
         contract = self._contract(errors)
         places = {(each.node, each.function) for each in contract.unproved}
         left = [each for each in self._inference.instances if (each.node.name, each.function_name) in places]
-        return Attempt(self._assumptions, contract, self._inference, left, list(self._fed.searches))
+        searches, conditions = list(self._fed.searches), list(self._conditions)
+        return Attempt(self._assumptions, contract, self._inference, left, searches, conditions)
 
     def _settle(self) -> None:
         # The general view shows most ties, which saves a walk.

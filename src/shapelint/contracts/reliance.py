@@ -11,7 +11,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from shapelint.refiner import ARGUMENTS, Inference, NodeInstance, Port, ResolvedGraph, ResolvedNode, Specialization
-from shapelint.registry import ALL, FailsOnIntegers, Operator, Proof, Trait
+from shapelint.registry import ALL, FailsOnIntegers, Operator, Proof, Role, Trait
 from shapelint.types import TensorType, range_of
 
 
@@ -24,6 +24,7 @@ class _Tensor(NamedTuple):
         return self.body.tensor(self.port)
 
 
+_CARRIERS = (Role.ENTER, Role.MERGE, Role.NEXT_ITERATION, Role.EXIT)
 _USED = None
 """Stands among the tensors that knowledge flows to, if something rests on it."""
 
@@ -37,8 +38,10 @@ class Reliance:
     def is_used(self, instance: NodeInstance) -> bool:
         """Whether the elements of the node's output bear on a check, a shape or a branch."""
         node, body = instance.node, instance.specialization
-        if node.name in body.graph.looped or Operator.RANGE in node.traits:
+        if Operator.RANGE in node.traits:
             return True
+        if node.name in body.graph.looped:
+            return not self._only_counts(body, node)
         pending = [_Tensor(body, (node.name, 0))]
         seen = set(pending)
         while pending:
@@ -50,6 +53,23 @@ class Reliance:
                     pending.append(reached)
         self._unused |= seen
         return False
+
+    def _only_counts(self, body: Specialization, node: ResolvedNode) -> bool:
+        """Whether a node of a dataflow loop leads to nothing but sums that are handed on, as an idle counter does.
+
+        Types differ between iterations, so this goes by the edges alone.
+        """
+        readers, reached = self._readers_in(body.graph), {node.name}
+        pending = [node]
+        while pending:
+            giver = pending.pop()
+            for port in ((giver.name, index) for index in range(giver.output_count)):
+                taking = [(reader, position) for reader, position in readers.get(port, ()) if self._runs(body, reader)]
+                if port in body.graph.returns or not all(_hands_on(*each) for each in taking):
+                    return False
+                pending += [reader for reader, _ in taking if reader.name not in reached]
+                reached.update(reader.name for reader, _ in taking)
+        return True
 
     def _next_from(self, tensor: _Tensor) -> Iterator[_Tensor | None]:
         body = tensor.body
@@ -101,6 +121,12 @@ def _through(body: Specialization, node: ResolvedNode, position: int, given: Ten
         yield from (each for each in outputs if _is_float(each.type) or all(map(_has_content, (given, each.type))))
     elif _has_content(given):
         yield _USED
+
+
+def _hands_on(node: ResolvedNode, position: int) -> bool:
+    if node.op.role is Role.SWITCH:
+        return position == 0
+    return node.op.role in _CARRIERS or Trait.COPY in node.traits or Operator.ADD in node.traits
 
 
 def _may_fail_on(node: ResolvedNode, position: int, given: TensorType) -> bool:

@@ -9,6 +9,7 @@ from itertools import product
 from shapelint.types import Condition, Dim, Expr, Shape, Symbol, SymbolKind, eq, symbol
 from shapelint.types.conditions import Comparison, Junction, broadcastable
 from shapelint.types.dims import positive_part
+from shapelint.types.facts import Facts
 from shapelint.types.rewriting import atoms_of, comparisons_of
 
 Tie = tuple[Dim, Dim]
@@ -33,11 +34,9 @@ def ties_in(condition: Condition) -> Iterator[Tie]:
 
 
 def _lets_them_broadcast(condition: Condition, a: Dim, b: Dim) -> bool:
-    """Whether it is ``a == b``, perhaps with ``a == 1`` or ``b == 1`` as other ways to hold."""
-    both_ways = broadcastable(a, b)
-    allowed = set(both_ways.parts) if isinstance(both_ways, Junction) else set()
+    """Whether it is ``a == b``, perhaps with other ways to hold in which one of them is 1."""
     ways = set(condition.parts) if isinstance(condition, Junction) and condition.word == "or" else {condition}
-    return eq(a, b) in ways and ways <= allowed
+    return eq(a, b) in ways and all(Facts([way]).proves(broadcastable(a, b)) for way in ways)
 
 
 def ties_of_reshaped_inputs(conditions: Iterable[Condition], inputs: Iterable[Shape]) -> Iterator[Tie]:

@@ -16,7 +16,7 @@ from shapelint.refiner.resolved import ARGUMENTS, NOWHERE, DataflowLoop, Port, R
 from shapelint.refiner.results import Call, NodeResult, Specialization
 from shapelint.refiner.runs import covering, runs_by_function
 from shapelint.refiner.store import Store
-from shapelint.refiner.symbols import Extent, SymbolTable, is_valid_name
+from shapelint.refiner.symbols import Extent, SymbolTable, extent_facts, is_valid_name
 from shapelint.rules import Reach
 
 __all__ = [
@@ -47,6 +47,7 @@ __all__ = [
     "demands_before",
     "demands_of_results",
     "describe",
+    "extent_facts",
     "guarded_nodes",
     "infer",
     "infer_lone_node",

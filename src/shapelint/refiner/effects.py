@@ -23,7 +23,7 @@ from shapelint.registry import Trait
 from shapelint.rules import Callee, Guard, Iteration, LoopSolution, Reach, RuleFailure, State
 from shapelint.rules.effects import Popped, Trace, Trips, Use
 from shapelint.rules.upstream import Upstream
-from shapelint.types import MAYBE, UNKNOWN, Dim, Handle, TensorType, Undetermined, is_data_dependent
+from shapelint.types import MAYBE, UNKNOWN, Dim, Handle, Shape, TensorType, Undetermined, is_data_dependent
 
 
 class WalkEffects:
@@ -114,8 +114,14 @@ class WalkEffects:
             scope.common_sizes[key] = make()
         return scope.common_sizes[key]
 
-    def estimate(self, least: Dim, most: Dim) -> Dim:
-        return self._walk.data_size(self._scope.next_origin(self.node_name), Extent(least, most, is_estimate=True))
+    def estimate(self, least: Dim, most: Dim, computation: Hashable = None) -> Dim:
+        origin, extent = self._scope.next_origin(self.node_name), Extent(least, most, is_estimate=True)
+        if computation is None:
+            return self._walk.data_size(origin, extent)
+        estimates, key = self._walk.estimates, (origin.path, computation)
+        if key not in estimates:
+            estimates[key] = self._walk.data_size(origin, extent, is_invariant=True)
+        return estimates[key]
 
     def input_size(self, axis: int) -> Dim:
         if self.is_in_function or self.is_proving:  # a proof has named all that is fed
@@ -137,8 +143,11 @@ class WalkEffects:
 
     def write(self, handle: Handle, content: Handle, *, outlives_run: bool = True) -> None:
         self.is_shareable = False
+        invariant = Shape.of(self._walk.estimates.values()).symbols
         forgotten: dict[str, Dim] = {
-            name: UNKNOWN for name in content.symbols if outlives_run or is_data_dependent(name)
+            name: UNKNOWN
+            for name in content.symbols
+            if outlives_run or (is_data_dependent(name) and name not in invariant)
         }
         self._walk.store.write(handle, content.substitute(forgotten) if forgotten else content)
 
@@ -231,7 +240,7 @@ class DetachedEffects:
     def common_size(self, key: Hashable, make: Callable[[], Dim]) -> Dim:
         return UNKNOWN
 
-    def estimate(self, least: Dim, most: Dim) -> Dim:
+    def estimate(self, least: Dim, most: Dim, computation: Hashable = None) -> Dim:
         return UNKNOWN
 
     def input_size(self, axis: int) -> Dim:

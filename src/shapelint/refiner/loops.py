@@ -20,6 +20,7 @@ from shapelint.refiner.proving import with_simplified_shape
 from shapelint.refiner.pushes import has_stacks, with_elements_of
 from shapelint.refiner.state import Walk
 from shapelint.refiner.symbols import Extent, Origin
+from shapelint.refiner.varying import VaryingSizes, bound_varying_sizes, has_varying_sizes, with_sizes
 from shapelint.rules import Iteration, LoopSolution, Reach, State
 from shapelint.rules.effects import Trace, Trips, Visit, guard_with
 from shapelint.types import (
@@ -45,13 +46,16 @@ _MAX_UNROLLED_STEPS = 20_000
 _MAX_COUNTING_STEPS = 800
 """Iterations in which only counters change are followed for this many steps, in case one runs past an end."""
 _MAX_COUNTING_BODY = 48
+_UNBOUNDED = Extent()
 
 
 def solve_loop(
     entry: State, iterate: Callable[[State], Iteration[Trace]], walk: Walk, next_origin: Callable[[], Origin]
 ) -> LoopSolution[Trace]:
+    solver = _Solver(entry, iterate, walk, next_origin)
     with walk.budget.loop():
-        return _Solver(entry, iterate, walk, next_origin).solve()
+        solution = solver.solve()
+    return solver.with_final_sizes(solution)
 
 
 class _Solver(Generic[Trace]):
@@ -64,6 +68,7 @@ class _Solver(Generic[Trace]):
         self._next_origin = next_origin
         self._is_proving = walk.assumptions is not None
         self._last_state = self._last_named_state = entry
+        self._varying = VaryingSizes()
 
     def solve(self) -> LoopSolution[Trace]:
         visits, invariant = _unroll(self._entry, self._run, self._walk.budget)
@@ -81,12 +86,37 @@ class _Solver(Generic[Trace]):
 
         last = self._fixpoint(state, last)
         invariant = relax_all(invariant, self._last_state)
+        if self._is_proving and has_varying_sizes(invariant) and not self._walk.budget.is_spent:
+            last = self._with_bounded_sizes(last, invariant)
         shrinks = self._is_proving and _shrinks(self._last_named_state, last)
         covering = Visit(last, Reach.MAYBE, guard_with(visits[-1].guard, MAYBE), Trips(UNKNOWN))
         if counted := self._induce(first, invariant):
             return self._counted(counted, visits, invariant, covering)
         visits.append(covering)
         return LoopSolution(_possible_outputs(visits), invariant, self._last_state, visits, ends=shrinks)
+
+    def with_final_sizes(self, solution: LoopSolution[Trace]) -> LoopSolution[Trace]:
+        """``solution``, with what is known of the sizes that its outputs have lost."""
+        extents = self._varying.in_outputs
+        outputs = with_sizes(solution.outputs, lambda at: self._fresh(extents[at]) if at in extents else UNKNOWN)
+        return evolve(solution, outputs=outputs)
+
+    def _with_bounded_sizes(self, last: Iteration[Trace], invariant: State) -> Iteration[Trace]:
+        """The ``last`` iteration of a fixpoint anew, with bounds on the sizes that vary."""
+        state = self._last_state
+        if state == invariant:
+            return self._run(state) if self._finds_bounds(last) else last
+        with self._walk.store.muted():
+            self._finds_bounds(self._run(invariant))
+        return self._run(state)
+
+    def _finds_bounds(self, iteration: Iteration[Trace]) -> bool:
+        """``iteration`` must be the last that was run, and stand for all. False if it teaches nothing new."""
+        if self._varying.in_state or (facts := self._walk.assumptions) is None:
+            return False
+        states = (self._entry, self._last_state, self._last_named_state)
+        self._varying = bound_varying_sizes(*states, iteration, facts, self._walk.extents)
+        return bool(self._varying.in_state)
 
     def _guess(self, visits: list[Visit[Trace]], invariant: State) -> LoopSolution[Trace] | None:
         """The solution, if the states so far already cover all the others and the loop is counted.
@@ -100,6 +130,8 @@ class _Solver(Generic[Trace]):
         while counted := self._induce(visits[0].iteration, guess):
             holds = list(map(_covers, guess, counted.iteration.next_state))
             if all(holds):
+                if self._finds_bounds(counted.iteration):
+                    counted = self._induce(visits[0].iteration, guess) or counted
                 return self._counted(counted, visits, guess, None)
             wider = tuple(narrow if held else wide for narrow, wide, held in zip(guess, widest, holds))
             if wider == guess:
@@ -118,16 +150,21 @@ class _Solver(Generic[Trace]):
         self._last_state = state
         if (facts := self._walk.assumptions) is None:
             return self._iterate(state)
-        self._last_named_state = tuple(_with_named_sizes(each, self._fresh) for each in state)
-        iteration = self._iterate(self._last_named_state)
+        # A size that varies between iterations has one value within each, which the body's nodes agree about.
+        named = with_sizes(state, lambda at: self._fresh(self._varying.in_state.get(at, _UNBOUNDED)))
+        self._last_named_state = named
+        iteration = self._iterate(named)
         if isinstance(iteration.condition, bool):
             return iteration
         inside = facts.assuming(iteration.condition)
-        next_state = tuple(with_simplified_shape(each, inside) for each in iteration.next_state)
+        next_state = tuple(
+            after if after.shape == before.shape else with_simplified_shape(after, inside)
+            for before, after in zip(named, iteration.next_state)
+        )
         return evolve(iteration, next_state=next_state)
 
-    def _fresh(self) -> Dim:
-        return self._walk.data_size(self._next_origin(), Extent())
+    def _fresh(self, extent: Extent = _UNBOUNDED) -> Dim:
+        return extent.least if extent.least == extent.most else self._walk.data_size(self._next_origin(), extent)
 
     def _fixpoint(self, state: State, iteration: Iteration[Trace]) -> Iteration[Trace]:
         """The iteration from a state that covers all the later ones, given the ``iteration`` from ``state``."""
@@ -237,13 +274,6 @@ def _covers(state: TensorType, following: TensorType) -> bool:
     if isinstance(limits, ValueRange) and limits.union(range_of(following)).weakened() == limits:
         state, following = state._replace(range=None), following._replace(range=None, value=None)
     return _widened(state, following) == state
-
-
-def _with_named_sizes(tensor: TensorType, fresh: Callable[[], Dim]) -> TensorType:
-    """A size that varies between iterations has one value within each, which the body's nodes agree about."""
-    if tensor.shape.rank is None or UNKNOWN not in tensor.shape:
-        return tensor
-    return tensor._replace(shape=Shape.of([fresh() if dim is UNKNOWN else dim for dim in tensor.shape]))
 
 
 def _without_values(state: State) -> list[object]:

@@ -38,6 +38,8 @@ class Walk:
         self.budget = Budget(program.node_count, is_proving=assumptions is not None)
         self.memo = program.memos[trusts_records, store.tracks_variables] if assumptions is None else Memo()
         self.extents: dict[Symbol, Extent] = {}
+        self.estimates: dict[Hashable, Dim] = {}
+        """Those that have one value in a run, by their node and what it computes."""
         self.limits_reached: dict[str, None] = {}
         """Each limit that cut the walk short, in words."""
         self.lookers: defaultdict[ResolvedGraph, set[str]] = defaultdict(set)
@@ -50,15 +52,14 @@ class Walk:
         self.has_looked_across_calls = True
         frame.specialization.depends_on_caller = True
 
-    def data_size(self, origin: Origin, extent: Extent) -> Dim:
-        """Only a proof makes use of a size's extent, unless that is attained."""
+    def data_size(self, origin: Origin, extent: Extent, *, is_invariant: bool = False) -> Dim:
+        """Only a proof makes use of a size's extent, unless that is attained. No loop changes an invariant size."""
         if self.assumptions is not None and self.budget.is_spent:
             return UNKNOWN  # a proof names every unknown size, which would keep the types from settling
         if self.assumptions is None and not extent.is_attained:
             extent = Extent()
-        name = self.symbols.data_size(
-            origin, SymbolKind.ITERATION if self.budget.loop_depth else SymbolKind.DATA, extent
-        )
+        kind = SymbolKind.ITERATION if self.budget.loop_depth and not is_invariant else SymbolKind.DATA
+        name = self.symbols.data_size(origin, kind, extent)
         self.extents[name] = extent
         return symbol(name)
 

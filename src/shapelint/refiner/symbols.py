@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import keyword
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from shapelint.types import UNKNOWN, Dim, Symbol, SymbolKind, bounds, symbol
+from shapelint.types import UNKNOWN, Dim, Shape, Symbol, SymbolKind, Truth, bounds, ge, is_data_dependent, le, symbol
 
+_MAX_EXTENTS = 12
 _RESERVED = re.compile(r"min|max|broadcast|_\d+")
 
 
@@ -25,6 +26,11 @@ class Origin(NamedTuple):
     node: str
     ordinal: int
     """How many sizes and calls the node made before this one."""
+
+    @property
+    def path(self) -> tuple[str, ...]:
+        """The nodes on the way here, which are the same in every iteration of the loops among them."""
+        return (*self.call.path, self.node) if self.call else (self.node,)
 
     def moved(self, old_call: Origin, new_call: Origin) -> Origin | None:
         """The same place inside another call of a function; ``None`` if this one is not inside ``old_call``."""
@@ -44,6 +50,18 @@ class Extent(NamedTuple):
     """It counts the iterations of a loop, so whatever holds of it must hold for each value."""
     is_estimate: bool = False
     """No data has a part in it, so a request can see to what it must meet."""
+
+
+def extent_facts(names: Iterable[Symbol], extents: Mapping[Symbol, Extent]) -> list[Truth]:
+    """What the data-dependent sizes among ``names`` lie between, and in turn those in their bounds."""
+    facts: list[Truth] = []
+    pending = sorted(filter(is_data_dependent, names))
+    for name in pending:
+        extent = extents.get(name, Extent())
+        facts += [ge(symbol(name), extent.least), le(symbol(name), extent.most)]
+        further = sorted(filter(is_data_dependent, Shape(extent.least, extent.most).symbols))
+        pending += [other for other in further if other not in pending][: _MAX_EXTENTS - len(pending)]
+    return facts
 
 
 class SymbolTable:

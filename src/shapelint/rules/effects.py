@@ -189,8 +189,11 @@ class Effects(Protocol):
     def common_size(self, key: Hashable, make: Callable[[], Dim]) -> Dim:
         """The one size that a body and its plain calls get for an equal key. Only a proof asks for one."""
 
-    def estimate(self, least: Dim, most: Dim) -> Dim:
-        """A new size that the input sizes decide, but for which there are only these bounds and no formula."""
+    def estimate(self, least: Dim, most: Dim, computation: Hashable = None) -> Dim:
+        """A new size that the input sizes decide, but for which there are only these bounds and no formula.
+
+        A node that states an equal ``computation`` in each iteration of a loop gets one size for them all.
+        """
 
     def input_size(self, axis: int) -> Dim:
         """The named size that this node's output has when the user feeds it."""

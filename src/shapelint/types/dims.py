@@ -12,6 +12,7 @@ from __future__ import annotations
 
 import math
 import threading
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import lru_cache, reduce
 from operator import attrgetter, itemgetter
@@ -24,6 +25,8 @@ MAX_WEIGHT = 256
 """An expression with more atoms than this, counting nested ones, becomes `UNKNOWN`."""
 MAX_INT = 2**63 - 1
 _MAX_CASE_SPLITS = 3
+_LENGTHS_TO_FACTOR = range(60, 400)
+"""A shorter formula reads well enough as a sum of products, and a longer one in no form."""
 
 Substitution: TypeAlias = Mapping[Any, "Dim"]
 """What to put in the place of some symbols. A key is a `Symbol`, or just its name."""
@@ -540,7 +543,25 @@ def _spell(expr: Expr) -> str:
         elif coefficient < 0:
             text = "-"
         text += " * ".join(scale + factors)
-    return text
+    return min(text, _spell_factored(expr) or text, key=len) if len(text) in _LENGTHS_TO_FACTOR else text
+
+
+def _spell_factored(expr: Expr) -> str | None:
+    """With the atom whose repeats take the most room written once, as in ``a * (b + c) + d``."""
+    counts = Counter(atom for monomial, _ in expr.terms for atom in dict.fromkeys(monomial))
+    common = max(counts, key=lambda atom: (counts[atom] - 1) * len(atom.text))
+    if counts[common] == 1:
+        return None
+    factor = as_dim(common)
+    rest = _polynomial({monomial: each for monomial, each in _terms(expr).items() if common not in monomial})
+    cofactor = _exact_quotient(expr - rest, factor)
+    assert isinstance(cofactor, Expr)
+    if (multiple := _exact_quotient(rest, cofactor)) is not None:
+        factor, rest = factor + multiple, 0
+    text = f"{_operand(factor)} * {_operand(cofactor)}"
+    if rest == 0:
+        return text
+    return f"{text} - {str(rest)[1:]}" if str(rest).startswith("-") else f"{text} + {rest}"
 
 
 def spell_as_remainder(expr: Expr) -> str | None:

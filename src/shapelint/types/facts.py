@@ -57,6 +57,7 @@ from shapelint.types.rewriting import (
     replace_atom,
 )
 from shapelint.types.size_set import MAX_PERIOD, SizeSet, solve
+from shapelint.types.staircases import with_fused_quotients
 from shapelint.types.symbols import Symbol, is_data_dependent
 
 MAX_EFFORT = 3000
@@ -280,6 +281,7 @@ class Facts:
         if dim not in self._reduced:
             self._reduced[dim] = dim  # a goal that needs its own answer must do without
             reduced = self._rewrite(map_atoms(substitute(dim, self._solved), self._reduce_atom))
+            reduced = with_fused_quotients(reduced)
             self._reduced[dim] = dim if reduced is UNKNOWN else reduced
         return self._reduced[dim]
 
@@ -491,6 +493,9 @@ def _first_choice(dim: Dim) -> Atom | None:
 
 def _alternatives(atom: Atom) -> list[tuple[Truth, Dim]]:
     """Conditions of which one holds, each with the value that the atom then has."""
+    if atom.operator == "min" and bounds(as_dim(atom)) == (0, 1):  # a number leaves a product linear
+        is_on = all_of(*(ge(operand, 1) for operand in atom.args))
+        return [(is_on, 1), (negation(is_on), 0)]
     first, rest = atom.args[0], apply_operator(atom.operator, atom.args[1:])
     if atom.operator == "broadcast":
         return [(ne(first, 1), first), (eq(first, 1), rest)]

@@ -8,7 +8,7 @@ from shapelint.ops.common.elements import addressed, carried, picked_along
 from shapelint.ops.common.handles import variable
 from shapelint.ops.common.inputs import axis_from
 from shapelint.ops.common.order import gathered_in_order
-from shapelint.ops.common.positions import check_positions_on_cpu
+from shapelint.ops.common.positions import check_positions_on_cpu, unaddressed
 from shapelint.ops.common.ranges import is_empty, picked_range
 from shapelint.registry import (
     Access,
@@ -143,10 +143,17 @@ def _looked_up_range(
     return elements.union(ValueRange.between(0, 0)).weakened() if bad_indices_policy == IGNORE_BAD_INDICES else elements
 
 
-def _prove_lookup(c: InferenceContext, results: Results, indices: Input, source: TensorType = derived(_source)) -> None:
+def _prove_lookup(
+    c: InferenceContext,
+    results: Results,
+    indices: Input,
+    source: TensorType = derived(_source),
+    bad_indices_policy: str = "",
+) -> None:
     is_compiled = le(indices.shape[-1], MAX_INDEX_DEPTH)
     c.prove(is_compiled, "the kernel takes indices of up to {} axes", MAX_INDEX_DEPTH, concern=Concern.SIZES)
-    has_source = any_of(ge(source.shape.size, 1), is_empty(indices.shape[:-1]))
+    doubtful = source.shape if bad_indices_policy == IGNORE_BAD_INDICES else unaddressed(source.shape, indices.shape)
+    has_source = any_of(ge(doubtful.size, 1), is_empty(indices.shape[:-1]))
     c.assume(has_source, "there may be nothing to gather from a tensor of shape {}", source.shape)
 
 

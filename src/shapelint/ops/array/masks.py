@@ -47,11 +47,18 @@ def where(c: InferenceContext, mask: Input, /) -> Output:
     if (flags := mask.constants()) is not None and (dims := shape.static) is not None:
         found = [coordinates(offset, dims) for offset, flag in enumerate(flags) if flag]
         return valued(Shape(len(found), len(dims)), [index for row in found for index in row])
-    has_none = shape.size == 0 or (c.effects.is_proving and range_of(mask.type).only_value == 0)
-    count = 0 if has_none else _length_of_sequences(c) if c.effects.is_proving else UNKNOWN
-    if count is UNKNOWN:
-        count = true_count(c, c.effects.sources()[0]) if c.effects.is_proving else c.fresh(most=shape.size)
-    return Shape(count, UNKNOWN if shape.rank is None else shape.rank)
+    return Shape(_count(c, mask), UNKNOWN if shape.rank is None else shape.rank)
+
+
+def _count(c: InferenceContext, mask: Input) -> Dim:
+    if mask.shape.size == 0:
+        return 0
+    if not c.effects.is_proving:
+        return c.fresh(most=mask.shape.size)
+    if isinstance(flag := range_of(mask.type).only_value, int):
+        return mask.shape.size if flag else 0
+    count = _length_of_sequences(c)
+    return true_count(c, c.effects.sources()[0]) if count is UNKNOWN else count
 
 
 def _length_of_sequences(c: InferenceContext) -> Dim:

@@ -15,7 +15,7 @@ from shapelint.ops.array.limits import (
 from shapelint.ops.common.coverage import BOOLEANS, INDICES, NUMBERS
 from shapelint.ops.common.elements import addressed, is_small
 from shapelint.ops.common.handles import variable
-from shapelint.ops.common.positions import check_positions_on_cpu
+from shapelint.ops.common.positions import check_positions_on_cpu, unaddressed
 from shapelint.ops.common.sizes import assume_elements, equal_shapes, prove_known_shape
 from shapelint.registry import (
     Output,
@@ -120,12 +120,15 @@ def inplace_update(c: InferenceContext, x: Input, i: Input, v: Input) -> Shape:
 # By coordinates
 
 
-def _has_room(c: InferenceContext, shape: Shape) -> Truth:
-    """Whether a tensor has elements. A contract asks that of each size that it can, and leaves the rest to a proof."""
+def _has_room(c: InferenceContext, shape: Shape, doubtful: Shape) -> Truth:
+    """Whether a tensor has elements. A contract asks that of each size that it can, and leaves the rest to a proof.
+
+    That proof is only needed for the ``doubtful`` sizes.
+    """
     if not c.effects.is_proving or shape.rank is None:
         return gt(shape.size, 0)
-    truths = [ge(size, 1) for size in shape]
-    return all_of(*(truth for truth in truths if not c.may_assume(truth, "a tensor of shape {} may be empty", shape)))
+    left = [size for size in shape if not c.may_assume(ge(size, 1), "a tensor of shape {} may be empty", shape)]
+    return all_of(*(ge(size, 1) for size in left if size in doubtful))
 
 
 class _Writes(NamedTuple):
@@ -138,9 +141,11 @@ class _Writes(NamedTuple):
     def check_against(self, c: InferenceContext, shape: Shape) -> None:
         c.ranked(shape, "the tensor that is written to", min_rank=1)
         indices, updates = self.indices.ranked(min_rank=1), self.updates.ranked(min_rank=1)
+        are_checked = not self.ignores_bad_indices and (indices.rank or 0) > 1
+        has_room = _has_room(c, shape, unaddressed(shape, indices) if are_checked else shape)
         for given in (self.indices, self.updates):
             message = "input '{}' has shape {}, but a tensor of shape {} has no elements to write to"
-            c.require(any_of(_has_room(c, shape), eq(given.shape.size, 0)), message, given.name, given.shape, shape)
+            c.require(any_of(has_room, eq(given.shape.size, 0)), message, given.name, given.shape, shape)
         if indices.rank is None:
             return
         outer, depth = len(indices) - 1, indices[-1]

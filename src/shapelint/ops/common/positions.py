@@ -70,6 +70,12 @@ def check_positions_on_cpu(
     check_range(c, operand, limits, Restriction.INDEX_BOUNDS, used_for, may_be_negative)
 
 
+def unaddressed(shape: Shape, coordinates: Shape) -> Shape:
+    """The axes that rows of ``coordinates`` leave. If there is a row and it is in range, no other axis is empty."""
+    depth = coordinates[-1]
+    return shape[depth:] if isinstance(depth, int) else shape
+
+
 def check_range(
     c: InferenceContext, operand: Input, limits: Sequence[Dim], restriction: Restriction | None = None,
     used_for: Shape | None = None, may_be_negative: bool = False,

@@ -6,7 +6,7 @@ Only a proof asks for these. It goes back from the cast to an integer, through a
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from fractions import Fraction
 from functools import partial
 from typing import NamedTuple
@@ -18,7 +18,20 @@ from shapelint.registry import Operator
 from shapelint.rules import InferenceContext
 from shapelint.rules.matching import equal_to, match, op
 from shapelint.rules.upstream import Upstream
-from shapelint.types import UNKNOWN, Dim, Element, Expr, Ratio, Shape, ceil_div, ge, maximum, minimum, product
+from shapelint.types import (
+    UNKNOWN,
+    Dim,
+    Element,
+    Expr,
+    Ratio,
+    Shape,
+    SymbolKind,
+    ceil_div,
+    ge,
+    maximum,
+    minimum,
+    product,
+)
 
 _MAX_STEPS = 10
 _MAX_ELEMENTS = 8
@@ -56,6 +69,7 @@ _COMBINING: dict[Operator | None, Callable[[Dim, Dim], Dim]] = {
     Operator.MAXIMUM: maximum,
     Operator.MINIMUM: minimum,
 }
+_FOLLOWED = (Operator.CAST, Operator.SQUARE_ROOT, Operator.MULTIPLY, Operator.DIVIDE, *_COMBINING)
 _TO_WHOLE: dict[Operator | None, Callable[[Dim, Dim], Dim]] = {
     Operator.CEILING: ceil_div,
     Operator.FLOOR: lambda n, d: n // d,
@@ -89,9 +103,32 @@ def _estimate(c: InferenceContext, floats: Upstream, index: int, rounding: Opera
     )
     if UNKNOWN in (least, most):
         return UNKNOWN
+    least = maximum(least, _least_root(floats))
     if least == most:
         return least
-    return c.effects.common_size((rounding, value_number(floats), index), partial(c.effects.estimate, least, most))
+    steps = _computation(floats, _MAX_STEPS)
+    make = partial(c.effects.estimate, least, most, steps and (rounding, steps, index))
+    return c.effects.common_size((rounding, value_number(floats), index), make)
+
+
+def _least_root(floats: Upstream) -> Dim:
+    """The root of a size is not rounded to less than 1. Vector code might do that, so this is for scalars."""
+    if floats.traits.operator is not Operator.SQUARE_ROOT or floats.type.shape != ():
+        return 0
+    (size,) = floats.operands[0].type.value or (UNKNOWN,)
+    return minimum(size, 1) if _is_size(size) else 0
+
+
+def _computation(value: Upstream, steps: int) -> Hashable:
+    """How ``value`` follows from numbers that no loop changes; ``None`` if it does not."""
+    tensor, operator = value.type, value.traits.operator
+    if tensor.value and all(exact(element).numerator is not UNKNOWN for element in tensor.value):
+        varies = any(name.kind is SymbolKind.ITERATION for name in tensor.symbols)
+        return None if varies else (tensor.dtype, tensor.shape, tensor.value)
+    if not steps or operator not in _FOLLOWED:
+        return None
+    operands = [_computation(operand, steps - 1) for operand in value.operands]
+    return (operator, tensor.dtype, *operands) if all(operands) else None
 
 
 def _half_of_the_rest(c: InferenceContext, floats: Upstream) -> Dim:
@@ -127,7 +164,7 @@ def _interval(value: Upstream, shape: Shape, index: int, steps: int) -> _Interva
         return point, point
     if not steps or tensor.dtype is None or tensor.dtype.kind != "float" or tensor.dtype.bits < 32:
         return None
-    if operator not in (Operator.CAST, Operator.SQUARE_ROOT, Operator.MULTIPLY, Operator.DIVIDE, *_COMBINING):
+    if operator not in _FOLLOWED:
         return None
     inner = [_interval(operand, shape, index, steps - 1) for operand in operands]
     if len(intervals := [each for each in inner if each]) < len(inner):

@@ -4,7 +4,7 @@ import math
 import struct
 
 from shapelint.types import UNKNOWN, Dim, DType, Element, bounds, dtypes
-from shapelint.types.dims import Atom
+from shapelint.types.dims import Atom, as_dim
 
 _HEADROOM_BITS = 8
 """A formula is followed only if its numbers leave this much room for the sizes in it. Others are meant to wrap."""
@@ -20,7 +20,8 @@ def magnitude(dim: Dim, size: int) -> int:
     def of_atom(atom: Atom) -> int:
         if atom.operator == "//" and isinstance(divisor := atom.args[1], int):
             return magnitude(atom.args[0], size) // divisor + 1
-        return max((magnitude(arg, size) for arg in atom.args), default=size)
+        pick = min if atom.operator == "min" and bounds(as_dim(atom))[0] >= 0 else max
+        return pick((magnitude(arg, size) for arg in atom.args), default=size)
 
     return abs(dim.constant) + sum(abs(factor) * math.prod(map(of_atom, atoms)) for atoms, factor in dim.terms)
 

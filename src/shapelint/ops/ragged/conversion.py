@@ -10,11 +10,14 @@ from shapelint.ops.common.ragged import covered_by, nested_row_counts, padded_ra
 from shapelint.ops.common.ranges import is_ascending, is_empty
 from shapelint.ops.common.sizes import at_least
 from shapelint.ops.common.sparse import longest_row, made_indices, sparse_result
-from shapelint.registry import ALL, Outputs, Proof, Ranges, Results, Trait, any_value, defines, derived
+from shapelint.registry import ALL, Operator, Outputs, Proof, Ranges, Results, Trait, any_value, defines, derived
 from shapelint.rules import Concern, InferenceContext, Input, Inputs
-from shapelint.types import SCALAR, UNKNOWN, UNKNOWN_SHAPE, Dim, Shape, all_of, any_of, eq, ge, lt, range_of
+from shapelint.rules.matching import ANYTHING, capture, equal_to, match, op
+from shapelint.types import SCALAR, UNKNOWN, UNKNOWN_SHAPE, Dim, Shape, all_of, any_of, eq, ge, lt, minimum, range_of
 
 _ROW_COUNT, _SPLITS, _ROW_IDS = "FIRST_DIM_SIZE", "ROW_SPLITS", "VALUE_ROWIDS"
+_EVEN_SPLITS = op(Operator.MULTIPLY, op(Operator.RANGE, equal_to(0), ANYTHING, equal_to(1)), capture("length"))
+"""Those of rows that all have one length, as ``tf.RaggedTensor.from_tensor`` makes them."""
 
 # To sparse
 
@@ -53,6 +56,14 @@ class _Partition(NamedTuple):
     def values(self) -> Dim:
         """How many it divides into rows."""
         return covered_by(self.tensor.type) if self.has_splits else self.tensor.shape[0]
+
+    def width(self, c: InferenceContext) -> Dim:
+        """The length of the longest row."""
+        if self.has_splits and c.effects.is_proving and self.values is not UNKNOWN:
+            found = match(c.effects.sources()[self.tensor.port], _EVEN_SPLITS)
+            if found and (length := range_of(found["length"].type).only_value) is not UNKNOWN:
+                return length * minimum(self.tensor.shape[0] - 1, 1)
+        return longest_row(c, self.values)
 
 
 class _Partitions(NamedTuple):
@@ -141,7 +152,7 @@ def to_dense(
 ) -> Shape:
     """Where ``shape`` gives a size other than -1, rows are cut or padded to it. A scalar -1 means -1 on every axis."""
     inner = values.ranked(min_rank=1)[1:]
-    outer = Shape(partitions.rows, *[longest_row(c, level.values) for level in partitions.levels])
+    outer = Shape(partitions.rows, *[level.width(c) for level in partitions.levels])
     _check_default(c, default_value.shape, inner)
     if (sizes := shape.ranked(max_rank=1)).rank == 0:
         c.require(eq(shape.element(), -1), "a scalar in input 'shape' must be -1, but is {}", shape.element())
