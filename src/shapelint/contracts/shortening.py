@@ -5,18 +5,23 @@ This is too slow for every tensor. Sample sizes refute nearly all of the candida
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterator
+from itertools import islice
 from typing import TypeVar
 
 from shapelint.types import MAYBE, UNKNOWN, Dim, Truth, any_of, eq, negation
-from shapelint.types.dims import Atom
-from shapelint.types.facts import Facts
+from shapelint.types.choices import shortest_choice
+from shapelint.types.dims import Atom, apply_operator, as_division
+from shapelint.types.facts import Facts, alternatives
 from shapelint.types.rewriting import atoms_of, comparisons_of, map_differences, replace_atom
 
 SHORT_FORMULA = 40
 """A formula of up to this many characters is left as it is."""
+_LONG_FORMULA = 70
 _HOPELESS_FORMULA = 500
 _MAX_TRIALS = 80
+_MAX_CHOICES = 6
 _Formula = TypeVar("_Formula", Dim, Truth)
 
 
@@ -24,7 +29,7 @@ def shortened_dim(dim: Dim, facts: Facts) -> Dim:
     def is_same(candidate: Dim) -> bool:
         return candidate is not UNKNOWN and facts.proves(eq(candidate, dim))
 
-    return _shortened(dim, lambda each: list(atoms_of(each)), replace_atom, is_same)
+    return _by_cases(_shortened(dim, lambda each: list(atoms_of(each)), replace_atom, is_same), facts)
 
 
 def shortened_condition(truth: Truth, facts: Facts) -> Truth:
@@ -38,7 +43,34 @@ def shortened_condition(truth: Truth, facts: Facts) -> Truth:
         implications = (any_of(negation(a), b) for a, b in ((truth, candidate), (candidate, truth)))
         return candidate is not MAYBE and all(map(facts.proves, implications))
 
-    return _shortened(truth, atoms, replaced, is_same)
+    short = _shortened(truth, atoms, replaced, is_same)
+    return min(short, map_differences(short, lambda difference: _by_cases(difference, facts)), key=_length)
+
+
+def _length(formula: Dim | Truth) -> float:
+    return math.inf if formula is UNKNOWN or formula is MAYBE else len(str(formula))
+
+
+def _by_cases(dim: Dim, facts: Facts) -> Dim:
+    """Simplify apart for each value of a minimum or a maximum, and put the two results together again."""
+    while _LONG_FORMULA < _length(dim) < _HOPELESS_FORMULA:
+        choices = dict.fromkeys(atom for atom in atoms_of(dim) if atom.operator in ("min", "max"))
+        rebuilt = (_rebuilt(dim, atom, facts) for atom in islice(choices, _MAX_CHOICES))
+        if (shortest := min([dim, *rebuilt], key=_length)) is dim:
+            break
+        dim = shortest
+    return dim
+
+
+def _rebuilt(dim: Dim, atom: Atom, facts: Facts) -> Dim:
+    cases = alternatives(atom)
+    first, second = (facts.assuming(holds).simplify(replace_atom(dim, atom, value)) for holds, value in cases)
+    takes_first = facts.simplify_condition(cases[0][0])
+    if isinstance(takes_first, bool):
+        return first if takes_first else second
+    if takes_first is MAYBE or UNKNOWN in (first, second):
+        return dim
+    return facts.simplify(shortest_choice(takes_first, first, second))
 
 
 def _shortened(
@@ -62,5 +94,23 @@ def _shortened(
 def _stand_ins(atom: Atom) -> Iterator[Dim]:
     if atom.operator in ("min", "max", "broadcast"):
         yield from atom.args
+    if atom.operator in ("min", "max"):
+        yield from _without_rounding(atom)
     if atom.operator != "symbol":
         yield from (0, 1)
+
+
+def _without_rounding(extreme: Atom) -> Iterator[Dim]:
+    """Operands that round in different ways may take turns at being exact, as the last even and odd positions do."""
+    unrounded = [operand for operand in extreme.args if _unrounded(operand) == operand]
+    for operand in extreme.args:
+        if operand not in unrounded:
+            yield apply_operator(extreme.operator, [_unrounded(operand), *unrounded])
+
+
+def _unrounded(dim: Dim) -> Dim:
+    """``dim`` with ``n`` for each ``k * (n // k)``."""
+    for monomial, coefficient in () if isinstance(dim, int) else dim.terms:
+        if (division := as_division(monomial)) and not coefficient % division[1]:
+            dim += coefficient // division[1] * (division[0] % division[1])
+    return dim

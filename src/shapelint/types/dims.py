@@ -353,6 +353,8 @@ def _exact_quotient(a: Dim, b: Dim) -> Dim | None:
             return None
         step = _polynomial({tuple(factors): coefficient // divisor})
         quotient, a = quotient + step, a - step * b
+        if monomial in _terms(a):  # the product was simplified, so the term would never cancel
+            return None
     return quotient if a == 0 else None
 
 
@@ -555,7 +557,8 @@ def _spell_factored(expr: Expr) -> str | None:
     factor = as_dim(common)
     rest = _polynomial({monomial: each for monomial, each in _terms(expr).items() if common not in monomial})
     cofactor = _exact_quotient(expr - rest, factor)
-    assert isinstance(cofactor, Expr)
+    if cofactor is None:
+        return None
     if (multiple := _exact_quotient(rest, cofactor)) is not None:
         factor, rest = factor + multiple, 0
     text = f"{_operand(factor)} * {_operand(cofactor)}"

@@ -454,7 +454,7 @@ class Facts:
         if atom := _first_choice(goal.difference):
             return [
                 (self.assuming(condition), compare(replace_atom(goal.difference, atom, value), goal.relation))
-                for condition, value in _alternatives(atom)
+                for condition, value in alternatives(atom)
             ]
         for index, fact in enumerate(self._others):
             if isinstance(fact, Junction) and not fact.symbols.isdisjoint(goal.symbols):
@@ -469,7 +469,7 @@ class Facts:
         if not splits or self._effort.left < 0 or (atom := _first_choice(dim)) is None:
             yield dim
             return
-        for condition, value in _alternatives(atom):
+        for condition, value in alternatives(atom):
             if not (facts := self.assuming(condition)).is_contradictory:
                 chosen = replace_atom(dim, atom, value)
                 yield chosen
@@ -491,10 +491,10 @@ def _first_choice(dim: Dim) -> Atom | None:
     return next((atom for atom in atoms_of(dim) if atom.operator in ("min", "max", "broadcast")), None)
 
 
-def _alternatives(atom: Atom) -> list[tuple[Truth, Dim]]:
+def alternatives(atom: Atom) -> list[tuple[Truth, Dim]]:
     """Conditions of which one holds, each with the value that the atom then has."""
-    if atom.operator == "min" and bounds(as_dim(atom)) == (0, 1):  # a number leaves a product linear
-        is_on = all_of(*(ge(operand, 1) for operand in atom.args))
+    if atom.operator != "broadcast" and bounds(as_dim(atom)) == (0, 1):  # a number leaves a product linear
+        is_on = (all_of if atom.operator == "min" else any_of)(*(ge(operand, 1) for operand in atom.args))
         return [(is_on, 1), (negation(is_on), 0)]
     first, rest = atom.args[0], apply_operator(atom.operator, atom.args[1:])
     if atom.operator == "broadcast":

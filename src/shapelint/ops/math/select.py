@@ -1,26 +1,21 @@
 """Choosing between two tensors, element by element."""
 
-from functools import lru_cache, reduce
-
 from shapelint.ops.common.coverage import PLAIN
 from shapelint.ops.common.elements import is_small, spread
 from shapelint.ops.math.choice_ranges import selected_range
 from shapelint.ops.math.elementwise import prove_broadcast
-from shapelint.ops.math.integers import absolute
 from shapelint.registry import ALL, Operator, Output, Proof, Results, Storage, Trait, defines
 from shapelint.rules import Concern, InferenceContext, Input
 from shapelint.types import (
     MAYBE,
     UNKNOWN,
     Condition,
-    Dim,
     Element,
     Expr,
     Shape,
     TensorType,
     Truth,
     dtypes,
-    eq,
     ge,
     gt,
     known_range,
@@ -28,12 +23,10 @@ from shapelint.types import (
     maximum,
     minimum,
     range_of,
-    simpler,
     valued,
 )
-from shapelint.types.conditions import Comparison, Junction, all_of, any_of, negation
-from shapelint.types.facts import Facts
-from shapelint.types.rewriting import with_total_divisions
+from shapelint.types.choices import shortest_choice
+from shapelint.types.conditions import all_of, any_of, negation
 
 
 def choose(condition: Element, t: Element, e: Element) -> Element:
@@ -50,18 +43,7 @@ def choose(condition: Element, t: Element, e: Element) -> Element:
         return maximum(t, e)
     if condition in (ge(e, t), gt(e, t)):
         return minimum(t, e)
-    return _shortest_choice(condition, t, e)
-
-
-@lru_cache(maxsize=1024)
-def _shortest_choice(condition: Condition, t: Dim, e: Dim) -> Dim:
-    """One side's formula often serves for the other side too, or their minimum or maximum does for both."""
-    if_true, if_false = Facts([condition]), Facts([negation(condition)])
-    t, e = with_total_divisions(if_true.simplify(t)), with_total_divisions(if_false.simplify(e))
-    for candidate in (simpler(t, e), t, e, maximum(t, e), minimum(t, e)):
-        if if_true.proves(eq(candidate, t)) and if_false.proves(eq(candidate, e)):
-            return candidate
-    return e + (t - e) * _indicator(condition)
+    return shortest_choice(condition, t, e)
 
 
 def either(condition: Truth, then: TensorType, otherwise: TensorType) -> TensorType:
@@ -76,17 +58,6 @@ def either(condition: Truth, then: TensorType, otherwise: TensorType) -> TensorT
     if not both.shape.rank:
         return both
     return both._replace(shape=Shape.of([choose(condition, *pair) for pair in zip(then.shape, otherwise.shape)]))
-
-
-def _indicator(condition: Condition) -> Dim:
-    """1 where ``condition`` holds, and 0 elsewhere."""
-    if isinstance(condition, Junction):
-        return reduce(minimum if condition.word == "and" else maximum, map(_indicator, condition.parts))
-    assert isinstance(condition, Comparison)
-    if condition.relation == ">=":
-        return minimum(maximum(condition.difference + 1, 0), 1)
-    differs = minimum(absolute(condition.difference), 1)
-    return differs if condition.relation == "!=" else 1 - differs
 
 
 def _selected(condition: TensorType, t: TensorType, e: TensorType, shape: Shape) -> Output:
