@@ -61,7 +61,7 @@ class Conditions:
             return simplified
         if facts.assuming(simplified).is_contradictory:
             return False
-        expanded = without_extremes(simplified)
+        expanded = without_extremes(simplified, facts)
         if isinstance(expanded, Condition) and expanded != simplified:
             expanded = facts.simplify_condition(expanded)
         shortest = min(simplified, expanded, key=_longest_part)
@@ -146,10 +146,10 @@ def _longest_part(truth: Truth) -> int:
     return max(len(str(part)) for part in conjuncts(truth)) if isinstance(truth, Condition) else 0
 
 
-def without_extremes(truth: Truth) -> Truth:
+def without_extremes(truth: Truth, facts: Facts | None = None) -> Truth:
     """An equivalent in which an inequality of a minimum, a maximum or a quotient is one of their operands."""
     if isinstance(truth, Junction):
-        joined = (all_of if truth.word == "and" else any_of)(*map(without_extremes, truth.parts))
+        joined = (all_of if truth.word == "and" else any_of)(*(without_extremes(part, facts) for part in truth.parts))
         return truth if joined is MAYBE else joined
     if not isinstance(truth, Comparison) or truth.relation != ">=":
         return truth
@@ -157,10 +157,13 @@ def without_extremes(truth: Truth) -> Truth:
         if not others and atom.operator in ("min", "max"):
             rest = truth.difference - coefficient * as_dim(atom)
             join = all_of if (atom.operator == "min") == (coefficient > 0) else any_of
-            joined = join(*(without_extremes(compare(rest + coefficient * operand, ">=")) for operand in atom.args))
+            parts = (compare(rest + coefficient * operand, ">=") for operand in atom.args)
+            joined = join(*(without_extremes(part, facts) for part in parts))
             return truth if joined is MAYBE else joined
-        if not others and atom.operator == "//" and len(truth.difference.terms) == 1 and ge(atom.args[1], 1) is True:
+        if not others and atom.operator == "//" and len(truth.difference.terms) == 1:
+            if (is_positive := ge(atom.args[1], 1)) is not True and not (facts and facts.proves(is_positive)):
+                continue
             (numerator, divisor), constant = atom.args, truth.difference.constant
             cleared = ge(numerator, -constant * divisor) if coefficient > 0 else lt(numerator, (constant + 1) * divisor)
-            return truth if cleared is MAYBE else without_extremes(cleared)
+            return truth if cleared is MAYBE else without_extremes(cleared, facts)
     return truth

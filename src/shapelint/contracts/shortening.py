@@ -7,12 +7,11 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator
-from itertools import islice
 from typing import TypeVar
 
 from shapelint.types import MAYBE, UNKNOWN, Dim, Truth, any_of, eq, negation
 from shapelint.types.choices import shortest_choice
-from shapelint.types.dims import Atom, apply_operator, as_division
+from shapelint.types.dims import Atom, apply_operator, as_division, ceil_div
 from shapelint.types.facts import Facts, alternatives
 from shapelint.types.rewriting import atoms_of, comparisons_of, map_differences, replace_atom
 
@@ -29,7 +28,7 @@ def shortened_dim(dim: Dim, facts: Facts) -> Dim:
     def is_same(candidate: Dim) -> bool:
         return candidate is not UNKNOWN and facts.proves(eq(candidate, dim))
 
-    return _by_cases(_shortened(dim, lambda each: list(atoms_of(each)), replace_atom, is_same), facts)
+    return _respelt(_shortened(dim, lambda each: list(atoms_of(each)), replace_atom, is_same), facts)
 
 
 def shortened_condition(truth: Truth, facts: Facts) -> Truth:
@@ -44,25 +43,36 @@ def shortened_condition(truth: Truth, facts: Facts) -> Truth:
         return candidate is not MAYBE and all(map(facts.proves, implications))
 
     short = _shortened(truth, atoms, replaced, is_same)
-    return min(short, map_differences(short, lambda difference: _by_cases(difference, facts)), key=_length)
+    return min(short, map_differences(short, lambda difference: _respelt(difference, facts)), key=_length)
 
 
 def _length(formula: Dim | Truth) -> float:
     return math.inf if formula is UNKNOWN or formula is MAYBE else len(str(formula))
 
 
-def _by_cases(dim: Dim, facts: Facts) -> Dim:
-    """Simplify apart for each value of a minimum or a maximum, and put the two results together again."""
+def _respelt(dim: Dim, facts: Facts) -> Dim:
+    """The shortest that steps lead to which each keep the value, and so need no proof."""
     while _LONG_FORMULA < _length(dim) < _HOPELESS_FORMULA:
-        choices = dict.fromkeys(atom for atom in atoms_of(dim) if atom.operator in ("min", "max"))
-        rebuilt = (_rebuilt(dim, atom, facts) for atom in islice(choices, _MAX_CHOICES))
-        if (shortest := min([dim, *rebuilt], key=_length)) is dim:
+        atoms = dict.fromkeys(atoms_of(dim))
+        choices = [atom for atom in atoms if atom.operator in ("min", "max")]
+        candidates = [_by_cases(dim, atom, facts) for atom in choices[:_MAX_CHOICES]]
+        candidates += [replace_atom(dim, atom, other) for atom in atoms if (other := _complement(atom)) is not None]
+        if (shortest := min([dim, *candidates], key=_length)) is dim:
             break
         dim = shortest
     return dim
 
 
-def _rebuilt(dim: Dim, atom: Atom, facts: Facts) -> Dim:
+def _complement(atom: Atom) -> Dim | None:
+    """A quotient as what the other parts leave of the whole: ``n // 3`` is ``n - (2 * n + 2) // 3``."""
+    if (division := as_division((atom,))) is None:
+        return None
+    whole, parts = division
+    return whole - ceil_div((parts - 1) * whole, parts)
+
+
+def _by_cases(dim: Dim, atom: Atom, facts: Facts) -> Dim:
+    """Simplify apart for each value of a minimum or a maximum, and put the two results together again."""
     cases = alternatives(atom)
     first, second = (facts.assuming(holds).simplify(replace_atom(dim, atom, value)) for holds, value in cases)
     takes_first = facts.simplify_condition(cases[0][0])
