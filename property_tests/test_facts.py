@@ -6,8 +6,9 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from property_tests.test_dims import GENERAL, LINEAR, RELATIONS, as_dim, formulas
-from shapelint.types import MAYBE, UNKNOWN, all_of, any_of, substitute
+from shapelint.types import MAYBE, UNKNOWN, all_of, any_of, substitute, symbol
 from shapelint.types.facts import Facts
+from shapelint.types.staircases import with_fused_quotients
 
 GRID = [dict(zip("abc", sizes)) for sizes in product((0, 1, 2, 3, 4, 6, 8, 13), repeat=3)]
 TOTAL = [*LINEAR, GENERAL[4]]  # a division by a size, or a broadcast, is undefined at some points of the grid
@@ -46,3 +47,15 @@ def test_a_simplified_dim_keeps_its_value_within_its_bounds(known, dim):
     for sizes in points(known):
         assert substitute(simplified, sizes) == substitute(dim, sizes)
         assert least <= substitute(dim, sizes) <= greatest
+
+
+_QUOTIENTS = st.tuples(st.integers(-4, 4), st.integers(-5, 5), st.integers(-5, 5), st.integers(1, 6), st.booleans())
+
+
+@given(st.lists(_QUOTIENTS, min_size=2, max_size=4))
+def test_fusing_quotients_keeps_the_value(quotients):
+    n, m = symbol("n"), symbol("m")
+    dim = sum(times * ((a * n + b) // k) * (m if scaled else 1) for times, a, b, k, scaled in quotients)
+    fused = with_fused_quotients(dim)
+    for size in range(130):
+        assert substitute(fused, {"n": size, "m": 7}) == substitute(dim, {"n": size, "m": 7})
