@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from shapelint.diagnostics import Code, warning
 from shapelint.graph import FunctionRef
 from shapelint.ops.common.ranges import columns_of, is_empty, picked_range
+from shapelint.ops.floats.moves import GATHERED
 from shapelint.ops.stablehlo.operands import Numbers, check_axes, numbers, run_on_elements, sizes
 from shapelint.ops.stablehlo.signatures import declare, define_op
 from shapelint.registry import ClampsIndices, Ranges, Results
@@ -126,7 +127,7 @@ _GATHERS = [
     declare("gather", "operand start_indices", f"{_GATHER}; slice_sizes: list(int)"),
     declare("dynamic_gather", "operand start_indices slice_sizes", _GATHER),
 ]
-define_op(_GATHERS, gather, ranges=_picked, traits=[ClampsIndices("start_indices")])
+define_op(_GATHERS, gather, ranges=_picked, floats=GATHERED, traits=[ClampsIndices("start_indices")])
 
 
 def scatter(
