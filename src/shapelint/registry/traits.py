@@ -71,7 +71,7 @@ class Trait(_Named):
     RESHAPE = enum.auto()
     """Its output has the elements of its first input, in the same order."""
     REPEAT = enum.auto()
-    """Its output repeats the elements of its first input, on which nothing else of it depends."""
+    """Its output repeats its first input, whose axes go where attr ``broadcast_dimensions`` says."""
     SELECTION = enum.auto()
     """Each element of its outputs is one of an input's, and its range rule takes any dtype."""
     ELEMENTWISE = enum.auto()
@@ -109,6 +109,7 @@ class Operator(_Named):
     MAXIMUM = enum.auto()
     SQUARE = enum.auto()
     SQUARE_ROOT = enum.auto()
+    EXPONENTIAL = enum.auto()
     LOGARITHM = enum.auto()
     LOGISTIC = enum.auto()
     SOFTMAX = enum.auto()
@@ -124,12 +125,14 @@ class Operator(_Named):
     LESS_OR_EQUAL = enum.auto()
     GREATER = enum.auto()
     GREATER_OR_EQUAL = enum.auto()
+    IS_FINITE = enum.auto()
     AND = enum.auto()
     OR = enum.auto()
     NOT = enum.auto()
     SELECT = enum.auto()
 
     RANGE = enum.auto()
+    ONE_HOT = enum.auto()
     TRANSPOSE = enum.auto()
     GATHER = enum.auto()
     BROADCAST = enum.auto()
