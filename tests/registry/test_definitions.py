@@ -4,7 +4,7 @@ import pytest
 
 from shapelint import DeclarationError, DType, Registry, Shape, ge
 from shapelint.definitions import ALL, Attained, Proof, Unprovable, ValueRange, any_value, checked, derived, named
-from shapelint.registry import ReadsTableFile, built_in, define
+from shapelint.registry import ReadsTableFile, define
 from shapelint.testing import assert_fails, assert_infers
 from tests.graphs import Graph, findings
 
@@ -119,12 +119,9 @@ def test_a_wrong_name_is_refused_at_first_use_if_the_op_is_declared_later():
 @pytest.mark.parametrize(
     ("rule", "parts"), [(lambda c, indicez: None, {}), (lambda c: None, {"proof": Proof(data="indicez")})]
 )
-def test_a_built_in_definition_is_held_to_the_same(rule, parts, monkeypatch):
-    monkeypatch.setattr(built_in, "BUILT_IN", {})
-    monkeypatch.setattr(built_in, "_UNRESOLVED", [])
-    define("GatherV2", rule, **parts)
+def test_a_built_in_definition_is_held_to_the_same(rule, parts):
     with pytest.raises(DeclarationError, match="op GatherV2 has no input or attr 'indicez'"):
-        built_in.load_all.__wrapped__()
+        define("GatherV2", rule, **parts)
 
 
 def test_an_op_has_one_definition():

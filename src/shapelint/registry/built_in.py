@@ -32,8 +32,7 @@ def _is_declared_anywhere(name: str) -> bool:
     return any(field in line for lines in (catalogue.lines, _other_lines) for line in lines().values())
 
 
-_UNRESOLVED: list[tuple[Definition, list[str | OpDef]]] = []
-"""Holding definitions against their signatures takes long, and is left to `load_all`, which a short run never needs."""
+_RESOLVER = Resolver(_is_declared_anywhere)
 
 
 def define(ops: str | Iterable[str | OpDef], shape: Rule | None, **parts: Unpack[Parts]) -> None:
@@ -42,13 +41,13 @@ def define(ops: str | Iterable[str | OpDef], shape: Rule | None, **parts: Unpack
     Without a ``shape`` rule the ops are opaque: the graph cannot tell their shapes, so recorded ones are believed.
     """
     definition = Definition(shape, **parts)
-    listed: list[str | OpDef] = [*ops.split()] if isinstance(ops, str) else [*ops]
-    for op in listed:
-        name = op if isinstance(op, str) else op.name
-        if name in BUILT_IN:
-            raise DeclarationError(f"op {name} is defined twice")
-        BUILT_IN[name] = definition
-    _UNRESOLVED.append((definition, listed))
+    listed = ops.split() if isinstance(ops, str) else ops
+    signatures = dict((op, declared_names(op)) if isinstance(op, str) else (op.name, Names.of(op)) for op in listed)
+    _RESOLVER.resolve(definition, signatures)
+    for op in signatures:
+        if op in BUILT_IN:
+            raise DeclarationError(f"op {op} is defined twice")
+        BUILT_IN[op] = definition
 
 
 def defines(ops: str | Iterable[str | OpDef], **parts: Unpack[Parts]) -> Callable[[_Rule], _Rule]:
@@ -100,11 +99,6 @@ def rule_modules() -> list[str]:
 
 @cache
 def load_all() -> None:
-    """Import every definition, and refuse a name in one that its ops do not have."""
     for module in rule_modules():
         import_module(module)
-    resolver = Resolver(_is_declared_anywhere)
-    for definition, ops in _UNRESOLVED:
-        signatures = dict((op, declared_names(op)) if isinstance(op, str) else (op.name, Names.of(op)) for op in ops)
-        resolver.resolve(definition, signatures)
-    resolver.finish()
+    _RESOLVER.finish()
