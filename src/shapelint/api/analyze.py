@@ -62,7 +62,8 @@ def analyze(
         signature: Limits the analysis to what this signature needs.
         checkpoint: The checkpoint to hold the variables against, instead of the one beside the model.
         registry: Custom ops and their shape functions.
-        runtime: ``"serving"`` for TF Serving and the C++ loader, or ``"xla"`` if all of the graph is compiled.
+        runtime: ``"serving"`` for TF Serving and the C++ loader, ``"xla"`` if all of the graph is compiled, or
+            ``"tflite"`` if it is to be converted for TensorFlow Lite.
         libraries: The packages of custom ops that the runtime has, such as ``"tensorflow-text"``.
         feeds: Like ``inputs``, for a real request: a shape that contradicts the model's is an error. It also takes
             arrays and tensors, whose dtypes and integers are checked too.

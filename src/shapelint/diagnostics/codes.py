@@ -79,6 +79,8 @@ class Code(_Spelt):
     UNSUPPORTED_RELEASE = "unsupported-release"
     NO_KERNEL = "no-kernel"
     NOT_COMPILABLE = "not-compilable"
+    NEEDS_SELECT_OPS = "needs-select-ops"
+    NOT_CONVERTIBLE = "not-convertible"
     UNAVAILABLE_DEVICE = "unavailable-device"
     PYTHON_CALLBACK = "python-callback"
     NOTHING_TO_CALL = "nothing-to-call"

@@ -13,6 +13,7 @@ _MODULES = {
     DEFAULT: "tensorflow.target",
     "serving": "serving.target",
     "xla": "xla.target",
+    "tflite": "lite.target",
     "tfjs": "tfjs",
 }
 """By the name of each target, the module that has it as ``TARGET``."""

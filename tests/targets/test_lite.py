@@ -1,0 +1,121 @@
+"""What `--runtime tflite` makes of the recorded facts."""
+
+import pytest
+
+from shapelint.registry import catalogue
+from shapelint.targets.lite import table
+from shapelint.types import dtypes
+from tests.graphs import Graph, findings
+
+SELECT = ("error", "needs-select-ops")
+
+
+def check(g, **options):
+    return g.analyze(runtime="tflite", **options)
+
+
+def unproved(g, **options):
+    return [entry["node"] for entry in check(g, **options).to_dict()["contracts"]["graph"]["unproved"]]
+
+
+def test_every_lacking_op_is_named_and_select_ops_are_told_apart():
+    g = Graph()
+    x = g.placeholder("x", [3, 3])
+    g.op("MatrixSquareRoot", g.op("Tanh", g.op("Cholesky", x, name="a")), name="b")
+    assert sorted(findings(check(g))) == [(*SELECT, "a"), ("error", "not-convertible", "b")]
+    assert not g.analyze().diagnostics
+
+
+def test_a_dtype_is_refused_with_those_that_would_do():
+    g = Graph()
+    x = g.placeholder("x", [3], "float64")
+    g.op("RealDiv", x, g.placeholder("y", [3], "float64"), name="ratio")
+    [found] = check(g).errors
+    assert "'RealDiv' with T=float64" in found.message
+    assert found.hints[0] == "cast so that T is float32"
+
+
+def test_an_open_size_is_named_and_fixing_it_helps():
+    g = Graph()
+    image = g.placeholder("image", [1, 8, 8, None])
+    g.op("Conv2D", image, g.const(1.0, shape=[3, 3, 3, 4]), strides=[1] * 4, padding="SAME", name="conv")
+    [found] = check(g).errors
+    assert found.node == "conv" and "image_3" in found.hints[0]
+    assert not check(g, inputs={"image": [1, 8, 8, 3]}).errors
+
+
+@pytest.mark.parametrize(("rows", "expected"), [(3, []), (None, [(*SELECT, "tan")])])
+def test_what_follows_from_fixed_sizes_is_folded(rows, expected):
+    g = Graph()
+    x = g.placeholder("x", [rows, None])
+    size = g.op("Cast", g.op("StridedSlice", g.op("Shape", x), *map(g.const, ([0], [1], [1]))), DstT="float32")
+    g.op("Tan", size, name="tan")
+    assert findings(check(g)) == expected
+
+
+def test_what_only_an_assertion_or_no_output_needs_is_dropped():
+    g = Graph()
+    x = g.placeholder("x", [])
+    guard = g.op("Assert", g.op("Less", g.op("Erf", x), x), [x])
+    g.op("Tanh", x, after=[guard], name="y")
+    g.op("Tan", x, name="other")
+    assert not check(g, outputs=["y"]).diagnostics
+    assert findings(check(g)) == [(*SELECT, "other")]
+
+
+@pytest.mark.parametrize(("is_written", "expected"), [(False, []), (True, [(*SELECT, "tan")])])
+def test_a_variable_is_frozen_unless_it_is_written(is_written, expected):
+    g = Graph()
+    variable = g.op("VarHandleOp", dtype="float32", shape=[3], shared_name="v")
+    writes = [g.op("AssignVariableOp", variable, g.placeholder("x", [3]))] if is_written else []
+    g.op("Tan", g.op("ReadVariableOp", variable, dtype="float32", after=writes), name="tan")
+    assert findings(check(g)) == expected
+
+
+@pytest.mark.parametrize(("is_constant", "expected"), [(True, []), (False, [(*SELECT, "tan")])])
+def test_a_branch_counts_unless_a_constant_rules_it_out(is_constant, expected):
+    g = Graph()
+    good, bad = g.function("good", "float32"), g.function("bad", "float32")
+    good.returns(good.op("Tanh", good.args[0]))
+    bad.returns(bad.op("Tan", bad.args[0], name="tan"))
+    selector = g.const(True) if is_constant else g.placeholder("p", [], "bool")
+    g.op("StatelessIf", selector, [g.placeholder("x", [3])], then_branch=good, else_branch=bad, Tout=["float32"])
+    assert findings(check(g)) == expected
+
+
+@pytest.mark.parametrize(("batch", "expected"), [(2, []), (None, [(*SELECT, "list")])])
+def test_a_list_needs_items_of_a_fixed_shape(batch, expected):
+    g = Graph()
+    items = g.op("TensorListReserve", g.const(-1), g.const(1), element_dtype=dtypes.FLOAT32, name="list")
+    items = g.op("TensorListSetItem", items, g.const(0), g.placeholder("x", [batch, 3]))
+    g.op("TensorListStack", items, g.const(-1), element_dtype="float32", num_elements=1)
+    assert findings(check(g)) == expected
+
+
+@pytest.mark.parametrize(("factor", "expected"), [(0.70710678, []), (0.5, [(*SELECT, "erf")])])
+def test_the_error_function_converts_only_in_a_gelu(factor, expected):
+    g = Graph()
+    x = g.placeholder("x", [2, 3])
+    erf = g.op("Erf", g.op("Mul", x, g.const(factor)), name="erf")
+    g.op("Mul", g.op("Mul", x, g.const(0.5)), g.op("AddV2", erf, g.const(1.0)))
+    assert findings(check(g)) == expected
+
+
+def test_a_node_that_the_converter_may_drop_is_only_a_warning():
+    g = Graph()
+    x = g.placeholder("x", [3], "float64")
+    g.op("RealDiv", x, g.op("Cast", g.const(1.0), DstT="float64"), name="ratio")
+    assert findings(check(g)) == [("warning", "needs-select-ops", "ratio")]
+
+
+@pytest.mark.parametrize(("dtype", "expected"), [("float32", []), ("float16", ["ratio"]), ("float64", ["ratio"])])
+def test_a_contract_proves_only_what_the_interpreter_ran(dtype, expected):
+    g = Graph()
+    g.op("RealDiv", g.placeholder("x", [None, 3], dtype), g.placeholder("y", [3], dtype), name="ratio")
+    assert sorted(set(unproved(g))) == expected
+
+
+def test_each_line_of_the_table_is_written_as_it_is_read():
+    for line in catalogue.read_lines(table.FILE)[1:]:
+        op = line.partition("\t")[0]
+        assert table.format_line(op, table.lookup(op)) == line
