@@ -57,9 +57,10 @@ def observe(probes: Sequence[Probe], child: oracle.Child) -> Iterator[Observatio
         verdicts |= _mended([each for each in valid if verdicts[each.number].fate is Fate.FAILS], child)
         for each in valid:
             op = each.probe.op
-            # A node that was only guessed may fail for being no valid one.
-            if verdicts[each.number].fate is not Fate.FAILS or is_written(op.name):
-                is_foldable = not each.inputs and not op.is_stateful
+            is_foldable = not each.inputs and not op.is_stateful
+            # A node that was only guessed may fail, or not be folded, for being no valid one.
+            is_suspect = verdicts[each.number].fate is Fate.FAILS or (is_foldable and bool(op.inputs))
+            if is_written(op.name) or not is_suspect:
                 yield Observation(op.name, facets[each.number], verdicts[each.number], is_foldable)
 
 

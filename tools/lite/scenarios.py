@@ -76,7 +76,6 @@ def _lists() -> Iterator[Scenario]:
         yield Scenario("TensorListGetItem", lambda _, x: tf.map_fn(tf.identity, x), (None, 3), dtype)
     yield Scenario("TensorListSetItem", _grown)
     uses = {
-        "TensorListLength": lambda x: list_ops.tensor_list_length(_rows(x)),
         "TensorListGather": lambda x: list_ops.tensor_list_gather(_rows(x), [1, 0], x.dtype),
         "TensorListResize": lambda x: _stacked(_raw.TensorListResize(input_handle=_rows(x), size=3), 3),
         "TensorListPopBack": lambda x: list_ops.tensor_list_pop_back(_rows(x), x.dtype)[1],
@@ -87,6 +86,7 @@ def _lists() -> Iterator[Scenario]:
         "ZerosLike": lambda x: _stacked(_raw.ZerosLike(x=_rows(x))),
         "AddN": lambda x: _stacked(_raw.AddN(inputs=[_rows(x), _rows(-x)])),
     }
+    yield Scenario("TensorListLength", lambda _, x: list_ops.tensor_list_length(_rows(x)), (None, 3))
     yield from (Scenario(op, lambda _, x, use=use: use(x)) for op, use in uses.items())
 
 
@@ -113,13 +113,17 @@ def _filling(dtype: tf.DType, shape: list[int]) -> tf.Tensor:
     return tf.fill(shape, "1") if dtype == tf.string else tf.ones(shape, dtype)
 
 
-def _tables() -> Iterator[Scenario]:
-    def static(values: tf.DType, module: tf.Module, x: tf.Tensor) -> Any:
-        def make() -> Any:
-            content = tf.lookup.KeyValueTensorInitializer(_filling(x.dtype, [1]), _filling(values, [1]))
-            return tf.lookup.StaticHashTable(content, _filling(values, []))
+def _table(module: tf.Module, keys: tf.DType, values: tf.DType) -> tf.lookup.StaticHashTable:
+    def make() -> tf.lookup.StaticHashTable:
+        content = tf.lookup.KeyValueTensorInitializer(_filling(keys, [1]), _filling(values, [1]))
+        return tf.lookup.StaticHashTable(content, _filling(values, []))
 
-        return _kept(module, make).lookup(x), module.resource.size()
+    return _kept(module, make)
+
+
+def _tables() -> Iterator[Scenario]:
+    def static(values: tf.DType, module: tf.Module, x: tf.Tensor) -> tf.Tensor:
+        return _table(module, x.dtype, values).lookup(x)
 
     def mutable(module: tf.Module, x: tf.Tensor) -> tf.Tensor:
         table = _kept(module, lambda: tf.lookup.experimental.MutableHashTable(tf.string, tf.int64, 0))
@@ -168,6 +172,7 @@ def _others() -> Iterator[Scenario]:
         yield Scenario("Erfc", lambda _, x: tf.nn.gelu(x), shape)
         yield Scenario("Erf", lambda _, x: 0.5 * x * (1 + tf.math.erf(x / 2**0.5)), shape)
     yield Scenario("PrintV2", lambda _, x: (_raw.PrintV2(input="here"), -x)[1])
+    yield Scenario("LookupTableSizeV2", lambda module, _: _table(module, tf.string, tf.int64).size())
 
 
 SCENARIOS = [*_control_flow(), *_lists(), *_tables(), *_variables(), *_others()]
@@ -191,6 +196,8 @@ def observe(position: int) -> list[Observation]:
             verdicts = {verdict.lacking[0]: verdict for verdict in lacking}
             if verdicts.keys().isdisjoint(node.op.name for node in nodes):
                 verdicts[scenario.subject] = lacking[0]
+            if scenario.subject.startswith("Resource"):  # one such op takes the plain ops of its variable down with it
+                verdicts = {op: verdict for op, verdict in verdicts.items() if op == scenario.subject}
         else:
             is_mended = isinstance(_convert(folder, select_ops=True), bytes)
             verdicts = {scenario.subject: oracle.Verdict(Fate.SELECT if is_mended else Fate.FAILS)}

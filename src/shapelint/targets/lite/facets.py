@@ -176,10 +176,17 @@ def _slice_rank(node: ConvertedNode) -> Facets:
     return {} if rank is None else {"rank": str(min(rank + node.op.attrs["new_axis_mask"].bit_count(), MAX_RANK))}
 
 
+def _assurance(node: ConvertedNode) -> Facets:
+    """A check of a shape is dropped if what is known of the shape settles it."""
+    shape = node.operands[0].type.shape
+    return {"settled": str(shape.refined(node.op.attrs["shape"]) == shape).lower()}
+
+
 _PARTICULAR: dict[str, Callable[[ConvertedNode], Facets]] = {
     "Conv2D": _channels,
     "Conv3D": _channels,
     "DepthwiseConv2dNative": _channels,
     "Einsum": _equation,
+    "EnsureShape": _assurance,
     "StridedSlice": _slice_rank,
 }

@@ -33,6 +33,7 @@ _PHRASES = {
     "last=unknown": "on a tensor of unknown rank",
     "groups=many": "with groups",
     "groups=1": "without groups",
+    "settled=false": "on a shape that is not known to fit",
     "gelu=false": "outside a GELU",
     "items=open": "for items that have an open size",
     "items=fixed": "for items of a fixed shape",
@@ -64,6 +65,7 @@ _ALTERNATIVES = {
     "ResizeBicubic": "resize with the method 'bilinear' or 'nearest'",
     "ScaleAndTranslate": "resize with the method 'bilinear' or 'nearest', and without antialias",
     "Einsum": "write it with tf.matmul, tf.transpose and tf.reduce_sum",
+    "EnsureShape": "use tf.reshape, or fix the sizes in the input signature",
     "Roll": "join two slices with tf.concat",
     "StatelessRandomGetKeyCounter": _RANDOM,
     "StatelessRandomNormalV2": _RANDOM,
@@ -144,5 +146,5 @@ def _fix_sizes(node: ConvertedNode) -> str:
     names = sorted({str(name) for tensor in node.instance.result.inputs for name in tensor.shape.symbols})
     inputs = [name for name in names if not name.startswith("_")]
     if inputs:
-        return f"fix {format_list(inputs)} in the input signature, or state the shape with tf.ensure_shape"
-    return "state the shape of its input with tf.ensure_shape"
+        return f"fix {format_list(inputs)} in the input signature, or state the sizes with tf.reshape"
+    return "state the sizes of its input with tf.reshape"
