@@ -8,9 +8,9 @@ from shapelint.compatibility.changes import Change, Impact, NotCompared, Outcome
 from shapelint.compatibility.costs import compare_costs
 from shapelint.compatibility.findings import Faults
 from shapelint.compatibility.hidden_sizes import compare_broadcasts, compare_declarations
-from shapelint.compatibility.hindsight import Hindsight
+from shapelint.compatibility.hindsight import MAY_NOT_HAVE_KNOWN, Hindsight, costs_differ
 from shapelint.compatibility.inputs import compare_inputs, narrowed_sizes, unmet_demands, widened_sizes
-from shapelint.compatibility.interface import Input, Interface, Output, Values
+from shapelint.compatibility.interface import Interface, KeptInput, KeptValues, Output
 from shapelint.compatibility.inventory import MetaGraph
 from shapelint.compatibility.ledger import compares, unrecorded
 from shapelint.compatibility.outputs import compare_outputs
@@ -43,7 +43,7 @@ def compare_signature(
     requests, translation = Requests(before), Translation(before, after)
     demands = unmet_demands(requests, translation)
     common = Requests(before, [demand.claim for demand in demands]) if demands else requests
-    hindsight = Hindsight(before, after, is_same_release)
+    hindsight = Hindsight(before, after, is_same_release, costs_differ(old.costs.get(key), new.costs.get(key)))
     yield from _compare_methods(requests, after)
     yield from compare_inputs(requests, after, ValueComparison(requests, translation, hindsight))
     yield from narrowed_sizes(requests, demands, hindsight)
@@ -51,8 +51,11 @@ def compare_signature(
     yield from compare_broadcasts(requests, after)
     yield from widened_sizes(Requests(after), before)
     yield from compare_outputs(requests, common, after, translation)
-    if errors := faults.new_errors(key):
-        yield Change(Impact.BREAKING, f"every request now fails: {errors[0]}", example=requests.example())
+    errors, codes = faults.new_errors(key), {each.message: each.code for each in new.findings or ()}
+    if certain := [each for each in errors if not hindsight.may_explain_error(codes.get(each))]:
+        yield Change(Impact.BREAKING, f"every request now fails: {certain[0]}", example=requests.example())
+    elif errors:
+        yield Change(Impact.WARNING, f"every request fails: {errors[0]}; {MAY_NOT_HAVE_KNOWN}")
     elif has_contracts:
         yield from compare_open_parts(before, after, faults.messages)
     if key in old.costs and key in new.costs:
@@ -93,11 +96,11 @@ def _outline(interface: Interface, other: Interface) -> Interface:
     """The names and dtypes, and the ranks and numbers that both sides state. A contract says more than a type does."""
     their_inputs = {**(other.options or {}), **other.inputs}
 
-    def outlined_input(name: str, each: Input) -> Input:
+    def outlined_input(name: str, each: KeptInput) -> KeptInput:
         shape = _stated_by_both(each.shape, their_inputs[name].shape if name in their_inputs else UNKNOWN_SHAPE)
         if shape.rank is not None:
             shape = Shape.of(symbol(f"{name}[{axis}]") if dim is UNKNOWN else dim for axis, dim in enumerate(shape))
-        return each._replace(shape=shape, values=Values(), features={}, declared=None)
+        return each._replace(shape=shape, values=KeptValues(), features={}, declared=None)
 
     def outlined_output(name: str, each: Output) -> Output:
         theirs = other.outputs[name].shape if name in other.outputs else UNKNOWN_SHAPE

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial, reduce
 from itertools import count
 from typing import Generic, TypeVar
@@ -25,7 +25,8 @@ from shapelint.refiner import (
 from shapelint.registry import Role, Trait
 from shapelint.types import TensorType
 
-Fact = TypeVar("Fact", bound=Hashable)
+Fact = TypeVar("Fact")
+"""It is immutable, and is compared and hashed by its value."""
 
 MAX_VISITS = 200_000
 """Calls and nested loops can take exponential time. Past this many visits inside them, their results are unknown."""
@@ -68,6 +69,8 @@ class ForwardAnalysis(ABC, Generic[Fact]):
     """Whether calls with equal arguments share a solution. Otherwise each is inlined, and has its own caller."""
     follows_back_edges = True
     """Otherwise a dataflow loop is gone through once, and what comes from the next iteration is unknown."""
+    unknown_is_top = True
+    """Otherwise a fact also says what surely happens, and a loop may add that to an unknown one."""
 
     def __init__(self, execution: Execution) -> None:
         self.execution = execution
@@ -292,8 +295,10 @@ class ForwardAnalysis(ABC, Generic[Fact]):
                 iterate(tops)
                 return tops
             grow = self.join if round_ < _JOINED_ROUNDS else self.widen
+            stays_top = self.unknown_is_top or round_ > _JOINED_ROUNDS + _WIDENED_ROUNDS
             grown = [
-                top if before == top else grow(before, after) for before, after, top in zip(state, following, tops)
+                top if stays_top and before == top else grow(before, after)
+                for before, after, top in zip(state, following, tops)
             ]
             if grown == state:
                 break

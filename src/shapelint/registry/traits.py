@@ -48,8 +48,10 @@ class Trait(enum.Enum):
     """It runs one of two functions, as its first input says."""
     CALLBACK = enum.auto()
     """It calls a Python function that is not in the graph."""
-    OPAQUE_MODULE = enum.auto()
+    MODULE_CALL = enum.auto()
     """It runs a StableHLO module."""
+    ON_ELEMENTS = enum.auto()
+    """Its functions only combine or compare single elements."""
     ASSERTION = enum.auto()
     """It is there to fail."""
     INLINED = enum.auto()
@@ -62,6 +64,10 @@ class Trait(enum.Enum):
     """Each output that is alive equals the input at the same position."""
     RESHAPE = enum.auto()
     """Its output has the elements of its first input, in the same order."""
+    REPEAT = enum.auto()
+    """Its output repeats the elements of its first input, on which nothing else of it depends."""
+    SELECTION = enum.auto()
+    """Each element of its outputs is one of an input's, and its range rule takes any dtype."""
     ELEMENTWISE = enum.auto()
     """Each element of its output follows from the inputs' elements at the same position, after broadcasting."""
     COMMUTATIVE = enum.auto()
@@ -74,6 +80,10 @@ class Trait(enum.Enum):
     """It draws floats evenly from 0 to 1."""
     BATCH_NORMALIZATION = enum.auto()
     """Its outputs after the first are the statistics of a batch."""
+    CROSS_ENTROPY = enum.auto()
+    """It holds the logits in its first input against labels."""
+    FINITENESS_TEST = enum.auto()
+    """It tells which elements are NaN or infinite."""
 
 
 class Operator(enum.Enum):
@@ -84,6 +94,8 @@ class Operator(enum.Enum):
     MULTIPLY = enum.auto()
     DIVIDE = enum.auto()
     """Of integers, the quotient is rounded towards zero."""
+    TRUNCATE_DIVIDE = enum.auto()
+    """The quotient is rounded towards zero, of floats too."""
     FLOOR_DIVIDE = enum.auto()
     FLOOR_MODULO = enum.auto()
     NEGATE = enum.auto()
@@ -91,7 +103,10 @@ class Operator(enum.Enum):
     MAXIMUM = enum.auto()
     SQUARE = enum.auto()
     SQUARE_ROOT = enum.auto()
+    EXPONENTIAL = enum.auto()
     LOGARITHM = enum.auto()
+    LOGISTIC = enum.auto()
+    SOFTMAX = enum.auto()
     FLOOR = enum.auto()
     CEILING = enum.auto()
     ROUND = enum.auto()
@@ -104,12 +119,14 @@ class Operator(enum.Enum):
     LESS_OR_EQUAL = enum.auto()
     GREATER = enum.auto()
     GREATER_OR_EQUAL = enum.auto()
+    IS_FINITE = enum.auto()
     AND = enum.auto()
     OR = enum.auto()
     NOT = enum.auto()
     SELECT = enum.auto()
 
     RANGE = enum.auto()
+    ONE_HOT = enum.auto()
     TRANSPOSE = enum.auto()
     GATHER = enum.auto()
     BROADCAST = enum.auto()
@@ -213,8 +230,23 @@ class OperandTrait:
 
 
 @frozen
+class FailsOnIntegers(OperandTrait):
+    """The op is element-wise, and fails on some integers in that input, as a division does on 0."""
+
+
+@frozen
+class ClampsIndices(OperandTrait):
+    """The op takes any integers in that input, and nothing that is known of its outputs follows from them."""
+
+
+@frozen
 class ReadsTableFile(OperandTrait):
     """The op fills a table from the file whose path is in that input."""
+
+
+@frozen
+class FillsTable(OperandTrait):
+    """The op fills the table in its first input, with the keys in that one."""
 
 
 class Traits(frozenset[object]):
@@ -224,6 +256,10 @@ class Traits(frozenset[object]):
 
     def get(self, kind: type[_Kind]) -> _Kind | None:
         return next((trait for trait in self if isinstance(trait, kind)), None)
+
+    @property
+    def operator(self) -> Operator | None:
+        return self.get(Operator)
 
     @property
     def first_operand(self) -> int | None:

@@ -9,7 +9,8 @@ from typing import Any, Generic, NamedTuple, Protocol, TypeAlias, TypeVar
 from attrs import frozen
 
 from shapelint.diagnostics import Diagnostic
-from shapelint.graph import FunctionRef
+from shapelint.graph import Function, FunctionRef, SourceLine
+from shapelint.registry import OpDef, Traits
 from shapelint.rules.binding import BoundOp
 from shapelint.rules.upstream import Upstream
 from shapelint.types import MAYBE, UNKNOWN, Condition, Dim, Handle, Symbol, TensorType, Truth
@@ -122,9 +123,46 @@ class LoopSolution(Generic[Trace]):
     """The loop provably comes to an end."""
 
 
+class Library(Protocol):
+    """Functions that a node brings with it, in another form than the graph's."""
+
+    @property
+    def functions(self) -> Sequence[Function]: ...
+
+    @property
+    def ops(self) -> Iterable[OpDef]:
+        """The signatures of the ops that only these functions use."""
+
+    @property
+    def entry(self) -> str:
+        """The function that the node calls."""
+
+    @property
+    def versioned_ops(self) -> Collection[str]:
+        """The ops as they were stored. A runtime must know them all to read the library."""
+
+    @property
+    def foreign_routines(self) -> Collection[str]:
+        """What it calls for the CPU that only its exporter registers."""
+
+    def stack(self, function: str, node: str) -> Sequence[SourceLine]:
+        """The lines that made a node, outermost first."""
+
+
+SomeLibrary = TypeVar("SomeLibrary", bound=Library)
+
+
 class Use(NamedTuple):
-    op: str
+    traits: Traits
     inputs: tuple[TensorType, ...]
+
+
+class Popped(NamedTuple):
+    """The element that a node takes from a stack."""
+
+    position: Dim
+    """How many lie below it. The stack is empty if that is negative."""
+    type: TensorType | None
 
 
 class Effects(Protocol):
@@ -163,7 +201,8 @@ class Effects(Protocol):
     def node_attr(self, name: str) -> Any:
         """An attr as this very node states it."""
 
-    def graph_has_op(self, names: Collection[str]) -> bool: ...
+    def graph_has(self, trait: object) -> bool:
+        """Whether the op of any node has the trait."""
 
     def sources(self) -> Sequence[Upstream]:
         """This node's inputs, with the way to what computes them. None if the node is in no graph."""
@@ -203,16 +242,25 @@ class Effects(Protocol):
         again, and in a resource that ``outlives_run``, the input sizes too.
         """
 
-    def previous_use(self, port: int, harmless: Collection[str]) -> Use | None:
+    def previous_use(self, port: int, harmless: Collection[object]) -> Use | None:
         """In a proof, the top-level node that is sure to be the last before this one to take the handle in an input.
 
-        Nodes of ``harmless`` ops do not count.
+        Nodes with a ``harmless`` trait do not count.
+        """
+
+    def popped(self) -> Popped | None:
+        """In a proof, what this node takes from the stack in its first input, if it undoes a loop's pushes in turn.
+
+        The caller must see to it that the stack has no users but these two nodes.
         """
 
     def track_variables(self) -> None:
         """Have the graph walked again with `tracks_variables` set."""
 
     # Functions
+
+    def link(self, key: Hashable, make: Callable[[str], SomeLibrary]) -> SomeLibrary:
+        """Make further functions fit to be called. They are made once for each ``key``, and given a free prefix."""
 
     def parameter_count(self, function: FunctionRef) -> int | None:
         """The number of a function's parameters; ``None`` if the library lacks it."""
@@ -230,6 +278,3 @@ class Effects(Protocol):
 
     def solve_loop(self, entry: State, iterate: Callable[[State], Iteration[Trace]]) -> LoopSolution[Trace]:
         """The types of a loop that starts from ``entry``. ``iterate`` infers one iteration, and must not `attach`."""
-
-
-Source = Upstream

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 
 from shapelint.checks.finding import CheckContext, Finding
+from shapelint.checks.lints.augmentation import augmentations
 from shapelint.diagnostics import Code, warning
 from shapelint.graph.signatures import read_signatures
 from shapelint.refiner import Frame, GraphValue, Inference, Port, Reach, ResolvedNode, guarded_nodes
@@ -16,7 +17,7 @@ from shapelint.tracing.values import nodes_under, upstream
 
 _UPDATES = (Access.ASSIGN, Access.ADJUST)
 _ARITHMETIC = (Operator.ADD, Operator.SUBTRACT, Operator.MULTIPLY, Operator.CAST, Trait.RESHAPE)
-_GRADIENT_SCOPE = re.compile(r"(^|/)gradient(s|_tape)(_\d+)?/")
+GRADIENT_SCOPE = re.compile(r"(^|/)gradient(s|_tape)(_\d+)?/")
 _HINT = "export it with training=False; if that is meant, as in Monte Carlo dropout, ignore this code"
 
 
@@ -29,6 +30,8 @@ def check_training_mode(context: CheckContext) -> Iterator[Finding]:
     if may_drop:
         message = "dropout is applied on the way to an output, so the same request gets different answers"
         yield from _first(_dropouts(context.inference, outputs), message)
+        message = "the input is augmented at random, so the same request gets different answers"
+        yield from _first(_augmentations(context.inference, outputs), message)
     if may_update:
         message = "every request updates the statistics of a batch normalization, which then uses the request's own"
         yield from _first(_statistics_updates(context.inference, outputs), message)
@@ -66,27 +69,39 @@ def _has_inputs_and_weights(inference: Inference) -> bool:
 
 def _training_nodes(inference: Inference) -> set[str]:
     """The top-level nodes that compute gradients, or that come after one which does."""
-    graphs = {graph for graph in inference.graphs() if any(map(_GRADIENT_SCOPE.search, graph.nodes))}
+    graphs = {graph for graph in inference.graphs() if any(map(GRADIENT_SCOPE.search, graph.nodes))}
     if not graphs:
         return set()
     calls = (each for each in inference.instances if any(call.callee.graph in graphs for call in each.result.calls))
     found = {each.outermost.node.name for each in calls}
     for node in inference.graph.in_order():
         producers = [*(name for name, _ in node.sources), *node.controls]
-        if _GRADIENT_SCOPE.search(node.name) or not found.isdisjoint(producers):
+        if GRADIENT_SCOPE.search(node.name) or not found.isdisjoint(producers):
             found.add(node.name)
     return found
 
 
-def _dropouts(inference: Inference, outputs: list[Port]) -> Iterator[tuple[Frame, ResolvedNode]]:
+def _unconditional(inference: Inference) -> Callable[[GraphValue], bool]:
+    """The test of whether every run computes a value."""
     root, guarded = Frame(inference.main), guarded_nodes(inference.main)
 
     def always_runs(value: GraphValue) -> bool:
         is_guarded = value.frame == root and value.port[0] in guarded
         return not is_guarded and not value.type.dead
 
-    for value in upstream(map(root.value, outputs), always_runs):
+    return always_runs
+
+
+def _dropouts(inference: Inference, outputs: list[Port]) -> Iterator[tuple[Frame, ResolvedNode]]:
+    always_runs = _unconditional(inference)
+    for value in upstream(map(Frame(inference.main).value, outputs), always_runs):
         if value.node and always_runs(value) and match(value, _DROPOUT):
+            yield value.frame, value.node
+
+
+def _augmentations(inference: Inference, outputs: list[Port]) -> Iterator[tuple[Frame, ResolvedNode]]:
+    for value in augmentations(map(Frame(inference.main).value, outputs), _unconditional(inference)):
+        if value.node and not match(value, _DROPOUT):
             yield value.frame, value.node
 
 

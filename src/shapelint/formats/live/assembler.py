@@ -78,10 +78,18 @@ class Assembler:
 
         outputs = named_outputs(graph)
         wanted = [(each, self._name(scope, name)) for name, tensors in outputs.items() for each in tensors]
+        first_node = len(self._nodes)
         results = self._add_call(function, scope, bound)
+        if not wanted:  # a result would have control edges from the side effects
+            self._add_group(
+                self._name(scope, "effects"), [*bound.values(), *(n.name for n in self._nodes[first_node:])]
+            )
         exposed = {each.name: self._add_result(name, results[each.name], each.dtype) for each, name in wanted}
         _describe(self._meta.signature_def[key].inputs, inputs, bound)
         _describe(self._meta.signature_def[key].outputs, outputs, exposed)
+
+    def add_alias(self, alias: str, key: str) -> None:
+        self._meta.signature_def[alias].CopyFrom(self._meta.signature_def[key])
 
     def _name(self, scope: str, wanted: str) -> str:
         """A valid name that no node has yet."""
@@ -98,6 +106,9 @@ class Assembler:
         mark.attr["T"].type = dtype.as_datatype_enum
         mark.attr["index"].i = 0
         return f"{name}:0"
+
+    def _add_group(self, name: str, tensors: list[str]) -> None:
+        self._nodes.add(name=name, op="NoOp", input=[f"^{tensor.partition(':')[0]}" for tensor in tensors])
 
     def _add_call(self, function: Any, scope: str, bound: Mapping[str, str]) -> dict[str, str]:
         """The tensor for each output of ``function``, given those for the placeholders that are ``bound``."""
@@ -156,13 +167,15 @@ class Assembler:
         if value is not None and id(value) in self._captured:
             return self._captured[id(value)][1]
         name = self._name("", name)
+        self._captured[id(value)] = value, name
         is_opaque = value is not None and value.dtype == tf.resource and not captures.variable_type(placeholder)
         if is_opaque and (owner := self._resource_owners.get(id(value))) is not None:
             (handle,) = self._add_call(captures.creator_of(owner), name, {}).values()
             self._add_result(name, handle, tf.resource)
+            if initializer := captures.initializer_of(owner):
+                self._add_call(initializer, f"{name}/initializer", {})
         else:
             self._nodes.append(captures.stand_in(name, placeholder, value))
-        self._captured[id(value)] = value, name
         return name
 
     @cached_property

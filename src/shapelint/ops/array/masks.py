@@ -1,10 +1,11 @@
 """The positions of a mask's true elements, and how many there are."""
 
-from shapelint.ops.array.limits import rank_at_most
 from shapelint.ops.common.coverage import NUMBERS
 from shapelint.ops.common.elements import coordinates
+from shapelint.ops.common.kernel_limits import rank_at_most
 from shapelint.ops.common.ranges import coordinates_in
 from shapelint.ops.common.totals import before_repeating, sum_of, sum_of_row_lengths, true_count
+from shapelint.ops.floats import choices
 from shapelint.registry import Operator, Output, Proof, Ranges, Results, Trait, defines
 from shapelint.rules import InferenceContext, Input
 from shapelint.rules.matching import behind, capture, either, equal_to, match, op, such_that
@@ -40,6 +41,7 @@ def _true_positions(c: InferenceContext, results: Results, mask: Input, /) -> Ra
 @defines(
     "Where",
     ranges=_true_positions,
+    floats=choices.TRUE_POSITIONS,
     proof=Proof(data="input", covers={"T": NUMBERS | {dtypes.BOOL}}, check=rank_at_most(_MAX_MASK_RANK)),
 )
 def where(c: InferenceContext, mask: Input, /) -> Output:
@@ -47,7 +49,8 @@ def where(c: InferenceContext, mask: Input, /) -> Output:
     if (flags := mask.constants()) is not None and (dims := shape.static) is not None:
         found = [coordinates(offset, dims) for offset, flag in enumerate(flags) if flag]
         return valued(Shape(len(found), len(dims)), [index for row in found for index in row])
-    count = 0 if shape.size == 0 else _length_of_sequences(c) if c.effects.is_proving else UNKNOWN
+    has_none = shape.size == 0 or (c.effects.is_proving and range_of(mask.type).only_value == 0)
+    count = 0 if has_none else _length_of_sequences(c) if c.effects.is_proving else UNKNOWN
     if count is UNKNOWN:
         count = true_count(c, c.effects.sources()[0]) if c.effects.is_proving else c.fresh(most=shape.size)
     return Shape(count, UNKNOWN if shape.rank is None else shape.rank)

@@ -4,23 +4,28 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from attrs import evolve
+
 from shapelint.diagnostics import Code
-from shapelint.ops.array.limits import MOVABLE, prove_rank
 from shapelint.ops.common.coverage import INDICES, PLAIN
 from shapelint.ops.common.elements import carried, picked
 from shapelint.ops.common.handles import variable
 from shapelint.ops.common.inputs import entries
+from shapelint.ops.common.kernel_limits import MOVABLE, prove_rank
 from shapelint.ops.common.order import sliced_in_order
 from shapelint.ops.common.ranges import (
+    fed_part,
     some_of_them,
 )
 from shapelint.ops.common.sizes import is_size, prove_known_shape
+from shapelint.ops.floats import moves
 from shapelint.registry import (
     Operator,
     Output,
     Proof,
     Ranges,
     Results,
+    Trait,
     any_value,
     defines,
     derived,
@@ -49,6 +54,7 @@ from shapelint.types import (
     range_of,
 )
 from shapelint.types.facts import is_tautology
+from shapelint.types.fed import Fed
 from shapelint.types.ranges import Ascending, ColumnRanges
 
 _MASK_BITS = 32
@@ -195,6 +201,13 @@ def _sliced_range(
     if runs and (part := sliced_in_order(source, runs[0].first, runs[0].stride, shape)):
         return part
     whole_axes = [run.length == dim for run, dim in zip(runs, source.shape)]
+    if isinstance(fed := source.range, Fed):
+        if runs and all(whole_axes) and shape.size == source.shape.size and shape != source.shape:
+            return evolve(fed, columns=None)
+        if not runs or runs[-1].stride != 1:
+            return fed.some()
+        part = fed_part(fed, source.shape, [run.length for run in runs[:-1]], runs[-1].first, runs[-1].length)
+        return part if shape.rank == len(runs) and shape[:-1] == source.shape[:-1] else evolve(part, columns=None)
     if runs and all(whole_axes) and shape.size == source.shape.size:
         return range_of(source)
     if runs and isinstance(source.range, ColumnRanges) and runs[-1].length == 1 and isinstance(runs[-1].first, int):
@@ -213,9 +226,10 @@ def _prove_read(c: InferenceContext, results: Results, source: Input, /) -> None
 
 @defines(
     "StridedSlice",
-    traits=[Operator.STRIDED_SLICE],
+    traits=[Operator.STRIDED_SLICE, Trait.SELECTION],
     ranges=_sliced_range,
     proof=Proof(data="input begin end", any_shape="output", covers=_ATTRS, check=_prove_read),
+    floats=moves.PART,
 )
 def strided_slice(c: InferenceContext, tensor: Input, /, selection: _Selection = derived(_selection)) -> Output:
     source, (shape, runs) = tensor.type, selection
@@ -233,7 +247,7 @@ def _prove_gradient(c: InferenceContext, results: Results, dy: Input) -> None:
     prove_rank(c, _MAX_READ_RANK, dy.shape.rank, results[0].shape.rank)
 
 
-@defines("StridedSliceGrad", proof=Proof(data="dy", covers=_ATTRS, check=_prove_gradient))
+@defines("StridedSliceGrad", proof=Proof(data="dy", covers=_ATTRS, check=_prove_gradient), floats=moves.STORED)
 def strided_slice_grad(c: InferenceContext, shape: Input, dy: Input, index: _Index = derived(_index)) -> Shape:
     whole = shape.as_shape()
     part = _select(c, whole, index).shape

@@ -1,5 +1,7 @@
 """The ops that read TensorLists."""
 
+from attrs import evolve
+
 from shapelint.diagnostics import Code
 from shapelint.ops.common.coverage import INDICES
 from shapelint.ops.common.handles import held_to, is_known, merge_on_import
@@ -12,12 +14,14 @@ from shapelint.ops.containers.list_state import (
     prove_known_declaration,
     prove_known_list,
 )
-from shapelint.registry import ALL, Outputs, Proof, Ranges, Results, Storage, any_value, defines, derived
+from shapelint.ops.floats import moves
+from shapelint.registry import ALL, Outputs, Proof, Ranges, Results, Storage, any_value, define, defines, derived
 from shapelint.rules import Concern, InferenceContext, Input
 from shapelint.types import (
     SCALAR,
     UNKNOWN,
     Dim,
+    ListHandle,
     Shape,
     TensorType,
     Value,
@@ -98,12 +102,16 @@ def _prove_item(
     results: Results,
     input_handle: Input,
     element_shape: Input,
+    index: Input | None = None,
     state: ListState = derived(ListState.of),
 ) -> None:
     if prove_known_list(c, input_handle, state) and not state.is_dense:
         reader = Declaration.read(c, element_shape)
         _prove_reader_agrees(c, state, reader)
-        _prove_zeros_have_a_shape(c, state, reader)
+        if index:
+            _prove_zeros_have_a_shape(c, state, reader)
+        elif not is_known(_declared_by_both(state, reader)):  # a pop does not look at the other elements
+            c.prove(state.is_all_set, "the last element may not be set, and its shape is not declared")
 
 
 _ITEM = Proof(
@@ -114,7 +122,7 @@ _ITEM = Proof(
 )
 
 
-@defines("TensorListGetItem", proof=_ITEM)
+@defines("TensorListGetItem", proof=_ITEM, floats=moves.STORED)
 def get_item(
     c: InferenceContext,
     input_handle: Input,
@@ -134,10 +142,16 @@ def get_item(
 
 
 @defines("TensorListPopBack", traits=[Storage.UPDATE], proof=_ITEM)
-def pop_back(c: InferenceContext, element_shape: Input, state: ListState = derived(ListState.of)) -> Outputs:
+def pop_back(
+    c: InferenceContext, input_handle: Input, element_shape: Input, state: ListState = derived(ListState.of)
+) -> Outputs:
     c.require(ge(state.length, 1), "the list is empty", code=Code.HANDLE_MISMATCH)
-    shorter = state.resized(state.length - 1)._replace(is_dense=state.is_dense)
-    return shorter.handle, state.item(c, state.length - 1, element_shape)
+    last = state.length - 1
+    shorter, item = state.resized(last)._replace(is_dense=state.is_dense).handle, state.item(c, last, element_shape)
+    if isinstance(input_handle.handle, ListHandle) and (by_position := input_handle.handle.by_position):
+        exact = by_position.at(last)
+        return evolve(shorter, by_position=by_position), exact._replace(shape=exact.shape.refined(item.shape))
+    return shorter, item
 
 
 # Several elements of one shape
@@ -171,7 +185,7 @@ _TOGETHER = Proof(
 )
 
 
-@defines("TensorListStack", proof=_TOGETHER)
+@defines("TensorListStack", proof=_TOGETHER, floats=moves.STORED)
 def stack(
     c: InferenceContext,
     num_elements: int,
@@ -221,11 +235,11 @@ def _prove_concat(
 
 
 @defines(
-    "TensorListConcat TensorListConcatV2",
+    "TensorListConcatV2",
     proof=Proof(
         data=ALL,
         any_shape="tensor lengths",
-        covers={"element_dtype": any_value, "shape_type": INDICES, "element_shape": any_value},
+        covers={"element_dtype": any_value, "shape_type": INDICES},
         check=_prove_concat,
     ),
 )
@@ -256,6 +270,9 @@ def concat(
     if not state.is_dense and _unset_rows(state, declared, given, UNKNOWN, False) != rows:
         rows = UNKNOWN
     return Shape(state.length * rows) + inner, Shape(state.length)
+
+
+define("TensorListConcat", concat)  # its kernel may not learn the elements' shape from the list
 
 
 def _unset_rows(state: ListState, declared: Shape, given: Value | None, index: Dim, is_declared: bool) -> Dim:

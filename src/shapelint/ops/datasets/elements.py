@@ -47,7 +47,7 @@ def element(c: InferenceContext, data: Handle) -> Components:
         if part.shape.rank and marks.rank:
             dims = [name(mark) if isinstance(mark, int) else dim for dim, mark in zip(part.shape, marks)]
             components[index] = part._replace(shape=Shape.of(dims))
-    return tuple(resources.named(c, component) for component in components)
+    return tuple(resources.with_named_sizes(c, component) for component in components)
 
 
 def row_of(tensor: TensorType) -> TensorType:
@@ -85,6 +85,11 @@ def resized(c: InferenceContext, data: Handle, length: Dim, *, keeps_each: bool 
         return data
     shorter = evolve(data, length=length, is_repeatable=False)
     return shorter if keeps_each else evolve(shorter, batch_sizes=())
+
+
+def without_last_batch(data: DatasetHandle) -> DatasetHandle:
+    """``data``, if it may not be read to its end."""
+    return evolve(data, batch_sizes=tuple(rows and (0, rows[1]) for rows in data.batch_sizes))
 
 
 def either(c: InferenceContext, choices: Sequence[Handle], length: Dim = UNKNOWN) -> Handle:

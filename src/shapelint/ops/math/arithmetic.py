@@ -6,10 +6,12 @@ from functools import reduce
 from shapelint.ops.common.coverage import PLAIN
 from shapelint.ops.common.order import step_range
 from shapelint.ops.common.ranges import is_empty
+from shapelint.ops.floats import arithmetic
 from shapelint.ops.math import floats, rounding
+from shapelint.ops.math.blends import blended_range
 from shapelint.ops.math.elementwise import binary, define_binary, define_unary, on_any_data, prove_broadcast
 from shapelint.ops.math.floats import Exact, FloatOperation
-from shapelint.ops.math.folding import Computation
+from shapelint.ops.math.folding import Computation, never
 from shapelint.ops.math.integers import absolute
 from shapelint.ops.math.intervals import (
     MASK,
@@ -22,7 +24,7 @@ from shapelint.ops.math.intervals import (
     mapped,
     negated,
 )
-from shapelint.registry import Operator, Output, Ranges, Results, Trait, named
+from shapelint.registry import FailsOnIntegers, Operator, Output, Ranges, Results, Trait, named
 from shapelint.rules import InferenceContext, Input
 from shapelint.types import (
     UNKNOWN,
@@ -56,13 +58,14 @@ def _terms(x: Input, y: Input) -> tuple[ValueRange, ValueRange]:
 
 
 def _added(c: InferenceContext, results: Results, x: ValueRange, y: ValueRange, dtype: DType) -> ValueRange:
+    """``y`` may be an operand's negation, which the dtype need not hold."""
     total = ValueRange(*(end_at(a.value + b.value, min(a.attained, b.attained)) for a, b in zip(x, y)))
     for data, shift in ((x, y), (y, x)):
         if data.is_open and shift.only_value is not UNKNOWN:
             return data
-        if _moves_inwards(data, shift) and not fitted(_closed(total), dtype).is_open:
+        if _moves_inwards(data, shift) and not fitted(c, _closed(total), dtype).is_open:
             return total
-    found = fitted(total, dtype)
+    found = fitted(c, total, dtype, x)
     return computed(c, results) if found.is_open else found
 
 
@@ -80,6 +83,8 @@ def _closed(elements: ValueRange) -> ValueRange:
 
 
 def _sum_range(c: InferenceContext, results: Results, x: Input, y: Input, dtype: DType = named("T")) -> Ranges:
+    if chosen := blended_range(c, x, y):
+        return chosen
     a, b = _terms(x, y)
     return in_order_of(x, y, _added(c, results, a, b, dtype))
 
@@ -102,6 +107,7 @@ define_binary(
     traits=[Operator.ADD, Trait.COMMUTATIVE],
     ranges=_sum_range,
     proof=on_any_data({"T": PLAIN}, prove_broadcast),  # strings are joined
+    floats=arithmetic.ADD,
 )
 
 FLOAT_SUBTRACTION = FloatOperation(operator.sub, floats.over_one_denominator(operator.sub), rounding.difference)
@@ -110,20 +116,21 @@ define_binary(
     Computation(on_integers=operator.sub, on_floats=FLOAT_SUBTRACTION),
     traits=[Operator.SUBTRACT],
     ranges=_difference_range,
+    floats=arithmetic.SUBTRACT,
 )
 
 # Signs
 
 
 def _negated_range(c: InferenceContext, results: Results, x: Input, dtype: DType = named("T")) -> Ranges:
-    return fitted(negated(range_of(x.type)), dtype)
+    return fitted(c, negated(range_of(x.type)), dtype)
 
 
 def _absolute_range(c: InferenceContext, results: Results, x: Input, dtype: DType = named("T")) -> Ranges:
     elements = range_of(x.type)
     if is_natural(elements):
         return elements
-    return fitted(ValueRange(End(0), elements.union(negated(elements)).high), dtype)
+    return fitted(c, ValueRange(End(0), elements.union(negated(elements)).high), dtype)
 
 
 define_unary(
@@ -134,6 +141,7 @@ define_unary(
     ),
     traits=[Operator.NEGATE],
     ranges=_negated_range,
+    floats=arithmetic.NEGATE,
 )
 define_unary(
     "Abs",
@@ -142,8 +150,11 @@ define_unary(
         on_floats=FloatOperation(abs, lambda x: Exact(absolute(x.numerator), x.denominator)),
     ),
     ranges=_absolute_range,
+    floats=arithmetic.ABSOLUTE,
 )
-define_unary("Sign", Computation(on_integers=lambda x: minimum(maximum(x, -1), 1)))
+define_unary(
+    "Sign", Computation(on_integers=lambda x: minimum(maximum(x, -1), 1), may_wrap=never), floats=arithmetic.SIGN
+)
 
 # Products
 
@@ -163,7 +174,8 @@ def _multiplied(x: ValueRange, y: ValueRange) -> ValueRange:
 
 
 def _product_range(c: InferenceContext, results: Results, x: Input, y: Input, dtype: DType = named("T")) -> Ranges:
-    found = fitted(_multiplied(range_of(x.type), range_of(y.type)), dtype)
+    factors = range_of(x.type), range_of(y.type)
+    found = fitted(c, _multiplied(*factors), dtype, *factors)
     if found.is_open:
         return computed(c, results)
     if found.low == End(0, Attained.SOMETIMES) and not c.effects.is_proving:
@@ -176,8 +188,14 @@ MULTIPLICATION = Computation(
     on_floats=FloatOperation(operator.mul, floats.times, rounding.product),
     combines_sizes=True,
 )
-define_binary("Mul", MULTIPLICATION, traits=[Operator.MULTIPLY, Trait.COMMUTATIVE], ranges=_product_range)
-define_binary("MulNoNan")
+define_binary(
+    "Mul",
+    MULTIPLICATION,
+    traits=[Operator.MULTIPLY, Trait.COMMUTATIVE],
+    ranges=_product_range,
+    floats=arithmetic.MULTIPLY,
+)
+define_binary("MulNoNan", floats=arithmetic.MULTIPLY_NO_NAN)
 
 # Powers
 
@@ -185,8 +203,14 @@ define_unary(
     "Square",
     Computation(on_integers=lambda x: x * x, on_floats=FloatOperation(lambda x: x * x, lambda x: floats.times(x, x))),
     traits=[Operator.SQUARE],
+    floats=arithmetic.SQUARE,
 )
-define_binary("SquaredDifference", Computation(on_integers=lambda x, y: (x - y) * (x - y)), traits=[Trait.COMMUTATIVE])
+define_binary(
+    "SquaredDifference",
+    Computation(on_integers=lambda x, y: (x - y) * (x - y)),
+    traits=[Trait.COMMUTATIVE],
+    floats=arithmetic.SQUARED_DIFFERENCE,
+)
 
 
 def _raised(x: Dim, y: Dim) -> Dim:
@@ -211,4 +235,11 @@ def _prove_power(c: InferenceContext, results: Results, y: Input, dtype: DType =
         c.prove(any_of(ge(range_of(y.type).low.value, 0), is_empty(y.shape)), "the exponent may be negative")
 
 
-define_binary("Pow", Computation(on_integers=_raised), shape=power, proof=on_any_data(check=_prove_power))
+define_binary(
+    "Pow",
+    Computation(on_integers=_raised),
+    shape=power,
+    traits=[FailsOnIntegers("y")],
+    proof=on_any_data(check=_prove_power),
+    floats=arithmetic.POWER,
+)

@@ -1,10 +1,11 @@
 """The greater or the lesser of two, and holding elements between limits."""
 
 from shapelint.ops.common.coverage import NUMBERS
+from shapelint.ops.floats import choices
 from shapelint.ops.math import floats
 from shapelint.ops.math.elementwise import ELEMENTWISE, define_binary
 from shapelint.ops.math.floats import FloatOperation
-from shapelint.ops.math.folding import Computation, constant_fold
+from shapelint.ops.math.folding import Computation, constant_fold, never
 from shapelint.ops.math.intervals import end_at, ends_meet, whole
 from shapelint.registry import ALL, Operator, Output, Proof, Ranges, Results, Trait, defines
 from shapelint.rules import InferenceContext, Input
@@ -54,11 +55,19 @@ def _minimum_range(c: InferenceContext, results: Results, x: Input, y: Input) ->
     return lesser_of(range_to_limit(x), range_to_limit(y), ends_meet(x, y))
 
 
-MAXIMUM = Computation(on_integers=maximum, on_floats=FloatOperation(max, floats.over_one_denominator(maximum)))
-define_binary("Maximum", MAXIMUM, traits=[Operator.MAXIMUM, Trait.COMMUTATIVE], ranges=_maximum_range)
+MAXIMUM = Computation(
+    on_integers=maximum, may_wrap=never, on_floats=FloatOperation(max, floats.over_one_denominator(maximum))
+)
+define_binary(
+    "Maximum", MAXIMUM, traits=[Operator.MAXIMUM, Trait.COMMUTATIVE], ranges=_maximum_range, floats=choices.MAXIMUM
+)
 
-MINIMUM = Computation(on_integers=minimum, on_floats=FloatOperation(min, floats.over_one_denominator(minimum)))
-define_binary("Minimum", MINIMUM, traits=[Operator.MINIMUM, Trait.COMMUTATIVE], ranges=_minimum_range)
+MINIMUM = Computation(
+    on_integers=minimum, may_wrap=never, on_floats=FloatOperation(min, floats.over_one_denominator(minimum))
+)
+define_binary(
+    "Minimum", MINIMUM, traits=[Operator.MINIMUM, Trait.COMMUTATIVE], ranges=_minimum_range, floats=choices.MINIMUM
+)
 
 # Clipping
 
@@ -75,10 +84,16 @@ def _clipped_range(
     return greater_of(lesser_of(range_to_limit(t), high, meet), low, meet)
 
 
-_CLIPPING = Computation(on_integers=_clipped)
+_CLIPPING = Computation(on_integers=_clipped, may_wrap=never)
 
 
-@defines("ClipByValue", traits=ELEMENTWISE, ranges=_clipped_range, proof=Proof(data=ALL, covers={"T": NUMBERS}))
+@defines(
+    "ClipByValue",
+    traits=ELEMENTWISE,
+    ranges=_clipped_range,
+    proof=Proof(data=ALL, covers={"T": NUMBERS}),
+    floats=choices.CLIP,
+)
 def clip_by_value(c: InferenceContext, t: Input, clip_value_min: Input, clip_value_max: Input) -> Output:
     shape = t.shape
     for bound in (clip_value_min, clip_value_max):

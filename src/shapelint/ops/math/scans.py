@@ -6,9 +6,11 @@ from itertools import accumulate
 from shapelint.ops.common.coverage import BOOLEANS, INDICES, NUMBERS
 from shapelint.ops.common.elements import groups
 from shapelint.ops.common.totals import sum_of
+from shapelint.ops.floats import moves
 from shapelint.ops.math.intervals import end_at, fitted, is_natural
+from shapelint.ops.math.overflow import hold_element
 from shapelint.ops.math.reductions import NO_FOLD, PRODUCT, SUM, Fold, reduced_part
-from shapelint.registry import Output, Proof, Ranges, Results, define, named
+from shapelint.registry import Operator, Output, Proof, Ranges, Results, define, named
 from shapelint.rules import InferenceContext, Input
 from shapelint.types import UNKNOWN, Attained, Dim, DType, End, ValueRange, lt, range_of, valued
 from shapelint.types.ranges import Ascending
@@ -28,6 +30,7 @@ def scan(c: InferenceContext, x: Input, axis: Input, exclusive: bool, reverse: b
         totals = list(accumulate([value[i] for i in line], step, initial=fold.identity))
         for position, total in zip(line, totals if exclusive else totals[1:]):
             result[position] = total
+            hold_element(c, total, x.dtype)
     return valued(shape, result)
 
 
@@ -46,7 +49,7 @@ def _running_total_range(
     makes_row_splits = c.effects.is_proving and x.shape.rank == 1 and not (exclusive or reverse)
     if makes_row_splits and (counted := _counted(c, x)) is not UNKNOWN:
         return Ascending(ValueRange(End(0), End(counted, Attained.ALWAYS)))
-    totals = fitted(_totals(terms, reduced_part(x, axis).size, exclusive), dtype)
+    totals = fitted(c, _totals(terms, reduced_part(x, axis).size, exclusive), dtype)
     if makes_row_splits and totals.high.attained is Attained.UNKNOWN and not totals.is_open:
         return Ascending(ValueRange(totals.low, End(sum_of(c, c.effects.sources()[0]), Attained.ALWAYS)))
     return totals
@@ -67,7 +70,7 @@ def _totals(terms: ValueRange, count: Dim, exclusive: bool) -> ValueRange:
 def _counted(c: InferenceContext, x: Input) -> Dim:
     """The sum of the input, if that is how many of some row ids there are in each row."""
     counts = c.effects.sources()[0]
-    if counts.op not in ("Bincount", "DenseBincount") or counts.attrs.get("binary_output"):
+    if Operator.BIN_COUNT not in counts.traits or counts.attrs.get("binary_output"):
         return UNKNOWN
     ids, _, weights = (operand.type for operand in counts.operands)
     has_a_bin_for_each = lt(range_of(ids).high.value, x.shape[0])
@@ -76,6 +79,6 @@ def _counted(c: InferenceContext, x: Input) -> Dim:
 
 _PROOF = Proof(data="x", covers={"T": NUMBERS, "Tidx": INDICES, "exclusive": BOOLEANS, "reverse": BOOLEANS})
 
-define("Cumsum", partial(scan, fold=SUM), ranges=_running_total_range, proof=_PROOF)
+define("Cumsum", partial(scan, fold=SUM), ranges=_running_total_range, proof=_PROOF, floats=moves.CARRIED)
 define("Cumprod", partial(scan, fold=PRODUCT), proof=_PROOF)
 define("CumulativeLogsumexp", scan, proof=_PROOF)

@@ -7,6 +7,7 @@ from shapelint.ops.common.coverage import BOOLEANS, INDICES, NUMBERS
 from shapelint.ops.common.inputs import size_from
 from shapelint.ops.common.positions import check_positions, check_positions_on_cpu
 from shapelint.ops.common.ranges import has_elements, is_ascending, is_empty
+from shapelint.ops.floats import moves
 from shapelint.registry import Operator, Outputs, Proof, Ranges, Results, any_value, define, defines, derived
 from shapelint.rules import Concern, InferenceContext, Input
 from shapelint.types import (
@@ -15,18 +16,22 @@ from shapelint.types import (
     Attained,
     Dim,
     Shape,
+    SymbolKind,
     ValueRange,
     all_of,
     any_of,
     dtypes,
     ge,
     le,
+    lt,
     maximum,
     minimum,
+    negation,
     range_of,
 )
 
-_GREATEST_INT16 = 2**15 - 1
+_GREATEST_INT16 = dtypes.INT16.limits[1]
+_GREATEST_INT32 = dtypes.INT32.limits[1]
 
 # Sorted ids
 
@@ -50,7 +55,8 @@ def _count_from_ids(c: InferenceContext, segment_ids: Input) -> Dim:
         last = range_of(segment_ids.type).high
         if last.attained is Attained.ALWAYS and has_elements(segment_ids.shape) and ge(last.value, 0) is True:
             return last.value + 1
-        return c.fresh(1 if has_elements(segment_ids.shape) else 0, maximum(last.value + 1, 0))
+        has_ids = c.may_assume(negation(is_empty(segment_ids.shape)), "there may be no segment ids")
+        return c.fresh(1 if has_ids else 0, maximum(last.value + 1, 0))
     c.require(ge(ids[-1], 0), "the last segment id must not be negative, but is {}", ids[-1])
     count: Dim = ids[-1] + 1
     _check_sorted(c, segment_ids, count)
@@ -60,6 +66,8 @@ def _count_from_ids(c: InferenceContext, segment_ids: Input) -> Dim:
 def _prove_sorted(c: InferenceContext, results: Results, segment_ids: Input) -> None:
     ids = segment_ids.type
     c.prove(any_of(is_empty(ids.shape), ge(range_of(ids).low.value, 0)), "a segment id may be negative")
+    if any(name.kind is SymbolKind.VALUE for name in range_of(ids).symbols):
+        c.prove(lt(range_of(ids).high.value, _GREATEST_INT32), "a segment id may be too large to count up to")
     c.prove(is_ascending(ids), "the segment ids may not be sorted")
 
 
@@ -108,7 +116,14 @@ def _count_range(c: InferenceContext, results: Results, data: Input) -> Ranges:
     return ValueRange.between(0, data.shape.size) if counts else None
 
 
-define("UnsortedSegmentSum", counted_segments, traits=[Operator.SEGMENT_SUM], ranges=_count_range, proof=_COUNTED)
+define(
+    "UnsortedSegmentSum",
+    counted_segments,
+    traits=[Operator.SEGMENT_SUM],
+    ranges=_count_range,
+    proof=_COUNTED,
+    floats=moves.CARRIED,
+)
 define("SegmentMaxV2 SegmentMinV2 SegmentProdV2 SegmentSumV2", counted_segments)
 
 

@@ -2,12 +2,12 @@
 
 from functools import reduce
 
-from attrs import evolve
-
 from shapelint.ops.common.coverage import NUMBERS
 from shapelint.ops.containers.list_state import ListState
+from shapelint.ops.floats import arithmetic
 from shapelint.ops.math.arithmetic import ADDITION
 from shapelint.ops.math.elementwise import ELEMENTWISE
+from shapelint.ops.math.overflow import hold_element
 from shapelint.registry import ALL, Output, Proof, Results, Trait, define, defines, named
 from shapelint.rules import Concern, InferenceContext, Inputs
 from shapelint.types import DType, Handle, TensorType, dtypes, valued
@@ -24,6 +24,7 @@ def _prove_addable(c: InferenceContext, results: Results, inputs: Inputs, dtype:
     "AddN",
     traits=[*ELEMENTWISE, Trait.COMMUTATIVE],
     proof=Proof(data=ALL, covers={"T": NUMBERS | {dtypes.VARIANT}}, check=_prove_addable),
+    floats=arithmetic.ADD,
 )
 def add_n(c: InferenceContext, inputs: Inputs, dtype: DType = named("T")) -> Output:
     terms = [term.type for term in inputs]
@@ -33,12 +34,15 @@ def add_n(c: InferenceContext, inputs: Inputs, dtype: DType = named("T")) -> Out
     if dtype is dtypes.VARIANT:
         return _without_values(TensorType(None, shape, handle=_sum_of_variants(c, terms)))
     if dtype.is_integer and all(term.value is not None for term in terms) and (add := ADDITION.on(dtype)):
-        return valued(shape, [reduce(add, column) for column in zip(*(term.value or () for term in terms))])
+        totals = [reduce(add, column) for column in zip(*(term.value or () for term in terms))]
+        for total in totals:
+            hold_element(c, total, dtype)
+        return valued(shape, totals)
     return shape  # a sum of floats depends on the order of its terms
 
 
 # No kernel holds the sum to its attr ``shape``.
-define("AccumulateNV2", add_n, traits=[Trait.ELEMENTWISE, Trait.COMMUTATIVE])
+define("AccumulateNV2", add_n, traits=[Trait.ELEMENTWISE, Trait.COMMUTATIVE], floats=arithmetic.ADD)
 
 
 def _sum_of_variants(c: InferenceContext, terms: list[TensorType]) -> Handle | None:
@@ -52,5 +56,5 @@ def _sum_of_variants(c: InferenceContext, terms: list[TensorType]) -> Handle | N
 
 def _without_values(tensor: TensorType) -> TensorType:
     """Lists and optionals are added part by part, so a value that their parts share is not that of the sum."""
-    handle = tensor.handle and evolve(tensor.handle, parts=tuple(map(_without_values, tensor.handle.parts)))
+    handle = tensor.handle and tensor.handle.with_parts(tuple(map(_without_values, tensor.handle.parts)))
     return tensor._replace(value=None, range=None, handle=handle)

@@ -6,6 +6,7 @@ from shapelint.ops.common.coverage import FLOATS
 from shapelint.ops.common.inputs import shape_of_rank
 from shapelint.ops.common.onednn import define_with_onednn, onednn_forms, with_workspace_outputs
 from shapelint.ops.common.sizes import equal_shapes
+from shapelint.ops.floats import moves
 from shapelint.ops.nn.pooling import (
     ARGMAX_ATTRS,
     POOL_ATTRS,
@@ -13,7 +14,7 @@ from shapelint.ops.nn.pooling import (
     Pool,
     pool_of,
     prove_pool,
-    prove_with_argmax,
+    prove_spatial_pool,
     result_with_argmax,
     vector,
 )
@@ -31,7 +32,7 @@ _VOLUMETRIC = [Geometry.VOLUMETRIC]
 def average_grad(
     c: InferenceContext, orig_input_shape: Input, grad: Input, pool: Pool = derived(pool_of)
 ) -> list[Shape]:
-    images = shape_of_rank(c, orig_input_shape.name, pool.rank + 2)
+    images = shape_of_rank(c, orig_input_shape, pool.rank + 2)
     pooled = pool.ranked(grad)  # the kernels spread a gradient of any size
     if pool.rank == 3:
         for axis in (0, pool.layout.channel_axis):
@@ -57,8 +58,8 @@ _OF_AVERAGE = Proof(
     covers={name: values for name, values in POOL_ATTRS.items() if name != "explicit_paddings"},
     check=_prove_average_grad,
 )
-define_with_onednn("AvgPoolGrad", average_grad, proof=_OF_AVERAGE)
-define_with_onednn("AvgPool3DGrad", average_grad, traits=_VOLUMETRIC, proof=_OF_AVERAGE)
+define_with_onednn("AvgPoolGrad", average_grad, proof=_OF_AVERAGE, floats=moves.CARRIED)
+define_with_onednn("AvgPool3DGrad", average_grad, traits=_VOLUMETRIC, proof=_OF_AVERAGE, floats=moves.CARRIED)
 
 
 # Of the maximum
@@ -119,7 +120,7 @@ def max_second_grad_by_inputs(
 def _prove_argmax_grad(
     c: InferenceContext, results: Results, argmax: Input, include_batch_in_index: bool, pool: Pool = derived(pool_of)
 ) -> None:
-    prove_with_argmax(c, results, pool)
+    prove_spatial_pool(c, results, pool)
     batch, image = results[0].shape[0], results[0].shape[1:]
     if include_batch_in_index:
         c.prove(eq(batch, 1), "a position may lie in another image of the batch than its gradient")

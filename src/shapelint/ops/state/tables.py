@@ -19,6 +19,7 @@ from shapelint.registry import (
     Proof,
     Ranges,
     Results,
+    Trait,
     any_value,
     define,
     defines,
@@ -41,15 +42,24 @@ from shapelint.types import (
     known_range,
     range_of,
 )
-
-_MARKS_OF_A_FRAGMENT = frozenset(["_Arg", "_Retval", "_Send", "_Recv", "_HostSend", "_HostRecv"])
-"""A graph with these ops is what the runtime made for one step. Its tables were initialized by another."""
-
+from shapelint.types.fed import Fed
 
 # Making tables
 
 _DECLARATION = {**NAMES, "use_node_name_sharing": BOOLEANS, "key_dtype": any_value, "value_dtype": any_value}
-_NEW = Proof(covers={**_DECLARATION, "value_shape": lambda shape: shape.rank is not None}, check=prove_valid_name)
+
+
+def _prove_declaration(c: InferenceContext, results: Results, container: str = "", shared_name: str = "") -> None:
+    """The nodes that share a table must all declare it alike."""
+    prove_valid_name(c, results, container, shared_name)
+    table = results[0].handle
+    assert table is not None
+    declarations, own = Handle("table declaration", resources=table.resources), Handle(table.kind, table.parts)
+    c.effects.write(declarations, own)
+    c.prove(c.effects.read(declarations) == own, "a table of the same name is declared otherwise", concern=Concern.ATTR)
+
+
+_NEW = Proof(covers={**_DECLARATION, "value_shape": lambda shape: shape.rank is not None}, check=_prove_declaration)
 
 
 def _table_of_scalars(
@@ -114,7 +124,7 @@ def dense_table(
 
 
 def _prove_dense_table(c: InferenceContext, results: Results, container: str = "", shared_name: str = "") -> None:
-    prove_valid_name(c, results, container, shared_name)
+    _prove_declaration(c, results, container, shared_name)
     are_constants = all(each.type.value and not each.type.symbols for each in c.operands)
     c.prove(are_constants, "the empty key and the deleted key may be the same")
 
@@ -136,17 +146,21 @@ def _check_initializer(c: InferenceContext, table: Handle) -> None:
     """Report a table that nothing fills. This does not `fail`, since a failed node counts as filling its handles."""
     if table.kind != IMMUTABLE or c.effects.read(table) is not None:
         return
-    if not c.effects.graph_has_op(_MARKS_OF_A_FRAGMENT):
+    # In a graph that the runtime made for one step, the tables were initialized by another.
+    if not c.effects.graph_has(Trait.STEP_BOUNDARY):
         hint = "keep the table's initializer when freezing or pruning the graph, and run it before the first lookup"
         name = min(table.resources).rpartition("/")[2]
         c.error("no node of the graph can initialize the table '{}'", name, code=Code.UNINITIALIZED_TABLE, hint=hint)
 
 
-def _found_values(c: InferenceContext, table: Handle, default_value: Input) -> ValueRange | None:
+def _found_values(c: InferenceContext, table: Handle, keys: Input, default_value: Input) -> ValueRange | None:
     """What a search gives: one of the table's values, or for a key that it lacks, the default."""
     default = range_of(default_value.type).weakened(Attained.SOMETIMES)
     content = c.effects.read(table) if table.kind == IMMUTABLE else None
     stored = range_of(content.parts[0]) if content and content.parts else ValueRange()
+    fed = keys.type.range
+    if content and isinstance(fed, Fed) and fed.is_among_keys(table.resources):
+        return known_range(stored)
     return known_range(stored.union(default))
 
 
@@ -184,7 +198,7 @@ def find(
         message = "the default has shape {}, but must be one value, {}, or one for each key, {}"
         c.fail(message, default, one, values, code=Code.HANDLE_MISMATCH)
     _check_initializer(c, table)
-    return TensorType(None, values, range=_found_values(c, table, default_value) if dtype.is_integer else None)
+    return TensorType(None, values, range=_found_values(c, table, keys, default_value) if dtype.is_integer else None)
 
 
 define("LookupTableFind", partial(find, takes_any_rank=False), traits=[Access.READ], proof=_ACCESS)
