@@ -30,7 +30,7 @@ def test_a_dtype_is_refused_with_those_that_would_do():
     g = Graph()
     x = g.placeholder("x", [3], "float64")
     g.op("RealDiv", x, g.placeholder("y", [3], "float64"), name="ratio")
-    [found] = check(g).errors
+    [found] = check(g).diagnostics
     assert "'RealDiv' with T=float64" in found.message
     assert found.hints[0] == "cast so that T is float32"
 
@@ -39,9 +39,9 @@ def test_an_open_size_is_named_and_fixing_it_helps():
     g = Graph()
     image = g.placeholder("image", [1, 8, 8, None])
     g.op("Conv2D", image, g.const(1.0, shape=[3, 3, 3, 4]), strides=[1] * 4, padding="SAME", name="conv")
-    [found] = check(g).errors
+    [found] = check(g).diagnostics
     assert found.node == "conv" and "image_3" in found.hints[0]
-    assert not check(g, inputs={"image": [1, 8, 8, 3]}).errors
+    assert not check(g, inputs={"image": [1, 8, 8, 3]}).diagnostics
 
 
 @pytest.mark.parametrize(("rows", "expected"), [(3, []), (None, [(*SELECT, "tan")])])

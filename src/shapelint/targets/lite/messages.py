@@ -124,7 +124,7 @@ def _phrase(name: str, value: str) -> str:
 def _ways_out(node: ConvertedNode, met: Facets, record: Record, rule: Rule) -> Iterator[str]:
     """For each condition of the rule, what was seen to run in its place."""
     if "element_shape" in met or "items" in met:
-        yield "fix the sizes of the list's items, the batch size too"
+        yield "fix the sizes of the list's items, the batch size too, in the input signature that you export"
         yield "or unroll the loop, as a Keras RNN does with unroll=True"
         return
     for name, value in met.items():

@@ -14,7 +14,7 @@ from shapelint.targets.lite.program import Conversion, ConvertedNode
 from shapelint.targets.lite.table import Fate, Record, Rule
 from shapelint.types import TensorType, is_data_dependent
 
-_FOUND_ELSEWHERE = (Trait.OPAQUE_MODULE, Trait.RESULT)
+_NOT_JUDGED = ("XlaCallModule", "_Retval")
 """A JAX module is converted from its StableHLO, and a result's marker is no op to the converter."""
 
 
@@ -37,7 +37,7 @@ def doubts(conversion: Conversion) -> Iterator[Finding]:
 
 def _refusal(node: ConvertedNode) -> Diagnostic | None:
     op = node.op
-    if op.role or any(trait in op.traits for trait in _FOUND_ELSEWHERE):
+    if op.role or op.name in _NOT_JUDGED:
         return None
     if op.name not in catalogue.lines():
         return messages.custom_op(node)
