@@ -210,6 +210,11 @@ def _layers() -> Iterator[Example]:
         yield from each("FusedBatchNormV3", data(2, 2, 4, 4, 4), *[channel] * 4, **mode)
     yield from each("FusedBatchNormV3", image, data(4), data(4), weights(0), weights(0), data_format="NCHW")
     yield from each("LRN", image)
+    yield from each("BatchToSpace", data(4, 2, 2, 2), [[0, 0], [0, 0]], block_size=2)
+    yield from each("Conv", image, weights(3, 3, 4, 2), strides=[1] * 4, padding="SAME", T="float32")
+    window = {"strides": [1] * 4, "padding": "SAME"}
+    yield from each("DepthwiseConv2dNativeBackpropInput", [2, 4, 4, 4], weights(3, 3, 4, 1), image, **window)
+    yield from each("FusedBatchNormGradV3", image, image, *[channel] * 4)
     yield from each("SpaceToDepth DepthToSpace", image, block_size=2)
     yield from each("SpaceToBatchND BatchToSpaceND", data(4, 4, 4, 2), [2, 2], [[0, 0], [0, 0]])
     yield from each("SpaceToBatchND BatchToSpaceND", data(4, 4, 2), [2], [[0, 0]])
@@ -240,6 +245,8 @@ def _indexing() -> Iterator[Example]:
     yield from each("Fill", fed([2, 3]), 1)
     yield from each("Unique InvertPermutation", fed([1, 0, 2]))
     yield from each("BroadcastArgs BroadcastGradientArgs", fed([2, 1]), fed([2, 3]))
+    yield from each("UniqueV2 UniqueWithCountsV2", data(3), [0])
+    yield from each("ToBool", data())
     yield from each("ListDiff", data(3), data(2))
     yield from each("LowerBound UpperBound", data(2, 3), data(2, 2))
     yield from each("Bincount DenseBincount", ids(3), 4, data(3))
@@ -291,6 +298,8 @@ def _random() -> Iterator[Example]:
     yield from each("Multinomial", data(2, 3), 2)
     yield from each("StatelessMultinomial", data(2, 3), 2, counter)
     yield from each("StatelessRandomGetKeyCounter", counter)
+    yield from each("StatelessRandomUniformInt", [2, 3], counter, 0, 5)
+    yield from each("StatelessShuffle", data(3), key, counter, 1)
     yield from each("StatelessRandomUniform StatelessRandomNormal StatelessTruncatedNormal", [2, 3], counter)
     for kind in ("RandomUniform", "RandomNormal", "TruncatedNormal", "RandomUniformFullInt"):
         yield from each(f"Stateless{kind}V2", [2, 3], key, counter, 1)
@@ -303,6 +312,7 @@ def _sparse() -> Iterator[Example]:
         yield from each("SparseToDense", indices, [2, 3], data(2), 0, validate_indices=validates)
     yield from each("SparseToDense", fed([0, 2]), [3], data(), 0)
     yield from each("SparseToDense", fed([[0, 0, 0], [1, 1, 1]]), [2, 3, 2], data(2), 0)
+    yield from each("SparseTensorDenseAdd", indices, data(2), [2, 3], data(2, 3))
     yield from each("SparseTensorDenseMatMul", indices, data(2), [2, 3], weights(3, 2))
     yield from each("SparseSegmentSum SparseSegmentMean SparseSegmentSqrtN", data(3, 2), ids(2), ids(2))
 

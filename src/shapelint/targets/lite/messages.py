@@ -34,6 +34,7 @@ _PHRASES = {
     "groups=many": "with groups",
     "groups=1": "without groups",
     "settled=false": "on a shape that is not known to fit",
+    "mutable=true": "on a mutable table",
     "gelu=false": "outside a GELU",
     "items=open": "for items that have an open size",
     "items=fixed": "for items of a fixed shape",

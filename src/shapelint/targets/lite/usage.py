@@ -1,4 +1,4 @@
-"""The facets of a node that depend on the nodes around it: what is put in a list, and what is fused."""
+"""The facets of a node that depend on the nodes around it: what is put in a list, which table is read, and what is fused."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from math import isclose, sqrt
 
-from shapelint.registry.traits import Operator, Trait
+from shapelint.registry.traits import Makes, Operator, Trait
 from shapelint.targets.lite.program import ConvertedNode
 
 _Users = Mapping[ConvertedNode, Sequence[ConvertedNode]]
@@ -26,6 +26,9 @@ def note_usage(nodes: Sequence[ConvertedNode]) -> None:
     for node in nodes:
         if node.op.name in ("TensorListReserve", "EmptyTensorList"):
             node.usage |= _list_usage(node, container_users[node.container])
+        elif node.op.name.startswith("LookupTable"):
+            maker = node.operands[0].producer
+            node.usage["mutable"] = str(maker is not None and Makes.TABLE not in maker.op.traits).lower()
         elif node.op.name in ("Erf", "Erfc"):
             node.usage["gelu"] = str(_is_in_gelu(node, users)).lower()
 
