@@ -1,4 +1,4 @@
-"""The facets of a node that depend on the nodes around it: what is put in a list, which table is read, and what is fused."""
+"""The facets of a node that depend on other nodes: what is put in a list, which table is read, what is fused."""
 
 from __future__ import annotations
 
