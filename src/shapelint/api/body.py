@@ -3,17 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 from functools import partial
 from itertools import filterfalse
 
 from shapelint.api.arguments import MessageOrText, to_message, to_type
 from shapelint.api.body_reader import BodyReader
 from shapelint.api.tensor_names import ShapeSpec, to_shape
+from shapelint.checks.ways_in import called_function
 from shapelint.errors import UsageError
-from shapelint.graph import FunctionRef, Node
-from shapelint.graph.debug_info import original_nodes
+from shapelint.graph import FunctionRef
+from shapelint.graph.debug_info import record_origins
 from shapelint.proto import Message
-from shapelint.refiner import Pin, Port, Specialization, describe
+from shapelint.refiner import Pin, Port, ResolvedNode, Specialization, describe
+from shapelint.refiner.incremental import Selection
+from shapelint.rewriting.inline import Expansion, obstacle
 from shapelint.types import TensorType, relax_all
 
 
@@ -32,12 +36,15 @@ class Body(BodyReader):
     def callee(self, name: str, attr: str | None = None, index: int | None = None) -> Body:
         """The function that a node runs, with the types of that call. ``attr`` and ``index`` pick among several."""
         function = self._called_by(name, attr, index)
-        return Body(self._workspace, function, partial(self._calls_at, name, function), is_exact=False)
+        return self._related(function, partial(self._calls_at, name, function), is_exact=False)
 
     def specializations(self) -> list[Body]:
         """This body once for each tuple of argument types that it runs with. What holds in each holds in every call."""
         count = len(self._select())
-        return [Body(self._workspace, self._function, partial(self._nth, at), is_exact=True) for at in range(count)]
+        return [self._related(self._function, partial(self._nth, at), is_exact=True) for at in range(count)]
+
+    def _related(self, function: str | None, select: Selection, *, is_exact: bool) -> Body:
+        return Body(self._workspace, function, select, is_exact=is_exact, contract=self._contract)
 
     # Nodes
 
@@ -67,11 +74,61 @@ class Body(BodyReader):
         originals = [self._existing(name) for name in dict.fromkeys(names)]
         if message.name not in names:
             raise UsageError(f"'{message.name}' must take the name of one of the nodes that it replaces")
-        _record_origins(message, originals, self._function)
+        record_origins(message, originals, self._function)
         controls = [text for each in originals for text in each.inputs if text[:1] == "^" and text[1:] not in names]
         message.input.extend([text for text in dict.fromkeys(controls) if text not in message.input])
         self._replace(message)
         self._remove_unused({each.name for each in originals} - {message.name})
+
+    # Calls
+
+    def inline(self, name: str) -> None:
+        """Put the body of the function that a node calls in that node's place, under names that begin with its own.
+
+        Control dependencies, devices and origins are kept. So is the node's name, for whatever fetches or awaits it.
+        """
+        if reason := self.inlining_obstacle(name):
+            raise UsageError(f"'{name}' cannot be inlined: {reason}")
+        with self._workspace.keeping_agreement() if self._function is None else nullcontext():
+            self._inline(name)
+
+    def inlining_obstacle(self, name: str) -> str | None:
+        """Why `inline` would refuse a node, if it would."""
+        call = self._resolved(name)
+        called = called_function(call)
+        if called is None or called.name not in self._state.functions:
+            return "it is not a plain call of a function in the library"
+        if called.name == self._function:
+            return "it calls the function that it is in"
+        if any(len(self._names.ports(text)) > 1 for text in self._texts_naming(name)):
+            return "its outputs are read as a whole list"
+        reason = obstacle(call, self._state.resolved(called.name))
+        return reason and f"it calls '{called.name}', and {reason}"
+
+    def _resolved(self, name: str) -> ResolvedNode:
+        node = ResolvedNode(self._existing(name), self._state.bind(self._existing(name)))
+        node.sources = tuple(port for tensor in self.inputs(name) for port in self._names.ports(tensor))
+        return node
+
+    def _inline(self, name: str) -> None:
+        call, called = self.node(name), called_function(self._resolved(name))
+        assert called is not None
+        callee, archive = self._state.resolved(called.name), self._workspace.archive
+        expansion = Expansion(call, self._function, callee, archive, {*self, *self._names.arguments})
+        expansion.expand(self.inputs(name), is_in_dataflow=self._has_dataflow())
+        self._state.stop_following()
+        for message in expansion.nodes():
+            self._state.put(self._function, archive.add_node(message.SerializeToString()))
+        for index, output in enumerate(expansion.outputs):
+            self.redirect(f"{name}:{index}", output)
+        is_fetchable = self._function is None or name in self._workspace.named_outside.get(self._function, ())
+        if is_fetchable and expansion.outputs:
+            self._respell(name, {f"^{name}": f"^{expansion.done}"})
+        self.replace_node(expansion.remainder(is_fetchable=is_fetchable))
+
+    def _has_dataflow(self) -> bool:
+        samples = {node.op: node for node in self._draft.nodes.values()}
+        return any(self._state.bind(node).role for node in samples.values())
 
     # Edges
 
@@ -213,15 +270,6 @@ class Body(BodyReader):
             for name in unused:
                 self.remove_node(name)
             names.difference_update(unused)
-
-
-def _record_origins(message: Message, originals: list[Node], function: str | None) -> None:
-    """A node that was itself made of others stands for those, since they are what the debug info knows."""
-    origins = [origin for node in originals for origin in original_nodes(node, function) or [(node.name, function)]]
-    names, functions = zip(*dict.fromkeys(origins))
-    info = message.experimental_debug_info
-    info.original_node_names[:] = names
-    info.original_func_names[:] = [each or "" for each in functions] if any(functions) else []
 
 
 def _merged(name: str, index: int, before: TensorType, now: TensorType) -> TensorType:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
-from functools import partial
 from typing import Any
 
 from attrs import evolve
@@ -15,16 +14,24 @@ from shapelint.errors import UsageError
 from shapelint.graph import CONTROL, Edge, FunctionRef, Node
 from shapelint.graph.draft import Draft
 from shapelint.proto import message_class
-from shapelint.refiner import ARGUMENTS, Port, Specialization, covering, demands_before, demands_of_results
+from shapelint.refiner import ARGUMENTS, Port, Specialization, covering, tensors_before
 from shapelint.refiner.incremental import Selection
-from shapelint.registry import OpDef
+from shapelint.registry import OpDef, Trait
 from shapelint.report.proofs import Interval, Prover, prover_of
-from shapelint.types import Condition, Dim, TensorType, Truth
+from shapelint.types import UNKNOWN, Dim, TensorType, Truth
+from shapelint.types.parsing import parse_dim
 
 
 class BodyReader:
-    def __init__(self, workspace: Workspace, function: str | None, select: Selection, *, is_exact: bool) -> None:
-        """A body that ``is_exact`` is one specialization, in which sizes that depend on data keep their names."""
+    def __init__(
+        self, workspace: Workspace, function: str | None, select: Selection, *, is_exact: bool,
+        contract: str | None = None,
+    ) -> None:  # fmt: skip
+        """A body that ``is_exact`` is one specialization, in which sizes that depend on data keep their names.
+
+        ``contract`` is the key of the one under whose assumptions the selected specializations were inferred.
+        """
+        self._contract = contract
         self._workspace = workspace
         self._state = workspace.state
         self._function = function
@@ -44,6 +51,8 @@ class BodyReader:
     def topological_order(self) -> list[str]:
         """The names of the nodes, each after those that it reads or waits for, but for the back edges of loops."""
         graph = self._runs()[0].graph
+        if self._contract is not None:
+            return [node.name for node in graph.in_order()]
         return sorted(self._draft.nodes, key=self._state.session.live(graph).levels.__getitem__)
 
     def node(self, name: str) -> Any:
@@ -56,6 +65,10 @@ class BodyReader:
     def signature(self, name: str) -> OpDef | None:
         """The declaration of a node's op, or of the function that it uses as one. ``None`` for an unknown op."""
         return self._state.bind(self._existing(name)).op_def
+
+    def traits(self, name: str) -> frozenset[object]:
+        """What a node's op is like, in the terms of `shapelint.definitions`."""
+        return self._state.bind(self._existing(name)).traits
 
     def attrs(self, name: str) -> dict[str, Any]:
         """A node's attrs as plain Python, with the defaults of those that it leaves out."""
@@ -100,10 +113,9 @@ class BodyReader:
 
     def _root_test(self) -> Callable[[str], bool]:
         draft = self._draft
-        if draft.function is None:
-            named = self._workspace.named_outside
-        else:
-            named = frozenset([*map(draft.producer, draft.returns.values()), *draft.function.control_returns.values()])
+        named = self._workspace.named_outside.get(self._function, set())
+        if draft.function:
+            named = named.union(map(draft.producer, draft.returns.values()), draft.function.control_returns.values())
         return lambda name: name in named or draft.colocations[name] > 0
 
     @property
@@ -153,23 +165,36 @@ class BodyReader:
         return None if None in lows else min(lows), None if None in highs else max(highs)
 
     def _provers(self, at: str | None) -> list[Prover]:
-        if at is None and self._function is None:
+        if at is None and self._function is None and self._contract is None:
             if self._prover is None or self._prover[0] != self._state.version:
                 self._prover = self._state.version, prover_of(self._workspace.analysis())
             return [self._prover[1]]
         if at is not None:
             self._existing(at)
-        self._state.catch_up()
-        symbols = self._state.symbols
-        return [Prover(partial(self._demands, run, at), symbols) for run in self._select()] or [Prover(list, symbols)]
+        provers = self._workspace.provers(self._contract)
+        return [provers.at(run, at) for run in self._select()] or [provers.at(None, None)]
 
-    def _demands(self, run: Specialization, at: str | None) -> list[Condition]:
-        if not run.results:
-            return []
+    def find_size(self, size: str | Dim, *, at: str | None = None) -> tuple[str, int] | None:
+        """A tensor and an axis that have a size, from which a pass can build it; ``None`` if there are none.
+
+        With ``at``, the tensor is sure to be ready when that node runs. Arguments and inputs come first.
+        """
+        wanted = parse_dim(size) if isinstance(size, str) else size
+        arguments = [(name, port) for name in self._names.arguments for port in range(self._names.count(name) or 0)]
+        nodes = sorted(self._ready_at(at), key=lambda port: Trait.INPUT not in self.traits(port[0]))
+        for tensor in filter(None, map(self._names.spell, [*arguments, *nodes])):
+            shape = self[tensor].shape
+            for axis, dim in enumerate(() if shape.rank is None else shape):
+                if dim is not UNKNOWN and str(dim) == str(wanted):
+                    return tensor, axis
+        return None
+
+    def _ready_at(self, at: str | None) -> list[Port]:
+        run, order = self._runs()[0], self.topological_order()
         if at is None:
-            return demands_of_results(run)
-        fed = {(feed.node, feed.port) for feed in self._state.feeds} if self._function is None else set()
-        return demands_before(run, at, fed)
+            return [(name, index) for name in order for index in range(len(run.results[name].outputs))]
+        ready, places = tensors_before(run, self._existing(at).name), {name: at for at, name in enumerate(order)}
+        return sorted((port for port in ready if port[0] in places), key=lambda port: (places[port[0]], port[1]))
 
     # For the editing half too
 

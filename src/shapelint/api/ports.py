@@ -58,8 +58,7 @@ class PortNames:
         if producer in self.arguments:
             return producer if self.count(producer) == 1 else f"{producer}:{index}"
         outputs = self._outputs(producer)
-        spans = outputs.spans.items() if outputs else ()
-        return next((f"{producer}:{name}:{index - start}" for name, (start, stop) in spans if index < stop), None)
+        return f"{producer}:{outputs.spell(index)}" if outputs and index < len(outputs.dtypes) else None
 
     def count(self, producer: str) -> int | None:
         """The number of a producer's tensors, if its op tells."""

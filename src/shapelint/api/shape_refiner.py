@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from shapelint.api.arguments import MessageOrText, is_message, to_message, to_type
 from shapelint.api.body import Body
-from shapelint.api.tensor_names import InputSpec, to_shape
+from shapelint.api.collector import collector_paused
+from shapelint.api.sizes import placeholder_shapes, require_fit
+from shapelint.api.tensor_names import InputSpec, ShapeSpec, TensorNames, to_shape
 from shapelint.api.workspace import Workspace
-from shapelint.checks import run_checks
 from shapelint.diagnostics import format_list
 from shapelint.diagnostics.spelling import Spelling
 from shapelint.errors import UsageError
@@ -23,6 +24,8 @@ from shapelint.proto import message_class
 from shapelint.registry import Registry
 from shapelint.registry.catalogue import GRAPH_DEF_VERSION
 from shapelint.report import Report
+from shapelint.rewriting.prune import pruned
+from shapelint.rewriting.signatures import require_signature, with_signature, without_signature
 from shapelint.types import TensorType
 
 
@@ -49,8 +52,17 @@ class ShapeRefiner(Body):
 
     def report(self) -> Report:
         """A full analysis of the graph as it now stands: its faults, its requirements and its functions' tensors."""
-        context = self._workspace.analysis()
-        return Report(context, run_checks(context), self._workspace.archive.name)
+        return self._workspace.report()
+
+    def under_contract(self, signature: str | None = None) -> Body:
+        """The top level with the types that hold for the requests that fit a contract, in that contract's names.
+
+        Its callees and its proofs assume the same. By default the contract is the serving one.
+        """
+        workspace = self._workspace
+        key = workspace.contract_keys()[0] if signature is None else signature
+        workspace.derivation(key)  # which refuses a key that is not there
+        return Body(workspace, None, lambda: [workspace.derivation(key).inference.main], is_exact=True, contract=key)
 
     # Functions
 
@@ -92,15 +104,93 @@ class ShapeRefiner(Body):
             raise UsageError(f"the graph has no function '{name}'{Spelling(self._state.functions).suggestion(name)}")
         return self._state.functions[name]
 
+    # Signatures
+
+    @property
+    def signatures(self) -> list[str]:
+        """The keys of the signatures that clients can call, with the default one first."""
+        return list(self._workspace.edition.signatures)
+
+    def signature_def(self, key: str) -> Any:
+        """A whole copy of a signature as a ``SignatureDef`` message."""
+        require_signature(self._workspace.edition, key)
+        return self._workspace.edition.metadata().signature_def[key]
+
+    def signature_function(self, key: str) -> str | None:
+        """The function that ``tf.saved_model.load`` runs for a signature; ``None`` if it runs the top level."""
+        require_signature(self._workspace.edition, key)
+        function = self._workspace.edition.signature_functions.get(key)
+        return function.name if function else None
+
+    @property
+    def exported_functions(self) -> list[str]:
+        """The functions that ``tf.saved_model.load`` hands to its clients, those of the signatures included."""
+        return sorted(self._workspace.edition.objects.concrete_functions)
+
+    def set_signature(self, key: str, signature: MessageOrText) -> None:
+        """Add or replace a signature, given as a ``SignatureDef`` message of any protobuf pool or as its text."""
+        message, edition = to_message(signature, "SignatureDef"), self._workspace.edition
+        self._workspace.require_agreement()  # or a copy of a broken signature would pass for a sound one
+        self._workspace.adopt(with_signature(edition, key, message), is_consistent=self._workspace.is_consistent)
+
+    def remove_signature(self, key: str) -> None:
+        """Its nodes and its functions stay until they are pruned."""
+        edition = without_signature(self._workspace.edition, key)
+        self._workspace.adopt(edition, is_consistent=self._workspace.is_consistent)
+
+    # Passes
+
+    @collector_paused
+    def resize_inputs(self, shapes: Mapping[str, ShapeSpec]) -> None:
+        """Give inputs other shapes, in the model itself and for every loader. ``None`` opens a size."""
+        workspace, edition = self._workspace, self._workspace.edition
+        by_node = placeholder_shapes(edition, shapes)
+        resized = workspace.consistent(by_node)
+        require_fit(edition, by_node, partial(workspace.report_on, edition), workspace.report_on(resized))
+        workspace.adopt(resized, is_consistent=True, resized=by_node)
+
+    @collector_paused
+    def freeze(self, checkpoint: str | os.PathLike[str] | None = None) -> list[str]:
+        """Turn the variables that nothing writes into constants, and give their keys in the checkpoint.
+
+        ``checkpoint`` is for a graph that has none beside it.
+        """
+        from shapelint.api.freezing import freeze  # few callers have a use for the library of CRCs
+
+        return freeze(self._workspace, None if checkpoint is None else Path(checkpoint))
+
+    @collector_paused
+    def prune(self, outputs: Iterable[str] = ()) -> None:
+        """Drop the nodes and the functions that no signature, no loader and none of ``outputs`` needs.
+
+        With neither signatures nor ``outputs``, the whole top level stays.
+        """
+        workspace, edition = self._workspace, self._workspace.edition
+        fetches = TensorNames(edition.model, None).fetches([outputs] if isinstance(outputs, str) else list(outputs))
+        keep = [*(node for node, _ in fetches), *(workspace.fed_nodes if fetches or edition.signatures else ())]
+        workspace.adopt(pruned(edition, keep), is_consistent=workspace.is_consistent)
+
     # Writing
 
-    def serialize(self) -> bytes:
-        """The edited model, as the same kind of binary message as the source. All that was not edited is as it was."""
-        return b"".join(self._workspace.archive.as_binary(self._workspace.model, self._state.graph()))
+    @collector_paused
+    def synchronize(self) -> None:
+        """Carry the edits to the signatures, the object graph and the recorded shapes now, as writing would."""
+        self._workspace.adopt(self._workspace.to_write(), is_consistent=True)
 
+    @property
+    def byte_size(self) -> int:
+        """The size of the model as it stands in the binary format, without its checkpoint and its assets."""
+        return self._workspace.archive.size(self._workspace.edition.edits)
+
+    @collector_paused
+    def serialize(self) -> bytes:
+        """The edited model, as the same kind of binary message as the source. All that no edit bears on is as it was."""
+        return b"".join(self._workspace.archive.as_binary(self._workspace.to_write().edits))
+
+    @collector_paused
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the edited model, in full or not at all. A SavedModel's folder gets its variables and assets too."""
-        save(self._workspace.archive, self._workspace.model, self._state.graph(), Path(path))
+        save(self._workspace.archive, self._workspace.to_write().edits, Path(path))
 
 
 def _given_arguments(function: Function, inputs: Mapping[str, InputSpec]) -> dict[str, TensorType]:

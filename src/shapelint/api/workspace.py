@@ -2,40 +2,185 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from functools import cached_property
 
 from attrs import evolve
 
 from shapelint.api.analyze import infer_model, select_models
-from shapelint.api.tensor_names import InputShapes, InputSpec
-from shapelint.checks import CheckContext
+from shapelint.api.assets import asset_pins
+from shapelint.api.provers import Provers
+from shapelint.api.tensor_names import InputShapes, InputSpec, TensorNames
+from shapelint.checks import CheckContext, run_checks
 from shapelint.checks.options import Options
+from shapelint.contracts import GRAPH, Derivation
+from shapelint.diagnostics import format_list
+from shapelint.errors import UsageError
 from shapelint.formats import Source
 from shapelint.formats.archive import Archive
 from shapelint.graph.exports import exported_functions, nodes_named_by
+from shapelint.graph.objects import nodes_looked_up, object_graph
+from shapelint.refiner import Feed, Settings, infer
 from shapelint.refiner.incremental import IncrementalInference
 from shapelint.registry import Registry
+from shapelint.report import Report
+from shapelint.report.report import proof_of
+from shapelint.rewriting.agreement import Grounds, broken, grounds_of
+from shapelint.rewriting.edition import Edition
+from shapelint.rewriting.inputs import declared_shapes, with_input_shapes
+from shapelint.rewriting.records import Renewal, Types, states_shapes, types_in
+from shapelint.rewriting.signatures import require_tensors
+from shapelint.types import Shape
 
 
 class Workspace:
     def __init__(self, source: Source, inputs: Mapping[str, InputSpec], registry: Registry) -> None:
         self.archive = Archive(source, InputShapes(inputs, None).of)
-        self.model = select_models(self.archive.models, (), None)[0]
-        self._context = infer_model(self.model, registry, Options(), inputs, ())
+        model = select_models(self.archive.models, (), None)[0]
+        self._context = infer_model(model, registry, Options(), inputs, ())
         inference = self._context.inference
-        self.state = IncrementalInference(inference.program, inference.settings, exported_functions(self.model))
+        self.state = IncrementalInference(inference.program, inference.settings, exported_functions(model))
+        self._given = TensorNames(model, None).feeds(inputs)
+        self._original = Edition(self.archive, inference.program.registry, model, model.graph)
+        self._edition = self.state.version, self._original
+        self._consistent = self._original
+        """The last edition in which all that states a shape was up to date."""
+        self._types: tuple[Edition, Types] | None = None
         self._analysis: tuple[int, CheckContext] | None = None
+        self._report: tuple[int, Report] | None = None
+        self._provers: dict[str | None, tuple[object, Provers]] = {}
+
+    # The model as it stands
+
+    @property
+    def edition(self) -> Edition:
+        if self._edition[0] != self.state.version:
+            self._edition = self.state.version, evolve(self._edition[1], graph=self.state.graph())
+        return self._edition[1]
 
     def analysis(self) -> CheckContext:
         """A full inference of the graph as it stands, which later edits leave alone."""
         if self._analysis is None or self._analysis[0] != self.state.version:
             inference = self.state.infer_afresh()
-            model = evolve(self.model, graph=inference.program.source)
+            model = evolve(self.edition.model, graph=inference.program.source)
             self._analysis = self.state.version, self._context._replace(model=model, inference=inference)
         return self._analysis[1]
 
+    def report(self) -> Report:
+        if self._report is None or self._report[0] != self.state.version:
+            context = self.analysis()
+            self._report = self.state.version, Report(context, run_checks(context), self.archive.name)
+        return self._report[1]
+
+    def derivation(self, contract: str) -> Derivation:
+        """A contract of the model as it stands, with the walk that it rests on."""
+        if contract not in (keys := self.contract_keys()):
+            raise UsageError(f"there is no contract '{contract}'; the model has {format_list(keys, len(keys))}")
+        return proof_of(self.report(), contract)
+
+    def contract_keys(self) -> list[str]:
+        return list(self.edition.signatures) or [GRAPH]
+
+    def provers(self, contract: str | None) -> Provers:
+        """They serve until the next edit, so that many questions take no longer than one pass over the graph."""
+        if contract is None:
+            self.state.catch_up()
+        basis = self.state.version, None if contract else self.state.session
+        if contract not in self._provers or self._provers[contract][0] != basis:
+            provers = (
+                Provers.under(self.derivation(contract)) if contract else Provers(self.state.symbols, self.state.feeds)
+            )
+            self._provers[contract] = basis, provers
+        return self._provers[contract][1]
+
+    def context_of(self, edition: Edition) -> CheckContext:
+        """An edition as a file would have it, without what the user has said of its tensors."""
+        settings = _settings(edition, [])
+        inference = infer(edition.program, evolve(settings, pins=asset_pins(edition.model, edition.program)))
+        return self._context._replace(model=edition.model, inference=inference)
+
+    def report_on(self, edition: Edition) -> Report:
+        context = self.context_of(edition)
+        return Report(context, run_checks(context), self.archive.name)
+
     @cached_property
-    def named_outside(self) -> frozenset[str]:
-        """What the model's metadata, and the user's ``inputs``, may call a top-level node."""
-        return frozenset([*nodes_named_by(self.model), *(feed.node for feed in self.state.feeds)])
+    def named_outside(self) -> dict[str | None, set[str]]:
+        """For each body, what the model's metadata and the user's ``inputs`` may call a node."""
+        model = self._edition[1].model
+        named = nodes_looked_up(object_graph(model))
+        named[None] |= {*nodes_named_by(model), *(feed.node for feed in self.state.feeds)}
+        return named
+
+    @property
+    def fed_nodes(self) -> list[str]:
+        """Those that the user gave shapes."""
+        return [feed.node for feed in self._given if feed.node in self.state.drafts[None].nodes]
+
+    # Keeping it one model
+
+    def consistent(self, shapes: Mapping[str, Shape] | None = None) -> Edition:
+        """The model with the edits, and some new shapes for placeholders, carried to all that states a shape."""
+        edition, before = self.edition, self._consistent
+        if edition is before and not shapes:
+            return edition
+        earlier = declared_shapes(before)
+        edited = {name: shape for name, shape in declared_shapes(edition).items() if earlier.get(name, shape) != shape}
+        edition = with_input_shapes(edition, {**edited, **(shapes or {})})
+        if not states_shapes(edition):
+            return edition
+        old, new = self._types_of(before), self._types_of(edition)
+        renewed = Renewal(before, old, edition, new).renewed()
+        self._types = renewed, new
+        return renewed
+
+    def _types_of(self, edition: Edition) -> Types:
+        if self._types and self._types[0] is edition:
+            return self._types[1]
+        settings = evolve(_settings(edition, []), exports=exported_functions(edition.model), trusts_records=False)
+        return types_in(infer(edition.program, settings))
+
+    def to_write(self) -> Edition:
+        """What is saved. It is refused unless every loader would see the same model."""
+        if self.edition is not self._original:
+            require_tensors(self.edition, self._original)
+            self.require_agreement()
+        return self.consistent()
+
+    def require_agreement(self) -> None:
+        grounds = grounds_of(self.edition)
+        if parts := broken(self._vouched, grounds):
+            raise UsageError(grounds[parts[0]][1])
+
+    @cached_property
+    def _vouched(self) -> Grounds:
+        return grounds_of(self._original)
+
+    @contextmanager
+    def keeping_agreement(self) -> Iterator[None]:
+        """Around an edit that is known to do the same for both ways in. What was broken before it stays so."""
+        parts = broken(self._vouched, grounds_of(self.edition))
+        yield
+        self._vouched = grounds_of(self.edition) | {
+            part: self._vouched[part] for part in parts if part in self._vouched
+        }
+
+    def adopt(self, edition: Edition, *, is_consistent: bool, resized: Mapping[str, Shape] | None = None) -> None:
+        """Go on from what a pass has made."""
+        names = {node.name for node in edition.graph.nodes}.difference(resized or ())
+        with self.keeping_agreement():
+            self._given = [feed for feed in self._given if feed.node in names]
+            self.state.replace_graph(edition.graph, _settings(edition, self._given), exported_functions(edition.model))
+            self._edition = self.state.version, edition
+        vars(self).pop("named_outside", None)
+        if is_consistent:
+            self._consistent = edition
+
+    @property
+    def is_consistent(self) -> bool:
+        return self.edition is self._consistent
+
+
+def _settings(edition: Edition, given: list[Feed]) -> Settings:
+    names = TensorNames(edition.model, None)
+    return Settings(tuple(names.with_signature_feeds(given)), fetches=names.used([], edition.program))

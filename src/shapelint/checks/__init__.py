@@ -17,6 +17,7 @@ from shapelint.checks.nearest_sizes import check_nodes_at_given_sizes
 from shapelint.checks.satisfiability import check_satisfiability
 from shapelint.checks.side_files import check_side_files
 from shapelint.checks.signatures import check_signatures
+from shapelint.checks.ways_in import check_ways_in
 from shapelint.diagnostics import Code
 
 
@@ -34,6 +35,7 @@ _FOR_ANY_TARGET: tuple[Check, ...] = (
     check_stand_ins,
     check_training_mode,
     check_signatures,
+    check_ways_in,
     check_side_files,
 )
 

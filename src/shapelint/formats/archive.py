@@ -11,9 +11,12 @@ from collections.abc import Iterable, Mapping
 from functools import cached_property
 from io import BytesIO
 from pathlib import Path
+from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
-from shapelint.errors import UsageError
+from google.protobuf.message import DecodeError
+
+from shapelint.errors import LoadError, UsageError
 from shapelint.formats.content import Content, opened, unwrap
 from shapelint.formats.files import digest
 from shapelint.formats.live import GivenShapes
@@ -25,8 +28,8 @@ from shapelint.formats.text_edits import WholeText, edited_text, spell
 from shapelint.formats.weights import without_weights
 from shapelint.graph import Function, Graph, Model, Node
 from shapelint.graph.graph import read_nodes
-from shapelint.proto import message_class
-from shapelint.proto.layout import layout_of
+from shapelint.proto import Message, message_class, wire
+from shapelint.proto.layout import Field, layout_of
 from shapelint.proto.wire import Buffer
 
 _KINDS = {"graph_def": "GraphDef", "meta_graph": "MetaGraphDef", "saved_model": "SavedModel"}
@@ -36,6 +39,18 @@ _NODES, _LIBRARY = layout_of("GraphDef")["node"], layout_of("GraphDef")["library
 _FUNCTIONS = layout_of("FunctionDefLibrary")["function"]
 _BODY, _RETURNS = layout_of("FunctionDef")["node_def"], layout_of("FunctionDef")["ret"]
 _INPUTS = layout_of("NodeDef")["input"]
+
+MAX_MESSAGE_BYTES = 2**31 - 1
+"""No protobuf parser takes more."""
+
+
+class Edits(NamedTuple):
+    """What is to take the place of one of the source's models."""
+
+    source: Model
+    graph: Graph
+    metadata: Message | None = None
+    """A ``MetaGraphDef`` without its graph, if that may have changed."""
 
 
 class Archive:
@@ -92,9 +107,34 @@ class Archive:
         """The whole ``FunctionDef``."""
         return b"".join(self._spool.chunks(self._function(function)))
 
-    def as_binary(self, model: Model, graph: Graph) -> Iterable[bytes]:
-        """The source's message, with the nodes and the functions of ``graph`` in the place of those of ``model``."""
-        message = self._message(model, graph)
+    def header(self, function: Function) -> Message:
+        """The ``FunctionDef`` without its nodes."""
+        pieces = self._spool.replaced([self._function_span(function)], {_BODY: [], _RETURNS: []})
+        header = self._decoded(pieces, "FunctionDef")
+        header.ret.update(function.returns)
+        return header
+
+    def metadata(self, model: Model) -> Message:
+        """The ``MetaGraphDef`` without its graph. It is blank for a source that has none."""
+        if self.kind not in ("MetaGraphDef", "SavedModel"):
+            return message_class("MetaGraphDef")()
+        meta_graph = self._meta_graphs[self.models.index(model)]
+        return self._decoded(self._spool.replaced([meta_graph], {_GRAPH: []}), "MetaGraphDef")
+
+    def gradients(self, model: Model) -> Message:
+        """The ``FunctionDefLibrary`` without its functions."""
+        library = self._spool.contents(self._graphs[self.models.index(model)], _LIBRARY) if self.kind else []
+        return self._decoded(self._spool.replaced(library, {_FUNCTIONS: []}), "FunctionDefLibrary")
+
+    def size(self, edits: Edits) -> int:
+        """The number of bytes in the binary format."""
+        return sum(map(len, self._message(edits)))
+
+    def as_binary(self, edits: Edits) -> Iterable[bytes]:
+        """The source's message, with the edits in their places."""
+        message = self._message(edits)
+        if (size := sum(map(len, message))) > MAX_MESSAGE_BYTES:
+            raise UsageError(f"the graph would have {size} bytes, and TensorFlow reads none of 2 GB or more")
         if self._unknown_in_text:
             raise UsageError(
                 f"the text has '{self._unknown_in_text[0]}', which shapelint cannot encode and would lose; "
@@ -102,34 +142,47 @@ class Archive:
             )
         return self._spool.chunks(message)
 
-    def as_text(self, model: Model, graph: Graph) -> bytes:
+    def as_text(self, edits: Edits) -> bytes:
         """The same in the text format. If the source is text, all of it that was not edited stays as it is."""
-        message = b"".join(self._spool.chunks(self._message(model, graph)))
+        message = b"".join(self._spool.chunks(self._message(edits)))
         assert self.kind is not None
         if not self._is_binary and detect(source := self._content().data[:])[0] == "text":
             return edited_text(source, self.kind, message)
         return spell(message, self.kind)
 
-    def as_stored(self, model: Model, graph: Graph) -> Iterable[bytes]:
+    def as_stored(self, edits: Edits) -> Iterable[bytes]:
         """The same in the format, the character encoding and the compression of the source."""
         if self._is_binary:
-            return self.as_binary(model, graph)
+            return self.as_binary(edits)
         content = self._content()
         is_text = detect(content.data)[0] == "text"
-        data = self.as_text(model, graph) if is_text else b"".join(self.as_binary(model, graph))
+        data = self.as_text(edits) if is_text else b"".join(self.as_binary(edits))
         return self._spool.chunks([self._source]) if data == content.data else [content.rewrap(data)]
 
-    def _message(self, model: Model, graph: Graph) -> Pieces:
+    def _message(self, edits: Edits) -> Pieces:
         if self.kind is None:
             raise UsageError("a TF.js model cannot be written: only a GraphDef, a MetaGraphDef or a SavedModel can")
-        index = self.models.index(model)
-        message = self._graph(self._graphs[index], graph)
+        index = self.models.index(edits.source)
+        message = self._graph(self._graphs[index], edits.graph)
         if self.kind != "GraphDef":
-            message = self._spool.replaced([self._meta_graphs[index]], {_GRAPH: [message]})
+            message = self._spool.replaced([self._meta_graphs[index]], {_GRAPH: [message], **self._changed(edits)})
         if self.kind == "SavedModel":
             meta_graphs = [message if at == index else [span] for at, span in enumerate(self._meta_graphs)]
             message = self._spool.replaced([self._root], {_META_GRAPHS: meta_graphs})
         return message
+
+    def _changed(self, edits: Edits) -> dict[Field, list[Pieces]]:
+        """The fields of the metadata that differ from the source's. The others keep their very bytes."""
+        if edits.metadata is None:
+            return {}
+        old, new = map(_encoded_fields, (self.metadata(edits.source), edits.metadata))
+        return {field: new[field] for field in new if new[field] != old[field]}
+
+    def _decoded(self, pieces: Pieces, kind: str) -> Message:
+        try:
+            return message_class(kind).FromString(b"".join(self._spool.chunks(pieces)))
+        except (DecodeError, UnicodeDecodeError):
+            raise LoadError(f"the model is damaged: a {kind} cannot be decoded") from None
 
     def _graph(self, source: list[Span], graph: Graph) -> Pieces:
         library = self._spool.contents(source, _LIBRARY)
@@ -138,16 +191,18 @@ class Archive:
         return self._spool.replaced(source, {_NODES: map(self._node, graph.nodes), _LIBRARY: libraries})
 
     def _function(self, function: Function) -> Pieces:
-        original = function.original or function
-        span = self._span_of(original)
-        if span is None:
-            raise UsageError("a function of a TF.js model cannot be written")
+        original, span = function.original or function, self._function_span(function)
         if original is function:
             return [span]
         changes = {_BODY: list(map(self._node, function.nodes))}
         if function.returns != original.returns:
             changes[_RETURNS] = _map_entries(function.returns)
         return self._spool.replaced([span], changes)
+
+    def _function_span(self, function: Function) -> Span:
+        if (span := self._span_of(function.original or function)) is None:
+            raise UsageError("a function of a TF.js model cannot be written")
+        return span
 
     def _node(self, node: Node) -> Pieces:
         span = self._span_of(node.original or node)
@@ -209,3 +264,12 @@ def _is_plain_binary(data: Buffer) -> bool:
 def _map_entries(items: Mapping[str, str]) -> list[Pieces]:
     entry = message_class("FunctionDef.RetEntry")
     return [[entry(key=key, value=value).SerializeToString()] for key, value in items.items()]
+
+
+def _encoded_fields(metadata: Message) -> dict[Field, list[Pieces]]:
+    encoded = metadata.SerializeToString(deterministic=True)
+    fields = list(wire.fields(encoded, 0, len(encoded)))
+    return {
+        field: [[encoded[start:stop]] for number, _, _, start, stop in fields if number == field.number]
+        for field in layout_of("MetaGraphDef").by_number.values()
+    }

@@ -36,12 +36,23 @@ Extents: TypeAlias = tuple[tuple[int, int], ...]
 """Where a slice of a tensor starts and stops on each axis."""
 
 
+class Location(NamedTuple):
+    """Where the elements of a tensor are."""
+
+    shard: int
+    offset: int
+    size: int
+    checksum: int
+
+
 class Stored(NamedTuple):
     dtype: DType | None
     shape: Shape
     """Of the whole tensor, even if it is stored in slices."""
     slices: tuple[Extents, ...] = ()
     """The slices that are there, which never overlap. There are none if it is stored in one piece."""
+    location: Location | None = None
+    """``None`` if it is stored in slices."""
 
     def has(self, wanted: Extents) -> bool:
         """Whether every element of a slice is stored."""
@@ -59,6 +70,7 @@ class Index(NamedTuple):
     shard_count: int
     shard_sizes: dict[int, int]
     """The least size in bytes of each shard that holds anything."""
+    is_big_endian: bool = False
 
     def shard_suffix(self, shard: int) -> str:
         return f".data-{shard:05}-of-{self.shard_count:05}"
@@ -108,12 +120,14 @@ def _read_entries(table: Iterator[tuple[bytes, bytes]]) -> Index:
     key, value = next(table, (None, b""))
     if key != b"":
         raise LoadError("it has no header")
-    index = Index({}, message_class("BundleHeaderProto").FromString(value).num_shards, {})
+    header = message_class("BundleHeaderProto").FromString(value)
+    index = Index({}, header.num_shards, {}, bool(header.endianness))
     decode = message_class("BundleEntryProto").FromString
     for key, value in table:
         entry = decode(value)
         if not key.startswith(b"\0"):  # those are the slices of a partitioned tensor, which has its own entry too
-            stored = Stored(dtypes.BY_NUMBER.get(entry.dtype), decode_shape(entry.shape), _slices(entry))
+            location = None if entry.slices else Location(entry.shard_id, entry.offset, entry.size, entry.crc32c)
+            stored = Stored(dtypes.BY_NUMBER.get(entry.dtype), decode_shape(entry.shape), _slices(entry), location)
             index.tensors[key.decode(errors="replace")] = stored
         if not entry.slices:
             if not 0 <= entry.shard_id < index.shard_count:
@@ -185,8 +199,12 @@ def checksum(data: bytes) -> bytes:
     table, crc = _crc_table(), 0xFFFFFFFF
     for byte in data:
         crc = table[(crc ^ byte) & 0xFF] ^ crc >> 8
-    crc ^= 0xFFFFFFFF
-    return (((crc >> 15 | crc << 17) + 0xA282EAD8) & 0xFFFFFFFF).to_bytes(4, "little")
+    return masked(crc ^ 0xFFFFFFFF).to_bytes(4, "little")
+
+
+def masked(crc: int) -> int:
+    """A CRC as a checkpoint stores it."""
+    return ((crc >> 15 | crc << 17) + 0xA282EAD8) & 0xFFFFFFFF
 
 
 @cache

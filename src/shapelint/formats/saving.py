@@ -6,29 +6,28 @@ import gzip
 from pathlib import Path
 
 from shapelint.errors import UsageError
-from shapelint.formats.archive import Archive
+from shapelint.formats.archive import Archive, Edits
 from shapelint.formats.destination import Encoded, file_to_replace, loaded_graph, write_file, write_folder, writing
 from shapelint.formats.files import digest, file_digest, is_at, is_same, real
 from shapelint.formats.paths import SAVED_MODEL_FILES
-from shapelint.graph import Graph, Model
 
 _TEXT_SUFFIXES = (".pbtxt", ".pbtext", ".textproto", ".txtpb")
 
 
-def save(archive: Archive, model: Model, graph: Graph, output: Path) -> None:
-    """Write the source of ``archive``, with ``graph`` in the place of that of ``model``."""
+def save(archive: Archive, edits: Edits, output: Path) -> None:
+    """Write the source of ``archive``, with the edits in their places."""
     origin = archive.origin
     with writing(output):
         target = real(output)
         if not _is_folder(archive, output):
-            _save_file(archive, model, graph, file_to_replace(output), output.name)
+            _save_file(archive, edits, file_to_replace(output), output.name)
         elif origin and origin.folder and is_same(target, origin.folder):
             if (loaded := loaded_graph(origin.folder)) and loaded != origin.graph:
                 raise UsageError(f"{output} is loaded from its {loaded.name}, and {origin.graph.name} was edited")
-            _save_file(archive, model, graph, origin.graph, origin.graph.name)
+            _save_file(archive, edits, origin.graph, origin.graph.name)
         else:
             name = loaded.name if (loaded := loaded_graph(target)) else SAVED_MODEL_FILES[0]
-            write_folder(_as_named(archive, model, graph, name), target, origin, name, left_out=SAVED_MODEL_FILES)
+            write_folder(_as_named(archive, edits, name), target, origin, name, left_out=SAVED_MODEL_FILES)
 
 
 def _is_folder(archive: Archive, output: Path) -> bool:
@@ -41,22 +40,22 @@ def _is_source(archive: Archive, target: Path) -> bool:
     return archive.origin is not None and is_at(target, file_to_replace(archive.origin.graph))
 
 
-def _save_file(archive: Archive, model: Model, graph: Graph, target: Path, name: str) -> None:
+def _save_file(archive: Archive, edits: Edits, target: Path, name: str) -> None:
     """A file that holds the source stays in the source's encoding, whatever its name promises."""
     present = file_digest(target)
     holds_source = present is not None and present in archive.versions
     if holds_source or _is_source(archive, target):
         if present and not holds_source:
             raise UsageError(f"{target} has changed since it was read, and saving would undo that")
-        encoded: Encoded = archive.as_stored(model, graph)
+        encoded: Encoded = archive.as_stored(edits)
         archive.versions.add(digest(encoded))  # beforehand, since Ctrl-C may come just after the rename
     else:
-        encoded = _as_named(archive, model, graph, name)
+        encoded = _as_named(archive, edits, name)
     write_file(encoded, target, archive.origin, holds_source=holds_source)
 
 
-def _as_named(archive: Archive, model: Model, graph: Graph, name: str) -> Encoded:
+def _as_named(archive: Archive, edits: Edits, name: str) -> Encoded:
     """The message in the encoding that a file's name promises."""
     if name.endswith(".gz"):
-        return [gzip.compress(b"".join(_as_named(archive, model, graph, name.removesuffix(".gz"))), mtime=0)]
-    return [archive.as_text(model, graph)] if name.endswith(_TEXT_SUFFIXES) else archive.as_binary(model, graph)
+        return [gzip.compress(b"".join(_as_named(archive, edits, name.removesuffix(".gz"))), mtime=0)]
+    return [archive.as_text(edits)] if name.endswith(_TEXT_SUFFIXES) else archive.as_binary(edits)

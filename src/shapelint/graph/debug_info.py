@@ -42,6 +42,15 @@ def original_nodes(node: Node, function: str | None) -> list[tuple[str, str | No
     return list(dict.fromkeys((name, owner or function) for name, owner in pairs if name))
 
 
+def record_origins(message: Message, originals: list[Node], function: str | None) -> None:
+    """A node that was itself made of others stands for those, since they are what the debug info knows."""
+    origins = [origin for node in originals for origin in original_nodes(node, function) or [(node.name, function)]]
+    names, functions = zip(*dict.fromkeys(origins))
+    info = message.experimental_debug_info
+    info.original_node_names[:] = names
+    info.original_func_names[:] = [each or "" for each in functions] if any(functions) else []
+
+
 def users_line(stack: Iterable[SourceLine]) -> SourceLine | None:
     """The last, innermost, frame of the user's own code; failing that, of a library other than the framework."""
     frames = [frame for frame in stack if not _matches(_FRAMEWORK, frame)]

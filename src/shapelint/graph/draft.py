@@ -46,7 +46,9 @@ class Draft:
         assert function is not None
         if not self._is_edited and self.returns == function.returns:
             return function
-        return evolve(function, nodes=self.all_nodes(), returns=dict(self.returns), original=function)
+        return evolve(
+            function, nodes=self.all_nodes(), returns=dict(self.returns), original=function.original or function
+        )
 
     # Reading
 
@@ -83,7 +85,7 @@ class Draft:
         self.nodes[node.name] = node
         for position, text in enumerate(node.inputs):
             self._note(text, (node.name, position))
-        self.colocations.update(_colocated_with(node))
+        self.colocations.update(colocated_with(node))
         self._is_edited = True
 
     def remove(self, name: str) -> None:
@@ -122,10 +124,11 @@ class Draft:
     def _forget_node(self, node: Node) -> None:
         for position, text in enumerate(node.inputs):
             self._forget(text, (node.name, position))
-        self.colocations.subtract(_colocated_with(node))
+        self.colocations.subtract(colocated_with(node))
 
 
-def _colocated_with(node: Node) -> list[str]:
+def colocated_with(node: Node) -> list[str]:
+    """The other nodes that a node is to be placed with."""
     attr = decode_attrs(entry for entry in node.encoded_attrs if entry.startswith(_COLOCATION)).get("_class")
     groups = attr.value if attr and attr.type == "list(string)" else ()
     return [group.removeprefix("loc:@") for group in groups if group != f"loc:@{node.name}"]

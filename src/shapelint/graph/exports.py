@@ -6,12 +6,11 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
-from google.protobuf.message import DecodeError
-
 from shapelint.graph.constant import decode_shape
 from shapelint.graph.graph import split_tensor_name
 from shapelint.graph.model import Model
-from shapelint.proto import Message, message_class, wire
+from shapelint.graph.objects import object_graph
+from shapelint.proto import Message, wire
 from shapelint.types import Handle, TensorType, dtypes
 
 _MAX_NESTING = 8
@@ -27,12 +26,7 @@ class Export(NamedTuple):
 
 def exported_functions(model: Model) -> tuple[Export, ...]:
     """The functions of the object graph, less the signatures, for whose clients the top level stands."""
-    if not model.meta.object_graph_def:
-        return ()
-    try:
-        objects = message_class("SavedObjectGraph").FromString(model.meta.object_graph_def)
-    except DecodeError:  # then no client can load them
-        return ()
+    objects = object_graph(model)
     bare = {node.bare_concrete_function.concrete_function_name for node in objects.nodes}
     calls = (node.attrs.get("f") for node in model.graph.nodes if node.op.endswith("PartitionedCall"))
     signatures = bare.intersection(attr.value.name for attr in calls if attr and attr.type == "func")
@@ -57,8 +51,12 @@ def nodes_named_by(model: Model) -> set[str]:
     parts = [meta.saver_def, *meta.asset_file_def, *meta.collection_def.values()]
     for signature in meta.signature_def.values():
         parts += [*signature.inputs.values(), *signature.outputs.values()]
-    strings = {text for part in parts for text in _strings(part.SerializeToString(), 0)}
-    return {split_tensor_name(text)[0] for text in strings}
+    return {name for part in parts for name in nodes_named_in(part.SerializeToString())}
+
+
+def nodes_named_in(encoded: bytes) -> set[str]:
+    """What a message of any type may call a node."""
+    return {split_tensor_name(text)[0] for text in _strings(encoded, 0)}
 
 
 def _strings(data: bytes, depth: int) -> Iterator[str]:

@@ -3,7 +3,7 @@
 Other packages use only the names below: a `Program` and its `Settings` go into `infer`, and an `Inference` comes out.
 """
 
-from shapelint.refiner.demands import demands_before, demands_of_results
+from shapelint.refiner.demands import Demands, Met, conditions_in, tensors_before
 from shapelint.refiner.feeds import Feed
 from shapelint.refiner.frames import Frame, GraphValue
 from shapelint.refiner.guards import branches_of, guarded_nodes
@@ -24,12 +24,14 @@ __all__ = [
     "NOWHERE",
     "Call",
     "DataflowLoop",
+    "Demands",
     "Extent",
     "Feed",
     "Frame",
     "Goal",
     "GraphValue",
     "Inference",
+    "Met",
     "NodeInstance",
     "NodeResult",
     "Pin",
@@ -43,9 +45,8 @@ __all__ = [
     "Store",
     "SymbolTable",
     "branches_of",
+    "conditions_in",
     "covering",
-    "demands_before",
-    "demands_of_results",
     "describe",
     "guarded_nodes",
     "infer",
@@ -54,5 +55,6 @@ __all__ = [
     "is_valid_name",
     "live_part",
     "runs_by_function",
+    "tensors_before",
     "used_outputs",
 ]  # fmt: skip

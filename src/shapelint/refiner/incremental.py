@@ -20,9 +20,10 @@ from shapelint.refiner.inference import Inference, Settings, infer
 from shapelint.refiner.live import LiveGraph, NotIncremental, Types
 from shapelint.refiner.pins import Pin
 from shapelint.refiner.program import Program
-from shapelint.refiner.resolved import ARGUMENTS
+from shapelint.refiner.resolved import ARGUMENTS, ResolvedGraph
 from shapelint.refiner.results import Specialization
 from shapelint.refiner.runs import those_that_may_run
+from shapelint.refiner.schedule import schedule
 from shapelint.refiner.session import Given, Session
 from shapelint.refiner.symbols import SymbolTable
 from shapelint.rules import BoundOp
@@ -48,12 +49,8 @@ class IncrementalInference:
     """A *body* is ``None`` for the top level, and else the name of a function."""
 
     def __init__(self, program: Program, settings: Settings, exports: tuple[Export, ...]) -> None:
-        self._source = program.source
         self._registry = program.registry
-        self._library = list(program.source.functions)
-        self.functions = dict(program.functions)
-        """Each function as it was given, without the edits of its draft."""
-        self.drafts = _Drafts(program.source.nodes, self.functions)
+        self._open(program.source)
         self.symbols = SymbolTable()
         """One table serves every session, so a data-dependent size in a pin goes on meaning the same."""
         self.feeds = list(settings.feeds)
@@ -66,6 +63,13 @@ class IncrementalInference:
         self._changed: set[str] = set()
         self._session = Session(program, self._settings(exports), self.symbols, self.drafts)
         self._is_dropped = False
+
+    def _open(self, graph: Graph) -> None:
+        self._source = graph
+        self._library = list(graph.functions)
+        self.functions = {function.name: function for function in graph.functions}
+        """Each function as it was given, without the edits of its draft."""
+        self.drafts = _Drafts(graph.nodes, self.functions)
 
     # The program as it stands
 
@@ -88,6 +92,16 @@ class IncrementalInference:
     @cached_property
     def _binder(self) -> Binder:
         return Program(evolve(self._source, nodes=[], functions=self._library), self._registry).binder
+
+    def resolved(self, function: str) -> ResolvedGraph:
+        """The body of a function as it stands, which takes no inference."""
+        current = self.drafts[function].as_function()
+        signature = self._binder.new_bound_op(function, {})
+        graph = ResolvedGraph(current.nodes, self.bind, current, signature.inputs or signature.loose_inputs())
+        if signature.outputs:
+            graph.link_returns(signature.outputs)
+        schedule(graph)
+        return graph
 
     def infer_afresh(self) -> Inference:
         """A full analysis of the graph as it stands, which later edits leave alone."""
@@ -205,6 +219,21 @@ class IncrementalInference:
         self.drafts.pop(name, None)
         self._pins = {key: pins for key, pins in self._pins.items() if key[0] != name}
         self._change_library()
+
+    def replace_graph(self, graph: Graph, settings: Settings, exports: tuple[Export, ...]) -> None:
+        """Go on from what a pass has made of the whole program. The pins of the nodes that are left stay."""
+        self._open(graph)
+        self._pins = {place: pins for place, pins in self._pins.items() if self._has(*place)}
+        self.feeds = list(settings.feeds)
+        self._fetches, self._exports = settings.fetches, exports
+        self._change_library()
+
+    def _has(self, body: str | None, name: str) -> bool:
+        return (body is None or body in self.functions) and (name == ARGUMENTS or name in self.drafts[body].nodes)
+
+    def stop_following(self) -> None:
+        """Many edits are to come, so infer nothing until the next question."""
+        self._is_dropped = True
 
     def _change_library(self) -> None:
         vars(self).pop("_binder", None)

@@ -51,6 +51,8 @@ class Settings:
     goal: Goal | None = None
     exports: tuple[Export, ...] | None = None
     """The functions that clients may call, if their types are to cover those calls too."""
+    trusts_records: bool = True
+    """Whether the shapes that are recorded in the graph may stand in where a rule tells nothing."""
 
 
 @frozen(eq=False)
@@ -184,7 +186,7 @@ def infer_with_engine(program: Program, settings: Settings, symbols: SymbolTable
     symbols.reserve(name for feed in settings.feeds for name in feed.shape.symbols)
     symbols.reserve(name for pin in settings.pins for name in pin.type.symbols)
     goal = settings.goal
-    store, trusts_records = Store(), goal is None or goal.general.trusts_records
+    store, trusts_records = Store(), goal.general.trusts_records if goal else settings.trusts_records
     settled = _results_apart_from(goal, settings.feeds) if goal else None
     while True:
         common = program, symbols, store, trusts_records

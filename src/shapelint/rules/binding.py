@@ -43,6 +43,11 @@ class Ports:
         name, (start, stop) = next(item for item in self.spans.items() if port < item[1][1])
         return name if stop - start == 1 else f"{name}[{port - start}]"
 
+    def spell(self, port: int) -> str:
+        """How an input in a function names one output, after the name of the node: ``output:2``."""
+        name, (start, _) = next(item for item in self.spans.items() if port < item[1][1])
+        return f"{name}:{port - start}"
+
 
 def lay_out(args: tuple[ArgDef, ...], attrs: Mapping[str, Any]) -> Ports | None:
     """The ports of ``args``, unless an attr that counts them is missing."""

@@ -1,0 +1,254 @@
+"""Turning the variables that nothing writes into constants.
+
+Each becomes a constant in the bodies that read it, and is no longer passed to them. A function that is given different
+variables by different callers gets a *variant* for each.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import NamedTuple, TypeVar
+
+from google.protobuf.message import DecodeError
+
+from shapelint.checks.restores import Restore
+from shapelint.errors import LoadError, UsageError
+from shapelint.formats.archive import MAX_MESSAGE_BYTES
+from shapelint.formats.checkpoint_values import CheckpointValues, is_readable
+from shapelint.graph import Function, Node, decode_attrs
+from shapelint.proto import Message, message_class, wire
+from shapelint.proto.layout import layout_of
+from shapelint.registry import Makes
+from shapelint.rewriting.body_edits import delete_at
+from shapelint.rewriting.edition import Edition, names_in, with_nodes
+from shapelint.rewriting.frozen_body import FrozenBody, Variant
+from shapelint.rewriting.prune import functions_named_outside, without_mentions
+from shapelint.rewriting.reach import ancestors, saver_roots, serving_roots
+from shapelint.rewriting.shapes import INPUT_SHAPES, write_shape
+from shapelint.rewriting.variables import Readers, housekeeping, is_linked, shared_variables
+
+_OBJECT_GRAPH_KEY = "_CHECKPOINTABLE_OBJECT_GRAPH"
+_T = TypeVar("_T")
+
+
+class Frozen(NamedTuple):
+    edition: Edition
+    keys: list[str]
+    """The checkpoint's key for each variable that was frozen."""
+
+
+def frozen(edition: Edition, restores: list[Restore], values: CheckpointValues) -> Frozen:
+    if not is_linked(edition.program.main):
+        raise UsageError("the graph has a missing input or a duplicate name, so what writes a variable cannot be told")
+    variables = _restored_variables(edition, restores, values)
+    objects = _keys_of_objects(edition, values)
+    idle = housekeeping(edition)
+    keys = {key for key in (*variables.values(), *objects.values()) if is_readable(values.tensors[key])}
+    keys -= {restore.key for restore in restores if restore.extents or variables.get(restore.node.name) != restore.key}
+    keys -= set(_written(edition, variables, objects, idle))
+    if not keys:
+        return Frozen(edition, [])
+    freezer = _Freezer(edition, values, keys)
+    return Frozen(freezer.frozen(_only(variables, keys), _only(objects, keys), idle), sorted(keys))
+
+
+def _only(keys_of: Mapping[_T, str], keys: set[str]) -> dict[_T, str]:
+    return {holder: key for holder, key in keys_of.items() if key in keys}
+
+
+def _restored_variables(edition: Edition, restores: list[Restore], values: CheckpointValues) -> dict[str, str]:
+    """The key from which each top-level variable gets its value."""
+    found = {}
+    for restore in restores:
+        node = edition.program.main.nodes.get(restore.node.name) if restore.function is None else None
+        if node is None or Makes.VARIABLE not in node.traits:
+            continue
+        stored = values.tensors.get(restore.key)
+        if stored is None and not saver_roots(edition):  # it need not be one of those that were saved
+            continue
+        if stored is None or stored.dtype is not restore.dtype or stored.shape.merge(restore.shape) is None:
+            held = f"{stored.dtype}{stored.shape}" if stored else "missing"
+            raise UsageError(
+                f"'{restore.key}' is {restore.dtype}{restore.shape} in the graph, but {held} in the checkpoint"
+            )
+        found[node.name] = restore.key
+    return found
+
+
+def _keys_of_objects(edition: Edition, values: CheckpointValues) -> dict[int, str]:
+    """The key from which each variable of the object graph gets its value."""
+    objects = edition.objects.nodes
+    if not objects:
+        return {}
+    encoded = values.read(_OBJECT_GRAPH_KEY) if _OBJECT_GRAPH_KEY in values.tensors else None
+    if not isinstance(encoded, list) or len(encoded) != 1:
+        raise LoadError("the checkpoint does not say which object each of its values belongs to")
+    try:
+        saved = message_class("TrackableObjectGraph").FromString(encoded[0]).nodes
+    except (DecodeError, UnicodeDecodeError):
+        raise LoadError("the checkpoint's object graph cannot be decoded") from None
+    return {
+        index: attribute.checkpoint_key
+        for index, (described, each) in enumerate(zip(objects, saved))
+        for attribute in each.attributes
+        if described.HasField("variable") and attribute.name == "VARIABLE_VALUE"
+        if attribute.checkpoint_key in values.tensors
+    }
+
+
+def _captures(edition: Edition, objects: Mapping[int, str]) -> Iterator[tuple[str, int, str]]:
+    """Each exported function that captures one of some variables, the position of that argument, and the key."""
+    for name, concrete in edition.objects.concrete_functions.items():
+        if function := edition.program.functions.get(name):
+            first = len(function.signature.input_arg) - len(concrete.bound_inputs)
+            yield from (
+                (name, at, objects[each]) for at, each in enumerate(concrete.bound_inputs, first) if each in objects
+            )
+
+
+def _written(
+    edition: Edition, variables: Mapping[str, str], objects: Mapping[int, str], idle: set[str]
+) -> Iterator[str]:
+    readers, shared, fetched = Readers(edition), shared_variables(edition), serving_roots(edition)
+    for name, key in variables.items():
+        if name in shared or not readers.only_read_variable(edition.program.main.nodes[name], idle, fetched):
+            yield key
+    yield from (key for name, at, key in _captures(edition, objects) if not readers.only_read_argument(name, at))
+
+
+class _Freezer:
+    def __init__(self, edition: Edition, values: CheckpointValues, keys: set[str]) -> None:
+        self._edition = edition
+        self._values = values
+        self._dtypes = {key: dtype for key in keys if (dtype := values.tensors[key].dtype)}
+        self._names: dict[Variant, str] = {}
+        self._taken: set[str] = set()
+        self._pending: list[Variant] = []
+
+    def frozen(self, variables: Mapping[str, str], objects: Mapping[int, str], idle: set[str]) -> Edition:
+        edition, graph = self._edition, self._edition.program.main
+        self._name_what_the_outside_calls(objects)
+        top_level = FrozenBody(edition, graph, self._dtypes, self._name)
+        top_level.freeze_top_level(variables, idle, ancestors(graph, saver_roots(edition)))
+        nodes = top_level.edits.nodes(pinned=serving_roots(edition) | saver_roots(edition))
+        variants = list(self._variants())
+        self._require_room([top_level, *(body for _, body, _ in variants)])
+        functions = [self._function(*each) for each in variants]
+        order = {name: at for at, name in enumerate(edition.program.functions)}
+        functions.sort(key=lambda function: order.get(function.name, len(order)))
+        result = edition.with_graph(self._with_values(nodes, top_level), functions)
+        result = self._with_metadata(result, objects, restores_nothing=top_level.restores_nothing)
+        return without_mentions(result, {*variables, *top_level.edits.erased})
+
+    # Variants
+
+    def _name_what_the_outside_calls(self, objects: Mapping[int, str]) -> None:
+        """These come first, so that they keep their names."""
+        edition, functions = self._edition, self._edition.program.functions
+        captured: dict[str, list[tuple[int, str]]] = {}
+        for name, position, key in _captures(edition, objects):
+            captured.setdefault(name, []).append((position, key))
+        mentioned = {
+            name for each in functions.values() for name in names_in(decode_attrs(each.encoded_attrs).values())
+        }
+        for name in sorted((functions_named_outside(edition) | mentioned) & functions.keys()):
+            self._name(Variant(name, tuple(captured.get(name, ()))))
+
+    def _name(self, variant: Variant) -> str:
+        if variant not in self._names:
+            name, count = variant.function, 0
+            while name in self._taken or (count and name in self._edition.program.functions):
+                count += 1
+                name = f"{variant.function}_frozen_{count}"
+            self._names[variant] = name
+            self._taken.add(name)
+            self._pending.append(variant)
+        return self._names[variant]
+
+    def _variants(self) -> Iterator[tuple[Variant, FrozenBody, list[Node]]]:
+        """Each that is called, and then the functions that nothing calls, whose own calls must stay valid."""
+        edition = self._edition
+        others = (Variant(name) for name in edition.program.functions if name not in self._taken)
+        while self._pending or ((other := next(others, None)) and self._name(other)):
+            variant = self._pending.pop()
+            function = edition.program.functions[variant.function]
+            body = FrozenBody(edition, edition.body(variant.function), self._dtypes, self._name)
+            body.freeze_function(variant)
+            pinned = {*function.control_returns.values(), *edition.looked_up.get(variant.function, ())}
+            yield variant, body, body.edits.nodes(pinned)
+
+    def _function(self, variant: Variant, body: FrozenBody, nodes: list[Node]) -> Function:
+        function = self._edition.program.functions[variant.function]
+        if not variant.arguments and not variant.is_saver and self._names[variant] == function.name:
+            return with_nodes(function, nodes)
+        header = self._edition.archive.header(function)
+        header.signature.name = self._names[variant]
+        outputs = [output.name for output in header.signature.output_arg]
+        for output, port in zip(outputs, body.edits.graph.returns):
+            if body.is_variable(port):
+                del header.ret[output]
+            elif spelling := body.edits.spell(port):
+                header.ret[output] = spelling
+        delete_at(header.signature.output_arg, [at for at, output in enumerate(outputs) if output not in header.ret])
+        _drop_arguments(header, {position for position, _ in variant.arguments})
+        return self._edition.function(header, self._with_values(nodes, body))
+
+    # Values
+
+    def _require_room(self, bodies: Iterable[FrozenBody]) -> None:
+        locations = [self._values.tensors[key].location for body in bodies for key in body.constants.values()]
+        size = self._edition.archive.size(self._edition.edits) + sum(each.size for each in locations if each)
+        if size > MAX_MESSAGE_BYTES:
+            raise UsageError(
+                f"the frozen graph would have about {size} bytes, and TensorFlow reads none of 2 GB or more"
+            )
+
+    def _with_values(self, nodes: list[Node], body: FrozenBody) -> list[Node]:
+        return [
+            self._constant(node, body.constants[node.name]) if node.name in body.constants else node for node in nodes
+        ]
+
+    def _constant(self, node: Node, key: str) -> Node:
+        """The elements are appended to the encoding, since a message would copy them twice more."""
+        entry = message_class("AttrEntry")(key="value")
+        entry.value.tensor.dtype = self._dtypes[key].number
+        write_shape(entry.value.tensor.tensor_shape, self._values.tensors[key].shape)
+        content = self._values.read(key)
+        if isinstance(content, list):
+            entry.value.tensor.string_val.extend(content)
+            content = b""
+        head = _opening("TensorProto", "tensor_content", entry.value.tensor.SerializeToString(), b"", len(content))
+        head = _opening("AttrValue", "tensor", b"", head, len(content))
+        head = _opening("AttrEntry", "value", type(entry)(key=entry.key).SerializeToString(), head, len(content))
+        head = _opening("NodeDef", "attr", self._edition.archive.node(node), head, len(content))
+        return self._edition.archive.add_node(head + content)
+
+    def _with_metadata(self, edition: Edition, objects: Mapping[int, str], *, restores_nothing: bool) -> Edition:
+        if not objects and not restores_nothing:
+            return edition
+        metadata = edition.metadata()
+        for concrete in metadata.object_graph_def.concrete_functions.values():
+            concrete.bound_inputs[:] = [each for each in concrete.bound_inputs if each not in objects]
+        if restores_nothing:
+            metadata.ClearField("saver_def")
+        return edition.with_metadata(metadata)
+
+
+def _opening(kind: str, field: str, before: bytes, start: bytes, rest: int) -> bytes:
+    """A message whose last field begins with ``start``, but for the ``rest`` bytes that are still to follow."""
+    return before + layout_of(kind)[field].tag + wire.varint(len(start) + rest) + start
+
+
+def _drop_arguments(header: Message, positions: set[int]) -> None:
+    kept = [position for position in range(len(header.signature.input_arg)) if position not in positions]
+    delete_at(header.signature.input_arg, positions)
+    if INPUT_SHAPES in header.attr:
+        delete_at(header.attr[INPUT_SHAPES].list.shape, positions)
+    old = type(header)(arg_attr=header.arg_attr, resource_arg_unique_id=header.resource_arg_unique_id)
+    header.ClearField("arg_attr")
+    header.ClearField("resource_arg_unique_id")
+    for now, was in enumerate(kept):
+        if was in old.arg_attr:
+            header.arg_attr[now].CopyFrom(old.arg_attr[was])
+        if was in old.resource_arg_unique_id:
+            header.resource_arg_unique_id[now] = old.resource_arg_unique_id[was]
