@@ -16,11 +16,12 @@ from shapelint.refiner.loops import solve_loop
 from shapelint.refiner.ordering import previous_use
 from shapelint.refiner.resolved import ResolvedNode
 from shapelint.refiner.results import Call, Specialization
+from shapelint.refiner.stacks import popped_by
 from shapelint.refiner.state import Scope, Site, Walk
 from shapelint.refiner.symbols import Extent
 from shapelint.registry import Trait
 from shapelint.rules import Callee, Guard, Iteration, LoopSolution, Reach, RuleFailure, State
-from shapelint.rules.effects import Trace, Trips, Use
+from shapelint.rules.effects import Popped, Trace, Trips, Use
 from shapelint.rules.upstream import Upstream
 from shapelint.types import MAYBE, UNKNOWN, Dim, Handle, TensorType, Undetermined, is_data_dependent
 
@@ -83,9 +84,9 @@ class WalkEffects:
         self.is_shareable = False
         return self._node.definition.attrs[name].value
 
-    def graph_has_op(self, names: Collection[str]) -> bool:
+    def graph_has(self, trait: object) -> bool:
         self.is_shareable = False
-        return any(op.name in names for op in self._walk.program.bound_ops)
+        return any(trait in op.traits for op in self._walk.program.bound_ops)
 
     def sources(self) -> Sequence[Upstream]:
         self.is_shareable = False
@@ -141,11 +142,15 @@ class WalkEffects:
         }
         self._walk.store.write(handle, content.substitute(forgotten) if forgotten else content)
 
-    def previous_use(self, port: int, harmless: Collection[str]) -> Use | None:
+    def previous_use(self, port: int, harmless: Collection[object]) -> Use | None:
         self.is_shareable = False
         body, running = self._scope.specialization, self._walk.running
         found = None if body.graph.function else previous_use(body.graph, running, self._node, port, harmless)
-        return Use(found.op.name, body.results[found.name].inputs) if found else None
+        return Use(found.traits, body.results[found.name].inputs) if found else None
+
+    def popped(self) -> Popped | None:
+        self.is_shareable = False
+        return popped_by(self._scope.frame(self._walk), self._node)
 
     def track_variables(self) -> None:
         self.is_shareable = False
@@ -211,8 +216,8 @@ class DetachedEffects:
     def node_attr(self, name: str) -> Any:
         return self._node.definition.attrs[name].value
 
-    def graph_has_op(self, names: Collection[str]) -> bool:
-        return self._node.op.name in names
+    def graph_has(self, trait: object) -> bool:
+        return trait in self._node.traits
 
     def sources(self) -> Sequence[Upstream]:
         return ()
@@ -241,7 +246,10 @@ class DetachedEffects:
     def write(self, handle: Handle, content: Handle, *, outlives_run: bool = True) -> None:
         pass
 
-    def previous_use(self, port: int, harmless: Collection[str]) -> Use | None:
+    def previous_use(self, port: int, harmless: Collection[object]) -> Use | None:
+        return None
+
+    def popped(self) -> Popped | None:
         return None
 
     def track_variables(self) -> None:

@@ -62,6 +62,8 @@ class Trait(enum.Enum):
     """Each output that is alive equals the input at the same position."""
     RESHAPE = enum.auto()
     """Its output has the elements of its first input, in the same order."""
+    SELECTION = enum.auto()
+    """Each element of its outputs is one of an input's, and its range rule takes any dtype."""
     ELEMENTWISE = enum.auto()
     """Each element of its output follows from the inputs' elements at the same position, after broadcasting."""
     COMMUTATIVE = enum.auto()
@@ -88,6 +90,8 @@ class Operator(enum.Enum):
     MULTIPLY = enum.auto()
     DIVIDE = enum.auto()
     """Of integers, the quotient is rounded towards zero."""
+    TRUNCATE_DIVIDE = enum.auto()
+    """The quotient is rounded towards zero, of floats too."""
     FLOOR_DIVIDE = enum.auto()
     FLOOR_MODULO = enum.auto()
     NEGATE = enum.auto()
@@ -219,8 +223,18 @@ class OperandTrait:
 
 
 @frozen
+class FailsOnIntegers(OperandTrait):
+    """The op is element-wise, and fails on some integers in that input, as a division does on 0."""
+
+
+@frozen
 class ReadsTableFile(OperandTrait):
     """The op fills a table from the file whose path is in that input."""
+
+
+@frozen
+class FillsTable(OperandTrait):
+    """The op fills the table in its first input, with the keys in that one."""
 
 
 class Traits(frozenset[object]):
@@ -230,6 +244,10 @@ class Traits(frozenset[object]):
 
     def get(self, kind: type[_Kind]) -> _Kind | None:
         return next((trait for trait in self if isinstance(trait, kind)), None)
+
+    @property
+    def operator(self) -> Operator | None:
+        return self.get(Operator)
 
     @property
     def first_operand(self) -> int | None:

@@ -112,7 +112,8 @@ def _columns(ranges: list[list[object]]) -> Iterator[str]:
             yield f"{f'columns {first} to {rest[-1]}' if rest else f'column {first}'} {_range(*ends)}"
 
 
-def _range(low: object, high: object) -> str:
+def _range(*ends: object) -> str:
+    low, high = (f"{end:.9g}" if isinstance(end, float) else end for end in ends)
     if low is None or high is None:
         return f"up to {high}" if low is None else f"from {low} up"
     return f"from {low} to {high}"
@@ -127,7 +128,11 @@ def _features(name: str, features: Mapping[str, Plain], names_input: bool) -> It
 
 def _unproved(entry: Plain) -> str:
     place = "the model" if entry["node"] is None else f"'{entry['node']}'"
-    return f"{place}: {entry['reason']}"
+    return f"{place}: {spell_reason(entry)}"
+
+
+def spell_reason(entry: Plain) -> str:
+    return "; ".join(filter(None, [entry["reason"], entry.get("remedy")]))
 
 
 def _shortened(lines: list[str], most: int = _MAX_ROWS) -> list[str]:

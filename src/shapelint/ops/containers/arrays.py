@@ -3,7 +3,7 @@
 from attrs import evolve
 
 from shapelint.ops.common.coverage import BOOLEANS
-from shapelint.ops.common.handles import handle_tensor, held_to, is_known, prove_known_handle
+from shapelint.ops.common.handles import fits_declaration, handle_tensor, held_to, is_known, prove_known_handle
 from shapelint.ops.common.inputs import check_sizes, scalar_at_least
 from shapelint.ops.common.positions import check_range
 from shapelint.ops.common.resources import given_its_handle
@@ -13,7 +13,6 @@ from shapelint.ops.containers.array_state import (
     as_grown,
     checked_flow,
     content_at,
-    counts_from_zero,
     declared,
     element_at,
     every_index,
@@ -21,6 +20,7 @@ from shapelint.ops.containers.array_state import (
     write_at,
     written_shape,
 )
+from shapelint.ops.containers.list_state import counts_from_zero
 from shapelint.registry import (
     ALL,
     Makes,
@@ -117,7 +117,10 @@ def tensor_array(
     return _made(c, array)
 
 
-@defines([*_versions("Grad"), "TensorArrayGradWithShape"])
+@defines(
+    [*_versions("Grad"), "TensorArrayGradWithShape"],
+    proof=Unprovable("a slot of the gradient may be read before all that adds to it is written"),
+)
 def gradient_array(
     c: InferenceContext, source: str, shape_to_prepend: Input | None = None, forward: ArrayHandle = derived(declared)
 ) -> Outputs:
@@ -180,10 +183,9 @@ def _write_rows(c: InferenceContext, array: ArrayHandle, rows: Dim, row: Shape) 
     if ge(rows, 1) is True:
         write_at(c, array, row)
     elif rows != 0:  # no rows, no check
-        fitting = array.parts[0].shape.merge(row)
-        fits = fitting is not None and all_of(*map(eq, fitting, row) if row.rank else ())
+        fits = fits_declaration(row, array.parts[0].shape)
         c.assume(any_of(eq(rows, 0), fits), "rows of shape {} may not fit the array's elements", row)
-        if fitting is not None:
+        if (fitting := array.parts[0].shape.merge(row)) is not None:
             record(c, array, fitting)
 
 

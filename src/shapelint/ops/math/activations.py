@@ -1,11 +1,12 @@
 """Activation functions, and the ops that give the gradients of functions of one operand."""
 
 from shapelint.diagnostics import Code
+from shapelint.ops.array.limits import rank_at_most
 from shapelint.ops.common.coverage import FLOATS, NUMBERS
 from shapelint.ops.common.onednn import with_workspace_outputs
 from shapelint.ops.math.elementwise import ELEMENTWISE, define_unary, on_any_data, same_shapes
 from shapelint.ops.math.extremes import greater_of, range_to_limit
-from shapelint.ops.math.folding import Computation
+from shapelint.ops.math.folding import Computation, never
 from shapelint.registry import (
     ALL,
     Operator,
@@ -23,6 +24,8 @@ from shapelint.registry.proof import Coverage
 from shapelint.rules import InferenceContext, Input
 from shapelint.types import Attained, Shape, ValueRange, eq, maximum
 
+_MAX_GRADIENT_RANK = 8
+
 
 def _rectified_range(c: InferenceContext, results: Results, features: Input) -> Ranges:
     return greater_of(range_to_limit(features), ValueRange.between(0, 0, Attained.ALWAYS), meet=True)
@@ -30,7 +33,7 @@ def _rectified_range(c: InferenceContext, results: Results, features: Input) -> 
 
 _LEAKY: dict[str, Coverage] = {"T": FLOATS, "alpha": any_value}
 
-define_unary("Relu", Computation(on_integers=lambda x: maximum(x, 0)), ranges=_rectified_range)
+define_unary("Relu", Computation(on_integers=lambda x: maximum(x, 0), may_wrap=never), ranges=_rectified_range)
 define_unary("Relu6")
 define_unary("LeakyRelu", proof=on_any_data(_LEAKY))
 define_unary("Elu Selu")
@@ -40,15 +43,26 @@ define_unary("Softsign")
 
 # Gradients
 
-_GRADIENT = Proof(data=ALL, covers={"T": NUMBERS})
 
 define(
-    "EluGrad Relu6Grad ReluGrad SeluGrad SoftplusGrad SoftsignGrad", same_shapes, traits=ELEMENTWISE, proof=_GRADIENT
+    "EluGrad Relu6Grad ReluGrad SeluGrad SoftplusGrad SoftsignGrad",
+    same_shapes,
+    traits=ELEMENTWISE,
+    proof=Proof(data=ALL, covers={"T": NUMBERS}, check=rank_at_most(_MAX_GRADIENT_RANK)),
 )
-define("LeakyReluGrad", same_shapes, traits=ELEMENTWISE, proof=Proof(data=ALL, covers=_LEAKY))
+define(
+    "LeakyReluGrad",
+    same_shapes,
+    traits=ELEMENTWISE,
+    proof=Proof(data=ALL, covers=_LEAKY, check=rank_at_most(_MAX_GRADIENT_RANK)),
+)
 
 
-@defines("InvGrad ReciprocalGrad RsqrtGrad SigmoidGrad SqrtGrad TanhGrad", traits=[Storage.IN_PLACE], proof=_GRADIENT)
+@defines(
+    "InvGrad ReciprocalGrad RsqrtGrad SigmoidGrad SqrtGrad TanhGrad",
+    traits=[Storage.IN_PLACE],
+    proof=Proof(data=ALL, covers={"T": NUMBERS}),
+)
 def gradient_from_output(c: InferenceContext, y: Input, dy: Input) -> Shape:
     """These kernels see their inputs as flat."""
     if y.shape != dy.shape:

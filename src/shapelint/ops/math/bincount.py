@@ -11,7 +11,7 @@ from shapelint.ops.common.sizes import equal_shapes
 from shapelint.ops.common.sparse import sparse_input
 from shapelint.ops.math.elementwise import on_any_data
 from shapelint.ops.math.intervals import fitted
-from shapelint.registry import Proof, Ranges, Results, Trait, any_value, defines, named
+from shapelint.registry import Operator, Proof, Ranges, Results, Trait, any_value, defines, named
 from shapelint.rules import InferenceContext, Input
 from shapelint.types import (
     UNKNOWN,
@@ -37,7 +37,7 @@ def _count_range(
     if weights and weights.shape.size != 0:
         return None
     counts, dtype = ValueRange.between(0, values.shape.size), results[0].dtype
-    return counts if dtype in INDICES else fitted(counts, dtype)  # no tensor is too large for these to count
+    return counts if dtype in INDICES else fitted(c, counts, dtype)  # no tensor is too large for these to count
 
 
 def _prove_natural(c: InferenceContext, results: Results, values: Input, /) -> None:
@@ -52,7 +52,7 @@ def _prove_weights(c: InferenceContext, values: Input, weights: Input) -> None:
 _DENSE = Proof(data="arr input weights", covers=_COVERS, check=_prove_natural)
 
 
-@defines("Bincount", ranges=_count_range, proof=_DENSE)
+@defines("Bincount", traits=[Operator.BIN_COUNT], ranges=_count_range, proof=_DENSE)
 def bincount(c: InferenceContext, arr: Input, size: Input, weights: Input) -> Shape:
     """The kernel reads the values and their weights flat."""
     fits = any_of(eq(arr.shape.size, weights.shape.size), eq(weights.shape.size, 0))
@@ -61,7 +61,7 @@ def bincount(c: InferenceContext, arr: Input, size: Input, weights: Input) -> Sh
     return Shape(size_from(c, size))
 
 
-@defines("DenseBincount", ranges=_count_range, proof=_DENSE)
+@defines("DenseBincount", traits=[Operator.BIN_COUNT], ranges=_count_range, proof=_DENSE)
 def dense_bincount(c: InferenceContext, values: Input, /, size: Input, weights: Input) -> Shape:
     shape = values.ranked(max_rank=2)
     check_empty_or_shaped(c, weights, shape, "the weights", "the values'")

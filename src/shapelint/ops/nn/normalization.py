@@ -5,8 +5,9 @@ from shapelint.ops.common.onednn import define_with_onednn, onednn_forms, with_w
 from shapelint.ops.common.sizes import assume_elements
 from shapelint.ops.nn.layout import UNPACKED, Layout, layout_of
 from shapelint.ops.nn.window import assume_nothing_empty
-from shapelint.registry import ALL, Proof, Results, Storage, any_value, define, defines, derived
-from shapelint.rules import InferenceContext, Input
+from shapelint.registry import ALL, Proof, Results, Storage, Trait, any_value, define, defines, derived
+from shapelint.registry.proof import Coverage
+from shapelint.rules import Concern, InferenceContext, Input
 from shapelint.rules.inputs import Inputs
 from shapelint.types import Shape, divides
 
@@ -17,18 +18,16 @@ def _prove_batch_norm(c: InferenceContext, results: Results, x: Input) -> None:
     assume_elements(c, x.shape, "the input")
 
 
+_ATTRS: dict[str, Coverage] = {
+    "T": FLOATS,
+    "U": FLOATS,
+    "data_format": UNPACKED,
+    "epsilon": any_value,
+    "is_training": BOOLEANS,
+}
+_WORKSPACE = "reserve_space_3"
 _BATCH_NORM = Proof(
-    data=ALL,
-    any_shape="reserve_space_3",  # the device's own workspace
-    covers={
-        "T": FLOATS,
-        "U": FLOATS,
-        "data_format": UNPACKED,
-        "epsilon": any_value,
-        "exponential_avg_factor": any_value,
-        "is_training": BOOLEANS,
-    },
-    check=_prove_batch_norm,
+    data=ALL, any_shape=_WORKSPACE, covers={**_ATTRS, "exponential_avg_factor": any_value}, check=_prove_batch_norm
 )
 
 
@@ -55,7 +54,10 @@ def fused_batch_norm(
 
 
 define_with_onednn(
-    "FusedBatchNorm FusedBatchNormV2 FusedBatchNormV3", fused_batch_norm, traits=[Storage.IN_PLACE], proof=_BATCH_NORM
+    "FusedBatchNorm FusedBatchNormV2 FusedBatchNormV3",
+    fused_batch_norm,
+    traits=[Storage.IN_PLACE, Trait.BATCH_NORMALIZATION],
+    proof=_BATCH_NORM,
 )
 define(onednn_forms("_FusedBatchNormEx"), fused_batch_norm, traits=[Storage.IN_PLACE])
 
@@ -87,8 +89,18 @@ def fused_batch_norm_grad(
     return with_workspace_outputs(c, images, vector, vector, Shape(0), Shape(0), *side_inputs)
 
 
+def _prove_batch_norm_grad(
+    c: InferenceContext, results: Results, x: Input, is_training: bool, layout: Layout = derived(layout_of)
+) -> None:
+    _prove_batch_norm(c, results, x)
+    message = "outside training the kernel takes only channels last"
+    c.prove(is_training or not layout.channels_first, message, concern=Concern.ATTR)
+
+
 define_with_onednn(
-    "FusedBatchNormGrad FusedBatchNormGradV2 FusedBatchNormGradV3", fused_batch_norm_grad, proof=_BATCH_NORM
+    "FusedBatchNormGrad FusedBatchNormGradV2 FusedBatchNormGradV3",
+    fused_batch_norm_grad,
+    proof=Proof(data=ALL, any_shape=_WORKSPACE, covers=_ATTRS, check=_prove_batch_norm_grad),
 )
 
 

@@ -90,7 +90,7 @@ def from_variant(
             message = "the variants hold {} of ragged rank {}, but the node uses them as {} of ragged rank {}"
             c.fail(message, held.dtype, len(splits), value_type, inner, code=Code.HANDLE_MISMATCH)
         if outer.rank == 0:
-            return [resources.named(c, part).shape for part in handle.parts]
+            return [resources.with_named_sizes(c, part).shape for part in handle.parts]
         values = Shape(c.fresh()) + held.shape[1:]
     return [*uniform_splits(outer), *[Shape(c.fresh() + 1) for _ in range(inner)], values]
 
