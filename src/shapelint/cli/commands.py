@@ -175,6 +175,19 @@ def annotate(arguments: Namespace) -> int:
     return _status(settings, result)
 
 
+def simplify(arguments: Namespace) -> int:
+    """The configuration's shapes are for analyses, so only those on the command line go into the model."""
+    from shapelint.cli.simplification import write_simplified
+    from shapelint.simplify import BrokenContractError
+
+    try:
+        show(write_simplified(arguments, _settings(arguments).registry))
+    except BrokenContractError as error:
+        complain(f"{error}; nothing was written")
+        return FAULTY
+    return CLEAN
+
+
 def ops(arguments: Namespace) -> int:
     from shapelint.registry.plugins import installed_plugins
     from shapelint.render.ops import render_all, render_one

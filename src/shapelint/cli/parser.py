@@ -38,6 +38,7 @@ _EXAMPLES = {
     "cost": ["saved_model/", "model.pb --input image=batch,224,224,3 --max-memory 8GB"],
     "explain": ["model.pb logits:0"],
     "annotate": ["model.pb -o with_shapes.pb"],
+    "simplify": ["saved_model/ -o simple/ --input ids=1,128 --freeze"],
     "ops": ["Conv2D"],
 }
 _INFER_FORMATS = ("text", "json", "contract", "markdown")
@@ -112,6 +113,15 @@ def build_parser() -> ArgumentParser:
         "-o", dest="destination", required=True, metavar="OUT", help="the copy; - for standard output"
     )
 
+    simplify = command(commands.simplify, "write a copy that does less and gives the same results")
+    simplify.add_argument("path", metavar="PATH", help="a GraphDef, MetaGraphDef or SavedModel")
+    add = simplify.add_argument
+    add("-o", dest="destination", required=True, metavar="OUT", help="the copy")
+    add("--input", action="append", type=_input, metavar="NAME=SHAPE", help="fix or open an input's sizes")
+    add("--output", action="append", metavar="NAME", help="keep only what this tensor, or a signature, needs")
+    add("--freeze", action="store_true", help="turn the variables that nothing writes into constants")
+    add("--checkpoint", type=Path, metavar="PATH", help="their values, for a graph that has none beside it")
+
     ops = command(commands.ops, "list the registered ops, or show one's signature")
     ops.add_argument("name", nargs="?", metavar="NAME")
     ops.add_argument("--missing", action="store_true", help="list only the ops that have no shape function")
@@ -120,7 +130,7 @@ def build_parser() -> ArgumentParser:
         _add_model_flags(each, may_prune=each is not annotate)
     for each in (check, infer):
         _add_finding_flags(each)
-    for each in (check, infer, diff, cost, explain, annotate, ops):
+    for each in (check, infer, diff, cost, explain, annotate, simplify, ops):
         _add_registry_flags(each)
         _add_configuration_flags(each)
     return parser

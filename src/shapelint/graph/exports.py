@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
 from shapelint.graph.constant import decode_shape
-from shapelint.graph.graph import split_tensor_name
+from shapelint.graph.graph import Node, split_tensor_name
 from shapelint.graph.model import Model
-from shapelint.graph.objects import object_graph
+from shapelint.graph.objects import object_graph, tensor_specs
 from shapelint.proto import Message, wire
 from shapelint.types import Handle, TensorType, dtypes
 
@@ -28,14 +28,24 @@ def exported_functions(model: Model) -> tuple[Export, ...]:
     """The functions of the object graph, less the signatures, for whose clients the top level stands."""
     objects = object_graph(model)
     bare = {node.bare_concrete_function.concrete_function_name for node in objects.nodes}
-    calls = (node.attrs.get("f") for node in model.graph.nodes if node.op.endswith("PartitionedCall"))
-    signatures = bare.intersection(attr.value.name for attr in calls if attr and attr.type == "func")
+    nodes = {node.name: node for node in model.graph.nodes} if bare else {}
+    calls = ((node, node.attrs.get("f")) for node in nodes.values() if node.op.endswith("PartitionedCall"))
+    called = ((node, attr.value.name) for node, attr in calls if attr and attr.type == "func")
+    signatures = {name for call, name in called if name in bare and not _is_narrower(call, nodes, objects, name)}
     variables = {index: _variable(node.variable) for index, node in enumerate(objects.nodes) if node.variable.dtype}
     return tuple(
         Export(name, tuple(map(variables.get, function.bound_inputs)))
         for name, function in sorted(objects.concrete_functions.items())
         if name not in signatures
     )
+
+
+def _is_narrower(call: Node, nodes: Mapping[str, Node], objects: Message, function: str) -> bool:
+    """Whether a placeholder has another shape than its function's spec, so that it does not stand for all clients."""
+    concrete = objects.concrete_functions.get(function)
+    specs = tensor_specs(concrete.canonicalized_input_signature) if concrete else ()
+    declared = (nodes[name].attrs.get("shape") if name in nodes else None for name in call.inputs)
+    return any(spec and attr and attr.value != decode_shape(spec.shape) for spec, attr in zip(specs, declared))
 
 
 def _variable(saved: Message) -> Handle:

@@ -123,6 +123,7 @@ class Operator(enum.Enum):
     TRANSPOSE = enum.auto()
     GATHER = enum.auto()
     BROADCAST = enum.auto()
+    TILE = enum.auto()
     SLICE = enum.auto()
     STRIDED_SLICE = enum.auto()
     CONCATENATE = enum.auto()
