@@ -139,7 +139,9 @@ def test_the_top_level_call_may_be_inlined_but_not_replaced(tmp_path):
     refiner.prune()
     refiner.save(tmp_path / "new")
     assert_both_give(tmp_path / "new", SERIES, 2 * SERIES)
-    refiner.replace_node('name: "PartitionedCall" op: "Neg" input: "serving_default_x" attr { key: "T" value { type: 1 } }')
+    refiner.replace_node(
+        'name: "PartitionedCall" op: "Neg" input: "serving_default_x" attr { key: "T" value { type: 1 } }'
+    )
     with pytest.raises(UsageError, match=refiner.signature_function("serving_default")):
         refiner.save(tmp_path / "new")
 

@@ -5,6 +5,7 @@
     python tools/benchmark.py infer MODEL...      a whole `shapelint infer`, contracts included, against `check`
     python tools/benchmark.py text GRAPH...       reading text, against protobuf's text_format
     python tools/benchmark.py many MODEL...       `shapelint check` on hundreds of files, by number of jobs
+    python tools/benchmark.py freeze [MODEL...]   a whole process that freezes ResNet-50, or these, against TensorFlow's
     python tools/benchmark.py growth              whether ten times the input takes at most 13 times as long
     python tools/benchmark.py weights | scale | edits | explosive        on graphs made for the purpose
 
@@ -144,13 +145,17 @@ def process(args: argparse.Namespace, _: Path) -> None:
         file, nodes, _ = graph_file(path)
         ours = check(path, repeats=3 * args.repeats)
         theirs = fastest(args.repeats, args.tensorflow, TIMED, "import_graph_def", file)
-        if ours.status or theirs.status:
-            sys.exit(f"{path}: shapelint exited with {ours.status}, TensorFlow with {theirs.status}")
-        print(
-            f"{path} ({nodes} nodes): {ours.seconds:.3f} s and {ours.megabytes:.0f} MB, against {theirs.seconds:.2f} s "
-            f"and {theirs.megabytes:.0f} MB: {theirs.seconds / ours.seconds:.1f}x faster in "
-            f"1/{theirs.megabytes / ours.megabytes:.0f} of the memory"
-        )
+        print(f"{path} ({nodes} nodes): {compared(path, ours, theirs)}")
+
+
+def compared(path: Path, ours: Run, theirs: Run) -> str:
+    if ours.status or theirs.status:
+        sys.exit(f"{path}: shapelint exited with {ours.status}, TensorFlow with {theirs.status}")
+    return (
+        f"{ours.seconds:.3f} s and {ours.megabytes:.0f} MB, against {theirs.seconds:.2f} s "
+        f"and {theirs.megabytes:.0f} MB: {theirs.seconds / ours.seconds:.1f}x faster in "
+        f"1/{theirs.megabytes / ours.megabytes:.0f} of the memory"
+    )
 
 
 def infer(args: argparse.Namespace, _: Path) -> None:
@@ -176,6 +181,16 @@ def many(args: argparse.Namespace, folder: Path) -> None:
         shutil.copy(files[index % len(files)], folder / f"{index}.pb")
     for jobs in sorted({1, os.cpu_count() or 1}):
         print(f"300 files, --jobs {jobs}: {check(folder, '--jobs', jobs, repeats=args.repeats).seconds:.1f} s")
+
+
+def freeze(args: argparse.Namespace, folder: Path) -> None:
+    if not args.paths and run(args.tensorflow, TIMED, "export_resnet", folder / "resnet50").status:
+        sys.exit(f"Keras cannot export ResNet-50 under {args.tensorflow}")
+    for path in args.paths or [folder / "resnet50"]:
+        contenders = {"freeze": sys.executable, "freeze_with_tensorflow": args.tensorflow}
+        measurements = {work: partial(run, python, TIMED, work, path) for work, python in contenders.items()}
+        ours, theirs = fastest_in_turn(args.repeats, measurements).values()
+        print(f"{path.name}: {compared(path, ours, theirs)}")
 
 
 def weights(args: argparse.Namespace, folder: Path) -> None:
@@ -231,7 +246,7 @@ def explosive(args: argparse.Namespace, folder: Path) -> None:
 
 def main() -> None:
     on_files = (analyze, process, infer, text, many)
-    benchmarks = {each.__name__: each for each in (*on_files, weights, scale, growth, edits, explosive)}
+    benchmarks = {each.__name__: each for each in (*on_files, freeze, weights, scale, growth, edits, explosive)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("benchmark", choices=benchmarks)
     parser.add_argument("paths", nargs="*", type=Path)

@@ -7,6 +7,7 @@ themselves, since the Python that has TensorFlow need not have shapelint.
 import json
 import os
 import sys
+import tempfile
 import time
 from collections.abc import Callable
 from contextlib import redirect_stdout
@@ -91,6 +92,38 @@ def import_in_cpp(path: Path) -> Work:
     return work
 
 
+def freeze(folder: Path) -> Work:
+    from shapelint import ShapeRefiner
+
+    def work() -> None:
+        refiner = ShapeRefiner(folder)
+        if not refiner.freeze():
+            sys.exit("no variable was frozen")
+        refiner.prune()
+        with tempfile.TemporaryDirectory() as scratch:
+            refiner.save(Path(scratch, "frozen"))
+
+    return work
+
+
+def freeze_with_tensorflow(folder: Path) -> Work:
+    """It only makes the graph, and writes nothing."""
+    import tensorflow as tf
+    from tensorflow.python.framework.convert_to_constants import convert_variables_to_constants_v2
+
+    def work() -> None:
+        loaded = tf.saved_model.load(str(folder))
+        convert_variables_to_constants_v2(loaded.signatures["serving_default"])
+
+    return work
+
+
+def export_resnet(folder: Path) -> Work:
+    import keras
+
+    return lambda: keras.applications.ResNet50(weights=None).export(str(folder), verbose=False)
+
+
 def read_text(path: Path) -> Work:
     from shapelint.formats import load
 
@@ -109,7 +142,8 @@ def read_text_with_protobuf(path: Path) -> Work:
 
 def main() -> None:
     every = (analyze, check, infer, cost, diff, import_graph_def, import_in_cpp, read_text, read_text_with_protobuf)
-    prepare = {each.__name__: each for each in every}[sys.argv[1]]
+    freezing = (freeze, freeze_with_tensorflow, export_resnet)
+    prepare = {each.__name__: each for each in (*every, *freezing)}[sys.argv[1]]
     seconds = []
     for path in map(Path, sys.argv[2:]):
         work = prepare(path)

@@ -64,3 +64,23 @@ def write_checkpoint(prefix, tensors):
     prefix.with_name(f"{prefix.name}.index").write_bytes(table(index_block(tensors)))
     prefix.with_name(f"{prefix.name}.data-00000-of-00001").write_bytes(bytes(8))
     return prefix
+
+
+def write_values(prefix, tensors):
+    """A checkpoint of ``{key: (dtype, shape, content)}``. The content is packed elements, or a list of strings."""
+    messages, data = {"": message_class("BundleHeaderProto")(num_shards=1)}, b""
+    for key, (dtype, shape, content) in sorted(tensors.items()):
+        stored = summed = content
+        if isinstance(content, list):
+            lengths = b"".join(len(each).to_bytes(4, "little") for each in content)
+            rest = checksum(lengths) + b"".join(content)
+            stored, summed = b"".join(varint(len(each)) for each in content) + rest, lengths + rest
+        messages[key] = message_class("BundleEntryProto")(
+            dtype=dtypes.named(dtype).number, shape=shape_proto(shape), offset=len(data), size=len(stored),
+            crc32c=int.from_bytes(checksum(summed), "little"),
+        )  # fmt: skip
+        data += stored
+    index = table(block([(key.encode(), message.SerializeToString()) for key, message in messages.items()]))
+    prefix.with_name(f"{prefix.name}.index").write_bytes(index)
+    prefix.with_name(f"{prefix.name}.data-00000-of-00001").write_bytes(data)
+    return prefix

@@ -1,13 +1,8 @@
-"""The example in the docs. ``tensorflow_tests`` runs what it writes."""
-
-import runpy
-from pathlib import Path
+"""The simplifier's rewrites. ``tensorflow_tests`` runs what it writes."""
 
 from shapelint import ShapeRefiner, analyze
+from shapelint.simplify import simplify
 from tests.graphs import Graph, shape
-
-EXAMPLE = Path(__file__).parents[2] / "docs" / "examples" / "simplifier.py"
-simplify = runpy.run_path(str(EXAMPLE))["simplify"]
 
 
 def ops(body):
@@ -30,18 +25,20 @@ def test_the_top_level_and_the_body_of_a_loop_are_simplified():
     test.returns(test.op("Less", test.op("Sum", test.args[0], test.const([0, 1, 2, 3])), test.const(9.0)))
     g.op("While", [block(g, g.placeholder("x", [None, 8, 8, 4]))], cond=test, body=step, name="loop")
     refiner = ShapeRefiner(g.proto)
-    assert simplify(refiner) == {"folded": 2, "removed": 4, "fused": 2}
-    assert ops(refiner.function("step")) == ["AddV2", "_FusedConv2D"]
-    assert ops(refiner) == ["AddV2", "Placeholder", "While", "_FusedConv2D"]
-    assert refiner.node("act").experimental_debug_info.original_node_names == ["conv", "biased", "act"]
+    before, after, rewrites = simplify(refiner)
+    assert rewrites == {"tensors folded": 2, "idle nodes bypassed": 4}
+    assert (before.nodes - after.nodes, after.bytes) == (8, len(refiner.serialize()))
+    assert ops(refiner.function("step")) == ["AddV2", "BiasAdd", "Conv2D", "Relu"]
     report = analyze(refiner.serialize())
     assert (report.diagnostics, shape(report, "loop")) == ((), "[x_0, 8, 8, 4]")
 
 
-def test_what_a_client_fetches_is_not_fused_away():
+def test_what_a_client_fetches_stays_and_nothing_after_it():
     g = Graph()
     block(g, g.placeholder("x", [None, 8, 8, 4]))
-    assert simplify(ShapeRefiner(g.proto), keep=["biased"])["fused"] == 0
+    refiner = ShapeRefiner(g.proto)
+    simplify(refiner, outputs=["biased:0"])
+    assert ops(refiner) == ["BiasAdd", "Conv2D", "Placeholder"]
 
 
 def test_a_reshape_stays_unless_its_ancestors_prove_it_idle():
@@ -55,22 +52,49 @@ def test_a_reshape_stays_unless_its_ancestors_prove_it_idle():
     assert (refiner.op("unproved"), refiner.op("proved")) == ("BroadcastTo", "Identity")
 
 
-def test_a_size_is_folded_only_if_all_calls_agree():
+def test_a_size_that_differs_between_calls_is_folded_for_each_call_that_knows_it():
     g = Graph()
     f = g.function("f", "float32")
-    f.returns(f.op("Size", f.args[0], name="size"), f.op("Rank", f.args[0], name="rank"))
-    for rows in (2, 3):
-        g.op("StatefulPartitionedCall", [g.placeholder(f"x{rows}", [rows, 4])], f=f, Tout=["int32"] * 2)
+    f.returns(f.op("Tile", f.args[0], f.op("Shape", f.args[0])))
+    for name, rows in (("fixed", 2), ("open", None)):
+        g.op("StatefulPartitionedCall", [g.placeholder(f"x_{name}", [rows])], f=f, Tout=["float32"], name=name)
     refiner = ShapeRefiner(g.proto)
     simplify(refiner)
-    assert ops(refiner.function("f")) == ["Size"]
+    assert (refiner.op("fixed/Shape_0"), refiner.op("open/Shape_0"), refiner.functions) == ("Const", "Shape", [])
+    assert str(refiner["fixed"].shape) == "[4]"
+
+
+def test_a_folded_size_still_waits_for_an_effect():
+    g = Graph()
+    check = g.op("Assert", g.placeholder("ok", [], "bool"), [g.const("no")], name="check")
+    g.op("Fill", g.op("Shape", g.op("Neg", g.placeholder("x", [2]), after=[check]), name="size"), g.const(0.0))
+    refiner = ShapeRefiner(g.proto)
+    simplify(refiner)
+    assert (ops(refiner), refiner.node("size").input) == (["Assert", "Fill", "Placeholder", "Placeholder"], ["^check"])
 
 
 def test_a_constant_stays_on_its_dataflow_branch():
     g = Graph()
     _, taken = g.op("Switch", g.placeholder("x", [2]), g.placeholder("flag", [], "bool"))
-    g.op("Size", taken, name="direct")
-    g.op("Size", g.op("Neg", taken, name="inside"), name="size")
+    unknown = g.placeholder("unknown", [], "int32")
+    g.op("Mul", unknown, g.op("Size", taken, name="direct"))
+    g.op("Mul", unknown, g.op("Size", g.op("Neg", taken, name="inside"), name="size"))
     refiner = ShapeRefiner(g.proto)
     simplify(refiner)
     assert (refiner.op("direct"), refiner.op("size"), refiner.node("size").input) == ("Size", "Const", ["^inside"])
+
+
+def test_dead_branches_go():
+    g = Graph()
+    x = g.placeholder("x", [2])
+    is_long = g.op("Greater", g.op("Size", x), g.const(5))
+    long, short = g.function("long", "float32"), g.function("short", "float32")
+    long.returns(long.op("Exp", long.args[0]))
+    short.returns(short.op("Abs", short.args[0]))
+    (y,) = g.op("If", is_long, [x], then_branch=long, else_branch=short, Tout=["float32"])
+    otherwise, then = g.op("Switch", y, is_long)
+    g.op("Relu", g.op("Merge", [g.op("Neg", otherwise), g.op("Sin", then)])[0])
+    refiner = ShapeRefiner(g.proto)
+    simplify(refiner)
+    assert set(ops(refiner)) - {"Identity", "NoOp"} == {"Abs", "Neg", "Placeholder", "Relu"}
+    assert refiner.functions == []

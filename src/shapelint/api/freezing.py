@@ -12,6 +12,7 @@ from shapelint.checks.restores import restores
 from shapelint.errors import UsageError
 from shapelint.formats.checkpoint_values import CheckpointValues
 from shapelint.registry import Makes
+from shapelint.rewriting.choice import choose
 from shapelint.rewriting.freeze import frozen
 
 
@@ -31,6 +32,7 @@ def freeze(workspace: Workspace, checkpoint: Path | None) -> list[str]:
     if origin:
         origin.require_same_files()
     values = CheckpointValues(Path(*location), None if checkpoint else model.path)
-    result = frozen(edition, restores(context), values)
-    workspace.adopt(result.edition, is_consistent=True)
-    return result.keys
+    choice = choose(edition, restores(context), values)
+    if choice.keys:
+        workspace.adopt(frozen(edition, choice, values), is_consistent=True)
+    return sorted({*choice.variables.values(), *choice.objects.values()})

@@ -27,12 +27,12 @@ class Provers:
 
     @classmethod
     def under(cls, derivation: Derivation) -> Provers:
-        """A question is parsed into symbols that know no bounds, so the contract's bounds become conditions on those."""
+        """A question is parsed into symbols that know no bounds, so the contract's become conditions."""
         contract, inference = derivation.contract, derivation.inference
         plain = {str(name): symbol(str(name)) for each in contract.inputs.values() for name in each.shape.symbols}
         truths = [*(ge(size, 1) for size in plain.values()), *map(parse_condition, contract.conditions)]
         assumed = [each for each in truths if isinstance(each, Condition)]
-        return cls(inference.sizes, inference.feeds, assumed, plain)
+        return cls(plain, inference.feeds, assumed, plain)
 
     def at(self, run: Specialization | None, node: str | None) -> Prover:
         """For when a node is about to run, or without one, for when a function has its results."""

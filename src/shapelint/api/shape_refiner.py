@@ -184,7 +184,7 @@ class ShapeRefiner(Body):
 
     @collector_paused
     def serialize(self) -> bytes:
-        """The edited model, as the same kind of binary message as the source. All that no edit bears on is as it was."""
+        """The edited model, as the same kind of binary message as the source. What no edit bears on is as it was."""
         return b"".join(self._workspace.archive.as_binary(self._workspace.to_write().edits))
 
     @collector_paused

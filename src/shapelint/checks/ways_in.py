@@ -1,6 +1,6 @@
 """The two ways into a SavedModel of TensorFlow 2, against each other.
 
-A session runs the top-level graph. ``tf.saved_model.load`` runs the functions of the object graph, and goes by its specs.
+A session runs the top-level graph. ``tf.saved_model.load`` runs the functions of the object graph, by its specs.
 """
 
 from __future__ import annotations

@@ -23,7 +23,7 @@ _NOTHING: Met = {}
 
 
 class Demands:
-    """The demands in one body. Each tensor's are worked out once, and most share the very set of one of their inputs."""
+    """The demands in one body. Each tensor's are worked out once, and most share the set of one of their inputs."""
 
     def __init__(self, body: Specialization, fed: Container[Port], callee: Callable[[Specialization], Demands]) -> None:
         self._body = body

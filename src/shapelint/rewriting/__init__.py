@@ -1,1 +1,1 @@
-"""The passes that rewrite a whole model. Each takes an `Edition` and gives another, so one that refuses changes nothing."""
+"""The passes that rewrite a whole model. Each takes an `Edition` and gives another, so a refusal changes nothing."""

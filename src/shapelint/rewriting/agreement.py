@@ -98,7 +98,7 @@ def _computation(edition: Edition, signature: SignatureDef, function: SignatureF
 
 
 def _top_level(edition: Edition, names: list[str]) -> object:
-    """Nodes go by their identity, since they lack their weights. An edit to an input or a shared constant reaches both."""
+    """Nodes lack their weights, so they go by identity. An edit to an input or a shared constant reaches both ways."""
     graph, shared = edition.program.main, edition.looked_up[None]
     nodes = (graph.nodes[name] for name in ancestors(graph, names))
     return {node.name if node.name in shared or Trait.INPUT in node.traits else node.definition for node in nodes}

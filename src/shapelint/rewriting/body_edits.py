@@ -107,7 +107,7 @@ class BodyEdits:
         return name
 
     def nodes(self, pinned: Collection[str]) -> list[Node]:
-        """An erased node that is ``pinned``, since something else than a node names it, stays as one that does nothing."""
+        """An erased node that is ``pinned``, as by a signature, stays as one that does nothing."""
         for name in self.erased.intersection(pinned):
             self.become(name, "NoOp", [])
             self.erased.remove(name)

@@ -7,113 +7,24 @@ variables by different callers gets a *variant* for each.
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
-from typing import NamedTuple, TypeVar
 
-from google.protobuf.message import DecodeError
-
-from shapelint.checks.restores import Restore
-from shapelint.errors import LoadError, UsageError
+from shapelint.errors import UsageError
 from shapelint.formats.archive import MAX_MESSAGE_BYTES
-from shapelint.formats.checkpoint_values import CheckpointValues, is_readable
+from shapelint.formats.checkpoint_values import CheckpointValues
 from shapelint.graph import Function, Node, decode_attrs
 from shapelint.proto import Message, message_class, wire
 from shapelint.proto.layout import layout_of
-from shapelint.registry import Makes
 from shapelint.rewriting.body_edits import delete_at
+from shapelint.rewriting.choice import Choice, captures
 from shapelint.rewriting.edition import Edition, names_in, with_nodes
 from shapelint.rewriting.frozen_body import FrozenBody, Variant
 from shapelint.rewriting.prune import functions_named_outside, without_mentions
 from shapelint.rewriting.reach import ancestors, saver_roots, serving_roots
 from shapelint.rewriting.shapes import INPUT_SHAPES, write_shape
-from shapelint.rewriting.variables import Readers, housekeeping, is_linked, shared_variables
-
-_OBJECT_GRAPH_KEY = "_CHECKPOINTABLE_OBJECT_GRAPH"
-_T = TypeVar("_T")
 
 
-class Frozen(NamedTuple):
-    edition: Edition
-    keys: list[str]
-    """The checkpoint's key for each variable that was frozen."""
-
-
-def frozen(edition: Edition, restores: list[Restore], values: CheckpointValues) -> Frozen:
-    if not is_linked(edition.program.main):
-        raise UsageError("the graph has a missing input or a duplicate name, so what writes a variable cannot be told")
-    variables = _restored_variables(edition, restores, values)
-    objects = _keys_of_objects(edition, values)
-    idle = housekeeping(edition)
-    keys = {key for key in (*variables.values(), *objects.values()) if is_readable(values.tensors[key])}
-    keys -= {restore.key for restore in restores if restore.extents or variables.get(restore.node.name) != restore.key}
-    keys -= set(_written(edition, variables, objects, idle))
-    if not keys:
-        return Frozen(edition, [])
-    freezer = _Freezer(edition, values, keys)
-    return Frozen(freezer.frozen(_only(variables, keys), _only(objects, keys), idle), sorted(keys))
-
-
-def _only(keys_of: Mapping[_T, str], keys: set[str]) -> dict[_T, str]:
-    return {holder: key for holder, key in keys_of.items() if key in keys}
-
-
-def _restored_variables(edition: Edition, restores: list[Restore], values: CheckpointValues) -> dict[str, str]:
-    """The key from which each top-level variable gets its value."""
-    found = {}
-    for restore in restores:
-        node = edition.program.main.nodes.get(restore.node.name) if restore.function is None else None
-        if node is None or Makes.VARIABLE not in node.traits:
-            continue
-        stored = values.tensors.get(restore.key)
-        if stored is None and not saver_roots(edition):  # it need not be one of those that were saved
-            continue
-        if stored is None or stored.dtype is not restore.dtype or stored.shape.merge(restore.shape) is None:
-            held = f"{stored.dtype}{stored.shape}" if stored else "missing"
-            raise UsageError(
-                f"'{restore.key}' is {restore.dtype}{restore.shape} in the graph, but {held} in the checkpoint"
-            )
-        found[node.name] = restore.key
-    return found
-
-
-def _keys_of_objects(edition: Edition, values: CheckpointValues) -> dict[int, str]:
-    """The key from which each variable of the object graph gets its value."""
-    objects = edition.objects.nodes
-    if not objects:
-        return {}
-    encoded = values.read(_OBJECT_GRAPH_KEY) if _OBJECT_GRAPH_KEY in values.tensors else None
-    if not isinstance(encoded, list) or len(encoded) != 1:
-        raise LoadError("the checkpoint does not say which object each of its values belongs to")
-    try:
-        saved = message_class("TrackableObjectGraph").FromString(encoded[0]).nodes
-    except (DecodeError, UnicodeDecodeError):
-        raise LoadError("the checkpoint's object graph cannot be decoded") from None
-    return {
-        index: attribute.checkpoint_key
-        for index, (described, each) in enumerate(zip(objects, saved))
-        for attribute in each.attributes
-        if described.HasField("variable") and attribute.name == "VARIABLE_VALUE"
-        if attribute.checkpoint_key in values.tensors
-    }
-
-
-def _captures(edition: Edition, objects: Mapping[int, str]) -> Iterator[tuple[str, int, str]]:
-    """Each exported function that captures one of some variables, the position of that argument, and the key."""
-    for name, concrete in edition.objects.concrete_functions.items():
-        if function := edition.program.functions.get(name):
-            first = len(function.signature.input_arg) - len(concrete.bound_inputs)
-            yield from (
-                (name, at, objects[each]) for at, each in enumerate(concrete.bound_inputs, first) if each in objects
-            )
-
-
-def _written(
-    edition: Edition, variables: Mapping[str, str], objects: Mapping[int, str], idle: set[str]
-) -> Iterator[str]:
-    readers, shared, fetched = Readers(edition), shared_variables(edition), serving_roots(edition)
-    for name, key in variables.items():
-        if name in shared or not readers.only_read_variable(edition.program.main.nodes[name], idle, fetched):
-            yield key
-    yield from (key for name, at, key in _captures(edition, objects) if not readers.only_read_argument(name, at))
+def frozen(edition: Edition, choice: Choice, values: CheckpointValues) -> Edition:
+    return _Freezer(edition, values, choice.keys).frozen(choice.variables, choice.objects, choice.idle)
 
 
 class _Freezer:
@@ -146,7 +57,7 @@ class _Freezer:
         """These come first, so that they keep their names."""
         edition, functions = self._edition, self._edition.program.functions
         captured: dict[str, list[tuple[int, str]]] = {}
-        for name, position, key in _captures(edition, objects):
+        for name, position, key in captures(edition, objects):
             captured.setdefault(name, []).append((position, key))
         mentioned = {
             name for each in functions.values() for name in names_in(decode_attrs(each.encoded_attrs).values())

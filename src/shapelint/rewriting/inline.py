@@ -44,8 +44,8 @@ def obstacle(call: ResolvedNode, callee: ResolvedGraph) -> str | None:
 class Expansion:
     """The callee's nodes under the name of the call, and around them those that keep the order of effects.
 
-    ``inputs_ready`` holds the body back until the call's control inputs are done. ``done`` waits for the body's effects,
-    and each ``output_N`` for that too. A result that nothing uses is still not computed.
+    ``inputs_ready`` holds the body back until the call's control inputs are done. ``done`` waits for the body's
+    effects, and each ``output_N`` for that too. A result that nothing uses is still not computed.
     """
 
     def __init__(
@@ -67,7 +67,7 @@ class Expansion:
         """The node that gives each result."""
 
     def expand(self, operands: Sequence[str], *, is_in_dataflow: bool) -> None:
-        """In dataflow control, a node is in a branch or a loop only by way of its inputs, so all wait for the operands."""
+        """In dataflow control only its inputs put a node in a branch or a loop, so all wait for the operands."""
         function = self._function
         self._operands = list(operands)
         controls = [text for text in self._call.input if text[:1] == "^"]

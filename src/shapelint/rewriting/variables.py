@@ -20,7 +20,7 @@ from shapelint.rewriting.records import IMPLEMENTS
 from shapelint.types import DType, dtypes
 
 FIXED_INTERFACE = (IMPLEMENTS, "_implements")
-"""Optimizers and converters know a function with one of these attrs by its arguments, and may put another in its place."""
+"""Optimizers and converters know a function with one of these attrs by its arguments, and may replace it."""
 
 
 class Reading(enum.Enum):
@@ -169,8 +169,8 @@ def is_linked(graph: ResolvedGraph) -> bool:
 def housekeeping(edition: Edition) -> set[str]:
     """The top-level nodes that may use a variable without counting as its writers or its readers.
 
-    A model with an object graph is run through its signatures alone. In any other, a client may run any node by name, so
-    only the nodes that initialize, save or restore are set aside.
+    A model with an object graph is run through its signatures alone. In any other, a client may run any node by name,
+    so only the nodes that initialize, save or restore are set aside.
     """
     graph = edition.program.main
     served = ancestors(graph, serving_roots(edition))

@@ -64,7 +64,11 @@ class Planner:
         body, traits = self._body, self._body.traits(name)
         self._effects[name] = frozenset([name]) if nodes.has_effect(body, name) else self._effects_on(self._edges[name])
         does_nothing = Trait.CONSTANT in traits or Trait.GROUP in traits or body.op(name) == IDENTITY
-        if does_nothing and not self._roles and all(e.src in self._inert or e.src not in body for e in self._edges[name]):
+        if (
+            does_nothing
+            and not self._roles
+            and all(e.src in self._inert or e.src not in body for e in self._edges[name])
+        ):
             self._inert.add(name)
 
     def _effects_on(self, edges: Iterable[Edge]) -> frozenset[str]:
@@ -76,9 +80,13 @@ class Planner:
         if not self._roles:
             stay = (edge for edge in self._edges[name] if edge not in cut)
             return sorted(self._effects_on(cut) - self._effects_on(stay))
-        # In dataflow control the edges keep it in its branch or loop, and cannot tell one side of a Switch from the other.
+        # In dataflow control the edges keep it in its branch or loop, but cannot tell the sides of a Switch apart.
         sources = list(dict.fromkeys(edge.src for edge in cut))
-        return sources if all(each in self._body and Role.SWITCH not in self._body.traits(each) for each in sources) else None
+        return (
+            sources
+            if all(each in self._body and Role.SWITCH not in self._body.traits(each) for each in sources)
+            else None
+        )
 
     def _stop_waiting(self, name: str, idle: set[str]) -> bool:
         node = self._body.node(name)
@@ -198,7 +206,9 @@ class Planner:
         if value is None or body[selector].shape.rank != 0 or waits is None:
             return None
         if Trait.CONDITIONAL in body.traits(name):
-            return Rewrite(BRANCHES, partial(self._call, name, "then_branch" if value[0] else "else_branch", None, waits))
+            return Rewrite(
+                BRANCHES, partial(self._call, name, "then_branch" if value[0] else "else_branch", None, waits)
+            )
         if branches := attrs.get("branches"):
             index = value[0] if 0 <= value[0] < len(branches) else -1
             return Rewrite(BRANCHES, partial(self._call, name, "branches", index, waits))

@@ -132,7 +132,10 @@ def one_hot(
 
 
 @defines(
-    "Tile", traits=[Operator.TILE], ranges=in_whole_rows, proof=Proof(data="input", covers={"T": MOVABLE - QUANTIZED, "Tmultiples": INDICES})
+    "Tile",
+    traits=[Operator.TILE],
+    ranges=in_whole_rows,
+    proof=Proof(data="input", covers={"T": MOVABLE - QUANTIZED, "Tmultiples": INDICES}),
 )
 def tile(c: InferenceContext, source: Input, counts: Input, /) -> Output:
     shape = per_axis(c, source.shape, counts)
