@@ -133,6 +133,20 @@ def test_an_opened_placeholder_is_open_for_every_loader(tmp_path):
     assert loaded.serve(SERIES).shape == SERIES.shape
 
 
+def test_a_loop_that_was_traced_for_one_size_is_opened(tmp_path):
+    @tf.function(input_signature=[tf.TensorSpec([1, 5, 4], name="x")])
+    def serve(x):
+        for step in tf.range(3):
+            x = -x if step > 1 else tf.function(tf.tanh)(x)
+        return x
+
+    module = tf.Module()
+    module.serve = serve
+    tf.saved_model.save(module, tmp_path / "old", signatures=serve)
+    simplified(tmp_path / "old", tmp_path / "new", inputs={"x": [None, 5, 4]})
+    assert_both_give(tmp_path / "new", SERIES, -np.tanh(np.tanh(SERIES)))
+
+
 def test_the_top_level_call_may_be_inlined_but_not_replaced(tmp_path):
     refiner = export_doubling(tmp_path / "old", [None, 5, 4])
     refiner.inline("PartitionedCall")

@@ -8,6 +8,7 @@ from shapelint.api.tensor_names import ShapeSpec, TensorNames
 from shapelint.diagnostics import Diagnostic, Severity
 from shapelint.errors import UsageError
 from shapelint.graph import split_tensor_name
+from shapelint.graph.signatures import DEFAULT
 from shapelint.report import Report
 from shapelint.rewriting.edition import Edition
 from shapelint.rewriting.inputs import declared_shapes
@@ -26,7 +27,17 @@ def placeholder_shapes(edition: Edition, shapes: Mapping[str, ShapeSpec]) -> dic
         for entry in signature.inputs:
             if entry.part and any(feed.node == entry.port[0] for feed in feeds):
                 raise UsageError(f"'{entry.label}' is part of a sparse or composite input, which cannot be resized")
-    return {feed.node: numbers_only(feed.shape) for feed in feeds}
+    by_node = {feed.node: numbers_only(feed.shape) for feed in feeds}
+    twins = {twin: by_node[node] for label, node, twin in _twins(edition) if label in shapes and node in by_node}
+    return {node: shape for node, shape in twins.items() if node in declared} | by_node
+
+
+def _twins(edition: Edition) -> Iterator[tuple[str, str, str]]:
+    """Each key of the default signature, its node, and its node in a signature that differs only in dtypes."""
+    default = edition.signatures[DEFAULT].inputs if DEFAULT in edition.signatures else []
+    for other in edition.signatures.values():
+        if [(each.label, each.shape) for each in other.inputs] == [(each.label, each.shape) for each in default]:
+            yield from ((own.label, own.port[0], twin.port[0]) for own, twin in zip(default, other.inputs))
 
 
 def require_fit(edition: Edition, shapes: Mapping[str, Shape], before: Callable[[], Report], after: Report) -> None:

@@ -143,9 +143,9 @@ class _Comparison:
         scope, port = tensor
         while self._steps < _MAX_STEPS and not (scope.graph.function is None and port in self._fed):
             self._steps += 1
-            (name, index), node = port, scope.graph.nodes.get(port[0])
-            if name == ARGUMENTS and scope.call and scope.caller and index < len(scope.call.sources):
-                scope, port = scope.caller, scope.call.sources[index]
+            (name, index), node, call = port, scope.graph.nodes.get(port[0]), scope.call
+            if name == ARGUMENTS and call and scope.caller and index < len(call.sources):
+                scope, port = scope.caller, call.sources[index]
             elif node and Trait.COPY in node.traits and 0 <= index < len(node.sources):
                 port = node.sources[index]
             elif node and enters_calls and (callee := self._callee(node, scope)) and 0 <= index < len(callee.returns):

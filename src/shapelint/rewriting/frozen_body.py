@@ -90,10 +90,18 @@ class FrozenBody:
             elif node.name in saver and node.name in idle and Trait.INLINED in node.traits:
                 self._call(node, keys | gone, is_saver=True)
             elif gone or (keys and node.name in idle):
+                if node.name in saver and self._serves_others(node):
+                    raise self._unusual_saver()
                 self._erase(node, next(iter((keys | gone).values())))
             else:
                 self._read(node, keys)
         self._erase_unused()
+
+    def _serves_others(self, node: ResolvedNode) -> bool:
+        """Whether a part of the saver may also look after a variable that stays."""
+        operands = zip(node.sources, node.op.inputs.dtypes if node.op.inputs else ())
+        resources = (port for port, dtype in operands if dtype and (dtype is dtypes.RESOURCE or dtype.is_ref))
+        return any(port not in self._variables and port not in self._gone for port in resources)
 
     def _erase(self, node: ResolvedNode, key: str) -> None:
         self.edits.erased.add(node.name)

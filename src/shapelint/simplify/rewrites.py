@@ -106,7 +106,7 @@ class Planner:
         if not known or (waits := self._waits(name)) is None:
             return None
         if len(outputs) == 1:
-            return Rewrite(FOLDED, partial(self._become_constant, name, *known.values(), waits))
+            return Rewrite(FOLDED, partial(self._become_constant, name, body[name], waits))
         read = {edge.src_output for edge in body.consumers(name)}
         used = {tensor: known[tensor] for port, tensor in enumerate(outputs) if tensor in known and port in read}
         return Rewrite(FOLDED, partial(self._add_constants, name, used, waits)) if used else None
