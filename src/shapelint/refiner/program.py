@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Hashable, Iterable
 from functools import cached_property
+from typing import Any
 
 from shapelint.graph import Attr, Function, FunctionRef, Graph
 from shapelint.refiner.binder import Binder
@@ -13,6 +14,7 @@ from shapelint.refiner.resolved import ResolvedGraph
 from shapelint.refiner.schedule import schedule
 from shapelint.registry import Registry
 from shapelint.rules.binding import BoundOp
+from shapelint.rules.effects import Library, SomeLibrary
 
 
 class Program:
@@ -21,6 +23,10 @@ class Program:
         self.registry = registry
         self.producer = source.versions.producer
         self.functions: dict[str, Function] = {function.name: function for function in source.functions}
+        self.libraries: dict[str, Library] = {}
+        """For each function that is not the graph's own, where it comes from."""
+        self.brought_by: dict[BoundOp, Library] = {}
+        self._linked: dict[Hashable, Any] = {}
         self.node_count = len(source.nodes) + sum(len(function.nodes) for function in source.functions)
         self.memos: defaultdict[object, Memo] = defaultdict(Memo)
         """For each mode of the walk, the results that depend on nothing else but a node's op and input types."""
@@ -37,6 +43,23 @@ class Program:
     def bound_ops(self) -> Iterable[BoundOp]:
         """Every distinct pair of an op and its attrs so far."""
         return self.binder.bound_ops
+
+    def link(self, op: BoundOp, key: Hashable, make: Callable[[str], SomeLibrary]) -> SomeLibrary:
+        """Add the functions of the library that ``op`` brings, unless that has been done."""
+        if key not in self._linked:
+            made = self._linked[key] = make(f"<module {len(self._linked) + 1}>")
+            self.binder.declare(made.ops)
+            for function in made.functions:
+                self.functions[function.name] = function
+                self.libraries[function.name] = made
+                self.node_count += len(function.nodes)
+        library: SomeLibrary = self._linked[key]
+        self.brought_by[op] = library
+        return library
+
+    def functions_of(self, op: BoundOp) -> list[str]:
+        """The names that an op may call."""
+        return [*op.functions(), *([self.brought_by[op].entry] if op in self.brought_by else [])]
 
     def has(self, *traits: object) -> bool:
         """Whether some node's op has one of ``traits``. A check asks this before it goes through the nodes."""

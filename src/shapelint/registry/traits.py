@@ -48,8 +48,10 @@ class Trait(enum.Enum):
     """It runs one of two functions, as its first input says."""
     CALLBACK = enum.auto()
     """It calls a Python function that is not in the graph."""
-    OPAQUE_MODULE = enum.auto()
+    MODULE_CALL = enum.auto()
     """It runs a StableHLO module."""
+    ON_ELEMENTS = enum.auto()
+    """Its functions only combine or compare single elements."""
     ASSERTION = enum.auto()
     """It is there to fail."""
     INLINED = enum.auto()
