@@ -5,7 +5,7 @@ from __future__ import annotations
 import enum
 from collections import Counter
 from collections.abc import Container, Iterable, Iterator
-from functools import cache
+from functools import cache, partial
 
 from shapelint.checks.ways_in import called_function
 from shapelint.graph import FunctionRef, Node, decode_attrs, split_tensor_name
@@ -90,7 +90,7 @@ class Readers:
     def __init__(self, edition: Edition) -> None:
         self._edition = edition
         self._uses = cache(uses_in)
-        self._is_linked = cache(is_linked)
+        self._can_change = cache(partial(_can_change, edition))
         self._arguments: dict[tuple[str, int], set[int] | None] = {}
 
     def only_read_variable(self, node: ResolvedNode, ignored: Container[str], fetched: Container[str]) -> bool:
@@ -114,13 +114,6 @@ class Readers:
                     results = {index for index, port in enumerate(graph.returns) if port in aliases}
                     self._arguments[function, position] = results if names.isdisjoint(looked_up) else None
         return self._arguments[function, position]
-
-    def _can_change(self, name: str) -> bool:
-        function = self._edition.program.functions.get(name)
-        if function is None or function.signature.attr:
-            return False
-        has_own_interface = decode_attrs(function.encoded_attrs).keys().isdisjoint(FIXED_INTERFACE)
-        return has_own_interface and self._is_linked(self._edition.body(name))
 
     def _aliases(
         self, graph: ResolvedGraph, variable: Port, ignored: Container[str], *, is_reference: bool
@@ -156,6 +149,14 @@ class Readers:
             self._results_that_are(name, argument) == ({argument} if is_body else set())
             for name, is_body in callees(node)
         )
+
+
+def _can_change(edition: Edition, name: str) -> bool:
+    """Whether a function can do without one of its arguments."""
+    function = edition.program.functions.get(name)
+    if function is None or function.signature.attr:
+        return False
+    return decode_attrs(function.encoded_attrs).keys().isdisjoint(FIXED_INTERFACE) and is_linked(edition.body(name))
 
 
 def is_linked(graph: ResolvedGraph) -> bool:
