@@ -12,6 +12,7 @@ from shapelint.compatibility.inventory import VERSION, Inventory, read_inventory
 from shapelint.diagnostics.plain import WRITER
 from shapelint.diagnostics.wording import untraced
 from shapelint.errors import LoadError
+from shapelint.formats.json_document import parse_json
 from shapelint.formats.loader import naming
 
 KEPT_ENDING = "contract.json"
@@ -75,14 +76,17 @@ def is_kept(path: Path) -> bool:
     if not path.is_file():
         return False
     with naming(path), path.open("rb") as file:
-        head = file.read(_HEAD_BYTES).replace(b"\0", b"")  # a shell on Windows redirects output as UTF-16
-        if not re.match(rb"[\x80-\xff]*\s*\{", head):
+        start = file.read(_HEAD_BYTES)
+        encoding = json.detect_encoding(start)
+        head = start.decode(encoding, "ignore")
+        # One that is named like a contract may have been pasted with a comment or a code fence before it.
+        if not head.lstrip().startswith("{") and not path.name.endswith(KEPT_ENDING):
             return False
-        content = head + file.read(_MAX_BYTES).replace(b"\0", b"")
-    if re.match(rb'[^{]*\{\s*"(?:schema|contracts|costs|errors|oldest_release)"', head):
+        content = (start + file.read(_MAX_BYTES)).decode(encoding, "ignore")
+    if re.match(r'[^{]*\{\s*"(?:schema|contracts|costs|errors|oldest_release)"', head):
         return True
-    keys = set(re.findall(rb'"(schema|contracts|signatures|modelTopology)"\s*:', content))
-    return b"schema" in keys and b"modelTopology" not in keys and len(keys) > 1
+    keys = set(re.findall(r'"(schema|contracts|signatures|modelTopology)"\s*:', content))
+    return "schema" in keys and "modelTopology" not in keys and len(keys) > 1
 
 
 def read_kept(path: Path) -> Inventory:
@@ -95,7 +99,4 @@ def read_document(path: Path) -> Any:
     with naming(path):
         if path.stat().st_size > _MAX_BYTES:
             raise LoadError("it is too large to be a kept contract")
-        try:
-            return json.loads(path.read_bytes())
-        except (ValueError, RecursionError) as error:
-            raise LoadError(f"not valid JSON: {error}") from None
+        return parse_json(path.read_bytes())

@@ -64,6 +64,8 @@ class Trait(enum.Enum):
     """Each output that is alive equals the input at the same position."""
     RESHAPE = enum.auto()
     """Its output has the elements of its first input, in the same order."""
+    REPEAT = enum.auto()
+    """Its output repeats its first input, whose axes go where attr ``broadcast_dimensions`` says."""
     SELECTION = enum.auto()
     """Each element of its outputs is one of an input's, and its range rule takes any dtype."""
     ELEMENTWISE = enum.auto()
@@ -101,6 +103,7 @@ class Operator(enum.Enum):
     MAXIMUM = enum.auto()
     SQUARE = enum.auto()
     SQUARE_ROOT = enum.auto()
+    EXPONENTIAL = enum.auto()
     LOGARITHM = enum.auto()
     LOGISTIC = enum.auto()
     SOFTMAX = enum.auto()
@@ -116,12 +119,14 @@ class Operator(enum.Enum):
     LESS_OR_EQUAL = enum.auto()
     GREATER = enum.auto()
     GREATER_OR_EQUAL = enum.auto()
+    IS_FINITE = enum.auto()
     AND = enum.auto()
     OR = enum.auto()
     NOT = enum.auto()
     SELECT = enum.auto()
 
     RANGE = enum.auto()
+    ONE_HOT = enum.auto()
     TRANSPOSE = enum.auto()
     GATHER = enum.auto()
     BROADCAST = enum.auto()
@@ -228,6 +233,11 @@ class OperandTrait:
 @frozen
 class FailsOnIntegers(OperandTrait):
     """The op is element-wise, and fails on some integers in that input, as a division does on 0."""
+
+
+@frozen
+class ClampsIndices(OperandTrait):
+    """The op takes any integers in that input, and nothing that is known of its outputs follows from them."""
 
 
 @frozen

@@ -19,11 +19,11 @@ from shapelint.formats.stablehlo.locations import Location
 from shapelint.formats.stablehlo.types import TOKEN, Type
 from shapelint.graph import Function, Node, SourceLine
 from shapelint.ops.stablehlo import algebra, control, elementwise, indexing, lapack, moves, reductions, windows
-from shapelint.ops.stablehlo.encoding import Constant, encoded_attr, tensors_of
+from shapelint.ops.stablehlo.encoding import StoredTensor, encoded_attr, tensors_of
 from shapelint.ops.stablehlo.signatures import SIGNATURES
 from shapelint.proto import message_class
 from shapelint.registry import REQUIRED, AttrDef, OpDef
-from shapelint.types import SCALAR, DType, TensorType, dtypes
+from shapelint.types import SCALAR, DType, Shape, TensorType, dtypes
 
 _DEFINING = (algebra, control, elementwise, indexing, lapack, moves, reductions, windows)
 """The modules whose import fills `SIGNATURES`."""
@@ -105,6 +105,8 @@ class Builder:
         self._nodes: list[Node] = []
         self._names: Counter[str] = Counter()
         self._tensors: dict[ir.Value, list[Tensor]] = {}
+        self._splats: dict[ir.Value, complex | None] = {}
+        """The one element that fills each constant, if there is one."""
 
     def build(self, block: ir.Block, captures: Sequence[ir.Value] = (), *, returns_captures: bool = False) -> str:
         for value in (*block.arguments, *captures):
@@ -134,7 +136,7 @@ class Builder:
 
     def _index(self, location: Location, tensor: TensorType, index: int) -> list[Tensor]:
         assert tensor.dtype is not None
-        value = Constant(tensor.dtype, SCALAR, index.to_bytes(max(tensor.dtype.bits // 8, 1), "little"))
+        value = StoredTensor(tensor.dtype, SCALAR, index.to_bytes(max(tensor.dtype.bits // 8, 1), "little"))
         return self.node(location, SIGNATURES["constant"], [], [], [tensor.dtype], {"value": value})
 
     def argument(self, tensor: TensorType) -> Tensor:
@@ -167,11 +169,32 @@ class Builder:
         elif op.base_name in ("call", "composite"):
             callee = op.attribute("callee" if op.base_name == "call" else "decomposition", str)
             results = self._call_by_name(op, callee, operands)
+        elif op.base_name == "reduce" and (fold := self._fold_of(op, operands)):
+            axes = self._integers(op.location, dtypes.INT32, op.integers("dimensions"))
+            results = self.node(op.location, fold, [operands[0], *axes], [], _result_dtypes(op), {})
         else:
             results = self._node_for(op, operands)
+        if op.base_name == "constant" and op.results:
+            self._splats[op.results[0]] = op.attribute("value", Dense).splat
         remaining = iter(results)
         for value in op.results:
             self._tensors[value] = list(islice(remaining, len(tensors_of(value.type))))
+
+    def _fold_of(self, reduce: ir.Operation, operands: Sequence[Tensor]) -> OpDef | None:
+        """The plain sum or extreme that a reduction is, whose floats can then be followed."""
+        if len(operands) != 2 or len(reduce.regions) != 1 or operands[0].dtype.kind != "float":
+            return None
+        body = reduce.regions[0].block
+        match body.operations:
+            case [step, end] if set(step.operands) == set(body.arguments) and list(end.operands) == list(step.results):
+                name = reductions.FOLDS.get((step.base_name, self._splats.get(reduce.operands[1])))
+                return SIGNATURES[f"reduce.{name}"] if name else None
+        return None
+
+    def _integers(self, location: Location, dtype: DType, numbers: Sequence[int]) -> list[Tensor]:
+        content = b"".join(dtype.wrap(number).to_bytes(dtype.bits // 8, "little", signed=True) for number in numbers)
+        value = StoredTensor(dtype, Shape(len(numbers)), content)
+        return self.node(location, SIGNATURES["constant"], [], [], [dtype], {"value": value})
 
     def _call_by_name(self, op: ir.Operation, callee: str, operands: Sequence[Tensor]) -> list[Tensor]:
         function = self._lowering.module.functions.get(callee)
@@ -296,7 +319,7 @@ def _attribute(op: ir.Operation, attr: AttrDef, functions: list[str]) -> Any:
     if attr.type == "list(int)":
         return tuple(map(int, op.integers(attr.name)))
     if attr.type == "tensor":
-        return Constant.of(op.attribute(attr.name, Dense))
+        return StoredTensor.of(op.attribute(attr.name, Dense))
     return op.attribute(attr.name, str if attr.type == "string" else int)
 
 
