@@ -1,7 +1,7 @@
 """Static shape inference and type checking for TensorFlow graphs, without TensorFlow.
 
-The names in ``__all__``, `shapelint.definitions` and `shapelint.testing` are the public interface.
-All else is internal.
+The names in ``__all__``, `shapelint.definitions`, `shapelint.simplify` and `shapelint.testing` are the public
+interface. All else is internal.
 """
 
 from importlib import import_module

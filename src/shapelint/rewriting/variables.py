@@ -51,7 +51,8 @@ def reading(node: ResolvedNode, position: int, *, is_reference: bool) -> Reading
         return None
     if Access.TEST in traits:
         return Reading.TEST
-    if Trait.COPY in traits or Role.ENTER in traits or Role.SWITCH in traits:
+    is_plain_copy = Trait.COPY in traits and len(node.sources) == 1
+    if is_plain_copy or Role.ENTER in traits or Role.SWITCH in traits:
         return Reading.FORWARD if isinstance(attrs.get("T"), DType) else None
     if wanted is not dtypes.RESOURCE:
         return None
