@@ -3,7 +3,7 @@
 from shapelint.ops.floats.pointwise import pointwise
 from shapelint.registry import ALL, Proof, Results, Unprovable, any_value, checked, derived, named
 from shapelint.registry.float_rule import FloatRule
-from shapelint.registry.traits import Access, Calls, Makes, Operator, Storage, Trait
+from shapelint.registry.traits import Access, Calls, Makes, Operator, Role, Storage, Trait
 from shapelint.rules import Input, Inputs
 from shapelint.rules.float_node import FloatNode
 from shapelint.types import Attained, ValueRange, range_of
@@ -23,6 +23,7 @@ __all__ = [
     "Operator",
     "Proof",
     "Results",
+    "Role",
     "Storage",
     "Trait",
     "Unprovable",

@@ -147,6 +147,7 @@ def one_hot(
 
 @defines(
     "Tile",
+    traits=[Operator.TILE],
     ranges=in_whole_rows,
     proof=Proof(data="input", covers={"T": MOVABLE - QUANTIZED, "Tmultiples": INDICES}),
     floats=moves.REPEATED,
