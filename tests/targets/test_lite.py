@@ -119,3 +119,12 @@ def test_each_line_of_the_table_is_written_as_it_is_read():
     for line in catalogue.read_lines(table.FILE)[1:]:
         op = line.partition("\t")[0]
         assert table.format_line(op, table.lookup(op)) == line
+
+
+@pytest.mark.parametrize(("declared", "expected"), [([None, None], [(*SELECT, "mask")]), ([None, 5], [])])
+def test_new_axes_need_all_sizes_but_one(declared, expected):
+    g = Graph()
+    zeros, ones = g.const([0] * 4), g.const([1] * 4)
+    masks = {"begin_mask": 0b1001, "end_mask": 0b1001, "new_axis_mask": 0b0110}
+    g.op("StridedSlice", g.placeholder("x", declared), zeros, zeros, ones, name="mask", **masks)
+    assert findings(check(g)) == expected

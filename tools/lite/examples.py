@@ -149,6 +149,10 @@ def _along_axes(shape: list[int]) -> Iterator[Example]:
         yield from each("StridedSlice", x, [0, 1], [0, 2], [1, 1], ellipsis_mask=1, **masks)
     for masks in ({}, {"shrink_axis_mask": 1}):
         yield from each("StridedSlice", x, [1, 0], [2, 0], [1, 1], new_axis_mask=2, **masks)
+    # Such as `x[:, None]` and `x[:, None, None, :]`, which leave each open size open.
+    for count, new_axes in ((2, 0b10), (3, 0b110), (rank + 1, 0b10), (rank + 2, 0b110)):
+        whole = {"begin_mask": (1 << count) - 1, "end_mask": (1 << count) - 1, "new_axis_mask": new_axes}
+        yield from each("StridedSlice", x, [0] * count, [0] * count, [1] * count, **whole)
     if rank > 1:
         yield from each("GatherV2", x, ids(shape[0], 2), 1, batch_dims=1)
         yield from each("ReverseSequence", x, data(shape[0], fill=1), seq_dim=1)

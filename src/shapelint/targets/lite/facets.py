@@ -170,10 +170,15 @@ def _labelled(term: str, shape: Shape) -> list[tuple[str, object]]:
     return [*zip(before, shape), *zip(reversed(after), reversed(tuple(shape)))]
 
 
-def _slice_rank(node: ConvertedNode) -> Facets:
-    """New axes are added by a reshape, before the slice is taken."""
-    rank = node.operands[0].type.shape.rank
-    return {} if rank is None else {"rank": str(min(rank + node.op.attrs["new_axis_mask"].bit_count(), MAX_RANK))}
+def _slice(node: ConvertedNode) -> Facets:
+    """New axes are added by a reshape first. If open sizes prevent that, the index must not be longer than the rank."""
+    rank, entries = node.operands[0].type.shape.rank, node.operands[1].type.shape.size
+    if rank is None:
+        return {}
+    return {
+        "rank": str(min(rank + node.op.attrs["new_axis_mask"].bit_count(), MAX_RANK)),
+        "index": "short" if isinstance(entries, int) and entries <= rank else "long",
+    }
 
 
 def _assurance(node: ConvertedNode) -> Facets:
@@ -188,5 +193,5 @@ _PARTICULAR: dict[str, Callable[[ConvertedNode], Facets]] = {
     "DepthwiseConv2dNative": _channels,
     "Einsum": _equation,
     "EnsureShape": _assurance,
-    "StridedSlice": _slice_rank,
+    "StridedSlice": _slice,
 }
