@@ -148,7 +148,7 @@ def test_a_branch_may_return_a_renamed_constant(folder):
         attrs |= {branch: {"func": {"name": "f"}} for branch in ("then_branch", "else_branch")}
         nodes["y"].update(op="StatelessIf", input=["x"], attr=attrs)
 
-    assert findings(edited(folder, edit)) == [("function-mismatch", "note")]
+    assert findings(edited(folder, edit)) == [("function-mismatch", "warning")]
 
 
 def test_shards_are_read_from_the_store_that_the_model_links_to(folder):

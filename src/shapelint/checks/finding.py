@@ -70,6 +70,10 @@ class Target(ABC):
     def unknown_nodes(self, context: CheckContext) -> Iterable[Finding]:
         """The other nodes that it does not vouch for. They are unproved, for the reason given, and not reported."""
 
+    def diverging_nodes(self, context: CheckContext) -> Iterable[Finding]:
+        """The nodes whose results here are not TensorFlow's. A contract states no shape that follows from one."""
+        return ()
+
     def lifts(self, restriction: Restriction, instance: NodeInstance, context: CheckContext) -> bool:
         """Whether the kernel that runs a node here does without one of the checks of TensorFlow's CPU kernels."""
         return False

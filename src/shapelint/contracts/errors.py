@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
 from shapelint.checks import CheckContext, Finding
 from shapelint.contracts.contract import Unproved
 from shapelint.diagnostics import Severity, Stage
 from shapelint.graph import Node
-from shapelint.refiner import Inference
+from shapelint.refiner import Inference, Port
 
 
 class Errors:
@@ -27,6 +27,15 @@ def unvouched(run: CheckContext, proving: Inference) -> Iterator[Unproved]:
     context, target = run._replace(inference=proving), run.target
     findings = (*target.illegal_nodes(context), *target.unknown_nodes(context))
     return (_unproved(each) for each in findings if _concerns(each, context))
+
+
+def diverging(run: CheckContext, proving: Inference, outputs: Mapping[str, Port]) -> list[str]:
+    """The ``outputs`` that the target may compute otherwise than TensorFlow. A node in a function may affect any."""
+    findings = list(run.target.diverging_nodes(run._replace(inference=proving)))
+    if any(each.function for each in findings):
+        return list(outputs)
+    names = {each.node.name for each in findings if isinstance(each.node, Node)}
+    return [label for label, (node, _) in outputs.items() if names and not names.isdisjoint(proving.needed_by([node]))]
 
 
 def _unproved(finding: Finding) -> Unproved:

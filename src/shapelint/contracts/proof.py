@@ -21,7 +21,7 @@ from shapelint.contracts.conditions import Conditions
 from shapelint.contracts.contract import Contract, Unproved
 from shapelint.contracts.discharge import Discharger
 from shapelint.contracts.entry_points import EntryPoint
-from shapelint.contracts.errors import Errors, unvouched
+from shapelint.contracts.errors import Errors, diverging, unvouched
 from shapelint.contracts.features import ParsedInputs, feature_dtypes
 from shapelint.contracts.inputs import ContractInput, Feature
 from shapelint.contracts.obligations import Obligation, obligations_of
@@ -146,6 +146,8 @@ class _Deriver:
 
     def _contract(self, errors: Errors) -> Contract:
         outputs = {label: self._output(port) for label, port in self._entry.outputs.items()}
+        for label in diverging(self._context, self._inference, self._entry.outputs):
+            outputs[label] = TensorType(outputs[label].dtype)
         self._left += self._unguarded_overflows()
         parsed = ParsedInputs(self._inference, self._entry.inputs)
         inputs = {label: self._input(label, parsed.features.get(label)) for label in self._entry.inputs}

@@ -86,6 +86,7 @@ class Code(_Spelt):
     DAMAGED_FILE = "damaged-file"
     UNSUPPORTED_RELEASE = "unsupported-release"
     NO_KERNEL = "no-kernel"
+    DIFFERENT_RESULT = "different-result"
     NOT_COMPILABLE = "not-compilable"
     UNAVAILABLE_DEVICE = "unavailable-device"
     PYTHON_CALLBACK = "python-callback"

@@ -13,7 +13,7 @@ _MODULES = {
     DEFAULT: "tensorflow.target",
     "serving": "serving.target",
     "xla": "xla.target",
-    "tfjs": "tfjs",
+    "tfjs": "tfjs.target",
 }
 """By the name of each target, the module that has it as ``TARGET``."""
 _BY_FORMAT = {"tfjs": "tfjs"}

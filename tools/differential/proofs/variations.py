@@ -27,7 +27,7 @@ def variations(op: OpDef, random: Random) -> list[Variation]:
     groups = [list(_of_attr(op, attr, random)) for attr in op.attrs]
     if op.inputs:
         groups.append([partial(_resized, size, random) for size in (0, 0, 0, 0, 1, 1, 1, 2, 7, *extremes.LARGE_SIZES)])
-        groups.append([partial(_with_rank, rank, random) for rank in _RANKS])
+        groups.append([partial(with_rank, rank, random) for rank in _RANKS])
         groups.append([partial(_with_element, random)] * 8 * len(op.inputs))
         groups.append([partial(_with_narrow_indices, name, dtype, random) for name, dtype in _narrow_dtypes(op)])
     for group in groups:
@@ -42,7 +42,7 @@ def _of_attr(op: OpDef, attr: AttrDef, random: Random) -> Iterator[Variation]:
     is_length = any(arg.number_attr == attr.name for arg in (*op.inputs, *op.outputs))
     values = _LIST_LENGTHS if is_length else _values(attr)
     if not attr.type.startswith("list"):
-        yield from (partial(_with_attr, attr.name, value) for value in values)
+        yield from (partial(with_attr, attr.name, value) for value in values)
     elif values:
         yield from (partial(_with_item, attr.name, value, random) for value in values)
         yield from (partial(_with_length, attr.name, length, random.choice(values)) for length in _LIST_LENGTHS)
@@ -64,7 +64,7 @@ def _values(attr: AttrDef) -> Sequence[Any]:
     return allowed or by_type.get(attr.type.removeprefix("list(").removesuffix(")"), ())
 
 
-def _with_attr(name: str, value: Any, case: Case) -> Case:
+def with_attr(name: str, value: Any, case: Case) -> Case:
     """The inputs follow the attr, in number and in dtype."""
     attrs = case.attrs | {name: value}
     old, new = (lay_out(case.op.inputs, with_defaults(case.op, each)).spans.values() for each in (case.attrs, attrs))
@@ -79,12 +79,12 @@ def _with_attr(name: str, value: Any, case: Case) -> Case:
 
 
 def _with_item(name: str, item: Any, random: Random, case: Case) -> Case:
-    return _with_attr(name, _replaced(with_defaults(case.op, case.attrs)[name], item, random), case)
+    return with_attr(name, _replaced(with_defaults(case.op, case.attrs)[name], item, random), case)
 
 
 def _with_length(name: str, length: int, filler: Any, case: Case) -> Case:
     items = with_defaults(case.op, case.attrs)[name] or (filler,)
-    return _with_attr(name, tuple(islice(cycle(items), length)), case)
+    return with_attr(name, tuple(islice(cycle(items), length)), case)
 
 
 def _replaced(items: Sequence[Any], item: Any, random: Random) -> tuple[Any, ...]:
@@ -100,7 +100,7 @@ def _narrow_dtypes(op: OpDef) -> Iterator[tuple[str, DType]]:
 
 
 def _with_narrow_indices(name: str, dtype: DType, random: Random, case: Case) -> Case:
-    return _resized(extremes.limits(dtype)[1] + 2, random, _with_attr(name, dtype, case))
+    return _resized(extremes.limits(dtype)[1] + 2, random, with_attr(name, dtype, case))
 
 
 # Inputs
@@ -128,7 +128,7 @@ def _resized(size: int, random: Random, case: Case) -> Case:
     return _with_shapes(case, shapes)
 
 
-def _with_rank(rank: int, random: Random, case: Case) -> Case:
+def with_rank(rank: int, random: Random, case: Case) -> Case:
     """One input changes its rank. Often those of the same rank do too, and so do the lists with an entry per axis."""
     if not case.inputs:
         return case

@@ -3,27 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import cache
 
 from shapelint.checks import CheckContext, Finding, Target
 from shapelint.checks.loaders import Loader
 from shapelint.checks.locating import group_duplicates, nodes_in_use
-from shapelint.diagnostics import Code, Severity, import_error, note, run_error, warning
+from shapelint.diagnostics import Code, Severity, import_error, run_error, warning
 from shapelint.formats.tfjs.dialect import INITIALIZER_SCOPE, LOST_RESULT
 from shapelint.graph.signatures import read_signatures
 from shapelint.refiner import ResolvedNode
 from shapelint.registry import Trait, catalogue
+from shapelint.targets.tfjs.nodes import departure_at, doubt_at, reached_nodes
+from shapelint.targets.tfjs.recording import recording
 
-_LOST_RESULT = note(
+_LOST_RESULT = warning(
     Code.FUNCTION_MISMATCH,
-    "the converter renamed the constant but not the result that returns it, so a run that takes this branch lacks it",
+    "the converter renamed the constant but not the result that returns it, so a run that takes this branch throws",
     hint="compute the branch's result from its inputs",
 )
-
-
-def _check_lost_results(context: CheckContext) -> Iterator[Finding]:
-    used = nodes_in_use(context, _needed(context))
-    return (Finding(_LOST_RESULT, node.definition, name) for name, node in used if LOST_RESULT in node.op.stated)
 
 
 def _check_named_runtime(context: CheckContext) -> Iterator[Finding]:
@@ -37,30 +33,35 @@ class TensorFlowJs(Target):
 
     name = "tfjs"
     loader = Loader(is_tensorflows=False, binds_signatures=False, is_python=False)
-    checks = (_check_named_runtime, _check_lost_results)
+    checks = (_check_named_runtime,)
 
     def illegal_nodes(self, context: CheckContext) -> Iterator[Finding]:
-        needed = _needed(context)
-        unconditional = nodes_in_use(context, needed, lambda node: Trait.CONDITIONAL in node.op.traits)
-        always = {node.definition for _, node in unconditional}
-        used = list(nodes_in_use(context, needed))
-        findings = [*_lacking_ops(used), *_lacking_weights(context, used)]
-        return group_duplicates(found if found.node in always else _as_warning(found) for found in findings)
+        return group_duplicates(_faults(context))
 
     def unknown_nodes(self, context: CheckContext) -> Iterator[Finding]:
-        """A custom op runs only if the page registers it."""
-        for function, node in nodes_in_use(context, _needed(context)):
-            if node.op.name not in catalogue.lines() and node.op.name not in _ops():
-                message = f"it is not known whether TF.js has op '{node.op.name}'"
-                yield Finding(warning(Code.NO_KERNEL, message), node.definition, function)
+        """Illegal nodes come here too, one by one, since only the first of a kind is reported."""
+        yield from _faults(context)
+        for reached in reached_nodes(context, _needed(context)):
+            if reason := doubt_at(reached):
+                yield reached.finding(warning(Code.NO_KERNEL, reason))
+
+    def diverging_nodes(self, context: CheckContext) -> Iterator[Finding]:
+        return (found for found in _faults(context) if found.diagnostic.code is Code.DIFFERENT_RESULT)
 
 
 TARGET = TensorFlowJs()
 
 
-@cache
-def _ops() -> frozenset[str]:
-    return frozenset(catalogue.read_lines("tfjs_ops.tsv"))
+def _faults(context: CheckContext) -> Iterator[Finding]:
+    """A fault on a branch is only a warning."""
+    needed = _needed(context)
+    used, reached = list(nodes_in_use(context, needed)), list(reached_nodes(context, needed))
+    unconditional = nodes_in_use(context, needed, lambda node: Trait.CONDITIONAL in node.op.traits)
+    always = {node.definition for _, node in unconditional}
+    always -= {each.node.definition for each in reached if each.is_guarded}
+    departures = (each.finding(diagnostic) for each in reached if (diagnostic := departure_at(each)))
+    for found in (*_lacking_ops(used), *_lacking_weights(context, used), *_lost_results(used), *departures):
+        yield found if found.node in always else _as_warning(found)
 
 
 def _as_warning(found: Finding) -> Finding:
@@ -79,9 +80,13 @@ def _needed(context: CheckContext) -> set[str] | None:
 def _lacking_ops(used: list[tuple[str | None, ResolvedNode]]) -> Iterator[Finding]:
     hint = "compute it with other ops, or give TF.js an implementation with tf.registerOp"
     for function, node in used:
-        if node.op.name in catalogue.lines() and node.op.name not in _ops():
+        if node.op.name in catalogue.lines() and node.op.name not in recording().ops:
             diagnostic = run_error(Code.NO_KERNEL, f"TF.js has no op '{node.op.name}'", hint=hint)
             yield Finding(diagnostic, node.definition, function)
+
+
+def _lost_results(used: list[tuple[str | None, ResolvedNode]]) -> Iterator[Finding]:
+    return (Finding(_LOST_RESULT, node.definition, name) for name, node in used if LOST_RESULT in node.op.stated)
 
 
 def _lacking_weights(context: CheckContext, used: list[tuple[str | None, ResolvedNode]]) -> Iterator[Finding]:

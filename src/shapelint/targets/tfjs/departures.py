@@ -1,0 +1,199 @@
+"""The kinds of node on which TF.js is suspected of departing from TensorFlow, each with a name and a way out.
+
+These are questions, not facts: the recording tries each, and only what it saw there is reported.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from shapelint.targets.tfjs.features import NodeView
+from shapelint.types import UNKNOWN, Dim, TensorType, bounds, dtypes
+
+Test = Callable[[NodeView], bool | None]
+"""Whether a node is of the kind; ``None`` if too little is known of it."""
+
+
+class Departure(NamedTuple):
+    name: str
+    """It follows the op's name in a message."""
+    applies: Test
+    hint: str
+
+
+_BY_OP: defaultdict[str, list[Departure]] = defaultdict(list)
+
+
+def departures_of(node: NodeView) -> Iterator[tuple[Departure, bool]]:
+    """Those that may apply to a node, and whether each is certain to."""
+    for departure in _BY_OP.get(node.op.name, ()):
+        if (applies := departure.applies(node)) is not False:
+            yield departure, bool(applies)
+
+
+def _suspect(ops: str, name: str, hint: str) -> Callable[[Test], Test]:
+    def register(applies: Test) -> Test:
+        for op in ops.split():
+            _BY_OP[op].append(Departure(name, applies, hint))
+        return applies
+
+    return register
+
+
+def _size(tensor: TensorType, axis: int) -> Dim | None:
+    return None if tensor.shape.rank is None or tensor.shape.rank <= max(axis, -axis - 1) else tensor.shape[axis]
+
+
+def _element(tensor: TensorType, index: int = 0) -> int | None:
+    element = tensor.value[index] if tensor.value else None
+    return element if isinstance(element, int) else None
+
+
+def _differ(one: Dim | None, other: Dim | None) -> bool | None:
+    if one is None or other is None:
+        return None
+    (low, high), (least, most) = bounds(one), bounds(other)
+    if high < least or most < low:
+        return True
+    return False if one == other and one is not UNKNOWN else None
+
+
+# Whole ops and dtypes
+
+
+@_suspect("EnsureShape", "of any kind", "remove the tf.ensure_shape, or use Tensor.set_shape")
+@_suspect("FakeQuantWithMinMaxVars", "of any kind", "convert the model without its fake quantization")
+def _always(node: NodeView) -> bool:
+    return True
+
+
+def _casts_to(name: str) -> Test:
+    return lambda node: bool(node.attrs["DstT"] is dtypes.named(name))
+
+
+for _name in ("int16", "uint16", "uint32", "uint64", "bfloat16"):
+    _suspect("Cast", f"to {_name}", "cast to int32 or float32")(_casts_to(_name))
+
+
+@_suspect("Mod", "of integers", "use FloorMod, or keep both operands positive")
+def _has_integers(node: NodeView) -> bool:
+    return bool(node.attrs["T"].is_integer)
+
+
+# Convolutions and pools
+
+_CONVOLUTIONS = "Conv2D _FusedConv2D DepthwiseConv2dNative FusedDepthwiseConv2dNative Conv3D"
+_POOLS = "AvgPool MaxPool AvgPool3D MaxPool3D"
+_NORMALIZATIONS = "FusedBatchNorm FusedBatchNormV2 FusedBatchNormV3"
+
+
+@_suspect(
+    f"{_CONVOLUTIONS} {_POOLS} {_NORMALIZATIONS} Conv2DBackpropInput",
+    "with channels first",
+    "build the model with channels last",
+)
+def _has_channels_first(node: NodeView) -> bool:
+    return bool(node.attrs["data_format"].startswith("NC"))
+
+
+@_suspect("BiasAdd", "with channels first", "build the model with channels last")
+def _adds_to_an_inner_axis(node: NodeView) -> bool | None:
+    return _has_channels_first(node) and _differ(node.input("value").shape.rank, 2)
+
+
+@_suspect("MaxPool", "with explicit padding", "pad with tf.pad first, and pool with VALID")
+def _has_explicit_padding(node: NodeView) -> bool:
+    return bool(node.attrs["padding"] == "EXPLICIT")
+
+
+@_suspect("AvgPool MaxPool", "across the batch or the channels", "reshape, and reduce along that axis")
+def _pools_other_axes(node: NodeView) -> bool:
+    ends = (*node.attrs["ksize"][::3], *node.attrs["strides"][::3])
+    return not _has_channels_first(node) and any(size != 1 for size in ends)
+
+
+@_suspect("Conv2D _FusedConv2D Conv3D", "with groups", "split the channels, convolve each group, and concatenate")
+def _has_groups(node: NodeView) -> bool | None:
+    channels = _size(node.input("input"), 1 if _has_channels_first(node) else -1)
+    return _differ(channels, _size(node.input("filter"), -2))
+
+
+@_suspect("Conv2DBackpropInput", "with a dilation", "spread the filter out with zeros instead")
+def _is_dilated(node: NodeView) -> bool:
+    return any(rate > 1 for rate in node.attrs["dilations"])
+
+
+@_suspect(_CONVOLUTIONS, "with both a stride and a dilation", "convolve with stride 1, and slice the result")
+def _is_strided_and_dilated(node: NodeView) -> bool:
+    return _is_dilated(node) and any(stride > 1 for stride in node.attrs["strides"])
+
+
+@_suspect(_NORMALIZATIONS, "in training mode", "export the model with training=False")
+def _is_training(node: NodeView) -> bool:
+    return bool(node.attrs["is_training"])
+
+
+# Arrays
+
+
+@_suspect("Select", "with a condition for each row", "use tf.where, with the condition expanded to the same rank")
+def _selects_rows(node: NodeView) -> bool | None:
+    condition, rank = node.input("condition").shape.rank, node.input("t").shape.rank
+    return None if condition is None or rank is None else condition == 1 < rank
+
+
+@_suspect("OneHot", "with a depth below 2", "compare the indices with 0, and cast")
+def _is_shallow(node: NodeView) -> bool | None:
+    depth = _element(node.input("depth"))
+    return None if depth is None else depth < 2
+
+
+@_suspect("OneHot", "along an axis other than the last", "use axis=-1, and transpose")
+def _has_an_inner_axis(node: NodeView) -> bool | None:
+    return node.attrs["axis"] != -1 and _differ(node.attrs["axis"], node.input("indices").shape.rank)
+
+
+@_suspect("RFFT", "with an fft_length other than its input's", "pad or slice the input to that length first")
+def _resizes_its_signal(node: NodeView) -> bool | None:
+    return _differ(_element(node.input("fft_length")), _size(node.input("input"), -1))
+
+
+@_suspect("IRFFT", "with an fft_length other than 2 * (bins - 1)", "pad or slice the spectrum, and use an even length")
+def _resizes_its_spectrum(node: NodeView) -> bool | None:
+    bins = _size(node.input("input"), -1)
+    return _differ(_element(node.input("fft_length")), None if bins is None else 2 * (bins - 1))
+
+
+# Einsum
+
+
+def _operands(node: NodeView) -> list[str]:
+    return str(node.attrs["equation"]).partition("->")[0].split(",")
+
+
+@_suspect("Einsum", "with '...'", "name every axis in the equation")
+def _has_an_ellipsis(node: NodeView) -> bool:
+    return "..." in node.attrs["equation"]
+
+
+@_suspect("Einsum", "with a repeated axis in an operand", "multiply by an identity matrix instead")
+def _repeats_an_axis(node: NodeView) -> bool:
+    return any(_has_repeats(operand) for operand in _operands(node))
+
+
+@_suspect("Einsum", "with a repeated axis in its result", "multiply by an identity matrix instead")
+def _repeats_a_result_axis(node: NodeView) -> bool:
+    return _has_repeats(node.attrs["equation"].partition("->")[2])
+
+
+@_suspect("Einsum", "that sums an axis of only one of its operands", "sum over that axis first")
+def _sums_within_an_operand(node: NodeView) -> bool:
+    labels = node.attrs["equation"].replace("...", "")
+    return len(_operands(node)) > 1 and any(label.isalpha() and labels.count(label) == 1 for label in labels)
+
+
+def _has_repeats(subscripts: str) -> bool:
+    labels = subscripts.replace("...", "")
+    return len(set(labels)) < len(labels)
