@@ -9,7 +9,7 @@ from tools.record_tfjs.trials import Outcome, Trial
 
 _MAX_FEATURES_PER_DOUBT = 2
 _FEWEST_FOR_A_CONJUNCTION = 4
-_RARE_DTYPES = ("int8", "uint8", "float16", "float64", "complex64", "string")
+_RARE_DTYPES = ("int8", "uint8", "float16", "complex64", "string")
 
 
 def learn(trials: list[Trial]) -> OpFacts:
@@ -64,6 +64,8 @@ def _cover(failed: list[frozenset[str]], agreed: list[frozenset[str]]) -> list[f
     failures, successes = _members(failed), _members(agreed)
     sizes = range(_MAX_FEATURES_PER_DOUBT + 1)
     candidates = {doubt for features in set(failed) for size in sizes for doubt in combinations(sorted(features), size)}
+    # TF.js computes float64 as float32, so whatever goes wrong in the one may do so in the other.
+    candidates = {doubt for doubt in candidates if not any(feature.endswith("=float64") for feature in doubt)}
     candidates = sorted(candidates, key=_preference)
     caught = {doubt: _having(doubt, failures, len(failed)) for doubt in candidates}
     lost = {doubt: _having(doubt, successes, len(agreed)) for doubt in candidates}

@@ -133,6 +133,7 @@ def _arrays() -> None:
         ones, zeros, axes = [1] * rank, [0] * rank, list(range(rank))
         _seed("Select SelectV2", shape, shape, shape)
         _seed("Select", shape[:1], shape, shape)
+        _seed("Select", (3,), (3, *shape, 3), (3, *shape, 3))
         _seed("SelectV2", shape[-1:], shape, ())
         _seed("Prelu", shape, shape[1:])
         _seed("Transpose", shape, [*axes[1:], 0])

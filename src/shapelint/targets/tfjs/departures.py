@@ -6,7 +6,8 @@ These are questions, not facts: the recording tries each, and only what it saw t
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from itertools import dropwhile
 from typing import NamedTuple
 
 from shapelint.targets.tfjs.features import NodeView
@@ -60,10 +61,16 @@ def _differ(one: Dim | None, other: Dim | None) -> bool | None:
     return False if one == other and one is not UNKNOWN else None
 
 
+def _any(answers: Iterable[bool | None]) -> bool | None:
+    distinct = set(answers)
+    return True in distinct or (None if None in distinct else False)
+
+
 # Whole ops and dtypes
 
 
 @_suspect("EnsureShape", "of any kind", "remove the tf.ensure_shape, or use Tensor.set_shape")
+@_suspect("BitwiseAnd", "of any kind", "compute it with FloorMod and FloorDiv")
 @_suspect("FakeQuantWithMinMaxVars", "of any kind", "convert the model without its fake quantization")
 def _always(node: NodeView) -> bool:
     return True
@@ -77,7 +84,7 @@ for _name in ("int16", "uint16", "uint32", "uint64", "bfloat16"):
     _suspect("Cast", f"to {_name}", "cast to int32 or float32")(_casts_to(_name))
 
 
-@_suspect("Mod", "of integers", "use FloorMod, or keep both operands positive")
+@_suspect("Mean", "of integers", "cast to float32 first")
 def _has_integers(node: NodeView) -> bool:
     return bool(node.attrs["T"].is_integer)
 
@@ -120,14 +127,38 @@ def _has_groups(node: NodeView) -> bool | None:
     return _differ(channels, _size(node.input("filter"), -2))
 
 
-@_suspect("Conv2DBackpropInput", "with a dilation", "spread the filter out with zeros instead")
 def _is_dilated(node: NodeView) -> bool:
     return any(rate > 1 for rate in node.attrs["dilations"])
+
+
+@_suspect("Conv2DBackpropInput", "with a dilation", "spread the filter out with zeros instead")
+def _has_a_dilated_filter(node: NodeView) -> bool | None:
+    rates = node.attrs["dilations"][2:] if _has_channels_first(node) else node.attrs["dilations"][1:-1]
+    return _any(_differ(_size(node.input("filter"), axis), 1) for axis, rate in enumerate(rates) if rate > 1)
+
+
+@_suspect("Conv3D AvgPool3D MaxPool3D", "with SAME padding and a stride beyond its window", "pad first, and use VALID")
+def _strides_beyond_its_window(node: NodeView) -> bool | None:
+    if node.attrs["padding"] != "SAME" or _has_channels_first(node):
+        return False
+    window = node.attrs["ksize"][1:-1] if "ksize" in node.attrs else [_size(node.input("filter"), i) for i in range(3)]
+    strides = node.attrs["strides"][1:-1]
+    return _any(size < stride if isinstance(size, int) else None for size, stride in zip(window, strides))
 
 
 @_suspect(_CONVOLUTIONS, "with both a stride and a dilation", "convolve with stride 1, and slice the result")
 def _is_strided_and_dilated(node: NodeView) -> bool:
     return _is_dilated(node) and any(stride > 1 for stride in node.attrs["strides"])
+
+
+@_suspect("_FusedConv2D _FusedMatMul FusedDepthwiseConv2dNative", "fused with Tanh", "keep the activation a node apart")
+def _is_fused_with_tanh(node: NodeView) -> bool:
+    return "Tanh" in node.attrs["fused_ops"]
+
+
+@_suspect("FusedDepthwiseConv2dNative", "fused with LeakyRelu", "keep the activation a node apart")
+def _is_fused_with_leaky_relu(node: NodeView) -> bool:
+    return "LeakyRelu" in node.attrs["fused_ops"]
 
 
 @_suspect(_NORMALIZATIONS, "in training mode", "export the model with training=False")
@@ -138,10 +169,56 @@ def _is_training(node: NodeView) -> bool:
 # Arrays
 
 
-@_suspect("Select", "with a condition for each row", "use tf.where, with the condition expanded to the same rank")
+_EXPAND_THE_CONDITION = "use tf.where, with the condition expanded to the same rank"
+
+
 def _selects_rows(node: NodeView) -> bool | None:
     condition, rank = node.input("condition").shape.rank, node.input("t").shape.rank
     return None if condition is None or rank is None else condition == 1 < rank
+
+
+@_suspect("Select", "with a condition for each row, and not as many columns", _EXPAND_THE_CONDITION)
+def _selects_rows_unlike_columns(node: NodeView) -> bool:
+    rows, columns = _size(node.input("t"), 0), _size(node.input("t"), -1)
+    return bool(_selects_rows(node) and _differ(rows, columns) and _differ(rows, 1) and _differ(columns, 1))
+
+
+@_suspect("Select", "with a condition for each row", _EXPAND_THE_CONDITION)
+def _selects_other_rows(node: NodeView) -> bool | None:
+    if _selects_rows_unlike_columns(node) or _size(node.input("t"), 0) == 1:
+        return False
+    return _selects_rows(node)
+
+
+@_suspect("StridedSlice", "with both an index and a stride", "index and stride in two steps")
+def _indexes_and_strides(node: NodeView) -> bool | None:
+    strides = node.input("strides").value
+    if not node.attrs["shrink_axis_mask"]:
+        return False
+    return None if strides is None or UNKNOWN in strides else any(stride != 1 for stride in strides)
+
+
+@_suspect("BatchMatMulV2", "that broadcasts an inner batch axis", "broadcast both operands first, with tf.broadcast_to")
+def _broadcasts_an_inner_axis(node: NodeView) -> bool | None:
+    """An operand that lacks only the outer axes of the batch is repeated as a whole."""
+    shapes = [tensor.shape for tensor in (node.input("x"), node.input("y"), *node.outputs)]
+    if any(shape.rank is None for shape in shapes):
+        return None
+    *operands, batch = (list(shape)[:-2] for shape in shapes)
+    answers = set()
+    for sizes in operands:
+        inner = list(dropwhile(lambda size: size == 1, sizes))
+        # The outermost axis is either whole, or 1 and so left out.
+        answers |= set(map(_differ, inner[:0:-1], batch[::-1]))
+        if len(inner) > 1 and True in answers and not _differ(inner[0], 1):
+            return None
+    return _any(answers)
+
+
+@_suspect("Cumsum Cumprod", "with a negative axis", "count the axis from the front")
+def _has_a_negative_axis(node: NodeView) -> bool | None:
+    axis = _element(node.input("axis"))
+    return None if axis is None else axis < 0
 
 
 @_suspect("OneHot", "with a depth below 2", "compare the indices with 0, and cast")
