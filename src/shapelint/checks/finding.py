@@ -57,8 +57,6 @@ class Target(ABC):
     name: str
     """As ``--runtime`` and a contract spell it."""
     loader: Loader
-    libraries: frozenset[str] = frozenset()
-    """The packages of custom ops that it comes with."""
     checks: tuple[Check, ...] = ()
     """What it asks of a model beyond legal nodes, and beyond what every runtime asks."""
 
@@ -73,6 +71,10 @@ class Target(ABC):
     def diverging_nodes(self, context: CheckContext) -> Iterable[Finding]:
         """The nodes whose results here are not TensorFlow's. A contract states no shape that follows from one."""
         return ()
+
+    def links(self, op: str, options: Options) -> bool:
+        """Whether it comes with a custom op."""
+        return False
 
     def lifts(self, restriction: Restriction, instance: NodeInstance, context: CheckContext) -> bool:
         """Whether the kernel that runs a node here does without one of the checks of TensorFlow's CPU kernels."""

@@ -64,6 +64,7 @@ class Code(_Spelt):
     BATCH_RESHAPED = "batch-reshaped"
     AMBIGUOUS_SQUEEZE = "ambiguous-squeeze"
     TRAINING_MODE = "training-mode"
+    NOT_FINITE = "not-finite"
 
     # A call of `fit`
     FIT_REFUSED = "fit-refused"
@@ -92,6 +93,7 @@ class Code(_Spelt):
     PYTHON_CALLBACK = "python-callback"
     NOTHING_TO_CALL = "nothing-to-call"
     NOT_SERVABLE = "not-servable"
+    UNBATCHED_INPUT = "unbatched-input"
     UNBATCHED_OUTPUT = "unbatched-output"
     MEMORY_LIMIT = "memory-limit"
 

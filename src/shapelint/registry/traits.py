@@ -48,8 +48,10 @@ class Trait(enum.Enum):
     """It runs one of two functions, as its first input says."""
     CALLBACK = enum.auto()
     """It calls a Python function that is not in the graph."""
-    OPAQUE_MODULE = enum.auto()
+    MODULE_CALL = enum.auto()
     """It runs a StableHLO module."""
+    ON_ELEMENTS = enum.auto()
+    """Its functions only combine or compare single elements."""
     ASSERTION = enum.auto()
     """It is there to fail."""
     INLINED = enum.auto()
@@ -62,6 +64,8 @@ class Trait(enum.Enum):
     """Each output that is alive equals the input at the same position."""
     RESHAPE = enum.auto()
     """Its output has the elements of its first input, in the same order."""
+    REPEAT = enum.auto()
+    """Its output repeats the elements of its first input, on which nothing else of it depends."""
     SELECTION = enum.auto()
     """Each element of its outputs is one of an input's, and its range rule takes any dtype."""
     ELEMENTWISE = enum.auto()
@@ -90,6 +94,8 @@ class Operator(enum.Enum):
     MULTIPLY = enum.auto()
     DIVIDE = enum.auto()
     """Of integers, the quotient is rounded towards zero."""
+    TRUNCATE_DIVIDE = enum.auto()
+    """The quotient is rounded towards zero, of floats too."""
     FLOOR_DIVIDE = enum.auto()
     FLOOR_MODULO = enum.auto()
     NEGATE = enum.auto()
@@ -97,6 +103,7 @@ class Operator(enum.Enum):
     MAXIMUM = enum.auto()
     SQUARE = enum.auto()
     SQUARE_ROOT = enum.auto()
+    EXPONENTIAL = enum.auto()
     LOGARITHM = enum.auto()
     LOGISTIC = enum.auto()
     SOFTMAX = enum.auto()
@@ -112,12 +119,14 @@ class Operator(enum.Enum):
     LESS_OR_EQUAL = enum.auto()
     GREATER = enum.auto()
     GREATER_OR_EQUAL = enum.auto()
+    IS_FINITE = enum.auto()
     AND = enum.auto()
     OR = enum.auto()
     NOT = enum.auto()
     SELECT = enum.auto()
 
     RANGE = enum.auto()
+    ONE_HOT = enum.auto()
     TRANSPOSE = enum.auto()
     GATHER = enum.auto()
     BROADCAST = enum.auto()
@@ -226,6 +235,11 @@ class FailsOnIntegers(OperandTrait):
 
 
 @frozen
+class ClampsIndices(OperandTrait):
+    """The op takes any integers in that input, and nothing that is known of its outputs follows from them."""
+
+
+@frozen
 class ReadsTableFile(OperandTrait):
     """The op fills a table from the file whose path is in that input."""
 
@@ -242,6 +256,10 @@ class Traits(frozenset[object]):
 
     def get(self, kind: type[_Kind]) -> _Kind | None:
         return next((trait for trait in self if isinstance(trait, kind)), None)
+
+    @property
+    def operator(self) -> Operator | None:
+        return self.get(Operator)
 
     @property
     def first_operand(self) -> int | None:

@@ -108,13 +108,6 @@ class InferenceContext(Checker):
     def shape_from(self, key: Key, *, min_rank: int = 1) -> Shape:
         return self.operand(key).as_shape(min_rank=min_rank)
 
-    def prove_known_shapes(self) -> None:
-        """Leave the node unproved if an input's shape is not fully known, so that the rule may have skipped a check."""
-        for port, tensor in enumerate(self.arguments):
-            if tensor.shape.rank is None or UNKNOWN in tensor.shape:
-                self.cannot_prove("the shape of input '{}' is not known", self.label(port))
-                return
-
     # Results
 
     def fresh(self, least: Dim = 0, most: Dim = UNKNOWN) -> Dim:

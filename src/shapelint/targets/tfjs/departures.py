@@ -205,14 +205,14 @@ def _broadcasts_an_inner_axis(node: NodeView) -> bool | None:
     if any(shape.rank is None for shape in shapes):
         return None
     *operands, batch = (list(shape)[:-2] for shape in shapes)
-    answers = set()
-    for sizes in operands:
-        inner = list(dropwhile(lambda size: size == 1, sizes))
-        # The outermost axis is either whole, or 1 and so left out.
-        answers |= set(map(_differ, inner[:0:-1], batch[::-1]))
-        if len(inner) > 1 and True in answers and not _differ(inner[0], 1):
-            return None
-    return _any(answers)
+    return _any(_is_stretched_within(sizes, batch) for sizes in operands)
+
+
+def _is_stretched_within(sizes: list[Dim], batch: list[Dim]) -> bool | None:
+    """Whether an axis is broadcast that lies inside one of more than one element."""
+    inner = list(dropwhile(lambda size: size == 1, sizes))
+    is_stretched = _any(map(_differ, reversed(inner[1:]), reversed(batch)))
+    return is_stretched and (_differ(inner[0], 1) or None)
 
 
 @_suspect("Cumsum Cumprod", "with a negative axis", "count the axis from the front")
