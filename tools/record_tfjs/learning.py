@@ -9,6 +9,8 @@ from tools.record_tfjs.trials import Outcome, Trial
 
 _MAX_FEATURES_PER_DOUBT = 2
 _FEWEST_FOR_A_CONJUNCTION = 4
+_MAX_DOUBTS = 4
+"""More are a sign that the features miss the cause, so that the whole op is in doubt."""
 _RARE_DTYPES = ("int8", "uint8", "float16", "complex64", "string")
 
 
@@ -20,6 +22,8 @@ def learn(trials: list[Trial]) -> OpFacts:
     facts.agrees = frozenset().union(*map(_shown_by, successes))
     unexplained = [trial.features.certain for trial in ordinary if is_surprise(trial, facts)]
     facts.doubts = _cover(unexplained, [trial.features.certain for trial in successes if _is_usual(trial)])
+    if len(facts.doubts) > _MAX_DOUBTS:
+        facts.doubts = [frozenset()]
     return facts
 
 
@@ -49,10 +53,11 @@ def _departs(trial: Trial, facts: OpFacts) -> bool:
 
 
 def _tallies(trials: list[Trial]) -> dict[str, Tally]:
-    """A failure counts against a departure only if no other could be its cause."""
+    """A failure counts only if no other departure could be its cause, and a success only if no tensor is empty."""
     counts: dict[str, Counter] = {}
     for trial in trials:
-        is_telling = not trial.is_empty if trial.outcome is Outcome.AGREED else len(trial.departures) == 1
+        has_elements = not any(feature.startswith(EMPTY) for feature in trial.features.certain)
+        is_telling = has_elements if trial.outcome is Outcome.AGREED else len(trial.departures) == 1
         if is_telling:
             for name in trial.departures:
                 counts.setdefault(name, Counter())[trial.outcome] += 1

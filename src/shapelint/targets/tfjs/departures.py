@@ -221,6 +221,18 @@ def _has_a_negative_axis(node: NodeView) -> bool | None:
     return None if axis is None else axis < 0
 
 
+@_suspect("SplitV", "with -1 as its first size", "state that size")
+def _infers_its_first_size(node: NodeView) -> bool | None:
+    sizes = node.input("size_splits").value
+    return None if not sizes or sizes[0] is UNKNOWN else sizes[0] == -1
+
+
+@_suspect("All Any Max Mean Min Prod Sum", "with a matrix of axes", "give the axes as a vector")
+def _has_nested_axes(node: NodeView) -> bool | None:
+    rank = node.input("reduction_indices").shape.rank
+    return None if rank is None else rank > 1
+
+
 @_suspect("OneHot", "with a depth below 2", "compare the indices with 0, and cast")
 def _is_shallow(node: NodeView) -> bool | None:
     depth = _element(node.input("depth"))
