@@ -33,9 +33,8 @@ from shapelint.contracts.stated_values import stated_ranges
 from shapelint.contracts.value_limits import ValueLimits
 from shapelint.refiner import Goal, Inference, Port, Reach, Settings, guarded_nodes, infer
 from shapelint.registry import Role
-from shapelint.rules import Concern
-from shapelint.types import UNKNOWN, Dim, Shape, Symbol, SymbolKind, TensorType, symbol
-from shapelint.types.facts import Facts
+from shapelint.rules import Concern, Strength
+from shapelint.types import UNKNOWN, Condition, Dim, Shape, Symbol, SymbolKind, TensorType, ge, symbol
 from shapelint.types.fed import Ends, FedValues, Source
 
 MAX_FORMULA = 200
@@ -49,20 +48,29 @@ class Derivation:
     entry: EntryPoint
     inference: Inference
     """The last walk. Its types are in the contract's names, and hold for the requests that fit the contract."""
-    nodes: frozenset[str]
-    """The top-level nodes that run."""
+
+    @property
+    def nodes(self) -> frozenset[str]:
+        """The top-level nodes that run."""
+        return self.entry.nodes
 
 
 def prove(context: CheckContext, entry: EntryPoint, errors: Errors) -> Derivation:
     best = best_attempt(lambda assumptions: _Deriver(context, entry, assumptions).derive(errors), context.inference)
-    return Derivation(best.contract, entry, best.inference, entry.running_nodes(context.inference))
+    return Derivation(best.contract, entry, best.inference)
+
+
+def _needed_by_every_run(obligations: list[Obligation]) -> Iterator[Condition]:
+    for condition, constraint, instance in obligations:
+        if isinstance(condition, Condition) and constraint.strength is Strength.NECESSARY and not instance.guard:
+            yield condition
 
 
 class _Deriver:
     def __init__(self, context: CheckContext, entry: EntryPoint, assumptions: Assumptions) -> None:
-        self._nodes = entry.running_nodes(context.inference)
+        self._nodes = entry.nodes
         self._inference = context.inference
-        self._context = context._replace(needed=set(self._nodes))
+        self._context = context._replace(needed=self._nodes)
         self._entry = entry
         self._request = Request(context, entry, assumptions.masks)
         self._assumptions = assumptions
@@ -77,6 +85,9 @@ class _Deriver:
 
     def _forget_demands(self) -> None:
         self._conditions = Conditions()
+        sizes = {name for label in self._entry.inputs for name in self._request.shape(label).symbols}
+        for name in sorted(sizes & self._assumptions.floors.keys()):
+            self._conditions.add(ge(symbol(name), self._assumptions.floors[name]))
         self._limits = ValueLimits(map(self._request.ends, self._entry.inputs))
         dtypes = {label: self._request.type(label).dtype for label in self._entry.inputs}
         self._ends = {
@@ -91,19 +102,25 @@ class _Deriver:
         contract = self._contract(errors)
         places = {(each.node, each.function) for each in contract.unproved}
         left = [each for each in self._inference.instances if (each.node.name, each.function_name) in places]
-        return Attempt(self._assumptions, contract, self._inference, left, list(self._fed.searches))
+        searches, conditions = list(self._fed.searches), list(self._conditions)
+        return Attempt(self._assumptions, contract, self._inference, left, searches, conditions)
 
     def _settle(self) -> None:
         # The general view shows most ties, which saves a walk.
-        renaming = self._request.renaming
         constraints = input_constraints(self._context)
         general = dict.fromkeys(each.condition for each in constraints if each.instance.reach < Reach.MAYBE)
-        self._request.tie(each.substitute(renaming) for each in general if each.symbols <= renaming.keys())
+        self._request.tie_general(general)
         self._forget_demands()
         assumed = self._demands()
         for walks_left in reversed(range(_MAX_WALKS)):
-            self._walk()
-            if not walks_left or self._inference.limits_reached:
+            obligations = self._walk()
+            is_last = not walks_left or bool(self._inference.limits_reached)
+            if not is_last and self._request.tie_wide_broadcasts(_needed_by_every_run(obligations), self._plain):
+                self._forget_demands()
+                assumed = self._demands()
+                continue
+            self._discharge(obligations)
+            if is_last:
                 break
             if self._request.tie(self._conditions):
                 self._forget_demands()
@@ -114,8 +131,8 @@ class _Deriver:
     def _demands(self) -> object:
         return self._conditions.spelt(), self._limits.limits()
 
-    def _walk(self) -> None:
-        """Infer the graph under the conditions so far, and add those that it needs further."""
+    def _walk(self) -> list[Obligation]:
+        """Infer the graph under the conditions so far."""
         general, conditions = self._context.inference, self._conditions
         limits = conditions.limits() | self._limits.limits()
         limited = limited_sizes(limits)
@@ -126,13 +143,16 @@ class _Deriver:
             feeds=self._request.feeds(limited, self._fed),
             pins=tuple(pin._replace(type=pin.type.substitute(renaming)) for pin in general.settings.pins),
             fetches=(*self._entry.outputs.values(), *general.settings.fetches),
-            goal=Goal(self._nodes, Facts(each.substitute(limited) for each in conditions), general),
+            goal=Goal(self._nodes, tuple(each.substitute(limited) for each in conditions), general),
         )
         self._inference = infer(general.program, settings)
         self._ends |= self._fed.ends
         self._limits.include((each.low, each.high) for each in self._fed.ends.values())
-        discharger = Discharger(conditions, self._limits, self._inference.extents, self._plain)
-        obligations = list(obligations_of(self._context._replace(inference=self._inference)))
+        return list(obligations_of(self._context._replace(inference=self._inference)))
+
+    def _discharge(self, obligations: list[Obligation]) -> None:
+        """Add the conditions that the last walk needs further."""
+        discharger = Discharger(self._conditions, self._limits, self._inference.extents, self._plain)
         self._ceilings = [each for each in obligations if each.constraint.ceiling]
         self._left = discharger.discharge(each for each in obligations if not each.constraint.ceiling)
 

@@ -57,6 +57,7 @@ from shapelint.types.rewriting import (
     replace_atom,
 )
 from shapelint.types.size_set import MAX_PERIOD, SizeSet, solve
+from shapelint.types.staircases import with_fused_quotients
 from shapelint.types.symbols import Symbol, is_data_dependent
 
 MAX_EFFORT = 3000
@@ -280,11 +281,12 @@ class Facts:
         if dim not in self._reduced:
             self._reduced[dim] = dim  # a goal that needs its own answer must do without
             reduced = self._rewrite(map_atoms(substitute(dim, self._solved), self._reduce_atom))
+            reduced = with_fused_quotients(reduced)
             self._reduced[dim] = dim if reduced is UNKNOWN else reduced
         return self._reduced[dim]
 
     def _reduce_atom(self, atom: Atom) -> Dim:
-        if atom.symbol:
+        if atom.symbol or self._says_nothing_of(atom):
             return as_dim(atom)
         operands = list(map(self._reduce, atom.args))
         if atom.operator in ("min", "max"):
@@ -305,6 +307,11 @@ class Facts:
         elif (quotient := self._evident_quotient(operands[0], divisor)) is not None:
             return quotient
         return apply_operator(atom.operator, operands)
+
+    def _says_nothing_of(self, atom: Atom) -> bool:
+        """A broadcast of plain sizes may have hundreds of operands, and only a bound on one can shorten it."""
+        is_plain_broadcast = atom.operator == "broadcast" and atom.weight == 1 + len(atom.args)
+        return is_plain_broadcast and not (self.sets or self._zeros or self._nonnegative)
 
     def _evident_quotient(self, numerator: Dim, divisor: Dim) -> Dim | None:
         """Of a division by a size, as ``(h * w - 1) // w`` is ``h - 1``."""
@@ -452,7 +459,7 @@ class Facts:
         if atom := _first_choice(goal.difference):
             return [
                 (self.assuming(condition), compare(replace_atom(goal.difference, atom, value), goal.relation))
-                for condition, value in _alternatives(atom)
+                for condition, value in alternatives(atom)
             ]
         for index, fact in enumerate(self._others):
             if isinstance(fact, Junction) and not fact.symbols.isdisjoint(goal.symbols):
@@ -467,7 +474,7 @@ class Facts:
         if not splits or self._effort.left < 0 or (atom := _first_choice(dim)) is None:
             yield dim
             return
-        for condition, value in _alternatives(atom):
+        for condition, value in alternatives(atom):
             if not (facts := self.assuming(condition)).is_contradictory:
                 chosen = replace_atom(dim, atom, value)
                 yield chosen
@@ -489,8 +496,11 @@ def _first_choice(dim: Dim) -> Atom | None:
     return next((atom for atom in atoms_of(dim) if atom.operator in ("min", "max", "broadcast")), None)
 
 
-def _alternatives(atom: Atom) -> list[tuple[Truth, Dim]]:
+def alternatives(atom: Atom) -> list[tuple[Truth, Dim]]:
     """Conditions of which one holds, each with the value that the atom then has."""
+    if atom.operator != "broadcast" and bounds(as_dim(atom)) == (0, 1):  # a number leaves a product linear
+        is_on = (all_of if atom.operator == "min" else any_of)(*(ge(operand, 1) for operand in atom.args))
+        return [(is_on, 1), (negation(is_on), 0)]
     first, rest = atom.args[0], apply_operator(atom.operator, atom.args[1:])
     if atom.operator == "broadcast":
         return [(ne(first, 1), first), (eq(first, 1), rest)]

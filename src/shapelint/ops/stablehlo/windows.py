@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from itertools import chain
 
 from shapelint.ops.common.sizes import dilated
+from shapelint.ops.floats.reductions import LAYER
 from shapelint.ops.nn.general_convolution import Axes, convolved
 from shapelint.ops.stablehlo.operands import Numbers, check_axes, numbers
 from shapelint.ops.stablehlo.signatures import declare, define_op
@@ -85,5 +86,10 @@ _CONVOLUTION = """
     kernel_output_feature_dimension: int; kernel_input_feature_dimension: int; kernel_spatial_dimensions: list(int);
     output_batch_dimension: int; output_feature_dimension: int; output_spatial_dimensions: list(int)
 """
-define_op(declare("convolution", "lhs rhs", f"{_CONVOLUTION}; padding: list(int)"), convolution, cost=_convolution_cost)
-define_op(declare("dynamic_conv", "lhs rhs padding", _CONVOLUTION), convolution, cost=_convolution_cost)
+define_op(
+    declare("convolution", "lhs rhs", f"{_CONVOLUTION}; padding: list(int)"),
+    convolution,
+    cost=_convolution_cost,
+    floats=LAYER,
+)
+define_op(declare("dynamic_conv", "lhs rhs padding", _CONVOLUTION), convolution, cost=_convolution_cost, floats=LAYER)

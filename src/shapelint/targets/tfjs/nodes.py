@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from typing import NamedTuple
 
 from shapelint.checks import CheckContext, Finding
@@ -29,7 +29,7 @@ class ReachedNode(NamedTuple):
         return Finding(diagnostic, self.node.definition, self.function)
 
 
-def reached_nodes(context: CheckContext, needed: set[str] | None) -> Iterator[ReachedNode]:
+def reached_nodes(context: CheckContext, needed: Set[str] | None) -> Iterator[ReachedNode]:
     """A node of a function comes once for each way in which the function was inferred."""
     execution = Execution(context.inference, needed)
     outputs = [entry.port for each in read_signatures(context.model).values() for entry in each.outputs]
