@@ -45,7 +45,7 @@ class Search:
             if len(trials) == count or self._tensorflow.deaths >= self._last_death:
                 break
             case = self._next_case()
-            if not _is_small(case):
+            if not (_is_small(case) and _counts_its_operands(case)):
                 continue
             if trial := try_case(case, self._random.random() < 0.6, self._tensorflow, self._tfjs):
                 trials.append(trial)
@@ -121,6 +121,11 @@ class Search:
             return tuple(dtype.wrap(self._random.randint(low, high)) for _ in range(count))
         low, high, unit = self._random.choice(((1, 127, 128), (-200, 200, 64), (-200, 200, 64), (-16, 16, 2)))
         return tuple(number / unit for number in self._random.choices(range(low, high + 1), k=count))
+
+
+def _counts_its_operands(case: Case) -> bool:
+    """The signature of a fused convolution does not tie ``num_args`` to its inputs, but shapelint's reader does."""
+    return case.attrs.get("num_args") in (None, len(case.inputs) - 2)
 
 
 def _is_small(case: Case) -> bool:

@@ -152,6 +152,7 @@ def _arrays() -> None:
         _seed("StridedSlice", shape, [0, 0], [0, 0], [1, -1], ellipsis_mask=1, begin_mask=2, end_mask=2)
         _seed("StridedSlice", shape, [0, -1], [0, 0], [1, 1], begin_mask=1, end_mask=1, shrink_axis_mask=2)
         _seed("StridedSlice", shape, [0, 0], [0, 0], [1, 1], begin_mask=1, end_mask=1, new_axis_mask=2)
+        _seed("StridedSlice", shape, [2], [0], [1])
         _seed("GatherNd", shape, [zeros, ones])
         _seed("GatherNd", shape, [[[0], [1]]])
         _seed("ScatterNd", [[1], [0]], shape, list(shape))
