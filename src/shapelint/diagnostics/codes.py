@@ -89,6 +89,8 @@ class Code(_Spelt):
     NO_KERNEL = "no-kernel"
     DIFFERENT_RESULT = "different-result"
     NOT_COMPILABLE = "not-compilable"
+    NEEDS_SELECT_OPS = "needs-select-ops"
+    NOT_CONVERTIBLE = "not-convertible"
     UNAVAILABLE_DEVICE = "unavailable-device"
     PYTHON_CALLBACK = "python-callback"
     NOTHING_TO_CALL = "nothing-to-call"

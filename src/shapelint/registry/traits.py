@@ -136,6 +136,7 @@ class Operator(_Named):
     TRANSPOSE = enum.auto()
     GATHER = enum.auto()
     BROADCAST = enum.auto()
+    TILE = enum.auto()
     SLICE = enum.auto()
     STRIDED_SLICE = enum.auto()
     CONCATENATE = enum.auto()
