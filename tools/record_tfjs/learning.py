@@ -4,7 +4,7 @@ from collections import Counter
 from itertools import combinations
 
 from shapelint.targets.tfjs.features import EMPTY
-from shapelint.targets.tfjs.recording import OpFacts, Tally
+from shapelint.targets.tfjs.recording import OpFacts, TrialTally
 from tools.record_tfjs.trials import Outcome, Trial
 
 _MAX_FEATURES_PER_DOUBT = 2
@@ -52,7 +52,7 @@ def _departs(trial: Trial, facts: OpFacts) -> bool:
     return any(not facts.clears(name) for name in trial.departures)
 
 
-def _tallies(trials: list[Trial]) -> dict[str, Tally]:
+def _tallies(trials: list[Trial]) -> dict[str, TrialTally]:
     """A failure counts only if no other departure could be its cause, and a success only if no tensor is empty."""
     counts: dict[str, Counter] = {}
     for trial in trials:
@@ -61,7 +61,7 @@ def _tallies(trials: list[Trial]) -> dict[str, Tally]:
         if is_telling:
             for name in trial.departures:
                 counts.setdefault(name, Counter())[trial.outcome] += 1
-    return {name: Tally(*(count[outcome] for outcome in Outcome)) for name, count in counts.items()}
+    return {name: TrialTally(*(count[outcome] for outcome in Outcome)) for name, count in counts.items()}
 
 
 def _cover(failed: list[frozenset[str]], agreed: list[frozenset[str]]) -> list[frozenset[str]]:

@@ -12,7 +12,7 @@ from shapelint.passes import Execution
 from shapelint.refiner import NodeResult, Port, ResolvedNode, guarded_nodes
 from shapelint.targets.tfjs.departures import Departure, departures_of
 from shapelint.targets.tfjs.features import NodeView, features_of
-from shapelint.targets.tfjs.recording import OpFacts, Tally, recording
+from shapelint.targets.tfjs.recording import OpFacts, TrialTally, recording
 
 _COMPUTE_NOTHING = frozenset(["Const", "NoOp", "Placeholder"])
 
@@ -69,7 +69,7 @@ def departure_at(reached: ReachedNode) -> Diagnostic | None:
     return None
 
 
-def _describe(op: str, departure: Departure, tally: Tally) -> Diagnostic:
+def _describe(op: str, departure: Departure, tally: TrialTally) -> Diagnostic:
     kind = f"{op} {departure.name}"
     if tally.always_throws:
         return run_error(Code.NO_KERNEL, f"TF.js throws on {kind}", hint=departure.hint)

@@ -23,7 +23,7 @@ _FEWEST_TRIALS = 8
 """Nothing is reported on the word of fewer."""
 
 
-class Tally(NamedTuple):
+class TrialTally(NamedTuple):
     agreed: int
     threw: int
     differed: int
@@ -42,7 +42,7 @@ class Tally(NamedTuple):
 class OpFacts:
     agrees: frozenset[str] = frozenset()
     doubts: list[frozenset[str]] = Factory(list)
-    departures: dict[str, Tally] = Factory(dict)
+    departures: dict[str, TrialTally] = Factory(dict)
 
     def clears(self, departure: str) -> bool:
         """Whether nodes of that kind were tried, and all agreed."""
@@ -82,5 +82,5 @@ def recording() -> Recording:
             case ["doubt", *features]:
                 facts.doubts.append(frozenset(features))
             case ["departure", name, *counts]:
-                facts.departures[name] = Tally(*map(int, counts))
+                facts.departures[name] = TrialTally(*map(int, counts))
     return Recording(version, ops)
