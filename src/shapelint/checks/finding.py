@@ -68,6 +68,10 @@ class Target(ABC):
     def unknown_nodes(self, context: CheckContext) -> Iterable[Finding]:
         """The other nodes that it does not vouch for. They are unproved, for the reason given, and not reported."""
 
+    def diverging_nodes(self, context: CheckContext) -> Iterable[Finding]:
+        """The nodes whose results here are not TensorFlow's. A contract states no shape that follows from one."""
+        return ()
+
     def links(self, op: str, options: Options) -> bool:
         """Whether it comes with a custom op."""
         return False

@@ -87,6 +87,7 @@ class Code(_Spelt):
     DAMAGED_FILE = "damaged-file"
     UNSUPPORTED_RELEASE = "unsupported-release"
     NO_KERNEL = "no-kernel"
+    DIFFERENT_RESULT = "different-result"
     NOT_COMPILABLE = "not-compilable"
     NEEDS_SELECT_OPS = "needs-select-ops"
     NOT_CONVERTIBLE = "not-convertible"

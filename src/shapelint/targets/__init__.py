@@ -14,7 +14,7 @@ _MODULES = {
     "serving": "serving.target",
     "xla": "xla.target",
     "tflite": "lite.target",
-    "tfjs": "tfjs",
+    "tfjs": "tfjs.target",
 }
 """By the name of each target, the module that has it as ``TARGET``."""
 _BY_FORMAT = {"tfjs": "tfjs"}
