@@ -104,6 +104,14 @@ def test_a_release_must_know_each_op():
     assert any("vhlo.gather_v2" in message for message in messages)
 
 
+def test_a_function_that_nothing_calls_may_run_a_module():
+    g = Graph()
+    unused = g.function("unused", "float32")
+    attrs = {"module": (MODULES / "halves.bin").read_bytes(), "Sout": [[None, 4]], "Tout": ["float32"]}
+    unused.returns(*unused.op("XlaCallModule", unused.args, version=9, platforms=["CPU"], **attrs))
+    assert findings(g.analyze()) == []
+
+
 def test_a_module_is_proved_under_xla():
     assert not contract_of(halves().analyze(runtime="xla")).unproved
 

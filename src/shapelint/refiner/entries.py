@@ -24,14 +24,16 @@ _Types = tuple[TensorType, ...]
 def specialize_uncalled(engine: Engine) -> Iterator[Call]:
     """A function that no node names may be called from outside. One that is named but was not reached is dead."""
     program, calls = engine.walk.program, engine.calls
-    waiting = {name: program.instantiate(FunctionRef(name)) for name in program.functions if name not in calls.called}
+    waiting = {
+        name: program.instantiate(FunctionRef(name)) for name in program.own_functions if name not in calls.called
+    }
     if not waiting:
         return
     named = {name for op in program.bound_ops for name in op.functions()}
     for name in sorted(waiting, key=named.__contains__):  # callers first, so that callees get their types
         if name not in calls.called:
             graph, signature = waiting[name]
-            arguments = traced_arguments(program.functions[name], graph)
+            arguments = traced_arguments(program.own_functions[name], graph)
             specialization = calls.specialize(graph, signature, arguments, Origin(None, f"@{name}", 0))
             yield Call(specialization, Reach.NEVER if name in named else Reach.MAYBE)
 
@@ -46,9 +48,9 @@ def specialize_exported(engine: Engine, main: Specialization, exports: Iterable[
     inputs = {
         main.results[name].outputs[:1] for name, node in main.graph.nodes.items() if Trait.INPUT in node.op.traits
     }
-    for name in filter(captures.__contains__, program.functions):
+    for name in filter(captures.__contains__, program.own_functions):
         graph, signature = program.instantiate(FunctionRef(name))
-        traced = traced_arguments(program.functions[name], graph)
+        traced = traced_arguments(program.own_functions[name], graph)
         own = max(0, len(traced) - len(captures[name]))
         earlier = [each.specialization for each in calls.made(graph)]
         specialization = next((each for each in earlier if _is_general(each.arguments, traced[:own], inputs)), None)
@@ -87,7 +89,7 @@ def given_arguments(graph: ResolvedGraph, given: Mapping[str, TensorType]) -> _T
 
 
 def _handed_to_opaque_ops(program: Program) -> list[str]:
-    for name in program.functions:
+    for name in program.own_functions:
         program.instantiate(FunctionRef(name))  # which binds its ops
     opaque = [op for op in program.bound_ops if op.is_opaque]
     return [name for op in opaque for name in op.functions()[1:]]

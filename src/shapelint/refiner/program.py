@@ -22,7 +22,9 @@ class Program:
         self.source = source
         self.registry = registry
         self.producer = source.versions.producer
-        self.functions: dict[str, Function] = {function.name: function for function in source.functions}
+        self.own_functions: dict[str, Function] = {function.name: function for function in source.functions}
+        self.functions = dict(self.own_functions)
+        """With those of the libraries that nodes bring, which are added during a walk."""
         self.libraries: dict[str, Library] = {}
         """For each function that is not the graph's own, where it comes from."""
         self.brought_by: dict[BoundOp, Library] = {}
@@ -49,6 +51,9 @@ class Program:
     def bound_ops(self) -> Iterable[BoundOp]:
         """Every distinct pair of an op and its attrs so far."""
         return self.binder.bound_ops
+
+    def replace(self, function: Function) -> None:
+        self.functions[function.name] = self.own_functions[function.name] = function
 
     def link(self, op: BoundOp, key: Hashable, make: Callable[[str], SomeLibrary]) -> SomeLibrary:
         """Add the functions of the library that ``op`` brings, unless that has been done."""

@@ -184,7 +184,7 @@ class Session:
     def _reschedule(self, functions: set[str]) -> None:
         """Make those of ``functions`` that were edited fit to be specialized anew."""
         for function in self._unscheduled & functions:
-            self.program.functions[function] = self._drafts[function].as_function()
+            self.program.replace(self._drafts[function].as_function())
             for graph, signature in self.program.instances_of(function):
                 self.live(graph).reschedule()
                 self._link_returns(graph, signature)

@@ -29,7 +29,7 @@ def grounds_of(edition: Edition) -> Grounds:
             f"tf.saved_model.load calls function '{name}', which is gone or has other arguments or results now",
         )
     for body, names in edition.looked_up.items():
-        nodes = edition.body(body).nodes if body is None or body in edition.program.functions else {}
+        nodes = edition.body(body).nodes if body is None or body in edition.program.own_functions else {}
         for name in names:
             is_there = name in nodes and (body is not None or Trait.CONSTANT in nodes[name].traits)
             grounds[f"node {name} {body}"] = is_there, f"tf.saved_model.load takes a value from node '{name}'"
@@ -55,7 +55,7 @@ def broken(vouched: Grounds, now: Grounds) -> list[str]:
 
 
 def _interface(edition: Edition, name: str, captures: int) -> object:
-    if (function := edition.program.functions.get(name)) is None:
+    if (function := edition.program.own_functions.get(name)) is None:
         return None
     return [argument.type for argument in function.signature.input_arg], len(function.signature.output_arg), captures
 
@@ -86,7 +86,7 @@ def _copied(graph: ResolvedGraph, port: Port) -> Port:
 
 def _computation(edition: Edition, signature: SignatureDef, function: SignatureFunction) -> object:
     """Where the top level has its own copy of the computation, an edit to either copy leaves the other behind."""
-    functions = edition.program.functions
+    functions = edition.program.own_functions
 
     def callees(name: str) -> list[str]:
         return [callee for node in functions[name].nodes for callee in edition.functions_named_by(node)]

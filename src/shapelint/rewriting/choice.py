@@ -117,7 +117,7 @@ def _keys_of_objects(edition: Edition, values: CheckpointValues) -> dict[int, st
 def captures(edition: Edition, objects: Mapping[int, str]) -> Iterator[tuple[str, int, str]]:
     """Each exported function that captures one of some variables, the position of that argument, and the key."""
     for name, concrete in edition.objects.concrete_functions.items():
-        if function := edition.program.functions.get(name):
+        if function := edition.program.own_functions.get(name):
             first = len(function.signature.input_arg) - len(concrete.bound_inputs)
             yield from (
                 (name, at, objects[each]) for at, each in enumerate(concrete.bound_inputs, first) if each in objects

@@ -66,7 +66,7 @@ class Edition:
 
     def functions_named_by(self, node: Node) -> list[str]:
         op = self.program.binder.bind(node)
-        return [name for name in (op.name, *names_in(op.stated.values())) if name in self.program.functions]
+        return [name for name in (op.name, *names_in(op.stated.values())) if name in self.program.own_functions]
 
     # Taking apart and putting together
 

@@ -45,7 +45,7 @@ class _Freezer:
         variants = list(self._variants())
         self._require_room([top_level, *(body for _, body, _ in variants)])
         functions = [self._function(*each) for each in variants]
-        order = {name: at for at, name in enumerate(edition.program.functions)}
+        order = {name: at for at, name in enumerate(edition.program.own_functions)}
         functions.sort(key=lambda function: order.get(function.name, len(order)))
         result = edition.with_graph(self._with_values(nodes, top_level), functions)
         result = self._with_metadata(result, objects, restores_nothing=top_level.restores_nothing)
@@ -55,7 +55,7 @@ class _Freezer:
 
     def _name_what_the_outside_calls(self, objects: Mapping[int, str]) -> None:
         """These come first, so that they keep their names."""
-        edition, functions = self._edition, self._edition.program.functions
+        edition, functions = self._edition, self._edition.program.own_functions
         captured: dict[str, list[tuple[int, str]]] = {}
         for name, position, key in captures(edition, objects):
             captured.setdefault(name, []).append((position, key))
@@ -68,7 +68,7 @@ class _Freezer:
     def _name(self, variant: Variant) -> str:
         if variant not in self._names:
             name, count = variant.function, 0
-            while name in self._taken or (count and name in self._edition.program.functions):
+            while name in self._taken or (count and name in self._edition.program.own_functions):
                 count += 1
                 name = f"{variant.function}_frozen_{count}"
             self._names[variant] = name
@@ -79,17 +79,17 @@ class _Freezer:
     def _variants(self) -> Iterator[tuple[Variant, FrozenBody, list[Node]]]:
         """Each that is called, and then the functions that nothing calls, whose own calls must stay valid."""
         edition = self._edition
-        others = (Variant(name) for name in edition.program.functions if name not in self._taken)
+        others = (Variant(name) for name in edition.program.own_functions if name not in self._taken)
         while self._pending or ((other := next(others, None)) and self._name(other)):
             variant = self._pending.pop()
-            function = edition.program.functions[variant.function]
+            function = edition.program.own_functions[variant.function]
             body = FrozenBody(edition, edition.body(variant.function), self._dtypes, self._name)
             body.freeze_function(variant)
             pinned = {*function.control_returns.values(), *edition.looked_up.get(variant.function, ())}
             yield variant, body, body.edits.nodes(pinned)
 
     def _function(self, variant: Variant, body: FrozenBody, nodes: list[Node]) -> Function:
-        function = self._edition.program.functions[variant.function]
+        function = self._edition.program.own_functions[variant.function]
         if not variant.arguments and not variant.is_saver and self._names[variant] == function.name:
             return with_nodes(function, nodes)
         header = self._edition.archive.header(function)

@@ -48,12 +48,14 @@ def with_input_shapes(edition: Edition, shapes: Mapping[str, Shape]) -> Edition:
         _resize_signature(key, metadata.signature_def[key], shapes)
     arguments = _signature_arguments(edition, shapes)
     arguments |= _wrapped_arguments(edition, arguments)
-    headers = {name: edition.archive.header(edition.program.functions[name]) for name, _ in arguments}
+    headers = {name: edition.archive.header(edition.program.own_functions[name]) for name, _ in arguments}
     for (name, position), shape in arguments.items():
         write_argument_shape(headers[name], position, shape)
         for spec in _specs_of(metadata.object_graph_def, name, position):
             write_shape(spec.shape, shape)
-    functions = {name: edition.function(each, edition.program.functions[name].nodes) for name, each in headers.items()}
+    functions = {
+        name: edition.function(each, edition.program.own_functions[name].nodes) for name, each in headers.items()
+    }
     return resized.with_functions(functions).with_metadata(metadata)
 
 
@@ -86,7 +88,7 @@ def _signature_arguments(edition: Edition, shapes: Mapping[str, Shape]) -> _Argu
     arguments: _Arguments = {}
     untouched = set()
     for key, function in edition.signature_functions.items():
-        if key not in edition.signatures or function.name not in edition.program.functions:
+        if key not in edition.signatures or function.name not in edition.program.own_functions:
             continue
         for entry in edition.signatures[key].inputs:
             shape = shapes.get(entry.port[0])
@@ -105,12 +107,12 @@ def _signature_arguments(edition: Edition, shapes: Mapping[str, Shape]) -> _Argu
 def _wrapped_arguments(edition: Edition, resized: _Arguments) -> _Arguments:
     """A signature wraps a function that Python clients can call too. That one takes what all its wrappers take."""
     offered: dict[tuple[str, int], list[Shape | None]] = {}
-    for wrapper in {each.name for each in edition.signature_functions.values()} & edition.program.functions.keys():
+    for wrapper in {each.name for each in edition.signature_functions.values()} & edition.program.own_functions.keys():
         for argument, (source, position) in _operands(edition.body(wrapper)):
             offered.setdefault(argument, []).append(resized.get((wrapper, position)) if source == ARGUMENTS else None)
     wrapped = {}
     for argument, shapes in offered.items():
-        specs = _specs_of(edition.objects, *argument) if argument[0] in edition.program.functions else []
+        specs = _specs_of(edition.objects, *argument) if argument[0] in edition.program.own_functions else []
         if specs and argument not in resized and any(shape is not None for shape in shapes):
             declared = decode_shape(specs[0].shape)
             wrapped[argument] = reduce(Shape.relax, [declared if shape is None else shape for shape in shapes])

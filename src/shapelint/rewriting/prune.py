@@ -74,7 +74,7 @@ def _pruned_function(edition: Edition, function: Function) -> Function:
 
 
 def _used_functions(edition: Edition, top_level: list[Node]) -> dict[str, Function]:
-    library = edition.program.functions
+    library = edition.program.own_functions
     implementations: dict[str | None, list[str]] = {}
     for function in library.values():
         implementations.setdefault(implemented_by(function), []).append(function.name)

@@ -35,7 +35,7 @@ IMPLEMENTS = "api_implements"
 
 def types_in(inference: Inference) -> Types:
     """The outputs of every node, as they are in all calls."""
-    runs = runs_by_function(inference.uncalled, inference.instances) if inference.program.functions else {}
+    runs = runs_by_function(inference.uncalled, inference.instances) if inference.program.own_functions else {}
     types: dict[Place, tuple[TensorType, ...]] = {}
     for body, specializations in ((None, [inference.main]), *runs.items()):
         if all(each.results for each in specializations):  # a call that was not followed may bring anything
@@ -81,7 +81,7 @@ class Renewal:
     # What may be stale
 
     def _bodies(self) -> Iterator[tuple[str | None, ResolvedGraph]]:
-        return ((name, self._edition.body(name)) for name in (None, *self._edition.program.functions))
+        return ((name, self._edition.body(name)) for name in (None, *self._edition.program.own_functions))
 
     def _changed(self) -> Iterator[Place]:
         for body, graph in self._bodies():
@@ -118,7 +118,7 @@ class Renewal:
         """Which arguments an interchangeable function gets is decided at run time, so its own types say nothing."""
         outputs = self._new.get(place, ())
         tensor = outputs[index] if 0 <= index < len(outputs) else TensorType()
-        function = self._edition.program.functions.get(place[0] or "")
+        function = self._edition.program.own_functions.get(place[0] or "")
         return TensorType(tensor.dtype) if function and place in self._suspects and implemented_by(function) else tensor
 
     # Nodes and functions
@@ -152,7 +152,7 @@ class Renewal:
     def _function(self, function: Function) -> Function:
         """An argument that was narrowed for one caller is widened again if there are others."""
         nodes, place = self._nodes(function.name), (function.name, ARGUMENTS)
-        earlier = self._before.program.functions.get(function.name)
+        earlier = self._before.program.own_functions.get(function.name)
         is_redeclared = earlier is not None and earlier.encoded_attrs != function.encoded_attrs
         if place not in self._suspects and not is_redeclared:
             return with_nodes(function, nodes)
@@ -180,7 +180,7 @@ class Renewal:
                 write_shape(info.tensor_shape, UNKNOWN_SHAPE)
 
     def _renew_specs(self, function: str, specs: Sequence[Message | None]) -> None:
-        returns = self._edition.body(function).returns if function in self._edition.program.functions else ()
+        returns = self._edition.body(function).returns if function in self._edition.program.own_functions else ()
         for spec, (name, index) in zip(specs, returns) if len(specs) == len(returns) else ():
             if spec is not None:
                 self._renew_dtype(spec, (function, name), index)

@@ -154,7 +154,7 @@ class Readers:
 
 def _can_change(edition: Edition, name: str) -> bool:
     """Whether a function can do without one of its arguments."""
-    function = edition.program.functions.get(name)
+    function = edition.program.own_functions.get(name)
     if function is None or function.signature.attr:
         return False
     return decode_attrs(function.encoded_attrs).keys().isdisjoint(FIXED_INTERFACE) and is_linked(edition.body(name))
