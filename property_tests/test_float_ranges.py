@@ -74,7 +74,8 @@ def analyse(steps, ranges, dtype):
     ranges, tensor = list(ranges), TensorType(DType.named(dtype))
     for name, *positions in steps:
         places = operands_of(name, positions, len(ranges))
-        value = SimpleNamespace(operands=[SimpleNamespace(place=each, traits=frozenset()) for each in places])
+        sources = [SimpleNamespace(place=each, traits=frozenset()) for each in places]
+        value = SimpleNamespace(operands=sources, traits=frozenset())
         operands = [ranges[each] for each in places]
         node = FloatNode(name, {}, operands, [tensor] * len(places), tensor, lambda value=value: value)
         ranges.append(REGISTRY.definition(name).floats.apply(node))
