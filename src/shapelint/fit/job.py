@@ -20,7 +20,7 @@ from shapelint.fit.batches import Batches, Data, declared_shape
 from shapelint.fit.call import Fit, line_of
 from shapelint.fit.dialects import dialect_of
 from shapelint.fit.isolation import isolated
-from shapelint.fit.lints import check_uneven_axis, lint_step, unchecked_indices
+from shapelint.fit.lints import check_uneven_axis, lint_step, needs_a_batch_of_padding, unchecked_indices
 from shapelint.fit.pipelines import Pipeline, read_pipeline
 from shapelint.fit.refusals import Refusal, refusal, refusing
 from shapelint.fit.report import FitReport
@@ -204,6 +204,7 @@ class _Job:
     def _engine_findings(self, run: Run) -> list[Finding]:
         """The gradients and the update repeat the faults of the forward pass, and are heard only if it has none."""
         findings = [each for each in run_checks(run.context) if each.diagnostic.code not in _ABOUT_OPEN_INPUTS]
+        findings = [each for each in findings if not needs_a_batch_of_padding(each, run)]
         forward = [each for each in findings if not run.step.is_backward(top_level_node(each))]
         is_at_fault = any(_is_error(each) or each.diagnostic.code is Code.INDEX_OUT_OF_RANGE for each in forward)
         return [retell(each, run, self._inputs) for each in (forward if is_at_fault else findings)]

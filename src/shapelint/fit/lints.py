@@ -186,3 +186,12 @@ def check_uneven_axis(run: Run, component: Component, axis: int, declared: Shape
         "but batch() fails on examples that differ in shape"
     )
     return warning(Code.UNEVEN_BATCH, message, hint="use padded_batch(), or cut or resize them to one shape first")
+
+
+def needs_a_batch_of_padding(finding: Finding, run: Run) -> bool:
+    """A loss of Keras divides by the count of a whole batch's unmasked steps, which real data does not leave at 0."""
+    instance, code = finding.instance, finding.diagnostic.code
+    if code is not Code.NOT_FINITE or instance is None or Operator.DIVIDE not in instance.node.traits:
+        return False
+    part = run.step.parts.get(instance.outermost.node.name)
+    return part is not None and part.kind == "loss" and part.is_built_in and instance.result.inputs[1].shape.rank == 0
