@@ -9,18 +9,19 @@ from __future__ import annotations
 from bisect import bisect_left
 from collections.abc import Iterable, Mapping
 
-from shapelint.contracts.shortening import SHORT_FORMULA
 from shapelint.types import Condition, Symbol, ge, symbol
 from shapelint.types.facts import Facts
 
 _MAX_FLOOR = 1024
+_LONG_CONDITION = 100
+"""A floor may shut out small sizes that work, which is worth it only for a condition of more characters than this."""
 
 
 def floors_for(conditions: Iterable[Condition]) -> dict[Symbol, int]:
     """Each size that is left out may be 1."""
     floors: dict[Symbol, int] = {}
     for condition in conditions:
-        if len(str(condition)) > SHORT_FORMULA and not _follows(condition, floors):
+        if len(str(condition)) > _LONG_CONDITION and not _follows(condition, floors):
             floors |= _raised(floors, condition)
     return {name: floor for name, floor in floors.items() if floor > 1}
 
