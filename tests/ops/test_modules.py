@@ -112,6 +112,10 @@ def test_a_function_that_nothing_calls_may_run_a_module():
     assert findings(g.analyze()) == []
 
 
+def test_a_module_is_said_to_be_unchecked_for_lite():
+    assert "Lite's converter" in halves().analyze(runtime="tflite").unchecked[0]
+
+
 def test_a_module_is_proved_under_xla():
     assert not contract_of(halves().analyze(runtime="xla")).unproved
 

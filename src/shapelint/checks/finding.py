@@ -11,6 +11,7 @@ from shapelint.checks.options import Options
 from shapelint.diagnostics import Diagnostic, Restriction
 from shapelint.graph import Model, Node
 from shapelint.refiner import Inference, NodeInstance
+from shapelint.rules import BoundOp
 
 
 class CheckContext(NamedTuple):
@@ -63,6 +64,10 @@ class Target(ABC):
     @abstractmethod
     def illegal_nodes(self, context: CheckContext) -> Iterable[Finding]:
         """The nodes that it cannot run. They are reported, and are unproved whatever their severity."""
+
+    def passes_over(self, op: BoundOp) -> str | None:
+        """Why nothing is said of whether an op suits the target, if that is so."""
+        return None
 
     @abstractmethod
     def unknown_nodes(self, context: CheckContext) -> Iterable[Finding]:

@@ -14,7 +14,8 @@ from shapelint.rules import BoundOp
 
 def gaps_of(context: CheckContext) -> tuple[str, ...]:
     """A noun phrase for each kind of node that is not understood, and for each limit that was reached."""
-    reasons = {op: reason for op in context.inference.program.bound_ops if (reason := why_opaque(op))}
+    ops, target = context.inference.program.bound_ops, context.target
+    reasons = {op: reason for op in ops if (reason := why_opaque(op) or target.passes_over(op))}
     nodes = nodes_in_use(context, context.needed) if reasons else ()
     counts = Counter((node.op.name, reasons[node.op]) for _, node in nodes if node.op in reasons)
     opaque = [f"{pluralize(count, f'{op} node')} ({reason})" for (op, reason), count in counts.items()]

@@ -9,7 +9,8 @@ from shapelint.diagnostics import Restriction
 from shapelint.graph import CONTROL, split_tensor_name
 from shapelint.graph.signatures import INIT_OP, loading_nodes, read_signatures
 from shapelint.refiner import NodeInstance, Port
-from shapelint.registry import OpDef
+from shapelint.registry import OpDef, Trait
+from shapelint.rules import BoundOp
 from shapelint.targets.lite.converter import convert
 from shapelint.targets.lite.program import Conversion
 from shapelint.targets.lite.verdicts import doubts, refusals
@@ -25,6 +26,10 @@ class Lite(TensorFlow):
 
     def lifts(self, restriction: Restriction, instance: NodeInstance, context: CheckContext) -> bool:
         return False
+
+    def passes_over(self, op: BoundOp) -> str | None:
+        is_rewritten = op.role is not None or Trait.MODULE_CALL in op.traits
+        return "what Lite's converter makes of it is not known" if is_rewritten else None
 
     def illegal_nodes(self, context: CheckContext) -> Iterator[Finding]:
         return refusals(conversion_of(context))
