@@ -124,7 +124,7 @@ class Builder:
         for position, type in enumerate(main.type.inputs):
             for tensor in tensors_of(type):
                 if position == 0 and platform is not None:
-                    operands += self._index(location, tensor, platform)
+                    operands += self._integers(location, tensor.dtype, SCALAR, [platform])
                 elif type == TOKEN:
                     operands += self.node(location, SIGNATURES["create_token"], [], [], [dtypes.BOOL], {})
                 else:
@@ -134,10 +134,13 @@ class Builder:
         self.finish(results[main.type.outputs.count(TOKEN) :])
         return parameters
 
-    def _index(self, location: Location, tensor: TensorType, index: int) -> list[Tensor]:
-        assert tensor.dtype is not None
-        value = StoredTensor(tensor.dtype, SCALAR, index.to_bytes(max(tensor.dtype.bits // 8, 1), "little"))
-        return self.node(location, SIGNATURES["constant"], [], [], [tensor.dtype], {"value": value})
+    def _integers(self, location: Location, dtype: DType | None, shape: Shape, numbers: Sequence[int]) -> list[Tensor]:
+        """Add a constant that the module does not have."""
+        assert dtype is not None
+        width = max(dtype.bits // 8, 1)
+        content = b"".join((number % 256**width).to_bytes(width, "little") for number in numbers)
+        value = StoredTensor(dtype, shape, content)
+        return self.node(location, SIGNATURES["constant"], [], [], [dtype], {"value": value})
 
     def argument(self, tensor: TensorType) -> Tensor:
         assert tensor.dtype is not None
@@ -170,7 +173,8 @@ class Builder:
             callee = op.attribute("callee" if op.base_name == "call" else "decomposition", str)
             results = self._call_by_name(op, callee, operands)
         elif op.base_name == "reduce" and (fold := self._fold_of(op, operands)):
-            axes = self._integers(op.location, dtypes.INT32, op.integers("dimensions"))
+            dimensions = op.integers("dimensions")
+            axes = self._integers(op.location, dtypes.INT32, Shape(len(dimensions)), dimensions)
             results = self.node(op.location, fold, [operands[0], *axes], [], _result_dtypes(op), {})
         else:
             results = self._node_for(op, operands)
@@ -190,11 +194,6 @@ class Builder:
                 name = reductions.FOLDS.get((step.base_name, self._splats.get(reduce.operands[1])))
                 return SIGNATURES[f"reduce.{name}"] if name else None
         return None
-
-    def _integers(self, location: Location, dtype: DType, numbers: Sequence[int]) -> list[Tensor]:
-        content = b"".join(dtype.wrap(number).to_bytes(dtype.bits // 8, "little", signed=True) for number in numbers)
-        value = StoredTensor(dtype, Shape(len(numbers)), content)
-        return self.node(location, SIGNATURES["constant"], [], [], [dtype], {"value": value})
 
     def _call_by_name(self, op: ir.Operation, callee: str, operands: Sequence[Tensor]) -> list[Tensor]:
         function = self._lowering.module.functions.get(callee)
