@@ -26,3 +26,5 @@
   # pre-commit names no deleted file, so --deleted has to look for those even if nothing else changed.
   always_run: true
   require_serial: true
+  # pre-commit hides the output of a hook that passes, and "Passed" would then cover what was not compared.
+  verbose: true

@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from shapelint import LoadError
@@ -11,7 +11,6 @@ from shapelint.formats.checkpoint import read_index
 from shapelint.proto.wire import varint
 from tests.checks.models import index_block, table
 
-seeded = settings(derandomize=True, database=None, deadline=None, max_examples=100)
 tensors = st.dictionaries(
     st.text("ab/é", min_size=1, max_size=6),
     st.tuples(st.sampled_from(["float32", "int64", "string"]), st.lists(st.integers(0, 2**40), max_size=3)),
@@ -27,14 +26,12 @@ def edited(data, changes):
     return data
 
 
-@seeded
 @given(tensors)
 def test_round_trip(written):
     read = read_index(table(index_block(written))).tensors
     assert {key: (stored.dtype.name, list(stored.shape)) for key, stored in read.items()} == written
 
 
-@seeded
 @given(tensors, edits)
 def test_damage_is_refused_or_harmless(written, changes):
     data = table(index_block(written))
@@ -42,7 +39,6 @@ def test_damage_is_refused_or_harmless(written, changes):
         assert read_index(edited(data, changes)) == read_index(data)
 
 
-@seeded
 @given(tensors, edits, st.booleans())
 def test_damage_under_a_right_checksum_is_refused_or_gives_a_coherent_index(written, changes, is_compressed):
     content = index_block(written)
@@ -53,7 +49,6 @@ def test_damage_under_a_right_checksum_is_refused_or_gives_a_coherent_index(writ
         assert all(0 <= shard < index.shard_count for shard in index.shard_sizes)
 
 
-@seeded
 @given(tensors, st.integers(1, 100))
 def test_truncation_is_refused(written, lost):
     with pytest.raises(LoadError):

@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 from hypothesis import given
 from hypothesis import strategies as st
 
-from property_tests.test_checkpoint_index import edited, edits, seeded
+from property_tests.test_checkpoint_index import edited, edits
 from shapelint import LoadError
 from shapelint.formats.checkpoint_values import CheckpointValues
 from shapelint.proto import message_class
@@ -28,7 +28,6 @@ tensors = st.dictionaries(st.text("ab/", min_size=1, max_size=3), tensor(), min_
 numbers = st.integers(-1, 12) | st.integers(-(2**63), 2**63 - 1)
 
 
-@seeded
 @given(tensors, edits)
 def test_values_come_back_as_written_or_damage_is_refused(written, changes):
     with TemporaryDirectory() as folder:
@@ -41,7 +40,6 @@ def test_values_come_back_as_written_or_damage_is_refused(written, changes):
                 assert values.read(key) == content
 
 
-@seeded
 @given(st.integers(0, 40), st.lists(numbers, max_size=2), numbers, numbers, st.binary(max_size=12))
 def test_an_index_cannot_ask_for_more_than_the_shard_has(dtype, shape, offset, size, data):
     entry = message_class("BundleEntryProto")(dtype=dtype, shape=shape_proto(shape), offset=offset, size=size)

@@ -2,7 +2,7 @@
 
 import io
 
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from shapelint.formats.checkpoint import checksum
@@ -11,7 +11,6 @@ from shapelint.graph import Graph, Model
 from shapelint.targets.serving.warm_up import judge_warm_up
 from tests.targets.test_serving import GOOD, framed, relu
 
-seeded = settings(derandomize=True, database=None, deadline=None, max_examples=200)
 MODEL = Model(Graph(), "saved_model", relu())
 
 
@@ -20,7 +19,6 @@ def severity(content):
     return diagnostic and str(diagnostic.severity)
 
 
-@seeded
 @given(st.lists(st.binary(max_size=20), max_size=5), st.integers(0, 60))
 def test_records_are_read_back_within_the_limit(records, limit):
     read = list(read_records(io.BytesIO(framed(*records)), limit))
@@ -29,7 +27,6 @@ def test_records_are_read_back_within_the_limit(records, limit):
     assert None not in read or sum(map(len, records)) > limit
 
 
-@seeded
 @given(st.integers(0, 2 * len(framed(GOOD)) - 1), st.integers(1, 255))
 def test_a_changed_byte_is_an_error(place, change):
     content = bytearray(framed(GOOD, GOOD))
@@ -37,14 +34,12 @@ def test_a_changed_byte_is_an_error(place, change):
     assert severity(content) == "error"
 
 
-@seeded
 @given(st.integers(0, len(GOOD)), st.integers(0, 3), st.binary(max_size=6), st.binary(max_size=30))
 def test_any_content_gets_a_verdict(place, removed, added, tail):
     record = GOOD[:place] + added + GOOD[place + removed :]
     assert severity(framed(record) + tail) in (None, "error")
 
 
-@seeded
 @given(st.integers(2**20, 2**64 - 1))
 def test_a_huge_length_is_not_allocated(length):
     encoded = length.to_bytes(8, "little")

@@ -6,7 +6,7 @@ import pytest
 import tensorflow as tf
 import tf_keras
 
-from shapelint import UsageError, analyze
+from shapelint import UsageError, analyze, diff
 from shapelint.testing import assert_runs
 
 
@@ -134,3 +134,31 @@ def test_the_command_line_names_the_layers_of_a_module_level_model(tmp_path):
     process = subprocess.run(line, cwd=tmp_path, capture_output=True, text=True)
     assert process.returncode == 1
     assert "3 | flat = keras.layers.Flatten()(image)" in process.stdout
+
+
+def built_on(example, call):
+    model = type("Subclass", (keras.Model,), {"call": lambda self, x: call(x)})()
+    model(tf.constant(example))
+    return model
+
+
+def test_a_subclass_is_traced_for_a_dtype_that_its_code_takes():
+    on_ids = built_on([[1, 2]], lambda x: tf.gather(tf.ones([5, 3]), x))
+    assert str(assert_runs(on_ids).inputs["x:0"]) == "int32[x_0, 2]"
+    on_words = built_on([["a", "b"]], keras.layers.StringLookup(vocabulary=["a"]))
+    assert str(assert_runs(on_words).inputs["x:0"]) == "string[x_0, 2]"
+    on_floats = built_on([[1.0, 2.0]], tf.abs)
+    assert str(assert_runs(on_floats).inputs["x:0"]) == "float32[x_0, 2]"
+
+
+def test_a_subclass_is_traced_for_the_dtype_that_it_is_fed():
+    model = built_on([[1, 2]], lambda x: tf.gather(tf.ones([5, 3]), tf.cast(x, tf.int32)))
+    assert str(assert_runs(model, feeds={"x": tf.constant([[1, 4]], tf.int64)}).inputs["x:0"]) == "int64[1, 2]"
+    (fault,) = analyze(model, feeds={"x": tf.constant([[1, 5]])}).diagnostics
+    assert "out of range" in fault.message
+
+
+def test_a_subclass_is_compared_at_the_dtype_of_its_export(tmp_path):
+    model = built_on([[1, 2]], lambda x: x * 2)
+    model.export(str(tmp_path), input_signature=[tf.TensorSpec([None, 2], tf.int64)], verbose=False)
+    assert diff(tmp_path, model).changes == ()

@@ -77,3 +77,26 @@ def test_a_keras_file_is_loaded_only_when_asked_and_only_safely(tmp_path, capsys
     assert "--python FILE.keras" in capsys.readouterr().err
     assert main(["check", "--python", unsafe]) == 2
     assert "safe mode" in capsys.readouterr().err
+
+
+def with_helper(rows):
+    """A module whose signature stays the same, beside a function for Python that takes ``rows`` rows."""
+    module = tf.Module()
+    module.serve = tf.function(lambda x: {"y": x + 1}, input_signature=[tf.TensorSpec([None], name="x")])
+    module.helper = tf.function(lambda x: x * 2, input_signature=rows and [tf.TensorSpec([rows])])
+    return module
+
+
+def test_a_function_that_is_not_traced_is_not_checked():
+    (gap,) = shapelint.analyze(with_helper(None)).unchecked
+    assert gap.startswith("'helper'")
+    assert shapelint.analyze(with_helper(3)).unchecked == ()
+
+
+def test_a_changed_function_for_python_is_not_taken_for_no_change(tmp_path):
+    for name, rows in (("old", 3), ("same", 3), ("other", 4)):
+        module = with_helper(rows)
+        tf.saved_model.save(module, str(tmp_path / name), signatures=module.serve)
+    assert str(shapelint.diff(tmp_path / "old", tmp_path / "same")).startswith("no changes")
+    (omitted,) = shapelint.diff(tmp_path / "old", tmp_path / "other").not_compared
+    assert omitted.part == "the functions that only Python can call"

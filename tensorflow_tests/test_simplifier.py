@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 import tensorflow as tf
 import tf_keras
+from tensorflow.python.distribute.sharded_variable import ShardedVariable
 
 from shapelint import ShapeRefiner, UsageError, analyze
 from shapelint.simplify import simplify
@@ -85,6 +86,19 @@ def test_keras_models(name, library, tmp_path):
     loaded = tf.saved_model.load(tmp_path / "fixed")
     assert loaded.signatures["serving_default"].structured_input_signature[1]["x"].shape == x.shape
     np.testing.assert_allclose((loaded.serve if library is keras else loaded)(x), expected, rtol=1e-4, atol=1e-4)
+
+
+def test_a_copy_with_fixed_sizes_leaves_the_loaded_source_alone(tmp_path):
+    """TensorFlow picks a GRU's implementation from the functions of all the models that it has loaded."""
+    model = tf_keras.Sequential([tf_keras.Input([None, 4], name="x"), tf_keras.layers.GRU(2)])
+    model.save(str(tmp_path / "old"))
+    expected = model(SERIES)
+    simplified(tmp_path / "old", tmp_path / "fixed", inputs={"x": [3, 2, 4]})
+    fixed = tf.saved_model.load(tmp_path / "fixed")
+    (short,) = fixed.signatures["serving_default"](x=SERIES[:, :2]).values()
+    np.testing.assert_allclose(short, model(SERIES[:, :2]), rtol=1e-4)
+    for _ in range(3):  # the choice depends on the order of the functions' generated names
+        np.testing.assert_allclose(when_loaded(tmp_path / "old", SERIES), expected, rtol=1e-4)
 
 
 class Stateful(tf.Module):
@@ -207,3 +221,46 @@ def test_a_live_function_is_written_as_a_meta_graph():
         tf.import_graph_def(meta.graph_def, name="")
         result = session.run(meta.signature_def["serving_default"].outputs["output_0"].name, {"x:0": IMAGES})
     np.testing.assert_allclose(result, 2 * IMAGES)
+
+
+def bytes_in(folder):
+    return sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())
+
+
+def test_a_frozen_copy_holds_each_weight_once(tmp_path):
+    model = tf_keras.Sequential([tf_keras.Input([5, 4], name="x"), *(tf_keras.layers.Dense(400) for _ in range(2))])
+    model.save(tmp_path / "old")
+    simplified(tmp_path / "old", tmp_path / "for_keras", freeze=True)
+    np.testing.assert_allclose(tf_keras.models.load_model(tmp_path / "for_keras")(SERIES), model(SERIES))
+    (tmp_path / "old" / "keras_metadata.pb").unlink()
+    simplified(tmp_path / "old", tmp_path / "new", freeze=True)
+    assert bytes_in(tmp_path / "new") < 1.05 * bytes_in(tmp_path / "old")
+    assert_both_give(tmp_path / "new", SERIES, model(SERIES))
+    assert list(tf.saved_model.load(tmp_path / "new").variables) == []
+    assert tf.lite.TFLiteConverter.from_saved_model(str(tmp_path / "new")).convert()
+
+
+@pytest.mark.parametrize("axis", [0, 1])
+def test_partitioned_variables_are_frozen(axis, tmp_path):
+    with tf.Graph().as_default(), v1.Session() as session:
+        x = v1.placeholder(tf.int32, [None, 5], "x")
+        table = v1.get_variable("table", [200, 300], partitioner=v1.fixed_size_partitioner(3, axis))
+        y = tf.gather(tf.convert_to_tensor(table), x * 33)
+        session.run(v1.global_variables_initializer())
+        expected = session.run(y, {x: IDS})
+        v1.saved_model.simple_save(session, str(tmp_path / "old"), {"x": x}, {"y": y})
+    refiner = simplified(tmp_path / "old", tmp_path / "new", freeze=True)
+    assert "VarHandleOp" not in ops(refiner)
+    assert tf.train.list_variables(str(tmp_path / "new/variables/variables")) == []
+    assert_both_give(tmp_path / "new", IDS, expected)
+
+
+def test_a_sharded_variable_is_frozen(tmp_path):
+    module = tf.Module()
+    shards = [tf.Variable(each) for each in np.split(IMAGES, 3)]
+    module.table = ShardedVariable(shards)
+    signature = [tf.TensorSpec([None, 5], tf.int32, "x")]
+    module.serve = tf.function(lambda x: tf.nn.embedding_lookup(module.table, x % 3), signature)
+    tf.saved_model.save(module, tmp_path / "old", signatures=module.serve)
+    assert "VarHandleOp" not in ops(simplified(tmp_path / "old", tmp_path / "new", freeze=True))
+    assert_both_give(tmp_path / "new", IDS, IMAGES[IDS % 3])

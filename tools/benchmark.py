@@ -7,7 +7,7 @@
     python tools/benchmark.py text GRAPH...       reading text, against protobuf's text_format
     python tools/benchmark.py many MODEL...       `shapelint check` on hundreds of files, by number of jobs
     python tools/benchmark.py freeze [MODEL...]   a whole process that freezes ResNet-50, or these, against TensorFlow's
-    python tools/benchmark.py growth              whether ten times the input takes at most 13 times as long
+    python tools/benchmark.py growth              whether ten times the input takes at most 13 times the time and memory
     python tools/benchmark.py weights | scale | edits | explosive        on graphs made for the purpose
 
 Peak memory comes from the operating system's accounting of child processes, so this script needs a Unix.
@@ -28,6 +28,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
+import growth_rates
 import scaling
 import synthetic
 
@@ -37,8 +38,6 @@ from shapelint.formats import load
 
 TIMED = Path(__file__).with_name("timed.py")
 MIN_NODES = 500
-MAX_GROWTH = 13
-"""How many times as long ten times the input may take."""
 MAX_INFER_TO_CHECK = 3
 """How many times as long as `check` it may take to `infer` a graph of many inputs."""
 
@@ -107,7 +106,7 @@ def cpu_seconds(python: str, work: str, *paths: Path) -> list[float]:
     result = run(python, TIMED, work, *paths)
     if result.status:
         sys.exit(f"'{work}' failed under {python} on {' or '.join(map(str, paths))}")
-    return json.loads(result.output)
+    return json.loads(result.output)["efforts"]
 
 
 def last_cpu_seconds(python: str, work: str, *paths: Path) -> float:
@@ -118,7 +117,7 @@ def last_cpu_seconds(python: str, work: str, *paths: Path) -> float:
 def analyze(args: argparse.Namespace, _: Path) -> None:
     """Each graph's first analysis, in a process that has analysed one other: the graph before it in the list."""
     graphs = [graph for graph in map(graph_file, args.paths) if graph.nodes >= MIN_NODES]
-    contenders = {"analyze": sys.executable}
+    contenders = {"analyze": sys.executable, "with_lints": sys.executable}
     if not args.alone:
         contenders |= {"import_graph_def": args.tensorflow, "import_in_cpp": args.tensorflow}
     measurements = {
@@ -165,23 +164,26 @@ def infer(args: argparse.Namespace, _: Path) -> None:
     for path in args.paths:
         checked = check(path, repeats=3 * args.repeats)
         inferred = fastest(3 * args.repeats, sys.executable, "-m", "shapelint", "infer", path)
+        if checked.status or inferred.status:
+            sys.exit(f"{path}: check exited with {checked.status}, and infer with {inferred.status}")
         ratio = inferred.seconds / checked.seconds
         print(f"{path}: infer {inferred.seconds:.3f} s, check {checked.seconds:.3f} s: {ratio:.2f}x")
 
 
 def contracts(args: argparse.Namespace, folder: Path) -> None:
-    """Each signature has a contract of its own to work out and to print, so that row has no limit but `growth`."""
+    """Each signature has a contract of its own to work out and to print, so those rows have no limit."""
     too_slow = []
-    for fill, count in ((scaling.summed_inputs, 500), (scaling.cached_decoder, 240), (scaling.signatures, 1000)):
+    limited = {scaling.summed_inputs: 500, scaling.cached_decoder: 240}
+    for fill, count in {**limited, scaling.signatures: 1000, scaling.demanding_signatures: 300}.items():
         model = folder / fill.__name__
         model.mkdir()
         fill(model, count)
         commands = {each: partial(process_cpu_seconds, each, next(model.iterdir())) for each in ("check", "infer")}
         checked, inferred = fastest_in_turn(args.repeats, commands).values()
         print(
-            f"{fill.__name__:<16} {count:>5}: infer {inferred:.2f} s, check {checked:.2f} s: {inferred / checked:.1f}x"
+            f"{fill.__name__:<20} {count:>5}: infer {inferred:.2f} s, check {checked:.2f} s: {inferred / checked:.1f}x"
         )
-        if fill is not scaling.signatures and inferred > MAX_INFER_TO_CHECK * checked:
+        if fill in limited and inferred > MAX_INFER_TO_CHECK * checked:
             too_slow.append(fill.__name__)
     if too_slow:
         sys.exit(f"more than {MAX_INFER_TO_CHECK} times as long as check: {', '.join(too_slow)}")
@@ -235,22 +237,12 @@ def scale(args: argparse.Namespace, folder: Path) -> None:
 
 
 def growth(args: argparse.Namespace, folder: Path) -> None:
-    """The process's start is left out, since it would hide a quadratic term."""
-    too_slow = []
-    for work, fill, size in scaling.CASES:
-        measurements = {}
-        for count in (size, 10 * size):
-            inputs = folder / f"{work}_{fill.__name__}{count}"
-            inputs.mkdir()
-            fill(inputs, count)
-            measurements[count] = partial(last_cpu_seconds, sys.executable, work, inputs)
-        small, large = fastest_in_turn(args.repeats, measurements).values()
-        name = f"{work} {fill.__name__}"
-        print(f"{name:<26} {size:>6}: {small:.3f} s {10 * size:>7}: {large:.3f} s {large / small:>6.1f}x")
-        if large > MAX_GROWTH * small:
-            too_slow.append(name)
-    if too_slow:
-        sys.exit(f"more than {MAX_GROWTH} times as long: {', '.join(too_slow)}")
+    cases = [case for case in growth_rates.CASES if re.search(args.only, case.name)]
+    if not cases:
+        sys.exit(f"no case matches '{args.only}'")
+    pythons = {"jax": args.jax, "tensorflow": args.tensorflow}
+    if too_steep := growth_rates.too_steep(cases, folder, pythons, 1 if args.calls else args.repeats, args.calls):
+        sys.exit(f"more than {growth_rates.MAX_GROWTH} times as much: {', '.join(too_steep)}")
 
 
 def edits(args: argparse.Namespace, _: Path) -> None:
@@ -264,12 +256,16 @@ def edits(args: argparse.Namespace, _: Path) -> None:
 
 
 def explosive(args: argparse.Namespace, folder: Path) -> None:
+    commands = {}
     for generator in synthetic.EXPLOSIVE:
-        path = written(folder / "graph.pb", f"[{generator.__name__}()]")
-        for command in ("check", "infer", "cost"):
-            seconds, megabytes, status, *_ = fastest(args.repeats, sys.executable, "-m", "shapelint", command, path)
-            label = f"{generator.__name__:<22} {command:<6}"
-            print(f"{label} {seconds:.2f} s, {megabytes:.0f} MB, exit {status}", flush=True)
+        path = written(folder / f"{generator.__name__}.pb", f"[{generator.__name__}()]")
+        commands |= {f"{generator.__name__} {each}": [each, path] for each in ("check", "infer", "cost")}
+    writer = [sys.executable, "-m", "tools.explosive_files", folder]
+    commands |= json.loads(subprocess.check_output(writer, cwd=Path(__file__).parent.parent))
+    for name, words in commands.items():
+        if re.search(args.only, name):
+            seconds, megabytes, status, *_ = fastest(args.repeats, sys.executable, "-m", "shapelint", *words)
+            print(f"{name:<30} {seconds:.2f} s, {megabytes:.0f} MB, exit {status}", flush=True)
 
 
 def main() -> None:
@@ -281,6 +277,9 @@ def main() -> None:
     parser.add_argument("benchmark", choices=benchmarks)
     parser.add_argument("paths", nargs="*", type=Path)
     parser.add_argument("--tensorflow", default=sys.executable, metavar="PYTHON", help="a Python that has TensorFlow")
+    parser.add_argument("--jax", default=sys.executable, metavar="PYTHON", help="a Python that has JAX, for growth")
+    parser.add_argument("--only", default="", metavar="REGEX", help="the cases of growth or explosive to run")
+    parser.add_argument("--calls", action="store_true", help="let growth count function calls, which no load affects")
     parser.add_argument("--alone", action="store_true", help="leave TensorFlow out of analyze, which is far quicker")
     parser.add_argument("--repeats", type=int, default=3, help="the fastest of this many runs counts")
     args = parser.parse_args()

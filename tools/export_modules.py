@@ -79,6 +79,7 @@ PROGRAMS = {
     "exported": ("jnp.tanh(x).reshape(-1)", "b, 2", ()),
     "halves": ("x.reshape(x.shape[0] // 2, 6) @ jnp.ones((6, 4))", "2 * b, 3", ()),
     "positions": ("x + jnp.arange(16.0)[: x.shape[1]]", "b, n", ("n <= 16",)),
+    "rolled": ("jnp.roll(x, 3)", "b, n", ()),
     "clamped": ("x[jnp.arange(9)]", "4", ()),
     "scan": ("jax.lax.scan(lambda total, row: (total + row, total), x[0], x)[1]", "n, 3", ()),
     "log_of_softmax": ("jnp.log(jax.nn.softmax(x @ np.arange(-8.0, 8).reshape(4, 4)))", "b, 4", ()),

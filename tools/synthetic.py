@@ -1,8 +1,11 @@
 """Graphs that are made to be huge, or to explode an analysis that has no limits. Each function gives a file's bytes."""
 
 import gzip
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from pathlib import Path
 
+from shapelint.formats.checkpoint import checksum
+from shapelint.formats.paths import WARM_UP_FILE
 from shapelint.proto import message_class
 from shapelint.proto.text import parse_text
 
@@ -28,6 +31,11 @@ def integers(name: str, values: int | list[int], field: str = "node") -> str:
     return node(name, "Const", field=field, dtype=INT32, value=value)
 
 
+def floats(name: str, values: list[float], *sizes: int, field: str = "node") -> str:
+    value = f"tensor {{ dtype: DT_FLOAT tensor_shape {{ {dims(*sizes)} }} float_val: {values} }}"
+    return node(name, "Const", field=field, dtype=FLOAT, value=value)
+
+
 def function(name: str, body: str, result: str, result_type: str = FLOAT) -> str:
     signature = f'name: "{name}" input_arg {{ name: "x" {FLOAT} }} output_arg {{ name: "y" {result_type} }}'
     return f'function {{ signature {{ {signature} }} {body} ret {{ key: "y" value: "{result}" }} }}\n'
@@ -36,6 +44,38 @@ def function(name: str, body: str, result: str, result_type: str = FLOAT) -> str
 def call(name: str, callee: str, argument: str, field: str = "node_def") -> str:
     types = f"list {{ {FLOAT} }}"
     return node(name, "PartitionedCall", argument, field=field, Tin=types, Tout=types, f=f'func {{ name: "{callee}" }}')
+
+
+def signature(key: str, inputs: Mapping[str, str], outputs: Mapping[str, str]) -> str:
+    """Each side maps a client's names to nodes."""
+    entries = [
+        f'{side} {{ key: "{label}" value {{ name: "{name}:0" }} }}'
+        for side, tensors in (("inputs", inputs), ("outputs", outputs))
+        for label, name in tensors.items()
+    ]
+    return f'signature_def {{ key: "{key}" value {{ {" ".join(entries)} }} }}'
+
+
+def saved_model(nodes: str, signatures: str) -> bytes:
+    text = f'meta_graphs {{ meta_info_def {{ tags: "serve" }} graph_def {{ {nodes} }} {signatures} }}'
+    return parse_text(text, "SavedModel").SerializeToString()
+
+
+def module_call(module: bytes) -> bytes:
+    """A graph that runs a StableHLO module, from ``float32[?, 4]`` to the same."""
+    types, shapes = f"list {{ {FLOAT} }}", f"list {{ shape {{ {dims(-1, 4)} }} }}"
+    attrs = {"Tin": types, "Tout": types, "Sout": shapes, "version": "i: 9", "platforms": 'list { s: "CPU" }'}
+    graph = parse_text(placeholder("x", -1, 4) + node("y", "XlaCallModule", "x", **attrs), "GraphDef")
+    graph.node[1].attr["module"].s = module
+    return graph.SerializeToString()
+
+
+def write_warm_up(folder: Path, records: Iterable[bytes]) -> None:
+    (folder / WARM_UP_FILE).parent.mkdir()
+    with (folder / WARM_UP_FILE).open("wb") as file:
+        for record in records:
+            length = len(record).to_bytes(8, "little")
+            file.writelines([length, checksum(length), record, checksum(record)])
 
 
 def _binary(text: str) -> bytes:

@@ -1,16 +1,19 @@
-"""The work that the benchmark times: ``python timed.py WORK PATH...`` prints the CPU seconds for each path, as JSON.
+"""The work that the benchmark times: ``python timed.py WORK PATH...`` prints what it takes for each path, as JSON.
 
 Each function does what is not to be timed, such as importing and reading, and gives back the rest. They import for
 themselves, since the Python that has TensorFlow need not have shapelint.
 """
 
+import argparse
 import json
 import os
+import resource
 import sys
 import tempfile
 import time
 from collections.abc import Callable
 from contextlib import redirect_stdout
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +25,14 @@ def analyze(path: Path) -> Work:
 
     data = path.read_bytes()
     return lambda: analyze(data).ok
+
+
+def with_lints(path: Path) -> Work:
+    """Reading the diagnostics runs the checks that only warn, too."""
+    from shapelint import analyze
+
+    data = path.read_bytes()
+    return lambda: analyze(data).diagnostics
 
 
 def _command(*words: object) -> Work:
@@ -37,14 +48,25 @@ def _command(*words: object) -> Work:
     return work
 
 
-def check(path: Path) -> Work:
-    """With the format that says the most."""
-    return _command("check", path, "--format", "json")
-
-
-def infer(folder: Path) -> Work:
+def _model(folder: Path) -> Path:
     graph = folder / "graph.pb"
-    return _command("infer", graph if graph.exists() else folder)
+    return graph if graph.exists() else folder
+
+
+def check(folder: Path) -> Work:
+    """With the format that says the most."""
+    return _command("check", folder, "--format", "json")
+
+
+def infer(folder: Path, runtime: str | None = None) -> Work:
+    """It does all that ``check`` does, and then asks the target about the contract's walk too."""
+    return _command("infer", _model(folder), *(["--runtime", runtime] if runtime else []))
+
+
+def simplify(folder: Path) -> Work:
+    simple = folder / "simple"
+    simple.unlink(missing_ok=True)
+    return _command("simplify", _model(folder), "-o", simple)
 
 
 def cost(folder: Path) -> Work:
@@ -53,6 +75,59 @@ def cost(folder: Path) -> Work:
 
 def diff(folder: Path) -> Work:
     return _command("diff", folder / "graph.pb", folder / "narrower.pb")
+
+
+def violations(folder: Path, as_arrays: bool = False) -> Work:
+    """Reading a kept contract, and holding a request to it."""
+    from shapelint import load_contracts
+
+    request = json.loads((folder / "request.json").read_bytes())
+    if as_arrays:
+        import numpy as np
+
+        request = {name: np.array(rows, "float32" if name == "levels" else None) for name, rows in request.items()}
+
+    def work() -> None:
+        if found := load_contracts(folder / "contract.json")["graph"].violations(request):
+            sys.exit(found[0].message)
+
+    return work
+
+
+def fit(folder: Path) -> Work:
+    import keras
+    import numpy as np
+
+    from shapelint import Fit, analyze
+
+    hidden = [keras.layers.Dense(8, "relu") for _ in range(int((folder / "layers").read_text()))]
+    model = keras.Sequential([keras.Input([8]), *hidden, keras.layers.Dense(5, "softmax")])
+    model.compile("adam", "sparse_categorical_crossentropy")
+    job = Fit(model, np.ones((20, 8)), np.arange(20) % 5, batch_size=8)
+
+    def work() -> None:
+        if not (report := analyze(job)).ok:
+            sys.exit(str(report))
+
+    return work
+
+
+def fit_once_traced(folder: Path) -> Work:
+    """The same without the tracing, which is Keras's work: a first check traces the step, and the second reuses it."""
+    from unittest import mock
+
+    from shapelint.fit import job
+
+    check_job, trace, steps = fit(folder), job.trace_as_fit_does, []
+
+    def trace_once(*arguments: Any) -> Any:
+        if not steps:
+            steps.append(trace(*arguments))
+        return steps[0]
+
+    work = mock.patch.object(job, "trace_as_fit_does", trace_once)(check_job)
+    work()
+    return work
 
 
 def _graph_def(data: bytes, path: Path) -> Any:
@@ -141,17 +216,44 @@ def read_text_with_protobuf(path: Path) -> Work:
     return lambda: text_format.Parse(data, message_class("GraphDef")(), allow_unknown_field=True)
 
 
-def main() -> None:
-    every = (analyze, check, infer, cost, diff, import_graph_def, import_in_cpp, read_text, read_text_with_protobuf)
-    freezing = (freeze, freeze_with_tensorflow, export_resnet)
-    prepare = {each.__name__: each for each in (*every, *freezing)}[sys.argv[1]]
-    seconds = []
-    for path in map(Path, sys.argv[2:]):
-        work = prepare(path)
-        start = time.process_time()
+_PLAIN = (
+    *(analyze, with_lints, check, infer, simplify, cost, diff, violations, fit, fit_once_traced),
+    *(import_graph_def, import_in_cpp, read_text, read_text_with_protobuf),
+    *(freeze, freeze_with_tensorflow, export_resnet),
+)
+WORK: dict[str, Callable[[Path], Work]] = {
+    **{each.__name__: each for each in _PLAIN},
+    **{f"infer_{runtime}": partial(infer, runtime=runtime) for runtime in ("xla", "serving", "tflite")},
+    "violations_of_arrays": partial(violations, as_arrays=True),
+}
+
+
+def _seconds(work: Work) -> float:
+    start = time.process_time()
+    work()
+    return time.process_time() - start
+
+
+def _calls(work: Work) -> int:
+    from cProfile import Profile
+
+    with Profile() as profile:
         work()
-        seconds.append(time.process_time() - start)
-    print(json.dumps(seconds))
+    return sum(entry.callcount for entry in profile.getstats())
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("work", choices=WORK)
+    parser.add_argument("paths", nargs="+", type=Path)
+    parser.add_argument("--calls", action="store_true", help="count function calls in place of CPU seconds")
+    args = parser.parse_args()
+    measure = _calls if args.calls else _seconds
+    efforts, peaks = [], []
+    for path in args.paths:
+        efforts.append(measure(WORK[args.work](path)))
+        peaks.append(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
+    print(json.dumps({"efforts": efforts, "peaks": peaks}))
 
 
 if __name__ == "__main__":

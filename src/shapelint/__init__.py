@@ -23,7 +23,7 @@ else:
             raise AttributeError(f"module 'shapelint' has no attribute '{name}'")
         if name in _WITHOUT_OPS:
             return getattr(public, name)
-        import_module("shapelint.registry.built_in").load_all()
+        import_module("shapelint.api.preloading").load_analyses()
         globals().update({each: getattr(public, each) for each in public.__all__}, __all__=public.__all__)
         return globals()[name]
 

@@ -64,6 +64,15 @@ def test_more_variables_than_inference_tracks_are_missed_in_one_error(tmp_path):
     assert check(tmp_path, with_saver(g), KERNEL) == [("error", "checkpoint-mismatch", "read")]
 
 
+def test_a_checkpoint_without_an_index_is_said_to_be_unchecked(tmp_path):
+    save(tmp_path, v1_model())
+    (tmp_path / "variables").mkdir()
+    (tmp_path / "variables" / "variables-00000-of-00001").write_bytes(b"values")
+    report = analyze(tmp_path)
+    assert findings(report) == []
+    assert report.unchecked == ("the checkpoint (it is in the format of 2016, which has no index)",)
+
+
 def test_variables_that_were_left_out_are_one_warning(tmp_path):
     assert findings(analyze(save(tmp_path, v1_model()))) == [("warning", "missing-file", None)]
 

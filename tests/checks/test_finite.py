@@ -93,3 +93,11 @@ def test_an_end_is_attained_only_by_a_witness():
     found = FloatRange(0.0, 1.0, (Witness(0.0),))
     assert (found.low.attained, found.high.attained) == (Attained.SOMETIMES, Attained.UNKNOWN)
     assert found.either(FloatRange(0.5, 2.0)).low == (0.0, Attained.UNKNOWN)
+
+
+def test_a_total_of_many_faulty_terms_is_blamed_on_the_first():
+    g = Graph()
+    total = h = layer(g)
+    for index in range(70):
+        total = g.op("AddV2", total, g.op("Log", g.op("Softmax", h), name=f"log{index}"))
+    assert blamed(g) == [f"log{index}" for index in range(64)]

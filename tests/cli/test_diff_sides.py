@@ -43,7 +43,8 @@ class TestSettings:
             f"not compared: {sentence}\n --> old\n\n1 part not compared in 1 model\n",
         )
         assert command("diff old old --format github")[1].endswith(f"::{sentence}\n")
-        assert json.loads(command("diff old old --format json")[1])["not_compared"][0]["path"] == "old"
+        plain = json.loads(command("diff old old --format json")[1])
+        assert (plain["not_compared"][0]["path"], plain["files"][0]["status"]) == ("old", "incomplete")
         assert [command(f"diff old old --fail-on {level}")[0] for level in ("warning", "not-compared")] == [0, 1]
 
 

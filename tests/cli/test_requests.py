@@ -53,6 +53,11 @@ def test_a_refused_request(send, body, message):
     assert (status, f"error[refused-request]: {message}" in out) == (1, True)
 
 
+def test_filters_apply_to_a_refused_request(send, command):
+    assert send(instances=[3])[0] == 1
+    assert command("check model --request body.json --ignore refused-request")[0] == 0
+
+
 def test_what_is_unproved_is_not_checked(send):
     status, out, _ = send(signature_name="decode", inputs={"b64": "/w=="})
     assert (status, "not checked: whether the request fails at 'image'" in out) == (0, True)
@@ -82,6 +87,8 @@ def test_markdown_has_a_table_for_each_side(send, command):
     assert status == 0
     assert "| `ids` | `int32[batch]` | from 0 to 2 | yes |" in out
     assert "| `y` | `float32[batch, 2]` |" in out
+    assert "runtime" not in out
+    assert "This holds for the runtime `xla`." in command("infer model --format markdown --runtime xla")[1]
 
 
 @pytest.mark.parametrize("name", ["a|b", "`a` *b*", "<img src=x>", "[a](b)", "a\\|b", "_a_", "&amp;", "www.a.example"])

@@ -3,6 +3,7 @@ from pathlib import Path
 from shapelint import analyze
 from shapelint.cli import main
 from shapelint.simplify import driver
+from tests.rewriting.test_frozen_copies import export
 
 SOURCE = Path(__file__).parents[2] / "docs" / "examples" / "classifier.pbtxt"
 
@@ -32,3 +33,13 @@ def test_the_input_is_never_changed(tmp_path, capsys):
     (path := tmp_path / "model.pbtxt").write_bytes(SOURCE.read_bytes())
     assert main(["simplify", str(path), "-o", str(path)]) == 2
     assert "same as the input" in capsys.readouterr().err
+
+
+def test_a_saved_model_with_weights_goes_to_a_folder(tmp_path, capsys):
+    source = export(tmp_path / "old")
+    assert main(["simplify", str(source), "-o", str(tmp_path / "new.pb"), "--freeze"]) == 2
+    assert "would lack the SavedModel's variables" in capsys.readouterr().err
+    assert main(["simplify", str(source), "-o", str(tmp_path / "new"), "--freeze"]) == 0
+    files = [[path for path in folder.rglob("*") if path.is_file()] for folder in (source, tmp_path / "new")]
+    sizes = [f"{sum(path.stat().st_size for path in paths):,}" for paths in files]
+    assert capsys.readouterr().out.splitlines()[4].split() == ["folder", *sizes]

@@ -1,6 +1,7 @@
 """Contracts are given in their plain form, so that each test has just the change that it is about."""
 
 import copy
+import sys
 
 import pytest
 
@@ -257,3 +258,13 @@ def test_a_damaged_contract_is_refused_with_the_place(path, value, complaint):
     table[path[-1]] = value
     with pytest.raises(LoadError, match=complaint):
         shapelint.diff(damaged, kept())
+
+
+def test_hard_searches_share_one_budget_and_easy_ones_go_on(monkeypatch):
+    monkeypatch.setattr(sys.modules["shapelint.compatibility.compare"], "_SEARCH_TRIALS", 1000)
+    inputs = {f"x{index}": tensor(f"a{index}", f"b{index}") for index in range(50)}
+    always_true = [f"a{index} * a{index} != 2 * b{index} * b{index}" for index in range(49)]
+    found = shapelint.diff(kept(inputs), kept(inputs, conditions=[*always_true, "a49 <= 512"]))
+    assert [each.impact.value for each in found.changes] == ["breaking"] + ["warning"] * 49
+    assert found.changes[0].example["x49"] == [513, 1]
+    assert "some conditions on sizes" in [each.part for each in found.not_compared]

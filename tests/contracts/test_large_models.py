@@ -6,6 +6,7 @@ import shapelint
 from shapelint.contracts import conditions
 from shapelint.proto import message_class
 from shapelint.refiner.engine import Engine
+from shapelint.report.report import proof_of
 from tests.graphs import Graph
 
 
@@ -98,3 +99,20 @@ def test_a_contract_is_the_same_whichever_signatures_come_before_it(order):
         assert contract == shapelint.analyze(model, signature=key).contracts[key].to_dict()
         assert [each["node"] for each in contract["unproved"]] == ["three"] * (kind[1] == "three")
         assert bool(contract["conditions"]) == (kind[1] != "rows")
+
+
+@pytest.mark.parametrize("head_length", [1, 300])
+def test_signatures_share_a_table_of_results_and_keep_their_own(head_length):
+    """A long head changes so much of the table that the next signature starts another."""
+    g = Graph()
+    trunk = g.op("Relu", g.placeholder("x", [None, 8]), name="trunk")
+    for index in range(4):
+        head = g.op("Tile", trunk, g.const([1, index + 1]))
+        for step in range(head_length):
+            head = g.op("Neg", head, name=f"head{index}_{step}")
+    report = shapelint.analyze(saved_model(g, {f"s{i}": (["x"], f"head{i}_{head_length - 1}") for i in range(4)}))
+    proofs = [proof_of(report, key) for key in sorted(report.contracts)]
+    for index, proof in enumerate(proofs):
+        shapes = [str(proof.inference.main.tensor((f"head{other}_0", 0)).shape) for other in range(4)]
+        assert shapes == [f"[{'batch' if other == index else 'x_0'}, {8 * (other + 1)}]" for other in range(4)]
+    assert len({id(proof.inference.main.results.maps[-1]) for proof in proofs[1:]}) == 1

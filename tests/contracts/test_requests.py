@@ -202,6 +202,8 @@ def test_feeds_may_be_arrays():
     assert errors(np.zeros([2, 3])) == ["dtype-mismatch"]
     assert errors(np.full([2, 3], 40000)) == ["invalid-argument"]
     assert errors(np.full([8, 500], 40000)) == ["index-out-of-range"]
+    assert errors(np.array([[2**32 + 1]])) == []  # as an int32, it is 1
+    assert errors(np.array([[40000, 2**32]])) == ["invalid-argument"]
     assert "rank-mismatch" in errors(np.zeros([2], int))
     with pytest.raises(UsageError, match="is not a size"):
         shapelint.analyze(ENCODER, inputs={"ids": np.zeros([2, 3], int)})

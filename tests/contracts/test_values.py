@@ -136,7 +136,7 @@ def test_a_reason_says_what_must_hold_and_what_would_settle_it():
     assert_all(g, g.op("Less", x, y))
     assert [f"{each.reason}; {each.remedy}" for each in contract_of(g).unproved] == [
         "its indices must be from 0 to 4; "
-        "no range of 'x:0' and 'y:0' settles it, but clipping the values in the model would",
+        "no range of 'x:0' and 'y:0' is found to settle it, but clipping the values in the model would",
         'its assertion must hold ("too large"); '
         "that depends on the values in 'x:0' and 'y:0', so the client must see to it",
     ]

@@ -5,7 +5,7 @@ import pytest
 
 from shapelint.formats.stablehlo import DamagedModuleError, UnsupportedModuleError, cursor, read_module, scalars, types
 from shapelint.formats.stablehlo.locations import MAX_PARTS, StackFrame
-from shapelint.formats.stablehlo.types import Bounds, FunctionType, QuantizedType, ShapedType, TupleType, Unknown
+from shapelint.formats.stablehlo.types import FunctionType, QuantizedType, ShapedType, SizeBounds, TupleType, Unknown
 from shapelint.formats.stablehlo.versions import Version, versioned_ops
 from tests.formats.bytecode import (
     EXPORTED,
@@ -134,7 +134,7 @@ def test_the_corners_of_floats(name, pattern, value):
 def test_types():
     int8 = types.integer(8)
     assert read_module(EXPORTED["values"]).functions["main"].type.inputs == (
-        ShapedType(scalars.FLOATS["float16"], (None, 2), Bounds((16, None))),
+        ShapedType(scalars.FLOATS["float16"], (None, 2), SizeBounds((16, None))),
         TupleType((ShapedType(types.unsigned(32), ()), types.TOKEN)),
         ShapedType(QuantizedType(True, int8, FLOAT32, None, (0.5,), (-3,), (-128, 127)), (2,)),
         ShapedType(QuantizedType(False, int8, FLOAT32, 0, (0.5, 0.25), (1, 2), (0, 255)), (2,)),

@@ -60,6 +60,11 @@ def test_a_scan_is_shown_to_end():
     assert not contract.unproved
 
 
+def test_a_roll_asks_nothing_of_the_sizes():
+    contract = contract_of(calling("rolled", [None, None], [None, None]).analyze())
+    assert (contract.conditions, contract.unproved) == ((), ())
+
+
 def test_a_clamped_index_is_a_warning():
     (diagnostic,) = calling("clamped", [4], [9]).analyze().diagnostics
     assert (diagnostic.severity.value, diagnostic.code.value) == ("warning", "index-out-of-range")
@@ -131,3 +136,9 @@ def test_weights_are_skipped_in_the_analysis_and_kept_in_a_saved_model(tmp_path)
     refiner.replace_node(refiner.node("y"))
     refiner.save(edited)
     assert module in edited.read_bytes()
+
+
+def test_a_module_that_is_not_versioned_is_no_error():
+    report = calling("unversioned", [None, 3], [3, None]).analyze()
+    assert report.ok
+    assert "not in the versioned dialect" in contract_of(report).unproved[0].reason

@@ -6,7 +6,7 @@ import pytest
 
 from shapelint import LoadError, ShapeRefiner, UsageError, analyze
 from shapelint.refiner import demands
-from shapelint.rewriting import freeze
+from shapelint.rewriting import weights
 from tests.checks.models import info, meta_graph, write_values
 from tests.graphs import Graph
 
@@ -40,7 +40,7 @@ def test_a_refused_freeze_changes_nothing(tmp_path, monkeypatch):
     (tmp_path / "model.data-00000-of-00001").write_bytes(bytes(12))
     with pytest.raises(LoadError, match="fails its checksum"):
         refiner.freeze(checkpoint)
-    monkeypatch.setattr(freeze, "MAX_MESSAGE_BYTES", len(before) + 7)
+    monkeypatch.setattr(weights, "MAX_MESSAGE_BYTES", len(before) + 7)
     with pytest.raises(UsageError, match="2 GB"):
         refiner.freeze(checkpoint)
     assert refiner.serialize() == before
@@ -131,3 +131,16 @@ def test_proofs_at_many_nodes_look_at_each_node_once(monkeypatch):
     monkeypatch.setattr(demands, "_necessary", lambda result: looks.append(result) or necessary(result))
     assert all(refiner.proves("a_0 == b_0", at=f"n{index}") for index in range(200))
     assert len(looks) <= len(list(refiner))
+
+
+def test_several_calls_are_inlined_together_or_not_at_all():
+    g = Graph()
+    f = g.function("f", "float32")
+    f.returns(f.op("Neg", f.args[0], name="neg"))
+    g.op("f", g.op("f", g.placeholder("x", [2]), name="first"), name="second")
+    refiner = ShapeRefiner(g.proto)
+    with pytest.raises(UsageError, match="'x' cannot be inlined"):
+        refiner.inline("first", "x")
+    assert list(refiner) == ["x", "first", "second"]
+    refiner.inline("second", "first")
+    assert (refiner.inputs("first/neg"), refiner.inputs("second/neg")) == (["x"], ["first/output_0"])

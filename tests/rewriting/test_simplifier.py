@@ -98,3 +98,80 @@ def test_dead_branches_go():
     simplify(refiner)
     assert set(ops(refiner)) - {"Identity", "NoOp"} == {"Abs", "Neg", "Placeholder", "Relu"}
     assert refiner.functions == []
+
+
+def test_control_edges_grow_no_faster_than_a_chain_of_effects():
+    g = Graph()
+    y, ok, checks = g.placeholder("x", [2]), g.placeholder("ok", [], "bool"), 40
+    for _ in range(checks):
+        y = g.op("Neg", y, after=[g.op("Assert", ok, [ok])])
+        y = g.op("AddV2", y, g.op("Fill", g.op("Shape", y), g.const(0.0)))
+    refiner = ShapeRefiner(g.proto)
+    simplify(refiner)
+    assert ("Shape" in ops(refiner), ops(refiner).count("Assert")) == (False, checks)
+    assert max(len(refiner.node(name).input) for name in refiner) <= 4
+
+
+def test_a_folded_size_waits_for_an_effect_that_only_feeds_a_call():
+    g = Graph()
+    f = g.function("f", "float32")
+    f.returns(f.op("Neg", f.args[0]))
+    counted = g.op("AssignAdd", g.op("VariableV2", dtype="float32", shape=[]), g.const(1.0), name="count")
+    (y,) = g.op("StatefulPartitionedCall", [counted], f=f, Tout=["float32"])
+    g.op("Rank", y, name="rank")
+    refiner = ShapeRefiner(g.proto)
+    simplify(refiner, outputs=["rank"])
+    assert "^count" in refiner.node("rank/folded").input
+
+
+def test_a_warning_does_not_keep_a_node_from_being_folded():
+    g = Graph()
+    steps = g.op("Range", g.const(0), g.op("Size", g.placeholder("x", [3])), g.const(1))
+    mask = g.op("GreaterEqual", g.op("ExpandDims", steps, g.const(1)), steps, name="mask")
+    g.op("LogicalAnd", mask, g.placeholder("keep", [3, 3], "bool"))
+    refiner = ShapeRefiner(g.proto)
+    assert refiner.diagnostics("mask")
+    simplify(refiner)
+    assert refiner.op("mask") == "Const"
+
+
+def test_a_recursive_function_is_not_inlined():
+    g = Graph()
+    f = g.function("f", "float32")
+    f.returns(*f.op("PartitionedCall", f.args, f=f, Tout=["float32"]))
+    g.op("PartitionedCall", [g.placeholder("x", [2])], f=f, Tout=["float32"])
+    assert not simplify(ShapeRefiner(g.proto)).rewrites
+
+
+def with_two_implementations():
+    """A call of one of two functions that TensorFlow may run in each other's place."""
+    g = Graph()
+    for name in ("plain", "fast"):
+        f = g.function(name, "float32")
+        f.returns(f.op("Tile", f.op("Identity", f.args[0]), f.op("Shape", f.args[0])))
+    for function in g.proto.library.function:
+        function.attr["api_implements"].s = b"lstm_1"
+    g.op("StatefulPartitionedCall", [g.placeholder("x", [2])], f="plain", Tout=["float32"], name="y")
+    return g.proto
+
+
+def interfaces(encoded):
+    refiner = ShapeRefiner(encoded)
+    return {refiner.function_def(name).attr["api_implements"].s for name in refiner.functions}
+
+
+def test_a_function_that_may_replace_another_is_not_folded_for_its_own_caller():
+    refiner = ShapeRefiner(with_two_implementations())
+    simplify(refiner)
+    assert "Shape" in ops(refiner.function("plain"))
+
+
+def test_an_edited_function_cannot_replace_that_of_its_source():
+    refiner = ShapeRefiner(with_two_implementations())
+    refiner.add_node('name: "other" op: "NoOp"')
+    assert interfaces(refiner.serialize()) == {b"lstm_1"}
+    simplify(refiner)
+    (renamed,) = interfaces(refiner.serialize())
+    assert renamed.startswith(b"lstm_1_")
+    refiner.synchronize()
+    assert interfaces(refiner.serialize()) == {renamed}

@@ -128,3 +128,57 @@ def test_new_axes_need_all_sizes_but_one(declared, expected):
     masks = {"begin_mask": 0b1001, "end_mask": 0b1001, "new_axis_mask": 0b0110}
     g.op("StridedSlice", g.placeholder("x", declared), zeros, zeros, ones, name="mask", **masks)
     assert findings(check(g)) == expected
+
+
+def node(op, *operands, **attrs):
+    """A graph of one node `y`. A tuple is the shape of an input, and anything else a constant."""
+    g = Graph()
+    inputs = [
+        g.placeholder(f"x{index}", list(each)) if isinstance(each, tuple) else g.const(each)
+        for index, each in enumerate(operands)
+    ]
+    g.op(op, *inputs, name="y", **attrs)
+    return g
+
+
+@pytest.mark.parametrize(
+    ("runs", "fails"),
+    [
+        (node("ReverseV2", (2, 3, 4), [-1, 1]), node("ReverseV2", (2, 3, 4), [0, 2])),
+        (node("RFFT", (2, 8), [8]), node("RFFT", (2, 8), [6])),
+        (node("SegmentSum", (3, 2), [0, 0, 1]), node("SegmentSum", (3, 2), [0, 0, 2])),
+        (node("SegmentSum", (3, 2), [0, 1, 2]), node("SegmentSum", (3, 2), [1, 1, 2])),
+        (node("FloorDiv", (3,), 2.0), node("FloorDiv", (3,), (3,))),
+        (
+            node("SpaceToBatchND", (1, 4, 3), [2], [[0, 0]]),
+            node("SpaceToBatchND", (1, 4, 4, 3), [2], [[0, 0]]),
+        ),
+        (node("FakeQuantWithMinMaxArgs", (3,), num_bits=8), node("FakeQuantWithMinMaxArgs", (3,), num_bits=9)),
+        (node("Maximum", (None, 2), [0.0, 0.0]), node("Maximum", (None, 1), [0.0, 0.0])),
+        (node("Mul", (None, 2), 2.0), node("Mul", (None, 2), 0.0)),
+        (node("Mul", (3, 20), [0.0] * 20), node("Mul", (None, 20), [0.0] * 20)),
+        (node("Slice", (None, 2), [0, 0], [-1, 1]), node("Slice", (None, 2), [0, 0], [-1, 0])),
+        (node("BroadcastTo", (2,), [1] * 6 + [2]), node("BroadcastTo", (2,), [1] * 8 + [2])),
+    ],
+)
+def test_what_lite_asks_of_values_and_sizes_is_part_of_a_proof(runs, fails):
+    assert (unproved(runs), unproved(fails)) == ([], ["y"])
+    assert not fails.analyze().contracts["graph"].unproved
+
+
+def test_a_contract_keeps_tensors_from_being_empty():
+    g = node("Slice", (None, 2), [1, 0], [-1, 2])
+    contract = check(g).contracts["graph"]
+    assert (contract.conditions, contract.unproved) == (("batch >= 2",), ())
+    assert g.analyze().contracts["graph"].conditions == ()
+
+
+def test_only_the_main_diagonal_converts():
+    assert findings(check(node("MatrixDiagV3", (None, 3), 0, -1, -1, 0.0))) == []
+    assert findings(check(node("MatrixDiagV3", (None, 3), 1, -1, -1, 0.0))) == [(*SELECT, "y")]
+
+
+def test_a_filter_must_have_fixed_sizes():
+    window = {"strides": [1] * 4, "padding": "SAME"}
+    assert findings(check(node("Conv2D", (1, 8, 8, 3), (3, 3, 3, 4), **window))) == []
+    assert findings(check(node("Conv2D", (1, 8, 8, 3), (3, 3, 3, None), **window))) == [(*SELECT, "y")]

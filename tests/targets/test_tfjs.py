@@ -118,3 +118,45 @@ def test_a_refusal_behind_a_switch_is_a_warning():
 
 def test_the_recording_is_written_as_it_is_read():
     assert list(recording().lines()) == catalogue.read_lines(FILE)
+
+
+def resampled(size, scale):
+    """Zeros of a length that ``scale`` works out from that of the input."""
+    g = Graph()
+    length = scale(g, g.op("Shape", g.placeholder("x", [size])))
+    g.op("Fill", g.op("Cast", length, DstT="int32", name="length"), g.const(0.0), name="y")
+    return g
+
+
+def in_int64(g, n):
+    product = g.op("Mul", g.op("Cast", n, DstT="int64"), g.const(16000, "int64"), name="product")
+    return g.op("FloorDiv", product, g.const(44100, "int64"))
+
+
+def in_float64(g, n):
+    return g.op("Mul", g.op("Cast", n, DstT="float64"), g.op("Cast", g.const(0.5), DstT="float64"))
+
+
+def test_a_size_in_int64_must_fit_int32():
+    g = resampled(None, in_int64)
+    assert "batch <= 134217" in contract(in_tfjs(g)).conditions
+    assert "batch <= 134217" not in contract(g.analyze()).conditions
+
+
+@pytest.mark.parametrize(
+    ("g", "node"), [(resampled(200_000, in_int64), "product"), (resampled(10, in_float64), "length")]
+)
+def test_a_size_that_may_differ_in_32_bits_is_not_promised(g, node):
+    report = in_tfjs(g)
+    assert node in reasons(report)
+    assert str(contract(report).outputs["y:0"].shape) == "[...]"
+    assert contract(g.analyze()).outputs["y:0"].shape.static
+
+
+def test_an_index_in_int64_must_not_wrap_on_the_way():
+    g = Graph()
+    scaled = g.op("Mul", g.placeholder("ids", [3], "int64"), g.const(2**20, "int64"))
+    index = g.op("FloorDiv", scaled, g.const(2**30, "int64"))
+    g.op("GatherV2", g.placeholder("table", [50]), index, g.const(0))
+    assert contract(g.analyze()).inputs["ids:0"].range == (0, 51199)
+    assert contract(in_tfjs(g)).inputs["ids:0"].range == (0, 2047)

@@ -229,6 +229,8 @@ def kept(body, x):
     [
         (lambda f, x: f.op("StridedSlice", x, f.const([0, 0]), f.const([0, 0]), f.const([1, 2]), end_mask=3), True),
         (lambda f, x: branches(f, x, doubled, same), True),
+        (lambda f, x: f.op("StridedSlice", x, f.const([3]), f.const([0]), f.const([1]), end_mask=1), True),
+        (lambda f, x: f.op("StridedSlice", x, f.const([4]), f.const([0]), f.const([1]), end_mask=1), False),
         (lambda f, x: f.op("Roll", x, f.const(1), f.const(0)), False),
         (lambda f, x: f.op("OnesLike", x), False),
     ],

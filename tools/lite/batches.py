@@ -16,7 +16,7 @@ from shapelint.registry import Registry
 from shapelint.registry.catalogue import GRAPH_DEF_VERSION
 from shapelint.rules.binding import lay_out
 from shapelint.targets.lite.facets import Facets, facets_of
-from shapelint.targets.lite.program import ConvertedNode, Operand, without_symbols
+from shapelint.targets.lite.program import ConvertedNode, ConvertedTensor, without_symbols
 from shapelint.targets.lite.table import Fate
 from shapelint.targets.lite.usage import note_usage
 from shapelint.types import DType, Shape
@@ -126,7 +126,7 @@ def _describe(batch: Sequence[_Built]) -> tuple[dict[int, Facets], dict[int, ora
     for each in batch:
         node, result = inference.graph.nodes[each.name], inference.main.results[each.name]
         operands = [
-            Operand(without_symbols(t), array.is_constant) for t, array in zip(result.inputs, each.probe.arrays)
+            ConvertedTensor(without_symbols(t), array.is_constant) for t, array in zip(result.inputs, each.probe.arrays)
         ]
         if not node.op.is_complete or node.op.diagnostics:
             continue

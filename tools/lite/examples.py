@@ -201,7 +201,11 @@ def _convolutions() -> Iterator[Example]:
     yield from each("Conv2D DepthwiseConv2dNative", image, weights(3, 3, 8, 2), **first)
     yield from each("Conv2DBackpropInput", [2, 8, 8, 4], weights(1, 1, 8, 8), image, **first)
     yield from each("MaxPool AvgPool", image, ksize=[1, 1, 2, 2], **first)
-    yield from each("BiasAdd", image, weights(8), data_format="NCHW")
+    for rank in (2, 3, 4, 5):
+        yield from each("BiasAdd", data(*[2] * rank), weights(2), data_format="NCHW")
+    for image in (data(2, 8, 8, 4), weights(2, 8, 8, 4)):
+        yield from each("Conv2D DepthwiseConv2dNative", image, data(3, 3, 4, 2), strides=ones, padding="SAME")
+    yield from each("Conv3D", data(2, 6, 6, 6, 4), data(2, 2, 2, 4, 2), strides=[1] * 5, padding="SAME")
 
 
 def _layers() -> Iterator[Example]:
@@ -259,6 +263,9 @@ def _indexing() -> Iterator[Example]:
     yield from each("Concat", 0, (data(2, 3), data(2, 3)))
     yield from each("ConcatOffset", 0, (fed([2, 3]), fed([2, 3])))
     yield from each("MatrixSetDiag", data(2, 3, 3), data(2, 3))
+    yield from each("MatrixSetDiagV2 MatrixSetDiagV3", data(2, 3, 3), data(2, 2), 1)
+    for band in ((1, -1, -1, 0), (0, 3, 4, 0), (0, -1, -1, 1)):
+        yield from each("MatrixDiagV2 MatrixDiagV3", data(2, 3), *band)
     yield from each("StridedSliceGrad", [4], [1], [3], [1], data(2))
     yield from each("TensorStridedSliceUpdate", data(4), [1], [3], [1], data(2))
     yield from each("Cumsum", data(2, 3), 1, exclusive=True, reverse=True)

@@ -7,13 +7,13 @@ from itertools import combinations
 from operator import and_
 
 from shapelint.targets.lite.facets import Facets
-from shapelint.targets.lite.table import Choices, Fate, Record, Rule
+from shapelint.targets.lite.table import Choices, Fate, FateRule, OpRecord
 from tools.lite.batches import Observation
 
 _Condition = tuple[str, str]
 
 
-def record_of(observations: Sequence[Observation]) -> Record:
+def record_of(observations: Sequence[Observation]) -> OpRecord:
     folded = [each for each in observations if each.is_foldable]
     rows = [each for each in observations if not each.is_foldable] or folded
     refused = [each for each in rows if each.verdict.fate.is_refusal]
@@ -22,7 +22,7 @@ def record_of(observations: Sequence[Observation]) -> Record:
     ran = [each for each in converted if each.verdict.fate is Fate.RUNS]
     rules = [*_merged(_rules(refused, converted)), *_merged(_rules(stopped, ran))]
     folds = not folded or not all(each.verdict.fate.is_refusal for each in folded)
-    return Record(_values(each.facets for each in rows), _values(each.facets for each in ran), tuple(rules), folds)
+    return OpRecord(_values(each.facets for each in rows), _values(each.facets for each in ran), tuple(rules), folds)
 
 
 def _values(all_facets: Iterable[Facets]) -> Choices:
@@ -33,7 +33,7 @@ def _values(all_facets: Iterable[Facets]) -> Choices:
     return {name: frozenset(each) for name, each in values.items()}
 
 
-def _rules(bad: Sequence[Observation], good: Sequence[Observation]) -> Iterable[Rule]:
+def _rules(bad: Sequence[Observation], good: Sequence[Observation]) -> Iterable[FateRule]:
     """Rules that cover all of ``bad``, and none of ``good`` but those that have the very facets of a bad one."""
     rows = [*bad, *good]
     meeting: dict[_Condition, int] = defaultdict(int)
@@ -59,12 +59,12 @@ def _rules(bad: Sequence[Observation], good: Sequence[Observation]) -> Iterable[
         covered |= matches(best) if not twins else matches(row.facets.items())
         verdicts = [each.verdict for index, each in enumerate(bad) if matches(best) >> index & 1]
         usual = max(dict.fromkeys(verdicts), key=verdicts.count)
-        yield Rule(usual.fate, not twins, usual.lacking, {name: frozenset([value]) for name, value in best})
+        yield FateRule(usual.fate, not twins, usual.lacking, {name: frozenset([value]) for name, value in best})
 
 
-def _merged(rules: Iterable[Rule]) -> list[Rule]:
+def _merged(rules: Iterable[FateRule]) -> list[FateRule]:
     """With the rules that differ in the values of only one facet made into one, and the surest and simplest first."""
-    merged: list[Rule] = []
+    merged: list[FateRule] = []
     for rule in rules:
         for position, other in enumerate(merged):
             if other[:3] == rule[:3] and other.conditions.keys() == rule.conditions.keys():

@@ -8,14 +8,12 @@ from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
 
-from attrs import evolve
-
 from shapelint.api.arrays import FedArrays
 from shapelint.api.assets import asset_pins
 from shapelint.api.collector import collector_paused
 from shapelint.api.declarations import registry_for
 from shapelint.api.tensor_names import InputShapes, InputSpec, ShapeSpec, TensorNames, require_fitting, require_ports
-from shapelint.checks import CheckContext, Finding, run_checks
+from shapelint.checks import CheckContext, Finding, run_checks, run_lints
 from shapelint.checks.options import Options, bytes_named, library_named
 from shapelint.diagnostics import format_list
 from shapelint.errors import UsageError
@@ -59,18 +57,18 @@ def analyze(
             The name ``"*"`` stands for all other inputs of that shape's rank. A `TensorType` can also say what a
             handle holds.
         outputs: Limits the analysis to what these tensors or nodes need.
-        tf_version: The release that is to load the model, such as ``"2.8"``.
+        tf_version: The TensorFlow release that will load the model, such as ``"2.8"``.
         device: ``"CPU"``, or ``"GPU"`` for a machine that has both.
-        tags: Selects one MetaGraph. By default all are checked, and the tensors are the serving one's.
+        tags: Selects one MetaGraph. By default all are checked, and the report has the tensors of the serving one.
         signature: Limits the analysis to what this signature needs.
-        checkpoint: The checkpoint to hold the variables against, instead of the one beside the model.
+        checkpoint: The checkpoint to check the variables against, instead of the one beside the model.
         registry: Custom ops and their shape functions.
         runtime: ``"serving"`` for TF Serving and the C++ loader, ``"xla"`` if all of the graph is compiled, or
             ``"tflite"`` if it is to be converted for TensorFlow Lite.
         libraries: The packages of custom ops that the runtime has, such as ``"tensorflow-text"``.
         feeds: Like ``inputs``, for a real request: a shape that contradicts the model's is an error. It also takes
             arrays and tensors, whose dtypes and integers are checked too.
-        max_memory: What one run may take, in bytes or as in ``"8GB"``. An estimate above that is an error.
+        max_memory: A limit on one run's memory, in bytes or as text like ``"8GB"``. A higher estimate is an error.
 
     Raises:
         LoadError: The source cannot be read. A graph that is merely faulty gives a report.
@@ -102,7 +100,8 @@ def analyze(
         if feeds:
             findings += FedArrays(context.inference.program, TensorNames(chosen, signature).arrays(feeds)).findings()
         for model in () if fetched or signature or checkpoint else others:
-            findings += [_tagged(found, model) for found in run_checks(infer_model(model, registry, options, {}, []))]
+            other = infer_model(model, registry, options, {}, [])
+            findings += [_tagged(found, model) for found in run_checks(other) + run_lints(other)]
     return _within_memory(Report(context, findings, name), options)
 
 
@@ -117,7 +116,7 @@ def _strings(given: Iterable[str] | None) -> list[str]:
 
 
 def select_models(models: list[Model], tags: Sequence[str], signature: str | None) -> list[Model]:
-    """The models that fit, with the one that a server would load first."""
+    """The MetaGraphs that match ``tags`` and ``signature``. The one that a server would load comes first."""
     fitting = [model for model in models if not tags or set(model.tags) == set(tags)]
     if not fitting:
         known = format_list([",".join(model.tags) for model in models if model.tags], len(models))
@@ -158,12 +157,12 @@ def infer_model(
         signature = names.signatures[options.signature]
         fed += [entry.port for entry in signature.inputs]
         roots = roots or [*(entry.port[0] for entry in signature.outputs), *loading_nodes(model).values()]
-    options = evolve(options, outputs=tuple(node if port == CONTROL else f"{node}:{port}" for node, port in fetches))
+    options = options._replace(outputs=tuple(node if port == CONTROL else f"{node}:{port}" for node, port in fetches))
     needed = inference.needed_by(roots, set(fed)) if roots else None
     return CheckContext(model, inference, options, target, needed, borrowed)
 
 
 def _tagged(finding: Finding, model: Model) -> Finding:
-    """A finding in another MetaGraph than the one whose tensors the report has."""
+    """``finding`` with its MetaGraph's tags in the message, since the report's tensors are from another one."""
     message = f"{finding.diagnostic.message} (in the MetaGraph tagged '{','.join(model.tags)}')"
     return finding._replace(diagnostic=finding.diagnostic.with_message(message))

@@ -1,4 +1,4 @@
-"""Checking the messages and the types that a user hands over."""
+"""Validating the protobuf messages and the types that a user passes in."""
 
 from __future__ import annotations
 
@@ -36,7 +36,7 @@ def to_message(given: MessageOrText, kind: str) -> Message:
 
 
 def to_type(given: TensorType) -> TensorType:
-    """``given`` as the rules expect it. A dtype may have been given by name, and a shape or a value as a list."""
+    """``given`` in canonical form. The user may give a dtype by name, and a shape or a value as a list."""
     if not isinstance(given, TensorType):
         raise UsageError(f"expected a TensorType, not {given!r}")
     dtype, shape = _to_dtype(given.dtype), _to_shape(given.shape)

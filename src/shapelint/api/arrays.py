@@ -1,4 +1,4 @@
-"""The arrays and tensors among ``feeds``: what each tells of a tensor, and whether its dtype will do."""
+"""The arrays and tensors among ``feeds``: their known values, and whether their dtypes are accepted."""
 
 from __future__ import annotations
 
@@ -9,10 +9,11 @@ from shapelint.checks import Finding
 from shapelint.diagnostics import Code, run_error
 from shapelint.errors import UsageError
 from shapelint.refiner import Pin, Port, Program
-from shapelint.types import MAX_VALUE_SIZE, Attained, DType, TensorType, ValueRange
+from shapelint.types import MAX_VALUE_SIZE, Attained, DType, TensorType, ValueRange, dtypes
 
+_BYTE = 8
 _CONVERTIBLE = {"bool": "b", "int": "iu", "uint": "iu", "float": "fiuV", "complex": "cfiu", "string": "SUTO"}
-"""For each kind of dtype, the kinds of NumPy's that TensorFlow converts to it."""
+"""For each kind of dtype, the NumPy dtype kinds that TensorFlow converts to it."""
 
 
 def is_array(given: object) -> bool:
@@ -22,14 +23,18 @@ def is_array(given: object) -> bool:
 def as_array(given: Any) -> Any:
     try:
         return given.__array__()
-    except Exception as error:  # each library has its own, as for a tensor that is only traced
+    except Exception as error:  # each library has its own exception, as for a traced tensor
         raise UsageError(f"a feed is a {type(given).__name__} whose elements cannot be read") from error
+
+
+def dtype_of(array: Any) -> DType | None:
+    return dtypes.STRING if array.dtype.kind in _CONVERTIBLE["string"] else dtypes.named(array.dtype.name)
 
 
 class FedArrays(NamedTuple):
     program: Program
     arrays: Mapping[Port, tuple[str, Any]]
-    """Each with the name that the user gave it."""
+    """For each fed port, the name that the user gave and the array."""
 
     def pins(self) -> Iterator[Pin]:
         """Integers may be sizes or indices, so they are followed through the graph."""
@@ -39,7 +44,10 @@ class FedArrays(NamedTuple):
                 continue
             ends = int(array.min()), int(array.max())
             if any(dtype.wrap(end) != end for end in ends):
-                continue
+                if dtype.bits < _BYTE:
+                    continue
+                array = array.astype(dtype.base.name)  # TensorFlow lets the elements wrap around too
+                ends = int(array.min()), int(array.max())
             if array.size <= MAX_VALUE_SIZE:
                 yield Pin(*port, TensorType(value=tuple(array.ravel().tolist())))
             else:

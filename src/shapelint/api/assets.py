@@ -1,4 +1,4 @@
-"""What the walk may know of a SavedModel's asset files: how many lines a vocabulary has."""
+"""Reading a SavedModel's vocabulary assets for the walk, which needs their number of lines."""
 
 from __future__ import annotations
 
@@ -47,7 +47,10 @@ def _line_count(graph: Path, path: Path | None) -> int | None:
 
 
 def _holders(program: Program, fed: Port) -> Iterator[Port]:
-    """TensorFlow 1 reads the tensor that the loader feeds. TensorFlow 2 puts that in a variable, and reads it back."""
+    """The tensors that hold an asset's path.
+
+    TensorFlow 1 uses the fed tensor itself, and TensorFlow 2 stores it in a variable and reads it back.
+    """
     nodes = program.main.nodes
     if fed[0] in nodes and fed[1] == 0:
         yield fed

@@ -24,9 +24,9 @@ from shapelint.types import TensorType, relax_all
 class Body(BodyReader):
     """The nodes of a graph's top level or of one function, with their types, kept current through edits.
 
-    An edit infers the node that it touches, and `propagate` carries the change downstream and to the callers. A faulty
-    graph is no obstacle, even one with inputs that are still to be added. A call that raises `UsageError` changes
-    nothing. A function has one definition, so an edit holds for all its calls, whichever of them the body shows.
+    An edit infers the node that it touches, and `propagate` carries the change downstream and to the callers. The graph
+    may be faulty in between, and a node may name inputs that are added later. A call that raises `UsageError` changes
+    nothing. Editing a function changes it for all its calls, even if this body shows the types of only one.
 
     A node is given as a ``NodeDef`` message of any protobuf pool, or as the text of one.
     """
@@ -39,7 +39,7 @@ class Body(BodyReader):
         return self._related(function, partial(self._calls_at, name, function), is_exact=False)
 
     def specializations(self) -> list[Body]:
-        """This body once for each tuple of argument types that it runs with. What holds in each holds in every call."""
+        """One view of this body for each tuple of argument types. A fact that holds in all holds in every call."""
         count = len(self._select())
         return [self._related(self._function, partial(self._nth, at), is_exact=True) for at in range(count)]
 
@@ -56,7 +56,7 @@ class Body(BodyReader):
         self._state.put(self._function, self._workspace.archive.add_node(message.SerializeToString()))
 
     def replace_node(self, node: MessageOrText) -> None:
-        """Put ``node`` in the place of the one of its name. What `set_type` said of that one still holds."""
+        """Replace the node that has the same name as ``node``. Types that `set_type` gave it still apply."""
         message = to_message(node, "NodeDef")
         self._existing(message.name)
         self._replace(message)
@@ -65,10 +65,10 @@ class Body(BodyReader):
         self._state.remove(self._function, self._existing(name).name)
 
     def fuse(self, names: Sequence[str], node: MessageOrText) -> None:
-        """Put ``node``, which has the name of one of ``names``, in the place of them all.
+        """Replace all the nodes in ``names`` with ``node``, which must have one of those names.
 
-        It records them in its ``experimental_debug_info`` and takes over their control inputs. The others are removed,
-        unless something else still needs them.
+        ``node`` records the originals in its ``experimental_debug_info``, and takes over their control inputs. The
+        originals are removed, unless something else still needs them.
         """
         message = to_message(node, "NodeDef")
         originals = [self._existing(name) for name in dict.fromkeys(names)]
@@ -82,18 +82,22 @@ class Body(BodyReader):
 
     # Calls
 
-    def inline(self, name: str) -> None:
-        """Put the body of the function that a node calls in that node's place, under names that begin with its own.
+    def inline(self, *names: str) -> None:
+        """Replace a call with the body of its function. The new nodes' names start with the call's name.
 
-        Control dependencies, devices and origins are kept. So is the node's name, for whatever fetches or awaits it.
+        Control dependencies, devices and origins are kept. The node's name stays valid for fetches and control edges.
+        Each use of this method goes through the whole body once, so pass all the calls together.
         """
-        if reason := self.inlining_obstacle(name):
-            raise UsageError(f"'{name}' cannot be inlined: {reason}")
+        for name in names:
+            if reason := self.inlining_obstacle(name):
+                raise UsageError(f"'{name}' cannot be inlined: {reason}")
+        taken, is_in_dataflow = {*self, *self._names.arguments}, self._has_dataflow()
         with self._workspace.keeping_agreement() if self._function is None else nullcontext():
-            self._inline(name)
+            for name in dict.fromkeys(names):
+                self._inline(name, taken, is_in_dataflow=is_in_dataflow)
 
     def inlining_obstacle(self, name: str) -> str | None:
-        """Why `inline` would refuse a node, if it would."""
+        """The reason why `inline` would refuse this node, or ``None`` if it can be inlined."""
         call = self._resolved(name)
         called = called_function(call)
         if called is None or called.name not in self._state.functions:
@@ -110,17 +114,18 @@ class Body(BodyReader):
         node.sources = tuple(port for tensor in self.inputs(name) for port in self._names.ports(tensor))
         return node
 
-    def _inline(self, name: str) -> None:
+    def _inline(self, name: str, taken: set[str], *, is_in_dataflow: bool) -> None:
         call, called = self.node(name), called_function(self._resolved(name))
         assert called is not None
         callee, archive = self._state.resolved(called.name), self._workspace.archive
-        expansion = Expansion(call, self._function, callee, archive, {*self, *self._names.arguments})
-        expansion.expand(self.inputs(name), is_in_dataflow=self._has_dataflow())
+        expansion = Expansion(call, self._function, callee, archive, taken)
+        expansion.expand(self.inputs(name), is_in_dataflow=is_in_dataflow)
         self._state.stop_following()
         for message in expansion.nodes():
             self._state.put(self._function, archive.add_node(message.SerializeToString()))
-        for index, output in enumerate(expansion.outputs):
-            self.redirect(f"{name}:{index}", output)
+        outputs = {(name, index): self._as_input(output)[1] for index, output in enumerate(expansion.outputs)}
+        read = {text: port for text in self._texts_naming(name) for port in self._names.ports(text)}
+        self._respell(name, {text: outputs[port] for text, port in read.items() if port in outputs})
         is_fetchable = self._function is None or name in self._workspace.named_outside.get(self._function, ())
         if is_fetchable and expansion.outputs:
             self._respell(name, {f"^{name}": f"^{expansion.done}"})
@@ -133,9 +138,9 @@ class Body(BodyReader):
     # Edges
 
     def redirect(self, tensor: str, replacement: str) -> None:
-        """Have the nodes that read ``tensor``, and a function's results, take ``replacement`` instead.
+        """Rewire every use of ``tensor``, a function's results included, to ``replacement``.
 
-        The node that gives ``replacement`` is left as it is, so that it can be one that reads ``tensor``.
+        The producer of ``replacement`` is not rewired, so it may itself read ``tensor``.
         """
         old, (new, spelling) = self._port(tensor), self._as_input(replacement)
         texts = [text for text in self._texts_naming(old[0]) if old in self._names.ports(text)]
@@ -144,7 +149,7 @@ class Body(BodyReader):
         self._respell(old[0], dict.fromkeys(texts, spelling), except_in=new[0])
 
     def set_return(self, output: str, tensor: str) -> None:
-        """Have one of a function's outputs return another tensor."""
+        """Make one of a function's outputs return another tensor."""
         function = self._draft.function
         if function is None or output not in [each.name for each in function.signature.output_arg]:
             raise UsageError(f"{self._title} has no output '{output}'")
@@ -153,11 +158,11 @@ class Body(BodyReader):
     # Types
 
     def set_shape(self, tensor: str, shape: ShapeSpec) -> None:
-        """Merge what is known from elsewhere into a tensor's shape, now and whenever it is inferred again."""
+        """Merge ``shape`` into a tensor's inferred shape, now and whenever the tensor is inferred again."""
         self.set_type(tensor, TensorType(None, to_shape(shape)))
 
     def set_type(self, tensor: str, type: TensorType) -> None:
-        """Like `set_shape`, for a value and for what a handle holds too. In a function, it must hold in every call."""
+        """Like `set_shape`, but also for a value or a handle's content. In a function, it must hold in every call."""
         known = to_type(type)
         runs = self._runs() if self._function is None else self._state.runs(self._function)
         located = [(run, port) for run in runs if run.results and (port := self._locate(tensor, run))]
@@ -174,7 +179,7 @@ class Body(BodyReader):
 
         By default the two describe the same tensors, so they are merged, and must not contradict each other. With
         ``relax`` they are two possibilities, as in two iterations of a loop, and the node covers both. Shapes, values
-        and handle data are all combined. The result says whether the inputs were refined (or widened) at all.
+        and handle data are all combined. Returns whether the inputs changed.
         """
         self._existing(name)
         changes = {}
@@ -193,7 +198,7 @@ class Body(BodyReader):
         return bool(changes)
 
     def propagate(self) -> list[str]:
-        """Infer again what the edits so far affect, in every body. Gives the top-level nodes that changed, in order."""
+        """Re-infer all that the edits affect, in every body. Returns the top-level nodes that changed, in order."""
         return self._state.propagate()
 
     # Helpers
@@ -240,11 +245,13 @@ class Body(BodyReader):
 
     def _texts_naming(self, producer: str) -> list[str]:
         """The inputs and the results that name a node or an argument, as they are written."""
-        draft = self._draft
-        return [*draft.uses(producer), *(text for text in draft.returns.values() if draft.producer(text) == producer)]
+        return [*self._draft.uses(producer), *self._draft.returns_of(producer).values()]
 
     def _replace(self, message: Message) -> None:
-        """In a function an input names the output too, and the new op may call its outputs otherwise."""
+        """Replace a node and repair its consumers.
+
+        In a function, an input includes the output's name, which may differ in the new op.
+        """
         name, names = message.name, self._names
         read = {text: names.ports(text) for text in self._texts_naming(name)} if self._function else {}
         self._state.put(self._function, self._workspace.archive.add_node(message.SerializeToString()))
@@ -260,12 +267,12 @@ class Body(BodyReader):
                     changes.setdefault(reader, {})[position] = new
         for reader, inputs in changes.items():
             self._state.rewire(self._function, reader, inputs)
-        for output, text in self.returns.items():
+        for output, text in self._draft.returns_of(producer).items():
             if self._function and text in texts:
                 self._state.set_return(self._function, output, texts[text])
 
     def _remove_unused(self, names: set[str]) -> None:
-        names = set(filterfalse(self._root_test(), names))
+        names = set(filterfalse(self._is_root, names))
         while unused := [name for name in sorted(names) if not self._draft.is_mentioned(name)]:
             for name in unused:
                 self.remove_node(name)

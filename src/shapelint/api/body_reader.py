@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from attrs import evolve
@@ -27,9 +27,9 @@ class BodyReader:
         self, workspace: Workspace, function: str | None, select: Selection, *, is_exact: bool,
         contract: str | None = None,
     ) -> None:  # fmt: skip
-        """A body that ``is_exact`` is one specialization, in which sizes that depend on data keep their names.
+        """With ``is_exact``, the body is a single specialization, so data-dependent sizes keep their names.
 
-        ``contract`` is the key of the one under whose assumptions the selected specializations were inferred.
+        ``contract`` is the key of the contract that the selected specializations were inferred under, if any.
         """
         self._contract = contract
         self._workspace = workspace
@@ -38,6 +38,7 @@ class BodyReader:
         self._select = select
         self._is_exact = is_exact
         self._prover: tuple[int, Prover] | None = None
+        self._port_names: PortNames | None = None
 
     # Nodes
 
@@ -49,14 +50,14 @@ class BodyReader:
         return name in self._draft.nodes
 
     def topological_order(self) -> list[str]:
-        """The names of the nodes, each after those that it reads or waits for, but for the back edges of loops."""
+        """The node names, each after its data and control inputs. The back edges of loops are ignored."""
         graph = self._runs()[0].graph
         if self._contract is not None:
             return [node.name for node in graph.in_order()]
         return sorted(self._draft.nodes, key=self._state.session.live(graph).levels.__getitem__)
 
     def node(self, name: str) -> Any:
-        """A whole copy of a node as a ``NodeDef`` message, to change and give to `replace_node`."""
+        """A copy of a node as a ``NodeDef`` message, which you can change and pass to `replace_node`."""
         return message_class("NodeDef").FromString(self._workspace.archive.node(self._existing(name)))
 
     def op(self, name: str) -> str:
@@ -67,11 +68,11 @@ class BodyReader:
         return self._state.bind(self._existing(name)).op_def
 
     def traits(self, name: str) -> frozenset[object]:
-        """What a node's op is like, in the terms of `shapelint.definitions`."""
+        """The traits of a node's op, as defined in `shapelint.definitions`."""
         return self._state.bind(self._existing(name)).traits
 
     def attrs(self, name: str) -> dict[str, Any]:
-        """A node's attrs as plain Python, with the defaults of those that it leaves out."""
+        """A node's attrs as plain Python values, including the defaults of omitted ones."""
         node = self._existing(name)
         return self._state.bind(node).attrs | {key: attr.value for key, attr in node.attrs.items()}
 
@@ -108,15 +109,12 @@ class BodyReader:
 
     @property
     def roots(self) -> frozenset[str]:
-        """The nodes that are named other than in an input: as results, in the model's metadata, or in a colocation."""
-        return frozenset(filter(self._root_test(), self._draft.nodes))
+        """The nodes that are referenced other than by an input: by a result, the model's metadata or a colocation."""
+        return frozenset(filter(self._is_root, self._draft.nodes))
 
-    def _root_test(self) -> Callable[[str], bool]:
-        draft = self._draft
-        named = self._workspace.named_outside.get(self._function, set())
-        if draft.function:
-            named = named.union(map(draft.producer, draft.returns.values()), draft.function.control_returns.values())
-        return lambda name: name in named or draft.colocations[name] > 0
+    def _is_root(self, name: str) -> bool:
+        draft, named = self._draft, self._workspace.named_outside.get(self._function, ())
+        return name in named or draft.is_result(name) or draft.colocations[name] > 0
 
     @property
     def returns(self) -> Mapping[str, str]:
@@ -131,17 +129,24 @@ class BodyReader:
         types = [run.tensor(port) for run in runs if (port := self._locate(tensor, run))]
         if not types:
             raise KeyError(f"{self._title} has no tensor '{tensor}'")
-        is_complete = runs == self._select()
-        return types[0] if self._is_exact and is_complete else covering(types, is_complete)
+        return self._covering(runs, types)
 
     def outputs(self, name: str) -> dict[str, TensorType]:
         """The type of each output of a node, by the name that an input in this body would give it."""
         self._existing(name)
-        ports = range(min(len(run.results[name].outputs) for run in self._runs()))
-        return {self._names.spell((name, port)) or f"{name}:{port}": self[f"{name}:{port}"] for port in ports}
+        runs = self._runs()
+        ports = range(min(len(run.results[name].outputs) for run in runs))
+        return {self._names.spell((name, port)) or f"{name}:{port}": self._type_at(runs, name, port) for port in ports}
+
+    def _type_at(self, runs: list[Specialization], name: str, port: int) -> TensorType:
+        return self._covering(runs, [run.results[name].outputs[port] for run in runs])
+
+    def _covering(self, runs: list[Specialization], types: list[TensorType]) -> TensorType:
+        is_complete = runs == self._select()
+        return types[0] if self._is_exact and is_complete else covering(types, is_complete)
 
     def diagnostics(self, name: str) -> list[Diagnostic]:
-        """What is wrong with a node as last inferred, whether or not it runs. The report tells more."""
+        """A node's faults as last inferred, whether or not it runs. `ShapeRefiner.report` has more detail."""
         node = self._existing(name)
         found: list[Diagnostic] = []
         for run in self._runs():
@@ -175,7 +180,7 @@ class BodyReader:
         return [provers.at(run, at) for run in self._select()] or [provers.at(None, None)]
 
     def find_size(self, size: str | Dim, *, at: str | None = None) -> tuple[str, int] | None:
-        """A tensor and an axis that have a size, from which a pass can build it; ``None`` if there are none.
+        """A tensor and an axis whose size is ``size``, from which a pass can compute it; ``None`` if there is none.
 
         With ``at``, the tensor is sure to be ready when that node runs. Arguments and inputs come first.
         """
@@ -196,7 +201,7 @@ class BodyReader:
         ready, places = tensors_before(run, self._existing(at).name), {name: at for at, name in enumerate(order)}
         return sorted((port for port in ready if port[0] in places), key=lambda port: (places[port[0]], port[1]))
 
-    # For the editing half too
+    # Helpers, which `Body` uses too
 
     @property
     def _title(self) -> str:
@@ -210,15 +215,17 @@ class BodyReader:
 
     @property
     def _names(self) -> PortNames:
-        if self._function is None:
-            return PortNames(self._draft, self._state.bind, None)
-        signature = self._state.bind(Node("", self._function))
-        return PortNames(self._draft, self._state.bind, signature.inputs or signature.loose_inputs())
+        draft = self._draft
+        if self._port_names is None or self._port_names.draft is not draft:
+            signature = None if self._function is None else self._state.bind(Node("", self._function))
+            arguments = None if signature is None else signature.inputs or signature.loose_inputs()
+            self._port_names = PortNames(draft, self._state.bind, arguments)
+        return self._port_names
 
     def _existing(self, name: str) -> Node:
-        if name not in self._draft.nodes:
+        if (node := self._draft.nodes.get(name)) is None:
             raise UsageError(f"{self._title} has no node '{name}'")
-        return self._draft.nodes[name]
+        return node
 
     def _runs(self) -> list[Specialization]:
         """The selected specializations that have types. A call that lies too deep, or in recursion, is not followed."""
@@ -229,7 +236,7 @@ class BodyReader:
         return runs
 
     def _locate(self, tensor: str, run: Specialization) -> Port | None:
-        """Where a specialization keeps the type of a tensor."""
+        """The port under which ``run`` stores the type of ``tensor``."""
         names = PortNames(self._draft, run.graph.bind, run.graph.arguments)
         port = names.port(tensor)
         if port is None:
@@ -240,7 +247,7 @@ class BodyReader:
         return port if index < len(run.results[producer].outputs) else None
 
     def _edges_of(self, text: str, reader: str, position: int) -> list[Edge]:
-        """The edges that one input makes, even if it is broken."""
+        """The edges for one input of a node, even if that input names nothing."""
         if text.startswith("^"):
             return [Edge(text[1:], CONTROL, reader, CONTROL)]
         index = text.rpartition(":")[2]

@@ -12,8 +12,8 @@ _T = TypeVar("_T")
 def collector_paused(function: Callable[_P, _T]) -> Callable[_P, _T]:
     """An analysis makes many small objects that all stay alive, so collecting meanwhile only costs time.
 
-    They form no cycles, so a report that is dropped at once is freed without the collector's ever seeing it.
-    Of several threads, the one that paused the collector resumes it, so it is never left off.
+    Those objects form no cycles, so reference counting alone frees a dropped report. If several threads analyse at
+    once, the one that paused the collector resumes it, so it is never left off.
     """
 
     @wraps(function)

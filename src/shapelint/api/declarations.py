@@ -21,7 +21,9 @@ from shapelint.rules.binding import BoundOp, Op
 def registry_for(
     model: Model, given: Registry, loader: Loader, release: Release | None, libraries: frozenset[str]
 ) -> tuple[Registry, frozenset[str]]:
-    """``given``, with the ops that it lacks from installed plugins, or else *borrowed*; and which those last are.
+    """``given`` extended with the model's other ops, and the names of the ops whose signature is *borrowed*.
+
+    Installed plugins are tried before a signature is borrowed.
 
     A borrowed signature comes from an old release, from the model's ``stripped_op_list``, or from a known library.
     """
@@ -46,7 +48,10 @@ def registry_for(
 
 
 def _refuse_stray_rules(registry: Registry, model: Model, used: set[str]) -> None:
-    """A shape function may come before its op's declaration, which may be the model's own, so this shows only now."""
+    """Refuse a shape function for an op that does not exist.
+
+    The model itself may declare the op, so this cannot be checked at registration.
+    """
     for op in registry.undeclared():
         is_listed = op in used or any(each.name == op for each in model.meta.meta_info_def.stripped_op_list.op)
         if not (is_listed or library_signature(op) or releases.former_signature(op) or op in installed_plugins()):
@@ -55,7 +60,10 @@ def _refuse_stray_rules(registry: Registry, model: Model, used: set[str]) -> Non
 
 
 def _library_op(model: Model, name: str, libraries: frozenset[str]) -> OpDef | None:
-    """Unless the user names the library, nodes that do not fit its op are taken to mean another of that name."""
+    """A known library's signature for an op.
+
+    If the nodes do not fit it and the user did not name the library, they are taken to be another op of the same name.
+    """
     recorded = library_signature(name)
     if recorded is None or library_named(package(name)) in libraries:
         return recorded
@@ -69,7 +77,7 @@ def _library_op(model: Model, name: str, libraries: frozenset[str]) -> OpDef | N
 
 
 def _resolved(registry: Registry, used: set[str]) -> Registry:
-    """A library's op may have had other inputs or outputs than those that its definition is written for."""
+    """``registry`` without the rules for library ops whose declared inputs or outputs differ from the expected ones."""
     registry.check_names()
     for name in used - catalogue.lines().keys():
         recorded, declared = library_signature(name), registry.lookup(name)
@@ -83,7 +91,7 @@ def _port_names(op: OpDef) -> list[list[str]]:
 
 
 def _disable_rule(registry: Registry, op: str) -> None:
-    with suppress(DeclarationError):  # the user has given it one
+    with suppress(DeclarationError):  # the user has already registered a shape function
         registry.shape_fn(op)(lambda _: None)
 
 
@@ -104,7 +112,7 @@ def _stripped_ops(model: Model, wanted: set[str]) -> Iterator[OpDef]:
 
 
 def _as_in_release(registry: Registry, model: Model, used: set[str], release: Release) -> Registry:
-    """``registry`` with the old signature of each op that has changed so as to refuse one of the model's nodes."""
+    """``registry`` with the release's own signature for each op whose newest signature refuses one of the nodes."""
     for name in used:
         if (old := releases.former_signature(name, release)) and (new := registry.lookup(name)):
             nodes = (node for node in all_nodes(model.graph) if node.op == name)
@@ -114,7 +122,11 @@ def _as_in_release(registry: Registry, model: Model, used: set[str], release: Re
 
 
 def _reverted(registry: Registry, old: OpDef, new: OpDef) -> Registry:
-    """The shape function is written for the new signature: it gets the new attrs' defaults, or cannot be used."""
+    """``registry`` with the ``old`` signature.
+
+    The shape function expects the new attrs, so they get their defaults. If one has no default, the shape function is
+    disabled.
+    """
     had = {attr.name for attr in old.attrs}
     added = [attr for attr in new.attrs if attr.name not in had]
     optional = [attr for attr in added if attr.default is not REQUIRED]

@@ -1,4 +1,4 @@
-"""Reading the contracts of a kept file. It takes no graph and no op, and nothing in the file is executed."""
+"""Reading the contracts in a kept file. This needs no graph and no ops, and executes nothing in the file."""
 
 from __future__ import annotations
 
@@ -50,7 +50,7 @@ def _contracts_in(document: Any) -> dict[str, Contract]:
 
 
 def _contract(read: Interface, plain: Mapping[str, Any]) -> Contract:
-    """``plain`` is known to be well formed. It has the conditions as they were spelt, and the sizes without a name."""
+    """``plain`` is the validated JSON of ``read``. It has the conditions' original text, and the unnamed sizes."""
     return Contract(
         {name: _input(each, plain["inputs"][name]["shape"]) for name, each in read.inputs.items()},
         {name: TensorType(_dtype(each.dtype), each.shape) for name, each in read.outputs.items()},
@@ -85,7 +85,7 @@ def _dtype(name: str | None) -> DType | None:
 
 
 def _unknown_keys(read: Interface) -> Iterator[str]:
-    """Those that may limit a request. One in an output or an unproved node cannot."""
+    """The unknown keys that may restrict a request. Keys of outputs and of unproved nodes cannot."""
     yield from (f"the contract's key '{key}'" for key in read.unknown)
     for name, each in read.inputs.items():
         yield from (f"the key '{key}' of input '{name}'" for key in (*each.unknown, *each.values.unknown))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
+from functools import lru_cache
 
 from shapelint.graph import CONTROL, Node, split_tensor_name
 from shapelint.graph.draft import Draft
@@ -11,8 +12,15 @@ from shapelint.refiner import Port
 from shapelint.rules import BoundOp
 from shapelint.rules.binding import Ports
 
-_IN_FUNCTION = re.compile(r"(?P<producer>[^:]+?)(?::(?P<output>[^:\d][^:]*))?(?::(?P<index>[0-9]{1,18}))?")
+_IN_FUNCTION = re.compile(r"(?P<producer>[^:]+)(?::(?P<output>[^:\d][^:]*))?(?::(?P<index>[0-9]{1,18}))?")
 _LIST_ELEMENT = re.compile(r"\[(\d+)\]$")
+
+
+@lru_cache(maxsize=4096)
+def _parts_of(text: str) -> tuple[str, ...]:
+    """The producer, the output and the index that an input in a function names. A pass asks about each many times."""
+    match = _IN_FUNCTION.fullmatch(text)
+    return match.groups() if match else ()
 
 
 class PortNames:
@@ -22,7 +30,7 @@ class PortNames:
     """
 
     def __init__(self, draft: Draft, bind: Callable[[Node], BoundOp], arguments: Ports | None) -> None:
-        self._draft = draft
+        self.draft = draft
         self._bind = bind
         self.arguments = arguments.spans if arguments else {}
 
@@ -32,16 +40,16 @@ class PortNames:
         return ports[0] if ports and ports[0][1] != CONTROL else None
 
     def ports(self, text: str) -> list[Port]:
-        """The tensors that an input names, which in a function may be a whole list. None if it names nothing."""
-        if text.startswith("^") or self._draft.function is None:
-            port = (text, 0) if text in self._draft.nodes else split_tensor_name(text)
+        """The tensors that an input names, which in a function may be a whole list. Empty if it names nothing."""
+        if text.startswith("^") or self.draft.function is None:
+            port = (text, 0) if text in self.draft.nodes else split_tensor_name(text)
             return [port] if self._has(*port) else []
-        if not (match := _IN_FUNCTION.fullmatch(text)):
+        if not (parts := _parts_of(text)):
             return []
-        producer, output, index = match.groups()
+        producer, output, index = parts
         if producer in self.arguments and not output:
             ports = range(self.count(producer) or 0)
-        elif producer not in self._draft.nodes:
+        elif producer not in self.draft.nodes:
             return []
         elif not output:
             return [(producer, int(index or 0))] if self._has(producer, int(index or 0)) else []
@@ -53,7 +61,7 @@ class PortNames:
     def spell(self, port: Port) -> str | None:
         """How an input names a tensor. ``None`` in a function if its op's outputs are not known."""
         producer, index = port
-        if self._draft.function is None:
+        if self.draft.function is None:
             return f"{producer}:{index}" if index else producer
         if producer in self.arguments:
             return producer if self.count(producer) == 1 else f"{producer}:{index}"
@@ -61,17 +69,17 @@ class PortNames:
         return f"{producer}:{outputs.spell(index)}" if outputs and index < len(outputs.dtypes) else None
 
     def count(self, producer: str) -> int | None:
-        """The number of a producer's tensors, if its op tells."""
+        """The number of a producer's outputs; ``None`` if its op is not known."""
         if producer in self.arguments:
             return len(range(*self.arguments[producer]))
         outputs = self._outputs(producer)
         return len(outputs.dtypes) if outputs else None
 
     def _has(self, node: str, index: int) -> bool:
-        if node not in self._draft.nodes:
+        if node not in self.draft.nodes:
             return False
         outputs = self._outputs(node)
         return outputs is None or index < len(outputs.dtypes)
 
     def _outputs(self, node: str) -> Ports | None:
-        return self._bind(self._draft.nodes[node]).outputs
+        return self._bind(self.draft.nodes[node]).outputs

@@ -1,4 +1,4 @@
-"""The provers for the nodes of a model. Those that rest on the same conditions are one."""
+"""The provers for the nodes of a model. Nodes with the same known conditions share a prover."""
 
 from __future__ import annotations
 
@@ -27,7 +27,7 @@ class Provers:
 
     @classmethod
     def under(cls, derivation: Derivation) -> Provers:
-        """A question is parsed into symbols that know no bounds, so the contract's become conditions."""
+        """Provers that assume a contract. A question's symbols have no bounds, so the bounds become conditions."""
         contract, inference = derivation.contract, derivation.inference
         plain = {str(name): symbol(str(name)) for each in contract.inputs.values() for name in each.shape.symbols}
         truths = [*(ge(size, 1) for size in plain.values()), *map(parse_condition, contract.conditions)]
@@ -35,7 +35,7 @@ class Provers:
         return cls(plain, inference.feeds, assumed, plain)
 
     def at(self, run: Specialization | None, node: str | None) -> Prover:
-        """For when a node is about to run, or without one, for when a function has its results."""
+        """The prover for the moment before ``node`` runs. Without a node, for the moment when the function returns."""
         met: Met = {}
         if run and run.results:
             met = self._demands_in(run).before(node) if node else self._demands_in(run).of_results()

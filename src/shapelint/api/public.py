@@ -8,19 +8,15 @@ from shapelint.api.versions import diff
 from shapelint.compatibility import Change, Diff, NotCompared
 from shapelint.contracts import Contract, ContractInput, Feature, Unproved, Violation
 from shapelint.cost import Cost
-from shapelint.diagnostics import (
-    Code,
-    Diagnostic,
-    Operand,
-    Place,
-    Severity,
-    Side,
-)
+from shapelint.diagnostics import Code, Diagnostic, Severity
+from shapelint.diagnostics.places import Operand, Place, Side
 from shapelint.errors import DeclarationError, LoadError, NotAGraphError, ShapelintError, Undetermined, UsageError
 from shapelint.fit import Fit
 from shapelint.graph import Edge, Position, SourceLine
 from shapelint.registry import OpDef, Registry
-from shapelint.report import Report, Requirement, Signature
+from shapelint.report import Report
+from shapelint.report.interface import Signature
+from shapelint.report.requirements import Requirement
 from shapelint.rules import InferenceContext
 from shapelint.types import DType
 from shapelint.types.conditions import Condition, any_of, divides, eq, ge, le

@@ -30,9 +30,9 @@ from shapelint.types import TensorType
 
 
 class ShapeRefiner(Body):
-    """A model that is being rewritten. It is the `Body` of the top level, and gives those of the functions.
+    """A model that is being rewritten. It is the top level's `Body`, and `function` gives a function's body.
 
-    The source is copied, never changed. It is whatever `analyze` takes, or a ``FunctionDef`` on its own.
+    ``source`` is anything that `analyze` takes, or a single ``FunctionDef``. It is copied, and never changed.
     """
 
     def __init__(
@@ -57,7 +57,7 @@ class ShapeRefiner(Body):
     def under_contract(self, signature: str | None = None) -> Body:
         """The top level with the types that hold for the requests that fit a contract, in that contract's names.
 
-        Its callees and its proofs assume the same. By default the contract is the serving one.
+        The body's callees and proofs assume the contract too. ``signature`` defaults to the serving one.
         """
         workspace = self._workspace
         key = workspace.contract_keys()[0] if signature is None else signature
@@ -82,7 +82,7 @@ class ShapeRefiner(Body):
         return Body(self._workspace, name, lambda: [trial()], is_exact=True)
 
     def function_def(self, name: str) -> Any:
-        """A whole copy of a function as a ``FunctionDef`` message."""
+        """A copy of a function as a ``FunctionDef`` message."""
         edited = self._state.drafts[self._library_function(name).name].as_function()
         return message_class("FunctionDef").FromString(self._workspace.archive.function(edited))
 
@@ -96,7 +96,7 @@ class ShapeRefiner(Body):
         self._state.add_function(self._workspace.archive.add_function(message.SerializeToString()))
 
     def remove_function(self, name: str) -> None:
-        """Its callers have a missing function until another of its name is added, or they are replaced."""
+        """Remove a function. Its callers are faulty until you replace them, or add a function of the same name."""
         self._state.remove_function(self._library_function(name).name)
 
     def _library_function(self, name: str) -> Function:
@@ -112,7 +112,7 @@ class ShapeRefiner(Body):
         return list(self._workspace.edition.signatures)
 
     def signature_def(self, key: str) -> Any:
-        """A whole copy of a signature as a ``SignatureDef`` message."""
+        """A copy of a signature as a ``SignatureDef`` message."""
         require_signature(self._workspace.edition, key)
         return self._workspace.edition.metadata().signature_def[key]
 
@@ -130,11 +130,11 @@ class ShapeRefiner(Body):
     def set_signature(self, key: str, signature: MessageOrText) -> None:
         """Add or replace a signature, given as a ``SignatureDef`` message of any protobuf pool or as its text."""
         message, edition = to_message(signature, "SignatureDef"), self._workspace.edition
-        self._workspace.require_agreement()  # or a copy of a broken signature would pass for a sound one
+        self._workspace.require_agreement()  # or copying a broken signature would make it look sound
         self._workspace.adopt(with_signature(edition, key, message), is_consistent=self._workspace.is_consistent)
 
     def remove_signature(self, key: str) -> None:
-        """Its nodes and its functions stay until they are pruned."""
+        """Remove a signature. Its nodes and functions stay until you call `prune`."""
         edition = without_signature(self._workspace.edition, key)
         self._workspace.adopt(edition, is_consistent=self._workspace.is_consistent)
 
@@ -142,7 +142,7 @@ class ShapeRefiner(Body):
 
     @collector_paused
     def resize_inputs(self, shapes: Mapping[str, ShapeSpec]) -> None:
-        """Give inputs other shapes, in the model itself and for every loader. ``None`` opens a size."""
+        """Change the shapes of inputs in the model itself, for every loader. ``None`` makes a size dynamic."""
         workspace, edition = self._workspace, self._workspace.edition
         by_node = placeholder_shapes(edition, shapes)
         resized = workspace.consistent(by_node)
@@ -151,11 +151,11 @@ class ShapeRefiner(Body):
 
     @collector_paused
     def freeze(self, checkpoint: str | os.PathLike[str] | None = None) -> list[str]:
-        """Turn the variables that nothing writes into constants, and give their keys in the checkpoint.
+        """Turn the variables that nothing writes into constants. Returns their keys in the checkpoint.
 
-        ``checkpoint`` is for a graph that has none beside it.
+        Pass ``checkpoint`` if there is none beside the graph.
         """
-        from shapelint.api.freezing import freeze  # few callers have a use for the library of CRCs
+        from shapelint.api.freezing import freeze  # only freezing needs the CRC library
 
         return freeze(self._workspace, None if checkpoint is None else Path(checkpoint))
 
@@ -174,7 +174,7 @@ class ShapeRefiner(Body):
 
     @collector_paused
     def synchronize(self) -> None:
-        """Carry the edits to the signatures, the object graph and the recorded shapes now, as writing would."""
+        """Update the signatures, the object graph and the recorded shapes to match the edits, as `save` would."""
         self._workspace.adopt(self._workspace.to_write(), is_consistent=True)
 
     @property
@@ -184,13 +184,14 @@ class ShapeRefiner(Body):
 
     @collector_paused
     def serialize(self) -> bytes:
-        """The edited model, as the same kind of binary message as the source. What no edit bears on is as it was."""
+        """The edited model, as the same kind of binary message as the source. Unedited parts are unchanged."""
         return b"".join(self._workspace.archive.as_binary(self._workspace.to_write().edits))
 
     @collector_paused
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the edited model, in full or not at all. A SavedModel's folder gets its variables and assets too."""
-        save(self._workspace.archive, self._workspace.to_write().edits, Path(path))
+        """Write the edited model atomically. For a SavedModel's folder, the variables and assets are copied too."""
+        edition = self._workspace.to_write()
+        save(self._workspace.archive, edition.edits, Path(path), edition.frozen_keys)
 
 
 def _given_arguments(function: Function, inputs: Mapping[str, InputSpec]) -> dict[str, TensorType]:

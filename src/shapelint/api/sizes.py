@@ -1,4 +1,4 @@
-"""Fixing and opening the sizes of a model's inputs."""
+"""Making the sizes of a model's inputs fixed or dynamic."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ from shapelint.types.shape import numbers_only
 
 
 def placeholder_shapes(edition: Edition, shapes: Mapping[str, ShapeSpec]) -> dict[str, Shape]:
-    """The shapes by the names of their placeholders. A file has no place for the name of a size, so that opens it."""
+    """The shapes, keyed by placeholder name. A file cannot store a size's name, so a named size becomes dynamic."""
     feeds = TensorNames(edition.model, None).feeds(shapes)
     declared = declared_shapes(edition)
     for feed in feeds:
@@ -33,7 +33,7 @@ def placeholder_shapes(edition: Edition, shapes: Mapping[str, ShapeSpec]) -> dic
 
 
 def _twins(edition: Edition) -> Iterator[tuple[str, str, str]]:
-    """Each key of the default signature, its node, and its node in a signature that differs only in dtypes."""
+    """Each input key of the default signature, its node, and its node in each signature with the same input shapes."""
     default = edition.signatures[DEFAULT].inputs if DEFAULT in edition.signatures else []
     for other in edition.signatures.values():
         if [(each.label, each.shape) for each in other.inputs] == [(each.label, each.shape) for each in default]:
@@ -41,7 +41,7 @@ def _twins(edition: Edition) -> Iterator[tuple[str, str, str]]:
 
 
 def require_fit(edition: Edition, shapes: Mapping[str, Shape], before: Callable[[], Report], after: Report) -> None:
-    """Refuse the shapes if they bring an error, or if a size that they open can have only one value."""
+    """Refuse the shapes if they cause a new error, or make a size dynamic that can have only one value."""
     if not after.ok:
         known = {(each.code, each.function, each.node) for each in _errors(before())}
         for error in _errors(after):

@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Any, NamedTuple, TypeAlias
 
 from shapelint.api.arguments import to_type
-from shapelint.api.arrays import as_array, is_array
+from shapelint.api.arrays import as_array, dtype_of, is_array
 from shapelint.diagnostics import format_list
 from shapelint.errors import UsageError
 from shapelint.graph import CONTROL, Model, Node, split_tensor_name
@@ -16,7 +16,7 @@ from shapelint.graph.signatures import DEFAULT, Entry, read_signatures
 from shapelint.refiner import Feed, Pin, Port, Program, ResolvedGraph, Specialization, describe, is_valid_name
 from shapelint.registry import Trait, catalogue
 from shapelint.registry.built_in import built_in
-from shapelint.types import MAX_INT, MAX_RANK, UNKNOWN, UNKNOWN_SHAPE, Dim, Expr, Shape, TensorType, symbol
+from shapelint.types import MAX_INT, MAX_RANK, UNKNOWN, UNKNOWN_SHAPE, Dim, DType, Expr, Shape, TensorType, symbol
 
 ShapeSpec: TypeAlias = Iterable[object] | None
 """A shape as a user writes it: numbers, names of sizes, and ``None`` for what the graph should decide.
@@ -24,7 +24,7 @@ ShapeSpec: TypeAlias = Iterable[object] | None
 A type checker takes ``["batch", 3]`` for a list of objects, so the dims are checked when they are read.
 """
 InputSpec: TypeAlias = ShapeSpec | TensorType
-"""A whole type can say what a handle holds, or give a value."""
+"""A shape, or a whole type, which can also give a value or the content of a handle."""
 
 _MAX_LISTED = 20
 
@@ -57,10 +57,12 @@ class InputShape(NamedTuple):
     name: str
     shape: Shape
     is_request: bool
+    dtype: DType | None = None
+    """That of an array or of a whole type."""
 
 
 class InputShapes:
-    """The arguments ``inputs`` and ``feeds``. A name of nothing but stars stands for all inputs of its shape's rank."""
+    """The arguments ``inputs`` and ``feeds``. A name made of ``*``s matches all inputs of its shape's rank."""
 
     def __init__(self, inputs: Mapping[str, InputSpec] | None, feeds: Mapping[str, ShapeSpec] | None) -> None:
         self.named: list[InputShape] = []
@@ -71,20 +73,25 @@ class InputShapes:
             for name, spec in shapes.items():
                 is_wildcard = isinstance(name, str) and set(name) == {"*"}
                 group = self.wildcards if is_wildcard else self.named
-                if argument == "feeds" and is_array(spec):
-                    spec = as_array(spec).shape
-                shape = to_type(spec).shape if isinstance(spec, TensorType) else to_shape(spec)
-                group.append(InputShape(name, shape, is_request=argument == "feeds"))
+                is_request = argument == "feeds"
+                if is_request and is_array(spec):
+                    array = as_array(spec)
+                    group.append(InputShape(name, to_shape(array.shape), is_request, dtype_of(array)))
+                elif isinstance(spec, TensorType):
+                    whole = to_type(spec)
+                    group.append(InputShape(name, whole.shape, is_request, whole.dtype))
+                else:
+                    group.append(InputShape(name, to_shape(spec), is_request))
 
-    def of(self, name: str, rank: int | None) -> Shape | None:
-        """The shape that is given to an input. If its rank is not known, a wildcard's is taken for it."""
+    def of(self, name: str, rank: int | None) -> TensorType | None:
+        """The shape and any dtype that the user gave for an input. One of unknown rank matches any wildcard."""
         matches = [each for each in self.named if each.name == name]
         matches += [each for each in self.wildcards if rank in (None, each.shape.rank)]
-        return matches[0].shape if matches else None
+        return TensorType(matches[0].dtype, matches[0].shape) if matches else None
 
 
 class TensorNames:
-    """What a user may call the tensors of one model.
+    """The names by which a user can refer to one model's tensors.
 
     A name in a signature comes before a node of the same name, which stays within reach as ``name:0``.
     """
@@ -98,19 +105,19 @@ class TensorNames:
         return {node.name for node in self._model.graph.nodes}
 
     def feeds(self, inputs: Mapping[str, InputSpec], requests: Mapping[str, ShapeSpec] | None = None) -> list[Feed]:
-        """The tensors that are given shapes. A wildcard takes those that no name does."""
+        """The tensors that the user gave shapes. An explicit name takes precedence over a wildcard."""
         shapes = InputShapes(inputs, requests)
         named = _distinct((port, each) for each in shapes.named for port in self._find(each.name, "input"))
         matched = _distinct((port, each) for each in shapes.wildcards for port in self._inputs_like(each))
         return list((matched | named).values())
 
     def pins(self, inputs: Mapping[str, InputSpec]) -> tuple[Pin, ...]:
-        """What the inputs that are given as types say beyond their shapes."""
+        """Pins for the inputs that are given as a whole `TensorType`, which may say more than a shape."""
         types = {name: to_type(spec) for name, spec in inputs.items() if isinstance(spec, TensorType)}
         return tuple(Pin(*port, tensor) for name, tensor in types.items() for port in self._find(name, "input"))
 
     def arrays(self, requests: Mapping[str, object]) -> dict[Port, tuple[str, Any]]:
-        """The feeds that have elements, and their names. A wildcard gives only a shape."""
+        """The feeds that are arrays, with their names. An array for a wildcard gives only its shape."""
         named = {name: as_array(each) for name, each in requests.items() if is_array(each) and set(name) != {"*"}}
         return {port: (name, array) for name, array in named.items() for port in self._find(name, "input")}
 
@@ -130,7 +137,7 @@ class TensorNames:
         raise UsageError(f"'*' is given the shape {wildcard.shape}, but no input is declared with that rank")
 
     def with_signature_feeds(self, feeds: Sequence[Feed]) -> list[Feed]:
-        """``feeds``, and the tensors that signatures feed: whatever the graph computes for those may not hold."""
+        """``feeds``, plus the tensors that signatures feed, since a fed value replaces what the graph computes."""
         given = {(feed.node, feed.port): feed for feed in feeds}
         entries = [entry for signature in self.signatures.values() for entry in signature.inputs]
         labels = {entry.port: entry.label for entry in reversed(entries) if entry.port[0] in self._nodes}

@@ -30,18 +30,18 @@ from shapelint.report import Report
 from shapelint.report.kept import Mentioned, format_of, plain_meta_graph
 from shapelint.report.report import context_of, has_graph
 
-Options = Mapping[str, Any]
+Keywords = Mapping[str, Any]
 """Keyword arguments of `analyze`."""
 
 _ABOUT_ONE_META_GRAPH = ("inputs", "feeds", "outputs", "checkpoint", "signature", "max_memory")
 
 
 def diff(old: Source, new: Source, **options: Any) -> Diff:
-    """What changes for the clients of ``old`` if ``new`` takes its place, and what could not be compared.
+    """Compare two versions of a model: what changes for the clients of ``old``, and what could not be compared.
 
     Args:
-        old: Whatever `analyze` takes, a `Report`, or a kept contract: its path, or its parsed JSON.
-        new: Likewise.
+        old: Any source that `analyze` takes, a `Report`, or a kept contract as a path or as parsed JSON.
+        new: The new version, in any of the same forms.
         options: Arguments of `analyze`, for each side that is a model.
 
     Raises:
@@ -51,7 +51,7 @@ def diff(old: Source, new: Source, **options: Any) -> Diff:
     return diff_with(old, new, options, given_shapes_only=bool(options.get("inputs") or options.get("feeds")))
 
 
-def diff_with(old: Source | None, new: Source | None, options: Options, given_shapes_only: bool) -> Diff:
+def diff_with(old: Source | None, new: Source | None, options: Keywords, given_shapes_only: bool) -> Diff:
     """``None`` stands for a model that is not there."""
     scope = Selection(_tags_in(options), options.get("signature"), given_shapes_only)
     options = {**options, "signature": None}
@@ -64,7 +64,7 @@ def diff_with(old: Source | None, new: Source | None, options: Options, given_sh
         new = _named_like(new, before)
     mentioned = _mentioned_in(before) if before else Mentioned()
     after = None if new is None else _inventory_of(new, options, mentioned)
-    # A contract says more if an asset or a shard was read. That must not pass for a change, so both do without.
+    # Assets and shards make a contract more precise. If one side lacks them, both are derived without them.
     if before and after:
         old_lacks, new_lacks = _lacks_what_was_read(before, after), _lacks_what_was_read(after, before)
         if new_lacks or (old_lacks and _is_model_file(new)):
@@ -78,17 +78,22 @@ def diff_with(old: Source | None, new: Source | None, options: Options, given_sh
 def _named_like(model: Source, other: Inventory) -> NamedLike:
     contracts = other.meta_graphs[0].contracts or {}
     served = contracts.get(ExportNames(contracts).signature_keys[0])
-    return NamedLike(model, ExportNames(contracts, served.inputs, served.outputs) if served else ExportNames())
+    if served is None:
+        return NamedLike(model, ExportNames())
+    inputs = {name: each.dtype for name, each in served.inputs.items()}
+    return NamedLike(model, ExportNames(contracts, inputs, served.outputs))
 
 
 def _with_open_names(found: Diff, *sides: Source) -> Diff:
-    """Keras numbers what the user leaves unnamed, so the next export may call it otherwise."""
+    """``found``, with generated input names listed as not compared. Keras may generate others next time."""
     inputs = [name for side in sides if isinstance(side, NamedLike) for name in side.names.inputs if is_made_up(name)]
     omitted = [NotCompared(f"the name of input '{name}'", "Keras makes it up when it saves") for name in inputs]
     return Diff.of([*found.changes, *found.not_compared, *omitted])
 
 
-def document_of(source: Source, options: Options, report: Report, mentioned: Mentioned | None = None) -> dict[str, Any]:
+def document_of(
+    source: Source, options: Keywords, report: Report, mentioned: Mentioned | None = None
+) -> dict[str, Any]:
     """The plain inventory of a source, whose analysis under ``options`` gave ``report``.
 
     If the options pick one MetaGraph, or there is no ``source`` to go back to, the others have only their tags.
@@ -96,7 +101,7 @@ def document_of(source: Source, options: Options, report: Report, mentioned: Men
     model, mentioned = context_of(report).model, mentioned or Mentioned()
     others: list[dict[str, Any]] = [{"tags": sorted(tags)} for tags in model.sibling_tags]
     if others and source is not None and not _tags_in(options):
-        if model.tags:  # or the report would have the findings of the others too
+        if model.tags:  # without tags, the report has the other MetaGraphs' findings too
             report = analyze(source, **{**options, "tags": model.tags})
         shared = {name: value for name, value in options.items() if name not in _ABOUT_ONE_META_GRAPH}
         for other in others:
@@ -105,25 +110,25 @@ def document_of(source: Source, options: Options, report: Report, mentioned: Men
     return keep(format_of(model), [plain_meta_graph(report, mentioned), *others])
 
 
-def _inventory_of(source: Source, options: Options, mentioned: Mentioned) -> Inventory:
+def _inventory_of(source: Source, options: Keywords, mentioned: Mentioned) -> Inventory:
     if isinstance(source, Mapping):
         return read_inventory(dict(source))
     if isinstance(source, Report):
         return read_inventory(document_of(None, {}, source, mentioned) if has_graph(source) else source.to_dict())
     if isinstance(source, str | os.PathLike) and is_kept(Path(source)):
         return read_kept(Path(source))
-    if (tags := _tags_in(options)) and not _has_tags(source, tags):  # which is a change, and no mistake of the user's
+    if (tags := _tags_in(options)) and not _has_tags(source, tags):  # that is a change, not a usage error
         options = {name: value for name, value in options.items() if name not in ("tags", *_ABOUT_ONE_META_GRAPH)}
     return read_inventory(document_of(source, options, analyze(source, **options), mentioned))
 
 
-def _tags_in(options: Options) -> frozenset[str]:
+def _tags_in(options: Keywords) -> frozenset[str]:
     tags = options.get("tags") or ()
     return frozenset([tags] if isinstance(tags, str) else tags)
 
 
 def _has_tags(source: Source, tags: frozenset[str]) -> bool:
-    """A live object is left to `analyze` to judge."""
+    """Whether a MetaGraph has these tags. For a live object this is true, and `analyze` checks them."""
     if is_live(source) or isinstance(source, NamedLike):
         return True
     return any(frozenset(model.tags) == tags for model in load(source))
@@ -146,8 +151,8 @@ def _lacks_what_was_read(inventory: Inventory, other: Inventory) -> bool:
     return any(map(decides_shapes, read & lacking))
 
 
-def _from_graph_alone(inventory: Inventory, source: Source, options: Options, mentioned: Mentioned) -> Inventory:
-    """``inventory`` with the contracts that hold whatever is in the files beside the graph."""
+def _from_graph_alone(inventory: Inventory, source: Source, options: Keywords, mentioned: Mentioned) -> Inventory:
+    """``inventory`` with contracts derived from the graph alone, without its assets and shards."""
     if not _is_model_file(source):
         return inventory
     alone = _inventory_of(graph_file(Path(source)).read_bytes(), options, mentioned)

@@ -1,4 +1,4 @@
-"""What a refiner and the bodies that it hands out have in common."""
+"""The state that a `ShapeRefiner` shares with the bodies that it returns."""
 
 from __future__ import annotations
 
@@ -29,6 +29,7 @@ from shapelint.report.report import proof_of
 from shapelint.rewriting.agreement import Grounds, broken, grounds_of
 from shapelint.rewriting.edition import Edition
 from shapelint.rewriting.inputs import declared_shapes, with_input_shapes
+from shapelint.rewriting.interfaces import with_own_interfaces
 from shapelint.rewriting.records import Renewal, Types, states_shapes, types_in
 from shapelint.rewriting.signatures import require_tensors
 from shapelint.types import Shape
@@ -45,7 +46,7 @@ class Workspace:
         self._original = Edition(self.archive, inference.program.registry, model, model.graph)
         self._edition = self.state.version, self._original
         self._consistent = self._original
-        """The last edition in which all that states a shape was up to date."""
+        """The last edition whose signatures, object graph and recorded shapes were up to date."""
         self._types: tuple[Edition, Types] | None = None
         self._analysis: tuple[int, CheckContext] | None = None
         self._report: tuple[int, Report] | None = None
@@ -83,7 +84,7 @@ class Workspace:
         return list(self.edition.signatures) or [GRAPH]
 
     def provers(self, contract: str | None) -> Provers:
-        """They serve until the next edit, so that many questions take no longer than one pass over the graph."""
+        """The provers, cached until the next edit, so that many questions cost only one pass over the graph."""
         if contract is None:
             self.state.catch_up()
         basis = self.state.version, None if contract else self.state.session
@@ -95,9 +96,9 @@ class Workspace:
         return self._provers[contract][1]
 
     def context_of(self, edition: Edition) -> CheckContext:
-        """An edition as a file would have it, without what the user has said of its tensors."""
+        """An edition inferred as if read from a file, without the shapes and types that the user gave."""
         settings = _settings(edition, [])
-        inference = infer(edition.program, evolve(settings, pins=asset_pins(edition.model, edition.program)))
+        inference = infer(edition.program, settings._replace(pins=asset_pins(edition.model, edition.program)))
         return self._context._replace(model=edition.model, inference=inference)
 
     def report_on(self, edition: Edition) -> Report:
@@ -106,7 +107,7 @@ class Workspace:
 
     @cached_property
     def named_outside(self) -> dict[str | None, set[str]]:
-        """For each body, what the model's metadata and the user's ``inputs`` may call a node."""
+        """For each body, the node names that the model's metadata or the user's ``inputs`` may refer to."""
         model = self._edition[1].model
         named = nodes_looked_up(object_graph(model))
         named[None] |= {*nodes_named_by(model), *(feed.node for feed in self.state.feeds)}
@@ -114,13 +115,13 @@ class Workspace:
 
     @property
     def fed_nodes(self) -> list[str]:
-        """Those that the user gave shapes."""
+        """The nodes that the user gave shapes for."""
         return [feed.node for feed in self._given if feed.node in self.state.drafts[None].nodes]
 
-    # Keeping it one model
+    # Keeping all loaders' views of the model consistent
 
     def consistent(self, shapes: Mapping[str, Shape] | None = None) -> Edition:
-        """The model with the edits, and some new shapes for placeholders, carried to all that states a shape."""
+        """The edited model with the placeholders' new ``shapes``, and with every recorded shape brought up to date."""
         edition, before = self.edition, self._consistent
         if edition is before and not shapes:
             return edition
@@ -137,15 +138,16 @@ class Workspace:
     def _types_of(self, edition: Edition) -> Types:
         if self._types and self._types[0] is edition:
             return self._types[1]
-        settings = evolve(_settings(edition, []), exports=exported_functions(edition.model), trusts_records=False)
+        settings = _settings(edition, [])._replace(exports=exported_functions(edition.model), trusts_records=False)
         return types_in(infer(edition.program, settings))
 
     def to_write(self) -> Edition:
-        """What is saved. It is refused unless every loader would see the same model."""
-        if self.edition is not self._original:
-            require_tensors(self.edition, self._original)
-            self.require_agreement()
-        return self.consistent()
+        """The edition to save. Raises `UsageError` unless every loader would see the same model."""
+        if self.edition is self._original:
+            return self.edition
+        require_tensors(self.edition, self._original)
+        self.require_agreement()
+        return with_own_interfaces(self.consistent(), self._original)
 
     def require_agreement(self) -> None:
         grounds = grounds_of(self.edition)
@@ -158,7 +160,10 @@ class Workspace:
 
     @contextmanager
     def keeping_agreement(self) -> Iterator[None]:
-        """Around an edit that is known to do the same for both ways in. What was broken before it stays so."""
+        """Wrap an edit that affects a session and ``tf.saved_model.load`` alike.
+
+        Parts on which the two already disagreed stay marked as broken.
+        """
         parts = broken(self._vouched, grounds_of(self.edition))
         yield
         self._vouched = grounds_of(self.edition) | {
@@ -166,7 +171,7 @@ class Workspace:
         }
 
     def adopt(self, edition: Edition, *, is_consistent: bool, resized: Mapping[str, Shape] | None = None) -> None:
-        """Go on from what a pass has made."""
+        """Make ``edition``, the result of a pass, the current model."""
         names = {node.name for node in edition.graph.nodes}.difference(resized or ())
         with self.keeping_agreement():
             self._given = [feed for feed in self._given if feed.node in names]

@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from google.protobuf.message import DecodeError
 
 from shapelint.checks.finding import CheckContext, Finding
 from shapelint.diagnostics import Code, format_list, warning
+from shapelint.graph.objects import python_functions
 from shapelint.graph.signatures import read_signatures
-from shapelint.proto import Message, message_class
+from shapelint.proto import message_class
 
-_LOADERS_OWN = ("_create_resource", "_initialize", "_destroy_resource")
-"""The functions that every table or other resource is saved with."""
 _HINT = "give a tf.function an input_signature, or call it before saving; export a Keras 3 model with model.export()"
 
 
@@ -28,27 +27,11 @@ def check_something_is_callable(context: CheckContext) -> Iterator[Finding]:
             yield Finding(warning(Code.NOTHING_TO_CALL, "nothing in the model can be called: its graph has no nodes"))
         return
     try:
-        objects = message_class("SavedObjectGraph").FromString(model.meta.object_graph_def).nodes
+        objects = message_class("SavedObjectGraph").FromString(model.meta.object_graph_def)
     except (DecodeError, UnicodeDecodeError):  # which is a fault of its own
         return
-    is_traced = dict(_functions(objects))
+    is_traced = {path: bool(traces) for path, traces in python_functions(objects)}
     if not any(is_traced.values()):
         untraced = f"{format_list(list(is_traced))} {'was' if len(is_traced) == 1 else 'were'} never traced"
         reason = f"no signature, and {untraced}" if is_traced else "no signature and no tf.function"
         yield Finding(warning(Code.NOTHING_TO_CALL, f"nothing in the model can be called: it has {reason}", hint=_HINT))
-
-
-def _functions(objects: Sequence[Message]) -> Iterator[tuple[str, bool]]:
-    """The attribute path of each function that a client can reach from the root, and whether it has a trace."""
-    reached = [(0, "")] if objects else []
-    seen = {0}
-    for index, path in reached:
-        saved = objects[index]
-        if saved.HasField("bare_concrete_function"):
-            yield path, True
-        elif saved.HasField("function"):
-            yield path, bool(saved.function.concrete_functions)
-        for child in saved.children:
-            if child.local_name not in _LOADERS_OWN and child.node_id not in seen and 0 <= child.node_id < len(objects):
-                seen.add(child.node_id)
-                reached.append((child.node_id, f"{path}.{child.local_name}" if path else child.local_name))

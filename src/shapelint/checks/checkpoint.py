@@ -1,55 +1,40 @@
-"""A model's variables against its checkpoint, and the files that loading it reads."""
+"""The files that loading a model reads: its checkpoint and its assets."""
 
 from __future__ import annotations
 
+import glob
 import os
 from collections.abc import Iterator
 from pathlib import Path
 
 from shapelint.checks.finding import CheckContext, Finding
-from shapelint.checks.restores import Restore, restores
 from shapelint.diagnostics import (
     Code,
     format_list,
-    import_error,
     pluralize,
     warning,
 )
-from shapelint.errors import LoadError, UsageError
-from shapelint.formats.checkpoint import Index, find_prefix, index_path, read_index
-from shapelint.formats.paths import inside, is_lfs_pointer
+from shapelint.errors import UsageError
+from shapelint.formats.paths import inside, present
 from shapelint.graph.signatures import read_assets
-
-_MAX_MISMATCHES = 10
 
 
 def check_checkpoint(context: CheckContext) -> Iterator[Finding]:
-    if (location := locate_checkpoint(context)) is None:
+    if (location := locate_checkpoint(context)) is None or has_old_checkpoint(context):
         return
-    folder, prefix = location
-    name = f"{prefix}.index"
-    if (path := _present(folder, name)) is None:
-        if context.model.format == "saved_model" and not _has_old_format(folder) and (wanted := restores(context)):
-            message = f"'{name}' is missing, so {pluralize(len(wanted), 'tensor')} cannot be restored"
-            yield Finding(warning(Code.MISSING_FILE, message, subject=name))
-        return
-    try:
-        index = read_index(path.read_bytes())
-    except (LoadError, OSError) as error:
-        yield Finding(import_error(Code.DAMAGED_FILE, f"'{name}' is damaged: {error}", subject=name))
-    else:
-        yield from _check_shards(index, folder, prefix)
-        wanted = restores(context)
-        yield from _check_variables(index, wanted)
-        yield from _check_slices(index, wanted)
+    from shapelint.checks.stored_variables import check_stored_variables
+
+    yield from check_stored_variables(context, *location)
 
 
 def locate_checkpoint(context: CheckContext) -> tuple[Path, str] | None:
     """The folder that the checkpoint's files must be in, and how their names begin."""
     model = context.model
     if given := context.options.checkpoint:
+        from shapelint.formats.checkpoint import find_prefix, index_path
+
         prefix = find_prefix(given)
-        if _present(prefix.parent, index_path(prefix).name) is None:
+        if present(prefix.parent, index_path(prefix).name) is None:
             raise UsageError(f"there is no checkpoint at '{given}': '{index_path(prefix)}' is missing")
         return prefix.parent, prefix.name
     if model.path and model.format == "saved_model" and model.meta.HasField("saver_def"):
@@ -59,69 +44,13 @@ def locate_checkpoint(context: CheckContext) -> tuple[Path, str] | None:
     return None
 
 
-def _present(folder: Path, name: str) -> Path | None:
-    """The file called ``name`` in ``folder``, unless it is absent or only a pointer to its content."""
-    path = inside(folder, name)
-    return path if path and os.path.isfile(path) and not is_lfs_pointer(path) else None
-
-
-def _has_old_format(folder: Path) -> bool:
-    """Whether a SavedModel's variables are in the format of 2016, which has no index."""
-    return (folder / "variables" / "variables").is_file() or any(folder.glob("variables/variables-*-of-*"))
-
-
-def _check_shards(index: Index, folder: Path, prefix: str) -> Iterator[Finding]:
-    missing = []
-    for shard, needed in sorted(index.shard_sizes.items()):
-        name = prefix + index.shard_suffix(shard)
-        if (path := _present(folder, name)) is None:
-            missing.append(name)
-        elif (size := path.stat().st_size) < needed:
-            message = f"'{name}' is cut short: it has {pluralize(size, 'byte')}, and its index needs {needed}"
-            yield Finding(import_error(Code.DAMAGED_FILE, message, subject=name))
-    if missing:
-        message = f"the values of variables are missing: there is no {format_list(missing)}"
-        yield Finding(warning(Code.MISSING_FILE, message, subject=missing[0]))
-
-
-def _check_variables(index: Index, wanted: list[Restore]) -> Iterator[Finding]:
-    by_key = {restore.key: restore for restore in reversed(wanted)}  # the parts of a partitioned variable share a key
-    wanted = list(reversed(by_key.values()))
-    if absent := [restore for restore in wanted if restore.key not in index.tensors]:
-        unused = [key for key in index.tensors if key not in by_key]
-        message = f"the checkpoint lacks {format_list(restore.key for restore in absent)}"
-        hint = f"it has {format_list(unused)}, which the graph does not restore" if unused else ""
-        yield _mismatch(absent[0], message, hint)
-    differing = [
-        (restore, stored)
-        for restore in wanted
-        if (stored := index.tensors.get(restore.key))
-        and (stored.dtype is not restore.dtype or stored.shape.merge(restore.shape) is None)
-    ]
-    for count, (restore, stored) in enumerate(differing[:_MAX_MISMATCHES], 1):
-        message = f"'{restore.key}' is {restore.dtype}{restore.shape} in the graph"
-        message += f", but {stored.dtype}{stored.shape} in the checkpoint"
-        if count == _MAX_MISMATCHES < len(differing):
-            message += f" (and {len(differing) - count} more differ)"
-        yield _mismatch(restore, message)
-
-
-def _check_slices(index: Index, wanted: list[Restore]) -> Iterator[Finding]:
-    """A partitioned variable may be split otherwise than it was saved, as long as all that it reads is there."""
-    for restore in wanted:
-        stored = index.tensors.get(restore.key)
-        if stored and stored.slices and (sizes := stored.shape.static) and stored.shape.merge(restore.shape):
-            extents = restore.extents or tuple((0, size) for size in sizes)
-            if not stored.has(extents):
-                part = ", ".join(f"{start}:{stop}" for start, stop in extents)
-                yield _mismatch(
-                    restore, f"the checkpoint has only some slices of '{restore.key}', and not all of [{part}]"
-                )
-
-
-def _mismatch(restore: Restore, message: str, hint: str = "") -> Finding:
-    diagnostic = import_error(Code.CHECKPOINT_MISMATCH, message, subject=restore.key, hint=hint)
-    return Finding(diagnostic, restore.node, restore.function)
+def has_old_checkpoint(context: CheckContext) -> bool:
+    """Whether the model's variables are in the format of 2016, which has no index."""
+    if context.options.checkpoint or (location := locate_checkpoint(context)) is None:
+        return False
+    folder, prefix = location
+    has_values = (folder / prefix).is_file() or any(folder.glob(f"{glob.escape(prefix)}-*-of-*"))
+    return has_values and present(folder, f"{prefix}.index") is None
 
 
 def check_assets(context: CheckContext) -> Iterator[Finding]:

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from shapelint.checks.finding import CheckContext
 from shapelint.refiner import NodeInstance, Reach
 from shapelint.types import Condition, is_data_dependent
 from shapelint.types.conditions import conjuncts
-from shapelint.types.conjunction import Conjunction
+
+if TYPE_CHECKING:
+    from shapelint.types.conjunction import Conjunction
 
 
 class NodeConstraint(NamedTuple):
@@ -50,4 +52,6 @@ def distinct(constraints: Iterable[NodeConstraint]) -> list[NodeConstraint]:
 
 
 def conjunction(constraints: Sequence[NodeConstraint]) -> Conjunction:
+    from shapelint.types.conjunction import Conjunction
+
     return Conjunction([constraint.condition for constraint in constraints])

@@ -11,7 +11,7 @@ from shapelint.checks.options import Options
 from shapelint.diagnostics import Diagnostic, Restriction
 from shapelint.graph import Model, Node
 from shapelint.refiner import Inference, NodeInstance
-from shapelint.rules import BoundOp
+from shapelint.rules import BoundOp, Constraint
 
 
 class CheckContext(NamedTuple):
@@ -25,6 +25,8 @@ class CheckContext(NamedTuple):
     """The top-level nodes that the requested outputs need; ``None`` for the whole graph."""
     borrowed_ops: frozenset[str] = frozenset()
     """The ops whose signatures come from the model itself or from an old release, not from the registry."""
+    proved_signature: str | None = None
+    """While a contract is worked out, its key. Findings about other signatures are of no use then."""
 
     def needs(self, instance: NodeInstance) -> bool:
         """Whether the requested outputs depend on ``instance``."""
@@ -75,6 +77,10 @@ class Target(ABC):
 
     def diverging_nodes(self, context: CheckContext) -> Iterable[Finding]:
         """The nodes whose results here are not TensorFlow's. A contract states no shape that follows from one."""
+        return ()
+
+    def constraints(self, context: CheckContext) -> Iterable[tuple[NodeInstance, Constraint]]:
+        """What a contract must see to at some nodes here, beyond what their ops' rules ask."""
         return ()
 
     def links(self, op: str, options: Options) -> bool:

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator
 
+from shapelint.checks.checkpoint import has_old_checkpoint
 from shapelint.checks.finding import CheckContext
 from shapelint.checks.locating import nodes_in_use
-from shapelint.diagnostics import Code, pluralize
+from shapelint.diagnostics import Code, format_list, pluralize
 from shapelint.refiner import Reach
 from shapelint.rules import BoundOp
 
@@ -20,7 +21,7 @@ def gaps_of(context: CheckContext) -> tuple[str, ...]:
     counts = Counter((node.op.name, reasons[node.op]) for _, node in nodes if node.op in reasons)
     opaque = [f"{pluralize(count, f'{op} node')} ({reason})" for (op, reason), count in counts.items()]
     limits = (f"what lies past a limit ({limit})" for limit in context.inference.limits_reached)
-    return (*opaque, *_parts_of_modules(context), *limits)
+    return (*opaque, *_parts_of_modules(context), *limits, *_parts_not_read(context))
 
 
 def why_opaque(op: BoundOp) -> str | None:
@@ -29,6 +30,13 @@ def why_opaque(op: BoundOp) -> str | None:
     if op.is_opaque:
         return "the graph does not tell what this op gives"
     return None
+
+
+def _parts_not_read(context: CheckContext) -> Iterator[str]:
+    if untraced := context.model.untraced:
+        yield f"{format_list(untraced)} (a tf.function needs an input_signature to be traced)"
+    if has_old_checkpoint(context):
+        yield "the checkpoint (it is in the format of 2016, which has no index)"
 
 
 def _parts_of_modules(context: CheckContext) -> Iterator[str]:

@@ -1,10 +1,9 @@
 """The ways in which a runtime takes a model in."""
 
-from attrs import frozen
+from typing import NamedTuple
 
 
-@frozen(kw_only=True)
-class Loader:
+class Loader(NamedTuple):
     is_tensorflows: bool
     """A release of TensorFlow loads the graph, with the ops that libraries have registered."""
     binds_signatures: bool

@@ -7,11 +7,10 @@ from collections.abc import Callable, Iterator, Mapping
 from itertools import groupby
 from typing import NamedTuple
 
-from attrs import evolve
-
 from shapelint.checks.constraints import NodeConstraint, input_constraints
 from shapelint.checks.finding import CheckContext, Finding
 from shapelint.checks.inferred import check_nodes, is_failure
+from shapelint.checks.lints.suspicions import confirmed
 from shapelint.diagnostics import Code, join_words
 from shapelint.refiner import Feed, Inference, Reach
 from shapelint.registry import Trait
@@ -23,9 +22,8 @@ _MAX_CANDIDATES = 512
 _OF_NO_USE = (Code.BATCH_RESHAPED, Code.ONLY_EMPTY)
 
 
-def check_nodes_at_given_sizes(context: CheckContext) -> Iterator[Finding]:
-    """What `check_nodes` finds, with the sizes that would work as a hint on the first failure."""
-    findings = _node_findings(context)
+def with_nearest_sizes(context: CheckContext, findings: list[Finding]) -> Iterator[Finding]:
+    """``findings``, with the sizes that would work as a hint on the first failure."""
     first = next(filter(is_failure, findings), None)
     hint = _nearest_sizes(context) if first else ""
     for finding in findings:
@@ -34,18 +32,10 @@ def check_nodes_at_given_sizes(context: CheckContext) -> Iterator[Finding]:
         yield finding
 
 
-def _node_findings(context: CheckContext) -> list[Finding]:
-    """Most graphs have none, and need not load what confirms them."""
-    if not (findings := list(check_nodes(context))):
-        return []
-    from shapelint.checks.lints.suspicions import confirmed
-
-    return list(confirmed(context, findings))
-
-
 def _works(context: CheckContext) -> bool:
     """A size at which a flatten merely happens to divide evenly would hide the fault."""
-    return not any(is_failure(each) or each.diagnostic.code in _OF_NO_USE for each in _node_findings(context))
+    findings = confirmed(context, check_nodes(context))
+    return not any(is_failure(each) or each.diagnostic.code in _OF_NO_USE for each in findings)
 
 
 class _Given(NamedTuple):
@@ -147,7 +137,7 @@ def _with_feeds(context: CheckContext, feeds: list[Feed]) -> CheckContext:
     inference, varied = context.inference, {(feed.node, feed.port) for feed in feeds}
     pins = tuple(pin for pin in inference.settings.pins if (pin.node, pin.port) not in varied)
     return context._replace(
-        inference=inference.with_settings(evolve(inference.settings, feeds=tuple(feeds), pins=pins))
+        inference=inference.with_settings(inference.settings._replace(feeds=tuple(feeds), pins=pins))
     )
 
 

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import re
 from pathlib import Path
-
-from attrs import frozen
+from typing import NamedTuple
 
 from shapelint.errors import UsageError
 from shapelint.registry.releases import Release
@@ -13,8 +12,7 @@ from shapelint.registry.releases import Release
 _AMOUNT = r"(?i)(\d{1,19})(?:\.(\d{1,9}))? ?(?:([kmgt])(i?))?b?"
 
 
-@frozen
-class Options:
+class Options(NamedTuple):
     release: Release | None = None
     device: str | None = None
     """``CPU``, or ``GPU`` for a machine that has both."""

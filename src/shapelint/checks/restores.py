@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from shapelint.checks.finding import CheckContext
-from shapelint.formats.checkpoint import Extents
+from shapelint.formats.slices import Extents
 from shapelint.graph import Constant, Node
 from shapelint.graph.signatures import RESTORE_OP, loading_nodes
 from shapelint.refiner import Frame, GraphValue, ResolvedNode
@@ -64,7 +64,7 @@ def _restores_among(nodes: list[tuple[Frame, ResolvedNode]]) -> Iterator[Restore
             if variable := variables.get(frame.value((reader.name, port))):
                 shape = _held(variable.type)
                 place = (variable.node.definition, variable.function_name) if variable.node else place
-            yield Restore(key, dtype, _whole_shape(spec) if spec else shape, *place, _extents(spec))
+            yield Restore(key, dtype, _whole_shape(spec) if spec else shape, *place, slice_extents(spec))
 
 
 def _keeps_shape(node: ResolvedNode) -> bool:
@@ -92,7 +92,7 @@ def _whole_shape(spec: str) -> Shape:
     return Shape.of(map(int, sizes)) if all(size.isdecimal() and len(size) < 19 for size in sizes) else UNKNOWN_SHAPE
 
 
-def _extents(spec: str) -> Extents | None:
+def slice_extents(spec: str) -> Extents | None:
     """The slice that ``10 4 0,5:-`` spells: on each axis a start and a length, or ``-`` for all of it."""
     sizes = _whole_shape(spec).static
     if not sizes or not re.fullmatch(r"((-|\d{1,18},\d{1,18}):)+", f"{spec.split()[-1]}:", re.ASCII):

@@ -61,8 +61,8 @@ def _are_plain(names: list[str]) -> bool:
 def check_colocation(context: CheckContext) -> Iterator[Finding]:
     """In a function's body, TensorFlow lets a colocation with no node pass."""
     nodes = context.inference.graph.nodes
-    encodings = {node.definition.encoded_attrs for node in nodes.values()}
-    candidates = [entry for entry in set().union(*encodings) if b"_class" in entry and not _names_one_of(entry, nodes)]
+    encoded_attrs = context.inference.program.binder.encoded_attrs
+    candidates = [entry for entry in encoded_attrs if b"_class" in entry and not _names_one_of(entry, nodes)]
     errors = {
         entry: import_error(Code.INVALID_COLOCATION, _NO_SUCH_COLOCATION.format(name), subject=name)
         for entry in candidates

@@ -53,7 +53,7 @@ class _Subject(NamedTuple):
     path: str
     is_folder: bool
     models: dict[str, str]
-    """Their paths, by `_identity`."""
+    """The paths of its models, keyed by `_identity`."""
     is_whole: bool
     """Nothing was excluded."""
 
@@ -63,7 +63,7 @@ def _source(path: str, exclude: Globs, force_exclude: bool) -> _Subject:
         return _Subject(path, False, {path: path}, True)
     is_folder = os.path.isdir(path)
     found = kept = list(map(os.fspath, find_graphs(Path(path)))) if is_folder else [path]
-    if force_exclude or not exclude.cover(Path(path)):  # to name what is excluded is to ask for it
+    if force_exclude or not exclude.cover(Path(path)):  # an excluded path is checked if it is named
         kept = [model for model in found if not exclude.cover(Path(model))]
     return _Subject(path, is_folder, {_identity(model): model for model in kept}, kept == found)
 

@@ -29,7 +29,10 @@ def fails(compared: Compared, fail_on: str) -> bool:
 
 
 def compare_paths(old: str | None, new: Target | None, configuration: Configuration, name: Target) -> Compared:
-    """A shape in the configuration is there for checking the model. Only a flag says that clients send no other."""
+    """Compare two versions.
+
+    A shape from a flag limits which requests count, but one from the configuration does not.
+    """
     options = configuration.settings(name)._replace(max_memory=None).options
     given_shapes_only = "input" in configuration.flags or "feed" in configuration.flags
     with ExitStack() as stack:
@@ -71,7 +74,7 @@ def compare_with_revision(
 
 
 def _models_with(changed: list[Path], revision: Revision) -> list[Path]:
-    """The changed models that a hook is not told of: it gets no deleted file, no weights and no file of a submodule."""
+    """The changed models that pre-commit does not pass to a hook. It omits deleted files, weights and submodules."""
     listing = revision.listing
     unnamed = {
         revision.place_of(path)
@@ -86,7 +89,7 @@ def _models_with(changed: list[Path], revision: Revision) -> list[Path]:
 def _unread_submodules(
     listing: Listing, searched: list[Path], with_deleted: bool, exclude: Globs
 ) -> Iterator[Compared]:
-    """Any submodule may have models. One that is not checked out and has kept its commit has kept those too."""
+    """The unreadable submodules, which may hold models. One whose commit is unchanged is left out."""
     for submodule in listing.unread_submodules:
         path = Path(os.path.relpath(submodule))
         is_searched = any(submodule.is_relative_to(folder) or folder.is_relative_to(submodule) for folder in searched)
@@ -118,7 +121,7 @@ def _served_as(model: Path, revision: Revision) -> Path:
 
 
 def _compare(model: Path, revision: Revision, configuration: Configuration, may_skip: bool) -> Compared | None:
-    """``None`` for a file that is a model in neither version, if that may be passed over."""
+    """Compare one model. With ``may_skip``, return ``None`` for a file that is a model in neither version."""
     name = os.fspath(model)
     old = new = None
     try:
@@ -136,7 +139,7 @@ def _compare(model: Path, revision: Revision, configuration: Configuration, may_
 
 
 def _newly_a_model(new: str, configuration: Configuration, name: str, complaint: str) -> Compared | None:
-    """The old file may be a model that is damaged past recognition, so it is not passed over if the new one is one."""
+    """Report a file that is a model only in the new version, since the old file may be a badly damaged model."""
     with suppress(LoadError):
         compare_paths(None, new, configuration, name)
         return Compared(name, not_compared=[NotCompared("the model", f"the old file is none ({complaint})").to_dict()])

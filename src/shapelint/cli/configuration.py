@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from shapelint.cli.config_file import ConfigFile
 
 _MAY_HAVE_TABLE = rb"""\.[ \t"']*shapelint|shapelint[ \t"']*(\.|=[^=])"""
-"""Every way to spell a key in TOML but with escapes, and few ways to spell a dependency."""
+"""Matches ``shapelint`` as a TOML key, unless it is written with escapes. It rarely matches a dependency."""
 
 
 class Configuration(NamedTuple):
@@ -24,7 +24,7 @@ class Configuration(NamedTuple):
     file: ConfigFile | None
 
     def settings(self, target: Target | None = None) -> Flags:
-        """For one model, or those that hold for all."""
+        """The settings for one model, or without a ``target`` the ones that apply to all."""
         layers = self.file.layers(None if target == STDIN else target) if self.file else []
         return reduce(_overlay, [*layers, self.flags], Flags())
 
@@ -48,7 +48,10 @@ def _load(named: Path | None) -> ConfigFile | None:
 
 
 def _candidates(start: Path) -> list[Path]:
-    """Nearest first. Other tools' files are sifted out unparsed, since a TOML parser is slow to import."""
+    """The configuration files, nearest first.
+
+    Other tools' files are skipped unparsed, since a TOML parser is slow to import.
+    """
     paths = [folder / name for folder in (start, *start.parents) for name in ("shapelint.toml", "pyproject.toml")]
     return [path for path in paths if os.path.isfile(path) and (path.stem == "shapelint" or _may_have_table(path))]
 
@@ -59,7 +62,7 @@ def _may_have_table(path: Path) -> bool:
 
 
 def _overlay(settings: Flags, layer: Mapping[str, Any]) -> Flags:
-    if "select" in layer:  # or what it asks for might still be hidden
+    if "select" in layer:  # or an earlier `ignore` could hide what it selects
         settings = settings._replace(ignore=())
     added = {name: getattr(settings, name) + layer.get(name, ()) for name in ("ignore", "ops", "plugin")}
     renewed = {name for name, _ in (*layer.get("input", ()), *layer.get("feed", ()))}

@@ -10,7 +10,7 @@ from shapelint.report.explain import Explanation, Link
 from shapelint.types import UNKNOWN
 
 _MAX_LINKS_SHOWN = 10
-"""Of the computations, and again of the roots that they start from."""
+"""The limit applies separately to the computations and to the roots that they start from."""
 
 
 def render(explanation: Explanation) -> Page:

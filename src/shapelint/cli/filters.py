@@ -11,7 +11,7 @@ from shapelint.errors import UsageError
 
 
 class Filter(NamedTuple):
-    """Either part, if it is None, stands for all."""
+    """A code and a pattern of nodes. A part that is ``None`` matches everything."""
 
     code: Code | None
     nodes: str | None

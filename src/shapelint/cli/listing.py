@@ -10,8 +10,9 @@ from shapelint.contracts.housekeeping import housekeeping
 from shapelint.diagnostics import pluralize
 from shapelint.render.contracts import add_contracts, alike
 from shapelint.render.page import Page
-from shapelint.report import Report, Signature
+from shapelint.report import Report
 from shapelint.report.essentials import essential_functions, essential_nodes
+from shapelint.report.interface import Signature
 from shapelint.report.report import context_of, plain_contracts
 from shapelint.report.tied import tied_functions, tied_tensors
 from shapelint.report.twins import twin_signatures

@@ -137,7 +137,7 @@ def build_parser() -> ArgumentParser:
 
 
 def _formatter(prog: str) -> RawDescriptionHelpFormatter:
-    """Of a fixed width: to ask the terminal for its own, argparse would import compression libraries on every run."""
+    """A formatter of fixed width. To get the terminal's width, argparse would import compression libraries."""
     return RawDescriptionHelpFormatter(prog, max_help_position=26, width=100)
 
 
@@ -146,7 +146,7 @@ def _examples(*names: str) -> str:
 
 
 def _add_path_or_python(parser: ArgumentParser) -> None:
-    """Either becomes the argument ``path``, which `Flags` takes whichever it is."""
+    """Add ``PATH`` and ``--python``. Both are stored as ``path``, since `Flags` takes either kind of target."""
     add = parser.add_mutually_exclusive_group(required=True).add_argument
     add("path", nargs="?", default=SUPPRESS, metavar="PATH", help=_PATH)
     add("--python", dest="path", type=_target, metavar="MODULE:NAME", help=_PYTHON)
@@ -188,7 +188,7 @@ def _add_configuration_flags(parser: ArgumentParser) -> None:
 
 
 def _type(parse: Callable[[str], _T]) -> Callable[[str], _T]:
-    """``parse``, with its own words for what it refuses and not argparse's."""
+    """``parse`` as an argparse type that shows its own error message instead of argparse's."""
 
     def checked(text: str) -> _T:
         try:

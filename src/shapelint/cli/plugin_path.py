@@ -23,7 +23,7 @@ class _FolderFinder(NamedTuple):
 
 
 def make_importable(plugins: Iterable[str], folders: Sequence[str]) -> None:
-    """Open to imports the first of ``folders`` that has each plugin, unless that can be imported already."""
+    """For each plugin that is not yet importable, allow imports from the first of ``folders`` that has it."""
     finders = list(map(_FolderFinder, folders))
     # An earlier command in this process may have opened others.
     sys.meta_path[:] = [each for each in sys.meta_path if not isinstance(each, _FolderFinder) or each in finders]

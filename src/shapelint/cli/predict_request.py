@@ -10,17 +10,18 @@ from typing import Any
 from attrs import frozen
 
 from shapelint.contracts import GRAPH, Contract
-from shapelint.diagnostics import Code, Diagnostic, Severity, format_list
+from shapelint.diagnostics import Code, Diagnostic, Severity, format_list, pluralize
 from shapelint.errors import LoadError, UsageError
-from shapelint.formats.json_document import parse_json
+from shapelint.formats.json_document import read_json
 from shapelint.graph.signatures import DEFAULT
 from shapelint.render import FileResult
 
 _FORMS = ("instances", "inputs")
+_MAX_REPORTED = 100
 
 
 class _Refused(Exception):
-    """A body is well formed, and cannot be matched to the inputs of this model."""
+    """The body is well formed, but cannot be matched to the inputs of this model."""
 
 
 @frozen(eq=False)
@@ -67,6 +68,11 @@ def _by_columns(instances: list[Any]) -> dict[str, list[object]]:
 
 
 def _with_errors(result: FileResult, messages: list[str], signature: str | None) -> FileResult:
+    if len(messages) > _MAX_REPORTED:
+        messages = [
+            *messages[:_MAX_REPORTED],
+            f"the request has {pluralize(len(messages) - _MAX_REPORTED, 'more fault')}",
+        ]
     errors = [
         Diagnostic(code=Code.REFUSED_REQUEST, severity=Severity.ERROR, message=message, node=signature)
         for message in messages
@@ -76,7 +82,7 @@ def _with_errors(result: FileResult, messages: list[str], signature: str | None)
 
 def read_request(path: Path) -> PredictRequest:
     try:
-        body = parse_json(path.read_bytes(), _decoded)
+        body = read_json(path, _decoded)
     except OSError as error:
         raise UsageError(f"cannot read {path}: {error.strerror}") from None
     except LoadError as error:

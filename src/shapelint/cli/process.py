@@ -6,7 +6,7 @@ import gc
 from collections.abc import Sequence
 
 _INTERRUPTED, _PIPE_CLOSED = 130, 141
-"""What a shell reports for a process that those signals end."""
+"""The exit statuses that a shell reports for SIGINT and SIGPIPE."""
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -33,7 +33,7 @@ def _run(argv: Sequence[str] | None) -> int:
     prepare_streams()
     try:
         status = _dispatch(argv)
-        show("")  # and with it, what the parser has printed
+        show("")  # flush what the parser has printed
     except BrokenPipeError:
         return _PIPE_CLOSED
     except (Exception, SystemExit) as error:
@@ -45,7 +45,7 @@ def _run(argv: Sequence[str] | None) -> int:
 
 
 def _dispatch(argv: Sequence[str] | None) -> int:
-    """Only the parser may end the process with a status of its own choice."""
+    """Parse the arguments and run the command. Only the parser's ``SystemExit`` is treated as a normal exit."""
     from shapelint.cli.commands import CLEAN, UNUSABLE
     from shapelint.cli.parser import build_parser
 

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 
 _PATIENCE, _REDRAW_INTERVAL = 0.3, 0.1
-"""Seconds. A run that ends sooner than the first does not pay for importing rich."""
+"""In seconds. A run that ends within `_PATIENCE` shows no bar, and does not import rich."""
 
 
 @contextmanager

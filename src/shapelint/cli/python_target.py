@@ -15,7 +15,6 @@ from typing import Any, NamedTuple
 
 from shapelint.diagnostics.spelling import Spelling
 from shapelint.errors import ShapelintError, UsageError
-from shapelint.formats.live.tracing import reason_for
 
 _TERMINAL_STYLE = r"\x1b\[\d+m"
 """Keras puts these in its messages."""
@@ -59,6 +58,8 @@ class PythonTarget(NamedTuple):
 
     def _load_with_keras(self) -> Any:
         """The path is made absolute, since Keras would fetch what looks like an address."""
+        from shapelint.formats.live.tracing import reason_for
+
         path = os.path.abspath(self.folder / self.module)
         if not os.path.isfile(path):
             raise UsageError(f"there is no file {path}")
@@ -72,12 +73,12 @@ class PythonTarget(NamedTuple):
         try:
             return import_module(self.module)
         except ModuleNotFoundError as error:
-            if not f"{self.module}.".startswith(f"{error.name}."):  # it is there, and lacks something itself
+            if not f"{self.module}.".startswith(f"{error.name}."):  # the module exists, but one of its imports failed
                 raise
             raise _Refusal(f"there is no module '{error.name}' in {self.folder.resolve()} or installed") from None
 
     def _run_file(self) -> ModuleType:
-        """Two files of one name are two modules, so each goes by its path."""
+        """Import a file. The module is named after its path, so that two files with one name do not clash."""
         from importlib.util import module_from_spec, spec_from_file_location
 
         path = os.path.abspath(self.folder / self.module)
@@ -104,7 +105,10 @@ class PythonTarget(NamedTuple):
         return found
 
     def _called(self, found: Any) -> Any:
-        """Models and tf.functions can be called too, but are what is wanted."""
+        """Call ``found`` if it is a plain function.
+
+        Models and tf.functions are callable too, but are returned as is.
+        """
         from shapelint.formats.live.builders import required_parameters
         from shapelint.formats.sources import is_live
 
@@ -121,7 +125,7 @@ class PythonTarget(NamedTuple):
 
 
 class _Refusal(UsageError):
-    """Ours, although it is raised among the user's code."""
+    """A usage error from shapelint itself, which must not be reported as an exception in the user's code."""
 
 
 def parse_target(text: str, folder: Path = Path()) -> PythonTarget:

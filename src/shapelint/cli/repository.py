@@ -88,7 +88,7 @@ class Repository:
         return None
 
     def entries(self, revision: str) -> Iterator[TreeEntry]:
-        """With those of submodules. One whose commit is not to be had stays a single entry."""
+        """A revision's entries, including those of submodules. A submodule whose commit is missing stays one entry."""
         tree = self.tree_of(revision)
         for fields, path in self._listing("ls-tree", "-r", "-z", "--full-tree", tree) if tree else ():
             yield from self._expanded(TreeEntry(path, fields[0], fields[2], self))

@@ -24,7 +24,7 @@ class Listing:
         self.old = {each.path: each for each in repository.entries(name)}
         self.staged = {each.path: each for each in repository.staged()}
         self.unread_submodules = [path for path, each in self.old.items() if each.is_submodule]
-        """The commits that the revision has for these are not to be had."""
+        """The submodules whose commit in the revision is not available."""
         self.sparse = {
             path: each for path, each in self.staged.items() if each.is_skipped and not os.path.lexists(path)
         }
@@ -33,7 +33,7 @@ class Listing:
         self.removed = {
             path for path in self.old.keys() - self.staged.keys() if not any(map(path.is_relative_to, opaque))
         }
-        """Files that are no part of it, although they may be."""
+        """Files that are not part of the new version, although they may be on the disk."""
 
     def is_changed(self, path: Path) -> bool:
         """Whether the index has something else than the revision."""
@@ -41,7 +41,7 @@ class Listing:
         return (old and old.object) != (staged and staged.object)
 
     def changed_files(self, changed: Iterable[TreeEntry]) -> list[Path]:
-        """Those of some entries that may be parts of models, with the changed ones in each submodule."""
+        """The ``changed`` files that may be parts of models, including changed files inside submodules."""
         files: list[Path] = []
         for entry in changed:
             within = [path for path in self.old if path.is_relative_to(entry.path)] if entry.is_submodule else []
@@ -49,7 +49,7 @@ class Listing:
         return files
 
     def is_unknown(self, path: Path) -> bool:
-        """Whether ``path`` is in a submodule whose staged commit is not to be had."""
+        """Whether ``path`` is in a submodule whose staged commit is not available."""
         return any((entry := self.staged.get(folder)) and entry.is_submodule for folder in (path, *path.parents))
 
 
@@ -76,7 +76,7 @@ class Revision:
         return Snapshot(self.listing.root, folder, contents)
 
     def in_repository(self, path: Path) -> Path:
-        """A path spelt from the repository's root. Links inside the repository are each side's to follow."""
+        """``path`` as an absolute path under the root. Links inside the repository are left for each side to follow."""
         root, absolute = self.listing.root, Path(os.path.abspath(path))
         for parent in reversed((absolute, *absolute.parents)):
             if Path(os.path.realpath(parent)) == root:

@@ -53,7 +53,7 @@ class Flags(NamedTuple):
     ops: tuple[str, ...] = ()
     plugin: tuple[str, ...] = ()
     plugin_folders: tuple[str, ...] = ()
-    """It has no flag: where plugins are looked for before the working directory."""
+    """Where plugins are looked for before the working directory. This field has no flag."""
     select: tuple[Filter, ...] = ()
     ignore: tuple[Filter, ...] = ()
     fail_on: str = "error"
@@ -112,6 +112,7 @@ class Flags(NamedTuple):
             result = self.result(target, report)
             if self.request:
                 result = self.request.judged(result, report.contracts, self.signature)
+                result = result._replace(diagnostics=tuple(filter(self._reports, result.diagnostics)))
             if self.format == "html":
                 return result._replace(contracts=plain_contracts(report), cost=report.cost(self.signature).to_dict())
             return result
@@ -150,7 +151,7 @@ def users_traceback(error: BaseException) -> tuple[str, ...]:
 @contextmanager
 def opened(target: Target) -> Iterator[Source]:
     if isinstance(target, PythonTarget):
-        installed_plugins()  # now, before the code's folder is on the path and passes for a place of installed packages
+        installed_plugins()  # before the code's folder is on sys.path, where its entry points would count as installed
         with target.loaded() as model:
             yield model
     else:

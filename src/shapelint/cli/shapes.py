@@ -24,7 +24,7 @@ def parse_input(text: str) -> tuple[str, Sizes]:
 
 
 def named_shape(name: str, text: str) -> tuple[str, Sizes]:
-    """There may be a ``*`` for each rank. The library takes any row of stars for one, so they get different names."""
+    """A name and its shape. Each rank may have a ``*``, so wildcards get distinct names such as ``**`` and ``***``."""
     sizes = parse_shape(text)
     return "*" * (len(sizes) + 1) if name == "*" else name, sizes
 

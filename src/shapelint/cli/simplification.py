@@ -8,8 +8,10 @@ from pathlib import Path
 from shapelint.api.shape_refiner import ShapeRefiner
 from shapelint.cli.settings import STDIN
 from shapelint.errors import UsageError
-from shapelint.formats.files import is_same
-from shapelint.formats.paths import graph_file
+from shapelint.formats.files import is_same, walk
+from shapelint.formats.origin import WEIGHTS, files_of
+from shapelint.formats.paths import SAVED_MODEL_FILES, graph_file
+from shapelint.formats.saving import names_a_file
 from shapelint.registry import Registry
 from shapelint.render import Page
 from shapelint.simplify import Summary, simplify
@@ -25,6 +27,9 @@ def write_simplified(arguments: Namespace, registry: Registry | None) -> Page:
     graph = graph_file(source)
     if is_same(destination, graph) or is_same(destination / graph.name, graph):
         raise UsageError(f"{destination} is the same as the input, which is never changed")
+    is_saved_model = graph.name in SAVED_MODEL_FILES
+    if is_saved_model and any(files_of(graph.parent, WEIGHTS)) and names_a_file(destination):
+        raise UsageError(f"{destination} would lack the SavedModel's variables and assets; give a folder")
     summary = simplify(
         refiner,
         inputs=dict(arguments.input or ()),
@@ -33,13 +38,21 @@ def write_simplified(arguments: Namespace, registry: Registry | None) -> Page:
         checkpoint=arguments.checkpoint,
     )
     refiner.save(destination)
-    return _page(summary, arguments.destination)
+    folders = (graph.parent, destination) if is_saved_model and destination.is_dir() else ()
+    return _page(summary, [_bytes_in(folder) for folder in folders], arguments.destination)
 
 
-def _page(summary: Summary, destination: str) -> Page:
+def _bytes_in(folder: Path) -> int:
+    return sum(path.stat().st_size for path in walk(folder) if path.is_file())
+
+
+def _page(summary: Summary, folder_sizes: list[int], destination: str) -> Page:
     page = Page()
     page.line(f"{'':<10}{'before':>14}{'after':>14}")
-    for what, before, after in zip(summary.before._fields, summary.before, summary.after):
+    rows = list(zip(summary.before._fields, summary.before, summary.after))
+    if folder_sizes:
+        rows.append(("folder", folder_sizes[0], folder_sizes[1]))
+    for what, before, after in rows:
         page.line(f"{what:<10}{before:>14,}{after:>14,}")
     for kind, count in sorted(summary.rewrites.items()):
         page.line(f"{kind}: {count:,}")

@@ -18,7 +18,7 @@ _FOLDERS_THAT_ARE_READ = ("variables", "assets", "assets.extra", "debug")
 
 
 class Snapshot:
-    """The files of its models are empty until they are asked for."""
+    """A temporary copy of a work tree. Its models' files are empty until `fetch` fills them."""
 
     def __init__(self, root: Path, folder: Path, contents: Mapping[Path, TreeEntry | Path]) -> None:
         """``contents`` has, for each path under ``root``, what git has for it or the file to copy."""
@@ -27,7 +27,7 @@ class Snapshot:
         self._files: dict[Path, TreeEntry | Path] = {}
         self._links: list[Path] = []
         self.stray_links: list[Path] = []
-        """Those that leave the repository, and are left out."""
+        """The links that point outside the repository, which are left out."""
         links = {}
         for path, content in contents.items():
             if isinstance(content, TreeEntry) and content.is_link:
@@ -47,7 +47,7 @@ class Snapshot:
         return self._root / place.relative_to(self.folder)
 
     def reveal(self, place: Path) -> None:
-        """Make a file show that is not named like a model."""
+        """Create the empty file at ``place``, even if it is not named like a model."""
         if (target := Path(os.path.realpath(place))) in self._files:
             self._create(target)
 
@@ -87,7 +87,7 @@ class Snapshot:
             self.stray_links.append(place)
 
     def _fill(self, place: Path) -> bool:
-        """Of a checkpoint's data only the size is read, so a large one is left as a hole."""
+        """Write one file's content. A large checkpoint shard becomes a sparse file, since only its size is read."""
         target = Path(os.path.realpath(place))
         if (content := self._files.get(target)) is None or not target.is_relative_to(self.folder):
             return False
@@ -104,7 +104,7 @@ class Snapshot:
         return True
 
     def _resolve_pointer(self, target: Path, entry: TreeEntry, is_data: bool) -> None:
-        """What a Git LFS pointer stands for may be at hand: in the store of Git LFS, or in the work tree."""
+        """Replace a Git LFS pointer with its file, if the LFS store or the work tree has it."""
         if (pointer := read_pointer(target)) is None:
             return
         if is_data:
@@ -123,7 +123,7 @@ def _size_of(content: TreeEntry | Path) -> int:
 
 
 def _shard_names(graph: Path) -> Iterable[str]:
-    """What is wrong with a manifest is said when the model is loaded."""
+    """The shards that a TF.js manifest lists. A faulty manifest is reported later, when the model is loaded."""
     with suppress(ValueError, RecursionError, LookupError, TypeError):
         groups = json.loads(graph.read_bytes())["weightsManifest"]
         return [name for group in groups for name in group["paths"] if isinstance(name, str)]

@@ -42,7 +42,7 @@ def _discard(stream: TextIO) -> None:
 
 
 def show(output: Page | str | bytes) -> None:
-    """Write to standard output, all the way."""
+    """Write to standard output, and flush it."""
     try:
         if isinstance(output, Page):
             output.write(sys.stdout)
@@ -58,7 +58,7 @@ def show(output: Page | str | bytes) -> None:
 
 
 def tell(page: Page) -> None:
-    """Write to standard error. If that fails there is nowhere left to say so, and the exit status must do."""
+    """Write to standard error. A failure is ignored, since there is nowhere left to report it."""
     with suppress(OSError):
         page.write(sys.stderr)
 

@@ -69,7 +69,7 @@ def _worker() -> Iterator[_Pipe]:
 
 @contextmanager
 def _interrupts_ignored() -> Iterator[None]:
-    """A process that starts meanwhile inherits this, so Ctrl-C cannot make it print a traceback from its imports."""
+    """Ignore Ctrl-C. A worker started meanwhile inherits that, so it cannot print a traceback from its imports."""
     with ExitStack() as stack:
         if threading.current_thread() is threading.main_thread():
             stack.callback(signal.signal, signal.SIGINT, signal.signal(signal.SIGINT, signal.SIG_IGN))

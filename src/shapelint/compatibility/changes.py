@@ -15,7 +15,7 @@ class Impact(str, enum.Enum):
     BREAKING = "breaking"
     """Some request that fits the old contract no longer fits, or is answered differently."""
     WARNING = "warning"
-    """That could be neither shown nor ruled out."""
+    """The change may be breaking, but that could be neither shown nor ruled out."""
     COMPATIBLE = "compatible"
 
 
@@ -28,9 +28,9 @@ class Change:
     example: Mapping[str, list[int]] | None = None
     """The shapes of a request that shows a breaking change."""
     content: str | None = None
-    """What that request must hold, where its shapes do not show the change."""
+    """The values that the example request needs, if its shapes alone do not show the change."""
     tags: tuple[str, ...] | None = None
-    """Those of its MetaGraph, in a model that has several."""
+    """The tags of its MetaGraph, in a model that has several."""
 
     @property
     def breaking(self) -> bool:

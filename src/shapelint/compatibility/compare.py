@@ -23,12 +23,15 @@ from shapelint.compatibility.requests import Requests
 from shapelint.compatibility.signatures import compare_signature
 from shapelint.diagnostics import format_list
 from shapelint.errors import UsageError
+from shapelint.types.region import SearchBudget
 
 _LEFT_OUT = "the settings leave that out"
+_SEARCH_TRIALS = 500_000
+"""For all of a comparison's hard searches. It is a count and no time, so that the result is the same everywhere."""
 
 
 class Selection(NamedTuple):
-    """What the user limits a comparison to. Each need only be in one side."""
+    """The user's limits on a comparison. The tags and the signature need exist on only one side."""
 
     tags: frozenset[str] = frozenset()
     signature: str | None = None
@@ -46,15 +49,16 @@ def compare(old: Inventory | None, new: Inventory | None, scope: Selection) -> D
         raise UsageError(f"neither version has a signature '{scope.signature}'")
     if old is None:
         return Diff.of([Change(Impact.COMPATIBLE, "the model is new")])
+    budget = SearchBudget(_SEARCH_TRIALS)
     if new is None:
-        return Diff.of(_gone(old.meta_graphs[0], "the model is gone"))
-    return Diff.of(_compare_inventories(old, new, scope))
+        return Diff.of(_gone(old.meta_graphs[0], "the model is gone", budget))
+    return Diff.of(_compare_inventories(old, new, scope, budget))
 
 
 @compares(Inventory, "meta_graphs", "written_by")
 @compares(MetaGraph, "tags")
-def _compare_inventories(old: Inventory, new: Inventory, scope: Selection) -> Iterator[Outcome]:
-    yield from compare_formats(old, new, _any_request(old.meta_graphs[0]))
+def _compare_inventories(old: Inventory, new: Inventory, scope: Selection, budget: SearchBudget) -> Iterator[Outcome]:
+    yield from compare_formats(old, new, _any_request(old.meta_graphs[0], budget))
     pairs = _pair_by_tags(old, new) if old.format == new.format == "saved_model" else _pair_the_served(old, new, scope)
     has_several = len(old.meta_graphs) > 1 or len(new.meta_graphs) > 1
     for before, after in pairs:
@@ -66,13 +70,14 @@ def _compare_inventories(old: Inventory, new: Inventory, scope: Selection) -> It
             yield unrecorded(subject, before.contracts, after.contracts)
         elif before and after:
             tags = tuple(sorted(known.tags or ())) if known and has_several else None
-            outcomes = _compare_meta_graphs(before, after, scope, old.written_by == new.written_by)
+            outcomes = _compare_meta_graphs(before, after, scope, old.written_by == new.written_by, budget)
             yield from (evolve(each, tags=tags) for each in outcomes)
         elif (old if after else new).format is None:
             yield unrecorded(subject, before, after)
         elif before:
             others = format_list(map(spell_tags, new.meta_graphs), len(new.meta_graphs))
-            yield Change(Impact.BREAKING, f"{subject} is gone; the model has {others}", example=_any_request(before))
+            example = _any_request(before, budget)
+            yield Change(Impact.BREAKING, f"{subject} is gone; the model has {others}", example=example)
         elif len(old.meta_graphs) == 1 < len(new.meta_graphs):
             yield Change(Impact.WARNING, f"{subject} is new, so tf.saved_model.load must now be given tags")
         else:
@@ -95,7 +100,7 @@ def _pair_by_tags(old: Inventory, new: Inventory) -> _Pairs:
 
 
 def _pair_the_served(old: Inventory, new: Inventory, scope: Selection) -> _Pairs:
-    """Where a side has no tags to go by, its graph stands for the one that is asked for or served."""
+    """Pair the requested or served MetaGraphs of the two sides. This is for a side that has no tags to match."""
     (before, *others_before), (after, *others_after) = (
         sorted(side.meta_graphs, key=lambda each: bool(scope.tags) and each.tags != scope.tags) for side in (old, new)
     )
@@ -103,19 +108,21 @@ def _pair_the_served(old: Inventory, new: Inventory, scope: Selection) -> _Pairs
 
 
 @compares(MetaGraph, "contracts")
-def _compare_meta_graphs(old: MetaGraph, new: MetaGraph, scope: Selection, is_same_release: bool) -> Iterator[Outcome]:
+def _compare_meta_graphs(
+    old: MetaGraph, new: MetaGraph, scope: Selection, is_same_release: bool, budget: SearchBudget
+) -> Iterator[Outcome]:
     before, after = old.contracts or {}, new.contracts or {}
-    faults, example = Faults(old, new), _any_request(old)
+    faults, example = Faults(old, new), _any_request(old, budget)
     yield from compare_files(old, new, example)
     for key in dict.fromkeys([*before, *after]):
         if scope.signature not in (None, key):
             yield NotCompared(f"signature '{key}'", _LEFT_OUT)
         elif key not in after:
-            yield Change(Impact.BREAKING, "the signature is gone", key, Requests(before[key]).example())
+            yield Change(Impact.BREAKING, "the signature is gone", key, Requests(before[key], budget).example())
         elif key not in before:
             yield Change(Impact.COMPATIBLE, "the signature is new", key)
         else:
-            outcomes = compare_signature(key, old, new, faults, scope.given_shapes_only, is_same_release)
+            outcomes = compare_signature(key, old, new, faults, scope.given_shapes_only, is_same_release, budget)
             yield from (evolve(each, signature=key) for each in outcomes)
     yield from faults.outcomes(example)
     yield from compare_opaque_parts(old, new)
@@ -123,11 +130,11 @@ def _compare_meta_graphs(old: MetaGraph, new: MetaGraph, scope: Selection, is_sa
     yield from compare_releases(old, new)
 
 
-def _gone(meta_graph: MetaGraph, message: str) -> Iterable[Change]:
-    examples = {key: Requests(each).example() for key, each in (meta_graph.contracts or {}).items()}
+def _gone(meta_graph: MetaGraph, message: str, budget: SearchBudget) -> Iterable[Change]:
+    examples = {key: Requests(each, budget).example() for key, each in (meta_graph.contracts or {}).items()}
     changes = [Change(Impact.BREAKING, message, key, example) for key, example in examples.items()]
     return changes or [Change(Impact.BREAKING, message)]
 
 
-def _any_request(meta_graph: MetaGraph) -> Example:
-    return next((Requests(each).example() for each in (meta_graph.contracts or {}).values()), None)
+def _any_request(meta_graph: MetaGraph, budget: SearchBudget) -> Example:
+    return next((Requests(each, budget).example() for each in (meta_graph.contracts or {}).values()), None)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator
 
-from shapelint.compatibility.changes import Change, Impact
+from shapelint.compatibility.changes import Change, Impact, NotCompared, Outcome
 from shapelint.compatibility.inventory import Amounts
 from shapelint.compatibility.ledger import compares
 from shapelint.compatibility.requests import Requests, Translation
@@ -17,11 +17,15 @@ from shapelint.types.parsing import parse_dim
 _AMOUNTS = ("parameters", "parameter_bytes", "multiply_adds")
 _EXAMPLE_SIZE = 128
 _LARGEST_AMOUNT = 10**60
+_LONGEST_FORMULA = 200_000
 
 
 @compares(Amounts, *_AMOUNTS)
-def compare_costs(common: Requests, before: Amounts, after: Amounts, translation: Translation) -> Iterator[Change]:
+def compare_costs(common: Requests, before: Amounts, after: Amounts, translation: Translation) -> Iterator[Outcome]:
     """Formulas are compared by their values at one request that both versions take."""
+    if any(len(str(getattr(side, key))) > _LONGEST_FORMULA for side in (before, after) for key in _AMOUNTS):
+        yield NotCompared("the costs", f"a formula is longer than {_LONGEST_FORMULA:,} characters")
+        return
     point = common.region.point_near({name: _EXAMPLE_SIZE for name in common.region.names if name != "batch"}) or {}
 
     def old_size(name: str) -> Dim | None:
@@ -47,7 +51,10 @@ def _change(subject: str, had: int | None, has: int | None, spell: Callable[[int
 
 
 def _value(amount: int | str | None, size_of: Callable[[str], Dim | None]) -> int | None:
-    """Names give way to numbers before a formula is parsed, since as a whole it may be too long for a dim."""
+    """Evaluate an amount.
+
+    Names are replaced with numbers before parsing, since the formula may be too long for a dim.
+    """
 
     def number(name: re.Match[str]) -> str:
         size = size_of(name[0])

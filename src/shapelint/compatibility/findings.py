@@ -24,19 +24,19 @@ class Faults:
         self._reworded = findings.pair_by(lambda each: (each.severity, each.code))
         self._added, self._gone = findings.after, findings.before
         self._vouches_for_old = all(each.conditions is not None for each in (old.contracts or {}).values())
-        """Without contracts nothing says that the old version ran: its release may only have missed an error."""
+        """Whether the old side has contracts. Without them, its release may simply have missed an error."""
         self._at_loading = {each.message for each in new.findings or () if each.stops_loading}
 
     @property
     def messages(self) -> set[str]:
-        """Of the findings and the errors of both versions."""
+        """The messages of all findings and errors in both versions."""
         sides = (self._old, self._new)
         errors = {message for side in sides for messages in side.errors.values() for message in messages}
         return errors | {each.message for side in sides for each in side.findings or ()}
 
     @compares(MetaGraph, "errors")
     def new_errors(self, signature: str) -> list[str]:
-        """Those that every request now meets. Wording may change, so one is never new by its message alone."""
+        """The new errors that fail every request. A changed message alone does not make an error new."""
         if not self._vouches_for_old:
             return []
         errors = [each for each in self._new.errors.get(signature, []) if each not in self._at_loading]
@@ -48,7 +48,7 @@ class Faults:
     @compares(MetaGraph, "findings")
     @compares(KeptFinding, "severity", "code", "message", "node", "stops_loading", "is_in_files")
     def outcomes(self, example: Mapping[str, list[int]] | None) -> Iterator[Outcome]:
-        """All but the `new_errors` of signatures that both versions have. ``example`` is any request."""
+        """The changed findings, except those that `new_errors` reports for a signature. ``example`` is any request."""
         old, new = self._old, self._new
         if old.findings is None or new.findings is None:
             yield unrecorded("the errors and warnings", old.findings, new.findings)
@@ -69,7 +69,7 @@ class Faults:
             yield from (Change(Impact.COMPATIBLE, f"there is no longer the {_spell(each)}") for each in self._gone)
 
     def _would_have_shown(self, finding: KeptFinding) -> bool:
-        """Whether the old version is known to be without a fault that stops loading."""
+        """Whether the old side would have recorded this loading fault, if the old model had had it."""
         old = self._old
         if not self._vouches_for_old:
             return False

@@ -1,4 +1,4 @@
-"""Changes to sizes that the shapes in a contract do not show: under a shape that the user gave, and under a tie."""
+"""Changes to sizes that a contract's shapes hide, because the user overrode the shape or the sizes are tied."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from shapelint.types.shape import numbers_only
 
 @compares(KeptInput, "declared")
 def compare_declarations(old: Requests, new: Interface, given_shapes_only: bool) -> Iterator[Change]:
-    """A given shape takes the place of the model's own in both contracts, but a client meets the model's own."""
+    """Compare the declared shapes. A user's shape replaces them in both contracts, but clients still meet them."""
     for name, before in old.interface.inputs.items():
         has = new.inputs[name].declared if name in new.inputs else None
         had = before.declared
@@ -49,7 +49,7 @@ def _misfit(had: Shape, has: Shape, near: list[int]) -> list[int] | None:
 
 @compares(Interface, "broadcasts")
 def compare_broadcasts(old: Requests, new: Interface) -> Iterator[Outcome]:
-    """A contract ties sizes that are broadcast together, and so reads the same once they must be equal."""
+    """Find sizes that could be broadcast and must now be equal. A contract ties them in both cases."""
     before = old.interface
     had_ties, ties = _ties(before), _ties(new)
     if before.broadcasts is None or new.broadcasts is None:
@@ -59,14 +59,19 @@ def compare_broadcasts(old: Requests, new: Interface) -> Iterator[Outcome]:
     groups = {axis: group for group in new.broadcasts for axis in group}
     for ones in before.broadcasts:
         for name, axis in sorted(ones):
-            # An axis that may still be 1 takes its group along. Any other must equal all that it is tied to.
+            # If the axis may still be 1, it must equal its group. Otherwise it must equal all its ties.
             equal = groups.get((name, axis)) or ties.get((name, axis), set())
             others = (equal & had_ties.get((name, axis), set())) - ones
-            if others and (example := _with_ones(old, ones, before.inputs[name].shape[axis])):
-                other, other_axis = min(others)
-                message = f"axis {axis} of input '{name}' must now equal axis {other_axis} of input '{other}'"
+            size = before.inputs[name].shape[axis]
+            if not others or old.region.proves(eq(size, 1)):
+                continue
+            other, other_axis = min(others)
+            message = f"axis {axis} of input '{name}' must now equal axis {other_axis} of input '{other}'"
+            if example := _with_ones(old, ones, size):
                 yield Change(Impact.BREAKING, f"{message}, where it could also be 1", example=example)
-                break
+            else:
+                yield Change(Impact.WARNING, f"{message}, where it could also be 1; no request was found that shows it")
+            break
 
 
 def _ties(interface: Interface) -> dict[Axis, set[Axis]]:

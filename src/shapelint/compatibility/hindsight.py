@@ -1,7 +1,7 @@
 """Telling a change to a model from a change in what shapelint knows of it.
 
-A later release proves more and assumes less, so its contract for the very same model may ask more of a request. Where
-two sides were written by different releases, a narrowing is breaking only if that cannot explain it.
+A later release proves more and assumes less, so its contract for the same model may be stricter. If different releases
+wrote the two sides, a stricter contract is breaking only if the change of release cannot explain it.
 """
 
 from __future__ import annotations
@@ -28,7 +28,7 @@ _KERNEL_CHECKS = (
 
 
 def costs_differ(before: Amounts | None, after: Amounts | None) -> bool:
-    """In an amount that both sides state. One of 0 may be of nodes that a release did not know to run."""
+    """Whether an amount that both sides state differs. A 0 is ignored, since a release may have missed the nodes."""
     pairs = (
         [(before.parameters, after.parameters), (before.multiply_adds, after.multiply_adds)] if before and after else []
     )
@@ -44,7 +44,7 @@ class Hindsight(NamedTuple):
 
     @compares(Interface, "precautions")
     def may_explain(self, demand: Demand) -> bool:
-        """Whether the old model may have made this demand of sizes too."""
+        """Whether the old model may have had this requirement too, without the old release stating it."""
         if self.is_same_release or demand.kind == "number":
             return False
         if self._tightens_a_condition(demand):
@@ -53,15 +53,21 @@ class Hindsight(NamedTuple):
         return (demand.kind == "condition" and is_precaution) or self._may_know_more()
 
     def may_explain_error(self, code: str | None) -> bool:
-        """Whether the old model may have had an error too. Every release checks that types agree, if it knows them."""
+        """Whether the old model may have had this error too.
+
+        Only a kernel's own checks count, since every release checks that types agree.
+        """
         return not self.is_same_release and not self.shows_an_edit and code in _KERNEL_CHECKS
 
     def _may_know_more(self) -> bool:
-        """Of a model that may be the same, the old release may have missed anything."""
+        """Whether the new release may just know more: the model shows no edit, or a node is newly proved."""
         return not self.shows_an_edit or self._proves_more()
 
     def may_explain_range(self, had: Range, has: Range, end: int, dtype: str | None) -> bool:
-        """Whether the old model may have had this end too. Every release states the rows that an integer indexes."""
+        """Whether the old model may have had this end of a range too.
+
+        Every release states the range of an integer input that indexes a table.
+        """
         if self.is_same_release:
             return False
         if had[end] is not UNKNOWN:
@@ -79,7 +85,7 @@ class Hindsight(NamedTuple):
         return _form(claim) in map(_form, alike)
 
     def _proves_more(self) -> bool:
-        """Whether a node is no longer unproved, so that what it needs may now be stated in its place."""
+        """Whether a node is newly proved, in which case its requirements may appear as new conditions."""
         return not {each.node for each in self.old.unproved} <= {each.node for each in self.new.unproved}
 
 

@@ -13,6 +13,7 @@ from shapelint.compatibility.requests import Demand, Requests, Translation
 from shapelint.compatibility.values import Holder, ValueComparison
 from shapelint.diagnostics import join_words, pluralize
 from shapelint.types import Condition, Shape
+from shapelint.types.constrained import constrained_sizes
 
 _CONDITIONS_QUOTED = 3
 
@@ -24,22 +25,16 @@ def compare_inputs(old: Requests, new: Interface, values: ValueComparison) -> It
             yield from _compare_input(old, name, before, after, values)
         else:
             yield Change(Impact.BREAKING, f"input '{name}' is gone", example=old.example(about=[name]))
+    constrained = constrained_sizes((each.shape for each in new.inputs.values()), new.conditions or ())
     for name, after in new.inputs.items():
         if name in old.interface.inputs:
             continue
         if after.optional:
             yield Change(Impact.COMPATIBLE, f"input '{name}' is new, and has a default")
-            if _is_constrained(name, new):
+            if not after.shape.symbols.isdisjoint(constrained):
                 yield NotCompared(f"the default of input '{name}'", "its sizes may have to suit those of a request")
         else:
             yield Change(Impact.BREAKING, f"input '{name}' is new, and must be given", example=old.example())
-
-
-def _is_constrained(name: str, interface: Interface) -> bool:
-    """Whether a size of an input is another input's too, or is subject to a condition."""
-    shared = [each.shape.symbols for other, each in interface.inputs.items() if other != name]
-    shared += [each.symbols for each in interface.conditions or () if isinstance(each, Condition)]
-    return not all(map(interface.inputs[name].shape.symbols.isdisjoint, shared))
 
 
 @compares(KeptInput, "dtype", "shape", "optional", "values", "features")
@@ -103,7 +98,7 @@ def narrowed_sizes(old: Requests, demands: list[Demand], hindsight: Hindsight) -
 
 def widened_sizes(new: Requests, old: Interface) -> Iterator[Change]:
     for demand in unmet_demands(new, Translation(new.interface, old)):
-        is_fixed_anew = demand.claim is False and demand.inputs  # one number for another is reported as breaking
+        is_fixed_anew = demand.claim is False and demand.inputs  # a changed fixed size is reported as breaking
         if not is_fixed_anew and new.region.refute(demand.claim) is not None:
             yield Change(Impact.COMPATIBLE, f"{demand.subject} need no longer {demand.predicate}")
 
@@ -121,7 +116,7 @@ def _as_before(old: Requests, demand: Demand) -> str:
 
 @compares(KeptFeature, "dtype", "shape", "required")
 def _compare_features(before: KeptFeature | None, after: KeptFeature | None) -> Iterator[tuple[str, str | None]]:
-    """What changed, and if that is breaking, what the feature is like in a record that shows it."""
+    """Each change to a feature. For a breaking one, also the feature's state in a record that shows it."""
     if after is None:
         yield "is no longer read", None
     elif before is None:
@@ -147,7 +142,7 @@ def _compare_lengths(before: Shape, after: Shape) -> Iterator[tuple[str, str | N
 
 
 def _length(shape: Shape) -> tuple[int, bool]:
-    """A number of values, and whether a record has just that many, as opposed to any multiple."""
+    """A feature's number of values, and whether it is exact. If not, a record may have any multiple of it."""
     if isinstance(size := shape.size, int):
         return size, True
     numbers = Shape.of(dim for dim in shape if isinstance(dim, int)).size if shape.rank else 1

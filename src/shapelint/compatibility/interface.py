@@ -61,7 +61,7 @@ class KeptInput(NamedTuple):
     unknown: tuple[str, ...] = ()
 
 
-class Output(NamedTuple):
+class KeptOutput(NamedTuple):
     dtype: str | None
     shape: Shape
     """What is not a formula in the input sizes is `UNKNOWN`."""
@@ -85,19 +85,19 @@ class Interface(NamedTuple):
     """A part that is ``None`` was not recorded."""
 
     inputs: Mapping[str, KeptInput]
-    outputs: Mapping[str, Output]
+    outputs: Mapping[str, KeptOutput]
     conditions: list[Truth] | None
     unproved: list[KeptUnproved]
     options: Mapping[str, KeptInput] | None = None
     """What a client may feed beside the inputs, such as a scalar that has a default."""
     broadcasts: list[frozenset[Axis]] | None = None
-    """The axes that may be 1 together, although the contract ties them to a size that is greater."""
+    """Groups of axes that may be 1 and broadcast, although the contract ties them to a larger size."""
     method: str | None = None
     computation: str | None = None
     """A digest of the nodes that run, if the contract leaves something open."""
     runtime: str | None = None
     precautions: list[Truth] | None = None
-    """The conditions that a proof asks for, and without which no node is sure to fail."""
+    """The conditions that only the proof needs. Breaking one is not sure to make a node fail."""
     unknown: tuple[str, ...] = ()
 
 
@@ -170,7 +170,7 @@ def _input(name: str, entry: Any) -> KeptInput:
 
 
 def _input_size(dim: Dim, spare_name: str) -> Dim:
-    """A size that the contract leaves open gets a name, which no formula can spell."""
+    """An input's dim. An unknown one gets ``spare_name``, which cannot clash with a name in a formula."""
     if dim is UNKNOWN:
         return symbol(spare_name)
     if not isinstance(dim, int) and dim.operator != "symbol":
@@ -178,12 +178,12 @@ def _input_size(dim: Dim, spare_name: str) -> Dim:
     return dim
 
 
-def _output(entry: Any, sizes: set[Any]) -> Output:
+def _output(entry: Any, sizes: set[Any]) -> KeptOutput:
     members = Members(entry)
     shape = members.take("shape", _shape)
     if shape.rank is not None:
         shape = Shape.of(dim if Shape(dim).symbols <= sizes else UNKNOWN for dim in shape)
-    return Output(members.take("dtype", text_or_null), shape, members.unknown())
+    return KeptOutput(members.take("dtype", text_or_null), shape, members.unknown())
 
 
 def _feature(_: str, entry: Any) -> KeptFeature:
@@ -215,6 +215,8 @@ def _values(members: Members, dtype_name: str | None, shape: Shape) -> KeptValue
     if (vocabulary := members.take("vocabulary", Members, None)) is None:
         return stated
     with within("vocabulary"):
+        if dtype_name and not dtype:
+            raise LoadError(f"its keys cannot be read, since there is no dtype '{dtype_name}'")
         keys = frozenset(vocabulary.take("keys", list_of(lambda key: _key(key, kind))))
         if vocabulary.take("size", lambda size: typed(size, int)) != len(keys):
             raise LoadError("its size is not the number of its keys")
@@ -231,7 +233,7 @@ def _limit(plain: Any, kind: str) -> Limit:
 
 
 def _not_evaluable(formula: str) -> LoadError:
-    """For a condition or a bound. Reading it as unknown would let through the requests that it rules out."""
+    """The error for a condition or a bound. Treating it as unknown would accept requests that it rules out."""
     return LoadError(f"cannot evaluate {formula[:200]!r}: it is too large, divides by zero or has a '?'")
 
 

@@ -1,6 +1,6 @@
 """All that clients and loaders rely on in one version of a model, read back from its plain form.
 
-A part that is ``None`` was not recorded. The ``unknown`` of a record has the keys that this reader has no use for.
+A part that is ``None`` was not recorded. A record's ``unknown`` lists the keys that this release does not know.
 """
 
 from __future__ import annotations
@@ -22,7 +22,7 @@ INDEX, VALUES, SHARDS = "variables.index", "variables.data", "shards"
 """The keys of the files that hold weights, whose names change with their number."""
 
 ABOUT_THIS_MACHINE = (Code.MISSING_FILE, Code.DAMAGED_FILE, Code.UNKNOWN_OP, Code.INTERNAL_ERROR)
-"""Errors that are not counted among those that every request meets, since a server need not meet them."""
+"""Errors that depend on the local files and plugins. A server may not have them, so they do not fail every request."""
 _ABOUT_FILES = (Code.DAMAGED_FILE, Code.CHECKPOINT_MISMATCH)
 _DETAILS_OF_A_REPORT = ("inputs", "outputs", "signatures", "requirements", "tensors", "functions")
 
@@ -43,7 +43,7 @@ class KeptFinding(NamedTuple):
     node: str | None
     stops_loading: bool
     is_in_files: bool
-    """Whether it says no more than that one of the model's ``files`` is not there."""
+    """Whether the finding only says that one of the model's ``files`` is missing."""
     unknown: tuple[str, ...] = ()
 
 
@@ -54,7 +54,7 @@ class MetaGraph(NamedTuple):
     contracts: Mapping[str, Interface] | None
     costs: Mapping[str, Amounts]
     errors: Mapping[str, list[str]]
-    """For each signature, the faults that every request meets."""
+    """For each signature, the errors that fail every request."""
     oldest_release: str | None
     files: Mapping[str, str] | None
     """The state of each file that a loader reads beside the graph."""
@@ -63,6 +63,8 @@ class MetaGraph(NamedTuple):
     """What the analysis could not look into."""
     callables: list[str] | None
     """The functions of the object that ``tf.saved_model.load`` gives."""
+    callables_computation: str | None = None
+    """A digest of all that Python can call beside the signatures."""
     unknown: tuple[str, ...] = ()
 
 
@@ -106,6 +108,7 @@ def _meta_graph(members: Members) -> MetaGraph:
         members.take("findings", list_of(_finding), None),
         members.take("unchecked", list_of(text), None),
         members.take("callables", list_of(text), None),
+        members.take("callables_computation", text, None),
         members.unknown(),
     )
 

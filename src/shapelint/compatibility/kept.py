@@ -11,14 +11,12 @@ from typing import Any
 from shapelint.compatibility.inventory import VERSION, Inventory, read_inventory
 from shapelint.diagnostics.plain import WRITER
 from shapelint.diagnostics.wording import untraced
-from shapelint.errors import LoadError
-from shapelint.formats.json_document import parse_json
+from shapelint.formats.json_document import MAX_BYTES, read_json
 from shapelint.formats.loader import naming
 
 KEPT_ENDING = "contract.json"
 """How a kept contract's name must end for a search to find it."""
 
-_MAX_BYTES = 256 * 2**20
 _HEAD_BYTES = 1024
 _DATA_SIZE = re.compile(r"(?<![\w/])_\d+\b")
 
@@ -82,7 +80,7 @@ def is_kept(path: Path) -> bool:
         # One that is named like a contract may have been pasted with a comment or a code fence before it.
         if not head.lstrip().startswith("{") and not path.name.endswith(KEPT_ENDING):
             return False
-        content = (start + file.read(_MAX_BYTES)).decode(encoding, "ignore")
+        content = (start + file.read(MAX_BYTES)).decode(encoding, "ignore")
     if re.match(r'[^{]*\{\s*"(?:schema|contracts|costs|errors|oldest_release)"', head):
         return True
     keys = set(re.findall(r'"(schema|contracts|signatures|modelTopology)"\s*:', content))
@@ -97,6 +95,4 @@ def read_kept(path: Path) -> Inventory:
 
 def read_document(path: Path) -> Any:
     with naming(path):
-        if path.stat().st_size > _MAX_BYTES:
-            raise LoadError("it is too large to be a kept contract")
-        return parse_json(path.read_bytes())
+        return read_json(path)

@@ -1,4 +1,4 @@
-"""Which parts of an inventory are compared. Whatever no function answers for is reported as not compared."""
+"""Which parts of an inventory are compared. A field that no function is marked for is reported as not compared."""
 
 from __future__ import annotations
 
@@ -42,7 +42,7 @@ def _unknown(key: str, place: tuple[str, ...]) -> NotCompared:
 
 
 def unrecorded(part: str, before: object, after: object) -> NotCompared:
-    """For a part that is ``None`` on either side."""
+    """The outcome for a part that one side or both did not record."""
     if before is None and after is None:
         return NotCompared(part, "neither side records that")
     return NotCompared(part, f"the {'old' if before is None else 'new'} side does not record that")

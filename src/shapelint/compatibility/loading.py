@@ -21,7 +21,7 @@ from shapelint.compatibility.ledger import compares, unrecorded
 from shapelint.diagnostics import format_list
 
 Example = Mapping[str, list[int]] | None
-"""Any request, since none is answered by a model that does not load."""
+"""The example for a loading failure. Any request will do, since all of them fail."""
 
 _FORMATS = {
     "saved_model": "a SavedModel",
@@ -52,7 +52,7 @@ def spell_tags(meta_graph: MetaGraph) -> str:
 
 @compares(MetaGraph, "files")
 def compare_files(old: MetaGraph, new: MetaGraph, example: Example) -> Iterator[Outcome]:
-    """A file that is damaged has a finding, which says how."""
+    """Compare the states of the model's files. A newly damaged file is left to its own finding."""
     if old.files is None or new.files is None:
         yield unrecorded("the files beside the graph", old.files, new.files)
         return
@@ -60,7 +60,7 @@ def compare_files(old: MetaGraph, new: MetaGraph, example: Example) -> Iterator[
         had, has = old.files.get(file), new.files.get(file)
         name = _FILES.get(file, f"'{file}'")
         if has == MISSING and had is None:
-            # Where files are kept out of git, the new one is likely to be with the others.
+            # If other files were missing before, they are probably kept out of git, and so is this one.
             impact = Impact.WARNING if MISSING in old.files.values() else Impact.BREAKING
             message = f"the model now needs {name}, which is missing"
             yield Change(impact, message, example=example if impact is Impact.BREAKING else None)
@@ -76,10 +76,10 @@ def _why_unread(had: str | None, has: str | None) -> str:
     return " and ".join(f"that {_STATES.get(state, 'is not read')} in {side}" for side, state in unread.items())
 
 
-@compares(MetaGraph, "callables")
+@compares(MetaGraph, "callables", "callables_computation")
 def compare_callables(old: MetaGraph, new: MetaGraph) -> Iterator[Outcome]:
-    """Keras saves functions of its own too, so one that is gone need not be one that a client calls."""
-    if new.tags == frozenset():  # it is no SavedModel, which is said of its format
+    """A missing function is only a warning, since Keras also saves internal functions that no client calls."""
+    if new.tags == frozenset():  # not a SavedModel, which `compare_formats` reports
         return
     if old.callables is None or new.callables is None:
         if old.callables or new.callables or old.callables is new.callables:
@@ -90,11 +90,14 @@ def compare_callables(old: MetaGraph, new: MetaGraph) -> Iterator[Outcome]:
     kept = [name for name in old.callables if name in new.callables]
     if kept and "graph" in (old.contracts or ()):
         yield NotCompared(f"the calls of {format_list(kept)} from Python", "only signatures have contracts")
+    elif old.callables_computation and old.callables_computation != new.callables_computation:
+        reason = "their nodes or arguments differ, and only signatures have contracts"
+        yield NotCompared("the functions that only Python can call", reason)
 
 
 @compares(MetaGraph, "oldest_release")
 def compare_releases(old: MetaGraph, new: MetaGraph) -> Iterator[Change]:
-    """If no release loads a model, a finding says why. Saving adds ops, so a live model's tells nothing yet."""
+    """Compare the oldest releases. A live model is not compared with a saved one, since saving adds ops."""
     before, after = old.oldest_release, new.oldest_release
     is_one_saved = (old.tags == frozenset()) != (new.tags == frozenset())
     if before and after and before != after and not is_one_saved:

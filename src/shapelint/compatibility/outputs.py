@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from shapelint.compatibility.changes import Change, Impact
-from shapelint.compatibility.interface import Interface, Output
+from shapelint.compatibility.interface import Interface, KeptOutput
 from shapelint.compatibility.ledger import compares
 from shapelint.compatibility.requests import Requests, Translation
 from shapelint.types import UNKNOWN, Shape, eq
 
 
 @compares(Interface, "outputs")
-@compares(Output, "dtype", "shape")
+@compares(KeptOutput, "dtype", "shape")
 def compare_outputs(old: Requests, common: Requests, new: Interface, translation: Translation) -> Iterator[Change]:
     example = common.example() or old.example()
     for name, before in old.interface.outputs.items():
@@ -38,12 +38,12 @@ def compare_outputs(old: Requests, common: Requests, new: Interface, translation
             yield Change(Impact.COMPATIBLE, f"output '{name}' is new")
 
 
-def _reshaped(name: str, before: Output, after: Output) -> str:
+def _reshaped(name: str, before: KeptOutput, after: KeptOutput) -> str:
     return f"output '{name}' had the shape {before.shape}, and now has {after.shape}"
 
 
 def _compare_sizes(
-    common: Requests, name: str, before: Output, after: Output, translation: Translation
+    common: Requests, name: str, before: KeptOutput, after: KeptOutput, translation: Translation
 ) -> Change | None:
     """The old contract promises nothing of a size that it does not know."""
     message = _reshaped(name, before, after)

@@ -18,7 +18,11 @@ from shapelint.types.parsing import parse_condition
 @compares(Interface, "unproved", "computation", "runtime")
 @compares(KeptUnproved, "node", "function", "reason", "remedy", "op", "needs", "computation")
 def compare_open_parts(before: Interface, after: Interface, errors: Container[str]) -> Iterator[Outcome]:
-    """What is left open is the same if the computation is. ``errors`` leave nodes unproved too, and are said apart."""
+    """Compare the unproved nodes and the unknown output sizes.
+
+    They are unchanged if the digest of the computation is. Nodes that are unproved because of ``errors`` are reported
+    elsewhere.
+    """
     if before.runtime and after.runtime and before.runtime != after.runtime:
         reason = f"the old contract is for the runtime '{before.runtime}', and the new one for '{after.runtime}'"
         yield NotCompared("what each version does on the other's runtime", reason)
@@ -45,8 +49,8 @@ _Pairs = list[tuple[KeptUnproved, KeptUnproved]]
 
 
 def _pair_by_needs(nodes: Matching[KeptUnproved]) -> tuple[_Pairs, _Pairs]:
-    """The nodes that need no more than they did, as far as is stated, and those that may."""
-    nodes.pair_by(lambda each: (each.computation or id(each), *(each.needs or ())))  # these are just what they were
+    """Pair the unproved nodes: those whose stated needs are no stricter, and those whose needs may be."""
+    nodes.pair_by(lambda each: (each.computation or id(each), *(each.needs or ())))  # unchanged nodes
     alike = nodes.pair_by(lambda each: (each.op, *(each.needs or ())))
     changed = []
     for old, new in nodes.pair_by(lambda each: (each.op, each.node)) + nodes.pair_by(lambda each: each.op):
@@ -58,7 +62,10 @@ def _pair_by_needs(nodes: Matching[KeptUnproved]) -> tuple[_Pairs, _Pairs]:
 
 
 def _pair_by_reasons(nodes: Matching[KeptUnproved]) -> tuple[_Pairs, _Pairs]:
-    """Where a side has only reasons, other numbers in one are a change. Other words may be another release's."""
+    """Pair the unproved nodes by their reasons, for a side without ``needs``.
+
+    Different numbers count as a change. Different words do not, since a release may reword a reason.
+    """
     alike = nodes.pair_by(lambda each: without_names(each.reason))
     changed = nodes.pair_by(lambda each: without_names_or_numbers(each.reason))
     return alike + nodes.pair_by(lambda each: each.node), changed

@@ -15,7 +15,7 @@ _COMMENT_MARKS = ("_", "$", "//", "#")
 
 
 class Members:
-    """A JSON object whose members are taken one by one, so that those which nobody took can be told."""
+    """A JSON object whose members are taken one by one, so that the unread ones can be reported."""
 
     def __init__(self, plain: Any) -> None:
         self._left: dict[str, Any] = dict(typed(plain, dict))
@@ -63,7 +63,7 @@ def list_of(read: Callable[[Any], _T]) -> Callable[[Any], list[_T]]:
 
 
 def table_of(read: Callable[[str, Any], _T]) -> Callable[[Any], dict[str, _T]]:
-    """A reader of an object whose keys are names. A name may begin with any mark, so only a string is a comment."""
+    """A reader of an object keyed by names. A name may start like a comment, so a comment's value must be a string."""
 
     def read_table(table: Any) -> dict[str, _T]:
         found = {}

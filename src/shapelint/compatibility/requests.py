@@ -9,23 +9,23 @@ from typing import Literal, NamedTuple
 
 from shapelint.compatibility.interface import Interface
 from shapelint.types import UNKNOWN, Condition, Dim, Shape, Truth, eq, substitute
-from shapelint.types.region import FittingSizes, Point
+from shapelint.types.region import FittingSizes, Point, SearchBudget
 
 _MAX_INPUTS_SHOWN = 64
 """Of a signature with more inputs, an example has only those that the change is about."""
 
 
 class Requests:
-    """Those that fit a contract, and that meet some more conditions."""
+    """The requests that fit a contract, and that also meet ``conditions``."""
 
-    def __init__(self, interface: Interface, conditions: Iterable[Truth] = ()) -> None:
+    def __init__(self, interface: Interface, budget: SearchBudget, conditions: Iterable[Truth] = ()) -> None:
         self.interface = interface
         self._inputs_with: defaultdict[str, list[str]] = defaultdict(list)
         for name, each in interface.inputs.items():
             for dim in each.shape if each.shape.rank else ():
                 if not isinstance(dim, int):
                     self._inputs_with[str(dim)].append(name)
-        self.region = FittingSizes(self._inputs_with, [*(interface.conditions or ()), *conditions])
+        self.region = FittingSizes(self._inputs_with, [*(interface.conditions or ()), *conditions], budget)
 
     def example(self, changed: Point | None = None, about: Iterable[str] = ()) -> dict[str, list[int]] | None:
         """The shapes of the smallest request, but for the ``changed`` sizes; ``None`` if no request was found."""
@@ -56,7 +56,7 @@ class Demand(NamedTuple):
     """In the names of the contract that the request fits."""
     subject: str
     predicate: str
-    """With the subject, it makes a sentence around "must"."""
+    """The message is the subject, "must", and this."""
     inputs: tuple[str, ...] = ()
     kind: Literal["number", "tie", "condition"] = "condition"
     condition: Truth | None = None
@@ -95,7 +95,7 @@ class Translation:
                 self.demands.append(Demand(claim, "a request", f"meet {condition}", inputs, condition=condition))
 
     def dim(self, dim: Dim) -> Dim | None:
-        """``None`` if it speaks of a size that the source lacks, which is a change of its own."""
+        """``dim`` in the source's names; ``None`` if the source lacks one of its sizes, which is a separate change."""
         sizes = self._sizes_of(Shape(dim).symbols)
         return None if sizes is None else UNKNOWN if dim is UNKNOWN else substitute(dim, sizes)
 

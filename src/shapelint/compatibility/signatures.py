@@ -10,7 +10,7 @@ from shapelint.compatibility.findings import Faults
 from shapelint.compatibility.hidden_sizes import compare_broadcasts, compare_declarations
 from shapelint.compatibility.hindsight import MAY_NOT_HAVE_KNOWN, Hindsight, costs_differ
 from shapelint.compatibility.inputs import compare_inputs, narrowed_sizes, unmet_demands, widened_sizes
-from shapelint.compatibility.interface import Interface, KeptInput, KeptValues, Output
+from shapelint.compatibility.interface import Interface, KeptInput, KeptOutput, KeptValues
 from shapelint.compatibility.inventory import MetaGraph
 from shapelint.compatibility.ledger import compares, unrecorded
 from shapelint.compatibility.outputs import compare_outputs
@@ -18,6 +18,7 @@ from shapelint.compatibility.proofs import compare_open_parts
 from shapelint.compatibility.requests import Requests, Translation
 from shapelint.compatibility.values import ValueComparison
 from shapelint.types import UNKNOWN, UNKNOWN_SHAPE, Dim, Shape, symbol
+from shapelint.types.region import SearchBudget
 
 _METHODS_WITH_AN_API = ("tensorflow/serving/classify", "tensorflow/serving/regress")
 """TF Serving answers these calls only from a signature of that method. Predict takes any."""
@@ -25,8 +26,9 @@ _METHODS_WITH_AN_API = ("tensorflow/serving/classify", "tensorflow/serving/regre
 
 @compares(MetaGraph, "costs")
 def compare_signature(
-    key: str, old: MetaGraph, new: MetaGraph, faults: Faults, given_shapes_only: bool, is_same_release: bool
-) -> Iterator[Outcome]:
+    key: str, old: MetaGraph, new: MetaGraph, faults: Faults, given_shapes_only: bool, is_same_release: bool,
+    budget: SearchBudget,
+) -> Iterator[Outcome]:  # fmt: skip
     assert old.contracts and new.contracts
     before, after = old.contracts[key], new.contracts[key]
     has_contracts = before.conditions is not None and after.conditions is not None
@@ -40,16 +42,17 @@ def compare_signature(
         yield unrecorded("the defaults of inputs", before.options, after.options)
     before, after = _with_options(before, after), _with_options(after, before)
 
-    requests, translation = Requests(before), Translation(before, after)
+    cut_short_before = budget.searches_cut_short
+    requests, translation = Requests(before, budget), Translation(before, after)
     demands = unmet_demands(requests, translation)
-    common = Requests(before, [demand.claim for demand in demands]) if demands else requests
+    common = Requests(before, budget, [demand.claim for demand in demands]) if demands else requests
     hindsight = Hindsight(before, after, is_same_release, costs_differ(old.costs.get(key), new.costs.get(key)))
     yield from _compare_methods(requests, after)
     yield from compare_inputs(requests, after, ValueComparison(requests, translation, hindsight))
     yield from narrowed_sizes(requests, demands, hindsight)
     yield from compare_declarations(requests, after, given_shapes_only)
     yield from compare_broadcasts(requests, after)
-    yield from widened_sizes(Requests(after), before)
+    yield from widened_sizes(Requests(after, budget), before)
     yield from compare_outputs(requests, common, after, translation)
     errors, codes = faults.new_errors(key), {each.message: each.code for each in new.findings or ()}
     if certain := [each for each in errors if not hindsight.may_explain_error(codes.get(each))]:
@@ -60,6 +63,8 @@ def compare_signature(
         yield from compare_open_parts(before, after, faults.messages)
     if key in old.costs and key in new.costs:
         yield from compare_costs(common, old.costs[key], new.costs[key], translation)
+    if budget.searches_cut_short > cut_short_before:
+        yield NotCompared("some conditions on sizes", "the search for requests that show a change reached its limit")
 
 
 @compares(Interface, "options")
@@ -93,7 +98,10 @@ def _compare_methods(old: Requests, new: Interface) -> Iterator[Outcome]:
 
 
 def _outline(interface: Interface, other: Interface) -> Interface:
-    """The names and dtypes, and the ranks and numbers that both sides state. A contract says more than a type does."""
+    """``interface`` reduced to names, dtypes, and the ranks and fixed sizes that both sides state.
+
+    This is for when one side has only types, and no contracts.
+    """
     their_inputs = {**(other.options or {}), **other.inputs}
 
     def outlined_input(name: str, each: KeptInput) -> KeptInput:
@@ -102,7 +110,7 @@ def _outline(interface: Interface, other: Interface) -> Interface:
             shape = Shape.of(symbol(f"{name}[{axis}]") if dim is UNKNOWN else dim for axis, dim in enumerate(shape))
         return each._replace(shape=shape, values=KeptValues(), features={}, declared=None)
 
-    def outlined_output(name: str, each: Output) -> Output:
+    def outlined_output(name: str, each: KeptOutput) -> KeptOutput:
         theirs = other.outputs[name].shape if name in other.outputs else UNKNOWN_SHAPE
         return each._replace(shape=_stated_by_both(each.shape, theirs))
 

@@ -47,14 +47,14 @@ class ValueComparison(NamedTuple):
         widths = {len(each.ranges) for each in (before, after) if each.ranges}
         if not widths:
             yield from self._of_range(holder, before.range, after.range)
-        elif len(widths) == 1:  # or else the shape has changed, which is said apart
+        elif len(widths) == 1:  # different widths are reported as a change of shape
             for column in range(widths.pop()):
                 had, has = (each.ranges[column] if each.ranges else each.range for each in (before, after))
                 yield from self._of_range(holder._replace(column=column), had, has)
         yield from self._of_vocabulary(holder, before, after)
 
     def _of_range(self, holder: Holder, before: Range, after: Range) -> Iterator[Change]:
-        """Each end is compared as an upper one, so the lower is negated."""
+        """Compare two ranges. The lower ends are negated, so that both ends are compared as upper limits."""
         region, limits = self.old.region, _limits(holder.dtype)
         for end, sign, word in ((0, -1, "least"), (1, 1, "greatest")):
             stated = after[end]
@@ -129,13 +129,13 @@ def _beyond(limit: Limit, sign: int) -> Limit:
 
 
 def _limits(dtype_name: str | None) -> tuple[Limit, Limit]:
-    """What an open end of a range comes to."""
+    """The limits of a dtype, which an open end of a range stands for."""
     dtype = dtypes.named(dtype_name or "")
     return integer_limits(dtype) if dtype and dtype.is_integer else (-math.inf, math.inf)
 
 
 def _stranger(vocabulary: frozenset[Key], ends: Range, dtype: str | None) -> Key | None:
-    """A value within ``ends`` that is no key; ``None`` if they are all keys."""
+    """A value within ``ends`` that is not in the vocabulary; ``None`` if there is none."""
     tries = range(len(vocabulary) + 1)
     candidates: Iterator[Key] = (f"unknown {step}".encode() for step in tries)
     if dtype != "string":

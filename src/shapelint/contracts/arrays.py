@@ -1,9 +1,10 @@
-"""Showing that the accesses to a v1 TensorArray keep to different slots."""
+"""Proving that the accesses to a v1 TensorArray use different slots."""
 
 from __future__ import annotations
 
 import math
 from collections import defaultdict
+from collections.abc import Set
 from itertools import combinations
 
 from shapelint.refiner import Frame, GraphValue, Inference, ResolvedNode
@@ -16,8 +17,8 @@ _WRITES = (SlotAccess.WRITE,)
 _Interval = tuple[float, float]
 
 
-def accesses_that_keep_apart(inference: Inference, running: frozenset[str]) -> set[ResolvedNode]:
-    """The top-level reads that meet no other read, nor themselves in a later iteration. Likewise the writes."""
+def accesses_that_keep_apart(inference: Inference, running: Set[str]) -> set[ResolvedNode]:
+    """The top-level reads that never read a slot twice, even across iterations; and likewise the writes."""
     frame, nodes = Frame(inference.main), inference.graph.nodes
     users: defaultdict[frozenset[str], list[ResolvedNode]] = defaultdict(list)
     for node in (nodes[name] for name in running if _is_a_use(nodes[name])):
@@ -36,7 +37,7 @@ def accesses_that_keep_apart(inference: Inference, running: frozenset[str]) -> s
 
 
 def _is_a_use(node: ResolvedNode) -> bool:
-    """As opposed to a node that only passes a handle on."""
+    """Whether a node may use a handle, rather than only pass it on."""
     return node.op.role is None and Trait.COPY not in node.traits
 
 
@@ -64,7 +65,7 @@ _FOLLOWING = either(op(Operator.ADD, _VARIABLE, capture("up")), op(Operator.SUBT
 
 
 def _values_of_counter(index: GraphValue) -> _Interval | None:
-    """If ``index`` is a loop variable, or a part of one, that every iteration moves the same way: its values."""
+    """The values of ``index``, if it is a loop variable with a constant step, or a quotient of one."""
     found = match(index, _INDEX)
     if found is None or len(found["head"].operands) != 2:
         return None

@@ -1,4 +1,4 @@
-"""What a contract asks of a request only where that leaves fewer nodes unproved."""
+"""Optional restrictions on a request. A contract adopts each only if that leaves fewer nodes unproved."""
 
 from __future__ import annotations
 
@@ -10,13 +10,13 @@ from attrs import frozen
 
 from shapelint.contracts.contract import Contract
 from shapelint.contracts.floors import floors_for
-from shapelint.contracts.provenance import sources_behind
+from shapelint.contracts.provenance import Steps, sources_behind
 from shapelint.contracts.request import takes_a_range
 from shapelint.contracts.vocabularies import table_keys
 from shapelint.refiner import Inference, NodeInstance
 from shapelint.registry import Trait
 from shapelint.types import Condition, Symbol
-from shapelint.types.fed import Search, Source
+from shapelint.types.fed import FedSource, Search
 from shapelint.types.limits import Key
 
 _MAX_TRACED = 256
@@ -27,11 +27,11 @@ class Assumptions(NamedTuple):
     masks: tuple[str, ...] = ()
     """The inputs that hold nothing but 0 and 1."""
     orders_floats: bool = False
-    """Whether a range may decide a comparison of floats. It must not, merely to keep a run off one of two branches."""
+    """Whether an input's range may decide a float comparison. That is for assertions, not to avoid a branch."""
     vocabularies: Mapping[Search, frozenset[Key]] = {}
-    """The searches that find every key, and the keys of their tables."""
+    """The table lookups that are assumed to find every key, each with its table's keys."""
     floors: Mapping[Symbol, int] = {}
-    """The least value of some input sizes, where that gives up smaller ones that might work."""
+    """Minimum values for some input sizes. They may exclude smaller sizes that work."""
 
 
 @frozen
@@ -45,7 +45,7 @@ class Attempt:
     left: Sequence[NodeInstance]
     """The nodes that the walk left unproved."""
     searches: Sequence[Search]
-    """Where it looked up a request's elements."""
+    """The table lookups whose keys come from the request."""
     conditions: Sequence[Condition]
 
     def is_better_than(self, other: Attempt) -> bool:
@@ -72,7 +72,10 @@ def _better(best: Attempt, other: Attempt) -> Attempt:
 
 
 def _masks_without_a_range(contract: Contract) -> tuple[str, ...]:
-    """Positions are often summed from a mask. Nothing in a graph tells one from other integers, but its name."""
+    """The integer inputs named like masks that have no range yet.
+
+    Models often sum a mask to get positions, and only the name identifies one.
+    """
     free = [label for label, each in contract.inputs.items() if not (each.range or each.ranges)]
     candidates = [label for label in free if takes_a_range(contract.inputs[label].dtype)]
     return tuple(label for label in candidates if "mask" in re.findall("[a-z]+", label.lower()))
@@ -87,12 +90,13 @@ def _asserts_on_floats(attempt: Attempt) -> bool:
     return False
 
 
-def _sources_behind(instances: Iterable[NodeInstance]) -> set[Source]:
-    return {source for each in list(instances)[:_MAX_TRACED] for source in sources_behind(each)}
+def _sources_behind(instances: Iterable[NodeInstance]) -> set[FedSource]:
+    steps: Steps = {}
+    return {source for each in list(instances)[:_MAX_TRACED] for source in sources_behind(each, steps)}
 
 
 def _with_vocabularies(start: Attempt, derive: Derive, general: Inference) -> Attempt:
-    """A vocabulary is closed only for the searches that lead to a node which that proves."""
+    """``start`` with inputs restricted to a table's keys, but only for the lookups where that proves a node."""
     tables = table_keys(general)
 
     def closing(searches: Iterable[Search]) -> Attempt:

@@ -25,7 +25,11 @@ class Conditions:
         self._by_size: defaultdict[Symbol, dict[Condition, None]] = defaultdict(dict)
         self._nothing = Facts()
         self._precedents: dict[tuple[Truth, frozenset[Truth]], tuple[list[Symbol], Truth]] = {}
-        """By an anonymized condition and what was known beside it: the sizes that it alone had, and its short form."""
+        """A cache of short forms.
+
+        The key is an anonymized condition and its known facts. The value has the sizes that occurred only in that
+        condition, and its short form.
+        """
 
     def __iter__(self) -> Iterator[Condition]:
         return iter(list(self._kept))
@@ -42,7 +46,7 @@ class Conditions:
         return facts
 
     def _related_to(self, sizes: frozenset[Symbol], *, total_only: bool = False) -> Collection[Condition]:
-        """With ``total_only``, those that divide by a size are left out."""
+        """The conditions linked to ``sizes``, nearest first. ``total_only`` omits those that divide by a size."""
         related: dict[Condition, None] = {}
         pending = sorted(sizes)
         seen = set(pending)
@@ -58,7 +62,7 @@ class Conditions:
         return related
 
     def add(self, truth: Truth) -> bool:
-        """Keep what ``truth`` says beyond the others. False, with nothing kept, if it contradicts them."""
+        """Add the part of ``truth`` that the others do not imply. On a contradiction, add nothing and return False."""
         if isinstance(truth, bool):
             return truth
         if truth in self._kept:
@@ -69,8 +73,11 @@ class Conditions:
         return news is not False
 
     def _beyond_the_others(self, condition: Condition) -> Truth:
-        """Its short form. Of conditions that differ only in sizes which no other has, only the first needs a search."""
-        # A division takes its divisor not to be 0, so it must not stand in for the condition that sees to that.
+        """``condition`` simplified under the others.
+
+        The result is reused for conditions that differ only in sizes that occur nowhere else.
+        """
+        # A division assumes a nonzero divisor, so it must not be used to prove the condition that ensures that.
         related = self._related_to(condition.symbols, total_only=not _divides_by_a_size(condition))
         known = _by_pattern(related, condition.symbols)
         own = sorted(name for name in condition.symbols if not self._by_size.get(name))
@@ -84,7 +91,7 @@ class Conditions:
         return shortest
 
     def minimize(self) -> None:
-        """Simplify each under those that came after it too, the most complex first."""
+        """Simplify each condition again under all the others, the most complex first."""
         for condition in sorted(self._kept, key=complexity, reverse=True):
             if condition in self._kept:
                 self._drop(condition)
@@ -121,7 +128,7 @@ class Conditions:
         return texts + [str(each) for each in sorted(self._kept, key=complexity) if each not in described]
 
     def _values_of(self, name: Symbol) -> tuple[SizeSet, list[Condition]]:
-        """The values that the conditions on this size alone leave it, and those conditions."""
+        """The values that ``name`` can take under the conditions on it alone, and those conditions."""
         sizes, solved = SizeSet.between(name.least, name.greatest), []
         for condition in self._by_size[name]:
             wanted = solve(condition) if len(condition.symbols) == 1 else None
@@ -132,7 +139,7 @@ class Conditions:
 
 
 def _shortest(condition: Condition, facts: Facts) -> Truth:
-    """An equivalent wherever ``facts`` hold."""
+    """The shortest condition found that is equivalent to ``condition`` wherever ``facts`` hold."""
     simplified = facts.simplify_condition(condition)
     if isinstance(simplified, bool):
         return simplified
@@ -149,7 +156,7 @@ def _shortest(condition: Condition, facts: Facts) -> Truth:
 
 
 def _by_pattern(conditions: Collection[Condition], sizes: frozenset[Symbol]) -> dict[Truth, Condition]:
-    """As few of ``conditions`` as say the same of ``sizes``, each under its anonymized form.
+    """A subset of ``conditions`` that says the same about ``sizes``, keyed by anonymized form.
 
     Conditions that differ only in sizes which occur nowhere else say the same of the rest, so one stands for them all.
     A decoder has such a condition for the cache of each layer.
@@ -164,7 +171,7 @@ def _by_pattern(conditions: Collection[Condition], sizes: frozenset[Symbol]) -> 
 
 @lru_cache(maxsize=4096)
 def _anonymized(condition: Condition, names: frozenset[Symbol]) -> Truth:
-    """``condition`` with ``names`` numbered, so that it equals one which only calls those sizes otherwise."""
+    """``condition`` with ``names`` replaced by numbered symbols, so that it equals any renaming of itself."""
     numbered = {
         name: symbol(Symbol(f"#{index}", name.kind, name.least, name.greatest))
         for index, name in enumerate(sorted(names))
@@ -179,7 +186,7 @@ def complexity(truth: Truth) -> tuple[int, int, str]:
 
 
 def _by_cases(truth: Truth, facts: Facts) -> Truth:
-    """An equivalent with a clause for each value of a factor that is 0 or 1, such as a branch leaves in a size."""
+    """``truth`` split into two cases on a factor that is 0 or 1, such as a branch leaves in a size."""
     atoms = (atom for comparison in comparisons_of(truth) for atom in atoms_of(comparison.difference))
     switch = next((atom for atom in atoms if atom.operator == "min" and bounds(as_dim(atom)) == (0, 1)), None)
     if switch is None:
@@ -201,7 +208,7 @@ def _longest_part(truth: Truth) -> int:
 
 
 def without_extremes(truth: Truth, facts: Facts | None = None) -> Truth:
-    """An equivalent in which an inequality of a minimum, a maximum or a quotient is one of their operands."""
+    """``truth`` with each inequality on a minimum, a maximum or a quotient rewritten in terms of its operands."""
     if isinstance(truth, Junction):
         joined = (all_of if truth.word == "and" else any_of)(*(without_extremes(part, facts) for part in truth.parts))
         return truth if joined is MAYBE else joined

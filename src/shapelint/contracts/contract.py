@@ -1,4 +1,4 @@
-"""A contract: what it says, and what a client can ask of it."""
+"""The `Contract` class, with its methods for checking and making requests."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ class Unproved:
     reason: str
     """What must hold, or what may go wrong."""
     remedy: str | None = None
-    """What would settle it; ``None`` if the node has an error."""
+    """What would make it provable; ``None`` if the node has an error."""
 
 
 @frozen
@@ -41,18 +41,18 @@ class Contract:
     """Python expressions over the names of the inputs' sizes."""
     unproved: tuple[Unproved, ...]
     runtime: str = "tensorflow"
-    """The one runtime that it holds for."""
+    """The runtime that the contract holds for."""
 
     not_understood: tuple[str, ...] = field(default=(), kw_only=True)
-    """The keys of a kept contract that this release does not know. Each may ask anything of a request."""
+    """The keys of a kept contract that this release does not know. Each is a violation for every request."""
 
     def violations(self, request: Mapping[str, object]) -> list[Violation]:
-        """How a whole request fails to fit; nothing if it fits. Its values are arrays, tensors or nested lists."""
+        """The ways in which a request does not fit; empty if it fits. Values are arrays, tensors or nested lists."""
         unchecked = [Violation(None, f"this version of shapelint cannot check {key}") for key in self.not_understood]
         return unchecked + violations_of(self.inputs, self.conditions, request)
 
     def example(self, /, **sizes: int) -> dict[str, Any]:
-        """A small request that fits, as nested lists, with these values for some of the named sizes.
+        """A small request that fits the contract, as nested lists. ``sizes`` fixes some of the named sizes.
 
         Raises:
             UsageError: The contract has no such size, or no request was found.

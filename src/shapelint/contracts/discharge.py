@@ -35,7 +35,7 @@ _MAX_NESTED_COUNTERS = 3
 
 
 class Discharger:
-    """Adds to ``conditions`` and ``limits``, which are in terms of the sizes that ``plain`` gives."""
+    """Adds to ``conditions`` and ``limits``. ``plain`` maps the walk's sizes to the ones that those use."""
 
     def __init__(
         self, conditions: Conditions, limits: ValueLimits, extents: Mapping[Symbol, Extent], plain: Substitution
@@ -46,7 +46,7 @@ class Discharger:
         self._plain = plain
 
     def discharge(self, obligations: Iterable[Obligation]) -> list[Obligation]:
-        """The obligations that are left. What every run needs comes first, and so wins over what contradicts it."""
+        """Returns the obligations that stay open. Unconditional ones are handled first, so they win any conflict."""
         alike: dict[object, list[Obligation]] = {}
         for each in obligations:
             alike.setdefault((each.condition, each.instance.guard, each.constraint.strength), []).append(each)
@@ -56,7 +56,7 @@ class Discharger:
         return [each for group in open_groups if not self._follows(group[0].statement) for each in group]
 
     def _demand(self, obligation: Obligation) -> bool:
-        """Ask of the request what the obligation needs. True if that is sure to be enough."""
+        """Add the conditions or ranges that the obligation needs. Returns True if they are sure to discharge it."""
         condition, guard, statement = obligation.condition, obligation.instance.guard, obligation.statement
         if condition is MAYBE:
             return False
@@ -68,7 +68,7 @@ class Discharger:
             return self._add(statement)
         if self._follows(statement):
             return True
-        # Where data decides whether a node runs, a request must suit it anyway. If none can, it is unproved.
+        # If data decides whether a node runs, assume that it does. If it then always fails, it stays unproved.
         known = [part for part in guard if part is not MAYBE and not self._depends_on_data(part)]
         if condition is False and len(known) < len(guard):
             return False
@@ -79,13 +79,16 @@ class Discharger:
         return False
 
     def _demand_of_estimates(self, condition: Truth, guard: list[Truth]) -> bool:
-        """Ask that the condition holds at their bounds, if it then holds in between."""
+        """Require the condition at the bounds of its estimated sizes, if that implies it for the values between."""
         wanted = condition if (floor := _as_floor(condition)) is None else floor
         at_ends = self._at_ends_of_estimates(wanted)
         return self._follows(wanted, [*guard, *at_ends]) and self._add(any_of(*map(negation, guard), all_of(*at_ends)))
 
     def _demand_unless(self, is_skipped: Truth, needed: Truth) -> None:
-        """A range that keeps a node from running shuts out a use of the model, so that is the last resort."""
+        """Require ``is_skipped`` or ``needed``.
+
+        A range that keeps the node from running excludes a use of the model, so that is the last resort.
+        """
         wanted = any_of(is_skipped, needed)
         if _is_about_sizes(wanted):
             self._add(wanted)
@@ -108,7 +111,10 @@ class Discharger:
     def _at_last_and_first_iterations(
         self, is_skipped: Truth, needed: Truth, depth: int = 0
     ) -> Iterator[tuple[Truth, Truth]]:
-        """Both without loop counters. Most conditions are monotonic in them, and then hold in between too."""
+        """Both conditions with each loop counter set to its first and last values.
+
+        Most conditions are monotonic in a counter, and then hold in between too.
+        """
         counters = sorted(filter(self._is_counter, _symbols_of([is_skipped, needed])))
         if not counters or depth == _MAX_NESTED_COUNTERS:
             yield is_skipped, needed
@@ -122,7 +128,10 @@ class Discharger:
             yield from self._at_last_and_first_iterations(skipped, need, depth + 1)
 
     def _urgency(self, obligation: Obligation) -> tuple[object, ...]:
-        """What all of a loop's iterations need comes before what the first few do, since it often implies that."""
+        """The sort key of an obligation.
+
+        One about all iterations precedes one about a single iteration, which it often implies.
+        """
         statement, guard = obligation.statement, obligation.instance.guard
         is_exact = _is_about_sizes(statement) and MAYBE not in guard
         is_of_one_iteration = bool(guard) and not any(map(self._is_counter, _symbols_of([statement])))
@@ -166,7 +175,7 @@ def _disjuncts(truth: Truth) -> Iterable[Truth]:
 
 
 def _as_floor(truth: Truth) -> Condition | None:
-    """``n >= 1`` for ``n > n // 2``, which is far easier to prove from the bounds of ``n``."""
+    """A lower bound that implies ``truth``, such as ``n >= 1`` for ``n > n // 2``. It is far easier to prove."""
     if not isinstance(truth, Condition) or len(truth.symbols) != 1:
         return None
     if (sizes := solve(truth)) is None or sizes.is_empty:

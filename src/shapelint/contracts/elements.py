@@ -1,4 +1,4 @@
-"""Holding the elements of an input or a feature to what they may be, and choosing some that are."""
+"""Checking the elements of an input or a feature against its range and vocabulary, and choosing valid ones."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ _DIGITS = 9
 
 
 def misfits(values: Values, given: Given, sizes: Sizes) -> Iterator[str]:
-    """Each as a predicate, whose subject is the input or the feature."""
+    """The violations, each as the rest of a sentence that starts with the input or the feature."""
     if not len(given.elements):
         return
     if values.range:
@@ -39,7 +39,7 @@ def _outside(ends: Range, given: Given, sizes: Sizes, place: str) -> Iterator[st
         limit = limit_at(end, sizes)
         if not isinstance(limit, int | float):
             yield f"cannot be checked, since its {word} value is {end}, which the request does not settle"
-        elif not sign * element <= sign * limit:  # and so for NaN too
+        elif not sign * element <= sign * limit:  # negated, so that NaN fails too
             stated = _spell(limit) if limit == end else f"{end}, which is {limit}"
             yield f"holds {_spell(element)}{place}, but its {word} value may be {stated}"
             return
@@ -79,7 +79,7 @@ def _number(end: Limit, sizes: Sizes, if_open: float) -> float:
 
 
 def _as_text(key: Key) -> object:
-    """JSON can hold a string, and no bytes."""
+    """``key`` as text if possible, since JSON cannot hold bytes."""
     try:
         return key.decode() if isinstance(key, bytes) else key
     except UnicodeDecodeError:

@@ -10,7 +10,7 @@ from shapelint.checks import CheckContext
 from shapelint.contracts.housekeeping import housekeeping, initializers, savers, training_leftovers
 from shapelint.contracts.trunks import Trunks
 from shapelint.graph.signatures import SignatureDef, loading_nodes, read_signatures
-from shapelint.refiner import Inference, Port, ResolvedNode, guarded_nodes
+from shapelint.refiner import Inference, NodeSet, Port, ResolvedNode, guarded_nodes
 from shapelint.registry import Role, Trait
 
 GRAPH = "graph"
@@ -19,15 +19,15 @@ GRAPH = "graph"
 
 @frozen
 class EntryPoint:
-    """Its tensors are named as clients know them: by a signature's keys, or else as ``node:index``."""
+    """One way to run a model. Its tensors are named by the signature's keys, or else as ``node:index``."""
 
     key: str
     inputs: Mapping[str, Port]
     outputs: Mapping[str, Port]
     targets: tuple[str, ...]
     """The nodes that are fetched, or are run for their effects."""
-    nodes: frozenset[str]
-    """The top-level nodes that a run computes. One whose output is fed is not."""
+    nodes: NodeSet
+    """The top-level nodes that a run computes. A node whose output is fed is not computed."""
     optional: frozenset[str] = frozenset()
     """The inputs that have a default."""
 
@@ -40,7 +40,7 @@ def entry_points(context: CheckContext) -> dict[str, EntryPoint]:
 
 
 def _of_signature(context: CheckContext, key: str, signature: SignatureDef, trunks: Trunks) -> EntryPoint:
-    """A server wants every input that the signature has no default for, even if its placeholder has one."""
+    """An input is optional only if the signature has a default for it. A placeholder's default does not count."""
     inference, defaults = context.inference, context.model.meta.signature_def[key].defaults
     inputs, outputs = (
         {entry.label: entry.port for entry in entries if inference.has_tensor(entry.port)} for entries in signature
@@ -54,7 +54,11 @@ def _of_signature(context: CheckContext, key: str, signature: SignatureDef, trun
 
 
 def _run_for_effect(context: CheckContext, inputs: Mapping[str, Port]) -> tuple[str, ...]:
-    """The calls and groups without results that take just these inputs. No output names a signature's own."""
+    """The nodes that a signature without outputs runs.
+
+    It does not name them, so they are taken to be the calls and groups without results that depend on exactly its
+    inputs.
+    """
     inference, fed = context.inference, {name for name, _ in inputs.values()}
     nodes, loading = inference.graph.nodes, loading_nodes(context.model).values()
     placeholders = {name for name, node in nodes.items() if Trait.MUST_BE_FED in node.traits} | fed
@@ -85,12 +89,12 @@ def _of_graph(context: CheckContext, trunks: Trunks) -> EntryPoint:
 
 
 def _is_bare_input(node: ResolvedNode) -> bool:
-    """There is nothing to run in a placeholder, so one that nothing uses need not be fed."""
+    """Whether a node is a placeholder without control inputs. If nothing uses it, it need not be fed."""
     return Trait.MUST_BE_FED in node.op.traits and not node.controls
 
 
 def _takes_a_request(inference: Inference, node: ResolvedNode) -> bool:
-    """A scalar that has a default is an option, such as the learning phase. Clients leave it alone."""
+    """Whether clients feed a node. A scalar with a default, such as the learning phase, is normally left unfed."""
     return Trait.INPUT in node.op.traits and not (
         node.sources and inference.main.tensor((node.name, 0)).shape.rank == 0
     )

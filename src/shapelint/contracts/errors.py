@@ -1,4 +1,4 @@
-"""The errors of a model, and what its target does not vouch for, as the nodes that they leave unproved."""
+"""The nodes that are unproved because of an error, or because the target is not known to run them."""
 
 from __future__ import annotations
 
@@ -13,19 +13,19 @@ from shapelint.refiner import Inference, Port
 
 
 class Errors:
-    """They are found once, for all of a model's entry points."""
+    """A model's errors, collected once for all its entry points."""
 
     def __init__(self, findings: Iterable[Finding]) -> None:
         self._reported = [each for each in findings if each.diagnostic.severity is Severity.ERROR]
 
     def met_by(self, run: CheckContext, key: str) -> Iterator[Unproved]:
-        """What keeps the model from loading, and what stops one of the nodes that ``run`` needs."""
+        """The errors that keep the model from loading, or that stop a node which ``run`` needs."""
         return (_unproved(each) for each in self._reported if _concerns(each, run, key))
 
 
 def unvouched(run: CheckContext, key: str, proving: Inference) -> Iterator[Unproved]:
     """The nodes of ``run`` that its target finds illegal or does not know, with the types of the ``proving`` walk."""
-    context, target = run._replace(inference=proving), run.target
+    context, target = run._replace(inference=proving, proved_signature=None if key == GRAPH else key), run.target
     findings = (*target.illegal_nodes(context), *target.unknown_nodes(context))
     return (_unproved(each) for each in findings if _concerns(each, context, key))
 
@@ -45,7 +45,7 @@ def _unproved(finding: Finding) -> Unproved:
 
 
 def _concerns(error: Finding, run: CheckContext, key: str) -> bool:
-    """``key`` is that of the signature which is run."""
+    """Whether ``error`` affects ``run``, which runs the signature ``key``."""
     if error.diagnostic.stage is not Stage.RUN:
         return True
     if isinstance(error.node, str):

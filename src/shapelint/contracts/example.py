@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from shapelint.contracts.elements import Sizes, fitting_elements
+from shapelint.contracts.given import MAX_LISTED_ELEMENTS
 from shapelint.contracts.inputs import ContractInput
 from shapelint.contracts.records import fitting_record
 from shapelint.contracts.violations import read_condition
@@ -15,8 +16,6 @@ from shapelint.diagnostics import format_list, join_words
 from shapelint.errors import UsageError
 from shapelint.types import Condition, Truth, eq, le, symbol
 from shapelint.types.region import FittingSizes
-
-_MAX_ELEMENTS = 2**28
 
 
 def example_request(inputs: Mapping[str, ContractInput], conditions: Sequence[str], fixed: Sizes) -> dict[str, Any]:
@@ -56,7 +55,7 @@ def _fitting_value(name: str, wanted: ContractInput, sizes: Sizes) -> Any:
     """An input of any rank is given a vector."""
     dims = [1] if wanted.shape.rank is None else wanted.shape.substitute(sizes)
     shape = [dim if isinstance(dim, int) else 1 for dim in dims]
-    if (count := math.prod(shape)) > _MAX_ELEMENTS:
+    if (count := math.prod(shape)) > MAX_LISTED_ELEMENTS:
         raise UsageError(f"no example was made: input '{name}' would have the shape {shape}, too large for lists")
     if wanted.features is not None:
         return _nested([fitting_record(wanted.features, sizes)] * count, shape)
@@ -64,7 +63,7 @@ def _fitting_value(name: str, wanted: ContractInput, sizes: Sizes) -> Any:
 
 
 def _nested(elements: list[Any], shape: Sequence[int]) -> Any:
-    """No two rows are one list, so a caller may change any element."""
+    """``elements`` as nested lists. No row is shared, so a caller may change any element."""
     for axis in reversed(range(len(shape))):
         size = shape[axis]
         elements = [elements[row * size : (row + 1) * size] for row in range(math.prod(shape[:axis]))]

@@ -12,14 +12,14 @@ from shapelint.refiner import Frame, GraphValue, Inference, NodeInstance, Port, 
 from shapelint.registry import Role, Trait
 from shapelint.rules.matching import behind, capture, match, such_that
 from shapelint.types import UNKNOWN, DType, Shape
-from shapelint.types.fed import Source
+from shapelint.types.fed import FedSource
 
 _MAX_CALLS = 256
 
 
 class ParsedInputs:
     def __init__(self, inference: Inference, inputs: Mapping[str, Port], among: Iterable[NodeInstance] = ()) -> None:
-        """``among`` has parsers that the walk does not list."""
+        """``among`` gives further parsers, which ``inference.instances`` does not list."""
         self.features: dict[str, dict[str, Feature]] = {}
         """By input, and then by key."""
         self.covered: set[int] = set()
@@ -47,7 +47,7 @@ class ParsedInputs:
         return None not in labels and 0 < len(frames) < _MAX_CALLS and all(fits)
 
     def _frames(self, body: Specialization, depth: int) -> Iterator[Frame]:
-        """Each way into a body. Like calls share one, and may pass it different inputs."""
+        """A frame for each chain of calls to ``body``. Calls of the same types share a body, but not their inputs."""
         if body is self._main:
             yield Frame(body)
         for caller in self._callers[body] if depth < _MAX_CALLS else ():
@@ -61,7 +61,7 @@ class ParsedInputs:
         return value.frame.specialization is self._main and value.port in self._labels
 
     def _merge(self, label: str, key: str, feature: Feature) -> bool:
-        """False if another node parses the same feature as something else."""
+        """Record a feature. Returns False if another node parses it with a different dtype or shape."""
         known = self.features.setdefault(label, {}).setdefault(key, feature)
         if (known.dtype, known.shape) != (feature.dtype, feature.shape):
             return False
@@ -69,17 +69,17 @@ class ParsedInputs:
         return True
 
 
-def feature_dtypes(inference: Inference, inputs: Mapping[str, Port]) -> dict[Source, DType]:
-    """The features that any node may parse the inputs for, from a walk that is no proof."""
+def feature_dtypes(inference: Inference, inputs: Mapping[str, Port]) -> dict[FedSource, DType]:
+    """The dtype of each feature that any node may parse from the inputs, found from the general walk."""
     if not inference.program.has(Trait.EXAMPLE_PARSER):
         return {}
     parsers = instances_where(inference, lambda traits: Trait.EXAMPLE_PARSER in traits)
     parsed = ParsedInputs(inference, inputs, parsers).features
-    return {Source(label, key): each.dtype for label in parsed for key, each in parsed[label].items()}
+    return {FedSource(label, key): each.dtype for label in parsed for key, each in parsed[label].items()}
 
 
 def _features_of(parser: NodeInstance) -> list[tuple[str, Feature]] | None:
-    """``None`` if a key is not known."""
+    """The features that a parser reads, with their keys; ``None`` if a key is not known."""
     op, inputs = parser.node.op, parser.result.inputs
     assert op.inputs is not None
     spans, attrs = op.inputs.spans, op.attrs

@@ -14,11 +14,11 @@ from shapelint.types.facts import Facts
 
 _MAX_FLOOR = 1024
 _LONG_CONDITION = 100
-"""A floor may shut out small sizes that work, which is worth it only for a condition of more characters than this."""
+"""A floor may exclude small sizes that work, so it is used only for a condition of more characters than this."""
 
 
 def floors_for(conditions: Iterable[Condition]) -> dict[Symbol, int]:
-    """Each size that is left out may be 1."""
+    """The minimum sizes that make the long conditions hold. A size that is not listed keeps the minimum 1."""
     floors: dict[Symbol, int] = {}
     for condition in conditions:
         if len(str(condition)) > _LONG_CONDITION and not _follows(condition, floors):
@@ -27,7 +27,7 @@ def floors_for(conditions: Iterable[Condition]) -> dict[Symbol, int]:
 
 
 def _raised(floors: Mapping[Symbol, int], condition: Condition) -> dict[Symbol, int]:
-    """Those of the condition's sizes, each as low as the others let it be. There are none if no floors will do.
+    """Floors for the condition's sizes, each as low as the others allow. Empty if no floors imply the condition.
 
     The condition must be false just below each, or the floor would shut out sizes only for want of a proof.
     """

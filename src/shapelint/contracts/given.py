@@ -1,14 +1,15 @@
 """The tensors of a request, from the arrays and nested lists that a caller gives.
 
-NumPy is never imported. An array is asked through its own methods, so no loop in Python goes over its elements.
+NumPy is never imported. An array is read through its own methods, so no Python loop goes over its numbers.
 """
 
 from __future__ import annotations
 
 import math
+import operator
 import struct
 from collections.abc import Iterable, Sequence
-from itertools import chain
+from itertools import accumulate, chain
 from typing import Any, NamedTuple
 
 from shapelint.types import MAX_RANK, DType
@@ -26,10 +27,12 @@ _PYTHON_TYPES: dict[str, tuple[type, ...]] = {
 """For each kind of dtype, what a list may hold."""
 _STRUCT_CODES = {"float16": "e", "float32": "f"}
 _ARRAYS_OF_STRINGS = "SUTO"
+MAX_LISTED_ELEMENTS = 2**28
+"""Rows may all be one list, so a small object can stand for more elements than memory holds."""
 
 
 class Misfit(Exception):
-    """A value does not fit. The message is a predicate, whose subject is the input."""
+    """A value does not fit. The message is the rest of a sentence that starts with the input."""
 
 
 class Given(NamedTuple):
@@ -59,7 +62,7 @@ class Given(NamedTuple):
 
 
 def read_given(value: object, dtype: DType | None) -> Given:
-    """Raises `Misfit`. An array must have the very dtype, and a list must hold what that can."""
+    """Read one input's value, or raise `Misfit`. An array must have exactly ``dtype``, and a list must fit it."""
     if not hasattr(value, "__array__"):
         return _read_lists(value, dtype)
     array = _as_array(value)
@@ -75,15 +78,18 @@ def read_given(value: object, dtype: DType | None) -> Given:
 def _as_array(value: Any) -> Any:
     try:
         return value.__array__()
-    except Exception as error:  # each library has its own, as for a tensor that is only traced
+    except Exception as error:  # each library has its own exception, as for a traced tensor
         raise Misfit(f"is a {type(value).__name__} whose elements cannot be read") from error
 
 
 def _read_lists(value: object, dtype: DType | None) -> Given:
-    """One level after another, so that each step is a single pass in C."""
+    """Flatten nested lists one level at a time, so that each step is a single pass in C."""
     shape: list[int] = []
     level: list[Any] = [value]
-    for _ in range(_depth(value)):
+    sizes = _first_sizes(value)
+    if max(accumulate(sizes, operator.mul), default=1) > MAX_LISTED_ELEMENTS:
+        raise Misfit(f"cannot be checked, since it has more than {MAX_LISTED_ELEMENTS:,} elements in lists")
+    for _ in sizes:
         level = _without_arrays(level)
         are_lists = all(issubclass(kind, list | tuple) for kind in set(map(type, level)))
         if not are_lists:
@@ -99,15 +105,17 @@ def _read_lists(value: object, dtype: DType | None) -> Given:
     return Given(dtype, tuple(shape), _checked(level, dtype) if dtype else level)
 
 
-def _depth(value: Any) -> int:
-    """How deep the first element lies."""
-    for depth in range(MAX_RANK + 1):
+def _first_sizes(value: Any) -> list[int]:
+    """The shape of nested lists, going by their first element."""
+    sizes: list[int] = []
+    while len(sizes) <= MAX_RANK:
         if hasattr(value, "__array__"):
-            return depth + int(_as_array(value).ndim)
+            return [*sizes, *_as_array(value).shape]
         if not isinstance(value, list | tuple):
-            return depth
+            return sizes
         if not value:
-            return depth + 1
+            return [*sizes, 0]
+        sizes.append(len(value))
         value = value[0]
     raise Misfit(f"has more than {MAX_RANK} dimensions")
 

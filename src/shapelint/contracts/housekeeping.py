@@ -1,4 +1,4 @@
-"""The nodes of a plain graph that look after its variables, and are no part of what it computes."""
+"""The nodes of a plain graph that save, restore or initialize variables, and are not part of the model."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from shapelint.registry import Access, Makes, Trait
 from shapelint.types import dtypes
 
 _GRADIENT_SCOPE = re.compile(r"(^|/)(gradients|gradient_tape)(_\d+)?/")
-"""Where TensorFlow puts the nodes of a backward pass. Nothing else tells them from the others."""
+"""The name scopes of a backward pass. Only their names distinguish gradient nodes from the others."""
 _PASSING_ON = (Access.ASSIGN, Access.IMPORT, Trait.COPY, Trait.GROUP)
 
 
@@ -27,13 +27,13 @@ def savers(context: CheckContext) -> set[str]:
 
 
 def initializers(context: CheckContext) -> set[str]:
-    """The nodes that give a variable a value which no input has a part in."""
+    """The assignments whose value does not depend on any input."""
     nodes, dependent = context.inference.graph.nodes, _depending_on_inputs(context)
     return {name for name, node in nodes.items() if Access.ASSIGN in node.traits and name not in dependent}
 
 
 def housekeeping(context: CheckContext) -> set[str]:
-    """The savers, and what initializes, reads or tests a variable without a part from any input."""
+    """The savers, and the nodes that initialize, read or test a variable without depending on any input."""
     variables = {name for name, node in context.inference.graph.nodes.items() if Makes.VARIABLE in node.traits}
     found, dependent = savers(context), _depending_on_inputs(context)
     tests: set[str] = set()
@@ -67,14 +67,14 @@ def training_leftovers(context: CheckContext) -> set[str]:
 
 
 def _changes_a_variable(node: ResolvedNode) -> bool:
-    """Whether it takes the variable itself first, as opposed to its value, and does more than read it."""
+    """Whether a node's first input is a variable, rather than its value, and the node does more than read it."""
     wanted = node.op.inputs.dtypes[:1] if node.op.inputs else ()
     takes_variable = any(dtype and (dtype.is_ref or dtype is dtypes.RESOURCE) for dtype in wanted)
     return takes_variable and node.traits.isdisjoint([Access.READ, Trait.COPY])
 
 
 def _assigns_or_reads_whole(node: ResolvedNode) -> bool:
-    """A read that has further inputs is a lookup, and one that takes an element is data."""
+    """Whether a node assigns a variable or reads all of it. Lookups and reads of a next element do not count."""
     reads_whole = Access.READ in node.traits and len(node.sources) == 1 and Trait.NEXT_ELEMENT not in node.traits
     return reads_whole or Access.ASSIGN in node.traits
 

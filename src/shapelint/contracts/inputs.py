@@ -21,7 +21,7 @@ class Values:
     ranges: tuple[Range, ...] | None = field(default=None, kw_only=True)
     """In place of ``range``, one for each position along the last axis."""
     vocabulary: frozenset[Key] | None = field(default=None, kw_only=True)
-    """The keys that each must be among."""
+    """The only values that an element may have."""
 
     def _plain_values(self) -> dict[str, Any]:
         entry: dict[str, Any] = {}
@@ -44,7 +44,7 @@ class Feature(Values):
 
     dtype: DType
     shape: Shape
-    """Of one example. A first size that is unknown may be any."""
+    """The shape in one example. An unknown first size means any length."""
     required: bool
 
     def to_dict(self) -> dict[str, Any]:

@@ -17,11 +17,11 @@ from shapelint.types.dims import Atom, as_dim
 _MAX_ALTERNATIVES = 8
 _MAX_SPLITS = 4
 _LARGE = 1 << 20
-"""Of two bounds that both hold, the better is the one that is less when each variable is this."""
+"""Two valid bounds are compared by their values with every variable set to this."""
 
 
 class Variable(NamedTuple):
-    """How far above 0 a symbol is, or with ``is_negated`` how far below. So it is never negative."""
+    """The positive part of a symbol, or with ``is_negated`` its negative part. It is never negative."""
 
     name: Symbol
     is_negated: bool = False
@@ -30,8 +30,8 @@ class Variable(NamedTuple):
 Monomial: TypeAlias = tuple[Variable, ...]
 Polynomial: TypeAlias = dict[Monomial, Fraction]
 """Only its constant, whose monomial is ``()``, may be negative."""
-Bound: TypeAlias = list[Polynomial]
-"""It stands for the greatest of the polynomials."""
+UpperBound: TypeAlias = list[Polynomial]
+"""An upper bound, which is the maximum of the polynomials."""
 
 
 class Bounder:
@@ -39,7 +39,7 @@ class Bounder:
         """``stand_in`` may give a formula that a symbol, or the negated symbol, never exceeds."""
         self._stand_in = stand_in
 
-    def above(self, dim: Dim) -> Bound:
+    def above(self, dim: Dim) -> UpperBound:
         if isinstance(dim, int):
             return _constant(dim)
         if dim is UNKNOWN:
@@ -48,26 +48,26 @@ class Bounder:
         greatest = bounds(dim)[1]
         return min(_constant(int(greatest)), found, key=_weight) if math.isfinite(greatest) else found
 
-    def _by_multiples(self, dim: Expr) -> Bound:
-        """A quotient times its divisor is less than one divisor short of the dividend."""
+    def _by_multiples(self, dim: Expr) -> UpperBound:
+        """Bound a term ``d * (n // d)``, which lies between ``n - d + 1`` and ``n``."""
         for atom, factor, others in _factors(dim):
             if atom.operator == "//" and atom.args[1] == others and bounds(others)[0] >= 0:
                 near = atom.args[0] if factor > 0 else atom.args[0] - others + 1
                 return self.above(dim + factor * (near - others * as_dim(atom)))
         return []
 
-    def _by_cases(self, dim: Expr) -> Bound:
-        """Each operand of a minimum or a maximum in its place, where it may cancel against the other terms."""
+    def _by_cases(self, dim: Expr) -> UpperBound:
+        """Bound a minimum or a maximum by substituting each operand, which may cancel against the other terms."""
         for atom, factor, others in _factors(dim) if dim.splits <= _MAX_SPLITS else ():
             if atom.operator in ("min", "max") and bounds(others)[0] >= 0:
                 cases = [self.above(dim + factor * others * (operand - as_dim(atom))) for operand in atom.args]
                 return _greatest(cases) if (atom.operator == "max") == (factor > 0) else min(cases, key=_weight)
         return []
 
-    def _by_terms(self, dim: Expr) -> Bound:
+    def _by_terms(self, dim: Expr) -> UpperBound:
         return reduce(_sum, [self._term(atoms, factor) for atoms, factor in dim.terms], _constant(dim.constant))
 
-    def _term(self, atoms: tuple[Atom, ...], factor: int) -> Bound:
+    def _term(self, atoms: tuple[Atom, ...], factor: int) -> UpperBound:
         floors = [bounds(as_dim(atom))[0] for atom in atoms]
         if factor < 0 and min(floors) >= 0:
             return _constant(factor * int(math.prod(floors)))
@@ -82,11 +82,11 @@ class Bounder:
         ]
         return _scaled(reduce(_product, parts), Fraction(abs(factor)))
 
-    def _magnitude(self, dim: Dim) -> Bound:
+    def _magnitude(self, dim: Dim) -> UpperBound:
         sides = [self.above(dim)] if bounds(dim)[0] >= 0 else [self.above(dim), self.above(-dim)]
         return _not_negative(_greatest(sides))
 
-    def _atom(self, atom: Atom, *, is_negated: bool) -> Bound:
+    def _atom(self, atom: Atom, *, is_negated: bool) -> UpperBound:
         sign = -1 if is_negated else 1
         if atom.symbol is not None:
             variable = Variable(atom.symbol, is_negated)
@@ -110,15 +110,15 @@ def _factors(dim: Expr) -> Iterator[tuple[Atom, int, Dim]]:
             yield atom, factor, product(map(as_dim, atoms[:position] + atoms[position + 1 :]))
 
 
-def _constant(number: int) -> Bound:
+def _constant(number: int) -> UpperBound:
     return [{(): Fraction(number)}]
 
 
-def _not_negative(bound: Bound) -> Bound:
+def _not_negative(bound: UpperBound) -> UpperBound:
     return [{**each, (): max(each[()], Fraction(0))} for each in bound]
 
 
-def _weight(bound: Bound) -> Fraction:
+def _weight(bound: UpperBound) -> Fraction:
     """A limit on a square is harder to meet than one on a product of two sizes, so a repeated variable weighs more."""
 
     def weight(term: Monomial) -> int:
@@ -127,12 +127,12 @@ def _weight(bound: Bound) -> Fraction:
     return max(sum((factor * weight(term) for term, factor in each.items()), Fraction(0)) for each in bound)
 
 
-def _scaled(bound: Bound, scale: Fraction) -> Bound:
+def _scaled(bound: UpperBound, scale: Fraction) -> UpperBound:
     return [{term: factor * scale for term, factor in each.items()} for each in bound]
 
 
 def _divided(dividend: Polynomial, divisor: Expr) -> Polynomial:
-    """A divisor is never 0. If it is a product of sizes, that cancels wherever it stands in the dividend."""
+    """An upper bound on the quotient. The divisor is at least 1, and a product of sizes cancels where it can."""
     (atoms, factor), least = divisor.terms[0], int(max(bounds(divisor)[0], 1))
     sizes = Counter(Variable(atom.symbol) for atom in atoms if atom.symbol is not None and atom.symbol.least >= 1)
     cancels = len(divisor.terms) == 1 and divisor.constant >= 0 and factor > 0 and sizes.total() == len(atoms)
@@ -152,23 +152,23 @@ def _collected(terms: Iterable[tuple[Monomial, Fraction]]) -> Polynomial:
     return found
 
 
-def _sum(a: Bound, b: Bound) -> Bound:
+def _sum(a: UpperBound, b: UpperBound) -> UpperBound:
     return _few([_collected([*x.items(), *y.items()]) for x, y in pairs(a, b)])
 
 
-def _product(a: Bound, b: Bound) -> Bound:
+def _product(a: UpperBound, b: UpperBound) -> UpperBound:
     def multiplied(x: Polynomial, y: Polynomial) -> Polynomial:
         return _collected((tuple(sorted(s + t)), f * g) for (s, f), (t, g) in pairs(x.items(), y.items()) if f * g)
 
     return _few([{(): Fraction(0), **multiplied(x, y)} for x, y in pairs(a, b)])
 
 
-def _greatest(cases: Iterable[Bound]) -> Bound:
+def _greatest(cases: Iterable[UpperBound]) -> UpperBound:
     return _few([each for bound in cases for each in bound])
 
 
-def _few(bound: Bound) -> Bound:
-    """Too many alternatives become one, which has the greatest factor of each term."""
+def _few(bound: UpperBound) -> UpperBound:
+    """Merge too many alternatives into one polynomial, with the greatest coefficient of each term."""
     if len(bound) <= _MAX_ALTERNATIVES:
         return bound
     terms = dict.fromkeys(term for each in bound for term in each)

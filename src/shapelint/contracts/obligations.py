@@ -1,4 +1,4 @@
-"""What a walk with a goal leaves to be shown, node by node."""
+"""What a proving walk leaves to be shown, node by node."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from shapelint.types.conditions import conjuncts
 
 
 class Obligation(NamedTuple):
-    """That ``condition`` holds whenever the node runs."""
+    """The claim that ``condition`` holds whenever the node runs."""
 
     condition: Truth
     constraint: Constraint
@@ -28,7 +28,7 @@ class Obligation(NamedTuple):
 
 
 def obligations_of(context: CheckContext) -> Iterator[Obligation]:
-    """An error is an obligation too: that the node does not run."""
+    """All obligations of a walk. A node with an error has the obligation ``False``, so it must never run."""
     for instance in context.inference.instances:
         if instance.reach is Reach.NEVER:
             continue
@@ -36,13 +36,19 @@ def obligations_of(context: CheckContext) -> Iterator[Obligation]:
             if _stops_the_run(diagnostic, instance, context):
                 yield Obligation(False, Constraint(False, Strength.NECESSARY, "{}", (diagnostic.message,)), instance)
         for constraint in instance.result.constraints:
-            condition = constraint.condition
-            for part in conjuncts(condition) if isinstance(condition, Condition) else (condition,):
-                yield Obligation(part, constraint, instance)
+            yield from _parts(constraint, instance)
+    for instance, constraint in context.target.constraints(context):
+        yield from _parts(constraint, instance)
+
+
+def _parts(constraint: Constraint, instance: NodeInstance) -> Iterator[Obligation]:
+    condition = constraint.condition
+    for part in conjuncts(condition) if isinstance(condition, Condition) else (condition,):
+        yield Obligation(part, constraint, instance)
 
 
 def _stops_the_run(diagnostic: Diagnostic, instance: NodeInstance, context: CheckContext) -> bool:
-    """What stops the import is among the report's own findings."""
+    """Whether a diagnostic is a run-time error on the target. Import errors come from the report's findings."""
     if diagnostic.severity is not Severity.ERROR or diagnostic.stage is not Stage.RUN:
         return False
     return diagnostic.restriction is None or not context.target.lifts(diagnostic.restriction, instance, context)

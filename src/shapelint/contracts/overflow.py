@@ -1,7 +1,7 @@
 """Keeping arithmetic on sizes and on fed integers within its dtypes.
 
-Each `Ceiling` that the proof rests on must follow from the size of some tensor, or else it becomes a limit on a product
-of input sizes or an end of an input's range. Those are short, and a little stricter than need be.
+Each `Ceiling` that the proof relies on must follow from the size of some tensor. If it does not, it becomes a limit
+on a product of input sizes, or on an input's range. Such limits are short, but a little stricter than necessary.
 """
 
 from __future__ import annotations
@@ -36,11 +36,11 @@ from shapelint.types import (
 from shapelint.types.conditions import Comparison
 
 _Demands = dict[Monomial, int]
-"""The most that each product may be."""
+"""An upper limit for each product of variables."""
 
 
 class OverflowGuard:
-    """Adds to ``conditions`` and ``limits``. ``dtypes`` has that of each symbol for an input's elements."""
+    """Adds to ``conditions`` and ``limits``. ``dtypes`` gives the dtype of each symbol for an input's elements."""
 
     def __init__(
         self, inference: Inference, conditions: Conditions, limits: ValueLimits, dtypes: Mapping[Symbol, DType]
@@ -58,14 +58,14 @@ class OverflowGuard:
         self._proved: dict[object, bool] = {}
 
     def discharge(self, obligations: Iterable[Obligation]) -> list[Obligation]:
-        """The obligations that are left."""
+        """Add limits that discharge the obligations, and return those that stay open."""
         doubtful = [each for each in obligations if self._demands_of(each) != {}]
         used = [each for each in doubtful if self._reliance.is_used(each.instance)]
         wanted = [(each, self._demands_of(each)) for each in used if not self._is_provably_covered(each)]
         strictest = _together(*(demands for _, demands in wanted if demands))
         asked = _without_repeats(strictest)
         unmet = {term for term, most in asked.items() if not self._ask(term, most)}
-        if unmet:  # those that were left out may have rested on one of these
+        if unmet:  # a limit that was dropped as redundant may have depended on an unmet one
             unmet |= strictest.keys() - asked.keys()
         return [each for each, demands in wanted if demands is None or not unmet.isdisjoint(demands)]
 
@@ -78,7 +78,7 @@ class OverflowGuard:
         return self._proved[ceiling, sizes]
 
     def _demands_of(self, obligation: Obligation) -> _Demands | None:
-        """What the request must see to; ``None`` if it cannot."""
+        """The limits on the request that discharge the obligation; ``None`` if none can."""
         ceiling, guard = _ceiling_of(obligation), obligation.instance.guard
         sizes = self._sizes.around(obligation.instance)
         if (key := (ceiling, guard, sizes)) not in self._found:
@@ -87,7 +87,11 @@ class OverflowGuard:
         return self._found[key]
 
     def _demands(self, formula: Dim, most: int, sizes: TensorSizes) -> _Demands | None:
-        """A size that depends on data is first taken as it is, since it may be a tensor's, and then by its bounds."""
+        """The limits that keep ``formula`` at or below ``most``.
+
+        A data-dependent size is first kept as it is, since a tensor's size may bound it, and then replaced by its
+        bounds.
+        """
         if most >= MAX_ELEMENTS and sizes.cover(formula):
             return {}
         for stand_in in (self._end_of_range, self._end_of_extent):
@@ -101,7 +105,7 @@ class OverflowGuard:
         return None
 
     def _end_of_range(self, variable: Variable) -> Dim | None:
-        """An input's range, where that is in terms of sizes."""
+        """The end of an input's range that bounds ``variable``, if that end is a formula in the sizes."""
         if variable.name not in self._dtypes:
             return None
         floor, ceiling = self._limits.range_of(variable.name)
@@ -116,7 +120,10 @@ class OverflowGuard:
         return None if end is UNKNOWN else end
 
     def _shares(self, polynomial: Polynomial, most: int, sizes: TensorSizes) -> _Demands | None:
-        """The terms that are small anyway get the room that they need, and the others share the rest."""
+        """Divide ``most`` among the terms.
+
+        Those that are already small get what they need, and the rest share equally.
+        """
         terms = {term: factor for term, factor in polynomial.items() if term and factor}
         if most >= MAX_ELEMENTS and sizes.cover(_rounded_up(polynomial)):
             return {}
@@ -131,7 +138,7 @@ class OverflowGuard:
         return demands if room > 0 and all(limit >= 1 for limit in demands.values()) else None
 
     def _greatest(self, term: Monomial, sizes: TensorSizes) -> float:
-        """The most that a product is, by all that is known or assumed so far."""
+        """An upper bound on a product, from all that is known or assumed so far."""
         if len(term) > 1:
             known = [self._greatest((variable,), sizes) for variable in term]
             own = 0 if 0 in known else math.prod(known)
@@ -153,7 +160,7 @@ class OverflowGuard:
         return max(-least if variable.is_negated else greatest, 0)
 
     def _ask(self, term: Monomial, most: int) -> bool:
-        """Whether the contract could take on that the product is at most ``most``."""
+        """Add to the contract that the product is at most ``most``. Returns False if that is not possible."""
         values = [variable for variable in term if variable.name.kind is SymbolKind.VALUE]
         sizes = product(_plain(variable.name) for variable in term if variable not in values)
         if not values and len(set(term)) == 1:
@@ -164,7 +171,7 @@ class OverflowGuard:
         return all(self._limits.confine(name, each, is_floor=is_negated) for name, is_negated in values)
 
     def _add(self, limit: Truth) -> bool:
-        """The conditions may already keep the sizes below others, which no tensor lets be too large."""
+        """Add ``limit``, unless it follows from the conditions and from the limit on a tensor's size."""
         if isinstance(limit, bool):
             return limit
         related = {
@@ -196,7 +203,7 @@ def _without_repeats(demands: _Demands) -> _Demands:
 
 
 def _no_less_than(formula: Dim, guard: Guard) -> Iterator[Dim]:
-    """``formula``, and its sum with each slack that the guard gives it: ``i + 1`` is at most ``n`` where ``i < n``."""
+    """Upper bounds on ``formula``: itself, and those that the guard gives, such as ``n`` for ``i + 1`` if ``i < n``."""
     yield formula
     names = Shape(formula).symbols
     slacks = [part.difference for part in guard if isinstance(part, Comparison) and part.relation == ">="]
@@ -216,7 +223,7 @@ def _can_be_asked(term: Monomial) -> bool:
 
 
 def _rounded_up(polynomial: Polynomial) -> Dim:
-    """A formula that is no less, if the variables are all sizes."""
+    """An upper bound with integer coefficients; unknown unless all the variables are sizes."""
     if any(variable.is_negated or variable.name.least < 0 for term in polynomial for variable in term):
         return UNKNOWN
     terms = [math.ceil(factor) * product(symbol(each.name) for each in term) for term, factor in polynomial.items()]

@@ -1,14 +1,15 @@
 """Working out the contract of one entry point.
 
-The graph is walked again, with every input size at least 1 and with nothing passed over. What the nodes then need
-becomes the conditions. If those tie further sizes together, or may make the rest easier to decide, it is walked once
-more under them.
+The graph is walked again, with every input size at least 1 and with every check recorded as an obligation. The
+obligations become the conditions. If those tie more sizes, or may help to prove what is left, the graph is walked again
+with the conditions assumed.
 """
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from typing import Any
+from typing import Any, TypeAlias
 
 from attrs import evolve, frozen
 
@@ -31,15 +32,19 @@ from shapelint.contracts.request import Request, limited_sizes, takes_a_range
 from shapelint.contracts.shortening import SHORT_FORMULA, shortened_dim
 from shapelint.contracts.stated_values import stated_ranges
 from shapelint.contracts.value_limits import ValueLimits
-from shapelint.refiner import Goal, Inference, Port, Reach, Settings, guarded_nodes, infer
+from shapelint.refiner import Goal, Inference, NodeSet, Port, Reach, Settings, guarded_nodes, infer
 from shapelint.registry import Role
 from shapelint.rules import Concern, Strength
 from shapelint.types import UNKNOWN, Condition, Dim, Shape, Symbol, SymbolKind, TensorType, ge, symbol
-from shapelint.types.fed import Ends, FedValues, Source
+from shapelint.types.facts import Facts
+from shapelint.types.fed import Ends, FedSource, FedValues
 
 MAX_FORMULA = 200
 """An output's size that takes more characters than this is of no use to a client, and is stated as unknown."""
 _MAX_WALKS = 6
+
+_EndsByWhole: TypeAlias = defaultdict[FedSource, dict[FedSource, Ends]]
+"""For each input and each feature, the ends of those of its parts that a walk has asked about."""
 
 
 @frozen
@@ -50,7 +55,7 @@ class Derivation:
     """The last walk. Its types are in the contract's names, and hold for the requests that fit the contract."""
 
     @property
-    def nodes(self) -> frozenset[str]:
+    def nodes(self) -> NodeSet:
         """The top-level nodes that run."""
         return self.entry.nodes
 
@@ -78,9 +83,9 @@ class _Deriver:
         self._fed = FedValues({}, self._features)
         self._left: list[Obligation] = []
         self._ceilings: list[Obligation] = []
-        """Those that keep arithmetic within its dtypes. They decide nothing else, so they wait for the last walk."""
+        """The obligations against overflow. Nothing else depends on them, so they are handled after the last walk."""
         self._plain: dict[Symbol, Dim] = {}
-        """From the sizes of the last walk, which know their bounds, back to those of the conditions."""
+        """Maps the last walk's symbols, which carry bounds, back to the plain ones in the conditions."""
         self._forget_demands()
 
     def _forget_demands(self) -> None:
@@ -91,7 +96,7 @@ class _Deriver:
         self._limits = ValueLimits(map(self._request.ends, self._entry.inputs))
         dtypes = {label: self._request.type(label).dtype for label in self._entry.inputs}
         self._ends = {
-            Source(label): Ends(*self._request.ends(label), dtype)
+            FedSource(label): Ends(*self._request.ends(label), dtype)
             for label, dtype in dtypes.items()
             if dtype and takes_a_range(dtype)
         }
@@ -139,11 +144,12 @@ class _Deriver:
         self._plain = {name: symbol(name) for name in limits}
         renaming = {name: Shape(dim).substitute(limited)[0] for name, dim in self._request.renaming.items()}
         self._fed = FedValues(limited, self._features, self._assumptions.vocabularies, self._assumptions.orders_floats)
+        assumed = tuple(each.substitute(limited) for each in conditions)
         settings = Settings(
             feeds=self._request.feeds(limited, self._fed),
             pins=tuple(pin._replace(type=pin.type.substitute(renaming)) for pin in general.settings.pins),
-            fetches=(*self._entry.outputs.values(), *general.settings.fetches),
-            goal=Goal(self._nodes, tuple(each.substitute(limited) for each in conditions), general),
+            fetches=general.fetches_with(self._entry.outputs.values()),
+            goal=Goal(self._nodes, assumed, Facts(assumed), general),
         )
         self._inference = infer(general.program, settings)
         self._ends |= self._fed.ends
@@ -151,7 +157,7 @@ class _Deriver:
         return list(obligations_of(self._context._replace(inference=self._inference)))
 
     def _discharge(self, obligations: list[Obligation]) -> None:
-        """Add the conditions that the last walk needs further."""
+        """Add the further conditions that the last walk needs."""
         discharger = Discharger(self._conditions, self._limits, self._inference.extents, self._plain)
         self._ceilings = [each for each in obligations if each.constraint.ceiling]
         self._left = discharger.discharge(each for each in obligations if not each.constraint.ceiling)
@@ -170,7 +176,10 @@ class _Deriver:
             outputs[label] = TensorType(outputs[label].dtype)
         self._left += self._unguarded_overflows()
         parsed = ParsedInputs(self._inference, self._entry.inputs)
-        inputs = {label: self._input(label, parsed.features.get(label)) for label in self._entry.inputs}
+        ends: _EndsByWhole = defaultdict(dict)
+        for source, pair in self._ends.items():
+            ends[source.whole][source] = pair
+        inputs = {label: self._input(label, parsed.features.get(label), ends) for label in self._entry.inputs}
         left = self._still_open(parsed)
         unproved: dict[tuple[str | None, str | None], Unproved] = {}
         at_the_ends = (*self._refused_inputs(), *self._outputs_on_branches())
@@ -181,7 +190,7 @@ class _Deriver:
         return Contract(inputs, outputs, conditions, tuple(unproved.values()), self._context.target.name)
 
     def _unguarded_overflows(self) -> list[Obligation]:
-        """Add the conditions and the ranges that rule out overflow, and give what they cannot."""
+        """Add the conditions and the ranges that rule out overflow, and return the obligations that stay open."""
         integers = [ends for ends in self._ends.values() if ends.dtype.is_integer]
         dtypes = {name: ends.dtype for ends in integers for name in (ends.low, ends.high)}
         return OverflowGuard(self._inference, self._conditions, self._limits, dtypes).discharge(self._ceilings)
@@ -197,20 +206,20 @@ class _Deriver:
             if not (each.constraint.concern is Concern.SLOT_REUSE and each.instance.node in apart)
         ]
 
-    def _input(self, label: str, parsed: Mapping[str, Feature] | None) -> ContractInput:
+    def _input(self, label: str, parsed: Mapping[str, Feature] | None, ends: _EndsByWhole) -> ContractInput:
         dtype, shape = self._request.type(label)[:2]
         features = parsed and {
-            key: evolve(feature, **self._values(Source(label, key), feature.shape)) for key, feature in parsed.items()
+            key: evolve(feature, **self._values(FedSource(label, key), feature.shape, ends))
+            for key, feature in parsed.items()
         }
-        optional = label in self._entry.optional
-        return ContractInput(dtype, shape, features=features, optional=optional, **self._values(Source(label), shape))
+        values = self._values(FedSource(label), shape, ends)
+        return ContractInput(dtype, shape, features=features, optional=label in self._entry.optional, **values)
 
-    def _values(self, whole: Source, shape: Shape) -> dict[str, Any]:
+    def _values(self, whole: FedSource, shape: Shape, ends: _EndsByWhole) -> dict[str, Any]:
         """The fields of `Values`, for an input or a feature."""
         if whole.feature is None and whole.input in self._request.masks:
             return {"range": (0, 1)}
-        ends = {source: each for source, each in self._ends.items() if source.whole == whole}
-        stated = stated_ranges(ends, shape, self._limits, self._simplified)
+        stated = stated_ranges(ends[whole], shape, self._limits, self._simplified)
         tables = [keys for (source, _), keys in self._assumptions.vocabularies.items() if source == whole]
         vocabulary = frozenset.intersection(*tables) if tables else None
         return {"range": stated.range, "ranges": stated.ranges, "vocabulary": vocabulary}
@@ -233,14 +242,15 @@ class _Deriver:
         return short if len(str(short)) <= MAX_FORMULA else UNKNOWN
 
     def _in_order(self, left: list[Obligation]) -> Iterator[Unproved]:
-        """By the order of the walk, so that the first is the nearest to the cause."""
+        """The unproved nodes in the order of the walk, so that the first is the nearest to the cause."""
         first: dict[int, Obligation] = {}
         for each in left:
             first.setdefault(id(each.instance), each)
         reasons = Reasons(self._inference, self._entry.inputs)
         for instance in self._inference.instances:
-            if obligation := first.get(id(instance)):
+            if obligation := first.pop(id(instance), None):
                 yield reasons.of(obligation)
+        yield from map(reasons.of, first.values())  # those that only the target asks
 
     def _refused_inputs(self) -> Iterator[Unproved]:
         for label, port in self._entry.inputs.items():

@@ -3,13 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
+from typing import TypeAlias
 
-from shapelint.refiner import Frame, GraphValue, Inference, NodeInstance, Port, Reach, Specialization
+from shapelint.refiner import GraphValue, Inference, NodeInstance, Port, Reach, Specialization, frame_of
 from shapelint.registry import Trait, Traits
-from shapelint.types.fed import Fed, Source
+from shapelint.types.fed import Fed, FedSource
 
 _MAX_TENSORS = 2000
 """How far upstream of one node the search goes."""
+
+Steps: TypeAlias = dict[GraphValue, list[GraphValue]]
+"""The sources of the tensors that earlier searches met. Searches in one walk share them, as they mostly overlap."""
 
 
 def instances_where(inference: Inference, test: Callable[[Traits], object]) -> Iterator[NodeInstance]:
@@ -24,21 +28,16 @@ def instances_where(inference: Inference, test: Callable[[Traits], object]) -> I
                 yield NodeInstance(body, node, body.results[name], Reach.MAYBE, called_by)
 
 
-def frame_of(instance: NodeInstance) -> Frame:
-    caller = instance.caller
-    return frame_of(caller).enter(caller.node, instance.specialization) if caller else Frame(instance.specialization)
-
-
-def sources_behind(instance: NodeInstance) -> set[Source]:
+def sources_behind(instance: NodeInstance, steps: Steps) -> set[FedSource]:
     """The inputs and the features whose elements lead to a node or to its being run."""
-    return {value.type.range.source.whole for value in _behind(instance) if isinstance(value.type.range, Fed)}
+    return {value.type.range.source.whole for value in _behind(instance, steps) if isinstance(value.type.range, Fed)}
 
 
-def names_behind(instance: NodeInstance, inputs: Mapping[str, Port]) -> list[str]:
-    """The same in words, with the inputs whose elements are not followed."""
+def names_behind(instance: NodeInstance, inputs: Mapping[str, Port], steps: Steps) -> list[str]:
+    """The names of the inputs and features that a node depends on, even if their elements are not tracked."""
     labels = {port: label for label, port in inputs.items()}
     names = set()
-    for value in _behind(instance):
+    for value in _behind(instance, steps):
         if isinstance(fed := value.type.range, Fed):
             source = fed.source
             names.add(f"'{source.input}'" if source.feature is None else f"feature '{source.feature}'")
@@ -47,8 +46,8 @@ def names_behind(instance: NodeInstance, inputs: Mapping[str, Port]) -> list[str
     return sorted(names)
 
 
-def _behind(instance: NodeInstance) -> list[GraphValue]:
-    """The tensors upstream of a node, as far as what a client sent. A tensor that is only measured does not count."""
+def _behind(instance: NodeInstance, steps: Steps) -> list[GraphValue]:
+    """The tensors upstream of a node, up to the request's inputs. The search stops at ops that only read a shape."""
     starts = frame_of(instance).operands(instance.node)
     caller = instance.caller
     while caller:
@@ -58,8 +57,13 @@ def _behind(instance: NodeInstance) -> list[GraphValue]:
     found = list(dict.fromkeys(starts))
     seen = set(found)
     for value in found:
-        if len(found) < _MAX_TENSORS and not isinstance(value.type.range, Fed) and Trait.MEASURE not in value.traits:
-            further = [each for each in dict.fromkeys(value.sources()) if each not in seen]
-            seen.update(further)
-            found += further
+        if len(found) >= _MAX_TENSORS:
+            break
+        if isinstance(value.type.range, Fed):
+            continue
+        if (sources := steps.get(value)) is None:
+            sources = steps[value] = [] if Trait.MEASURE in value.traits else list(dict.fromkeys(value.sources()))
+        further = [each for each in sources if each not in seen]
+        seen.update(further)
+        found += further
     return found

@@ -8,7 +8,7 @@ from itertools import count
 
 from shapelint.contracts.contract import Unproved
 from shapelint.contracts.obligations import Obligation
-from shapelint.contracts.provenance import names_behind
+from shapelint.contracts.provenance import Steps, names_behind
 from shapelint.diagnostics import format_list, join_words
 from shapelint.refiner import Inference, Port, Reach
 from shapelint.registry import Trait
@@ -30,12 +30,13 @@ _REMEDIES = {
 
 
 class Reasons:
-    """For the obligations that one walk leaves."""
+    """Explains the obligations that one walk leaves open."""
 
     def __init__(self, inference: Inference, inputs: Mapping[str, Port]) -> None:
         self._inference = inference
         self._inputs = inputs
         self._traced = 0
+        self._steps: Steps = {}
 
     def of(self, obligation: Obligation) -> Unproved:
         constraint, instance = obligation.constraint, obligation.instance
@@ -47,7 +48,7 @@ class Reasons:
         return Unproved(*place, self._without_numbered_sizes(_demand(obligation, said)), self._remedy(obligation))
 
     def _without_numbered_sizes(self, text: str) -> str:
-        """A size that depends on data gets a letter, and is said to come from its node."""
+        """``text`` with a letter for each data-dependent size such as ``_3``, and the node that it comes from."""
         origins = {name: self._inference.origin_of(Symbol(name, SymbolKind.DATA)) for name in _DATA_SIZE.findall(text)}
         if not origins:
             return text
@@ -81,18 +82,18 @@ class Reasons:
         if not (names := self._names_behind(obligation)):
             return "no shape or range of a request settles it"
         if concern is Concern.VALUES:
-            return f"no range of {names} settles it, but clipping the values in the model would"
+            return f"no range of {names} is found to settle it, but clipping the values in the model would"
         return f"that depends on the values in {names}, so the client must see to it"
 
     def _names_behind(self, obligation: Obligation) -> str:
         self._traced += 1
-        names = names_behind(obligation.instance, self._inputs) if self._traced <= _MAX_TRACED else []
+        names = names_behind(obligation.instance, self._inputs, self._steps) if self._traced <= _MAX_TRACED else []
         hidden = len(names) - _MAX_NAMED
         return join_words(names if hidden <= 1 else [*names[:_MAX_NAMED], f"{hidden} more"])
 
 
 def _demand(obligation: Obligation, said: str) -> str:
-    """The message of a check says what is wrong once it has failed, so its condition is stated instead."""
+    """What must hold, in words. A check's own message describes a failure, so its condition is stated instead."""
     constraint, condition, node = obligation.constraint, obligation.condition, obligation.instance.node
     if constraint.strength in (Strength.GOAL, Strength.SUFFICIENT):
         return said

@@ -19,7 +19,7 @@ _FIELDS = {dtype: name for name, dtype in _DTYPES.items()}
 
 
 def record_misfits(features: Mapping[str, Feature], records: Given, sizes: Sizes) -> Iterator[str]:
-    """Those of the first record that has any, each as a predicate whose subject is the input."""
+    """The violations of the first faulty record, each as the rest of a sentence that starts with the input."""
     for index, record in enumerate(records.elements):
         if found := list(_misfits_of_record(features, record, sizes)):
             yield from (f"has a record, at position {index}, {each}" for each in found)
@@ -41,7 +41,7 @@ def _misfits_of_record(features: Mapping[str, Feature], record: bytes | str, siz
 
 
 def _parsed(record: bytes) -> Message | None:
-    """TensorFlow's own parser refuses most of what protobuf passes over, such as a field that it does not know."""
+    """The parsed record, or ``None``. An unknown field makes it invalid, since TensorFlow's parser refuses most."""
     try:
         example = message_class("Example").FromString(record)
     except DecodeError:
@@ -64,12 +64,12 @@ def _misfits_of_feature(feature: Feature, given: Given, sizes: Sizes) -> Iterato
 
 
 def _unit(feature: Feature) -> int:
-    """How many values it has, or if that is open, what their number is a multiple of."""
+    """A feature's number of values. For a variable length, the number that the length must be a multiple of."""
     return math.prod(dim for dim in (feature.shape if feature.shape.rank else ()) if isinstance(dim, int))
 
 
 def fitting_record(features: Mapping[str, Feature], sizes: Sizes) -> bytes:
-    """It has the optional features too, since a default need not suit the model."""
+    """A valid serialized record. It has the optional features too, since their defaults may not suit the model."""
     example = message_class("Example")()
     for key, feature in features.items():
         elements = fitting_elements(feature, feature.dtype, _unit(feature), sizes)

@@ -1,6 +1,7 @@
 """Whether a proof rests on what the walk knows of a node's elements.
 
-A size that only divides a sum of floats may be rounded, and a hash may wrap around before it is taken modulo 1,000.
+If it does not, overflow at that node is harmless and needs no condition. For example, a size that only divides a sum of
+floats may be rounded, and a hash may wrap around before it is taken modulo 1,000.
 """
 
 from __future__ import annotations
@@ -26,7 +27,7 @@ class _Tensor(NamedTuple):
 
 _CARRIERS = (Role.ENTER, Role.MERGE, Role.NEXT_ITERATION, Role.EXIT)
 _USED = None
-"""Stands among the tensors that knowledge flows to, if something rests on it."""
+"""Yielded in place of a tensor when a check, a shape or a branch uses the elements."""
 
 
 class Reliance:
@@ -105,7 +106,7 @@ class Reliance:
 
 
 def _through(body: Specialization, node: ResolvedNode, position: int, given: TensorType) -> Iterator[_Tensor | None]:
-    """What comes of one input of a node. An op that is not known to pass it on is taken to use it."""
+    """The tensors that one input's elements flow to. An op that is not known to only pass them on yields `_USED`."""
     result, traits = body.results[node.name], node.traits
     outputs = [_Tensor(body, (node.name, index)) for index in range(len(result.outputs))]
     if Trait.INLINED in traits:
@@ -135,7 +136,10 @@ def _may_fail_on(node: ResolvedNode, position: int, given: TensorType) -> bool:
 
 
 def _may_follow_from_operands(node: ResolvedNode, operands: tuple[TensorType, ...], output: TensorType) -> bool:
-    """Some rules look back through tensors of which nothing is known, as a cast of floats to integers does."""
+    """Whether the output's known elements may be derived from the operands.
+
+    An unknown float result counts, since a later cast to integers looks back through it.
+    """
     if _is_float(output):
         return True
     if _is_float(operands[0]):

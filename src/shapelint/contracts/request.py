@@ -27,14 +27,14 @@ from shapelint.types import (
     symbol,
 )
 from shapelint.types.dims import Substitution
-from shapelint.types.fed import Fed, FedValues, Source
+from shapelint.types.fed import Fed, FedSource, FedValues
 
 BATCH = "batch"
 _MAX_COLUMNS = 1024
 
 
 class Request:
-    """It starts with a name for each size of each input, and ties them as the graph is seen to relate them."""
+    """The inputs' types. Each size starts with its own name, and sizes are tied as conditions relate them."""
 
     def __init__(self, context: CheckContext, entry: EntryPoint, masks: Collection[str] = ()) -> None:
         """The inputs among ``masks`` hold nothing but 0 and 1."""
@@ -45,7 +45,7 @@ class Request:
         self._declared = {label: _feedable(inference, port) for label, port in entry.inputs.items()}
         self._promised = inference.promised_shapes
         self._own: dict[str, Dim] = {name: _size(name) for name in self._given_names}
-        """What each size of the general view was called here before any tie."""
+        """The name in the contract, before any tie, of each size of the general walk."""
         self._ties: dict[Symbol, Dim] = {}
         names = SymbolTable()
         names.reserve(self._given_names)
@@ -89,7 +89,7 @@ class Request:
         )
 
     def _fed_type(self, label: str, values: FedValues) -> TensorType:
-        """An input has symbols for its least and greatest element, which the walk then puts demands on."""
+        """An input's type, with symbols for its least and greatest element. The walk's obligations then limit those."""
         tensor = self.type(label)._replace(handle=self._declared[label].handle)
         if tensor.dtype is None or not (takes_a_range(tensor.dtype) or tensor.dtype.kind in ("float", "string")):
             return tensor
@@ -97,7 +97,7 @@ class Request:
             return tensor._replace(range=ValueRange.between(0, 1, Attained.SOMETIMES))
         if tensor.dtype.is_integer and tensor.shape.static is not None and tensor.shape.size == 1:
             return tensor._replace(value=(symbol(self.ends(label)[0]),))
-        return tensor._replace(range=Fed(values, Source(label), tensor.dtype, columns=_columns_of(tensor.shape)))
+        return tensor._replace(range=Fed(values, FedSource(label), tensor.dtype, columns=_columns_of(tensor.shape)))
 
     def ends(self, label: str) -> tuple[Symbol, Symbol]:
         """The symbols for the least and the greatest element of an integer input. They are one if it has only one."""
@@ -118,7 +118,7 @@ class Request:
         self.tie(each.substitute(renaming) for each in own)
 
     def tie_wide_broadcasts(self, conditions: Iterable[Condition], names: Substitution) -> bool:
-        """The part of `tie` that is best done before any other work on ``conditions``, since it makes them small.
+        """Tie only the sizes in wide broadcasts. Doing this first makes ``conditions`` small enough to simplify.
 
         ``names`` leads from their sizes to those of the contract.
         """
@@ -154,7 +154,7 @@ class Request:
                 self._ties[name] = kept
 
     def _preference(self, dim: Dim) -> tuple[bool, bool, bool, int, str]:
-        """A number is best, then a name that the user gave, then the batch, and then the shortest."""
+        """The sort key for which name a tie keeps: a number, a user's name, ``batch``, and then the shortest."""
         text = str(dim)
         return isinstance(dim, Expr), text not in self._given_names, text != BATCH, len(text), text
 
@@ -189,7 +189,7 @@ def _columns_of(shape: Shape) -> range | None:
 
 
 def takes_a_range(dtype: DType | None) -> bool:
-    """The elements of a narrower integer are pixels or samples, which the dtype bounds well enough."""
+    """Whether an integer input can get a range. Narrower ones are usually pixels or samples, bounded by their dtype."""
     return dtype is not None and dtype.is_integer and dtype.bits >= 32
 
 

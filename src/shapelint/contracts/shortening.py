@@ -51,7 +51,7 @@ def _length(formula: Dim | Truth) -> float:
 
 
 def _respelt(dim: Dim, facts: Facts) -> Dim:
-    """The shortest that steps lead to which each keep the value, and so need no proof."""
+    """The shortest form of ``dim`` that is reached by rewrites which keep its value, and so need no proof."""
     while _LONG_FORMULA < _length(dim) < _HOPELESS_FORMULA:
         atoms = dict.fromkeys(atoms_of(dim))
         choices = [atom for atom in atoms if atom.operator in ("min", "max")]
@@ -64,7 +64,7 @@ def _respelt(dim: Dim, facts: Facts) -> Dim:
 
 
 def _complement(atom: Atom) -> Dim | None:
-    """A quotient as what the other parts leave of the whole: ``n // 3`` is ``n - (2 * n + 2) // 3``."""
+    """A quotient written as a difference: ``n // 3`` is ``n - (2 * n + 2) // 3``."""
     if (division := as_division((atom,))) is None:
         return None
     whole, parts = division
@@ -72,7 +72,7 @@ def _complement(atom: Atom) -> Dim | None:
 
 
 def _by_cases(dim: Dim, atom: Atom, facts: Facts) -> Dim:
-    """Simplify apart for each value of a minimum or a maximum, and put the two results together again."""
+    """Simplify ``dim`` separately for each operand of a minimum or a maximum, and combine the two results."""
     cases = alternatives(atom)
     first, second = (facts.assuming(holds).simplify(replace_atom(dim, atom, value)) for holds, value in cases)
     takes_first = facts.simplify_condition(cases[0][0])
@@ -111,7 +111,10 @@ def _stand_ins(atom: Atom) -> Iterator[Dim]:
 
 
 def _without_rounding(extreme: Atom) -> Iterator[Dim]:
-    """Operands that round in different ways may take turns at being exact, as the last even and odd positions do."""
+    """Candidates for a minimum or a maximum without its rounding.
+
+    For example, the greater of the last even and the last odd position is just the last position.
+    """
     unrounded = [operand for operand in extreme.args if _unrounded(operand) == operand]
     for operand in extreme.args:
         if operand not in unrounded:

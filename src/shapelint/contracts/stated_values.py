@@ -9,14 +9,14 @@ from functools import reduce
 from shapelint.contracts.inputs import Values
 from shapelint.contracts.value_limits import ValueLimits
 from shapelint.types import MAX_INT, UNKNOWN, Dim, Shape, maximum, minimum
-from shapelint.types.fed import Ends, Source, float_at
+from shapelint.types.fed import Ends, FedSource, float_at
 from shapelint.types.limits import OPEN_RANGE, Limit, Range
 
 
 def stated_ranges(
-    ends: Mapping[Source, Ends], shape: Shape, limits: ValueLimits, simplified: Callable[[Dim], Dim]
+    ends: Mapping[FedSource, Ends], shape: Shape, limits: ValueLimits, simplified: Callable[[Dim], Dim]
 ) -> Values:
-    """``ends`` has the parts and the forms of one input or feature. An element must suit all that it is in."""
+    """The ranges of one input or feature. ``ends`` has its columns and casts, and an element must suit all of them."""
     found = {}
     for source, symbols in ends.items():
         low, high = map(simplified, limits.range_of(symbols.low))
@@ -30,14 +30,14 @@ def stated_ranges(
         for column in source.columns or ():
             columns[column] = _intersection(columns[column], each)
     shared = reduce(_intersection, columns)
-    # Columns that index one table, as the two ends of an edge do, are one kind of value even if one may be negative.
+    # Columns with the same maximum likely index one table, so they share a range even if their minima differ.
     is_one_kind = len({high for _, high in columns}) == 1 and shared[1] is not UNKNOWN
     if len(set(columns)) > 1 and not is_one_kind:
         return Values(ranges=tuple(columns))
     return Values(range=None if shared == OPEN_RANGE else shared)
 
 
-def _as_sent(source: Source, symbols: Ends, low: Dim, high: Dim) -> Range:
+def _as_sent(source: FedSource, symbols: Ends, low: Dim, high: Dim) -> Range:
     """The range of the elements as a client sends them, from that of their form in the proof."""
     dtype = symbols.dtype
     if source.cast_to and (low, high) != OPEN_RANGE:
@@ -47,7 +47,7 @@ def _as_sent(source: Source, symbols: Ends, low: Dim, high: Dim) -> Range:
     if dtype.kind != "float":
         return low, high
     if (low, high) == OPEN_RANGE:
-        low = -MAX_INT  # any range rules out NaN, of which the proof took no account
+        low = -MAX_INT  # the proof ignored NaN, and stating any range excludes it
     least, greatest = (float_at(end, dtype) if isinstance(end, int) else UNKNOWN for end in (low, high))
     return least, greatest
 
@@ -61,7 +61,7 @@ def _intersection(a: Range, b: Range) -> Range:
 
 
 def _tighter(a: Limit, b: Limit, *, is_floor: bool) -> Limit:
-    """Beside a formula, a float is rounded inwards."""
+    """The stricter of two limits. If the other is a formula, a float is first rounded inwards."""
     if a is UNKNOWN or b is UNKNOWN:
         return b if a is UNKNOWN else a
     if isinstance(a, int | float) and isinstance(b, int | float):

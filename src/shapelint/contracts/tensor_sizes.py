@@ -14,7 +14,7 @@ from shapelint.types.facts import Facts
 MAX_ELEMENTS = 2**31 - 1
 _FAR_BEYOND = 2**32
 _SMALL = 64
-"""A negated size is below this, and samples quickly show that a size is not."""
+"""A trial bound. A negated size is below it, and for a plain size the samples refute it quickly."""
 _MAX_PROOFS = 12
 
 
@@ -34,7 +34,7 @@ class TensorSizes:
         return any(bounds(size - formula)[0] >= 0 for size in self._related(formula))
 
     def provably_cover(self, formula: Dim, facts: Facts) -> bool:
-        """The same by a proof, which is slower. No size is negative, which bounds a formula that subtracts one."""
+        """Like `cover`, but by a proof, which is slower. It also uses the fact that no size is negative."""
         if isinstance(formula, int):
             return self.cover(formula)
         related = self._related(formula)
@@ -64,7 +64,7 @@ def _effort(size: Expr) -> tuple[int, str]:
 
 
 def _multiple_of(size: Expr, names: tuple[Symbol, ...]) -> int:
-    """A number that ``size`` is at least as many times the product of ``names`` as; 0 if there is none."""
+    """A number ``k`` such that ``size`` is at least ``k`` times the product of ``names``; 0 if none is found."""
     wanted, found = Counter(names), 0
     for atoms, factor in size.terms:
         missing, floors = wanted.copy(), []

@@ -1,4 +1,4 @@
-"""The input sizes that a condition gives reason to call by one name."""
+"""Finding the input sizes to tie: those that a condition equates or broadcasts together."""
 
 from __future__ import annotations
 
@@ -36,7 +36,10 @@ def ties_in(condition: Condition) -> Iterator[Tie]:
 
 
 def ties_in_wide_broadcasts(conditions: Iterable[Condition]) -> Iterable[Tie]:
-    """The input sizes in each wide broadcast. Another of its operands may stand for one that grew too wide to state."""
+    """Tie the input sizes in each wide broadcast.
+
+    Other operands, which may stand for one too wide to state, are skipped.
+    """
     wide = (condition for condition in conditions if len(condition.symbols) > _WIDE)
     comparisons = (each for condition in wide for each in comparisons_of(condition))
     atoms = dict.fromkeys(atom for each in comparisons for monomial, _ in each.difference.terms for atom in monomial)
@@ -53,7 +56,7 @@ def _is_input_size(dim: Dim) -> bool:
 
 
 def _lets_them_broadcast(condition: Condition, a: Dim, b: Dim) -> bool:
-    """Whether it is ``a == b``, perhaps with other ways to hold in which one of them is 1."""
+    """Whether ``condition`` is ``a == b``, perhaps with alternatives in which one of them is 1."""
     ways = set(condition.parts) if isinstance(condition, Junction) and condition.word == "or" else {condition}
     return eq(a, b) in ways and all(Facts([way]).proves(broadcastable(a, b)) for way in ways)
 
@@ -61,7 +64,7 @@ def _lets_them_broadcast(condition: Condition, a: Dim, b: Dim) -> bool:
 def ties_of_reshaped_inputs(conditions: Iterable[Condition], inputs: Iterable[Shape]) -> Iterator[Tie]:
     """The axes of two inputs of one rank that must have as many elements as each other.
 
-    That is what is left of reshaping one to the other's shape, as many transformers do with their mask.
+    Such a condition comes from reshaping one to the other's shape, as many transformers do with their mask.
     """
     by_sizes: defaultdict[frozenset[Symbol], list[Shape]] = defaultdict(list)
     for shape in dict.fromkeys(inputs):

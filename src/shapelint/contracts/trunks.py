@@ -6,17 +6,17 @@ from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from shapelint.graph import CONTROL
-from shapelint.refiner import Port, ResolvedGraph
+from shapelint.refiner import NodeSet, Port, ResolvedGraph
 
 
 class _Upstream(NamedTuple):
     nodes: frozenset[str]
     ports: frozenset[Port]
-    """Those that the search came to."""
+    """The ports that the search reached."""
     fed: frozenset[Port]
-    """Those of them at which it stopped, because they are fed."""
+    """The reached ports at which the search stopped, because they are fed."""
     frontier: frozenset[str]
-    """The nodes that it was told to leave out, and came to."""
+    """The left-out nodes that the search reached."""
 
 
 class Trunks:
@@ -25,15 +25,15 @@ class Trunks:
         self._seen: set[str] = set()
         self._behind: dict[frozenset[str], _Upstream] = {}
 
-    def running_nodes(self, targets: Iterable[str], fed: Collection[Port]) -> frozenset[str]:
-        """The nodes that a run computes. One whose output is fed is not."""
+    def running_nodes(self, targets: Iterable[str], fed: Collection[Port]) -> NodeSet:
+        """The nodes that a run computes. A node whose output is fed is not computed."""
         fed = frozenset(fed)
         head = self._search(targets, fed, self._seen)
         trunk = self._behind.get(head.frontier)
         if trunk is None or trunk.fed != fed & trunk.ports:
             trunk = self._behind[head.frontier] = self._search(head.frontier, fed, ())
         self._seen |= head.nodes
-        return trunk.nodes | head.nodes
+        return NodeSet(trunk.nodes, head.nodes)
 
     def _search(self, starts: Iterable[str], fed: frozenset[Port], left_out: Collection[str]) -> _Upstream:
         running: set[str] = set()

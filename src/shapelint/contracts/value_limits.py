@@ -30,7 +30,7 @@ class ValueLimits:
                 self._ceilings[high] = minimum(self._ceilings.get(high, limit), limit)
 
     def confine(self, name: Symbol, magnitude: Dim, *, is_floor: bool) -> bool:
-        """Keep the input that ``name`` is an end of within ``magnitude`` of 0, on one side. False if it cannot be."""
+        """Limit one side of an input's range to ``magnitude``. Returns False if that would leave the range empty."""
         low, high = self._pairs[name]
         floor, ceiling = self.range_of(name)
         if is_floor and le(-magnitude, ceiling) is not False:
@@ -42,7 +42,7 @@ class ValueLimits:
         return False
 
     def range_of(self, name: Symbol) -> tuple[Dim, Dim]:
-        """Of the input that ``name`` is an end of."""
+        """The range of the input whose least or greatest element is ``name``."""
         low, high = self._pairs[name]
         return self._floors.get(low, UNKNOWN), self._ceilings.get(high, UNKNOWN)
 
@@ -66,7 +66,10 @@ class ValueLimits:
 
 
 def _limits_for(truth: Truth) -> Iterator[tuple[Symbol, bool, Dim]]:
-    """Each as a symbol, whether it gets a floor, and the limit. Of several ways to hold, the last is the unguarded."""
+    """The limits that would imply ``truth``, each as a symbol, whether it is a floor, and the limit.
+
+    Of a disjunction the last usable part is taken, because guards come first.
+    """
     if isinstance(truth, Junction) and truth.word == "and":
         for part in truth.parts:
             yield from _limits_for(part)

@@ -1,9 +1,9 @@
-"""Holding a request to a contract. It takes no graph, and whatever cannot be checked is a violation."""
+"""Checking a request against a contract. This needs no graph, and whatever cannot be checked is a violation."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 
 from attrs import frozen
@@ -14,7 +14,8 @@ from shapelint.contracts.inputs import ContractInput
 from shapelint.contracts.records import record_misfits
 from shapelint.diagnostics import format_list, join_words
 from shapelint.errors import UsageError
-from shapelint.types import MAYBE, UNKNOWN, Condition, Expr, Truth
+from shapelint.types import MAYBE, UNKNOWN, Condition, Expr, Symbol, Truth
+from shapelint.types.constrained import constrained_sizes
 from shapelint.types.parsing import parse_condition
 
 _MAX_LISTED = 8
@@ -59,7 +60,7 @@ def by_label(inputs: Mapping[str, ContractInput], request: Mapping[Any, object])
 
 
 class _Judge:
-    """For one request. It learns the named sizes from the inputs' shapes, and then holds the rest to those."""
+    """Checks one request. It reads the named sizes from the inputs' shapes, then checks conditions and values."""
 
     def __init__(self, inputs: Mapping[str, ContractInput], conditions: Sequence[str]) -> None:
         self._inputs = inputs
@@ -86,10 +87,9 @@ class _Judge:
                 yield from (_about(name, each) for each in record_misfits(wanted.features, given, self._sizes))
 
     def _of_names(self, request: Mapping[Any, object]) -> Iterator[Violation]:
-        for name in request:
-            if name not in self._inputs:
-                known = format_list(self._inputs, _MAX_LISTED) or "none"
-                yield Violation(str(name), f"there is no input '{name}'; the model takes {known}")
+        if strangers := [name for name in request if name not in self._inputs]:
+            takes = f"the model takes {format_list(self._inputs, _MAX_LISTED) or 'none'}"
+            yield from (Violation(str(name), f"there is no input '{name}'; {takes}") for name in strangers)
         for name, wanted in self._inputs.items():
             if name in request:
                 continue
@@ -104,9 +104,11 @@ class _Judge:
         ends = [end for pair in wanted.ranges or [wanted.range or ()] for end in pair]
         if any(isinstance(end, Expr) and end.symbols for end in ends):
             return True
-        related = [each.shape.symbols for other, each in self._inputs.items() if other != name]
-        related += [each.symbols for each in self._conditions.values() if isinstance(each, Condition)]
-        return not all(map(wanted.shape.symbols.isdisjoint, related))
+        return not wanted.shape.symbols.isdisjoint(self._constrained_sizes)
+
+    @cached_property
+    def _constrained_sizes(self) -> set[Symbol]:
+        return constrained_sizes((each.shape for each in self._inputs.values()), self._conditions.values())
 
     def _read(self, name: str, value: object) -> Given:
         wanted = self._inputs[name]
@@ -138,7 +140,10 @@ class _Judge:
             raise Misfit(f"has size {size} along axis {axis}, but {dim} is {known} in axis {other_axis} of '{other}'")
 
     def _of_conditions(self, lacks_sizes: bool) -> Iterator[Violation]:
-        """A size may be lacking because of a violation that was already found."""
+        """Check the conditions.
+
+        With ``lacks_sizes``, an earlier violation explains a missing size, so that is not reported.
+        """
         for text, condition in self._conditions.items():
             names = condition.symbols if isinstance(condition, Condition) else frozenset()
             truth = condition if isinstance(condition, bool) else condition.substitute(self._sizes)

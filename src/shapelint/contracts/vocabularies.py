@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections import defaultdict
 from pathlib import Path
 
-from shapelint.contracts.provenance import frame_of, instances_where
+from shapelint.contracts.provenance import instances_where
 from shapelint.graph import Constant
-from shapelint.refiner import GraphValue, Inference, NodeInstance
+from shapelint.refiner import GraphValue, Inference, NodeInstance, frame_of
 from shapelint.registry import FillsTable, ReadsTableFile, Trait, Traits
 from shapelint.registry.traits import OperandTrait
 from shapelint.types import UNKNOWN, DType
@@ -18,7 +18,7 @@ _WHOLE_LINE = -2
 
 
 def table_keys(inference: Inference) -> dict[frozenset[str], frozenset[Key]]:
-    """By a table's resources, the keys that it has whichever node fills it, if they are known."""
+    """For each table whose keys are known, the keys that it has no matter which of its initializers runs."""
     fillings: defaultdict[frozenset[str], list[frozenset[Key] | None]] = defaultdict(list)
     for instance in instances_where(inference, _may_fill_a_table):
         table = instance.result.inputs[0].handle if instance.result.inputs else None

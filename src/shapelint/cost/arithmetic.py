@@ -1,4 +1,4 @@
-"""Counting multiply-adds: a sum over nodes and calls, the dearer of two branches, and a loop's body for each trip."""
+"""Counting multiply-adds: the sum over nodes and calls, the costlier branch, and a loop's body for each trip."""
 
 from __future__ import annotations
 
@@ -27,7 +27,7 @@ from shapelint.refiner import (
 from shapelint.registry import Storage
 from shapelint.rules import RuleFailure
 from shapelint.rules.arguments import apply_to_results
-from shapelint.rules.effects import Trips
+from shapelint.rules.reach import Trips
 from shapelint.types import UNKNOWN, Expr, Shape
 
 _Path: TypeAlias = tuple[tuple[Port, int], ...]
@@ -42,7 +42,7 @@ class Tally:
     """The multiply-adds of some nodes."""
 
     total: Formula = ZERO
-    """Without those that are ``hidden``."""
+    """The sum over all nodes except the ``hidden`` ones."""
     shares: Mapping[NodeKey, Formula] = {}
     hidden: Mapping[NodeKey, str] = {}
     """Why each node could not be counted."""
@@ -65,7 +65,7 @@ _NOTHING = Tally()
 
 
 def count_multiply_adds(run: Workload, example: Sizes) -> Tally:
-    """Of two branches, the shares are those of the one that is dearer at the ``example`` sizes."""
+    """Count a run. For a conditional, the nodes' shares come from the branch that costs more at ``example``."""
     return _Counting(run, example).solve()
 
 
@@ -117,7 +117,7 @@ class _Counting(SummaryAnalysis[Tally]):
         )
 
     def _along_branches(self, found: list[tuple[_Path, NodeKey, Tally]]) -> Tally:
-        """The nodes on no branch, and for each predicate those on its dearer side."""
+        """The sum of the unconditional nodes and, for each predicate, the nodes on its costlier side."""
         tallies = [tally for path, _, tally in found if not path]
         sides: defaultdict[Port, dict[int, list[tuple[_Path, NodeKey, Tally]]]] = defaultdict(dict)
         places: dict[Port, NodeKey] = {}
@@ -184,7 +184,10 @@ class _Counting(SummaryAnalysis[Tally]):
         return self._in_input_sizes(Formula.product(*(Shape(UNKNOWN) if loops.rank is None else loops)))
 
     def _in_input_sizes(self, formula: Formula) -> Formula:
-        """A loop's counter may stay, since the loop sums it away."""
+        """``formula``, or `Undetermined` if it depends on data.
+
+        Loop counters are allowed, since their loop sums over them.
+        """
         if not all(name in self._run.sizes or self._run.is_counter(name) for name in formula.symbols):
             raise Undetermined("a size depends on the data")
         return formula
@@ -214,7 +217,7 @@ class _Counting(SummaryAnalysis[Tally]):
 
 
 def _paths(specialization: Specialization) -> dict[str, _Path]:
-    """For each node on a dataflow branch that may or may not be taken, the way to it."""
+    """For each node on an undecided dataflow branch, the predicates and sides that lead to it."""
     graph = specialization.graph
     branches = branches_of(graph, specialization.results)
     position = {node.name: index for index, node in enumerate(graph.in_order())} if branches else {}
@@ -226,7 +229,7 @@ def _paths(specialization: Specialization) -> dict[str, _Path]:
 
 
 def _predicate(graph: ResolvedGraph, switch: str) -> Port:
-    """The switches of one conditional get their predicate through different identities."""
+    """The source of a switch's predicate. The switches of one conditional read it through different identities."""
     port = graph.nodes[switch].sources[-1]
     while (node := graph.nodes.get(port[0])) and len(node.sources) == 1 and storage_of(node) is Storage.ALIAS:
         port = node.sources[0]

@@ -55,7 +55,7 @@ class Cost:
 
     @cached_property
     def example(self) -> Point:
-        """The sizes at which formulas are ranked and shown as numbers: one row, of a moderate size."""
+        """The sizes at which formulas are ranked and shown as numbers: a batch of 1, and other sizes near 128."""
         wanted = {name: 1 if name == self._batch else _EXAMPLE_SIZE for name in self._region.names}
         return self._region.point_near(wanted) or wanted
 
@@ -65,7 +65,7 @@ class Cost:
         return amount + Formula.product(self._weights.bytes), place
 
     def largest_batch(self, max_memory: int | str) -> int | None:
-        """The most rows that fit, with the other sizes as in `example`; 0 if none do.
+        """The largest batch that fits in ``max_memory``, with the other sizes as in `example`; 0 if none does.
 
         ``None`` if no size is a batch, or if no batch is too large.
         """
@@ -77,12 +77,12 @@ class Cost:
             return self._known_peak.at({**self.example, batch: rows})
 
         most = bisect_right(range(1, min(limit + 2, MAX_INT)), limit, key=peak)
-        if most > limit:  # a row takes less than a byte
+        if most > limit:  # memory does not grow with the batch
             return None
         return self._region.greatest(batch, most, self.example) or 0
 
     def exact_amounts(self) -> dict[str, int | str | None]:
-        """All but the estimate of memory, as plain data."""
+        """The parameters and multiply-adds as plain data, without the memory estimate."""
         multiply_adds = None if self.multiply_adds is None else self.multiply_adds.plain()
         return {"parameters": self.parameters, "parameter_bytes": self.parameter_bytes, "multiply_adds": multiply_adds}
 

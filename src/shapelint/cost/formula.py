@@ -26,7 +26,7 @@ _TERMS_PER_GROUP = 200
 
 
 class Maximum:
-    """The greatest of some formulas, none of which is known to be."""
+    """The maximum of formulas, of which none is known to be the greatest."""
 
     def __init__(self, options: Iterable[Formula]) -> None:
         self.options = sorted(options, key=str)
@@ -44,7 +44,7 @@ class Maximum:
 
 
 class Formula:
-    """One that has no symbols stands for its number: it compares, hashes, converts and is formatted as that does."""
+    """A sum of products of sizes. A constant formula compares, hashes, converts and formats as its number."""
 
     def __init__(self, terms: Mapping[Term, int]) -> None:
         self.terms = {term: coefficient for term, coefficient in terms.items() if coefficient}
@@ -75,7 +75,7 @@ class Formula:
 
     @staticmethod
     def maximum(formulas: Iterable[Formula]) -> Formula:
-        """What all of them have in common stands before the maximum of the rest."""
+        """The maximum of ``formulas``, with the terms that they share moved outside the ``max``."""
         options: list[Formula] = []
         for formula in formulas:
             if not any(other.covers(formula) for other in options):
@@ -162,7 +162,7 @@ class Formula:
         return True
 
     def at(self, sizes: Sizes) -> int:
-        """The value where every symbol has a number."""
+        """The formula's value. ``sizes`` must have a number for every symbol."""
         values = (math.prod(_value(factor, sizes) for factor in term) * scale for term, scale in self.terms.items())
         return sum(values)
 
@@ -177,7 +177,7 @@ class Formula:
         return Formula.sum(sums)
 
     def plain(self) -> int | str:
-        """As JSON has a dim."""
+        """The JSON form: a number if it is constant, and otherwise its text."""
         return str(self) if self.symbols else self.at({})
 
     def __str__(self) -> str:

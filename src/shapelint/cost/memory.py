@@ -81,7 +81,7 @@ class _Measuring(SummaryAnalysis[_Summary]):
         return Formula.product(element_bytes(dtype), *map(self._bound, tensor.shape))
 
     def _bound(self, dim: Dim) -> Dim:
-        """``dim`` with each size that the run decides at its greatest, such as a loop's counter at its end."""
+        """``dim`` with each data-dependent size at its upper bound, and each loop counter at its last value."""
         extents = self.run.inference.extents
         for _ in range(_MAX_BOUND_DEPTH):
             decided = Shape(dim).symbols - self.run.sizes
@@ -95,7 +95,7 @@ class _Measuring(SummaryAnalysis[_Summary]):
 
 
 class _Simulation:
-    """One body, while its nodes are gone through."""
+    """Simulates the allocations of one body, node by node."""
 
     def __init__(self, measuring: _Measuring, body: Activation) -> None:
         self._measuring = measuring
@@ -147,7 +147,11 @@ class _Simulation:
             buffer.size = ZERO
 
     def _size(self, node: ResolvedNode, result: NodeResult, port: int) -> Formula:
-        """A later output of unknown size hides nothing if it is not read. Many are a kernel's workspace."""
+        """The bytes of one output.
+
+        An unknown size is ignored for a later output that is unread or belongs to an in-place op, since that is usually
+        a kernel's workspace.
+        """
         try:
             return ZERO if result.outputs[port].dead else self._measuring.size_of(result.outputs[port])
         except Undetermined as reason:
@@ -157,7 +161,7 @@ class _Simulation:
             return ZERO
 
     def _shared_outputs(self, node: ResolvedNode, result: NodeResult, operands: list[_Buffer]) -> dict[int, _Buffer]:
-        """The outputs that are in a buffer which is there already, by port."""
+        """The outputs that reuse an existing buffer, by port."""
         storage = storage_of(node)
         if storage is Storage.CONSTANT:
             return {0: _Buffer()}
@@ -178,7 +182,7 @@ class _Simulation:
     def _run_calls(
         self, node: ResolvedNode, result: NodeResult, operands: list[_Buffer], place: NodeKey
     ) -> dict[int, _Buffer]:
-        """Add the peak of each function that the node runs, and give the outputs that the function does not make."""
+        """Add the peak of each function that the node calls. Returns the outputs that need no new buffer."""
         summaries = []
         for _, callee in self._measuring.callees(node, result, self._body):
             if callee:

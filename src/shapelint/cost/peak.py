@@ -20,7 +20,10 @@ class Candidate(NamedTuple):
 
 
 class Peak:
-    """Keeps each moment that no other covers. Past a limit, one formula with each term at its greatest covers all."""
+    """Tracks the moments that may be the peak.
+
+    If there are too many, it keeps one upper bound instead, with the greatest coefficient of each term.
+    """
 
     def __init__(self) -> None:
         self._current: Counter[Term] = Counter()
@@ -39,7 +42,7 @@ class Peak:
                 del self._current[term]
 
     def mark(self, place: NodeKey | None, passing: Formula = ZERO) -> None:
-        """Note the present moment, with what is in use for that moment only."""
+        """Record the current total as a candidate. ``passing`` is memory that is in use for this moment only."""
         self.add(passing)
         if self._grown:
             for term in self._grown:

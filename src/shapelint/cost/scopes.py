@@ -11,7 +11,7 @@ _MAX_DEPTH = 16
 
 
 def group_by_scope(weights: Mapping[NodeKey, int]) -> dict[str, list[NodeKey]]:
-    """The outermost scopes, but that one with most of the weight, such as the model's own, gives way to those in it."""
+    """Group nodes by outermost scope. A scope with over half the weight is split into its inner scopes."""
     half = sum(weights.values()) / 2
     groups: dict[str, list[NodeKey]] = {}
     inside = list(weights)

@@ -12,7 +12,7 @@ from shapelint.types import DType, TensorType, dtypes
 from shapelint.types.handles import VariableHandle
 
 _STRING_BITS = 24 * 8
-"""A string's own record, which holds a short one whole."""
+"""The size of a string's header, which stores a short string inline."""
 _QUANTIZED_BITS = 8
 
 
@@ -20,7 +20,7 @@ class Weights(NamedTuple):
     parameters: int
     parameter_bytes: int
     bytes: int
-    """With what is no parameter, such as a table of indices."""
+    """All stored bytes, including tensors that are not parameters, such as a table of indices."""
     hidden: dict[NodeKey, str]
     """The variables whose size is not in the graph."""
 
@@ -54,7 +54,7 @@ def weigh(run: Workload) -> Weights:
 
 
 def _stored(run: Workload) -> Iterator[tuple[object, _Resident]]:
-    """Each with a key that is the same however often it is met."""
+    """The variables and constants of a run, each with a key by which repeats can be dropped."""
     main = run.main.specialization
     for name, _ in run.fed:  # a function that was dumped as a graph is given its variables
         yield from _variables(main.graph.nodes[name], main.results[name], main.graph)
@@ -75,13 +75,13 @@ def _variables(node: ResolvedNode, result: NodeResult, graph: ResolvedGraph) -> 
 
 
 def _shared_name(node: ResolvedNode) -> str:
-    """Nodes that have the same one stand for one variable."""
+    """A node's ``shared_name``. Nodes with the same one refer to the same variable."""
     attr = node.definition.attrs.get("shared_name")
     return str(attr.value) if attr else ""
 
 
 def _is_trainable(tensor: TensorType) -> bool:
-    """Wider integers are sizes, indices, counters and seeds."""
+    """Whether a tensor's dtype is one for parameters. Wider integers are sizes, indices, counters and seeds."""
     dtype = tensor.dtype
     if dtype is None:
         return False

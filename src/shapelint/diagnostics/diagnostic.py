@@ -4,14 +4,17 @@ from __future__ import annotations
 
 import enum
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from attrs import evolve, field, frozen
 
 from shapelint.diagnostics.codes import Code, Severity
-from shapelint.diagnostics.plain import plain_dim, plain_type
+from shapelint.diagnostics.plain import plain_place
 from shapelint.graph import Position, SourceLine
-from shapelint.types import Dim, TensorType
+from shapelint.types import Dim
+
+if TYPE_CHECKING:
+    from shapelint.diagnostics.places import Operand, Place, Side
 
 
 class Restriction(enum.Enum):
@@ -33,52 +36,6 @@ class Stage(enum.Enum):
     """It refuses the graph, so the fault stands even where the node never runs."""
     IMPORT_IF_VISIBLE = enum.auto()
     """No kernel minds. The importer refuses the graph if its own, weaker inference shows the fault."""
-
-
-@frozen(kw_only=True)
-class Place:
-    """A node other than the faulty one: a call that leads to it, a node that it was made from, or a size's origin."""
-
-    node: str
-    function: str | None = None
-    op: str | None = None
-    position: Position | None = None
-    source: SourceLine | None = None
-
-    def to_dict(self) -> dict[str, Any]:
-        return _plain_place(self)
-
-
-@frozen(kw_only=True)
-class Operand:
-    """One input of the faulty node."""
-
-    name: str
-    """What the op calls it: ``filter``, or ``values[1]``."""
-    tensor: str
-    """What feeds it: ``node:index``, a function's argument, or ``?`` if the edge is broken."""
-    op: str | None
-    """The op that computes it; ``None`` if no node does."""
-    type: TensorType
-
-    def to_dict(self) -> dict[str, Any]:
-        return {"name": self.name, "tensor": self.tensor, "op": self.op, **plain_type(self.type)}
-
-
-@frozen(kw_only=True)
-class Side:
-    """One of the sizes that disagree."""
-
-    size: Dim
-    input: str
-    """The name of the `Operand` that brings it."""
-    part: str
-    """Where in that input it is: ``dim 1``, or ``element 0``."""
-    origin: Place
-    """The node that declares or computes it. The nodes in between only pass it on."""
-
-    def to_dict(self) -> dict[str, Any]:
-        return {"size": plain_dim(self.size), "input": self.input, "part": self.part, "origin": self.origin.to_dict()}
 
 
 @frozen(kw_only=True)
@@ -137,7 +94,7 @@ class Diagnostic:
             "code": self.code.value,
             "severity": self.severity.value,
             "message": self.message,
-            **_plain_place(self),
+            **plain_place(self.node, self.function, self.op, self.position, self.source),
             "inputs": [operand.to_dict() for operand in self.inputs],
             "sides": [side.to_dict() for side in self.sides],
             "call_path": [place.to_dict() for place in self.call_path],
@@ -162,13 +119,3 @@ def warning(code: Code, message: str, *, hint: str = "", **details: Any) -> Diag
 
 def note(code: Code, message: str, *, hint: str = "", **details: Any) -> Diagnostic:
     return run_error(code, message, hint=hint, **details).with_severity(Severity.NOTE)
-
-
-def _plain_place(place: Place | Diagnostic) -> dict[str, Any]:
-    return {
-        "node": place.node,
-        "function": place.function,
-        "op": place.op,
-        "position": place.position._asdict() if place.position else None,
-        "source": str(place.source) if place.source else None,
-    }

@@ -1,10 +1,11 @@
-"""Types as the plain data that JSON can hold."""
+"""Types and places as the plain data that JSON can hold."""
 
 from __future__ import annotations
 
 import base64
 from typing import Any
 
+from shapelint.graph import Position, SourceLine
 from shapelint.types import UNKNOWN, UNKNOWN_SHAPE, Dim, TensorType
 from shapelint.version import __version__
 
@@ -37,3 +38,15 @@ def plain_key(key: bytes | int) -> str | int | dict[str, str]:
         return key.decode() if isinstance(key, bytes) else key
     except UnicodeDecodeError as error:
         return {"b64": base64.b64encode(error.object).decode()}
+
+
+def plain_place(
+    node: str | None, function: str | None, op: str | None, position: Position | None, source: SourceLine | None
+) -> dict[str, Any]:
+    return {
+        "node": node,
+        "function": function,
+        "op": op,
+        "position": position._asdict() if position else None,
+        "source": str(source) if source else None,
+    }

@@ -14,7 +14,7 @@ _COUNTS = ("batch_size", "validation_batch_size", "epochs", "initial_epoch")
 
 
 def bind(call: Fit, dialect: Dialect) -> Mapping[str, Any]:
-    """Every argument by its name. Those that only a ``fit`` of the model's own class takes are left out."""
+    """The arguments of ``fit`` by name, without any that only the model's own override of ``fit`` takes."""
     signature = dialect.fit_signature
     keywords = {name: each for name, each in call.kwargs.items() if name in signature.parameters}
     with refusing("fit does not take these arguments"):

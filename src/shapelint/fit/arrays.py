@@ -22,7 +22,10 @@ _MAX_LISTED = 6
 
 
 def array_batches(dialect: Dialect, data: Data) -> Batches:
-    """Keras is shown the first row alone, which tells what it makes of the structure and the dtypes."""
+    """The batches of in-memory data.
+
+    Keras gets only the first row, which shows the structure and dtypes it will use.
+    """
     if dialect.takes_lists_of_numbers and _is_list_of_numbers(data.x):
         with refusing(f"{data.noun} is no array"):
             x, y, weights = (None if each is None else np.asarray(each) for each in data[:3])
@@ -72,7 +75,7 @@ def _require_array(data: Data, path: Path, array: Any) -> None:
 
 
 def _require_strings(array: Any, label: str) -> None:
-    """The only objects that TensorFlow takes. The first row does not tell of a gap further down."""
+    """Refuse an object array unless it holds only strings. Keras sees just the first row, so all are scanned here."""
     strays = ((index, each) for index, each in enumerate(array.flat) if not isinstance(each, str | bytes))
     if stray := next(strays, None):
         index, element = stray

@@ -29,7 +29,7 @@ class Data(NamedTuple):
     class_weight: Any
     batch_size: int | None
     steps: int | None
-    """Of one epoch."""
+    """The number of steps in one epoch."""
     epochs: int
     is_validation: bool = False
     share: tuple[float, float] = (0, 1)
@@ -55,17 +55,17 @@ class Component:
 
     path: Path
     spec: Any
-    """As Keras's own dataset declares it."""
+    """The tensor's spec, as Keras's own dataset declares it."""
     shapes: tuple[Shape, ...]
-    """What it really is, in each kind of batch."""
+    """Its real shape in each kind of batch."""
     values: ArrayValues | None = None
-    """Of all the batches together, if they are in memory."""
+    """Its values over all batches, if they are in memory."""
     bounds: ValueRange | None = None
-    """What a pipeline's ops tell of its elements."""
+    """The range of its elements, as inferred from a pipeline's ops."""
 
     @property
     def name(self) -> str:
-        """Of its input in the graph of a step."""
+        """The name of its input in a step's graph."""
         return "/".join(map(str, (_argument(self.path), *self.path[1:])))
 
     @property
@@ -94,16 +94,16 @@ class Batches:
     """The specs of one batch."""
     components: tuple[Component, ...]
     count: int | None
-    """In one pass. It is `tf.data.INFINITE_CARDINALITY` if they never end."""
+    """The number of batches in one pass: ``None`` if unknown, and `tf.data.INFINITE_CARDINALITY` if endless."""
     form: str
     """``"arrays"``, ``"sequence"`` or ``"dataset"``."""
     kinds: int = 1
-    """How many differ in shape. The first kind is the full batch."""
+    """The number of distinct batch shapes. The first kind is the full batch."""
     lacks_batching: bool = False
-    """They are single examples of an array, which a dataset slices and never gathers."""
+    """Whether the dataset yields single examples, because it slices arrays and never batches them."""
 
     def as_far_as_used(self) -> Batches:
-        """A job that stops before the end of the data meets no last batch, and may miss any one value."""
+        """The batches that the job reaches. If it stops early, it skips the last batch and may skip any given value."""
         steps = self.data.steps
         if not steps or not self.count or self.count <= steps * self.data.epochs:
             return self
@@ -114,7 +114,7 @@ class Batches:
         return evolve(self, components=tuple(components), kinds=1)
 
     def with_any_rows(self) -> Batches:
-        """As one of several replicas gets them."""
+        """The batches with an unknown number of rows, as one of several replicas gets them."""
         components = [
             _with_any_rows(each) if each.is_dense and each.spec.shape.rank else each for each in self.components
         ]
@@ -127,14 +127,14 @@ class Batches:
 
 
 def leaves(batch: Any) -> Iterator[tuple[Path, Any]]:
-    """In the order in which TensorFlow flattens them. A batch that is no tuple is all ``x``."""
+    """Each leaf of a batch with its path, in TensorFlow's order. A batch that is not a tuple is all ``x``."""
     for position, part in enumerate(batch if isinstance(batch, tuple) else (batch,)):
         for keys, leaf in nest.flatten_with_tuple_paths(part):
             yield (position, *keys), leaf
 
 
 def is_tensor_spec(spec: Any) -> bool:
-    """Keras gives a step ``None`` in place of any other."""
+    """Whether a spec describes a tensor. For any other spec, Keras passes ``None`` to the step."""
     return spec is not None and not isinstance(spec, tf.OptionalSpec | NoneTensorSpec)
 
 

@@ -12,7 +12,7 @@ KERAS_PACKAGES = ("keras", "tf_keras")
 
 
 class Fit:
-    """The job ``model.fit(*args, **kwargs)``, as a source for `shapelint.analyze`. Making it checks nothing yet."""
+    """The call ``model.fit(*args, **kwargs)``. Pass it to `shapelint.analyze` to check it without training."""
 
     def __init__(self, model: Any, *args: Any, **kwargs: Any) -> None:
         if "Model" not in keras_bases(type(model)):

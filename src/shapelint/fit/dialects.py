@@ -49,21 +49,21 @@ class Dialect(ABC):
 
     @abstractmethod
     def dataset(self, data: Data) -> Any:
-        """What Keras makes of the data. Arrays are copied into it."""
+        """The ``tf.data`` dataset that Keras builds from the data. Arrays are copied into it."""
 
     @abstractmethod
     def is_sequence(self, x: Any) -> bool: ...
 
     @abstractmethod
     def epoch_that_runs_out(self, batches: Batches, steps: int, count: int) -> int | None:
-        """The first, counted from 1, that would not get its ``steps`` from data of ``count`` batches."""
+        """The first epoch, counted from 1, that would not get its ``steps`` from data of ``count`` batches."""
 
     def prepare(self, batch: Any) -> None:  # noqa: B027 (most have nothing to do)
         """What ``fit`` does with the specs of a batch before it traces a step."""
 
     @contextmanager
     def whole_tracebacks(self) -> Iterator[None]:
-        """The frames of Keras tell which layer or loss an exception comes from."""
+        """Turn off traceback filtering, since Keras's frames show which layer or loss raised an exception."""
         was_filtering = tf.debugging.is_traceback_filtering_enabled()
         tf.debugging.disable_traceback_filtering()
         try:

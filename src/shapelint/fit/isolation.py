@@ -1,4 +1,4 @@
-"""Tracing a step without a trace of it being left.
+"""Tracing a step without side effects on the user's objects.
 
 Tracing builds what is not yet built: layers, the optimizer's slots, the losses and the metrics. Keras cannot copy a
 compiled model faithfully, so the user's own is traced, and the Python state of it is then put back. No op of a step is
@@ -36,14 +36,14 @@ _KERAS_2_BACKEND = "tf_keras.src.backend"
 
 @contextmanager
 def isolated(*objects: Any) -> Iterator[None]:
-    """On leaving, ``objects`` are as they were, and so is each layer, optimizer and metric that a step might use."""
+    """On exit, restore ``objects`` and every layer, optimizer and metric that a step might use."""
     is_stateful: Callable[[type], bool] = cache(_is_stateful)
     in_process = [each for each in gc.get_objects() if is_stateful(type(each))]
     name_counters = getattr(sys.modules.get(_KERAS_GLOBALS), "GLOBAL_STATE_TRACKER", None)
     snapshot = _Snapshot([*objects, *in_process, name_counters])
     try:
         with _same_random_numbers(), _fresh_functions(), warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # the real job will give them
+            warnings.simplefilter("ignore")  # the real job will show the same warnings
             yield
     finally:
         snapshot.restore()
@@ -121,7 +121,7 @@ def _same_random_numbers() -> Iterator[None]:
 
 @contextmanager
 def _fresh_functions() -> Iterator[None]:
-    """A ``tf.function`` would keep its trace, with variables that are about to go. So a copy of each is called."""
+    """Call a copy of each ``tf.function``. The original would cache a trace whose variables are about to be dropped."""
     call, thread = Function.__call__, threading.current_thread()
     copies: dict[Any, Any] = {}
 

@@ -10,7 +10,7 @@ import tensorflow as tf
 from attrs import evolve
 from tensorflow.python.util import nest
 
-from shapelint.checks import CheckContext, Finding, run_checks
+from shapelint.checks import CheckContext, Finding, run_checks, run_lints
 from shapelint.checks.gaps import gaps_of
 from shapelint.checks.options import Options
 from shapelint.diagnostics import Code, Diagnostic, Severity, join_words, run_error
@@ -36,7 +36,7 @@ from shapelint.report.diagnose import diagnose
 from shapelint.types import Shape, TensorType
 
 _ABOUT_OPEN_INPUTS = (Code.FIXED_SIZE, Code.AMBIGUOUS_SQUEEZE)
-"""A size that a step's input leaves open is only not known here. No client is invited to choose it."""
+"""Codes that are not reported for a step. Its dynamic sizes are merely unknown, and no client chooses them."""
 
 
 class Infer(Protocol):
@@ -131,7 +131,7 @@ class _Job:
         pipeline = read_pipeline(self.dialect, data, lambda model: self._infer(model, options=self._options, inputs={}))
         batches, context = pipeline.batches, pipeline.context
         if context:
-            found = diagnose(context, run_checks(context))
+            found = diagnose(context, run_checks(context) + run_lints(context))
             self._diagnostics += [
                 each.with_message(f"in the pipeline of {data.noun}, {each.message}") for each in found
             ]
@@ -177,15 +177,15 @@ class _Job:
             for each in batches.components
             if each.is_dense
         }
-        options = evolve(self._options, runtime="xla") if self._call.model.jit_compile else self._options
+        options = self._options._replace(runtime="xla") if self._call.model.jit_compile else self._options
         return Run(step, batches, kind, self._infer(step.model, options=options, inputs=inputs))
 
     def _check_full_batch(self, run: Run, pipeline: Pipeline | None) -> bool:
-        """Whether it runs."""
+        """Check the step on a full batch, and return whether it runs."""
         found = self._engine_findings(run)
         does_run = not any(map(_is_error, found))
         lints = list(lint_step(run))
-        explained = {each.diagnostic.code for each in lints}  # the engine may see the same, and say less of it
+        explained = {each.diagnostic.code for each in lints}  # a lint explains a fault better than the engine
         found = [each for each in found if _is_error(each) or each.diagnostic.code not in explained]
         self._add(diagnose(run.context, [*found, *lints]))
         self._unchecked += [*gaps_of(run.context), *unchecked_indices(run)]
@@ -202,15 +202,19 @@ class _Job:
         self._add(on_later_batch(each, run.batches, run.kind) for each in errors[:1])
 
     def _engine_findings(self, run: Run) -> list[Finding]:
-        """The gradients and the update repeat the faults of the forward pass, and are heard only if it has none."""
-        findings = [each for each in run_checks(run.context) if each.diagnostic.code not in _ABOUT_OPEN_INPUTS]
+        """The engine's findings for a step.
+
+        The gradients and the update repeat the forward pass's faults, so theirs are reported only if it has none.
+        """
+        findings = run_checks(run.context) + run_lints(run.context)
+        findings = [each for each in findings if each.diagnostic.code not in _ABOUT_OPEN_INPUTS]
         findings = [each for each in findings if not needs_a_batch_of_padding(each, run)]
         forward = [each for each in findings if not run.step.is_backward(top_level_node(each))]
         is_at_fault = any(_is_error(each) or each.diagnostic.code is Code.INDEX_OUT_OF_RANGE for each in forward)
         return [retell(each, run, self._inputs) for each in (forward if is_at_fault else findings)]
 
     def _add(self, diagnostics: Iterable[Diagnostic]) -> None:
-        """A fault of the model shows in both steps, and in each node that shares it. It is told once."""
+        """Add diagnostics without repeats. One fault can appear in both steps, and at several nodes."""
         for each in diagnostics:
             told = {earlier.message for earlier in self._diagnostics}
             if told.isdisjoint([each.message, each.message.removeprefix("in validation, ")]):
@@ -222,5 +226,5 @@ def _is_error(finding: Finding) -> bool:
 
 
 def _declared_inputs(model: Any) -> Sequence[Shape]:
-    """None for a subclassed model, or for one that is not built."""
+    """The model's input shapes. Empty for a subclassed model, or for one that is not built."""
     return [declared_shape(each) for each in getattr(model, "inputs", None) or ()]

@@ -1,7 +1,7 @@
 """Following each component of a ``tf.data`` pipeline back to the array that it is cut from.
 
-A pipeline's graph lacks the content of large arrays, and does not tell whether each element gets through. The Python
-objects have both. A step that is not known here ends the search, and then nothing is claimed.
+A pipeline's graph lacks the content of large arrays, and does not show whether every element reaches a batch. The
+Python objects have both. The search stops at a transformation that is not listed here, and then claims nothing.
 """
 
 from __future__ import annotations
@@ -27,9 +27,9 @@ class Lineage:
     array: Any = None
     """The tensor whose elements the component has."""
     is_whole: bool = True
-    """Each of those gets through."""
+    """Whether every element of the array reaches a batch."""
     sizes: tuple[int, ...] = ()
-    """Of its first axis: in a full batch, then in a short last one that is sure to come."""
+    """The size of its first axis: in a full batch, then in a short last batch if there is sure to be one."""
     may_end_short: bool = False
     """The number of examples is not known, so neither is the size of the last batch."""
     stacked: Any = None

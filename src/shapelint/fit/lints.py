@@ -21,7 +21,7 @@ _CONVERSIONS = (Operator.CAST, Trait.RESHAPE)
 _PROBABILITIES = behind(_CONVERSIONS, either(op(Operator.SOFTMAX), op(Operator.LOGISTIC)))
 _ROUNDING = 1e-3
 _USUAL_SIZE = 1920
-"""A model that takes sequences or images of many sizes takes this one."""
+"""A trial size, which any model that takes sequences or images of many sizes should accept."""
 
 
 def lint_step(run: Run) -> Iterator[Finding]:
@@ -37,7 +37,10 @@ def lint_step(run: Run) -> Iterator[Finding]:
 
 
 def _check_broadcasting(run: Run, loss: LossCall) -> Iterator[Finding]:
-    """A loss of the user's own may stretch one side on purpose, as one of several quantiles does."""
+    """Find labels that broadcast against predictions.
+
+    A custom loss may broadcast one side on purpose, as a loss over several quantiles does.
+    """
     labels, predictions = run.output(loss.labels), run.output(loss.predictions)
     for node in run.nodes_of(loss.part):
         operands = run.root.operands(node)
@@ -100,7 +103,7 @@ def _check_logits(run: Run, loss: LossCall) -> Diagnostic | None:
 
 
 def _check_classes(run: Run, loss: LossCall) -> Diagnostic | None:
-    """Whatever the last activation is, such a loss scales the predictions to a sum of 1."""
+    """Find a categorical loss over one class. It normalizes the predictions, so the last activation does not matter."""
     shape = run.output(loss.predictions).type.shape
     if not loss.part.is_categorical or not shape.rank or shape[1:].size != 1:
         return None
@@ -142,7 +145,10 @@ def _may_hold_floats(tensor: TensorType) -> bool:
 
 
 def _looks_for_flaws(run: Run, node: ResolvedNode) -> bool:
-    """An optimizer that scales the loss looks too, and would then skip every such batch."""
+    """Whether a node tests for NaN or infinity.
+
+    A loss-scaling optimizer's test does not count, since it would skip every such batch.
+    """
     part = run.step.parts.get(node.name)
     if part and part.kind == "optimizer":
         return False
@@ -173,7 +179,7 @@ def unchecked_indices(run: Run) -> Iterator[str]:
 
 
 def check_uneven_axis(run: Run, component: Component, axis: int, declared: Shape | None) -> Diagnostic | None:
-    """A model that fixes the size says that all examples have it. One that does not is meant to take several."""
+    """Warn of examples that differ along ``axis``, unless the model fixes that size and so expects them to agree."""
     size = run.root.tensor((run.input_node(component), 0)).shape[axis : axis + 1].symbols
     is_fixed = declared is not None and axis < (declared.rank or 0) and isinstance(declared[axis], int)
     conditions = [each.condition for each in all_constraints(run.context) if each.condition.symbols & size]
@@ -189,7 +195,10 @@ def check_uneven_axis(run: Run, component: Component, axis: int, declared: Shape
 
 
 def needs_a_batch_of_padding(finding: Finding, run: Run) -> bool:
-    """A loss of Keras divides by the count of a whole batch's unmasked steps, which real data does not leave at 0."""
+    """Whether a `not-finite` finding needs a batch that is all padding.
+
+    A Keras loss divides by the batch's count of unmasked steps, which is never 0 for real data.
+    """
     instance, code = finding.instance, finding.diagnostic.code
     if code is not Code.NOT_FINITE or instance is None or Operator.DIVIDE not in instance.node.traits:
         return False

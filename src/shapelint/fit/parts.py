@@ -33,9 +33,9 @@ class Part:
     name: str
     labels: Shape = UNKNOWN_SHAPE
     predictions: Shape = UNKNOWN_SHAPE
-    """These two are what a loss or a metric is given."""
+    """``labels`` and ``predictions`` are the shapes that a loss or a metric is given."""
     from_logits: bool | None = None
-    """What a cross-entropy of Keras is told of its predictions."""
+    """The ``from_logits`` argument of a Keras cross-entropy; ``None`` for any other part."""
     is_built_in: bool = False
     is_categorical: bool = False
     """It is a loss of Keras for which each prediction is one of several classes."""
@@ -53,7 +53,10 @@ class PartTracker:
         """The labels and the predictions of each call of a loss."""
 
     def at_work(self, stack: Iterable[FrameType]) -> Part | None:
-        """The outermost on a stack that starts with the innermost frame. A model counts only for its own code."""
+        """The outermost part on ``stack``, which starts with the innermost frame.
+
+        A model counts only if no other part is running inside it.
+        """
         found = None
         for frame in stack:
             if frame.f_code.co_name in _ENTRIES:

@@ -33,7 +33,7 @@ class Pipeline(NamedTuple):
     """Its inferred graph, if that can be had."""
     may_end_short: bool
     uneven_axes: Sequence[tuple[Component, int]]
-    """Those whose size the pipeline works out for each example, and which it then batches without padding."""
+    """The axes whose size may differ between examples, and which the pipeline batches without padding."""
 
 
 def read_pipeline(dialect: Dialect, data: Data, infer: Callable[[Model], CheckContext]) -> Pipeline:
@@ -110,7 +110,10 @@ def _shape(inferred: Shape, lineage: Lineage, kind: int, sizes: Mapping[Symbol, 
 
 
 def _bounds(tensor: TensorType) -> ValueRange | None:
-    """The least id of a lookup is often its answer to an unknown key, which labels are not meant to have."""
+    """A component's range, with its minimum only as a bound.
+
+    A lookup's least id is often its default for an unknown key, which labels should not have.
+    """
     low, high = elements = range_of(tensor)
     if elements.symbols or not tensor.range:
         return None

@@ -34,7 +34,7 @@ def refusing(what: str, hint: str = "") -> Iterator[None]:
 
 
 class TraceFailure(Exception):
-    """What an exception in the tracing of a step tells."""
+    """An exception from tracing a step, with its reason, its source line and the part that raised it."""
 
     def __init__(self, error: Exception) -> None:
         super().__init__(error)
@@ -49,7 +49,7 @@ class TraceFailure(Exception):
 
 
 def _causes(error: BaseException) -> Iterator[Exception]:
-    """The error, then each that it only retells: AutoGraph and Keras raise anew, and quote the first message."""
+    """The error, then each cause that it only wraps. AutoGraph and Keras raise a new error that quotes the first."""
     while isinstance(error, Exception):
         yield error
         cause = error.__cause__ or error.__context__

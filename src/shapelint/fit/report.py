@@ -20,6 +20,7 @@ class FitReport(Report):
         self._of_job = diagnostics
         self._gaps = tuple(unchecked)
         super().__init__(context, [], name)
+        self._lints = []  # those of every step are among the job's diagnostics
 
     def _add(self, findings: Iterable[Finding]) -> None:
         super()._add(findings)

@@ -19,7 +19,7 @@ _STAND_IN_SIZE = 64
 
 
 class Untraceable(Exception):
-    """No graph of the step can be had, although the job may well run."""
+    """The step cannot be traced here, although the job may well run."""
 
 
 def trace_as_fit_does(dialect: Dialect, batches: Batches, inputs: Sequence[Shape]) -> TracedStep:

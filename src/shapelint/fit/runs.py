@@ -37,19 +37,19 @@ class Run:
         return self.root.value(next(entry.port for entry in self._signature.outputs if entry.key == name))
 
     def input_node(self, component: Component) -> str:
-        """Of a ragged component, that of its values."""
+        """The node that feeds a component. For a ragged one, the node of its values."""
         return next(entry.port[0] for entry in self._signature.inputs if entry.key == component.name)
 
     def nodes_of(self, part: Part) -> list[ResolvedNode]:
         return [node for name, node in self.context.inference.graph.nodes.items() if self.step.parts.get(name) is part]
 
     def component_behind(self, value: GraphValue, traits: Sequence[object]) -> Component | None:
-        """The one that becomes ``value`` by nothing but ops with those traits."""
+        """The component that ``value`` is computed from, using only ops with these traits."""
         found = match(value, behind(traits, capture("input", such_that(self._component))))
         return self._component(found["input"]) if found else None
 
     def components_upstream(self, value: GraphValue) -> list[Component]:
-        """Those whose elements go into ``value``."""
+        """The components whose elements go into ``value``."""
         sources = upstream([value], lambda each: Trait.MEASURE not in each.traits)
         return list(filter(None, map(self._component, sources)))
 

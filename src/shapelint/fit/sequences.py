@@ -1,4 +1,4 @@
-"""The batches of a ``PyDataset`` or a ``Sequence``. It declares nothing, so like Keras this asks it for a few."""
+"""The batches of a ``PyDataset`` or a ``Sequence``. It declares no shapes, so a few batches are read, as in Keras."""
 
 from __future__ import annotations
 

@@ -27,7 +27,7 @@ class LossCall(NamedTuple):
     part: Part
     labels: str
     predictions: str
-    """These two name outputs of the step."""
+    """``labels`` and ``predictions`` are names of the step's outputs."""
     last_layer: Part | None
 
 
@@ -113,7 +113,10 @@ class _StepTracer:
             del graph._create_op_internal
 
     def _loss_operands(self, graph: Any, parts: PartTracker) -> dict[str, Any]:
-        """They become outputs, since a cross-entropy of Keras goes around the last activation, which would be lost."""
+        """Each loss's labels and predictions, to be returned as outputs.
+
+        A Keras cross-entropy bypasses the last activation, which would otherwise be pruned.
+        """
         outputs: dict[str, Any] = {}
         self.losses = []
         for part, (labels, predictions) in parts.operands.items():
@@ -132,9 +135,12 @@ def _stack_within_step() -> Iterator[FrameType]:
 
 
 def _create_variable(create: Callable[..., Any], **options: Any) -> Any:
-    """A function that makes variables is traced twice, to see that it makes them only once. Keras's own code does.
+    """Create a variable.
 
-    So what Keras makes by itself, such as an optimizer's slots, is made outside of the function, which halves the time.
+    TensorFlow traces a function twice if it creates variables, to check that it does so only once.
+
+    Keras's own variables, such as an optimizer's slots, need no such check. Creating them outside the function halves
+    the time.
     """
     is_lifted = not tf.is_symbolic_tensor(options["initial_value"]) and not any(map(is_users, _stack_within_step()))
     if not is_lifted or tf.distribute.has_strategy():

@@ -11,7 +11,7 @@ import tensorflow as tf
 from attrs import evolve, frozen
 
 _CHUNK = 1 << 18
-"""The elements that are looked at together. So many stay in the cache between the passes over them."""
+"""The number of elements scanned at a time, which is small enough to stay in the cache between passes."""
 _GREATEST_WHOLE = 2**63
 _MAX_COLUMNS = 16
 
@@ -20,20 +20,20 @@ _MAX_COLUMNS = 16
 class ArrayValues:
     least: float
     greatest: float
-    """These two are of the finite elements."""
+    """``least`` and ``greatest`` cover only the finite elements."""
     are_whole: bool
     flaw: str = ""
     """The first element that is not finite, and where it is."""
     are_all_used: bool = True
     columns: tuple[ArrayValues, ...] = ()
-    """Of each column of a narrow table, since those may index different embeddings."""
+    """The values of each column of a narrow table, since columns may index different embeddings."""
 
     def partly_used(self) -> ArrayValues:
         return evolve(self, are_all_used=False)
 
 
 def values_of(array: Any, rows: slice = slice(None)) -> ArrayValues | None:
-    """``None`` if it holds no numbers, or none that can be read in place."""
+    """A summary of an array's values; ``None`` if it has no numbers, or they cannot be read in place."""
     if hasattr(array, "columns"):
         columns = [_scan(np.asarray(column), rows, f" of column {name!r}") for name, column in array.items()]
         return _with_columns(together(columns), columns)
@@ -56,7 +56,7 @@ def _with_columns(values: ArrayValues | None, columns: list[ArrayValues | None])
 
 
 def together(parts: Iterable[ArrayValues | None]) -> ArrayValues | None:
-    """Of several arrays as one."""
+    """The combined summary of several arrays."""
     parts = list(parts)
     known = [part for part in parts if part]
     if not known:

@@ -14,8 +14,8 @@ from shapelint.fit.refusals import TraceFailure
 from shapelint.fit.runs import Run
 from shapelint.fit.steps import LossCall
 from shapelint.graph import Node
+from shapelint.refiner import frame_of
 from shapelint.report.places import input_name
-from shapelint.tracing.origins import Tracer
 from shapelint.types import UNKNOWN, Shape
 
 _ABOUT_SHAPES = (Code.SHAPE_MISMATCH, Code.RANK_MISMATCH, Code.INVALID_ARGUMENT, Code.FAILED_ASSERTION)
@@ -39,7 +39,7 @@ def retell_failure(failure: TraceFailure, batches: Batches, inputs: Sequence[Sha
 
 
 def on_later_batch(diagnostic: Diagnostic, batches: Batches, kind: int) -> Diagnostic:
-    """A fault that the first batch does not have."""
+    """Reword ``diagnostic`` for a fault that only a later batch has."""
     full, rows = batches.rows(0), batches.rows(kind)
     if rows == full:
         return diagnostic.with_message(f"on a batch of another shape than the first, {diagnostic.message}")
@@ -120,7 +120,7 @@ def _takes_classes(part: Part) -> bool:
 
 
 def _weights_remedy(batches: Batches, part: Part) -> str:
-    """A loss has a number for each prediction, less the last axis, and so must its weights."""
+    """A hint for sample weights of the wrong shape. They must match the predictions without their last axis."""
     weights = [each.shapes[0][1:] for each in batches.components if each.path[0] == 2]
     losses = part.predictions[1:-1]
     if not weights or any(each.merge(losses) is not None or each.size == losses.size == 1 for each in weights):
@@ -143,7 +143,7 @@ def _out_of_range(finding: Finding, run: Run, part: Part | None) -> Diagnostic |
     if instance is None or part is None or part.kind not in ("layer", "loss", "metric"):
         return None
     names = [input_name(instance.node, port) for port in range(len(instance.node.sources))]
-    frame = Tracer(run.context.inference).frame(instance)
+    frame = frame_of(instance)
     indices = frame.value(instance.node.sources[names.index(diagnostic.subject)])
     sources, (index, limit) = run.components_upstream(indices), diagnostic.sizes
     if len(sources) != 1 or not isinstance(index, int) or not isinstance(limit, int):
@@ -165,5 +165,5 @@ def _out_of_range(finding: Finding, run: Run, part: Part | None) -> Diagnostic |
 
 
 def _with_hints(diagnostic: Diagnostic, hints: Sequence[str]) -> Diagnostic:
-    """The engine's own are about the inputs of a graph, which the user of ``fit`` never sees."""
+    """Replace the engine's hints. They are about a graph's inputs, which the user of ``fit`` never sees."""
     return evolve(diagnostic, hints=tuple(filter(None, hints)))

@@ -19,7 +19,7 @@ from google.protobuf.message import DecodeError
 from shapelint.errors import LoadError, UsageError
 from shapelint.formats.content import Content, opened, unwrap
 from shapelint.formats.files import digest
-from shapelint.formats.live import GivenShapes
+from shapelint.formats.live import GivenTypes
 from shapelint.formats.loader import Source, detect, message_of, naming
 from shapelint.formats.origin import Provenance
 from shapelint.formats.sources import read_source
@@ -54,7 +54,7 @@ class Edits(NamedTuple):
 
 
 class Archive:
-    def __init__(self, source: Source, given: GivenShapes) -> None:
+    def __init__(self, source: Source, given: GivenTypes) -> None:
         """Read ``source`` and take a copy of it, so that what becomes of it later does not matter."""
         self._spool = Spool()
         self._spans: WeakKeyDictionary[Node | Function, Span] = WeakKeyDictionary()

@@ -5,23 +5,23 @@ The index is a table of sorted keys in blocks. A footer locates one block whose 
 
 from __future__ import annotations
 
-import math
 import os
 import re
 from collections.abc import Iterator
-from functools import cache
 from pathlib import Path
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
+import google_crc32c
 from google.protobuf.message import DecodeError
 
 from shapelint.errors import LoadError
 from shapelint.formats import snappy
 from shapelint.formats.paths import inside
+from shapelint.formats.slices import SLICE_PREFIX, Extents, intersection, slice_key, volume
 from shapelint.graph import decode_shape
 from shapelint.proto import Message, message_class
 from shapelint.proto.wire import read_varint
-from shapelint.types import DType, Shape, dtypes
+from shapelint.types import MAX_RANK, DType, Shape, dtypes
 
 MAGIC = (0xDB4775248B80FB57).to_bytes(8, "little")
 FOOTER_SIZE = 48
@@ -30,13 +30,11 @@ _TRAILER_SIZE = 5
 _PLAIN, _SNAPPY = 0, 1
 _MAX_KEY_GROWTH = 64
 """Keys share prefixes, but TensorFlow spells out every 16th, so together they are not much longer than their block."""
+_ENTRY_WEIGHT, _WEIGHT_PER_BYTE = 1024, 256
+"""An entry weighs this and the length of its key. However well it is compressed, a real one takes over four bytes."""
 
 
-Extents: TypeAlias = tuple[tuple[int, int], ...]
-"""Where a slice of a tensor starts and stops on each axis."""
-
-
-class Location(NamedTuple):
+class ShardRange(NamedTuple):
     """Where the elements of a tensor are."""
 
     shard: int
@@ -51,18 +49,15 @@ class Stored(NamedTuple):
     """Of the whole tensor, even if it is stored in slices."""
     slices: tuple[Extents, ...] = ()
     """The slices that are there, which never overlap. There are none if it is stored in one piece."""
-    location: Location | None = None
+    location: ShardRange | None = None
     """``None`` if it is stored in slices."""
+    slice_locations: tuple[ShardRange | None, ...] = ()
+    """``None`` for a slice that has no entry."""
 
     def has(self, wanted: Extents) -> bool:
         """Whether every element of a slice is stored."""
-        found = sum(_overlap(wanted, stored) for stored in self.slices)
-        return not self.slices or found >= _overlap(wanted, wanted)
-
-
-def _overlap(a: Extents, b: Extents) -> int:
-    """How many elements two slices have in common."""
-    return math.prod(max(min(x[1], y[1]) - max(x[0], y[0]), 0) for x, y in zip(a, b))
+        found = sum(volume(intersection(wanted, stored)) for stored in self.slices)
+        return not self.slices or found >= volume(wanted)
 
 
 class Index(NamedTuple):
@@ -111,9 +106,18 @@ def index_path(prefix: Path) -> Path:
 def read_index(data: bytes) -> Index:
     """Raises `LoadError` with the cause if ``data`` is not a sound index."""
     try:
-        return _read_entries(_table(data))
+        return _read_entries(_within_weight(read_table(data), _WEIGHT_PER_BYTE * len(data)))
     except (ValueError, DecodeError):
         raise LoadError("an entry cannot be decoded") from None
+
+
+def _within_weight(table: Iterator[tuple[bytes, bytes]], allowance: int) -> Iterator[tuple[bytes, bytes]]:
+    """Snappy and shared prefixes multiply, so that a small file could hold millions of entries."""
+    for key, value in table:
+        allowance -= _ENTRY_WEIGHT + len(key)
+        if allowance < 0:
+            raise LoadError("it unpacks to more entries than a file of its size can have")
+        yield key, value
 
 
 def _read_entries(table: Iterator[tuple[bytes, bytes]]) -> Index:
@@ -123,12 +127,18 @@ def _read_entries(table: Iterator[tuple[bytes, bytes]]) -> Index:
     header = message_class("BundleHeaderProto").FromString(value)
     index = Index({}, header.num_shards, {}, bool(header.endianness))
     decode = message_class("BundleEntryProto").FromString
+    slices: dict[bytes, ShardRange | None] = {}
     for key, value in table:
         entry = decode(value)
-        if not key.startswith(b"\0"):  # those are the slices of a partitioned tensor, which has its own entry too
-            location = None if entry.slices else Location(entry.shard_id, entry.offset, entry.size, entry.crc32c)
-            stored = Stored(dtypes.BY_NUMBER.get(entry.dtype), decode_shape(entry.shape), _slices(entry), location)
-            index.tensors[key.decode(errors="replace")] = stored
+        if len(entry.shape.dim) > MAX_RANK:
+            raise LoadError(f"an entry has more than {MAX_RANK} dimensions")
+        location = None if entry.slices else ShardRange(entry.shard_id, entry.offset, entry.size, entry.crc32c)
+        if key.startswith(SLICE_PREFIX):  # which sorts before the key of its tensor
+            slices[key] = location
+        else:
+            dtype, shape = dtypes.BY_NUMBER.get(entry.dtype), decode_shape(entry.shape)
+            pieces = tuple(slices.get(slice_key(key, piece)) for piece in entry.slices)
+            index.tensors[key.decode(errors="replace")] = Stored(dtype, shape, _slices(entry), location, pieces)
         if not entry.slices:
             if not 0 <= entry.shard_id < index.shard_count:
                 raise LoadError(f"an entry is in shard {entry.shard_id}, but there are {index.shard_count}")
@@ -147,7 +157,7 @@ def _slices(entry: Message) -> tuple[Extents, ...]:
     )
 
 
-def _table(data: bytes) -> Iterator[tuple[bytes, bytes]]:
+def read_table(data: bytes) -> Iterator[tuple[bytes, bytes]]:
     if len(data) < FOOTER_SIZE or not data.endswith(MAGIC):
         raise LoadError("it is cut short, or is no checkpoint index")
     footer = data[-FOOTER_SIZE:]
@@ -195,21 +205,6 @@ def _pairs(block: bytes) -> Iterator[tuple[bytes, bytes]]:
 
 
 def checksum(data: bytes) -> bytes:
-    """CRC-32C, rotated and offset as the table format has it. The standard library has only the other CRC-32."""
-    table, crc = _crc_table(), 0xFFFFFFFF
-    for byte in data:
-        crc = table[(crc ^ byte) & 0xFF] ^ crc >> 8
-    return masked(crc ^ 0xFFFFFFFF).to_bytes(4, "little")
-
-
-def masked(crc: int) -> int:
-    """A CRC as a checkpoint stores it."""
-    return ((crc >> 15 | crc << 17) + 0xA282EAD8) & 0xFFFFFFFF
-
-
-@cache
-def _crc_table() -> list[int]:
-    table = list(range(256))
-    for _ in range(8):
-        table = [crc >> 1 ^ 0x82F63B78 * (crc & 1) for crc in table]
-    return table
+    """CRC-32C, rotated and offset as checkpoints and TFRecord files store it."""
+    crc: int = google_crc32c.value(data)
+    return (((crc >> 15 | crc << 17) + 0xA282EAD8) & 0xFFFFFFFF).to_bytes(4, "little")

@@ -6,27 +6,24 @@ for more memory than it is long. Every tensor's CRC is checked.
 
 from __future__ import annotations
 
-import math
 import os
+from collections.abc import Iterable
 from itertools import accumulate, pairwise
 from pathlib import Path
 
-import google_crc32c
+from google.protobuf.message import DecodeError
 
 from shapelint.errors import LoadError
-from shapelint.formats.checkpoint import Location, Stored, masked, read_index
+from shapelint.formats.checkpoint import ShardRange, Stored, checksum, read_index
 from shapelint.formats.loader import naming
 from shapelint.formats.paths import is_lfs_pointer, is_stored_with
+from shapelint.formats.slices import Extents, copy_overlap, intersection, part_name, sizes_of, tiles, volume, whole
+from shapelint.proto import Message, message_class
 from shapelint.proto.wire import WireError, read_varint
-from shapelint.types import dtypes
+from shapelint.types import Shape, dtypes
 
+OBJECT_GRAPH_KEY = "_CHECKPOINTABLE_OBJECT_GRAPH"
 _CHECKSUM_SIZE = 4
-
-
-def is_readable(stored: Stored) -> bool:
-    """Whether it is in one piece, and holds numbers or strings."""
-    is_plain = stored.dtype is not None and stored.dtype.kind != "handle" and not stored.dtype.is_ref
-    return is_plain and stored.location is not None and stored.shape.static is not None
 
 
 class CheckpointValues:
@@ -41,24 +38,108 @@ class CheckpointValues:
             self._index = read_index(path.read_bytes())
             if self._index.is_big_endian:
                 raise LoadError("it was written on a big-endian machine, and its values cannot be read")
+            if _has_overlaps(self._index.tensors.values()):
+                raise LoadError("two of its tensors are stored in the same bytes")
         self.tensors = self._index.tensors
+        self._parts: dict[str, tuple[str, Extents]] = {}
 
-    def read(self, key: str) -> bytes | list[bytes]:
-        """The packed elements of a tensor, or else its strings."""
+    def add_part(self, key: str, extents: Extents | None) -> str:
+        """Make a part of a tensor one of `tensors`, and give its name there. It need not be one that was saved."""
+        name = part_name(key, extents)
+        if extents and name not in self.tensors:
+            self._parts[name] = key, extents
+            self.tensors[name] = Stored(self.tensors[key].dtype, Shape.of(sizes_of(extents)))
+        return name
+
+    def keys_covered_by(self, names: Iterable[str]) -> set[str]:
+        """The keys of the tensors that some tensors and parts make up in full."""
+        found: dict[str, list[Extents]] = {}
+        for key, extents in map(self._place, set(names)):
+            found.setdefault(key, []).append(extents)
+        return {key for key, parts in found.items() if tiles(parts, self._place(key)[1])}
+
+    def is_readable(self, name: str) -> bool:
+        """Whether it holds numbers, all of which are there, or strings that are in one piece."""
+        (key, wanted), dtype = self._place(name), self.tensors[name].dtype
         stored = self.tensors[key]
-        if not is_readable(stored):
-            raise LoadError(f"'{key}' is stored in slices, or holds neither numbers nor strings")
-        assert stored.location is not None and stored.dtype is not None and stored.shape.static is not None
-        location, count = stored.location, math.prod(stored.shape.static)
-        path = self._file(self._index.shard_suffix(location.shard))
-        with naming(path):
-            if stored.dtype is dtypes.STRING:
-                return _strings(_bytes_at(path, location, key), count, location, key)
-            if location.size != count * max(stored.dtype.bits // 8, 1):
-                raise LoadError(f"'{key}' has {location.size} bytes, which do not make {stored.dtype}{stored.shape}")
-            data = _bytes_at(path, location, key)
+        if dtype is None or dtype.kind == "handle" or dtype.is_ref or stored.shape.static is None:
+            return False
+        if name == key and stored.location:
+            return True
+        is_there = intersection(wanted, whole(stored.shape.static)) == wanted and stored.has(wanted)
+        return dtype is not dtypes.STRING and is_there and None not in stored.slice_locations
+
+    def size(self, name: str) -> int:
+        """About how many bytes `read` gives."""
+        location = self.tensors[name].location
+        return location.size if location else volume(self._place(name)[1]) * self._width(name)
+
+    def read(self, name: str) -> bytes | bytearray | list[bytes]:
+        """The packed elements of a tensor, or else its strings."""
+        if not self.is_readable(name):
+            raise LoadError(f"'{name}' is not stored in full, or holds neither numbers nor strings")
+        key, wanted = self._place(name)
+        stored = self.tensors[key]
+        if stored.location and name == key:
+            return self._read(key, stored.location, wanted)
+        pieces = (
+            zip(stored.slices, stored.slice_locations) if stored.slices else [(self._place(key)[1], stored.location)]
+        )
+        needed = [(held, location) for held, location in pieces if location and volume(intersection(held, wanted))]
+        for held, location in needed:
+            self._path_of(key, location, held)  # before their sizes are believed
+        elements = bytearray(self.size(name))
+        for held, location in needed:
+            data = self._read(key, location, held)
+            assert isinstance(data, bytes)
+            copy_overlap(data, held, elements, wanted, self._width(key))
+        return elements
+
+    def object_graph(self) -> Message:
+        """The ``TrackableObjectGraph``, which says what object each tensor belongs to."""
+        encoded = self.read(OBJECT_GRAPH_KEY) if OBJECT_GRAPH_KEY in self.tensors else None
+        if not isinstance(encoded, list) or len(encoded) != 1:
+            raise LoadError("the checkpoint does not say which object each of its values belongs to")
+        try:
+            return message_class("TrackableObjectGraph").FromString(encoded[0])
+        except (DecodeError, UnicodeDecodeError):
+            raise LoadError("the checkpoint's object graph cannot be decoded") from None
+
+    def has_whole_shards(self) -> bool:
+        """Whether every data file may be read, and is as long as the index says."""
+        try:
+            sizes = self._index.shard_sizes.items()
+            return all(self._file(self._index.shard_suffix(shard)).stat().st_size >= size for shard, size in sizes)
+        except LoadError:
+            return False
+
+    def _place(self, name: str) -> tuple[str, Extents]:
+        return self._parts.get(name) or (name, whole(self.tensors[name].shape.static or ()))
+
+    def _width(self, name: str) -> int:
+        dtype = self.tensors[name].dtype
+        assert dtype is not None
+        return max(dtype.bits // 8, 1)
+
+    def _read(self, key: str, location: ShardRange, held: Extents) -> bytes | list[bytes]:
+        path = self._path_of(key, location, held)
+        with naming(path), path.open("rb") as file:
+            file.seek(location.offset)
+            data = file.read(location.size)
+            if self.tensors[key].dtype is dtypes.STRING:
+                return _strings(data, volume(held), location, key)
             _require_checksum(data, location, key)
             return data
+
+    def _path_of(self, key: str, location: ShardRange, held: Extents) -> Path:
+        """The shard that has a tensor or a slice, once its location is known to fit both."""
+        path, dtype = self._file(self._index.shard_suffix(location.shard)), self.tensors[key].dtype
+        with naming(path):
+            if dtype is not dtypes.STRING and location.size != volume(held) * self._width(key):
+                raise LoadError(f"'{key}' has {location.size} bytes, which do not make {dtype}{sizes_of(held)}")
+            if min(location.offset, location.size) < 0 or location.offset + location.size > path.stat().st_size:
+                raise LoadError(f"it is cut short: '{key}' lies outside it")
+        return path
 
     def _file(self, suffix: str) -> Path:
         path = Path(f"{self._prefix}{suffix}")
@@ -69,21 +150,21 @@ class CheckpointValues:
         return path
 
 
-def _bytes_at(path: Path, location: Location, key: str) -> bytes:
-    if min(location.offset, location.size) < 0 or location.offset + location.size > path.stat().st_size:
-        raise LoadError(f"it is cut short: '{key}' lies outside it")
-    with path.open("rb") as file:
-        file.seek(location.offset)
-        return file.read(location.size)
+def _has_overlaps(tensors: Iterable[Stored]) -> bool:
+    stored = (place for each in tensors for place in (each.location, *each.slice_locations))
+    places = sorted(place for place in stored if place and place.size)
+    return any(a.shard == b.shard and a.offset + a.size > b.offset for a, b in pairwise(places))
 
 
-def _require_checksum(data: bytes, location: Location, key: str) -> None:
-    if masked(google_crc32c.value(data)) != location.checksum:
+def _require_checksum(data: bytes, location: ShardRange, key: str) -> None:
+    if int.from_bytes(checksum(data), "little") != location.checksum:
         raise LoadError(f"'{key}' fails its checksum")
 
 
-def _strings(data: bytes, count: int, location: Location, key: str) -> list[bytes]:
+def _strings(data: bytes, count: int, location: ShardRange, key: str) -> list[bytes]:
     """Strings are stored as all their lengths, a checksum of those, and all their bytes."""
+    if count > len(data):
+        raise LoadError(f"'{key}' has {len(data)} bytes, which do not make so many strings")
     lengths, at = [], 0
     try:
         for _ in range(count):

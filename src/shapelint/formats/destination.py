@@ -65,9 +65,13 @@ def write_file(encoded: Encoded, target: Path, origin: Provenance | None, *, hol
 
 
 def write_folder(
-    encoded: Encoded, target: Path, origin: Provenance | None, name: str, left_out: Collection[str]
-) -> None:
-    """Write a graph as ``name`` in another folder than its own, with all that was beside it but for ``left_out``."""
+    encoded: Encoded, target: Path, origin: Provenance | None, name: str, left_out: Collection[str],
+    changed: Mapping[Path, Encoded] | None = None,
+) -> None:  # fmt: skip
+    """Write a graph as ``name`` in another folder than its own, with all that was beside it but for ``left_out``.
+
+    ``changed`` has new content for some of those files.
+    """
     if target.exists() and not target.is_dir():
         raise UsageError(f"{target} exists, and is not a folder")
     entries: dict[Path, FolderEntry] = {}
@@ -77,6 +81,7 @@ def write_folder(
             raise UsageError(f"{target} is inside the model's own folder")
         is_unchanged = digest(encoded) == file_digest(origin.graph)
         entries = entries_beside(origin.graph, {name, *left_out, *(() if is_unchanged else [_FINGERPRINT])})
+        entries |= {path: FolderEntry("file", origin.folder / path, new) for path, new in (changed or {}).items()}
     if target.exists() and any(target.iterdir()):
         if _differs_only_in_graph(target, entries):
             _replace_graph(encoded, target / name, origin, is_with_weights=True)

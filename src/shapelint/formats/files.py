@@ -48,6 +48,13 @@ def read_chunks(path: Path) -> Iterator[bytes]:
             yield chunk
 
 
+def read_range(path: Path, offsets: range) -> Iterator[bytes]:
+    with path.open("rb") as file:
+        file.seek(offsets.start)
+        for start in offsets[::_CHUNK]:
+            yield file.read(min(_CHUNK, offsets.stop - start))
+
+
 def digest(chunks: Iterable[bytes | memoryview]) -> bytes:
     import hashlib
 

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 from shapelint.errors import UsageError
 from shapelint.formats.atomic import create_file, create_folder
-from shapelint.formats.files import have_same_content, read_chunks, real, walk
+from shapelint.formats.files import digest, file_digest, have_same_content, read_chunks, real, walk
 from shapelint.formats.paths import is_stored_with
 
 
@@ -17,10 +17,12 @@ class FolderEntry(NamedTuple):
     kind: Literal["file", "folder", "link"]
     source: Path
     """What is copied, or what a link says."""
+    content: Iterable[bytes | memoryview] | None = None
+    """What a file is to hold in place of the source's bytes. It can be gone through more than once."""
 
     def create(self, path: Path) -> None:
         if self.kind == "file":
-            create_file(path, read_chunks(self.source), like=self.source)
+            create_file(path, read_chunks(self.source) if self.content is None else self.content, like=self.source)
         elif self.kind == "folder":
             create_folder(path, like=self.source)
         else:
@@ -28,6 +30,8 @@ class FolderEntry(NamedTuple):
 
     def is_at(self, path: Path) -> bool:
         """Whether a reader finds at ``path`` what it would find in the copy."""
+        if self.content is not None:
+            return digest(self.content) == file_digest(path)
         if self.kind == "file":
             return have_same_content(self.source, path)
         if self.kind == "folder":

@@ -5,13 +5,20 @@ from __future__ import annotations
 import json
 from collections import Counter
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 from shapelint.errors import LoadError
 
+MAX_BYTES = 256 * 2**20
 
-def parse_json(data: bytes, convert: Callable[[dict[str, Any]], object] = lambda members: members) -> Any:
-    """Each object is replaced by what ``convert`` makes of it. Raises `LoadError`."""
+
+def read_json(path: Path, convert: Callable[[dict[str, Any]], object] = lambda members: members) -> Any:
+    """Each object is replaced by what ``convert`` makes of it. Raises `LoadError` or `OSError`."""
+    with path.open("rb") as file:  # a pipe has no size to ask for
+        data = file.read(MAX_BYTES + 1)
+    if len(data) > MAX_BYTES:
+        raise LoadError(f"it is too large: no more than {MAX_BYTES >> 20} MB of JSON are read")
     try:
         return json.loads(data, object_pairs_hook=lambda pairs: convert(_members(pairs)))
     except json.JSONDecodeError as error:

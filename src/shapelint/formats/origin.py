@@ -27,7 +27,8 @@ from shapelint.formats.paths import SAVED_MODEL_FILES, graph_file, is_stored_wit
 
 WEIGHTS = ("variables", "assets")
 """What a SavedModel's graph loads from its folder."""
-_TIED_TO_GRAPH = (*WEIGHTS, "debug", "keras_metadata.pb")
+KERAS_METADATA = "keras_metadata.pb"
+_TIED_TO_GRAPH = (*WEIGHTS, "debug", KERAS_METADATA)
 
 _Stamp: TypeAlias = bytes | Status | Path | int | None
 """A file's digest or its status, where a link to anything else leads, or the number of the error in finding out."""

@@ -201,3 +201,9 @@ def is_named_like_graph(name: str, siblings: Collection[str]) -> bool:
     if name.endswith(".json"):
         return name == TFJS_FILE or f"{name.removesuffix('.json')}.bin" in siblings
     return name == CHUNKED_FILE or name.lower().removesuffix(".gz").endswith(_GRAPH_SUFFIXES)
+
+
+def present(folder: Path, name: str) -> Path | None:
+    """The file called ``name`` in ``folder``, unless it is absent or only a pointer to its content."""
+    path = inside(folder, name)
+    return path if path and os.path.isfile(path) and not is_lfs_pointer(path) else None

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import gzip
+from collections.abc import Collection
 from pathlib import Path
 
 from shapelint.errors import UsageError
@@ -10,12 +11,16 @@ from shapelint.formats.archive import Archive, Edits
 from shapelint.formats.destination import Encoded, file_to_replace, loaded_graph, write_file, write_folder, writing
 from shapelint.formats.files import digest, file_digest, is_at, is_same, real
 from shapelint.formats.paths import SAVED_MODEL_FILES
+from shapelint.formats.trimming import trimmed
 
 _TEXT_SUFFIXES = (".pbtxt", ".pbtext", ".textproto", ".txtpb")
 
 
-def save(archive: Archive, edits: Edits, output: Path) -> None:
-    """Write the source of ``archive``, with the edits in their places."""
+def save(archive: Archive, edits: Edits, output: Path, frozen: Collection[str] = ()) -> None:
+    """Write the source of ``archive``, with the edits in their places.
+
+    ``frozen`` has the keys of the source's checkpoint whose values the graph now holds.
+    """
     origin = archive.origin
     with writing(output):
         target = real(output)
@@ -26,14 +31,26 @@ def save(archive: Archive, edits: Edits, output: Path) -> None:
                 raise UsageError(f"{output} is loaded from its {loaded.name}, and {origin.graph.name} was edited")
             _save_file(archive, edits, origin.graph, origin.graph.name)
         else:
-            name = loaded.name if (loaded := loaded_graph(target)) else SAVED_MODEL_FILES[0]
-            write_folder(_as_named(archive, edits, name), target, origin, name, left_out=SAVED_MODEL_FILES)
+            _save_copy(archive, edits, target, frozen)
+
+
+def _save_copy(archive: Archive, edits: Edits, target: Path, frozen: Collection[str]) -> None:
+    changed: dict[Path, Encoded] = {}
+    if frozen:
+        edits, changed = trimmed(archive, edits, frozen)
+    name = loaded.name if (loaded := loaded_graph(target)) else SAVED_MODEL_FILES[0]
+    write_folder(_as_named(archive, edits, name), target, archive.origin, name, SAVED_MODEL_FILES, changed)
 
 
 def _is_folder(archive: Archive, output: Path) -> bool:
     if archive.kind != "SavedModel" or _is_source(archive, file_to_replace(output)):
         return False
-    return output.is_dir() or real(output).suffix not in (".pb", ".gz", *_TEXT_SUFFIXES)
+    return not names_a_file(output)
+
+
+def names_a_file(output: Path) -> bool:
+    """Whether a SavedModel that is saved there becomes one file, and no folder."""
+    return not output.is_dir() and real(output).suffix in (".pb", ".gz", *_TEXT_SUFFIXES)
 
 
 def _is_source(archive: Archive, target: Path) -> bool:

@@ -9,7 +9,7 @@ from types import FunctionType, MethodType
 from typing import NamedTuple
 
 from shapelint.formats.debug_file import attach_debug_file
-from shapelint.formats.live import GivenShapes
+from shapelint.formats.live import GivenTypes
 from shapelint.formats.live.export_names import NamedLike
 from shapelint.formats.loader import Source, load
 from shapelint.graph import Model
@@ -25,7 +25,7 @@ class Loaded(NamedTuple):
     """Gives the path, the bytes or the message that has all which the models leave out, such as weights."""
 
 
-def read_source(source: Source, given: GivenShapes = lambda name, rank: None) -> Loaded:
+def read_source(source: Source, given: GivenTypes = lambda name, rank: None) -> Loaded:
     """Like `load`, for live objects too. A model that declares no inputs is traced for the ``given`` shapes."""
     source = built(source)
     if is_live(source) or isinstance(source, NamedLike):

@@ -80,8 +80,11 @@ def decode_value(name: str, proto: Message) -> Attr:
     field = proto.WhichOneof("value")
     if field is None:
         return Attr(name, "nothing", None)
-    if field == "shape" and (least := min([dim.size for dim in proto.shape.dim], default=0)) < -1:
-        return Attr(name, f"a shape with the size {least}", None)
+    if field == "shape":
+        shape = decode_shape(proto.shape)
+        if shape.static is None and (least := min([dim.size for dim in proto.shape.dim], default=0)) < -1:
+            return Attr(name, f"a shape with the size {least}", None)
+        return Attr(name, "shape", shape)
     if field != "list":
         type_name, decode = _FIELDS[field]
         return Attr(name, type_name, decode(getattr(proto, field)))

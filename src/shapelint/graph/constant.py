@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import struct
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 
-from shapelint.proto import Message
+from shapelint.proto import Message, message_class
 from shapelint.proto.wire import read_varint
 from shapelint.types import MAX_INT, MAX_VALUE_SIZE, UNKNOWN, UNKNOWN_SHAPE, DType, Element, Shape, Value, dtypes
 
@@ -42,6 +43,13 @@ _ZEROS: dict[str, Element] = {"": b"", "?": False, "f": 0.0, "d": 0.0}
 
 
 def decode_shape(proto: Message) -> Shape:
+    return _decode_shape(proto.SerializeToString())
+
+
+@lru_cache(maxsize=1024)
+def _decode_shape(encoded: bytes) -> Shape:
+    """A graph has few distinct shapes, and to encode one is quicker than to go through its dims."""
+    proto = message_class("TensorShapeProto").FromString(encoded)
     if proto.unknown_rank:
         return UNKNOWN_SHAPE
     return Shape.of([size if (size := dim.size) >= 0 else UNKNOWN for dim in proto.dim])

@@ -26,7 +26,12 @@ class Draft:
         """Nodes that an earlier one has the name of."""
         self.function = function
         """As it was given. `as_function` has the edits."""
-        self.returns = dict(function.returns) if function else {}
+        self.returns: dict[str, str] = {}
+        self._returned: dict[str, dict[str, str]] = {}
+        """For each node or argument, the part of `returns` that names it."""
+        for output, text in function.returns.items() if function else ():
+            self.set_return(output, text)
+        self._awaited = frozenset(function.control_returns.values() if function else ())
         self._uses: dict[str, dict[str, dict[Use, None]]] = {}
         """For each name that an input mentions, and each way of writing that input, where it stands."""
         self.colocations: Counter[str] = Counter()
@@ -73,6 +78,14 @@ class Draft:
                 for reader, _ in uses:
                     yield reader
 
+    def returns_of(self, name: str) -> dict[str, str]:
+        """The outputs of the function that return a tensor of a node or an argument."""
+        return dict(self._returned.get(name, ()))
+
+    def is_result(self, name: str) -> bool:
+        """Whether the function returns a tensor of a node, or waits for it."""
+        return bool(self._returned.get(name)) or name in self._awaited
+
     def is_mentioned(self, name: str) -> bool:
         return name in self._uses
 
@@ -103,6 +116,12 @@ class Draft:
             inputs[position] = text
         self.nodes[name] = node.with_inputs(inputs)
         self._is_edited = True
+
+    def set_return(self, output: str, text: str) -> None:
+        if output in self.returns:
+            del self._returned[self.producer(self.returns[output])][output]
+        self.returns[output] = text
+        self._returned.setdefault(self.producer(text), {})[output] = text
 
     def _mentioned(self, text: str) -> set[str]:
         """At top level, ``a:1`` is a port of ``a`` unless some node has that very name."""

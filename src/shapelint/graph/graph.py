@@ -13,6 +13,8 @@ from shapelint.proto import Message
 
 CONTROL = -1
 """The port at both ends of a control edge."""
+IMPLEMENTS = "api_implements"
+"""TensorFlow may run any function in the place of another that has the same value of this attr."""
 _NODES_AT_ONCE = 256
 """More would take more memory while they are decoded, and no less time."""
 
@@ -91,6 +93,12 @@ class Function:
     encoded_attrs: tuple[bytes, ...]
     original: Function | None = None
     """The function as it was read, if this is a copy with other nodes or returns."""
+
+    @property
+    def implements(self) -> str | None:
+        """The name of the interface that it shares with its alternatives, as an LSTM for CPUs does with cuDNN's."""
+        attr = decode_attrs(entry for entry in self.encoded_attrs if IMPLEMENTS.encode() in entry).get(IMPLEMENTS)
+        return attr.value if attr and attr.type == "string" else None
 
     @classmethod
     def from_view(cls, view: Message) -> Function:

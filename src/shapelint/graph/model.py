@@ -37,6 +37,8 @@ class Model:
     """What the manifest of a TF.js model lists, if it has one."""
     sibling_tags: Sequence[tuple[str, ...]] = ()
     """The tags of the other MetaGraphs in the same SavedModel."""
+    untraced: Sequence[str] = ()
+    """The functions of a live module that are not in the graph, since they do not say what they take."""
 
     @property
     def tags(self) -> tuple[str, ...]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from google.protobuf.message import DecodeError
@@ -12,6 +12,8 @@ from shapelint.graph.model import Model
 from shapelint.proto import Message, message_class
 
 _MAX_COMPONENTS = 1 << 16
+_LOADERS_OWN = ("_create_resource", "_initialize", "_destroy_resource")
+"""The functions that every table or other resource is saved with."""
 
 
 def object_graph(model: Model) -> Message:
@@ -20,6 +22,23 @@ def object_graph(model: Model) -> Message:
         return message_class("SavedObjectGraph").FromString(model.meta.object_graph_def)
     except (DecodeError, UnicodeDecodeError):
         return message_class("SavedObjectGraph")()
+
+
+def python_functions(objects: Message) -> Iterator[tuple[str, Sequence[str]]]:
+    """The attribute path of each function that a client can reach from the root, and the names of its traces."""
+    nodes = objects.nodes
+    reached = [(0, "")] if nodes else []
+    seen = {0}
+    for index, path in reached:
+        saved = nodes[index]
+        if saved.HasField("bare_concrete_function"):
+            yield path, [saved.bare_concrete_function.concrete_function_name]
+        elif saved.HasField("function"):
+            yield path, saved.function.concrete_functions
+        for child in saved.children:
+            if child.local_name not in _LOADERS_OWN and child.node_id not in seen and 0 <= child.node_id < len(nodes):
+                seen.add(child.node_id)
+                reached.append((child.node_id, f"{path}.{child.local_name}" if path else child.local_name))
 
 
 class SignatureFunction(NamedTuple):

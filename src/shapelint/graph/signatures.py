@@ -54,7 +54,7 @@ class SignatureDef(NamedTuple):
 def read_signatures(model: Model, only: str | None = None) -> dict[str, SignatureDef]:
     """The signatures that clients can call, or ``only`` that one, with the default one first."""
     protos = model.meta.signature_def
-    keys = [key for key in protos if key not in _OP_SIGNATURES and only in (None, key)]
+    keys = [key for key in (protos if only is None else [only]) if key in protos and key not in _OP_SIGNATURES]
     return {
         key: SignatureDef(_entries(protos[key].inputs), _entries(protos[key].outputs))
         for key in sorted(keys, key=lambda key: (key != DEFAULT, key))

@@ -29,7 +29,7 @@ _LAST_VERSION_WITHOUT_SCALAR_PLACEHOLDERS = 21
 
 
 _UNFED = Unprovable("nothing feeds it")
-"""One that is fed does not run."""
+"""The proof of a placeholder. One that is fed does not run, so one that runs is unfed."""
 
 
 def _stored_range(c: InferenceContext, results: Results, value: Constant, dtype: DType) -> Ranges:

@@ -25,7 +25,7 @@ class Activation(NamedTuple):
 
     specialization: Specialization
     used_results: frozenset[int] | None = None
-    """``None`` if the function computes them all."""
+    """The results that the caller uses; ``None`` if the function computes them all."""
 
     @property
     def is_followed(self) -> bool:
@@ -76,7 +76,7 @@ class Execution:
         return Activation(call.callee, used_outputs(node, read))
 
     def activations(self) -> Iterator[Activation]:
-        """The top level, and once each, all the bodies that it may come to."""
+        """The top level, then each body that it may reach, once."""
         pending, seen = [self.main], {self.main}
         while pending:
             activation = pending.pop()

@@ -20,13 +20,14 @@ from shapelint.refiner import (
     Port,
     Reach,
     ResolvedNode,
+    Schedule,
     guarded_nodes,
 )
 from shapelint.registry import Role, Trait
 from shapelint.types import TensorType
 
 Fact = TypeVar("Fact")
-"""It is immutable, and is compared and hashed by its value."""
+"""A fact must be immutable, and is compared and hashed by value."""
 
 MAX_VISITS = 200_000
 """Calls and nested loops can take exponential time. Past this many visits inside them, their results are unknown."""
@@ -41,12 +42,12 @@ class Solution(Generic[Fact]):
     activation: Activation
     reach: Reach
     caller: NodeInstance | None
-    """The first of the calls that share it."""
+    """The first of the calls that share this solution."""
     facts: dict[Port, Fact]
     given: frozenset[Port] = frozenset()
-    """The tensors that do not come from their nodes."""
+    """The tensors whose facts are given, and not computed by their nodes."""
     callees: dict[str, list[Solution[Fact]]] = field(factory=dict)
-    """By node. Of a loop, only the round that reached the fixpoint is kept."""
+    """The solutions of the bodies that each node runs. For a loop, only the final round is kept."""
 
 
 @define
@@ -68,9 +69,12 @@ class ForwardAnalysis(ABC, Generic[Fact]):
     shares_calls = True
     """Whether calls with equal arguments share a solution. Otherwise each is inlined, and has its own caller."""
     follows_back_edges = True
-    """Otherwise a dataflow loop is gone through once, and what comes from the next iteration is unknown."""
+    """Whether dataflow loops are iterated to a fixpoint. If not, they run once, with unknown back edges."""
     unknown_is_top = True
-    """Otherwise a fact also says what surely happens, and a loop may add that to an unknown one."""
+    """Whether joining anything with `unknown` gives `unknown`.
+
+    It does not if a fact also lists values that surely occur.
+    """
 
     def __init__(self, execution: Execution) -> None:
         self.execution = execution
@@ -85,10 +89,10 @@ class ForwardAnalysis(ABC, Generic[Fact]):
 
     @abstractmethod
     def join(self, a: Fact, b: Fact) -> Fact:
-        """What covers both."""
+        """The least fact that covers both ``a`` and ``b``."""
 
     def widen(self, before: Fact, after: Fact) -> Fact:
-        """What covers both, and goes far enough for a loop to settle. One that still does not becomes unknown."""
+        """Like `join`, but coarse enough for a loop to converge. A variable that still does not becomes unknown."""
         return self.join(before, after)
 
     @abstractmethod
@@ -102,6 +106,10 @@ class ForwardAnalysis(ABC, Generic[Fact]):
     def reaches(self, node: ResolvedNode, result: NodeResult, activation: Activation) -> bool:
         """Whether the analysis looks at a node."""
         return not result.dead and self.execution.keeps(node, activation)
+
+    def units(self, schedule: Schedule, activation: Activation) -> Schedule:
+        """The part of a schedule in which it may reach a node. One that passes over most nodes saves time here."""
+        return schedule
 
     # Solving, and reading the solution
 
@@ -174,8 +182,8 @@ class ForwardAnalysis(ABC, Generic[Fact]):
             return self.transfer(step)
         return self._through_loop(step) if Trait.LOOP in node.op.traits else self._through_calls(step)
 
-    def _run(self, schedule: Sequence[ResolvedNode | DataflowLoop], solution: Solution[Fact]) -> None:
-        for unit in schedule:
+    def _run(self, schedule: Schedule, solution: Solution[Fact]) -> None:
+        for unit in self.units(schedule, solution.activation):
             if not isinstance(unit, DataflowLoop):
                 self._run_node(unit, solution)
             elif self.follows_back_edges:

@@ -8,11 +8,12 @@ from shapelint.refiner.feeds import Feed
 from shapelint.refiner.frames import Frame, GraphValue
 from shapelint.refiner.guards import branches_of, guarded_nodes
 from shapelint.refiner.inference import Goal, Inference, Settings, infer, infer_lone_node
-from shapelint.refiner.instances import NodeInstance, used_outputs
+from shapelint.refiner.instances import NodeInstance, frame_of, used_outputs
+from shapelint.refiner.node_sets import NodeSet, first_met
 from shapelint.refiner.pins import Pin, describe
 from shapelint.refiner.program import Program
 from shapelint.refiner.pruning import is_inlined, live_part
-from shapelint.refiner.resolved import ARGUMENTS, NOWHERE, DataflowLoop, Port, ResolvedGraph, ResolvedNode
+from shapelint.refiner.resolved import ARGUMENTS, NOWHERE, DataflowLoop, Port, ResolvedGraph, ResolvedNode, Schedule
 from shapelint.refiner.results import Call, NodeResult, Specialization
 from shapelint.refiner.runs import covering, runs_by_function
 from shapelint.refiner.store import Store
@@ -34,12 +35,14 @@ __all__ = [
     "Met",
     "NodeInstance",
     "NodeResult",
+    "NodeSet",
     "Pin",
     "Port",
     "Program",
     "Reach",
     "ResolvedGraph",
     "ResolvedNode",
+    "Schedule",
     "Settings",
     "Specialization",
     "Store",
@@ -49,6 +52,8 @@ __all__ = [
     "covering",
     "describe",
     "extent_facts",
+    "first_met",
+    "frame_of",
     "guarded_nodes",
     "infer",
     "infer_lone_node",

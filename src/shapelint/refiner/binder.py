@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable, Mapping
-from functools import cache
 
 from shapelint.diagnostics import Code, import_error
 from shapelint.errors import LoadError
@@ -13,7 +12,7 @@ from shapelint.refiner.resolved import ResolvedGraph
 from shapelint.registry import ALL, Definition, OpDef, Outputs, Proof, Registry, any_value
 from shapelint.registry.traits import INLINED_CALL
 from shapelint.rules import InferenceContext
-from shapelint.rules.binding import PER_NODE, BoundOp, Op
+from shapelint.rules.binding import PER_NODE, PER_NODE_ATTRS, BoundOp, Op
 
 MAX_SURPLUS_TENSORS = 100_000
 """An attr or a port number asks for thousands of tensors in a few bytes, so a small file could fill any memory."""
@@ -24,13 +23,16 @@ _NAMES_OF_ITS_OWN = re.compile(
     rb"\n\x06_class\x12|\n[\x0b\n](?P<label>shared_name|debug_name)\x12[\x80-\xff]*[\x03-\x7f]\x12"
 )
 """How the encoded attrs begin that differ from node to node and decide no shape: a colocation, or a non-empty name."""
-_STAND_INS = {name.encode(): Attr(name, "string", PER_NODE) for name in ("shared_name", "debug_name")}
+_STAND_INS = {name.encode(): Attr(name, "string", PER_NODE) for name in PER_NODE_ATTRS}
 
 
-def _shared_part(encoded_attr: bytes) -> bytes | Attr | None:
-    """What like nodes have in common of an attr: all of it, a stand-in for a name, or nothing of a colocation."""
-    own = _NAMES_OF_ITS_OWN.match(encoded_attr)
-    return _STAND_INS.get(own["label"]) if own else encoded_attr
+class _SharedParts(dict[bytes, bytes | Attr | None]):
+    """What like nodes share of an encoded attr: all of it, a stand-in for a name, or nothing of a colocation."""
+
+    def __missing__(self, encoded_attr: bytes) -> bytes | Attr | None:
+        own = _NAMES_OF_ITS_OWN.match(encoded_attr)
+        part = self[encoded_attr] = _STAND_INS.get(own["label"]) if own else encoded_attr
+        return part
 
 
 def _too_many_tensors() -> LoadError:
@@ -59,7 +61,7 @@ class Binder:
         self._ops: dict[str, Op] = {}
         self._bound: dict[object, BoundOp] = {}
         self._bound_by_encoding: dict[object, BoundOp] = {}
-        self._shared_part = cache(_shared_part)
+        self._shared_parts = _SharedParts()
         self._surplus = self._laid_out = 0
         self._may_have_surplus = False
 
@@ -67,6 +69,11 @@ class Binder:
     def bound_ops(self) -> Iterable[BoundOp]:
         """Every distinct pair of an op and its attrs so far."""
         return self._bound.values()
+
+    @property
+    def encoded_attrs(self) -> Iterable[bytes]:
+        """Every distinct attr of the nodes that `bind` has seen."""
+        return self._shared_parts.keys()
 
     def declare(self, ops: Iterable[OpDef]) -> None:
         """Make known some ops that the registry has definitions for, and does not list."""
@@ -83,8 +90,8 @@ class Binder:
         return op
 
     def _bind_shared_attrs(self, node: Node) -> BoundOp:
-        shared = [part for part in map(self._shared_part, node.encoded_attrs) if part is not None]
-        key = (node.op, *shared)
+        shared = tuple(filter(None, map(self._shared_parts.__getitem__, node.encoded_attrs)))
+        key = (node.op, shared)
         op = self._bound.get(key)
         if op is None:
             attrs = {}

@@ -11,9 +11,10 @@ from shapelint.refiner.resolved import DataflowLoop, Port, ResolvedNode, Schedul
 from shapelint.refiner.results import Call, IterationResult, NodeResult, Specialization
 from shapelint.refiner.state import Scope, Walk
 from shapelint.registry import Role
-from shapelint.rules import Iteration, Reach, State
+from shapelint.rules import Reach
 from shapelint.rules.constraint import MAY_NOT_END
-from shapelint.rules.effects import guard_with, shared_guard
+from shapelint.rules.loops import Iteration, State
+from shapelint.rules.reach import guard_with, shared_guard
 from shapelint.types import MAYBE, Condition, TensorType, Truth, relax_all
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Hashable, Sequence
 from functools import partial
-from typing import Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
 from attrs import evolve
 
@@ -12,18 +12,20 @@ from shapelint.diagnostics import Code, Stage, import_error
 from shapelint.graph import FunctionRef
 from shapelint.refiner.calls import Specializer
 from shapelint.refiner.guards import branches_at, guard_of
-from shapelint.refiner.loops import solve_loop
 from shapelint.refiner.ordering import previous_use
 from shapelint.refiner.resolved import ResolvedNode
 from shapelint.refiner.results import Call, Specialization
-from shapelint.refiner.stacks import popped_by
 from shapelint.refiner.state import Scope, Site, Walk
 from shapelint.refiner.symbols import Extent
 from shapelint.registry import Trait
-from shapelint.rules import Callee, Guard, Iteration, LoopSolution, Reach, RuleFailure, State
-from shapelint.rules.effects import Popped, SomeLibrary, Trace, Trips, Use
+from shapelint.rules import Callee, Guard, Reach, RuleFailure
+from shapelint.rules.effects import Popped, SomeLibrary, Use
+from shapelint.rules.reach import Trips
 from shapelint.rules.upstream import Upstream
 from shapelint.types import MAYBE, UNKNOWN, Dim, Handle, Shape, TensorType, Undetermined, is_data_dependent
+
+if TYPE_CHECKING:
+    from shapelint.rules.loops import Iteration, LoopSolution, State, Trace
 
 
 class WalkEffects:
@@ -158,6 +160,8 @@ class WalkEffects:
         return Use(found.traits, body.results[found.name].inputs) if found else None
 
     def popped(self) -> Popped | None:
+        from shapelint.refiner.stacks import popped_by
+
         self.is_shareable = False
         return popped_by(self._scope.frame(self._walk), self._node)
 
@@ -209,6 +213,8 @@ class WalkEffects:
             self.has_unfollowed_call = True
 
     def solve_loop(self, entry: State, iterate: Callable[[State], Iteration[Trace]]) -> LoopSolution[Trace]:
+        from shapelint.refiner.loops import solve_loop  # most graphs have no loop, and start sooner without it
+
         return solve_loop(entry, iterate, self._walk, partial(self._scope.next_origin, self.node_name))
 
 

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import weakref
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, MutableMapping
+from functools import cached_property
 from operator import attrgetter
+from typing import TYPE_CHECKING
 
 from shapelint.refiner.calls import Specializer
-from shapelint.refiner.dataflow import DataflowLoops
 from shapelint.refiner.effects import WalkEffects
 from shapelint.refiner.feeds import Feed
 from shapelint.refiner.memo import MemoKey, key_of
@@ -23,6 +24,9 @@ from shapelint.registry import Role
 from shapelint.rules import InferenceContext
 from shapelint.types import TensorType
 
+if TYPE_CHECKING:
+    from shapelint.refiner.dataflow import DataflowLoops
+
 _NOTHING_KNOWN = NodeResult((), (TensorType(),))
 _is_dead = attrgetter("dead")
 
@@ -30,9 +34,8 @@ _is_dead = attrgetter("dead")
 class Engine:
     def __init__(self, walk: Walk, overrides: list[Feed | Pin]) -> None:
         self.walk = walk
-        engine = weakref.proxy(self)  # a cycle would keep the whole program alive until the collector runs
-        self.calls = Specializer(walk, engine)
-        self._loops = DataflowLoops(walk, engine)
+        self._proxy = weakref.proxy(self)  # a cycle would keep the whole program alive until the collector runs
+        self.calls = Specializer(walk, self._proxy)
         self.overrides: defaultdict[str | None, dict[str, list[Feed | Pin]]] = defaultdict(dict)
         """What the user says of the outputs of nodes, by function and by node."""
         for override in overrides:
@@ -40,6 +43,12 @@ class Engine:
         self.particular: set[str] = set()
         """The top-level nodes whose results rest on more than their ops and their inputs' types."""
         self._fed = frozenset((each.node, each.port) for each in overrides if isinstance(each, Feed))
+
+    @cached_property
+    def _loops(self) -> DataflowLoops:
+        from shapelint.refiner.dataflow import DataflowLoops
+
+        return DataflowLoops(self.walk, self._proxy)
 
     def add_override(self, override: Feed | Pin) -> None:
         function = override.function if isinstance(override, Pin) else None
@@ -73,7 +82,9 @@ class Engine:
         specialization.writes = walk.store.write_count > writes_before
         return specialization
 
-    def revise_top_level(self, results: dict[str, NodeResult], nodes: Iterable[ResolvedNode]) -> Specialization:
+    def revise_top_level(
+        self, results: MutableMapping[str, NodeResult], nodes: Iterable[ResolvedNode]
+    ) -> Specialization:
         """The top level with these results, once those of ``nodes`` have been replaced in them."""
         walk = self.walk
         scope = Scope(Specialization(walk.program.main, results, self._fed))

@@ -41,10 +41,11 @@ def specialize_uncalled(engine: Engine) -> Iterator[Call]:
 def specialize_exported(engine: Engine, main: Specialization, exports: Iterable[Export]) -> Iterator[Call]:
     """Each exported function as a client may call it, however narrow the graph's own calls of it are.
 
-    A function that is handed to an op without a shape function is no better known, and counts as exported.
+    A function counts as exported too if it is handed to an op without a shape function, or may replace another.
     """
     program, calls = engine.walk.program, engine.calls
-    captures = dict([*map(Export, _handed_to_opaque_ops(program)), *exports])
+    interchangeable = [name for name, function in program.own_functions.items() if function.implements]
+    captures = dict([*map(Export, _handed_to_opaque_ops(program) + interchangeable), *exports])
     inputs = {
         main.results[name].outputs[:1] for name, node in main.graph.nodes.items() if Trait.INPUT in node.op.traits
     }

@@ -8,7 +8,7 @@ from typing import TypeAlias
 from shapelint.refiner.resolved import Port, ResolvedGraph, ResolvedNode
 from shapelint.refiner.results import NodeResult, Specialization
 from shapelint.registry import Role
-from shapelint.rules.effects import Guard
+from shapelint.rules.reach import Guard
 from shapelint.types import MAYBE, Condition, Expr, Truth, eq, negation
 
 Branches: TypeAlias = frozenset[Port]
@@ -38,15 +38,16 @@ def branches_of(graph: ResolvedGraph, decided: Mapping[str, NodeResult] | None =
 
     for node in graph.in_order():
         if node.name in merges:
-            arriving = [port for port in node.sources if port[0] in found]  # a back edge is not, yet
-            alive = [port for port in arriving if decided is None or not decided[port[0]].outputs[port[1]].dead]
+            forward = [port for port in node.sources if port[0] in found]  # a back edge is not, yet
+            alive = [port for port in forward if decided is None or not decided[port[0]].outputs[port[1]].dead]
             found[node.name] = _merged(node, list(map(arriving_by, alive)))
         elif node.name in triggers:
             found[node.name] = _NONE
         else:
             needed = _NONE
             for port in node.sources:
-                needed |= arriving_by(port) if port[0] in switches else found.get(port[0], _NONE)
+                if arriving := arriving_by(port) if port[0] in switches else found.get(port[0]):
+                    needed = needed | arriving if needed else arriving
             for name in node.controls:
                 needed |= found.get(name, _NONE)
             found[node.name] = needed if len(needed) <= _MAX_BRANCHES else frozenset([(node.name, -1)])

@@ -194,7 +194,7 @@ class IncrementalInference:
         self._follow(body, lambda live: live.rewire(name, [old[at] for at in changes], list(changes.values())))
 
     def set_return(self, function: str, output: str, tensor: str) -> None:
-        self.drafts[function].returns[output] = tensor
+        self.drafts[function].set_return(output, tensor)
         self._follow(function, lambda _: None)
 
     def pin(self, pin: Pin) -> None:

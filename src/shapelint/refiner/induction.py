@@ -13,8 +13,7 @@ from typing import Any, Generic, NamedTuple
 from attrs import evolve, frozen
 
 from shapelint.refiner.pushes import with_journals, with_pushes_known
-from shapelint.rules import Iteration, State
-from shapelint.rules.effects import Trace
+from shapelint.rules.loops import Iteration, State, Trace
 from shapelint.types import UNKNOWN, Condition, Dim, Shape, Symbol, SymbolKind, ge, maximum, minimum, substitute, symbol
 from shapelint.types.conditions import Comparison, conjuncts
 

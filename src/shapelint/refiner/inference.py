@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections import ChainMap
 from collections.abc import Collection, Container, Iterable, Mapping
 from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
 
 from attrs import frozen
 
@@ -16,6 +18,7 @@ from shapelint.refiner.entries import specialize_exported, specialize_uncalled
 from shapelint.refiner.feeds import Feed
 from shapelint.refiner.instances import NodeInstance, notable_instances
 from shapelint.refiner.memo import Memo
+from shapelint.refiner.node_sets import NodeSet
 from shapelint.refiner.pins import Pin
 from shapelint.refiner.precedents import Dependencies, Precedent
 from shapelint.refiner.program import Program
@@ -28,26 +31,24 @@ from shapelint.refiner.symbols import Extent, SymbolTable
 from shapelint.registry import Trait
 from shapelint.rules import BoundOp, InferenceContext, Reach
 from shapelint.types import Shape, Symbol, TensorType, Truth
-from shapelint.types.facts import Facts
+
+if TYPE_CHECKING:
+    from shapelint.types.facts import Facts
 
 
-@frozen(eq=False)
-class Goal:
+class Goal(NamedTuple):
     """That some nodes succeed. A walk that has one records all that it cannot decide."""
 
-    nodes: frozenset[str]
+    nodes: NodeSet
     """The top-level nodes that run."""
     assumed: tuple[Truth, ...]
+    assumptions: Facts
+    """The same, ready to be asked."""
     general: Inference
     """A walk without a goal, whose results stand for the nodes that have no part in the run."""
 
-    @cached_property
-    def assumptions(self) -> Facts:
-        return Facts(self.assumed)
 
-
-@frozen
-class Settings:
+class Settings(NamedTuple):
     """What the user says about a run."""
 
     feeds: tuple[Feed, ...] = ()
@@ -94,6 +95,15 @@ class Inference:
     @cached_property
     def fed(self) -> frozenset[Port]:
         return frozenset((feed.node, feed.port) for feed in self.feeds)
+
+    def fetches_with(self, ports: Iterable[Port]) -> tuple[Port, ...]:
+        """``ports`` and the fetches. The proofs of a model's signatures add none, and so share one tuple."""
+        further = [port for port in ports if port not in self._fetched]
+        return (*further, *self.settings.fetches) if further else self.settings.fetches
+
+    @cached_property
+    def _fetched(self) -> frozenset[Port]:
+        return frozenset(self.settings.fetches)
 
     @cached_property
     def given_sizes(self) -> frozenset[Symbol]:
@@ -232,16 +242,16 @@ def _prove(
     engine = Engine(
         Walk(general.program, symbols, store, trusts_records, goal.assumptions, goal.nodes, memo), overrides
     )
-    walked = goal.nodes.union(general.always_walked, [each.node for each in overrides if isinstance(each, Feed)])
+    walked = goal.nodes.including(general.always_walked, [each.node for each in overrides if isinstance(each, Feed)])
     if last is None or graph.looped:
         settled = {name: result for name, result in general.main.results.items() if name not in walked}
         main = engine.infer_body(graph, settled=settled)
-        results = {node.name: main.results[node.name] for node in graph.in_order()} | main.results
+        results = ChainMap({}, {node.name: main.results[node.name] for node in graph.in_order()} | dict(main.results))
     else:
-        results = last.results | {name: general.main.results[name] for name in last.walked - walked}
-        stale = {*(walked - last.walked), *walked.intersection([*last.particular, *engine.overrides[None]])}
+        results = last.results_with({name: general.main.results[name] for name in last.walked.without(walked)})
+        stale = {*walked.without(last.walked), *(walked & {*last.particular, *engine.overrides[None]})}
         main = engine.revise_top_level(results, general._dependencies.affected(stale, walked, results))
-        main.candidates = general._dependencies.in_order(stale | walked.intersection(last.notable))
+        main.candidates = general._dependencies.in_order(stale | (walked & set(last.notable)))
     general._precedents[mode] = Precedent(memo, results, walked, main.notable_nodes(), engine.particular)
     return main, engine
 

@@ -7,12 +7,13 @@ from collections.abc import Container, Iterable, Iterator
 from functools import cache
 from typing import NamedTuple
 
+from shapelint.refiner.frames import Frame
 from shapelint.refiner.guards import branches_of, guard_of, guarded_nodes
 from shapelint.refiner.pruning import Live, is_inlined, live_part
 from shapelint.refiner.resolved import Port, ResolvedGraph, ResolvedNode
 from shapelint.refiner.results import Call, IterationResult, NodeResult, Specialization
 from shapelint.rules import Guard, Reach
-from shapelint.rules.effects import guard_with
+from shapelint.rules.reach import guard_with
 from shapelint.types import MAYBE
 
 _MAX_GUARDS = 32
@@ -38,6 +39,13 @@ class NodeInstance(NamedTuple):
     def outermost(self) -> NodeInstance:
         """The first call on the way to this instance, or else the instance itself."""
         return self.caller.outermost if self.caller else self
+
+
+def frame_of(instance: NodeInstance) -> Frame:
+    """The node's body, as its chain of calls enters it."""
+    if instance.caller is None:
+        return Frame(instance.specialization)
+    return frame_of(instance.caller).enter(instance.caller.node, instance.specialization)
 
 
 class _Arrival(NamedTuple):

@@ -21,8 +21,9 @@ from shapelint.refiner.pushes import has_stacks, with_elements_of
 from shapelint.refiner.state import Walk
 from shapelint.refiner.symbols import Extent, Origin
 from shapelint.refiner.varying import VaryingSizes, bound_varying_sizes, has_varying_sizes, with_sizes
-from shapelint.rules import Iteration, LoopSolution, Reach, State
-from shapelint.rules.effects import Trace, Trips, Visit, guard_with
+from shapelint.rules import Reach
+from shapelint.rules.loops import Iteration, LoopSolution, State, Trace, Visit
+from shapelint.rules.reach import Trips, guard_with
 from shapelint.types import (
     MAYBE,
     UNKNOWN,

@@ -32,15 +32,17 @@ class Memo:
 
     def intern(self, tensors: Iterable[TensorType]) -> tuple[TensorType, ...]:
         """The one object for each of these types. The memo keeps it alive, so its identity is never reused."""
-        interned = []
+        identities, interned = self._identities, []
         for tensor in tensors:
-            first = self._types.setdefault(_with_signs(tensor) if tensor.value else tensor, tensor)
-            self._identities.add(id(first))
-            interned.append(first)
+            if id(tensor) not in identities:
+                has_zero = tensor.value and 0 in tensor.value
+                tensor = self._types.setdefault(_with_signs(tensor) if has_zero else tensor, tensor)
+                identities.add(id(tensor))
+            interned.append(tensor)
         return tuple(interned)
 
 
 def _with_signs(tensor: TensorType) -> object:
     """A key that tells -0.0 from 0.0, which compare equal."""
-    has_zero = tensor.dtype is not None and tensor.dtype.kind == "float" and 0 in (tensor.value or ())
-    return (tensor, repr(tensor.value)) if has_zero else tensor
+    is_float = tensor.dtype is not None and tensor.dtype.kind == "float"
+    return (tensor, repr(tensor.value)) if is_float else tensor

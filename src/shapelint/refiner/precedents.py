@@ -2,26 +2,36 @@
 
 from __future__ import annotations
 
+from collections import ChainMap
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from heapq import heapify, heappop, heappush
 from typing import NamedTuple
 
 from shapelint.refiner.memo import Memo
+from shapelint.refiner.node_sets import NodeSet
 from shapelint.refiner.resolved import ResolvedGraph, ResolvedNode
 from shapelint.refiner.results import NodeResult
+
+_MAX_CHANGES = 256
 
 
 class Precedent(NamedTuple):
     """What the last proof under some assumptions found at the top level."""
 
     memo: Memo
-    results: dict[str, NodeResult]
-    """In the order of the schedule, which the next proof's findings then have too."""
-    walked: frozenset[str]
+    results: ChainMap[str, NodeResult]
+    """Its own changes, over a table that proofs share. That has the order of the schedule, as findings then do too."""
+    walked: NodeSet
     notable: Collection[str]
     """The nodes that have something to report."""
     particular: Collection[str]
     """The walked nodes whose results rest on more than their ops and their inputs' types."""
+
+    def results_with(self, replaced: Mapping[str, NodeResult]) -> ChainMap[str, NodeResult]:
+        """A copy for the next proof. The shared table is copied only once the changes to it have piled up."""
+        own, shared = self.results.maps
+        changes = {name: result for name, result in {**own, **replaced}.items() if result is not shared[name]}
+        return ChainMap(changes, shared) if len(changes) <= _MAX_CHANGES else ChainMap({}, {**shared, **changes})
 
 
 class Dependencies:
@@ -38,9 +48,7 @@ class Dependencies:
     def in_order(self, names: Iterable[str]) -> list[str]:
         return sorted(names, key=self._positions.__getitem__)
 
-    def affected(
-        self, stale: set[str], among: frozenset[str], results: Mapping[str, NodeResult]
-    ) -> Iterator[ResolvedNode]:
+    def affected(self, stale: set[str], among: NodeSet, results: Mapping[str, NodeResult]) -> Iterator[ResolvedNode]:
         """The ``stale`` nodes in order, for the caller to infer into ``results``.
 
         If that changes a node's outputs, those of its readers that are ``among`` the walked ones become stale too.
@@ -52,7 +60,7 @@ class Dependencies:
             before = results[node.name]
             yield node
             if not _has_the_same_outputs(results[node.name], before):
-                for reader in (self._readers[node.name] & among) - stale:
+                for reader in (among & self._readers[node.name]) - stale:
                     stale.add(reader)
                     heappush(pending, self._positions[reader])
 

@@ -76,6 +76,9 @@ class Program:
         """Whether some node's op has one of ``traits``. A check asks this before it goes through the nodes."""
         return any(not each.isdisjoint(traits) for each in {op.traits for op in self.bound_ops})
 
+    def ops_with(self, trait: object) -> set[BoundOp]:
+        return {op for op in self.bound_ops if trait in op.traits}
+
     def function_graphs(self) -> list[ResolvedGraph]:
         """Each function so far, once for each set of values of its attrs."""
         return [graph for graph, _ in self._instances.values()]

@@ -5,6 +5,8 @@ What stays unknown gets a symbol, so that later nodes can at least be proved to 
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from shapelint.rules import InferenceContext
 from shapelint.types import (
     UNKNOWN,
@@ -20,7 +22,9 @@ from shapelint.types import (
     known_value,
     range_of,
 )
-from shapelint.types.facts import Facts
+
+if TYPE_CHECKING:
+    from shapelint.types.facts import Facts
 
 _MAX_NAMED_ELEMENTS = 8
 

@@ -10,8 +10,7 @@ from collections.abc import Collection
 
 from attrs import evolve
 
-from shapelint.rules import Iteration, State
-from shapelint.rules.effects import Trace
+from shapelint.rules.loops import Iteration, State, Trace
 from shapelint.types import UNKNOWN, ListHandle, Symbol, SymbolKind, TensorType, gt
 from shapelint.types.handles import ByPosition, Journal
 

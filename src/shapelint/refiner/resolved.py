@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from functools import cached_property
 from types import MappingProxyType
 from typing import Any, TypeAlias
@@ -43,21 +43,20 @@ class ResolvedNode:
     @property
     def is_sound(self) -> bool:
         """Whether it has all the attrs and inputs of its op."""
-        op = self.op
-        return op.is_complete and op.inputs is not None and len(self.sources) == len(op.inputs.dtypes)
+        return len(self.sources) == self.op.arity
 
     @property
     def traits(self) -> Traits:
         """Its op's, unless the node is malformed. So whatever picks nodes by their traits meets only sound ones."""
-        return self.op.traits if self.is_sound else NO_TRAITS
+        return self.op.traits if len(self.sources) == self.op.arity else NO_TRAITS
 
     def source_named(self, operand: str) -> Port:
         """What feeds the input of this name. The node must be sound."""
         assert self.op.inputs is not None
         return self.sources[self.op.inputs.spans[operand][0]]
 
-    def refuse(self, code: Code, message: str, subject: str = "") -> None:
-        self.diagnostics += (import_error(code, message, subject=subject),)
+    def refuse(self, code: Code, message: str) -> None:
+        self.diagnostics += (import_error(code, message),)
 
 
 class DataflowLoop:
@@ -120,6 +119,9 @@ class ResolvedGraph:
     @cached_property
     def has_switches(self) -> bool:
         return any(node.op.role is Role.SWITCH for node in self.control_flow_nodes)
+
+    def nodes_with(self, ops: Collection[BoundOp]) -> list[ResolvedNode]:
+        return [node for node in self.nodes.values() if node.op in ops] if ops else []
 
     def forget_order(self) -> None:
         """Drop what was worked out from the nodes, after they have been edited. The graph must be scheduled again."""

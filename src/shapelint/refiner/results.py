@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, MutableMapping
 from functools import cached_property
 from typing import NamedTuple
 
@@ -10,7 +10,7 @@ from shapelint.diagnostics import Diagnostic, Severity, Stage
 from shapelint.refiner.pruning import live_part
 from shapelint.refiner.resolved import ARGUMENTS, DataflowLoop, Port, ResolvedGraph, ResolvedNode
 from shapelint.rules import BoundOp, Constraint, Guard, Reach
-from shapelint.rules.effects import Trips
+from shapelint.rules.reach import Trips
 from shapelint.types import TensorType
 
 
@@ -58,7 +58,9 @@ class IterationResult(NamedTuple):
 class Specialization:
     """One body, inferred for one tuple of argument types."""
 
-    def __init__(self, graph: ResolvedGraph, results: dict[str, NodeResult], fed: Collection[Port] = ()) -> None:
+    def __init__(
+        self, graph: ResolvedGraph, results: MutableMapping[str, NodeResult], fed: Collection[Port] = ()
+    ) -> None:
         self.graph = graph
         self.fed = fed
         """The tensors that do not come from their nodes."""

@@ -144,15 +144,15 @@ def _with_dtype(output: Output, dtype: DType | None) -> TensorType:
     if isinstance(output, Handle):
         return TensorType(dtype, SCALAR, None, _bounded(output))
     output = fitted_to_shape(output)
-    if dtype is dtypes.VARIANT and output.handle:
-        output = output._replace(handle=_bounded(output.handle))
-    if output.dtype is dtype:
-        _representable(output.shape)
+    given, shape, value, handle, dead, elements = output
+    _representable(shape)
+    if handle and dtype is dtypes.VARIANT:
+        handle = _bounded(handle)
+    elif given is dtype:
         return output
-    handle = output.handle
-    if handle and dtype and not (dtype.is_ref or dtype in _HANDLE_CARRIERS):
+    elif handle and dtype and not (dtype.is_ref or dtype in _HANDLE_CARRIERS):
         handle = None
-    return TensorType(dtype, _representable(output.shape), output.value, handle, output.dead, output.range)
+    return TensorType(dtype, shape, value, handle, dead, elements)
 
 
 def _bounded(handle: Handle) -> Handle:

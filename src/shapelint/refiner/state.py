@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Hashable
+from collections.abc import Hashable, Set
 from functools import cached_property
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from shapelint.refiner.budget import Budget
 from shapelint.refiner.frames import Frame
@@ -17,7 +17,9 @@ from shapelint.refiner.results import Specialization
 from shapelint.refiner.store import Store
 from shapelint.refiner.symbols import Extent, Origin, SymbolTable
 from shapelint.types import UNKNOWN, Dim, Symbol, SymbolKind, symbol
-from shapelint.types.facts import Facts
+
+if TYPE_CHECKING:
+    from shapelint.types.facts import Facts
 
 
 class Walk:
@@ -25,7 +27,7 @@ class Walk:
 
     def __init__(
         self, program: Program, symbols: SymbolTable, store: Store, trusts_records: bool,
-        assumptions: Facts | None = None, running: frozenset[str] = frozenset(), memo: Memo | None = None,
+        assumptions: Facts | None = None, running: Set[str] = frozenset(), memo: Memo | None = None,
     ) -> None:  # fmt: skip
         self.program = program
         self.symbols = symbols

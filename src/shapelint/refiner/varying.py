@@ -10,7 +10,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 from shapelint.refiner.symbols import Extent, extent_facts
-from shapelint.rules import Iteration, State
+from shapelint.rules.loops import Iteration, State
 from shapelint.types import UNKNOWN, Dim, Shape, Symbol, TensorType, ge, le, minimum, negation
 from shapelint.types.facts import Facts
 

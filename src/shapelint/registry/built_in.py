@@ -29,7 +29,7 @@ _FIELDS = [re.compile(rf"\t{kind} (\w+):") for kind in ("in", "out", "attr")]
 @cache
 def _is_declared_anywhere(name: str) -> bool:
     field = f" {name}:"
-    return any(field in line for lines in (catalogue.lines, _other_lines) for line in lines().values())
+    return field in catalogue.read_text("ops.tsv") or any(field in line for line in _other_lines().values())
 
 
 _RESOLVER = Resolver(_is_declared_anywhere)
@@ -91,10 +91,13 @@ def _modules_by_op() -> dict[str, str]:
 
 
 def rule_modules() -> list[str]:
+    return modules_in("shapelint.ops")
+
+
+def modules_in(package: str) -> list[str]:
     from pkgutil import walk_packages
 
-    package = import_module("shapelint.ops")
-    return [module.name for module in walk_packages(package.__path__, f"{package.__name__}.")]
+    return [module.name for module in walk_packages(import_module(package).__path__, f"{package}.")]
 
 
 @cache

@@ -51,12 +51,18 @@ def parse_line(line: str) -> OpDef:
     )
 
 
+@cache
+def read_text(file: str) -> str:
+    return (DATA / file).read_text("utf-8")
+
+
 def read_lines(file: str) -> list[str]:
-    return (DATA / file).read_text("utf-8").splitlines()
+    return read_text(file).splitlines()
 
 
 def write_lines(file: str, lines: Iterable[str]) -> None:
     (DATA / file).write_text("".join(f"{line}\n" for line in lines), "utf-8", newline="\n")
+    read_text.cache_clear()
 
 
 @cache

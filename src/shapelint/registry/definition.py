@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from functools import cached_property
 from typing import NamedTuple, TypeAlias, TypedDict
 
 from attrs import field, frozen
@@ -45,7 +44,7 @@ class Definition:
     floats: FloatRule | None = field(default=None, kw_only=True)
     """Without one, its floats may be anything, and no value is known to be reached."""
 
-    @cached_property
+    @property
     def parameters(self) -> dict[Rule, tuple[Parameter, ...]]:
         """What each of its rules reads."""
         check = self.proof.check if isinstance(self.proof, Proof) else None
@@ -108,14 +107,14 @@ class Resolver:
         return ((self._first_op[owner], name) for (owner, name), is_found in self._is_found.items() if not is_found)
 
     def _resolve_parameter(self, rule: Rule, parameter: Parameter, signatures: dict[str, Names]) -> None:
+        names, position = parameter.names, parameter.position
         for op, declared in signatures.items() if parameter.default is REQUIRED else ():
-            if parameter.position is not None and parameter.position >= len(declared.inputs):
-                raise _unknown_name(op, str(parameter.position), rule, "input number")
-            if parameter.names and not any(
-                name in declared.inputs or name in declared.attrs for name in parameter.names
-            ):
-                raise _unknown_name(op, parameter.names[0], rule)
-        self._note(rule, parameter.names, signatures, "inputs", "attrs")
+            if position is not None and position >= len(declared.inputs):
+                raise _unknown_name(op, str(position), rule, "input number")
+            if names and set(names).isdisjoint(declared.inputs) and set(names).isdisjoint(declared.attrs):
+                raise _unknown_name(op, names[0], rule)
+        if len(names) > 1 or parameter.default is not REQUIRED:
+            self._note(rule, names, signatures, "inputs", "attrs")
 
     def _resolve_trait(self, trait: OperandTrait, signatures: dict[str, Names]) -> None:
         for op, declared in signatures.items():

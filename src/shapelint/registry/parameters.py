@@ -13,7 +13,7 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Callable, Iterator
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 from shapelint.registry.op_def import REQUIRED
@@ -23,6 +23,7 @@ Rule: TypeAlias = Callable[..., Any]
 Check: TypeAlias = Callable[[Any, str, Any], Any]
 """From the context, a name and what it stands for, to what the parameter gets."""
 _T = TypeVar("_T")
+_signature = lru_cache(maxsize=4096)(inspect.signature)
 _BY_NAME = inspect.Parameter.POSITIONAL_OR_KEYWORD
 
 
@@ -60,17 +61,27 @@ def derived(rule: Callable[..., _T]) -> _T:
 @lru_cache(maxsize=4096)
 def parameters_of(rule: Rule, leading: int) -> tuple[Parameter, ...]:
     """What ``rule`` takes after its ``leading`` arguments, which are the context and perhaps the outputs."""
-    declared = [each for each in inspect.signature(rule).parameters.values() if each.kind <= _BY_NAME]
+    if isinstance(rule, partial) and not rule.args and rule.keywords.keys() <= _own_keywords(rule.func):
+        return parameters_of(rule.func, leading)  # hundreds of ops share a few rules in this way
+    declared = [each for each in _signature(rule).parameters.values() if each.kind <= _BY_NAME]
     return tuple(_parameter(each, position) for position, each in enumerate(declared[leading:]))
 
 
+def _own_keywords(rule: Rule) -> set[str]:
+    return {name for name, each in _signature(rule).parameters.items() if each.kind is each.KEYWORD_ONLY}
+
+
 def _parameter(declared: inspect.Parameter, position: int) -> Parameter:
-    found = declared.default
-    if not isinstance(found, Parameter):
-        found = Parameter(default=REQUIRED if found is declared.empty else found)
-    if found.rule or found.names:
-        return found
-    return found._replace(names=(declared.name,)) if declared.kind is _BY_NAME else found._replace(position=position)
+    default, check = declared.default, None
+    if isinstance(default, Parameter):
+        if default.rule or default.names:
+            return default
+        default, check = default.default, default.check
+    elif default is declared.empty:
+        default = REQUIRED
+    if declared.kind is _BY_NAME:
+        return Parameter((declared.name,), default, check)
+    return Parameter((), default, check, position)
 
 
 def flattened(rule: Rule, parameters: tuple[Parameter, ...]) -> Iterator[tuple[Rule, Parameter]]:

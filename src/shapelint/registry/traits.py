@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import enum
+from functools import cached_property
 from typing import TypeVar
 
 from attrs import frozen
@@ -236,22 +237,18 @@ class OperandTrait:
     operand: str
 
 
-@frozen
 class FailsOnIntegers(OperandTrait):
     """The op is element-wise, and fails on some integers in that input, as a division does on 0."""
 
 
-@frozen
 class ClampsIndices(OperandTrait):
     """The op takes any integers in that input, and nothing that is known of its outputs follows from them."""
 
 
-@frozen
 class ReadsTableFile(OperandTrait):
     """The op fills a table from the file whose path is in that input."""
 
 
-@frozen
 class FillsTable(OperandTrait):
     """The op fills the table in its first input, with the keys in that one."""
 
@@ -259,16 +256,21 @@ class FillsTable(OperandTrait):
 class Traits(frozenset[object]):
     """An op's traits. Test for one with ``in``, and ask which of a kind it has with `get`."""
 
-    __slots__ = ()
-
     def get(self, kind: type[_Kind]) -> _Kind | None:
-        return next((trait for trait in self if isinstance(trait, kind)), None)
+        for trait in self:
+            if isinstance(trait, kind):
+                return trait
+        return None
 
-    @property
+    @cached_property
+    def role(self) -> Role | None:
+        return self.get(Role)
+
+    @cached_property
     def operator(self) -> Operator | None:
         return self.get(Operator)
 
-    @property
+    @cached_property
     def first_operand(self) -> int | None:
         """The input that is the first argument of the op's function, if it `Calls` one."""
         calls = self.get(Calls)

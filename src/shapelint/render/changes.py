@@ -107,7 +107,9 @@ def _example(change: Plain) -> Iterator[str]:
 def _status(model: Compared) -> str:
     if model.failure is not None:
         return "failed"
-    return "breaking" if any(change["breaking"] for change in model.changes) else "compatible"
+    if any(change["breaking"] for change in model.changes):
+        return "breaking"
+    return "incomplete" if model.not_compared else "compatible"
 
 
 def _summary(models: Sequence[Compared]) -> str:

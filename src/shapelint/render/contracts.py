@@ -14,7 +14,7 @@ Row: TypeAlias = tuple[str, str]
 """A verb, and the rest of its line."""
 
 PROVED = "proved to run"
-_DEFAULT_RUNTIME = "tensorflow"
+DEFAULT_RUNTIME = "tensorflow"
 _MAX_ROWS = 20
 _MAX_NAMES = 6
 _MAX_UNPROVED = 5
@@ -50,9 +50,9 @@ def rows(contract: Plain) -> list[Row]:
     inputs, outputs = _grouped(contract["inputs"]), _grouped(contract["outputs"])
     lines = aligned([*inputs, *outputs])
     parsed = {name: each["features"] for name, each in contract["inputs"].items() if "features" in each}
-    runtime = contract.get("runtime", _DEFAULT_RUNTIME)
+    runtime = contract.get("runtime", DEFAULT_RUNTIME)
     sections = {
-        "on": [] if runtime == _DEFAULT_RUNTIME else [runtime],
+        "on": [] if runtime == DEFAULT_RUNTIME else [runtime],
         "takes": lines[: len(inputs)],
         "with": _shortened(aligned(row for name in parsed for row in _features(name, parsed[name], len(parsed) > 1))),
         "gives": lines[len(inputs) :],
@@ -105,7 +105,7 @@ def spell_values(tensor: Plain) -> str:
 
 
 def _columns(ranges: list[list[object]]) -> Iterator[str]:
-    """Neighbours that have one range are said together."""
+    """Each column's range in words. Adjacent columns with the same range are grouped."""
     for ends, run in groupby(enumerate(ranges), key=lambda each: each[1]):
         first, *rest = (index for index, _ in run)
         if ends != [None, None]:

@@ -123,7 +123,7 @@ def tables(cost: PlainCost) -> Iterator[tuple[str, list[Share]]]:
 
 
 def _shortened(name: str) -> str:
-    """The end of a name tells most."""
+    """A long name loses its start, since the end is the more specific part."""
     return name if len(name) <= _LONGEST_NAME else f"...{name[3 - _LONGEST_NAME :]}"
 
 

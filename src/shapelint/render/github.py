@@ -14,7 +14,7 @@ from shapelint.render.result import FileResult
 
 _KINDS = {Severity.ERROR: "error", Severity.WARNING: "warning", Severity.NOTE: "notice"}
 _SHOWN_OF_A_KIND = 10
-"""For each step. GitHub leaves the rest in the log, and does not say so."""
+"""GitHub shows this many annotations of each kind for a step, and silently leaves the rest in the log."""
 
 
 class Annotation(NamedTuple):

@@ -40,7 +40,7 @@ def render_cost_fragment(plain: cost.PlainCost) -> str:
 
 
 def _fragment(*content: Markup) -> str:
-    """For a notebook, whose own page the style must not reach."""
+    """A fragment for a notebook, with its style scoped so that it does not affect the rest of the page."""
     rules = re.sub(r":root|\bbody\b", "&", _style())
     style = tag("style", Markup(f".shapelint {{ {rules} & {{ margin: 0; }} }}"))
     return str(tag("div", style, *content, class_="shapelint"))

@@ -5,13 +5,13 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from shapelint.render.contracts import Plain, alike, spell_reason, spell_type, spell_values
+from shapelint.render.contracts import DEFAULT_RUNTIME, Plain, alike, spell_reason, spell_type, spell_values
 from shapelint.render.page import printable
 
 _PLAIN_CODE = re.compile(r"(?!.*<[^ =])[^`|\\&]*[^`|\\& ]")
-"""What reads the same in a code span wherever that stands, and could be no tag outside one."""
+"""Text that is safe in a code span anywhere, and that cannot be read as an HTML tag."""
 _MARKUP = re.compile(r"[\\`*\[\]<>|&~$@#!]|(?<![^\W_])_|_(?![^\W_])|:(?=\S)|(?<=www)\.", re.IGNORECASE)
-"""Also what a forge would make a link, a mention, an emoji or a formula of."""
+"""Markdown's special characters, and what a site like GitHub turns into links, mentions, emoji or formulas."""
 
 
 def render(contracts: Mapping[str, Plain]) -> str:
@@ -22,6 +22,8 @@ def render(contracts: Mapping[str, Plain]) -> str:
 def _section(keys: Sequence[str], contract: Plain) -> Iterator[str]:
     inputs, outputs = contract["inputs"], contract["outputs"]
     yield f"## {', '.join(map(_code, keys))}"
+    if (runtime := contract.get("runtime", DEFAULT_RUNTIME)) != DEFAULT_RUNTIME:
+        yield f"This holds for the runtime {_code(runtime)}."
     rows = (_row(name, each, not each.get("optional")) for name, each in inputs.items())
     yield _table(("Input", "Type", "Values", "Required"), rows) if inputs else "It takes no inputs."
     for name, tensor in inputs.items():
@@ -57,7 +59,7 @@ def _table(heads: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
 
 
 def _code(text: str) -> str:
-    """A name that a code span cannot be trusted with has all its punctuation escaped."""
+    """``text`` as a code span, or with all its punctuation escaped if a code span would be unsafe."""
     text = printable(text)
     return f"`{text}`" if _PLAIN_CODE.fullmatch(text) else re.sub(r"[^\w]|_", _reference, text)
 

@@ -11,7 +11,7 @@ Span: TypeAlias = str | tuple[str, str]
 
 _COMMAND_PREFIXES = ("##", "##vso", "##teamcity")
 _MAX_COLUMN = 60
-"""A wider cell pushes the rest of its own row along, and no other."""
+"""A cell wider than this does not widen its column. It only shifts the rest of its own row."""
 
 
 def printable(text: str) -> str:

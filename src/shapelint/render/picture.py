@@ -8,7 +8,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from shapelint.diagnostics import Diagnostic, Operand, Side
+from shapelint.diagnostics import Diagnostic
+from shapelint.diagnostics.places import Operand, Side
 from shapelint.graph import split_tensor_name
 from shapelint.render import wording
 from shapelint.render.markup import Markup, tag
@@ -18,7 +19,7 @@ _WIDTH, _HEIGHT, _PITCH = 184, 44, 58
 _SIZE_GAP, _TYPE_GAP = 96, 236
 """The room for an edge that is labelled with a size, and with a type."""
 _CHARACTER = 7.3
-"""The width of one, in the picture's monospaced font."""
+"""The width of one character in the picture's monospaced font."""
 
 
 def picture(diagnostic: Diagnostic) -> Markup:

@@ -26,7 +26,7 @@ class FileResult(NamedTuple):
     failure: str | None = None
     """Why the file could not be checked, in a sentence that names it."""
     skipped: bool = False
-    """It is no graph, and the user asked to pass over such files."""
+    """The file is not a graph, and the user asked to skip such files."""
     traceback: tuple[str, ...] = ()
     """If the failure is an exception in the user's code, the lines that Python would print."""
     contracts: Mapping[str, Mapping[str, Any]] = {}
@@ -34,7 +34,7 @@ class FileResult(NamedTuple):
     unchecked: tuple[str, ...] = ()
     """What the analysis could not look into."""
     cost: Mapping[str, Any] | None = None
-    """Of the model's main signature, as plain data, for a format that shows it."""
+    """The cost of the model's main signature as plain data, for the formats that show it."""
 
     @property
     def has_errors(self) -> bool:

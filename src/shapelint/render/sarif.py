@@ -10,8 +10,9 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from shapelint.diagnostics import Code, Diagnostic, Place
+from shapelint.diagnostics import Code, Diagnostic
 from shapelint.diagnostics.descriptions import describe
+from shapelint.diagnostics.places import Place
 from shapelint.diagnostics.wording import untraced
 from shapelint.render import wording
 from shapelint.render.json import dump

@@ -4,9 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from itertools import groupby
+from typing import TYPE_CHECKING
 
-from shapelint.diagnostics import Code, Diagnostic, Operand, Place, Side
+from shapelint.diagnostics import Code, Diagnostic
 from shapelint.render.page import aligned
+
+if TYPE_CHECKING:
+    from shapelint.diagnostics.places import Operand, Place, Side
 
 _ABOUT_INPUTS = (
     Code.INPUT_COUNT, Code.DTYPE_MISMATCH, Code.RANK_MISMATCH, Code.SHAPE_MISMATCH, Code.INVALID_ARGUMENT,
@@ -17,7 +21,7 @@ _MAX_ROWS = 8
 
 def describe(place: Place | Diagnostic, within: str | None = None) -> str:
     """A node with its op, and its function unless that is ``within``."""
-    is_evident = place.op is None or (isinstance(place, Place) and place.node == place.op)
+    is_evident = place.op is None or (not isinstance(place, Diagnostic) and place.node == place.op)
     parts = []
     if place.node is not None:
         parts.append(f"'{place.node}'")

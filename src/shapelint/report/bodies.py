@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from attrs import evolve
-
 from shapelint.checks import CheckContext
 from shapelint.graph.exports import exported_functions
 from shapelint.refiner import Specialization, covering, runs_by_function
@@ -18,7 +16,7 @@ def function_tensors(context: CheckContext) -> dict[str, dict[str, TensorType]]:
     if not inference.program.functions:
         return {}
     if context.needed is None:
-        inference = inference.with_settings(evolve(inference.settings, exports=exported_functions(context.model)))
+        inference = inference.with_settings(inference.settings._replace(exports=exported_functions(context.model)))
         runs = runs_by_function(inference.uncalled, inference.instances)
     else:
         runs = runs_by_function((), filter(context.needs, inference.instances))

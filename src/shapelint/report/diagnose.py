@@ -7,16 +7,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from attrs import asdict, evolve
 
 from shapelint.checks import CheckContext, Finding
-from shapelint.diagnostics import (
-    Code,
-    Diagnostic,
-    Operand,
-    Place,
-    Severity,
-    Side,
-)
+from shapelint.diagnostics import Code, Diagnostic, Severity
+from shapelint.diagnostics.places import Operand, Place, Side
 from shapelint.graph import Node
-from shapelint.refiner import NodeInstance, Reach
+from shapelint.refiner import NodeInstance, Reach, frame_of
 from shapelint.report.hints import Conflict, Hints
 from shapelint.report.places import Places, input_name, tensor_name
 from shapelint.report.twins import without_twins
@@ -29,7 +23,7 @@ _SEVERITIES = list(Severity)
 _ABOUT_SIZES = (Code.SHAPE_MISMATCH, Code.RANK_MISMATCH, Code.INVALID_ARGUMENT, Code.HANDLE_MISMATCH)
 _MAX_SIDES = 12
 _MAX_REPEATED_INPUTS = 64
-"""A node with more inputs than this lists them all in its first diagnostic only, since each input may have its own."""
+"""A node with more inputs than this lists them all only once, since each input may have its own diagnostic."""
 
 
 def diagnose(context: CheckContext, findings: Sequence[Finding]) -> tuple[Diagnostic, ...]:
@@ -106,7 +100,7 @@ class _Diagnoser:
         )
 
     def _conflict(self, instance: NodeInstance, diagnostic: Diagnostic) -> Conflict:
-        frame = self._tracer.frame(instance)
+        frame = frame_of(instance)
         probe = self._tracer.probe(instance.node, instance.result.inputs)
         origins = {}
         for each in _culprits(probe, diagnostic):
@@ -140,7 +134,7 @@ def _culprits(probe: Probe, diagnostic: Diagnostic) -> list[InputPath]:
 
 
 def _disagreeing(probe: Probe, sizes: tuple[Dim, ...]) -> list[InputPath]:
-    """Where in a node's inputs the sizes of its fault are. One that comes from an attr is nowhere."""
+    """Where each of a fault's sizes is in the node's inputs. A size that comes from an attr is left out."""
     culprits = probe.culprits()
     others = [each for each in input_paths(probe.inputs) if each.path.kind != "rank"]
     if culprits:  # the other side is then an attr, or what a resource was declared to hold

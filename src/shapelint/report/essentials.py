@@ -1,11 +1,11 @@
-"""The tensors and the functions that are worth listing unasked: those that a request runs, less the plumbing."""
+"""The tensors and functions that ``infer`` lists by default: those that a request runs, without the plumbing."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable
 
 from shapelint.contracts.housekeeping import housekeeping
-from shapelint.refiner import Reach, ResolvedGraph
+from shapelint.refiner import Reach, ResolvedGraph, first_met
 from shapelint.registry import Trait
 from shapelint.report.report import Report, context_of, proof_of
 
@@ -15,13 +15,13 @@ _WRAPPING = (Trait.INLINED, Trait.COPY, Trait.GROUP)
 def essential_nodes(report: Report, keys: Iterable[str]) -> set[str]:
     """The top-level nodes of these contracts, but for savers, initializers and reads of whole variables."""
     proofs = [proof_of(report, key) for key in keys]
-    running = set[str]().union(*(proof.nodes for proof in proofs))
+    running = set[str]().union(*first_met(proof.nodes for proof in proofs))
     ends = {port[0] for proof in proofs for port in (*proof.entry.inputs.values(), *proof.entry.outputs.values())}
     return (running - housekeeping(context_of(report))) | ends
 
 
 def essential_functions(report: Report, keys: Iterable[str]) -> set[str]:
-    """Those that these contracts run, and that do more than call another."""
+    """The functions that these contracts run, and that do more than call another."""
     instances = (each for key in keys for each in proof_of(report, key).inference.instances)
     running = (each for each in instances if each.reach is not Reach.NEVER)
     callers = (each for each in running if Trait.ON_ELEMENTS not in each.node.traits)

@@ -6,16 +6,13 @@ from typing import NamedTuple
 
 from shapelint.checks import CheckContext
 from shapelint.checks.gaps import why_opaque
-from shapelint.diagnostics import (
-    Place,
-    Severity,
-    join_words,
-)
+from shapelint.diagnostics import Severity, join_words
+from shapelint.diagnostics.places import Place
 from shapelint.diagnostics.spelling import Spelling
 from shapelint.errors import UsageError
 from shapelint.graph import split_tensor_name
 from shapelint.graph.signatures import read_signatures
-from shapelint.refiner import ARGUMENTS, Frame, Port, Reach, ResolvedNode
+from shapelint.refiner import ARGUMENTS, Frame, Port, Reach, ResolvedNode, frame_of
 from shapelint.registry import Role, Trait
 from shapelint.report.places import Places, input_name, tensor_name
 from shapelint.tracing.origins import DimRef, Tracer
@@ -33,7 +30,7 @@ class Link(NamedTuple):
     after: str = ""
     remedy: str = ""
     is_root: bool = True
-    """Nothing further upstream has a part in it."""
+    """Whether the size starts here, and depends on nothing further upstream."""
     is_constant: bool = False
 
 
@@ -85,7 +82,7 @@ class _Explainer:
         self.places = Places(context)
 
     def frame_of(self, function: str | None) -> Frame:
-        inference, tracer = self._inference, self._tracer
+        inference = self._inference
         if function is None:
             return Frame(inference.main)
         calls = [
@@ -96,7 +93,7 @@ class _Explainer:
         ]
         if calls:
             _, instance, callee = min(calls, key=lambda call: call[0])
-            return tracer.frame(instance).enter(instance.node, callee)
+            return frame_of(instance).enter(instance.node, callee)
         for call in inference.uncalled:
             if call.callee.graph.function_name == function:
                 return Frame(call.callee)
@@ -104,7 +101,7 @@ class _Explainer:
         raise UsageError(f"the graph runs no function '{function}'{suggestion}")
 
     def links(self, ref: DimRef) -> list[Link]:
-        """The nodes that have a part in a size, nearest first."""
+        """The nodes that contribute to a size, nearest first."""
         links: list[Link] = []
         pending, seen = [ref], set()
         while pending and len(links) < _MAX_LINKS:
@@ -176,7 +173,7 @@ _ENSURE_SHAPE = "state the shape with tf.ensure_shape, if you know it"
 
 
 def _meeting_sizes(origin: DimRef, node: ResolvedNode) -> list[Dim]:
-    """The sizes that a node must cover because control flow brings any one of them."""
+    """The distinct sizes that the branches or the iterations of a control-flow node give it."""
     result, index = origin.result, origin.port[1]
     meeting = list(origin.frame.inputs(node)) if node.op.role is Role.MERGE else []
     for call in result.calls:

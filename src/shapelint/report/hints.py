@@ -22,7 +22,7 @@ from shapelint.types import Shape, TensorType, dtypes
 _TRANSPOSING_ATTRS = (("transpose_a", "adj_x", "adjoint_a"), ("transpose_b", "adj_y", "adjoint_b"))
 """For each operand of a product, the attrs that transpose it."""
 _MAX_SUGGESTIONS = 500
-"""Comparing spellings is slow, and a graph with more faults than this has not been mistyped."""
+"""Comparing spellings is slow, and this many faults are unlikely to be typos."""
 
 
 class Conflict(NamedTuple):
@@ -37,7 +37,7 @@ class Conflict(NamedTuple):
         return not self.probe.with_input(port, tensor).diagnostics
 
     def is_solved_by_order(self, port: int, axes: Sequence[int]) -> bool:
-        """Whether putting one input's axes in another order brings the other side's size to the place of conflict."""
+        """Whether permuting one input's axes makes the conflicting sizes agree, and fixes the node."""
         inputs = self.probe.inputs
         moved = TensorType(inputs[port].dtype, Shape.of([inputs[port].shape[axis] for axis in axes]))
         here = [each.path.read(moved) for each in self.origins if each.port == port and each.path.kind == "dim"]
@@ -108,7 +108,7 @@ def _ask(meant: str | None) -> str | None:
 
 
 def _earlier_iteration(conflict: Conflict) -> str | None:
-    """A size was made by the same loop body as has the fault, but in another run of it."""
+    """A hint for a size that comes from an earlier iteration of the loop body that has the fault."""
     caller, loop = conflict.frame.caller, conflict.frame.call
     if caller and loop and Trait.LOOP in loop.op.traits:
         for origin in filter(None, conflict.origins.values()):
@@ -121,7 +121,7 @@ def _earlier_iteration(conflict: Conflict) -> str | None:
 
 
 def _fixed_batch(conflict: Conflict) -> str | None:
-    """The first dim of an input of the graph meets a number that was written into the graph."""
+    """A hint for a batch size that conflicts with a number hard-coded in the graph."""
     inputs = conflict.probe.inputs
     for port, tensor in enumerate(inputs[:2]):
         if port and tensor.shape.rank == 1 and tensor.value and isinstance(first := tensor.value[0], int) and first > 0:

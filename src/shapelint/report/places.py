@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 from shapelint.checks import CheckContext
-from shapelint.diagnostics import (
-    Place,
-)
+from shapelint.diagnostics.places import Place
 from shapelint.graph import Node
 from shapelint.graph.debug_info import StackTraces, original_nodes, users_line
 from shapelint.refiner import ARGUMENTS, GraphValue, Port, ResolvedGraph, ResolvedNode

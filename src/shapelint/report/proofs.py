@@ -55,7 +55,10 @@ class Prover:
 
     @cached_property
     def _facts(self) -> Facts:
-        """Outputs that accept different sizes are never run together, and a contradiction would prove anything."""
+        """The known facts, or none if they contradict, since a contradiction would prove anything.
+
+        That happens if outputs accept different sizes, and so never run together.
+        """
         facts = Facts(self._conditions)
         return Facts() if facts.is_contradictory else facts
 
@@ -66,7 +69,7 @@ class Prover:
 
 
 def prover_of(context: CheckContext) -> Prover:
-    """For what holds in every successful run of all that the analysis is about."""
+    """A prover for what holds in every successful run of the analysed nodes."""
 
     def certain() -> list[Condition]:
         return [each.condition for each in input_constraints(context) if each.is_certain]

@@ -32,7 +32,7 @@ def shapes_to_record(report: Report) -> dict[_Node, list[Shape]]:
 
 
 def _misjudged_nodes(inference: Inference) -> set[_Node]:
-    """Those whose ops TensorFlow misjudges, and all downstream of them."""
+    """The nodes whose shapes TensorFlow may infer wrongly, and all nodes downstream of them."""
     found: set[_Node] = set()
     for graph in inference.graphs():
         function = graph.function_name

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from attrs import asdict, evolve
 
-from shapelint.checks import CheckContext, Finding
+from shapelint.checks import CheckContext, Finding, run_lints
 from shapelint.checks.gaps import gaps_of
 from shapelint.checks.releases import oldest_release
 from shapelint.diagnostics import (
@@ -24,25 +24,26 @@ from shapelint.graph import split_tensor_name
 from shapelint.render import FileResult
 from shapelint.report import interface
 from shapelint.report.interface import Signature, plain_types
-from shapelint.report.proofs import Interval, Prover, prover_of
-from shapelint.report.requirements import Requirement, requirements_of
 from shapelint.types import Dim, TensorType, Truth
 
 if TYPE_CHECKING:  # `check` has no use for contracts, and starts sooner without them
     from shapelint.contracts import Contract, Derivation, EntryPoint, Errors
     from shapelint.cost import Cost
+    from shapelint.report.proofs import Interval, Prover
+    from shapelint.report.requirements import Requirement
 
 
 class Report:
     """The types of a graph's tensors, and what is wrong with it. Each part is worked out when it is first read."""
 
     ok: bool = True
-    """Whether there are no errors."""
+    """True if there are no errors. There may be warnings."""
 
     def __init__(self, context: CheckContext, findings: Iterable[Finding], name: str = "<graph>") -> None:
         self._context = context
         self._name = name
         self._findings: list[Finding] = []
+        self._lints: list[Finding] | None = None
         self._errors: Errors | None = None
         self._proofs: dict[str, Derivation] = {}
         self._costs: dict[str, Cost] = {}
@@ -52,6 +53,12 @@ class Report:
         self._findings += findings
         self.ok = all(finding.diagnostic.severity is not Severity.ERROR for finding in self._findings)
 
+    def _all_findings(self) -> list[Finding]:
+        """With the lints, which cannot change `ok` and so are run only once they are asked for."""
+        if self._lints is None:
+            self._lints = run_lints(self._context)
+        return self._findings + self._lints
+
     @cached_property
     def diagnostics(self) -> tuple[Diagnostic, ...]:
         """Errors, then warnings, then notes; each in the order of the file."""
@@ -59,11 +66,11 @@ class Report:
         return tuple(evolve(each, renderer=renderer) for each in self._diagnose())
 
     def _diagnose(self) -> Sequence[Diagnostic]:
-        if not self._findings:
+        if not (findings := self._all_findings()):
             return ()
         from shapelint.report.diagnose import diagnose
 
-        return diagnose(self._context, self._findings)
+        return diagnose(self._context, findings)
 
     def __str__(self) -> str:
         """As ``check`` prints it."""
@@ -131,16 +138,18 @@ class Report:
     @cached_property
     def requirements(self) -> tuple[Requirement, ...]:
         """What must be true of the input sizes, simplified and without repeats."""
+        from shapelint.report.requirements import requirements_of
+
         return tuple(requirements_of(self._context))
 
     @cached_property
     def contracts(self) -> Mapping[str, Contract]:
-        """For each signature, or else under ``"graph"``: what a client may send, and what is left unproved."""
+        """The contract of each signature. A graph without signatures has one, under the key ``"graph"``."""
         return {key: proof_of(self, key).contract for key in self._entry_points}
 
     @cached_property
     def unchecked(self) -> tuple[str, ...]:
-        """What the analysis could not look into, in words: ops that it does not understand, and limits that it met."""
+        """What was not analysed, as phrases: ops that shapelint does not understand, and limits that it reached."""
         return gaps_of(self._context)
 
     @cached_property
@@ -163,7 +172,7 @@ class Report:
         return self._prover.bounds(dim)
 
     def cost(self, signature: str | None = None) -> Cost:
-        """What one run of a signature costs; by default the serving one, or the whole of a graph that has none."""
+        """The cost of one run of a signature. The default is the serving one, or the whole graph if there are none."""
         if not hasattr(self, "_context"):
             raise UsageError("a report that has been pickled lacks the graph, so its cost cannot be worked out")
         from shapelint.report.costs import cost_of
@@ -178,6 +187,8 @@ class Report:
 
     @cached_property
     def _prover(self) -> Prover:
+        from shapelint.report.proofs import prover_of
+
         return prover_of(self._context)
 
     def __getstate__(self) -> dict[str, Any]:
@@ -223,7 +234,7 @@ def plain_contracts(report: Report) -> dict[str, dict[str, Any]]:
 
 
 def context_of(report: Report) -> CheckContext:
-    """What lies behind a report, for the commands that show more than the public interface does."""
+    """A report's model and inference, for the commands that show more than the public interface does."""
     return report._context
 
 
@@ -244,11 +255,11 @@ def proof_of(report: Report, key: str) -> Derivation:
 
 
 def findings_of(report: Report) -> list[Finding]:
-    return report._findings
+    return report._all_findings()
 
 
 def hold_to_memory_limit(report: Report, limit: int) -> None:
-    """This check rests on the contracts, and those on the other checks' findings, so it comes last."""
+    """Add the memory check. It needs the contracts, which need the other checks' findings, so it runs last."""
     from shapelint.report.costs import check_memory
 
     costs = [report.cost(key) for key in report._entry_points]

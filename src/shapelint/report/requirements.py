@@ -24,9 +24,9 @@ class Requirement:
     node: str
     function: str | None
     conditional: bool
-    """The node may be skipped: it is on a branch, or in a loop that may not run. Or this is advisory."""
+    """Whether the node may be skipped, on a branch or in a loop. An advisory requirement is conditional too."""
     advisory: bool
-    """Only some kernels insist on it. The others give an empty result, as from a window larger than its input."""
+    """Whether only some kernels enforce it. The others give an empty result, as for a window larger than its input."""
 
     def holds(self, sizes: Mapping[str, int]) -> bool | None:
         """Whether the condition is true of ``sizes``. ``None`` if that depends on a size that they lack."""
@@ -53,7 +53,10 @@ def requirements_of(context: CheckContext) -> list[Requirement]:
 
 
 def _follows_from_its_guard(constraint: NodeConstraint) -> bool:
-    """The second iteration of a loop over the rows needs two rows, and comes only if there are."""
+    """Whether a constraint holds whenever its node runs.
+
+    For example, iteration 2 of a loop over rows needs two rows, but runs only if there are two.
+    """
     guard = constraint.instance.guard
     return bool(guard) and _facts(guard).proves(constraint.condition)
 
@@ -62,7 +65,7 @@ _facts = lru_cache(maxsize=64)(Facts)
 
 
 def _guard_key(constraint: NodeConstraint) -> object:
-    """A key that is the same for constraints that are made, or not made, together."""
+    """A key that is equal for constraints whose nodes always run together."""
     instance = constraint.instance
     if instance.reach is Reach.ALWAYS:
         return constraint.is_soft

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from shapelint.refiner import runs_by_function
+from shapelint.refiner import first_met, runs_by_function
 from shapelint.report.bodies import covering_tensors
 from shapelint.report.report import Report, proof_of
 from shapelint.types import TensorType
@@ -13,11 +13,9 @@ from shapelint.types import TensorType
 def tied_tensors(report: Report) -> dict[str, TensorType]:
     """Where several contracts have a tensor, the first decides."""
     tensors = dict(report.tensors)
-    decided: set[str] = set()
-    for key in report.contracts:
-        proof = proof_of(report, key)
-        nodes = proof.nodes.union(node for node, _ in proof.entry.inputs.values()) - decided
-        decided |= nodes
+    proofs = [proof_of(report, key) for key in report.contracts]
+    covered = (proof.nodes.including(node for node, _ in proof.entry.inputs.values()) for proof in proofs)
+    for proof, nodes in zip(proofs, first_met(covered)):
         for node in nodes:
             for port, tensor in enumerate(proof.inference.main.results[node].outputs):
                 if (name := f"{node}:{port}") in tensors:

@@ -21,7 +21,7 @@ def twin_signatures(model: Model) -> dict[str, str]:
 
 
 def without_twins(model: Model, findings: Iterable[Finding]) -> Iterator[Finding]:
-    """Of the findings that say the same of the same place in twin signatures, the first."""
+    """``findings``, keeping only the first of those that repeat one fault in twin signatures."""
     twins = twin_signatures(model)
     parts: dict[str, tuple[object, ...]] = {}  # what each top-level node is to its signature
     for key, signature in read_signatures(model).items():

@@ -27,6 +27,12 @@ def uses_in(graph: ResolvedGraph) -> dict[Port, list[Use]]:
     return uses
 
 
+def argument_name(graph: ResolvedGraph, position: int) -> str:
+    """For a function without attrs, whose arguments are one tensor each."""
+    assert graph.function is not None
+    return str(graph.function.signature.input_arg[position].name)
+
+
 def delete_at(repeated: Any, positions: Collection[int]) -> None:
     for position in sorted(positions, reverse=True):
         del repeated[position : position + 1]
@@ -125,8 +131,7 @@ class BodyEdits:
         if self.graph.function is None:
             return f"{name}:{index}" if index else name
         if name == ARGUMENTS:
-            assert self.graph.arguments is not None
-            return self.graph.arguments.name(index)
+            return argument_name(self.graph, index)
         op = self.graph.bind(self._rebuilt[name]) if name in self._with_new_op else self.graph.nodes[name].op
         assert op.outputs is not None
         return f"{name}:{op.outputs.spell(index)}"

@@ -5,25 +5,22 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple, TypeVar
 
-from google.protobuf.message import DecodeError
-
 from shapelint.checks.restores import Restore
 from shapelint.checks.ways_in import called_function
-from shapelint.errors import LoadError, UsageError
-from shapelint.formats.checkpoint_values import CheckpointValues, is_readable
-from shapelint.proto import message_class
+from shapelint.errors import UsageError
+from shapelint.formats.checkpoint_values import CheckpointValues
+from shapelint.formats.slices import part_name
 from shapelint.registry import Makes
 from shapelint.rewriting.edition import Edition
 from shapelint.rewriting.reach import closure, saver_roots, serving_roots
 from shapelint.rewriting.variables import Readers, housekeeping, is_linked, shared_variables
 
-_OBJECT_GRAPH_KEY = "_CHECKPOINTABLE_OBJECT_GRAPH"
 _T = TypeVar("_T")
 
 
 class Choice(NamedTuple):
-    keys: set[str]
-    """The checkpoint's keys of all that is frozen."""
+    keys: dict[str, str]
+    """The checkpoint's keys of all that is frozen, each with the one that it and its twins go by."""
     variables: dict[str, str]
     """The key for each such node at top level."""
     objects: dict[int, str]
@@ -39,8 +36,9 @@ def choose(edition: Edition, restores: list[Restore], values: CheckpointValues) 
     objects = _keys_of_objects(edition, values)
     idle = housekeeping(edition)
     keys = {*variables.values(), *objects.values()}
-    staying = {key for key in keys if not is_readable(values.tensors[key])}
-    staying.update(each.key for each in restores if each.extents or variables.get(each.node.name) != each.key)
+    staying = {key for key in keys if not values.is_readable(key)}
+    restored = ((each.node.name, part_name(each.key, each.extents)) for each in restores)
+    staying.update(key for name, key in restored if variables.get(name) != key)
     staying.update(_written(edition, variables, objects, idle))
 
     twins: dict[str, list[str]] = {}
@@ -52,7 +50,7 @@ def choose(edition: Edition, restores: list[Restore], values: CheckpointValues) 
     keys -= closure(staying, lambda key: twins.get(key, ()))
     # Twins go by one key, so that both ways in go on sharing one copy of each function.
     common = {key: min(closure([key], lambda each: twins.get(each, ()))) for key in keys}
-    return Choice(keys, _renamed(variables, common), _renamed(objects, common), idle)
+    return Choice(common, _renamed(variables, common), _renamed(objects, common), idle)
 
 
 def _renamed(keys_of: Mapping[_T, str], new_keys: Mapping[str, str]) -> dict[_T, str]:
@@ -75,7 +73,7 @@ def _are_equal(values: CheckpointValues, first: str, second: str) -> bool:
 
 
 def _restored_variables(edition: Edition, restores: list[Restore], values: CheckpointValues) -> dict[str, str]:
-    """The key from which each top-level variable gets its value."""
+    """The key from which each top-level variable gets its value. That of a partition says which part it is."""
     found = {}
     for restore in restores:
         node = edition.program.main.nodes.get(restore.node.name) if restore.function is None else None
@@ -89,7 +87,7 @@ def _restored_variables(edition: Edition, restores: list[Restore], values: Check
             raise UsageError(
                 f"'{restore.key}' is {restore.dtype}{restore.shape} in the graph, but {held} in the checkpoint"
             )
-        found[node.name] = restore.key
+        found[node.name] = values.add_part(restore.key, restore.extents)
     return found
 
 
@@ -98,13 +96,7 @@ def _keys_of_objects(edition: Edition, values: CheckpointValues) -> dict[int, st
     objects = edition.objects.nodes
     if not objects:
         return {}
-    encoded = values.read(_OBJECT_GRAPH_KEY) if _OBJECT_GRAPH_KEY in values.tensors else None
-    if not isinstance(encoded, list) or len(encoded) != 1:
-        raise LoadError("the checkpoint does not say which object each of its values belongs to")
-    try:
-        saved = message_class("TrackableObjectGraph").FromString(encoded[0]).nodes
-    except (DecodeError, UnicodeDecodeError):
-        raise LoadError("the checkpoint's object graph cannot be decoded") from None
+    saved = values.object_graph().nodes
     return {
         index: attribute.checkpoint_key
         for index, (described, each) in enumerate(zip(objects, saved))

@@ -25,6 +25,8 @@ class Edition:
     source: Model
     graph: Graph
     edited_metadata: Message | None = None
+    frozen_keys: frozenset[str] = frozenset()
+    """Those of the SavedModel's own checkpoint whose values the graph now holds."""
 
     # Reading
 

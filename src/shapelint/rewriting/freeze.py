@@ -6,50 +6,58 @@ variables by different callers gets a *variant* for each.
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 
-from shapelint.errors import UsageError
-from shapelint.formats.archive import MAX_MESSAGE_BYTES
 from shapelint.formats.checkpoint_values import CheckpointValues
 from shapelint.graph import Function, Node, decode_attrs
-from shapelint.proto import Message, message_class, wire
-from shapelint.proto.layout import layout_of
+from shapelint.proto import Message
 from shapelint.rewriting.body_edits import delete_at
 from shapelint.rewriting.choice import Choice, captures
 from shapelint.rewriting.edition import Edition, names_in, with_nodes
 from shapelint.rewriting.frozen_body import FrozenBody, Variant
 from shapelint.rewriting.prune import functions_named_outside, without_mentions
 from shapelint.rewriting.reach import ancestors, saver_roots, serving_roots
-from shapelint.rewriting.shapes import INPUT_SHAPES, write_shape
+from shapelint.rewriting.shapes import INPUT_SHAPES
+from shapelint.rewriting.weights import Weights
 
 
-def frozen(edition: Edition, choice: Choice, values: CheckpointValues) -> Edition:
-    return _Freezer(edition, values, choice.keys).frozen(choice.variables, choice.objects, choice.idle)
+def frozen(edition: Edition, choice: Choice, values: CheckpointValues) -> tuple[Edition, set[str]]:
+    """The new edition, and the keys whose values it holds. Those of variables that nothing reads are not among them."""
+    result, held = _Freezer(edition, values, choice.keys).frozen(choice.variables, choice.objects, choice.idle)
+    return result, {key for key, common in choice.keys.items() if common in held}
 
 
 class _Freezer:
-    def __init__(self, edition: Edition, values: CheckpointValues, keys: set[str]) -> None:
+    def __init__(self, edition: Edition, values: CheckpointValues, keys: Iterable[str]) -> None:
         self._edition = edition
         self._values = values
         self._dtypes = {key: dtype for key in keys if (dtype := values.tensors[key].dtype)}
         self._names: dict[Variant, str] = {}
         self._taken: set[str] = set()
+        self._copies: Counter[str] = Counter()
         self._pending: list[Variant] = []
 
-    def frozen(self, variables: Mapping[str, str], objects: Mapping[int, str], idle: set[str]) -> Edition:
+    def frozen(
+        self, variables: Mapping[str, str], objects: Mapping[int, str], idle: set[str]
+    ) -> tuple[Edition, set[str]]:
         edition, graph = self._edition, self._edition.program.main
         self._name_what_the_outside_calls(objects)
         top_level = FrozenBody(edition, graph, self._dtypes, self._name)
         top_level.freeze_top_level(variables, idle, ancestors(graph, saver_roots(edition)))
         nodes = top_level.edits.nodes(pinned=serving_roots(edition) | saver_roots(edition))
         variants = list(self._variants())
-        self._require_room([top_level, *(body for _, body, _ in variants)])
-        functions = [self._function(*each) for each in variants]
+        bodies = [top_level, *(body for _, body, _ in variants)]
+        keys = [key for body in bodies for key in body.constants.values()]
+        weights = Weights(edition, self._values, keys, self._taken)
+        functions = [
+            self._function(variant, body, weights.fill(own, body.constants)) for variant, body, own in variants
+        ]
         order = {name: at for at, name in enumerate(edition.program.own_functions)}
         functions.sort(key=lambda function: order.get(function.name, len(order)))
-        result = edition.with_graph(self._with_values(nodes, top_level), functions)
+        result = edition.with_graph(weights.fill(nodes, top_level.constants), [*functions, *weights.holders()])
         result = self._with_metadata(result, objects, restores_nothing=top_level.restores_nothing)
-        return without_mentions(result, {*variables, *top_level.edits.erased})
+        return without_mentions(result, {*variables, *top_level.edits.erased}), set(keys)
 
     # Variants
 
@@ -67,10 +75,10 @@ class _Freezer:
 
     def _name(self, variant: Variant) -> str:
         if variant not in self._names:
-            name, count = variant.function, 0
-            while name in self._taken or (count and name in self._edition.program.own_functions):
-                count += 1
-                name = f"{variant.function}_frozen_{count}"
+            name = function = variant.function
+            while name in self._taken or (name != function and name in self._edition.program.own_functions):
+                self._copies[function] += 1
+                name = f"{function}_frozen_{self._copies[function]}"
             self._names[variant] = name
             self._taken.add(name)
             self._pending.append(variant)
@@ -102,37 +110,9 @@ class _Freezer:
                 header.ret[output] = spelling
         delete_at(header.signature.output_arg, [at for at, output in enumerate(outputs) if output not in header.ret])
         _drop_arguments(header, {position for position, _ in variant.arguments})
-        return self._edition.function(header, self._with_values(nodes, body))
+        return self._edition.function(header, nodes)
 
-    # Values
-
-    def _require_room(self, bodies: Iterable[FrozenBody]) -> None:
-        locations = [self._values.tensors[key].location for body in bodies for key in body.constants.values()]
-        size = self._edition.archive.size(self._edition.edits) + sum(each.size for each in locations if each)
-        if size > MAX_MESSAGE_BYTES:
-            raise UsageError(
-                f"the frozen graph would have about {size} bytes, and TensorFlow reads none of 2 GB or more"
-            )
-
-    def _with_values(self, nodes: list[Node], body: FrozenBody) -> list[Node]:
-        return [
-            self._constant(node, body.constants[node.name]) if node.name in body.constants else node for node in nodes
-        ]
-
-    def _constant(self, node: Node, key: str) -> Node:
-        """The elements are appended to the encoding, since a message would copy them twice more."""
-        entry = message_class("AttrEntry")(key="value")
-        entry.value.tensor.dtype = self._dtypes[key].number
-        write_shape(entry.value.tensor.tensor_shape, self._values.tensors[key].shape)
-        content = self._values.read(key)
-        if isinstance(content, list):
-            entry.value.tensor.string_val.extend(content)
-            content = b""
-        head = _opening("TensorProto", "tensor_content", entry.value.tensor.SerializeToString(), b"", len(content))
-        head = _opening("AttrValue", "tensor", b"", head, len(content))
-        head = _opening("AttrEntry", "value", type(entry)(key=entry.key).SerializeToString(), head, len(content))
-        head = _opening("NodeDef", "attr", self._edition.archive.node(node), head, len(content))
-        return self._edition.archive.add_node(head + content)
+    # Metadata
 
     def _with_metadata(self, edition: Edition, objects: Mapping[int, str], *, restores_nothing: bool) -> Edition:
         if not objects and not restores_nothing:
@@ -143,11 +123,6 @@ class _Freezer:
         if restores_nothing:
             metadata.ClearField("saver_def")
         return edition.with_metadata(metadata)
-
-
-def _opening(kind: str, field: str, before: bytes, start: bytes, rest: int) -> bytes:
-    """A message whose last field begins with ``start``, but for the ``rest`` bytes that are still to follow."""
-    return before + layout_of(kind)[field].tag + wire.varint(len(start) + rest) + start
 
 
 def _drop_arguments(header: Message, positions: set[int]) -> None:

@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from collections.abc import Callable, Container, Mapping
 from typing import NamedTuple
 
 from shapelint.checks.recorded import RECORD
+from shapelint.checks.restores import slice_extents
 from shapelint.errors import UsageError
+from shapelint.formats.slices import part_name
 from shapelint.graph import Constant
 from shapelint.proto import Message
 from shapelint.refiner import ARGUMENTS, Port, ResolvedGraph, ResolvedNode
 from shapelint.registry import Role, Trait
-from shapelint.rewriting.body_edits import BodyEdits, delete_at
+from shapelint.rewriting.body_edits import BodyEdits, argument_name, delete_at
 from shapelint.rewriting.edition import Edition
 from shapelint.rewriting.shapes import write_shape
 from shapelint.rewriting.variables import Reading, reading
@@ -49,7 +52,7 @@ class FrozenBody:
         self._references: set[Port] = set()
         self._gone: dict[Port, str] = {}
         """The tensors that only the housekeeping of a frozen variable needed."""
-        self._copies: list[ResolvedNode] = []
+        self._copies: dict[str, ResolvedNode] = {}
 
     def is_variable(self, port: Port) -> bool:
         return port in self._variables
@@ -67,8 +70,7 @@ class FrozenBody:
 
     def freeze_function(self, variant: Variant) -> None:
         for position, key in variant.arguments:
-            assert self._graph.arguments is not None
-            name = self._graph.arguments.name(position)
+            name = argument_name(self._graph, position)
             self._variables[ARGUMENTS, position] = key
             self._declare(self.edits.add(name, "Const"), key)
             self.edits.move((ARGUMENTS, position), (name, 0))
@@ -110,10 +112,10 @@ class FrozenBody:
     def _erase_unused(self) -> None:
         """A body that only hands a variable on needs no copy of its value."""
         edits, returned = self.edits, [port for port in self._graph.returns if port not in self._variables]
-        set_aside = edits.erased.union(node.name for node in self._copies)
+        set_aside = edits.erased.union(self._copies)
         others = (node for node in self._graph.nodes.values() if node.name not in set_aside)
         read = {name for node in others for name, _ in edits.operands(node)} | {name for name, _ in returned}
-        for node in reversed(self._copies):
+        for node in reversed(self._copies.values()):
             if node.name in read:
                 read.update(name for name, _ in edits.operands(node))
             else:
@@ -170,7 +172,7 @@ class FrozenBody:
             op = {Role.SWITCH: "Switch", Role.ENTER: "Enter"}.get(node.op.role, op) if node.op.role else op
         self.edits.become(node.name, op, list(node.sources), keeps).attr["T"].type = self._frozen[key].number
         if node.op.role is None:
-            self._copies.append(node)
+            self._copies[node.name] = node
 
     # Calls
 
@@ -186,14 +188,14 @@ class FrozenBody:
         message = self.edits.edit(node.name)
         self.edits.drop_operands(node, keys)
         for position in keys:
-            if (copy := self._graph.nodes.get(node.sources[position][0])) in self._copies:
-                self.edits.wait_for(node.name, copy.name)  # and so for its control inputs
+            if (source := node.sources[position][0]) in self._copies:
+                self.edits.wait_for(node.name, source)  # and so for its control inputs
         assert node.op.op_def is not None
         if types := node.op.op_def.inputs[-1].type_list_attr:
             delete_at(message.attr[types].list.type, [position for position, _ in arguments])
         if _READ_ONLY in message.attr:
-            positions = message.attr[_READ_ONLY].list.i
-            positions[:] = [at - sum(gone < at for gone in keys) for at in positions if at not in keys]
+            positions, gone = message.attr[_READ_ONLY].list.i, sorted(keys)
+            positions[:] = [at - bisect_left(gone, at) for at in positions if at not in keys]
         if Trait.LOOP in node.traits:
             self._drop_loop_variables(node, keys)
 
@@ -210,7 +212,8 @@ class FrozenBody:
     def _shorten_lists(self, node: ResolvedNode, operands: dict[int, str]) -> None:
         """Leave the frozen variables out of a node that saves or restores."""
         lists = self._lists_of(node)
-        keys = [name.decode(errors="replace") for name in lists[0][1]] if lists else []
+        texts = ([each.decode(errors="replace") for each in strings] for _, strings in lists)
+        keys = [part_name(key, slice_extents(spec)) for key, spec in zip(*texts)]
         dropped = {index: key for index, key in enumerate(keys) if key in self._frozen}
         first = len(node.sources) - len(keys)
         positions = set() if Trait.RESTORE in node.traits else {first + index for index in dropped}

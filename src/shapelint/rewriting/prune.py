@@ -11,7 +11,6 @@ from shapelint.refiner import ResolvedGraph, ResolvedNode, live_part
 from shapelint.registry import Access, Makes, Trait
 from shapelint.rewriting.edition import Edition, names_in, with_nodes
 from shapelint.rewriting.reach import closure, producers, saver_roots, serving_roots
-from shapelint.rewriting.records import implemented_by
 
 VARIABLE_COLLECTIONS = ("variables", "trainable_variables", "local_variables")
 _FOR_LOADERS = ("table_initializer", "saved_model_train_op", "asset_filepaths", "queue_runners")
@@ -77,7 +76,7 @@ def _used_functions(edition: Edition, top_level: list[Node]) -> dict[str, Functi
     library = edition.program.own_functions
     implementations: dict[str | None, list[str]] = {}
     for function in library.values():
-        implementations.setdefault(implemented_by(function), []).append(function.name)
+        implementations.setdefault(function.implements, []).append(function.name)
     implementations.pop(None, None)
     used: dict[str, Function] = {}
 
@@ -86,7 +85,7 @@ def _used_functions(edition: Edition, top_level: list[Node]) -> dict[str, Functi
             function = used[name] = _pruned_function(edition, library[name])
             yield from (callee for node in function.nodes for callee in edition.functions_named_by(node))
             yield from names_in(decode_attrs(function.encoded_attrs).values())
-            yield from implementations.get(implemented_by(function), ())
+            yield from implementations.get(function.implements, ())
 
     called = [name for node in top_level for name in edition.functions_named_by(node)]
     closure([*called, *functions_named_outside(edition)], needs)

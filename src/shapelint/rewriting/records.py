@@ -11,7 +11,7 @@ from functools import reduce
 from typing import TypeAlias
 
 from shapelint.checks.recorded import RECORD
-from shapelint.graph import Function, Node, decode_attrs, decode_shape, split_tensor_name
+from shapelint.graph import Function, Node, decode_shape, split_tensor_name
 from shapelint.graph.objects import tensor_specs
 from shapelint.proto import Message
 from shapelint.refiner import ARGUMENTS, Inference, ResolvedGraph, ResolvedNode, runs_by_function
@@ -29,8 +29,6 @@ Types: TypeAlias = Mapping[Place, tuple[TensorType, ...]]
 
 _DECLARED = "output_shapes"
 """The attr in which a branch or a loop records its results."""
-IMPLEMENTS = "api_implements"
-"""Functions that have the same value of this attr may be run in each other's place."""
 
 
 def types_in(inference: Inference) -> Types:
@@ -107,7 +105,7 @@ class Renewal:
                     found.setdefault(place, []).append((callee, ARGUMENTS))
                     for result, _ in self._edition.body(callee).returns:
                         found.setdefault((callee, result), []).append(place)
-            if graph.function and (interface := implemented_by(graph.function)):
+            if graph.function and (interface := graph.function.implements):
                 interchangeable.setdefault(interface, []).append((body, ARGUMENTS))
         for places in interchangeable.values():
             for place in places:
@@ -119,7 +117,7 @@ class Renewal:
         outputs = self._new.get(place, ())
         tensor = outputs[index] if 0 <= index < len(outputs) else TensorType()
         function = self._edition.program.own_functions.get(place[0] or "")
-        return TensorType(tensor.dtype) if function and place in self._suspects and implemented_by(function) else tensor
+        return TensorType(tensor.dtype) if function and place in self._suspects and function.implements else tensor
 
     # Nodes and functions
 
@@ -199,11 +197,6 @@ class Renewal:
         merged = None if place in self._suspects else stated.merge(now)
         if (shape := now if merged is None else merged) != stated:
             write_shape(proto, shape)
-
-
-def implemented_by(function: Function) -> str | None:
-    attr = decode_attrs(function.encoded_attrs).get(IMPLEMENTS)
-    return attr.value if attr and attr.type == "string" else None
 
 
 def _is_dense(tensor: TensorType) -> bool:

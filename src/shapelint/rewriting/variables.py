@@ -9,14 +9,14 @@ from functools import cache, partial
 
 from shapelint.checks.ways_in import called_function
 from shapelint.graph import FunctionRef, Node, decode_attrs, split_tensor_name
+from shapelint.graph.graph import IMPLEMENTS
 from shapelint.graph.signatures import names_of_variable
 from shapelint.refiner import ARGUMENTS, NOWHERE, Port, ResolvedGraph, ResolvedNode
 from shapelint.registry import Access, Makes, Role, Storage, Trait
-from shapelint.rewriting.body_edits import uses_in
+from shapelint.rewriting.body_edits import argument_name, uses_in
 from shapelint.rewriting.edition import Edition
 from shapelint.rewriting.prune import VARIABLE_COLLECTIONS
 from shapelint.rewriting.reach import ancestors, saver_roots, serving_roots
-from shapelint.rewriting.records import IMPLEMENTS
 from shapelint.types import DType, dtypes
 
 FIXED_INTERFACE = (IMPLEMENTS, "_implements")
@@ -74,15 +74,16 @@ def _is_plain_operand(node: ResolvedNode, position: int) -> bool:
     return is_list and node.op.is_built_in and (first == 0 or Trait.LOOP not in node.traits)
 
 
-def callees(node: ResolvedNode) -> Iterator[tuple[str, bool]]:
+def callees(node: ResolvedNode) -> list[tuple[str, bool]]:
     """The name of each function that a node runs, and whether that is the body of a loop."""
     if called := called_function(node):
-        yield called.name, False
-        return
-    for attr, value in node.op.attrs.items():
-        for each in value if type(value) is tuple else [value]:
-            if isinstance(each, FunctionRef):
-                yield each.name, Trait.LOOP in node.traits and attr == "body"
+        return [(called.name, False)]
+    return [
+        (each.name, Trait.LOOP in node.traits and attr == "body")
+        for attr, value in node.op.attrs.items()
+        for each in (value if type(value) is tuple else [value])
+        if isinstance(each, FunctionRef)
+    ]
 
 
 class Readers:
@@ -91,6 +92,8 @@ class Readers:
     def __init__(self, edition: Edition) -> None:
         self._edition = edition
         self._uses = cache(uses_in)
+        self._results = cache(_results_in)
+        self._callees = cache(callees)
         self._can_change = cache(partial(_can_change, edition))
         self._arguments: dict[tuple[str, int], set[int] | None] = {}
 
@@ -111,8 +114,8 @@ class Readers:
                 graph, looked_up = self._edition.body(function), self._edition.looked_up.get(function, set())
                 aliases = self._aliases(graph, (ARGUMENTS, position), (), is_reference=False)
                 if aliases is not None and graph.arguments and position < len(graph.arguments.dtypes):
-                    names = {graph.arguments.name(position), *(name for name, _ in aliases)}
-                    results = {index for index, port in enumerate(graph.returns) if port in aliases}
+                    names = {argument_name(graph, position), *(name for name, _ in aliases)}
+                    results = {index for port in aliases for index in self._results(graph).get(port, ())}
                     self._arguments[function, position] = results if names.isdisjoint(looked_up) else None
         return self._arguments[function, position]
 
@@ -148,8 +151,16 @@ class Readers:
         argument = position - (node.traits.first_operand or 0)
         return all(
             self._results_that_are(name, argument) == ({argument} if is_body else set())
-            for name, is_body in callees(node)
+            for name, is_body in self._callees(node)
         )
+
+
+def _results_in(graph: ResolvedGraph) -> dict[Port, list[int]]:
+    """The positions at which a function returns each tensor."""
+    results: dict[Port, list[int]] = {}
+    for index, port in enumerate(graph.returns):
+        results.setdefault(port, []).append(index)
+    return results
 
 
 def _can_change(edition: Edition, name: str) -> bool:

@@ -4,8 +4,9 @@ from shapelint.rules.binding import BoundOp
 from shapelint.rules.checker import RuleFailure
 from shapelint.rules.constraint import Ceiling, Concern, Constraint, Strength
 from shapelint.rules.context import InferenceContext, Key
-from shapelint.rules.effects import Callee, Effects, Guard, Iteration, LoopSolution, Reach, State
+from shapelint.rules.effects import Callee, Effects
 from shapelint.rules.inputs import Input, Inputs
+from shapelint.rules.reach import Guard, Reach
 
 __all__ = [
     "BoundOp",
@@ -18,11 +19,8 @@ __all__ = [
     "InferenceContext",
     "Input",
     "Inputs",
-    "Iteration",
     "Key",
-    "LoopSolution",
     "Reach",
     "RuleFailure",
-    "State",
     "Strength",
 ]  # fmt: skip

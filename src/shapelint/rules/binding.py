@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Container, Mapping
 from functools import lru_cache
+from operator import attrgetter
 from typing import Any
 
 from shapelint.diagnostics import Code, Diagnostic, import_error, pluralize
 from shapelint.graph import Attr
 from shapelint.graph.attrs import EMPTY_LIST, PLACEHOLDER
-from shapelint.registry import REQUIRED, ArgDef, AttrDef, Definition, OpDef, Role
+from shapelint.registry import REQUIRED, ArgDef, AttrDef, Definition, OpDef
 from shapelint.registry.built_in import BUILT_IN
 from shapelint.registry.traits import NO_TRAITS
 from shapelint.types import DType, Shape, TensorType
@@ -21,7 +22,10 @@ ANONYMOUS = "cd2c89b7-88b7-44c8-ad83-06c2a9158347"
 """The shared name by which TensorFlow asks for a resource that no other node has."""
 PER_NODE = "\0per node"
 """Stands for a string attr that each node has a value of its own for, so that the nodes can share the rest."""
+PER_NODE_ATTRS = ("shared_name", "debug_name")
+"""The attrs that it may stand for."""
 _MAX_LAYOUTS = 64
+_dtype_of = attrgetter("dtype")
 DISCRETE = frozenset(dtype for dtype in BY_NUMBER.values() if dtype.kind in ("int", "uint", "bool"))
 _VALUE_DTYPES = frozenset(dtype.base for dtype in BY_NUMBER.values())
 
@@ -34,19 +38,25 @@ class Ports:
     def __init__(self, dtypes: tuple[DType | None, ...], spans: dict[str, tuple[int, int]]) -> None:
         self.dtypes = dtypes
         self.spans = spans
-        self.first_name = next((name for name, (start, stop) in spans.items() if start == 0 < stop), "")
+        self.first_name = self._span_of(0)[0] if dtypes else ""
         self.has_discrete = not DISCRETE.isdisjoint(dtypes)
         """Some port is an integer or a boolean, and so may have a range."""
 
     def name(self, port: int) -> str:
         """How a message refers to one port: ``bias``, or ``values[2]``."""
-        name, (start, stop) = next(item for item in self.spans.items() if port < item[1][1])
+        name, start, stop = self._span_of(port)
         return name if stop - start == 1 else f"{name}[{port - start}]"
 
     def spell(self, port: int) -> str:
         """How an input in a function names one output, after the name of the node: ``output:2``."""
-        name, (start, _) = next(item for item in self.spans.items() if port < item[1][1])
+        name, start, _ = self._span_of(port)
         return f"{name}:{port - start}"
+
+    def _span_of(self, port: int) -> tuple[str, int, int]:
+        for name, (start, stop) in self.spans.items():
+            if port < stop:
+                return name, start, stop
+        raise IndexError(f"there is no port {port}")
 
 
 def lay_out(args: tuple[ArgDef, ...], attrs: Mapping[str, Any]) -> Ports | None:
@@ -73,6 +83,7 @@ class Template:
     def __init__(self, op_def: OpDef) -> None:
         args = (*op_def.inputs, *op_def.outputs)
         self.op_def = op_def
+        self.inputs = {arg.name: arg for arg in op_def.inputs}
         self.declared = {attr.name: attr for attr in op_def.attrs}
         self.defaults = {attr.name: attr.default for attr in op_def.attrs if attr.default is not REQUIRED}
         self.lengths = {arg.number_attr for arg in args}
@@ -116,7 +127,7 @@ class Op:
         self.is_built_in = definition is BUILT_IN.get(name)
         """Its definition is shapelint's own."""
         self.traits = definition.traits if definition else NO_TRAITS
-        self.role = self.traits.get(Role)
+        self.role = self.traits.role
         self.problem = problem
         """Why no node may use it."""
         self.template = op_def and _template_of(op_def)
@@ -126,8 +137,8 @@ class BoundOp:
     """An op together with one set of attr values."""
 
     __slots__ = (
-        "attrs", "definition", "diagnostics", "first_output", "inputs", "is_built_in", "is_complete", "name", "op_def",
-        "outputs", "role", "stated", "template", "traits",
+        "arity", "attrs", "definition", "diagnostics", "first_output", "inputs", "is_built_in", "is_complete", "name",
+        "op_def", "outputs", "role", "stated", "template", "traits",
     )  # fmt: skip
 
     def __init__(self, op: Op, stated: dict[str, Attr]) -> None:
@@ -146,6 +157,8 @@ class BoundOp:
         self.is_complete = op.op_def is not None and len(self.attrs) == len(op.op_def.attrs)
         """Every attr has a valid value, so the shape function can run."""
         self.inputs, self.outputs = op.template.lay_out(self.attrs) if op.template else (None, None)
+        self.arity = len(self.inputs.dtypes) if self.inputs and self.is_complete else None
+        """The number of inputs of a sound node. Without all its attrs, no node is sound."""
         self.first_output = self.outputs.first_name if self.outputs else ""
         """The name of the output that port 0 belongs to, if there is such a port."""
 
@@ -206,7 +219,7 @@ class BoundOp:
     def input_diagnostics(self, inputs: tuple[TensorType, ...]) -> tuple[Diagnostic, ...]:
         """How ``inputs`` fail to fit the signature, in number or in dtype."""
         ports = self.inputs
-        if ports is None:
+        if ports is None or tuple(map(_dtype_of, inputs)) == ports.dtypes:
             return ()
         if len(inputs) != len(ports.dtypes):
             names = f" ({', '.join(ports.spans)})" if ports.spans else ""

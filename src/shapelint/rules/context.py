@@ -9,8 +9,8 @@ from shapelint.diagnostics import Code
 from shapelint.registry import REQUIRED
 from shapelint.rules.binding import PER_NODE
 from shapelint.rules.checker import Checker
-from shapelint.rules.effects import Reach
 from shapelint.rules.inputs import Input, Inputs
+from shapelint.rules.reach import Reach
 from shapelint.types import MAX_RANK, UNKNOWN, Dim, Element, Handle, Shape, TensorType, Value
 
 Key: TypeAlias = str | int | Input

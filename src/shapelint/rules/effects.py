@@ -2,55 +2,19 @@
 
 from __future__ import annotations
 
-import enum
 from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
-from typing import Any, Generic, NamedTuple, Protocol, TypeAlias, TypeVar
-
-from attrs import frozen
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeVar
 
 from shapelint.diagnostics import Diagnostic
 from shapelint.graph import Function, FunctionRef, SourceLine
 from shapelint.registry import OpDef, Traits
 from shapelint.rules.binding import BoundOp
+from shapelint.rules.reach import Guard, Reach, Trips
 from shapelint.rules.upstream import Upstream
-from shapelint.types import MAYBE, UNKNOWN, Condition, Dim, Handle, Symbol, TensorType, Truth
-from shapelint.types.conditions import conjuncts
+from shapelint.types import UNKNOWN, Dim, Handle, TensorType
 
-State: TypeAlias = tuple[TensorType, ...]
-"""The types of a loop's variables."""
-Guard: TypeAlias = tuple[Condition, ...]
-"""Conditions that all hold whenever something runs. If it may be skipped even so, `MAYBE` is among them."""
-Trace = TypeVar("Trace")
-
-
-class Reach(enum.IntEnum):
-    """How sure it is that something runs, given that its surroundings do. Nesting takes the maximum."""
-
-    ALWAYS = 0
-    LOOP = 1
-    """In a loop body, which is taken to run: its faults are errors, but what it requires is conditional."""
-    MAYBE = 2
-    """On a branch that may be skipped: its faults are warnings."""
-    NEVER = 3
-    """Dead or pruned: only what TensorFlow would refuse to load counts."""
-
-
-class Trips(NamedTuple):
-    """How many of a loop's iterations one inferred iteration stands for, so that a cost counts each just once."""
-
-    times: Dim = UNKNOWN
-    is_exact: bool = True
-    """Otherwise ``times`` is the most, and the data may end the loop sooner."""
-    counter: Symbol | None = None
-    """What the iteration's types call the number of those before it."""
-
-    @property
-    def of_condition(self) -> Trips:
-        """A counted loop tests its condition once more than it runs its body."""
-        return self._replace(times=self.times + 1) if self.counter else self
-
-
-_NO_TRIPS = Trips(0)
+if TYPE_CHECKING:
+    from shapelint.rules.loops import Iteration, LoopSolution, State, Trace
 
 
 class Callee(Protocol):
@@ -63,64 +27,6 @@ class Callee(Protocol):
     @property
     def ops(self) -> Iterable[BoundOp]:
         """The op of each of its nodes."""
-
-
-@frozen
-class Iteration(Generic[Trace]):
-    """One test of a loop's condition and one run of its body, from some state."""
-
-    condition: Truth
-    next_state: State
-    outputs: State
-    """What the loop gives if it ends here."""
-    trace: Trace
-    """Whatever the caller needs to report on this iteration."""
-
-    @property
-    def proceeds(self) -> bool | None:
-        """What the condition gives, if that is decided."""
-        return self.condition if isinstance(self.condition, bool) else None
-
-
-@frozen
-class Visit(Generic[Trace]):
-    """An iteration, with what it takes for its condition to be tested."""
-
-    iteration: Iteration[Trace]
-    reach: Reach
-    guard: Guard
-    trips: Trips = _NO_TRIPS
-    """By default none: an iteration that was unrolled is also among those that a later visit covers."""
-
-    @property
-    def body_guard(self) -> Guard:
-        """What it takes for the body to run."""
-        return guard_with(self.guard, self.iteration.condition)
-
-
-def guard_with(guard: Guard, *truths: Truth) -> Guard:
-    """``guard`` with more conditions. One that is decided adds nothing: a false one is for the reach to state."""
-    added = [part for truth in truths if isinstance(truth, Condition) for part in conjuncts(truth)]
-    return tuple(dict.fromkeys((*guard, *added))) if added else guard
-
-
-def shared_guard(a: Guard, b: Guard) -> Guard:
-    """A guard for something that runs under either of two."""
-    common = tuple(condition for condition in a if condition in b)
-    return common if len(common) in (len(a), len(b)) else guard_with(common, MAYBE)
-
-
-@frozen
-class LoopSolution(Generic[Trace]):
-    outputs: State
-    invariant: State
-    """A state that covers the start of every iteration."""
-    last_state: State
-    """The state that the body was last inferred from."""
-    iterations: list[Visit[Trace]]
-    """Those to report on. Together they cover all."""
-    ends: bool = False
-    """The loop provably comes to an end."""
 
 
 class Library(Protocol):

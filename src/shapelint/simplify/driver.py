@@ -65,18 +65,16 @@ def simplify(
     if outputs:
         refiner.prune(outputs)
     source = refiner.report()
-    kept = _interface(refiner, outputs)
-    counts: Counter[str] = Counter()
+    fetched = _nodes_of(refiner, outputs)
+    kept = [*fetched, *_implied_interface(refiner)]
     refiner.prune(kept)
+    counts = _rewrite(refiner, kept)
+    # Freezing comes second, since inlining would copy the weights, and a dead branch may be a variable's only writer.
     if freeze:
         counts[FROZEN] = len(refiner.freeze(checkpoint))
-    for _ in range(_MAX_ROUNDS):
-        kept = [name for name in kept if name in refiner]  # freezing takes the initializers along
-        done = _round(refiner, set(kept))
-        counts += done
-        refiner.prune(kept)
-        if not done[INLINED] and not done[BRANCHES]:
-            break
+        if lost := [name for name in fetched if name not in refiner]:
+            raise BrokenContractError(f"the simplified model would break its clients: freezing removes '{lost[0]}'")
+        counts += _rewrite(refiner, [name for name in kept if name in refiner])  # their initializers are gone
     refiner.synchronize()
     _require_same_contract(source, refiner.report())
     return Summary(before, _size(refiner), +counts)
@@ -87,14 +85,30 @@ def _size(refiner: ShapeRefiner) -> Size:
     return Size(sum(len(list(body)) for body in bodies), len(refiner.functions), refiner.byte_size)
 
 
-def _interface(refiner: ShapeRefiner, outputs: Collection[str]) -> list[str]:
-    """The top-level nodes that clients may feed or fetch, beside those that the metadata names."""
-    named = [name if name in refiner else name.rpartition(":")[0] for name in outputs]
+def _nodes_of(refiner: ShapeRefiner, outputs: Collection[str]) -> list[str]:
+    """The top-level nodes that ``outputs`` names. An output of a signature needs no node of its own here."""
+    names = (name if name in refiner else name.rpartition(":")[0] for name in outputs)
+    return [name for name in names if name in refiner]
+
+
+def _implied_interface(refiner: ShapeRefiner) -> list[str]:
+    """The top-level nodes that clients may feed or fetch, in a model whose metadata names none."""
     if refiner.signatures or refiner.exported_functions:
-        return [name for name in named if name in refiner]
+        return []
     inputs = [name for name in refiner if Trait.INPUT in refiner.traits(name)]
     ends = [name for name in refiner if not refiner.consumers(name)]
-    return [*inputs, *named, *(name for name in ends if not any(each.dead for each in refiner.outputs(name).values()))]
+    return [*inputs, *(name for name in ends if not any(each.dead for each in refiner.outputs(name).values()))]
+
+
+def _rewrite(refiner: ShapeRefiner, kept: list[str]) -> Counter[str]:
+    counts: Counter[str] = Counter()
+    for _ in range(_MAX_ROUNDS):
+        done = _round(refiner, set(kept))
+        counts += done
+        refiner.prune(kept)
+        if not done[INLINED] and not done[BRANCHES]:
+            break
+    return counts
 
 
 def _round(refiner: ShapeRefiner, kept: set[str]) -> Counter[str]:
@@ -106,10 +120,9 @@ def _round(refiner: ShapeRefiner, kept: set[str]) -> Counter[str]:
     counts: Counter[str] = Counter()
     for (_, body), plan, names in zip(bodies, plans, inlined):
         counts.update(rewrite.kind for rewrite in plan if rewrite.apply())
-        for name in names:
-            if body.inlining_obstacle(name) is None:
-                body.inline(name)
-                counts[INLINED] += 1
+        if possible := [name for name in names if body.inlining_obstacle(name) is None]:
+            body.inline(*possible)
+            counts[INLINED] += len(possible)
     return counts
 
 

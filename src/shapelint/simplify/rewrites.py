@@ -11,7 +11,7 @@ from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
-from shapelint import Body, Edge, TensorType, UsageError, eq
+from shapelint import Body, Edge, Severity, Shape, ShapeRefiner, TensorType, UsageError, eq
 from shapelint.definitions import Calls, Operator, Role, Trait
 from shapelint.simplify import nodes
 from shapelint.simplify.nodes import IDENTITY, RECORD, constant_of
@@ -24,6 +24,8 @@ WAITS = "idle control edges cut"
 _SAME_IF_SAME_SHAPE = (Trait.RESHAPE, Operator.BROADCAST, Operator.TILE, Operator.SLICE)
 _MARKS = ("_gradient_op_type", "_tpu_replicate", "_xla_outside_compilation", "_XlaMustCompile")
 """A node with one of these attrs is there for more than its result."""
+_MAX_WAITS = 4
+"""A node with more effects upstream stands for them all, or a long chain would need a control edge for each pair."""
 
 
 class Rewrite(NamedTuple):
@@ -36,6 +38,7 @@ class Planner:
     def __init__(self, body: Body, kept: set[str]) -> None:
         """``kept`` has the nodes that clients name."""
         self._body = body
+        self._is_top_level = isinstance(body, ShapeRefiner)
         self._fetched = kept
         self._kept = kept | body.roots
         self._calls = body.specializations()
@@ -43,9 +46,11 @@ class Planner:
         self._edges: dict[str, list[Edge]] = {name: [] for name in body}
         """The edges into each node."""
         self._effects: dict[str, frozenset[str]] = {}
-        """For each node, itself if it has an effect, and else the nearest of its ancestors that have one."""
+        """For each node, what to wait for so that its effects and those of its ancestors have happened."""
         self._inert: set[str] = set()
         """The nodes that it is pointless to wait for."""
+        self._records: dict[str, tuple[Shape, ...]] = {}
+        """The shapes that some nodes record, since thousands of copies may read one node."""
 
     def rewrites(self) -> Iterator[Rewrite]:
         body = self._body
@@ -55,14 +60,18 @@ class Planner:
             if idle := {edge.src for edge in self._edges[name] if edge.dst_input < 0} & self._inert:
                 yield Rewrite(WAITS, partial(self._stop_waiting, name, idle))
             rewrite = self._decide(name) or self._fold(name) or self._bypass(name)
-            if rewrite and not body.diagnostics(name) and body.attrs(name).keys().isdisjoint(_MARKS):
+            if rewrite and self._may_rewrite(name):
                 yield rewrite
+
+    def _may_rewrite(self, name: str) -> bool:
+        is_faulty = any(each.severity is Severity.ERROR for each in self._body.diagnostics(name))
+        return not is_faulty and self._body.attrs(name).keys().isdisjoint(_MARKS)
 
     # Effects
 
     def _note(self, name: str) -> None:
         body, traits = self._body, self._body.traits(name)
-        self._effects[name] = frozenset([name]) if nodes.has_effect(body, name) else self._effects_on(self._edges[name])
+        self._effects[name] = self._effects_up_to(name)
         does_nothing = Trait.CONSTANT in traits or Trait.GROUP in traits or body.op(name) == IDENTITY
         if (
             does_nothing
@@ -71,6 +80,13 @@ class Planner:
         ):
             self._inert.add(name)
 
+    def _effects_up_to(self, name: str) -> frozenset[str]:
+        upstream, has_effect = self._effects_on(self._edges[name]), nodes.has_effect(self._body, name)
+        # To wait for a call is not to wait for its operands. Only in a function do their effects happen regardless.
+        if Trait.INLINED in self._body.traits(name) and self._is_top_level:
+            return upstream | {name} if has_effect else upstream
+        return frozenset([name]) if has_effect or len(upstream) > _MAX_WAITS else upstream
+
     def _effects_on(self, edges: Iterable[Edge]) -> frozenset[str]:
         return frozenset[str]().union(*(self._effects.get(edge.src, ()) for edge in edges))
 
@@ -78,7 +94,7 @@ class Planner:
         """What a node must wait for once it has lost its other operands; ``None`` if no control edges can do that."""
         cut = [edge for edge in self._edges[name] if edge.dst_input >= 0 and edge.dst_input not in kept_operands]
         if not self._roles:
-            stay = (edge for edge in self._edges[name] if edge not in cut)
+            stay = (edge for edge in self._edges[name] if edge.dst_input < 0 or edge.dst_input in kept_operands)
             return sorted(self._effects_on(cut) - self._effects_on(stay))
         # In dataflow control the edges keep it in its branch or loop, but cannot tell the sides of a Switch apart.
         sources = list(dict.fromkeys(edge.src for edge in cut))
@@ -180,7 +196,11 @@ class Planner:
         own = body.attrs(name).get(RECORD, ())[:1]
         if not own or (source.src in body and Trait.CONSTANT in body.traits(source.src)):
             return False
-        theirs = body.attrs(source.src).get(RECORD, ())[source.src_output :][:1] if source.src in body else own
+        if source.src not in body:
+            return False
+        if source.src not in self._records:
+            self._records[source.src] = body.attrs(source.src).get(RECORD, ())
+        theirs = self._records[source.src][source.src_output : source.src_output + 1]
         return not theirs or bool(theirs[0].merge(own[0]) != theirs[0])
 
     def _become_group(self, name: str, waits: list[str]) -> bool:

@@ -16,11 +16,11 @@ _MODULES = {
     "tflite": "lite.target",
     "tfjs": "tfjs.target",
 }
-"""By the name of each target, the module that has it as ``TARGET``."""
+"""For each target's name, the module that defines it as ``TARGET``."""
 _BY_FORMAT = {"tfjs": "tfjs"}
 """The formats that only one runtime loads."""
 RUNTIMES = tuple(name for name in _MODULES if name not in _BY_FORMAT.values())
-"""Those that a user may name."""
+"""The runtimes that a user can select with ``--runtime``."""
 
 
 def runtime_named(runtime: object) -> str:

@@ -1,4 +1,4 @@
-"""How a graph gives its nodes to XLA or to a device."""
+"""How a graph assigns its nodes to XLA or to a device."""
 
 from __future__ import annotations
 
@@ -29,7 +29,7 @@ def asks_for_compilation(function: Function) -> bool:
 
 
 def must_compile(instance: NodeInstance) -> bool:
-    """Whether a call fails if XLA cannot compile its callee. Where XLA is merely allowed, it takes what it can."""
+    """Whether a call fails if XLA cannot compile its callee. Optional compilation falls back to TensorFlow."""
     op, calls = instance.node.op, instance.result.calls
     if not calls:
         return False
@@ -70,7 +70,7 @@ def pinned_device(instance: NodeInstance) -> str:
 
 
 def is_under_xla(instance: NodeInstance) -> bool:
-    """Whether the graph gives a node to XLA, by itself or with a function around it."""
+    """Whether the graph assigns a node to XLA, directly or through an enclosing function."""
     if pinned_device(instance).startswith(("XLA_", "TPU")):
         return True
     outer: NodeInstance | None = instance

@@ -10,7 +10,6 @@ from shapelint.refiner import (
     NOWHERE,
     Frame,
     Inference,
-    NodeInstance,
     NodeResult,
     Port,
     Reach,
@@ -46,17 +45,12 @@ class DimRef(NamedTuple):
 
 
 class Tracer:
-    """Each dim is traced once, so a thousand faults at the end of one long chain cost little more than one."""
+    """Traces sizes to their origins. Results are cached, so many faults after one long chain share the work."""
 
     def __init__(self, inference: Inference) -> None:
         self._inference = inference
         self._probes: dict[object, Probe] = {}
         self._origins: dict[DimRef, DimRef | None] = {}
-
-    def frame(self, instance: NodeInstance) -> Frame:
-        if instance.caller is None:
-            return Frame(instance.specialization)
-        return self.frame(instance.caller).enter(instance.caller.node, instance.specialization)
 
     def probe(self, node: ResolvedNode, inputs: tuple[TensorType, ...]) -> Probe:
         key = (node.op, inputs)
@@ -133,7 +127,7 @@ def _is_index_vector(tensor: TensorType) -> bool:
 
 
 def _alike_first(ref: DimRef, paths: Iterable[InputPath], inputs: tuple[TensorType, ...]) -> list[InputPath]:
-    """``paths`` by their likeness to ``ref``. A rank is no size, so it counts only if it is unknown."""
+    """``paths``, with those most like ``ref``'s first. A rank is included only if it is unknown."""
     sizes = [each for each in paths if each.path.kind != "rank" or each.read(inputs) is UNKNOWN]
     live = [each for each in sizes if not inputs[each.port].dead] or sizes
     return sorted(live, key=lambda each: (each.path.kind != ref.path.kind, each.path.at != ref.path.at))
@@ -153,7 +147,7 @@ def _passed_in(ref: DimRef, frame: Frame, call: ResolvedNode, preferred: int) ->
 
 
 def _argument_source(ref: DimRef) -> DimRef | None:
-    """The input of the call that became this argument. Any op without a mapping passes its last inputs last."""
+    """The call's input that became this argument. If the op has no mapping, inputs are matched from the end."""
     caller, call = ref.frame.caller, ref.frame.call
     if caller is None or call is None:
         return None
@@ -201,7 +195,7 @@ def _same_dtypes(these: tuple[TensorType, ...], those: tuple[TensorType, ...]) -
 
 
 def _is_lost_on_entry(result: DimRef) -> bool:
-    """Whether a loop body's result is unknown as its argument is: the loop is then to blame, or what enters it."""
+    """Whether a loop variable is known on entry but unknown as the body's argument, so that the loop itself lost it."""
     frame = result.frame
     assert frame.call is not None and frame.caller is not None
     arguments, results = frame.specialization.results[ARGUMENTS].outputs, frame.specialization.graph.returns

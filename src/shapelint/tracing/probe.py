@@ -1,4 +1,4 @@
-"""Learning how a node treats its inputs by running its shape function on others.
+"""Learning how a node treats its inputs, by running its shape function on modified inputs.
 
 Sizes carry no record of where they came from, which keeps inference fast. Afterwards, each size in a node's inputs is
 replaced by a symbol of its own, and the symbols that show up in an output or a requirement tell what depends on what.
@@ -128,7 +128,7 @@ class Probe:
         return found
 
     def rank_culprits(self) -> list[InputPath]:
-        """The ranks without any one of which there would be no fault."""
+        """The input ranks that cause the fault: with any one of them unknown, the node has no fault."""
         return [each for each, result in self._without_each_rank() if not result.diagnostics]
 
     def _rank_dependencies(self, port: int, path: TypePath) -> list[InputPath] | None:

@@ -13,8 +13,8 @@ _MAX_HOPS = 1000
 def upstream(values: Iterable[GraphValue], passes: Callable[[GraphValue], bool]) -> Iterator[GraphValue]:
     """``values`` and all that they are computed from, but not what lies behind a tensor that ``passes`` refuses.
 
-    A function's body is gone through for only the first of its like calls, which keeps the time linear. Of each other
-    call, the operands are.
+    A body that several calls share is searched only for the first call, which keeps the time linear. For the other
+    calls, the search goes straight to their operands.
     """
     pending = list(values)
     seen: dict[tuple[Specialization, Port], Frame] = {}
@@ -57,6 +57,6 @@ def range_origin(value: GraphValue) -> GraphValue:
 
 
 def _is_data_with_a_range(source: TensorType, result: TensorType) -> bool:
-    """As opposed to a parameter, such as an axis, a new shape or the limit of a `Range`."""
+    """Whether ``source`` is integer data with a range, and not a parameter such as an axis or a `Range`'s limit."""
     is_integer = source.dtype is not None and source.dtype.is_integer
     return is_integer and not range_of(source).is_open and (source.value is None or result.value is not None)

@@ -155,7 +155,7 @@ def eq(a: Dim, b: Dim) -> Truth:
 
 
 def ne(a: Dim, b: Dim) -> Truth:
-    return negation(eq(a, b))
+    return a != b if isinstance(a, int) and isinstance(b, int) else negation(eq(a, b))
 
 
 def ge(a: Dim, b: Dim) -> Truth:
@@ -178,6 +178,8 @@ def divides(divisor: Dim, dim: Dim) -> Truth:
     """Whether ``dim`` is a whole multiple of ``divisor``. Only 0 is a multiple of 0."""
     if divisor == 0:
         return eq(dim, 0)
+    if isinstance(divisor, int):
+        return eq(dim % divisor, 0)
     return any_of(all_of(eq(divisor, 0), eq(dim, 0)), all_of(ne(divisor, 0), eq(dim % divisor, 0)))
 
 

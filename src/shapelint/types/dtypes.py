@@ -14,7 +14,7 @@ _REF_OFFSET = 100
 class DType:
     """An element type. There is one instance of each, so compare them with ``is``."""
 
-    __slots__ = ("base", "bits", "enum_name", "kind", "name", "number", "ref")
+    __slots__ = ("base", "bits", "enum_name", "is_integer", "is_ref", "kind", "name", "number", "ref")
 
     def __init__(self, number: int, name: str, enum_name: str, kind: Kind, bits: int) -> None:
         self.number = number
@@ -23,6 +23,8 @@ class DType:
         self.kind = kind
         self.bits = bits
         """The width of one element; 0 for strings and handles, which have no fixed one."""
+        self.is_integer = kind in ("int", "uint")
+        self.is_ref = number > _REF_OFFSET
         self.base = self
         self.ref = self
 
@@ -32,14 +34,6 @@ class DType:
         if name not in _BY_NAME:
             raise UsageError(f"there is no dtype {name!r}")
         return _BY_NAME[name]
-
-    @property
-    def is_ref(self) -> bool:
-        return self.base is not self
-
-    @property
-    def is_integer(self) -> bool:
-        return self.kind in ("int", "uint")
 
     @property
     def limits(self) -> tuple[int, int]:

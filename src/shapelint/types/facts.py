@@ -58,7 +58,7 @@ from shapelint.types.rewriting import (
 )
 from shapelint.types.size_set import MAX_PERIOD, SizeSet, solve
 from shapelint.types.staircases import with_fused_quotients
-from shapelint.types.symbols import Symbol, is_data_dependent
+from shapelint.types.symbols import Symbol, SymbolKind, is_data_dependent
 
 MAX_EFFORT = 3000
 """How many atoms the search for one answer may visit. Past that, it settles for what plain intervals show."""
@@ -362,13 +362,8 @@ class Facts:
         """``dim`` with each limited size written as ``first + step * k``, so that plain arithmetic sees the limits."""
         if isinstance(dim, int):
             return dim
-        terms: dict[Symbol, Dim] = {}
-        for name in dim.symbols & self.sets.keys():
-            sizes = self.sets[name]
-            first, step = sizes.progression()
-            count = math.inf if sizes.greatest is None else (sizes.greatest - first) // max(step, 1)
-            terms[name] = first + step * symbol(Symbol(f"{name}'", name.kind, 0, count))
-        return substitute(dim, terms)
+        limits = tuple((name, name.kind, self.sets[name]) for name in dim.symbols & self.sets.keys())
+        return _as_progressions(dim, limits) if limits else dim
 
     # Bounding
 
@@ -459,7 +454,7 @@ class Facts:
         if atom := _first_choice(goal.difference):
             return [
                 (self.assuming(condition), compare(replace_atom(goal.difference, atom, value), goal.relation))
-                for condition, value in alternatives(atom)
+                for condition, value in (_switched(atom) if self._marks_a_remainder(atom) else alternatives(atom))
             ]
         for index, fact in enumerate(self._others):
             if isinstance(fact, Junction) and not fact.symbols.isdisjoint(goal.symbols):
@@ -468,6 +463,12 @@ class Facts:
                 rest._forget_answers()
                 return [(rest.assuming(part), goal) for part in fact.parts]
         return []
+
+    def _marks_a_remainder(self, atom: Atom) -> bool:
+        """Whether it is 0 or 1, as ``min(a % n, 1)`` is. Intervals do not show that where ``n`` is a size."""
+        if atom.operator != "min" or 1 not in atom.args or not any(map(divides_by_a_size, atom.args)):
+            return False
+        return all(self._least(operand, _MAX_ELIMINATIONS) >= 0 for operand in atom.args)
 
     def _values_by_case(self, dim: Dim, splits: int) -> Iterator[Dim]:
         """What ``dim`` comes to in each case of its choices. If one formula serves in all, it is likely among these."""
@@ -487,6 +488,16 @@ def is_tautology(truth: Truth) -> bool:
     return Facts().proves(truth)
 
 
+@lru_cache(maxsize=4096)
+def _as_progressions(dim: Expr, limits: tuple[tuple[Symbol, SymbolKind, SizeSet], ...]) -> Dim:
+    terms: dict[Symbol, Dim] = {}
+    for name, kind, sizes in limits:
+        first, step = sizes.progression()
+        count = math.inf if sizes.greatest is None else (sizes.greatest - first) // max(step, 1)
+        terms[name] = first + step * symbol(Symbol(f"{name}'", kind, 0, count))
+    return substitute(dim, terms)
+
+
 def _length(dim: Dim) -> tuple[int, int, str]:
     return (0, 0, str(dim)) if isinstance(dim, int) else (dim.weight, len(str(dim)), str(dim))
 
@@ -498,14 +509,19 @@ def _first_choice(dim: Dim) -> Atom | None:
 
 def alternatives(atom: Atom) -> list[tuple[Truth, Dim]]:
     """Conditions of which one holds, each with the value that the atom then has."""
-    if atom.operator != "broadcast" and bounds(as_dim(atom)) == (0, 1):  # a number leaves a product linear
-        is_on = (all_of if atom.operator == "min" else any_of)(*(ge(operand, 1) for operand in atom.args))
-        return [(is_on, 1), (negation(is_on), 0)]
+    if atom.operator != "broadcast" and bounds(as_dim(atom)) == (0, 1):
+        return _switched(atom)
     first, rest = atom.args[0], apply_operator(atom.operator, atom.args[1:])
     if atom.operator == "broadcast":
         return [(ne(first, 1), first), (eq(first, 1), rest)]
     takes_first = ge(first, rest) if atom.operator == "max" else ge(rest, first)
     return [(takes_first, first), (negation(takes_first), rest)]
+
+
+def _switched(atom: Atom) -> list[tuple[Truth, Dim]]:
+    """The alternatives of a minimum or a maximum that is 0 or 1. A number leaves a product linear."""
+    is_on = (all_of if atom.operator == "min" else any_of)(*(ge(operand, 1) for operand in atom.args))
+    return [(is_on, 1), (negation(is_on), 0)]
 
 
 def _solved_forms(zero: Expr) -> Iterator[tuple[Symbol, Dim]]:

@@ -16,7 +16,7 @@ from shapelint.types.ranges import ANY_VALUE, Attained, Ranged, ValueRange
 from shapelint.types.symbols import Symbol, SymbolKind
 
 
-class Source(NamedTuple):
+class FedSource(NamedTuple):
     """Some of a request's elements, in one form."""
 
     input: str
@@ -27,8 +27,8 @@ class Source(NamedTuple):
     """For floats, the integers that they are cast to. Without it, a float stands for its `ordinal`."""
 
     @property
-    def whole(self) -> Source:
-        return Source(self.input, self.feature)
+    def whole(self) -> FedSource:
+        return FedSource(self.input, self.feature)
 
     def __str__(self) -> str:
         text = self.input if self.feature is None else f"{self.input}[{self.feature!r}]"
@@ -47,7 +47,7 @@ class Ends(NamedTuple):
     """Of the elements, after any cast."""
 
 
-Search = tuple[Source, frozenset[str]]
+Search = tuple[FedSource, frozenset[str]]
 """Some keys, and the resources that the table which they are looked up in may be."""
 
 
@@ -57,7 +57,7 @@ class FedValues:
     def __init__(
         self,
         limited: Substitution,
-        features: Mapping[Source, DType],
+        features: Mapping[FedSource, DType],
         found: Collection[Search] = (),
         orders_floats: bool = False,
     ) -> None:
@@ -65,12 +65,12 @@ class FedValues:
         """Those that the contract states."""
         self.orders_floats = orders_floats
         """Whether a comparison of floats is followed, or is taken for data."""
-        self.ends: dict[Source, Ends] = {}
+        self.ends: dict[FedSource, Ends] = {}
         self.searches: dict[Search, None] = {}
         self._limited = limited
         self._found = found
 
-    def range_of(self, source: Source, dtype: DType) -> ValueRange:
+    def range_of(self, source: FedSource, dtype: DType) -> ValueRange:
         least = 0 if dtype.kind == "uint" else -math.inf
         low, high = (Symbol(f"{end}({source})", SymbolKind.VALUE, least) for end in ("min", "max"))
         self.ends[source] = Ends(low, high, dtype)
@@ -84,10 +84,10 @@ class FedValues:
 
 @frozen(cache_hash=True)
 class Fed:
-    """The range of a tensor that has nothing but elements of one `Source`. Symbols are made as nodes ask for them."""
+    """The range of a tensor that has only elements of one `FedSource`. Symbols are made as nodes ask for them."""
 
     values: FedValues
-    source: Source
+    source: FedSource
     dtype: DType
     attained: Attained = Attained.ALWAYS
     """`Attained.ALWAYS` if it has all of them."""
@@ -138,7 +138,7 @@ class Fed:
 
     def feature(self, key: str, dtype: DType) -> Fed | None:
         """For serialized records, the values that they hold under ``key``."""
-        source = Source(self.source.input, key)
+        source = FedSource(self.source.input, key)
         if self.source.feature is not None or self.values.features.get(source) is not dtype:
             return None
         return Fed(self.values, source, dtype, self.attained)

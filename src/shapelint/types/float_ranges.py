@@ -35,7 +35,7 @@ class Cause(enum.IntEnum):
     """It follows what the client sends."""
 
 
-class Origin(NamedTuple):
+class FloatOrigin(NamedTuple):
     """The op at which a value starts."""
 
     op: str
@@ -47,7 +47,7 @@ class Fault(NamedTuple):
 
     operands: tuple[float | None, ...]
     result: float | None
-    origin: Origin | None
+    origin: FloatOrigin | None
     """That of the operand which is to blame."""
     cure: str
     node: Hashable = None
@@ -63,7 +63,7 @@ class Witness(NamedTuple):
     varies_along: int = 0
     """A bit for each axis, from the last, along which the other elements cannot all be taken to have this value."""
     cause: Cause = Cause.ORDINARY
-    origin: Origin | None = None
+    origin: FloatOrigin | None = None
     faults: frozenset[Fault] = frozenset()
     """What made it not finite. An infinity that the graph states, as a mask does, has none."""
 

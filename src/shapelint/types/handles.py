@@ -20,10 +20,10 @@ Slots: TypeAlias = tuple[Shape | None, ...] | None
 
 
 @handle_kinds("variable")
-@frozen(cache_hash=True)
 class VariableHandle(Handle):
     """Its one part is the variable's value."""
 
+    __slots__ = ()
     survives_opaque_ops = True
 
 

@@ -71,6 +71,9 @@ class End(NamedTuple):
         return End(-self.value, self.attained)
 
 
+_OPEN = End()
+
+
 class ValueRange(NamedTuple):
     """Every element lies from ``low`` to ``high``, both included. That says nothing of a tensor without elements."""
 
@@ -79,7 +82,9 @@ class ValueRange(NamedTuple):
 
     @staticmethod
     def between(low: Dim, high: Dim, attained: Attained = Attained.UNKNOWN) -> ValueRange:
-        return ValueRange(*(End() if end is UNKNOWN else End(end, attained) for end in (low, high)))
+        return ValueRange(
+            _OPEN if low is UNKNOWN else End(low, attained), _OPEN if high is UNKNOWN else End(high, attained)
+        )
 
     @property
     def only_value(self) -> Dim:
@@ -198,6 +203,8 @@ ANY_VALUE = ValueRange()
 def range_of_elements(elements: Iterable[Dim]) -> ValueRange:
     """The exact range of some known elements."""
     distinct = set(elements)
+    if len(distinct) == 1:
+        return ValueRange.between(only := distinct.pop(), only, Attained.ALWAYS)
     numbers = [element for element in distinct if isinstance(element, int)]
     ends: list[Dim] = sorted(distinct.difference(numbers), key=str)
     if numbers:

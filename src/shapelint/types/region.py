@@ -31,12 +31,23 @@ _STEPS_PER_ROUND = 2000
 _MAX_GAPS = 64
 """How many gaps the solutions for one size may have. Past that, a condition is tested and not solved."""
 _ROUND_NUMBERS = (2, 3, 4, 5, 7, 8, 16, 32, 64, 128, 256, 1024, 4096, 2**16, 2**20, 2**31)
+_TRIALS_PER_PART = 16
+"""What a search adds to its budget for each size and each condition. That is enough unless it backtracks."""
+
+
+class SearchBudget:
+    """How many more times some searches may, between them, solve a condition or try it at a number."""
+
+    def __init__(self, trials: float = math.inf) -> None:
+        self.trials = trials
+        self.searches_cut_short = 0
 
 
 class FittingSizes:
     """Every size is 1 or more."""
 
-    def __init__(self, names: Iterable[str], conditions: Iterable[Truth]) -> None:
+    def __init__(self, names: Iterable[str], conditions: Iterable[Truth], budget: SearchBudget | None = None) -> None:
+        self._budget = budget or SearchBudget()
         self.names = list(dict.fromkeys(names))
         truths = [each for each in conditions if each is not True and each is not MAYBE]
         self.is_plainly_empty = any(each is False for each in truths)
@@ -62,7 +73,7 @@ class FittingSizes:
         for name in self.names:
             if name not in point:
                 names, conditions = self._neighbourhood([name], math.inf)
-                if (found := _search(names, conditions, wanted)) is None:
+                if (found := _search(names, conditions, wanted, self._budget)) is None:
                     return None
                 point.update(found)
         return point
@@ -72,7 +83,7 @@ class FittingSizes:
         others = {other: size for other, size in point.items() if other != name}
         conditions = [ge(limit, symbol(name)), *(_at(each, others) for each in self._about[name])]
         rounded = {limit // step * step for each in self._about[name] for step in _numbers_in(each)}
-        return max(_solutions(name, conditions, limit, rounded), default=None)
+        return max(_solutions(name, conditions, limit, rounded, self._budget), default=None)
 
     def proves(self, claim: Truth) -> bool:
         """Whether ``claim`` holds at every point."""
@@ -110,7 +121,8 @@ class FittingSizes:
         free = set(names)
         truths = [negation(claim), *dict.fromkeys(each for name in names for each in self._about[name])]
         fixed = {name: smallest[name] for name in _names_in(truths) if name not in free}
-        return _search(names, [each if isinstance(each, bool) else _at(each, fixed) for each in truths], smallest)
+        about_free = [each if isinstance(each, bool) else _at(each, fixed) for each in truths]
+        return _search(names, about_free, smallest, self._budget)
 
     def conditions_on(self, name: str) -> Sequence[Condition]:
         return self._about[name]
@@ -142,7 +154,10 @@ def _at(condition: Condition, point: Mapping[str, int]) -> Truth:
     return condition.substitute({name: point[name] for name in condition.symbols if name in point})
 
 
-def _search(names: Sequence[str], truths: Iterable[Truth], wanted: Mapping[str, int]) -> Point | None:
+def _search(
+    names: Sequence[str], truths: Sequence[Truth], wanted: Mapping[str, int], budget: SearchBudget
+) -> Point | None:
+    budget.trials = max(budget.trials, 0) + _TRIALS_PER_PART * (len(names) + len(truths))
     position = {name: index for index, name in enumerate(names)}
     closing: list[list[Condition]] = [[] for _ in names]  # for each size, the conditions of which it is the last
     landmarks: defaultdict[str, set[int]] = defaultdict(set)
@@ -157,7 +172,7 @@ def _search(names: Sequence[str], truths: Iterable[Truth], wanted: Mapping[str, 
     def values(depth: int, point: Point, width: int) -> Iterator[int]:
         name = names[depth]
         conditions = [_at(each, point) for each in closing[depth]]
-        return islice(_solutions(name, conditions, wanted.get(name, 1), landmarks[name]), width)
+        return islice(_solutions(name, conditions, wanted.get(name, 1), landmarks[name], budget), width)
 
     for width in _WIDTHS:
         point: Point = {}
@@ -165,6 +180,9 @@ def _search(names: Sequence[str], truths: Iterable[Truth], wanted: Mapping[str, 
         for _ in range(_STEPS_PER_ROUND + 4 * len(names)):
             if len(point) == len(names):
                 return point
+            if budget.trials < 0:
+                budget.searches_cut_short += 1
+                return None
             if len(choices) == len(point):
                 choices.append(values(len(choices), point, width))
             name = names[len(choices) - 1]
@@ -178,8 +196,11 @@ def _search(names: Sequence[str], truths: Iterable[Truth], wanted: Mapping[str, 
     return None
 
 
-def _solutions(name: str, conditions: list[Truth], wanted: int, landmarks: set[int]) -> Iterator[int]:
+def _solutions(
+    name: str, conditions: list[Truth], wanted: int, landmarks: set[int], budget: SearchBudget
+) -> Iterator[int]:
     """Distinct values of one size at which all the conditions hold, the most natural first."""
+    budget.trials -= len(conditions)
     allowed = SizeSet.between(1, MAX_INT)
     unsolved = []
     for condition in conditions:
@@ -200,6 +221,7 @@ def _solutions(name: str, conditions: list[Truth], wanted: int, landmarks: set[i
         value = allowed.at_least(target) or allowed.at_most(target)
         if value is not None and value not in tried:
             tried.add(value)
+            budget.trials -= 1 + len(unsolved)
             if all(_at(each, {name: value}) is True for each in unsolved):
                 yield value
 

@@ -12,6 +12,7 @@ from shapelint.types.dims import UNKNOWN, Dim, Expr, Substitution, product, subs
 from shapelint.types.symbols import Symbol, is_data_dependent
 
 _DIM_TYPES = frozenset([int, Expr])
+_NO_SYMBOLS: frozenset[Symbol] = frozenset()
 
 
 class Shape(tuple[Dim, ...]):
@@ -52,7 +53,11 @@ class Shape(tuple[Dim, ...]):
 
     @property
     def symbols(self) -> frozenset[Symbol]:
-        return frozenset().union(*[dim.symbols for dim in tuple.__iter__(self) if isinstance(dim, Expr)])
+        found = _NO_SYMBOLS
+        for dim in tuple.__iter__(self):
+            if isinstance(dim, Expr):
+                found |= dim.symbols
+        return found
 
     @overload
     def __getitem__(self, index: SupportsIndex, /) -> Dim: ...

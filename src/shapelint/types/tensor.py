@@ -215,9 +215,13 @@ class TensorType(NamedTuple):
     @property
     def symbols(self) -> frozenset[Symbol]:
         """The names of the sizes that this type mentions."""
-        found = [self.shape.symbols, *(x.symbols for x in self.value or () if isinstance(x, _SYMBOLIC))]
-        found += [each.symbols for each in (self.handle, self.range) if each]
-        return frozenset().union(*found)
+        found = self.shape.symbols
+        for element in self.value or ():
+            if isinstance(element, _SYMBOLIC):
+                found |= element.symbols
+        if self.handle:
+            found |= self.handle.symbols
+        return found | self.range.symbols if self.range else found
 
     def substitute(self, sizes: Substitution) -> TensorType:
         """This type with symbols replaced, as by concrete sizes."""
@@ -234,6 +238,7 @@ class TensorType(NamedTuple):
 
 
 _SYMBOLIC = (Expr, Condition, Ratio)
+_WHOLE_NUMBERS = frozenset([int, bool, Expr])
 
 
 def _relax_ranges(a: TensorType, b: TensorType) -> Ranged | None:
@@ -254,16 +259,18 @@ def known_value(elements: Sequence[Element]) -> Value | None:
     """``elements`` as a value, or ``None`` if there are too many or they say nothing."""
     if len(elements) > MAX_VALUE_SIZE:
         return None
-    value = tuple([UNKNOWN if element is MAYBE else element for element in elements])
+    value = tuple(elements)
+    if MAYBE in value:
+        value = tuple([UNKNOWN if element is MAYBE else element for element in value])
     return None if value and value.count(UNKNOWN) == len(value) else value
 
 
 def range_of(tensor: TensorType) -> ValueRange:
     """What the elements of an integer or boolean tensor lie between, by all that its type says."""
     dtype, value = tensor.dtype, tensor.value
-    if value and all(isinstance(element, int | Expr) and element is not UNKNOWN for element in value):
+    if value and _WHOLE_NUMBERS.issuperset(map(type, value)) and UNKNOWN not in value:
         is_integer = dtype is None or dtype.kind != "float"
-        return range_of_elements(int(x) if isinstance(x, bool) else x for x in value) if is_integer else ANY_VALUE
+        return range_of_elements([int(x) if type(x) is bool else x for x in value]) if is_integer else ANY_VALUE
     if tensor.range:
         return tensor.range.resolved()
     if dtype and dtype.kind == "bool":
@@ -283,6 +290,8 @@ def fitted_to_shape(tensor: TensorType) -> TensorType:
     shape, elements = tensor.shape, tensor.range
     if tensor.value is not None and len(tensor.value) != shape.size:
         tensor = tensor._replace(value=None)
+    if elements is None:
+        return tensor
     if type(elements) is ColumnRanges and shape[-1:] != (len(elements.columns),):
         return tensor._replace(range=None)
     if type(elements) is Fed and elements.columns and shape[-1:] != (len(elements.columns),):

@@ -49,8 +49,8 @@ def _is_beyond_int32(dim: Dim, sizes: dict[Symbol, int]) -> bool:
 
 def _ordinary_sizes(inference: Inference) -> dict[Symbol, int]:
     """A size that several inputs have is the least that any of them suggests."""
-    sources = (node for node in inference.graph.nodes.values() if Trait.INPUT in node.op.traits)
-    fed = [(node.name, 0) for node in sources if Trait.INPUT in node.traits]
+    sources = inference.graph.nodes_with(inference.program.ops_with(Trait.INPUT))
+    fed = [(node.name, 0) for node in sources if node.is_sound]
     sizes: dict[Symbol, int] = {}
     for port in filter(inference.has_tensor, (*fed, *inference.fed)):
         tensor = inference.main.tensor(port)

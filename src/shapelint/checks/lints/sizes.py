@@ -11,7 +11,6 @@ from shapelint.diagnostics import Code, Diagnostic, join_words, warning
 from shapelint.refiner import Reach
 from shapelint.registry import Trait
 from shapelint.types import Condition, ge, is_data_dependent, negation, symbol
-from shapelint.types.facts import Facts
 
 _SAMPLE_SIZES = (1, 64, 1920)
 """Almost every condition holds at one of these, and then needs no proof."""
@@ -60,6 +59,8 @@ def _only_empty(condition: Condition) -> Diagnostic | None:
         return None
     if any(condition.substitute(dict.fromkeys(names, size)) is True for size in _SAMPLE_SIZES):
         return None
+    from shapelint.types.facts import Facts
+
     if not Facts([ge(symbol(name), 1) for name in names]).proves(negation(condition)):
         return None
     return warning(Code.ONLY_EMPTY, f"this node works only on empty tensors: it needs {condition}")

@@ -27,7 +27,7 @@ def check_stand_ins(context: CheckContext) -> Iterator[Finding]:
     if not inference.program.has(Trait.CONDITIONAL):
         return
     for pin in islice(_stand_ins(context), _MAX_TRIALS):
-        settings = evolve(inference.settings, pins=(*inference.settings.pins, pin))
+        settings = inference.settings._replace(pins=(*inference.settings.pins, pin))
         trial = context._replace(inference=infer(inference.program, settings))
         known = {each.node for each in check_nodes(context)}
         failures = (each for each in check_nodes(trial) if is_failure(each) and each.node not in known)

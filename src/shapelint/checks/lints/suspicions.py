@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from shapelint.checks.finding import CheckContext, Finding
 from shapelint.checks.inferred import is_failure
 from shapelint.diagnostics import Code
-from shapelint.refiner import GraphValue, Inference, NodeInstance
+from shapelint.refiner import GraphValue, Inference, NodeInstance, frame_of
 from shapelint.registry import Operator, Trait
 from shapelint.rules.matching import behind, match, op
 from shapelint.tracing.origins import DimRef, Tracer
@@ -64,7 +64,7 @@ class _Suspicions:
     def _column_was_not_made_for_it(self, instance: NodeInstance) -> bool:
         """The column is a layer's output or a label, and the vector has an element for each example."""
         column = 0 if instance.result.inputs[0].shape.rank == 2 else 1
-        if self._is_positions(self._tracer.frame(instance).value(instance.node.sources[1 - column])):
+        if self._is_positions(frame_of(instance).value(instance.node.sources[1 - column])):
             return False
         one, length = self._origin(instance, column, 1), self._origin(instance, 1 - column, 0)
         if one is None or length is None or not self._is_declared_width(one):
@@ -87,11 +87,11 @@ class _Suspicions:
         return any(Trait.MEASURE in value.traits for value in self._arithmetic_behind(instance))
 
     def _arithmetic_behind(self, instance: NodeInstance) -> Iterator[GraphValue]:
-        operands = self._tracer.frame(instance).operands(instance.node)
+        operands = frame_of(instance).operands(instance.node)
         return upstream(operands, lambda value: value.type.value is not None and Trait.MEASURE not in value.traits)
 
     def _origin(self, instance: NodeInstance, port: int, axis: int) -> DimRef | None:
-        frame = self._tracer.frame(instance)
+        frame = frame_of(instance)
         return self._tracer.origin(DimRef(frame, instance.node.sources[port], TypePath("dim", axis)))
 
     def _is_declared_width(self, origin: DimRef) -> bool:

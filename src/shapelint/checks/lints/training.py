@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 
 from shapelint.checks.finding import CheckContext, Finding
-from shapelint.checks.lints.augmentation import augmentations
 from shapelint.diagnostics import Code, warning
 from shapelint.graph.signatures import read_signatures
 from shapelint.refiner import Frame, GraphValue, Inference, Port, Reach, ResolvedNode, guarded_nodes
@@ -100,6 +99,8 @@ def _dropouts(inference: Inference, outputs: list[Port]) -> Iterator[tuple[Frame
 
 
 def _augmentations(inference: Inference, outputs: list[Port]) -> Iterator[tuple[Frame, ResolvedNode]]:
+    from shapelint.checks.lints.augmentation import augmentations
+
     for value in augmentations(map(Frame(inference.main).value, outputs), _unconditional(inference)):
         if value.node and not match(value, _DROPOUT):
             yield value.frame, value.node

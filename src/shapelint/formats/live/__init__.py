@@ -7,10 +7,10 @@ import TensorFlow are themselves imported only for one of its objects.
 from collections.abc import Callable
 from typing import TypeAlias
 
-from shapelint.types import Shape
+from shapelint.types import TensorType
 
-GivenShapes: TypeAlias = Callable[[str, int | None], Shape | None]
-"""The shape that the user gives to the input with this name and rank, if any."""
+GivenTypes: TypeAlias = Callable[[str, int | None], TensorType | None]
+"""The shape, and perhaps the dtype, that the user gives to the input with this name and rank, if any."""
 
 
 def is_keras_layer(source: object) -> bool:

@@ -24,6 +24,7 @@ class Assembler:
     """A function's body becomes top-level nodes, so that a report has their tensors."""
 
     def __init__(self) -> None:
+        self.untraced: list[str] = []
         self._meta = tf.compat.v1.MetaGraphDef()
         self._nodes = self._meta.graph_def.node
         self._library: dict[str, Any] = {}
@@ -42,6 +43,7 @@ class Assembler:
         self._meta.meta_info_def.stripped_op_list.op.extend(op_defs)  # for the custom ops that the process has loaded
         (model,) = load(self._meta)
         model.graph.encoded_debug_info = self._traces.encoded()
+        model.untraced = self.untraced
         return model
 
     def whole_message(self) -> Any:

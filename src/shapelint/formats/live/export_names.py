@@ -6,7 +6,8 @@ Each way of saving makes up its own names for what the user left unnamed. A name
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from shapelint.graph.signatures import DEFAULT
@@ -20,7 +21,8 @@ class ExportNames(NamedTuple):
     """Those of the signatures that Keras gave to an export, and of their inputs and outputs."""
 
     keys: Collection[str] = (DEFAULT,)
-    inputs: Collection[str] = ()
+    inputs: Mapping[str, str | None] = MappingProxyType({})
+    """With their dtypes, which a subclassed model does not remember."""
     outputs: Collection[str] = ()
 
     @property

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import inspect
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from typing import Any, TypeAlias
 
@@ -12,18 +12,20 @@ import tensorflow as tf
 from tensorflow.python.util import nest
 
 from shapelint.errors import UsageError
-from shapelint.formats.live import GivenShapes
+from shapelint.formats.live import GivenTypes
 from shapelint.formats.live.builders import required_parameters
 from shapelint.formats.live.export_names import ExportNames
 from shapelint.formats.live.names import leaf_names
 from shapelint.formats.live.tracing import trace
-from shapelint.types import UNKNOWN, Shape
+from shapelint.types import UNKNOWN, Shape, TensorType
 
 _Specs: TypeAlias = dict[str, Any]
 """The spec of each input tensor, by its name."""
 _Arguments: TypeAlias = dict[str, Any]
 """For parameters of a model's ``call``, a spec or a structure of specs."""
 
+_OTHER_DTYPES = ("int32", "int64", "string")
+"""Those to try for a model whose code cannot work with floats."""
 _WRAP = "pass tf.function(lambda x: model(x), input_signature=[tf.TensorSpec(...)])"
 
 
@@ -36,7 +38,7 @@ def require_tensorflow_backend(model: Any) -> None:
         raise UsageError(f"Keras runs on {backend}, and makes no TensorFlow graph: set KERAS_BACKEND=tensorflow")
 
 
-def trace_model(model: Any, given: GivenShapes, export: ExportNames) -> Any:
+def trace_model(model: Any, given: GivenTypes, export: ExportNames) -> Any:
     """The concrete function of ``model(inputs)``."""
     require_tensorflow_backend(model)
     if not model.built:
@@ -53,11 +55,18 @@ def _trace(model: Any, call: Callable[[_Specs], Any], choices: list[_Specs], adv
     *preferred, last = [tf.function(call, input_signature=[specs]).get_concrete_function for specs in choices]
     for attempt in preferred:
         with suppress(Exception):
-            return attempt()
+            if not _casts_to_string(function := attempt()):
+                return function
     return trace(last, f"the model '{model.name}'", advice)
 
 
-def _trace_network(model: Any, given: GivenShapes, export: ExportNames) -> Any:
+def _casts_to_string(function: Any) -> bool:
+    """A layer that wants strings casts whatever it gets. That traces, but never runs."""
+    casts = (op for op in function.graph.get_operations() if op.type == "Cast")
+    return any(op.outputs[0].dtype == tf.string != op.inputs[0].dtype for op in casts)
+
+
+def _trace_network(model: Any, given: GivenTypes, export: ExportNames) -> Any:
     """A functional or Sequential model declares its inputs, and its last layers name its outputs."""
     network = getattr(model, "_functional", None) or model
     tensors = nest.flatten(network.input)
@@ -71,7 +80,8 @@ def _trace_network(model: Any, given: GivenShapes, export: ExportNames) -> Any:
 
     specs = dict(zip(names, map(_spec_of, tensors)))
     choices = [specs]
-    if any(given(name, spec.shape.rank) for name, spec in specs.items()):  # Keras holds no call to the declared batch
+    # Keras holds no call to the declared batch.
+    if any(given(name, spec.shape.rank) for name, spec in specs.items()):
         choices.insert(0, nest.map_structure(_any_batch, specs))
     return _trace(model, call, choices, "pass one that runs on its own inputs")
 
@@ -88,7 +98,7 @@ def _spec_of(tensor: Any) -> Any:
     return (tf.RaggedTensorSpec if getattr(tensor, "ragged", False) else tf.TensorSpec)(tensor.shape, tensor.dtype)
 
 
-def _trace_subclass(model: Any, given: GivenShapes, export: ExportNames) -> Any:
+def _trace_subclass(model: Any, given: GivenTypes, export: ExportNames) -> Any:
     """Such a model remembers one call, and takes others too. Its code may fix in the graph any size that it is told.
 
     So the batch and the sizes that the user changes are left open, unless the code cannot do without them.
@@ -110,18 +120,38 @@ def _trace_subclass(model: Any, given: GivenShapes, export: ExportNames) -> Any:
     specs = dict(zip(names, nest.flatten(arguments)))
     choices = [specs]
     if getattr(model.call, "input_signature", None) is None:
-        wanted = {name: given(name, spec.shape.rank) for name, spec in specs.items()}
-        opened = {name: _resized(spec, wanted[name], is_open=True) for name, spec in specs.items()}
-        exact = {name: _resized(spec, wanted[name], is_open=False) for name, spec in specs.items()}
-        choices = [nest.map_structure(_any_batch, opened), nest.map_structure(_any_batch, exact), exact]
+        wanted = {name: given(name, spec.shape.rank) or TensorType() for name, spec in specs.items()}
+        typings = list(_typings(specs, wanted, export)) if is_keras_3(model) else [specs]
+        choices = [sizing for typing in typings for sizing in _sizings(typing, wanted)]
+        if len(typings) > 1:  # if none will do, the error to show is that of the likeliest
+            choices.append(_sizings(typings[0], wanted)[-1])
     return _trace(model, call, choices, f"if it takes other dtypes or arguments, {_WRAP}")
 
 
-def _given_argument(model: Any, name: str, shape: Shape | None) -> Any:
-    if shape is None or shape.rank is None:
+def _typings(specs: _Specs, wanted: Mapping[str, TensorType], export: ExportNames) -> Iterator[_Specs]:
+    """Keras 3 remembers no dtypes. These are the ones that the inputs may have, with the likeliest first."""
+    stated = {name: each.dtype.name for name, each in wanted.items() if each.dtype and each.dtype.kind != "float"}
+    # Keras casts floats of any width to the model's own.
+    stated |= {name: specs[name].dtype.name for name, each in wanted.items() if each.dtype and name not in stated}
+    own = {name: spec.dtype.name for name, spec in specs.items()}
+    exported = own | {name: dtype for name, dtype in export.inputs.items() if dtype}
+    guesses = [exported, own, *(dict.fromkeys(specs, dtype) for dtype in _OTHER_DTYPES)]
+    for dtypes in dict.fromkeys(tuple((guess | stated)[name] for name in specs) for guess in guesses):
+        yield {name: tf.TensorSpec(spec.shape, dtype) for (name, spec), dtype in zip(specs.items(), dtypes)}
+
+
+def _sizings(specs: _Specs, wanted: Mapping[str, TensorType]) -> list[_Specs]:
+    """From the one that leaves the most sizes open to the one that leaves the fewest."""
+    opened = {name: _resized(spec, wanted[name].shape, is_open=True) for name, spec in specs.items()}
+    exact = {name: _resized(spec, wanted[name].shape, is_open=False) for name, spec in specs.items()}
+    return [nest.map_structure(_any_batch, opened), nest.map_structure(_any_batch, exact), exact]
+
+
+def _given_argument(model: Any, name: str, given: TensorType | None) -> Any:
+    if given is None or given.shape.rank is None:
         problem = f"the model '{model.name}' does not say what its argument '{name}' is"
         raise UsageError(f"{problem}: give that input a shape, or {_WRAP}")
-    return tf.TensorSpec([None] * shape.rank, _input_dtype(model))
+    return tf.TensorSpec([None] * given.shape.rank, _input_dtype(model))
 
 
 def _any_batch(spec: Any) -> Any:
@@ -130,9 +160,9 @@ def _any_batch(spec: Any) -> Any:
     return tf.TensorSpec([None, *spec.shape[1:]], spec.dtype)
 
 
-def _resized(spec: Any, wanted: Shape | None, is_open: bool) -> Any:
+def _resized(spec: Any, wanted: Shape, is_open: bool) -> Any:
     """``spec``, in which each size that differs from the ``wanted`` one is that number, or is left open."""
-    if not isinstance(spec, tf.TensorSpec) or wanted is None or wanted.rank is None:
+    if not isinstance(spec, tf.TensorSpec) or wanted.rank is None:
         return spec
     sizes = spec.shape.as_list() if spec.shape.rank == wanted.rank else [None] * wanted.rank
     for axis, size in enumerate(wanted):

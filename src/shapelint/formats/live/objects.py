@@ -10,7 +10,7 @@ import tensorflow as tf
 from tensorflow.python.trackable.base import Trackable
 
 from shapelint.errors import UsageError
-from shapelint.formats.live import GivenShapes, is_keras_layer, keras_models
+from shapelint.formats.live import GivenTypes, is_keras_layer, keras_models
 from shapelint.formats.live.assembler import Assembler
 from shapelint.formats.live.builders import required_parameters
 from shapelint.formats.live.datasets import add_dataset
@@ -33,7 +33,7 @@ def name_of(source: Any) -> str:
     return f"<{str(name).strip('<>')}>"
 
 
-def read_object(source: Any, given: GivenShapes) -> Assembler:
+def read_object(source: Any, given: GivenTypes) -> Assembler:
     assembler = Assembler()
     if isinstance(source, tf.__internal__.FuncGraph):
         assembler.add_signature(DEFAULT, source)
@@ -48,13 +48,15 @@ def read_object(source: Any, given: GivenShapes) -> Assembler:
             assembler.add_alias(alias, key)
     else:
         functions = _functions(source, given)
+        assembler.untraced = [key for key, function in functions.items() if function is None]
+        functions = {key: function for key, function in functions.items() if function is not None}
         for key, function in functions.items():
             assembler.add_signature(key, function, scope=key.strip("_") if len(functions) > 1 else "")
     return assembler
 
 
-def _functions(source: Any, given: GivenShapes) -> dict[str, Any]:
-    """Concrete functions, by the keys of the signatures that they are to be."""
+def _functions(source: Any, given: GivenTypes) -> dict[str, Any]:
+    """Concrete functions, by the keys of the signatures that they are to be. ``None`` is one that cannot be traced."""
     if isinstance(source, _ConcreteFunction | _Function):
         return {DEFAULT: _concrete(source)}
     if is_keras_layer(source):
@@ -66,26 +68,25 @@ def _functions(source: Any, given: GivenShapes) -> dict[str, Any]:
         )
     signatures = source if isinstance(source, Mapping) else getattr(source, "signatures", None)
     functions = signatures if isinstance(signatures, Mapping) and signatures else _methods(source)
-    if not functions:
+    if not any(map(_says_what_it_takes, functions.values())):
         raise UsageError(
             "the module has no signature: give one of its tf.functions an input_signature, "
             "or pass that function's get_concrete_function(tf.TensorSpec(...))"
         )
-    return {key: _concrete(function) for key, function in functions.items()}
+    return {key: _concrete(each) if _says_what_it_takes(each) else None for key, each in functions.items()}
 
 
 def _methods(module: Any) -> dict[str, Any]:
-    """The functions of a module that say what they take. No property is evaluated to find them."""
-    found = {
+    """The functions of a module. No property is evaluated to find them."""
+    return {
         name: getattr(module, name)
         for name in dir(module)
         if isinstance(inspect.getattr_static(module, name, None), _ConcreteFunction | _Function)
     }
-    return {
-        name: function
-        for name, function in found.items()
-        if isinstance(function, _ConcreteFunction) or function.input_signature is not None
-    }
+
+
+def _says_what_it_takes(function: Any) -> bool:
+    return isinstance(function, _ConcreteFunction) or function.input_signature is not None
 
 
 def _concrete(function: Any) -> Any:

@@ -12,7 +12,7 @@ from shapelint.formats.stablehlo.errors import UnsupportedModuleError
 
 MAGIC = b"ML\xefR"
 MAX_NAME = 1024
-"""Bytes in the name of the producer, a dialect or an op."""
+"""Bytes in the name of the producer, a dialect, an op or a function."""
 
 
 class Since(IntEnum):

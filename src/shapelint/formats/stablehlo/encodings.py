@@ -14,7 +14,7 @@ from shapelint.formats.stablehlo.constants import Dense
 from shapelint.formats.stablehlo.cursor import Cursor
 from shapelint.formats.stablehlo.entries import Decoder, Entries
 from shapelint.formats.stablehlo.errors import UnsupportedModuleError
-from shapelint.formats.stablehlo.types import Bounds, FunctionType, ScalarType, ShapedType, TupleType, Type, Unknown
+from shapelint.formats.stablehlo.types import FunctionType, ScalarType, ShapedType, SizeBounds, TupleType, Type, Unknown
 
 MAX_RANK = 254
 """TensorFlow's own limit."""
@@ -82,10 +82,10 @@ def ranked_tensor(cursor: Cursor, entries: Entries) -> ShapedType:
 
 def encoded_tensor(cursor: Cursor, entries: Entries) -> ShapedType | None:
     encoding = entries.attribute(cursor)
-    if not isinstance(encoding, Bounds | Unknown):
+    if not isinstance(encoding, SizeBounds | Unknown):
         return None
     shape = sizes(cursor)
-    if isinstance(encoding, Bounds) and len(encoding.sizes) != len(shape):
+    if isinstance(encoding, SizeBounds) and len(encoding.sizes) != len(shape):
         raise cursor.damage(f"a tensor of rank {len(shape)} has {len(encoding.sizes)} bounds")
     return ShapedType(entries.type(cursor), shape, encoding)
 

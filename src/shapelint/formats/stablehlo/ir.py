@@ -22,7 +22,7 @@ T = TypeVar("T")
 
 
 @frozen(eq=False)
-class Value:
+class SsaValue:
     """A result of an op or an argument of a block. Its uses are this same object, and all come after it."""
 
     type: Type
@@ -33,8 +33,8 @@ class Value:
 class Operation:
     name: str
     """With its dialect and version, such as ``vhlo.gather_v2``."""
-    operands: tuple[Value, ...]
-    results: tuple[Value, ...]
+    operands: tuple[SsaValue, ...]
+    results: tuple[SsaValue, ...]
     attributes: Mapping[str, Attribute]
     """Whether they were stored as properties or in a dictionary."""
     regions: tuple[Region, ...] = field(repr=False)
@@ -85,7 +85,7 @@ class Operation:
 
 @frozen(eq=False)
 class Block:
-    arguments: tuple[Value, ...]
+    arguments: tuple[SsaValue, ...]
     operations: tuple[Operation, ...]
     """The terminator is the last. They may use the values of enclosing blocks."""
 
@@ -103,7 +103,7 @@ class Region:
 
 
 @frozen(eq=False)
-class Function:
+class ModuleFunction:
     name: str
     type: FunctionType
     body: Block | None = field(repr=False)
@@ -116,7 +116,7 @@ class Function:
 class Module:
     bytecode_version: int
     producer: str
-    functions: Mapping[str, Function]
+    functions: Mapping[str, ModuleFunction]
     operation: Operation = field(repr=False)
     """Has the module's attributes, and all that it contains, be it a function or not."""
 

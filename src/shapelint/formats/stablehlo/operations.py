@@ -15,7 +15,7 @@ from shapelint.formats.stablehlo.container import Container, OpName, Section, Si
 from shapelint.formats.stablehlo.cursor import Cursor
 from shapelint.formats.stablehlo.entries import Entries
 from shapelint.formats.stablehlo.errors import UnsupportedModuleError
-from shapelint.formats.stablehlo.ir import Block, Operation, Region, Value
+from shapelint.formats.stablehlo.ir import Block, Operation, Region, SsaValue
 from shapelint.formats.stablehlo.locations import NOWHERE, Locations
 from shapelint.formats.stablehlo.types import Unknown
 from shapelint.formats.stablehlo.versions import versioned_ops
@@ -33,20 +33,20 @@ _NO_ATTRIBUTES: Mapping[str, Attribute] = MappingProxyType({})
 class _Scope:
     """A region that is being read. It numbers its values after all those of the regions around it."""
 
-    values: list[Value | None] = Factory(list)
+    values: list[SsaValue | None] = Factory(list)
     """By number, shared with the enclosing regions up to one that is isolated; `None` until a value is defined."""
     next_number: int = 0
     block_count: int = 1
     depth: int = 0
 
-    def define(self, cursor: Cursor, values: tuple[Value, ...]) -> None:
+    def define(self, cursor: Cursor, values: tuple[SsaValue, ...]) -> None:
         end = self.next_number + len(values)
         if end > len(self.values):
             raise cursor.damage("a region has more values than it declares")
         self.values[self.next_number : end] = values
         self.next_number = end
 
-    def use(self, cursor: Cursor) -> Value:
+    def use(self, cursor: Cursor) -> SsaValue:
         value = cursor.entry(self.values, "value")
         if value is None:  # MLIR allows that in some dialects
             raise UnsupportedModuleError(f"a value is used before it is defined, at byte {cursor.offset}")
@@ -67,7 +67,7 @@ class OperationReader:
 
     def _block(self, cursor: Cursor, scope: _Scope) -> Block:
         op_count, has_arguments = cursor.flagged()
-        arguments: tuple[Value, ...] = ()
+        arguments: tuple[SsaValue, ...] = ()
         if has_arguments:
             arguments = cursor.items(lambda: self._argument(cursor))
             scope.define(cursor, arguments)
@@ -75,12 +75,12 @@ class OperationReader:
                 _skip_use_list_orders(cursor, len(arguments))
         return Block(arguments, cursor.repeat(op_count, lambda: self._operation(cursor, scope)))
 
-    def _argument(self, cursor: Cursor) -> Value:
+    def _argument(self, cursor: Cursor) -> SsaValue:
         if self._container.version >= Since.OPTIONAL_ARGUMENT_LOCATIONS:
             index, has_location = cursor.flagged()
         else:
             index, has_location = cursor.varint(), True
-        return Value(self._entries.type(cursor, index), self._locations.read(cursor) if has_location else NOWHERE)
+        return SsaValue(self._entries.type(cursor, index), self._locations.read(cursor) if has_location else NOWHERE)
 
     def _operation(self, cursor: Cursor, scope: _Scope) -> Operation:
         op = cursor.entry(self._container.op_names, "op name")
@@ -95,7 +95,7 @@ class OperationReader:
         if parts & _USE_LIST_ORDERS:
             _skip_use_list_orders(cursor, len(result_types))
         regions = self._regions(cursor, scope) if parts & _REGIONS else ()
-        results = tuple(Value(result_type, location) for result_type in result_types)
+        results = tuple(SsaValue(result_type, location) for result_type in result_types)
         scope.define(cursor, results)
         if isinstance(properties, Unknown):
             return Operation(op.name, operands, results, attributes, regions, location, successors, properties)
@@ -134,7 +134,7 @@ class OperationReader:
         section.expect_end("the regions of an op")
         return regions
 
-    def _region(self, cursor: Cursor, values: list[Value | None], depth: int) -> Region:
+    def _region(self, cursor: Cursor, values: list[SsaValue | None], depth: int) -> Region:
         block_count = cursor.varint()
         if not block_count:
             return Region(())

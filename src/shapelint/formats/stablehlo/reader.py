@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from types import MappingProxyType
 
-from shapelint.formats.stablehlo.container import Container
+from shapelint.formats.stablehlo.container import MAX_NAME, Container
 from shapelint.formats.stablehlo.errors import DamagedModuleError, UnsupportedModuleError
-from shapelint.formats.stablehlo.ir import Block, Function, Module, Operation
+from shapelint.formats.stablehlo.ir import Block, Module, ModuleFunction, Operation
 from shapelint.formats.stablehlo.operations import MODULE, OperationReader
 from shapelint.formats.stablehlo.types import FunctionType
 
@@ -18,7 +18,7 @@ def read_module(data: bytes | memoryview) -> Module:
     if [operation.name for operation in top] != [MODULE]:
         raise UnsupportedModuleError(f"the bytecode holds something other than one {MODULE}")
     body = _body(top[0])
-    functions: dict[str, Function] = {}
+    functions: dict[str, ModuleFunction] = {}
     for operation in body.operations if body else ():
         if operation.base_name == "func":
             function = _function(operation)
@@ -28,13 +28,15 @@ def read_module(data: bytes | memoryview) -> Module:
     return Module(container.version, container.producer, MappingProxyType(functions), top[0])
 
 
-def _function(operation: Operation) -> Function:
+def _function(operation: Operation) -> ModuleFunction:
     name = operation.attribute("sym_name", str)
+    if len(name) > MAX_NAME:
+        raise UnsupportedModuleError(f"the name of a function is longer than {MAX_NAME:,} bytes")
     signature = operation.attribute("function_type", FunctionType)
     body = _body(operation)
     if body and len(body.arguments) != len(signature.inputs):
         raise DamagedModuleError(f"{name!r} has {len(body.arguments)} arguments, but declares {len(signature.inputs)}")
-    return Function(name, signature, body, operation)
+    return ModuleFunction(name, signature, body, operation)
 
 
 def _body(operation: Operation) -> Block | None:

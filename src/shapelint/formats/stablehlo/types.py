@@ -38,7 +38,7 @@ class QuantizedType:
 
 
 @frozen
-class Bounds:
+class SizeBounds:
     """The most that each dynamic size of a tensor may be; `None` where there is no bound."""
 
     sizes: tuple[int | None, ...]
@@ -51,7 +51,7 @@ class ShapedType:
     element: Type
     shape: tuple[int | None, ...] | None
     """`None` stands for a dynamic size, and for the shape of an unranked tensor."""
-    encoding: Bounds | Unknown | None = None
+    encoding: SizeBounds | Unknown | None = None
 
 
 @frozen

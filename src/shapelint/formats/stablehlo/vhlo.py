@@ -9,7 +9,7 @@ from shapelint.formats.stablehlo.attributes import Attribute
 from shapelint.formats.stablehlo.cursor import Cursor
 from shapelint.formats.stablehlo.entries import Decoder, Decoders, Entries
 from shapelint.formats.stablehlo.scalars import FLOATS, decode_float
-from shapelint.formats.stablehlo.types import Bounds, BufferType, QuantizedType, Type
+from shapelint.formats.stablehlo.types import BufferType, QuantizedType, SizeBounds, Type
 
 
 def _enum(*cases: str, start: int = 0) -> Decoder[Attribute]:
@@ -95,7 +95,7 @@ _ATTRIBUTES: dict[int, Decoder[Attribute]] = {
     15: encodings.dense,
     16: _enum("TRANSPOSE_INVALID", "NO_TRANSPOSE", "TRANSPOSE", "ADJOINT"),
     17: encodings.type_attribute,
-    18: lambda cursor, entries: Bounds(encodings.sizes(cursor)),
+    18: lambda cursor, entries: SizeBounds(encodings.sizes(cursor)),
     19: _enum("DEFAULT", "HIGHEST", "TOLERANCE"),
     20: _result_accuracy,
 }

@@ -1,4 +1,4 @@
-"""Ops that trade blocks of space for batch or for depth."""
+"""Ops that move spatial blocks into the batch or the depth axis, and back."""
 
 from collections.abc import Sequence
 

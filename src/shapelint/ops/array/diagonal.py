@@ -67,7 +67,7 @@ class _Band(NamedTuple):
     low: Dim
     high: Dim
     stack: Shape
-    """The axis that lists the diagonals, which a single one goes without."""
+    """The axis that lists the diagonals. It is absent if there is only one."""
 
 
 def _band(c: InferenceContext, k: Input | None = None) -> _Band:

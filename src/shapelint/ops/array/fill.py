@@ -9,6 +9,7 @@ from shapelint.ops.common.coverage import BOOLEANS, INDICES, INTEGERS, NUMBERS, 
 from shapelint.ops.common.elements import filled, repeated
 from shapelint.ops.common.inputs import check_positive, entries, per_axis
 from shapelint.ops.common.kernel_limits import MOVABLE, QUANTIZED
+from shapelint.ops.common.ranges import some_of_both
 from shapelint.ops.floats import moves
 from shapelint.ops.math.elementwise import prove_broadcast_rank
 from shapelint.registry import (
@@ -117,7 +118,7 @@ def ones_like(c: InferenceContext, x: Input, dtype: DType = named("T")) -> Outpu
 
 
 def _on_or_off(c: InferenceContext, results: Results, on_value: Input, off_value: Input) -> Ranges:
-    return range_of(on_value.type).union(range_of(off_value.type)).weakened()
+    return some_of_both(on_value.type, off_value.type)
 
 
 @defines(

@@ -56,7 +56,7 @@ def _source(c: InferenceContext, params: Input, /, dtype: DType | None = None) -
 
 
 def _check_addressable(c: InferenceContext, size: Dim, index_type: DType) -> None:
-    """The kernels count in the indices' own dtype, whichever indices they are given."""
+    """Check that ``size`` fits the indices' dtype. The kernels require that whatever the indices' values are."""
     if index_type is dtypes.INT16:
         c.require(le(size, _MAX_INT16), "int16 indices can address {} elements, but there are {}", _MAX_INT16, size)
 
@@ -65,7 +65,7 @@ def _check_addressable(c: InferenceContext, size: Dim, index_type: DType) -> Non
 
 
 def _gathered_range(c: InferenceContext, results: Results, params: Input, /, axis: Input | None = None) -> Ranges:
-    """Whole rows of a matrix of coordinates keep their columns."""
+    """The range of the gathered elements. Gathering whole rows keeps each column's own range."""
     takes_rows = axis is None or axis.constant() == 0
     may_keep_order = takes_rows and c.effects.is_proving and results[0].shape.rank == params.shape.rank
     if may_keep_order and (part := gathered_in_order(params.type, c.effects.sources()[1])):
@@ -136,7 +136,7 @@ def gather_from_variable(
 
 
 def _reads_every_row(indices: Input) -> Truth:
-    """The kernel counts the rows of coordinates in their own dtype. Past that, its result is whatever was in memory."""
+    """Whether the number of index rows fits the indices' dtype. If not, the kernel leaves the result uninitialized."""
     return indices.dtype is not dtypes.INT16 or le(indices.shape[:-1].size, _MAX_INT16)
 
 

@@ -61,7 +61,7 @@ def _width(shape: Shape) -> int | None:
 
 
 def _stacked_range(c: InferenceContext, results: Results, values: Inputs, axis: int) -> Ranges:
-    """The parts have one shape, so if there are elements at all, each part has some."""
+    """The union of the parts' ranges. They have one shape, so none is empty unless the result is."""
     ranges, shape = [range_of(part.type) for part in values], results[0].shape
     if _width(shape) and axis in (-1, len(shape) - 1):
         return ColumnRanges(tuple(ranges))
@@ -132,7 +132,7 @@ def _concatenated_columns(parts: Sequence[TensorType], axis: int | None, shape: 
 
 
 def _follow_each_other(vectors: Sequence[TensorType]) -> bool:
-    """Whether joining them gives an ascending vector, as a 0 and some running totals make row splits."""
+    """Whether their concatenation is ascending, as when row splits are made from a 0 and running totals."""
     if not all(map(is_ascending, vectors)):
         return False
     ends = [end.value for vector in vectors for end in range_of(vector)]

@@ -34,7 +34,7 @@ _LONGEST = either(_GREATEST, op(Operator.MAXIMUM, _GREATEST, such_that(lambda ot
 
 
 def _true_positions(c: InferenceContext, results: Results, mask: Input, /) -> Ranges:
-    """The condition may be built to leave some positions out, so these are only bounds."""
+    """The range of the coordinates. Its ends are only bounds, since the mask may never be true there."""
     return coordinates_in(mask.shape, is_ordered=True)
 
 
@@ -80,11 +80,11 @@ def _length_of_sequences(c: InferenceContext) -> Dim:
 
 
 def _is_no_less_than(width: Upstream, lengths: Upstream) -> bool:
-    """Whether a scalar is made from the greatest of the lengths."""
+    """Whether ``width`` is computed from the maximum of ``lengths``, and so is at least each of them."""
     longest = match(before_repeating(width)[0], _LONGEST)
     return longest is not None and before_repeating(longest["of"])[0] == lengths and _keeps_all(longest["of"])
 
 
 def _keeps_all(copy: Upstream) -> bool:
-    """Broadcasting to a size of 0 leaves no element."""
+    """Whether a broadcast keeps every element, which it does unless it repeats them 0 times."""
     return ge(before_repeating(copy)[1], 1) is True

@@ -13,7 +13,7 @@ _ZERO = ValueRange.between(0, 0, Attained.ALWAYS)
 
 
 def in_whole_rows(c: InferenceContext, results: Results, source: Input, /) -> Ranges:
-    """The result has all of the input's elements. If the last size stays, so do the columns."""
+    """The range rule of an op that keeps every element. If the last size is unchanged, so are the columns' ranges."""
     return all_of_them(source.type, results[0].shape)
 
 
@@ -33,7 +33,7 @@ def with_padding(
 
 
 def union_of(parts: Sequence[tuple[ValueRange, Shape]]) -> ValueRange:
-    """The range of several tensors together. One that may be empty may not bring its ends."""
+    """The union of several tensors' ranges. The ends of a tensor that may be empty do not count as always attained."""
     present = [(elements, shape) for elements, shape in parts if shape.size != 0] or parts
     ranges = {elements if has_elements(shape) else if_there_are_any(elements): None for elements, shape in present}
     return reduce(ValueRange.union, ranges) if len(ranges) <= _MAX_JOINED else reduce(ValueRange.widened, ranges)

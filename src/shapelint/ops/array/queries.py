@@ -75,7 +75,7 @@ def rank(c: InferenceContext, source: Input, /) -> Output:
 
 
 def _spelt(c: InferenceContext, vector: Input) -> Shape:
-    """The shape in a vector, taken as it comes: these kernels do not refuse negative sizes."""
+    """The shape that a vector holds, without a check for negative sizes, since these kernels make none."""
     vector.ranked(1)
     shape = spelt_shape(c, vector)
     prove_known_shape(c, shape, f"the tensor that {vector} describes")

@@ -104,7 +104,7 @@ def _check_flatten(c: InferenceContext, old: Shape, new: Shape) -> None:
 def _as_spelt(c: InferenceContext, old: Shape, new: Shape) -> Shape:
     """The result for a new shape without a literal -1, in which an element of unknown sign may yet be -1."""
     agree = eq(old.size, new.size)
-    if agree is True and 0 not in new:  # beside a 0, a -1 would not upset the count
+    if agree is True and 0 not in new:  # with a 0 in the shape, the counts agree even if a size is -1
         return new
     doubtful = [axis for axis, size in enumerate(new) if may_be_minus_one(c, size, old)]
     if not doubtful:
@@ -140,12 +140,15 @@ def _missing_size(c: InferenceContext, old: Shape, new: Shape, axis: int) -> Dim
         c.assume(is_solvable, "the new shape {} may have a size of 0, and so no room for the elements", new)
         return _beside_zeros(kept, unmatched, others)
     missing = count if divisor == 1 or count == 0 else count // divisor
-    # A model's layers would each wrap the quotient of the one before in another, without end.
+    # Otherwise each layer would nest the previous layer's quotient in another one.
     return UNKNOWN if divisor != 1 and _nests_quotients(missing) else missing
 
 
 def _is_clear_of_zeros(c: InferenceContext, others: Shape, uncancelled: Shape) -> bool:
-    """Whether a -1 is the plain quotient. It is if no other size is 0, or only such as the old shape has too."""
+    """Whether a -1 is simply the quotient of the element counts.
+
+    That holds if no other size is 0, or if each 0 cancels against one in the old shape.
+    """
     ways = [all_of(*(ge(size, 1) for size in sizes)) for sizes in (others, uncancelled)]
     return True in ways or any(c.may_assume(way, "a -1 may stand beside a size of 0") for way in ways)
 

@@ -16,6 +16,7 @@ from shapelint.ops.common.kernel_limits import (
     MOVABLE,
 )
 from shapelint.ops.common.positions import check_positions_on_cpu, unaddressed
+from shapelint.ops.common.ranges import some_of_both
 from shapelint.ops.common.sizes import assume_elements, equal_shapes, prove_known_shape
 from shapelint.ops.floats import moves
 from shapelint.registry import (
@@ -122,7 +123,7 @@ def inplace_update(c: InferenceContext, x: Input, i: Input, v: Input) -> Shape:
 
 
 def _has_room(c: InferenceContext, shape: Shape, doubtful: Shape) -> Truth:
-    """Whether a tensor has elements. A contract asks that of each size that it can, and leaves the rest to a proof.
+    """Whether a tensor has elements. A contract assumes that of each size where it can, and must prove the rest.
 
     That proof is only needed for the ``doubtful`` sizes.
     """
@@ -205,7 +206,7 @@ def scatter_nd(
 
 
 def _old_or_new(c: InferenceContext, results: Results, tensor: Input, updates: Input) -> Ranges:
-    return range_of(tensor.type).union(range_of(updates.type)).weakened()
+    return some_of_both(tensor.type, updates.type)
 
 
 def tensor_scatter(c: InferenceContext, tensor: Input, /, writes: _Writes = derived(_writes)) -> Shape:

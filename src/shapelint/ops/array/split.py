@@ -108,7 +108,7 @@ def _pieces(source: TensorType, axis: int, sizes: list[Dim]) -> list[Output]:
 
 
 def _fed_pieces(fed: Fed, whole: Shape, pieces: list[Shape]) -> Ranges:
-    """Pieces whose widths make up that of the whole were cut along the last axis."""
+    """The ranges of the pieces of a fed tensor. If their widths add up to its width, each has its own columns."""
     widths = [piece[-1] if piece.rank else UNKNOWN for piece in pieces]
     starts: list[Dim] = [0, *accumulate(widths)]
     if not whole.rank or starts[-1] != whole[-1]:
@@ -153,7 +153,7 @@ def _split_sizes(c: InferenceContext, size_splits: Input, count: int = named("nu
 
 
 def _elements(vector: TensorType, count: int) -> tuple[Dim, ...]:
-    """A split may have more pieces than a value has elements, so a large constant is read for it."""
+    """The ``count`` elements of a vector. One that is too long to have a tracked value is read from its constant."""
     stored = vector.range.constant.elements(count) if isinstance(vector.range, ConstantRange) else None
     return vector.value or stored or (range_of(vector).only_value,) * count
 
@@ -183,7 +183,7 @@ def split_v(
 
 
 def _solved(c: InferenceContext, sizes: tuple[Dim, ...], shape: Shape, axis: int) -> list[Dim]:
-    """Sizes that must add up to that of ``axis``, with what is left in the place of one that is or may be -1."""
+    """The pieces' sizes, checked to add up to the size of ``axis``. One that is or may be -1 gets the remainder."""
     whole = shape[axis]
     doubtful = [i for i, size in enumerate(sizes) if may_be_minus_one(c, size, shape)]
     if -1 in sizes:

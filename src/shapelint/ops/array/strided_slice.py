@@ -136,7 +136,7 @@ def _select(c: InferenceContext, shape: Shape, index: _Index) -> _Selection:
 
 
 def _single(c: InferenceContext, shape: Shape, axis: int, index: Dim, stride: Dim) -> _Run:
-    """What an entry takes that is one number, rather than a range."""
+    """The run for an entry that is a single index, rather than a slice."""
     c.require(ge(stride, 1), "axis {} is indexed by one number, but has the stride {}", axis, stride)
     is_before_end = lt(index, 0) is True or lt(index, shape[axis])
     is_after_start = is_size(index, shape) or ge(index + shape[axis], 0)
@@ -155,7 +155,7 @@ def _from_start(index: Dim, shape: Shape, axis: int) -> Dim:
 
 
 def _stop_from_start(c: InferenceContext, stop: Dim, shape: Shape, axis: int, stride: Dim) -> Dim:
-    """``x[:-n]`` is empty where ``n`` is 0, which is never meant. A contract keeps clear of that."""
+    """A stop index, counted from the start. ``x[:-n]`` is empty if ``n`` is 0, so a contract excludes that case."""
     counts_from_end = isinstance(stop, Expr) and ge(stride, 1) is True and lt(stop, 1) is True
     if counts_from_end and c.may_assume(lt(stop, 0), "the slice of axis {} may end at -0, and so be empty", axis):
         return stop + shape[axis]
@@ -163,7 +163,10 @@ def _stop_from_start(c: InferenceContext, stop: Dim, shape: Shape, axis: int, st
 
 
 def _run(size: Dim, start: Dim | None, stop: Dim | None, stride: Dim) -> _Run:
-    """Each end is clamped only on the side where that adds elements; on the other it leaves none anyway."""
+    """The indices that a slice takes.
+
+    Each end is clamped only outwards, since past the other side the slice is empty anyway.
+    """
     if ge(stride, 0) is True:
         first = 0 if start is None else maximum(start, 0)
         span = (size if stop is None else minimum(stop, size)) - first

@@ -1,6 +1,6 @@
-"""Attrs that a kernel holds to more than the op's declaration does."""
+"""Checks that kernels make on attrs, beyond those in the op's declaration."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Sized
 from functools import partial
 from typing import Any, TypeVar
 
@@ -12,7 +12,7 @@ from shapelint.registry.parameters import Check
 from shapelint.rules import InferenceContext, Input
 from shapelint.types import Element, Shape
 
-_Item = TypeVar("_Item")
+_Items = TypeVar("_Items", bound=Sized)
 
 # Each of these takes an attr's name and its value, and gives the value back.
 
@@ -33,7 +33,7 @@ def check_not_below(c: InferenceContext, name: str, number: int, least: int) -> 
     return number
 
 
-def check_length(c: InferenceContext, name: str, items: tuple[_Item, ...], length: int) -> tuple[_Item, ...]:
+def check_length(c: InferenceContext, name: str, items: _Items, length: int) -> _Items:
     if len(items) != length:
         c.fail("attr '{}' must have {} elements, but has {}", name, length, len(items), code=Code.INVALID_ATTR)
     return items
@@ -75,10 +75,6 @@ def not_below(least: int) -> Check:
 
 def of_length(length: int) -> Check:
     return partial(check_length, length=length)
-
-
-def factors(length: int) -> Check:
-    return partial(check_factors, length=length)
 
 
 def between(low: float, high: float) -> Check:

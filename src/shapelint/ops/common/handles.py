@@ -56,6 +56,8 @@ def is_known(shape: Shape) -> bool:
 
 def fits_declaration(shape: Shape, declared: Shape) -> Truth:
     """Whether ``shape`` has the rank and the sizes that a declaration fixes."""
+    if shape == declared:
+        return True
     if declared.rank is None or shape.rank is None:
         return declared.rank is None or MAYBE
     pairs = zip(shape, declared)
@@ -71,7 +73,7 @@ def prove_known_handle(c: InferenceContext, handle: Input) -> None:
 
 
 def prove_known_variable(c: InferenceContext, held_in: Input) -> None:
-    """A variable whose sizes are open may have any, so nothing can be shown to fit it."""
+    """Leave the node unproved if the variable's shape is not fully known, since nothing can be shown to fit it."""
     if not is_known(variable(c, held_in)):
         message = "the shape of the variable in input '{}' is not known"
         c.cannot_prove(message, held_in.name, concern=Concern.UNKNOWN_SHAPE)
@@ -116,7 +118,7 @@ def check_handle_shape(c: InferenceContext, handle: Input) -> None:
 
 
 def merge_on_import(c: InferenceContext, a: Shape, b: Shape, what: str, code: Code = Code.SHAPE_MISMATCH) -> None:
-    """Like ``c.merge``, for shapes that the importer holds against each other and the kernel does not."""
+    """Like ``c.merge``, for shapes that the importer compares and the kernel does not."""
     if a.merge(b) is not None:
         return
     if a.rank != b.rank and code is Code.SHAPE_MISMATCH:

@@ -1,14 +1,11 @@
 """Parameters for the rules that take their names from a table or a pattern, and so cannot spell them out."""
 
 import inspect
-from collections.abc import Iterable, Sequence
-from typing import Any, TypeVar
+from collections.abc import Iterable
+from typing import Any
 
-from shapelint.diagnostics import Code
 from shapelint.registry import REQUIRED, derived, named
 from shapelint.rules import InferenceContext
-
-_T = TypeVar("_T")
 
 
 def by_name(names: Iterable[str], *, optional: bool = False) -> dict[str, Any]:
@@ -28,10 +25,3 @@ def by_name(names: Iterable[str], *, optional: bool = False) -> dict[str, Any]:
     read.__signature__ = inspect.Signature([inspect.Parameter("c", kind), *parameters])  # type: ignore[attr-defined]
     read.__name__ = "its rule"
     return derived(read)
-
-
-def with_length(c: InferenceContext, name: str, items: Sequence[_T], length: int) -> Sequence[_T]:
-    """The ``items`` of the list attr ``name``, of which something else in the node says that there are ``length``."""
-    if len(items) != length:
-        c.fail("attr '{}' must have {} elements, but has {}", name, length, len(items), code=Code.INVALID_ATTR)
-    return items

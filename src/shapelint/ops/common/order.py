@@ -19,7 +19,7 @@ _POSITIONS_OF_TRUE_ELEMENTS = behind(
 
 
 def _part(vector: TensorType, inner: ValueRange, *, has_first: bool, has_last: bool) -> ValueRange:
-    """The range of some of an ascending vector's elements. An end of the vector that they lack is as in ``inner``."""
+    """The range of a part of an ascending vector. ``inner`` gives each end that the part does not include."""
     first, last = ends_of(vector)
     return ValueRange(first if has_first else inner.low, last if has_last else inner.high)
 

@@ -35,7 +35,7 @@ if TYPE_CHECKING:
 _OTHERS = "*"
 
 
-class Pattern(NamedTuple):
+class ShapePattern(NamedTuple):
     name: str
     dims: tuple[str, ...]
     counts_elements: bool
@@ -43,26 +43,26 @@ class Pattern(NamedTuple):
     """More dims may follow."""
 
 
-def _parse(patterns: str) -> tuple[Pattern, ...]:
+def _parse(patterns: str) -> tuple[ShapePattern, ...]:
     parsed = []
     for pattern in patterns.split():
         name, *dims = re.findall(r"^[\w*]*|[\w?@]+", pattern)
-        parsed.append(Pattern(name, tuple(dims), pattern.endswith(")"), pattern.endswith("...]")))
+        parsed.append(ShapePattern(name, tuple(dims), pattern.endswith(")"), pattern.endswith("...]")))
     return tuple(parsed)
 
 
-def _inputs_in(patterns: Sequence[Pattern]) -> list[str]:
+def _inputs_in(patterns: Sequence[ShapePattern]) -> list[str]:
     return [pattern.name for pattern in patterns if pattern.name not in ("", _OTHERS)]
 
 
-def _attrs_in(patterns: Sequence[Pattern]) -> list[str]:
+def _attrs_in(patterns: Sequence[ShapePattern]) -> list[str]:
     return [dim[1:] for pattern in patterns for dim in pattern.dims if dim.startswith("@")]
 
 
 class Sizes:
     """The sizes that the names in patterns stand for, once a node's inputs have been checked against them."""
 
-    def __init__(self, c: InferenceContext, patterns: Sequence[Pattern], named: Mapping[str, Any]) -> None:
+    def __init__(self, c: InferenceContext, patterns: Sequence[ShapePattern], named: Mapping[str, Any]) -> None:
         """``named`` has the inputs and the attrs that the patterns name."""
         self._c = c
         self._named = named
@@ -76,7 +76,7 @@ class Sizes:
     def __getitem__(self, name: str) -> Dim:
         return self._bound[name][0]
 
-    def shape(self, pattern: Pattern, position: int) -> Shape:
+    def shape(self, pattern: ShapePattern, position: int) -> Shape:
         """The shape that the pattern of an output gives the tensor at ``position`` in that output."""
         if pattern.name:
             return self._tensors(pattern.name)[position].shape
@@ -86,7 +86,7 @@ class Sizes:
         found: Input | Inputs = self._named[name]
         return (found,) if isinstance(found, Input) else found
 
-    def _match(self, pattern: Pattern, tensor: Input, position: int) -> None:
+    def _match(self, pattern: ShapePattern, tensor: Input, position: int) -> None:
         c = self._c
         for dim, (size, place) in zip(pattern.dims, _places(pattern, tensor)):
             if dim.isdigit():
@@ -109,7 +109,7 @@ class Sizes:
         return self[key]
 
 
-def _places(pattern: Pattern, tensor: Input) -> list[tuple[Dim, str]]:
+def _places(pattern: ShapePattern, tensor: Input) -> list[tuple[Dim, str]]:
     """The sizes of an input that a pattern is about, each with what a message calls it."""
     if pattern.counts_elements:
         return [(tensor.shape.size, f"the number of elements of {tensor}")]
@@ -127,7 +127,7 @@ def matching(inputs: str) -> Sizes:
     return _matching(_parse(inputs), ())
 
 
-def _matching(inputs: Sequence[Pattern], outputs: Sequence[Pattern]) -> Sizes:
+def _matching(inputs: Sequence[ShapePattern], outputs: Sequence[ShapePattern]) -> Sizes:
     patterns = (*inputs, *outputs)
 
     def match(
@@ -138,7 +138,7 @@ def _matching(inputs: Sequence[Pattern], outputs: Sequence[Pattern]) -> Sizes:
     return derived(match)
 
 
-def _rule(inputs: Sequence[Pattern], outputs: Sequence[Pattern]) -> Rule:
+def _rule(inputs: Sequence[ShapePattern], outputs: Sequence[ShapePattern]) -> Rule:
     def follow_patterns(c: InferenceContext, sizes: Sizes = _matching(inputs, outputs)) -> list[Shape]:
         assert c.op.outputs is not None
         spans = c.op.outputs.spans.values()
@@ -148,7 +148,7 @@ def _rule(inputs: Sequence[Pattern], outputs: Sequence[Pattern]) -> Rule:
     return follow_patterns
 
 
-def _faults(op: str, inputs: Sequence[Pattern], outputs: Sequence[Pattern]) -> Iterator[str]:
+def _faults(op: str, inputs: Sequence[ShapePattern], outputs: Sequence[ShapePattern]) -> Iterator[str]:
     """What is wrong with an op's patterns."""
     declared, patterns = declared_names(op), (*inputs, *outputs)
     given = {dim for pattern in inputs for dim in pattern.dims}

@@ -71,7 +71,7 @@ def check_positions_on_cpu(
 
 
 def unaddressed(shape: Shape, coordinates: Shape) -> Shape:
-    """The axes that rows of ``coordinates`` leave. If there is a row and it is in range, no other axis is empty."""
+    """The axes that ``coordinates`` do not index. The indexed ones cannot be empty if any row is in range."""
     depth = coordinates[-1]
     return shape[depth:] if isinstance(depth, int) else shape
 
@@ -80,7 +80,7 @@ def check_range(
     c: InferenceContext, operand: Input, limits: Sequence[Dim], restriction: Restriction | None = None,
     used_for: Shape | None = None, may_be_negative: bool = False,
 ) -> None:  # fmt: skip
-    """Hold the ends of an input's range against ``limits``, one for each of its columns."""
+    """Check the ends of an input's range against ``limits``, one for each of its columns."""
     indices = operand.type
     is_unused = any_of(is_empty(indices.shape), used_for is not None and is_empty(used_for))
     if is_unused is True or not limits:
@@ -103,7 +103,7 @@ def _check_end(
     is_unused: Truth,
     restriction: Restriction | None,
 ) -> bool:
-    """False if it has reported the end."""
+    """Check one end of a range against its limit. Returns False if it reported a fault."""
     arguments, holds = (operand.name, end.value, limit), _unless(is_unused, is_inside)
     about: dict[str, Any] = {"subject": operand.name, "sizes": (end.value, limit)}
     if end.value is UNKNOWN:

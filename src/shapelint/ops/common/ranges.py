@@ -102,7 +102,7 @@ def is_ascending(vector: TensorType) -> bool:
 
 
 def ends_of(vector: TensorType) -> ValueRange:
-    """The range of a vector. If it ascends, that tells more than the symbols that a proof gives its elements."""
+    """The range of a vector. For an ascending one, this is its own ends and not the symbols that a proof gives it."""
     return vector.range.elements if isinstance(vector.range, Ascending) else range_of(vector)
 
 
@@ -123,12 +123,15 @@ def lies_inside(indices: TensorType, shape: Shape) -> Truth:
 
 
 def coordinates_in(shape: Shape, *, is_ordered: bool) -> ColumnRanges | None:
-    """The range of the indices of a sparse tensor of this dense shape. They are only bounds."""
+    """The range of the indices of a sparse tensor of this dense shape. Its ends are only bounds."""
     return ColumnRanges(tuple(ValueRange.between(0, size - 1) for size in shape), is_ordered) if shape.rank else None
 
 
 def some_of_them(tensor: TensorType) -> ValueRange:
-    """The range of a part of a tensor that is chosen by position. Data that can be anywhere can be there."""
+    """The range of a part that is chosen by position.
+
+    An end that data attains stays attained, since data can put it in any position.
+    """
     elements = range_of(tensor)
     if isinstance(tensor.range, ColumnRanges | Truths):
         return elements.weakened()
@@ -137,8 +140,13 @@ def some_of_them(tensor: TensorType) -> ValueRange:
     return if_there_are_any(elements)
 
 
+def some_of_both(a: TensorType, b: TensorType) -> ValueRange:
+    """The range of a tensor in which each element is one of ``a``'s or of ``b``'s."""
+    return range_of(a).union(range_of(b)).weakened()
+
+
 def fed_part(fed: Fed, whole: Shape, rows: Sequence[Dim], start: Dim, width: Dim) -> Fed:
-    """Of a client's elements, those in ``width`` columns from ``start``. ``rows`` has the part's other sizes."""
+    """The range of ``width`` columns of a fed tensor, from column ``start``. ``rows`` has the part's other sizes."""
     if whole.rank and start == 0 and (*rows, width) == tuple(whole):
         return fed
     if not isinstance(start, int) or not isinstance(width, int) or start < 0 or whole.rank is None:
@@ -147,7 +155,7 @@ def fed_part(fed: Fed, whole: Shape, rows: Sequence[Dim], start: Dim, width: Dim
 
 
 def picked_range(tensor: TensorType) -> ValueRange:
-    """The range of elements that indices pick. They may be built to leave some out, as those of a boolean mask are.
+    """The range of elements picked by indices. Its ends are only bounds, since the indices may always skip them.
 
     A GPU gives 0 for an index that is out of range, but such a run counts as a failure.
     """
@@ -156,7 +164,7 @@ def picked_range(tensor: TensorType) -> ValueRange:
 
 
 def if_there_are_any(elements: ValueRange) -> ValueRange:
-    """What a range still says of a tensor that may hold none of its elements."""
+    """The range of a tensor that may be empty: no end is always attained any more."""
     return ValueRange(*(end.weakened(Attained.UNKNOWN) if end.attained is Attained.ALWAYS else end for end in elements))
 
 

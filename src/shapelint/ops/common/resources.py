@@ -30,7 +30,10 @@ def prove_valid_name(c: InferenceContext, results: Results, container: str = "",
 
 
 def prove_unshared(c: InferenceContext, results: Results, container: str, shared_name: str) -> None:
-    """A node that finds its resource made already holds it against its own attrs."""
+    """Leave a shared resource unproved.
+
+    If another node made it first, the kernel checks it against this one's attrs.
+    """
     prove_valid_name(c, results, container, shared_name)
     if shared_name:
         c.cannot_prove("another node may have made '{}' with other attrs", shared_name, concern=Concern.ATTR)
@@ -46,7 +49,7 @@ def given_its_handle(**covers: Coverage) -> Proof:
 
 
 def shared_resource(c: InferenceContext) -> frozenset[str]:
-    """`identity`, for a rule that needs it only now and then: to ask keeps like nodes from sharing a result."""
+    """`identity`, for a rule that only sometimes needs it. Asking for it stops similar nodes from sharing a result."""
     return identity(c, c.attr("container", ""), c.attr("shared_name", ""))
 
 

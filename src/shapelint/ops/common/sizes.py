@@ -21,7 +21,7 @@ def at_least(c: InferenceContext, size: Dim, least: int, what: str) -> Dim:
 
 
 def assume_elements(c: InferenceContext, shape: Shape, what: str) -> None:
-    """Kernels differ on empty tensors, so a contract keeps clear of them."""
+    """Kernels differ on empty tensors, so a contract excludes them."""
     if shape.rank is not None:
         c.assume(all_of(*(ge(dim, 1) for dim in shape)), "{} of shape {} may be empty", what, shape)
 
@@ -34,7 +34,7 @@ def check_channels(c: InferenceContext, channels: Dim, choices: tuple[int, ...])
 
 
 def check_several_classes(c: InferenceContext, classes: Dim, consequence: str) -> None:
-    """Warn of a choice among one. The check of the whole graph drops this where it is plainly meant."""
+    """Warn if there is only one class. A later check of the whole graph drops the warning where that is intended."""
     if classes == 1:
         hint = "for two classes, use a sigmoid of one unit with a threshold or a binary loss, or else two units"
         c.warn("{} goes over an axis of size 1, so {}", c.op.name, consequence, code=Code.SINGLE_CLASS, hint=hint)
@@ -116,7 +116,7 @@ def equal_part(c: InferenceContext, shape: Shape, axis: int, parts: Dim) -> Shap
 
 
 def agreed_numbers(c: InferenceContext, shapes: Sequence[Shape], what: str) -> Shape:
-    """Merge shapes that only the importer holds against each other. It compares the sizes that are numbers."""
+    """Merge shapes that only the importer compares. It compares just the sizes that are numbers."""
     ranked = (shape for shape in shapes if shape.rank is not None)
     return c.merge_all([numbers_only(shape) for shape in ranked], what)
 

@@ -111,7 +111,10 @@ def valid_result(c: InferenceContext, results: Results) -> Ranges:
 
 
 def moved_indices(sources: Sequence[tuple[Input, Shape]], shape: Shape) -> ColumnRanges | None:
-    """The range of indices that go from their own dense shapes to ``shape``. Kernels pass on one that lay outside."""
+    """The range of indices that are moved into the dense shape ``shape``.
+
+    It is known only if they were in range before, since the kernels pass on invalid ones.
+    """
     for indices, old in sources:
         if not old.rank or indices.shape.rank != 2 or lies_inside(indices.type, old) is not True:
             return None
@@ -152,7 +155,7 @@ def prove_indices(c: InferenceContext, indices: Input, shape: Shape, *, ordered:
 
 
 def assume_countable(c: InferenceContext, shape: Shape, most: int = MAX_INT) -> None:
-    """A dense shape is that of no tensor, so nothing limits the sizes in it that are fed or are constants."""
+    """Require a dense shape's product not to overflow. No real tensor has that shape, so nothing else limits it."""
     if shape.rank is None:
         return
     is_fed = any(name.kind is SymbolKind.VALUE for name in shape.symbols)

@@ -65,7 +65,7 @@ def true_count(c: InferenceContext, mask: Upstream) -> Dim:
 
 
 def shared_total(c: InferenceContext, terms: Input, total: TensorType, bounds: ValueRange) -> ValueRange:
-    """The range of a ``total`` of all the ``terms``: their `sum_of`, if that says no less than its ``bounds``."""
+    """The range of the ``total`` of all ``terms``: the shared size from `sum_of`, unless ``bounds`` is more precise."""
     limits_an_input = any(name.kind is SymbolKind.VALUE for name in bounds.symbols)
     if total.shape not in ((), (1,)) or bounds.low.value != 0 or bounds.high.value in (0, UNKNOWN) or limits_an_input:
         return bounds

@@ -38,7 +38,7 @@ class Written(NamedTuple):
 def declared(
     c: InferenceContext, handle: Input, dtype: DType | None = named("dtype", "T", default=None)
 ) -> ArrayHandle:
-    """The array. Its only part is what it was declared to hold; the store has the rest."""
+    """The array in an input. Its only part is the declared element type, and the store has what was written."""
     array = container(c, handle, KIND) or Handle(KIND, (TensorType(),))
     assert isinstance(array, ArrayHandle)
     check_handle_shape(c, handle)
@@ -65,7 +65,7 @@ def checked_flow(
 def as_grown(
     c: InferenceContext, array: ArrayHandle = derived(declared), written: Written = derived(written_before)
 ) -> ArrayHandle:
-    """The array. In a proof, one that a single node appends to has its length, once the flow has come past that."""
+    """The array, with its length if a proof knows it: a single node appends to it, and the flow follows that node."""
     if not (c.effects.is_proving and array.grows_from_empty) or c.effects.is_in_function:
         return array
     writers = c.effects.read(_writers(array))
@@ -96,7 +96,10 @@ def every_index(array: ArrayHandle) -> Sequence[Dim]:
 
 
 def content_at(c: InferenceContext, array: ArrayHandle, index: Dim) -> Handle | None:
-    """What is written at ``index``. The whole array's cell is read first: an opaque node makes only it unknown."""
+    """What is written at ``index``.
+
+    The whole array's cell is read first, since an opaque node invalidates only that.
+    """
     whole = c.effects.read(array)
     return c.effects.read(_slots(array, index, UNKNOWN)) if whole and whole.parts and _is_slot(array, index) else whole
 

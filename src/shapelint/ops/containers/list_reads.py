@@ -45,7 +45,7 @@ def _reader(c: InferenceContext, element_shape: Input | Shape) -> Declaration:
 
 
 def _prove_reader_agrees(c: InferenceContext, state: ListState, reader: Declaration, first_axis: int = 0) -> None:
-    """The kernel holds the elements to the node's own ``element_shape`` too."""
+    """The kernel also checks the elements against the node's own ``element_shape``."""
     prove_known_declaration(c, reader)
     held, wanted = state.element.shape, reader.shape
     message = "the list's elements, of shape {}, may not fit the node's {}"
@@ -135,7 +135,7 @@ def get_item(
     declared, reader = state.declaration.shape, Declaration.read(c, element_shape).shape
     merge_on_import(c, declared, reader, "the list's element shape and the node's", Code.HANDLE_MISMATCH)
     item = state.item(c, index.element(), element_shape)
-    # The kernel holds no element that is set to the node's shape, which is therefore only a record.
+    # The kernel does not check a set element against the node's shape, so that shape is only a record.
     if input_handle.handle is None and c.effects.trusts_records:
         return item._replace(shape=reader)
     return item

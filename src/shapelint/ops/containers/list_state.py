@@ -37,7 +37,7 @@ from shapelint.types import (
 from shapelint.types.shape import simpler
 
 OPEN = -1
-"""A size, or a rank, that a declaration leaves open. That is more than `UNKNOWN` says, which may be any declaration."""
+"""A size or a rank that is known to be declared as open. `UNKNOWN` means that the declaration is not known."""
 
 MAX_SLOTS = 32
 """The longest list whose elements are told apart."""
@@ -111,7 +111,7 @@ class ListState(NamedTuple):
     slots: tuple[Shape | None, ...] | None = None
     has_element: bool = False
     filled: Dim = UNKNOWN
-    """Only a proof counts it: elsewhere the iterations of a loop would differ for nothing."""
+    """How many of the first slots are set. Only a proof tracks it, since it makes each iteration of a loop differ."""
 
     @classmethod
     def new(cls, c: InferenceContext, element_shape: Input, element_dtype: DType) -> ListState:

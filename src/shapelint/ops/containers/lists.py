@@ -159,7 +159,7 @@ def _prove_scatter_into(
     state: ListState = derived(ListState.of),
     rows: _Rows = derived(_rows),
 ) -> None:
-    """The kernel checks neither the rows nor the gaps, and the readers of the list count on both."""
+    """The kernel checks neither the rows' shapes nor for gaps, but later reads rely on both, so the proof does."""
     prove_known_list(c, input_handle, state)
     _prove_not_negative(c, indices)
     row, declared = rows.each.shape, state.declaration.shape

@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 from shapelint.diagnostics import Code, pluralize
+from shapelint.ops.common.attrs import check_length
 from shapelint.ops.common.coverage import BOOLEANS
 from shapelint.ops.common.handles import check_dtypes
-from shapelint.ops.common.operands import with_length
 from shapelint.ops.common.sizes import fresh_if_unknown
 from shapelint.ops.datasets import lengths
 from shapelint.ops.datasets.elements import (
@@ -269,8 +269,8 @@ def parse_examples(
 ) -> Handle:
     """Each element is a batch of examples, and gives one component for each feature, in the order of their keys."""
     rows = Shape(element(c, data)[0].shape.size if len(data.parts) == 1 else UNKNOWN)
-    types = with_length(c, "Tdense", dense_types, len(dense_keys))
-    shapes = with_length(c, "dense_shapes", dense_shapes, len(dense_keys))
+    types = check_length(c, "Tdense", dense_types, len(dense_keys))
+    shapes = check_length(c, "dense_shapes", dense_shapes, len(dense_keys))
     features = {key: TensorType(dtype, rows + shape) for key, dtype, shape in zip(dense_keys, types, shapes)}
     features |= dict.fromkeys(sparse_keys, _SERIALIZED_SPARSE)
     features |= dict.fromkeys(ragged_keys, TensorType(dtypes.VARIANT))

@@ -80,5 +80,5 @@ def is_pure(body: Callee) -> bool:
 
 
 def mapped_length(data: Handle, body: Callee, preserve_cardinality: bool) -> Dim:
-    """A function may end the dataset early by running out of something itself, unless the node forbids that."""
+    """The length after a map. An impure function can end the dataset early, unless ``preserve_cardinality`` is set."""
     return data.length if preserve_cardinality or is_pure(body) else UNKNOWN

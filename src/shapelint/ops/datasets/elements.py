@@ -13,8 +13,8 @@ from attrs import evolve
 
 from shapelint.diagnostics import Code
 from shapelint.ops.common import resources
+from shapelint.ops.common.attrs import check_length
 from shapelint.ops.common.handles import check_dtypes
-from shapelint.ops.common.operands import with_length
 from shapelint.ops.common.ranges import some_of_them
 from shapelint.ops.common.resources import scalar_resource_in
 from shapelint.ops.datasets.local_symbols import erase_local_symbols
@@ -78,7 +78,10 @@ def _batch_sizes(size: Dim) -> tuple[int, int] | None:
 
 
 def resized(c: InferenceContext, data: Handle, length: Dim, *, keeps_each: bool = False) -> Handle:
-    """A dataset of ``length`` elements like those of ``data``. Unless it ``keeps_each``, a short batch may be gone."""
+    """A dataset of ``length`` elements like those of ``data``.
+
+    Without ``keeps_each``, its batch sizes are forgotten.
+    """
     if not data.parts or not isinstance(data, DatasetHandle):
         return dataset(c, (), length)
     if length == data.length:
@@ -88,7 +91,7 @@ def resized(c: InferenceContext, data: Handle, length: Dim, *, keeps_each: bool 
 
 
 def without_last_batch(data: DatasetHandle) -> DatasetHandle:
-    """``data``, if it may not be read to its end."""
+    """``data`` without the claim that its short last batch comes, for a reader that may stop early."""
     return evolve(data, batch_sizes=tuple(rows and (0, rows[1]) for rows in data.batch_sizes))
 
 
@@ -110,7 +113,7 @@ class Record(NamedTuple):
     shapes: tuple[Shape, ...]
 
     def completed(self, c: InferenceContext, inferred: Sequence[TensorType]) -> Components:
-        """``inferred``, with what it leaves open taken from the attrs, which may be the only trace of a hint."""
+        """``inferred``, with unknown sizes filled in from the attrs, which may be the only record of a shape hint."""
         inferred = inferred or [TensorType(dtype) for dtype in self.types]
         if len(self.shapes) != len(inferred) or not c.effects.trusts_records:
             return tuple(inferred)
@@ -130,7 +133,7 @@ def record_of(
 
 def declaration_of(c: InferenceContext, record: Record = derived(record_of)) -> Components:
     """The element that the node's attrs declare, for ops whose kernels enforce them."""
-    return tuple(map(TensorType, record.types, with_length(c, "output_shapes", record.shapes, len(record.types))))
+    return tuple(map(TensorType, record.types, check_length(c, "output_shapes", record.shapes, len(record.types))))
 
 
 def _filled(shape: Shape, certain: Shape, record: Shape) -> Shape:
@@ -162,7 +165,7 @@ def conforming(
 
 
 def prove_conforming(c: InferenceContext, components: Sequence[TensorType], declaration: Components) -> None:
-    """Prove what `conforming` passes over: that each size which is declared is known to be so."""
+    """Prove what `conforming` does not check: that each declared size is known to match."""
     c.prove(len(components) == len(declaration), "the elements of the dataset are not known")
     for component, part in zip(components, declaration):
         if part.shape.rank is not None:

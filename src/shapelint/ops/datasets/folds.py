@@ -19,7 +19,8 @@ from shapelint.ops.datasets.lengths import ENDLESS, never_ends
 from shapelint.ops.datasets.local_symbols import erase_local_symbols
 from shapelint.ops.datasets.settings import RECORDED, dataset_op, experimental
 from shapelint.registry import ALL, Outputs, Proof, Results, Unprovable, any_value, derived
-from shapelint.rules import Callee, Concern, InferenceContext, Inputs, Iteration, LoopSolution, Reach, State
+from shapelint.rules import Callee, Concern, InferenceContext, Inputs, Reach
+from shapelint.rules.loops import Iteration, LoopSolution, State
 from shapelint.types import MAYBE, SCALAR, UNKNOWN, DatasetHandle, Handle, ge, lt, relax_all, valued
 
 _Call = tuple[Callee, Components]

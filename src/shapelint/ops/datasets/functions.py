@@ -3,9 +3,9 @@
 from attrs import evolve
 
 from shapelint.graph import FunctionRef
+from shapelint.ops.common.attrs import check_length
 from shapelint.ops.common.coverage import BOOLEANS
 from shapelint.ops.common.handles import check_dtypes
-from shapelint.ops.common.operands import with_length
 from shapelint.ops.datasets import lengths
 from shapelint.ops.datasets.batching import Batching, batched, batching_of
 from shapelint.ops.datasets.calls import (
@@ -82,7 +82,7 @@ def _check_predicate(
     data: DatasetHandle = derived(source),
     predicate: Closure = closure("predicate", "other_arguments"),
 ) -> DatasetHandle:
-    """The dataset that it is called on."""
+    """Check that the predicate gives a boolean scalar, and return the dataset that it is called on."""
     _, results = call_on(c, data, predicate)
     scalar_result(c, results, dtypes.BOOL, predicate.attr)
     return data
@@ -151,7 +151,7 @@ def choose_fastest_branch(
     stretch = TensorType(dtypes.VARIANT, SCALAR, handle=evolve(data, length=UNKNOWN))
     captured, choices = [tensor.type for tensor in other_arguments], []
     for branch, count in zip(
-        branches, with_length(c, "other_arguments_lengths", other_arguments_lengths, len(branches))
+        branches, check_length(c, "other_arguments_lengths", other_arguments_lengths, len(branches))
     ):
         results = c.effects.call(branch, (stretch, *captured[:count]), Reach.LOOP)
         choices.append(dataset_result(c, results, "branches"))

@@ -54,7 +54,7 @@ dataset_op(
 
 
 def disturbed(c: InferenceContext, data: DatasetHandle = derived(source)) -> Handle:
-    """These give what an earlier run stored, or change where the batches upstream begin. Only the record holds."""
+    """These ops replay stored elements, or shift the upstream batch boundaries, so only the recorded types hold."""
     return dataset(c, ())
 
 

@@ -77,7 +77,7 @@ def _check_settings(
 
 
 def _prove_end(c: InferenceContext, data: DatasetHandle) -> None:
-    """A dataset that drops all the elements of an endless one has none, and yet never comes to its end."""
+    """Prove that an empty dataset ends. It does not if it drops every element of an endless one."""
     if data.length == 0:
         lengths = [tensor.handle.length for tensor in c.arguments if isinstance(tensor.handle, DatasetHandle)]
         all_end = all_of(*(ge(length, 0) for length in lengths))
@@ -85,7 +85,7 @@ def _prove_end(c: InferenceContext, data: DatasetHandle) -> None:
 
 
 def dataset_op(ops: str, **parts: Unpack[Parts]) -> Callable[[_Rule], _Rule]:
-    """Like `defines`, and checks the node's settings first. Where a dataset has no parts, the record stands in."""
+    """Like `defines`, but checks the node's settings first. Unknown elements get the node's recorded types."""
 
     def register(rule: _Rule) -> _Rule:
         def with_settings(

@@ -1,6 +1,6 @@
 """The ops with which the optimiser lays several tensors out in one buffer, so that one collective can serve all."""
 
-from shapelint.ops.common.operands import with_length
+from shapelint.ops.common.attrs import check_length
 from shapelint.registry import Outputs, defines, named
 from shapelint.rules import InferenceContext, Input, Inputs
 from shapelint.types import UNKNOWN, Shape
@@ -19,5 +19,5 @@ def concat(c: InferenceContext, backing: Input, shape: Shape, reshape: bool) -> 
 
 @defines("_ScopedAllocatorSplit")
 def split(c: InferenceContext, shapes: tuple[Shape, ...], fields: Inputs = named("split")) -> Outputs:
-    pairs = zip(fields, with_length(c, "shapes", shapes, len(fields)))
+    pairs = zip(fields, check_length(c, "shapes", shapes, len(fields)))
     return [c.merge(field.shape, declared, "the shapes of a field and of its declaration") for field, declared in pairs]

@@ -11,7 +11,7 @@ from shapelint.ops.floats.relations import below_greatest
 from shapelint.registry.float_rule import FloatRule
 from shapelint.rules.float_node import FloatNode
 from shapelint.types.float_formats import FORMATS
-from shapelint.types.float_ranges import ALL_AXES, LAST_AXIS, Cause, Fault, FloatRange, Origin, Witness
+from shapelint.types.float_ranges import ALL_AXES, LAST_AXIS, Cause, Fault, FloatOrigin, FloatRange, Witness
 
 _NATURAL = (0.0, inf)
 _SELU_SCALE, _SELU_LIMIT = 1.0507009873554805, 1.7580993408473768
@@ -69,7 +69,7 @@ def _softmax(node: FloatNode) -> FloatRange:
         found = [(each, 0.0) for each in _masked(logits)]
         found += [(w, 0.0) for w, x in zip(finite, values) if form.rounded(math.exp(x - max(values))) == 0]
         found += [(w, 1.0) for w, x in zip(finite, values) if x == max(values) and x - min(values) > 50]
-    origin = Origin(node.op, _FROM_SOFTMAX)
+    origin = FloatOrigin(node.op, _FROM_SOFTMAX)
     witnesses = (Witness(value, each.scenario, ALL_AXES, origin=origin) for each, value in found)
     return FloatRange(0.0, 1.0).reaching(witnesses).spoilt_by(_bad_rows(node))
 
@@ -90,7 +90,7 @@ CROSS_ENTROPY = FloatRule(lambda node: FloatRange().spoilt_by(spread_faults(_bad
 
 
 def _gated(is_open: Callable[[float], bool]) -> FloatRule:
-    """These kernels multiply by 0 or 1, so a closed gate does not stop a bad value."""
+    """The rule of a gradient whose kernel multiplies by 0 or 1. A factor of 0 does not remove a NaN or an infinity."""
     return pointwise(lambda dy, x: dy * is_open(x), sees_nan=True)
 
 
@@ -104,7 +104,7 @@ def _unless_unused(gradient: Callable[[float, float], float], cure: str = "") ->
 
 
 def _sloped(node: FloatNode) -> FloatRange:
-    """For an activation with a finite slope, which leaves 0 as it is, and a bad value bad."""
+    """The rule of an activation's gradient with a finite slope: 0 stays 0, and a bad value stays bad."""
     zeros = (each for each in node.operands[0].witnesses if each.value == 0)
     return FloatRange().reaching(zeros).spoilt_by(carried(node.operands[:1]).witnesses)
 

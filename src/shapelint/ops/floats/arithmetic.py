@@ -11,7 +11,7 @@ from shapelint.ops.floats.relations import below_greatest, is_less_its_greatest,
 from shapelint.ops.floats.samples import LOW, MASKING, POSITION, is_free
 from shapelint.registry.float_rule import FloatRule
 from shapelint.rules.float_node import FloatNode
-from shapelint.types.float_ranges import LAST_AXIS, Cause, FloatRange, Origin, Witness, chosen
+from shapelint.types.float_ranges import LAST_AXIS, Cause, FloatOrigin, FloatRange, Witness, chosen
 
 _CLOSE = 0.02
 _NOT_ZERO = "add an epsilon that {dtype} can hold to the divisor, such as {epsilon}, or use tf.math.divide_no_nan"
@@ -21,7 +21,10 @@ _POWER = "keep the base above 0, with tf.abs or tf.maximum and an epsilon that {
 
 
 def _cancels_by_chance(row: Row, result: float | None) -> bool:
-    """Two tensors that vary are equal in a sample, and not in a run, unless both have saturated."""
+    """Whether two varying tensors cancel only because they share a sample.
+
+    Saturated values of 1 or -1 really cancel.
+    """
     x, y = row
     if not (x and y and x.scenario and y.scenario and x.value and y.value) or result is None:
         return False
@@ -29,7 +32,7 @@ def _cancels_by_chance(row: Row, result: float | None) -> bool:
 
 
 def _adds_a_mask(row: Row, result: float | None) -> bool:
-    """Any score will do beside a mask, though not another mask that the client sends."""
+    """Whether an operand is one of the graph's own masking values. The sum then counts as ordinary for any score."""
     return any(w and w.cause is Cause.ORDINARY and w.value and w.value <= MASKING for w in row)
 
 
@@ -45,7 +48,7 @@ def _is_frozen_weight(elements: FloatRange) -> bool:
 
 
 def _with_weights(function: Pointwise, node: FloatNode, x: FloatRange, y: FloatRange) -> FloatRange:
-    """A layer's output is as free after a bias or a scale as before."""
+    """Apply ``function``, except that a layer's output keeps its range after a bias or a scale."""
     for data, weights in ((x, y), (y, x)):
         if (weights.is_parameter or _is_frozen_weight(weights)) and is_free(data):
             return data
@@ -64,7 +67,7 @@ def _difference(node: FloatNode) -> FloatRange:
     if is_less_its_greatest(value := node.upstream()):
         return below_greatest(x, node).spoilt_by(each for each in found.witnesses if each.faults)
     if node.inputs[0].shape != node.inputs[1].shape and is_pairwise(value):
-        diagonal = Witness(0.0, chosen(POSITION, "diagonal"), ~LAST_AXIS, origin=Origin(node.op))
+        diagonal = Witness(0.0, chosen(POSITION, "diagonal"), ~LAST_AXIS, origin=FloatOrigin(node.op))
         return found.reaching([diagonal, *found.witnesses])
     return found
 
@@ -81,7 +84,7 @@ SIGN = pointwise(lambda x: (x > 0) - (x < 0), turns=(), is_exact=True)
 
 
 def _has_ordinary_zero(row: Row, result: float | None) -> bool:
-    """An outlier's overflow counts if the zero is there because of it, as in the gradient of a ``where``."""
+    """Whether an overflow meets a 0 from the same scenario, as in the gradient of a ``where``. That is a real fault."""
     zeros = [each for each in row if each and each.value == 0 and each.cause is Cause.ORDINARY]
     overflows = [each for each in row if each and each.faults]
     return any(all(zero.scenario == each.scenario for each in overflows) for zero in zeros)
@@ -91,7 +94,7 @@ _MULTIPLY = Pointwise(operator.mul, turns=(), is_exact=True, is_ordinary=_has_or
 
 
 def _as_mask(elements: FloatRange) -> FloatRange:
-    """What the client sends for a mask is 0 or 1."""
+    """``elements`` as a mask: the client's values are limited to 0 and 1, which then count as ordinary."""
     kept = (w for w in elements.witnesses if w.cause is not Cause.GIVEN or w.value in (0, 1))
     return elements.reaching(w._replace(cause=Cause.ORDINARY) if w.cause is Cause.GIVEN else w for w in kept)
 
@@ -116,7 +119,7 @@ def quotient(x: float, y: float) -> float:
 
 
 def _divisor_overflows(row: Row, result: float | None) -> bool:
-    """As in ``exp(x) / (1 + exp(x))`` and ``1 / (1 + exp(x))``, which are meant for any ``x``."""
+    """Whether the divisor has overflowed. Forms like ``exp(x) / (1 + exp(x))`` are meant to work for any ``x``."""
     return bool(row[1] and row[1].faults)
 
 

@@ -7,14 +7,18 @@ from shapelint.ops.floats.pointwise import Pointwise, pointwise, rows
 from shapelint.ops.floats.samples import MASKING, POSITION
 from shapelint.registry.float_rule import FloatRule
 from shapelint.rules.float_node import FloatNode
-from shapelint.types.float_ranges import ALL_AXES, Cause, FloatRange, Origin, Witness
+from shapelint.types.float_ranges import ALL_AXES, Cause, FloatOrigin, FloatRange, Witness
 
 _TRUTHS = (0.0, 1.0)
 _EMPTY_MASK = "a mask may select nothing: use tf.math.divide_no_nan, or tf.maximum(count, 1)"
 
 
 def _comparison(function: Callable[[float, float], bool]) -> FloatRule:
-    """Any id may be padding. What a float input is compared with, though, is a case that the client may avoid."""
+    """The rule of a comparison.
+
+    Both outcomes are ordinary for an integer input, since any id may be padding. For a float input, the client is
+    responsible for the outcome.
+    """
     compare = Pointwise(function, within=_TRUTHS, sees_nan=True)
 
     def apply(node: FloatNode) -> FloatRange:
@@ -23,7 +27,7 @@ def _comparison(function: Callable[[float, float], bool]) -> FloatRule:
             anywhere = [x.reaching(w for w in x.witnesses if POSITION not in dict(w.scenario)) for x in node.operands]
             found = found.reaching([*compare.over(node, *anywhere).witnesses, *found.witnesses])
         given = Cause.GIVEN if dtype and dtype.kind == "float" else Cause.ORDINARY
-        mask = Origin(node.op, _EMPTY_MASK)
+        mask = FloatOrigin(node.op, _EMPTY_MASK)
         return found.reaching(
             w._replace(cause=given, origin=mask) if w.cause is Cause.GIVEN else w._replace(cause=Cause.ORDINARY)
             for w in found.witnesses
@@ -55,7 +59,7 @@ def _selected(node: FloatNode) -> FloatRange:
 
 
 def _side(condition: FloatRange, truth: int, side: FloatRange, is_by_rows: bool) -> Iterator[Witness]:
-    """A value counts only in a scenario where the condition is known to choose it."""
+    """The witnesses of one side of a select, in the scenarios where the condition is known to choose that side."""
     for (flag, value), scenario in rows([condition, side]):
         if flag and value and flag.value == truth:
             axes = ALL_AXES if is_by_rows and flag.varies_along else flag.varies_along | value.varies_along

@@ -35,7 +35,7 @@ def _reciprocal_root(x: float) -> float:
 
 
 def _undoes_overflow(row: Row, result: float | None) -> bool:
-    """The exact logarithm of an exponential that has overflowed is a modest number."""
+    """Whether the operand has overflowed, in which case the exact logarithm would have been finite."""
     return any(each and each.faults for each in row)
 
 
@@ -44,7 +44,7 @@ _LOG_OF_SUM = Pointwise(logarithm, turns=(), cure=_POSITIVE, is_ordinary=_undoes
 
 
 def _log(node: FloatNode) -> FloatRange:
-    """``log(1 + exp(x))`` and ``log(sum(exp(x)))`` are meant for large ``x``. The logarithm of a scale is not."""
+    """Overflow is a fault in ``log(1 + exp(x))`` and ``log(sum(exp(x)))``, which are meant for large ``x``."""
     return (_LOG_OF_SUM if is_overflowing_sum(node, 0) else _LOG).apply(node)
 
 

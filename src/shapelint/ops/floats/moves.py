@@ -9,7 +9,7 @@ from shapelint.ops.floats.samples import POSITION, TYPICAL, activations
 from shapelint.registry.float_rule import FloatRule
 from shapelint.rules.float_node import FloatNode
 from shapelint.types.float_formats import FORMATS
-from shapelint.types.float_ranges import ALL_AXES, LAST_AXIS, Cause, FloatRange, Origin, Witness, chosen, together
+from shapelint.types.float_ranges import ALL_AXES, LAST_AXIS, Cause, FloatOrigin, FloatRange, Witness, chosen, together
 
 _MAX_READ = 4096
 """The most elements of a constant that are read."""
@@ -37,7 +37,7 @@ def _constant(node: FloatNode) -> FloatRange:
 
 
 def spread_faults(witnesses: Iterable[Witness]) -> Iterator[Witness]:
-    """Those with faults, as they are once they have gone somewhere into another tensor."""
+    """The witnesses that have faults, moved to unknown positions in another tensor."""
     return (each._replace(varies_along=ALL_AXES) for each in witnesses if each.faults)
 
 
@@ -52,7 +52,10 @@ def _reshaped(node: FloatNode) -> FloatRange:
 
 
 def _permuted(x: FloatRange, view: object) -> FloatRange:
-    """An element that stands out is in another place in each view, so no two views are taken to have it at once."""
+    """The range of a rearranged tensor.
+
+    An outlying element is at a different position in each view, so its witness gets a scenario for this ``view``.
+    """
     moved = []
     for each in x.witnesses:
         if not each.varies_along:
@@ -64,7 +67,7 @@ def _permuted(x: FloatRange, view: object) -> FloatRange:
 
 
 def _part(node: FloatNode, position: int = 0) -> FloatRange:
-    """Some of the elements. A fault at a fixed place may be what is left out."""
+    """The range of a part of a tensor. A witness at a fixed position is dropped, since the part may leave it out."""
     x = node.operands[position]
     if node.inputs[position].shape.size != node.result.shape.size:
         x = x.reaching(each for each in x.witnesses if POSITION not in dict(each.scenario))
@@ -72,7 +75,7 @@ def _part(node: FloatNode, position: int = 0) -> FloatRange:
 
 
 def _gathered(node: FloatNode) -> FloatRange:
-    """Rows of a matrix of weights are embeddings."""
+    """The range of gathered elements. Rows of a weight matrix are embeddings, and are treated like a layer's output."""
     table = node.operands[0]
     is_embedding = table.is_parameter and table.is_open and node.dtype in FORMATS and node.inputs[0].shape.rank == 2
     found = activations(node.op, Cause.GIVEN) if is_embedding else _part(node)
@@ -117,7 +120,7 @@ def _padded(node: FloatNode) -> FloatRange:
 
 
 def carried(operands: Sequence[FloatRange]) -> FloatRange:
-    """A NaN stays one, and an infinity may become either one or a NaN."""
+    """The operands' bad values, carried to the result. A NaN stays a NaN, and an infinity may become any bad value."""
     faulty = spread_faults(witness for each in operands for witness in each.witnesses)
     return FloatRange().spoilt_by(w if w.value is math.nan else w._replace(value=None) for w in faulty)
 
@@ -133,7 +136,7 @@ def _banded(node: FloatNode) -> FloatRange:
     if x.least != x.greatest or (0,) not in limits or 1 in node.result.shape[-2:]:
         return hull
     places = {"inside": x.least, "outside": 0.0}
-    origin = Origin(node.op)
+    origin = FloatOrigin(node.op)
     return hull.reaching(
         Witness(value, chosen(POSITION, (place, *limits)), ALL_AXES, origin=origin) for place, value in places.items()
     )
@@ -145,14 +148,14 @@ def _one_hot(node: FloatNode) -> FloatRange:
     if on.least != on.greatest or off.least != off.greatest or node.inputs[1].value == (1,):
         return hull
     axes = LAST_AXIS if node.attrs["axis"] == -1 else ALL_AXES
-    origin = Origin(node.op, _ABSENT_CLASS)
+    origin = FloatOrigin(node.op, _ABSENT_CLASS)
     sides = {True: on.least, False: off.least}
     return hull.reaching(Witness(x, chosen("label", is_on), axes, origin=origin) for is_on, x in sides.items())
 
 
 def _drawn(bounds: FloatRange, values: Sequence[float], cure: str = "") -> FloatRule:
     def apply(node: FloatNode) -> FloatRange:
-        origin = Origin(node.op, cure)
+        origin = FloatOrigin(node.op, cure)
         return bounds.reaching(Witness(x, chosen("draw", n), ALL_AXES, origin=origin) for n, x in enumerate(values))
 
     return FloatRule(apply)

@@ -13,7 +13,7 @@ from shapelint.registry.float_rule import FloatRule
 from shapelint.rules.float_node import FloatNode
 from shapelint.types import DType
 from shapelint.types.float_formats import FORMATS, FloatFormat
-from shapelint.types.float_ranges import ALL_AXES, Cause, Fault, FloatRange, Origin, Scenario, Witness, together
+from shapelint.types.float_ranges import ALL_AXES, Cause, Fault, FloatOrigin, FloatRange, Scenario, Witness, together
 
 Row: TypeAlias = Sequence[Witness | None]
 """A witness of each operand, all in one scenario. ``None`` is for an operand of which only the bounds are known."""
@@ -156,16 +156,16 @@ class Pointwise:
         return found._replace(cause=min((each.cause for each in known if not each.is_finite), default=cause))
 
     def _settled(self, found: Witness, operands: Sequence[Witness], op: str) -> Witness:
-        """A value that no longer follows the size of an outlier is an ordinary one."""
+        """Mark a result as ordinary once it no longer depends on an outlier's size, as after saturation."""
         if found.value in self.levels:
-            found = found._replace(origin=Origin(op, self.level_cure))
+            found = found._replace(origin=FloatOrigin(op, self.level_cure))
         elif found.cause is not Cause.OUTLIER or found.value not in (-1, 1, *_ordinary_values(operands)):
             return found
         is_rare = any(w.cause is not Cause.ORDINARY and abs(w.candidates[0]) >= -LOW for w in operands)
         return found._replace(cause=Cause.ORDINARY, varies_along=ALL_AXES if is_rare else found.varies_along)
 
     def _faulted(self, found: Witness, row: Row, dtype: DType | None) -> Witness | None:
-        """``found`` with the fault that this step is, or ``None`` if it is not the graph's to answer for."""
+        """``found`` with this step recorded as a fault; ``None`` if the graph is not to blame."""
         numbers = tuple(each and each.value for each in row)
         culprit = row[self.culprit]
         if found.cause is not Cause.ORDINARY and not self.grows:
@@ -272,8 +272,8 @@ def _ordinary_values(operands: Sequence[Witness]) -> list[float | None]:
     return [each.value for each in operands if each.cause is Cause.ORDINARY]
 
 
-def _origin(operands: Sequence[Witness], result: float | None) -> Origin | None:
-    """That of the operand which the result most plainly comes from."""
+def _origin(operands: Sequence[Witness], result: float | None) -> FloatOrigin | None:
+    """The origin of the operand that contributes most directly to the result."""
     traced = (each for each in operands if each.origin)
     nearest = min(traced, key=lambda each: (each.value != result, each.cause), default=None)
     return nearest and nearest.origin

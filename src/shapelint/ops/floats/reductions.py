@@ -92,7 +92,10 @@ def _mean(node: FloatNode) -> FloatRange:
 
 
 def _extreme(node: FloatNode, sign: int) -> FloatRange:
-    """One element decides the result if none can lie beyond it. An axis is taken to have elements."""
+    """The range of a maximum or a minimum.
+
+    A witness survives if no element can exceed it. Axes are assumed nonempty.
+    """
     x, (axes, count) = node.operands[0], _reduced(node)
     end = x.greatest if sign > 0 else x.least
 
@@ -130,7 +133,10 @@ POOLED = FloatRule(_pooled)
 
 
 def _layer(node: FloatNode) -> FloatRange:
-    """Weights of both signs can make anything of any input. Of a product of two activations, little is known."""
+    """The range of a matrix product or a convolution.
+
+    With weights of both signs, the output can be anything. Without weights, little is known.
+    """
     if len(node.operands) != 2 or node.dtype not in FORMATS:
         return carried(node.operands)
     x, y = node.operands
@@ -145,7 +151,10 @@ def _layer(node: FloatNode) -> FloatRange:
 
 
 def _as_weights(node: FloatNode, position: int) -> Cause | None:
-    """How ordinary a negative result is, if this operand holds weights. A constant that is not read may be a filter."""
+    """The cause to give the output's values if this operand holds weights; else ``None``.
+
+    An unread constant may be a fixed filter, so its output is not blamed.
+    """
     operand, size = node.operands[position], node.inputs[position].shape.size
     if not operand.least < 0 < operand.greatest or not isinstance(size, int):
         return None

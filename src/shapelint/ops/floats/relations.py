@@ -32,7 +32,8 @@ def is_less_its_greatest(value: Upstream) -> bool:
     placed = _axes_in_repeat(value.operands[1])
     if placed is None:
         return bool(greatest.attrs.get("keep_dims"))
-    return axes is not None and placed == [axis for axis in range(len(value.type.shape)) if axis not in axes]
+    rank = value.type.shape.rank
+    return axes is not None and rank is not None and placed == [axis for axis in range(rank) if axis not in axes]
 
 
 def _axes_in_repeat(value: Upstream) -> list[int] | None:
@@ -40,7 +41,9 @@ def _axes_in_repeat(value: Upstream) -> list[int] | None:
     if Trait.REPEAT not in value.traits:
         return None
     outer, inner = value.attrs["broadcast_dimensions"], _axes_in_repeat(value.operands[0])
-    return list(outer) if inner is None else [outer[axis] for axis in inner]
+    if inner is None:
+        return list(outer)
+    return [outer[axis] for axis in inner if 0 <= axis < len(outer)]  # any other axis is reported by the shape rule
 
 
 def below_greatest(x: FloatRange, node: FloatNode) -> FloatRange:
@@ -76,7 +79,7 @@ def picks_one_term(total: Upstream) -> bool:
 
 
 def is_pairwise(difference: Upstream) -> bool:
-    """Whether it sets each row of a tensor against each, as ``x[:, None] - x[None]`` does, and so against itself."""
+    """Whether it subtracts every row of a tensor from every row, as ``x[:, None] - x[None]`` does, and so gives 0."""
     x, y = difference.operands
     if not x.type.shape.rank or not y.type.shape.rank or x.type.shape[-1] != y.type.shape[-1]:
         return False
@@ -84,7 +87,7 @@ def is_pairwise(difference: Upstream) -> bool:
 
 
 def _viewed(value: Upstream) -> set[Upstream]:
-    """The tensors that it has just the elements of, with axes of 1 put in."""
+    """The tensors that ``value`` is a view of, with only axes of size 1 added."""
     sizes = [size for size in value.type.shape if size != 1]
     sources = (found["source"] for found in matches(value, behind(_VIEWS, capture("source"))))
     return {each for each in sources if each.type.shape.rank and [n for n in each.type.shape if n != 1] == sizes}

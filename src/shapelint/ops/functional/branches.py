@@ -11,7 +11,7 @@ from shapelint.ops.functional.results import Types, returned, types_of, with_rec
 from shapelint.ops.math.select import either
 from shapelint.registry import ALL, Calls, Outputs, Proof, Trait, any_value, define, defines
 from shapelint.rules import Callee, Concern, InferenceContext, Input, Inputs, Reach
-from shapelint.rules.effects import guard_with
+from shapelint.rules.reach import guard_with
 from shapelint.types import (
     SCALAR,
     UNKNOWN,

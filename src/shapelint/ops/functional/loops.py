@@ -9,8 +9,9 @@ from shapelint.graph import FunctionRef
 from shapelint.ops.functional.branches import check_predicate, truth_of
 from shapelint.ops.functional.results import Types, returned, types_of, with_recorded_shapes
 from shapelint.registry import ALL, Calls, Outputs, Proof, Trait, any_value, define, defines
-from shapelint.rules import Callee, InferenceContext, Input, Inputs, Iteration, LoopSolution, Reach
+from shapelint.rules import Callee, InferenceContext, Input, Inputs, Reach
 from shapelint.rules.constraint import MAY_NOT_END
+from shapelint.rules.loops import Iteration, LoopSolution
 from shapelint.types import (
     SCALAR,
     UNKNOWN,
@@ -40,7 +41,10 @@ _LOOP = Proof(
 
 
 def _report(c: InferenceContext, solution: LoopSolution[_Trace]) -> None:
-    """The body is taken to run once. A later iteration's faults are certain only if it provably comes."""
+    """Attach the iterations to the node.
+
+    The first is assumed to run, and a later one's faults are certain only if it provably runs.
+    """
     for index, visit in enumerate(solution.iterations):
         (condition, body), proceeds = visit.iteration.trace, visit.iteration.proceeds
         if condition:

@@ -82,7 +82,7 @@ _SAMPLING = Proof(
 
 
 def _random_span(c: InferenceContext, side: Dim) -> tuple[Dim, Dim]:
-    """The start and the length of a crop along one side. Only a proof may count on an image that has pixels."""
+    """The start and the length of a crop along one side. Only a proof may assume that the image is not empty."""
     if not c.effects.is_proving:
         return UNKNOWN, c.fresh()
     length = c.fresh(least=1, most=side)

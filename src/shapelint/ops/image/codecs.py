@@ -30,7 +30,7 @@ def _jpeg_options(
     ratio: int = checked(one_of(1, 2, 4, 8)),
     dct_method: str = checked(one_of("", "INTEGER_FAST", "INTEGER_ACCURATE")),
 ) -> None:
-    """Its parameters make the checks."""
+    """Check the JPEG attrs. The parameters' defaults do the checking."""
 
 
 @defines("DecodeBmp DecodeJxl DecodePng", proof=_MAY_BE_NO_IMAGE)

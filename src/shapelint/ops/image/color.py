@@ -55,7 +55,7 @@ def _magnitude(scalar: Upstream, steps: int = _MAX_STEPS) -> float:
 
 
 def _prove_hue(c: InferenceContext, results: Results, delta: Input) -> None:
-    """The kernel takes whole turns off a hue one by one, which on a huge one never ends."""
+    """The kernel normalizes a hue by subtracting full turns in a loop, which never ends for a huge shift."""
     is_bounded = _magnitude(c.effects.sources()[delta.port]) <= _MAX_TURNS
     c.prove(is_bounded, "the shift of the hue may be so large that the kernel never ends")
 

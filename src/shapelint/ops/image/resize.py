@@ -53,7 +53,7 @@ def resize(c: InferenceContext, alignment: None = derived(_check_alignment), res
 
 
 def _prove_nearest(c: InferenceContext, results: Results, images: Input) -> None:
-    """Beside enough other elements, a side that is too long would make a larger tensor than any run has."""
+    """Limit the images' sides, unless the other sizes are so large that the limit on a tensor's size already does."""
     shape = images.ranked(4)
     for axis in (1, 2):
         others = math.prod(dim for dim in shape.without(axis) if isinstance(dim, int))

@@ -65,7 +65,7 @@ def _selection(
 def _selected_range(
     c: InferenceContext, results: Results, boxes: Input, /, pad_to_max_output_size: bool = False
 ) -> Ranges:
-    """Padding is 0, which is a box only if there is one."""
+    """The range of the selected indices. Padding is 0, which is a valid index only if there is a box."""
     is_padded_past_the_end = pad_to_max_output_size and not has_elements(boxes.shape[:1])
     last = UNKNOWN if is_padded_past_the_end else boxes.shape[0] - 1
     return [ValueRange.between(0, last), *[None] * (len(results) - 1)]

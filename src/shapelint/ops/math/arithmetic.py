@@ -51,14 +51,14 @@ _MODULUS = 1 << 64
 
 
 def _terms(x: Input, y: Input) -> tuple[ValueRange, ValueRange]:
-    """The two operands' ranges. Two ends that data attains may come from the same data, and cancel."""
+    """The two operands' ranges. They are only bounds if both come from data, since the same data may cancel out."""
     a, b = range_of(x.type), range_of(y.type)
     both_by_data = all(Attained.SOMETIMES in (each.low.attained, each.high.attained) for each in (a, b))
     return (a, b) if ends_meet(x, y) and not both_by_data else (a.weakened(), b.weakened())
 
 
 def _added(c: InferenceContext, results: Results, x: ValueRange, y: ValueRange, dtype: DType) -> ValueRange:
-    """``y`` may be an operand's negation, which the dtype need not hold."""
+    """The range of a sum. For a subtraction ``y`` is a negated operand, which may not fit the dtype."""
     total = ValueRange(*(end_at(a.value + b.value, min(a.attained, b.attained)) for a, b in zip(x, y)))
     for data, shift in ((x, y), (y, x)):
         if data.is_open and shift.only_value is not UNKNOWN:
@@ -70,14 +70,14 @@ def _added(c: InferenceContext, results: Results, x: ValueRange, y: ValueRange, 
 
 
 def _moves_inwards(data: ValueRange, shift: ValueRange) -> bool:
-    """An open end may be the dtype's own, so it is safe to move only away from that."""
+    """Whether ``shift`` moves ``data`` away from its open end. That end may be the dtype's limit, and must not wrap."""
     if data.high.value is UNKNOWN:
         return le(shift.high.value, 0) is True
     return data.low.value is UNKNOWN and is_natural(shift)
 
 
 def _closed(elements: ValueRange) -> ValueRange:
-    """The end that is not open, alone."""
+    """A range of just the end that is not open."""
     end = elements.high if elements.low.value is UNKNOWN else elements.low
     return ValueRange(end, end)
 
@@ -229,7 +229,7 @@ def power(c: InferenceContext, x: Input, y: Input, dtype: DType = named("T"), *,
 
 
 def _prove_power(c: InferenceContext, results: Results, y: Input, dtype: DType = named("T")) -> None:
-    """The shape rule has dealt with exponents that it knows."""
+    """Prove that an integer exponent is not negative. The shape rule has already checked known exponents."""
     prove_broadcast(c, results)
     if dtype.is_integer and (y.type.value is None or UNKNOWN in y.type.value):
         c.prove(any_of(ge(range_of(y.type).low.value, 0), is_empty(y.shape)), "the exponent may be negative")

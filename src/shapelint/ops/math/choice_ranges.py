@@ -31,7 +31,7 @@ _NEGATED |= {negated: op for op, negated in _NEGATED.items()}
 
 
 def selected_range(c: InferenceContext, results: Results, condition: Input, t: Input, e: Input) -> Ranges:
-    """An end survives only where the choice cannot be the very thing that masks it out."""
+    """The range of a select. An end stays attained only if the condition cannot be what filters it out."""
     all_true, all_false = truths_of(condition.type)
     if all_true is True or all_false is True:
         return range_of(t.type if all_true is True else e.type)

@@ -40,7 +40,7 @@ def _all_below(x: End, y: End, gap: int, meet: bool) -> Truth:
 
 
 def _ordinals(floats: Input) -> ValueRange:
-    """A client's floats and a single constant compare as their positions among all floats do."""
+    """Fed floats or one constant as a range of ordinals: positions among all floats, which compare the same way."""
     if isinstance(floats.type.range, Fed):
         return floats.type.range.ordinals()
     number, *others = set(floats.type.value or [None])
@@ -114,7 +114,7 @@ def _equality_range(
     *,
     if_unlike: bool,
 ) -> Ranges:
-    """A client's own integers can equal a given one or not, at any position, as padding does."""
+    """The range of an equality test. Fed integers may or may not equal a constant at each position, as with padding."""
     if not incompatible_shape_error or not dtype.is_integer:
         return None
     a, b = range_of(x.type), range_of(y.type)

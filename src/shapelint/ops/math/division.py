@@ -44,7 +44,7 @@ def division(c: InferenceContext, x: Input, y: Input, dtype: DType = named("T"),
 
 
 def _prove_division(c: InferenceContext, results: Results, y: Input, dtype: DType = named("T")) -> None:
-    """The shape rule has dealt with divisors that it knows."""
+    """Prove that the division succeeds. The shape rule has already checked known divisors."""
     prove_broadcast(c, results)
     if dtype.is_integer and (y.type.value is None or UNKNOWN in y.type.value):
         low, high = range_of(y.type)
@@ -121,7 +121,7 @@ define_unary("Inv Reciprocal", proof=on_any_data(_NOT_ON_INTEGERS), floats=arith
 
 
 def _floor_remainder_range(c: InferenceContext, results: Results, x: Input, y: Input) -> Ranges:
-    """Data that nothing bounds, or that spans the modulus as a hash does, gives every remainder."""
+    """The range of a remainder. Unbounded data, or a hash that spans the modulus, attains every remainder."""
     dividends, divisors = range_of(x.type), range_of(y.type)
     (low, high), modulus = dividends, divisors.only_value
     if not is_natural(divisors):

@@ -23,7 +23,11 @@ def _parse(c: InferenceContext, subscripts: str) -> tuple[str, bool, str]:
 
 
 def _common_size(c: InferenceContext, a: Dim, b: Dim, label: str, result: str, stretches: bool) -> Dim:
-    """The importer wants equal numbers. XLA stretches a size of 1, and the other kernels sum over an earlier 0."""
+    """The size of a shared label.
+
+    The importer requires fixed sizes to be equal. At run time XLA broadcasts a 1, and the other kernels accept a summed
+    size after an earlier 0.
+    """
     what = f"the sizes labelled '{label}'"
     if not (isinstance(a, int) and isinstance(b, int)):
         if stretches:

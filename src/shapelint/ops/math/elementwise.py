@@ -13,7 +13,7 @@ from shapelint.registry.float_rule import FloatRule
 from shapelint.registry.parameters import Rule
 from shapelint.registry.proof import Coverage
 from shapelint.rules import Concern, InferenceContext, Input
-from shapelint.types import UNKNOWN, UNKNOWN_SHAPE, Expr, Shape
+from shapelint.types import UNKNOWN, Expr, Shape
 
 _MAX_BROADCAST_RANK = 5
 _ON_NUMBERS: Mapping[str, Coverage] = {"T": NUMBERS}
@@ -28,9 +28,10 @@ def unary(c: InferenceContext, x: Input, /, *, computes: Computation = NOT_FOLLO
 
 def binary(c: InferenceContext, x: Input, y: Input, /, *, computes: Computation = NOT_FOLLOWED) -> Output:
     shape = c.broadcast(x.shape, y.shape)
-    if shape is not UNKNOWN_SHAPE and len(shape) > _MAX_BROADCAST_RANK and shape.static and shape.size:
+    rank = shape.rank or 0
+    if rank > _MAX_BROADCAST_RANK and shape.static and shape.size:
         _check_broadcast_rank(c, x.shape, y.shape)
-    if x.shape.rank != y.shape.rank:
+    if rank == 2:
         _check_column_against_vector(c, x.shape, y.shape)
     if x.type.value is None and y.type.value is None:
         return shape
@@ -42,7 +43,7 @@ def same_shapes(c: InferenceContext, x: Input, y: Input, /) -> Shape:
 
 
 def _check_column_against_vector(c: InferenceContext, a: Shape, b: Shape) -> None:
-    """Warn of a column and a vector of as many elements. The check of the whole graph sees if that is meant."""
+    """Warn if a column and a vector of the same length broadcast. A later check drops the warning if that is meant."""
     column, vector = (a, b) if a.rank == 2 else (b, a)
     if column.rank != 2 or vector.rank != 1 or column[1] != 1 or UNKNOWN in (column[0], vector[0]):
         return
@@ -67,7 +68,7 @@ def _check_broadcast_rank(c: InferenceContext, a: Shape, b: Shape) -> None:
 
 
 def prove_broadcast(c: InferenceContext, results: Results) -> None:
-    """Scalars go with anything, so one operand among them may have any shape."""
+    """Prove that the operands broadcast. If all but one are scalars, that one may have any shape."""
     shaped = [operand for operand in c.operands if operand.shape.rank != 0]
     if len(shaped) < 2:
         return

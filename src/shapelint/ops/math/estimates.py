@@ -112,7 +112,10 @@ def _estimate(c: InferenceContext, floats: Upstream, index: int, rounding: Opera
 
 
 def _least_root(floats: Upstream) -> Dim:
-    """The root of a size is not rounded to less than 1. Vector code might do that, so this is for scalars."""
+    """A lower bound on the square root of a size: it never rounds below 1.
+
+    Vectorized kernels might, so this applies only to scalars.
+    """
     if floats.traits.operator is not Operator.SQUARE_ROOT or floats.type.shape != ():
         return 0
     (size,) = floats.operands[0].type.value or (UNKNOWN,)
@@ -149,7 +152,7 @@ def _half_of_the_rest(c: InferenceContext, floats: Upstream) -> Dim:
 
 
 def is_positive(floats: Upstream) -> bool:
-    """Whether every element of a small tensor is, as the ratio of two sizes that are not 0."""
+    """Whether every element of a small tensor is provably positive, as a ratio of two nonzero sizes is."""
     shape = floats.type.shape
     if not isinstance(count := shape.size, int) or count > _MAX_ELEMENTS:
         return False

@@ -14,13 +14,13 @@ from shapelint.types.ranges import ANY_VALUE
 
 
 def range_to_limit(x: Input) -> ValueRange:
-    """What only its dtype bounds may reach any limit, be it data or computed."""
+    """The range of an operand to be clamped. One that only its dtype bounds counts as open, so it may reach a limit."""
     elements = range_of(x.type)
     return ANY_VALUE if x.dtype and x.dtype.kind == "int" and elements == whole(x.dtype) else elements
 
 
 def _limit(given: ValueRange, end: End, other: ValueRange) -> End:
-    """An ``end`` of ``given``, against an operand with an open end. Data that nothing bounds may reach it."""
+    """An ``end`` of ``given``, when the other operand's is open. Unbounded data sometimes attains a constant limit."""
     is_reached = given.only_value is not UNKNOWN and other == ANY_VALUE
     return end_at(end.value, Attained.SOMETIMES if is_reached else Attained.UNKNOWN)
 

@@ -13,6 +13,7 @@ from shapelint.ops.math.precision import as_float, magnitude
 from shapelint.types import UNKNOWN, Dim, DType, Element, Expr, Ratio, ceil_div, dtypes, floor_div, ge, maximum
 
 LARGE_SIZE = 1 << 16
+_NUMBERS = frozenset([int, float, bool])
 _MAX_SIMPLE_DENOMINATOR = 100
 GREATEST_EXACT = {dtypes.FLOAT32: 1 << 24, dtypes.FLOAT64: 1 << 53}
 
@@ -122,7 +123,7 @@ class FloatOperation(NamedTuple):
 
     def exactly(self, dtype: DType, *operands: Element) -> Element:
         """The result, unless it is a formula that is rounded."""
-        if all(isinstance(operand, (int, float)) for operand in operands):
+        if _NUMBERS.issuperset(map(type, operands)):
             return self._of_numbers(dtype, [as_float(operand, dtype) for operand in operands])
         fractions = list(map(exact, operands))
         if any(fraction.numerator is UNKNOWN for fraction in fractions):

@@ -2,9 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial, reduce
-from typing import TypeAlias
-
-from attrs import frozen
+from typing import NamedTuple, TypeAlias
 
 from shapelint.diagnostics import Code
 from shapelint.ops.common.elements import is_small, spread
@@ -14,7 +12,7 @@ from shapelint.ops.math.precision import as_float, as_integer
 from shapelint.rules import InferenceContext
 from shapelint.types import MAYBE, UNKNOWN, Dim, DType, Element, Shape, TensorType, Truth, dtypes, valued
 
-Operation: TypeAlias = Callable[..., Element]
+ElementOperation: TypeAlias = Callable[..., Element]
 
 
 def always(*operands: Dim) -> bool:
@@ -25,8 +23,7 @@ def never(*operands: Dim) -> bool:
     return False
 
 
-@frozen(kw_only=True, eq=False)
-class Computation:
+class Computation(NamedTuple):
     """What an op makes of single elements. A kind of dtype that it leaves out is not followed."""
 
     on_integers: Callable[..., Dim] | None = None
@@ -41,7 +38,7 @@ class Computation:
     combines_sizes: bool = False
     """It is how one size is made of several, so a result that wraps around is likely a mistake."""
 
-    def on(self, dtype: DType | None) -> Operation | None:
+    def on(self, dtype: DType | None) -> ElementOperation | None:
         if dtype is None:
             return None
         dtype = dtype.base
@@ -81,7 +78,7 @@ def _compare_floats(compare: Callable[[Dim, Dim], Truth], dtype: DType, *operand
 def check_result(
     c: InferenceContext, computes: Computation, dtype: DType | None, operands: Sequence[Element], result: Element
 ) -> None:
-    """See to it that ``result``, which one step or several made of ``operands``, neither wraps nor rounds."""
+    """Check that ``result``, computed from ``operands`` in one or more steps, neither wraps nor rounds."""
     if type(result) is int:
         _check_overflow(c, computes, dtype, operands)
     elif c.effects.is_proving and dtype and (dtype.kind == "float" or computes.may_wrap(*operands)):
@@ -89,7 +86,7 @@ def check_result(
 
 
 def _check_overflow(c: InferenceContext, computes: Computation, dtype: DType | None, sizes: Sequence[Element]) -> None:
-    """Warn of a sum or a product of sizes that wraps around. The check of the whole graph sees that they are sizes."""
+    """Warn of a sum or a product that wraps around. A later check keeps the warning only if the operands are sizes."""
     if computes.combines_sizes and dtype is dtypes.INT32 and all(type(each) is int and each >= 0 for each in sizes):
         assert computes.on_integers is not None
         report_overflow(c, reduce(computes.on_integers, sizes), dtypes.INT32)
@@ -106,12 +103,13 @@ def constant_fold(
 ) -> Shape | TensorType:
     """The result of an element-wise op of which some operand has a value."""
     dtype = operands[0].dtype
-    if dtype and dtype.kind == "float" and any(operand.value is None for operand in operands):
+    if dtype and dtype.kind == "float" and None in [operand.value for operand in operands]:
         return shape
-    if (compute := computes.on(dtype)) is None or not is_small(shape):
+    if not is_small(shape) or (compute := computes.on(dtype)) is None:
         return shape
-    rows = list(zip(*(spread(operand, shape) for operand in operands)))
-    elements = [compute(*row) for row in rows]
-    for row, element in zip(rows, elements):
-        check_result(c, computes, dtype, row, element)
+    columns = [spread(operand, shape) for operand in operands]
+    elements = list(map(compute, *columns))
+    if c.effects.is_proving or (computes.combines_sizes and dtype is dtypes.INT32):
+        for row, element in zip(zip(*columns), elements):
+            check_result(c, computes, dtype, row, element)
     return valued(shape, elements)

@@ -33,7 +33,8 @@ def whole(dtype: DType) -> ValueRange:
 def computed(c: InferenceContext, results: Results) -> ValueRange:
     """The range of integers of which nothing is known but that arithmetic made them.
 
-    A lint takes an open range for data that may hold any number, and ``2 * i`` never holds 5.
+    Outside a proof this is the dtype's range and not an open one. A lint reads an open range as data that attains every
+    value, but ``2 * i`` is never 5.
     """
     dtype = results[0].dtype
     return whole(dtype) if dtype and dtype.is_integer and not c.effects.is_proving else ANY_VALUE
@@ -66,7 +67,10 @@ def ends_meet(x: Input, y: Input) -> bool:
 
 
 def in_order_of(x: Input, y: Input, found: ValueRange) -> Ranges:
-    """``found``, of an op that never decreases in ``x`` while ``y`` is one number that is not negative."""
+    """``found``, marked as ascending if ``x`` is and ``y`` is a scalar that is not negative.
+
+    The op must be monotonic in ``x``.
+    """
     if UNKNOWN in (found.low.value, found.high.value) or not isinstance(x.type.range, Ascending):
         return found
     is_monotonic = y.shape.rank == 0 and ge(range_of(y.type).only_value, 0) is True

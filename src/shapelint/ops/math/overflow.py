@@ -14,7 +14,7 @@ _ROUNDS = "its result may be too large for {} to hold exactly"
 
 
 def hold_range(c: InferenceContext, elements: ValueRange, dtype: DType, held: Sequence[ValueRange] = ()) -> None:
-    """Record that ``dtype`` must hold ``elements``. An end within one of the ranges it ``held`` is safe."""
+    """Record that ``elements`` must fit ``dtype``. An end within one of the ``held`` ranges is already known to fit."""
     if not c.effects.is_proving:
         return
     least, greatest = dtype.limits
@@ -42,7 +42,7 @@ def _only(element: Dim) -> ValueRange:
 
 
 def _exact_parts(element: Expr | Ratio, dtype: DType) -> list[tuple[Dim, int]]:
-    """The formulas in a float, each with the greatest magnitude at which the float is what it is taken for."""
+    """The formulas in a float, each with the greatest magnitude at which the float represents it exactly."""
     if isinstance(element, Ratio) and element.rounding is not None:
         return [(element.numerator, rounding.greatest_numerator(dtype))]
     fraction = floats.exact(element)

@@ -9,6 +9,7 @@ from shapelint.types.dims import Atom, as_dim
 _HEADROOM_BITS = 8
 """A formula is followed only if its numbers leave this much room for the sizes in it. Others are meant to wrap."""
 _LEAST_NORMAL = {dtypes.FLOAT32: 2.0**-126, dtypes.FLOAT64: 2.0**-1022}
+_FLOAT32 = struct.Struct("<f")
 _GREATEST_FLOAT32 = (2 - 2.0**-23) * 2.0**127
 
 
@@ -44,4 +45,4 @@ def as_float(number: float, dtype: DType) -> Element:
         return UNKNOWN
     if dtype is dtypes.FLOAT64:
         return float(number)
-    return struct.unpack("<f", struct.pack("<f", number))[0] if abs(number) <= _GREATEST_FLOAT32 else UNKNOWN
+    return _FLOAT32.unpack(_FLOAT32.pack(number))[0] if abs(number) <= _GREATEST_FLOAT32 else UNKNOWN

@@ -14,7 +14,7 @@ from shapelint.ops.common.totals import shared_total
 from shapelint.ops.floats import reductions
 from shapelint.ops.math.arithmetic import ADDITION, MULTIPLICATION
 from shapelint.ops.math.extremes import MAXIMUM, MINIMUM
-from shapelint.ops.math.folding import NOT_FOLLOWED, Computation, Operation, check_result
+from shapelint.ops.math.folding import NOT_FOLLOWED, Computation, ElementOperation, check_result
 from shapelint.ops.math.intervals import MASK, fitted, whole
 from shapelint.ops.math.logic import CONJUNCTION, DISJUNCTION, truths_of
 from shapelint.registry import ALL, Operator, Output, Proof, Ranges, Results, Trait, define, defines, named
@@ -55,7 +55,7 @@ class Fold(NamedTuple):
     """What it gives for no elements."""
     is_exact_on_floats: bool = True
 
-    def step(self, dtype: DType | None) -> Operation | None:
+    def step(self, dtype: DType | None) -> ElementOperation | None:
         """How to combine two elements, unless the order matters, as it does when floats are rounded."""
         is_rounded = dtype and dtype.kind == "float" and not self.is_exact_on_floats
         return None if is_rounded else self.computes.on(dtype)
@@ -141,7 +141,11 @@ _PROOF = Proof(data=ALL, covers={"T": NUMBERS, "Tidx": INDICES, "keep_dims": BOO
 
 
 def _sum_range(c: InferenceContext, results: Results, x: Input, axes: Input, /, dtype: DType = named("T")) -> Ranges:
-    """A contract makes room for a mask of all ones. A lint does not count on one."""
+    """The range of a sum.
+
+    A mask's sum is greatest if the mask is all ones. A contract must allow for that case, but a lint cannot assume that
+    it occurs, so only a proof marks the ends as attained.
+    """
     terms, count = range_of(x.type), reduced_part(x, axes).size
     attained = Attained.UNKNOWN if terms.only_value is UNKNOWN else Attained.ALWAYS
     if c.effects.is_proving and terms == MASK:
@@ -163,7 +167,7 @@ define("EuclideanNorm", reduction, proof=_PROOF, floats=reductions.NORM)
 def _extreme_range(
     c: InferenceContext, results: Results, x: Input, axes: Input, /, dtype: DType = named("T"), *, is_max: bool
 ) -> Ranges:
-    """Of no elements, the result is the far end of the dtype."""
+    """The range of a maximum or a minimum. Over an empty axis, the result is the dtype's opposite limit."""
     if not dtype.is_integer:
         if not isinstance(fed := x.type.range, Fed):
             return None
@@ -251,7 +255,7 @@ def _all_range(c: InferenceContext, results: Results, x: Input, /) -> Ranges:
 
 
 def _any_range(c: InferenceContext, results: Results, x: Input, /) -> Ranges:
-    """Some are true unless all are false."""
+    """``any(x)`` is computed as ``not all(not x)``."""
     all_true, all_false = truths_of(x.type)
     none_anywhere, some_everywhere = _for_all(x.shape, Truths(all_false, all_true), results[0].shape)
     return Truths(some_everywhere, none_anywhere)

@@ -52,7 +52,7 @@ def ceiling(dtype: DType, x: Element) -> Element:
 
 
 def nearest(dtype: DType, x: Element) -> Element:
-    """With an odd denominator there is no tie to miss."""
+    """Round to the nearest integer. An inexact ratio needs an odd denominator, so that it is never exactly a half."""
     if not isinstance(x, Ratio) or x.rounding is None or not (x.rounding is Rounding.NEITHER or x.denominator % 2):
         return UNKNOWN
     return floats.stored(floats.nearest_even(floats.Exact(x.numerator, x.denominator)), dtype)

@@ -56,7 +56,10 @@ def _running_total_range(
 
 
 def _totals(terms: ValueRange, count: Dim, exclusive: bool) -> ValueRange:
-    """The last total is greatest where every element is, as when a mask is all ones."""
+    """The range of running totals.
+
+    The last is greatest if every element is at its maximum, as in a mask of all ones.
+    """
     if terms.only_value is not UNKNOWN:
         first, attained = terms.low, Attained.ALWAYS
     else:
@@ -68,7 +71,7 @@ def _totals(terms: ValueRange, count: Dim, exclusive: bool) -> ValueRange:
 
 
 def _counted(c: InferenceContext, x: Input) -> Dim:
-    """The sum of the input, if that is how many of some row ids there are in each row."""
+    """The input's sum, if the input is a bin count of some row ids. The sum is then the number of ids."""
     counts = c.effects.sources()[0]
     if Operator.BIN_COUNT not in counts.traits or counts.attrs.get("binary_output"):
         return UNKNOWN

@@ -26,7 +26,6 @@ from shapelint.types import (
     range_of,
     valued,
 )
-from shapelint.types.choices import shortest_choice
 from shapelint.types.conditions import all_of, any_of, negation
 
 
@@ -44,11 +43,16 @@ def choose(condition: Element, t: Element, e: Element) -> Element:
         return maximum(t, e)
     if condition in (ge(e, t), gt(e, t)):
         return minimum(t, e)
+    from shapelint.types.choices import shortest_choice
+
     return shortest_choice(condition, t, e)
 
 
 def either(condition: Truth, then: TensorType, otherwise: TensorType) -> TensorType:
-    """What one of two branches gives. Where the sizes decide the branch, what they differ in still has a formula."""
+    """The type of the result of two branches.
+
+    If the condition is on sizes, the sizes that differ still get formulas.
+    """
     both = then.relax(otherwise)
     if then.dead or otherwise.dead or then == otherwise:
         return both
@@ -70,7 +74,7 @@ def _selected(condition: TensorType, t: TensorType, e: TensorType, shape: Shape)
 
 
 def _prove_broadcast(c: InferenceContext, results: Results) -> None:
-    """This kernel joins fewer axes than those of two operands do."""
+    """This kernel merges fewer axes than the binary ops do, so its limit on the rank is reached sooner."""
     prove_broadcast(c, results)
     shapes = {operand.shape for operand in c.operands}
     if len(shapes) > 1 and (results[0].shape.rank or 0) > _MAX_RANK:

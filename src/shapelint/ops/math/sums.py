@@ -14,7 +14,7 @@ from shapelint.types import DType, Handle, TensorType, dtypes, valued
 
 
 def _prove_addable(c: InferenceContext, results: Results, inputs: Inputs, dtype: DType = named("T")) -> None:
-    """The shape rule has held lists against each other."""
+    """Variants are proved addable only if they are lists, which the shape rule has already compared."""
     if dtype is dtypes.VARIANT and len(inputs) > 1:
         are_lists = all(term.handle and term.handle.kind == "list" for term in inputs)
         c.prove(are_lists, "its terms may hold things that cannot be added", concern=Concern.UNKNOWN_CONTENT)
@@ -41,7 +41,7 @@ def add_n(c: InferenceContext, inputs: Inputs, dtype: DType = named("T")) -> Out
     return shape  # a sum of floats depends on the order of its terms
 
 
-# No kernel holds the sum to its attr ``shape``.
+# No kernel checks the sum against its attr ``shape``.
 define("AccumulateNV2", add_n, traits=[Trait.ELEMENTWISE, Trait.COMMUTATIVE], floats=arithmetic.ADD)
 
 

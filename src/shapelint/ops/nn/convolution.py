@@ -113,7 +113,7 @@ def convolution_cost(c: InferenceContext, results: Results, filter_shape: Shape 
 def assume_groups_suit(
     c: InferenceContext, layout: Layout, images: Shape, filter_shape: Shape, *, can_group: bool = False
 ) -> None:
-    """Where the number of groups is known, the shape rule and the check of the device have dealt with it."""
+    """Require the channels to suit the filter. A known number of groups is checked by the shape rule and the device."""
     groups = layout.channels(images) // filter_shape[-2]
     if not isinstance(groups, int):
         suits = divides(groups, filter_shape[-1]) if can_group else eq(groups, 1)

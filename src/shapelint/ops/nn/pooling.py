@@ -99,7 +99,7 @@ class Pool(NamedTuple):
         return Window(self.layout, slides).positions(c, images, self.sizes[space], must_fit=must_fit)
 
     def _positions_along(self, c: InferenceContext, axis: int, size: Dim) -> Dim:
-        """For the batch or the channels."""
+        """The number of window positions along the batch or the channel axis."""
         c.require(gt(self.strides[axis], 0), "'strides' must be positive, but is {}", list(self.strides))
         slide = Slide(self.strides[axis], 1, None if self.padding.mode == "SAME" else 0)
         return slide.positions(c, size, self.sizes[axis])
@@ -165,7 +165,7 @@ POOL_ATTRS: dict[str, Coverage] = {
 
 
 def _prove_window(c: InferenceContext, pool: Pool) -> None:
-    """The shape rule has refused what only XLA can do with a window that is larger than 1 off the spatial axes."""
+    """Prove the window's attrs. The shape rule has already refused the non-spatial windows that only XLA supports."""
     is_known = are_moderate([*pool.sizes, *pool.strides])
     c.prove(is_known, "its window's sizes and strides are not known to be small", concern=Concern.UNKNOWN_CONTENT)
     axis = pool.layout.channel_axis

@@ -48,7 +48,7 @@ _MAY_NOT_FIT = "a record may lack a feature, or hold it in another type or size"
 
 
 class _Features(NamedTuple):
-    """Those of one group."""
+    """The features of one group."""
 
     sparse: int
     dense: list[DenseFeature]
@@ -119,7 +119,7 @@ def _example_ranges(
 
 
 def _prove_format(c: InferenceContext, results: Results) -> None:
-    """A contract can ask this of an input."""
+    """The records must be well formed. For an input, a contract can require that by listing its features."""
     c.cannot_prove(_MAY_NOT_FIT, concern=Concern.RECORD_FORMAT)
 
 

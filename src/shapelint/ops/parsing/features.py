@@ -9,8 +9,9 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 from shapelint.diagnostics import Code
+from shapelint.ops.common.attrs import check_length
 from shapelint.ops.common.inputs import check_empty_or_shaped
-from shapelint.ops.common.operands import by_name, with_length
+from shapelint.ops.common.operands import by_name
 from shapelint.ops.common.sizes import exactly
 from shapelint.ops.common.sparse import sparse_result, sparse_results
 from shapelint.registry import Output, derived, named
@@ -27,7 +28,7 @@ class DenseFeature(NamedTuple):
 
 
 def known_keys(keys: Keys) -> list[str]:
-    """Those that are constants."""
+    """The keys that are constants."""
     tensors = [keys] if isinstance(keys, Input) else keys
     flat = [key for each in tensors for key in (each.type.value or () if isinstance(each, Input) else [each])]
     return [key.decode(errors="replace") if isinstance(key, bytes) else key for key in flat if key is not UNKNOWN]
@@ -38,7 +39,7 @@ def _count(c: InferenceContext, keys_name: str, keys: Keys, types: Sequence[DTyp
     if isinstance(keys, Input):
         exactly(c, keys.shape.size, len(types), f"the number of keys in {keys}")
     else:
-        for key in with_length(c, keys_name, keys, len(types)):
+        for key in check_length(c, keys_name, keys, len(types)):
             if isinstance(key, Input):
                 exactly(c, key.shape.size, 1, f"the number of keys in {key}")
     return len(types)
@@ -86,7 +87,7 @@ def ragged_count(group: str) -> int:
         split_types: Sequence[DType] = named(f"{group}ragged_split_types", default=()),
     ) -> int:
         count = _count(c, f"{group}ragged_keys", keys or (), value_types)
-        return len(with_length(c, f"{group}ragged_split_types", split_types, count))
+        return len(check_length(c, f"{group}ragged_split_types", split_types, count))
 
     return derived(count_ragged_features)
 
@@ -102,7 +103,7 @@ def dense_features(group: str) -> list[DenseFeature]:
         shapes: Sequence[Shape] = named(attr),
     ) -> list[DenseFeature]:
         features = []
-        for default, shape in zip(defaults, with_length(c, attr, shapes, count)):
+        for default, shape in zip(defaults, check_length(c, attr, shapes, count)):
             is_padded = not group and bool(shape.rank) and shape[0] is UNKNOWN
             _check_defined(c, attr, shape, shape[1:] if is_padded else shape)
             if is_padded:
@@ -121,7 +122,7 @@ def dense_lists(
     count: int = _counted("feature_list_dense_types", "feature_list_dense_keys", "Nfeature_list_dense"),
 ) -> list[DenseFeature]:
     """The rule for the dense feature lists, which are padded along their steps."""
-    for shape in with_length(c, "feature_list_dense_shapes", feature_list_dense_shapes, count):
+    for shape in check_length(c, "feature_list_dense_shapes", feature_list_dense_shapes, count):
         _check_defined(c, "feature_list_dense_shapes", shape, shape)
     return [DenseFeature(Shape(UNKNOWN) + shape, is_padded=True) for shape in feature_list_dense_shapes]
 

@@ -3,10 +3,9 @@
 from itertools import pairwise
 
 from shapelint.diagnostics import Code
-from shapelint.ops.common.attrs import one_of
+from shapelint.ops.common.attrs import check_length, one_of
 from shapelint.ops.common.coverage import BOOLEANS, PLAIN
 from shapelint.ops.common.inputs import check_record_defaults, scalar_at_least
-from shapelint.ops.common.operands import with_length
 from shapelint.ops.common.sizes import exactly
 from shapelint.registry import ALL, Outputs, Proof, Trait, Unprovable, any_value, checked, defines
 from shapelint.rules import InferenceContext, Input, Inputs
@@ -50,7 +49,7 @@ def decode_csv(c: InferenceContext, records: Input, field_delim: str, select_col
     if len(field_delim) != 1:
         c.fail("attr 'field_delim' must be one character, but is {!r}", field_delim, code=Code.INVALID_ATTR)
     if select_cols:
-        columns = with_length(c, "select_cols", select_cols, c.output_count)
+        columns = check_length(c, "select_cols", select_cols, c.output_count)
         if any(a >= b for a, b in pairwise((-1, *columns))):
             c.fail("attr 'select_cols' must increase from 0 or more, but is {}", list(columns), code=Code.INVALID_ATTR)
     check_record_defaults(c)
@@ -73,13 +72,13 @@ def decode_proto(
     c: InferenceContext, messages: Input, /, field_names: tuple[str, ...], output_types: tuple[DType, ...]
 ) -> Outputs:
     """Each field is padded to the most repetitions that any message has of it."""
-    fields = with_length(c, "field_names", field_names, len(output_types))
+    fields = check_length(c, "field_names", field_names, len(output_types))
     return [messages.shape + Shape(len(fields)), *[messages.shape + Shape(c.fresh()) for _ in fields]]
 
 
 @defines("EncodeProto", proof=Unprovable("the values may not fit the message type, which is not in the graph"))
 def encode_proto(c: InferenceContext, sizes: Input, values: Inputs, field_names: tuple[str, ...]) -> Shape:
     shapes = [tensor.ranked(min_rank=1) for tensor in (sizes, *values)]
-    fields = with_length(c, "field_names", field_names, len(values))
+    fields = check_length(c, "field_names", field_names, len(values))
     exactly(c, shapes[0][-1], len(fields), "the last size of input 'sizes'")
     return c.merge_all([shape[:-1] for shape in shapes], "the batch shapes of the sizes and values")

@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 from shapelint.diagnostics import Code
+from shapelint.ops.common.attrs import check_length
 from shapelint.ops.common.coverage import INDICES, PLAIN
 from shapelint.ops.common.inputs import spelt_shape
-from shapelint.ops.common.operands import with_length
 from shapelint.ops.common.ragged import covered_by, nested_row_counts, padded_range, prove_nested_splits, prove_splits
 from shapelint.ops.common.ranges import is_ascending, is_empty
 from shapelint.ops.common.sizes import at_least
@@ -17,7 +17,7 @@ from shapelint.types import SCALAR, UNKNOWN, UNKNOWN_SHAPE, Dim, Shape, all_of, 
 
 _ROW_COUNT, _SPLITS, _ROW_IDS = "FIRST_DIM_SIZE", "ROW_SPLITS", "VALUE_ROWIDS"
 _EVEN_SPLITS = op(Operator.MULTIPLY, op(Operator.RANGE, equal_to(0), ANYTHING, equal_to(1)), capture("length"))
-"""Those of rows that all have one length, as ``tf.RaggedTensor.from_tensor`` makes them."""
+"""The splits of rows that all have one length, as ``tf.RaggedTensor.from_tensor`` makes them."""
 
 # To sparse
 
@@ -74,7 +74,7 @@ class _Partitions(NamedTuple):
 def _partitions(
     c: InferenceContext, row_partition_tensors: Inputs, row_partition_types: tuple[str, ...]
 ) -> _Partitions:
-    kinds = with_length(c, "row_partition_types", row_partition_types, len(row_partition_tensors))
+    kinds = check_length(c, "row_partition_types", row_partition_types, len(row_partition_tensors))
     for kind, tensor in zip(kinds, row_partition_tensors):
         if kind not in (_ROW_COUNT, _SPLITS, _ROW_IDS):
             c.fail("the kind of row partition {!r} is not supported", kind, code=Code.INVALID_ATTR)

@@ -99,7 +99,7 @@ define(
 
 
 def _sampled_classes(c: InferenceContext, results: Results, logits: Input) -> Ranges:
-    """A row whose logits are none of them finite gives the number of classes, so that is the bound."""
+    """The range of sampled classes. A row with no finite logit gives the number of classes, so that is the bound."""
     return ValueRange(End(0, Attained.SOMETIMES), ValueRange.between(0, logits.shape[1]).high)
 
 

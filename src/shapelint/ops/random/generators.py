@@ -27,7 +27,7 @@ SEEDS: dict[str, Coverage] = {"seed": INT64, "seed2": INT64}
 
 
 class Generator(NamedTuple):
-    """Those of the inputs that choose the random bits that an op has, and that a proof has more to say of."""
+    """An op's inputs that determine its random bits, as far as a proof needs to check them."""
 
     counter: Input | None
     algorithm: Input | None

@@ -14,7 +14,7 @@ _KIND = "sparse matrix"
 
 
 def _dtype(c: InferenceContext, dtype: DType = named("T", "type", default=None)) -> DType:
-    """That of the elements, for which the ops have two names."""
+    """The elements' dtype. The ops use two different names for its attr."""
     return dtype
 
 

@@ -1,7 +1,7 @@
 """Products, factorizations, transforms, normalization and random bits."""
 
 from shapelint.ops.floats.reductions import LAYER
-from shapelint.ops.stablehlo.operands import Numbers, check_axes, sizes
+from shapelint.ops.stablehlo.operands import Numbers, check_axes, one_for_each_result, sizes
 from shapelint.ops.stablehlo.signatures import declare, define_op
 from shapelint.registry import Outputs, Results
 from shapelint.rules import InferenceContext, Input
@@ -87,7 +87,7 @@ def batch_norm(c: InferenceContext, operand: Input, feature_index: int, grad_out
     for each in c.operands[1:]:
         is_whole = grad_output is not None and each.port == grad_output.port
         c.merge(each.shape, operand.shape if is_whole else features, f"the shapes of {each} and of what it is for")
-    return [operand.shape, features, features][: c.output_count]
+    return one_for_each_result(c, [operand.shape, features, features][: c.output_count])
 
 
 define_op(
@@ -101,7 +101,7 @@ define_op(
 
 
 def random_bits(c: InferenceContext, initial_state: Input, shape: Numbers) -> Outputs:
-    return [initial_state.ranked(1), sizes(c, shape)]
+    return one_for_each_result(c, [initial_state.ranked(1), sizes(c, shape)])
 
 
 define_op(declare("rng", "a b shape"), lambda c, shape: sizes(c, shape))

@@ -7,6 +7,7 @@ from shapelint.formats.stablehlo import DamagedModuleError, UnsupportedModuleErr
 from shapelint.graph import FunctionRef
 from shapelint.ops.common.coverage import BOOLEANS
 from shapelint.ops.functional.results import run
+from shapelint.ops.stablehlo.allowance import Allowance
 from shapelint.ops.stablehlo.control import not_understood
 from shapelint.ops.stablehlo.lowering import Lowering
 from shapelint.ops.stablehlo.signatures import ELEMENTS
@@ -15,7 +16,7 @@ from shapelint.rules import InferenceContext, Inputs
 from shapelint.types import DType, Shape
 
 _VERSIONS = range(5, 11)
-"""Those whose calling convention is known."""
+"""The module versions whose calling convention is known."""
 
 
 @defines(
@@ -53,7 +54,7 @@ def call_module(
         not_understood(c, f"a StableHLO module ({error})")
         return declared
     except DamagedModuleError as error:
-        c.fail("its StableHLO module is damaged: {}", error, code=Code.INVALID_ATTR)
+        c.fail("it holds a {}", error, code=Code.INVALID_ATTR)
     wanted = lowering.parameters
     c.require(len(wanted) == len(args), "the module takes {} arguments, but is given {}", len(wanted), len(args))
     what = "the shapes of an argument and of what the module takes"
@@ -63,4 +64,4 @@ def call_module(
 
 def _lowered(name: str, module: str, platform: int | None, checks_shapes: bool) -> Lowering:
     encoded = module.encode(errors="surrogateescape")
-    return Lowering(read_module(encoded), name, platform, checks_shapes)
+    return Lowering(read_module(encoded), name, platform, checks_shapes, Allowance(len(encoded)))

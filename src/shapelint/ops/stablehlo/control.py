@@ -17,7 +17,7 @@ define_op([declare("partition_id", ""), declare("replica_id", "")], lambda c: SC
 
 
 def shape_assertion(c: InferenceContext, holds: Input, shown: Inputs, error_message: str) -> None:
-    """How JAX states what it took the sizes of a request to meet."""
+    """JAX uses this op to assert its assumptions about a request's sizes."""
     truth = MAYBE if (element := holds.scalar()) is UNKNOWN else element
     if truth is not True:
         said = error_message.partition(" Using the following")[0].partition(" Please see")[0].strip()

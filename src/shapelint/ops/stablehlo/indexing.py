@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 from shapelint.diagnostics import Code, warning
 from shapelint.graph import FunctionRef
-from shapelint.ops.common.ranges import columns_of, is_empty, picked_range
+from shapelint.ops.common.ranges import columns_of, is_empty, picked_range, some_of_both
 from shapelint.ops.floats.moves import GATHERED
 from shapelint.ops.stablehlo.operands import Numbers, check_axes, numbers, run_on_elements, sizes
 from shapelint.ops.stablehlo.signatures import declare, define_op
 from shapelint.registry import ClampsIndices, Ranges, Results
 from shapelint.rules import InferenceContext, Input, Inputs
-from shapelint.types import Attained, Dim, Shape, all_of, ge, le, lt, range_of
+from shapelint.types import Attained, Dim, Shape, all_of, ge, le, lt
 
 _READ = "XLA reads the nearest position that is inside instead, so the run succeeds with a wrong result"
 _WRITE = "XLA moves or drops the write, so the run succeeds with a wrong result"
@@ -64,7 +64,7 @@ def dynamic_update_slice(c: InferenceContext, operand: Input, update: Input, sta
 
 
 def _updated_range(c: InferenceContext, results: Results, operand: Input, update: Input) -> Ranges:
-    return range_of(operand.type).union(range_of(update.type)).weakened()
+    return some_of_both(operand.type, update.type)
 
 
 define_op(declare("dynamic_slice", "operand *start_indices", "slice_sizes: list(int)"), dynamic_slice, ranges=_picked)

@@ -1,6 +1,7 @@
 """The LAPACK routines that JAX calls on the CPU. None fails: a result called ``info`` says what went wrong."""
 
 from shapelint.ops.stablehlo.algebra import square_matrices
+from shapelint.ops.stablehlo.operands import one_for_each_result
 from shapelint.ops.stablehlo.signatures import declare, define_op
 from shapelint.registry import OpDef, Outputs, derived
 from shapelint.rules import InferenceContext, Input
@@ -18,26 +19,27 @@ def _with_pivots(a: Input) -> list[Shape]:
 
 
 def factors(c: InferenceContext, a: Input) -> Outputs:
-    return _with_pivots(a)[: c.output_count]
+    return one_for_each_result(c, _with_pivots(a)[: c.output_count])
 
 
 def cholesky(c: InferenceContext, shape: Shape = derived(square_matrices)) -> Outputs:
-    return [shape, shape[:-2]]
+    return one_for_each_result(c, [shape, shape[:-2]])
 
 
 def symmetric_eigenvalues(c: InferenceContext, shape: Shape = derived(square_matrices)) -> Outputs:
-    return [shape, shape[:-1], shape[:-2]]
+    return one_for_each_result(c, [shape, shape[:-1], shape[:-2]])
 
 
 def eigenvalues(c: InferenceContext, shape: Shape = derived(square_matrices)) -> Outputs:
     """A real matrix has the real and the imaginary parts of its eigenvalues in two results."""
-    return [*[shape[:-1]] * (c.output_count - 3), shape, shape, shape[:-2]]
+    return one_for_each_result(c, [*[shape[:-1]] * (c.output_count - 3), shape, shape, shape[:-2]])
 
 
 def singular_values(c: InferenceContext, a: Input, mode: int) -> Outputs:
     shape, diagonal, batch = _with_pivots(a)
     rows, columns = (shape[-2], shape[-1]) if mode == ord("A") else (diagonal[-1], diagonal[-1])
-    return [shape, diagonal, batch + Shape(shape[-2], rows), batch + Shape(columns, shape[-1]), batch]
+    left, right = batch + Shape(shape[-2], rows), batch + Shape(columns, shape[-1])
+    return one_for_each_result(c, [shape, diagonal, left, right, batch])
 
 
 def solve_triangular(c: InferenceContext, b: Input, side: int, matrices: Shape = derived(square_matrices)) -> Shape:

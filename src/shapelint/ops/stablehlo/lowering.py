@@ -13,12 +13,13 @@ from functools import cache, cached_property
 from itertools import islice
 from typing import Any, NamedTuple
 
-from shapelint.formats.stablehlo import DamagedModuleError, ir
+from shapelint.formats.stablehlo import DamagedModuleError, UnsupportedModuleError, ir
 from shapelint.formats.stablehlo.constants import Dense
 from shapelint.formats.stablehlo.locations import Location
 from shapelint.formats.stablehlo.types import TOKEN, Type
 from shapelint.graph import Function, Node, SourceLine
 from shapelint.ops.stablehlo import algebra, control, elementwise, indexing, lapack, moves, reductions, windows
+from shapelint.ops.stablehlo.allowance import Allowance
 from shapelint.ops.stablehlo.encoding import StoredTensor, encoded_attr, tensors_of
 from shapelint.ops.stablehlo.signatures import SIGNATURES
 from shapelint.proto import message_class
@@ -53,8 +54,11 @@ class Lowering:
     ``platform`` is the index that a module for several platforms takes as its first argument.
     """
 
-    def __init__(self, module: ir.Module, prefix: str, platform: int | None, checks_shapes: bool) -> None:
+    def __init__(
+        self, module: ir.Module, prefix: str, platform: int | None, checks_shapes: bool, allowance: Allowance
+    ) -> None:
         self.prefix = prefix
+        self.allowance = allowance
         self.checks_shapes = checks_shapes
         self.functions: list[Function] = []
         self.locations: dict[tuple[str, str], Location] = {}
@@ -65,6 +69,8 @@ class Lowering:
             if function.body:
                 Builder(self, self.name_of(function.name)).build(function.body)
         main = module.functions.get("main")
+        if main is None and not any(op.since for op in module.operation.walk()):  # TensorFlow runs plain StableHLO too
+            raise UnsupportedModuleError("its ops are not in the versioned dialect, VHLO")
         if main is None or main.body is None:
             raise DamagedModuleError("it has no function 'main'")
         self.parameters = Builder(self, self.entry).build_entry(main, platform)
@@ -81,7 +87,8 @@ class Lowering:
     @cached_property
     def foreign_routines(self) -> set[str]:
         calls = (op for op in self.module.operation.walk() if op.base_name == "custom_call")
-        return set(filter(_LAPACK.fullmatch, (str(op.attributes.get("call_target_name")) for op in calls)))
+        targets = (op.attributes.get("call_target_name") for op in calls)
+        return set(filter(_LAPACK.fullmatch, {target for target in targets if isinstance(target, str)}))
 
     @property
     def ops(self) -> Iterable[OpDef]:
@@ -92,6 +99,7 @@ class Lowering:
         return [SourceLine(frame.file, frame.line) for frame in reversed(frames)]
 
     def name_of(self, function: str) -> str:
+        self.allowance.spend_on_name(function)
         return f"{self.prefix}/{function}" if function else self.prefix
 
 
@@ -100,15 +108,17 @@ class Builder:
 
     def __init__(self, lowering: Lowering, name: str) -> None:
         self._lowering = lowering
+        self._allowance = lowering.allowance
         self.name = name
         self._signature = message_class("OpDef")(name=name, is_stateful=True)  # so that no assertion in it is pruned
         self._nodes: list[Node] = []
         self._names: Counter[str] = Counter()
-        self._tensors: dict[ir.Value, list[Tensor]] = {}
-        self._splats: dict[ir.Value, complex | None] = {}
+        self._tensors: dict[ir.SsaValue, list[Tensor]] = {}
+        self._splats: dict[ir.SsaValue, complex | None] = {}
         """The one element that fills each constant, if there is one."""
 
-    def build(self, block: ir.Block, captures: Sequence[ir.Value] = (), *, returns_captures: bool = False) -> str:
+    def build(self, block: ir.Block, captures: Sequence[ir.SsaValue] = (), *, returns_captures: bool = False) -> str:
+        self._allowance.spend_on_types(value.type for value in (*block.arguments, *captures))
         for value in (*block.arguments, *captures):
             self._tensors[value] = [self.argument(tensor) for tensor in tensors_of(value.type)]
         if not block.operations:
@@ -118,7 +128,7 @@ class Builder:
             self._lower(operation)
         return self.finish(self._flat([*terminator.operands, *(captures if returns_captures else ())]))
 
-    def build_entry(self, main: ir.Function, platform: int | None) -> list[TensorType]:
+    def build_entry(self, main: ir.ModuleFunction, platform: int | None) -> list[TensorType]:
         """A call of ``main`` with the platform's index and the tokens that the runtime supplies. Gives the rest."""
         location, parameters, operands = main.operation.location, [], []
         for position, type in enumerate(main.type.inputs):
@@ -137,6 +147,7 @@ class Builder:
     def _integers(self, location: Location, dtype: DType | None, shape: Shape, numbers: Sequence[int]) -> list[Tensor]:
         """Add a constant that the module does not have."""
         assert dtype is not None
+        self._allowance.spend(len(numbers))
         width = max(dtype.bits // 8, 1)
         content = b"".join((number % 256**width).to_bytes(width, "little") for number in numbers)
         value = StoredTensor(dtype, shape, content)
@@ -156,14 +167,16 @@ class Builder:
         self._lowering.functions.append(Function(self.name, self._signature, self._nodes, returns, {}, ()))
         return self.name
 
-    def _flat(self, values: Sequence[ir.Value]) -> list[Tensor]:
+    def _flat(self, values: Sequence[ir.SsaValue]) -> list[Tensor]:
         if not all(value in self._tensors for value in values):
             raise DamagedModuleError("a function uses a value of another")
+        self._allowance.spend_on_types(value.type for value in values)
         return [tensor for value in values for tensor in self._tensors[value]]
 
     # Ops
 
     def _lower(self, op: ir.Operation) -> None:
+        self._allowance.spend_on_types(value.type for value in op.results)
         operands = self._flat(op.operands)
         if op.base_name == "tuple":
             results = operands
@@ -201,9 +214,12 @@ class Builder:
             return self._unknown(op, operands, f"the function '{callee}', which the module only declares")
         return self._call(op.location, function, operands)
 
-    def _call(self, location: Location, callee: ir.Function, operands: Sequence[Tensor]) -> list[Tensor]:
+    def _call(self, location: Location, callee: ir.ModuleFunction, operands: Sequence[Tensor]) -> list[Tensor]:
+        self._allowance.spend_on_types(callee.type.outputs)
+        results = _dtypes_of(callee.type.outputs)
         name = self._add(location, callee.name, self._lowering.name_of(callee.name), operands, [])
-        return [Tensor(f"{name}:result{index}:0", dtype) for index, dtype in enumerate(_dtypes_of(callee.type.outputs))]
+        self._allowance.spend_on_name(name, len(results))
+        return [Tensor(f"{name}:result{index}:0", dtype) for index, dtype in enumerate(results)]
 
     def _node_for(self, op: ir.Operation, operands: list[Tensor]) -> list[Tensor]:
         name = _defined_name(op, operands)
@@ -222,6 +238,7 @@ class Builder:
             for index, region in enumerate(op.regions)
         ]
         functions += map(self._lowering.name_of, _called_computations(op))
+        self._allowance.spend(len(functions))
         if name == "clamp":  # its counterpart takes the operand first
             operands = [*operands[1:2], *operands[:1], *operands[2:]]
         attrs = {attr.name: _attribute(op, attr, functions) for attr in signature.attrs}
@@ -239,11 +256,14 @@ class Builder:
         """Add a node. The attrs that only state dtypes come from its operands and results."""
         values = {name: value for name, value in attrs.items() if value is not None}
         (output,) = signature.outputs
+        if not output.type_list_attr and len(results) != 1:
+            raise DamagedModuleError(f"a {signature.name} has {len(results)} results")
         values[output.type_list_attr or output.type_attr] = tuple(results) if output.type_list_attr else results[0]
         values |= _operand_dtypes(signature, operands, captures)
         encoded = []
         for attr in signature.attrs:
             if attr.name in values:
+                self._allowance.spend_on_attr(values[attr.name])
                 encoded.append(self._lowering.encoded_attr(attr.name, attr.type, values[attr.name]))
             elif attr.default is REQUIRED:
                 raise DamagedModuleError(f"a {signature.name} lacks its '{attr.name}'")
@@ -282,13 +302,15 @@ def _dtypes_of(types: Iterable[Type]) -> list[DType]:
 
 
 def _member(op: ir.Operation, members: list[Tensor]) -> list[Tensor]:
+    if len(op.operands) != 1:
+        raise DamagedModuleError(f"a {op.name} has {len(op.operands)} operands")
     types, index = getattr(op.operands[0].type, "members", ()), op.attribute("index", int)
     if not 0 <= index < len(types):
         raise DamagedModuleError(f"a tuple has no member {index}")
     return members[sum(len(tensors_of(each)) for each in types[:index]) :]
 
 
-def _captured(block: ir.Block) -> Iterator[ir.Value]:
+def _captured(block: ir.Block) -> Iterator[ir.SsaValue]:
     """The values that a block uses and does not define."""
     defined = set(block.arguments)
     for op in block.operations:
@@ -299,7 +321,9 @@ def _captured(block: ir.Block) -> Iterator[ir.Value]:
 
 def _called_computations(op: ir.Operation) -> list[str]:
     names = op.attribute("called_computations", tuple) if op.base_name == "custom_call" else ()
-    return list(map(str, names))
+    if not all(isinstance(name, str) for name in names):
+        raise UnsupportedModuleError("a custom call names a computation by something other than a string")
+    return list(names)
 
 
 def _attribute(op: ir.Operation, attr: AttrDef, functions: list[str]) -> Any:
@@ -309,17 +333,20 @@ def _attribute(op: ir.Operation, attr: AttrDef, functions: list[str]) -> Any:
     if attr.type == "list(func)":
         return tuple(functions)
     if attr.name == "shape":
-        return tensors_of(op.results[-1].type)[0].shape.static
+        results = tensors_of(op.results[-1].type) if op.results else []
+        return results[0].shape.static if results else None
     for nested in map(op.attributes.get, _SETTINGS_OF_CUSTOM_CALLS):
-        if isinstance(nested, Mapping) and isinstance(nested.get(attr.name), int):
-            return nested[attr.name]
+        if isinstance(nested, Mapping) and isinstance(setting := nested.get(attr.name), int):
+            return int(setting)
     if attr.name not in op.attributes:
         return None
     if attr.type == "list(int)":
         return tuple(map(int, op.integers(attr.name)))
     if attr.type == "tensor":
         return StoredTensor.of(op.attribute(attr.name, Dense))
-    return op.attribute(attr.name, str if attr.type == "string" else int)
+    if attr.type == "string":
+        return op.attribute(attr.name, str)
+    return (bool if attr.type == "bool" else int)(op.attribute(attr.name, int))
 
 
 def _operand_dtypes(signature: OpDef, operands: Sequence[Tensor], captures: Sequence[Tensor]) -> dict[str, Any]:

@@ -146,6 +146,8 @@ define_op(
 
 
 def concatenate(c: InferenceContext, inputs: Inputs, dimension: int) -> Output:
+    if not inputs:
+        c.fail("there is nothing to concatenate")
     rank = len(inputs[0].shape)
     check_axes(c, [dimension], rank)
     others = c.merge_all([each.ranked(rank).without(dimension) for each in inputs], "the sizes of the other axes")

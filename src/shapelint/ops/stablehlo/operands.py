@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import TypeAlias
 
 from shapelint.diagnostics import Code
+from shapelint.errors import Undetermined
 from shapelint.graph import FunctionRef
 from shapelint.rules import Concern, InferenceContext, Input
 from shapelint.types import SCALAR, UNKNOWN, Dim, Shape, TensorType, ge
@@ -14,6 +15,8 @@ Numbers: TypeAlias = Input | tuple[int, ...]
 
 def numbers(c: InferenceContext, given: Numbers, count: int, what: str) -> tuple[Dim, ...]:
     """``count`` integers. The compiler must know those of an input, once it knows the shapes of a request."""
+    if isinstance(given, Input) and given.dtype and not given.dtype.is_integer:
+        c.fail("the {} must be integers, but are {}", what, given.dtype, code=Code.DTYPE_MISMATCH)
     found = given.value() or (UNKNOWN,) * count if isinstance(given, Input) else given
     if len(found) != count:
         c.fail("there must be {} {}, but there are {}", count, what, len(found), code=Code.RANK_MISMATCH)
@@ -31,6 +34,13 @@ def sizes(c: InferenceContext, given: Numbers) -> Shape:
     for size in found:
         c.require(ge(size, 0), "the result would have the negative size {}", size)
     return Shape.of(found)
+
+
+def one_for_each_result(c: InferenceContext, shapes: list[Shape]) -> list[Shape]:
+    """Another number of results is no error, since a custom call may have changed between releases of JAX."""
+    if len(shapes) != c.output_count:
+        raise Undetermined(f"it has {c.output_count} results, and is known with {len(shapes)}")
+    return shapes
 
 
 def check_axes(c: InferenceContext, axes: Sequence[int], rank: int) -> None:

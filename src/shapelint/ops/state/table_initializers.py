@@ -15,7 +15,7 @@ _MAY_CONFLICT = Unprovable("a key may come with two values, or the table may hol
 
 
 def _fill(c: InferenceContext, table: Handle, values: ValueRange) -> None:
-    """Any key may be looked up, so each of the ``values`` may come out."""
+    """Record a table's values. Any key may be looked up, so each end of their range is sometimes attained."""
     if table.kind == IMMUTABLE:
         stored = TensorType(range=known_range(values.weakened(Attained.SOMETIMES)))
         c.effects.write(table, Handle(IMMUTABLE, (stored,)))

@@ -183,8 +183,8 @@ def _assigned(c: InferenceContext, target: Input, held: Shape, value: Input, val
 def _may_reshape(c: InferenceContext, target: Input, value: Input, keeps_shape: Truth) -> bool:
     """Whether an assignment that may not keep the declared shape must widen the variable.
 
-    Weights that are loaded are taken to fit. A reference is assigned unchecked on purpose, and a resource by the
-    default of older releases, so there a contract asks for the declared shape.
+    Weights from a checkpoint are assumed to fit. An unchecked assignment to a reference is deliberate, so it widens.
+    For a resource, older releases left the check off by default, so a contract requires the declared shape instead.
     """
     sources = c.effects.sources()
     origin = sources[value.port].traits if sources else NO_TRAITS

@@ -2,7 +2,7 @@
 
 from functools import reduce
 
-from shapelint.ops.common.operands import with_length
+from shapelint.ops.common.attrs import check_length
 from shapelint.ops.common.patterns import Sizes, matching, patterned
 from shapelint.registry import (
     Outputs,
@@ -78,8 +78,8 @@ def to_csr(c: InferenceContext, sizes: Sizes = matching("*[?]"), buffers: Output
 
 @defines("XlaSparseActivationsUnstack")
 def unstack_activations(c: InferenceContext, sample_counts: tuple[int, ...], features: tuple[int, ...]) -> Outputs:
-    heights = with_length(c, "sample_counts", sample_counts, c.output_count)
-    widths = with_length(c, "features", features, c.output_count)
+    heights = check_length(c, "sample_counts", sample_counts, c.output_count)
+    widths = check_length(c, "features", features, c.output_count)
     return [Shape(height, width) for height, width in zip(heights, widths)]
 
 

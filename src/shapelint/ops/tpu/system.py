@@ -1,7 +1,7 @@
 """Setting a TPU system up, compiling for it, and feeding it."""
 
+from shapelint.ops.common.attrs import check_length
 from shapelint.ops.common.costs import unseen_code
-from shapelint.ops.common.operands import with_length
 from shapelint.ops.common.patterns import patterned
 from shapelint.registry import (
     Outputs,
@@ -39,4 +39,4 @@ def dequeue(c: InferenceContext, shape: Shape) -> Shape:
 
 @defines("InfeedDequeueTuple OutfeedDequeueTuple OutfeedDequeueTupleV2")
 def dequeue_tuple(c: InferenceContext, shapes: tuple[Shape, ...]) -> Outputs:
-    return with_length(c, "shapes", shapes, c.output_count)
+    return check_length(c, "shapes", shapes, c.output_count)

@@ -4,12 +4,13 @@ from shapelint.diagnostics import Code
 from shapelint.ops.common.attrs import decoded
 from shapelint.ops.common.coverage import INDICES, NUMBERS
 from shapelint.ops.common.inputs import entries, per_axis
+from shapelint.ops.common.ranges import some_of_both
 from shapelint.ops.common.sizes import at_least
 from shapelint.ops.xla.axes import check_axes, with_element_per_axis
 from shapelint.proto import Message
 from shapelint.registry import Proof, Ranges, Results, define, defines, named
 from shapelint.rules import Concern, InferenceContext, Input
-from shapelint.types import SCALAR, UNKNOWN, Shape, dtypes, le, maximum, range_of
+from shapelint.types import SCALAR, UNKNOWN, Shape, dtypes, le, maximum
 
 _DTYPES = {"T": NUMBERS | {dtypes.BOOL}, "Tindices": INDICES}
 
@@ -45,7 +46,7 @@ def dynamic_slice(c: InferenceContext, source: Input, /, start_indices: Input, s
 
 
 def _updated_range(c: InferenceContext, results: Results, source: Input, /, update: Input) -> Ranges:
-    return range_of(source.type).union(range_of(update.type)).weakened()
+    return some_of_both(source.type, update.type)
 
 
 @defines("XlaDynamicUpdateSlice", ranges=_updated_range, proof=Proof(data="input update indices", covers=_DTYPES))

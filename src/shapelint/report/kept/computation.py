@@ -16,7 +16,10 @@ from shapelint.formats.lfs import sha256_of
 from shapelint.formats.paths import inside, is_stored_with
 from shapelint.graph import Constant, Function, Model, Node
 from shapelint.graph.attrs import Attr, FunctionRef
+from shapelint.graph.constant import decode_shape
+from shapelint.graph.objects import object_graph, python_functions, signature_functions, tensor_specs
 from shapelint.graph.signatures import INIT_OP, loading_nodes, read_assets
+from shapelint.proto import Message
 from shapelint.refiner import NodeInstance
 from shapelint.registry import Trait
 from shapelint.types import dtypes
@@ -28,7 +31,7 @@ _DIGITS = 16
 
 
 class Digester:
-    """What fills the tables counts in every digest: the init op, and the assets."""
+    """Computes an entry point's digests. Each includes the init op and the assets, since those fill the tables."""
 
     def __init__(self, model: Model, entry: EntryPoint) -> None:
         self._entry = entry
@@ -46,11 +49,14 @@ class Digester:
         return _digest(outputs, self._main.whole, self._tables)
 
     def up_to(self, instances: Iterable[NodeInstance]) -> str:
-        """Of one node and all that leads to it, on each way of reaching it."""
+        """The digest of one node and everything upstream of it, over all the calls that reach it."""
         return _digest(sorted({self._body_of(each).up_to(each.node.name) for each in instances}), self._tables)
 
     def _body_of(self, instance: NodeInstance) -> _DigestedBody:
-        """A plain call passes its inputs on. What any other op gives to a function may depend on all of that op."""
+        """The digested body that holds ``instance``.
+
+        A plain call's arguments are its inputs. For any other op, they may depend on the whole node.
+        """
         if (function := self._functions.get(instance.function_name or "")) is None or instance.caller is None:
             return self._main
         outer, call = self._body_of(instance.caller), instance.caller.node.definition
@@ -63,18 +69,39 @@ class Digester:
         return self._bodies[key]
 
 
+def digest_for_python(model: Model) -> str:
+    """Of the traced functions that no signature stands for, with what they take. It is empty if there are none."""
+    objects, functions = object_graph(model), {each.name: each for each in model.graph.functions}
+    signatures = {each.name for each in signature_functions(objects).values()} & functions.keys()
+    wrapped = {callee for name in signatures for callee in _callees(functions[name], functions)}
+    traced = {name for _, traces in python_functions(objects) for name in traces} & objects.concrete_functions.keys()
+    if not (names := traced - signatures - wrapped):
+        return ""
+    digests = _function_digests(functions)
+    return _digest(sorted(_digest(digests.get(name), _argument_types(objects, name)) for name in names))
+
+
+def _argument_types(objects: Message, function: str) -> list[object]:
+    """Those that a client gives, and then those of the variables that the function is bound to."""
+    concrete = objects.concrete_functions[function]
+    variables = [objects.nodes[index].variable for index in concrete.bound_inputs if 0 <= index < len(objects.nodes)]
+    arguments = [*tensor_specs(concrete.canonicalized_input_signature), *variables]
+    return [each and (each.dtype, str(decode_shape(each.shape))) for each in arguments]
+
+
+def _callees(function: Function, functions: Mapping[str, Function]) -> Iterator[str]:
+    for node in function.nodes:
+        yield from (each for each in (node.op, *_named_functions(node.attrs.values())) if each in functions)
+
+
 def _function_body(function: Function, arguments: Iterable[str], digests: Mapping[str, str]) -> _DigestedBody:
     fed = {f"{each.name}:0": argument for each, argument in zip(function.signature.input_arg, arguments)}
     return _DigestedBody(function.nodes, fed, digests, [node.name for node in function.nodes])
 
 
 def _function_digests(functions: Mapping[str, Function]) -> dict[str, str]:
-    def callees(name: str) -> Iterator[str]:
-        for node in functions[name].nodes:
-            yield from (each for each in (node.op, *_named_functions(node.attrs.values())) if each in functions)
-
     digests: dict[str, str] = {}
-    for name in _post_order(functions, callees):
+    for name in _post_order(functions, lambda name: _callees(functions[name], functions)):
         function = functions[name]
         body = _function_body(function, map(str, count()), digests)
         results = [body.tensor(function.returns.get(each.name, "")) for each in function.signature.output_arg]
@@ -102,7 +129,10 @@ class _DigestedBody:
         self.whole = _digest(sorted(self._digests.values()))
 
     def up_to(self, name: str) -> str:
-        """A digest does not reach past the back edge of a dataflow loop, so with one the whole body counts."""
+        """The digest of a node and its upstream.
+
+        With a dataflow loop it covers the whole body, since digests do not follow back edges.
+        """
         return _digest(self._digests.get(name), self.whole if self.has_cycle or name not in self._digests else "")
 
     def inputs(self, node: Node) -> list[str]:
@@ -118,7 +148,10 @@ class _DigestedBody:
                 yield node
 
     def _attrs(self, attrs: Iterable[Attr]) -> list[object]:
-        """Those that begin with an underscore are notes of tools, but for the ones that ask for XLA."""
+        """The attrs that affect the computation.
+
+        Those that start with ``_`` are annotations, unless they ask for XLA.
+        """
         counted = (each for each in attrs if each.name not in _LABELS and (each.name[:1] != "_" or "Xla" in each.name))
         return [(each.name, self._value(each.value)) for each in sorted(counted, key=lambda each: each.name)]
 

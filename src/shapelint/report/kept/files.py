@@ -22,7 +22,7 @@ _WORST_FIRST = (DAMAGED, MISSING, UNFETCHED, UNREAD, WHOLE)
 class Files(NamedTuple):
     states: dict[str, str]
     names: set[str]
-    """Of the files that the states cover, as diagnostics name them."""
+    """The files that the states cover, by the names that diagnostics use."""
 
 
 def survey_files(context: CheckContext, diagnostics: Sequence[Diagnostic]) -> Files:
@@ -58,7 +58,7 @@ def _add_checkpoint(files: Files, context: CheckContext, faults: dict[str, str])
     if not (location or has_own) or not restores(context):
         return
     if has_own and (location is None or context.options.checkpoint):
-        # The variables that a loader reads were not looked into, but they must be there.
+        # The model's own checkpoint was not read, so only its presence is recorded.
         state = _presence(model.path and model.path.parent, f"{_OWN_CHECKPOINT}.index")
         files.states[INDEX] = UNREAD if state == WHOLE else state
         return

@@ -4,10 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Collection
-from contextlib import suppress
 from typing import Any, NamedTuple
-
-from google.protobuf.message import DecodeError
 
 from shapelint.checks import CheckContext
 from shapelint.compatibility.inventory import ABOUT_THIS_MACHINE, is_about_files
@@ -15,11 +12,11 @@ from shapelint.contracts import GRAPH, Derivation
 from shapelint.diagnostics import Code, Diagnostic, Severity
 from shapelint.diagnostics.plain import plain_type
 from shapelint.graph import Model, split_tensor_name
+from shapelint.graph.objects import object_graph
 from shapelint.graph.signatures import loading_nodes
-from shapelint.proto import message_class
 from shapelint.refiner import Reach
 from shapelint.registry import Trait
-from shapelint.report.kept.computation import Digester
+from shapelint.report.kept.computation import Digester, digest_for_python
 from shapelint.report.kept.files import survey_files
 from shapelint.report.kept.sizes import broadcast_axes, declared_shapes, needs_of, precautions
 from shapelint.report.report import Report, context_of, findings_of, proof_of
@@ -31,7 +28,7 @@ _PREDICT = "tensorflow/serving/predict"
 
 
 class Mentioned(NamedTuple):
-    """The tensors that clients of an earlier version use. Without signatures, any that is there will do."""
+    """The tensors that clients of an earlier version use. Without signatures, each only has to still exist."""
 
     fed: Collection[str] = ()
     fetched: Collection[str] = ()
@@ -75,6 +72,7 @@ def plain_meta_graph(report: Report, mentioned: Mentioned) -> dict[str, Any]:
         "findings": [_plain_finding(each, loading, files.names) for each in findings],
         "unchecked": [*report.unchecked, *unchecked],
         "callables": _callables(model),
+        "callables_computation": digest_for_python(model),
     }
 
 
@@ -94,7 +92,7 @@ def _is_open(tensor: TensorType) -> bool:
 
 
 def _describe_unproved(unproved: list[dict[str, Any]], proof: Derivation, computation: Digester) -> None:
-    """A reason is for people, and its wording may change. These keys are what is compared."""
+    """Add the keys by which unproved nodes are compared. Their reasons cannot be used, since wording may change."""
     instances = defaultdict(list)
     for instance in proof.inference.instances:
         if instance.reach is not Reach.NEVER:
@@ -159,14 +157,12 @@ def _plain_finding(diagnostic: Diagnostic, loading: Collection[str], files: Coll
 
 
 def _callables(model: Model) -> list[str]:
-    """The functions that are attributes of the saved object itself. A damaged object graph has a finding."""
-    with suppress(DecodeError, UnicodeDecodeError):
-        objects = message_class("SavedObjectGraph").FromString(model.meta.object_graph_def).nodes
-        functions = {
-            index
-            for index, each in enumerate(objects)
-            if each.function.concrete_functions or each.HasField("bare_concrete_function")
-        }
-        names = [child.local_name for root in objects[:1] for child in root.children if child.node_id in functions]
-        return sorted(names)
-    return []
+    """The traced functions that are attributes of the saved object itself. A damaged object graph has a finding."""
+    objects = object_graph(model)
+    functions = {
+        index
+        for index, each in enumerate(objects.nodes)
+        if each.function.concrete_functions or each.HasField("bare_concrete_function")
+    }
+    children = objects.nodes[0].children if objects.nodes else ()
+    return sorted(child.local_name for child in children if child.node_id in functions)

@@ -6,8 +6,6 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain
 
-from attrs import evolve
-
 from shapelint.checks import CheckContext
 from shapelint.checks.constraints import input_constraints
 from shapelint.checks.recorded import feed_limit
@@ -34,7 +32,7 @@ from shapelint.types.shape import numbers_only
 
 _LONGEST_NEED = 400
 _OVERFLOWING = 2**24
-"""From this size on, what fails is likely to be the arithmetic on it."""
+"""At this size or above, a failure is likely to be an overflow."""
 
 
 def declared_shapes(context: CheckContext) -> dict[Port, TensorType]:
@@ -43,7 +41,7 @@ def declared_shapes(context: CheckContext) -> dict[Port, TensorType]:
     if not (given := [feed for feed in inference.feeds if feed.shape.rank is not None]):
         return {}
     feeds = tuple(feed._replace(shape=UNKNOWN_SHAPE, is_request=False) for feed in inference.feeds)
-    unaided = infer(inference.program, evolve(inference.settings, feeds=feeds))
+    unaided = infer(inference.program, inference.settings._replace(feeds=feeds))
     declared = {}
     for feed in given:
         if unaided.has_tensor(port := (feed.node, feed.port)):
@@ -66,7 +64,7 @@ def needs_of(instances: Iterable[NodeInstance]) -> list[str]:
 
 
 def _on_data(conditions: Iterable[Condition]) -> Iterator[str]:
-    """Sizes and values from the data are numbered anew for each node, so that an edit elsewhere changes nothing."""
+    """The conditions on data, as text. Their symbols are numbered per node, so an edit elsewhere changes nothing."""
     numbered: dict[str, Dim] = {}
     for condition in chain.from_iterable(map(conjuncts, conditions)):
         if names := sorted(name for name in condition.symbols if name.kind is not SymbolKind.INPUT):
@@ -114,7 +112,7 @@ def _general_sizes(context: CheckContext, proof: Derivation) -> Iterator[tuple[s
 
 
 def precautions(context: CheckContext, proof: Derivation) -> list[str]:
-    """The conditions that no requirement bears out: the first request found that misses one is not sure to fail."""
+    """The conditions that only the proof needs: the first request found that breaks one is not sure to fail."""
     conditions = {text: parse_condition(text) for text in proof.contract.conditions}
     if not conditions:
         return []

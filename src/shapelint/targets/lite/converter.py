@@ -8,13 +8,14 @@ from typing import NamedTuple
 
 from shapelint.graph import decode_attrs
 from shapelint.passes import Execution, ForwardAnalysis, Step
-from shapelint.refiner import ARGUMENTS, Call, Inference, NodeInstance, Port, Reach, ResolvedGraph, ResolvedNode
+from shapelint.refiner import ARGUMENTS, Call, Inference, NodeInstance, Port, Reach, ResolvedGraph
 from shapelint.registry import Trait
-from shapelint.registry.traits import Access, Makes
+from shapelint.registry.traits import Access, Makes, Operator
 from shapelint.rules import BoundOp
 from shapelint.targets.lite import table
-from shapelint.targets.lite.program import Conversion, ConvertedNode, Operand, without_symbols
+from shapelint.targets.lite.program import Conversion, ConvertedNode, ConvertedTensor, without_symbols
 from shapelint.targets.lite.usage import note_usage
+from shapelint.targets.nodes import is_well_formed, returned_tensor
 from shapelint.types import UNKNOWN, TensorType, dtypes
 
 _COPIES = ("Identity", "IdentityN")
@@ -32,18 +33,18 @@ def convert(inference: Inference, fetches: Sequence[Port], fed: Collection[Port]
 
 
 class _Body(NamedTuple):
-    results: tuple[Operand, ...]
+    results: tuple[ConvertedTensor, ...]
     effects: list[int]
 
 
-class _Converter(ForwardAnalysis[Operand]):
+class _Converter(ForwardAnalysis[ConvertedTensor]):
     shares_calls = False
     follows_back_edges = False
 
     def __init__(self, execution: Execution, mutable: frozenset[int]) -> None:
         super().__init__(execution)
         self.written: set[int] = set()
-        """The variables that something does more with than read."""
+        """The variables that some node may write."""
         self._mutable = mutable
         self._variables: set[int] = set()
         self._containers = 0
@@ -68,7 +69,7 @@ class _Converter(ForwardAnalysis[Operand]):
 
     # The dependence graph
 
-    def _vertex(self, operands: Iterable[Operand], others: Iterable[int] = ()) -> int:
+    def _vertex(self, operands: Iterable[ConvertedTensor], others: Iterable[int] = ()) -> int:
         self._needs.append([*(each.vertex for each in operands if each.vertex is not None), *others])
         return len(self._needs) - 1
 
@@ -81,24 +82,24 @@ class _Converter(ForwardAnalysis[Operand]):
             pending += fresh
         return seen
 
-    def _keep(self, step: Step[Operand], outputs: tuple[TensorType, ...], vertex: int) -> ConvertedNode:
+    def _keep(self, step: Step[ConvertedTensor], outputs: tuple[TensorType, ...], vertex: int) -> ConvertedNode:
         node = self._nodes[vertex] = ConvertedNode(step.instance, step.inputs, outputs, _is_in_composite(step.instance))
         return node
 
     # The lattice
 
-    def unknown(self, tensor: TensorType) -> Operand:
-        return Operand(without_symbols(tensor))
+    def unknown(self, tensor: TensorType) -> ConvertedTensor:
+        return ConvertedTensor(without_symbols(tensor))
 
-    def join(self, a: Operand, b: Operand) -> Operand:
+    def join(self, a: ConvertedTensor, b: ConvertedTensor) -> ConvertedTensor:
         container = a.container if a.container == b.container else None
-        return Operand(a.type.relax(b.type), vertex=self._vertex([a, b]), container=container)
+        return ConvertedTensor(a.type.relax(b.type), vertex=self._vertex([a, b]), container=container)
 
     # Nodes
 
-    def visit(self, step: Step[Operand]) -> Sequence[Operand]:
+    def visit(self, step: Step[ConvertedTensor]) -> Sequence[ConvertedTensor]:
         node, result = step.instance.node, step.instance.result
-        if not _is_well_formed(node, len(result.inputs)) or node.op.traits.first_operand is None or not result.calls:
+        if not is_well_formed(node, result) or node.op.traits.first_operand is None or not result.calls:
             return self.transfer(step)
         if not all(call.callee.results for call in result.calls) or self.is_spent:
             self._unseen.append(step.instance)
@@ -113,10 +114,10 @@ class _Converter(ForwardAnalysis[Operand]):
         self._effects += body.effects
         return body.results
 
-    def transfer(self, step: Step[Operand]) -> Sequence[Operand]:
+    def transfer(self, step: Step[ConvertedTensor]) -> Sequence[ConvertedTensor]:
         node, result, inputs = step.instance.node, step.instance.result, step.inputs
         op = node.op
-        if op.op_def and not _is_well_formed(node, len(result.inputs)):  # what it lacks is reported elsewhere
+        if op.op_def and not is_well_formed(node, result):  # what it lacks is reported elsewhere
             return self._opaque(step)
         if op.name in _COPIES or Trait.ASSERTION in op.traits or Trait.GROUP in op.traits:
             return inputs[: len(result.outputs)]
@@ -127,22 +128,26 @@ class _Converter(ForwardAnalysis[Operand]):
         if Makes.VARIABLE in op.traits:
             return [self._variable(step, outputs[0])]
         if self._is_folded(op, inputs, outputs):
-            return [Operand(output, is_constant=True) for output in outputs]
+            return [
+                ConvertedTensor(output, is_constant=True, is_zero=_is_zero(op, inputs, output)) for output in outputs
+            ]
 
         vertex = self._vertex(inputs)
         converted = self._keep(step, outputs, vertex)
         if _has_effect(op, inputs, outputs):
             self._effects.append(vertex)
             self.written.update(self._variables.intersection(each.container for each in inputs))
-        results = [Operand(output, False, vertex, converted, self._container(output, inputs)) for output in outputs]
+        results = [
+            ConvertedTensor(output, False, vertex, converted, self._container(output, inputs)) for output in outputs
+        ]
         converted.container = results[0].container if results else None
         return results
 
-    def _opaque(self, step: Step[Operand]) -> list[Operand]:
+    def _opaque(self, step: Step[ConvertedTensor]) -> list[ConvertedTensor]:
         vertex = self._vertex(step.inputs)
-        return [Operand(without_symbols(output), vertex=vertex) for output in step.instance.result.outputs]
+        return [ConvertedTensor(without_symbols(output), vertex=vertex) for output in step.instance.result.outputs]
 
-    def _infer(self, step: Step[Operand]) -> tuple[TensorType, ...]:
+    def _infer(self, step: Step[ConvertedTensor]) -> tuple[TensorType, ...]:
         """The node's rule on what the converter knows of its inputs, together with the shapes that were recorded."""
         node, result = step.instance.node, step.instance.result
         inputs = tuple(each.type for each in step.inputs)
@@ -154,7 +159,7 @@ class _Converter(ForwardAnalysis[Operand]):
             outputs[port] = outputs[port]._replace(shape=outputs[port].shape.refined(recorded))
         return tuple(outputs)
 
-    def _is_folded(self, op: BoundOp, inputs: Sequence[Operand], outputs: Sequence[TensorType]) -> bool:
+    def _is_folded(self, op: BoundOp, inputs: Sequence[ConvertedTensor], outputs: Sequence[TensorType]) -> bool:
         if not outputs or op.op_def is None or op.role or any(output.dtype in _HANDLES for output in outputs):
             return False
         has_constant_inputs = all(each.is_constant for each in inputs)
@@ -167,25 +172,25 @@ class _Converter(ForwardAnalysis[Operand]):
 
     # Variables, tables and lists
 
-    def _supplied(self, tensor: TensorType) -> Operand:
+    def _supplied(self, tensor: TensorType) -> ConvertedTensor:
         """An input. A live model's variables are inputs too."""
         if tensor.handle and tensor.handle.kind == "variable":
             return self._new_variable(without_symbols(tensor))
-        return Operand(without_symbols(tensor)._replace(value=None))
+        return ConvertedTensor(without_symbols(tensor)._replace(value=None))
 
-    def _new_variable(self, handle: TensorType) -> Operand:
+    def _new_variable(self, handle: TensorType) -> ConvertedTensor:
         self._containers += 1
         self._variables.add(self._containers)
-        return Operand(handle, is_constant=self._containers not in self._mutable, container=self._containers)
+        return ConvertedTensor(handle, is_constant=self._containers not in self._mutable, container=self._containers)
 
-    def _variable(self, step: Step[Operand], handle: TensorType) -> Operand:
+    def _variable(self, step: Step[ConvertedTensor], handle: TensorType) -> ConvertedTensor:
         variable = self._new_variable(handle)
         if variable.is_constant:
             return variable
         vertex = self._vertex(())
         return variable._replace(vertex=vertex, producer=self._keep(step, (handle,), vertex))
 
-    def _container(self, output: TensorType, inputs: Sequence[Operand]) -> int | None:
+    def _container(self, output: TensorType, inputs: Sequence[ConvertedTensor]) -> int | None:
         if not _is_handle(output):
             return None
         if inputs and inputs[0].container is not None:
@@ -195,7 +200,7 @@ class _Converter(ForwardAnalysis[Operand]):
 
     # Calls, branches and loops
 
-    def _enter(self, step: Step[Operand], call: Call, arguments: Sequence[Operand]) -> _Body:
+    def _enter(self, step: Step[ConvertedTensor], call: Call, arguments: Sequence[ConvertedTensor]) -> _Body:
         outer, self._effects = self._effects, []
         solution = self.enter(step, call._replace(reach=Reach.ALWAYS), arguments)
         effects, self._effects = self._effects, outer
@@ -203,7 +208,9 @@ class _Converter(ForwardAnalysis[Operand]):
             self._unseen.append(step.instance)
         return _Body(self.results(solution) if solution else tuple(map(self.unknown, call.callee.outputs)), effects)
 
-    def _control(self, step: Step[Operand], deciding: Sequence[Operand], bodies: Sequence[_Body]) -> int:
+    def _control(
+        self, step: Step[ConvertedTensor], deciding: Sequence[ConvertedTensor], bodies: Sequence[_Body]
+    ) -> int:
         """The vertex of a loop or a conditional, which is left only if one of its results or its effects is."""
         vertex = self._vertex(deciding)
         self._may_need[vertex] = [self._vertex(body.results) for body in bodies]
@@ -212,7 +219,7 @@ class _Converter(ForwardAnalysis[Operand]):
             self._effects += [vertex, *effects]
         return vertex
 
-    def _branches(self, step: Step[Operand]) -> Sequence[Operand]:
+    def _branches(self, step: Step[ConvertedTensor]) -> Sequence[ConvertedTensor]:
         """All branches are converted, unless a constant selects one."""
         selector, arguments, calls = step.inputs[0], step.inputs[1:], step.instance.result.calls
         taken = [call for call in calls if call.reach is not Reach.NEVER]
@@ -224,12 +231,17 @@ class _Converter(ForwardAnalysis[Operand]):
         vertex = self._control(step, [selector], bodies)
         merged = [reduce(self.join, results) for results in zip(*[body.results for body in bodies])]
         return [
-            Operand(each.type._replace(value=None), vertex=self._vertex([each], [vertex]), container=each.container)
+            ConvertedTensor(
+                each.type._replace(value=None), vertex=self._vertex([each], [vertex]), container=each.container
+            )
             for each in merged
         ]
 
-    def _loop(self, step: Step[Operand]) -> Sequence[Operand]:
-        """The body is converted once, for all iterations. A variable that it returns untouched stays what it was."""
+    def _loop(self, step: Step[ConvertedTensor]) -> Sequence[ConvertedTensor]:
+        """The body is converted once, for all iterations.
+
+        A variable that it returns unchanged keeps its entry value.
+        """
         result, attrs = step.instance.result, step.instance.node.op.attrs
         last = {call.callee.graph.function_name: call for call in result.calls}
         test, run = last.get(attrs["cond"].name), last.get(attrs["body"].name)
@@ -241,7 +253,7 @@ class _Converter(ForwardAnalysis[Operand]):
         varying = {port: self._vertex([state[port]]) for port in _varying_ports(run.callee.graph)}
         for port, head in varying.items():
             tensor = state[port].type.relax(without_symbols(result.outputs[port]))._replace(value=None)
-            state[port] = Operand(tensor, vertex=head, container=state[port].container)
+            state[port] = ConvertedTensor(tensor, vertex=head, container=state[port].container)
         condition, body = self._enter(step, test, state), self._enter(step, run, state)
         vertex = self._control(step, condition.results, [condition, body])
         for port, head in varying.items():
@@ -250,23 +262,27 @@ class _Converter(ForwardAnalysis[Operand]):
 
 
 def _varying_ports(body: ResolvedGraph) -> Iterable[int]:
-    for port, source in enumerate(body.returns):
-        while (producer := body.nodes.get(source[0])) and producer.op.name == "Identity" and producer.sources:
-            source = producer.sources[0]
-        if source != (ARGUMENTS, port):
-            yield port
-
-
-def _is_well_formed(node: ResolvedNode, input_count: int) -> bool:
-    op = node.op
-    return op.is_complete and op.inputs is not None and len(op.inputs.dtypes) == input_count == len(node.sources)
+    return (port for port in range(len(body.returns)) if returned_tensor(body, port) != (ARGUMENTS, port))
 
 
 def _is_handle(tensor: TensorType) -> bool:
     return tensor.dtype in _HANDLES or (tensor.dtype is not None and tensor.dtype.is_ref)
 
 
-def _has_effect(op: BoundOp, inputs: Sequence[Operand], outputs: Sequence[TensorType]) -> bool:
+def _is_zero(op: BoundOp, inputs: Sequence[ConvertedTensor], output: TensorType) -> bool:
+    """A type has the elements of small tensors only, so large ones are told by how they are made."""
+    if output.value is not None:
+        return set(output.value) == {0}
+    if Trait.CONSTANT in op.traits:
+        constant = op.attrs["value"]
+        return not constant.proto.tensor_content and set(constant.stored_elements() or ()) == {0}
+    if op.name == "Fill":
+        return inputs[1].is_zero
+    keeps_elements = Trait.RESHAPE in op.traits or Operator.CAST in op.traits
+    return op.name == "ZerosLike" or (keeps_elements and inputs[0].is_zero)
+
+
+def _has_effect(op: BoundOp, inputs: Sequence[ConvertedTensor], outputs: Sequence[TensorType]) -> bool:
     """Whether the node stays although nothing reads its outputs. A random draw does not."""
     if op.op_def is None or Access.READ in op.traits or Access.TEST in op.traits or Trait.MEASURE in op.traits:
         return False

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import TypeAlias
 
 from shapelint.registry import Trait
-from shapelint.targets.lite.program import ConvertedNode, Operand
+from shapelint.targets.lite.program import ConvertedNode, ConvertedTensor
 from shapelint.types import UNKNOWN, Shape, dtypes
 
 Facets: TypeAlias = dict[str, str]
@@ -21,8 +21,9 @@ CONSTANT, COMPUTED = "constant", "computed"
 
 _WINDOWS = ("strides", "dilations", "ksize", "ksizes", "rates")
 _COUNTS = ("batch_dims", "ellipsis_mask", "new_axis_mask", "shrink_axis_mask")
-"""The integer attrs of which it matters whether they are 0."""
+"""The integer attrs for which only zero or nonzero matters."""
 _BROADCASTING = ("BatchMatMulV2", "BatchMatMulV3", "ClipByValue", "Select", "SelectV2")
+_PLAIN_BAND = {"k": 0, "num_rows": -1, "num_cols": -1, "padding_value": 0}
 _UNIMPORTANT = ("grad_a", "grad_b", "grad_x", "grad_y", "use_cudnn_on_gpu", "use_node_name_sharing", "validate_shape")
 
 
@@ -111,7 +112,7 @@ def _declared_elements(node: ConvertedNode) -> Iterator[tuple[str, str]]:
         yield "element_shape", _declaration(node.operand("element_shape"))
 
 
-def _declaration(shape: Operand) -> str:
+def _declaration(shape: ConvertedTensor) -> str:
     if not shape.is_constant:
         return COMPUTED
     if shape.type.shape.rank == 0:
@@ -122,11 +123,12 @@ def _declaration(shape: Operand) -> str:
 
 def _channels(node: ConvertedNode) -> Facets:
     image, kernel = (each.type.shape for each in node.operands[:2])
+    facets = {"filter": "open" if kernel.static is None else "fixed"}
     if (image.rank or 0) < 3 or (kernel.rank or 0) < 3:
-        return {"channels": "open", "groups": "1"}
+        return facets | {"channels": "open", "groups": "1"}
     channels = image[1] if _text(node.op.attrs["data_format"]).startswith("NC") else image[-1]
     is_grouped = UNKNOWN not in (channels, kernel[-2]) and channels != kernel[-2]
-    return {"channels": "open" if channels is UNKNOWN else "fixed", "groups": "many" if is_grouped else "1"}
+    return facets | {"channels": "open" if channels is UNKNOWN else "fixed", "groups": "many" if is_grouped else "1"}
 
 
 def _equation(node: ConvertedNode) -> Facets:
@@ -181,8 +183,16 @@ def _slice(node: ConvertedNode) -> Facets:
     }
 
 
+def _band(node: ConvertedNode) -> Facets:
+    """The built-in ops know only the main diagonal. A matrix that they make is square, and 0 elsewhere."""
+    assert node.op.inputs is not None
+    stated = {name: node.operand(name) for name in _PLAIN_BAND.keys() & node.op.inputs.spans.keys()}
+    is_plain = all(each.type.value == (_PLAIN_BAND[name],) for name, each in stated.items() if each.is_constant)
+    return {"band": "plain" if is_plain else "other"}
+
+
 def _assurance(node: ConvertedNode) -> Facets:
-    """A check of a shape is dropped if what is known of the shape settles it."""
+    """The converter drops an ``EnsureShape`` if the known shape already satisfies it."""
     shape = node.operands[0].type.shape
     return {"settled": str(shape.refined(node.op.attrs["shape"]) == shape).lower()}
 
@@ -193,5 +203,9 @@ _PARTICULAR: dict[str, Callable[[ConvertedNode], Facets]] = {
     "DepthwiseConv2dNative": _channels,
     "Einsum": _equation,
     "EnsureShape": _assurance,
+    "MatrixDiagV2": _band,
+    "MatrixDiagV3": _band,
+    "MatrixSetDiagV2": _band,
+    "MatrixSetDiagV3": _band,
     "StridedSlice": _slice,
 }

@@ -1,4 +1,4 @@
-"""Saying what the converter refuses, and the way out."""
+"""Messages for what the converter refuses, with workarounds."""
 
 from __future__ import annotations
 
@@ -10,13 +10,13 @@ from shapelint.diagnostics import Code, Diagnostic, Severity, format_list, run_e
 from shapelint.registry.providers import provider
 from shapelint.targets.lite.facets import COMPUTED, MAX_RANK, Facets
 from shapelint.targets.lite.program import ConvertedNode
-from shapelint.targets.lite.table import Fate, Record, Rule
+from shapelint.targets.lite.table import Fate, FateRule, OpRecord
 from shapelint.types import dtypes
 
 _REFUSES, _MAY_REFUSE = "TensorFlow Lite's converter refuses", "TensorFlow Lite's converter is likely to refuse"
 _SELECT_OPS = "add tf.lite.OpsSet.SELECT_TF_OPS to converter.target_spec.supported_ops"
 _KEEP_LISTS = ", and set converter._experimental_lower_tensor_list_ops = False"
-_SIZES = ("open", "last", "channels", "items", "open_summed", "open_free")
+_SIZES = ("open", "last", "channels", "filter", "items", "open_summed", "open_free")
 _PHRASES = {
     "open=none": "with fixed sizes",
     "open=one": "with an open size",
@@ -31,6 +31,8 @@ _PHRASES = {
     "broadcast=scalar": "with a scalar to broadcast",
     "broadcast=axes": "with a broadcast",
     "channels=open": "with an open number of channels",
+    "filter=open": "with a filter that has an open size",
+    "band=other": "with another diagonal than the main one, or with a size or a padding of its own",
     "open=unknown": "on a tensor of unknown rank",
     "last=unknown": "on a tensor of unknown rank",
     "groups=many": "with groups",
@@ -76,7 +78,7 @@ _ALTERNATIVES = {
 }
 
 
-def refusal(node: ConvertedNode, facets: Facets, record: Record, rule: Rule) -> Diagnostic:
+def refusal(node: ConvertedNode, facets: Facets, record: OpRecord, rule: FateRule) -> Diagnostic:
     name = node.op.name
     met = {facet: facets[facet] for facet in rule.conditions}
     message = f"{_REFUSES} '{name}' {circumstances(met)}".rstrip()
@@ -124,8 +126,8 @@ def _phrase(name: str, value: str) -> str:
     return _PHRASES.get(f"{name}={value}", f"with {name}={value}")
 
 
-def _ways_out(node: ConvertedNode, met: Facets, record: Record, rule: Rule) -> Iterator[str]:
-    """For each condition of the rule, what was seen to run in its place."""
+def _ways_out(node: ConvertedNode, met: Facets, record: OpRecord, rule: FateRule) -> Iterator[str]:
+    """Workarounds: for each condition of the rule, the alternatives that were seen to run."""
     if "element_shape" in met or "items" in met:
         yield "fix the sizes of the list's items, the batch size too, in the input signature that you export"
         yield "or unroll the loop, as a Keras RNN does with unroll=True"

@@ -11,15 +11,17 @@ from shapelint.rules import BoundOp
 from shapelint.types import UNKNOWN, Dim, TensorType
 
 
-class Operand(NamedTuple):
+class ConvertedTensor(NamedTuple):
     type: TensorType
-    """As far as the converter is sure to infer it."""
+    """The part of the type that the converter is sure to infer."""
     is_constant: bool = False
     vertex: int | None = None
     """What it depends on, in the dependence graph."""
     producer: ConvertedNode | None = None
     container: int | None = None
     """Identifies the variable, the table or the list that it stands for."""
+    is_zero: bool = False
+    """It is a constant whose elements are known to be 0."""
 
 
 @define(eq=False)
@@ -27,7 +29,7 @@ class ConvertedNode:
     """A node that is neither inlined nor folded."""
 
     instance: NodeInstance
-    operands: tuple[Operand, ...]
+    operands: tuple[ConvertedTensor, ...]
     outputs: tuple[TensorType, ...]
     may_be_replaced: bool = False
     """It is in a function that the converter may replace, whole, by one op."""
@@ -40,12 +42,12 @@ class ConvertedNode:
     def op(self) -> BoundOp:
         return self.instance.node.op
 
-    def operand(self, name: str) -> Operand:
+    def operand(self, name: str) -> ConvertedTensor:
         assert self.op.inputs is not None
         return self.operands[self.op.inputs.spans[name][0]]
 
     def at_best(self) -> ConvertedNode:
-        """This node if the converter should infer as much as the walk did."""
+        """This node as it would be if the converter inferred as much as the walk did."""
         result = self.instance.result
         operands = [each._replace(type=without_symbols(known)) for each, known in zip(self.operands, result.inputs)]
         outputs = tuple(map(without_symbols, result.outputs))
@@ -54,9 +56,9 @@ class ConvertedNode:
 
 class Conversion(NamedTuple):
     nodes: list[ConvertedNode]
-    """Those that the results and the effects need."""
+    """The nodes that the results and the side effects need."""
     spare: list[ConvertedNode]
-    """Those that only an unused result of a loop or a branch needs. The converter may keep them."""
+    """The nodes that only an unused result of a loop or a branch needs. The converter may keep them."""
     unseen: list[NodeInstance]
     """The calls whose bodies were not looked into."""
 

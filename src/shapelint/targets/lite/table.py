@@ -5,7 +5,7 @@ The first line of ``lite_ops.tsv`` is TensorFlow's version. Each other line is a
     tried T=float32|int64 rank=1|2     the values that the probes had
     ran T=float32 rank=1|2             those of the probes that converted and ran
     unfolded                           the op is left even if its inputs are constants
-    select Abs T=int64                 a `Rule`: its fate, the ops that were lacking or ``-``, and its conditions
+    select Abs T=int64                 a `FateRule`: its fate, the ops that were lacking or ``-``, and its conditions
 
 A fate ends in ``?`` if other probes with the very same facets fared better.
 """
@@ -22,14 +22,14 @@ from shapelint.registry import catalogue
 FILE = "lite_ops.tsv"
 
 Choices: TypeAlias = Mapping[str, frozenset[str]]
-"""Some values for each of some facets."""
+"""A set of values for each facet that it lists."""
 
 
 class Fate(enum.Enum):
     SELECT = "select"
     """It converts only with Select TF ops."""
     CUSTOM = "custom"
-    """It is no built-in op, and none of the Select TF ops."""
+    """It is neither a built-in op nor a Select TF op."""
     FAILS = "fails"
     """The converter fails on it, with Select TF ops too."""
     STOPS = "stops"
@@ -41,7 +41,7 @@ class Fate(enum.Enum):
         return self not in (Fate.STOPS, Fate.RUNS)
 
 
-class Rule(NamedTuple):
+class FateRule(NamedTuple):
     """The fate of the nodes whose facets meet all the conditions."""
 
     fate: Fate
@@ -53,10 +53,10 @@ class Rule(NamedTuple):
         return all(facets.get(name) in values for name, values in self.conditions.items())
 
 
-class Record(NamedTuple):
+class OpRecord(NamedTuple):
     tried: Choices
     ran: Choices
-    rules: tuple[Rule, ...]
+    rules: tuple[FateRule, ...]
     folds: bool = True
 
 
@@ -75,21 +75,21 @@ def folds(op: str) -> bool:
 
 
 @cache
-def lookup(op: str) -> Record | None:
+def lookup(op: str) -> OpRecord | None:
     line = _lines()[1].get(op)
     if line is None:
         return None
     fields = [field.split(" ") for field in line.split("\t")]
     tried, ran, *others = fields
     rules = [
-        Rule(Fate(fate.rstrip("?")), not fate.endswith("?"), _names(rest[0]), _choices(rest[1:]))
+        FateRule(Fate(fate.rstrip("?")), not fate.endswith("?"), _names(rest[0]), _choices(rest[1:]))
         for fate, *rest in others
         if rest
     ]
-    return Record(_choices(tried[1:]), _choices(ran[1:]), tuple(rules), ["unfolded"] not in others)
+    return OpRecord(_choices(tried[1:]), _choices(ran[1:]), tuple(rules), ["unfolded"] not in others)
 
 
-def format_line(op: str, record: Record) -> str:
+def format_line(op: str, record: OpRecord) -> str:
     fields = [[op], ["tried", *_spelt(record.tried)], ["ran", *_spelt(record.ran)]]
     if not record.folds:
         fields.append(["unfolded"])

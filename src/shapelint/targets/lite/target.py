@@ -10,8 +10,10 @@ from shapelint.graph import CONTROL, split_tensor_name
 from shapelint.graph.signatures import INIT_OP, loading_nodes, read_signatures
 from shapelint.refiner import NodeInstance, Port
 from shapelint.registry import OpDef, Trait
-from shapelint.rules import BoundOp
+from shapelint.rules import BoundOp, Constraint
+from shapelint.targets.constraints import constrained
 from shapelint.targets.lite.converter import convert
+from shapelint.targets.lite.preconditions import nonempty_outputs
 from shapelint.targets.lite.program import Conversion
 from shapelint.targets.lite.verdicts import doubts, refusals
 from shapelint.targets.tensorflow.target import TensorFlow
@@ -36,6 +38,9 @@ class Lite(TensorFlow):
 
     def unknown_nodes(self, context: CheckContext) -> Iterator[Finding]:
         return doubts(conversion_of(context))
+
+    def constraints(self, context: CheckContext) -> Iterator[tuple[NodeInstance, Constraint]]:
+        return constrained(context, nonempty_outputs)
 
 
 TARGET = Lite()

@@ -44,7 +44,7 @@ def _list_usage(maker: ConvertedNode, users: Sequence[ConvertedNode]) -> dict[st
 
 
 def _is_in_gelu(node: ConvertedNode, users: _Users) -> bool:
-    """Whether the function is taken of ``x / sqrt(2)`` or its negative, and what comes of it is multiplied by ``x``."""
+    """Whether an ``Erf`` or ``Erfc`` takes ``x / sqrt(2)`` or its negative, and leads to a product, as in a GELU."""
     scaling = node.operands[0].producer
     if not scaling or not {Operator.MULTIPLY, Operator.DIVIDE} & scaling.op.traits:
         return False

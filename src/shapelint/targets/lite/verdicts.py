@@ -1,4 +1,4 @@
-"""Holding each node against the table: what is refused and how surely, and what is not known to run."""
+"""Checking each node against the recorded table: what is refused and how surely, and what is not known to run."""
 
 from __future__ import annotations
 
@@ -10,12 +10,12 @@ from shapelint.diagnostics import Code, Diagnostic, warning
 from shapelint.registry import Trait, catalogue
 from shapelint.targets.lite import messages, table
 from shapelint.targets.lite.facets import Facets, facets_of
+from shapelint.targets.lite.preconditions import unmet_precondition
 from shapelint.targets.lite.program import Conversion, ConvertedNode
-from shapelint.targets.lite.table import Fate, Record, Rule
-from shapelint.types import TensorType, is_data_dependent
+from shapelint.targets.lite.table import Fate, FateRule, OpRecord
 
 _NOT_JUDGED = ("XlaCallModule", "_Retval")
-"""A JAX module is converted from its StableHLO, and a result's marker is no op to the converter."""
+"""A JAX module is converted from its StableHLO, and the converter does not treat ``_Retval`` as an op."""
 
 
 def refusals(conversion: Conversion) -> Iterator[Finding]:
@@ -24,7 +24,7 @@ def refusals(conversion: Conversion) -> Iterator[Finding]:
 
 
 def doubts(conversion: Conversion) -> Iterator[Finding]:
-    """A node is vouched for only if the interpreter ran probes that had each of its facets."""
+    """The unproved nodes. A node is proved only if the interpreter ran probes with each of its facets."""
     for node in conversion.nodes:
         if reason := _doubt(node):
             yield Finding.at(node.instance, warning(Code.NOT_CONVERTIBLE, reason))
@@ -50,11 +50,11 @@ def _refusal(node: ConvertedNode) -> Diagnostic | None:
     return diagnostic if _is_certain(node, facets, record, rule) else messages.as_likely(diagnostic)
 
 
-def _refusing_rule(record: Record, facets: Facets) -> Rule | None:
+def _refusing_rule(record: OpRecord, facets: Facets) -> FateRule | None:
     return next((rule for rule in record.rules if rule.fate.is_refusal and rule.applies_to(facets)), None)
 
 
-def _is_certain(node: ConvertedNode, facets: Facets, record: Record, rule: Rule) -> bool:
+def _is_certain(node: ConvertedNode, facets: Facets, record: OpRecord, rule: FateRule) -> bool:
     if not rule.is_consistent or node.may_be_replaced:
         return False
     if not rule.conditions:
@@ -65,7 +65,7 @@ def _is_certain(node: ConvertedNode, facets: Facets, record: Record, rule: Rule)
 
 
 def _may_do_nothing(node: ConvertedNode) -> bool:
-    """Whether the node may give one of its inputs back, as a sum with 0 does. The converter drops many such."""
+    """Whether the node may be a no-op, such as adding 0. The converter drops many of those."""
     computed = [each.type for each in node.operands if not each.is_constant]
     if len(computed) != 1 or len(node.outputs) != 1 or computed[0][:2] != node.outputs[0][:2]:
         return False
@@ -86,14 +86,6 @@ def _doubt(node: ConvertedNode) -> str | None:
         if rule.fate is Fate.STOPS and rule.applies_to(facets):
             met = {facet: facets[facet] for facet in rule.conditions}
             return f"TensorFlow Lite's interpreter was seen to fail on '{name}' {messages.circumstances(met)}".rstrip()
-    if any(
-        not operand.is_constant and _may_be_empty(known)
-        for operand, known in zip(node.operands, node.instance.result.inputs)
-    ):
-        return f"TensorFlow Lite is not known to run '{name}' on a tensor that may be empty"
+    if needed := unmet_precondition(node):
+        return f"TensorFlow Lite is known to run '{name}' only with {needed}"
     return None
-
-
-def _may_be_empty(tensor: TensorType) -> bool:
-    is_fixed_empty = tensor.shape.rank is not None and 0 in tensor.shape
-    return is_fixed_empty or any(map(is_data_dependent, tensor.shape.symbols))

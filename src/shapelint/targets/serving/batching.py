@@ -25,7 +25,7 @@ def unbatched(signature: SignatureDef, inference: Inference) -> Iterator[Diagnos
 
 
 def _unbatched_inputs(entries: Sequence[Entry], shapes: Sequence[Shape]) -> Iterator[Diagnostic]:
-    """Those without a row for each example, beside another that has one."""
+    """Warn of the inputs that have no batch axis. The caller has found another input that has one."""
     for entry, shape in zip(entries, shapes):
         if not entry.part and (shape.rank == 0 or (shape.rank and isinstance(shape[0], int))):
             message = f"input '{entry.label}' has shape {shape}, which does not begin with the batch size"
@@ -50,7 +50,10 @@ def _shape(entry: Entry, inference: Inference) -> Shape:
 
 
 def _may_be_batch(size: Dim, batch: set[Symbol]) -> bool:
-    """A formula is tried on a few sizes, since one that equals the batch size need not look like it."""
+    """Whether ``size`` may equal the batch size.
+
+    It is tested at a few sizes, since equal formulas can look different.
+    """
     symbols = size.symbols if isinstance(size, Expr) else frozenset()
     if any(map(is_data_dependent, symbols)):
         return False

@@ -23,7 +23,7 @@ _FOREST_INFERENCE = frozenset([
     "SimpleMLCreateModelResource", "SimpleMLInferenceLeafIndexOpWithHandle", "SimpleMLInferenceOp",
     "SimpleMLInferenceOpWithHandle", "SimpleMLLoadModelFromPath", "SimpleMLLoadModelFromPathWithHandle",
 ])  # fmt: skip
-"""The ops of Decision Forests that a server links. Those for training it does not."""
+"""The Decision Forests ops that a server includes. It lacks the training ops."""
 _FORESTS_SINCE = "2.11"
 
 
@@ -60,7 +60,7 @@ def _unservable(model: Model) -> Diagnostic | None:
 
 
 def _composite_entries(signature: SignatureDef) -> Iterator[Diagnostic]:
-    """Predict knows an entry only by the name of one tensor. A request can leave out an output, but not an input."""
+    """Predict needs each entry to be a single tensor. A request can leave out an output, but not an input."""
     hint = "give each of its tensors an entry of its own in the signature"
     for key in dict.fromkeys(entry.key for entry in signature.inputs if entry.part):
         yield run_error(
@@ -73,7 +73,7 @@ def _composite_entries(signature: SignatureDef) -> Iterator[Diagnostic]:
 
 
 def _compiled_nodes(context: CheckContext) -> Iterator[Finding]:
-    """It is only a warning, since the server may have been started with the flag."""
+    """The nodes that need XLA. These are only warnings, since the server may have been started with XLA on."""
     flag = "--xla_gpu_compilation_enabled" if context.options.device == "GPU" else "--xla_cpu_compilation_enabled"
     message = f"XLA must compile the node, and a server has XLA off unless it is started with {flag}=true"
     diagnostic = warning(Code.NOT_SERVABLE, message, hint="pass that flag, or export the model without jit_compile")
@@ -96,7 +96,8 @@ class Serving(TensorFlow):
         yield from super().illegal_nodes(context)
         if _is_served(context.model):
             yield from group_duplicates(_compiled_nodes(context))
-            for key, signature in read_signatures(context.model, context.options.signature).items():
+            only = context.proved_signature or context.options.signature
+            for key, signature in read_signatures(context.model, only).items():
                 yield from (Finding(diagnostic, key) for diagnostic in _composite_entries(signature))
 
 

@@ -1,4 +1,4 @@
-"""The requests that a server sends to a model as it loads it. If one cannot be read or fails, so does the load."""
+"""The warm-up requests that a server runs as it loads a model. If one is unreadable or fails, the load fails."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ from shapelint.types import dtypes
 MAX_RECORDS = 1000
 """The server's own limit."""
 MAX_BYTES = 16 * 2**20
-"""Checksums are slow in Python. Past this much data, records are only counted."""
+"""Past this much data, records are only counted. Decoding them takes many times their size in memory."""
 _FORMAT_HINT = "write each request as a PredictionLog, with a tf.io.TFRecordWriter and no compression"
 _STALE_HINT = "write the warm-up requests anew for this export"
 
@@ -82,7 +82,7 @@ def _fault_in(log: Message, model: Model) -> str | None:
     request = getattr(log, kind).request
     key = request.model_spec.signature_name or DEFAULT
     if key not in model.meta.signature_def:
-        return f"calls the signature '{key}', which is not there"
+        return f"calls the signature '{key[:200]}', which is not there"
     return _misfit(request, model.meta.signature_def[key], key) if kind == "predict_log" else None
 
 

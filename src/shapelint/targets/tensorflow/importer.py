@@ -32,7 +32,7 @@ _CONFIRMED = frozenset([
 _CONFIRMED_WITH_CONSTANT = frozenset([
     "ArgMax", "ConcatV2", "ExpandDims", "Max", "Mean", "Min", "Reshape", "Sum", "Transpose",
 ])  # fmt: skip
-"""The same, where their last input is a Const."""
+"""Ops for which that holds only if their last input is a Const."""
 _MISJUDGED = frozenset([
     "AccumulateNV2", "ApproxTopK", "DebugNanCount", "DecodeWebP", "Eig", "ExtractVolumePatches", "FractionalAvgPool",
     "FractionalMaxPool", "MatrixDiagV2", "MatrixDiagV3", "QuantizedMaxPool", "RaggedTensorToVariant",
@@ -48,7 +48,7 @@ def is_misjudged(op: BoundOp) -> bool:
 
 
 class Importer:
-    """It is consulted only on suspicion, so each view is worked out when it is first needed."""
+    """A model of the importer. It is needed only for suspect nodes, so each view is computed on first use."""
 
     def __init__(self, inference: Inference) -> None:
         self._inference = inference
@@ -84,9 +84,9 @@ class Importer:
 
 
 class _View(ForwardAnalysis[TensorType]):
-    """With ``confirmed_only``, only the ops are followed on which the importer is known to agree with the rules.
+    """The graph as the importer infers it. ``confirmed_only`` follows only ops on which it agrees with the rules.
 
-    A rule also checks what the kernel does, so only then is a mismatch that it finds one that the importer finds.
+    A rule also makes the kernel's checks. So only in that mode is a rule's mismatch sure to be the importer's too.
     """
 
     follows_back_edges = False
@@ -140,6 +140,6 @@ def _as_importer_knows(tensor: TensorType, keeps_values: bool) -> TensorType:
 
 
 def _believing(recorded: Shape, tensor: TensorType) -> TensorType:
-    """After a contradiction nothing is known, so that it is not reported again downstream."""
+    """``tensor`` merged with its recorded shape. On a conflict the shape is unknown, so it is reported only once."""
     merged = tensor.shape.merge(recorded)
     return TensorType(tensor.dtype) if merged is None else tensor._replace(shape=merged)

@@ -23,7 +23,7 @@ from shapelint.targets.compilation import asks_for_compilation, is_compiled
 from shapelint.types import dtypes, gt
 
 _REWRITTEN = ("AccumulateNV2", "CopyToMesh", "DTensor", "Relayout", "XlaClusterOutput")
-"""How the names begin of ops that need no kernel, because a pass replaces them before the graph is placed."""
+"""Name prefixes of the ops that need no kernel, because a pass replaces them before placement."""
 
 _CHANNELS_FIRST = ("NCHW", "NCDHW", "NCHW_VECT_C", "CHANNELS_FIRST")
 _CHANNELS_LAST_UNLESS_ONEDNN = frozenset([
@@ -65,7 +65,7 @@ def check_placement(context: CheckContext) -> Iterator[Finding]:
 
 
 def _grouped_convolutions(inference: Inference) -> set[ResolvedNode]:
-    """The nodes, of those that a CPU may not take so, whose filter has fewer channels than their input."""
+    """The grouped convolutions, among the ops for which a CPU may not support groups."""
     grouped = set()
     for specialization in (inference.main, *inference.callees):
         for name, node in specialization.graph.nodes.items():
@@ -141,7 +141,7 @@ class _Machine:
         return None
 
     def _misplaced(self, op: BoundOp, device: str, pinned: str) -> Diagnostic | None:
-        """A pin to the one of two devices that has no kernel."""
+        """An error for a node that is pinned to a device without a kernel for it, when the other device has one."""
         able = [each for each in self._devices if kernels.exists(op.name, op.attrs, each)]
         if pinned in self._devices and able and pinned not in able and self._is_on_record(op):
             message = f"the node is pinned to '{device}', but {_lack(op, [pinned])}"

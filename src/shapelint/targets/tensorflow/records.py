@@ -1,7 +1,7 @@
 """The shapes that were recorded in the graph, against the inferred ones.
 
-TensorFlow's importer refuses a record that contradicts what *it* infers, which is less than we do. So a contradiction
-is judged again by what the importer can see, and is an error only if it stands.
+TensorFlow's importer refuses a record that contradicts its own inference, which is weaker than shapelint's. So each
+contradiction is checked again with what the importer knows, and is an error only if the importer would see it.
 """
 
 from __future__ import annotations
@@ -17,7 +17,7 @@ from shapelint.types import Shape, TensorType, dtypes
 
 
 def check_recorded_shapes(context: CheckContext) -> Iterator[Finding]:
-    """Only top-level records count: TensorFlow does not hold a function's body to them."""
+    """Only top-level records are checked, since TensorFlow ignores those in functions."""
     inference = context.inference
     if not any(RECORD in op.stated for op in inference.program.bound_ops):
         return iter(())

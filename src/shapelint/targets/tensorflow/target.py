@@ -1,10 +1,8 @@
-"""TensorFlow as a target. Those that are built on it extend this one."""
+"""TensorFlow as a target. Runtimes that are built on TensorFlow extend it."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-
-from attrs import evolve
 
 from shapelint.checks import Check, CheckContext, Finding, Target, loading, structure
 from shapelint.checks.callables import check_something_is_callable
@@ -26,7 +24,7 @@ _LIFTED_BY_A_GPU = (Restriction.INDEX_BOUNDS, Restriction.SORTED_SEGMENTS)
 
 
 class TensorFlow(Target):
-    """A node runs on the CPU, unless the graph or the user gives it to a GPU or to XLA."""
+    """A node runs on the CPU, unless the graph or the user assigns it to a GPU or to XLA."""
 
     name = "tensorflow"
     loader = PYTHON
@@ -78,7 +76,7 @@ class TensorFlow(Target):
         return Importer(inference).refusal
 
     def illegal_nodes(self, context: CheckContext) -> Iterator[Finding]:
-        """Placement is judged only for a device that the user names. Most graphs need not load the checks of XLA."""
+        """Placement is checked only if the user names a device. The XLA checks are imported only when needed."""
         yield from check_placement(context)
         if any(launches(context)):
             from shapelint.targets.xla.legality import illegal_nodes, launched_clusters
@@ -86,8 +84,8 @@ class TensorFlow(Target):
             yield from illegal_nodes(launched_clusters(context), context.options.device)
 
     def unknown_nodes(self, context: CheckContext) -> Iterator[Finding]:
-        """With no device named, a node without a kernel for the CPU may have one where it is going."""
-        on_device = context._replace(options=evolve(context.options, device=context.options.device or "CPU"))
+        """With no device named, a node without a CPU kernel is unproved but not an error, since it may run on a GPU."""
+        on_device = context._replace(options=context.options._replace(device=context.options.device or "CPU"))
         yield from (found for found in check_placement(on_device) if found.diagnostic.code is Code.NO_KERNEL)
         yield from unknown_modules(context)
         if any(launches(context)):

@@ -1,6 +1,6 @@
-"""The kinds of node on which TF.js is suspected of departing from TensorFlow, each with a name and a way out.
+"""The kinds of node on which TF.js may differ from TensorFlow, each with a name and a workaround.
 
-These are questions, not facts: the recording tries each, and only what it saw there is reported.
+These are only candidates. The recording tests each one, and a departure is reported only if the recording confirms it.
 """
 
 from __future__ import annotations
@@ -19,7 +19,7 @@ Test = Callable[[NodeView], bool | None]
 
 class Departure(NamedTuple):
     name: str
-    """It follows the op's name in a message."""
+    """A phrase that follows the op's name in a message."""
     applies: Test
     hint: str
 
@@ -28,7 +28,7 @@ _BY_OP: defaultdict[str, list[Departure]] = defaultdict(list)
 
 
 def departures_of(node: NodeView) -> Iterator[tuple[Departure, bool]]:
-    """Those that may apply to a node, and whether each is certain to."""
+    """The departures that may apply to a node, each with whether it certainly does."""
     for departure in _BY_OP.get(node.op.name, ()):
         if (applies := departure.applies(node)) is not False:
             yield departure, bool(applies)

@@ -22,7 +22,7 @@ _SIGNS = {
     "above 1": (2, float("inf")),
 }
 _OF_STRUCTURE = frozenset(["equation"])
-"""Attrs whose every value is new. The departures tell their values apart."""
+"""Attrs with too many values to record. The departures classify their values instead."""
 
 
 class NodeView(NamedTuple):
@@ -45,10 +45,10 @@ class NodeView(NamedTuple):
 class Features(NamedTuple):
     certain: frozenset[str]
     possible: frozenset[str]
-    """Those that it has in some run, for all that is known. They include the certain ones."""
+    """The features that it may have in some run, including the certain ones."""
 
 
-Feature = tuple[str, bool]
+_Phrase = tuple[str, bool]
 """A phrase, and whether it is certain."""
 
 
@@ -60,7 +60,7 @@ def features_of(node: NodeView) -> Features:
     return Features(certain, frozenset(phrase for phrase, _ in found))
 
 
-def _of_attrs(node: NodeView) -> Iterator[Feature]:
+def _of_attrs(node: NodeView) -> Iterator[_Phrase]:
     for attr in node.op.attrs:
         value = node.attrs[attr.name]
         if attr.name not in node.stated:
@@ -88,7 +88,7 @@ def _of_value(name: str, kind: str, value: Any, default: Any) -> Iterator[str]:
             yield f"{name}={value!r}"
 
 
-def _of_inputs(node: NodeView) -> Iterator[Feature]:
+def _of_inputs(node: NodeView) -> Iterator[_Phrase]:
     for arg in node.op.inputs:
         tensors = node.inputs[arg.name]
         yield from _emptiness(f"'{arg.name}'", tensors)
@@ -99,7 +99,7 @@ def _of_inputs(node: NodeView) -> Iterator[Feature]:
                 yield from _of_indices(arg.name, tensor)
 
 
-def _of_indices(name: str, tensor: TensorType) -> Iterator[Feature]:
+def _of_indices(name: str, tensor: TensorType) -> Iterator[_Phrase]:
     """Integers other than an op's data are axes, sizes or indices, whose signs mean something."""
     if tensor.value is None:
         extent = range_of(tensor)
@@ -119,7 +119,7 @@ def _signs(low: float, high: float) -> list[str]:
     return [sign for sign, (least, most) in _SIGNS.items() if least <= high and low <= most]
 
 
-def _emptiness(name: str, tensors: tuple[TensorType, ...]) -> Iterator[Feature]:
+def _emptiness(name: str, tensors: tuple[TensorType, ...]) -> Iterator[_Phrase]:
     for tensor in tensors:
         if tensor.shape.rank is None or any(bounds(size)[0] < 1 for size in tensor.shape):
             yield f"{EMPTY} {name}", tensor.shape.size == 0

@@ -1,4 +1,4 @@
-"""The nodes that a run in TF.js reaches, held against the recording."""
+"""The nodes that a run in TF.js reaches, checked against the recording."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ from shapelint.diagnostics import Code, Diagnostic, run_error, warning
 from shapelint.graph.signatures import read_signatures
 from shapelint.passes import Execution
 from shapelint.refiner import NodeResult, Port, ResolvedNode, guarded_nodes
+from shapelint.targets.nodes import is_well_formed
 from shapelint.targets.tfjs.departures import Departure, departures_of
 from shapelint.targets.tfjs.features import NodeView, features_of
 from shapelint.targets.tfjs.recording import OpFacts, TrialTally, recording
@@ -44,7 +45,7 @@ def reached_nodes(context: CheckContext, needed: Set[str] | None) -> Iterator[Re
 
 def _view(node: ResolvedNode, result: NodeResult, read: set[Port]) -> NodeView | None:
     op = node.op
-    if not (op.op_def and op.is_complete and op.inputs and len(op.inputs.dtypes) == len(result.inputs)):
+    if not (op.op_def and op.inputs and is_well_formed(node, result)):
         return None
     inputs = {name: result.inputs[start:stop] for name, (start, stop) in op.inputs.spans.items()}
     # A node that nothing reads is there to be fetched.
@@ -54,7 +55,7 @@ def _view(node: ResolvedNode, result: NodeResult, read: set[Port]) -> NodeView |
 
 
 def departure_at(reached: ReachedNode) -> Diagnostic | None:
-    """What TF.js was seen to get wrong in nodes of this kind. A refusal comes before another result."""
+    """What TF.js was seen to get wrong in such a node. An exception takes precedence over a wrong result."""
     facts = recording().ops.get(reached.node.op.name)
     if facts is None or not facts.departures or reached.view is None:
         return None
@@ -81,7 +82,7 @@ def _describe(op: str, departure: Departure, tally: TrialTally) -> Diagnostic:
 
 
 def doubt_at(reached: ReachedNode) -> str | None:
-    """Why the recording does not vouch for a node, unless it does."""
+    """Why the recording does not show that TF.js runs a node correctly; ``None`` if it does."""
     op, (version, ops) = reached.node.op.name, recording()
     if op in _COMPUTE_NOTHING:
         return None

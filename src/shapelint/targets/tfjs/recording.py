@@ -20,7 +20,7 @@ from shapelint.targets.tfjs.features import Features
 
 FILE = "tfjs.tsv"
 _FEWEST_TRIALS = 8
-"""Nothing is reported on the word of fewer."""
+"""A departure is reported only if it had at least this many trials."""
 
 
 class TrialTally(NamedTuple):
@@ -34,7 +34,7 @@ class TrialTally(NamedTuple):
 
     @property
     def seldom_agrees(self) -> bool:
-        """A wrong computation is right now and then, as when a size is 1 or a tensor is empty."""
+        """Whether at most half the trials agreed. A wrong kernel still agrees at times, as when a size is 1."""
         return sum(self) >= _FEWEST_TRIALS and self.agreed <= self.threw + self.differed
 
 

@@ -10,11 +10,15 @@ from shapelint.checks.locating import group_duplicates, nodes_in_use
 from shapelint.diagnostics import Code, Severity, import_error, run_error, warning
 from shapelint.formats.tfjs.dialect import INITIALIZER_SCOPE, LOST_RESULT
 from shapelint.graph.signatures import read_signatures
-from shapelint.refiner import ResolvedNode
+from shapelint.refiner import NodeInstance, ResolvedNode
 from shapelint.registry import Trait, catalogue
+from shapelint.rules import Constraint
+from shapelint.targets.constraints import constrained, running_nodes
+from shapelint.targets.tfjs.narrowing import has_other_elements, narrowing_constraints
 from shapelint.targets.tfjs.nodes import departure_at, doubt_at, reached_nodes
 from shapelint.targets.tfjs.recording import recording
 
+_NARROWED = warning(Code.DIFFERENT_RESULT, "TF.js computes the node in 32 bits")
 _LOST_RESULT = warning(
     Code.FUNCTION_MISMATCH,
     "the converter renamed the constant but not the result that returns it, so a run that takes this branch throws",
@@ -29,7 +33,7 @@ def _check_named_runtime(context: CheckContext) -> Iterator[Finding]:
 
 
 class TensorFlowJs(Target):
-    """It takes only names from a signature, and feeds the placeholders that one leaves out by itself."""
+    """TF.js as a target. It takes only the names from a signature, and does not need it to list every placeholder."""
 
     name = "tfjs"
     loader = Loader(is_tensorflows=False, binds_signatures=False, is_python=False)
@@ -39,14 +43,18 @@ class TensorFlowJs(Target):
         return group_duplicates(_faults(context))
 
     def unknown_nodes(self, context: CheckContext) -> Iterator[Finding]:
-        """Illegal nodes come here too, one by one, since only the first of a kind is reported."""
+        """The unproved nodes. Illegal nodes are listed here too, since `illegal_nodes` gives only one of each kind."""
         yield from _faults(context)
         for reached in reached_nodes(context, _needed(context)):
             if reason := doubt_at(reached):
                 yield reached.finding(warning(Code.NO_KERNEL, reason))
 
     def diverging_nodes(self, context: CheckContext) -> Iterator[Finding]:
-        return (found for found in _faults(context) if found.diagnostic.code is Code.DIFFERENT_RESULT)
+        yield from (found for found in _faults(context) if found.diagnostic.code is Code.DIFFERENT_RESULT)
+        yield from (Finding.at(each, _NARROWED) for each in running_nodes(context) if has_other_elements(each))
+
+    def constraints(self, context: CheckContext) -> Iterator[tuple[NodeInstance, Constraint]]:
+        return constrained(context, narrowing_constraints)
 
 
 TARGET = TensorFlowJs()

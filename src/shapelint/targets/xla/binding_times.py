@@ -13,6 +13,7 @@ from shapelint.refiner import NodeResult, Port, ResolvedNode
 from shapelint.registry import Operator, Trait
 from shapelint.registry.xla import Need, constant_inputs
 from shapelint.rules import BoundOp
+from shapelint.targets.nodes import is_well_formed
 from shapelint.targets.xla.views import SIZED_BY_VALUES
 from shapelint.types import UNKNOWN, Element, Expr, Symbol, dtypes, is_data_dependent
 
@@ -24,11 +25,11 @@ _RANDOM = frozenset([
     "StatelessRandomUniformV2", "StatelessTruncatedNormalV2", "TruncatedNormal",
 ])  # fmt: skip
 _NEVER_FOLDED = frozenset(["StatelessRandomGetKeyCounter"])
-"""What it gives depends on the device."""
+"""Ops that are never folded, because their result depends on the device."""
 LIST_WRITES = frozenset(["TensorListPushBack", "TensorListSetItem"])
-"""XLA takes no element of such a list for a constant, whatever was put in."""
+"""After one of these ops, XLA treats no element of the list as a constant."""
 LIST_READS = {"TensorListGather": 0, "TensorListGetItem": 0, "TensorListPopBack": 1, "TensorListStack": 0}
-"""With the output that has the elements."""
+"""The ops that read a list, each with the index of the output that has the elements."""
 _JOINING = frozenset(["Concat", "ConcatV2", "Pack"])
 _KEEPING = frozenset(["Cast", "ExpandDims", "Identity", "Reshape", "Squeeze", "Transpose"])
 """Ops whose output has an element for each one of their first input's."""
@@ -37,12 +38,12 @@ _PLACING = r"Pad|Scatter|Stitch|Diag|BandPart|Update|Grad|ToDense|Segment|Bincou
 """Matches the ops that may leave some of their output untouched by an input."""
 
 
-class Cause(NamedTuple):
+class RunTimeCause(NamedTuple):
     """Why only a run gives a value: a loop changes it, it is drawn or put in a list, or it comes from a size."""
 
     node: ResolvedNode
     sizes: frozenset[Symbol] = frozenset()
-    """The sizes that it rests on. The cause holds only if one of these turns out to be dynamic."""
+    """The sizes that it depends on. The cause applies only if one of them turns out to be dynamic."""
     may_keep_bound: bool = False
     """XLA may still know the greatest value, which is enough for some inputs."""
 
@@ -52,8 +53,8 @@ class BindingTime(NamedTuple):
     """The inputs of the compiled cluster whose values it may depend on."""
     may_be_folded: bool = True
     """TensorFlow may compute it with its own kernels, before XLA sees the graph."""
-    cause: Cause | None = None
-    """Why some element is certain to be no constant."""
+    cause: RunTimeCause | None = None
+    """Why some element is certainly not a constant."""
     is_pervasive: bool = False
     """`cause` holds for every element."""
     is_evaluable: bool = True
@@ -69,12 +70,6 @@ def join(times: Sequence[BindingTime]) -> BindingTime:
     arguments = frozenset[Port]().union(*[time.arguments for time in times])
     is_evaluable = all(time.is_evaluable for time in times)
     return BindingTime(arguments, all(time.may_be_folded for time in times), is_evaluable=is_evaluable)
-
-
-def is_well_formed(node: ResolvedNode, result: NodeResult) -> bool:
-    """Whether the node has the attrs and the inputs of a known op. What it lacks is reported elsewhere."""
-    op = node.op
-    return op.is_complete and op.inputs is not None and len(op.inputs.dtypes) == len(result.inputs) == len(node.sources)
 
 
 def wanted_constants(op: BoundOp) -> Iterator[tuple[int, Need]]:
@@ -114,7 +109,7 @@ def transfer(node: ResolvedNode, result: NodeResult, inputs: Sequence[BindingTim
         return [chosen(inputs[0], inputs[1:], differ=True)._replace(is_evaluable=joined.is_evaluable)]
     cause, is_pervasive = _own_cause(node, result, inputs) or _passed_cause(node, result, inputs)
     if cause is None and (sizes := _lost_sizes(node, result)):
-        cause, is_pervasive = Cause(node, sizes, may_keep_bound=True), True
+        cause, is_pervasive = RunTimeCause(node, sizes, may_keep_bound=True), True
     caused = joined._replace(cause=cause, is_pervasive=is_pervasive)
     return [caused if port == 0 or name in _SPLITTING else joined for port in range(count)]
 
@@ -153,14 +148,16 @@ def data_sizes_in(elements: Iterable[Element]) -> frozenset[Symbol]:
     return frozenset(filter(is_data_dependent, symbols))
 
 
-def _own_cause(node: ResolvedNode, result: NodeResult, inputs: Sequence[BindingTime]) -> tuple[Cause, bool] | None:
+def _own_cause(
+    node: ResolvedNode, result: NodeResult, inputs: Sequence[BindingTime]
+) -> tuple[RunTimeCause, bool] | None:
     """XLA keeps a bound of a dynamic size through sums and products, but loses it in an integer division."""
     if node.op.name in LIST_WRITES or (node.op.name in _RANDOM and not may_be_folded(node, result, inputs)):
-        return Cause(node), True
+        return RunTimeCause(node), True
     if node.op.name in ("FloorDiv", "FloorMod") and node.op.attrs["T"].is_integer:
         dividends = result.inputs[0].value or ()
         if sizes := data_sizes_in(dividends):
-            return Cause(node, sizes), len(dividends) == 1
+            return RunTimeCause(node, sizes), len(dividends) == 1
     return None
 
 
@@ -174,7 +171,9 @@ def _lost_sizes(node: ResolvedNode, result: NodeResult) -> frozenset[Symbol]:
     return data_sizes_in(element for tensor in result.inputs for element in tensor.value or ())
 
 
-def _passed_cause(node: ResolvedNode, result: NodeResult, inputs: Sequence[BindingTime]) -> tuple[Cause | None, bool]:
+def _passed_cause(
+    node: ResolvedNode, result: NodeResult, inputs: Sequence[BindingTime]
+) -> tuple[RunTimeCause | None, bool]:
     """XLA tracks each element on its own, so one that is picked from among constants is still a constant."""
     name = node.op.name
     wanted = {port for port, need in wanted_constants(node.op) if need is not Need.PREFERRED}

@@ -8,8 +8,8 @@ from shapelint.checks import Finding
 from shapelint.diagnostics import Diagnostic, Severity
 from shapelint.refiner import NodeInstance, Reach
 from shapelint.registry import Trait
-from shapelint.targets.xla.binding_times import BindingTime, Cause
-from shapelint.types import UNKNOWN, Dim, Expr, Shape, Symbol, TensorType, is_data_dependent, ne, substitute, symbol
+from shapelint.targets.xla.binding_times import BindingTime, RunTimeCause
+from shapelint.types import UNKNOWN, Dim, Expr, Shape, Symbol, TensorType, ge, is_data_dependent, ne, substitute, symbol
 
 LOOPS = frozenset(["StatelessWhile", "While", "XlaWhile"])
 CONDITIONALS = frozenset(["If", "StatelessIf", "XlaIf"])
@@ -18,7 +18,7 @@ SWITCHES = frozenset(["Case", "StatelessCase"])
 
 class CompiledNode(NamedTuple):
     instance: NodeInstance
-    """Its types are those that XLA knows. Its reach is how sure XLA is to compile it, whether or not it runs."""
+    """The node with the types that XLA knows. Its reach says how sure XLA is to compile it, not to run it."""
     inputs: tuple[BindingTime, ...]
     body_results: tuple[tuple[TensorType, ...], ...] = ()
     """What a loop's body returns, or each branch of a conditional."""
@@ -43,9 +43,9 @@ class Cluster(NamedTuple):
     """The node that asks for it to be compiled; ``None`` if all of the graph is."""
     nodes: list[CompiledNode]
     folded: list[CompiledNode]
-    """Those that TensorFlow may replace by constants first. It does not always, so a proof cannot count on it."""
-    padded_sizes: dict[Symbol, Cause]
-    """The sizes that a conditional or a slice leaves to the run, each after those that its cause names."""
+    """The nodes that TensorFlow may constant-fold first. It does not always, so a proof cannot rely on that."""
+    padded_sizes: dict[Symbol, RunTimeCause]
+    """The dynamic sizes from conditionals and slices. Each comes after the sizes that it depends on."""
 
 
 def ranks_differ(a: Shape, b: Shape) -> bool:
@@ -61,5 +61,13 @@ def size_differs(a: Dim, b: Dim) -> bool:
     symbols = {name for size in (a, b) if isinstance(size, Expr) for name in size.symbols}
     if a is UNKNOWN or b is UNKNOWN or any(map(is_data_dependent, symbols)):
         return False
-    positive: dict[str, Dim] = {name: symbol(name) + 1 for name in symbols}
-    return ne(substitute(a, positive), substitute(b, positive)) is True
+    return ne(_for_positive_sizes(a), _for_positive_sizes(b)) is True
+
+
+def is_never_empty(size: Dim) -> bool:
+    """Whether a size is at least 1 for all inputs that are not empty."""
+    return ge(_for_positive_sizes(size), 1) is True
+
+
+def _for_positive_sizes(size: Dim) -> Dim:
+    return substitute(size, {name: symbol(name) + 1 for name in Shape(size).symbols})

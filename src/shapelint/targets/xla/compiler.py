@@ -10,13 +10,13 @@ from shapelint.graph import CONTROL
 from shapelint.passes import Activation, Execution, ForwardAnalysis, Solution, Step
 from shapelint.refiner import ARGUMENTS, Call, Inference, NodeInstance, Port, Reach, ResolvedNode, Specialization
 from shapelint.registry import Trait
+from shapelint.targets.nodes import is_well_formed, returned_tensor
 from shapelint.targets.xla.binding_times import (
     BindingTime,
-    Cause,
+    RunTimeCause,
     argument,
     chosen,
     data_sizes_in,
-    is_well_formed,
     join,
     may_be_folded,
     transfer,
@@ -38,9 +38,9 @@ _SLICES = ("Slice", "StridedSlice")
 
 class _Tensor(NamedTuple):
     type: TensorType
-    """As XLA's compiler sees it."""
+    """The type as XLA's compiler sees it."""
     static_type: TensorType
-    """As TensorFlow's own inference does, which decides what is folded beforehand."""
+    """The type as TensorFlow's own inference sees it, which decides what is folded beforehand."""
     time: BindingTime
     producer: Vertex = Vertex()
 
@@ -120,7 +120,7 @@ class _Compiler(ForwardAnalysis[_Tensor]):
         return _Tensor(*types, join([a.time, b.time]), Vertex([a.producer, b.producer]))
 
     def visit(self, step: Step[_Tensor]) -> Sequence[_Tensor]:
-        """TensorFlow may fold a call or a conditional like any other node, so all go one way."""
+        """TensorFlow may fold a call or a conditional like any other node, so `transfer` handles them all."""
         return self.transfer(step)
 
     def transfer(self, step: Step[_Tensor]) -> Sequence[_Tensor]:
@@ -168,6 +168,8 @@ class _Compiler(ForwardAnalysis[_Tensor]):
         input_times = [each.time for each in inputs]
         if instance.node.op.name in _SLICES and is_well_formed(instance.node, result):
             result = self._padding.of_slice(instance.node, result, input_times)
+        self._padding.note_bounds(instance.node, result)
+        result = self._padding.without_emptied_axes(result)
         times = transfer(instance.node, result, input_times)
         return _Compiled(result.outputs, times, self._vertex(instance._replace(result=result), inputs))
 
@@ -253,14 +255,15 @@ def _whole(function: _Result) -> Vertex:
 def _loop_variable(
     loop: ResolvedNode, body: Specialization, port: int, entry: _Tensor, varying: BindingTime
 ) -> _Tensor:
-    """A loop variable inside the loop. Only one that the body returns untouched is still what it was on entry."""
-    source = body.graph.returns[port]
-    while (producer := body.graph.nodes.get(source[0])) and producer.op.name == "Identity" and producer.sources:
-        source = producer.sources[0]
+    """A loop variable as the body sees it. It keeps its entry value only if the body returns it unchanged."""
+    source = returned_tensor(body.graph, port)
     if source == (ARGUMENTS, port):
         return entry
+    producer = body.graph.nodes.get(source[0])
     may_pass_through = not producer or producer.op.name == "IdentityN" or producer.op.traits.first_operand is not None
-    changing = varying._replace(arguments=frozenset(), cause=Cause(loop), is_pervasive=True)  # nothing is compiled in
+    changing = varying._replace(
+        arguments=frozenset(), cause=RunTimeCause(loop), is_pervasive=True
+    )  # nothing is compiled in
     time = varying if may_pass_through else changing
     tensor = entry.type._replace(value=None)
     return _Tensor(tensor, tensor, time, entry.producer)

@@ -27,7 +27,7 @@ def check_constant_inputs(cluster: Cluster) -> Iterator[Finding]:
 
 
 def check_padded_axes(cluster: Cluster) -> Iterator[Finding]:
-    """XLA neither steps through nor splits an axis whose size only a run gives."""
+    """XLA cannot split an axis of dynamic size, or slice it with a stride."""
     dynamic_sizes = sizes_left_to_the_run(cluster)
     for node in cluster.nodes:
         for action, size, hint in (*_strided_axes(node), *_split_axes(node)):

@@ -62,13 +62,13 @@ def _doubt(node: CompiledNode, compiled_in: Set[Symbol]) -> str:
 
 
 def _compares_like_shapes(node: CompiledNode) -> bool:
-    """The one attr of a comparison says what it does with shapes that do not broadcast, and these do."""
+    """Whether a comparison's only flag is irrelevant: it applies to shapes that do not broadcast, and these do."""
     shapes = {tensor.shape for tensor in node.instance.result.inputs} - {SCALAR}
     return "incompatible_shape_error" in node.instance.node.op.attrs and len(shapes) <= 1
 
 
 def _may_fail(node: CompiledNode) -> bool:
-    """Whether it asks anything of the sizes of the inputs. A contract asks that only of the runs that reach it."""
+    """Whether a node has an error or a condition on input sizes. A contract imposes that only on runs that reach it."""
     result = node.instance.result
     symbols = [each.condition.symbols for each in result.constraints if isinstance(each.condition, Condition)]
     if any(names and all(name.kind is SymbolKind.INPUT for name in names) for names in symbols):
@@ -98,6 +98,6 @@ def _has_fixed_shape(tensor: TensorType, compiled_in: Set[Symbol]) -> bool:
 
 
 def _is_fixed(size: Dim, compiled_in: Set[Symbol]) -> bool:
-    """Whether the sizes and the values of the arguments decide it, for which XLA compiles anew."""
+    """Whether the arguments' sizes and values determine ``size``. XLA compiles again when they change."""
     given = (SymbolKind.INPUT, SymbolKind.VALUE)
     return size is not UNKNOWN and all(name.kind in given or name in compiled_in for name in Shape(size).symbols)

@@ -25,7 +25,7 @@ class Vertex:
 
 
 def needed_vertices(root: Vertex) -> tuple[set[Vertex], set[Vertex]]:
-    """What ``root`` needs other than through a node that is folded, and what it needs only so."""
+    """The vertices that ``root`` needs: those that stay live, and those that only a folded node needs."""
     seen = {(root, False)}
     pending = list(seen)
     while pending:

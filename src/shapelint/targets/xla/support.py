@@ -19,7 +19,7 @@ _HINT = "compute it outside the compiled function, or with other ops"
 
 
 def check_kernels(cluster: Cluster, device: str | None) -> Iterator[Finding]:
-    """Unless the target has only a CPU, a kernel for either device will do."""
+    """Find the nodes without an XLA kernel. Unless the target has only a CPU, a kernel for either device counts."""
     devices = [kernels.XLA_DEVICES["CPU"]] if device == "CPU" else list(kernels.XLA_DEVICES.values())
 
     @cache

@@ -18,7 +18,7 @@ SIZED_BY_VALUES = DYNAMICALLY_SIZED.keys() | {
 }  # fmt: skip
 
 _UNPADDING = frozenset(["OnesLike", "Roll"])
-"""Ops that may take the bound of a padded axis for its size."""
+"""Ops that may use a padded axis's upper bound as its size."""
 
 Types = tuple[TensorType, ...]
 
@@ -47,7 +47,7 @@ def _not_grown(before: TensorType, after: TensorType) -> TensorType:
 
 
 def _unless_empty(tensor: TensorType) -> TensorType:
-    """In an empty tensor, XLA takes a size's bound for the size."""
+    """Forget the dynamic sizes of an empty tensor, where XLA uses their upper bounds instead."""
     return _without_data_sizes(tensor) if tensor.shape.rank and 0 in tensor.shape else tensor
 
 

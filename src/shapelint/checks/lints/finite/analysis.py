@@ -8,16 +8,13 @@ from functools import partial
 from shapelint.checks.lints.finite.transfer import output_ranges, range_by_type, range_sent
 from shapelint.passes import Activation, Execution, Solution, Step
 from shapelint.passes.intervals import IntervalAnalysis
-from shapelint.refiner import Frame, NodeInstance, NodeResult, ResolvedGraph, ResolvedNode
+from shapelint.refiner import NodeInstance, NodeResult, ResolvedGraph, ResolvedNode, Schedule, frame_of
 from shapelint.registry import Role, Trait
 from shapelint.types import TensorType
 from shapelint.types.float_ranges import FloatRange, Witness
 
-
-def frame_of(instance: NodeInstance) -> Frame:
-    if instance.caller is None:
-        return Frame(instance.specialization)
-    return frame_of(instance.caller).enter(instance.caller.node, instance.specialization)
+_MAX_BLAMED = 64
+"""How many nodes one value is blamed on. A running total of faulty terms would otherwise name them all at each step."""
 
 
 class FloatAnalysis(IntervalAnalysis[FloatRange]):
@@ -29,6 +26,7 @@ class FloatAnalysis(IntervalAnalysis[FloatRange]):
         self._only = only
         self.faulty: dict[ResolvedNode, NodeInstance] = {}
         """Each node that a fault names, in the order in which they were met. Some are from trial rounds of loops."""
+        self._ranks: dict[object, int] = {}
 
     def solved(self) -> Solution[FloatRange]:
         inference = self.execution.inference
@@ -44,10 +42,16 @@ class FloatAnalysis(IntervalAnalysis[FloatRange]):
             return super().reaches(node, result, activation)
         return not result.dead and node.name in self._only.get(activation.specialization.graph, ())
 
+    def units(self, schedule: Schedule, activation: Activation) -> Schedule:
+        if self._only is None:
+            return schedule
+        names = self._only.get(activation.specialization.graph, ())
+        return [unit for unit in schedule if not isinstance(unit, ResolvedNode) or unit.name in names]
+
     def transfer(self, step: Step[FloatRange]) -> Sequence[FloatRange]:
         instance = step.instance
         outputs = output_ranges(instance.node, instance.result, step.inputs, partial(frame_of, instance))
-        return [self._signed(each, instance) for each in outputs]
+        return [self._with_first_faults(self._signed(each, instance)) for each in outputs]
 
     def on_branch(self, step: Step[FloatRange], side: int, operands: Sequence[FloatRange]) -> Sequence[FloatRange]:
         """A value counts only in a scenario where the predicate is known to take this side: it may be a guard."""
@@ -66,15 +70,24 @@ class FloatAnalysis(IntervalAnalysis[FloatRange]):
 
     def _signed(self, elements: FloatRange, instance: NodeInstance) -> FloatRange:
         """``elements``, with the node's name on the faults that its rule has just made."""
-
-        def is_new(witness: Witness) -> bool:
-            return any(fault.node is None for fault in witness.faults)
-
-        if not any(each.faults and is_new(each) for each in elements.witnesses):
+        if not any(fault.node is None for each in elements.witnesses for fault in each.faults):
             return elements
         node = instance.node
         self.faulty.setdefault(node, instance)
+        self._ranks.setdefault(node, len(self._ranks))
         return elements.reaching(
             each._replace(faults=frozenset(fault._replace(node=fault.node or node) for fault in each.faults))
             for each in elements.witnesses
         )
+
+    def _with_first_faults(self, elements: FloatRange) -> FloatRange:
+        """``elements``, where each witness names only the faulty nodes that were met first."""
+
+        def trimmed(witness: Witness) -> Witness:
+            nodes = sorted({fault.node for fault in witness.faults}, key=self._ranks.__getitem__)
+            late = set(nodes[_MAX_BLAMED:])
+            return witness._replace(faults=frozenset(fault for fault in witness.faults if fault.node not in late))
+
+        if all(len(each.faults) <= _MAX_BLAMED for each in elements.witnesses):
+            return elements
+        return elements.reaching(map(trimmed, elements.witnesses))

@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Container, Iterator, Mapping
 
 from shapelint.checks.finding import CheckContext, Finding
-from shapelint.checks.lints.finite.analysis import FloatAnalysis, frame_of
-from shapelint.checks.lints.finite.screening import Screen, may_escape
+from shapelint.checks.lints.finite.analysis import FloatAnalysis
+from shapelint.checks.lints.finite.screening import may_escape
 from shapelint.checks.lints.training import GRADIENT_SCOPE
 from shapelint.diagnostics import Code, Diagnostic, warning
 from shapelint.passes import Execution
-from shapelint.refiner import GraphValue, NodeInstance
+from shapelint.refiner import GraphValue, NodeInstance, ResolvedGraph, frame_of
 from shapelint.registry import Operator
 from shapelint.types import dtypes
 from shapelint.types.float_formats import FORMATS
@@ -21,10 +21,8 @@ _MAX_SEARCHED = 500
 _IN_GRADIENT = "a tf.where around the result does not guard its gradient: guard the argument"
 
 
-def findings(context: CheckContext, huge: float | None) -> Iterator[Finding]:
-    """A first pass goes only as far as the suspects. Only if one of them is at fault does a second follow its value."""
-    if not (needed := Screen(context.inference).needed(huge)):
-        return
+def findings(context: CheckContext, needed: Mapping[ResolvedGraph, Container[str]]) -> Iterator[Finding]:
+    """A first pass goes through the ``needed`` nodes. Only if one is at fault does a second follow its value."""
     execution = Execution(context.inference, context.needed)
     trial = FloatAnalysis(execution, needed)
     trial.solved()

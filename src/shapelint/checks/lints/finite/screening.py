@@ -4,35 +4,25 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from operator import itemgetter
 
-from shapelint.checks.lints.finite.transfer import (
-    float_node,
-    is_settled,
-    output_ranges,
-    range_by_type,
-    reads_weights,
-    rule_of,
-)
+from shapelint.checks.lints.finite.huge import is_huge
+from shapelint.checks.lints.finite.local_bounds import LocalBounds, deciding_inputs
+from shapelint.checks.lints.finite.transfer import rule_of
 from shapelint.refiner import (
     ARGUMENTS,
     Frame,
     Inference,
     NodeInstance,
-    NodeResult,
     Port,
     Reach,
     ResolvedGraph,
     ResolvedNode,
     Specialization,
 )
-from shapelint.registry import Calls, Operator, Role, Trait
-from shapelint.registry.float_rule import FloatRule
+from shapelint.registry import Calls, Trait
 from shapelint.rules.binding import DISCRETE
-from shapelint.types.float_ranges import FloatRange
 
-_DEPTH = 4
-"""How far back a look at an operand goes. That takes in ``mean(square(x)) + epsilon``."""
-_KEEPING_WEIGHTS = (Trait.COPY, Trait.RESHAPE, Operator.CAST, Role.ENTER)
 _WHOLE, _ALONE = -1, -2
 """In place of an output's index: a node with all that it depends on, or with only what decides whether it runs."""
 _Tensor = tuple[Specialization, Port]
@@ -70,8 +60,9 @@ class Screen:
 
     def _suspects(self) -> Iterator[_Tensor]:
         for body in self._callers:
-            for node in [node for node in body.graph.nodes.values() if node.op in self._restricted]:
-                if (rule := rule_of(node)) and (operands := _unsafe_operands(body, node, rule)):
+            bounds = LocalBounds(body)
+            for node in body.graph.nodes_with(self._restricted):
+                if (rule := rule_of(node)) and (operands := bounds.unsafe_operands(node, rule)):
                     if rule.divisor is not None and operands[rule.divisor].least <= 0:
                         yield from [(body, (node.name, _ALONE)), (body, node.sources[rule.divisor])]
                     else:
@@ -92,16 +83,17 @@ class Screen:
 
     def _readers_of_huge_numbers(self, huge: float) -> Iterator[_Place]:
         """All that a huge number goes into, up to a layer with weights. A call is taken whole."""
-        holding = [body for body in self._callers if _holds_huge(body.results.values(), huge)]
+        holders = {body: _holders_of_huge_numbers(body, huge) for body in self._callers}
+        holding = [body for body in self._callers if holders[body]]
         calls = set()
         for body in holding:
             for caller, call in self._callers[body]:
                 calls.add(call)
                 holding += [] if caller in holding else [caller]
         for body in holding:
-            reached = {name for name, result in body.results.items() if _holds_huge([result], huge)}
+            reached = holders[body]
             for node in body.graph.in_order():
-                if node in calls or any(name in reached for name, _ in _deciding(body, node)):
+                if node in calls or (_reads(node.sources, reached) and _reads(deciding_inputs(body, node), reached)):
                     reached.add(node.name)
                     yield body, node
 
@@ -111,7 +103,7 @@ def _sources(body: Specialization, port: Port) -> list[_Tensor]:
     if (node := body.graph.nodes.get(name)) is None:
         return []
     if (first := node.traits.first_operand) is None:
-        return [] if index == _ALONE else [(body, source) for source in _deciding(body, node)]
+        return [] if index == _ALONE else [(body, source) for source in deciding_inputs(body, node)]
     found = [(body, source) for source in node.sources[:first]]
     if index != _ALONE and Trait.LOOP not in node.traits:
         for callee in (call.callee for call in body.results[name].calls if call.callee.results):
@@ -135,50 +127,11 @@ def may_escape(instance: NodeInstance, fetched: Iterable[str]) -> bool:
     return spoilt != read or not spoilt.isdisjoint(results)
 
 
-def _holds_huge(results: Iterable[NodeResult], huge: float) -> bool:
-    values = (tensor.value for result in results for tensor in result.outputs if tensor.value)
-    return any(type(x) is float and abs(x) > huge for value in values for x in value)
+def _holders_of_huge_numbers(body: Specialization, huge: float) -> set[str]:
+    distinct = {id(result): result for result in body.results.values()}
+    holding = {key for key, result in distinct.items() for each in result.outputs if each.value and is_huge(each, huge)}
+    return {name for name, result in body.results.items() if id(result) in holding} if holding else set()
 
 
-def _deciding(body: Specialization, node: ResolvedNode) -> tuple[Port, ...]:
-    """The inputs that a node's range depends on, as long as no fault has come up."""
-    result, rule = body.results[node.name], rule_of(node)
-    if all(map(is_settled, result.outputs)) or not (rule or node.op.role or result.calls or Trait.COPY in node.traits):
-        return ()
-    if Role.MERGE in node.traits and node.name in body.graph.looped:  # it has no witnesses
-        return ()
-    if rule and rule.weights is not None and len(node.sources) == 2 and _is_weight(body, node.sources[rule.weights]):
-        return (node.sources[rule.weights],)
-    return node.sources
-
-
-def _is_weight(body: Specialization, port: Port) -> bool:
-    for _ in range(_DEPTH):
-        if (node := body.graph.nodes.get(port[0])) is None:
-            break
-        if node.traits.isdisjoint(_KEEPING_WEIGHTS):
-            return Trait.CONSTANT in node.traits or reads_weights(node, body.results[node.name])
-        port = node.sources[0]
-    return False
-
-
-def _unsafe_operands(body: Specialization, node: ResolvedNode, rule: FloatRule) -> list[FloatRange]:
-    """The bounds of a node's operands, or none if those show that it is safe."""
-    result = body.results[node.name]
-    if rule.may_fault is None or result.dead or not result.outputs or is_settled(result.outputs[0]):
-        return []
-    for depth in (0, _DEPTH):  # most divisors and exponents are constants
-        operands = [_bounds(body, port, depth) for port in node.sources]
-        if not rule.may_fault(float_node(node, result, operands, lambda: Frame(body))):
-            return []
-    return operands
-
-
-def _bounds(body: Specialization, port: Port, depth: int) -> FloatRange:
-    """What a short look upstream says of a tensor."""
-    tensor, node = body.tensor(port), body.graph.nodes.get(port[0])
-    if node is None or not depth or is_settled(tensor) or port in body.fed or node.op.role or node.traits.get(Calls):
-        return range_by_type(tensor).weakened()
-    deciding = _deciding(body, node)
-    operands = [_bounds(body, source, depth - 1 if source in deciding else 0) for source in node.sources]
-    return output_ranges(node, body.results[node.name], operands, lambda: Frame(body))[port[1]].weakened()
+def _reads(ports: Iterable[Port], nodes: set[str]) -> bool:
+    return not nodes.isdisjoint(map(itemgetter(0), ports))

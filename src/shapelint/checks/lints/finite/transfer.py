@@ -14,6 +14,7 @@ from shapelint.refiner import Frame, NodeResult, ResolvedNode
 from shapelint.registry import Access, Makes, Trait
 from shapelint.rules.float_node import FloatNode
 from shapelint.types import MAYBE, UNKNOWN, TensorType, bounds, dtypes, is_data_dependent, range_of
+from shapelint.types.dims import Bounds
 from shapelint.types.float_formats import FORMATS
 from shapelint.types.float_ranges import ANY_FLOAT, PARAMETER, Cause, FloatRange, Witness, chosen
 
@@ -38,10 +39,19 @@ def _range_by_type(tensor: TensorType) -> FloatRange:
         return ANY_FLOAT
     if is_settled(tensor) and all(type(each) in (float, int, bool) for each in tensor.value or ()):
         return of_elements(tensor.value or ())
+    least, greatest = _bounds_of_elements(tensor)
+    if is_settled(tensor):
+        return FloatRange(float(least), float(greatest), _at_sample_sizes(tensor), is_parameter=True)
+    return FloatRange(float(least), float(greatest))
+
+
+def _bounds_of_elements(tensor: TensorType) -> Bounds:
+    """Sizes are bounded one by one, which is far quicker than to work out a formula for their minimum."""
+    if tensor.dtype and tensor.dtype.is_integer and tensor.value and is_settled(tensor):
+        lows, highs = zip(*map(bounds, tensor.value))
+        return min(lows), max(highs)
     elements = range_of(tensor)
-    least, greatest = bounds(elements.low.value)[0], bounds(elements.high.value)[1]
-    found = FloatRange(float(least), float(greatest))
-    return found._replace(witnesses=_at_sample_sizes(tensor), is_parameter=True) if is_settled(tensor) else found
+    return bounds(elements.low.value)[0], bounds(elements.high.value)[1]
 
 
 range_by_type: Callable[[TensorType], FloatRange] = lru_cache(maxsize=1024)(_range_by_type)  # type: ignore[assignment]
@@ -50,7 +60,7 @@ range_by_type: Callable[[TensorType], FloatRange] = lru_cache(maxsize=1024)(_ran
 
 def _at_sample_sizes(tensor: TensorType) -> tuple[Witness, ...]:
     """The value of a formula of the inputs' sizes, such as the count that a mean's gradient is divided by."""
-    if any(map(is_data_dependent, tensor.symbols)):
+    if len(tensor.value or ()) != 1 or any(map(is_data_dependent, tensor.symbols)):
         return ()
     match tensor.substitute(dict.fromkeys(tensor.symbols, OPEN_SIZE)).value:
         case (int(number) | float(number),):
