@@ -61,8 +61,7 @@ def _are_plain(names: list[str]) -> bool:
 def check_colocation(context: CheckContext) -> Iterator[Finding]:
     """In a function's body, TensorFlow lets a colocation with no node pass."""
     nodes = context.inference.graph.nodes
-    encoded_attrs = context.inference.program.binder.encoded_attrs
-    candidates = [entry for entry in encoded_attrs if b"_class" in entry and not _names_one_of(entry, nodes)]
+    candidates = [entry for entry in context.inference.program.binder.colocations if not _names_one_of(entry, nodes)]
     errors = {
         entry: import_error(Code.INVALID_COLOCATION, _NO_SUCH_COLOCATION.format(name), subject=name)
         for entry in candidates

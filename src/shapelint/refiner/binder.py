@@ -19,20 +19,20 @@ MAX_SURPLUS_TENSORS = 100_000
 _FREE_PER_NODE = 16
 _MAX_PORTS_LAID_OUT = 20_000_000
 
-_NAMES_OF_ITS_OWN = re.compile(
-    rb"\n\x06_class\x12|\n[\x0b\n](?P<label>shared_name|debug_name)\x12[\x80-\xff]*[\x03-\x7f]\x12"
-)
-"""How the encoded attrs begin that differ from node to node and decide no shape: a colocation, or a non-empty name."""
-_STAND_INS = {name.encode(): Attr(name, "string", PER_NODE) for name in PER_NODE_ATTRS}
+_COLOCATION = b"\n\x06_class\x12"
+_STAND_INS = {b"\n%c%s\x12" % (len(name), name.encode()): Attr(name, "string", PER_NODE) for name in PER_NODE_ATTRS}
+_PARTICULAR = (_COLOCATION, *_STAND_INS)
+"""How the encoded attrs begin that differ from node to node and decide no shape."""
+_SOME_STRING = re.compile(rb"[\x80-\xff]*[\x03-\x7f]\x12")
+"""How a value goes on that is a string, and not the empty one."""
 
 
-class _SharedParts(dict[bytes, bytes | Attr | None]):
-    """What like nodes share of an encoded attr: all of it, a stand-in for a name, or nothing of a colocation."""
-
-    def __missing__(self, encoded_attr: bytes) -> bytes | Attr | None:
-        own = _NAMES_OF_ITS_OWN.match(encoded_attr)
-        part = self[encoded_attr] = _STAND_INS.get(own["label"]) if own else encoded_attr
-        return part
+def _stand_in(entry: bytes) -> Attr | None:
+    """What like nodes share of an encoded attr that gives a node's resource a name of its own."""
+    for key, stand_in in _STAND_INS.items():
+        if entry.startswith(key) and _SOME_STRING.match(entry, len(key)):
+            return stand_in
+    return None
 
 
 def _too_many_tensors() -> LoadError:
@@ -61,7 +61,8 @@ class Binder:
         self._ops: dict[str, Op] = {}
         self._bound: dict[object, BoundOp] = {}
         self._bound_by_encoding: dict[object, BoundOp] = {}
-        self._shared_parts = _SharedParts()
+        self.colocations: set[bytes] = set()
+        """Every distinct ``_class`` of the nodes that `bind` has seen, still encoded."""
         self._surplus = self._laid_out = 0
         self._may_have_surplus = False
 
@@ -69,11 +70,6 @@ class Binder:
     def bound_ops(self) -> Iterable[BoundOp]:
         """Every distinct pair of an op and its attrs so far."""
         return self._bound.values()
-
-    @property
-    def encoded_attrs(self) -> Iterable[bytes]:
-        """Every distinct attr of the nodes that `bind` has seen."""
-        return self._shared_parts.keys()
 
     def declare(self, ops: Iterable[OpDef]) -> None:
         """Make known some ops that the registry has definitions for, and does not list."""
@@ -90,16 +86,28 @@ class Binder:
         return op
 
     def _bind_shared_attrs(self, node: Node) -> BoundOp:
-        shared = tuple(filter(None, map(self._shared_parts.__getitem__, node.encoded_attrs)))
-        key = (node.op, shared)
+        shared: list[bytes | Attr] = []
+        for entry in node.encoded_attrs:
+            if not entry.startswith(_PARTICULAR):
+                shared.append(entry)
+            elif entry.startswith(_COLOCATION):
+                self.colocations.add(entry)
+            else:
+                shared.append(_stand_in(entry) or entry)
+        key = (node.op, *shared)
         op = self._bound.get(key)
         if op is None:
-            attrs = {}
-            for part in shared:
-                attr = decode_attr(part) if isinstance(part, bytes) else part
-                attrs[attr.name] = attr
-            op = self._bound[key] = self.new_bound_op(node.op, attrs)
+            op = self._bound[key] = self.new_bound_op(node.op, self._decoded(shared))
         return op
+
+    def _decoded(self, entries: list[bytes | Attr]) -> dict[str, Attr]:
+        attrs = {}
+        for entry in entries:
+            attr = entry if isinstance(entry, Attr) else decode_attr(entry)
+            attrs[attr.name] = attr
+        if "_class" in attrs:  # its entry has the value before the key
+            self.colocations.update(entry for entry in entries if isinstance(entry, bytes))
+        return attrs
 
     def binding_with(self, bindings: dict[str, Attr]) -> Callable[[Node], BoundOp]:
         """Like `bind`, inside a function whose attrs have these values."""

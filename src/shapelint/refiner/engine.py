@@ -6,7 +6,6 @@ import weakref
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, MutableMapping
 from functools import cached_property
-from operator import attrgetter
 from typing import TYPE_CHECKING
 
 from shapelint.refiner.calls import Specializer
@@ -21,14 +20,13 @@ from shapelint.refiner.rule_call import infer_outputs
 from shapelint.refiner.state import Scope, Site, Walk
 from shapelint.refiner.symbols import Origin
 from shapelint.registry import Role
-from shapelint.rules import InferenceContext
+from shapelint.rules import BoundOp, InferenceContext
 from shapelint.types import TensorType
 
 if TYPE_CHECKING:
     from shapelint.refiner.dataflow import DataflowLoops
 
 _NOTHING_KNOWN = NodeResult((), (TensorType(),))
-_is_dead = attrgetter("dead")
 
 
 class Engine:
@@ -118,6 +116,7 @@ class Engine:
         memo, specialization = self.walk.memo, scope.specialization
         overrides = self.overrides[specialization.graph.function_name].get(node.name, ())
         self._note_particular(node, scope)
+        inputs = memo.intern(inputs)
         key = key_of(node.op, inputs)
         shared = memo.results.get(key) or self._compute(node, inputs, key, scope, _label_among(overrides))
         result = shared
@@ -133,15 +132,10 @@ class Engine:
         """Apply the node's rule, and memoise the result if it depends on nothing but the op and the input types."""
         walk, op = self.walk, node.op
         memo, store = walk.memo, walk.store
-        if not memo.is_lasting(key):
-            inputs = memo.intern(inputs)
-            key = key_of(op, inputs)
-            if known := memo.results.get(key):
-                return known
         effects = WalkEffects(walk, self.calls, scope, node, label)
         writes_before = store.write_count
-        is_dead = any(map(_is_dead, inputs)) and (op.role is not Role.MERGE or all(map(_is_dead, inputs)))
-        if is_dead:
+        if is_dead := _is_dead(op, inputs):
+            key = key_of(op, memo.intern(inputs))  # its result holds other types than these
             c = InferenceContext(op, with_liveness(inputs, dead=False), effects)
             with store.muted():
                 outputs = with_liveness(infer_outputs(node, c, effects), dead=True)
@@ -169,6 +163,14 @@ def _label_among(overrides: Iterable[Feed | Pin]) -> str:
         if isinstance(override, Feed) and override.port == 0:
             return override.label
     return ""
+
+
+def _is_dead(op: BoundOp, inputs: tuple[TensorType, ...]) -> bool:
+    """One dead input keeps a node from running, but a merge needs only one that is alive."""
+    for tensor in inputs:
+        if tensor.dead:
+            return op.role is not Role.MERGE or all(each.dead for each in inputs)
+    return False
 
 
 def _has_dead_control(node: ResolvedNode, results: Mapping[str, NodeResult]) -> bool:

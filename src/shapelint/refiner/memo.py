@@ -19,16 +19,13 @@ def key_of(op: BoundOp, inputs: Iterable[TensorType]) -> MemoKey:
 class Memo:
     def __init__(self) -> None:
         self.results: dict[MemoKey, NodeResult] = {}
+        """Each result holds its input types, so no identity in its key is ever reused."""
         self._types: dict[object, TensorType] = {}
         self._identities: set[int] = set()
 
     @property
     def types(self) -> Collection[TensorType]:
         return self._types.values()
-
-    def is_lasting(self, key: MemoKey) -> bool:
-        """Whether a key is made of interned types. Another type's identity is reused once that is freed."""
-        return self._identities.issuperset(key[1:])
 
     def intern(self, tensors: Iterable[TensorType]) -> tuple[TensorType, ...]:
         """The one object for each of these types. The memo keeps it alive, so its identity is never reused."""

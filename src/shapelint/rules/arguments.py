@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import lru_cache
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, TypeAlias
 
 from shapelint.registry import REQUIRED, Results
 from shapelint.registry.parameters import Parameter, Rule, parameters_of
@@ -17,13 +17,16 @@ Derived: TypeAlias = dict[Rule, Any]
 _Getter: TypeAlias = Callable[[InferenceContext, Derived], Any]
 
 
-class _Argument(NamedTuple):
+class _Argument:
     """Where an argument comes from, for one op. Most are an input, an attr or a default, and need no getter."""
 
-    input: str = ""
-    attr: str = ""
-    getter: _Getter | None = None
-    default: Any = None
+    __slots__ = ("attr", "default", "getter", "input")
+
+    def __init__(self, input: str = "", attr: str = "", getter: _Getter | None = None, default: Any = None) -> None:
+        self.input = input
+        self.attr = attr
+        self.getter = getter
+        self.default = default
 
 
 def apply_rule(rule: Rule, c: InferenceContext, derived: Derived) -> Any:

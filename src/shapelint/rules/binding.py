@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Container, Mapping
 from functools import lru_cache
-from operator import attrgetter
 from typing import Any
 
 from shapelint.diagnostics import Code, Diagnostic, import_error, pluralize
@@ -25,7 +24,6 @@ PER_NODE = "\0per node"
 PER_NODE_ATTRS = ("shared_name", "debug_name")
 """The attrs that it may stand for."""
 _MAX_LAYOUTS = 64
-_dtype_of = attrgetter("dtype")
 DISCRETE = frozenset(dtype for dtype in BY_NUMBER.values() if dtype.kind in ("int", "uint", "bool"))
 _VALUE_DTYPES = frozenset(dtype.base for dtype in BY_NUMBER.values())
 
@@ -219,7 +217,7 @@ class BoundOp:
     def input_diagnostics(self, inputs: tuple[TensorType, ...]) -> tuple[Diagnostic, ...]:
         """How ``inputs`` fail to fit the signature, in number or in dtype."""
         ports = self.inputs
-        if ports is None or tuple(map(_dtype_of, inputs)) == ports.dtypes:
+        if ports is None:
             return ()
         if len(inputs) != len(ports.dtypes):
             names = f" ({', '.join(ports.spans)})" if ports.spans else ""
