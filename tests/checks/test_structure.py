@@ -1,5 +1,7 @@
 import pytest
 
+import shapelint
+from shapelint.proto import message_class
 from tests.graphs import Graph, findings
 
 
@@ -47,6 +49,14 @@ def test_colocation_with_a_missing_node_is_reported_once():
     report = g.analyze()
     assert findings(report) == [("error", "invalid-colocation", "b")]
     assert "1 other node" in report.diagnostics[0].message
+
+
+def test_a_colocation_is_found_although_its_value_comes_before_its_key():
+    entry = message_class("AttrEntry")
+    value = entry(value={"list": {"s": [b"loc:@gone"]}}).SerializeToString()
+    node = message_class("NodeView")(name="a", op="NoOp", attr=[value + entry(key="_class").SerializeToString()])
+    graph = message_class("GraphView")(node=[node.SerializeToString()])
+    assert findings(shapelint.analyze(graph.SerializeToString())) == [("error", "invalid-colocation", "a")]
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@
 import pytest
 from google.protobuf.message import DecodeError
 
-from shapelint.graph.graph import read_nodes
+from shapelint.graph.node import read_nodes
 from shapelint.proto import message_class
 
 

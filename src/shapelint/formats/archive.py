@@ -27,7 +27,7 @@ from shapelint.formats.spool import Pieces, Span, Spool
 from shapelint.formats.text_edits import WholeText, edited_text, spell
 from shapelint.formats.weights import without_weights
 from shapelint.graph import Function, Graph, Model, Node
-from shapelint.graph.graph import read_nodes
+from shapelint.graph.node import read_nodes
 from shapelint.proto import Message, message_class, wire
 from shapelint.proto.layout import Field, layout_of
 from shapelint.proto.wire import Buffer

@@ -3,8 +3,9 @@
 from shapelint.graph.attrs import Attr, FunctionRef, decode_attr, decode_attrs
 from shapelint.graph.constant import Constant, decode_shape
 from shapelint.graph.debug_info import SourceLine
-from shapelint.graph.graph import CONTROL, Edge, Function, Graph, Node, Position, Versions, split_tensor_name
+from shapelint.graph.graph import Edge, Function, Graph, Versions
 from shapelint.graph.model import Model
+from shapelint.graph.node import CONTROL, Node, Position, split_tensor_name
 
 __all__ = [
     "CONTROL", "Attr", "Constant", "Edge", "Function", "FunctionRef", "Graph", "Model", "Node", "Position",

@@ -8,10 +8,9 @@ column, which tells where that node's elements end.
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 from functools import cache
-from itertools import repeat
-from typing import Any, AnyStr, NamedTuple
+from typing import NamedTuple, TypeVar
 
 from google.protobuf.message import DecodeError
 
@@ -20,46 +19,47 @@ from shapelint.proto import message_class
 _MARK = os.urandom(8).hex()
 """It is random, as the boundary in a multipart mail is, so that no file holds it."""
 _BYTES_MARK = _MARK.encode()
+_Element = TypeVar("_Element")
 
 
 class Columns(NamedTuple):
     """Each field of some nodes, with one item for each node."""
 
-    names: Iterable[str]
-    ops: Iterable[str]
-    inputs: Iterable[tuple[str, ...]]
-    devices: Iterable[str]
-    encoded_attrs: Iterable[tuple[bytes, ...]]
-    encoded_origins: Iterable[bytes]
+    names: list[str]
+    ops: list[str]
+    inputs: list[tuple[str, ...]]
+    devices: list[str]
+    encoded_attrs: list[tuple[bytes, ...]]
+    encoded_origins: list[bytes]
 
 
-def read_columns(nodes: Sequence[bytes], shared: Callable[[Any, Any], Any]) -> Columns:
-    """The fields of encoded NodeDefs. With a dict's ``setdefault`` as ``shared``, equal values become one object."""
+def read_columns(nodes: Sequence[bytes]) -> Columns:
+    """The fields of encoded NodeDefs."""
     count = len(nodes)
     view = message_class("NodeColumns").FromString(_separator().join([*nodes, b""]))
-    names, inputs = view.name[:], view.input[:]
-    if names.count(_MARK) != count:
+    inputs = view.input[:]
+    if inputs.count(_MARK) != count:
         raise DecodeError("a field runs past the end of its node")
-    names, ops = _singular(names, count, _MARK), _singular(view.op[:], count, _MARK)
-    attrs = _repeated(view.attr[:], count, _BYTES_MARK)
     return Columns(
-        map(shared, names, names),
-        map(shared, ops, ops),
-        _repeated(map(shared, inputs, inputs), count, _MARK),
-        _optional(view.device, count, _MARK),
-        map(shared, attrs, attrs),
-        _optional(view.experimental_debug_info, count, _BYTES_MARK),
+        _singular(view.name, count, _MARK, ""),
+        _singular(view.op, count, _MARK, ""),
+        _repeated(inputs, count, _MARK),
+        _singular(view.device, count, _MARK, ""),
+        _repeated(view.attr[:], count, _BYTES_MARK),
+        _singular(view.experimental_debug_info, count, _BYTES_MARK, b""),
     )
 
 
 @cache
 def _separator() -> bytes:
-    texts = dict.fromkeys(["name", "op", "input", "device"], (_MARK,))
-    marks = message_class("NodeColumns")(**texts, attr=[_BYTES_MARK], experimental_debug_info=[_BYTES_MARK])
-    return bytes(marks.SerializeToString())
+    """The mark of the inputs comes first, so a field that runs past the end of its node is sure to swallow it."""
+    columns = message_class("NodeColumns")
+    texts = dict.fromkeys(["name", "op", "device"], (_MARK,))
+    others = columns(**texts, attr=[_BYTES_MARK], experimental_debug_info=[_BYTES_MARK])
+    return bytes(columns(input=[_MARK]).SerializeToString() + others.SerializeToString())
 
 
-def _repeated(column: Iterable[AnyStr], count: int, mark: AnyStr) -> list[tuple[AnyStr, ...]]:
+def _repeated(column: Sequence[_Element], count: int, mark: _Element) -> list[tuple[_Element, ...]]:
     """Each node's elements: all that come before the next mark."""
     elements = tuple(column)
     groups, start = [], 0
@@ -70,13 +70,10 @@ def _repeated(column: Iterable[AnyStr], count: int, mark: AnyStr) -> list[tuple[
     return groups
 
 
-def _singular(column: list[AnyStr], count: int, mark: AnyStr) -> list[AnyStr]:
-    """Each node's value. As protobuf has it, an absent field is empty, and of several the last counts."""
-    if column[1::2] == [mark] * count:  # each node has the field once
-        return column[::2]
-    return [values[-1] if values else mark[:0] for values in _repeated(column, count, mark)]
-
-
-def _optional(column: Sequence[AnyStr], count: int, mark: AnyStr) -> Iterable[AnyStr]:
-    """Like `_singular`, for a field that most graphs leave out."""
-    return repeat(mark[:0]) if len(column) == count else _singular(list(column[:]), count, mark)
+def _singular(column: Sequence[_Element], count: int, mark: _Element, default: _Element) -> list[_Element]:
+    """Each node's value. As protobuf has it, of several the last counts."""
+    if len(column) == count:  # no node has the field
+        return [default] * count
+    if len(column) == 2 * count and mark not in (values := list(column[::2])):  # each has it once
+        return values
+    return [values[-1] if values else default for values in _repeated(column[:], count, mark)]

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from google.protobuf.message import DecodeError
 
-from shapelint.graph.graph import Node
+from shapelint.graph.node import Node
 from shapelint.proto import Message, message_class
 
 _FRAMEWORK = r"""(?x)

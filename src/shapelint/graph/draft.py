@@ -8,7 +8,8 @@ from collections.abc import Iterable, Iterator
 from attrs import evolve
 
 from shapelint.graph.attrs import decode_attrs
-from shapelint.graph.graph import Function, Node, split_tensor_name
+from shapelint.graph.graph import Function
+from shapelint.graph.node import Node, split_tensor_name
 
 Use = tuple[str, int]
 """A node's name, and a position among its inputs as they are written."""

@@ -7,8 +7,8 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from shapelint.graph.constant import decode_shape
-from shapelint.graph.graph import Node, split_tensor_name
 from shapelint.graph.model import Model
+from shapelint.graph.node import Node, split_tensor_name
 from shapelint.graph.objects import object_graph, tensor_specs
 from shapelint.proto import Message, wire
 from shapelint.types import Handle, TensorType, dtypes

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from google.protobuf.message import DecodeError
 
-from shapelint.graph.graph import split_tensor_name
 from shapelint.graph.model import Model
+from shapelint.graph.node import split_tensor_name
 from shapelint.proto import Message, message_class
 
 _MAX_COMPONENTS = 1 << 16

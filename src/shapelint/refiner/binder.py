@@ -62,7 +62,7 @@ class Binder:
         self._bound: dict[object, BoundOp] = {}
         self._bound_by_encoding: dict[object, BoundOp] = {}
         self.colocations: set[bytes] = set()
-        """Every distinct ``_class`` of the nodes that `bind` has seen, still encoded."""
+        """Encoded attrs, among them every ``_class`` of the nodes that `bind` has seen."""
         self._surplus = self._laid_out = 0
         self._may_have_surplus = False
 
@@ -105,8 +105,8 @@ class Binder:
         for entry in entries:
             attr = entry if isinstance(entry, Attr) else decode_attr(entry)
             attrs[attr.name] = attr
-        if "_class" in attrs:  # its entry has the value before the key
-            self.colocations.update(entry for entry in entries if isinstance(entry, bytes))
+        if "_class" in attrs:  # a writer may put an entry's value before its key
+            self.colocations.update([entry for entry in entries if isinstance(entry, bytes)])
         return attrs
 
     def binding_with(self, bindings: dict[str, Attr]) -> Callable[[Node], BoundOp]:

@@ -5,8 +5,9 @@ from __future__ import annotations
 import weakref
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, MutableMapping
-from functools import cached_property
 from typing import TYPE_CHECKING
+
+from mypy_extensions import mypyc_attr
 
 from shapelint.refiner.calls import Specializer
 from shapelint.refiner.effects import WalkEffects
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
 _NOTHING_KNOWN = NodeResult((), (TensorType(),))
 
 
+@mypyc_attr(weakrefs=True)
 class Engine:
     def __init__(self, walk: Walk, overrides: list[Feed | Pin]) -> None:
         self.walk = walk
@@ -41,12 +43,7 @@ class Engine:
         self.particular: set[str] = set()
         """The top-level nodes whose results rest on more than their ops and their inputs' types."""
         self._fed = frozenset((each.node, each.port) for each in overrides if isinstance(each, Feed))
-
-    @cached_property
-    def _loops(self) -> DataflowLoops:
-        from shapelint.refiner.dataflow import DataflowLoops
-
-        return DataflowLoops(self.walk, self._proxy)
+        self._loops: DataflowLoops | None = None
 
     def add_override(self, override: Feed | Pin) -> None:
         function = override.function if isinstance(override, Pin) else None
@@ -101,7 +98,7 @@ class Engine:
         self.walk.budget.spent += len(schedule)
         for node in schedule:
             if not isinstance(node, ResolvedNode):
-                self._loops.run(node, scope)
+                self._run_loop(node, scope)
             elif node.controls or node.name in overrides:
                 results[node.name] = self.infer_node(node, specialization.inputs_of(node), scope)
             else:
@@ -110,6 +107,12 @@ class Engine:
                     parts.append(id(results[name].outputs[port]))
                 key = tuple(parts)
                 results[node.name] = memoised(key) or self._compute(node, specialization.inputs_of(node), key, scope)
+
+    def _run_loop(self, loop: DataflowLoop, scope: Scope) -> None:
+        from shapelint.refiner.dataflow import DataflowLoops  # most graphs have none, and start sooner without it
+
+        self._loops = self._loops or DataflowLoops(self.walk, self._proxy)
+        self._loops.run(loop, scope)
 
     def infer_node(self, node: ResolvedNode, inputs: tuple[TensorType, ...], scope: Scope) -> NodeResult:
         """The result of a node whose inputs have these types, with its overrides and its control inputs applied."""
@@ -135,17 +138,18 @@ class Engine:
         effects = WalkEffects(walk, self.calls, scope, node, label)
         writes_before = store.write_count
         if is_dead := _is_dead(op, inputs):
-            key = key_of(op, memo.intern(inputs))  # its result holds other types than these
-            c = InferenceContext(op, with_liveness(inputs, dead=False), effects)
+            key = key_of(op, memo.intern(inputs))  # the result will not hold these types, so the memo must
+            inputs = with_liveness(inputs, dead=False)
+        c = InferenceContext(op, inputs, effects)
+        if is_dead:
             with store.muted():
                 outputs = with_liveness(infer_outputs(node, c, effects), dead=True)
         else:
-            c = InferenceContext(op, inputs, effects)
             outputs = infer_outputs(node, c, effects)
         if facts := walk.assumptions:
             outputs = tuple([simplified(output, facts) for output in outputs])
         outputs, writes = memo.intern(outputs), store.write_count > writes_before
-        result = NodeResult(c.arguments, outputs, c.diagnostics, c.constraints, effects.calls, is_dead, writes)
+        result = NodeResult(inputs, outputs, c.diagnostics, c.constraints, effects.calls, is_dead, writes)
         if effects.is_shareable and op.outputs:
             memo.results[key] = result
         else:

@@ -12,7 +12,7 @@ from attrs import frozen
 from shapelint.diagnostics import Code
 from shapelint.graph import Node
 from shapelint.graph.exports import Export
-from shapelint.refiner.effects import DetachedEffects
+from shapelint.refiner.detached import DetachedEffects
 from shapelint.refiner.engine import Engine
 from shapelint.refiner.entries import specialize_exported, specialize_uncalled
 from shapelint.refiner.feeds import Feed

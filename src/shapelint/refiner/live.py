@@ -164,7 +164,7 @@ class LiveGraph:
         """Make the graph fit to be inferred from its start."""
         for name in list(self._unlinked):
             self._linked(name)
-        self.graph.forget_order()
+        self.graph.find_control_flow()
         schedule(self.graph)
 
     # Bookkeeping

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
-from functools import cached_property
 from types import MappingProxyType
 from typing import Any, TypeAlias
 
@@ -93,6 +92,9 @@ class ResolvedGraph:
         self.duplicates: list[Node] = []
         """Nodes left out because an earlier one has their name."""
         self.schedule: Schedule = []
+        self.control_flow_nodes: list[ResolvedNode] = []
+        """The nodes with a part in dataflow control. Most graphs have none."""
+        self.has_switches = False
         self.looped: set[str] = set()
         """The nodes inside dataflow loops."""
         self.loop_depth = 0
@@ -109,24 +111,19 @@ class ResolvedGraph:
             else:
                 resolved[definition.name] = ResolvedNode(definition, bind(definition))
         self._link_all()
-        self.control_flow_nodes = [node for node in resolved.values() if node.op.role]
-        """The nodes with a part in dataflow control. Most graphs have none."""
+        self.find_control_flow()
 
     @property
     def function_name(self) -> str | None:
         return self.function.name if self.function else None
 
-    @cached_property
-    def has_switches(self) -> bool:
-        return any(node.op.role is Role.SWITCH for node in self.control_flow_nodes)
-
     def nodes_with(self, ops: Collection[BoundOp]) -> list[ResolvedNode]:
         return [node for node in self.nodes.values() if node.op in ops] if ops else []
 
-    def forget_order(self) -> None:
-        """Drop what was worked out from the nodes, after they have been edited. The graph must be scheduled again."""
+    def find_control_flow(self) -> None:
+        """After the nodes have been edited, this must be done again, and then the graph scheduled."""
         self.control_flow_nodes = [node for node in self.nodes.values() if node.op.role]
-        vars(self).pop("has_switches", None)
+        self.has_switches = any(node.op.role is Role.SWITCH for node in self.control_flow_nodes)
 
     def in_order(self) -> Iterator[ResolvedNode]:
         """Every node, each after those that it needs but for the back edges of loops."""

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator, MutableMapping
-from functools import cached_property
 from typing import NamedTuple
 
 from shapelint.diagnostics import Diagnostic, Severity, Stage
@@ -75,6 +74,7 @@ class Specialization:
         self.writes = False
         self.depends_on_caller = False
         """A rule has looked beyond its arguments, so that it serves no other call."""
+        self._certain_failures: list[Diagnostic] | None = None
 
     def tensor(self, port: Port) -> TensorType:
         return self.results[port[0]].outputs[port[1]]
@@ -98,14 +98,17 @@ class Specialization:
     def ops(self) -> Iterator[BoundOp]:
         return (node.op for node in self.graph.nodes.values())
 
-    @cached_property
+    @property
     def certain_failure(self) -> Diagnostic | None:
         """A run-time error that every run of the body meets, on any device, if one is plain to see."""
-        if self.graph.control_flow_nodes:
-            return None
+        if self._certain_failures is None:
+            self._certain_failures = [] if self.graph.control_flow_nodes else self._failures_of_live_nodes()
+        return next(iter(self._certain_failures), None)
+
+    def _failures_of_live_nodes(self) -> list[Diagnostic]:
         failures = {name: failure for name, result in self.results.items() if (failure := _certain_failure(result))}
         live = live_part(self.graph).nodes if failures else set()
-        return next((failure for name, failure in failures.items() if name in live), None)
+        return [failure for name, failure in failures.items() if name in live]
 
 
 def _certain_failure(result: NodeResult) -> Diagnostic | None:

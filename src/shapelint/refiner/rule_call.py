@@ -6,7 +6,8 @@ from attrs import evolve
 
 from shapelint.diagnostics import Code, Diagnostic, import_error, run_error
 from shapelint.errors import DeclarationError, LoadError, Undetermined
-from shapelint.refiner.effects import DetachedEffects, WalkEffects
+from shapelint.refiner.detached import DetachedEffects
+from shapelint.refiner.effects import WalkEffects
 from shapelint.refiner.fed_values import moves_fed_values, vouched_for, with_fed_range
 from shapelint.refiner.obligations import state_obligations
 from shapelint.refiner.proving import named

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Hashable, Set
-from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from shapelint.refiner.budget import Budget
@@ -85,6 +84,7 @@ class Scope:
         self.specialization = specialization
         self.call = call
         self._site = site
+        self._branches: dict[str, Branches] | None = None
         self.origins_made: defaultdict[str, int] = defaultdict(int)
         """By node. One in a dataflow loop goes on counting from one iteration to the next."""
         self.common_sizes: dict[Hashable, Dim] = site.scope.common_sizes if site and site.runs_once else {}
@@ -94,9 +94,11 @@ class Scope:
             return Frame(self.specialization, on_crossing=walk.note_crossing)
         return self._site.scope.frame(walk).enter(self._site.node, self.specialization)
 
-    @cached_property
+    @property
     def branches(self) -> dict[str, Branches]:
-        return branches_of(self.specialization.graph)
+        if self._branches is None:
+            self._branches = branches_of(self.specialization.graph)
+        return self._branches
 
     def next_origin(self, node: str) -> Origin:
         origin = Origin(self.call, node, self.origins_made[node])

@@ -13,7 +13,7 @@ from pathlib import Path
 from shapelint.registry.op_def import OpDef
 from shapelint.registry.spec import parse_arg, parse_attr, spell_arg, spell_attr
 
-DATA = Path(__file__).with_name("data")
+DATA: Path = Path(__file__).with_name("data")
 
 GRAPH_DEF_VERSION = 2474
 """The GraphDef version of the release that the catalogue was recorded from."""
