@@ -117,37 +117,46 @@ def last_cpu_seconds(python: str, work: str, *paths: Path) -> float:
 def analyze(args: argparse.Namespace, _: Path) -> None:
     """Each graph's first analysis, in a process that has analysed one other: the graph before it in the list."""
     graphs = [graph for graph in map(graph_file, args.paths) if graph.nodes >= MIN_NODES]
-    contenders = {"analyze": sys.executable, "with_lints": sys.executable}
-    if not args.alone:
-        contenders |= {"import_graph_def": args.tensorflow, "import_in_cpp": args.tensorflow}
+    ours = {"analyze": (sys.executable, "analyze"), "with_lints": (sys.executable, "with_lints")}
+    if args.compiled:
+        ours["compiled"] = (args.compiled, "analyze")
+    theirs = {} if args.alone else {work: (args.tensorflow, work) for work in ("import_graph_def", "import_in_cpp")}
+    contenders = ours | theirs
     measurements = {
-        (graph, work): partial(last_cpu_seconds, python, work, graphs[index - 1].path, graph.path)
+        (graph, label): partial(last_cpu_seconds, python, work, graphs[index - 1].path, graph.path)
         for index, graph in enumerate(graphs)
-        for work, python in contenders.items()
+        for label, (python, work) in contenders.items()
     }
     seconds = fastest_in_turn(args.repeats, measurements)
-    rows = {graph: [seconds[graph, work] / graph.nodes * 1e6 for work in contenders] for graph in graphs}
-    print(f"{'us a node':<40} {'nodes':>7}", *(f"{work:>16}" for work in contenders))
+    rows = {graph: {label: seconds[graph, label] / graph.nodes * 1e6 for label in contenders} for graph in graphs}
+    print(f"{'us a node':<40} {'nodes':>7}", *(f"{label:>16}" for label in contenders))
     for graph, row in rows.items():
         name = str(graph.path)[-38:] + (" *" if graph.is_transformer_or_training else "")
-        print(f"{name:<40} {graph.nodes:>7}", *(f"{each:>16.1f}" for each in row))
+        print(f"{name:<40} {graph.nodes:>7}", *(f"{each:>16.1f}" for each in row.values()))
     print_means("all", list(rows.values()))
     print_means("* transformers and training", [rows[each] for each in graphs if each.is_transformer_or_training])
 
 
-def print_means(label: str, rows: list[list[float]]) -> None:
+def print_means(title: str, rows: list[dict[str, float]]) -> None:
+    """Each contender's mean, and how many times as fast as `tf.import_graph_def` that is."""
     if rows:
-        ours, *theirs = map(statistics.geometric_mean, zip(*rows))
-        cells = [f"{ours:.1f}", *(f"{each:.1f} ({each / ours:.2f}x)" for each in theirs)]
-        print(f"{f'{label}: geometric mean of {len(rows)}':<48}", *(f"{cell:>16}" for cell in cells))
+        means = {label: statistics.geometric_mean(row[label] for row in rows) for label in rows[0]}
+        baseline = means.get("import_graph_def")
+        cells = [f"{mean:.1f} ({baseline / mean:.2f}x)" if baseline else f"{mean:.1f}" for mean in means.values()]
+        print(f"{f'{title}: geometric mean of {len(rows)}':<48}", *(f"{cell:>16}" for cell in cells))
 
 
 def process(args: argparse.Namespace, _: Path) -> None:
     for path in args.paths:
         file, nodes, _ = graph_file(path)
-        ours = check(path, repeats=3 * args.repeats)
-        theirs = fastest(args.repeats, args.tensorflow, TIMED, "import_graph_def", file)
-        print(f"{path} ({nodes} nodes): {compared(path, ours, theirs)}")
+        builds = {"pure": sys.executable} | ({"compiled": args.compiled} if args.compiled else {})
+        measurements = {
+            build: partial(fastest, 3, python, "-m", "shapelint", "check", path) for build, python in builds.items()
+        }
+        measurements["tensorflow"] = partial(run, args.tensorflow, TIMED, "import_graph_def", file)
+        runs = fastest_in_turn(args.repeats, measurements)
+        for build in builds:
+            print(f"{path} ({nodes} nodes), {build}: {compared(path, runs[build], runs['tensorflow'])}")
 
 
 def compared(path: Path, ours: Run, theirs: Run) -> str:
@@ -277,6 +286,7 @@ def main() -> None:
     parser.add_argument("benchmark", choices=benchmarks)
     parser.add_argument("paths", nargs="*", type=Path)
     parser.add_argument("--tensorflow", default=sys.executable, metavar="PYTHON", help="a Python that has TensorFlow")
+    parser.add_argument("--compiled", metavar="PYTHON", help="one that has the compiled build, for analyze and process")
     parser.add_argument("--jax", default=sys.executable, metavar="PYTHON", help="a Python that has JAX, for growth")
     parser.add_argument("--only", default="", metavar="REGEX", help="the cases of growth or explosive to run")
     parser.add_argument("--calls", action="store_true", help="let growth count function calls, which no load affects")
