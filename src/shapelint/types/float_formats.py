@@ -8,6 +8,9 @@ from typing import NamedTuple
 from shapelint.types import dtypes
 from shapelint.types.dtypes import DType
 
+HUGE_IN_HALF = 32768.0
+"""A number beyond this overflows float16 when it is doubled. Model code uses one to stand for infinity."""
+
 
 class FloatFormat(NamedTuple):
     precision: int

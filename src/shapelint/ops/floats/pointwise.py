@@ -12,7 +12,7 @@ from shapelint.ops.floats.samples import LARGE, LOW, TYPICAL
 from shapelint.registry.float_rule import FloatRule
 from shapelint.rules.float_node import FloatNode
 from shapelint.types import DType
-from shapelint.types.float_formats import FORMATS, FloatFormat
+from shapelint.types.float_formats import FORMATS, HUGE_IN_HALF, FloatFormat
 from shapelint.types.float_ranges import ALL_AXES, Cause, Fault, FloatOrigin, FloatRange, Scenario, Witness, together
 
 Row: TypeAlias = Sequence[Witness | None]
@@ -20,8 +20,6 @@ Row: TypeAlias = Sequence[Witness | None]
 Test: TypeAlias = Callable[[Row, float | None], bool]
 """A question about a row and its result."""
 
-HUGE = 32768.0
-"""A number beyond this stands for infinity in float16."""
 _KERNEL_ERROR = 8
 """The units in the last place by which a kernel may miss a function that is not plain arithmetic."""
 _EXACT_INTEGERS = 2.0**24
@@ -176,7 +174,7 @@ class Pointwise:
             cure = _INFINITE_OPERAND
         elif self.cure:
             cure = self.cure
-        elif any(each and abs(each) > HUGE for each in numbers):
+        elif any(each and abs(each) > HUGE_IN_HALF for each in numbers):
             cure = _OVERFLOW
         else:
             return None

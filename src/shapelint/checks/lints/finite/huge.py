@@ -2,14 +2,15 @@
 
 from shapelint.refiner import Inference
 from shapelint.types import TensorType, dtypes
+from shapelint.types.float_formats import HUGE_IN_HALF
 
-_HUGE_IN_HALF, _HUGE = 32768.0, 1e30
+_HUGE = 1e30
 
 
 def huge_number(inference: Inference) -> float | None:
     """The size beyond which a constant is huge, if the graph has such a constant."""
     floats = [each for each in inference.distinct_types if each.dtype and each.dtype.kind == "float"]
-    limit = _HUGE_IN_HALF if dtypes.FLOAT16 in {each.dtype for each in floats} else _HUGE
+    limit = HUGE_IN_HALF if dtypes.FLOAT16 in {each.dtype for each in floats} else _HUGE
     return limit if any(is_huge(each, limit) for each in floats if each.value) else None
 
 
