@@ -8,6 +8,7 @@ from attrs import define, evolve, field
 
 from shapelint.refiner import NodeInstance
 from shapelint.rules import BoundOp
+from shapelint.targets.lite.samples import Sample
 from shapelint.types import UNKNOWN, Dim, TensorType
 
 
@@ -20,8 +21,8 @@ class ConvertedTensor(NamedTuple):
     producer: ConvertedNode | None = None
     container: int | None = None
     """Identifies the variable, the table or the list that it stands for."""
-    is_zero: bool = False
-    """It is a constant whose elements are known to be 0."""
+    sample: Sample | None = None
+    """What it holds, if it is a constant or the converter may make it one."""
 
 
 @define(eq=False)

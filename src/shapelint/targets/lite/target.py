@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from shapelint.checks import CheckContext, Finding
 from shapelint.diagnostics import Restriction
@@ -15,6 +15,7 @@ from shapelint.targets.constraints import constrained
 from shapelint.targets.lite.converter import convert
 from shapelint.targets.lite.preconditions import nonempty_outputs
 from shapelint.targets.lite.program import Conversion
+from shapelint.targets.lite.samples import Sample, stored_samples
 from shapelint.targets.lite.verdicts import doubts, refusals
 from shapelint.targets.tensorflow.target import TensorFlow
 
@@ -37,7 +38,7 @@ class Lite(TensorFlow):
         return refusals(conversion_of(context))
 
     def unknown_nodes(self, context: CheckContext) -> Iterator[Finding]:
-        return doubts(conversion_of(context))
+        return doubts(conversion_of(context, stored_samples(context)))
 
     def constraints(self, context: CheckContext) -> Iterator[tuple[NodeInstance, Constraint]]:
         return constrained(context, nonempty_outputs)
@@ -46,7 +47,7 @@ class Lite(TensorFlow):
 TARGET = Lite()
 
 
-def conversion_of(context: CheckContext) -> Conversion:
+def conversion_of(context: CheckContext, weights: Mapping[str, Sample] | None = None) -> Conversion:
     """The converter takes the init op too, which fills the tables. It reads the variables itself."""
     inference = context.inference
     signatures = read_signatures(context.model, context.options.signature).values()
@@ -56,7 +57,7 @@ def conversion_of(context: CheckContext) -> Conversion:
         fetches = [port for name in context.options.outputs or _last_nodes(context) for port in _ports(name, context)]
     if init_op := loading_nodes(context.model).get(INIT_OP):
         fetches.append((init_op, CONTROL))
-    return convert(inference, fetches, fed)
+    return convert(inference, fetches, fed, weights or {})
 
 
 def _ports(name: str, context: CheckContext) -> list[Port]:
