@@ -1,11 +1,15 @@
 """What `--runtime tflite` makes of the recorded facts."""
 
+import math
+import struct
+
 import pytest
 
 from shapelint.registry import catalogue
 from shapelint.targets.lite import table
 from shapelint.types import dtypes
-from tests.graphs import Graph, findings
+from tests.checks.models import write_values
+from tests.graphs import Graph, Tensor, findings
 
 SELECT = ("error", "needs-select-ops")
 
@@ -157,6 +161,11 @@ def node(op, *operands, **attrs):
         (node("Maximum", (None, 2), [0.0, 0.0]), node("Maximum", (None, 1), [0.0, 0.0])),
         (node("Mul", (None, 2), 2.0), node("Mul", (None, 2), 0.0)),
         (node("Mul", (3, 20), [0.0] * 20), node("Mul", (None, 20), [0.0] * 20)),
+        (node("Mul", (None, 2), [0.0, 1.0]), node("MulNoNan", (None, 2), [0.0, 0.0])),
+        (node("RealDiv", (None, 2), 2.0), node("RealDiv", (None, 2), math.inf)),
+        (node("DivNoNan", (None, 2), 2.0), node("DivNoNan", (None, 2), 0.0)),
+        (node("Xlogy", (None, 2), 2.0), node("Xlogy", (None, 2), 1.0)),
+        (node("Xlog1py", (None, 2), 1.0), node("Xlog1py", 0.0, (None, 2))),
         (node("Slice", (None, 2), [0, 0], [-1, 1]), node("Slice", (None, 2), [0, 0], [-1, 0])),
         (node("BroadcastTo", (2,), [1] * 6 + [2]), node("BroadcastTo", (2,), [1] * 8 + [2])),
     ],
@@ -164,6 +173,35 @@ def node(op, *operands, **attrs):
 def test_what_lite_asks_of_values_and_sizes_is_part_of_a_proof(runs, fails):
     assert (unproved(runs), unproved(fails)) == ([], ["y"])
     assert not fails.analyze().contracts["graph"].unproved
+
+
+def test_a_matrix_product_with_zeros_keeps_its_open_sizes():
+    assert unproved(node("MatMul", (None, 2), [[0.0], [0.0]])) == []
+
+
+@pytest.mark.parametrize(("weight", "expected"), [(2.0, []), (1.0, ["y"]), (None, ["y"])])
+def test_a_factor_that_is_folded_from_weights_must_be_known_not_to_be_zero(tmp_path, weight, expected):
+    g = Graph()
+    weights = g.op("ReadVariableOp", g.op("VarHandleOp", dtype="float32", shape=[2], name="w"), dtype="float32")
+    g.op("Mul", g.placeholder("x", [None, 2]), g.op("Sub", weights, g.const(1.0)), name="y")
+    stored = weight and write_values(tmp_path / "ckpt", {"w": ("float32", [2], struct.pack("<2f", weight, weight))})
+    assert unproved(g, checkpoint=stored) == expected
+    assert unproved(g, checkpoint=stored, inputs={"x": [3, 2]}) == []
+
+
+@pytest.mark.parametrize(("scale", "expected"), [(2.0, []), (0.0, ["y"])])
+def test_a_batch_normalization_is_a_product_with_its_scale(scale, expected):
+    g = node("FusedBatchNormV3", (None, 4, 4, 2), [scale] * 2, *[[1.0] * 2] * 3, is_training=False)
+    g.op("Relu", Tensor("y", dtypes.FLOAT32))
+    assert unproved(g) == expected
+
+
+@pytest.mark.parametrize(("factor", "expected"), [(2.0, []), (0.0, ["y"])])
+def test_a_product_of_fixed_sizes_may_become_the_zeros_of_another(factor, expected):
+    g = Graph()
+    scale = g.op("Abs", g.op("Mul", g.placeholder("scale", [2]), g.const(factor)))
+    g.op("Mul", g.placeholder("x", [None, 2]), scale, name="y")
+    assert unproved(g) == expected
 
 
 def test_a_contract_keeps_tensors_from_being_empty():

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import reduce
 from typing import NamedTuple
 
@@ -10,10 +10,12 @@ from shapelint.graph import decode_attrs
 from shapelint.passes import Execution, ForwardAnalysis, Step
 from shapelint.refiner import ARGUMENTS, Call, Inference, NodeInstance, Port, Reach, ResolvedGraph
 from shapelint.registry import Trait
-from shapelint.registry.traits import Access, Makes, Operator
+from shapelint.registry.traits import Access, Makes
 from shapelint.rules import BoundOp
 from shapelint.targets.lite import table
+from shapelint.targets.lite.folding import sample_of
 from shapelint.targets.lite.program import Conversion, ConvertedNode, ConvertedTensor, without_symbols
+from shapelint.targets.lite.samples import Sample
 from shapelint.targets.lite.usage import note_usage
 from shapelint.targets.nodes import is_well_formed, returned_tensor
 from shapelint.types import UNKNOWN, TensorType, dtypes
@@ -23,13 +25,18 @@ _HANDLES = (dtypes.RESOURCE, dtypes.VARIANT)
 _IMPLEMENTS = "_implements"
 
 
-def convert(inference: Inference, fetches: Sequence[Port], fed: Collection[Port]) -> Conversion:
-    """What is left of the nodes that compute ``fetches``. A variable is frozen unless one of those nodes writes it."""
+def convert(
+    inference: Inference, fetches: Sequence[Port], fed: Collection[Port], weights: Mapping[str, Sample]
+) -> Conversion:
+    """What is left of the nodes that compute ``fetches``. A variable is frozen unless one of those nodes writes it.
+
+    ``weights`` says what some top-level variables hold. The others may hold anything.
+    """
     running = inference.needed_by((name for name, _ in fetches), fed)
     execution = Execution(inference, running, fed, fetches)
-    converter = _Converter(execution, frozenset())
+    converter = _Converter(execution, weights, frozenset())
     conversion = converter.run()
-    return _Converter(execution, frozenset(converter.written)).run() if converter.written else conversion
+    return _Converter(execution, weights, frozenset(converter.written)).run() if converter.written else conversion
 
 
 class _Body(NamedTuple):
@@ -41,10 +48,11 @@ class _Converter(ForwardAnalysis[ConvertedTensor]):
     shares_calls = False
     follows_back_edges = False
 
-    def __init__(self, execution: Execution, mutable: frozenset[int]) -> None:
+    def __init__(self, execution: Execution, weights: Mapping[str, Sample], mutable: frozenset[int]) -> None:
         super().__init__(execution)
         self.written: set[int] = set()
         """The variables that some node may write."""
+        self._weights = weights
         self._mutable = mutable
         self._variables: set[int] = set()
         self._containers = 0
@@ -127,9 +135,11 @@ class _Converter(ForwardAnalysis[ConvertedTensor]):
         outputs = self._infer(step)
         if Makes.VARIABLE in op.traits:
             return [self._variable(step, outputs[0])]
+        samples = [sample_of(step.instance, port, [each.sample for each in inputs]) for port in range(len(outputs))]
         if self._is_folded(op, inputs, outputs):
             return [
-                ConvertedTensor(output, is_constant=True, is_zero=_is_zero(op, inputs, output)) for output in outputs
+                ConvertedTensor(output, is_constant=True, sample=sample or Sample())
+                for output, sample in zip(outputs, samples)
             ]
 
         vertex = self._vertex(inputs)
@@ -138,7 +148,8 @@ class _Converter(ForwardAnalysis[ConvertedTensor]):
             self._effects.append(vertex)
             self.written.update(self._variables.intersection(each.container for each in inputs))
         results = [
-            ConvertedTensor(output, False, vertex, converted, self._container(output, inputs)) for output in outputs
+            ConvertedTensor(output, False, vertex, converted, self._container(output, inputs), sample)
+            for output, sample in zip(outputs, samples)
         ]
         converted.container = results[0].container if results else None
         return results
@@ -181,12 +192,15 @@ class _Converter(ForwardAnalysis[ConvertedTensor]):
     def _new_variable(self, handle: TensorType) -> ConvertedTensor:
         self._containers += 1
         self._variables.add(self._containers)
-        return ConvertedTensor(handle, is_constant=self._containers not in self._mutable, container=self._containers)
+        if self._containers in self._mutable:
+            return ConvertedTensor(handle, container=self._containers)
+        return ConvertedTensor(handle, is_constant=True, container=self._containers, sample=Sample())
 
     def _variable(self, step: Step[ConvertedTensor], handle: TensorType) -> ConvertedTensor:
         variable = self._new_variable(handle)
         if variable.is_constant:
-            return variable
+            stored = self._weights.get(step.instance.node.name) if step.instance.function_name is None else None
+            return variable._replace(sample=stored or Sample())
         vertex = self._vertex(())
         return variable._replace(vertex=vertex, producer=self._keep(step, (handle,), vertex))
 
@@ -230,9 +244,13 @@ class _Converter(ForwardAnalysis[ConvertedTensor]):
         bodies = [self._enter(step, call, arguments) for call in calls]
         vertex = self._control(step, [selector], bodies)
         merged = [reduce(self.join, results) for results in zip(*[body.results for body in bodies])]
+        sample = Sample() if selector.sample else None  # the converter may yet find out which branch is taken
         return [
             ConvertedTensor(
-                each.type._replace(value=None), vertex=self._vertex([each], [vertex]), container=each.container
+                each.type._replace(value=None),
+                vertex=self._vertex([each], [vertex]),
+                container=each.container,
+                sample=sample if each.type.shape.static is not None else None,
             )
             for each in merged
         ]
@@ -267,19 +285,6 @@ def _varying_ports(body: ResolvedGraph) -> Iterable[int]:
 
 def _is_handle(tensor: TensorType) -> bool:
     return tensor.dtype in _HANDLES or (tensor.dtype is not None and tensor.dtype.is_ref)
-
-
-def _is_zero(op: BoundOp, inputs: Sequence[ConvertedTensor], output: TensorType) -> bool:
-    """A type has the elements of small tensors only, so large ones are told by how they are made."""
-    if output.value is not None:
-        return set(output.value) == {0}
-    if Trait.CONSTANT in op.traits:
-        constant = op.attrs["value"]
-        return not constant.proto.tensor_content and set(constant.stored_elements() or ()) == {0}
-    if op.name == "Fill":
-        return inputs[1].is_zero
-    keeps_elements = Trait.RESHAPE in op.traits or Operator.CAST in op.traits
-    return op.name == "ZerosLike" or (keeps_elements and inputs[0].is_zero)
 
 
 def _has_effect(op: BoundOp, inputs: Sequence[ConvertedTensor], outputs: Sequence[TensorType]) -> bool:

@@ -5,6 +5,7 @@ A precondition says what a node needs, unless it is sure to have that. It only w
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterator
 from itertools import pairwise
 
@@ -128,11 +129,57 @@ def _fusable_constant(node: ConvertedNode) -> str | None:
     return None
 
 
-def _nonzero_factor(node: ConvertedNode) -> str | None:
-    """A product with zeros becomes a constant, in which each open size is 0."""
-    if node.outputs[0].shape.static is None and any(operand.is_zero for operand in node.operands):
-        return "fixed sizes, if a factor is the constant 0"
+# A product with constant zeros becomes a constant, in which each open size is 0. Other ops are lowered to products.
+
+
+def _may_lose_sizes(node: ConvertedNode, position: int, *numbers: float) -> bool:
+    """Whether the result has an open size, and an operand may be a constant that is one of ``numbers`` throughout."""
+    sample = node.operands[position].sample
+    return node.outputs[0].shape.static is None and sample is not None and any(map(sample.may_be_all, numbers))
+
+
+def _nonzero_factors(node: ConvertedNode) -> str | None:
+    if _may_lose_sizes(node, 0, 0) or _may_lose_sizes(node, 1, 0):
+        return _fixed_or("factor", "0")
     return _fusable_constant(node)
+
+
+def _finite_divisor(node: ConvertedNode) -> str | None:
+    """A division by a constant becomes a product with its reciprocal."""
+    dtype = node.operands[1].type.dtype
+    if not (dtype and dtype.is_integer) and _may_lose_sizes(node, 1, math.inf, -math.inf):
+        return _fixed_or("divisor", "infinite")
+    return _fusable_constant(node)
+
+
+def _guarded_divisor(node: ConvertedNode) -> str | None:
+    return _fixed_or("divisor", "0") if _may_lose_sizes(node, 1, 0) else _finite_divisor(node)
+
+
+def _nonzero_logarithm(node: ConvertedNode) -> str | None:
+    root = 0 if node.op.name == "Xlog1py" else 1  # where the logarithm is 0
+    if _may_lose_sizes(node, 0, 0):
+        return _fixed_or("factor", "0")
+    return _fixed_or("operand of the logarithm", str(root)) if _may_lose_sizes(node, 1, root) else None
+
+
+def _nonzero_scale(node: ConvertedNode) -> str | None:
+    """The input is multiplied by the scale over the root of the variance."""
+    if _may_lose_sizes(node, 1, 0):
+        return _fixed_or("scale", "0")
+    uses_variance = not node.op.attrs["is_training"]
+    return _fixed_or("variance", "infinite") if uses_variance and _may_lose_sizes(node, 4, math.inf) else None
+
+
+def _nonzero_labels(node: ConvertedNode) -> str | None:
+    """The labels are multiplied by the logarithms of the probabilities, and those are 0 for a single class."""
+    if node.outputs[0].shape.static is None and node.operands[0].sample:
+        return "fixed sizes, if the logits are a constant"
+    return _fixed_or("label", "0") if _may_lose_sizes(node, 1, 0) else None
+
+
+def _fixed_or(operand: str, value: str) -> str:
+    return f"fixed sizes, or a constant {operand} that is known not to be {value} throughout"
 
 
 _PRECONDITIONS: dict[str, Callable[[ConvertedNode], str | None]] = {
@@ -147,8 +194,13 @@ _PRECONDITIONS: dict[str, Callable[[ConvertedNode], str | None]] = {
         "QuantizeAndDequantizeV2 QuantizeAndDequantizeV4": _plain_quantization,
         "DynamicStitch ParallelDynamicStitch": _gapless_stitch,
         "Maximum Minimum Pow": _narrow_constant,
-        "Add AddV2 Div RealDiv Sub": _fusable_constant,
-        "Mul": _nonzero_factor,
+        "Add AddV2 Sub": _fusable_constant,
+        "Mul MulNoNan": _nonzero_factors,
+        "Div RealDiv TruncateDiv Xdivy": _finite_divisor,
+        "DivNoNan": _guarded_divisor,
+        "SoftmaxCrossEntropyWithLogits": _nonzero_labels,
+        "Xlogy Xlog1py": _nonzero_logarithm,
+        "FusedBatchNorm FusedBatchNormV2 FusedBatchNormV3": _nonzero_scale,
     }.items()
     for op in ops.split()
 }
