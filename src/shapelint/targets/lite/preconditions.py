@@ -132,10 +132,15 @@ def _fusable_constant(node: ConvertedNode) -> str | None:
 # A product with constant zeros becomes a constant, in which each open size is 0. Other ops are lowered to products.
 
 
+def _is_open(node: ConvertedNode) -> bool:
+    """The walk is asked too, since the shape that TensorFlow recorded for a cross-entropy may be wrongly fixed."""
+    return node.outputs[0].shape.static is None or node.instance.result.outputs[0].shape.static is None
+
+
 def _may_lose_sizes(node: ConvertedNode, position: int, *numbers: float) -> bool:
     """Whether the result has an open size, and an operand may be a constant that is one of ``numbers`` throughout."""
     sample = node.operands[position].sample
-    return node.outputs[0].shape.static is None and sample is not None and any(map(sample.may_be_all, numbers))
+    return _is_open(node) and sample is not None and any(map(sample.may_be_all, numbers))
 
 
 def _nonzero_factors(node: ConvertedNode) -> str | None:
@@ -173,7 +178,7 @@ def _nonzero_scale(node: ConvertedNode) -> str | None:
 
 def _nonzero_labels(node: ConvertedNode) -> str | None:
     """The labels are multiplied by the logarithms of the probabilities, and those are 0 for a single class."""
-    if node.outputs[0].shape.static is None and node.operands[0].sample:
+    if _is_open(node) and node.operands[0].sample:
         return "fixed sizes, if the logits are a constant"
     return _fixed_or("label", "0") if _may_lose_sizes(node, 1, 0) else None
 
