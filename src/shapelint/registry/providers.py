@@ -33,6 +33,11 @@ _OTHER_PROVIDERS = {
 }
 
 
+def packages() -> list[str]:
+    """The Python packages whose ops are recognized."""
+    return list(_PACKAGES)
+
+
 def package(op: str) -> str | None:
     """The Python package that has ``op``, by how its name begins."""
     return _by_beginning(_PACKAGES, op)
