@@ -95,6 +95,23 @@ def test_a_library_is_asked_for_until_it_is_named():
     assert "--library tensorflow-text" in shapelint.analyze(meta).diagnostics[0].hints[0]
 
 
+@pytest.mark.parametrize(
+    ("name", "advice"),
+    [
+        ("tensorflow-txet", "did you mean 'tensorflow-text'"),
+        ("tensorfow_io", "did you mean 'tensorflow-io'"),
+        ("tf-addons", "did you mean 'tensorflow-addons'"),
+        ("horovd", "did you mean 'horovod'"),
+        ("tensorflow-hub", "the known ones are 'tensorflow-text', "),
+    ],
+)
+def test_an_unknown_library_is_warned_of_and_not_refused(name, advice):
+    with pytest.warns(UserWarning, match=advice) as caught:
+        report = Graph().analyze(libraries=[name, "scann"])
+    assert (len(caught), report.diagnostics) == (1, Graph().analyze().diagnostics)
+    assert caught[0].filename.endswith("graphs.py")
+
+
 def test_the_declared_ops_of_one_library_are_one_reminder():
     meta = meta_graph(Graph())
     for name in ("Addons>Gelu", "Addons>Mish"):

@@ -163,3 +163,19 @@ def test_the_documented_example_is_valid_and_every_key_is_listed(command):
     for key in _setting_readers(Path()):
         assert f"| `{key}` " in DOCUMENT
         assert f"--{key} " in flags
+
+
+@pytest.mark.parametrize(
+    ("text", "flag"),
+    [
+        ("", "--library tensorflow-txet"),
+        ('library = ["tensorflow-txet"]', ""),
+        ('[[overrides]]\npaths = ["*.pbtxt"]\nlibrary = ["tensorflow_txet"]', ""),
+    ],
+)
+def test_a_misspelt_library_is_warned_of_once_and_fails_nothing(command, recwarn, text, flag):
+    lay({"shapelint.toml": text, "a.pbtxt": GOOD, "b.pbtxt": GOOD})
+    status, _, errors = command(f"check a.pbtxt b.pbtxt --fail-on warning {flag}")
+    problem = "the library 'tensorflow-txet' is not known, so naming it has no effect"
+    assert (status, errors) == (0, f"warning: {problem}; did you mean 'tensorflow-text'?\n")
+    assert not recwarn.list

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import nullcontext
 from functools import partial
@@ -14,6 +15,7 @@ from shapelint.api.collector import collector_paused
 from shapelint.api.declarations import registry_for
 from shapelint.api.tensor_names import InputShapes, InputSpec, ShapeSpec, TensorNames, require_fitting, require_ports
 from shapelint.checks import CheckContext, Finding, run_checks, run_lints
+from shapelint.checks.libraries import library_warnings
 from shapelint.checks.options import Options, bytes_named, library_named
 from shapelint.diagnostics import format_list
 from shapelint.errors import UsageError
@@ -65,7 +67,8 @@ def analyze(
         registry: Custom ops and their shape functions.
         runtime: ``"serving"`` for TF Serving and the C++ loader, ``"xla"`` if all of the graph is compiled, or
             ``"tflite"`` if it is to be converted for TensorFlow Lite.
-        libraries: The packages of custom ops that the runtime has, such as ``"tensorflow-text"``.
+        libraries: The packages of custom ops that the runtime has, such as ``"tensorflow-text"``. A name that is not
+            known gives a `UserWarning`.
         feeds: Like ``inputs``, for a real request: a shape that contradicts the model's is an error. It also takes
             arrays and tensors, whose dtypes and integers are checked too.
         max_memory: A limit on one run's memory, in bytes or as text like ``"8GB"``. A higher estimate is an error.
@@ -83,6 +86,8 @@ def analyze(
         libraries=frozenset(map(library_named, _strings(libraries))),
         max_memory=None if max_memory is None else bytes_named(max_memory),
     )
+    for message in library_warnings(options.libraries):
+        warnings.warn(message, stacklevel=3)  # past the decorator, to the caller's line
     registry, fetched = registry or Registry(), _strings(outputs)
     if isinstance(source := built(source), Fit):
         if inputs or feeds or fetched or tags or signature or checkpoint:

@@ -33,7 +33,7 @@ class Options(NamedTuple):
 def library_named(library: object) -> str:
     """A package's name as pip compares it."""
     if isinstance(library, str) and library:
-        return library.lower().replace("_", "-")
+        return re.sub(r"[-_.]+", "-", library.lower())
     raise UsageError(f"{library!r} is not the name of a package")
 
 

@@ -10,7 +10,9 @@ from functools import reduce
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from shapelint.checks.libraries import library_warnings
 from shapelint.cli.settings import STDIN, Flags, Target
+from shapelint.cli.streams import warn
 
 if TYPE_CHECKING:
     from shapelint.cli.config_file import ConfigFile
@@ -35,7 +37,11 @@ def configure(arguments: Namespace) -> Configuration:
         for name, value in vars(arguments).items()
         if name in Flags._fields and value is not None
     }
-    return Configuration(flags, None if arguments.no_config else _load(arguments.config))
+    file = None if arguments.no_config else _load(arguments.config)
+    layers = [flags, file.common, *(each.layer for each in file.overrides)] if file else [flags]
+    for message in library_warnings(name for layer in layers for name in layer.get("library", ())):
+        warn(message)
+    return Configuration(flags, file)
 
 
 def _load(named: Path | None) -> ConfigFile | None:

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from shapelint.api.analyze import analyze
+from shapelint.checks.libraries import known_libraries
 from shapelint.cli.filters import Filter
 from shapelint.cli.python_target import PythonTarget, UserCodeError
 from shapelint.cli.shapes import Sizes
@@ -78,7 +79,7 @@ class Flags(NamedTuple):
             "tf_version": self.tf_version,
             "device": self.device,
             "runtime": self.runtime,
-            "libraries": self.library,
+            "libraries": [name for name in self.library if name in known_libraries()],  # `configure` warned of the rest
             "tags": self.tags,
             "signature": self.signature,
             "checkpoint": self.checkpoint,

@@ -63,6 +63,12 @@ def tell(page: Page) -> None:
         page.write(sys.stderr)
 
 
+def warn(message: str) -> None:
+    page = Page()
+    page.line(("warning", "bold yellow"), f": {message}")
+    tell(page)
+
+
 def complain(message: str, details: Sequence[str] = ()) -> None:
     page = Page()
     page.line(("error", "bold red"), f": {message}")
