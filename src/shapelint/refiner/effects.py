@@ -67,6 +67,10 @@ class WalkEffects:
         return self._walk.trusts_records
 
     @property
+    def has_request(self) -> bool:
+        return self._walk.has_request
+
+    @property
     def tracks_variables(self) -> bool:
         return self._walk.store.tracks_variables
 
@@ -222,6 +226,7 @@ class DetachedEffects:
     """Knows nothing beyond the node, and changes nothing. A shape function that calls a function is left undecided."""
 
     trusts_records = False
+    has_request = False
     tracks_variables = False
     is_in_function = False
     is_proving = False

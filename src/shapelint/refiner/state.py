@@ -28,17 +28,19 @@ class Walk:
     def __init__(
         self, program: Program, symbols: SymbolTable, store: Store, trusts_records: bool,
         assumptions: Facts | None = None, running: Set[str] = frozenset(), memo: Memo | None = None,
+        *, has_request: bool = False,
     ) -> None:  # fmt: skip
         self.program = program
         self.symbols = symbols
         self.store = store
         self.trusts_records = trusts_records
+        self.has_request = has_request
         self.assumptions = assumptions
         """What the contract says of the input sizes, if the walk is to prove that a run succeeds."""
         self.running = running
         """The top-level nodes of that run."""
         self.budget = Budget(program.node_count, is_proving=assumptions is not None)
-        self.memo = memo or program.memos[trusts_records, store.tracks_variables]
+        self.memo = memo or program.memos[trusts_records, store.tracks_variables, has_request]
         """A proof brings its own, since its results rest on its assumptions."""
         self.extents: dict[Symbol, Extent] = {}
         self.estimates: dict[Hashable, Dim] = {}

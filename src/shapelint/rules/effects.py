@@ -89,6 +89,10 @@ class Effects(Protocol):
         """Whether the shapes that were recorded in the graph still describe it, with the inputs that it is given."""
 
     @property
+    def has_request(self) -> bool:
+        """Whether some input sizes are those of a real request, which the importer never sees. Not so in a proof."""
+
+    @property
     def tracks_variables(self) -> bool:
         """Whether variables are told apart, which they are only once one is seen to change shape."""
 
