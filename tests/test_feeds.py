@@ -4,7 +4,7 @@ import pytest
 
 from shapelint import UsageError, analyze
 from tests.checks.models import info, meta_graph
-from tests.graphs import Graph
+from tests.graphs import Graph, findings
 
 
 def placeholders(**shapes):
@@ -71,3 +71,30 @@ def test_a_wildcard_keeps_to_the_signatures_inputs():
 def test_wrong_usage(options, message):
     with pytest.raises(UsageError, match=message):
         analyze(placeholders(x=[None]).proto, **options)
+
+
+def windowed(op, height=None):
+    g = Graph()
+    image, window = g.placeholder("image", [None, height, None, 2]), {"strides": [1] * 4, "padding": "VALID"}
+    if op == "Conv2D":
+        g.op(op, image, g.const(1.0, shape=[5, 5, 2, 3]), name="y", **window)
+    else:
+        g.op(op, image, ksize=[1, 5, 5, 1], name="y", **window)
+    return g
+
+
+@pytest.mark.parametrize("runtime", [None, "xla"])
+@pytest.mark.parametrize(("op", "result"), [("AvgPool", "[1, 0, 4, 2]"), ("Conv2D", "[1, ?, ?, ?]")])
+def test_a_request_that_is_just_too_small_for_a_window_may_run(op, result, runtime):
+    report = windowed(op).analyze(feeds={"image": [1, 4, 8, 2]}, runtime=runtime)
+    assert findings(report) == [("warning", "shape-mismatch", "y")]
+    assert str(report["y"].shape) == result
+    assert [each.node for each in report.contracts["graph"].unproved] == ["y"]
+
+
+@pytest.mark.parametrize("op", ["AvgPool", "Conv2D"])
+def test_a_window_is_an_error_where_every_kernel_or_the_importer_refuses_it(op):
+    error = [("error", "shape-mismatch", "y")]
+    assert findings(windowed(op).analyze(feeds={"image": [1, 3, 8, 2]})) == error
+    assert findings(windowed(op, height=4).analyze(feeds={"image": [1, 4, 8, 2]})) == error
+    assert findings(windowed(op).analyze(inputs={"image": [1, 4, 8, 2]})) == error

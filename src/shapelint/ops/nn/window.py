@@ -17,6 +17,7 @@ from shapelint.rules import InferenceContext, Input
 from shapelint.types import Dim, Expr, Shape, Truth, ceil_div, ge, maximum
 
 _MAX_EXTENT = 2**15
+_TOO_LARGE = "the window spans {} cells, but the input has only {}"
 
 
 class Geometry(enum.Enum):
@@ -64,9 +65,10 @@ class Slide(NamedTuple):
         if self.padding is None:
             return self.unchecked_positions(size, window)
         slack = self._slack(size, window)
-        fits = slack >= 0 if must_fit and isinstance(slack, int) else self._accepts(size, window)
-        message = "the window spans {} cells, but the input has only {}"
-        c.require(fits, message, self._span(window), size + self.padding, code=Code.SHAPE_MISMATCH)
+        sizes = self._span(window), size + self.padding
+        c.require(self._accepts(size, window), _TOO_LARGE, *sizes, code=Code.SHAPE_MISMATCH)
+        if must_fit and isinstance(slack, int) and slack < 0:
+            _report_short_input(c, *sizes)
         count = self.unchecked_positions(size, window)
         return count if self.stride == 1 else maximum(count, 0)
 
@@ -83,6 +85,15 @@ class Slide(NamedTuple):
     def unchecked_positions(self, size: Dim, window: Dim) -> Dim:
         """This is not positive where the window does not fit."""
         return ceil_div(size, self.stride) if self.padding is None else self._slack(size, window) // self.stride + 1
+
+
+def _report_short_input(c: InferenceContext, span: Dim, size: Dim) -> None:
+    """The importer refuses such an input if its size is declared. One that comes with a request reaches the kernel."""
+    if not c.effects.has_request:
+        c.fail(_TOO_LARGE, span, size, code=Code.SHAPE_MISMATCH)
+    c.import_error(_TOO_LARGE, span, size, code=Code.SHAPE_MISMATCH)
+    hint = "depending on the kernel, the node fails or gives an empty or meaningless result"
+    c.warn(_TOO_LARGE, span, size, code=Code.SHAPE_MISMATCH, hint=hint)
 
 
 def _without_clamp(size: Dim) -> Dim | None:

@@ -67,9 +67,10 @@ class Importer:
         if instance.specialization is not self._inference.main:
             return None
         name = instance.node.name
-        if any(each.stage is Stage.IMPORT_IF_VISIBLE for each in instance.result.diagnostics):
+        suspected = [each.message for each in instance.result.diagnostics if each.stage is Stage.IMPORT_IF_VISIBLE]
+        if suspected:
             for seen in self.results[name].diagnostics:
-                if seen.stage is Stage.IMPORT_IF_VISIBLE:
+                if seen.stage is Stage.IMPORT_IF_VISIBLE or seen.message in suspected:
                     return seen
         if instance.reach >= Reach.MAYBE and (mismatch := self._mismatch_at(name)):
             hint = "TensorFlow checks this node when it loads the graph, whether or not the node runs"
