@@ -86,6 +86,11 @@ class WalkEffects:
         self.is_shareable = False
         return self._scope.specialization.graph.function is not None
 
+    @property
+    def has_signatures(self) -> bool:
+        self.is_shareable = False
+        return self._walk.has_signatures
+
     def node_attr(self, name: str) -> Any:
         self.is_shareable = False
         return self._node.definition.attrs[name].value
@@ -227,6 +232,7 @@ class DetachedEffects:
 
     trusts_records = False
     has_request = False
+    has_signatures = False
     tracks_variables = False
     is_in_function = False
     is_proving = False

@@ -208,12 +208,14 @@ def infer_with_engine(program: Program, settings: Settings, symbols: SymbolTable
     symbols.reserve(name for pin in settings.pins for name in pin.type.symbols)
     goal = settings.goal
     has_request = any(feed.is_request for feed in settings.feeds)
+    has_signatures = any(feed.label for feed in settings.feeds)
     store, trusts_records = Store(), goal.general.trusts_records if goal else settings.trusts_records
     while True:
         if goal:
             main, engine = _prove(goal, overrides, symbols, store, trusts_records)
         else:
-            engine = Engine(Walk(program, symbols, store, trusts_records, has_request=has_request), overrides)
+            walk = Walk(program, symbols, store, trusts_records, has_request=has_request, has_signatures=has_signatures)
+            engine = Engine(walk, overrides)
             main = engine.infer_body(program.main)
         exported = () if settings.exports is None else specialize_exported(engine, main, settings.exports)
         uncalled = () if goal else (*exported, *specialize_uncalled(engine))

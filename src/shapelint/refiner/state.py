@@ -28,13 +28,14 @@ class Walk:
     def __init__(
         self, program: Program, symbols: SymbolTable, store: Store, trusts_records: bool,
         assumptions: Facts | None = None, running: Set[str] = frozenset(), memo: Memo | None = None,
-        *, has_request: bool = False,
+        *, has_request: bool = False, has_signatures: bool = False,
     ) -> None:  # fmt: skip
         self.program = program
         self.symbols = symbols
         self.store = store
         self.trusts_records = trusts_records
         self.has_request = has_request
+        self.has_signatures = has_signatures
         self.assumptions = assumptions
         """What the contract says of the input sizes, if the walk is to prove that a run succeeds."""
         self.running = running

@@ -108,6 +108,10 @@ class Effects(Protocol):
     @property
     def is_in_function(self) -> bool: ...
 
+    @property
+    def has_signatures(self) -> bool:
+        """Whether signatures say what clients feed, so that they feed no other placeholder. Not so in a proof."""
+
     def node_attr(self, name: str) -> Any:
         """An attr as this very node states it."""
 
