@@ -2,6 +2,8 @@
 
 import pytest
 
+import shapelint
+from tests.checks.models import meta_graph
 from tests.graphs import Graph, findings, shape
 
 FLOAT = {"element_dtype": "float32"}
@@ -23,6 +25,43 @@ def test_an_assign_of_another_shape_widens_that_variable_for_earlier_reads_too()
     report = g.analyze(inputs={"x": [3, 4]})
     assert [shape(report, read) for read in reads] == ["[?, 4]", "[2, 4]"]
     assert findings(report) == [("warning", "variable-reshaped", "assign")]
+
+
+def assigned_unchecked(make_value):
+    g = Graph()
+    v = g.op("VarHandleOp", dtype="float32", shape=[2])
+    g.op("AssignVariableOp", v, make_value(g))
+    g.op("Mul", g.placeholder("x", []), g.op("ReadVariableOp", v, dtype="float32"), name="y")
+    return g
+
+
+@pytest.mark.parametrize(
+    ("make_value", "expected"),
+    [
+        (lambda g: g.placeholder("new", [2]), "[2]"),
+        (lambda g: g.placeholder("new", [None]), "[?]"),
+        (lambda g: g.placeholder("new"), "[...]"),
+        (lambda g: g.op("Neg", g.placeholder("new")), "[...]"),
+        (lambda g: g.op("ParseTensor", g.placeholder("new", [], "string"), out_type="float32"), "[...]"),
+    ],
+)
+def test_an_assign_that_may_change_the_shape_widens_the_variable(make_value, expected):
+    assert shape(assigned_unchecked(make_value).analyze(), "y") == expected
+
+
+def test_a_restored_variable_keeps_its_shape_through_a_cast():
+    def restored(g):
+        [stored] = g.op("RestoreV2", g.const("ckpt"), g.const(["v"]), g.const([""]), dtypes=["bfloat16"])
+        return g.op("Cast", stored, DstT="float32")
+
+    assert shape(assigned_unchecked(restored).analyze(), "y") == "[2]"
+
+
+@pytest.mark.parametrize(("setter", "expected"), [({}, "[2]"), ({"set": ({"new": "new:0"}, {})}, "[?]")])
+def test_an_assign_that_no_signature_can_run_keeps_the_shape(setter, expected):
+    g = assigned_unchecked(lambda g: g.placeholder("new", [None]))
+    meta = meta_graph(g, serving_default=({"x": "x:0"}, {"y": "y:0"}), **setter)
+    assert shape(shapelint.analyze(meta), "y") == expected
 
 
 @pytest.mark.parametrize(

@@ -33,10 +33,10 @@ from shapelint.registry import (
     defines,
     named,
 )
-from shapelint.registry.traits import NO_TRAITS
+from shapelint.registry.traits import NO_TRAITS, Operator
 from shapelint.rules import Concern, InferenceContext, Input, Inputs
+from shapelint.rules.upstream import Upstream
 from shapelint.types import (
-    MAYBE,
     SCALAR,
     UNKNOWN,
     UNKNOWN_SHAPE,
@@ -187,16 +187,25 @@ def _may_reshape(c: InferenceContext, target: Input, value: Input, keeps_shape: 
     For a resource, older releases left the check off by default, so a contract requires the declared shape instead.
     """
     sources = c.effects.sources()
-    origin = sources[value.port].traits if sources else NO_TRAITS
+    origin = _before_cast(sources[value.port]).traits if sources else NO_TRAITS
     if Trait.CHECKPOINTING in origin:
         return False
     if target.dtype is not dtypes.RESOURCE:
         return True
+    is_from_unfed_placeholder = Trait.MUST_BE_FED in origin and not c.effects.is_in_function
+    if not c.effects.is_proving:
+        # Keras's `set_weights` leaves such an assignment behind for each weight, and no signature can run one.
+        return not (is_from_unfed_placeholder and c.effects.has_signatures)
     message = "the value, of shape {}, may change the variable's shape"
-    if Trait.MUST_BE_FED in origin and not c.effects.is_in_function:
+    if is_from_unfed_placeholder:
         c.assume(keeps_shape, message, value.shape)
         return False
-    return not c.may_assume(keeps_shape, message, value.shape) if c.effects.is_proving else keeps_shape is not MAYBE
+    return not c.may_assume(keeps_shape, message, value.shape)
+
+
+def _before_cast(value: Upstream) -> Upstream:
+    """A saver casts what it restores if the variable was stored in another dtype."""
+    return value.operands[0] if Operator.CAST in value.traits else value
 
 
 def _prove_assignment(
