@@ -151,6 +151,37 @@ def test_a_subclass_is_traced_for_a_dtype_that_its_code_takes():
     assert str(assert_runs(on_floats).inputs["x:0"]) == "float32[x_0, 2]"
 
 
+def dtypes_of(model):
+    return {name: str(each.dtype) for name, each in assert_runs(model).contracts["serving_default"].inputs.items()}
+
+
+@pytest.mark.parametrize("wrap", [lambda call: call, tf.function])
+def test_a_subclass_that_only_casts_an_input_to_ids_takes_integers(wrap):
+    embedding = keras.layers.Embedding(10, 3, mask_zero=True)
+    assert dtypes_of(built_on([[1, 2]], wrap(lambda x: embedding(x[:, 1:])))) == {"x": "int32"}
+
+
+@pytest.mark.parametrize(
+    "call",
+    [lambda x: tf.cast(x * 10, tf.int32), lambda x: (tf.cast(x, tf.int32), x), lambda x: tf.not_equal(x, 0)],
+)
+def test_a_subclass_that_uses_an_input_as_floats_takes_floats(call):
+    assert dtypes_of(built_on([[0.1, 0.2]], call)) == {"x": "float32"}
+
+
+def test_each_input_of_a_subclass_has_its_own_dtype():
+    embedding = keras.layers.Embedding(10, 3)
+    model = type("Subclass", (keras.Model,), {"call": lambda self, x: embedding(x["words"]) * x["scale"]})()
+    model({"words": tf.constant([[1]]), "scale": tf.ones([1, 1, 3])})
+    assert dtypes_of(model) == {"words": "int32", "scale": "float32"}
+
+
+def test_a_subclass_that_was_built_on_a_symbolic_input_has_its_dtype():
+    model = type("Subclass", (keras.Model,), {"call": lambda self, x: x * 2})()
+    model(keras.Input([2], dtype="int64"))
+    assert dtypes_of(model) == {"x": "int64"}
+
+
 def test_a_subclass_is_traced_for_the_dtype_that_it_is_fed():
     model = built_on([[1, 2]], lambda x: tf.gather(tf.ones([5, 3]), tf.cast(x, tf.int32)))
     assert str(assert_runs(model, feeds={"x": tf.constant([[1, 4]], tf.int64)}).inputs["x:0"]) == "int64[1, 2]"

@@ -15,6 +15,7 @@ from shapelint.errors import UsageError
 from shapelint.formats.live import GivenTypes
 from shapelint.formats.live.builders import required_parameters
 from shapelint.formats.live.export_names import ExportNames
+from shapelint.formats.live.input_dtypes import dtype_of_ids, recorded_dtypes
 from shapelint.formats.live.names import leaf_names
 from shapelint.formats.live.tracing import trace
 from shapelint.types import UNKNOWN, Shape, TensorType
@@ -118,24 +119,37 @@ def _trace_subclass(model: Any, given: GivenTypes, export: ExportNames) -> Any:
         return dict(zip(leaf_names(outputs, numbered), nest.flatten(outputs)))
 
     specs = dict(zip(names, nest.flatten(arguments)))
-    choices = [specs]
-    if getattr(model.call, "input_signature", None) is None:
-        wanted = {name: given(name, spec.shape.rank) or TensorType() for name, spec in specs.items()}
-        typings = list(_typings(specs, wanted, export)) if is_keras_3(model) else [specs]
+    advice = f"if it takes other dtypes or arguments, {_WRAP}"
+    if getattr(model.call, "input_signature", None) is not None:
+        return _trace(model, call, [specs], advice)
+    wanted = {name: given(name, spec.shape.rank) or TensorType() for name, spec in specs.items()}
+    if not is_keras_3(model):
+        return _trace(model, call, _sizings(specs, wanted), advice)
+
+    def traced(likely: Mapping[str, str]) -> Any:
+        typings = list(_typings(specs, wanted, likely))
         choices = [sizing for typing in typings for sizing in _sizings(typing, wanted)]
         if len(typings) > 1:  # if none will do, the error to show is that of the likeliest
             choices.append(_sizings(typings[0], wanted)[-1])
-    return _trace(model, call, choices, f"if it takes other dtypes or arguments, {_WRAP}")
+        return _trace(model, call, choices, advice)
+
+    recorded = recorded_dtypes(model)
+    known = {name: recorded[path] for name, path in zip(names, nest.yield_flat_paths(arguments)) if path in recorded}
+    known |= {name: dtype for name, dtype in export.inputs.items() if dtype}
+    function = traced(known)
+    placeholders = zip(sorted(names), function.inputs)  # the order in which a dict is flattened
+    guessed = ((name, each) for name, each in placeholders if name not in known and not wanted[name].dtype)
+    ids = {name: dtype for name, placeholder in guessed if (dtype := dtype_of_ids(placeholder))}
+    return traced(known | ids) if ids else function
 
 
-def _typings(specs: _Specs, wanted: Mapping[str, TensorType], export: ExportNames) -> Iterator[_Specs]:
+def _typings(specs: _Specs, wanted: Mapping[str, TensorType], likely: Mapping[str, str]) -> Iterator[_Specs]:
     """Keras 3 remembers no dtypes. These are the ones that the inputs may have, with the likeliest first."""
     stated = {name: each.dtype.name for name, each in wanted.items() if each.dtype and each.dtype.kind != "float"}
     # Keras casts floats of any width to the model's own.
     stated |= {name: specs[name].dtype.name for name, each in wanted.items() if each.dtype and name not in stated}
     own = {name: spec.dtype.name for name, spec in specs.items()}
-    exported = own | {name: dtype for name, dtype in export.inputs.items() if dtype}
-    guesses = [exported, own, *(dict.fromkeys(specs, dtype) for dtype in _OTHER_DTYPES)]
+    guesses = [own | dict(likely), own, *(dict.fromkeys(specs, dtype) for dtype in _OTHER_DTYPES)]
     for dtypes in dict.fromkeys(tuple((guess | stated)[name] for name in specs) for guess in guesses):
         yield {name: tf.TensorSpec(spec.shape, dtype) for (name, spec), dtype in zip(specs.items(), dtypes)}
 
