@@ -109,7 +109,7 @@ class Shape(tuple[Dim, ...]):
         """The most exact shape that covers both possibilities."""
         if self == other:
             return self
-        if other is UNKNOWN_SHAPE or len(self) != len(other):
+        if self is UNKNOWN_SHAPE or other is UNKNOWN_SHAPE or len(self) != len(other):
             return UNKNOWN_SHAPE
         return Shape.of(map(relax_dims, self, other))
 
