@@ -101,6 +101,22 @@ def test_a_copy_with_fixed_sizes_leaves_the_loaded_source_alone(tmp_path):
         np.testing.assert_allclose(when_loaded(tmp_path / "old", SERIES), expected, rtol=1e-4)
 
 
+@pytest.mark.parametrize("batch", [1, 4])
+@pytest.mark.parametrize(
+    "compute",
+    [
+        lambda x: tf.reshape(x, [tf.shape(x)[0], -1]),
+        lambda x: tf.reduce_sum(x, 0) / x.shape[0],
+        lambda x: (x, tf.zeros_like(x)),
+        lambda x: tf.map_fn(tf.tanh, x),
+    ],
+)
+def test_a_batch_that_tracing_baked_in_is_not_opened(compute, batch):
+    traced = tf.function(compute, input_signature=[tf.TensorSpec([batch, 5, 8], name="x")])
+    with pytest.raises(UsageError, match=f"the size {batch} may have been traced into the model"):
+        ShapeRefiner(traced).resize_inputs({"x": [None, 5, 8]})
+
+
 class Stateful(tf.Module):
     def __init__(self):
         self.scales = [tf.Variable(2.0), tf.Variable(3.0)]

@@ -11,7 +11,7 @@ from typing import Any
 from shapelint.api.arguments import MessageOrText, is_message, to_message, to_type
 from shapelint.api.body import Body
 from shapelint.api.collector import collector_paused
-from shapelint.api.sizes import placeholder_shapes, require_fit
+from shapelint.api.sizes import placeholder_shapes, require_fit, require_no_baked_size
 from shapelint.api.tensor_names import InputSpec, ShapeSpec, TensorNames, to_shape
 from shapelint.api.workspace import Workspace
 from shapelint.diagnostics import format_list
@@ -141,12 +141,17 @@ class ShapeRefiner(Body):
     # Passes
 
     @collector_paused
-    def resize_inputs(self, shapes: Mapping[str, ShapeSpec]) -> None:
-        """Change the shapes of inputs in the model itself, for every loader. ``None`` makes a size dynamic."""
+    def resize_inputs(self, shapes: Mapping[str, ShapeSpec], *, trust_constants: bool = False) -> None:
+        """Change the shapes of inputs in the model itself, for every loader. ``None`` makes a size dynamic.
+
+        A fixed size that tracing may have put into a constant is not changed, unless you ``trust_constants``.
+        """
         workspace, edition = self._workspace, self._workspace.edition
         by_node = placeholder_shapes(edition, shapes)
         resized = workspace.consistent(by_node)
         require_fit(edition, by_node, partial(workspace.report_on, edition), workspace.report_on(resized))
+        if not trust_constants:
+            require_no_baked_size(edition, by_node, workspace.inference_with)
         workspace.adopt(resized, is_consistent=True, resized=by_node)
 
     @collector_paused

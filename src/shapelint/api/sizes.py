@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Set
 
 from shapelint.api.tensor_names import ShapeSpec, TensorNames
 from shapelint.diagnostics import Diagnostic, Severity
 from shapelint.errors import UsageError
-from shapelint.graph import split_tensor_name
+from shapelint.graph import CONTROL, split_tensor_name
 from shapelint.graph.signatures import DEFAULT
+from shapelint.refiner import Feed, Inference, Port, ResolvedNode
+from shapelint.registry import Makes, Trait
 from shapelint.report import Report
+from shapelint.rewriting.baked_sizes import changing_sizes, suspects, with_symbols
 from shapelint.rewriting.edition import Edition
 from shapelint.rewriting.inputs import declared_shapes
+from shapelint.rewriting.reach import closure, producers
 from shapelint.types import UNKNOWN, Shape
 from shapelint.types.shape import numbers_only
 
@@ -58,6 +62,45 @@ def require_fit(edition: Edition, shapes: Mapping[str, Shape], before: Callable[
                     reasons = [each for each in after.requirements if f"== {size}" in each.condition]
                     cause = f", as '{reasons[0].node}' requires" if reasons else ""
                     raise UsageError(f"axis {axis} of '{label}' cannot be opened: it must be {size}{cause}")
+
+
+def require_no_baked_size(
+    edition: Edition, shapes: Mapping[str, Shape], infer: Callable[[list[Feed]], Inference]
+) -> None:
+    """Refuse to change a fixed size that a constant of the model may stand for."""
+    declared = declared_shapes(edition)
+    changing = {name: sizes for name, shape in shapes.items() if (sizes := changing_sizes(declared[name], shape))}
+    if not changing:
+        return
+    inference = infer([Feed(name, 0, with_symbols(declared[name], sizes)) for name, sizes in changing.items()])
+    old_sizes = {size for each in changing.values() for size in each.values()}
+    if suspect := next(suspects(inference, old_sizes, _outputs_for(edition, changing.keys())), None):
+        where = f"'{suspect.node}'" + (f" in function '{suspect.function}'" if suspect.function else "")
+        raise UsageError(
+            f"the size {suspect.size} may have been traced into the model: {where} {suspect.reason}. Export the model "
+            "with that size open. If this is a coincidence, pass --trust-constants, or trust_constants=True"
+        )
+
+
+def _outputs_for(edition: Edition, placeholders: Set[str]) -> list[Port]:
+    """What clients fetch when they feed one of ``placeholders``."""
+    fed = [each for each in edition.signatures.values() if any(entry.port[0] in placeholders for entry in each.inputs)]
+    if fed:
+        return [entry.port for signature in fed for entry in signature.outputs]
+    nodes = edition.program.main.nodes
+    readers: dict[str, list[str]] = {name: [] for name in nodes}
+    for name in nodes:
+        for producer in producers(edition.program.main, name):
+            readers.setdefault(producer, []).append(name)
+    # What follows only from variables or from other inputs has their sizes. An unread constant is no output.
+    others = (name for name, node in nodes.items() if {Makes.VARIABLE, Trait.INPUT} & node.traits)
+    unrelated = closure(others, readers.__getitem__) - closure(placeholders, readers.__getitem__)
+    last = (node for name, node in nodes.items() if not readers[name] and name not in unrelated)
+    return [(node.name, port) for node in last if Trait.CONSTANT not in node.traits for port in _ports_of(node)]
+
+
+def _ports_of(node: ResolvedNode) -> Iterable[int]:
+    return range(node.output_count) or [CONTROL]
 
 
 def _shapes_taken(edition: Edition, report: Report, placeholder: str) -> Iterator[tuple[str, Shape]]:

@@ -21,7 +21,7 @@ from shapelint.formats import Source
 from shapelint.formats.archive import Archive
 from shapelint.graph.exports import exported_functions, nodes_named_by
 from shapelint.graph.objects import nodes_looked_up, object_graph
-from shapelint.refiner import Feed, Settings, infer
+from shapelint.refiner import Feed, Inference, Settings, infer
 from shapelint.refiner.incremental import IncrementalInference
 from shapelint.registry import Registry
 from shapelint.report import Report
@@ -100,6 +100,10 @@ class Workspace:
         settings = _settings(edition, [])
         inference = infer(edition.program, settings._replace(pins=asset_pins(edition.model, edition.program)))
         return self._context._replace(model=edition.model, inference=inference)
+
+    def inference_with(self, feeds: list[Feed]) -> Inference:
+        """The model as it stands, inferred for other inputs and without the shapes that are recorded in it."""
+        return infer(self.edition.program, _settings(self.edition, feeds)._replace(trusts_records=False))
 
     def report_on(self, edition: Edition) -> Report:
         context = self.context_of(edition)

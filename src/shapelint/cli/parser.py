@@ -118,6 +118,7 @@ def build_parser() -> ArgumentParser:
     add = simplify.add_argument
     add("-o", dest="destination", required=True, metavar="OUT", help="the copy")
     add("--input", action="append", type=_input, metavar="NAME=SHAPE", help="fix or open an input's sizes")
+    add("--trust-constants", action="store_true", help="change a size although a constant may stand for it")
     add("--output", action="append", metavar="NAME", help="keep only what this tensor, or a signature, needs")
     add("--freeze", action="store_true", help="turn the variables that nothing writes into constants")
     add("--checkpoint", type=Path, metavar="PATH", help="their values, for a graph that has none beside it")

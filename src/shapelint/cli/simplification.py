@@ -36,6 +36,7 @@ def write_simplified(arguments: Namespace, registry: Registry | None) -> Page:
         outputs=arguments.output or (),
         freeze=arguments.freeze,
         checkpoint=arguments.checkpoint,
+        trust_constants=arguments.trust_constants,
     )
     refiner.save(destination)
     folders = (graph.parent, destination) if is_saved_model and destination.is_dir() else ()

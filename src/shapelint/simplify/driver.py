@@ -44,6 +44,7 @@ def simplify(
     outputs: Collection[str] = (),
     freeze: bool = False,
     checkpoint: str | os.PathLike[str] | None = None,
+    trust_constants: bool = False,
 ) -> Summary:
     """Rewrite a model so that it does less, and gives the same results for every request that succeeded before.
 
@@ -54,6 +55,7 @@ def simplify(
             nodes that nothing reads.
         freeze: Whether to turn the variables that nothing writes into constants.
         checkpoint: Their values, for a graph that has none beside it.
+        trust_constants: Whether to change a size although a constant may stand for it.
 
     Raises:
         UsageError: A pass refuses the model or an argument.
@@ -61,7 +63,7 @@ def simplify(
     """
     before = _size(refiner)
     if inputs:
-        refiner.resize_inputs(inputs)
+        refiner.resize_inputs(inputs, trust_constants=trust_constants)
     if outputs:
         refiner.prune(outputs)
     source = refiner.report()
