@@ -281,7 +281,7 @@ def _may_be_size(instance: NodeInstance, position: int, number: float, size: int
     if number != size:
         return False
     is_scale = Operator.MULTIPLY in traits or (bool(_DIVIDING & traits) and position == 1)
-    is_bound = bool(_ORDERING & traits) and isinstance(number, int)
+    is_bound = (Operator.GREATER, Operator.LESS)[position] in traits and isinstance(number, int)
     return size > 1 or is_scale or is_bound
 
 
