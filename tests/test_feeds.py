@@ -98,3 +98,27 @@ def test_a_window_is_an_error_where_every_kernel_or_the_importer_refuses_it(op):
     assert findings(windowed(op).analyze(feeds={"image": [1, 3, 8, 2]})) == error
     assert findings(windowed(op, height=4).analyze(feeds={"image": [1, 4, 8, 2]})) == error
     assert findings(windowed(op).analyze(inputs={"image": [1, 4, 8, 2]})) == error
+
+
+@pytest.mark.parametrize(
+    ("build", "dtype", "fed", "result"),
+    [
+        (lambda g, x: g.op("Range", g.const(0), x, g.const(1), name="y"), "int32", [1], "[_1]"),
+        (lambda g, x: g.op("Fill", g.const([2, 3]), x, name="y"), "float32", [1], "[2, 3]"),
+        (
+            lambda g, x: g.op("BiasAdd", x, g.const([1.0] * 3), data_format="NCHW", name="y"),
+            "float32",
+            [2, 3],
+            "[2, 3]",
+        ),
+        (lambda g, x: g.op("PlaceholderWithDefault", x, shape=[2], name="y"), "float32", [3], "[?]"),
+    ],
+)
+def test_a_request_does_not_meet_the_checks_that_only_the_importer_makes(build, dtype, fed, result):
+    def report(declared):
+        g = Graph()
+        build(g, g.placeholder("x", declared, dtype))
+        return g.analyze(feeds={"x": fed})
+
+    assert (findings(report(None)), str(report(None)["y"].shape)) == ([], result)
+    assert [(severity, node) for severity, _, node in findings(report(fed))] == [("error", "y")]

@@ -4,6 +4,7 @@ from shapelint.diagnostics import Code
 from shapelint.graph import Constant
 from shapelint.ops.common.attrs import fully_known
 from shapelint.ops.common.coverage import INDICES
+from shapelint.ops.common.importer_checks import unless_requested
 from shapelint.ops.common.ranges import ConstantRange
 from shapelint.ops.floats import moves
 from shapelint.registry import (
@@ -91,7 +92,9 @@ def placeholder_with_default(c: InferenceContext, default: Input, /, shape: Shap
     A contract names all that is fed, so in a proof the default stands.
     """
     if default.shape.merge(shape) is None:
-        c.merge(default.shape, shape, "the default's shape and attr 'shape'")
+        with unless_requested(c):
+            c.merge(default.shape, shape, "the default's shape and attr 'shape'")
+        return default.shape.relax(shape)
     return default.type if c.effects.is_proving else _fed(c, shape)
 
 

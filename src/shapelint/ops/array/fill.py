@@ -7,6 +7,7 @@ from shapelint.ops.array.moved import in_whole_rows
 from shapelint.ops.common.attrs import not_below
 from shapelint.ops.common.coverage import BOOLEANS, INDICES, INTEGERS, NUMBERS, PLAIN
 from shapelint.ops.common.elements import filled, repeated
+from shapelint.ops.common.importer_checks import legacy_scalar
 from shapelint.ops.common.inputs import check_positive, entries, per_axis
 from shapelint.ops.common.kernel_limits import MOVABLE, QUANTIZED
 from shapelint.ops.common.ranges import some_of_both
@@ -60,7 +61,7 @@ def _filler_range(c: InferenceContext, results: Results, value: Input) -> Ranges
     floats=moves.FILLED,
 )
 def fill(c: InferenceContext, dims: Input, value: Input) -> Output:
-    return filled(dims.as_shape(), value.scalar())
+    return filled(dims.as_shape(), legacy_scalar(c, value))
 
 
 @defines("Empty", proof=Proof(covers={"dtype": PLAIN, "init": BOOLEANS}))

@@ -1,6 +1,7 @@
 """Evenly spaced sequences."""
 
 from shapelint.ops.common.coverage import FLOATS, INDICES
+from shapelint.ops.common.importer_checks import legacy_scalar
 from shapelint.ops.common.inputs import size_from
 from shapelint.ops.math import floats
 from shapelint.ops.math.arithmetic import FLOAT_SUBTRACTION
@@ -39,7 +40,7 @@ def _sequence_range(c: InferenceContext, results: Results, start: Input, limit: 
 
 @defines("Range", traits=[Operator.RANGE], ranges=_sequence_range, proof=Proof(covers={"Tidx": INDICES | FLOATS}))
 def range_(c: InferenceContext, start: Input, limit: Input, delta: Input, dtype: DType = named("Tidx")) -> Output:
-    given = start.scalar(), limit.scalar(), delta.scalar()
+    given = legacy_scalar(c, start), legacy_scalar(c, limit), legacy_scalar(c, delta)
     first, last, denominator = floats.aligned(floats.exact(given[0]), floats.exact(given[1]))
     span, step, _ = floats.aligned(floats.Exact(last - first, denominator), floats.exact(given[2]))
     c.require(ne(step, 0), "input 'delta' must not be 0")

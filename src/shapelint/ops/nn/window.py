@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from shapelint.diagnostics import Code
 from shapelint.ops.common.attrs import check_factors, check_margins
+from shapelint.ops.common.importer_checks import unless_requested
 from shapelint.ops.common.padding import pair_sums
 from shapelint.ops.common.sizes import assume_elements
 from shapelint.ops.nn.layout import Layout, layout_of
@@ -89,9 +90,8 @@ class Slide(NamedTuple):
 
 def _report_short_input(c: InferenceContext, span: Dim, size: Dim) -> None:
     """The importer refuses such an input if its size is declared. One that comes with a request reaches the kernel."""
-    if not c.effects.has_request:
+    with unless_requested(c):
         c.fail(_TOO_LARGE, span, size, code=Code.SHAPE_MISMATCH)
-    c.import_error(_TOO_LARGE, span, size, code=Code.SHAPE_MISMATCH)
     hint = "depending on the kernel, the node fails or gives an empty or meaningless result"
     c.warn(_TOO_LARGE, span, size, code=Code.SHAPE_MISMATCH, hint=hint)
 
