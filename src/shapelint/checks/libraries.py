@@ -17,12 +17,19 @@ def known_libraries() -> list[str]:
 def library_warnings(libraries: Iterable[str]) -> Iterator[str]:
     """Such a name is not refused, since the runtime may well have a package that is unknown here."""
     known = known_libraries()
-    by_own_part = {_own_part(name): name for name in known}
     for name in sorted(set(libraries).difference(known)):
-        own_part = _own_part(name)
-        meant = by_own_part.get(own_part) or by_own_part.get(Spelling(by_own_part).nearest(own_part) or "")
+        meant = _nearest(name, known)
         advice = f"did you mean '{meant}'?" if meant else f"the known ones are {format_list(known, len(known))}"
         yield f"the library {name!r} is not known, so naming it has no effect; {advice}"
+
+
+def _nearest(name: str, known: Iterable[str]) -> str | None:
+    by_own_part = {_own_part(each): each for each in known}
+    own_part = _own_part(name)
+    if own_part in by_own_part:
+        return by_own_part[own_part]
+    nearest = Spelling(by_own_part).nearest(own_part)
+    return by_own_part[nearest] if nearest else None
 
 
 def _own_part(name: str) -> str:
