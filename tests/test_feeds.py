@@ -4,7 +4,7 @@ import pytest
 
 from shapelint import UsageError, analyze
 from tests.checks.models import info, meta_graph
-from tests.graphs import Graph
+from tests.graphs import Graph, findings
 
 
 def placeholders(**shapes):
@@ -71,3 +71,54 @@ def test_a_wildcard_keeps_to_the_signatures_inputs():
 def test_wrong_usage(options, message):
     with pytest.raises(UsageError, match=message):
         analyze(placeholders(x=[None]).proto, **options)
+
+
+def windowed(op, height=None):
+    g = Graph()
+    image, window = g.placeholder("image", [None, height, None, 2]), {"strides": [1] * 4, "padding": "VALID"}
+    if op == "Conv2D":
+        g.op(op, image, g.const(1.0, shape=[5, 5, 2, 3]), name="y", **window)
+    else:
+        g.op(op, image, ksize=[1, 5, 5, 1], name="y", **window)
+    return g
+
+
+@pytest.mark.parametrize("runtime", [None, "xla"])
+@pytest.mark.parametrize(("op", "result"), [("AvgPool", "[1, 0, 4, 2]"), ("Conv2D", "[1, ?, ?, ?]")])
+def test_a_request_that_is_just_too_small_for_a_window_may_run(op, result, runtime):
+    report = windowed(op).analyze(feeds={"image": [1, 4, 8, 2]}, runtime=runtime)
+    assert findings(report) == [("warning", "shape-mismatch", "y")]
+    assert str(report["y"].shape) == result
+    assert [each.node for each in report.contracts["graph"].unproved] == ["y"]
+
+
+@pytest.mark.parametrize("op", ["AvgPool", "Conv2D"])
+def test_a_window_is_an_error_where_every_kernel_or_the_importer_refuses_it(op):
+    error = [("error", "shape-mismatch", "y")]
+    assert findings(windowed(op).analyze(feeds={"image": [1, 3, 8, 2]})) == error
+    assert findings(windowed(op, height=4).analyze(feeds={"image": [1, 4, 8, 2]})) == error
+    assert findings(windowed(op).analyze(inputs={"image": [1, 4, 8, 2]})) == error
+
+
+@pytest.mark.parametrize(
+    ("build", "dtype", "fed", "result"),
+    [
+        (lambda g, x: g.op("Range", g.const(0), x, g.const(1), name="y"), "int32", [1], "[_1]"),
+        (lambda g, x: g.op("Fill", g.const([2, 3]), x, name="y"), "float32", [1], "[2, 3]"),
+        (
+            lambda g, x: g.op("BiasAdd", x, g.const([1.0] * 3), data_format="NCHW", name="y"),
+            "float32",
+            [2, 3],
+            "[2, 3]",
+        ),
+        (lambda g, x: g.op("PlaceholderWithDefault", x, shape=[2], name="y"), "float32", [3], "[?]"),
+    ],
+)
+def test_a_request_does_not_meet_the_checks_that_only_the_importer_makes(build, dtype, fed, result):
+    def report(declared):
+        g = Graph()
+        build(g, g.placeholder("x", declared, dtype))
+        return g.analyze(feeds={"x": fed})
+
+    assert (findings(report(None)), str(report(None)["y"].shape)) == ([], result)
+    assert [(severity, node) for severity, _, node in findings(report(fed))] == [("error", "y")]

@@ -17,6 +17,8 @@ class DetachedEffects:
     """Knows nothing beyond the node, and changes nothing. A shape function that calls a function is left undecided."""
 
     trusts_records = False
+    has_request = False
+    has_signatures = False
     tracks_variables = False
     is_in_function = False
     is_proving = False

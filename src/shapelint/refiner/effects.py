@@ -67,6 +67,10 @@ class WalkEffects:
         return self._walk.trusts_records
 
     @property
+    def has_request(self) -> bool:
+        return self._walk.has_request
+
+    @property
     def tracks_variables(self) -> bool:
         return self._walk.store.tracks_variables
 
@@ -81,6 +85,11 @@ class WalkEffects:
     def is_in_function(self) -> bool:
         self.is_shareable = False
         return self._scope.specialization.graph.function is not None
+
+    @property
+    def has_signatures(self) -> bool:
+        self.is_shareable = False
+        return self._walk.has_signatures
 
     def node_attr(self, name: str) -> Any:
         self.is_shareable = False
