@@ -4,13 +4,15 @@ import pytest
 
 from shapelint import ShapeRefiner, UsageError
 from shapelint.simplify import simplify
+from tests.checks.models import info, meta_graph, saved_model
 from tests.graphs import Graph
 
 
 def model(compute, batch=4):
     g = Graph()
     g.op("Identity", compute(g, g.placeholder("x", [batch, 6, 8])), name="y")
-    return ShapeRefiner(g.proto)
+    meta = meta_graph(g, serving_default=({"x": info("x:0")}, {"y": info("y:0")}))
+    return ShapeRefiner(saved_model(meta))
 
 
 def reshaped(*target):
@@ -50,7 +52,7 @@ def with_noise(g, x):
         (lambda g, x: g.const(0.0, shape=[4, 8]), 4, r"would keep the shape \[4, 8\]"),
         (lambda g, x: g.op("ConcatV2", [x, g.const(0.0, shape=[4, 6, 8])], g.const(0)), 4, "appends"),
         (with_noise, 1, r"fixed shape \[1, 6, 8\]"),
-        (lambda g, x: g.op("RealDiv", x, g.const(4.0)), 4, "the constant 4"),
+        (lambda g, x: g.op("RealDiv", g.op("Sqrt", total(g, x)), g.const(2.0)), 4, "scales a sum along that axis"),
         (lambda g, x: g.op("RealDiv", total(g, x), g.const(24.0)), 4, "the constant 24"),
         (lambda g, x: g.op("Mul", total(g, x), g.const(1 / 6)), 1, "the constant 0.166"),
     ],
@@ -72,6 +74,9 @@ def test_a_size_that_a_constant_may_stand_for_is_not_changed(compute, batch, rea
         (lambda g, x: g.op("Reshape", x, g.op("Shape", x)), 4, "[10, 6, 8]"),
         (lambda g, x: g.op("BatchMatMulV2", x, g.const(0.5, shape=[8, 4])), 4, "[10, 6, 4]"),
         (lambda g, x: g.op("RealDiv", x, g.const(24.0)), 4, "[10, 6, 8]"),
+        (lambda g, x: g.op("Mul", g.const(2.0), x), 2, "[10, 6, 8]"),
+        (lambda g, x: g.op("AddV2", total(g, x), g.op("Mul", x, g.const(4.0))), 4, "[10, 6, 8]"),
+        (lambda g, x: g.op("Mul", g.op("Mean", x, g.const([0])), g.const(4.0)), 4, "[6, 8]"),
         (lambda g, x: g.op("AddV2", x, g.const(1.0, shape=[1, 6, 8])), 1, "[10, 6, 8]"),
         (total, 4, "[8]"),
         (row(0), 4, "[6, 8]"),
@@ -91,3 +96,13 @@ def test_the_user_may_vouch_for_the_constants():
         simplify(refiner, inputs={"x": [8, 6, 8]})
     simplify(refiner, inputs={"x": [8, 6, 8]}, trust_constants=True)
     assert str(refiner["y"].shape) == "[4, 96]"
+
+
+def test_without_signatures_only_what_follows_from_the_input_counts():
+    g = Graph()
+    x = g.placeholder("x", [4, 8])
+    g.op("Identity", g.const(0.0, shape=[4, 8]), name="weights")
+    g.op("Relu", x, name="y")
+    refiner = ShapeRefiner(g.proto)
+    refiner.resize_inputs({"x": [10, 8]})
+    assert str(refiner["y"].shape) == "[10, 8]"

@@ -10,7 +10,6 @@ from shapelint.errors import UsageError
 from shapelint.graph import CONTROL, split_tensor_name
 from shapelint.graph.signatures import DEFAULT
 from shapelint.refiner import Feed, Inference, Port, ResolvedNode
-from shapelint.registry import Makes, Trait
 from shapelint.report import Report
 from shapelint.rewriting.baked_sizes import changing_sizes, suspects, with_symbols
 from shapelint.rewriting.edition import Edition
@@ -83,7 +82,7 @@ def require_no_baked_size(
 
 
 def _outputs_for(edition: Edition, placeholders: Set[str]) -> list[Port]:
-    """What clients fetch when they feed one of ``placeholders``."""
+    """What clients fetch when they feed one of ``placeholders``. Without signatures, the last nodes that follow."""
     fed = [each for each in edition.signatures.values() if any(entry.port[0] in placeholders for entry in each.inputs)]
     if fed:
         return [entry.port for signature in fed for entry in signature.outputs]
@@ -92,11 +91,8 @@ def _outputs_for(edition: Edition, placeholders: Set[str]) -> list[Port]:
     for name in nodes:
         for producer in producers(edition.program.main, name):
             readers.setdefault(producer, []).append(name)
-    # What follows only from variables or from other inputs has their sizes. An unread constant is no output.
-    others = (name for name, node in nodes.items() if {Makes.VARIABLE, Trait.INPUT} & node.traits)
-    unrelated = closure(others, readers.__getitem__) - closure(placeholders, readers.__getitem__)
-    last = (node for name, node in nodes.items() if not readers[name] and name not in unrelated)
-    return [(node.name, port) for node in last if Trait.CONSTANT not in node.traits for port in _ports_of(node)]
+    last = [name for name in sorted(closure(placeholders, readers.__getitem__)) if not readers[name]]
+    return [(name, port) for name in last for port in _ports_of(nodes[name])]
 
 
 def _ports_of(node: ResolvedNode) -> Iterable[int]:
