@@ -83,19 +83,11 @@ def windowed(op, height=None):
     return g
 
 
-@pytest.mark.parametrize("runtime", [None, "xla"])
-@pytest.mark.parametrize(("op", "result"), [("AvgPool", "[1, 0, 4, 2]"), ("Conv2D", "[1, ?, ?, ?]")])
-def test_a_request_that_is_just_too_small_for_a_window_may_run(op, result, runtime):
-    report = windowed(op).analyze(feeds={"image": [1, 4, 8, 2]}, runtime=runtime)
-    assert findings(report) == [("warning", "shape-mismatch", "y")]
-    assert str(report["y"].shape) == result
-    assert [each.node for each in report.contracts["graph"].unproved] == ["y"]
-
-
 @pytest.mark.parametrize("op", ["AvgPool", "Conv2D"])
-def test_a_window_is_an_error_where_every_kernel_or_the_importer_refuses_it(op):
+def test_a_window_that_is_larger_than_its_input_is_an_error(op):
     error = [("error", "shape-mismatch", "y")]
     assert findings(windowed(op).analyze(feeds={"image": [1, 3, 8, 2]})) == error
+    assert findings(windowed(op).analyze(feeds={"image": [1, 4, 8, 2]})) == error
     assert findings(windowed(op, height=4).analyze(feeds={"image": [1, 4, 8, 2]})) == error
     assert findings(windowed(op).analyze(inputs={"image": [1, 4, 8, 2]})) == error
 

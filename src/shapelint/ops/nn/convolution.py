@@ -77,8 +77,6 @@ def convolve(
         c.require(window.layout.channels(images) != 0, "the input has no channels", code=Code.SHAPE_MISMATCH)
         if 0 in filter_shape[:-2] and not takes_empty_filter:
             c.require(eq(images.size * result.size, 0), "the filter {} is empty", filter_shape)
-    if must_fit and c.effects.has_request and 0 in result:
-        return result.relax(images)  # oneDNN's kernels give the input's shape in place of an empty one
     return result
 
 

@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from shapelint.diagnostics import Code
 from shapelint.ops.common.attrs import check_factors, check_margins
-from shapelint.ops.common.importer_checks import unless_requested
 from shapelint.ops.common.padding import pair_sums
 from shapelint.ops.common.sizes import assume_elements
 from shapelint.ops.nn.layout import Layout, layout_of
@@ -18,7 +17,6 @@ from shapelint.rules import InferenceContext, Input
 from shapelint.types import Dim, Expr, Shape, Truth, ceil_div, ge, maximum
 
 _MAX_EXTENT = 2**15
-_TOO_LARGE = "the window spans {} cells, but the input has only {}"
 
 
 class Geometry(enum.Enum):
@@ -66,10 +64,9 @@ class Slide(NamedTuple):
         if self.padding is None:
             return self.unchecked_positions(size, window)
         slack = self._slack(size, window)
-        sizes = self._span(window), size + self.padding
-        c.require(self._accepts(size, window), _TOO_LARGE, *sizes, code=Code.SHAPE_MISMATCH)
-        if must_fit and isinstance(slack, int) and slack < 0:
-            _report_short_input(c, *sizes)
+        fits = slack >= 0 if must_fit and isinstance(slack, int) else self._accepts(size, window)
+        message = "the window spans {} cells, but the input has only {}"
+        c.require(fits, message, self._span(window), size + self.padding, code=Code.SHAPE_MISMATCH)
         count = self.unchecked_positions(size, window)
         return count if self.stride == 1 else maximum(count, 0)
 
@@ -86,14 +83,6 @@ class Slide(NamedTuple):
     def unchecked_positions(self, size: Dim, window: Dim) -> Dim:
         """This is not positive where the window does not fit."""
         return ceil_div(size, self.stride) if self.padding is None else self._slack(size, window) // self.stride + 1
-
-
-def _report_short_input(c: InferenceContext, span: Dim, size: Dim) -> None:
-    """The importer refuses such an input if its size is declared. One that comes with a request reaches the kernel."""
-    with unless_requested(c):
-        c.fail(_TOO_LARGE, span, size, code=Code.SHAPE_MISMATCH)
-    hint = "depending on the kernel, the node fails or gives an empty or meaningless result"
-    c.warn(_TOO_LARGE, span, size, code=Code.SHAPE_MISMATCH, hint=hint)
 
 
 def _without_clamp(size: Dim) -> Dim | None:
