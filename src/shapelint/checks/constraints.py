@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from shapelint.checks.finding import CheckContext
 from shapelint.refiner import NodeInstance, Reach
-from shapelint.types import Condition, is_data_dependent
+from shapelint.types import Condition, Symbol, is_data_dependent
 from shapelint.types.conditions import conjuncts
 
 if TYPE_CHECKING:
@@ -27,7 +27,14 @@ class NodeConstraint(NamedTuple):
 
 def input_constraints(context: CheckContext) -> list[NodeConstraint]:
     """What each node that may run asks of the input sizes, in the order of the walk."""
-    return [each for each in all_constraints(context) if not any(map(is_data_dependent, each.condition.symbols))]
+    constraints = all_constraints(context)
+    of_data = set(filter(is_data_dependent, sizes_in(each.condition for each in constraints)))
+    return [each for each in constraints if of_data.isdisjoint(each.condition.symbols)]
+
+
+def sizes_in(conditions: Iterable[Condition]) -> set[Symbol]:
+    """Hundreds of conditions may each have hundreds of sizes, so it pays to ask about a size only once."""
+    return set[Symbol]().union(*[condition.symbols for condition in conditions])
 
 
 def all_constraints(context: CheckContext) -> list[NodeConstraint]:

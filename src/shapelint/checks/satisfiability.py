@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterator
 from itertools import islice
 
-from shapelint.checks.constraints import NodeConstraint, conjunction, distinct, input_constraints
+from shapelint.checks.constraints import NodeConstraint, conjunction, distinct, input_constraints, sizes_in
 from shapelint.checks.finding import CheckContext, Finding
 from shapelint.diagnostics import (
     Code,
     run_error,
     warning,
 )
-from shapelint.types import Condition, Symbol
+from shapelint.types import Condition
 
 _MAX_COMBINATIONS = 200
 """How many distinct sets of constraints are tried, in search of one that contradicts itself."""
@@ -32,21 +32,18 @@ def check_satisfiability(context: CheckContext) -> Iterator[Finding]:
 
 def _related(constraints: list[NodeConstraint]) -> list[list[NodeConstraint]]:
     """The constraints in groups that share no size, so that one group's number does not hide another's fault."""
-    leaders: dict[Symbol, Symbol] = {}
-
-    def leader(name: Symbol) -> Symbol:
-        while (next_up := leaders.setdefault(name, name)) != name:
-            leaders[name] = leaders[next_up]  # path halving keeps the chains short
-            name = leaders[name]
-        return name
-
+    classes = {name: {name} for name in sizes_in(each.condition for each in constraints)}
     for constraint in constraints:
-        first, *others = constraint.condition.symbols
-        for other in others:
-            leaders[leader(other)] = leader(first)
-    groups: dict[Symbol, list[NodeConstraint]] = {}
+        sizes = constraint.condition.symbols
+        first = next(iter(sizes))
+        for other in sizes - classes[first]:
+            smaller, larger = sorted((classes[first], classes[other]), key=len)
+            if smaller is not larger:
+                larger |= smaller
+                classes |= dict.fromkeys(smaller, larger)
+    groups: dict[int, list[NodeConstraint]] = {}
     for constraint in constraints:
-        groups.setdefault(leader(min(constraint.condition.symbols)), []).append(constraint)
+        groups.setdefault(id(classes[next(iter(constraint.condition.symbols))]), []).append(constraint)
     return list(groups.values())
 
 
@@ -67,7 +64,7 @@ def _check_group(context: CheckContext, constraints: list[NodeConstraint]) -> It
 
 def _leaves_room(conditions: set[Condition]) -> bool:
     """Whether two usual sizes each satisfy everything. Then there is no fault, and nothing has to be solved."""
-    names = {name for condition in conditions for name in condition.symbols}
+    names = sizes_in(conditions)
     trials = (dict.fromkeys(names, size) for size in _USUAL_SIZES)
     successes = (sizes for sizes in trials if all(condition.substitute(sizes) is True for condition in conditions))
     return len(list(islice(successes, 2))) == 2
