@@ -102,7 +102,7 @@ class Fed:
         return frozenset([Symbol(f"fed({self.source.input})", SymbolKind.VALUE)])
 
     def substitute(self, sizes: Substitution) -> Ranged:
-        return self if self.symbols.isdisjoint(sizes) else ANY_VALUE
+        return self if sizes.keys().isdisjoint(self.symbols) else ANY_VALUE
 
     def resolved(self) -> ValueRange:
         return self._range() if self.dtype.is_integer else ANY_VALUE
