@@ -43,8 +43,9 @@ CASES = [
     Case("check", scaling.uncalled_chain, 500),
     Case("check", scaling.signatures, 500),
     Case("infer", scaling.embedded_inputs, 100),
-    # Each input of these two costs more than the last, until its broadcast is as large as a dim may be.
-    Case("infer", scaling.summed_inputs, 500),
+    # In these three, only the larger input has a broadcast that outgrows the limit on a formula.
+    Case("infer", scaling.summed_inputs, 50),
+    Case("infer", scaling.summed_inputs, 100),
     Case("infer", scaling.cached_decoder, 240),
     Case("infer", scaling.signatures, 1000),
     Case("cost", scaling.embedded_inputs, 100),

@@ -1,23 +1,59 @@
 """Models with many inputs or signatures, whose contracts share their work."""
 
+from cProfile import Profile
+
 import pytest
 
 import shapelint
-from shapelint.contracts import conditions
+from shapelint.contracts import conditions, proof
 from shapelint.proto import message_class
 from shapelint.refiner.engine import Engine
 from shapelint.report.report import proof_of
 from tests.graphs import Graph
 
 
-def test_more_summed_inputs_than_one_broadcast_can_hold_are_all_tied():
+def calls_of(monkeypatch, owner, name):
+    """A list that gets the arguments of each call."""
+    calls, function = [], getattr(owner, name)
+    monkeypatch.setattr(owner, name, lambda *arguments: calls.append(arguments) or function(*arguments))
+    return calls
+
+
+def count_calls(work):
+    with Profile() as profile:
+        work()
+    return sum(entry.callcount for entry in profile.getstats())
+
+
+def summed(count, stem="x"):
     g = Graph()
-    total = g.placeholder("x", [None, None])
-    for index in range(300):
-        total = g.op("AddV2", total, g.placeholder(f"x{index}", [None, None]))
-    found = g.analyze().contracts["graph"].to_dict()
+    total = g.placeholder(stem, [None, None])
+    for index in range(count):
+        total = g.op("AddV2", total, g.placeholder(f"{stem}{index}", [None, None]))
+    return g
+
+
+@pytest.mark.parametrize(("count", "walks"), [(200, 1), (260, 2), (900, 2)])
+def test_one_more_walk_ties_all_the_inputs_that_a_broadcast_cannot_hold(monkeypatch, count, walks):
+    walked = calls_of(monkeypatch, proof, "infer")
+    found = summed(count).analyze().contracts["graph"].to_dict()
     assert {tuple(each["shape"]) for each in (found["inputs"] | found["outputs"]).values()} == {("batch", "x_1")}
     assert found["conditions"] == found["unproved"] == []
+    assert len(walked) == walks
+
+
+def test_a_proof_does_not_rest_on_the_types_of_a_scouting_walk():
+    """The user's own names are never tied, but that walk takes their broadcast for one of them."""
+    g = summed(260)
+    g.op("AddV2", g.placeholder("a", [None]), g.placeholder("b", [None]), name="sum")
+    contract = g.analyze(inputs={"a": ["m"], "b": ["n"]}).contracts["graph"]
+    assert str(contract.outputs["sum:0"].shape) == "[broadcast(m, n)]"
+
+
+def test_an_input_of_a_wide_broadcast_costs_no_more_than_one_of_a_narrow_one():
+    summed(5).analyze().to_dict()
+    narrow, wide = summed(25, "narrow"), summed(250, "wide")
+    assert count_calls(lambda: wide.analyze().contracts) < 11 * count_calls(lambda: narrow.analyze().contracts)
 
 
 def caches(extras):
@@ -31,11 +67,12 @@ def caches(extras):
 
 
 def test_like_conditions_keep_their_own_sizes_and_share_a_search(monkeypatch):
-    searched, search = [], conditions._shortest
-    monkeypatch.setattr(conditions, "_shortest", lambda *arguments: searched.append(arguments) or search(*arguments))
+    searched = calls_of(monkeypatch, conditions, "_shortest")
+    compared = calls_of(monkeypatch, conditions, "_by_pattern")
     extras = [2] * 60 + [3]
     contract = caches(extras).analyze().contracts["graph"]
     assert len(searched) < 30
+    assert max(len(related) for related, _ in compared) < 5
 
     def violations(wrong):
         request = {"new:0": [1, 4], "mask:0": [20, 1]}
@@ -112,7 +149,7 @@ def test_signatures_share_a_table_of_results_and_keep_their_own(head_length):
             head = g.op("Neg", head, name=f"head{index}_{step}")
     report = shapelint.analyze(saved_model(g, {f"s{i}": (["x"], f"head{i}_{head_length - 1}") for i in range(4)}))
     proofs = [proof_of(report, key) for key in sorted(report.contracts)]
-    for index, proof in enumerate(proofs):
-        shapes = [str(proof.inference.main.tensor((f"head{other}_0", 0)).shape) for other in range(4)]
+    for index, each in enumerate(proofs):
+        shapes = [str(each.inference.main.tensor((f"head{other}_0", 0)).shape) for other in range(4)]
         assert shapes == [f"[{'batch' if other == index else 'x_0'}, {8 * (other + 1)}]" for other in range(4)]
-    assert len({id(proof.inference.main.results.maps[-1]) for proof in proofs[1:]}) == 1
+    assert len({id(each.inference.main.results.maps[-1]) for each in proofs[1:]}) == 1

@@ -23,6 +23,10 @@ class Conditions:
     def __init__(self) -> None:
         self._kept: dict[Condition, None] = {}
         self._by_size: defaultdict[Symbol, dict[Condition, None]] = defaultdict(dict)
+        self._patterns: dict[Condition, Truth] = {}
+        """Each condition, with the sizes that occur in no other one anonymized."""
+        self._alike: defaultdict[Symbol, dict[Truth, dict[Condition, None]]] = defaultdict(dict)
+        """For each size, its conditions by their patterns."""
         self._nothing = Facts()
         self._precedents: dict[tuple[Truth, frozenset[Truth]], tuple[list[Symbol], Truth]] = {}
         """A cache of short forms.
@@ -46,14 +50,18 @@ class Conditions:
         return facts
 
     def _related_to(self, sizes: frozenset[Symbol], *, total_only: bool = False) -> Collection[Condition]:
-        """The conditions linked to ``sizes``, nearest first. ``total_only`` omits those that divide by a size."""
+        """The conditions linked to ``sizes``, nearest first. ``total_only`` omits those that divide by a size.
+
+        Of those that have one pattern, a size leads only to the first.
+        """
         related: dict[Condition, None] = {}
         pending = sorted(sizes)
         seen = set(pending)
         for name in pending:
-            for condition in self._by_size.get(name, ()):
+            for alike in self._alike.get(name, {}).values():
                 if len(related) == MAX_RELATED:
                     return related
+                condition = next(iter(alike))
                 if condition in related or (total_only and _divides_by_a_size(condition)):
                     continue
                 related[condition] = None
@@ -99,14 +107,42 @@ class Conditions:
                     self._keep(condition)
 
     def _keep(self, condition: Condition) -> None:
+        if condition in self._kept:
+            return
+        neighbours = self._sole_users_of(condition.symbols)
         self._kept[condition] = None
         for name in condition.symbols:
             self._by_size[name][condition] = None
+        for each in (*neighbours, condition):
+            self._file(each)
 
     def _drop(self, condition: Condition) -> None:
+        self._unfile(condition)
         del self._kept[condition]
         for name in condition.symbols:
             del self._by_size[name][condition]
+        for each in self._sole_users_of(condition.symbols):
+            self._file(each)
+
+    def _sole_users_of(self, sizes: frozenset[Symbol]) -> list[Condition]:
+        """The conditions that have one of ``sizes`` to themselves. Another user of it changes their patterns."""
+        return [next(iter(users)) for name in sorted(sizes) if len(users := self._by_size[name]) == 1]
+
+    def _file(self, condition: Condition) -> None:
+        if condition in self._patterns:
+            self._unfile(condition)
+        own = frozenset(name for name in condition.symbols if len(self._by_size[name]) == 1)
+        pattern = self._patterns[condition] = _anonymized(condition, own)
+        for name in condition.symbols:
+            self._alike[name].setdefault(pattern, {})[condition] = None
+
+    def _unfile(self, condition: Condition) -> None:
+        pattern = self._patterns.pop(condition)
+        for name in condition.symbols:
+            alike = self._alike[name]
+            del alike[pattern][condition]
+            if not alike[pattern]:
+                del alike[pattern]
 
     def limits(self) -> dict[Symbol, tuple[float, float]]:
         """The least and the greatest value of each size that some condition speaks of."""

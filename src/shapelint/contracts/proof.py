@@ -29,6 +29,7 @@ from shapelint.contracts.obligations import Obligation, obligations_of
 from shapelint.contracts.overflow import OverflowGuard
 from shapelint.contracts.reasons import Reasons
 from shapelint.contracts.request import Request, limited_sizes, takes_a_range
+from shapelint.contracts.scouting import AsIfTied, may_have_lost_a_broadcast
 from shapelint.contracts.shortening import SHORT_FORMULA, shortened_dim
 from shapelint.contracts.stated_values import stated_ranges
 from shapelint.contracts.value_limits import ValueLimits
@@ -115,6 +116,8 @@ class _Deriver:
         constraints = input_constraints(self._context)
         general = dict.fromkeys(each.condition for each in constraints if each.instance.reach < Reach.MAYBE)
         self._request.tie_general(general)
+        if may_have_lost_a_broadcast(self._context.inference):
+            self._request.tie(_needed_by_every_run(self._walk(AsIfTied)))
         self._forget_demands()
         assumed = self._demands()
         for walks_left in reversed(range(_MAX_WALKS)):
@@ -136,7 +139,7 @@ class _Deriver:
     def _demands(self) -> object:
         return self._conditions.spelt(), self._limits.limits()
 
-    def _walk(self) -> list[Obligation]:
+    def _walk(self, facts: type[Facts] = Facts) -> list[Obligation]:
         """Infer the graph under the conditions so far."""
         general, conditions = self._context.inference, self._conditions
         limits = conditions.limits() | self._limits.limits()
@@ -149,7 +152,7 @@ class _Deriver:
             feeds=self._request.feeds(limited, self._fed),
             pins=tuple(pin._replace(type=pin.type.substitute(renaming)) for pin in general.settings.pins),
             fetches=general.fetches_with(self._entry.outputs.values()),
-            goal=Goal(self._nodes, assumed, Facts(assumed), general),
+            goal=Goal(self._nodes, assumed, facts(assumed), general),
         )
         self._inference = infer(general.program, settings)
         self._ends |= self._fed.ends

@@ -203,4 +203,4 @@ def _size(name: str) -> Dim:
 
 
 def _name_of(dim: Dim) -> Symbol | None:
-    return dim.atom.symbol if isinstance(dim, Expr) and dim.atom else None
+    return dim.name if isinstance(dim, Expr) else None

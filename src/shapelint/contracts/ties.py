@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import pairwise, product
 
-from shapelint.types import Condition, Dim, Expr, Shape, Symbol, SymbolKind, eq, symbol
+from shapelint.types import Condition, Dim, Expr, Shape, Symbol, SymbolKind, Truth, eq, symbol
 from shapelint.types.conditions import Comparison, Junction, broadcastable
 from shapelint.types.dims import positive_part
 from shapelint.types.facts import Facts
@@ -35,7 +35,7 @@ def ties_in(condition: Condition) -> Iterator[Tie]:
                     yield from zip(atom.args, atom.args[1:])
 
 
-def ties_in_wide_broadcasts(conditions: Iterable[Condition]) -> Iterable[Tie]:
+def ties_in_wide_broadcasts(conditions: Iterable[Condition]) -> Iterator[Tie]:
     """Tie the input sizes in each wide broadcast.
 
     Other operands, which may stand for one too wide to state, are skipped.
@@ -43,22 +43,31 @@ def ties_in_wide_broadcasts(conditions: Iterable[Condition]) -> Iterable[Tie]:
     wide = (condition for condition in conditions if len(condition.symbols) > _WIDE)
     comparisons = (each for condition in wide for each in comparisons_of(condition))
     atoms = dict.fromkeys(atom for each in comparisons for monomial, _ in each.difference.terms for atom in monomial)
-    ties: dict[Tie, None] = {}
-    for atom in atoms:
-        if atom.operator == "broadcast" and len(atom.args) > _WIDE:
-            ties |= dict.fromkeys(pairwise(filter(_is_input_size, atom.args)))
-    return ties
+    broadcasts = [atom.args for atom in atoms if atom.operator == "broadcast" and len(atom.args) > _WIDE]
+    widest: dict[Dim, frozenset[Dim]] = {}
+    for operands in sorted(broadcasts, key=len, reverse=True):
+        # Each step of a running sum has a broadcast, and the last one ties all that the others would.
+        if not widest.get(operands[0], frozenset()).issuperset(operands):
+            widest |= dict.fromkeys(operands, frozenset(operands))
+            yield from pairwise(filter(is_input_size, operands))
 
 
-def _is_input_size(dim: Dim) -> bool:
-    name = dim.atom.symbol if isinstance(dim, Expr) and dim.atom else None
+def is_input_size(dim: Dim) -> bool:
+    name = dim.name if isinstance(dim, Expr) else None
     return name is not None and name.kind is SymbolKind.INPUT
 
 
 def _lets_them_broadcast(condition: Condition, a: Dim, b: Dim) -> bool:
     """Whether ``condition`` is ``a == b``, perhaps with alternatives in which one of them is 1."""
-    ways = set(condition.parts) if isinstance(condition, Junction) and condition.word == "or" else {condition}
-    return eq(a, b) in ways and all(Facts([way]).proves(broadcastable(a, b)) for way in ways)
+    ways = _alternatives(condition)
+    if eq(a, b) not in ways:
+        return False
+    goal = broadcastable(a, b)
+    return all(Facts([way]).proves(goal) for way in ways - _alternatives(goal))
+
+
+def _alternatives(truth: Truth) -> set[Truth]:
+    return set(truth.parts) if isinstance(truth, Junction) and truth.word == "or" else {truth}
 
 
 def ties_of_reshaped_inputs(conditions: Iterable[Condition], inputs: Iterable[Shape]) -> Iterator[Tie]:

@@ -236,7 +236,7 @@ def _prove(
     Of the nodes that the last proof under the same assumptions walked too, it infers only those that may differ now.
     """
     general, graph = goal.general, goal.general.graph
-    mode = goal.assumed, trusts_records, store.tracks_variables
+    mode = goal.assumed, type(goal.assumptions), trusts_records, store.tracks_variables
     last = general._precedents.get(mode)
     memo = last.memo if last else Memo()
     engine = Engine(

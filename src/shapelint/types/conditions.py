@@ -20,9 +20,11 @@ from shapelint.types.dims import (
     Substitution,
     as_division,
     bounds,
+    broadcast_operands,
     positive_part,
     spell_as_remainder,
     substitute,
+    united,
 )
 from shapelint.types.symbols import Symbol
 
@@ -103,7 +105,7 @@ class Junction(Condition):
 
     @cached_property
     def symbols(self) -> frozenset[Symbol]:
-        return frozenset().union(*(part.symbols for part in self.parts))
+        return united([part.symbols for part in self.parts])
 
     @property
     def size(self) -> int:
@@ -186,15 +188,10 @@ def divides(divisor: Dim, dim: Dim) -> Truth:
 def broadcastable(a: Dim, b: Dim) -> Truth:
     """Whether two sizes broadcast together. A size always does with one that it has already been broadcast to."""
     if a is not UNKNOWN and b is not UNKNOWN:
-        these, those = _broadcast_operands(a), _broadcast_operands(b)
+        these, those = set(broadcast_operands(a)), set(broadcast_operands(b))
         if these <= those or those <= these:
             return True
     return any_of(eq(a, b), eq(a, 1), eq(b, 1))
-
-
-def _broadcast_operands(dim: Dim) -> set[Dim]:
-    atom = dim.atom if isinstance(dim, Expr) else None
-    return set(atom.args) if atom and atom.operator == "broadcast" else {dim}
 
 
 def conjuncts(condition: Condition) -> tuple[Condition, ...]:

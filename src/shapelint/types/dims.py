@@ -37,6 +37,14 @@ _Monomial: TypeAlias = "tuple[Atom, ...]"
 _Terms: TypeAlias = "dict[_Monomial, int]"
 
 
+def united(sets: Sequence[frozenset[Symbol]]) -> frozenset[Symbol]:
+    """The union. If one of the sets has it all, it is that very set, so formulas over the same sizes share one."""
+    if len(sets) < 2:
+        return sets[0] if sets else frozenset()
+    largest, *others = sorted(sets, key=len, reverse=True)
+    return largest if all(map(largest.issuperset, others)) else largest.union(*others)
+
+
 class Atom:
     """A factor that polynomial arithmetic cannot take apart."""
 
@@ -58,28 +66,54 @@ class Atom:
         return _atom, (self.operator, self.args, self.symbol)
 
 
+class _Broadcast(Atom):
+    """A broadcast that is put together from narrower ones.
+
+    A model may broadcast hundreds of inputs, one after another. So no step here runs Python code for each operand.
+    """
+
+    __slots__ = ()
+
+    def __init__(self, args: tuple[Expr, ...], parts: Sequence[Expr]) -> None:
+        """``args`` are the operands of ``parts``. They have been spelt, in order to sort them."""
+        lows, highs = zip(*map(bounds, parts))
+        self.operator = "broadcast"
+        self.args = args
+        self.symbol = None
+        self.text = f"broadcast({', '.join(map(_spelling_of, args))})"
+        self.weight = 1 + sum(map(_weight_of, args))
+        self.splits = sum(map(_splits_of, args)) if any(map(_splits_of, parts)) else 0
+        self.symbols = united([part.symbols for part in parts])
+        self.bounds = max(min(lows), 0), max(highs)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return _broadcast_atom, (self.args,)
+
+
 class Expr:
     """A dim that is not a known number. Make one with `symbol` and arithmetic."""
 
-    __slots__ = ("__weakref__", "_bounds", "_text", "atom", "constant", "splits", "symbols", "terms", "weight")
+    __slots__ = ("__weakref__", "_bounds", "_text", "atom", "constant", "name", "splits", "symbols", "terms", "weight")
 
     def __init__(self, terms: tuple[tuple[_Monomial, int], ...], constant: int) -> None:
         self.terms = terms
         self.constant = constant
         self.atom: Atom | None = None
         """The atom that this expression consists of, if it is nothing more."""
+        self.name: Symbol | None = None
+        """The symbol that this expression consists of, if it is nothing more."""
         match terms:
             case (((atom,), 1),) if not constant:
-                self.atom = atom
+                self.atom, self.name = atom, atom.symbol
         self.weight: int = 0
         self.splits: int = 0
-        symbols: set[Symbol] = set()
+        symbols: list[frozenset[Symbol]] = []
         for monomial, _ in terms:
             for atom in monomial:
                 self.weight += atom.weight
                 self.splits += atom.splits
-                symbols |= atom.symbols
-        self.symbols: frozenset[Symbol] = frozenset(symbols)
+                symbols += (atom.symbols,)
+        self.symbols: frozenset[Symbol] = united(symbols)
         self._bounds: Bounds | None = None if terms else (-math.inf, math.inf)
         self._text = "" if terms else "?"
 
@@ -157,6 +191,10 @@ _ATOMS: WeakValueDictionary[object, Atom] = WeakValueDictionary()
 _EXPRS: WeakValueDictionary[object, Expr] = WeakValueDictionary()
 _INTERNING = threading.Lock()
 _text_of = attrgetter("text")
+_spelling_of = attrgetter("_text")
+_name_of = attrgetter("name")
+_weight_of = attrgetter("weight")
+_splits_of = attrgetter("splits")
 _coefficient_of = itemgetter(1)
 
 
@@ -359,7 +397,7 @@ def _exact_quotient(a: Dim, b: Dim) -> Dim | None:
 
 def _operands(operator: _Operator, dims: Iterable[Dim]) -> list[Dim]:
     """The distinct operands of an associative operator, flattened and in canonical order."""
-    flat: dict[Dim, None] = {}  # it keeps the order of an atom's operands, which leaves little to sort
+    flat: dict[Dim, None] = {}
     for dim in dims:
         atom = dim.atom if isinstance(dim, Expr) else None
         flat |= dict.fromkeys(atom.args if atom and atom.operator == operator else (dim,))
@@ -398,13 +436,31 @@ def _broadcast_all(dims: tuple[Dim, ...]) -> Dim:
     sizes = [dim for dim in dict.fromkeys(dims) if dim != 1]
     if len(sizes) < 2:
         return sizes[0] if sizes else 1
+    formulas: list[Expr] = []
     for dim in sizes:
         if isinstance(dim, int):
             return dim
-    for dim in sizes:
+        formulas.append(dim)
+    for dim in formulas:
         if bounds(dim)[0] > 1:
             return dim
-    return UNKNOWN if UNKNOWN in sizes else _apply("broadcast", tuple(_operands("broadcast", sizes)))
+    return UNKNOWN if UNKNOWN in formulas else as_dim(_broadcast_atom(formulas))
+
+
+def _broadcast_atom(parts: Sequence[Expr]) -> Atom:
+    flat: dict[Any, None] = {}  # it keeps the order of an atom's operands, which leaves little to sort
+    for part in parts:
+        str(part)  # from now on it is spelt, as the operands of an atom are
+        flat |= dict.fromkeys(broadcast_operands(part))
+    args = tuple(sorted(flat, key=_spelling_of))
+    key = ("broadcast", args)
+    return _ATOMS.get(key) or _intern(_ATOMS, key, _Broadcast(args, parts))
+
+
+def broadcast_operands(dim: Dim) -> tuple[Dim, ...]:
+    """The sizes that are broadcast together in ``dim``, or else ``dim`` alone."""
+    atom = dim.atom if isinstance(dim, Expr) else None
+    return atom.args if atom and atom.operator == "broadcast" else (dim,)
 
 
 _OPERATORS: dict[str, Callable[[Dim, Dim], Dim]] = {"//": floor_div, "min": minimum, "max": maximum}
@@ -419,8 +475,8 @@ def substitute(dim: Dim, sizes: Substitution) -> Dim:
     """``dim`` with symbols replaced; an ``int`` if ``sizes`` gives numbers for all of them."""
     if isinstance(dim, int):
         return dim
-    if dim.atom and dim.atom.symbol:
-        return sizes.get(dim.atom.symbol, dim)
+    if dim.name:
+        return sizes.get(dim.name, dim)
     if sizes.keys().isdisjoint(dim.symbols):
         return dim
 
@@ -433,9 +489,16 @@ def substitute(dim: Dim, sizes: Substitution) -> Dim:
             elif atom.symbol:
                 term *= sizes[atom.symbol]
             else:
-                term *= apply_operator(atom.operator, [substitute(arg, sizes) for arg in atom.args])
+                term *= apply_operator(atom.operator, _substituted_operands(atom, sizes))
         result += term
     return result
+
+
+def _substituted_operands(atom: Atom, sizes: Substitution) -> list[Dim]:
+    """Those of a broadcast are mostly bare symbols, which can be looked up all at once."""
+    if atom.operator == "broadcast" and all(names := list(map(_name_of, atom.args))):
+        return list(map(sizes.get, names, atom.args))
+    return [substitute(arg, sizes) for arg in atom.args]
 
 
 # Bounds
@@ -482,8 +545,6 @@ def _bounds_of_application(atom: Atom) -> Bounds:
         return min(lows), min(highs)
     if atom.operator == "max":
         return max(lows), max(highs)
-    if atom.operator == "broadcast":
-        return max(min(lows), 0), max(highs)
     if isinstance(divisor := atom.args[1], int):
         return _floor(lows[0], divisor), _floor(highs[0], divisor)
     return (0, highs[0]) if min(lows) >= 0 else (-math.inf, math.inf)
