@@ -48,6 +48,7 @@ CASES = [
     Case("infer", scaling.summed_inputs, 100),
     Case("infer", scaling.cached_decoder, 240),
     Case("infer", scaling.signatures, 1000),
+    Case("infer", scaling.demanding_signatures, 100),
     Case("cost", scaling.embedded_inputs, 100),
     Case("diff", scaling.embedded_inputs, 100),
     Case("check", scaling.guarded_logarithms, 100),

@@ -5,7 +5,7 @@ from cProfile import Profile
 import pytest
 
 import shapelint
-from shapelint.contracts import conditions, proof
+from shapelint.contracts import conditions, obligations, proof
 from shapelint.proto import message_class
 from shapelint.refiner.engine import Engine
 from shapelint.report.report import proof_of
@@ -111,6 +111,62 @@ def test_a_trunk_is_walked_once_for_all_its_signatures(monkeypatch):
     monkeypatch.setattr(Engine, "run", lambda self, nodes, scope: walked.extend(nodes) or run(self, nodes, scope))
     assert {str(each.outputs["y"].shape) for each in report.contracts.values()} == {"[batch, 8]"}
     assert [node.name for node in walked].count("trunk5") == 1
+
+
+def demanding(layers, heads):
+    """Each layer of the trunk needs one more row than the last, and an even number of elements."""
+    g = Graph()
+    trunk = g.op("Relu", g.placeholder("x", [None, None]))
+    for index in range(layers):
+        shape = g.op("Shape", trunk)
+        pairs = g.op("Reshape", g.op("Neg", trunk), g.const([-1, 2]), name=f"pairs{index}")
+        row = g.op("Slice", trunk, g.const([index, 0]), g.const([1, -1]), name=f"row{index}")
+        trunk = g.op("AddV2", g.op("Reshape", pairs, shape), row)
+    for index, head in enumerate(heads):
+        g.op("Identity", head(g, trunk), name=f"head{index}")
+    return saved_model(g, {f"s{index:02}": (["x"], f"head{index}") for index in range(len(heads))})
+
+
+def negated(g, trunk):
+    return g.op("Neg", trunk)
+
+
+def reshaped_to(*shape):
+    return lambda g, trunk: g.op("Reshape", trunk, g.const(list(shape)))
+
+
+def test_further_signatures_do_not_discharge_what_follows_from_other_obligations(monkeypatch):
+    looked_at = calls_of(monkeypatch, obligations, "_parts")
+    counts = []
+    for heads in (5, 15):
+        contracts = shapelint.analyze(demanding(30, [negated] * heads)).contracts
+        assert {each.conditions for each in contracts.values()} == {("batch >= 30", "(batch * x_1) % 2 == 0")}
+        assert not any(each.unproved for each in contracts.values())
+        counts.append(len(looked_at))
+        looked_at.clear()
+    assert counts[0] > 60
+    assert counts[1] - counts[0] < 10 * 6
+
+
+@pytest.mark.parametrize("head", [reshaped_to(-1, 3), reshaped_to(-1, 4), reshaped_to(40), reshaped_to(3, 3)])
+def test_the_summary_of_a_trunk_gives_the_contract_that_all_its_obligations_do(head):
+    """The last head needs an odd number of elements, so each layer of the trunk or else the head is unproved."""
+    model = demanding(4, [negated] * 4 + [head])
+    assert shapelint.analyze(model).contracts["s04"] == shapelint.analyze(model, signature="s04").contracts["s04"]
+
+
+def test_a_trunk_that_the_heads_contradict_has_all_its_failing_nodes_unproved():
+    """The trunk's three nodes need an even size, and one of them is the witness for all."""
+    g = Graph()
+    x = g.op("Neg", g.op("Relu", g.placeholder("x", [None])))
+    rows = [g.op("Reshape", x, g.const([-1, width]), name=f"rows{width}") for width in (4, 8, 16)]
+    trunk = g.op("AddN", [g.op("Sum", each, g.const([0, 1])) for each in rows])
+    for index in range(5):
+        odd = g.op("Reshape", g.op("Pad", x, g.const([[0, 1]])), g.const([-1, 2]))
+        g.op("Mul", odd, trunk, name=f"head{index}")
+    model = saved_model(g, {f"s{index}": (["x"], f"head{index}") for index in range(5)})
+    for contract in shapelint.analyze(model).contracts.values():
+        assert [each.node for each in contract.unproved][-3:] == ["rows4", "rows8", "rows16"]
 
 
 @pytest.mark.parametrize("order", ["abcde", "edcba", "caebd"])

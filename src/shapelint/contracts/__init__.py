@@ -2,7 +2,7 @@
 
 from shapelint.contracts.contract import Contract, Unproved
 from shapelint.contracts.entry_points import GRAPH, EntryPoint, entry_points
-from shapelint.contracts.errors import Errors
+from shapelint.contracts.groundwork import Groundwork
 from shapelint.contracts.inputs import ContractInput, Feature
 from shapelint.contracts.proof import Derivation, prove
 from shapelint.contracts.violations import Violation
@@ -13,8 +13,8 @@ __all__ = [
     "ContractInput",
     "Derivation",
     "EntryPoint",
-    "Errors",
     "Feature",
+    "Groundwork",
     "Unproved",
     "Violation",
     "entry_points",

@@ -80,6 +80,9 @@ class Conditions:
             self._keep(part)
         return news is not False
 
+    def implies(self, condition: Condition) -> bool:
+        return condition in self._kept or self._beyond_the_others(condition) is True
+
     def _beyond_the_others(self, condition: Condition) -> Truth:
         """``condition`` simplified under the others.
 

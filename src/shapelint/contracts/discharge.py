@@ -64,7 +64,7 @@ class Discharger:
             if isinstance(condition, Condition) and not self._follows(statement):
                 self._limits.demand(condition.substitute(self._plain))
             return False
-        if _is_about_sizes(statement) and (condition is not False or MAYBE not in guard):
+        if is_about_sizes(statement) and (condition is not False or MAYBE not in guard):
             return self._add(statement)
         if self._follows(statement):
             return True
@@ -73,7 +73,7 @@ class Discharger:
         if condition is False and len(known) < len(guard):
             return False
         if self._at_ends_of_estimates(condition):
-            return self._demand_of_estimates(condition, list(filter(_is_about_sizes, known)))
+            return self._demand_of_estimates(condition, list(filter(is_about_sizes, known)))
         for is_skipped, needed in self._at_last_and_first_iterations(any_of(*map(negation, known)), condition):
             self._demand_unless(is_skipped, needed)
         return False
@@ -90,13 +90,13 @@ class Discharger:
         A range that keeps the node from running excludes a use of the model, so that is the last resort.
         """
         wanted = any_of(is_skipped, needed)
-        if _is_about_sizes(wanted):
+        if is_about_sizes(wanted):
             self._add(wanted)
         elif not isinstance(wanted, Condition) or self._follows(wanted):
             return
-        elif not _is_about_sizes(needed):
+        elif not is_about_sizes(needed):
             self._limits.demand(_substituted(needed, self._plain))
-        elif needed is False or not self._add(any_of(*filter(_is_about_sizes, _disjuncts(is_skipped)), needed)):
+        elif needed is False or not self._add(any_of(*filter(is_about_sizes, _disjuncts(is_skipped)), needed)):
             self._limits.demand(_substituted(is_skipped, self._plain))
 
     def _add(self, truth: Truth) -> bool:
@@ -133,7 +133,7 @@ class Discharger:
         One about all iterations precedes one about a single iteration, which it often implies.
         """
         statement, guard = obligation.statement, obligation.instance.guard
-        is_exact = _is_about_sizes(statement) and MAYBE not in guard
+        is_exact = is_about_sizes(statement) and MAYBE not in guard
         is_of_one_iteration = bool(guard) and not any(map(self._is_counter, _symbols_of([statement])))
         return (
             not is_exact,
@@ -151,7 +151,7 @@ class Discharger:
             return []
         corners = product(*[(extent.least, extent.most) for extent in extents])
         instances = [truth.substitute(dict(zip(names, corner))) for corner in corners]
-        return instances if _is_about_sizes(all_of(*instances)) else []
+        return instances if is_about_sizes(all_of(*instances)) else []
 
     def _follows(self, statement: Truth, given: Iterable[Truth] = ()) -> bool:
         """Whether ``statement`` holds for every request that fits and meets what is ``given``, whatever the data."""
@@ -164,7 +164,7 @@ class Discharger:
         return not facts.is_contradictory and facts.proves(goal)
 
 
-def _is_about_sizes(truth: Truth) -> bool:
+def is_about_sizes(truth: Truth) -> bool:
     return isinstance(truth, bool) or (
         truth is not MAYBE and all(name.kind is SymbolKind.INPUT for name in truth.symbols)
     )

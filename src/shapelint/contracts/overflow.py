@@ -43,8 +43,9 @@ class OverflowGuard:
     """Adds to ``conditions`` and ``limits``. ``dtypes`` gives the dtype of each symbol for an input's elements."""
 
     def __init__(
-        self, inference: Inference, conditions: Conditions, limits: ValueLimits, dtypes: Mapping[Symbol, DType]
-    ) -> None:
+        self, inference: Inference, sizes: SizesInRun, conditions: Conditions, limits: ValueLimits,
+        dtypes: Mapping[Symbol, DType],
+    ) -> None:  # fmt: skip
         assert inference.settings.goal is not None
         self._facts = inference.settings.goal.assumptions
         self._extents = inference.extents
@@ -52,7 +53,7 @@ class OverflowGuard:
         self._limits = limits
         self._dtypes = dtypes
         self._size_limits = conditions.limits()
-        self._sizes = SizesInRun(inference)
+        self._sizes = sizes
         self._reliance = Reliance(inference)
         self._found: dict[object, _Demands | None] = {}
         self._proved: dict[object, bool] = {}

@@ -13,8 +13,6 @@ from typing import Any, TypeAlias
 
 from attrs import evolve, frozen
 
-from shapelint.checks import CheckContext
-from shapelint.checks.constraints import input_constraints
 from shapelint.checks.recorded import feed_limit
 from shapelint.contracts.arrays import accesses_that_keep_apart
 from shapelint.contracts.assumptions import Assumptions, Attempt, best_attempt
@@ -22,18 +20,21 @@ from shapelint.contracts.conditions import Conditions
 from shapelint.contracts.contract import Contract, Unproved
 from shapelint.contracts.discharge import Discharger
 from shapelint.contracts.entry_points import EntryPoint
-from shapelint.contracts.errors import Errors, diverging, unvouched
+from shapelint.contracts.errors import diverging, unvouched
 from shapelint.contracts.features import ParsedInputs, feature_dtypes
+from shapelint.contracts.groundwork import Groundwork
 from shapelint.contracts.inputs import ContractInput, Feature
 from shapelint.contracts.obligations import Obligation, obligations_of
 from shapelint.contracts.overflow import OverflowGuard
 from shapelint.contracts.reasons import Reasons
 from shapelint.contracts.request import Request, limited_sizes, takes_a_range
-from shapelint.contracts.scouting import AsIfTied, may_have_lost_a_broadcast
+from shapelint.contracts.scouting import AsIfTied
 from shapelint.contracts.shortening import SHORT_FORMULA, shortened_dim
 from shapelint.contracts.stated_values import stated_ranges
+from shapelint.contracts.summaries import Summary
+from shapelint.contracts.tensor_sizes import SizesInRun
 from shapelint.contracts.value_limits import ValueLimits
-from shapelint.refiner import Goal, Inference, NodeSet, Port, Reach, Settings, guarded_nodes, infer
+from shapelint.refiner import Goal, Inference, NodeSet, Port, Settings, guarded_nodes, infer
 from shapelint.registry import Role
 from shapelint.rules import Concern, Strength
 from shapelint.types import UNKNOWN, Condition, Dim, Shape, Symbol, SymbolKind, TensorType, ge, symbol
@@ -61,8 +62,9 @@ class Derivation:
         return self.entry.nodes
 
 
-def prove(context: CheckContext, entry: EntryPoint, errors: Errors) -> Derivation:
-    best = best_attempt(lambda assumptions: _Deriver(context, entry, assumptions).derive(errors), context.inference)
+def prove(groundwork: Groundwork, entry: EntryPoint) -> Derivation:
+    general = groundwork.context.inference
+    best = best_attempt(lambda assumptions: _Deriver(groundwork, entry, assumptions).derive(), general)
     return Derivation(best.contract, entry, best.inference)
 
 
@@ -73,9 +75,13 @@ def _needed_by_every_run(obligations: list[Obligation]) -> Iterator[Condition]:
 
 
 class _Deriver:
-    def __init__(self, context: CheckContext, entry: EntryPoint, assumptions: Assumptions) -> None:
+    def __init__(self, groundwork: Groundwork, entry: EntryPoint, assumptions: Assumptions) -> None:
+        context = groundwork.context
+        self._groundwork = groundwork
         self._nodes = entry.nodes
         self._inference = context.inference
+        """The last walk, without the nodes that `_summary` stands for."""
+        self._summary = Summary()
         self._context = context._replace(needed=self._nodes)
         self._entry = entry
         self._request = Request(context, entry, assumptions.masks)
@@ -103,20 +109,18 @@ class _Deriver:
         }
         """The symbols of all the elements that a walk has asked about."""
 
-    def derive(self, errors: Errors) -> Attempt:
+    def derive(self) -> Attempt:
         self._settle()
-        contract = self._contract(errors)
+        contract = self._contract()
         places = {(each.node, each.function) for each in contract.unproved}
         left = [each for each in self._inference.instances if (each.node.name, each.function_name) in places]
         searches, conditions = list(self._fed.searches), list(self._conditions)
-        return Attempt(self._assumptions, contract, self._inference, left, searches, conditions)
+        return Attempt(self._assumptions, contract, self._inference.focused_on(self._nodes), left, searches, conditions)
 
     def _settle(self) -> None:
         # The general view shows most ties, which saves a walk.
-        constraints = input_constraints(self._context)
-        general = dict.fromkeys(each.condition for each in constraints if each.instance.reach < Reach.MAYBE)
-        self._request.tie_general(general)
-        if may_have_lost_a_broadcast(self._context.inference):
+        self._request.tie_general(self._groundwork.tying.among(self._nodes))
+        if self._groundwork.needs_scouting:
             self._request.tie(_needed_by_every_run(self._walk(AsIfTied)))
         self._forget_demands()
         assumed = self._demands()
@@ -154,16 +158,22 @@ class _Deriver:
             fetches=general.fetches_with(self._entry.outputs.values()),
             goal=Goal(self._nodes, assumed, facts(assumed), general),
         )
-        self._inference = infer(general.program, settings)
+        self._inference, self._summary = self._groundwork.focused(infer(general.program, settings))
         self._ends |= self._fed.ends
         self._limits.include((each.low, each.high) for each in self._fed.ends.values())
-        return list(obligations_of(self._context._replace(inference=self._inference)))
+        return self._obligations()
+
+    def _obligations(self) -> list[Obligation]:
+        return list(obligations_of(self._context._replace(inference=self._inference, needed=self._inference.focus)))
 
     def _discharge(self, obligations: list[Obligation]) -> None:
         """Add the further conditions that the last walk needs."""
         discharger = Discharger(self._conditions, self._limits, self._inference.extents, self._plain)
         self._ceilings = [each for each in obligations if each.constraint.ceiling]
         self._left = discharger.discharge(each for each in obligations if not each.constraint.ceiling)
+        if not self._summary.is_upheld(self._left):
+            self._inference, self._summary = self._inference.focused_on(self._nodes), Summary()
+            self._discharge(self._obligations())
 
     def _may_improve(self) -> bool:
         shapes = [self._output(port).shape for port in self._entry.outputs.values()]
@@ -173,7 +183,7 @@ class _Deriver:
 
     # The result
 
-    def _contract(self, errors: Errors) -> Contract:
+    def _contract(self) -> Contract:
         outputs = {label: self._output(port) for label, port in self._entry.outputs.items()}
         for label in diverging(self._context, self._inference, self._entry.outputs):
             outputs[label] = TensorType(outputs[label].dtype)
@@ -187,7 +197,8 @@ class _Deriver:
         unproved: dict[tuple[str | None, str | None], Unproved] = {}
         at_the_ends = (*self._refused_inputs(), *self._outputs_on_branches())
         on_target = unvouched(self._context, self._entry.key, self._inference)
-        for each in (*errors.met_by(self._context, self._entry.key), *self._in_order(left), *on_target, *at_the_ends):
+        errors = self._groundwork.errors.met_by(self._context, self._entry.key)
+        for each in (*errors, *self._in_order(left), *on_target, *at_the_ends):
             unproved.setdefault((each.node, each.function), each)
         conditions = tuple(self._conditions.spelt())
         return Contract(inputs, outputs, conditions, tuple(unproved.values()), self._context.target.name)
@@ -196,7 +207,8 @@ class _Deriver:
         """Add the conditions and the ranges that rule out overflow, and return the obligations that stay open."""
         integers = [ends for ends in self._ends.values() if ends.dtype.is_integer]
         dtypes = {name: ends.dtype for ends in integers for name in (ends.low, ends.high)}
-        return OverflowGuard(self._inference, self._conditions, self._limits, dtypes).discharge(self._ceilings)
+        sizes = SizesInRun(self._inference, self._summary.sizes)
+        return OverflowGuard(self._inference, sizes, self._conditions, self._limits, dtypes).discharge(self._ceilings)
 
     def _still_open(self, parsed: ParsedInputs) -> list[Obligation]:
         """The obligations that are left, less those that only a view of the whole graph can meet."""

@@ -82,18 +82,20 @@ def _multiple_of(size: Expr, names: tuple[Symbol, ...]) -> int:
 class SizesInRun:
     """The tensors that are sure to exist if a node runs. Those of a branch that may be skipped say nothing."""
 
-    def __init__(self, inference: Inference) -> None:
+    def __init__(self, inference: Inference, of_trunk: frozenset[Expr] = frozenset()) -> None:
+        """``of_trunk`` has the sizes at the top-level nodes that are sure to run, and are out of the proof's focus."""
         self._inference = inference
+        self._of_trunk = of_trunk
         self._of_body: dict[Specialization, frozenset[Expr]] = {}
         self._of_calls: dict[tuple[Specialization, ...], TensorSizes] = {}
 
     def around(self, instance: NodeInstance) -> TensorSizes:
         bodies = tuple(_bodies_around(instance))
         if bodies not in self._of_calls:
-            self._of_calls[bodies] = TensorSizes(frozenset[Expr]().union(*map(self._sizes, bodies)))
+            self._of_calls[bodies] = TensorSizes(self._of_trunk.union(*map(self.of_body, bodies)))
         return self._of_calls[bodies]
 
-    def _sizes(self, body: Specialization) -> frozenset[Expr]:
+    def of_body(self, body: Specialization) -> frozenset[Expr]:
         if body in self._of_body:
             return self._of_body[body]
         self._of_body[body] = frozenset()  # in case it calls itself
@@ -102,12 +104,12 @@ class SizesInRun:
         dims = {dim for shape in shapes if shape.rank for dim in (*shape, shape.size)}
         callees = [call.callee for result in results for call in result.calls if call.reach is Reach.ALWAYS]
         own = frozenset(dim for dim in dims if isinstance(dim, Expr) and dim is not UNKNOWN)
-        self._of_body[body] = own.union(*[self._sizes(callee) for callee in callees if callee.results])
+        self._of_body[body] = own.union(*[self.of_body(callee) for callee in callees if callee.results])
         return self._of_body[body]
 
     def _sure_to_run(self, body: Specialization) -> set[str]:
-        goal = self._inference.settings.goal
-        live = live_part(body.graph).nodes if body.graph.function or goal is None else goal.nodes
+        focus = self._inference.focus
+        live = live_part(body.graph).nodes if body.graph.function or focus is None else focus
         return set(live).difference(guarded_nodes(body), body.graph.looped)
 
 

@@ -35,6 +35,14 @@ def ties_in(condition: Condition) -> Iterator[Tie]:
                     yield from zip(atom.args, atom.args[1:])
 
 
+def may_tie(condition: Condition) -> bool:
+    """False if it gives no tie, whichever other sizes are tied."""
+    return any(
+        each.relation == "==" or any(atom.operator == "broadcast" for atom in atoms_of(each.difference))
+        for each in comparisons_of(condition)
+    )
+
+
 def ties_in_wide_broadcasts(conditions: Iterable[Condition]) -> Iterator[Tie]:
     """Tie the input sizes in each wide broadcast.
 

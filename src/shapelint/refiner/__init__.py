@@ -9,7 +9,7 @@ from shapelint.refiner.frames import Frame, GraphValue
 from shapelint.refiner.guards import branches_of, guarded_nodes
 from shapelint.refiner.inference import Goal, Inference, Settings, infer, infer_lone_node
 from shapelint.refiner.instances import NodeInstance, frame_of, used_outputs
-from shapelint.refiner.node_sets import NodeSet, first_met
+from shapelint.refiner.node_sets import NodeIndex, NodeSet, first_met
 from shapelint.refiner.pins import Pin, describe
 from shapelint.refiner.program import Program
 from shapelint.refiner.pruning import is_inlined, live_part
@@ -33,6 +33,7 @@ __all__ = [
     "GraphValue",
     "Inference",
     "Met",
+    "NodeIndex",
     "NodeInstance",
     "NodeResult",
     "NodeSet",

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections import ChainMap
-from collections.abc import Collection, Container, Iterable, Mapping
+from collections.abc import Collection, Container, Iterable, Mapping, Set
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from shapelint.diagnostics import Code
 from shapelint.graph import Node
@@ -20,7 +20,7 @@ from shapelint.refiner.instances import NodeInstance, notable_instances
 from shapelint.refiner.memo import Memo
 from shapelint.refiner.node_sets import NodeSet
 from shapelint.refiner.pins import Pin
-from shapelint.refiner.precedents import Dependencies, Precedent
+from shapelint.refiner.precedents import Dependencies, Lineage, Precedent
 from shapelint.refiner.program import Program
 from shapelint.refiner.resolved import Port, ResolvedGraph, ResolvedNode
 from shapelint.refiner.results import Call, NodeResult, Specialization
@@ -82,6 +82,10 @@ class Inference:
     distinct_types: Collection[TensorType]
     """Each type that some tensor has, and perhaps more. A check that goes by these need not visit every node."""
     _symbols: SymbolTable
+    lineage: Lineage | None = None
+    """Set for a proof that started from another."""
+    focus: Set[str] | None = None
+    """In a proof, the top-level nodes that `instances` is about: all that run, unless it is `focused_on` fewer."""
 
     @property
     def graph(self) -> ResolvedGraph:
@@ -134,8 +138,23 @@ class Inference:
     @cached_property
     def instances(self) -> list[NodeInstance]:
         """Every node that has diagnostics, constraints or calls, once for each reach and guard. Callers come first."""
-        goal, fetches = self.settings.goal, self.settings.fetches
-        return notable_instances([Call(self.main, Reach.ALWAYS), *self.uncalled], fetches, goal.nodes if goal else None)
+        running = None if self.focus is None else self.in_order(self.focus)
+        return notable_instances([Call(self.main, Reach.ALWAYS), *self.uncalled], self.settings.fetches, running)
+
+    @property
+    def callers(self) -> list[NodeInstance]:
+        """The `instances` that have calls. It takes no look at the nodes that a proof has inherited."""
+        inference = self.focused_on(self.lineage.revised) if self.lineage else self
+        return [each for each in inference.instances if each.result.calls]
+
+    def focused_on(self, nodes: Set[str]) -> Inference:
+        """The same proof, as if only these of the nodes that run had anything to report."""
+        return self if nodes is self.focus else evolve(self, focus=nodes)
+
+    def in_order(self, nodes: Iterable[str]) -> list[str]:
+        """Some top-level nodes in the order of the walk."""
+        goal = self.settings.goal
+        return (goal.general if goal else self)._dependencies.in_order(nodes)
 
     def graphs(self) -> list[ResolvedGraph]:
         """The top-level graph, then each function's for each set of its attrs."""
@@ -208,9 +227,10 @@ def infer_with_engine(program: Program, settings: Settings, symbols: SymbolTable
     symbols.reserve(name for pin in settings.pins for name in pin.type.symbols)
     goal = settings.goal
     store, trusts_records = Store(), goal.general.trusts_records if goal else settings.trusts_records
+    lineage, focus = None, goal.nodes if goal else None
     while True:
         if goal:
-            main, engine = _prove(goal, overrides, symbols, store, trusts_records)
+            main, engine, lineage = _prove(goal, overrides, symbols, store, trusts_records)
         else:
             engine = Engine(Walk(program, symbols, store, trusts_records), overrides)
             main = engine.infer_body(program.main)
@@ -224,13 +244,15 @@ def infer_with_engine(program: Program, settings: Settings, symbols: SymbolTable
             callees = tuple(engine.calls.specializations())
             limits = (*engine.walk.limits_reached, *store.limits_reached)
             learnt = engine.walk.extents, limits, engine.walk.memo.types
-            found = Inference(program, settings, main, uncalled, callees, trusts_records, *learnt, symbols)
+            found = Inference(
+                program, settings, main, uncalled, callees, trusts_records, *learnt, symbols, lineage, focus
+            )
             return found, engine
 
 
 def _prove(
     goal: Goal, overrides: list[Feed | Pin], symbols: SymbolTable, store: Store, trusts_records: bool
-) -> tuple[Specialization, Engine]:
+) -> tuple[Specialization, Engine, Lineage | None]:
     """The top level of a proof, with the general walk's results for the nodes that have no part in the run.
 
     Of the nodes that the last proof under the same assumptions walked too, it infers only those that may differ now.
@@ -247,13 +269,14 @@ def _prove(
         settled = {name: result for name, result in general.main.results.items() if name not in walked}
         main = engine.infer_body(graph, settled=settled)
         results = ChainMap({}, {node.name: main.results[node.name] for node in graph.in_order()} | dict(main.results))
+        lineage = None
     else:
         results = last.results_with({name: general.main.results[name] for name in last.walked.without(walked)})
         stale = {*walked.without(last.walked), *(walked & {*last.particular, *engine.overrides[None]})}
         main = engine.revise_top_level(results, general._dependencies.affected(stale, walked, results))
-        main.candidates = general._dependencies.in_order(stale | (walked & set(last.notable)))
-    general._precedents[mode] = Precedent(memo, results, walked, main.notable_nodes(), engine.particular)
-    return main, engine
+        lineage = last.lineage_of(goal.nodes, stale)
+    general._precedents[mode] = Precedent(memo, results, walked, lineage, engine.particular)
+    return main, engine, lineage
 
 
 def infer_lone_node(

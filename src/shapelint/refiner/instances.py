@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, deque
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -57,11 +57,11 @@ class _Arrival(NamedTuple):
 
 
 def notable_instances(
-    roots: Iterable[Call], fetched: Iterable[Port], running: Container[str] | None = None
+    roots: Iterable[Call], fetched: Iterable[Port], running: Sequence[str] | None = None
 ) -> list[NodeInstance]:
     """Every node that has diagnostics, constraints or calls, once for each reach and guard. Callers come first.
 
-    With ``running``, the other top-level nodes are left out, with all that only they call.
+    With ``running``, which is in order, the other top-level nodes are left out, with all that only they call.
     """
 
     @cache
@@ -77,9 +77,8 @@ def notable_instances(
         while queue:
             visit, caller = queue.popleft()
             graph = visit.specialization.graph
-            for name, result, reach, guard in _notable_results(visit.specialization):
-                if running is not None and not graph.function and name not in running:
-                    continue
+            among = None if graph.function else running
+            for name, result, reach, guard in _notable_results(visit.specialization, among):
                 node = graph.nodes[name]
                 if graph.function and node.name not in live(graph, visit.used_results).nodes:
                     reach = Reach.NEVER
@@ -111,10 +110,12 @@ def used_outputs(call: ResolvedNode, used: set[Port]) -> frozenset[int] | None:
     return outputs if 0 < len(outputs) < call.output_count else None
 
 
-def _notable_results(specialization: Specialization) -> Iterator[IterationResult]:
+def _notable_results(specialization: Specialization, among: Sequence[str] | None) -> Iterator[IterationResult]:
     graph, results = specialization.graph, specialization.results
-    itemised = {each.node for each in specialization.iteration_results}  # these say all that the covering results do
-    names = specialization.notable_nodes()
+    chosen = results if among is None else {name: results[name] for name in among}
+    iterations = [each for each in specialization.iteration_results if each.node in chosen]
+    itemised = {each.node for each in iterations}  # these say all that the covering results do
+    names = [name for name, result in chosen.items() if result.diagnostics or result.constraints or result.calls]
     if not names and not itemised:
         return
     branches, guarded = branches_of(graph), guarded_nodes(specialization)
@@ -128,7 +129,7 @@ def _notable_results(specialization: Specialization) -> Iterator[IterationResult
         for name in names
         if name not in itemised
     ]
-    for found in (*covering, *specialization.iteration_results):
+    for found in (*covering, *iterations):
         if found.result.dead:
             yield found._replace(reach=Reach.NEVER)
         else:

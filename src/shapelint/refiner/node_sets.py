@@ -2,8 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Set
+from collections.abc import Hashable, Iterable, Iterator, Set
 from itertools import chain
+from operator import itemgetter
+from typing import Generic, TypeVar
+
+_Item = TypeVar("_Item", bound=Hashable)
 
 
 class NodeSet(Set[str]):
@@ -34,6 +38,29 @@ class NodeSet(Set[str]):
         """The difference. It does not look at a trunk that both share."""
         own = self._head if self._trunk is other._trunk else self._head | self._trunk
         return own - other._head - other._trunk
+
+
+class NodeIndex(Generic[_Item]):
+    """Items that belong to top-level nodes. Those of a trunk are gathered once."""
+
+    def __init__(self, items: Iterable[tuple[str, _Item]]) -> None:
+        self._by_node: dict[str, list[tuple[int, _Item]]] = {}
+        self._by_trunk: dict[frozenset[str], list[tuple[int, _Item]]] = {}
+        for position, (node, item) in enumerate(items):
+            self._by_node.setdefault(node, []).append((position, item))
+
+    def among(self, nodes: NodeSet) -> list[_Item]:
+        """The distinct items of ``nodes``, in the order in which they were given."""
+        if nodes._trunk not in self._by_trunk:
+            self._by_trunk[nodes._trunk] = self._gathered(nodes._trunk, [])
+        return [item for _, item in self._gathered(nodes._head, self._by_trunk[nodes._trunk])]
+
+    def _gathered(self, nodes: frozenset[str], others: list[tuple[int, _Item]]) -> list[tuple[int, _Item]]:
+        entries = [entry for node in nodes for entry in self._by_node.get(node, ())]
+        first: dict[_Item, int] = {}
+        for position, item in sorted(entries + others, key=itemgetter(0)):
+            first.setdefault(item, position)
+        return [(position, item) for item, position in first.items()]
 
 
 def first_met(sets: Iterable[NodeSet]) -> Iterator[frozenset[str]]:

@@ -22,7 +22,7 @@ def essential_nodes(report: Report, keys: Iterable[str]) -> set[str]:
 
 def essential_functions(report: Report, keys: Iterable[str]) -> set[str]:
     """The functions that these contracts run, and that do more than call another."""
-    instances = (each for key in keys for each in proof_of(report, key).inference.instances)
+    instances = (each for key in keys for each in proof_of(report, key).inference.callers)
     running = (each for each in instances if each.reach is not Reach.NEVER)
     callers = (each for each in running if Trait.ON_ELEMENTS not in each.node.traits)
     bodies = {call.callee.graph for each in callers for call in each.result.calls}

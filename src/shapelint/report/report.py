@@ -27,7 +27,7 @@ from shapelint.report.interface import Signature, plain_types
 from shapelint.types import Dim, TensorType, Truth
 
 if TYPE_CHECKING:  # `check` has no use for contracts, and starts sooner without them
-    from shapelint.contracts import Contract, Derivation, EntryPoint, Errors
+    from shapelint.contracts import Contract, Derivation, EntryPoint, Groundwork
     from shapelint.cost import Cost
     from shapelint.report.proofs import Interval, Prover
     from shapelint.report.requirements import Requirement
@@ -44,7 +44,7 @@ class Report:
         self._name = name
         self._findings: list[Finding] = []
         self._lints: list[Finding] | None = None
-        self._errors: Errors | None = None
+        self._groundwork: Groundwork | None = None
         self._proofs: dict[str, Derivation] = {}
         self._costs: dict[str, Cost] = {}
         self._add(findings)
@@ -245,12 +245,12 @@ def has_graph(report: Report) -> bool:
 
 def proof_of(report: Report, key: str) -> Derivation:
     """One of a report's contracts, with the walk that it rests on."""
-    from shapelint.contracts import Errors, prove
+    from shapelint.contracts import Groundwork, prove
 
-    if report._errors is None:
-        report._errors = Errors(report._findings)
+    if report._groundwork is None:
+        report._groundwork = Groundwork(report._context, report._findings)
     if key not in report._proofs:
-        report._proofs[key] = prove(report._context, report._entry_points[key], report._errors)
+        report._proofs[key] = prove(report._groundwork, report._entry_points[key])
     return report._proofs[key]
 
 

@@ -26,6 +26,6 @@ def tied_tensors(report: Report) -> dict[str, TensorType]:
 def tied_functions(report: Report) -> dict[str, Mapping[str, TensorType]]:
     functions = dict(report.functions)
     for key in reversed(list(report.contracts)):
-        runs = runs_by_function((), proof_of(report, key).inference.instances)
+        runs = runs_by_function((), proof_of(report, key).inference.callers)
         functions |= {name: covering_tensors(each) for name, each in runs.items() if name in functions}
     return functions

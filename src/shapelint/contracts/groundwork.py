@@ -1,0 +1,51 @@
+"""What the proofs of a model's entry points have in common, worked out once for them all."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from functools import cached_property
+
+from shapelint.checks import CheckContext, Finding
+from shapelint.checks.constraints import input_constraints
+from shapelint.contracts.errors import Errors
+from shapelint.contracts.scouting import may_have_lost_a_broadcast
+from shapelint.contracts.summaries import Summary, summarize
+from shapelint.contracts.ties import may_tie
+from shapelint.refiner import Inference, NodeIndex, Reach
+from shapelint.types import Condition
+
+
+class Groundwork:
+    def __init__(self, context: CheckContext, findings: Iterable[Finding]) -> None:
+        self.context = context
+        self.errors = Errors(findings)
+        self._trunks: dict[int, frozenset[str]] = {}
+        """What proofs have inherited, by identity. Keeping a set keeps another from coming by its identity."""
+        self._summaries: dict[int, Summary] = {}
+
+    @cached_property
+    def tying(self) -> NodeIndex[Condition]:
+        """The conditions of the general view that a top-level node is sure to need, and that may tie sizes."""
+        constraints = input_constraints(self.context._replace(needed=self.context.inference.graph.nodes.keys()))
+        sure = (each for each in constraints if each.instance.reach < Reach.MAYBE and may_tie(each.condition))
+        return NodeIndex((each.instance.outermost.node.name, each.condition) for each in sure)
+
+    @cached_property
+    def needs_scouting(self) -> bool:
+        return may_have_lost_a_broadcast(self.context.inference)
+
+    def focused(self, proof: Inference) -> tuple[Inference, Summary]:
+        """A proof without the nodes that the summary of its trunk stands for, and that summary.
+
+        Under dataflow control, whether an inherited node runs may depend on a revised one, so none is left out.
+        """
+        if proof.lineage is None or proof.graph.control_flow_nodes:
+            return proof, Summary()
+        trunk = proof.lineage.inherited
+        if id(trunk) not in self._trunks:  # a summary pays only if it is used more than once
+            self._trunks[id(trunk)] = trunk
+            return proof, Summary()
+        if id(trunk) not in self._summaries:
+            self._summaries[id(trunk)] = summarize(self.context._replace(inference=proof), trunk)
+        summary = self._summaries[id(trunk)]
+        return proof.focused_on(proof.lineage.revised | summary.nodes), summary
