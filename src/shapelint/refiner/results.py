@@ -66,8 +66,6 @@ class Specialization:
         """The tensors that do not come from their nodes."""
         self.results = results
         """By node; empty for a call that was not followed. Inside a dataflow loop, these cover every iteration."""
-        self.candidates: Collection[str] | None = None
-        """In a proof that revises another, the only nodes that may have something to report, in order."""
         self.iteration_results: list[IterationResult] = []
         self.iterations: dict[DataflowLoop, tuple[Call, ...]] = {}
         """In a proof, each dataflow loop's iterations, as calls of bodies that have only the results of its frame."""
@@ -84,11 +82,6 @@ class Specialization:
         for name, port in node.sources:
             inputs.append(self.results[name].outputs[port])
         return tuple(inputs)
-
-    def notable_nodes(self) -> list[str]:
-        """Those with diagnostics, constraints or calls."""
-        results = self.results if self.candidates is None else {name: self.results[name] for name in self.candidates}
-        return [name for name, result in results.items() if result.diagnostics or result.constraints or result.calls]
 
     @property
     def arguments(self) -> tuple[TensorType, ...]:
