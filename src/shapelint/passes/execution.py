@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from functools import cache, cached_property
 from typing import NamedTuple
 
@@ -37,7 +37,7 @@ class Execution:
     def __init__(
         self,
         inference: Inference,
-        running: Container[str] | None = None,
+        running: Collection[str] | None = None,
         fed: Iterable[Port] | None = None,
         fetched: Iterable[Port] | None = None,
     ) -> None:
@@ -59,8 +59,11 @@ class Execution:
 
     def nodes(self, activation: Activation) -> Iterator[tuple[ResolvedNode, NodeResult]]:
         """The nodes that may run, in the order of the file as far as their edges allow."""
-        results = activation.specialization.results
-        for node in activation.specialization.graph.in_order():
+        graph, results = activation.specialization.graph, activation.specialization.results
+        order: Iterable[ResolvedNode] = graph.in_order()
+        if not graph.function and self._running is self.inference.focus:  # they may be few of the graph's nodes
+            order = map(graph.nodes.__getitem__, self.inference.in_order(self._running))
+        for node in order:
             if self.keeps(node, activation) and not results[node.name].dead:
                 yield node, results[node.name]
 
