@@ -45,6 +45,8 @@ class Finding(NamedTuple):
     function: str | None = None
     instance: NodeInstance | None = None
     """How the node was reached, for a fault that depends on its input types."""
+    duplicates: tuple[Finding, ...] = ()
+    """The findings at other nodes that this one is reported for. Another signature may run only those."""
 
     @classmethod
     def at(cls, instance: NodeInstance, diagnostic: Diagnostic) -> Finding:

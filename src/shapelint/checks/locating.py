@@ -85,5 +85,6 @@ def group_duplicates(findings: Iterable[Finding]) -> Iterator[Finding]:
         first = min(group, key=lambda found: list(Severity).index(found.diagnostic.severity))
         if others := len({(found.function, found.node) for found in group}) - 1:
             message = f"{first.diagnostic.message} (here and at {pluralize(others, 'other node')})"
-            first = first._replace(diagnostic=first.diagnostic.with_message(message))
+            duplicates = tuple(found for found in group if found is not first)
+            first = first._replace(diagnostic=first.diagnostic.with_message(message), duplicates=duplicates)
         yield first

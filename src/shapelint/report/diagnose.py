@@ -30,7 +30,7 @@ def diagnose(context: CheckContext, findings: Sequence[Finding]) -> tuple[Diagno
     """Errors come first, then warnings and notes; each in the order of the file."""
     distinct: dict[object, Finding] = {}
     for finding in sorted(findings, key=_severity):
-        diagnostic, node, function, instance = finding
+        diagnostic, node, function, instance, _ = finding
         name = node.name if isinstance(node, Node) else node
         # The message of a fault that depends on input types differs from one call or iteration to the next.
         distinct.setdefault(
@@ -57,7 +57,7 @@ class _Diagnoser:
         """The nodes whose inputs some diagnostic has listed."""
 
     def diagnostic(self, finding: Finding) -> Diagnostic:
-        diagnostic, node, function, instance = finding
+        diagnostic, node, function, instance, _ = finding
         place = asdict(self._places.of(node, function), recurse=False) if isinstance(node, Node) else None
         conflict = (
             self._conflict(instance, diagnostic)

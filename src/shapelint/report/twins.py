@@ -30,7 +30,7 @@ def without_twins(model: Model, findings: Iterable[Finding]) -> Iterator[Finding
                 parts.setdefault(entry.port[0], (twins[key], side, entry.label))
     said: dict[object, str] = {}
     for finding in findings:
-        diagnostic, node, function, instance = finding
+        diagnostic, node, function, instance, _ = finding
         name = node.name if isinstance(node, Node) else node or ""
         outermost = instance.outermost.node.name if instance and instance.outermost.function_name is None else name
         part = parts.get(outermost) if isinstance(node, Node) else twins.get(name)
