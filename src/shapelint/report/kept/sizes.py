@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain
@@ -22,6 +23,7 @@ from shapelint.types import (
     SymbolKind,
     TensorType,
     eq,
+    is_data_dependent,
     substitute,
     symbol,
 )
@@ -67,11 +69,16 @@ def _on_data(conditions: Iterable[Condition]) -> Iterator[str]:
     """The conditions on data, as text. Their symbols are numbered per node, so an edit elsewhere changes nothing."""
     numbered: dict[str, Dim] = {}
     for condition in chain.from_iterable(map(conjuncts, conditions)):
-        if names := sorted(name for name in condition.symbols if name.kind is not SymbolKind.INPUT):
+        if names := sorted((name for name in condition.symbols if name.kind is not SymbolKind.INPUT), key=_age):
             for name in names:
                 numbered.setdefault(name, symbol(Symbol(f"_{len(numbered) + 1}", name.kind, name.least)))
             if len(spelt := str(condition.substitute(numbered))) <= _LONGEST_NEED:
                 yield spelt
+
+
+def _age(name: Symbol) -> tuple[float, str]:
+    """A sort key that has ``_9`` before ``_10``, so that it does not matter how many sizes were named before."""
+    return len(name) if is_data_dependent(name) else math.inf, name
 
 
 def broadcast_axes(context: CheckContext, proof: Derivation) -> list[dict[str, list[int]]]:
