@@ -92,6 +92,19 @@ def _write_heads(folder: Path, trunk: str, count: int) -> None:
     (folder / "saved_model.pb").write_bytes(saved_model("".join(nodes), "".join(entries)))
 
 
+def called_signatures(folder: Path, count: int) -> None:
+    """Signatures that each call a function of their own, as those of TensorFlow 2 do."""
+    body = integers("shape", [-1, 4], "node_def")
+    body += node("rows", "Reshape", "x", "shape:output:0", field="node_def", T=FLOAT)
+    nodes, library, entries = [], [], []
+    for index in range(count):
+        library.append(function(f"task{index}", body, "rows:output:0"))
+        nodes += [placeholder(f"x{index}", -1, 8), call(f"y{index}", f"task{index}", f"x{index}", "node")]
+        entries.append(signature(f"task{index}", {"x": f"x{index}"}, {"y": f"y{index}"}))
+    nodes.append(f"library {{ {''.join(library)} }}")
+    (folder / "saved_model.pb").write_bytes(saved_model("".join(nodes), "".join(entries)))
+
+
 def embedded_inputs(folder: Path, count: int) -> None:
     """Inputs of ids, each with a range and a size of its own. A second version has a smaller table for them all."""
     for name, rows in (("graph.pb", 100), ("narrower.pb", 50)):

@@ -8,7 +8,7 @@ import shapelint
 from shapelint.contracts import conditions, obligations, proof
 from shapelint.proto import message_class
 from shapelint.refiner.engine import Engine
-from shapelint.report.report import proof_of
+from shapelint.report.report import context_of, proof_of
 from tests.graphs import Graph
 
 
@@ -192,6 +192,58 @@ def test_a_contract_is_the_same_whichever_signatures_come_before_it(order):
         assert contract == shapelint.analyze(model, signature=key).contracts[key].to_dict()
         assert [each["node"] for each in contract["unproved"]] == ["three"] * (kind[1] == "three")
         assert bool(contract["conditions"]) == (kind[1] != "rows")
+
+
+def unproved_nodes(model, **options):
+    return {
+        key: [each.node for each in contract.unproved]
+        for key, contract in shapelint.analyze(model, **options).contracts.items()
+    }
+
+
+def headed(*heads, trunk_op="Neg"):
+    g = Graph()
+    trunk = g.op(trunk_op, g.op("Relu", g.placeholder("x", [None, 8])), name="trunk")
+    for index, head in enumerate(heads):
+        g.op(head, trunk, name=f"head{index}")
+    return saved_model(g, {f"s{index}": (["x"], f"head{index}") for index in range(len(heads))})
+
+
+@pytest.mark.parametrize("runtime", ["tensorflow", "serving", "xla", "tflite"])
+def test_a_target_judges_the_proofs_of_all_signatures_at_once(monkeypatch, runtime):
+    report = shapelint.analyze(headed(*["Tanh"] * 6), runtime=runtime)
+    judged = calls_of(monkeypatch, type(context_of(report).target), "unknown_nodes")
+    assert not any(each.unproved for each in report.contracts.values())
+    assert len(judged) == 1
+
+
+@pytest.mark.parametrize("runtime", ["xla", "tflite"])
+def test_a_fault_that_is_reported_once_is_unproved_in_each_signature_that_has_it(runtime):
+    found = unproved_nodes(headed("BesselJ0", "Tanh", "BesselJ0", "Tanh"), runtime=runtime)
+    assert found == {"s0": ["head0"], "s1": [], "s2": ["head2"], "s3": []}
+    found = unproved_nodes(headed(*["Tanh"] * 4, trunk_op="BesselJ0"), runtime=runtime)
+    assert list(found.values()) == [["trunk"]] * 4
+
+
+@pytest.mark.parametrize("runtime", ["xla", "tflite"])
+@pytest.mark.parametrize("order", ["ab", "ba"])
+def test_a_signature_that_feeds_the_middle_does_not_hide_the_trunk_from_the_target(runtime, order):
+    g = Graph()
+    middle = g.op("Relu", g.op("BesselJ0", g.placeholder("x", [None, 8]), name="trunk"), name="middle")
+    g.op("Tanh", middle, name="head")
+    model = saved_model(g, dict(zip(order, [(["x"], "head"), (["middle"], "head")])))
+    assert unproved_nodes(model, runtime=runtime) == dict(zip(order, [["trunk"], []]))
+
+
+def test_proofs_that_are_judged_together_do_not_mistake_one_data_size_for_another():
+    """XLA knows the length of the range when it compiles, and not the number of true elements."""
+    g = Graph()
+    x = g.op("Relu", g.placeholder("x", [8]))
+    limit = g.op("Cast", g.op("Sum", x, g.const(0)), DstT="int32")
+    g.op("Range", g.const(0), limit, g.const(1), name="steps")
+    g.op("Where", g.op("Greater", x, g.const(0.0)), name="found")
+    model = saved_model(g, {"a": (["x"], "steps"), "b": (["x"], "found")})
+    assert unproved_nodes(model, runtime="xla")["b"] == ["found"]
 
 
 @pytest.mark.parametrize("head_length", [1, 300])

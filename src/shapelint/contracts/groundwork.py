@@ -2,23 +2,28 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 from shapelint.checks import CheckContext, Finding
 from shapelint.checks.constraints import input_constraints
-from shapelint.contracts.errors import Errors
+from shapelint.contracts.obstacles import Obstacles
 from shapelint.contracts.scouting import may_have_lost_a_broadcast
 from shapelint.contracts.summaries import Summary, summarize
 from shapelint.contracts.ties import may_tie
+from shapelint.diagnostics import Severity
 from shapelint.refiner import Inference, NodeIndex, Reach
 from shapelint.types import Condition
 
 
 class Groundwork:
-    def __init__(self, context: CheckContext, findings: Iterable[Finding]) -> None:
+    def __init__(self, context: CheckContext, findings: Iterable[Finding], entry_count: int) -> None:
         self.context = context
-        self.errors = Errors(findings)
+        self.errors = Obstacles(_errors_among(findings), context.inference)
+        self.judges_together = entry_count > 1
+        """Whether the target is asked once the proofs are done, and not of each attempt at one."""
+        self.symbols = context.inference.copy_of_symbols() if self.judges_together else None
+        """Proofs that are judged together must not have one name for two sizes."""
         self._trunks: dict[int, frozenset[str]] = {}
         """What proofs have inherited, by identity. Keeping a set keeps another from coming by its identity."""
         self._summaries: dict[int, Summary] = {}
@@ -49,3 +54,12 @@ class Groundwork:
             self._summaries[id(trunk)] = summarize(self.context._replace(inference=proof), trunk)
         summary = self._summaries[id(trunk)]
         return proof.focused_on(proof.lineage.revised | summary.nodes), summary
+
+
+def _errors_among(findings: Iterable[Finding]) -> Iterator[Finding]:
+    """A finding is the gravest of its duplicates."""
+    return (each._replace(duplicates=tuple(filter(_is_error, each.duplicates))) for each in filter(_is_error, findings))
+
+
+def _is_error(finding: Finding) -> bool:
+    return finding.diagnostic.severity is Severity.ERROR

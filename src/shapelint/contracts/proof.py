@@ -8,7 +8,7 @@ with the conditions assumed.
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, TypeAlias
 
 from attrs import evolve, frozen
@@ -20,7 +20,6 @@ from shapelint.contracts.conditions import Conditions
 from shapelint.contracts.contract import Contract, Unproved
 from shapelint.contracts.discharge import Discharger
 from shapelint.contracts.entry_points import EntryPoint
-from shapelint.contracts.errors import diverging, unvouched
 from shapelint.contracts.features import ParsedInputs, feature_dtypes
 from shapelint.contracts.groundwork import Groundwork
 from shapelint.contracts.inputs import ContractInput, Feature
@@ -34,6 +33,7 @@ from shapelint.contracts.stated_values import stated_ranges
 from shapelint.contracts.summaries import Summary
 from shapelint.contracts.tensor_sizes import SizesInRun
 from shapelint.contracts.value_limits import ValueLimits
+from shapelint.contracts.verdicts import diverging, unvouched, unvouched_together
 from shapelint.refiner import Goal, Inference, NodeSet, Port, Settings, guarded_nodes, infer
 from shapelint.registry import Role
 from shapelint.rules import Concern, Strength
@@ -62,10 +62,28 @@ class Derivation:
         return self.entry.nodes
 
 
-def prove(groundwork: Groundwork, entry: EntryPoint) -> Derivation:
+def prove(groundwork: Groundwork, entries: Sequence[EntryPoint]) -> list[Derivation]:
+    attempts = [_best_attempt(groundwork, entry) for entry in entries]
+    contracts, proofs = [each.contract for each in attempts], [each.inference for each in attempts]
+    if groundwork.judges_together:
+        verdicts = unvouched_together(groundwork.context, entries, proofs)
+        contracts = [
+            evolve(contract, unproved=_one_for_each_node([*contract.unproved, *verdict]))
+            for contract, verdict in zip(contracts, verdicts)
+        ]
+    return list(map(Derivation, contracts, entries, proofs))
+
+
+def _best_attempt(groundwork: Groundwork, entry: EntryPoint) -> Attempt:
     general = groundwork.context.inference
-    best = best_attempt(lambda assumptions: _Deriver(groundwork, entry, assumptions).derive(), general)
-    return Derivation(best.contract, entry, best.inference)
+    return best_attempt(lambda assumptions: _Deriver(groundwork, entry, assumptions).derive(), general)
+
+
+def _one_for_each_node(unproved: Iterable[Unproved]) -> tuple[Unproved, ...]:
+    first: dict[tuple[str | None, str | None], Unproved] = {}
+    for each in unproved:
+        first.setdefault((each.node, each.function), each)
+    return tuple(first.values())
 
 
 def _needed_by_every_run(obligations: list[Obligation]) -> Iterator[Condition]:
@@ -158,7 +176,8 @@ class _Deriver:
             fetches=general.fetches_with(self._entry.outputs.values()),
             goal=Goal(self._nodes, assumed, facts(assumed), general),
         )
-        self._inference, self._summary = self._groundwork.focused(infer(general.program, settings))
+        proof = infer(general.program, settings, self._groundwork.symbols)
+        self._inference, self._summary = self._groundwork.focused(proof)
         self._ends |= self._fed.ends
         self._limits.include((each.low, each.high) for each in self._fed.ends.values())
         return self._obligations()
@@ -194,14 +213,12 @@ class _Deriver:
             ends[source.whole][source] = pair
         inputs = {label: self._input(label, parsed.features.get(label), ends) for label in self._entry.inputs}
         left = self._still_open(parsed)
-        unproved: dict[tuple[str | None, str | None], Unproved] = {}
         at_the_ends = (*self._refused_inputs(), *self._outputs_on_branches())
-        on_target = unvouched(self._context, self._entry.key, self._inference)
-        errors = self._groundwork.errors.met_by(self._context, self._entry.key)
-        for each in (*errors, *self._in_order(left), *on_target, *at_the_ends):
-            unproved.setdefault((each.node, each.function), each)
+        on_target = [] if self._groundwork.judges_together else unvouched(self._context, self._entry, self._inference)
+        errors = self._groundwork.errors.met_by(self._entry)
+        unproved = _one_for_each_node([*errors, *self._in_order(left), *on_target, *at_the_ends])
         conditions = tuple(self._conditions.spelt())
-        return Contract(inputs, outputs, conditions, tuple(unproved.values()), self._context.target.name)
+        return Contract(inputs, outputs, conditions, unproved, self._context.target.name)
 
     def _unguarded_overflows(self) -> list[Obligation]:
         """Add the conditions and the ranges that rule out overflow, and return the obligations that stay open."""

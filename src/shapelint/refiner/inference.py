@@ -197,7 +197,10 @@ class Inference:
 
     def with_settings(self, settings: Settings) -> Inference:
         """The same program inferred for another run. A size that both have goes by the same name in both."""
-        return infer(self.program, settings, self._symbols.copy())
+        return infer(self.program, settings, self.copy_of_symbols())
+
+    def copy_of_symbols(self) -> SymbolTable:
+        return self._symbols.copy()
 
     def origin_of(self, size: Symbol) -> str | None:
         """The node that makes a data-dependent size."""

@@ -145,7 +145,8 @@ class Report:
     @cached_property
     def contracts(self) -> Mapping[str, Contract]:
         """The contract of each signature. A graph without signatures has one, under the key ``"graph"``."""
-        return {key: proof_of(self, key).contract for key in self._entry_points}
+        _prove(self, self._entry_points)
+        return {key: self._proofs[key].contract for key in self._entry_points}
 
     @cached_property
     def unchecked(self) -> tuple[str, ...]:
@@ -245,13 +246,19 @@ def has_graph(report: Report) -> bool:
 
 def proof_of(report: Report, key: str) -> Derivation:
     """One of a report's contracts, with the walk that it rests on."""
+    if key not in report._proofs:
+        _prove(report, [key])
+    return report._proofs[key]
+
+
+def _prove(report: Report, keys: Iterable[str]) -> None:
+    """Work out those of the contracts that are lacking. It takes less time to do them all at once."""
     from shapelint.contracts import Groundwork, prove
 
     if report._groundwork is None:
-        report._groundwork = Groundwork(report._context, report._findings)
-    if key not in report._proofs:
-        report._proofs[key] = prove(report._groundwork, report._entry_points[key])
-    return report._proofs[key]
+        report._groundwork = Groundwork(report._context, report._findings, len(report._entry_points))
+    entries = [report._entry_points[key] for key in keys if key not in report._proofs]
+    report._proofs |= {proof.entry.key: proof for proof in prove(report._groundwork, entries)}
 
 
 def findings_of(report: Report) -> list[Finding]:
@@ -262,5 +269,6 @@ def hold_to_memory_limit(report: Report, limit: int) -> None:
     """Add the memory check. It needs the contracts, which need the other checks' findings, so it runs last."""
     from shapelint.report.costs import check_memory
 
+    _prove(report, report._entry_points)
     costs = [report.cost(key) for key in report._entry_points]
     report._add([found for cost in costs for found in check_memory(report._context, cost, limit)])

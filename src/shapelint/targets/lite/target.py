@@ -50,7 +50,9 @@ def conversion_of(context: CheckContext) -> Conversion:
     """The converter takes the init op too, which fills the tables. It reads the variables itself."""
     inference = context.inference
     signatures = read_signatures(context.model, context.options.signature).values()
-    fed = {*inference.fed, *(entry.port for signature in signatures for entry in signature.inputs)}
+    inputs = (entry.port for signature in signatures for entry in signature.inputs)
+    computed = inference.focus or ()  # a proof's run may compute what another signature feeds
+    fed = {*inference.fed, *(port for port in inputs if port[0] not in computed)}
     fetches = [entry.port for signature in signatures for entry in signature.outputs]
     if context.options.outputs or not fetches:
         fetches = [port for name in context.options.outputs or _last_nodes(context) for port in _ports(name, context)]
