@@ -69,6 +69,8 @@ class SymbolTable:
 
     def __init__(self) -> None:
         self._taken: set[str] = set()
+        self._copies: dict[str, int] = {}
+        """For a name that several inputs ask for, the last number that was put after it."""
         self._input_sizes: dict[tuple[str, int], str] = {}
         self._names: dict[Origin, str] = {}
         self._origins: dict[str, Origin] = {}
@@ -93,10 +95,10 @@ class SymbolTable:
         if (tensor, axis) not in self._input_sizes:
             stem = re.sub(r"\W+", "_", label or tensor, flags=re.ASCII).strip("_")
             name = f"{stem if stem[:1].isalpha() else 'input_' + stem}_{axis}"
-            unique, copies = name, 1
+            unique = name
             while unique in self._taken:
-                copies += 1
-                unique = f"{name}_{copies}"
+                self._copies[name] = self._copies.get(name, 1) + 1
+                unique = f"{name}_{self._copies[name]}"
             self._taken.add(unique)
             self._input_sizes[tensor, axis] = unique
         return symbol(self._input_sizes[tensor, axis])
