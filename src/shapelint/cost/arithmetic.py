@@ -77,7 +77,9 @@ class _Counting(SummaryAnalysis[Tally]):
 
     def summarize(self, activation: Activation) -> Tally:
         specialization = activation.specialization
-        return self._of_frame(activation, _paths(specialization), specialization.graph.schedule, specialization)
+        graph = specialization.graph
+        units = graph.schedule if graph.looped else self._run.candidates(activation)
+        return self._of_frame(activation, _paths(specialization), units, specialization)
 
     def _of_frame(
         self,

@@ -57,13 +57,17 @@ class Execution:
         graph = activation.specialization.graph
         return node.name in (self._live_part(graph, activation.used_results).nodes if graph.function else self._running)
 
+    def candidates(self, activation: Activation) -> Iterable[ResolvedNode]:
+        """Some nodes in order, among which are all that it `keeps`. A proof's may be few of the top level's."""
+        graph = activation.specialization.graph
+        if graph.function or self._running is not self.inference.focus:
+            return graph.in_order()
+        return map(graph.nodes.__getitem__, self.inference.in_order(self._running))
+
     def nodes(self, activation: Activation) -> Iterator[tuple[ResolvedNode, NodeResult]]:
         """The nodes that may run, in the order of the file as far as their edges allow."""
-        graph, results = activation.specialization.graph, activation.specialization.results
-        order: Iterable[ResolvedNode] = graph.in_order()
-        if not graph.function and self._running is self.inference.focus:  # they may be few of the graph's nodes
-            order = map(graph.nodes.__getitem__, self.inference.in_order(self._running))
-        for node in order:
+        results = activation.specialization.results
+        for node in self.candidates(activation):
             if self.keeps(node, activation) and not results[node.name].dead:
                 yield node, results[node.name]
 
