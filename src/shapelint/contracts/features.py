@@ -71,8 +71,6 @@ class ParsedInputs:
 
 def feature_dtypes(inference: Inference, inputs: Mapping[str, Port]) -> dict[FedSource, DType]:
     """The dtype of each feature that any node may parse from the inputs, found from the general walk."""
-    if not inference.program.has(Trait.EXAMPLE_PARSER):
-        return {}
     parsers = instances_where(inference, lambda traits: Trait.EXAMPLE_PARSER in traits)
     parsed = ParsedInputs(inference, inputs, parsers).features
     return {FedSource(label, key): each.dtype for label in parsed for key, each in parsed[label].items()}

@@ -13,6 +13,7 @@ from shapelint.contracts.summaries import Summary, summarize
 from shapelint.contracts.ties import may_tie
 from shapelint.diagnostics import Severity
 from shapelint.refiner import Inference, NodeIndex, Reach
+from shapelint.registry import Trait
 from shapelint.types import Condition
 
 
@@ -38,6 +39,10 @@ class Groundwork:
     @cached_property
     def needs_scouting(self) -> bool:
         return may_have_lost_a_broadcast(self.context.inference)
+
+    @cached_property
+    def parses_examples(self) -> bool:
+        return self.context.inference.program.has(Trait.EXAMPLE_PARSER)
 
     def focused(self, proof: Inference) -> tuple[Inference, Summary]:
         """A proof without the nodes that the summary of its trunk stands for, and that summary.

@@ -104,7 +104,7 @@ class _Deriver:
         self._entry = entry
         self._request = Request(context, entry, assumptions.masks)
         self._assumptions = assumptions
-        self._features = feature_dtypes(context.inference, entry.inputs)
+        self._features = feature_dtypes(context.inference, entry.inputs) if groundwork.parses_examples else {}
         self._fed = FedValues({}, self._features)
         self._left: list[Obligation] = []
         self._ceilings: list[Obligation] = []
