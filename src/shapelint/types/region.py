@@ -72,7 +72,7 @@ class FittingSizes:
         point: Point = {}
         for name in self.names:
             if name not in point:
-                names, conditions = self._neighbourhood([name], math.inf)
+                names, conditions = self.neighbourhood([name], math.inf)
                 if (found := _search(names, conditions, wanted, self._budget)) is None:
                     return None
                 point.update(found)
@@ -99,7 +99,7 @@ class FittingSizes:
         return _at(claim, self.smallest) is False
 
     def _follows(self, claim: Truth, limit: int) -> bool:
-        names, conditions = self._neighbourhood(_names_in([claim]), limit)
+        names, conditions = self.neighbourhood(_names_in([claim]), limit)
         return Facts([*(ge(symbol(name), 1) for name in names), *conditions]).proves(claim)
 
     def refute(self, claim: Truth) -> Point | None:
@@ -116,7 +116,7 @@ class FittingSizes:
 
     def _refute_within(self, claim: Truth, limit: float, smallest: Point) -> Point | None:
         """Only the sizes near the claim's may change, and none that more conditions than ``limit`` are about."""
-        nearby, _ = self._neighbourhood(_names_in([claim]), limit)
+        nearby, _ = self.neighbourhood(_names_in([claim]), limit)
         names = [name for name in nearby if len(self._about[name]) <= limit]
         free = set(names)
         truths = [negation(claim), *dict.fromkeys(each for name in names for each in self._about[name])]
@@ -127,7 +127,7 @@ class FittingSizes:
     def conditions_on(self, name: str) -> Sequence[Condition]:
         return self._about[name]
 
-    def _neighbourhood(self, start: Iterable[str], limit: float) -> tuple[list[str], list[Condition]]:
+    def neighbourhood(self, start: Iterable[str], limit: float) -> tuple[list[str], list[Condition]]:
         """The sizes that conditions link to ``start``, and those conditions, the nearest first.
 
         A size that few conditions are about comes before one, such as the batch, that would use up the limit.
