@@ -52,6 +52,7 @@ CASES = [
     Case("infer", scaling.called_signatures, 100),
     Case("cost", scaling.embedded_inputs, 100),
     Case("diff", scaling.embedded_inputs, 100),
+    Case("diff", scaling.paired_inputs, 50),
     Case("check", scaling.guarded_logarithms, 100),
     Case("check", scaling.faulty_logarithms, 100),
     Case("check", scaling.logarithms_in_calls, 100),

@@ -119,6 +119,15 @@ def embedded_inputs(folder: Path, count: int) -> None:
         _write_graph(folder, "".join(nodes), name)
 
 
+def paired_inputs(folder: Path, count: int) -> None:
+    """Inputs that each have a condition of their own. A second version asks more of them all."""
+    for name, width in (("graph.pb", 2), ("narrower.pb", 4)):
+        nodes = [integers("shape", [-1, width])]
+        for index in range(count):
+            nodes += [placeholder(f"x{index}", -1), node(f"rows{index}", "Reshape", f"x{index}", "shape", T=FLOAT)]
+        _write_graph(folder, "".join(nodes), name)
+
+
 def summed_inputs(folder: Path, count: int) -> None:
     """Inputs of two open sizes each, which are added one after another."""
     nodes = [placeholder("sum0", -1, -1)]

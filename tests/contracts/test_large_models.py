@@ -5,17 +5,20 @@ from cProfile import Profile
 import pytest
 
 import shapelint
+from shapelint.api.versions import document_of
 from shapelint.contracts import conditions, obligations, proof
 from shapelint.proto import message_class
 from shapelint.refiner.engine import Engine
+from shapelint.report.kept import computation, sizes
 from shapelint.report.report import context_of, proof_of
+from shapelint.types import region
 from tests.graphs import Graph
 
 
 def calls_of(monkeypatch, owner, name):
     """A list that gets the arguments of each call."""
     calls, function = [], getattr(owner, name)
-    monkeypatch.setattr(owner, name, lambda *arguments: calls.append(arguments) or function(*arguments))
+    monkeypatch.setattr(owner, name, lambda *given, **named: calls.append(given) or function(*given, **named))
     return calls
 
 
@@ -78,10 +81,10 @@ def test_like_conditions_keep_their_own_sizes_and_share_a_search(monkeypatch):
         request = {"new:0": [1, 4], "mask:0": [20, 1]}
         for index, extra in enumerate(extras):
             request |= {f"past{index}:0": [1, 16 - extra + (index == wrong)], f"extra{index}:0": [1, extra]}
-        sizes = {"new_1": 4, "mask_0": 20}
+        numbers = {"new_1": 4, "mask_0": 20}
         for name, shape in request.items():
-            sizes |= dict(zip(map(str, contract.inputs[name].shape), shape))
-        return [each for each in contract.conditions if not eval(each, {}, sizes)]
+            numbers |= dict(zip(map(str, contract.inputs[name].shape), shape))
+        return [each for each in contract.conditions if not eval(each, {}, numbers)]
 
     assert violations(None) == []
     assert all(violations(index) for index in range(len(extras)))
@@ -261,3 +264,38 @@ def test_signatures_share_a_table_of_results_and_keep_their_own(head_length):
         shapes = [str(each.inference.main.tensor((f"head{other}_0", 0)).shape) for other in range(4)]
         assert shapes == [f"[{'batch' if other == index else 'x_0'}, {8 * (other + 1)}]" for other in range(4)]
     assert len({id(each.inference.main.results.maps[-1]) for each in proofs[1:]}) == 1
+
+
+def kept_contracts(source):
+    return document_of(source, {}, shapelint.analyze(source))["contracts"]
+
+
+def pairs(count):
+    """Each input has a condition of its own."""
+    g = Graph()
+    for index in range(count):
+        g.op("Reshape", g.placeholder(f"x{index}", [None]), g.const([-1, 2]))
+    return g
+
+
+@pytest.mark.parametrize("make", [pairs, lambda count: caches([2] * count)])
+def test_keeping_a_contract_takes_no_search_of_all_its_sizes_for_each_condition(monkeypatch, make):
+    searches = calls_of(monkeypatch, region, "_search")
+    contract = kept_contracts(make(60).proto.SerializeToString())["graph"]
+    assert len(contract["conditions"]) >= 60
+    assert contract["precautions"] == []
+    assert sum(len(names) for names, *_ in searches) < 10 * 60
+
+
+def test_each_input_of_a_running_sum_may_be_broadcast_and_is_not_tried_at_each_step(monkeypatch):
+    tried = calls_of(monkeypatch, sizes, "_holds")
+    contract = kept_contracts(summed(30).proto.SerializeToString())["graph"]
+    assert len(contract["broadcasts"]) == 2 * 31
+    assert len(tried) < 30
+
+
+def test_the_library_is_digested_once_for_all_signatures(monkeypatch):
+    digested = calls_of(monkeypatch, computation, "_function_digests")
+    contracts = kept_contracts(headed(*["Where"] * 3))
+    assert len({each["computation"] for each in contracts.values()}) == 1
+    assert len(digested) == 1

@@ -8,6 +8,7 @@ from __future__ import annotations
 import hashlib
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import cached_property
 from itertools import count
 from typing import Any
 
@@ -30,18 +31,35 @@ _NO_WEIGHTS = (dtypes.INT32, dtypes.INT64, dtypes.BOOL, dtypes.STRING)
 _DIGITS = 16
 
 
+class Library:
+    """The digests that all the entry points of a model share."""
+
+    def __init__(self, model: Model) -> None:
+        self.model = model
+        self.functions = {each.name: each for each in model.graph.functions}
+
+    @cached_property
+    def function_digests(self) -> dict[str, str]:
+        return _function_digests(self.functions)
+
+    @cached_property
+    def asset_digests(self) -> list[str]:
+        return sorted(_asset_digests(self.model))
+
+
 class Digester:
     """Computes an entry point's digests. Each includes the init op and the assets, since those fill the tables."""
 
-    def __init__(self, model: Model, entry: EntryPoint) -> None:
+    def __init__(self, library: Library, entry: EntryPoint) -> None:
+        model = library.model
         self._entry = entry
-        self._functions = {each.name: each for each in model.graph.functions}
-        self._function_digests = _function_digests(self._functions)
+        self._functions = library.functions
+        self._function_digests = library.function_digests
         self._bodies: dict[tuple[str, ...], _DigestedBody] = {}
         fed = {f"{node}:{port}": label for label, (node, port) in entry.inputs.items()}
         init_op = loading_nodes(model).get(INIT_OP, "")
         self._main = _DigestedBody(model.graph.nodes, fed, self._function_digests, [*entry.targets, init_op])
-        self._tables = _digest(self._main.tensor(init_op), sorted(_asset_digests(model)))
+        self._tables = _digest(self._main.tensor(init_op), library.asset_digests)
 
     def whole(self) -> str:
         ports = sorted(self._entry.outputs.items())

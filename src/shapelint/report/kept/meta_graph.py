@@ -16,9 +16,10 @@ from shapelint.graph.objects import object_graph
 from shapelint.graph.signatures import loading_nodes
 from shapelint.refiner import Reach
 from shapelint.registry import Trait
-from shapelint.report.kept.computation import Digester, digest_for_python
+from shapelint.report.kept.computation import Digester, Library, digest_for_python
 from shapelint.report.kept.files import survey_files
-from shapelint.report.kept.sizes import broadcast_axes, declared_shapes, needs_of, precautions
+from shapelint.report.kept.precautions import precautions
+from shapelint.report.kept.sizes import broadcast_axes, declared_shapes, needs_of
 from shapelint.report.report import Report, context_of, findings_of, proof_of
 from shapelint.types import UNKNOWN, TensorType
 from shapelint.types.shape import numbers_only
@@ -47,11 +48,11 @@ def plain_meta_graph(report: Report, mentioned: Mentioned) -> dict[str, Any]:
         for each in findings_of(report)
         if each.diagnostic.severity is Severity.ERROR and each.diagnostic.code not in ABOUT_THIS_MACHINE
     }
-    declared = declared_shapes(context)
+    declared, library = declared_shapes(context), Library(model)
     contracts, costs, errors = {}, {}, {}
     for key, contract in report.contracts.items():
         proof = proof_of(report, key)
-        contracts[key] = plain = _plain_contract(context, proof)
+        contracts[key] = plain = _plain_contract(context, proof, library)
         for label, port in proof.entry.inputs.items():
             if port in declared:
                 plain["inputs"][label]["declared"] = plain_type(declared[port])
@@ -76,12 +77,12 @@ def plain_meta_graph(report: Report, mentioned: Mentioned) -> dict[str, Any]:
     }
 
 
-def _plain_contract(context: CheckContext, proof: Derivation) -> dict[str, Any]:
+def _plain_contract(context: CheckContext, proof: Derivation, library: Library) -> dict[str, Any]:
     plain = proof.contract.to_dict()
     plain |= {"options": {}, "broadcasts": broadcast_axes(context, proof), "method": _method(context.model, proof)}
     plain["precautions"] = precautions(context, proof)
     if plain["unproved"] or any(map(_is_open, proof.contract.outputs.values())):
-        computation = Digester(context.model, proof.entry)
+        computation = Digester(library, proof.entry)
         plain["computation"] = computation.whole()
         _describe_unproved(plain["unproved"], proof, computation)
     return plain

@@ -6,6 +6,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain
+from operator import attrgetter
 
 from shapelint.checks import CheckContext
 from shapelint.checks.constraints import input_constraints
@@ -24,17 +25,15 @@ from shapelint.types import (
     TensorType,
     eq,
     is_data_dependent,
-    substitute,
     symbol,
 )
-from shapelint.types.conditions import conjuncts
+from shapelint.types.conditions import Comparison, Junction, broadcastable, conjuncts
+from shapelint.types.dims import broadcast_operands
 from shapelint.types.parsing import parse_condition
 from shapelint.types.region import FittingSizes
 from shapelint.types.shape import numbers_only
 
 _LONGEST_NEED = 400
-_OVERFLOWING = 2**24
-"""At this size or above, a failure is likely to be an overflow."""
 
 
 def declared_shapes(context: CheckContext) -> dict[Port, TensorType]:
@@ -89,56 +88,59 @@ def broadcast_axes(context: CheckContext, proof: Derivation) -> list[dict[str, l
     """
     axes: defaultdict[str, list[Axis]] = defaultdict(list)
     tied_to: dict[str, Dim] = {}
-    for name, axis, size in _general_sizes(context, proof):
+    for name, axis, size in general_sizes(context, proof):
         axes[name].append(axis)
         tied_to[name] = size
     if len(set(tied_to.values())) == len(tied_to) or (point := _request_without_ones(proof, tied_to)) is None:
         return []
     about: defaultdict[str, dict[Condition, None]] = defaultdict(dict)
-    for each in input_constraints(context._replace(needed=set(proof.nodes))):
-        if each.instance.reach < Reach.MAYBE and each.condition.symbols <= point.keys():
-            for name in each.condition.symbols:
-                about[name][each.condition] = None
+    partners: defaultdict[str, list[frozenset[Symbol]]] = defaultdict(list)
+    for condition in required_conditions(context, proof):
+        if not condition.symbols <= point.keys():
+            continue
+        if _is_a_running_broadcast(condition, point):
+            for name in condition.symbols:
+                partners[name] += (condition.symbols,)
+        else:
+            for name in condition.symbols:
+                about[name][condition] = None
     found = []
     for group in _equal_sizes(tied_to, about):
         conditions = dict.fromkeys(each for name in group for each in about[name])
         size = tied_to[group[0]]
-        is_tied = any(tied_to[name] == size and name not in group for each in conditions for name in each.symbols)
+        related = chain((each.symbols for each in conditions), *(partners[name] for name in group))
+        is_tied = any(tied_to[name] == size and name not in group for names in related for name in names)
         if is_tied and point[group[0]] > 1 and all(_holds(each, point, ones=group) for each in conditions):
             found.append(_by_input(axis for name in group for axis in axes[name]))
     return found
 
 
-def _general_sizes(context: CheckContext, proof: Derivation) -> Iterator[tuple[str, Axis, Dim]]:
+def _is_a_running_broadcast(condition: Condition, point: Mapping[str, int]) -> bool:
+    """Whether it only broadcasts several sizes that are equal at ``point``, and so holds whichever of them are 1.
+
+    A running sum has such a condition for each input, and it need not be tried for each of its sizes.
+    """
+    match condition:
+        case Junction("or", (_, Comparison(first), Comparison(second))) if len(condition.symbols) > 2:
+            a, b = first + 1, second + 1
+            is_plain = all(map(attrgetter("name"), (*broadcast_operands(a), *broadcast_operands(b))))
+            return is_plain and condition == broadcastable(a, b) and len({*map(point.get, condition.symbols)}) == 1
+    return False
+
+
+def required_conditions(context: CheckContext, proof: Derivation) -> list[Condition]:
+    """What a run is sure to need of the input sizes, in the names of the general view."""
+    constraints = input_constraints(context._replace(needed=proof.nodes))
+    return list(dict.fromkeys(each.condition for each in constraints if each.instance.reach < Reach.MAYBE))
+
+
+def general_sizes(context: CheckContext, proof: Derivation) -> Iterator[tuple[str, Axis, Dim]]:
     """Each input size of the general view, with its axis and what the contract calls it."""
     for label, port in proof.entry.inputs.items():
         general, tied = context.inference.main.tensor(port).shape, proof.contract.inputs[label].shape
         for axis, (dim, size) in enumerate(zip(general, tied) if general.rank and general.rank == tied.rank else ()):
             if isinstance(dim, Expr) and dim.operator == "symbol":
                 yield str(dim), (label, axis), size
-
-
-def precautions(context: CheckContext, proof: Derivation) -> list[str]:
-    """The conditions that only the proof needs: the first request found that breaks one is not sure to fail."""
-    conditions = {text: parse_condition(text) for text in proof.contract.conditions}
-    if not conditions:
-        return []
-    tied_to = {name: size for name, _, size in _general_sizes(context, proof)}
-    constraints = input_constraints(context._replace(needed=set(proof.nodes)))
-    required = {each.condition for each in constraints if each.instance.reach < Reach.MAYBE}
-    names = [name for each in proof.contract.inputs.values() for name in sorted(each.shape.symbols)]
-
-    def is_required(text: str) -> bool:
-        region = FittingSizes(names, [truth for other, truth in conditions.items() if other != text])
-        if (changed := region.refute(conditions[text])) is None:
-            return False
-        point = {**(region.smallest or {}), **changed}
-        sizes = {name: substitute(size, point) for name, size in tied_to.items()}
-        return max(point.values(), default=1) < _OVERFLOWING and any(
-            each.substitute(sizes) is False for each in required
-        )
-
-    return [text for text in conditions if not is_required(text)]
 
 
 def _request_without_ones(proof: Derivation, tied_to: Mapping[str, Dim]) -> dict[str, int] | None:
