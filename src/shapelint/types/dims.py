@@ -563,6 +563,8 @@ def _bounds_without_rounding(expr: Expr) -> Bounds:
             roundings.append((-factor * (k - 1), denominator * k))
         else:
             linear.append(term)
+    if not roundings:  # plain intervals see as much
+        return -math.inf, math.inf
     scale = math.lcm(*(denominator for _, _, denominator in linear))
     scaled: _Terms = {}
     for monomial, factor, denominator in linear:
