@@ -8,13 +8,11 @@ with the conditions assumed.
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, TypeAlias
 
 from attrs import evolve, frozen
 
-from shapelint.checks import CheckContext
-from shapelint.checks.constraints import input_constraints
 from shapelint.checks.recorded import feed_limit
 from shapelint.contracts.arrays import accesses_that_keep_apart
 from shapelint.contracts.assumptions import Assumptions, Attempt, best_attempt
@@ -22,17 +20,21 @@ from shapelint.contracts.conditions import Conditions
 from shapelint.contracts.contract import Contract, Unproved
 from shapelint.contracts.discharge import Discharger
 from shapelint.contracts.entry_points import EntryPoint
-from shapelint.contracts.errors import Errors, diverging, unvouched
 from shapelint.contracts.features import ParsedInputs, feature_dtypes
+from shapelint.contracts.groundwork import Groundwork
 from shapelint.contracts.inputs import ContractInput, Feature
 from shapelint.contracts.obligations import Obligation, obligations_of
 from shapelint.contracts.overflow import OverflowGuard
 from shapelint.contracts.reasons import Reasons
 from shapelint.contracts.request import Request, limited_sizes, takes_a_range
+from shapelint.contracts.scouting import AsIfTied
 from shapelint.contracts.shortening import SHORT_FORMULA, shortened_dim
 from shapelint.contracts.stated_values import stated_ranges
+from shapelint.contracts.summaries import Summary
+from shapelint.contracts.tensor_sizes import SizesInRun
 from shapelint.contracts.value_limits import ValueLimits
-from shapelint.refiner import Goal, Inference, NodeSet, Port, Reach, Settings, guarded_nodes, infer
+from shapelint.contracts.verdicts import diverging, unvouched, unvouched_together
+from shapelint.refiner import Goal, Inference, NodeSet, Port, Settings, guarded_nodes, infer
 from shapelint.registry import Role
 from shapelint.rules import Concern, Strength
 from shapelint.types import UNKNOWN, Condition, Dim, Shape, Symbol, SymbolKind, TensorType, ge, symbol
@@ -60,9 +62,28 @@ class Derivation:
         return self.entry.nodes
 
 
-def prove(context: CheckContext, entry: EntryPoint, errors: Errors) -> Derivation:
-    best = best_attempt(lambda assumptions: _Deriver(context, entry, assumptions).derive(errors), context.inference)
-    return Derivation(best.contract, entry, best.inference)
+def prove(groundwork: Groundwork, entries: Sequence[EntryPoint]) -> list[Derivation]:
+    attempts = [_best_attempt(groundwork, entry) for entry in entries]
+    contracts, proofs = [each.contract for each in attempts], [each.inference for each in attempts]
+    if groundwork.judges_together:
+        verdicts = unvouched_together(groundwork.context, entries, proofs)
+        contracts = [
+            evolve(contract, unproved=_one_for_each_node([*contract.unproved, *verdict]))
+            for contract, verdict in zip(contracts, verdicts)
+        ]
+    return list(map(Derivation, contracts, entries, proofs))
+
+
+def _best_attempt(groundwork: Groundwork, entry: EntryPoint) -> Attempt:
+    general = groundwork.context.inference
+    return best_attempt(lambda assumptions: _Deriver(groundwork, entry, assumptions).derive(), general)
+
+
+def _one_for_each_node(unproved: Iterable[Unproved]) -> tuple[Unproved, ...]:
+    first: dict[tuple[str | None, str | None], Unproved] = {}
+    for each in unproved:
+        first.setdefault((each.node, each.function), each)
+    return tuple(first.values())
 
 
 def _needed_by_every_run(obligations: list[Obligation]) -> Iterator[Condition]:
@@ -72,14 +93,18 @@ def _needed_by_every_run(obligations: list[Obligation]) -> Iterator[Condition]:
 
 
 class _Deriver:
-    def __init__(self, context: CheckContext, entry: EntryPoint, assumptions: Assumptions) -> None:
+    def __init__(self, groundwork: Groundwork, entry: EntryPoint, assumptions: Assumptions) -> None:
+        context = groundwork.context
+        self._groundwork = groundwork
         self._nodes = entry.nodes
         self._inference = context.inference
+        """The last walk, without the nodes that `_summary` stands for."""
+        self._summary = Summary()
         self._context = context._replace(needed=self._nodes)
         self._entry = entry
         self._request = Request(context, entry, assumptions.masks)
         self._assumptions = assumptions
-        self._features = feature_dtypes(context.inference, entry.inputs)
+        self._features = feature_dtypes(context.inference, entry.inputs) if groundwork.parses_examples else {}
         self._fed = FedValues({}, self._features)
         self._left: list[Obligation] = []
         self._ceilings: list[Obligation] = []
@@ -102,19 +127,19 @@ class _Deriver:
         }
         """The symbols of all the elements that a walk has asked about."""
 
-    def derive(self, errors: Errors) -> Attempt:
+    def derive(self) -> Attempt:
         self._settle()
-        contract = self._contract(errors)
+        contract = self._contract()
         places = {(each.node, each.function) for each in contract.unproved}
         left = [each for each in self._inference.instances if (each.node.name, each.function_name) in places]
         searches, conditions = list(self._fed.searches), list(self._conditions)
-        return Attempt(self._assumptions, contract, self._inference, left, searches, conditions)
+        return Attempt(self._assumptions, contract, self._inference.focused_on(self._nodes), left, searches, conditions)
 
     def _settle(self) -> None:
         # The general view shows most ties, which saves a walk.
-        constraints = input_constraints(self._context)
-        general = dict.fromkeys(each.condition for each in constraints if each.instance.reach < Reach.MAYBE)
-        self._request.tie_general(general)
+        self._request.tie_general(self._groundwork.tying.among(self._nodes))
+        if self._groundwork.needs_scouting:
+            self._request.tie(_needed_by_every_run(self._walk(AsIfTied)))
         self._forget_demands()
         assumed = self._demands()
         for walks_left in reversed(range(_MAX_WALKS)):
@@ -136,7 +161,7 @@ class _Deriver:
     def _demands(self) -> object:
         return self._conditions.spelt(), self._limits.limits()
 
-    def _walk(self) -> list[Obligation]:
+    def _walk(self, facts: type[Facts] = Facts) -> list[Obligation]:
         """Infer the graph under the conditions so far."""
         general, conditions = self._context.inference, self._conditions
         limits = conditions.limits() | self._limits.limits()
@@ -149,18 +174,25 @@ class _Deriver:
             feeds=self._request.feeds(limited, self._fed),
             pins=tuple(pin._replace(type=pin.type.substitute(renaming)) for pin in general.settings.pins),
             fetches=general.fetches_with(self._entry.outputs.values()),
-            goal=Goal(self._nodes, assumed, Facts(assumed), general),
+            goal=Goal(self._nodes, assumed, facts(assumed), general),
         )
-        self._inference = infer(general.program, settings)
+        proof = infer(general.program, settings, self._groundwork.symbols)
+        self._inference, self._summary = self._groundwork.focused(proof)
         self._ends |= self._fed.ends
         self._limits.include((each.low, each.high) for each in self._fed.ends.values())
-        return list(obligations_of(self._context._replace(inference=self._inference)))
+        return self._obligations()
+
+    def _obligations(self) -> list[Obligation]:
+        return list(obligations_of(self._context._replace(inference=self._inference, needed=self._inference.focus)))
 
     def _discharge(self, obligations: list[Obligation]) -> None:
         """Add the further conditions that the last walk needs."""
         discharger = Discharger(self._conditions, self._limits, self._inference.extents, self._plain)
         self._ceilings = [each for each in obligations if each.constraint.ceiling]
         self._left = discharger.discharge(each for each in obligations if not each.constraint.ceiling)
+        if not self._summary.is_upheld(self._left):
+            self._inference, self._summary = self._inference.focused_on(self._nodes), Summary()
+            self._discharge(self._obligations())
 
     def _may_improve(self) -> bool:
         shapes = [self._output(port).shape for port in self._entry.outputs.values()]
@@ -170,7 +202,7 @@ class _Deriver:
 
     # The result
 
-    def _contract(self, errors: Errors) -> Contract:
+    def _contract(self) -> Contract:
         outputs = {label: self._output(port) for label, port in self._entry.outputs.items()}
         for label in diverging(self._context, self._inference, self._entry.outputs):
             outputs[label] = TensorType(outputs[label].dtype)
@@ -181,19 +213,19 @@ class _Deriver:
             ends[source.whole][source] = pair
         inputs = {label: self._input(label, parsed.features.get(label), ends) for label in self._entry.inputs}
         left = self._still_open(parsed)
-        unproved: dict[tuple[str | None, str | None], Unproved] = {}
         at_the_ends = (*self._refused_inputs(), *self._outputs_on_branches())
-        on_target = unvouched(self._context, self._entry.key, self._inference)
-        for each in (*errors.met_by(self._context, self._entry.key), *self._in_order(left), *on_target, *at_the_ends):
-            unproved.setdefault((each.node, each.function), each)
+        on_target = [] if self._groundwork.judges_together else unvouched(self._context, self._entry, self._inference)
+        errors = self._groundwork.errors.met_by(self._entry)
+        unproved = _one_for_each_node([*errors, *self._in_order(left), *on_target, *at_the_ends])
         conditions = tuple(self._conditions.spelt())
-        return Contract(inputs, outputs, conditions, tuple(unproved.values()), self._context.target.name)
+        return Contract(inputs, outputs, conditions, unproved, self._context.target.name)
 
     def _unguarded_overflows(self) -> list[Obligation]:
         """Add the conditions and the ranges that rule out overflow, and return the obligations that stay open."""
         integers = [ends for ends in self._ends.values() if ends.dtype.is_integer]
         dtypes = {name: ends.dtype for ends in integers for name in (ends.low, ends.high)}
-        return OverflowGuard(self._inference, self._conditions, self._limits, dtypes).discharge(self._ceilings)
+        sizes = SizesInRun(self._inference, self._summary.sizes)
+        return OverflowGuard(self._inference, sizes, self._conditions, self._limits, dtypes).discharge(self._ceilings)
 
     def _still_open(self, parsed: ParsedInputs) -> list[Obligation]:
         """The obligations that are left, less those that only a view of the whole graph can meet."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from functools import cache, cached_property
 from typing import NamedTuple
 
@@ -37,7 +37,7 @@ class Execution:
     def __init__(
         self,
         inference: Inference,
-        running: Container[str] | None = None,
+        running: Collection[str] | None = None,
         fed: Iterable[Port] | None = None,
         fetched: Iterable[Port] | None = None,
     ) -> None:
@@ -57,10 +57,17 @@ class Execution:
         graph = activation.specialization.graph
         return node.name in (self._live_part(graph, activation.used_results).nodes if graph.function else self._running)
 
+    def candidates(self, activation: Activation) -> Iterable[ResolvedNode]:
+        """Some nodes in order, among which are all that it `keeps`. A proof's may be few of the top level's."""
+        graph = activation.specialization.graph
+        if graph.function or self._running is not self.inference.focus:
+            return graph.in_order()
+        return map(graph.nodes.__getitem__, self.inference.in_order(self._running))
+
     def nodes(self, activation: Activation) -> Iterator[tuple[ResolvedNode, NodeResult]]:
         """The nodes that may run, in the order of the file as far as their edges allow."""
         results = activation.specialization.results
-        for node in activation.specialization.graph.in_order():
+        for node in self.candidates(activation):
             if self.keeps(node, activation) and not results[node.name].dead:
                 yield node, results[node.name]
 
