@@ -8,7 +8,7 @@ import shapelint
 from shapelint.api.versions import document_of
 from shapelint.contracts import conditions, obligations, proof
 from shapelint.proto import message_class
-from shapelint.refiner.engine import Engine
+from shapelint.refiner.budget import Budget
 from shapelint.report.kept import computation, sizes
 from shapelint.report.report import context_of, proof_of
 from shapelint.types import region
@@ -105,15 +105,15 @@ def saved_model(g, signatures):
 def test_a_trunk_is_walked_once_for_all_its_signatures(monkeypatch):
     g = Graph()
     trunk = g.placeholder("x", [None, 8])
-    for index in range(10):
+    for index in range(100):
         trunk = g.op("Relu", trunk, name=f"trunk{index}")
     for index in range(5):
         g.op("Mul", trunk, g.placeholder(f"scale{index}", []), name=f"head{index}")
     report = shapelint.analyze(saved_model(g, {f"s{i}": (["x", f"scale{i}"], f"head{i}") for i in range(5)}))
-    walked, run = [], Engine.run
-    monkeypatch.setattr(Engine, "run", lambda self, nodes, scope: walked.extend(nodes) or run(self, nodes, scope))
+    walks = calls_of(monkeypatch, Budget, "__init__")
     assert {str(each.outputs["y"].shape) for each in report.contracts.values()} == {"[batch, 8]"}
-    assert [node.name for node in walked].count("trunk5") == 1
+    visits = sum(budget.spent for budget, *_ in walks)
+    assert 100 < visits < 200
 
 
 def demanding(layers, heads):
