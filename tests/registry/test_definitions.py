@@ -5,6 +5,8 @@ import pytest
 from shapelint import DeclarationError, DType, Registry, Shape, ge
 from shapelint.definitions import ALL, Attained, Proof, Unprovable, ValueRange, any_value, checked, derived, named
 from shapelint.registry import ReadsTableFile, define
+from shapelint.registry.built_in import resolve_names
+from shapelint.registry.definition import Definition
 from shapelint.testing import assert_fails, assert_infers
 from tests.graphs import Graph, findings
 
@@ -121,7 +123,7 @@ def test_a_wrong_name_is_refused_at_first_use_if_the_op_is_declared_later():
 )
 def test_a_built_in_definition_is_held_to_the_same(rule, parts):
     with pytest.raises(DeclarationError, match="op GatherV2 has no input or attr 'indicez'"):
-        define("GatherV2", rule, **parts)
+        resolve_names({Definition(rule, **parts): ["GatherV2"]})
 
 
 def test_an_op_has_one_definition():

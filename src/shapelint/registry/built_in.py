@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import cache
 from importlib import import_module
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 _Rule = TypeVar("_Rule", bound=Rule)
 
 BUILT_IN: dict[str, Definition] = {}
+_OPS_OF: dict[Definition, Sequence[str | OpDef]] = {}
 INDEX = catalogue.DATA / "rule_modules.tsv"
 """A line for each module of definitions: its name, then its ops. ``tools/index_rules.py`` writes it."""
 _FIELDS = [re.compile(rf"\t{kind} (\w+):") for kind in ("in", "out", "attr")]
@@ -32,22 +33,22 @@ def _is_declared_anywhere(name: str) -> bool:
     return field in catalogue.read_text("ops.tsv") or any(field in line for line in _other_lines().values())
 
 
-_RESOLVER = Resolver(_is_declared_anywhere)
-
-
 def define(ops: str | Iterable[str | OpDef], shape: Rule | None, **parts: Unpack[Parts]) -> None:
     """Give ops their one definition. ``ops`` is their names, separated by spaces, or else several names or signatures.
 
     Without a ``shape`` rule the ops are opaque: the graph cannot tell their shapes, so recorded ones are believed.
     """
     definition = Definition(shape, **parts)
-    listed = ops.split() if isinstance(ops, str) else ops
-    signatures = dict((op, declared_names(op)) if isinstance(op, str) else (op.name, Names.of(op)) for op in listed)
-    _RESOLVER.resolve(definition, signatures)
-    for op in signatures:
-        if op in BUILT_IN:
-            raise DeclarationError(f"op {op} is defined twice")
-        BUILT_IN[op] = definition
+    listed = ops.split() if isinstance(ops, str) else list(ops)
+    for name in map(_name, listed):
+        if name in BUILT_IN:
+            raise DeclarationError(f"op {name} is defined twice")
+        BUILT_IN[name] = definition
+    _OPS_OF[definition] = listed
+
+
+def _name(op: str | OpDef) -> str:
+    return op if isinstance(op, str) else op.name
 
 
 def defines(ops: str | Iterable[str | OpDef], **parts: Unpack[Parts]) -> Callable[[_Rule], _Rule]:
@@ -104,4 +105,16 @@ def modules_in(package: str) -> list[str]:
 def load_all() -> None:
     for module in rule_modules():
         import_module(module)
-    _RESOLVER.finish()
+    resolve_names(_OPS_OF)
+
+
+def resolve_names(ops_of: Mapping[Definition, Sequence[str | OpDef]]) -> None:
+    """Refuse a definition that names what its ops do not declare.
+
+    This waits until all are loaded. A command that loads a few modules would spend a twentieth of its time here.
+    """
+    resolver = Resolver(_is_declared_anywhere)
+    for definition, ops in ops_of.items():
+        signatures = {_name(op): declared_names(op) if isinstance(op, str) else Names.of(op) for op in ops}
+        resolver.resolve(definition, signatures)
+    resolver.finish()
