@@ -8,7 +8,9 @@ from shapelint import UsageError
 from shapelint.formats import load
 from shapelint.formats.annotate import Annotator
 from shapelint.types import UNKNOWN, UNKNOWN_SHAPE, Shape, symbol
+from tests.checks.models import info, meta_graph, saved_model
 from tests.formats.samples import GRAPH, META_GRAPH, SAVED_MODEL, TEXTS, encoded, message, tfjs_model, write
+from tests.graphs import Graph
 
 SHAPES = {(None, "y"): [Shape(symbol("batch"), 3)], ("f", "inner"): [UNKNOWN_SHAPE, Shape()]}
 RECORDED = {"x": None, "y": (Shape(UNKNOWN, 3),), "inner": (UNKNOWN_SHAPE, Shape())}
@@ -61,6 +63,25 @@ def test_old_records_are_replaced(tmp_path, data):
 def test_a_placeholder_is_declared_as_it_is_recorded(tmp_path, given, declared):
     copy = annotated(tmp_path, GRAPH, {(None, "x"): [given]})
     assert load(copy)[0].graph.nodes[0].attrs["shape"].value == declared
+
+
+def served(declared, in_signature):
+    g = Graph()
+    g.placeholder("x", declared)
+    signature = ({"image": info("x:0", shape=in_signature)}, {"y": "x:0"})
+    return saved_model(meta_graph(g, serving_default=signature)).SerializeToString()
+
+
+def test_a_copy_does_not_come_to_contradict_its_signature(tmp_path):
+    with pytest.raises(UsageError, match=r"declares \[4, 2\] for 'image', so a copy cannot record \[8, 2\]"):
+        annotated(tmp_path, served([4, 2], [4, 2]), {(None, "x"): [Shape(8, 2)]})
+    assert os.listdir(tmp_path) == ["in"]
+
+
+@pytest.mark.parametrize(("declared", "in_signature"), [([None, 2], [-1, 2]), ([8, 2], [4, 2])])
+def test_a_size_is_recorded_if_the_signature_admits_it_or_was_wrong_before(tmp_path, declared, in_signature):
+    copy = annotated(tmp_path, served(declared, in_signature), {(None, "x"): [Shape(8, 2)]})
+    assert load(copy)[0].graph.nodes[0].attrs["_output_shapes"].value == (Shape(8, 2),)
 
 
 def test_only_the_chosen_meta_graph_changes(tmp_path):

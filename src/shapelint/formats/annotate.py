@@ -20,6 +20,7 @@ from shapelint.formats.outline import AROUND_NODES, comments, line_end_of
 from shapelint.formats.paths import SAVED_MODEL_FILES
 from shapelint.formats.text import GraphParser, read_text
 from shapelint.graph import Model, Node
+from shapelint.graph.signatures import read_signatures
 from shapelint.proto import message_class, wire
 from shapelint.proto.layout import Field, MessageLayout, layout_of
 from shapelint.proto.text import Parser
@@ -67,6 +68,7 @@ class Annotator:
         models, path = load(self._source), self._origin.graph
         if models[0].format == "tfjs":
             raise self._unsupported()
+        _require_signatures_to_hold(models[meta_graph], shapes)
         with naming(path):
             content = unwrap(path.read_bytes())
         self._origin.require_steady_reading()
@@ -103,6 +105,27 @@ class Annotator:
         return UsageError(f"{self._source}: only a GraphDef, MetaGraphDef or SavedModel in a file can be annotated")
 
 
+def _require_signatures_to_hold(model: Model, shapes: Shapes) -> None:
+    """Only nodes are patched. If one came to contradict its signature, no request would suit both loaders."""
+    declared = {node.name: _declared_shape(node) for node in model.graph.nodes}
+    for key, signature in read_signatures(model).items():
+        for entry in signature.inputs:
+            name = entry.port[0]
+            old, new = declared.get(name), shapes.get((None, name))
+            if old is None or not new or old.merge(entry.shape) is None:
+                continue
+            if numbers_only(new[0]).merge(entry.shape) is None:
+                raise UsageError(
+                    f"signature '{key}' declares {entry.shape} for '{entry.label}', so a copy cannot record {new[0]}; "
+                    "change the size with `shapelint simplify --input`, and annotate the result"
+                )
+
+
+def _declared_shape(node: Node) -> Shape | None:
+    declared = node.attrs.get("shape") if node.op in ("Placeholder", "PlaceholderV2") else None
+    return declared.value if declared and declared.type == "shape" else None
+
+
 def _plan(models: list[Model], shapes: Shapes, chosen: Model) -> tuple[Iterator[_NewAttrs], Iterator[_NewAttrs]]:
     """What to give each top-level node, and each node of a function, in the file's order."""
 
@@ -120,8 +143,8 @@ def _new_attrs(node: Node, shapes: Sequence[Shape]) -> _NewAttrs:
         return {}
     attrs = {"_output_shapes": f"list {{ {' '.join(map(_spell, shapes))} }}"}
     # A session holds a feed against both attrs, so a shape that the user gave a placeholder goes into both.
-    declared = node.attrs.get("shape") if node.op in ("Placeholder", "PlaceholderV2") else None
-    if declared and declared.type == "shape" and declared.value.merge(numbers_only(shapes[0])) != declared.value:
+    declared = _declared_shape(node)
+    if declared is not None and declared.merge(numbers_only(shapes[0])) != declared:
         attrs["shape"] = _spell(shapes[0])
     return attrs
 
