@@ -1,10 +1,11 @@
-"""The names in a pattern are resolved when its op is defined."""
+"""The names in a pattern are held against its op's signature."""
 
 import pytest
 
 from shapelint.errors import DeclarationError
 from shapelint.ops.common.patterns import matching, patterned
-from shapelint.registry import define
+from shapelint.registry.built_in import resolve_names
+from shapelint.registry.definition import Definition
 
 
 @pytest.mark.parametrize(
@@ -30,4 +31,4 @@ def test_a_rule_that_matches_an_input_which_its_op_lacks_is_refused():
         return None
 
     with pytest.raises(DeclarationError, match="has no input or attr 'pointz'"):
-        define("NearestNeighbors", rule)
+        resolve_names({Definition(rule): ["NearestNeighbors"]})

@@ -1,5 +1,8 @@
 """Names are resolved when an op is defined, and what a proof forgets is unproved."""
 
+import subprocess
+import sys
+
 import pytest
 
 from shapelint import DeclarationError, DType, Registry, Shape, ge
@@ -124,6 +127,16 @@ def test_a_wrong_name_is_refused_at_first_use_if_the_op_is_declared_later():
 def test_a_built_in_definition_is_held_to_the_same(rule, parts):
     with pytest.raises(DeclarationError, match="op GatherV2 has no input or attr 'indicez'"):
         resolve_names({Definition(rule, **parts): ["GatherV2"]})
+
+
+def test_loading_all_ops_checks_the_names_in_their_definitions():
+    script = """
+from shapelint.registry.built_in import define, load_all
+define("Misspelt", None)
+load_all()
+"""
+    result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert "there is no op Misspelt to define" in result.stderr
 
 
 def test_an_op_has_one_definition():
